@@ -10,7 +10,7 @@ from lmnn_core import load_model
 from lmnn_core.storage.project import open_project
 from lmnn_core.storage.report import render_report
 
-FILE = Path(__file__).with_name("version-1.lmnn")
+FILE = Path(__file__).with_name("1.0.0") / "version-1.lmnn"
 ROWS = [[5.1, 3.5, 1.4, 0.2], [6.0, 2.9, 4.5, 1.5], [6.9, 3.1, 5.4, 2.1]]
 
 
