@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from lmnn_core import __version__
-from lmnn_gui.platform_check import check_screen, explain_qt_failure
+from lmnn_core.version import __version__
+from lmnn_gui.shell.platform_check import check_screen, explain_qt_failure
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -15,7 +15,7 @@ def main(file: str | None) -> None:
     """Open the LMNN Explorer window, on FILE if given: a table, a saved .lmnn file, or sample:wine."""
     check_screen()
     try:
-        from lmnn_gui.launch import run_window
+        from lmnn_gui.shell.launch import run_window
     except ImportError as error:
         raise click.ClickException(explain_qt_failure(str(error))) from error
     sys.exit(run_window(file))

@@ -10,8 +10,8 @@ from PySide6.QtCore import QEventLoop, QSize
 from PySide6.QtWidgets import QApplication
 
 from lmnn_core.monitor import SILENT
-from lmnn_gui import folders
 from lmnn_gui.dialogs.picture import AnimationDialog
+from lmnn_gui.files import folders
 
 
 def record(folder: Path) -> None:

@@ -15,8 +15,10 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from lmnn_core.monitor import SILENT
-from lmnn_gui import engine, folders, theme
-from lmnn_gui.main_window import MainWindow
+from lmnn_gui import theme
+from lmnn_gui.files import folders
+from lmnn_gui.shell.main_window import MainWindow
+from lmnn_gui.state import engine
 
 WINDOW_SIZE = (1280, 760)
 

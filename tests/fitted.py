@@ -7,8 +7,8 @@ import numpy as np
 
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.loading import load_dataset
-from lmnn_core.experiment import run_fit
-from lmnn_core.results import FitRequest
+from lmnn_core.run.experiment import run_fit
+from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SolverSettings
 
 

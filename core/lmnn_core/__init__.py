@@ -3,20 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from lmnn_core.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from lmnn_core.classifier import LMNNClassifier
     from lmnn_core.estimator import LMNN
-    from lmnn_core.storage.model import fit_file, load_model
+    from lmnn_core.model import fit_file, load_model
 
-__version__ = "1.0.0"
 __all__ = ["LMNN", "LMNNClassifier", "fit_file", "load_model"]
 
 # Imported on first use: the window has to appear before scikit-learn and numba load.
 _HOMES = {
     "LMNN": "estimator",
     "LMNNClassifier": "classifier",
-    "fit_file": "storage.model",
-    "load_model": "storage.model",
+    "fit_file": "model",
+    "load_model": "model",
 }
 
 

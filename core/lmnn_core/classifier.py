@@ -10,8 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lmnn_core.estimator import LMNN
-from lmnn_core.evaluation.per_class import INTERRUPTED, fit_class_metrics
-from lmnn_core.evaluation.rules import predict
+from lmnn_core.pipeline.rules.per_class import INTERRUPTED, fit_class_metrics
+from lmnn_core.pipeline.rules.predicting import predict
 from lmnn_core.settings import FitSettings
 
 

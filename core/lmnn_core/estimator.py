@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.errors import InputError
 from lmnn_core.settings import SolverSettings
+from lmnn_core.solvers.fit_notices import remarks_on
 from lmnn_core.solvers.fitting import fit_metric
-from lmnn_core.solvers.remarks import remarks_on
 from lmnn_core.solvers.solution import Solution
 
 

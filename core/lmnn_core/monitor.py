@@ -1,7 +1,8 @@
 """Progress and cancellation as plain callables."""
 
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lmnn_core.errors import Cancelled
 
@@ -28,6 +29,17 @@ class Monitor:
     def finishing(self) -> "Monitor":
         """For the work that turns what was reached before Stop into a result."""
         return Monitor(self.report, self.should_abandon, self.should_abandon)
+
+    def within(self, seconds: float | None) -> "Monitor":
+        """Also asks to stop once that long has passed from now. None sets no deadline."""
+        if seconds is None:
+            return self
+        deadline = time.perf_counter() + seconds
+        return replace(self, should_stop=lambda: self.should_stop() or time.perf_counter() > deadline)
+
+    def quiet(self) -> "Monitor":
+        """For work whose own progress would only confuse."""
+        return replace(self, report=SILENT.report)
 
     def check(self) -> None:
         if self.should_stop():

@@ -3,9 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from lmnn_core import __version__
-from lmnn_gui import folders, theme
+from lmnn_core.version import __version__
+from lmnn_gui import theme
 from lmnn_gui.dialogs.unexpected import log_path
+from lmnn_gui.files import folders
 
 
 def show_about(window: QWidget) -> None:

@@ -23,19 +23,19 @@ from PySide6.QtWidgets import (
 
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.loading import SUFFIXES
-from lmnn_core.data.wording import listed
 from lmnn_core.errors import Cancelled
+from lmnn_core.export.formats import TABLE_SUFFIXES
 from lmnn_core.monitor import Monitor, Step
 from lmnn_core.notices import Remedy
-from lmnn_core.results import FitResult
-from lmnn_core.storage.exports import TABLE_SUFFIXES
+from lmnn_core.run.result import FitResult
+from lmnn_core.wording import listed
 from lmnn_gui import theme
 from lmnn_gui.dialogs.file_choice import choose_output, usual_folder
-from lmnn_gui.widgets import ElidedLabel
-from lmnn_gui.worker import Runner
+from lmnn_gui.state.worker import Runner
+from lmnn_gui.widgets.basic import ElidedLabel
 
 if TYPE_CHECKING:
-    from lmnn_core.storage.applying import Applied
+    from lmnn_core.export.predictions import Applied
 
 CHANNEL = "export:apply"
 _BAR_STEPS = 1000
@@ -85,7 +85,7 @@ class ApplyDialog(QDialog):
         options = replace(self._options, part=self.sheet.text().strip() or None)
 
         def work(monitor: Monitor) -> "Applied":
-            from lmnn_core.storage.applying import apply_to_file
+            from lmnn_core.export.predictions import apply_to_file
 
             return apply_to_file(run, source, path, options, monitor)
 

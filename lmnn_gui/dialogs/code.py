@@ -12,9 +12,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lmnn_core.storage.reproduction import Reproduction
+from lmnn_core.export.as_code import Reproduction
 from lmnn_gui import theme
-from lmnn_gui.widgets import heading
+from lmnn_gui.widgets.basic import heading
 
 _NO_COMMAND = "The command line runs the classroom experiment with its usual settings only. Use the script."
 

@@ -15,13 +15,14 @@ from lmnn_core.analysis.margin import RowStudy, study_row
 from lmnn_core.analysis.timeline import LAST_FRAME
 from lmnn_core.data.samples import load_sample
 from lmnn_core.monitor import Monitor
-from lmnn_core.results import FitRequest
+from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings
-from lmnn_gui import engine, theme
+from lmnn_gui import theme
 from lmnn_gui.plots.margin_plot import MarginPlot
-from lmnn_gui.selection import Selection
-from lmnn_gui.widgets import heading
-from lmnn_gui.worker import Runner
+from lmnn_gui.state import engine
+from lmnn_gui.state.selection import Selection
+from lmnn_gui.state.worker import Runner
+from lmnn_gui.widgets.basic import heading
 
 CHANNEL = "explanation"
 _LEGIBLE_IMPOSTORS = 10

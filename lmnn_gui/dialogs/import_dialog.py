@@ -23,13 +23,13 @@ from PySide6.QtWidgets import (
 
 from lmnn_core.data.dataset import ReadOptions, Role
 from lmnn_core.data.loading import read_source
-from lmnn_core.data.reading import Reading
+from lmnn_core.data.preview import Reading
 from lmnn_core.errors import Cancelled
 from lmnn_core.monitor import Step
 from lmnn_gui import theme
 from lmnn_gui.dialogs.import_findings import FindingList
 from lmnn_gui.dialogs.import_preview import PreviewTable
-from lmnn_gui.worker import Runner
+from lmnn_gui.state.worker import Runner
 
 _CHANNEL = "import"
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Spaces", "|": "Bar |", ":": "Colon"}

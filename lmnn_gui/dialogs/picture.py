@@ -20,12 +20,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lmnn_core.storage.atomic import write_bytes
+from lmnn_core.safe_writing import write_bytes
 from lmnn_gui import theme
 from lmnn_gui.dialogs.file_choice import choose_output
-from lmnn_gui.figure_files import Picture, write_animation, write_png
+from lmnn_gui.files.figure_files import Picture, write_animation, write_png
 from lmnn_gui.plots.figure import Figure
-from lmnn_gui.workspace import Workspace
+from lmnn_gui.shell.workspace import Workspace
 
 _PREVIEW = QSize(620, 420)
 _FRAMES = 26

@@ -11,8 +11,9 @@ import PySide6
 from PySide6.QtGui import QFontDatabase, QGuiApplication
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
 
-from lmnn_core import __version__
-from lmnn_gui import folders, theme
+from lmnn_core.version import __version__
+from lmnn_gui import theme
+from lmnn_gui.files import folders
 
 _LOG_BYTES = 2**20
 

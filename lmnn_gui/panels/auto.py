@@ -6,13 +6,13 @@ from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QWidget
 
 from lmnn_core import wording
-from lmnn_core.data.wording import counted
-from lmnn_core.results import FitResult
+from lmnn_core.run.result import FitResult
+from lmnn_core.wording import counted
 from lmnn_gui import theme
-from lmnn_gui.panel import footnote
 from lmnn_gui.plots.figure import PADDING
-from lmnn_gui.table import Column, TableView
-from lmnn_gui.widgets import column_of
+from lmnn_gui.widgets.basic import column_of
+from lmnn_gui.widgets.panel import footnote
+from lmnn_gui.widgets.table import Column, TableView
 
 _SCALINGS = {"none": "none", "standard": "standardised", "l2": "unit length"}
 _INVITATION = (

@@ -10,13 +10,14 @@ from lmnn_core.analysis.projection import Kind, Layout, Projection, View
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
 from lmnn_core.arrays import Floats
 from lmnn_core.data.dataset import Dataset
-from lmnn_gui import theme, verdict
-from lmnn_gui.panel import Panel
+from lmnn_gui import theme
 from lmnn_gui.plots.cloud import Marks
 from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.legend import Legend
 from lmnn_gui.plots.scatter import Scatter
-from lmnn_gui.scene import Part, Scene
+from lmnn_gui.state import descriptions
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.panel import Panel
 
 _GLIDE_MS = 220
 _MOST_LINKS = 60
@@ -52,7 +53,7 @@ class BeforeAfter(Panel):
         layout.setSpacing(0)
         for plot in (self.before, self.after):
             plot.has_grid = False
-            plot.describe_row = lambda row: verdict.describe_row(scene, row)
+            plot.describe_row = lambda row: descriptions.describe_row(scene, row)
             layout.addWidget(plot, 1)
         self.legend.setViewportMargins(0, 6, 0, 0)
         layout.addWidget(self.legend)
@@ -136,7 +137,7 @@ class BeforeAfter(Panel):
         if scene.result is None and (scene.progress or scene.is_fitting):
             state = "fitting…"
         elif scene.result is not None:
-            state = verdict.UNFINISHED.get(scene.result.solution.status, state).lower()
+            state = descriptions.UNFINISHED.get(scene.result.solution.status, state).lower()
         is_at_end = scene.frame == LAST_FRAME
         self.after.set_heading(
             f"After: {state}" if is_at_end else f"On the way: {wording.moment(TIMES[scene.frame])}"

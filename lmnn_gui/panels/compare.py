@@ -9,17 +9,17 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from lmnn_core import wording
 from lmnn_core.errors import Cancelled
-from lmnn_core.evaluation import method_notes as notes
-from lmnn_core.evaluation.comparison import FAMILY, CompareRequest, Comparison
+from lmnn_core.evaluation.compare import table_text
+from lmnn_core.evaluation.compare.records import FAMILY, CompareRequest, Comparison
 from lmnn_core.monitor import Monitor
-from lmnn_core.results import FitRequest
+from lmnn_core.run.result import FitRequest
 from lmnn_gui import theme
-from lmnn_gui.compare_controls import CompareControls
 from lmnn_gui.plots.bars import Bar, Bars
 from lmnn_gui.plots.figure import PADDING
-from lmnn_gui.table import Column, TableView
-from lmnn_gui.widgets import Card, column_of
-from lmnn_gui.worker import Runner
+from lmnn_gui.state.worker import Runner
+from lmnn_gui.widgets.basic import Card, column_of
+from lmnn_gui.widgets.compare_controls import CompareControls
+from lmnn_gui.widgets.table import Column, TableView
 
 CHANNEL = "compare"
 _ROOM_FOR_BOTH = 72  # line heights
@@ -126,7 +126,9 @@ class ComparePanel(QWidget):
             return
         prefix = "" if comparison.is_complete else "So far — " if is_running else "Stopped early — "
         self.verdict.setText(prefix + comparison.verdict)
-        self.controls.note.set_text(f"{self._staleness(comparison)} {comparison.design} {notes.READING_NOTE}")
+        self.controls.note.set_text(
+            f"{self._staleness(comparison)} {comparison.design} {table_text.READING_NOTE}"
+        )
         position = self.table.verticalScrollBar().value()
         self.table.set_columns(_columns(comparison))
         # The remarks take the room that is left: a long one is cut short, and is whole in its tooltip.
@@ -151,7 +153,7 @@ class ComparePanel(QWidget):
 
 
 def _compare(request: CompareRequest, monitor: Monitor) -> Comparison:
-    from lmnn_core.evaluation.comparing import run_comparison
+    from lmnn_core.evaluation.compare.repeated_splits import run_comparison
 
     return run_comparison(request, monitor)
 
@@ -160,7 +162,7 @@ def _bars(comparison: Comparison) -> list[Bar]:
     shades = theme.colours()
     return [
         Bar(
-            notes.method_text(outcome),
+            table_text.method_text(outcome),
             error.mean,
             wording.percent(error.mean),
             shades.accent if outcome.method in FAMILY else shades.before,
@@ -173,21 +175,23 @@ def _bars(comparison: Comparison) -> list[Bar]:
 
 def _columns(comparison: Comparison) -> list[Column]:
     outcomes = comparison.outcomes
-    names = [notes.method_text(each) for each in outcomes]
-    explained = {name: notes.METHOD_NOTES[each.method] for name, each in zip(names, outcomes, strict=True)}
+    names = [table_text.method_text(each) for each in outcomes]
+    explained = {
+        name: table_text.METHOD_NOTES[each.method] for name, each in zip(names, outcomes, strict=True)
+    }
     columns = [Column("Method", np.array(names, object), describe=explained.__getitem__)]
     for title, field, text, tooltip in (
-        ("Test error", "error", notes.error_text, "The mean over the splits, with its 95% interval."),
+        ("Test error", "error", table_text.error_text, "The mean over the splits, with its 95% interval."),
         (
             "Balanced error",
             "balanced_error",
-            notes.error_text,
+            table_text.error_text,
             "The same, with every class counting equally.",
         ),
         (
             "Difference",
             "difference",
-            notes.difference_text,
+            table_text.difference_text,
             "From Euclidean, in percentage points. Below 0 is better.",
         ),
     ):
@@ -197,10 +201,10 @@ def _columns(comparison: Comparison) -> list[Column]:
             _sorted_by(title, [estimate and estimate.mean for estimate in estimates], texts, tooltip)
         )
     p_values = np.array([each.p_value for each in outcomes], float)
-    remarks = np.array([notes.remark(each, comparison.splits) for each in outcomes], object)
+    remarks = np.array([table_text.remark(each, comparison.splits) for each in outcomes], object)
     return [
         *columns,
-        Column("p", p_values, notes.p_text, "How often luck alone would give a difference this large."),
+        Column("p", p_values, table_text.p_text, "How often luck alone would give a difference this large."),
         Column(
             "Remark", remarks, tooltip="Clearly better or worse than Euclidean, or why splits are missing."
         ),

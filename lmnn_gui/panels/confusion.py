@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QHBoxLayout
 
 from lmnn_core.analysis.mistakes import Mistakes
 from lmnn_core.arrays import Ints
-from lmnn_core.data.wording import counted
+from lmnn_core.wording import counted
 from lmnn_gui import theme
-from lmnn_gui.panel import Panel
 from lmnn_gui.plots.heat_map import HeatMap, Matrix
-from lmnn_gui.scene import Part, Scene
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.panel import Panel
 
 _EXPLANATION = "How many rows of each class are taken for each other class. Click a cell to select its rows."
 

@@ -6,13 +6,14 @@ from collections.abc import Callable
 import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
-from lmnn_core.results import FitResult
+from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Certificate
-from lmnn_gui import theme, verdict
-from lmnn_gui.panel import Panel, footnote
+from lmnn_gui import theme
 from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.plot import LogScale, Plot
-from lmnn_gui.scene import Part, Scene
+from lmnn_gui.state import descriptions
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.panel import Panel, footnote
 
 _LEAST_GAP = 1e-9
 _HEADROOM = 3  # times the last loss: a wild first round would flatten all the others
@@ -98,8 +99,8 @@ def _summary(result: FitResult, is_rank_limited: bool) -> str:
     solution, size = result.solution, result.solution.size
     loss = f"{solution.certificate.objective:,.6g}"
     sentences = []
-    if solution.status in verdict.UNFINISHED:
-        sentences.append(f"{verdict.UNFINISHED[solution.status]}, short of the tolerance.")
+    if solution.status in descriptions.UNFINISHED:
+        sentences.append(f"{descriptions.UNFINISHED[solution.status]}, short of the tolerance.")
     if is_rank_limited:
         sentences.append(f"The loss is {loss}; another metric of this rank may do better.")
     else:

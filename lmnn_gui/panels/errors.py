@@ -4,14 +4,14 @@ import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
 from lmnn_core import wording
-from lmnn_core.results import FitResult
+from lmnn_core.run.result import FitResult
 from lmnn_gui import theme
-from lmnn_gui.panel import Panel, footnote
 from lmnn_gui.plots.bars import Bar, Bars
 from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.plot import Plot
-from lmnn_gui.scene import Part, Scene
-from lmnn_gui.table import Column, TableView
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.panel import Panel, footnote
+from lmnn_gui.widgets.table import Column, TableView
 
 _TEST = "The share of the rows held back from fitting that each method puts in the wrong class."
 _TRAINING = (

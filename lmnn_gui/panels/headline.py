@@ -4,11 +4,12 @@ from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 
-from lmnn_gui import theme, verdict
-from lmnn_gui.panel import Panel
+from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING, SMALL, line_height, paint_text
-from lmnn_gui.scene import Part, Scene
-from lmnn_gui.verdict import Fact
+from lmnn_gui.state import descriptions
+from lmnn_gui.state.descriptions import Fact
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.panel import Panel
 
 _LARGE = 1.4
 _EXPLANATIONS = (
@@ -76,12 +77,12 @@ class Headline(Panel):
         self.follow(self._show, Part.RESULT | Part.PROGRESS)
 
     def facts(self) -> list[Fact]:
-        scene, fit = self.scene, verdict.fit_fact(self.scene)
+        scene, fit = self.scene, descriptions.fit_fact(self.scene)
         if self.is_out_of_date and scene.result is not None:
             fit = Fact(
                 "Settings have changed: press Fit", "Out of date", f"was: {fit.value.lower()}", "warning"
             )
-        return [verdict.error_fact(scene), *verdict.impostor_facts(scene.result), fit]
+        return [descriptions.error_fact(scene), *descriptions.impostor_facts(scene.result), fit]
 
     def set_out_of_date(self, is_out_of_date: bool) -> None:
         if is_out_of_date != self.is_out_of_date:

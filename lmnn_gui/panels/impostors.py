@@ -9,15 +9,16 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from lmnn_core import wording
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Invasions, Timeline
-from lmnn_core.data.wording import counted
-from lmnn_gui import theme, verdict
-from lmnn_gui.panel import Lines, Panel, choice
+from lmnn_core.wording import counted
+from lmnn_gui import theme
 from lmnn_gui.plots.cloud import Marks
 from lmnn_gui.plots.figure import LEFT, PADDING, RIGHT, SMALL, Key, line_height, paint_text
 from lmnn_gui.plots.heat_map import HeatMap, Matrix
 from lmnn_gui.plots.plot import LogScale, Plot, Scale
 from lmnn_gui.plots.scatter import Scatter
-from lmnn_gui.scene import Part, Scene
+from lmnn_gui.state import descriptions
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.panel import Lines, Panel, choice
 
 _LEAST_DISTANCE = 0.2  # a log axis has no 0
 _TABLES = {
@@ -116,7 +117,7 @@ class ImpostorsPanel(Panel):
         self.clearances.set_axis_titles("Margin radius", "Nearest other class")
         self.clearances.set_equal_axes(False)
         self.clearances.has_grid = False
-        self.clearances.describe_row = partial(verdict.describe_row, scene)
+        self.clearances.describe_row = partial(descriptions.describe_row, scene)
         self.table = HeatMap(
             "Who invades whom", "Impostors by class. Click a line to select that class's invaded rows."
         )
@@ -180,9 +181,9 @@ class ImpostorsPanel(Panel):
             "Rows and their margins", f"{invaded:,} of {len(result.data.train):,} invaded"
         )
         self._show_table()
-        rise = verdict.explain_rise(timeline.impostors(0), timeline.impostors(frame))
+        rise = descriptions.explain_rise(timeline.impostors(0), timeline.impostors(frame))
         self.summary.set_text(
-            " ".join(filter(None, [_sentence(timeline, frame), rise, *verdict.plot_caveats(result)]))
+            " ".join(filter(None, [_sentence(timeline, frame), rise, *descriptions.plot_caveats(result)]))
         )
 
     def _show_table(self) -> None:

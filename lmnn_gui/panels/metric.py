@@ -8,14 +8,15 @@ from lmnn_core import wording
 from lmnn_core.analysis.metric import RANK_SHARE, MetricView
 from lmnn_core.arrays import Floats
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.results import FitResult
-from lmnn_gui import theme, verdict
-from lmnn_gui.panel import Panel, choice, footnote
+from lmnn_core.run.result import FitResult
+from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
 from lmnn_gui.plots.figure import PADDING, Key
 from lmnn_gui.plots.heat_map import HeatMap, Matrix
 from lmnn_gui.plots.plot import Plot
-from lmnn_gui.scene import Part, Scene
+from lmnn_gui.state import descriptions
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.panel import Panel, choice, footnote
 
 _UNITS = ["Per standard deviation", "In the data's units"]
 _MOST_BARS = 2000
@@ -148,7 +149,7 @@ def _signed(values: Floats, rows: list[str], columns: list[str]) -> Matrix:
 
 def _notes(result: FitResult, metric: MetricView) -> list[str]:
     preparation, notes = result.data.preparation, []
-    if result.solution.status in verdict.UNFINISHED:
+    if result.solution.status in descriptions.UNFINISHED:
         notes.append("The fit did not finish: this is its best metric so far.")
     if result.settings.rule == "per-class":
         notes.append("This is the global metric; the rule predicts with one for each class.")

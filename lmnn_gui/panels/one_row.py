@@ -11,13 +11,14 @@ from lmnn_core import wording
 from lmnn_core.analysis.margin import Neighbours
 from lmnn_core.analysis.thumbnails import thumbnail
 from lmnn_core.data.dataset import Dataset
-from lmnn_gui import theme, verdict
-from lmnn_gui.panel import Lines, Panel
+from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING, SMALL
 from lmnn_gui.plots.margin_plot import MarginPlot
 from lmnn_gui.plots.markers import class_icon
-from lmnn_gui.scene import Part, Scene
-from lmnn_gui.table import Column, TableView
+from lmnn_gui.state import descriptions
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.panel import Lines, Panel
+from lmnn_gui.widgets.table import Column, TableView
 
 _THUMBNAIL = 32
 _ROOM_FOR_DISTANCES = 17  # in heights of a line
@@ -35,7 +36,7 @@ class OneRowPanel(Panel):
         self.place.setFont(self.standing.font())
         self.steps = [self._step_button(-1, "Previous"), self._step_button(1, "Next")]
         self.margin = MarginPlot(scene.selection)
-        self.margin.describe_row = partial(verdict.describe_row, scene)
+        self.margin.describe_row = partial(descriptions.describe_row, scene)
         self.lists = [TableView(f"Nearest neighbours {end.lower()}", sortable=False) for end in _ENDS]
 
         heading = QHBoxLayout()
@@ -99,7 +100,7 @@ class OneRowPanel(Panel):
                 table.set_columns([])
             return
         dataset = study.data.dataset
-        name, standing, *notes = verdict.describe_row(self.scene, study.row).split("\n")
+        name, standing, *notes = descriptions.describe_row(self.scene, study.row).split("\n")
         self.name.set_text(name)
         place = "an example" if selection.current is None else ""
         if len(selection.rows) > 1:
@@ -127,7 +128,7 @@ class OneRowPanel(Panel):
                     partial(_caption, dataset),
                     explanation,
                     icon=partial(_icon, dataset),
-                    describe=partial(verdict.describe_row, self.scene),
+                    describe=partial(descriptions.describe_row, self.scene),
                     is_text=True,
                 ),
                 Column(

@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QVBoxLayout
 
 from lmnn_core.analysis.search import find_rows
 from lmnn_core.arrays import Floats, Ints
-from lmnn_core.data.wording import counted
-from lmnn_core.results import PreparedData
+from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.wording import counted
 from lmnn_gui import theme
-from lmnn_gui.panel import Panel, footnote
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.markers import class_icon
-from lmnn_gui.scene import Part, Scene
-from lmnn_gui.table import Column, TableView
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.panel import Panel, footnote
+from lmnn_gui.widgets.table import Column, TableView
 
 LOSS_COLUMN = 2
 _MOST_FEATURES = 2000

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSlider, QToolB
 from lmnn_core.analysis.projection import Kind, View
 from lmnn_core.analysis.timeline import LAST_FRAME
 from lmnn_gui import theme
-from lmnn_gui.panel import Panel, choice
 from lmnn_gui.plots.figure import PADDING
-from lmnn_gui.scene import Part, Scene
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.panel import Panel, choice
 
 FRAME_MS = 25
 _KINDS = {

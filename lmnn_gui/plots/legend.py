@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QListWidget
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import SMALL
 from lmnn_gui.plots.markers import class_icon
-from lmnn_gui.selection import Selection
+from lmnn_gui.state.selection import Selection
 
 _USE = "Click to hide or show this class; double-click to see it alone."
 _WIDEST = 140

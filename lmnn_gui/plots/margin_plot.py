@@ -7,12 +7,12 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from lmnn_core import wording
 from lmnn_core.analysis.margin import MarginFrame, Place, RowStudy
 from lmnn_core.analysis.timeline import TIMES
-from lmnn_core.data.wording import counted
+from lmnn_core.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.cloud import Marks
 from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.scatter import Scatter
-from lmnn_gui.selection import Selection
+from lmnn_gui.state.selection import Selection
 
 _EXPLANATION = (
     "Every distance from the centre is true; only the angles come from a projection. The inner circle runs "

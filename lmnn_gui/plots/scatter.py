@@ -13,7 +13,7 @@ from lmnn_gui.plots.cloud import MOST_MARKERS, Marks, paint_cloud
 from lmnn_gui.plots.figure import PADDING, SMALL, is_on_screen, line_height, paint_text
 from lmnn_gui.plots.markers import paint_marker, paint_ring
 from lmnn_gui.plots.plot import Plot
-from lmnn_gui.selection import Selection
+from lmnn_gui.state.selection import Selection
 
 Ranges = tuple[tuple[float, float], tuple[float, float]]
 

@@ -7,12 +7,12 @@ from textwrap import wrap
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
-from lmnn_core.data.wording import counted, listed
+from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.notices import Notice, Remedy
-from lmnn_core.results import PreparedData
+from lmnn_core.wording import counted, listed
 from lmnn_gui import theme
 from lmnn_gui.sidebar.form import Fold, small_button
-from lmnn_gui.widgets import CARD_MARGINS, Card, ElidedLabel, column_of, heading, narrowable
+from lmnn_gui.widgets.basic import CARD_MARGINS, Card, ElidedLabel, column_of, heading, narrowable
 
 
 class DataSummary(QWidget):

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QToolButton, QWidget
 from lmnn_core.settings import FitSettings
 from lmnn_gui import theme
 from lmnn_gui.sidebar.controls import Control
-from lmnn_gui.widgets import column_of, heading
+from lmnn_gui.widgets.basic import column_of, heading
 
 
 def small_button(text: str, tooltip: str) -> QToolButton:

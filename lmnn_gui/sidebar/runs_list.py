@@ -4,7 +4,7 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, Q
 from PySide6.QtGui import QAction, QColor, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from lmnn_core.results import FitResult
+from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Status
 from lmnn_gui import theme

@@ -6,14 +6,14 @@ from PySide6.QtCore import QSettings, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QScrollArea, QSlider, QWidget
 
 from lmnn_gui import theme
-from lmnn_gui.controller import Controller
 from lmnn_gui.sidebar.controls import Control
 from lmnn_gui.sidebar.data_summary import DataSummary, Notices
 from lmnn_gui.sidebar.fit_form import FitForm
 from lmnn_gui.sidebar.form import Fold, Form
 from lmnn_gui.sidebar.prepare_form import PrepareForm
 from lmnn_gui.sidebar.runs_list import RunsList
-from lmnn_gui.widgets import CARD_MARGINS, Card, MainButton, column_of, heading
+from lmnn_gui.state.controller import Controller
+from lmnn_gui.widgets.basic import CARD_MARGINS, Card, MainButton, column_of, heading
 
 _MARGIN = 10
 

@@ -15,8 +15,8 @@ import numpy as np
 
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.loading import load_dataset
-from lmnn_core.evaluation.comparing import run_comparison
-from lmnn_core.evaluation.comparison import METHODS, CompareRequest
+from lmnn_core.evaluation.compare.records import METHODS, CompareRequest
+from lmnn_core.evaluation.compare.repeated_splits import run_comparison
 from lmnn_core.settings import FitSettings
 from lmnn_core.wording import METHOD_NAMES
 

@@ -9,10 +9,10 @@ import click
 import numpy as np
 from bench_sets import fit_apart, load
 
-from lmnn_core.evaluation.voting import vote
-from lmnn_core.geometry.census import take_census
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.impostor_counts import take_census
 from lmnn_core.geometry.neighbours import find_targets, nearest
-from lmnn_core.geometry.threads import Threads
+from lmnn_core.pipeline.rules.vote import vote
 
 SETS = "balance,wine,breast_cancer,vehicle,digits,satellite,letters,fashion6k,dna,shuttle"
 PEERS = ("pylmnn", "metric_learn", "mlpack")

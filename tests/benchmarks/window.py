@@ -21,8 +21,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from lmnn_core.monitor import SILENT
-from lmnn_gui import engine, folders
-from lmnn_gui.main_window import MainWindow
+from lmnn_gui.files import folders
+from lmnn_gui.shell.main_window import MainWindow
+from lmnn_gui.state import engine
 
 LONGEST_STALL_MS = 100
 FEATURES, CLASSES = 50, 10

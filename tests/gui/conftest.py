@@ -9,8 +9,8 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 from PySide6.QtCore import QCoreApplication, QEvent, QSettings
 
 from lmnn_core.monitor import Monitor
-from lmnn_gui import folders
-from lmnn_gui.worker import Runner
+from lmnn_gui.files import folders
+from lmnn_gui.state.worker import Runner
 
 
 @pytest.fixture(autouse=True)
@@ -58,7 +58,7 @@ def runner(no_thread_left):
 def open_window(qtbot, no_thread_left):
     """Makes main windows, and closes them without asking when the test ends."""
     from gui.driving import Driver
-    from lmnn_gui.main_window import MainWindow
+    from lmnn_gui.shell.main_window import MainWindow
 
     windows = []
 
@@ -83,7 +83,7 @@ def user(open_window):
 @pytest.fixture
 def held_fits(monkeypatch):
     """Until the event is set, a finished fit keeps its thread busy and holds its result back."""
-    from lmnn_core import experiment
+    from lmnn_core.run import experiment
 
     release, run_fit = threading.Event(), experiment.run_fit
 

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
 
 from gui.driving import Answer
-from lmnn_core.evaluation import jobs
+from lmnn_core.evaluation.jobs import local as jobs
 from lmnn_gui.dialogs.import_dialog import ImportDialog
 
 ACTIONS = int(os.environ.get("LMNN_STRESS_ACTIONS", 200))

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from lmnn_core import load_model
-from lmnn_core.storage.project import open_project
-from lmnn_core.storage.report import render_report
+from lmnn_core.export.report.page import render_report
+from lmnn_core.project.file import open_project
 
 FILE = Path(__file__).with_name("1.0.0") / "version-1.lmnn"
 ROWS = [[5.1, 3.5, 1.4, 0.2], [6.0, 2.9, 4.5, 1.5], [6.9, 3.1, 5.4, 2.1]]

@@ -8,8 +8,9 @@ import numpy as np
 from lmnn_core.analysis.planes import principal_axes, turn_onto
 from lmnn_core.analysis.timeline import blend
 from lmnn_core.arrays import Bools, Floats, Ints
-from lmnn_core.geometry.edge import EDGE
-from lmnn_core.results import FitResult, PreparedData
+from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.geometry.margin_tolerance import EDGE
+from lmnn_core.run.result import FitResult
 
 MOST_IMPOSTORS = 300  # drawn, from each end
 LISTED_NEIGHBOURS = 10

@@ -6,7 +6,8 @@ import numpy as np
 
 from lmnn_core.analysis.classes import ClassLines
 from lmnn_core.arrays import Bools, Ints
-from lmnn_core.results import PreparedData, Score
+from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.evaluation.score import Score
 
 
 @dataclass(frozen=True, eq=False)

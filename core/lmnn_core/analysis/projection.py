@@ -9,8 +9,8 @@ from lmnn_core.analysis.planes import class_axes, principal_axes, turn_onto
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
 from lmnn_core.analysis.tsne import embed, rows_to_embed
 from lmnn_core.arrays import Floats
+from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.monitor import SILENT, Monitor
-from lmnn_core.results import PreparedData
 
 _FAINT_DIRECTION = 1e-4  # as a share of the variance under the metric
 

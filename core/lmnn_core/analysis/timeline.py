@@ -8,7 +8,7 @@ import numpy as np
 
 from lmnn_core.analysis.classes import ClassLines
 from lmnn_core.arrays import Bools, Floats, Ints, Singles
-from lmnn_core.results import Impostors
+from lmnn_core.run.result import Impostors
 
 LAST_FRAME = 100
 TIMES = np.arange(LAST_FRAME + 1) / LAST_FRAME

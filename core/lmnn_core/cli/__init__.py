@@ -2,7 +2,6 @@
 
 import click
 
-from lmnn_core import __version__
 from lmnn_core.cli.apply import apply
 from lmnn_core.cli.classroom import classroom
 from lmnn_core.cli.compare import compare
@@ -10,6 +9,7 @@ from lmnn_core.cli.export import export
 from lmnn_core.cli.fit import fit
 from lmnn_core.cli.inspect import inspect
 from lmnn_core.errors import Cancelled, InputError
+from lmnn_core.version import __version__
 
 
 class _Refusal(click.ClickException):

@@ -6,9 +6,9 @@ from lmnn_core.cli.console import print_notices, progress_bar
 from lmnn_core.cli.export import run_option
 from lmnn_core.cli.read_options import layout_options
 from lmnn_core.data.dataset import ReadOptions
-from lmnn_core.storage.atomic import check_output
-from lmnn_core.storage.exports import TABLE_SUFFIXES
-from lmnn_core.storage.project import open_project
+from lmnn_core.export.formats import TABLE_SUFFIXES
+from lmnn_core.project.file import open_project
+from lmnn_core.safe_writing import check_output
 
 
 @click.command()
@@ -24,7 +24,7 @@ def apply(saved: str, file: str, out: str, run: int | None, reading: ReadOptions
     order, and FILE needs no class column.
     """
     check_output(out, TABLE_SUFFIXES, [saved, file])
-    from lmnn_core.storage.applying import apply_to_file
+    from lmnn_core.export.predictions import apply_to_file
 
     with progress_bar() as monitor:
         applied = apply_to_file(open_project(saved, monitor).run(run), file, out, reading, monitor)

@@ -8,8 +8,8 @@ import numpy as np
 from lmnn_core.cli.console import json_option, print_json, print_notices, progress_bar
 from lmnn_core.cli.fit_options import seed_option, solver_option
 from lmnn_core.cli.summary import summary_json, summary_text
-from lmnn_core.evaluation.classroom import classroom_request
 from lmnn_core.monitor import SILENT
+from lmnn_core.run.classroom import classroom_request
 from lmnn_core.solvers.solution import Status
 from lmnn_core.wording import METHOD_NAMES
 
@@ -23,7 +23,7 @@ from lmnn_core.wording import METHOD_NAMES
 @json_option
 def classroom(solver: str, seed: int, draws: int, as_json: bool) -> None:
     """Fit 150 rows of balance with k = 3, and test 106 with 1-NN."""
-    from lmnn_core.experiment import run_fit
+    from lmnn_core.run.experiment import run_fit
 
     results = []
     with progress_bar() as monitor:

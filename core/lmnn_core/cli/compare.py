@@ -9,8 +9,8 @@ from lmnn_core.cli.fit_options import fit_options
 from lmnn_core.cli.read_options import read_options
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.loading import load_dataset
-from lmnn_core.evaluation import method_notes as notes
-from lmnn_core.evaluation.comparison import METHODS, CompareRequest, Comparison
+from lmnn_core.evaluation.compare import table_text
+from lmnn_core.evaluation.compare.records import METHODS, CompareRequest, Comparison
 from lmnn_core.notices import Notice
 from lmnn_core.settings import FitSettings
 
@@ -44,7 +44,7 @@ def compare(
     as_json: bool,
 ) -> None:
     """Test LMNN and its rivals on the same repeated splits. Ctrl+C keeps the results so far."""
-    from lmnn_core.evaluation.comparing import run_comparison
+    from lmnn_core.evaluation.compare.repeated_splits import run_comparison
 
     chosen = METHODS if methods is None else (*methods.lower().replace(",", " ").split(), *_implied(settings))
     # Auto's row has its budget whether or not --auto is given.
@@ -96,12 +96,12 @@ def _text_of(comparison: Comparison) -> str:
     lines = [("Method", "Test error", "Balanced error", "Difference", "p", "")]
     lines += [
         (
-            notes.method_text(each),
-            notes.error_text(each.error),
-            notes.error_text(each.balanced_error),
-            notes.difference_text(each.difference),
-            notes.p_text(each.p_value),
-            notes.remark(each, comparison.splits),
+            table_text.method_text(each),
+            table_text.error_text(each.error),
+            table_text.error_text(each.balanced_error),
+            table_text.difference_text(each.difference),
+            table_text.p_text(each.p_value),
+            table_text.remark(each, comparison.splits),
         )
         for each in comparison.outcomes
     ]
@@ -111,5 +111,13 @@ def _text_of(comparison: Comparison) -> str:
         for name, *figures, remark in lines
     ]
     return "\n".join(
-        [comparison.design, "", *table, "", click.wrap_text(notes.READING_NOTE, 100), "", comparison.verdict]
+        [
+            comparison.design,
+            "",
+            *table,
+            "",
+            click.wrap_text(table_text.READING_NOTE, 100),
+            "",
+            comparison.verdict,
+        ]
     )

@@ -8,10 +8,10 @@ from lmnn_core.cli.read_options import read_options
 from lmnn_core.cli.summary import summary_json, summary_text
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.loading import load_dataset
-from lmnn_core.results import FitRequest
+from lmnn_core.project.file import SUFFIX, Project, save_project
+from lmnn_core.run.result import FitRequest
+from lmnn_core.safe_writing import check_output
 from lmnn_core.settings import FitSettings
-from lmnn_core.storage.atomic import check_output
-from lmnn_core.storage.project import SUFFIX, Project, save_project
 
 
 @click.command()
@@ -24,7 +24,7 @@ def fit(file: str, reading: ReadOptions, settings: FitSettings, out: str | None,
     """Learn a metric, prove it, and test it. Ctrl+C keeps the best metric so far."""
     if out is not None:
         check_output(out, [SUFFIX], [file, reading.test_source])
-    from lmnn_core.experiment import run_fit
+    from lmnn_core.run.experiment import run_fit
 
     with progress_bar() as monitor:
         result = run_fit(FitRequest(load_dataset(file, reading, monitor), settings), monitor)

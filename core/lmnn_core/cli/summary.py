@@ -2,7 +2,8 @@
 
 from dataclasses import asdict
 
-from lmnn_core.results import FitResult, Trial
+from lmnn_core.evaluation.auto.trial import Trial
+from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Status
 from lmnn_core.wording import METHOD_NAMES
 

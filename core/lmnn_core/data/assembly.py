@@ -8,17 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lmnn_core.arrays import Bools, Floats, Ints
-from lmnn_core.data.columns import Coded, Column, encode, report_numbers, require_numbers
+from lmnn_core.data.columns.column import Coded, Column, encode, report_numbers, require_numbers
+from lmnn_core.data.columns.numbers import NO_CATEGORY, NO_CLASS
+from lmnn_core.data.columns.role_guess import marks_split
+from lmnn_core.data.columns.vocabulary import TEST_WORDS
 from lmnn_core.data.dataset import Dataset, Feature, ReadOptions, Role
+from lmnn_core.data.image_layout import find_image_layout
 from lmnn_core.data.limits import MAX_CLASSES, check_size
-from lmnn_core.data.numbers import NO_CATEGORY, NO_CLASS
-from lmnn_core.data.pictures import find_image_layout
 from lmnn_core.data.quality import distinct_rows, first_occurrences
-from lmnn_core.data.role_guess import marks_split
 from lmnn_core.data.table import Cells, Findings, Table, reread
-from lmnn_core.data.vocabulary import TEST_WORDS
-from lmnn_core.data.wording import counted, listed, numbered_rows, quoted
 from lmnn_core.errors import InputError
+from lmnn_core.wording import counted, listed, numbered_rows, quoted
 
 
 @dataclass(frozen=True, eq=False)

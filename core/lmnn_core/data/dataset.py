@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lmnn_core.arrays import Bools, Floats, Ints, Texts
-from lmnn_core.data.wording import counted
 from lmnn_core.errors import InputError
 from lmnn_core.notices import Notice
+from lmnn_core.wording import counted
 
 
 class Role(StrEnum):

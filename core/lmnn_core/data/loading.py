@@ -3,7 +3,7 @@
 import os
 
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions, dataset_from_arrays
-from lmnn_core.data.reading import Reading
+from lmnn_core.data.preview import Reading
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import SILENT, Monitor
 
@@ -20,7 +20,7 @@ def read_source(source: Source, options: ReadOptions = GUESS, monitor: Monitor =
     """Raises InputError if there is no table to show. A fault that options may mend is `.problem`."""
     import pyarrow
 
-    from lmnn_core.data.interpretation import interpret
+    from lmnn_core.data.table_to_dataset import interpret
 
     reading = interpret(source if isinstance(source, Pasted) else os.fspath(source), options, monitor)
     pyarrow.default_memory_pool().release_unused()  # the text is gone, and the fit needs the room

@@ -11,16 +11,23 @@ import pandas as pd
 import pyarrow as pa
 
 from lmnn_core.arrays import Floats, Ints
-from lmnn_core.data.columns import Column, columns_of, encode, report_numbers, require_numbers, spelling_key
+from lmnn_core.data.columns.column import (
+    Column,
+    columns_of,
+    encode,
+    report_numbers,
+    require_numbers,
+    spelling_key,
+)
+from lmnn_core.data.columns.matching import match_columns
+from lmnn_core.data.columns.numbers import NO_CATEGORY
 from lmnn_core.data.dataset import GUESS, Feature, Pasted, ReadOptions
-from lmnn_core.data.matching import match_columns
-from lmnn_core.data.numbers import NO_CATEGORY
 from lmnn_core.data.readers.formats import read_table
 from lmnn_core.data.table import Cells, Findings, Table, distinct_names
-from lmnn_core.data.wording import counted, listed, numbered_rows, quoted
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.notices import Notice
+from lmnn_core.wording import counted, listed, numbered_rows, quoted
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ import numpy as np
 from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.data.dataset import Dataset, Role
 from lmnn_core.data.table import Findings, reread
-from lmnn_core.data.wording import counted, listed, quoted
 from lmnn_core.notices import Remedy
+from lmnn_core.wording import counted, listed, quoted
 
 _SCREENED_ROWS = 300
 _JITTER = 1e-4  # a standard deviation, as a share of the value

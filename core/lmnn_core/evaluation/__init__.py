@@ -1,1 +1,1 @@
-"""Whether a metric helps: decision rules, rivals, repeated comparison and tuning."""
+"""Whether a metric helps: scores, repeated comparison and Auto."""

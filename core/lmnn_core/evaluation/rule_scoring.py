@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmnn_core.arrays import Floats
-from lmnn_core.evaluation.per_class import fit_class_metrics
-from lmnn_core.evaluation.rules import predict
+from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.evaluation.score import Score
 from lmnn_core.monitor import Monitor
 from lmnn_core.notices import Notice
-from lmnn_core.results import PreparedData, Score
+from lmnn_core.pipeline.rules.per_class import fit_class_metrics
+from lmnn_core.pipeline.rules.predicting import predict
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Solution
 

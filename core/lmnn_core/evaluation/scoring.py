@@ -4,10 +4,11 @@ import numpy as np
 from sklearn.decomposition import PCA
 
 from lmnn_core.arrays import Floats
-from lmnn_core.evaluation.voting import vote
+from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.evaluation.score import Score
+from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import nearest
-from lmnn_core.geometry.threads import Threads
-from lmnn_core.results import PreparedData, Score
+from lmnn_core.pipeline.rules.vote import vote
 
 PCA_VARIANCE = 0.95
 _LARGEST_K_SHOWN = 15

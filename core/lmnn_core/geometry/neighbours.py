@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from lmnn_core.arrays import Floats, Ints, Singles
-from lmnn_core.geometry.kernel import kernel
-from lmnn_core.geometry.simd import lowest_bit
-from lmnn_core.geometry.threads import Threads
+from lmnn_core.geometry.compute.kernel import kernel
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.compute.vectors import lowest_bit
 from lmnn_core.geometry.tiles import TILE_ROWS, close_pairs, floor_of, make_tiles, padded, squared_distance
 
 _BLOCK_ROWS = 128

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
-from lmnn_core.geometry.kernel import kernel
+from lmnn_core.geometry.compute.kernel import kernel
+from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.scan import Pairs, Partners, Scan
-from lmnn_core.geometry.threads import Threads
 from lmnn_core.geometry.tiles import squared_distance
 from lmnn_core.geometry.triplets import Triplets, perimeters
 

@@ -8,19 +8,19 @@ import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.errors import Cancelled
+from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import find_targets
 from lmnn_core.geometry.pair_set import PairSet, collect_pairs
 from lmnn_core.geometry.scale import best_scale
-from lmnn_core.geometry.threads import Threads
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.settings import SolverSettings
-from lmnn_core.solvers import reference
+from lmnn_core.solvers.best_so_far import Ledger
 from lmnn_core.solvers.checks import check_rows, check_targets
-from lmnn_core.solvers.ledger import Ledger
-from lmnn_core.solvers.native import NativeSolver
+from lmnn_core.solvers.native.solver import NativeSolver
+from lmnn_core.solvers.native.working_set import FAR
 from lmnn_core.solvers.problem import Problem
+from lmnn_core.solvers.reference import solver as reference
 from lmnn_core.solvers.solution import Solution, Status
-from lmnn_core.solvers.working_set import FAR
 
 _GAP_BEFORE_TRUNCATION = 0.1
 

@@ -13,7 +13,7 @@ from lmnn_core.analysis import planes, tsne
 from lmnn_core.analysis.planes import class_axes, principal_axes
 from lmnn_core.analysis.projection import Kind, View, project
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_core.data.prepare import prepare
+from lmnn_core.data.prepare.prepared_data import prepare
 from lmnn_core.errors import Cancelled
 from lmnn_core.monitor import Monitor
 from lmnn_core.settings import FitSettings

@@ -10,8 +10,8 @@ from lmnn_core.analysis import classes, tracing
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
 from lmnn_core.analysis.tracing import trace, trace_result
 from lmnn_core.errors import Cancelled
+from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import find_targets
-from lmnn_core.geometry.threads import Threads
 from lmnn_core.monitor import Monitor
 from lmnn_core.settings import SplitSettings
 

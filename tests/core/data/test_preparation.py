@@ -12,9 +12,9 @@ from sklearn.preprocessing import Normalizer, StandardScaler
 
 from data_tables import notice
 from lmnn_core.data.dataset import Feature, dataset_from_arrays
-from lmnn_core.data.preparation import fit_preparation
-from lmnn_core.data.prepare import prepare
-from lmnn_core.data.splits import split_rows
+from lmnn_core.data.prepare.features import fit_preparation
+from lmnn_core.data.prepare.prepared_data import prepare
+from lmnn_core.data.prepare.splits import split_rows
 from lmnn_core.errors import InputError
 from lmnn_core.settings import FitSettings, PreparationSettings, SplitSettings
 

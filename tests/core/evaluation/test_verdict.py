@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lmnn_core.evaluation.comparison import Estimate
-from lmnn_core.evaluation.methods import Errors, errors_of
-from lmnn_core.evaluation.significance import Resampling, surviving
-from lmnn_core.evaluation.tally import Tally
-from lmnn_core.evaluation.verdict import verdict_on
+from lmnn_core.evaluation.compare.error_table import Tally
+from lmnn_core.evaluation.compare.methods import Errors, errors_of
+from lmnn_core.evaluation.compare.records import Estimate
+from lmnn_core.evaluation.compare.significance import Resampling, surviving
+from lmnn_core.evaluation.compare.verdict import verdict_on
 
 SPLITS = Resampling(700, 300)
 

@@ -21,9 +21,9 @@ from lmnn_core.data.readers.delimited import read_delimited
 from lmnn_core.data.readers.workbook import read_workbook
 from lmnn_core.data.samples import PREFIX, load_sample
 from lmnn_core.data.table import Table
-from lmnn_core.data.wording import listed, quoted
 from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.monitor import Monitor
+from lmnn_core.wording import listed, quoted
 
 _PACKERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,

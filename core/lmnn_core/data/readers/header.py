@@ -7,8 +7,8 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from lmnn_core.data.numbers import NO_NUMBER, is_bare_number, is_number
-from lmnn_core.data.vocabulary import CLASS_NAMES, ID_WORDS
+from lmnn_core.data.columns.numbers import NO_NUMBER, is_bare_number, is_number
+from lmnn_core.data.columns.vocabulary import CLASS_NAMES, ID_WORDS
 
 Row = Sequence[str]
 

@@ -10,14 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lmnn_core.arrays import Bools, Ints
-from lmnn_core.data.columns import tidy
-from lmnn_core.data.numbers import is_number
+from lmnn_core.data.columns.column import tidy
+from lmnn_core.data.columns.numbers import is_number
+from lmnn_core.data.columns.vocabulary import SUMMARY
 from lmnn_core.data.readers import orange
 from lmnn_core.data.readers.header import find_heading
 from lmnn_core.data.table import Cells, Findings, Table, distinct_names, reread
-from lmnn_core.data.vocabulary import SUMMARY
-from lmnn_core.data.wording import listed, numbered_rows
 from lmnn_core.errors import InputError
+from lmnn_core.wording import listed, numbered_rows
 
 _PROSE = r"^[#%*`=]|^---|:( |$)| .+ "
 _HEAD_ROWS, _HEAD_COLUMNS, _FOOT_ROWS = 200, 200, 12

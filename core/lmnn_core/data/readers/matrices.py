@@ -12,8 +12,8 @@ from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.limits import check_cells
 from lmnn_core.data.readers.variables import TELLING_STEMS, Array, stem_of, table_of_variables
 from lmnn_core.data.table import Table
-from lmnn_core.data.wording import listed
 from lmnn_core.errors import InputError
+from lmnn_core.wording import listed
 
 
 def read_numpy(name: str, path: Path, options: ReadOptions) -> Table:

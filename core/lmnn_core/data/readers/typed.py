@@ -10,14 +10,14 @@ import arff
 import numpy as np
 import pyarrow as pa
 
+from lmnn_core.data.columns.vocabulary import CLASS_NAMES
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.readers.variables import append_column, matrix_table
 from lmnn_core.data.table import Table, distinct_names
-from lmnn_core.data.vocabulary import CLASS_NAMES
-from lmnn_core.data.wording import listed
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor
+from lmnn_core.wording import listed
 
 _CELLS_PER_BATCH = 200_000
 _ARFF = re.compile(r"(?:\s|%[^\r\n]*)*+@relation\b", re.IGNORECASE)

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from lmnn_core.data.columns.vocabulary import CLASS_NAMES, words_of
 from lmnn_core.data.dataset import ReadOptions, Role
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.table import Cells, Table, distinct_names, locate, numbered, reread
-from lmnn_core.data.vocabulary import CLASS_NAMES, words_of
-from lmnn_core.data.wording import listed, quoted
 from lmnn_core.errors import InputError
+from lmnn_core.wording import listed, quoted
 
 Array = NDArray[Any]
 Arrays = Mapping[str, Array]

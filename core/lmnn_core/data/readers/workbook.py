@@ -7,14 +7,14 @@ from pathlib import Path
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from lmnn_core.data.columns.numbers import decimal_evidence
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.limits import check_size
-from lmnn_core.data.numbers import decimal_evidence
 from lmnn_core.data.readers.layout import find_table, grid_of
 from lmnn_core.data.table import Table, locate, reread
-from lmnn_core.data.wording import listed, quoted
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor
+from lmnn_core.wording import listed, quoted
 
 
 def read_workbook(name: str, path: Path, options: ReadOptions, monitor: Monitor) -> Table:

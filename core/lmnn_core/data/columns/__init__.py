@@ -1,0 +1,1 @@
+"""What the cells of a column mean, and which role the column has."""

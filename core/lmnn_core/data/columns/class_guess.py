@@ -1,0 +1,126 @@
+"""Guesses which column is the class, from its name, its place and how it stands out from the others."""
+
+from collections.abc import Sequence
+
+from lmnn_core.data.columns import vocabulary as known
+from lmnn_core.data.columns.association import association
+from lmnn_core.data.columns.column import Column
+from lmnn_core.data.columns.role_guess import holds_dates, marks_split
+from lmnn_core.data.dataset import Role
+from lmnn_core.data.table import Findings, numbered, reread
+from lmnn_core.wording import listed, quoted
+
+# Points of evidence. A column that comes within _CLOSE of the best makes the guess doubtful.
+_CLOSE = 1
+_CALLED_CLASS, _TELLING_NAME, _TELLING_WORD, _LIKELY_NAME, _HINT = 9, 5.5, 3, 2, 0.5
+_LAST, _FIRST = 2, 1
+_ONLY_TEXT_AT_END, _ONLY_TEXT = 2, 1.5
+_LIKE_A_FEATURE, _LIKE_AN_ID, _NEARLY_CONSTANT = -1.5, -2, -3
+# Associations with the other columns: the least that counts, and the ratios that rival and that win.
+_SOME_TIE, _AS_TIED, _MORE_TIED = 0.03, 0.8, 1.5
+_MOST_RIVAL_CLASSES = 30
+
+
+def guess_class(
+    columns: Sequence[Column], roles: Sequence[Role], free: Sequence[int], findings: Findings
+) -> int:
+    """One of the columns `free`. `roles` are what each would be otherwise."""
+    usable = [index for index in free if roles[index] in (Role.NUMERIC, Role.CATEGORY)] or list(free)
+    scores = _scores(columns, free, usable)
+    ranked = sorted(scores, key=lambda index: (scores[index], index), reverse=True)
+    best = ranked[0] if ranked else usable[-1]
+    # A name alone can mislead: "class" in the middle of a table may be a ticket's.
+    is_inside = usable[0] < best < usable[-1]
+    is_named = _name_score(columns[best].name, has_x=False) >= _TELLING_WORD
+    close = [
+        index
+        for index in ranked[1:]
+        if scores[index] >= scores[best] - _CLOSE
+        or ((is_inside or not is_named) and index == usable[-1] and scores[index] >= _LAST)
+    ]
+    other_end = usable[0] if best == usable[-1] else usable[-1]
+    is_open = not (is_inside or is_named) and other_end != best and other_end in scores
+    if is_open and 1 < len(columns[other_end].counts) <= _MOST_RIVAL_CLASSES:
+        between = [columns[index] for index in usable[1:-1]]
+        own, other = (association(columns[index], between) for index in (best, other_end))
+        if other > max(_SOME_TIE, _AS_TIED * own):
+            if other > _MORE_TIED * own and other_end < best and columns[best].name == numbered(best):
+                best, other_end = other_end, best
+            close = [other_end, *(index for index in close if index not in (best, other_end))]
+    rivals = [columns[index].name for index in close]
+    is_trait = _name_score(columns[best].name, has_x=False) < 0
+    text = f"{quoted(columns[best].name)} is taken as the class."
+    if rivals:
+        remedy = reread(f"Use {quoted(rivals[0], 30)}", label=rivals[0])
+        findings.add("class_guessed", f"{text} Also possible: {listed(rivals, 3)}.", remedy, doubt=True)
+    elif columns[best].declared == Role.NUMERIC:
+        findings.add("class_guessed", f"{text} The file gives no classes that can be read.", doubt=True)
+    elif scores.get(best, 0) < (_LIKELY_NAME if is_inside or is_trait else _FIRST):
+        findings.add("class_guessed", f"{text} No column clearly looks like one.", doubt=True)
+    else:
+        findings.add("class_guessed", text)
+    return best
+
+
+def _scores(columns: Sequence[Column], free: Sequence[int], usable: Sequence[int]) -> dict[int, float]:
+    texts = [index for index in usable if not columns[index].is_numeric]
+    has_x = any(column.name.lower() == "x" for column in columns)
+    scores: dict[int, float] = {}
+    for index in free:
+        column = columns[index]
+        by_name = _name_score(column.name, has_x)
+        by_place = _LAST if index >= usable[-1] else _FIRST if index <= usable[0] else 0
+        score = by_name + by_place
+        if column.name.lower() == "class" and not by_place and _could_be_class(column):
+            scores[index] = _TELLING_NAME + _HINT
+        elif by_name == _CALLED_CLASS and len(column.counts):
+            scores[index] = score if _could_be_class(column) else score - _LAST - _FIRST
+        elif (score > 0 or not column.is_numeric) and _could_be_class(column):
+            if len(column.counts) == 1:
+                score = by_name + min(by_place, _FIRST)
+            elif not column.is_numeric:
+                score += _HINT if texts != [index] else _ONLY_TEXT_AT_END if by_place else _ONLY_TEXT
+            if by_name <= 0:
+                score += _LIKE_AN_ID * (index not in usable)
+                score += _LIKE_A_FEATURE * (column.is_numeric and _looks_like_feature(index, columns))
+                score += _NEARLY_CONSTANT * (
+                    len(column.counts) > 1 and column.counts.max() > 0.995 * column.counts.sum()
+                )
+            scores[index] = score
+    return scores
+
+
+def _name_score(name: str, has_x: bool) -> float:
+    words = known.words_of(name)
+    if name.lower() in known.CLASS_NAMES:
+        return _CALLED_CLASS
+    if known.CLASS_WORDS.intersection(words):
+        return _TELLING_NAME if len(words) == 1 or known.CLASS_NAMES.intersection(words) else _TELLING_WORD
+    if name.lower() == "y" and not has_x:
+        return _TELLING_NAME
+    if known.MAYBE_CLASS_WORDS.intersection(words):
+        return _LIKELY_NAME if len(words) == 1 else _HINT
+    return _LIKE_A_FEATURE if known.TRAIT_WORDS.intersection(words) else 0
+
+
+def _could_be_class(column: Column) -> bool:
+    """Text that never varies counts too: better to say so than to fall back on a feature."""
+    distinct, filled = len(column.counts), column.counts.sum()
+    if filled < len(column.cells) / 10 or marks_split(column):
+        return False
+    if not column.is_numeric:
+        return bool(distinct <= max(filled * 0.6, 3)) and not holds_dates(column)
+    most = max(filled / 3, min(filled - 1, 3))
+    return bool(2 <= distinct <= (most if column.is_whole else min(most, 5)))
+
+
+def _looks_like_feature(index: int, columns: Sequence[Column]) -> bool:
+    """Fractions, many uneven values, or the same range as a column beside it."""
+    column = columns[index]
+    if not column.is_whole or (len(column.counts) > 10 and column.counts.max() > 10 * column.counts.min()):
+        return True
+    beside = [
+        columns[i].present for i in (index - 1, index + 1) if 0 <= i < len(columns) and columns[i].is_whole
+    ]
+    span = column.present.min(), column.present.max()
+    return any(len(values) and (values.min(), values.max()) == span for values in beside)

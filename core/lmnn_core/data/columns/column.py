@@ -1,0 +1,205 @@
+"""A column read both ways, as numbers and as names, each only when it is asked for."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lmnn_core.arrays import Floats, Ints
+from lmnn_core.data.columns.numbers import NO_CATEGORY, Numbers, decimal_evidence, read_numbers
+from lmnn_core.data.dataset import Role
+from lmnn_core.data.table import Cells, Findings, Table, reread
+from lmnn_core.errors import InputError
+from lmnn_core.monitor import Monitor
+from lmnn_core.wording import listed, numbered_rows, quoted
+
+_SAMPLED_CELLS = 3000
+_FEW_VALUES = 12
+_PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}([.,]0*)?|[-+]?\d*\.\d+|[-+]?\d\.\d+e[-+]\d\d", re.ASCII)
+
+
+@dataclass(eq=False)
+class Column:
+    name: str
+    cells: Cells
+    decimal: str = "."
+    is_decimal_certain: bool = False
+    declared: Role | None = None
+    _numbers: Numbers | None = None
+
+    @property
+    def numbers(self) -> Numbers:
+        # Not a cached_property: before Python 3.12, all threads would wait on one lock.
+        if self._numbers is None:
+            self._numbers = read_numbers(self.cells, self.decimal, self.is_decimal_certain)
+        return self._numbers
+
+    def forget_numbers(self) -> None:
+        """Frees them once they are copied, so that a large table is not held twice."""
+        self._numbers = None
+
+    @cached_property
+    def texts(self) -> Cells:
+        return self.cells.cast(pa.string()).fill_null("")
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        if self.declared in (Role.NUMERIC, Role.CATEGORY):
+            return self.declared == Role.NUMERIC
+        words = len(self.numbers.strays)
+        if not words:
+            return True
+        numbers = int((~np.isnan(self.numbers.values)).sum())
+        if words > numbers:
+            return False
+        if words <= max(2, numbers // 20):
+            return True
+        # 2, 3, 4 and "5 or more" are categories, and ticket numbers mixed with "A/5 21171" are text.
+        has_many_words = len(pc.unique(self.texts.take(self.numbers.strays))) > _FEW_VALUES
+        is_code = has_many_words and not (self.present % 1).any()
+        return len(pc.unique(self.texts)) > _FEW_VALUES and not is_code
+
+    @property
+    def present(self) -> Floats:
+        values = self.numbers.values
+        return values[~np.isnan(values)]
+
+    @cached_property
+    def is_whole(self) -> bool:
+        if not self.is_numeric or (self.numbers.values[:20] % 1 > 0).any():
+            return False
+        return bool((self.present == self.present.round()).all())
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How often each distinct value occurs, missing cells aside."""
+        if self.is_numeric:
+            return np.unique_counts(self.present).counts
+        values, counts = pc.value_counts(self.texts).flatten()
+        is_missing = pc.is_in(pc.ascii_lower(values), pa.array(NO_CATEGORY - {"na"}))
+        return np.asarray(counts.filter(pc.invert(is_missing)))
+
+
+def columns_of(table: Table, decimal: str | None, usual_decimal: str | None = None) -> list[Column]:
+    """`decimal` is the user's choice; `usual_decimal` serves where the file itself gives no sign."""
+    mark = decimal or _decimal_mark(table, usual_decimal)
+    return [
+        Column(name, cells, mark, decimal is not None, table.declared.get(index))
+        for index, (name, cells) in enumerate(zip(table.names, table.columns, strict=True))
+    ]
+
+
+def parse_numbers(columns: Sequence[Column], monitor: Monitor) -> None:
+    """Ahead of their use, on every core, and so that it can be watched and stopped."""
+    batch = max(8, len(columns) // 50)
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        for start in range(0, len(columns), batch):
+            monitor.step("Reading the numbers", start / len(columns))
+            list(pool.map(attrgetter("numbers"), columns[start : start + batch]))
+
+
+def _decimal_mark(table: Table, usual: str | None) -> str:
+    if table.separator in (None, ","):
+        return "."
+    rows = max(1, _SAMPLED_CELLS // len(table.columns))
+    mark, unclear = decimal_evidence(cell for cells in table.columns for cell in cells[:rows].to_pylist())
+    if mark is None:
+        marked = (cells.filter(pc.match_substring_regex(cells, r"\d[.,]\d")) for cells in table.columns)
+        mark, unclear = decimal_evidence(cell for cells in marked for cell in cells[:rows].to_pylist())
+    if mark or usual or not unclear:
+        return mark or usual or "."
+    if "," not in unclear and table.separator != ";":
+        return "."
+    mark, other = (",", ".") if "," in unclear and table.separator == ";" else (".", ",")
+    word = {".": "point", ",": "comma"}
+    table.findings.add(
+        "decimal_mark",
+        f"Numbers such as {quoted(unclear)} can be read in two ways. A {word[mark]} is taken as the decimal "
+        f"mark, and a {word[other]} as the thousands separator.",
+        reread(f"Use a decimal {word[other]}", decimal=other),
+        doubt=True,
+    )
+    return mark
+
+
+def require_numbers(name: str, column: Column) -> None:
+    if len(strays := column.numbers.strays) and not len(column.present):
+        example = quoted(column.texts[strays[0]].as_py())
+        raise InputError(
+            f"{name} has no numbers in the column {quoted(column.name)}, but text such as {example}."
+        )
+
+
+def report_numbers(columns: Sequence[Column], row_numbers: Ints, findings: Findings, where: str = "") -> None:
+    """Tells of the stray words and the units in columns that are used as numbers."""
+    spoilt = [column for column in columns if len(column.numbers.strays)]
+    if len(spoilt) > 5 and len(rows := np.unique(np.concatenate([c.numbers.strays for c in spoilt]))) == 1:
+        text = f"Row {row_numbers[rows[0]]}{where} has words where {len(spoilt):,} columns have numbers."
+        findings.add("stray_word", f"{text} If each sample is a column, transpose the table.", doubt=True)
+        spoilt = []
+    for column in spoilt[:5]:
+        first, *others = column.numbers.strays.tolist()
+        findings.add(
+            "stray_word",
+            f"In row {row_numbers[first]}{where}, column {quoted(column.name)}, "
+            f"{quoted(column.texts[first].as_py())} is not a usable number, so it is taken as missing."
+            + (f" The same goes for {numbered_rows(row_numbers[others])}." if others else ""),
+            doubt=True,
+        )
+    if spoilt[5:]:
+        text = f"Words among the numbers are also taken as missing in {listed(c.name for c in spoilt[5:])}."
+        findings.add("stray_word", text, doubt=True)
+    if shares := [column.name for column in columns if column.numbers.unit == "%"]:
+        findings.add("percentages", f"In {listed(shares)}, percentages are read as fractions: 50% is 0.5.")
+
+
+def tidy(text: str) -> str:
+    """One spelling for what looks the same, without Weka's quotes or the apostrophe that guards a formula."""
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    if len(text) > 2 and text[0] == text[-1] == "'":
+        return text[1:-1]
+    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
+
+
+def spelling_key(name: str) -> tuple[float, str]:
+    """Equal for two spellings of one name, and in the order in which names are listed."""
+    if _PLAIN_NUMBER.fullmatch(name):
+        return float(name.replace(",", ".")), ""
+    return np.inf, unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    names: tuple[str, ...]
+    codes: Ints  # -1 for a missing cell
+    alike: list[list[str]]  # sets of spellings that differ only by case or form
+
+
+def encode(texts: Cells, missing: Collection[str], merge: bool = True) -> Coded:
+    """Names in sorted order. Merged spellings go by the commonest."""
+    coded = texts.combine_chunks().dictionary_encode()
+    codes = coded.indices.to_numpy()
+    spellings = [tidy(text) for text in coded.dictionary.to_pylist()]
+    families = defaultdict[tuple[float, str], Counter[str]](Counter)
+    for spelling, count in zip(spellings, np.bincount(codes).tolist(), strict=True):
+        if spelling.lower() not in missing:
+            families[spelling_key(spelling)][spelling] += count
+    names: list[str] = []
+    index: dict[str, int] = {}
+    for _, family in sorted(families.items()):
+        commonest_first = [name for name, _ in family.most_common()]
+        for members in [commonest_first] if merge else [[name] for name in sorted(family)]:
+            index |= dict.fromkeys(members, len(names))
+            names.append(members[0])
+    recode = np.array([index.get(spelling, -1) for spelling in spellings], dtype=np.int64)
+    return Coded(
+        tuple(names), recode[codes], [list(family) for family in families.values() if len(family) > 1]
+    )

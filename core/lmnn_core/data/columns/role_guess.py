@@ -1,0 +1,107 @@
+"""Guesses what a column is if it is not the class: above all, whether it is a feature or an id."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from lmnn_core.data.columns import vocabulary as known
+from lmnn_core.data.columns.column import Column
+from lmnn_core.data.dataset import Role
+from lmnn_core.data.table import numbered
+
+_MOST_CATEGORIES = 100
+_NEARLY_ALL = 0.85  # ids may repeat now and then
+_ENOUGH_ROWS = 20  # below this, measurements differ or rise by chance
+_DATE = re.compile(
+    r"(\d{1,4}([-/.])\d{1,2}\2\d{2,4}|\d{1,2}:\d\d"
+    r"|\d{1,2}[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d{1,2}, \d{4})(?!\d)",
+    re.IGNORECASE,
+)
+
+
+class Guess(NamedTuple):
+    role: Role
+    is_doubtful: bool = False
+
+
+def marks_split(column: Column) -> bool:
+    """Whether it says of each row 'train' or 'test'."""
+    if column.is_numeric or not 2 <= len(column.counts) <= 6:
+        return False
+    values = {value.lower() for value in pc.unique(column.texts).to_pylist()}
+    return values <= known.TRAINING_WORDS | known.TEST_WORDS and bool(values & known.TEST_WORDS)
+
+
+def holds_dates(column: Column) -> bool:
+    texts = [text for text in column.texts[:50].to_pylist() if text]
+    return sum(_DATE.match(text) is not None for text in texts) > len(texts) / 2
+
+
+def guess_role(index: int, columns: Sequence[Column]) -> Guess:
+    column = columns[index]
+    if column.declared in (Role.NUMERIC, Role.NOTE, Role.IGNORED):
+        return Guess(column.declared)
+    if column.declared == Role.CLASS:
+        return Guess(Role.NOTE)  # as a feature, the file's own class could give another one away
+    if (column.is_numeric and not len(column.present)) or marks_split(column):
+        return Guess(Role.IGNORED)
+
+    words = known.words_of(column.name)
+    is_measured = column.is_numeric and not column.is_whole
+    telling = set(words) - known.ID_WORDS - known.MAYBE_ID_WORDS - {"name"}
+    if telling and telling <= known.GROUP_WORDS and not is_measured:
+        return Guess(Role.GROUP if 4 <= len(column.counts) <= len(column.cells) / 2 else Role.NOTE)
+    if known.DATE_WORDS.intersection(words[-1:]) and column.declared != Role.CATEGORY:
+        return Guess(Role.NOTE)
+    if known.ID_WORDS.intersection(words[:1] + words[-1:]) and (
+        not is_measured or column.name.lower() == "id"
+    ):
+        return Guess(Role.NOTE, is_measured)
+    is_row_name = column.name == numbered(0) and columns[-1].name != numbered(len(columns) - 1)
+    if is_measured and is_row_name and len(column.counts) == len(column.cells):  # as R's 1.1, 1.2
+        return Guess(Role.NOTE, True)
+    if column.is_numeric:
+        return Guess(Role.NUMERIC) if is_measured else _count_or_id(index, columns, words)
+    filled, distinct = column.counts.sum(), len(column.counts)
+    is_varied = distinct > min(_MOST_CATEGORIES, max(filled / 2, 3))
+    is_occasional = distinct == filled < len(column.cells) / 2
+    is_note = is_varied or is_occasional or holds_dates(column) or known.NOTE_WORDS.intersection(words[-1:])
+    if not is_note:
+        return Guess(Role.CATEGORY)
+    return Guess(Role.NOTE, is_varied and len(column.present) > filled / 5)  # or numbers, oddly written?
+
+
+def _count_or_id(index: int, columns: Sequence[Column], words: list[str]) -> Guess:
+    """For a column of whole numbers."""
+    column, values = columns[index], columns[index].present
+    rows, span, is_first = len(values), np.ptp(values) + 1, index == 0
+    is_id_name = bool(words) and (set(words) <= known.MAYBE_ID_WORDS or words[-1] in ("no", "nr"))
+    is_unnamed = is_first and (column.name in (numbered(0), "X", "V1", "level_0") or not words)
+    # It may skip rows that were deleted, or start again in each class.
+    counts_up = (np.diff(values) == 1).sum() >= (rows - 1) * (0.8 if rows >= _ENOUGH_ROWS else 1)
+    if counts_up and (is_id_name or is_unnamed) and rows >= 3:
+        return Guess(Role.NOTE, is_unnamed and rows < _ENOUGH_ROWS / 2)
+    if counts_up and (is_first or span >= rows) and rows >= _ENOUGH_ROWS / 2:
+        return Guess(Role.NOTE, True)
+    if span < _NEARLY_ALL * rows or len(column.counts) < _NEARLY_ALL * rows:
+        return Guess(Role.NUMERIC)
+    if is_id_name:
+        return Guess(Role.NOTE)
+    if rows < _ENOUGH_ROWS:
+        return Guess(Role.NUMERIC)
+
+    is_shuffled_count = span < 1.5 * rows and len(column.counts) == rows
+    if is_shuffled_count or (is_first and (np.diff(values) > 0).all()):
+        return Guess(Role.NOTE, not is_unnamed)
+    if any(re.fullmatch(r"0\d+", text) for text in column.texts[:200].to_pylist()):
+        return Guess(Role.NOTE, True)
+    others = (np.abs(other.numbers.values[:1000]) for other in columns[1:50] if other.is_numeric)
+    if is_first and np.median(values) > 50 * max((np.nan_to_num(v).mean() for v in others), default=np.inf):
+        return Guess(Role.NOTE) if is_unnamed else Guess(Role.NUMERIC, True)
+    could_be_id = bool(words) and (words[-1] in ("number", "code", "key") or words[-1].endswith("id"))
+    if could_be_id and (np.diff(values) > 0).all():
+        return Guess(Role.NOTE)
+    return Guess(Role.NUMERIC, is_unnamed or could_be_id)

@@ -1,0 +1,89 @@
+"""Gives each column a role: the user's choice, else the file's, else a guess that is told to the user."""
+
+from collections.abc import Sequence
+
+from lmnn_core.data.columns.class_guess import guess_class
+from lmnn_core.data.columns.column import Column
+from lmnn_core.data.columns.role_guess import guess_role
+from lmnn_core.data.dataset import ReadOptions, Role
+from lmnn_core.data.table import Findings, locate, reread
+from lmnn_core.errors import InputError
+from lmnn_core.notices import Remedy
+from lmnn_core.wording import listed, quoted
+
+
+def _change_role(label: str, options: ReadOptions, name: str, role: Role) -> Remedy:
+    return reread(label, roles={**options.roles, name: role})
+
+
+def assign_roles(
+    name: str, columns: Sequence[Column], options: ReadOptions, findings: Findings
+) -> list[Role]:
+    chosen = _chosen_roles(name, [column.name for column in columns], options)
+    roles, suspects = [], []
+    for index in range(len(columns)):
+        role, is_doubtful = (chosen[index], False) if index in chosen else guess_role(index, columns)
+        roles.append(role)
+        if is_doubtful:
+            suspects.append(index)
+
+    if Role.CLASS not in chosen.values():
+        free = [index for index in range(len(columns)) if index not in chosen]
+        declared = [index for index in free if columns[index].declared == Role.CLASS]
+        if declared or free:
+            roles[declared[0] if declared else guess_class(columns, roles, free, findings)] = Role.CLASS
+    features = [index for index, role in enumerate(roles) if role in (Role.NUMERIC, Role.CATEGORY)]
+    for index in suspects:
+        if roles[index] == Role.NOTE and not features:
+            roles[index] = Role.NUMERIC
+        elif roles[index] != Role.CLASS:
+            _tell_suspect(columns[index].name, roles[index], options, findings)
+
+    def guessed(role: Role) -> list[int]:
+        return [i for i in range(len(columns)) if roles[i] == role and i not in chosen and i not in suspects]
+
+    # One column groups the rows, and the user's comes first.
+    for index in guessed(Role.GROUP)[0 if Role.GROUP in chosen.values() else 1 :]:
+        roles[index] = Role.NOTE
+    for index in guessed(Role.GROUP):
+        text = f"Rows that share a {quoted(columns[index].name)} stay together, in training or in testing."
+        findings.add(
+            "group_guessed",
+            text,
+            _change_role("Split them freely", options, columns[index].name, Role.NOTE),
+        )
+    for role, code, text in (
+        (Role.NOTE, "notes_guessed", "Taken as ids or notes, and not fitted"),
+        (Role.CATEGORY, "categories_guessed", "Taken as categories, with one 0/1 feature for each value"),
+        (Role.IGNORED, "columns_ignored", "Ignored"),
+    ):
+        if names := [columns[index].name for index in guessed(role)]:
+            findings.add(code, f"{text}: {listed(names)}.")
+    return roles
+
+
+def _chosen_roles(name: str, names: Sequence[str], options: ReadOptions) -> dict[int, Role]:
+    wishes = [*options.roles.items(), (options.group, Role.GROUP), (options.label, Role.CLASS)]
+    wanted = [(column, Role(role)) for column, role in wishes if column is not None]
+    chosen: dict[int, Role] = {}
+    for (column, role), index in zip(wanted, locate((column for column, _ in wanted), names), strict=True):
+        if index is None and column.isdecimal() and 1 <= int(column) <= len(names):
+            index = int(column) - 1
+        if index is None:
+            raise InputError(f"{name} has no column {quoted(column)}. It has {listed(names, 20)}.")
+        if role in (Role.CLASS, Role.GROUP):  # only one column has each of these, and the last wish wins
+            chosen = {other: given for other, given in chosen.items() if given != role}
+        chosen[index] = role
+    if options.group is not None and Role.GROUP not in chosen.values():
+        raise InputError(f"{quoted(options.group)} can't be both the class and the group.")
+    return chosen
+
+
+def _tell_suspect(name: str, role: Role, options: ReadOptions, findings: Findings) -> None:
+    if role == Role.NOTE:
+        text = f"{quoted(name)} looks like an id or a note, so it is not fitted."
+        remedy = _change_role("Fit it", options, name, Role.NUMERIC)
+    else:
+        text = f"{quoted(name)} is fitted as a number, but could be an id: nearly all its values differ."
+        remedy = _change_role("Treat it as an id", options, name, Role.NOTE)
+    findings.add("id_guessed", text, remedy, doubt=True)

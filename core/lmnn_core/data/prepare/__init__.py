@@ -1,0 +1,1 @@
+"""From a data set to the training and test features of one fit."""

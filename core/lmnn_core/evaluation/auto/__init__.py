@@ -1,0 +1,1 @@
+"""Auto: settings chosen by cross-validation inside the training rows."""

@@ -1,0 +1,1 @@
+"""Compare: every method on the same repeated splits."""

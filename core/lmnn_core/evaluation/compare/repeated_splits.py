@@ -1,0 +1,104 @@
+"""Every method on the same repeated splits: the one path that the window and `lmnn compare` share."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.prepare.splits import split_rows
+from lmnn_core.errors import Cancelled, InputError
+from lmnn_core.evaluation.compare.error_table import Tally
+from lmnn_core.evaluation.compare.methods import Errors, errors_of, score_method
+from lmnn_core.evaluation.compare.records import BASELINE, METHODS, CompareRequest, Comparison
+from lmnn_core.evaluation.compare.significance import Resampling
+from lmnn_core.evaluation.compare.verdict import verdict_on
+from lmnn_core.evaluation.jobs.cluster import run_on_cluster
+from lmnn_core.evaluation.jobs.local import Failure, Job, run_jobs
+from lmnn_core.monitor import SILENT, Monitor, Step
+from lmnn_core.settings import FitSettings, SplitSettings
+from lmnn_core.wording import counted, quoted
+
+_MOST_TABLES = 300  # that are reported along the way
+
+
+def run_comparison(request: CompareRequest, monitor: Monitor = SILENT) -> Comparison:
+    """Reports `Step`s and the `Comparison` so far. Stop gives that, or `Cancelled` if it is empty."""
+    dataset = replace(request.dataset, notes={}, is_test=None)
+    methods = [method for method in METHODS if method in (BASELINE, *request.methods)]
+    splits = split_settings(request.settings, request.splits)
+    tally = _empty_tally(dataset, methods, splits, monitor)
+    design = _design(request, tally.resampling)
+    unfinished = {(method, split) for method in methods for split in range(len(splits))}
+    total, too_slow = len(unfinished), set()
+
+    def jobs() -> Iterator[tuple[tuple[str, int], Job[Errors]]]:
+        # Split by split, so that Stop leaves pairs to compare; but Auto would hold up all the others.
+        for method, split in order:
+            if method not in too_slow:
+                yield (method, split), partial(score_method, method, splits[split], request.time_limit)
+
+    def table() -> Comparison:
+        outcomes, guessing = tally.outcomes(), float(tally.guessing.mean())
+        verdict = verdict_on(outcomes, tally)
+        return Comparison(request.settings, len(splits), outcomes, verdict, design, guessing, not unfinished)
+
+    order = sorted(unfinished, key=lambda job: (job[0] == "auto", job[1], methods.index(job[0])))
+    monitor.step("Starting the first fits")
+    if request.scheduler:
+        results = run_on_cluster(dataset, jobs(), request.scheduler, monitor)
+    else:
+        results = run_jobs(dataset, jobs(), request.settings.solver.n_jobs, monitor)
+    try:
+        for (method, split), result in results:
+            tally.add(method, split, result)
+            unfinished.discard((method, split))
+            if isinstance(result, Failure) and result.is_too_slow:
+                too_slow.add(method)
+                unfinished -= {(method, other) for other in range(len(splits))}
+            done = total - len(unfinished)
+            if done % (total // _MOST_TABLES + 1) == 0:
+                monitor.report(table())
+            monitor.report(Step(f"Comparing: {done:,} of {total:,} fits", done / total))
+    except (Cancelled, InputError) as error:
+        if len(unfinished) == total:
+            raise
+        if isinstance(error, InputError):  # a cluster was lost, which must not lose what it had done
+            for method, split in unfinished:
+                tally.add(method, split, Failure(str(error)))
+    return table()
+
+
+def split_settings(settings: FitSettings, count: int) -> list[FitSettings]:
+    """The first split is the one that a fit uses. More splits leave the earlier ones as they are."""
+    first = replace(settings.split, test_share=settings.split.test_share or SplitSettings.test_share)
+    seeds = [first.seed, *np.random.SeedSequence(first.seed).generate_state(count - 1).tolist()]
+    return [replace(settings, split=replace(first, seed=seed)) for seed in seeds]
+
+
+def _empty_tally(dataset: Dataset, methods: list[str], splits: list[FitSettings], monitor: Monitor) -> Tally:
+    sizes, guesses = [], []
+    for settings in splits:
+        monitor.step("Drawing the splits")
+        train, test = split_rows(dataset, settings.split, settings.preparation.missing)
+        if not len(test):
+            cause = "its classes are too small" if dataset.groups is None else "no whole group can be spared"
+            raise InputError(f"{dataset.name} has no rows to test on: {cause}.")
+        commonest = np.bincount(dataset.labels[train]).argmax()
+        guesses.append(errors_of(np.full(len(test), commonest), dataset.labels[test]))
+        sizes.append((len(train), len(test)))
+    return Tally(methods, Resampling(*np.mean(sizes, axis=0).tolist()), guesses)
+
+
+def _design(request: CompareRequest, resampling: Resampling) -> str:
+    dataset = request.dataset
+    is_grouped = dataset.groups is not None
+    kind = "stratified" if request.settings.split.train_rows is None else "random"
+    sizes = f"{resampling.train_rows:,.0f} training and {resampling.test_rows:,.0f} test rows"
+    text = f"{counted(request.splits, f'{kind} split')} into {'about ' * is_grouped}{sizes}"
+    if is_grouped:
+        text += f", keeping rows with the same {quoted(dataset.group_name)} together"
+    if dataset.is_test is not None:
+        text += ", drawn from the given training and test rows alike"
+    return text + "."

@@ -1,0 +1,1 @@
+"""Many fits at once, on this computer or on a cluster."""

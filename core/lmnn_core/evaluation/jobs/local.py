@@ -1,0 +1,136 @@
+"""Many fits at once: one joblib process for each core, and one thread in each."""
+
+import queue
+import signal
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed, effective_n_jobs
+
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.errors import InputError
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.monitor import Monitor
+
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+Job = Callable[[Dataset, Monitor], Value]
+POLL_SECONDS = 0.05
+_SECONDS_TO_WIND_UP = 2
+
+
+class TooSlow(InputError):
+    """A job passed its time limit, or would have. Others like it are not worth starting."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    text: str
+    is_too_slow: bool = False
+
+
+CRASHED = Failure("Its process died, most likely for lack of memory.")
+
+
+def attempt(job: Job[Value], dataset: Dataset, should_stop: Callable[[], bool]) -> Value | Failure:
+    try:
+        with Threads(1):  # holds BLAS to one thread, which also makes its sums the same everywhere
+            return job(dataset, Monitor(should_stop=should_stop, should_abandon=should_stop))
+    except InputError as error:
+        return Failure(str(error), isinstance(error, TooSlow))
+    except Exception as error:  # one method's failure must not end the others
+        return Failure(f"{type(error).__name__}: {error}")
+
+
+def run_jobs(
+    dataset: Dataset, jobs: Iterable[tuple[Key, Job[Value]]], n_jobs: int | None, monitor: Monitor
+) -> Iterator[tuple[Key, Value | Failure]]:
+    """Results as they arrive. `jobs` is read only as cores come free. Stop raises `Cancelled`."""
+    processes = effective_n_jobs(n_jobs or 1)
+    if processes == 1:
+        for key, job in jobs:
+            monitor.check()
+            result = attempt(job, dataset, monitor.should_stop)
+            monitor.check()
+            yield key, result
+        return
+
+    arrivals: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    # The processes work for as long as this folder exists, which they can see on any system.
+    sign = Path(tempfile.mkdtemp(prefix="lmnn-"))
+    supervisor = threading.Thread(target=_supervise, args=(dataset, iter(jobs), processes, sign, arrivals))
+    supervisor.start()
+    try:
+        while True:
+            with suppress(queue.Empty):
+                arrival = arrivals.get(timeout=POLL_SECONDS)
+                if arrival is None:
+                    return
+                if isinstance(arrival, Exception):
+                    raise arrival
+                yield arrival
+            monitor.check()
+    finally:
+        sign.rmdir()
+        # The program may be about to end, and joblib can't wind up once it has.
+        supervisor.join(None if monitor.should_abandon() else _SECONDS_TO_WIND_UP)
+
+
+def _supervise(
+    dataset: Dataset,
+    jobs: Iterator[tuple[Key, Job[Value]]],
+    processes: int,
+    sign: Path,
+    arrivals: queue.SimpleQueue[Any],
+) -> None:
+    """Waits on joblib, which can't be polled. Ends `arrivals` with None, or with what went wrong."""
+    started: dict[Key, Job[Value]] = {}
+
+    def calls(source: Iterable[tuple[Key, Job[Value]]]) -> Iterator[Any]:
+        for key, job in source:
+            if not sign.exists():
+                return
+            started[key] = job
+            yield delayed(_work)(key, job, dataset, sign)
+
+    def survives(source: Iterable[tuple[Key, Job[Value]]]) -> bool:
+        parallel = Parallel(
+            processes, "loky", return_as="generator_unordered", batch_size=1, initializer=_ignore_interrupts
+        )
+        try:
+            for key, result in parallel(calls(source)):
+                del started[key]
+                arrivals.put((key, result))
+        except BrokenExecutor:
+            return False
+        return True
+
+    try:
+        while not survives(jobs):
+            # A dead process takes its neighbours' jobs with it. Alone, only the guilty one dies again.
+            for key, job in list(started.items()):
+                if not survives([(key, job)]):
+                    del started[key]
+                    arrivals.put((key, CRASHED))
+        arrivals.put(None)
+    except Exception as error:
+        arrivals.put(error)
+
+
+def _work(key: Key, job: Job[Value], dataset: Dataset, sign: Path) -> tuple[Key, Value | Failure]:
+    # A fit asks hundreds of times, and the file system is slow to answer.
+    is_gone = lru_cache(1)(lambda moment: not sign.exists())
+    return key, attempt(job, dataset, lambda: is_gone(time.monotonic() // POLL_SECONDS))
+
+
+def _ignore_interrupts() -> None:
+    """Ctrl+C reaches every process of a terminal, and only the main one should answer it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)

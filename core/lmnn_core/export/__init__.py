@@ -1,0 +1,1 @@
+"""What leaves the program: tables, metric files, code and the report."""

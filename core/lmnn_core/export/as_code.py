@@ -1,0 +1,101 @@
+"""The Python script and the command line that repeat a run."""
+
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from lmnn_core.options import OPTIONS, to_keywords
+from lmnn_core.project.schema import absolute_source
+from lmnn_core.run.classroom import classroom_request
+from lmnn_core.run.result import FitResult
+from lmnn_core.solvers.solution import Status
+
+PASTED_FILE = "pasted.tsv"
+_SEPARATOR_WORDS = {"\t": "tab", " ": "space"}
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    script: str
+    command: str | None  # None where the command line has no way to say it
+    remarks: tuple[str, ...]
+
+
+def reproduce(run: FitResult, *, for_windows: bool = sys.platform == "win32") -> Reproduction:
+    """On Windows, the command is quoted for PowerShell."""
+    dataset = run.data.dataset
+    source = absolute_source(dataset.source) or PASTED_FILE
+    keywords = {key: _plain(value) for key, value in to_keywords(dataset.options, run.settings).items()}
+    if "test" in keywords:
+        keywords["test"] = absolute_source(keywords["test"])
+    words = _command(run, source, keywords)
+    quote = _quote_for_powershell if for_windows else shlex.quote
+    remarks = tuple(_remarks(run))
+    return Reproduction(
+        _script(run, source, keywords, remarks), " ".join(map(quote, words)) if words else None, remarks
+    )
+
+
+def _plain(value: Any) -> Any:
+    """So that its repr is a literal."""
+    if isinstance(value, dict):
+        return {column: str(role) for column, role in value.items()}
+    return value.item() if hasattr(value, "item") else value
+
+
+def _remarks(run: FitResult) -> Iterator[str]:
+    if not run.data.dataset.source:
+        yield f"The cells were pasted: first save them as the text file {PASTED_FILE}."
+    if run.solution.status in (Status.CANCELLED, Status.TIME_LIMIT):
+        yield "This run was cut short, so a repeat will end at another objective."
+    if run.trials:
+        yield "These are the settings that Auto chose. The search is not repeated."
+
+
+def _script(run: FitResult, source: str, keywords: dict[str, Any], remarks: tuple[str, ...]) -> str:
+    # The user's text appears in literals only: in a comment, a line break would turn it into code.
+    arguments = [repr(source), *(f"{keyword}={value!r}" for keyword, value in keywords.items())]
+    return "\n".join(
+        [
+            "from lmnn_core import fit_file",
+            "",
+            *(f"# {remark}" for remark in remarks),
+            "model = fit_file(",
+            *(f"    {argument}," for argument in arguments),
+            ")",
+            f"print(model.objective_)  # was {run.solution.certificate.objective:.10g}",
+            "",
+            "# model.transform(rows) gives new rows their coordinates, model.predict(rows) their classes.",
+            "# model.save('run.lmnn') keeps the run for the window and for lmnn export.",
+            "",
+        ]
+    )
+
+
+def _command(run: FitResult, source: str, keywords: dict[str, Any]) -> list[str] | None:
+    settings = run.settings
+    if any(OPTIONS[keyword].flag is None for keyword in keywords):
+        solver, seed = settings.solver.solver, settings.split.seed
+        usual = classroom_request(solver, seed)
+        if (source, settings) == (usual.dataset.source, usual.settings):
+            return ["lmnn", "classroom", "--solver", solver, "--seed", str(seed)]
+        return None
+    words = ["lmnn", "fit", source]
+    for keyword, value in keywords.items():
+        flag = str(OPTIONS[keyword].flag)
+        if isinstance(value, bool):
+            words.append(flag)
+        elif isinstance(value, dict):
+            words += [word for column, role in value.items() for word in (flag, f"{column}={role}")]
+        else:
+            words += [flag, _SEPARATOR_WORDS.get(value, value) if keyword == "separator" else str(value)]
+    return words
+
+
+def _quote_for_powershell(word: str) -> str:
+    if re.fullmatch(r"-{0,2}[A-Za-z][\w:\\/.-]*|\d+(\.\d+)?", word, re.ASCII):
+        return word
+    return "'" + re.sub("(['\u2018-\u201b])", r"\1\1", word) + "'"  # it takes curly quotes for plain ones

@@ -1,0 +1,102 @@
+"""What can be exported, in which formats: the one path that the window and `lmnn export` share.
+
+The libraries that write are imported on first use.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lmnn_core.arrays import Ints
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.project.file import sources_of
+from lmnn_core.run.result import FitResult
+from lmnn_core.safe_writing import Location, check_output, replacing
+
+if TYPE_CHECKING:
+    from lmnn_core.export.tables.sheet import Sheet
+
+TABLE_SUFFIXES = (".csv", ".xlsx")
+METRIC_SUFFIXES = (".xlsx", ".npz", ".mat")
+REPORT_SUFFIXES = (".html", ".htm")
+RUN_TABLES = ("M", "L", "W", "rows", "losses")
+
+
+def export_metric(run: FitResult, path: Location, monitor: Monitor = SILENT) -> None:
+    from lmnn_core.export.mat_file import write_mat
+    from lmnn_core.export.metric_files import metric_arrays, metric_sheets
+
+    suffix = _begin(path, METRIC_SUFFIXES, run.data.dataset, monitor)
+    if suffix == ".xlsx":
+        write_sheets(metric_sheets(run), path, monitor)
+        return
+    with replacing(path) as stream:
+        if suffix == ".npz":
+            np.savez(stream, **metric_arrays(run))
+        else:
+            write_mat(stream, metric_arrays(run))
+
+
+def export_table(run: FitResult, table: str, path: Location, monitor: Monitor = SILENT) -> None:
+    """`table` is one of RUN_TABLES."""
+    from lmnn_core.export.metric_files import matrix_sheet
+    from lmnn_core.export.row_sheets import loss_sheet, transformed_sheet
+
+    _begin(path, TABLE_SUFFIXES, run.data.dataset, monitor)
+    if table == "losses":
+        sheet = loss_sheet(run, monitor)
+    else:
+        sheet = transformed_sheet(run) if table == "rows" else matrix_sheet(run, table)
+    write_sheets([sheet], path, monitor)
+
+
+def export_selected(
+    data: PreparedData, rows: Ints, run: FitResult | None, path: Location, monitor: Monitor = SILENT
+) -> None:
+    from lmnn_core.export.row_sheets import selected_sheet
+
+    _begin(path, TABLE_SUFFIXES, data.dataset, monitor)
+    write_sheets([selected_sheet(data, rows, run)], path, monitor)
+
+
+def export_comparison(
+    dataset: Dataset, comparison: Comparison, path: Location, monitor: Monitor = SILENT
+) -> None:
+    from lmnn_core.export.tables.sheet import Sheet
+
+    _begin(path, TABLE_SUFFIXES, dataset, monitor)
+    columns = comparison.table()
+    write_sheets([Sheet.of("comparison", list(columns), list(columns.values()))], path, monitor)
+
+
+def export_report(
+    run: FitResult, comparison: Comparison | None, path: Location, monitor: Monitor = SILENT
+) -> None:
+    from lmnn_core.export.report.page import render_report
+
+    _begin(path, REPORT_SUFFIXES, run.data.dataset, monitor)
+    page = render_report(run, comparison, monitor)
+    with replacing(path) as stream:
+        stream.write(page.encode(errors="replace"))
+
+
+def write_sheets(sheets: Sequence["Sheet"], path: Location, monitor: Monitor, decimal: str = ".") -> None:
+    from lmnn_core.export.tables.csv_file import write_csv
+    from lmnn_core.export.tables.workbook import write_workbook
+
+    with replacing(path) as stream:
+        if Path(path).suffix.lower() == ".xlsx":
+            write_workbook(stream, sheets, monitor)
+        else:
+            (sheet,) = sheets
+            write_csv(stream, sheet, monitor, decimal)
+
+
+def _begin(path: Location, suffixes: Sequence[str], dataset: Dataset, monitor: Monitor) -> str:
+    monitor.step(f"Writing {Path(path).name}")
+    return check_output(path, suffixes, sources_of(dataset))

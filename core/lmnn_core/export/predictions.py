@@ -1,0 +1,108 @@
+"""Apply: a file of new rows, written again with their classes and coordinates."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lmnn_core.arrays import Ints
+from lmnn_core.data.columns.column import encode, spelling_key
+from lmnn_core.data.columns.numbers import NO_CATEGORY
+from lmnn_core.data.dataset import GUESS, ReadOptions
+from lmnn_core.data.new_rows import NewRows, read_new_rows
+from lmnn_core.data.table import locate
+from lmnn_core.export.formats import TABLE_SUFFIXES, write_sheets
+from lmnn_core.export.metric_files import coordinate_names
+from lmnn_core.export.row_sheets import named
+from lmnn_core.export.tables.sheet import Sheet
+from lmnn_core.export.tables.workbook import check_fits_workbook
+from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.notices import Notice
+from lmnn_core.project.file import sources_of
+from lmnn_core.run.applying import classify, coordinates
+from lmnn_core.run.result import FitResult
+from lmnn_core.safe_writing import Location, check_output
+from lmnn_core.wording import counted, listed, quoted
+
+_SHORT_WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,14})?$"  # Excel keeps 15 digits, and no leading zero
+
+
+@dataclass(frozen=True)
+class Applied:
+    summary: str
+    notices: tuple[Notice, ...]
+
+
+def apply_to_file(
+    run: FitResult, source: Location, path: Location, options: ReadOptions = GUESS, monitor: Monitor = SILENT
+) -> Applied:
+    dataset, axes = run.data.dataset, coordinate_names(run)
+    is_workbook = check_output(path, TABLE_SUFFIXES, [source, *sources_of(dataset)]) == ".xlsx"
+    new = read_new_rows(source, dataset.features, options, monitor, label_name=dataset.label_name)
+    pa.default_memory_pool().release_unused()  # what the reader is done with, before more is needed
+    cells = {name: pa.chunked_array(column) for name, column in new.cells.items()}
+    if is_workbook:
+        check_fits_workbook(len(new.values), len(cells) + 1 + len(axes))
+    labels = classify(run, new.values, monitor)
+    summary = _count_classes(run, labels) + _agreement(run, cells, labels)
+    if is_workbook:
+        cells = _with_numbers(run, new, cells)
+    predicted = {"predicted": named(labels, dataset.class_names)}
+    sheet = Sheet.around(
+        "predictions",
+        {},
+        list(cells.items()),
+        predicted,
+        axes,
+        lambda rows: list(coordinates(run, new.values[rows]).T),
+    )
+    write_sheets([sheet], path, monitor, new.decimal)
+    notices = new.notices
+    if renamed := [now for was, now in zip(cells, sheet.names, strict=False) if now != was]:
+        notices += (
+            Notice("renamed", f"To make room for the new columns, the input's became {listed(renamed)}."),
+        )
+    return Applied(summary, notices)
+
+
+def _count_classes(run: FitResult, labels: Ints) -> str:
+    counts, names = np.bincount(labels), run.data.dataset.class_names
+    commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    shares = listed((f"{counts[label]:,} as class {quoted(names[label])}" for label in commonest), show=str)
+    return f"Predicted for {counted(len(labels), 'row')}: {shares}."
+
+
+def _agreement(run: FitResult, cells: dict[str, Any], labels: Ints) -> str:
+    """With the class column, where the new rows have one too."""
+    dataset = run.data.dataset
+    if (place := locate([dataset.label_name], list(cells))[0]) is None or len(cells) == len(dataset.features):
+        return ""
+    name = list(cells)[place]
+    given = encode(cells[name], NO_CATEGORY - {name.lower() for name in dataset.class_names}, merge=False)
+    loose = {spelling_key(name): label for label, name in enumerate(dataset.class_names)}
+    exact = {name: label for label, name in enumerate(dataset.class_names)}
+    meant = np.array([exact.get(name, loose.get(spelling_key(name), -1)) for name in given.names])
+    is_given = given.codes >= 0
+    if not (meant >= 0).any():
+        return ""
+    same = np.count_nonzero(meant[given.codes[is_given]] == labels[is_given])
+    return (
+        f" That agrees with the column {quoted(name)} in {same:,} of {counted(int(is_given.sum()), 'row')}."
+    )
+
+
+def _with_numbers(run: FitResult, new: NewRows, cells: dict[str, Any]) -> dict[str, Any]:
+    """A workbook's cells have types. A column becomes numbers only where none of its text would be lost."""
+    typed, names, features = dict(cells), list(cells), run.data.dataset.features
+    for name, texts in cells.items():
+        if pc.all(pc.match_substring_regex(texts, _SHORT_WHOLE_NUMBER)).as_py():
+            typed[name] = pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.int64())
+    places = locate([feature.name for feature in features], names)
+    if None not in places:
+        for feature, place, values in zip(features, places, new.values.T, strict=True):
+            name = names[place or 0]
+            if feature.categories is None and np.array_equal(np.isnan(values), pc.equal(cells[name], "")):
+                typed[name] = values
+    return typed

@@ -1,0 +1,84 @@
+"""The plots of the report, from the same analyses as the window's."""
+
+import numpy as np
+
+from lmnn_core import wording
+from lmnn_core.analysis.mistakes import Mistakes
+from lmnn_core.analysis.projection import Layout, View, project
+from lmnn_core.analysis.timeline import TIMES, Timeline
+from lmnn_core.arrays import Ints
+from lmnn_core.export.report.svg_shapes import RING, Axis, Chart, class_marker, equal_axes
+from lmnn_core.monitor import Monitor
+from lmnn_core.run.result import FitResult
+
+MOST_POINTS = 4000
+_INK, _GREY, _BLUE, _GREEN, _RED, _AMBER = "#1c2128", "#8b939f", "#1668c1", "#13774f", "#d8505c", "#e0a030"
+
+
+def scatters(run: FitResult, before: Mistakes, after: Mistakes, monitor: Monitor) -> list[Chart]:
+    projection = project(run.data, View(), run.solution.components, run.euclidean_scale, monitor=monitor)
+    assert projection.after is not None
+    rows = np.random.default_rng(0).permutation(np.union1d(run.data.train, run.data.test))[:MOST_POINTS]
+    return [
+        _scatter("Before: Euclidean", run, projection.before, rows, before),
+        _scatter("After: learned metric", run, projection.after, rows, after),
+    ]
+
+
+def _scatter(title: str, run: FitResult, layout: Layout, rows: Ints, mistakes: Mistakes) -> Chart:
+    assert layout.shares is not None
+    x, y = (f"Axis {axis} ({share:.1%} of variance)" for axis, share in enumerate(layout.shares, 1))
+    points, labels = layout.points[rows], run.data.dataset.labels[rows]
+    chart = Chart(title, *equal_axes(points, x, "Random offset (one axis only)" if layout.is_line else y))
+    is_test = np.isin(rows, run.data.test)
+    for label in np.unique(labels).tolist():
+        colour, shape = class_marker(label)
+        chart.add_points(points[(labels == label) & ~is_test], shape, "none", colour)
+        chart.add_points(points[(labels == label) & is_test], shape, colour)
+    chart.add_points(points[mistakes.is_wrong[rows]], RING, _INK)
+    return chart
+
+
+def along_timeline(timeline: Timeline) -> list[Chart]:
+    time = Axis("From the Euclidean metric (0) to the learned one (1)", 0, 1)
+    counts = {
+        "inside the target perimeter": timeline.inside_perimeter,
+        "in the margin band": timeline.in_band,
+    }
+    most = max(1, *(int(count.max()) for count in counts.values()))
+    impostors = Chart("Impostors", time, Axis("Pairs", 0, 1.05 * most, is_whole=True))
+    for (name, count), colour in zip(counts.items(), (_RED, _AMBER), strict=True):
+        impostors.add_line(name, TIMES, count.astype(float), colour)
+    violation = Chart("Violation", time, Axis("Hinge sum", 0, 1.05 * float(timeline.violation.max()) or 1))
+    violation.add_line("how deep all impostors lie, added up", TIMES, timeline.violation, _BLUE)
+    return [impostors, violation]
+
+
+def convergence(run: FitResult, has_bound: bool) -> Chart:
+    certificates = [each.certificate for each in run.solution.history] or [run.solution.certificate]
+    rounds = np.arange(1.0, len(certificates) + 1)
+    objectives = np.array([certificate.objective for certificate in certificates])
+    x = Axis("Round", 0.8, len(rounds) + 0.2, is_whole=True)
+    chart = Chart("Convergence", x, Axis("Loss", 0, 1.05 * float(objectives.max()) or 1))
+    chart.add_line("objective", rounds, objectives, _BLUE)
+    if has_bound:
+        bounds = np.array([certificate.lower_bound for certificate in certificates])
+        chart.add_line("lower bound", rounds, bounds.clip(min=0), _GREEN)
+    return chart
+
+
+def error_by_k(run: FitResult) -> Chart:
+    has_test = len(run.data.test) > 0
+    curves = {
+        method: run.scores[method].test_error_by_k if has_test else run.scores[method].train_error_by_k
+        for method in ("euclidean", "lmnn")
+    }
+    ks = np.arange(1.0, len(curves["lmnn"]) + 1)
+    highest = max(0.01, *(float(curve.max()) for curve in curves.values()))
+    y = Axis(
+        "Test error" if has_test else "Training error", 0, 1.08 * highest, text=lambda y: f"{100 * y:.3g}%"
+    )
+    chart = Chart("Error against k", Axis("Neighbours that vote", 0.7, len(ks) + 0.3, is_whole=True), y)
+    for (method, curve), colour in zip(curves.items(), (_GREY, _BLUE), strict=True):
+        chart.add_line(wording.METHOD_NAMES[method], ks, curve, colour)
+    return chart

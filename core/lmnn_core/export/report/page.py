@@ -1,0 +1,137 @@
+"""One HTML page that tells of a run. It needs no other file, no network and no script."""
+
+import platform
+from datetime import date
+from importlib.metadata import version
+from pathlib import PureWindowsPath
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from lmnn_core.analysis.metric import view_metric
+from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
+from lmnn_core.analysis.row_losses import RowLosses, row_losses
+from lmnn_core.analysis.tracing import trace_result
+from lmnn_core.data.dataset import GUESS
+from lmnn_core.evaluation.compare.records import FAMILY, Comparison
+from lmnn_core.export.report import figures, svg_shapes
+from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.options import to_keywords
+from lmnn_core.run.result import FitResult
+from lmnn_core.settings import FitSettings
+from lmnn_core.solvers.solution import Status
+from lmnn_core.version import __version__, wording
+from lmnn_core.wording import counted
+
+_LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas", "cvxpy")
+_MOST_ROWS, _MOST_NOTES, _MOST_FEATURES, _MOST_CONFUSIONS = 15, 2, 20, 10
+
+
+def render_report(run: FitResult, comparison: Comparison | None, monitor: Monitor = SILENT) -> str:
+    data, status = run.data, run.solution.status
+    before, after = find_mistakes(data, run.scores["euclidean"]), find_mistakes(data, run.score)
+    has_bound = run.settings.solver.n_components is None or status == Status.OPTIMAL
+    timeline = trace_result(run, monitor)
+    classes = len(data.dataset.class_names)
+    environment = Environment(
+        loader=PackageLoader("lmnn_resources", "report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "percent": wording.percent,
+        "at_most": wording.percent_at_most,
+        "number": wording.number,
+        "whole": "{:,}".format,
+        "counted": counted,
+    }
+    environment.globals |= {"frame": svg_shapes, "family": FAMILY, "method_names": wording.METHOD_NAMES}
+    return environment.get_template("page.html").render(
+        run=run,
+        data=data,
+        dataset=data.dataset,
+        comparison=comparison,
+        differences=_differences(run.settings, comparison.settings) if comparison else [],
+        has_bound=has_bound,
+        class_sizes=[
+            np.bincount(data.dataset.labels[rows], minlength=classes) for rows in (data.train, data.test)
+        ],
+        confusions=_confusions(before, after),
+        metric=_metric(run),
+        troublesome=_troublesome(row_losses(run, timeline, monitor), after),
+        note_names=list(data.dataset.notes)[:_MOST_NOTES],
+        scatters=figures.scatters(run, before, after, monitor),
+        most_points=figures.MOST_POINTS,
+        timeline=figures.along_timeline(timeline),
+        convergence=figures.convergence(run, has_bound),
+        error_by_k=figures.error_by_k(run),
+        reading=_reading(run),
+        today=date.today(),
+        versions={"LMNN Explorer": __version__, "Python": platform.python_version()}
+        | {library: version(library) for library in _LIBRARIES},
+    )
+
+
+def _differences(own: FitSettings, other: FitSettings) -> list[str]:
+    """The options that the comparison had set otherwise."""
+    first, second = to_keywords(GUESS, own), to_keywords(GUESS, other)
+    return [keyword for keyword in first | second if first.get(keyword) != second.get(keyword)]
+
+
+def _reading(run: FitResult) -> dict[str, str]:
+    """The user's corrections. A report is passed around, so it names no folder."""
+    chosen = to_keywords(run.data.dataset.options, FitSettings())
+    if "test" in chosen:
+        chosen["test"] = PureWindowsPath(chosen["test"]).name  # which splits at either slash
+    if "roles" in chosen:
+        chosen["roles"] = ", ".join(f"{column}: {role}" for column, role in chosen["roles"].items())
+    if "separator" in chosen:
+        chosen["separator"] = repr(chosen["separator"])
+    return chosen
+
+
+def _confusions(before: Mistakes, after: Mistakes) -> list[tuple[int, int, int, int]]:
+    """The commonest mistakes left: the class, what it was taken for, and how often before and after."""
+    pairs = np.stack([after.labels, after.predictions], axis=1)[after.is_wrong]
+    pairs, counts = np.unique(pairs, axis=0, return_counts=True)
+    return [
+        (
+            true,
+            taken,
+            int(np.sum(before.is_wrong & (before.labels == true) & (before.predictions == taken))),
+            count,
+        )
+        for place in np.argsort(-counts, kind="stable")[:_MOST_CONFUSIONS]
+        for true, taken, count in [(*pairs[place].tolist(), int(counts[place]))]
+    ]
+
+
+def _metric(run: FitResult) -> dict[str, Any]:
+    view = view_metric(run.data, run.solution.components, per_deviation=True)
+    heaviest = view.ranking[:_MOST_FEATURES]
+    places = np.searchsorted(view.mapped, heaviest)
+    matrix, weights = view.matrix[np.ix_(places, places)], view.weights[heaviest]
+    return {
+        "names": [view.names[feature] for feature in heaviest],
+        "all": len(view.names),
+        "weights": weights.tolist(),
+        "matrix": matrix.tolist(),
+        "largest": float(np.abs(matrix).max()),
+        "rank": view.effective_rank,
+    }
+
+
+def _troublesome(losses: RowLosses, mistakes: Mistakes) -> list[dict[str, Any]]:
+    return [
+        {
+            "row": row,
+            "loss": losses.loss[:, place].tolist(),
+            "impostors": losses.impostors[:, place].tolist(),
+            "nearest": int(losses.nearest_impostor[place]),
+            "predicted": int(mistakes.predictions[row]),
+        }
+        for place, row in enumerate(losses.rows[:_MOST_ROWS].tolist())
+    ]

@@ -1,0 +1,1 @@
+"""How work runs: compiled kernels, short vectors, threads and a child process."""

@@ -1,0 +1,65 @@
+"""A fitted run for scripts: `load_model` opens one, and `fit_file` makes one."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from lmnn_core.arrays import Floats, Texts
+from lmnn_core.data.loading import load_dataset
+from lmnn_core.data.new_rows import values_from_rows
+from lmnn_core.options import from_keywords
+from lmnn_core.project.file import Project, open_project, save_project
+from lmnn_core.run.applying import classify, coordinates
+from lmnn_core.run.result import FitRequest, FitResult
+from lmnn_core.safe_writing import Location
+
+
+class Model:
+    """Takes rows as they stood in the table: a DataFrame or dicts by column name, an array by position."""
+
+    def __init__(self, run: FitResult) -> None:
+        self._run = run
+        certificate = run.solution.certificate
+        self.status_ = run.solution.status
+        self.objective_ = certificate.objective
+        self.lower_bound_ = certificate.lower_bound
+        self.gap_ = certificate.gap
+
+    def transform(self, rows: Any) -> Floats:
+        """Coordinates in which plain distance is the learned one."""
+        return coordinates(self._run, self._values(rows))
+
+    def predict(self, rows: Any) -> Texts:
+        """Each row's class, as text."""
+        names = np.array(self._run.data.dataset.class_names, dtype=object)
+        return names[classify(self._run, self._values(rows))]
+
+    def save(self, path: Location) -> None:
+        """As a .lmnn file, for the window, `lmnn export`, `lmnn apply` and `load_model`."""
+        save_project(Project.of_run(self._run), path)
+
+    def __repr__(self) -> str:
+        return (
+            f"<LMNN model of {self._run.data.dataset.name}: {self.status_}, objective {self.objective_:.6g}>"
+        )
+
+    def _values(self, rows: Any) -> Floats:
+        values, notices = values_from_rows(rows, self._run.data.dataset.features)
+        for notice in notices:
+            if notice.code != "by_position":  # which is what an array asks for
+                warnings.warn(notice.text, stacklevel=3)
+        return values
+
+
+def load_model(path: Location, run: int | None = None) -> Model:
+    """Opens a .lmnn file. `run` counts from 1; without it, the run that was on show is taken."""
+    return Model(open_project(path).run(run))
+
+
+def fit_file(source: Location, **options: Any) -> Model:
+    """Reads, splits, prepares and fits as `lmnn fit` does. docs/exporting.md lists the options."""
+    from lmnn_core.run.experiment import run_fit
+
+    reading, settings = from_keywords(options)
+    return Model(run_fit(FitRequest(load_dataset(source, reading), settings)))

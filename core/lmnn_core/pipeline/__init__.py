@@ -1,0 +1,1 @@
+"""Prepared rows → feature map → learner → metric → rule. Begin at fitted.py."""

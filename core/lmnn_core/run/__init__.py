@@ -1,0 +1,1 @@
+"""One fit of a data set, from request to result."""

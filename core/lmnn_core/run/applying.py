@@ -1,0 +1,48 @@
+"""Gives new rows their class and their coordinates under a run's metric."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from lmnn_core.arrays import Floats, Ints
+from lmnn_core.monitor import SILENT, Monitor, Step
+from lmnn_core.pipeline.rules.predicting import predict
+from lmnn_core.run.result import FitResult
+
+_BLOCK_CELLS = 2**19
+_CLASSIFYING = "Finding each row's class"
+
+
+def coordinates(run: FitResult, values: Floats) -> Floats:
+    points = np.empty((len(values), len(run.solution.components)), order="F")
+    for block in _blocks(run, values):
+        points[block] = run.data.preparation.transform(values[block]) @ run.solution.components.T
+    return points
+
+
+def classify(run: FitResult, values: Floats, monitor: Monitor = SILENT) -> Ints:
+    """By the run's rule, among its training rows."""
+    data, solution = run.data, run.solution
+    known = data.features[data.train], data.dataset.labels[data.train], solution.components, solution.targets
+    labels = np.empty(len(values), np.int64)
+
+    def report(block: slice, event: object) -> None:
+        share = (isinstance(event, Step) and event.fraction) or 0
+        monitor.report(Step(_CLASSIFYING, (block.start + share * (block.stop - block.start)) / len(values)))
+
+    for block in _blocks(run, values):
+        monitor.step(_CLASSIFYING, block.start / len(values))
+        queries, within = (
+            data.preparation.transform(values[block]),
+            replace(monitor, report=partial(report, block)),
+        )
+        labels[block] = predict(queries, *known, run.class_components, run.settings, within)
+    return labels
+
+
+def _blocks(run: FitResult, values: Floats) -> Iterator[slice]:
+    step = max(_BLOCK_CELLS // len(run.data.preparation.input_columns), 2048)
+    for start in range(0, len(values), step):
+        yield slice(start, min(start + step, len(values)))

@@ -1,0 +1,59 @@
+"""Where the smoothed loss bends: only triplets near the kink of the hinge give it curvature."""
+
+import numpy as np
+
+from lmnn_core.arrays import Floats, Ints
+from lmnn_core.geometry.compute.kernel import kernel
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.pair_set import PairSet
+from lmnn_core.geometry.scan import Partners
+from lmnn_core.geometry.tiles import squared_distance
+from lmnn_core.solvers.problem import Problem
+
+_LEAST_SAMPLE = 800
+
+
+def stiffness(problem: Problem, embedded: Floats, pairs: PairSet, threads: Threads) -> Floats:
+    """K such that a change Δ of M bends the loss by about |K^½ Δ K^½|², from a sample of the kink's triplets.
+
+    For a diagonal metric, the vector K with a bend of about |K Δ|².
+    """
+    targets, d = problem.triplets.targets, problem.d
+    stride = pairs.size // max(_LEAST_SAMPLE, d * d, min(pairs.size // 50, 10_000)) + 1
+    pieces = pairs.share(0, 1, threads)
+    found = np.concatenate([_near_kink(embedded, targets, *piece, stride) for piece in pieces])
+    if not len(found):
+        return np.ones(d) if problem.diagonal else np.eye(d)
+    density = problem.mu * stride * len(found)
+    rows, near, far = found[:: len(found) // max(_LEAST_SAMPLE, 30 * d, pairs.size // 100) + 1].T
+    points = problem.points
+    centres = points.take(rows, axis=0)
+    to_target, to_impostor = (points.take(ends, axis=0)[:, :d] - centres[:, :d] for ends in (near, far))
+    # Directions that a small sample happens to miss are given a share of the others' stiffness.
+    if problem.diagonal:
+        bends = np.mean((to_target**2 - to_impostor**2) ** 2, axis=0)
+        vector: Floats = np.sqrt(density * (bends + (bends.mean() or 1) / len(rows)))
+        return vector
+    spread = (to_target.T @ to_target + to_impostor.T @ to_impostor) / len(rows)
+    matrix: Floats = np.sqrt(density) * (spread + np.eye(d) * (np.trace(spread) or 1) / len(rows) / 2)
+    return matrix
+
+
+@kernel
+def _near_kink(
+    points: Floats, targets: Ints, start: int, offsets: Ints, partners: Partners, stride: int
+) -> Ints:
+    found = np.empty((2 * targets.shape[1] * ((offsets[-1] - offsets[0]) // stride + 1), 3), np.int64)
+    count, i = 0, start
+    for pair in range(offsets[0], offsets[-1], stride):
+        while offsets[i - start + 1] <= pair:
+            i += 1
+        other = np.int64(partners[pair])
+        distance = squared_distance(points, i, points, other)
+        for row, impostor in ((i, other), (other, i)):
+            for slot in range(targets.shape[1]):
+                j = targets[row, slot]
+                if j >= 0 and abs(1 + squared_distance(points, row, points, j) - distance) < 0.5:
+                    found[count, 0], found[count, 1], found[count, 2] = row, j, impostor
+                    count += 1
+    return found[:count]

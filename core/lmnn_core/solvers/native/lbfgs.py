@@ -1,0 +1,99 @@
+"""L-BFGS that tolerates float32 noise in the loss.
+
+SciPy's line search gives up on such noise, and its wrapper costs more than a pass over a small table.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from lmnn_core.arrays import Floats
+from lmnn_core.geometry.compute.kernel import kernel
+
+_MEMORY = 100
+_TRIALS = 12
+
+
+class Descent(NamedTuple):
+    point: Floats
+    curvature: float  # as met along the way; 1 if the variables were scaled just right
+    is_stuck: bool
+
+
+def descend(
+    function: Callable[[Floats], tuple[float, Floats]],
+    loss: float,
+    gradient: Floats,
+    iterations: int,
+    noise: float,
+) -> Descent:
+    """From the origin, whose loss and gradient are given. `noise` is the relative error of a loss."""
+    point = np.zeros_like(gradient)
+    steps, changes = np.empty((2, min(iterations, _MEMORY), len(point)))
+    curvatures: list[float] = []
+    is_stuck = False
+    for _ in range(iterations):
+        direction = _direction(gradient, steps, changes, len(curvatures))
+        slope = float(gradient @ direction)
+        if -slope <= 1e-24 * loss:
+            break
+        found = _line_search(function, point, loss * (1 + noise), slope, direction)
+        if found is None:
+            is_stuck = True
+            break
+        length, loss, new_gradient = found
+        step, change = length * direction, new_gradient - gradient
+        point, gradient = point + step, new_gradient
+        if (bend := step @ change) > 0:
+            slot = len(curvatures) % _MEMORY
+            steps[slot], changes[slot] = step, change
+            curvatures.append(float(change @ change / bend))
+    return Descent(point, sorted(curvatures)[len(curvatures) // 2] if curvatures else 1.0, is_stuck)
+
+
+def _line_search(
+    function: Callable[[Floats], tuple[float, Floats]],
+    point: Floats,
+    ceiling: float,
+    slope: float,
+    direction: Floats,
+) -> tuple[float, float, Floats] | None:
+    """A step that doesn't raise the loss, and after which the slope has flattened."""
+    length, low, high, acceptable = 1.0, 0.0, np.inf, None
+    for _ in range(_TRIALS):
+        loss, gradient = function(point + length * direction)
+        new_slope = float(gradient @ direction)
+        if loss <= ceiling + 1e-4 * length * slope and new_slope <= -0.95 * slope:
+            acceptable, low = (length, loss, gradient), length
+            if new_slope >= 0.9 * slope:
+                break
+        else:
+            high = length
+        if high == np.inf:
+            length *= 3
+        elif low:
+            length = (low + high) / 2
+        else:
+            flat = slope / (slope - new_slope) if new_slope > 0 else 0.0
+            length *= min(max(flat, 0.1), 0.6)
+    return acceptable
+
+
+@kernel
+def _direction(gradient: Floats, steps: Floats, changes: Floats, count: int) -> Floats:
+    direction = -gradient
+    slots = np.arange(max(count - _MEMORY, 0), count) % _MEMORY
+    bends, weights = np.empty(_MEMORY), np.empty(_MEMORY)
+    for slot in slots[::-1]:
+        bends[slot] = steps[slot] @ changes[slot]
+        weights[slot] = steps[slot] @ direction / bends[slot]
+        for entry in range(len(direction)):
+            direction[entry] -= weights[slot] * changes[slot, entry]
+    if count:
+        direction *= bends[slots[-1]] / (changes[slots[-1]] @ changes[slots[-1]])
+    for slot in slots:
+        weight = weights[slot] - changes[slot] @ direction / bends[slot]
+        for entry in range(len(direction)):
+            direction[entry] += weight * steps[slot, entry]
+    return direction

@@ -1,0 +1,143 @@
+"""The LMNN loss with one metric for each class: D(i,j) uses the matrix of j's class."""
+
+import numpy as np
+
+from lmnn_core.arrays import Floats, Singles
+from lmnn_core.geometry.compute.kernel import kernel
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.compute.vectors import load8, lowest_bit, store
+from lmnn_core.geometry.tiles import TILE_ROWS, close_pairs, floor_of, make_tiles, padded, squared_distance
+from lmnn_core.geometry.triplets import NO_TARGET, perimeters
+from lmnn_core.solvers.problem import Problem
+
+_SHARES = 8  # not the number of threads, so that sums are taken in one order on any machine
+_BLOCK_PAIRS = 20_000_000  # bounds the wait after Stop
+
+
+class ClassLoss:
+    """Of factors (classes, r, d) in the problem's coordinates. Where all are equal it is the global loss.
+
+    Every call scans all pairs. None is kept, so memory does not depend on how far the classes overlap.
+    """
+
+    def __init__(self, problem: Problem, threads: Threads) -> None:
+        self._problem, self._threads = problem, threads
+        self._points = points = np.ascontiguousarray(problem.points[:, : problem.d])
+        ends = np.unique(problem.triplets.class_ends)
+        self._spans = [slice(start, stop) for start, stop in zip([0, *ends[:-1]], ends, strict=True)]
+        self.first_rows = problem.triplets.order[[0, *ends[:-1]]]  # of the class that each factor is for
+        targets = problem.triplets.targets
+        self._has_target = targets >= 0
+        self._targets = np.where(self._has_target, targets, np.arange(len(points))[:, None])
+        # The pull and the ridge add up to the identity in these coordinates.
+        self._ridge = np.zeros((problem.d, problem.d))
+        if problem.ridge:
+            self._ridge = np.eye(problem.d)
+            for column in self._targets.T:
+                differences = points - points[column]
+                self._ridge -= (1 - problem.mu) * differences.T @ differences
+
+    def with_gradient(self, factors: Floats, width: float) -> tuple[float, Floats]:
+        """The hinge is rounded over `width`, centred on its kink."""
+        mu, points = self._problem.mu, self._points
+        own = np.vstack([points[span] @ factor.T for span, factor in zip(self._spans, factors, strict=True)])
+        pulls = np.column_stack([np.sum((own - own[column]) ** 2, axis=1) for column in self._targets.T])
+        target_distances = np.where(self._has_target, pulls, NO_TARGET)
+        reach = perimeters(target_distances) + 1 + width / 2
+        gradient = np.empty_like(factors)
+
+        def push_share(share: int) -> tuple[float, Floats]:
+            slopes, push = np.zeros_like(pulls), 0.0
+            for c in range(share, len(factors), _SHARES):
+                part, by_factor = self._push(
+                    self._spans[c], factors[c], target_distances, reach, width, slopes
+                )
+                push, gradient[c] = push + part, mu * by_factor
+            return push, slopes
+
+        shares = self._threads.map(push_share, range(min(_SHARES, len(factors))), len(own) * own.size / 4)
+        loss = (1 - mu) * pulls.sum() + mu * sum(push for push, _ in shares)
+        weights = 1 - mu + mu * np.sum([slopes for _, slopes in shares], axis=0)
+        for c, span in enumerate(self._spans):
+            for column, weight in zip(self._targets[span].T, weights[span].T, strict=True):
+                pulled = (own[span] - own[column]) * weight[:, None]
+                gradient[c] += 2 * pulled.T @ (points[span] - points[column])
+            shrunk = (span.stop - span.start) / len(points) * factors[c] @ self._ridge
+            loss += np.sum(shrunk * factors[c])
+            gradient[c] += 2 * shrunk
+        if self._problem.diagonal:
+            gradient *= np.eye(self._problem.d)
+        return float(loss), gradient
+
+    def _push(
+        self,
+        span: slice,
+        factor: Floats,
+        target_distances: Floats,
+        reach: Floats,
+        width: float,
+        slopes: Floats,
+    ) -> tuple[float, Floats]:
+        """The hinges whose impostor is of this class, and their gradient. Their slopes add to `slopes`."""
+        embedded = self._points @ padded(factor.T)
+        members, everyone = make_tiles(embedded[span], embedded)
+        floors = _floors(reach, span.start, span.stop, everyone.unit, len(everyone.halves))
+        forces, push = np.zeros_like(embedded), 0.0
+        size = (_BLOCK_PAIRS // (span.stop - span.start) // TILE_ROWS + 1) * TILE_ROWS
+        for start in range(0, len(embedded), size):
+            self._threads.monitor.check()
+            block = start, min(start + size, len(embedded))
+            scanned = *everyone[:2], floors, *members[:2], span.start
+            push += _push_block(embedded, *scanned, target_distances, width, *block, slopes, forces)
+        return push, forces[:, : len(factor)].T @ self._points
+
+
+@kernel
+def _floors(reach: Floats, first: int, last: int, unit: float, size: int) -> Singles:
+    floors = np.full(size, np.inf, np.float32)
+    for i in range(len(reach)):
+        if reach[i] >= 0 and not first <= i < last:
+            floors[i] = floor_of(reach[i], unit)
+    return floors
+
+
+@kernel
+def _push_block(
+    points: Floats,
+    panels: Singles,
+    halves: Singles,
+    floors: Singles,
+    class_panels: Singles,
+    class_halves: Singles,
+    first: int,
+    target_distances: Floats,
+    width: float,
+    start: int,
+    stop: int,
+    slopes: Floats,
+    forces: Floats,
+) -> float:
+    no_floors = np.full_like(class_halves, np.inf)
+    push, columns = 0.0, points.shape[1]
+    for group in range(start, stop, TILE_ROWS):
+        if floors[group : group + TILE_ROWS].min() == np.inf:
+            continue
+        for panel in range(len(class_panels)):
+            bits = close_pairs(panels, halves, floors, group, class_panels, class_halves, no_floors, panel)
+            while bits:
+                bit = lowest_bit(bits)
+                bits &= bits - 1
+                i, impostor = group + (bit >> 4), first + panel * 16 + (bit & 15)
+                distance, weight = squared_distance(points, i, points, impostor), 0.0
+                for slot in range(target_distances.shape[1]):
+                    depth = 1 + target_distances[i, slot] - distance + width / 2
+                    slope = min(max(depth / width, 0.0), 1.0)
+                    push += slope * (depth - slope * width / 2)
+                    slopes[i, slot] += slope
+                    weight += 2 * slope
+                for column in range(0, columns, 8):
+                    here, there = i * columns + column, impostor * columns + column
+                    force = (load8(points, here) - load8(points, there)) * weight
+                    store(forces, here, load8(forces, here) - force)
+                    store(forces, there, load8(forces, there) + force)
+    return push

@@ -1,0 +1,1 @@
+"""The programme as the paper writes it, solved by cvxpy."""

@@ -1,0 +1,131 @@
+"""The reference solver: triplets join the programme in rounds, until a scan finds no other that is violated.
+
+cvxpy can't be interrupted and Clarabel can panic, so the programme is solved in a child process.
+"""
+
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+
+import numpy as np
+
+from lmnn_core.arrays import Floats, Ints
+from lmnn_core.errors import InputError
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.pair_set import PairSet, collect_pairs
+from lmnn_core.monitor import Monitor
+from lmnn_core.settings import SolverSettings
+from lmnn_core.solvers.best_so_far import Ledger
+from lmnn_core.solvers.problem import Problem
+from lmnn_core.solvers.solution import Status
+
+MOST_TARGET_PAIRS = 10_000
+MOST_COEFFICIENTS = 1_000_000  # target pairs × variables of M; about a minute
+_MOST_HELD = 20 * MOST_COEFFICIENTS
+_ADVICE = "The native solver reaches the same optimum, and proves it."
+_Answer = tuple[Floats, Floats]
+
+
+def check_size(n: int, features: int, settings: SolverSettings) -> None:
+    variables = features if settings.diagonal else features * (features + 1) // 2
+    pairs = n * settings.n_neighbors
+    if pairs > MOST_TARGET_PAIRS or max(pairs, variables) * variables > MOST_COEFFICIENTS:
+        raise InputError(
+            f"This programme is too large for cvxpy: {variables:,} variables in M and {pairs:,} target "
+            f"pairs, each with a slack for every row of another class. {_ADVICE}"
+        )
+
+
+def solve(ledger: Ledger, pairs: PairSet, tol: float, threads: Threads) -> Status:
+    """`pairs` hold the impostors of the ledger's metric."""
+    problem = ledger.problem
+    points, n = problem.points[:, : problem.d], len(problem.points)
+    held, factor = np.empty(0, np.int64), ledger.factor
+    with _child(threads.monitor) as ask:
+        while len(new := _worst_triplets(problem, factor, pairs, held, threads)):
+            held = np.concatenate([held, new])
+            if len(held) * (problem.d**2 + 50) > _MOST_HELD:
+                raise InputError(
+                    f"The classes overlap too much for cvxpy: {len(held):,} triplets count. {_ADVICE}"
+                )
+            (i, slot), impostor = np.divmod(held // n, problem.triplets.targets.shape[1]), held % n
+            to_target, to_impostor = (
+                points[i] - points[problem.triplets.targets[i, slot]],
+                points[i] - points[impostor],
+            )
+            threads.monitor.step(f"cvxpy is solving for {len(held):,} of {problem.triplets.count:,} triplets")
+            answer = ask((to_target, to_impostor, problem.mu, problem.diagonal))
+            if answer is None or not all(np.isfinite(part).all() for part in answer):
+                break
+            metric, multipliers = answer[0], answer[1].clip(0, problem.mu)
+            slope = np.eye(problem.d) + (to_target.T * multipliers) @ to_target
+            slope -= (to_impostor.T * multipliers) @ to_impostor
+            if problem.diagonal:
+                factor, slope = np.sqrt(metric.clip(min=0)), np.diag(slope)
+            else:
+                weights, axes = np.linalg.eigh(metric)
+                factor = (axes * np.sqrt(weights.clip(min=0))).T
+            pairs = collect_pairs(problem.embed(factor), problem.triplets, threads)
+            ledger.offer_metric(factor, pairs.violation)
+            ledger.offer_bound(problem.lower_bound(float(multipliers.sum()), slope))
+            ledger.close_round(len(held))
+    return Status.OPTIMAL if ledger.certificate.gap <= tol else Status.STALLED
+
+
+def _worst_triplets(problem: Problem, factor: Floats, pairs: PairSet, held: Ints, threads: Threads) -> Ints:
+    """Violated ones that are not held, each coded as (row · k + target slot) · n + impostor."""
+    points = problem.embed(factor)
+    n, k = problem.triplets.targets.shape
+    margins = problem.triplets.target_distances(points) + 1
+    # The first round also takes those exactly on the margin, which are all that holds separate classes apart.
+    least, most = 1e-7 if len(held) else -1e-7, max(3 * n * k, len(held))
+    codes, depths = np.empty(0, np.int64), np.empty(0)
+    for piece in pairs.share(0, 1, threads):
+        first, second = piece.listed()
+        distances = np.sum((points[first] - points[second]) ** 2, axis=1)
+        for row, impostor in ((first, second), (second, first)):
+            violations = margins[row] - distances[:, None]
+            pair, slot = np.nonzero(violations > least)
+            found = (row[pair] * k + slot) * n + impostor[pair]
+            is_new = ~np.isin(found, held)
+            codes, depths = np.append(codes, found[is_new]), np.append(depths, violations[pair, slot][is_new])
+        # An even sample of depths: the deepest alone would all be served by shrinking M to 0.
+        chosen = np.argsort(depths, kind="stable")[:: len(depths) // most + 1]
+        codes, depths = codes[chosen], depths[chosen]
+    return codes
+
+
+@contextmanager
+def _child(monitor: Monitor) -> Iterator[Callable[[object], _Answer | None]]:
+    """Gives a function that has one programme solved; its answer is None if the child has died."""
+    command = [sys.executable, "-P", "-m", "lmnn_core.solvers.reference.cvxpy_model"]
+    pipe = subprocess.PIPE
+
+    def exchange(question: object) -> _Answer | None:
+        assert child.stdin
+        assert child.stdout
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            pickle.dump(question, child.stdin)
+            child.stdin.flush()
+            answer: _Answer = pickle.load(child.stdout)
+            return answer
+        return None
+
+    def ask(question: object) -> _Answer | None:
+        answer = courier.submit(exchange, question)
+        while not wait([answer], timeout=0.05).done:
+            monitor.check()
+        return answer.result()
+
+    with (
+        suppress(BrokenPipeError),
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as child,
+        ThreadPoolExecutor(1) as courier,
+    ):
+        try:
+            yield ask
+        finally:
+            child.kill()

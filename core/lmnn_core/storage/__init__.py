@@ -1,1 +1,0 @@
-"""What leaves the program: the .lmnn file, exports and the report."""

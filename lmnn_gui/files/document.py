@@ -1,0 +1,195 @@
+"""The work as a .lmnn file: saving it, opening it, and asking before unsaved work is dropped."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
+from lmnn_core.errors import InputError
+from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.monitor import Monitor
+from lmnn_core.project.file import SUFFIX, Project, open_project, save_project
+from lmnn_core.settings import FitSettings
+from lmnn_core.wording import counted
+from lmnn_gui.dialogs.file_choice import choose_output
+from lmnn_gui.files.recent import RecentFiles
+from lmnn_gui.shell.workspace import Workspace
+from lmnn_gui.state.controller import Controller
+from lmnn_gui.state.worker import Runner
+
+LOAD, SAVE = "load", "save"
+_Button = QMessageBox.StandardButton
+
+
+class Document(QObject):
+    changed = Signal()  # `path`, or the work that would be saved
+    saved = Signal(Path)
+    comparison_opened = Signal(object)
+
+    def __init__(
+        self,
+        window: QWidget,
+        runner: Runner,
+        controller: Controller,
+        workspace: Workspace,
+        recent: RecentFiles,
+    ) -> None:
+        super().__init__(window)
+        self.path: Path | None = None
+        self._window, self._runner, self._controller = window, runner, controller
+        self._workspace, self._recent = workspace, recent
+        self._comparison: Comparison | None = None
+        self._saved_work = self._announced_work = self._work()
+        self._after_saving: Callable[[], object] | None = None
+        controller.dataset_changed.connect(self._forget_file)
+        controller.changed.connect(self._announce)
+
+    @property
+    def is_unsaved(self) -> bool:
+        """Settings alone are quick to set again, and data that came from a file is still there."""
+        dataset = self._controller.dataset
+        if dataset is None or _is_same(self._work(), self._saved_work):
+            return False
+        return bool(self._controller.runs) or self._comparison is not None or not dataset.source
+
+    @property
+    def needs_asking(self) -> bool:
+        return self.is_unsaved or self._runner.is_busy(SAVE)
+
+    def set_comparison(self, comparison: Comparison | None) -> None:
+        self._comparison = comparison
+        self._announce()
+
+    def project(self) -> Project:
+        controller = self._controller
+        assert controller.dataset is not None
+        shown = controller.runs.index(controller.result) if controller.result else None
+        return Project(
+            controller.dataset,
+            controller.settings,
+            controller.runs,
+            shown,
+            self._comparison,
+            self._workspace.view_state(),
+        )
+
+    def ask_before_dropping(self, then: Callable[[], object]) -> None:
+        if self._runner.is_busy(SAVE):
+            self._after_saving = then
+        elif self.is_unsaved:
+            self._ask(then)
+        else:
+            then()
+
+    def open(self, path: Path) -> None:
+        self.ask_before_dropping(lambda: self._load(path, lambda: self._remember(path, self._work())))
+
+    def restore(self, path: Path, then: Callable[[], object]) -> None:
+        """Open a recovery file, as work that has still to be saved."""
+        self.ask_before_dropping(lambda: self._load(path, then))
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        if self.path:
+            self.save_to(self.path, then)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Callable[[], object] | None = None) -> None:
+        dataset = self._controller.dataset
+        assert dataset is not None
+        stem = (self.path or Path(dataset.name)).stem
+        folder = self.path.parent if self.path else self._recent.folder()
+        choose_output(self._window, "Save", stem, [SUFFIX], lambda path: self.save_to(path, then), folder)
+
+    def save_to(self, path: Path, then: Callable[[], object] | None = None) -> None:
+        project, work = self.project(), self._work()
+        self._after_saving = then
+
+        def on_saved(_: object) -> None:
+            if project.dataset is self._controller.dataset:  # other data may have come in meanwhile
+                self._remember(path, work)
+            self._controller.problem_changed.emit("")
+            self.saved.emit(path)
+            follow, self._after_saving = self._after_saving, None
+            # A fit may have ended meanwhile. A comparison that is still filling would ask for ever.
+            if follow and _is_same(project.runs, self._controller.runs):
+                follow()
+            elif follow:
+                self.ask_before_dropping(follow)
+
+        self._runner.submit(
+            SAVE, lambda monitor: save_project(project, path, monitor), on_saved, self._controller.report
+        )
+
+    def _ask(self, then: Callable[[], object]) -> None:
+        controller = self._controller
+        assert controller.dataset is not None
+        parts = (
+            not controller.dataset.source and "the pasted cells",
+            controller.runs and counted(len(controller.runs), "run"),
+            self._comparison is not None and "the comparison",
+        )
+        at_stake = " and ".join(part for part in parts if isinstance(part, str))
+        box = QMessageBox(self._window)
+        box.setWindowTitle("Unsaved work")
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(f"Save your work on {controller.dataset.name} first?\n\nOtherwise you lose {at_stake}.")
+        box.setStandardButtons(_Button.Save | _Button.Discard | _Button.Cancel)
+        box.button(_Button.Discard).setText("&Don't save")
+        box.setDefaultButton(_Button.Save)
+
+        def on_answer() -> None:
+            answer = box.standardButton(box.clickedButton())
+            box.deleteLater()
+            if answer == _Button.Save:
+                self.save(then)
+            elif answer == _Button.Discard:
+                then()
+
+        box.finished.connect(on_answer)
+        box.open()
+
+    def _load(self, path: Path, then: Callable[[], object]) -> None:
+        def work(monitor: Monitor) -> tuple[Project, PreparedData]:
+            project = open_project(path, monitor)
+            return project, _prepared(project)
+
+        def on_opened(opened: tuple[Project, PreparedData]) -> None:
+            project, prepared = opened
+            shown = None if project.shown is None else project.runs[project.shown]
+            self._controller.adopt(prepared, project.settings, project.runs, shown)
+            self.comparison_opened.emit(project.comparison)
+            self._workspace.restore_view_state(project.view)
+            then()
+
+        self._runner.submit(LOAD, work, on_opened, self._controller.report)
+
+    def _work(self) -> tuple[object, ...]:
+        return self._controller.dataset, self._comparison, *self._controller.runs
+
+    def _remember(self, path: Path, work: tuple[object, ...]) -> None:
+        self.path, self._saved_work = path.absolute(), work
+        self._recent.add(path)
+        self.changed.emit()
+
+    def _forget_file(self) -> None:
+        self.path, self._saved_work = None, ()
+
+    def _announce(self) -> None:
+        if not _is_same(self._work(), self._announced_work):
+            self._announced_work = self._work()
+            self.changed.emit()
+
+
+def _prepared(project: Project) -> PreparedData:
+    try:
+        return prepare(project.dataset, project.settings)
+    except InputError:
+        # Work can be saved with settings that its data refuses. It still has to open, and Fit will say why.
+        return project.runs[-1].data if project.runs else prepare(project.dataset, FitSettings())
+
+
+def _is_same(work: tuple[object, ...], other: tuple[object, ...]) -> bool:
+    return list(map(id, work)) == list(map(id, other))

@@ -1,0 +1,195 @@
+"""The File menu's ways to take a result away: Export, Apply and Copy as code."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.errors import Cancelled, InputError
+from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.export import formats
+from lmnn_core.export.as_code import reproduce
+from lmnn_core.monitor import Monitor
+from lmnn_core.run.result import FitResult
+from lmnn_gui import theme
+from lmnn_gui.dialogs.apply import ApplyDialog
+from lmnn_gui.dialogs.code import CodeDialog
+from lmnn_gui.dialogs.file_choice import choose_output
+from lmnn_gui.dialogs.picture import AnimationDialog, FigureDialog
+from lmnn_gui.shell.workspace import Workspace
+from lmnn_gui.state.worker import Runner
+
+_MATRICES = {
+    "M": ("&M", "The matrix of the learned distance, with the features' names."),
+    "L": ("&L", "The map from the prepared features to the learned space."),
+    "W": ("&W and b", "The map from raw rows, with scaling and PCA folded in: z = W x + b."),
+}
+_ROW_TABLES = {
+    "rows": ("&Transformed rows…", "Every row's coordinates in the learned space."),
+    "losses": ("&Losses and impostors…", "Each training row's loss and impostors, the worst first."),
+}
+
+
+class ExportActions(QObject):
+    """What is exported is what was on show when the action was chosen."""
+
+    message = Signal(str)
+    problem = Signal(str)
+    written = Signal(Path)  # just after its message
+
+    def __init__(self, runner: Runner, workspace: Workspace, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._runner, self._workspace, self._window = runner, workspace, parent
+        self._result: FitResult | None = None
+        self._comparison: Comparison | None = None
+        self._conditions: dict[QAction, Callable[[], object]] = {}
+        workspace.selection.changed.connect(self._refresh)
+
+    def set_result(self, result: FitResult | None) -> None:
+        self._result = result
+        self._refresh()
+
+    def set_comparison(self, comparison: Comparison | None) -> None:
+        self._comparison = comparison
+        self._refresh()
+
+    def populate(self, menu: QMenu) -> None:
+        workspace, export = self._workspace, menu.addMenu("&Export")
+        tip = "M, L, W and b in one file, for Excel, Python or MATLAB."
+        self._add(export, "&Metric…", tip, self._export_metric).setShortcut(QKeySequence("Ctrl+E"))
+        matrices = export.addMenu("&One matrix, as CSV")
+        self._conditions[matrices.menuAction()] = lambda: self._result
+        for table, (text, tip) in _MATRICES.items():
+            self._add(matrices, f"{text}…", tip, partial(self._export_table, table))
+        export.addSeparator()
+        for table, (text, tip) in _ROW_TABLES.items():
+            self._add(export, text, tip, partial(self._export_table, table))
+        tip = "The rows selected in the plots, with their features and coordinates."
+        self._add(
+            export, "&Selected rows…", tip, self._export_selected, lambda: len(workspace.selection.rows)
+        )
+        tip = "The table of the Compare tab."
+        self._add(export, "&Comparison…", tip, self._export_comparison, lambda: self._comparison)
+        export.addSeparator()
+        tip = "Any plot as PNG or SVG, at the size that you choose."
+        self._add(export, "&Figure…", tip, self._export_figure, lambda: True)
+        tip = "The way from the Euclidean metric to the learned one, as a GIF."
+        self._add(export, "&Animation…", tip, self._export_animation)
+        self._add(export, "&Report…", "One web page with the data, result and proof.", self._export_report)
+        self._add(
+            menu, "Appl&y to new rows…", "Give another file's rows a class and coordinates.", self._apply
+        )
+        self._add(menu, "Copy as co&de…", "A script and a command that repeat this run.", self._show_code)
+        menu.aboutToShow.connect(self._refresh)
+        self._refresh()
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        tip: str,
+        act: Callable[[], object],
+        condition: Callable[[], object] | None = None,
+    ) -> QAction:
+        """Without a `condition`, the action needs a result."""
+        action = menu.addAction(text)
+        action.setToolTip(theme.tooltip(tip))
+        action.triggered.connect(lambda: act())
+        menu.setToolTipsVisible(True)
+        self._conditions[action] = condition or (lambda: self._result)
+        return action
+
+    def _refresh(self) -> None:
+        for action, condition in self._conditions.items():
+            action.setEnabled(self._workspace.data is not None and bool(condition()))
+
+    @property
+    def _run(self) -> FitResult:
+        assert self._result is not None
+        return self._result
+
+    @property
+    def _data(self) -> PreparedData:
+        data = self._result.data if self._result else self._workspace.data
+        assert data is not None
+        return data
+
+    @property
+    def _stem(self) -> str:
+        return Path(self._data.dataset.name).stem
+
+    def _export_metric(self) -> None:
+        work = partial(formats.export_metric, self._run)
+        self._ask("metric", formats.METRIC_SUFFIXES, work, self._steps_before_w("its 'about' text"))
+
+    def _export_table(self, table: str) -> None:
+        remark = self._steps_before_w("its first cell") if table == "W" else ""
+        self._ask(table, formats.TABLE_SUFFIXES, partial(formats.export_table, self._run, table), remark)
+
+    def _export_selected(self) -> None:
+        work = partial(formats.export_selected, self._data, self._workspace.selection.rows, self._result)
+        self._ask("selection", formats.TABLE_SUFFIXES, work)
+
+    def _export_comparison(self) -> None:
+        assert self._comparison is not None
+        work = partial(formats.export_comparison, self._data.dataset, self._comparison)
+        self._ask("comparison", formats.TABLE_SUFFIXES, work)
+
+    def _export_report(self) -> None:
+        self._ask(
+            "report", formats.REPORT_SUFFIXES, partial(formats.export_report, self._run, self._comparison)
+        )
+
+    def _export_figure(self) -> None:
+        if self._can_draw(self._workspace.figures()):
+            dialog = FigureDialog(self._workspace, self._stem, self._window)
+            dialog.ready.connect(self._write)
+            dialog.copied.connect(lambda: self.message.emit("The figure is on the clipboard."))
+            dialog.open()
+
+    def _export_animation(self) -> None:
+        if self._can_draw(self._workspace.timeline_figures() if self._workspace.result else None):
+            dialog = AnimationDialog(self._workspace, self._stem, self._window)
+            dialog.ready.connect(self._write)
+            dialog.open()
+
+    def _apply(self) -> None:
+        ApplyDialog(self._run, self._runner, self._window).open()
+
+    def _show_code(self) -> None:
+        CodeDialog(reproduce(self._run), self._window).open()
+
+    def _can_draw(self, figures: object) -> bool:
+        if not figures:
+            self.message.emit("The plots are still being computed. Try again once they are drawn.")
+        return bool(figures)
+
+    def _steps_before_w(self, where: str) -> str:
+        has_steps = bool(self._data.preparation.steps_before_affine)
+        return f". Rows need preparing before W applies: see {where}." * has_steps
+
+    def _ask(
+        self, what: str, suffixes: Sequence[str], work: Callable[[Path, Monitor], None], remark: str = ""
+    ) -> None:
+        def write(path: Path) -> None:
+            self._write(path, partial(work, path), remark)
+
+        choose_output(self._window, f"Export: {what}", f"{self._stem}-{what}", suffixes, write)
+
+    def _write(self, path: Path, work: Callable[[Monitor], None], remark: str = "") -> None:
+        def on_written(_: object) -> None:
+            self.message.emit(f"Saved {path}{remark}")
+            self.written.emit(path)
+
+        def on_error(error: Exception) -> None:
+            if isinstance(error, Cancelled):
+                self.message.emit(f"Stopped. {path.name} was not written.")
+            elif isinstance(error, InputError):
+                self.problem.emit(str(error))
+
+        # A channel for each file, so that one export never cancels another.
+        self._runner.submit(f"export:{path}", work, on_written, on_error)

@@ -1,0 +1,161 @@
+"""Every way in which data comes in: a chosen file, a drop, a paste, a sample, or a second reading."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QMimeData, QObject
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from lmnn_core.data.dataset import GUESS, Pasted, ReadOptions
+from lmnn_core.data.loading import SUFFIXES, read_source
+from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
+from lmnn_core.data.preview import Reading
+from lmnn_core.data.samples import PREFIX
+from lmnn_core.errors import InputError
+from lmnn_core.monitor import Monitor
+from lmnn_core.project.file import SUFFIX
+from lmnn_core.run.classroom import classroom_request
+from lmnn_core.settings import FitSettings
+from lmnn_gui.dialogs.import_dialog import ImportDialog
+from lmnn_gui.files.document import LOAD, Document
+from lmnn_gui.files.recent import RecentFiles
+from lmnn_gui.state.controller import Controller
+from lmnn_gui.state.worker import Runner
+
+T = TypeVar("T")
+
+
+class Opener(QObject):
+    """What is on show stays until the new data has been read and prepared."""
+
+    def __init__(
+        self, window: QWidget, runner: Runner, controller: Controller, document: Document, recent: RecentFiles
+    ) -> None:
+        super().__init__(window)
+        self._window, self._runner, self._controller = window, runner, controller
+        self._document, self._recent = document, recent
+        self._reading: Reading | None = None  # None for data that came in a saved file
+        controller.dataset_changed.connect(self._forget_reading)
+
+    @property
+    def can_read_again(self) -> bool:
+        return self._source() is not None
+
+    def choose_file(self) -> None:
+        patterns = " ".join(f"*{suffix}" for suffix in (*SUFFIXES, SUFFIX))
+        kinds = f"Tables and saved work ({patterns});;Saved work (*{SUFFIX});;All files (*)"
+        path, _ = QFileDialog.getOpenFileName(self._window, "Open", str(self._recent.folder()), kinds)
+        if path:
+            self.open(path)
+
+    def open(self, source: str | Pasted) -> None:
+        if isinstance(source, str) and Path(source).suffix.lower() == SUFFIX:
+            self._document.open(Path(source))
+            return
+        if isinstance(source, str) and not source.startswith(PREFIX):
+            source = str(Path(source).absolute())
+        self._document.ask_before_dropping(lambda: self._read(source, GUESS, FitSettings()))
+
+    def paste(self) -> None:
+        self.take(QGuiApplication.clipboard().mimeData())
+
+    def take(self, content: QMimeData | None) -> None:
+        """Open what was dropped or copied: one file, or cells."""
+        paths = [url.toLocalFile() for url in content.urls() if url.isLocalFile()] if content else []
+        if len(paths) == 1:
+            self.open(paths[0])
+        elif paths:
+            self._controller.report(InputError(f"Those are {len(paths)} files. Open one at a time."))
+        elif content and content.text().strip():
+            self.open(Pasted(content.text()))
+        else:
+            self._controller.report(InputError("There are no cells to paste. Copy a table, with its header."))
+
+    def review(self) -> None:
+        """Let the user correct how the data on show was read."""
+        settings, dataset = self._controller.settings, self._controller.dataset
+
+        def show(first: Reading) -> None:
+            self._show_dialog(first, lambda reading: self._revise(first, reading, settings))
+
+        if self._reading:
+            show(self._reading)
+        elif dataset and (source := self._source()):
+            self._submit(lambda monitor: read_source(source, dataset.options, monitor), show)
+
+    def read_again(self, changes: Mapping[str, Any]) -> None:
+        dataset, source = self._controller.dataset, self._source()
+        if not (dataset and source):
+            self._controller.report(InputError("These cells were pasted. Paste them again to change that."))
+            return
+        options = replace(self._reading.options if self._reading else dataset.options, **changes)
+        settings = self._controller.settings
+        self._document.ask_before_dropping(lambda: self._read(source, options, settings))
+
+    def run_classroom(self, solver: str) -> None:
+        """A second run joins the first, on the same draw of rows, so that the solvers can be compared."""
+        controller = self._controller
+        if controller.settings.classroom:
+            self._runner.discard(LOAD)
+            controller.set_settings(classroom_request(solver, controller.settings.split.seed).settings)
+            controller.fit()
+            return
+        request = classroom_request(solver, 0)
+
+        def start(prepared: PreparedData) -> None:
+            self._adopt(prepared, request.settings, None)
+            controller.fit()
+
+        self._document.ask_before_dropping(
+            lambda: self._submit(lambda _: prepare(request.dataset, request.settings), start)
+        )
+
+    def _source(self) -> str | Pasted | None:
+        if self._reading:
+            return self._reading.source
+        dataset = self._controller.dataset
+        return dataset.source if dataset and dataset.source else None
+
+    def _forget_reading(self) -> None:
+        if self._reading and self._reading.dataset is not self._controller.dataset:
+            self._reading = None
+
+    def _submit(self, work: Callable[[Monitor], T], then: Callable[[T], object]) -> None:
+        self._runner.submit(LOAD, work, then, self._controller.report)
+
+    def _read(self, source: str | Pasted, options: ReadOptions, settings: FitSettings) -> None:
+        def on_read(reading: Reading) -> None:
+            if reading.dataset is None or (reading.needs_review and options is GUESS):
+                self._show_dialog(reading, lambda reviewed: self._prepare(reviewed, settings))
+            else:
+                self._prepare(reading, settings)
+
+        self._submit(lambda monitor: read_source(source, options, monitor), on_read)
+
+    def _show_dialog(self, reading: Reading, then: Callable[[Reading], object]) -> None:
+        dialog = ImportDialog(reading, self._runner, self._window)
+        dialog.accepted.connect(lambda: then(dialog.reading))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _revise(self, first: Reading, reading: Reading, settings: FitSettings) -> None:
+        if reading.dataset is not first.dataset:
+            self._document.ask_before_dropping(lambda: self._prepare(reading, settings))
+
+    def _prepare(self, reading: Reading, settings: FitSettings) -> None:
+        def work(monitor: Monitor) -> PreparedData:
+            assert reading.dataset is not None
+            monitor.step("Preparing the rows")
+            return prepare(reading.dataset, settings)
+
+        self._submit(work, lambda prepared: self._adopt(prepared, settings, reading))
+
+    def _adopt(self, prepared: PreparedData, settings: FitSettings, reading: Reading | None) -> None:
+        self._reading = reading
+        self._controller.adopt(prepared, settings)
+        source = prepared.dataset.source
+        if source and not source.startswith(PREFIX):
+            self._recent.add(Path(source))

@@ -1,0 +1,273 @@
+"""Builds the window's parts and connects them."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
+
+from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.notices import Remedy
+from lmnn_core.run.result import FitRequest
+from lmnn_core.settings import FitSettings
+from lmnn_gui.dialogs.explanation import ExplanationDialog
+from lmnn_gui.files import folders
+from lmnn_gui.files.document import LOAD, Document
+from lmnn_gui.files.exports import ExportActions
+from lmnn_gui.files.opener import Opener
+from lmnn_gui.files.recent import RecentFiles
+from lmnn_gui.files.recovery import Recovery
+from lmnn_gui.panels.auto import AutoPanel
+from lmnn_gui.panels.compare import ComparePanel
+from lmnn_gui.shell.menus import Menus, apply_chosen_appearance
+from lmnn_gui.shell.status_bar import StatusBar, describe_state
+from lmnn_gui.shell.welcome import Welcome
+from lmnn_gui.shell.workspace import Workspace
+from lmnn_gui.sidebar.side_bar import SideBar
+from lmnn_gui.state.controller import FIT, Controller
+from lmnn_gui.state.worker import Runner
+from lmnn_gui.widgets.banner import Banner
+from lmnn_gui.widgets.basic import column_of
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        apply_chosen_appearance()
+        self.runner = Runner(self)
+        self.controller = Controller(self.runner, self)
+        self.recent = RecentFiles(self)
+        self.welcome, self.side_bar = Welcome(), SideBar(self.controller)
+        self.workspace = Workspace(self.runner)
+        self.compare_panel, self.auto_panel = ComparePanel(self.runner), AutoPanel()
+        self.workspace.add_tab(self.compare_panel, "Compare")
+        self.workspace.add_tab(self.auto_panel, "Auto")
+        self.problem, self.offer = Banner("danger", "Problem"), Banner("accent", "Recovered work")
+        self.status = StatusBar(self.runner)
+        self.document = Document(self, self.runner, self.controller, self.workspace, self.recent)
+        self.recovery = Recovery(self.runner, self.document, self.offer)
+        self.opener = Opener(self, self.runner, self.controller, self.document, self.recent)
+        self.exports = ExportActions(self.runner, self.workspace, self)
+        self.menus = Menus(self)
+        self._explanation: ExplanationDialog | None = None
+        self._may_close = self._closes_after_exports = False
+        self._lay_out()
+        self._connect_results()
+        self._connect_intents()
+        self._restore_layout()
+        self._list_recent()
+        self._refresh()
+
+    @property
+    def is_settled(self) -> bool:
+        """Nothing is being computed, and what was computed is drawn."""
+        return self.controller.is_settled and self.workspace.is_settled and not self.runner.is_busy()
+
+    def fit_or_stop(self) -> None:
+        if self.controller.is_fitting:
+            self.status.stop(FIT)
+        else:
+            self.side_bar.commit()
+            self.controller.fit()
+
+    def auto(self) -> None:
+        self.side_bar.commit()
+        self.controller.fit(auto_seconds=self.side_bar.fit_form.auto_seconds.value())
+
+    def compare_methods(self) -> None:
+        self.side_bar.commit()
+        self.workspace.tabs.setCurrentWidget(self.compare_panel)
+        self.compare_panel.start()
+
+    def close_data(self) -> None:
+        def empty() -> None:
+            self.runner.discard(LOAD)
+            self.workspace.clear()
+            self.controller.adopt(None, FitSettings())
+
+        self.document.ask_before_dropping(empty)
+
+    def explain(self) -> None:
+        self._explanation = self._explanation or ExplanationDialog(self.runner, self)
+        self._explanation.show()
+        self._explanation.raise_()
+
+    def close_without_asking(self) -> None:
+        self._may_close = True
+        self.close()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_close and self._is_exporting:
+            event.ignore()
+            self._closes_after_exports = True
+            self.status.say("Closing once the export is written")
+            return
+        if not self._may_close and self.document.needs_asking:
+            event.ignore()
+            self.document.ask_before_dropping(self.close_without_asking)
+            return
+        self._save_layout()
+        # Out of sight first: a thread that is compiling can take seconds to end.
+        for window in (self._explanation, self):
+            if window:
+                window.hide()
+        self.runner.close()
+        self.recovery.close()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # No shortcut, so that a widget with its own use for Esc gets it first.
+        if event.key() == Qt.Key.Key_Escape:
+            self.status.stop()
+        else:
+            super().keyPressEvent(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.source() is None and (event.mimeData().hasUrls() or event.mimeData().hasText()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # a move would empty the spreadsheet's cells
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.opener.take(event.mimeData())
+
+    @property
+    def _is_exporting(self) -> bool:
+        return any(channel.startswith("export:") for channel in self.runner.channels())
+
+    def _after_export(self) -> None:
+        if self._closes_after_exports and not self._is_exporting:
+            self.close()
+            self._closes_after_exports = False
+
+    def _on_export_failed(self, text: str) -> None:
+        self._closes_after_exports = False
+        self._show_problem(text)
+
+    def _lay_out(self) -> None:
+        self._splitter = QSplitter(childrenCollapsible=False)
+        self._splitter.addWidget(self.side_bar)
+        self._splitter.addWidget(self.workspace)
+        self._splitter.setStretchFactor(1, 1)
+        self._splitter.setSizes([1, 10_000])
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self._splitter)
+        centre = QWidget()
+        column = column_of(self.offer, self.problem, spacing=0)
+        centre.setLayout(column)
+        column.addWidget(self._pages, 1)
+        self.setCentralWidget(centre)
+        self.setStatusBar(self.status)
+        self.setAcceptDrops(True)
+
+    def _connect_results(self) -> None:
+        controller = self.controller
+        controller.data_shown.connect(self.workspace.show_data)
+        controller.result_shown.connect(self.workspace.show_result)
+        controller.result_shown.connect(self.auto_panel.show_result)
+        controller.data_shown.connect(lambda: self.auto_panel.show_result(None))
+        controller.dataset_changed.connect(lambda: self._show_comparison(None))
+        controller.dataset_changed.connect(self.status.show_hint)
+        controller.tuned.connect(lambda: self.workspace.tabs.setCurrentWidget(self.auto_panel))
+        controller.progressed.connect(self.workspace.show_progress)
+        controller.problem_changed.connect(self._show_problem)
+        controller.stopped_early.connect(
+            lambda: self.status.say("Stopped before there was a metric to keep.")
+        )
+        controller.changed.connect(self._refresh)
+        self.compare_panel.changed.connect(self._share_comparison)
+        self.runner.stepped.connect(self._share_comparison)  # a table that is still filling is work too
+        self.document.comparison_opened.connect(self._show_comparison)
+        self.document.changed.connect(self._show_title)
+        self.document.saved.connect(lambda path: self.status.say(f"Saved {path}"))
+        self.recovery.failed.connect(self.status.say)
+        self.exports.message.connect(self.status.say)
+        self.runner.busy_changed.connect(self._after_export, Qt.ConnectionType.QueuedConnection)
+        self.exports.written.connect(self.status.offer_file)
+        self.exports.problem.connect(self._on_export_failed)
+        self.recent.changed.connect(self._list_recent)
+
+    def _connect_intents(self) -> None:
+        side_bar, welcome = self.side_bar, self.welcome
+        welcome.open_button.clicked.connect(self.opener.choose_file)
+        welcome.explain_button.clicked.connect(self.explain)
+        welcome.classroom_button.clicked.connect(lambda: self.opener.run_classroom("native"))
+        welcome.source_chosen.connect(self.opener.open)
+        side_bar.summary.columns.clicked.connect(self.opener.review)
+        side_bar.notices.remedy_chosen.connect(self._apply_remedy)
+        side_bar.fit_button.clicked.connect(self.fit_or_stop)
+        side_bar.auto_button.clicked.connect(self.auto)
+        side_bar.fit_form.auto_seconds.edited.connect(self._refresh)
+        self.status.stop_requested.connect(self._stop)
+
+    def _stop(self, channel: str) -> None:
+        if channel == FIT:
+            self.controller.stop()
+        elif channel == LOAD:
+            self.runner.discard(LOAD)
+        else:
+            self.runner.stop(channel)
+
+    def _apply_remedy(self, remedy: Remedy) -> None:
+        if remedy.part == "reading":
+            self.opener.read_again(remedy.changes)
+        else:
+            self.controller.edit(remedy.part, remedy.changes)
+
+    def _show_comparison(self, comparison: Comparison | None) -> None:
+        self.compare_panel.show_comparison(comparison)
+        self._share_comparison()
+
+    def _share_comparison(self) -> None:
+        self.document.set_comparison(self.compare_panel.comparison)
+        self.exports.set_comparison(self.compare_panel.comparison)
+
+    def _show_problem(self, text: str) -> None:
+        self.problem.display(text, {"Dismiss": self.problem.hide})
+
+    def _list_recent(self) -> None:
+        self.welcome.show_recent(self.recent.paths())
+
+    def _refresh(self) -> None:
+        controller = self.controller
+        dataset = controller.dataset
+        page = self._splitter if dataset else self.welcome
+        if page is not self._pages.currentWidget():
+            self._pages.setCurrentWidget(page)
+            (self.side_bar.fit_button if dataset else self.welcome.open_button).setFocus()
+        self.workspace.set_fitting(controller.is_fitting, controller.fitting.solver.n_components is not None)
+        self.workspace.set_out_of_date(controller.is_out_of_date and not controller.is_fitting)
+        self.side_bar.summary.columns.setEnabled(self.opener.can_read_again)
+        with_auto = replace(controller.settings, auto_seconds=self.side_bar.fit_form.auto_seconds.value())
+        self.compare_panel.set_request(FitRequest(dataset, with_auto) if dataset else None)
+        self.exports.set_result(controller.result)
+        self.status.set_hint(describe_state(controller))
+        self.menus.refresh()
+        self._show_title()
+
+    def _show_title(self) -> None:
+        dataset, path = self.controller.dataset, self.document.path
+        name = path.name if path else dataset.name if dataset else ""
+        # Qt puts its mark for unsaved work at [*], and shows a doubled one as typed.
+        self.setWindowTitle(
+            f"{name.replace('[*]', '[*][*]')}[*] – {folders.PRODUCT}" if name else folders.PRODUCT
+        )
+        self.setWindowModified(self.document.is_unsaved)
+
+    def _save_layout(self) -> None:
+        settings = QSettings()
+        settings.setValue("window/geometry", self.saveGeometry())
+        settings.setValue("window/splitter", self._splitter.saveState())
+        self.side_bar.save_layout(settings)
+        self.workspace.save_layout(settings)
+
+    def _restore_layout(self) -> None:
+        settings = QSettings()
+        self.resize(QSize(1440, 900).boundedTo(self.screen().availableSize()))
+        if isinstance(geometry := settings.value("window/geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        if isinstance(state := settings.value("window/splitter"), QByteArray):
+            self._splitter.restoreState(state)
+        self.side_bar.restore_layout(settings)
+        self.workspace.restore_layout(settings)

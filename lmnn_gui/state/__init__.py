@@ -1,0 +1,1 @@
+"""What the window shows and would save, and the work that changes it."""

@@ -1,0 +1,297 @@
+"""The data, the settings and the runs. Widgets send their intent here and draw what is announced."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
+from lmnn_core.errors import Cancelled, InputError
+from lmnn_core.notices import Notice
+from lmnn_core.run.result import FitRequest, FitResult
+from lmnn_core.settings import FitSettings, SplitSettings
+from lmnn_core.solvers.solution import SolverProgress, Status
+from lmnn_gui.state import engine
+from lmnn_gui.state.worker import Runner
+
+FIT, PREPARE = "fit", "prepare"
+LIVE_FIELDS = ("n_neighbors", "mu", "ridge")
+LIVE_SECONDS = 1.0  # a fit that took longer does not follow the sliders
+_PREPARE_DELAY_MS = 150  # lets a drag come to rest
+
+
+class Controller(QObject):
+    changed = Signal()  # any of the public attributes
+    dataset_changed = Signal()
+    data_shown = Signal(PreparedData)
+    progressed = Signal(SolverProgress)
+    result_shown = Signal(FitResult)
+    tuned = Signal()  # the result just shown is Auto's
+    stopped_early = Signal()  # before there was a metric to keep
+    problem_changed = Signal(str)  # empty once the user has moved on
+
+    def __init__(self, runner: Runner, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.settings = FitSettings()
+        self.fitting = self.settings  # those of the latest fit to start
+        self.prepared: PreparedData | None = None
+        self.runs: tuple[FitResult, ...] = ()
+        self.result: FitResult | None = None  # the run on show
+        self.follows_sliders = True
+        self._runner = runner
+        self._is_live = False  # the running fit follows a slider, and is too young to be worth showing
+        self._is_watching = False  # the plots follow the running fit, until the user picks an earlier run
+        self._moved_field: str | None = None  # the slider that the next live fit answers
+        self._dragged: tuple[str, FitResult] | None = None  # the run that more of the same drag replaces
+        self._prepare_soon = QTimer(self, singleShot=True, interval=_PREPARE_DELAY_MS)
+        self._prepare_soon.timeout.connect(self._prepare)
+        self._live_patience = QTimer(self, singleShot=True, interval=round(1000 * LIVE_SECONDS))
+        self._live_patience.timeout.connect(self._show_as_slow)
+
+    @property
+    def dataset(self) -> Dataset | None:
+        return self.prepared.dataset if self.prepared else None
+
+    @property
+    def is_fitting(self) -> bool:
+        return self._runner.is_busy(FIT) and not self._is_live
+
+    @property
+    def is_out_of_date(self) -> bool:
+        return self.result is not None and not self._is_live and _chosen(self.result) != self.settings
+
+    @property
+    def is_settled(self) -> bool:
+        return not (self._prepare_soon.isActive() or any(map(self._runner.is_busy, (FIT, PREPARE))))
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        if self.result and not self.is_out_of_date:
+            return self.result.notices
+        return self.prepared.notices if self.prepared else ()
+
+    def adopt(
+        self,
+        prepared: PreparedData | None,
+        settings: FitSettings,
+        runs: tuple[FitResult, ...] = (),
+        shown: FitResult | None = None,
+    ) -> None:
+        """Replace everything by other data, or by none."""
+        self._drop_fit()
+        self._drop_preparing()
+        self.prepared, self.settings, self.runs, self.result = prepared, settings, runs, shown
+        self._dragged = None
+        self.dataset_changed.emit()
+        self.problem_changed.emit("")
+        self._show()
+
+    def edit(self, part: str, changes: Mapping[str, Any]) -> None:
+        """Change fields of one part of the settings, or with `part` empty, of `FitSettings` itself."""
+        try:
+            if part:
+                settings = replace(self.settings, **{part: replace(getattr(self.settings, part), **changes)})
+            else:
+                settings = replace(self.settings, **changes)
+        except InputError as error:
+            self.report(error)
+            self.changed.emit()
+            return
+        if settings == self.settings:
+            return
+        is_live = part == "solver" and set(changes) <= set(LIVE_FIELDS) and self._can_follow()
+        self.set_settings(settings, moved_field=next(iter(changes)) if is_live else None)
+
+    def set_settings(self, settings: FitSettings, moved_field: str | None = None) -> None:
+        earlier, self.settings, self._moved_field = self.settings, settings, moved_field
+        self.problem_changed.emit("")
+        if self._is_live and not moved_field:
+            self._drop_fit()
+        if _preparation_of(settings) != _preparation_of(earlier):
+            self._runner.discard(PREPARE)
+            self._prepare_soon.start()
+        if moved_field and not self._runner.is_busy(FIT):
+            self._follow_slider()
+        self.changed.emit()
+
+    def draw_again(self) -> None:
+        self.edit("split", {"seed": self.settings.split.seed + 1})
+        self.fit()
+
+    def fit_with(self, solver: str) -> None:
+        self.edit("solver", {"solver": solver})
+        if self.settings.solver.solver == solver:  # else the other settings forbid it, as has been reported
+            self.fit()
+
+    def leave_classroom(self) -> None:
+        self.edit("", {"classroom": False, "split": SplitSettings(seed=self.settings.split.seed)})
+
+    def fit(self, auto_seconds: float | None = None) -> None:
+        self._drop_fit()
+        self.problem_changed.emit("")
+        self._is_watching = True
+        self._submit_fit(replace(self.settings, auto_seconds=auto_seconds))
+
+    def begin_drag(self) -> None:
+        """Each drag of a slider adds one run. Steps by key or wheel replace the last."""
+        self._dragged = None
+
+    def stop(self) -> None:
+        self._moved_field = None
+        self._runner.stop(FIT)
+
+    def show_run(self, run: FitResult) -> None:
+        """Bring a run back with its settings. A fit that is under way goes on."""
+        if self._is_live:
+            self._drop_fit()
+        self._drop_preparing()
+        self.result, self.settings, self.prepared = run, _chosen(run), run.data
+        self._dragged = self._moved_field = None
+        self.problem_changed.emit("")
+        self._show()
+
+    def remove_run(self, run: FitResult) -> None:
+        self.runs = tuple(other for other in self.runs if other is not run)
+        if run is not self.result:
+            self.changed.emit()
+        elif self.runs:
+            self.show_run(self.runs[-1])
+        else:
+            if self._is_live:
+                self._drop_fit()
+            self.result = self._dragged = self._moved_field = None
+            self._show()
+
+    def report(self, error: Exception) -> None:
+        if isinstance(error, InputError):
+            self.problem_changed.emit(str(error))
+
+    def _show(self) -> None:
+        self._is_watching = False
+        if self.result:
+            self.result_shown.emit(self.result)
+        elif self.prepared:
+            self.data_shown.emit(self.prepared)
+        self.changed.emit()
+
+    def _prepare(self) -> None:
+        dataset, settings = self.dataset, self.settings
+        if dataset:
+            self._runner.submit(PREPARE, lambda _: prepare(dataset, settings), self._on_prepared, self.report)
+
+    def _on_prepared(self, prepared: PreparedData) -> None:
+        self.prepared = prepared
+        if not self.result and not self._runner.is_busy(FIT):
+            self.data_shown.emit(prepared)
+        self.changed.emit()
+
+    def _drop_preparing(self) -> None:
+        self._prepare_soon.stop()
+        self._runner.discard(PREPARE)
+
+    def _drop_fit(self) -> None:
+        self._end_live()
+        self._moved_field = None
+        self._runner.discard(FIT)
+
+    def _end_live(self) -> None:
+        self._is_live = False
+        self._live_patience.stop()
+
+    def _show_as_slow(self) -> None:
+        self._end_live()
+        self.changed.emit()
+
+    def _can_follow(self) -> bool:
+        """Whether the run on show was quick, and only sliders set the settings apart from it."""
+        run = self.result
+        if not (self.follows_sliders and run) or (self.is_fitting and not self._moved_field):
+            return False
+        sliders = {name: getattr(self.settings.solver, name) for name in LIVE_FIELDS}
+        return (
+            _refit_seconds(run) < LIVE_SECONDS
+            and run.solution.status is not Status.CANCELLED
+            and run.settings.solver.solver == "native"
+            and replace(_chosen(run), solver=replace(run.settings.solver, **sliders)) == self.settings
+        )
+
+    def _follow_slider(self) -> None:
+        field, self._moved_field = self._moved_field, None
+        self._is_live = True
+        self._live_patience.start()
+        self._submit_fit(self.settings, field)
+
+    def _submit_fit(self, settings: FitSettings, live_field: str | None = None) -> None:
+        if not self.dataset:
+            return
+        self.fitting = settings
+        request, warm = FitRequest(self.dataset, settings), self.result if live_field else None
+
+        self._runner.submit(
+            FIT,
+            lambda monitor: engine.fit(request, monitor, warm),
+            lambda result: self._on_fitted(result, request, live_field),
+            self._on_fit_failed,
+            None if live_field else self._on_progress,
+        )
+        self.changed.emit()
+
+    def _on_progress(self, event: object) -> None:
+        if not self._is_watching:
+            return
+        if isinstance(event, PreparedData):
+            self.data_shown.emit(event)
+        elif isinstance(event, SolverProgress):
+            self.progressed.emit(event)
+
+    def _on_fitted(self, result: FitResult, request: FitRequest, live_field: str | None) -> None:
+        self._end_live()
+        result = _sharing_features(result, self.runs)
+        replaced = self._dragged[1] if self._dragged and self._dragged[0] == live_field else None
+        self.runs = (*(run for run in self.runs if run is not replaced), result)
+        self._dragged = (live_field, result) if live_field else None
+        self.result = result
+        if replace(request.settings, auto_seconds=None) == self.settings:
+            self._drop_preparing()
+            self.settings, self.prepared = _chosen(result), result.data
+        elif self._moved_field and self._can_follow():
+            self._follow_slider()
+        self._show()
+        if result.trials:
+            self.tuned.emit()
+
+    def _on_fit_failed(self, error: Exception) -> None:
+        self._drop_fit()
+        self.report(error)
+        self._show()
+        if isinstance(error, Cancelled):
+            self.stopped_early.emit()
+
+
+def _chosen(run: FitResult) -> FitSettings:
+    """The settings that the side bar shows for a run."""
+    return replace(run.settings, auto_seconds=None)
+
+
+def _refit_seconds(run: FitResult) -> float:
+    """Leaves out Auto's search, which a refit does not repeat."""
+    return run.solution.history[-1].seconds if run.trials else run.seconds
+
+
+def _sharing_features(result: FitResult, runs: tuple[FitResult, ...]) -> FitResult:
+    """Runs that prepare the rows alike hold one copy of them, which may be hundreds of megabytes."""
+    for run in runs:
+        is_alike = (run.settings.split, run.settings.preparation) == (
+            result.settings.split,
+            result.settings.preparation,
+        )
+        if is_alike and run.data.features is not result.data.features:
+            return replace(result, data=replace(result.data, features=run.data.features))
+    return result
+
+
+def _preparation_of(settings: FitSettings) -> object:
+    """What `prepare` depends on."""
+    return settings.split, settings.preparation, settings.solver.n_neighbors

@@ -1,0 +1,301 @@
+"""What the result panels show, and the background work that keeps it current."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from enum import Flag, auto
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from lmnn_core.analysis.margin import RowStudy, study_row
+from lmnn_core.analysis.metric import MetricView, view_metric
+from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
+from lmnn_core.analysis.projection import Kind, Projection, View, project
+from lmnn_core.analysis.timeline import LAST_FRAME, Timeline
+from lmnn_core.arrays import Floats
+from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.monitor import Monitor
+from lmnn_core.run.result import FitResult
+from lmnn_core.solvers.solution import Round, SolverProgress, Status
+from lmnn_gui import theme
+from lmnn_gui.state.selection import Selection
+from lmnn_gui.state.worker import Runner
+
+# An analysis that is being replaced stays this long, so that a live refit doesn't flicker.
+PATIENCE_MS = 300
+
+
+class Part(Flag):
+    DATA = auto()
+    RESULT = auto()
+    PROGRESS = auto()
+    PROJECTION = auto()
+    METRIC = auto()
+    TIMELINE = auto()
+    STUDY = auto()
+    FRAME = auto()
+    SELECTION = auto()
+    HIDDEN = auto()
+    WAITING = auto()
+
+
+_ANALYSES = Part.PROJECTION | Part.METRIC | Part.TIMELINE | Part.STUDY
+_WAITING_TEXT = {
+    Part.PROJECTION: "Placing the rows…",
+    Part.METRIC: "Reading the metric…",
+    Part.TIMELINE: "Counting impostors along the timeline…",
+    Part.STUDY: "Measuring distances…",
+}
+
+
+class Scene(QObject):
+    changed = Signal(Part)
+
+    def __init__(self, runner: Runner, parent: QObject) -> None:
+        super().__init__(parent)
+        self.selection = Selection(self)
+        self.data: PreparedData | None = None
+        self.result: FitResult | None = None
+        self.progress: SolverProgress | None = None  # while a fit runs
+        self.histories: dict[int, tuple[Round, ...]] = {}  # by the number of the pass
+        self.mistakes: tuple[Mistakes, Mistakes] | None = None  # Euclidean, then the rule that predicts
+        self.projection: Projection | None = None
+        self.metric: MetricView | None = None
+        self.timeline: Timeline | None = None
+        self.study: RowStudy | None = None
+        self.view = View()
+        self.frame = LAST_FRAME
+        self.per_deviation = True
+        self.is_fitting = False
+        self._is_fitting_limited_rank = False
+        self._runner = runner
+        self._example: int | None = None
+        self._tsne: Projection | None = None  # kept while another view is shown: it takes seconds
+        self._is_behind = False  # the fit has moved on since the projection in the making began
+        self._outdated = Part(0)
+        self._waiting: dict[Part, str] = {}
+        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MS)
+        self._patience.timeout.connect(self._drop_outdated)
+        self.selection.changed.connect(self._follow_selection)
+        self.selection.hidden_changed.connect(self._follow_hidden)
+        theme.current().changed.connect(self._change_all)
+
+    @property
+    def is_settled(self) -> bool:
+        return not any(self._runner.is_busy(_channel(part)) for part in _ANALYSES)
+
+    @property
+    def components(self) -> Floats | None:
+        if self.result is not None:
+            return self.result.solution.components
+        return None if self.progress is None else self.progress.components
+
+    @property
+    def is_rank_limited(self) -> bool:
+        """Such a fit is not convex, and its gap says nothing unless it has closed."""
+        if self.result is None:
+            return self._is_fitting_limited_rank
+        solution = self.result.solution
+        return solution.status != Status.OPTIMAL and len(solution.components) < solution.components.shape[1]
+
+    def absence(self, part: Part, what: str) -> str:
+        """Why that part is not there."""
+        if part in self._waiting:
+            return self._waiting[part]
+        return "Fitting…" if self.is_fitting or self.progress else f"Press Fit to see {what}."
+
+    def clear(self) -> None:
+        self.data = self.result = self.progress = self.mistakes = self._example = self._tsne = None
+        self.histories, self.view, self.frame = {}, View(), LAST_FRAME
+        self._discard(_ANALYSES)
+        self.selection.reset()
+        self._change_all()
+
+    def show(self, data: PreparedData, result: FitResult | None) -> None:
+        earlier, self.data, self.result, self.progress = self.data, data, result, None
+        is_same_data = earlier is not None and earlier.dataset is data.dataset
+        is_same_split = earlier is not None and is_same_data and np.array_equal(earlier.train, data.train)
+        if result is None or not is_same_split:
+            self._discard(Part.METRIC | Part.TIMELINE | Part.STUDY)
+            self._example = None
+            self.projection = replace(self.projection, after=None) if self.projection else None
+        if not is_same_data:
+            self._discard(Part.PROJECTION)
+            self.view = View(Kind.PRINCIPAL if self.view.kind == Kind.TSNE else self.view.kind)
+            self.selection.reset()
+        self.mistakes, self.histories = None, {}
+        self._tsne = replace(self._tsne, after=None) if self._tsne and is_same_data else None
+        if result is None:
+            self.frame = LAST_FRAME
+        else:
+            self.histories = {number: each.history for number, each in enumerate(result.passes, 1)}
+            self.mistakes = find_mistakes(data, result.scores["euclidean"]), find_mistakes(data, result.score)
+        self._project()
+        self._read_metric()
+        self._trace()
+        self._study()
+        self._change_all()
+
+    def show_progress(self, progress: SolverProgress) -> None:
+        if self.data is None:
+            return
+        if self.result is not None:
+            self.show(self.data, None)
+        self.progress = progress
+        self.histories[progress.pass_number] = progress.history
+        self._is_behind = self.view.kind != Kind.TSNE
+        if self._is_behind and not self._runner.is_busy(_channel(Part.PROJECTION)):
+            self._project(is_update=True)
+        self.changed.emit(Part.PROGRESS | Part.WAITING)
+
+    def set_fitting(self, is_fitting: bool, is_rank_limited: bool) -> None:
+        if (is_fitting, is_rank_limited) != (self.is_fitting, self._is_fitting_limited_rank):
+            self.is_fitting, self._is_fitting_limited_rank = is_fitting, is_rank_limited
+            self.changed.emit(Part.PROGRESS | Part.WAITING)
+
+    def set_view(self, view: View) -> None:
+        if view != self.view:
+            self.view = view
+            self._project()
+            self.changed.emit(Part.WAITING)
+
+    def set_frame(self, frame: int) -> None:
+        if frame != self.frame:
+            self.frame = frame
+            self.changed.emit(Part.FRAME)
+
+    def set_per_deviation(self, per_deviation: bool) -> None:
+        if per_deviation != self.per_deviation:
+            self.per_deviation = per_deviation
+            self._read_metric()
+            self.changed.emit(Part.WAITING)
+
+    def _project(self, *, is_update: bool = False) -> None:
+        data, view, earlier, result = self.data, self.view, self.projection, self.result
+        if data is None:
+            return
+        is_tsne = view.kind == Kind.TSNE
+        if is_tsne:
+            view, earlier = View(Kind.TSNE), self._tsne
+        components = None if is_tsne and result is None else self.components
+        scale = 1.0 if result is None else result.euclidean_scale
+
+        def work(monitor: Monitor) -> Projection:
+            before = project(data, view, earlier=earlier, monitor=monitor)
+            if is_tsne and earlier and earlier.after:
+                return earlier
+            if is_tsne:
+                monitor.report(before)
+            return project(data, view, components, scale, before, monitor)
+
+        self._is_behind = False
+        self._submit(Part.PROJECTION, work, self._show_before, expires=not is_update)
+        if is_tsne:
+            self._waiting[Part.PROJECTION] = "Running t-SNE… Choose another view to stop it."
+
+    def _read_metric(self) -> None:
+        if (result := self.result) is not None:
+            work = partial(
+                view_metric, result.data, result.solution.components, per_deviation=self.per_deviation
+            )
+            self._submit(Part.METRIC, lambda _: work())
+
+    def _trace(self) -> None:
+        if self.result is not None:
+            self._submit(Part.TIMELINE, partial(_trace, self.result), self._show_share_traced)
+
+    def _study(self) -> None:
+        data, result = self.data, self.result
+        row = self._example if self.selection.current is None else self.selection.current
+        if data is None or row is None:
+            self._discard(Part.STUDY)
+        else:
+            self._submit(Part.STUDY, lambda _: study_row(data, row, result))
+
+    def _submit(
+        self,
+        part: Part,
+        work: Callable[[Monitor], object],
+        on_progress: Callable[[Any], None] | None = None,
+        *,
+        expires: bool = True,
+    ) -> None:
+        self._waiting[part] = _WAITING_TEXT[part]
+        if expires:
+            self._outdated |= part
+            self._patience.start()
+        self._runner.submit(
+            _channel(part), work, partial(self._take, part), partial(self._fail, part), on_progress
+        )
+
+    def _take(self, part: Part, analysis: object) -> None:
+        self._store(part, analysis)
+        self._waiting.pop(part, None)
+        if part == Part.PROJECTION and self._is_behind:
+            self._project(is_update=True)
+        if part == Part.TIMELINE and self._example is None and self.timeline and self.data:
+            self._example = int(self.data.train[self.timeline.example_row()])
+            self._study()
+        self.changed.emit(part | Part.WAITING)
+
+    def _fail(self, part: Part, error: Exception) -> None:
+        self._store(part, None)
+        self._waiting[part] = f"This view could not be made. {error}"
+        self.changed.emit(part | Part.WAITING)
+
+    def _store(self, part: Part, analysis: object) -> None:
+        setattr(self, str(part.name).lower(), analysis)
+        self._outdated &= ~part
+        if isinstance(analysis, Projection) and analysis.view.kind == Kind.TSNE:
+            self._tsne = analysis
+
+    def _discard(self, parts: Part) -> None:
+        for part in parts:
+            self._runner.discard(_channel(part))
+            self._store(part, None)
+            self._waiting.pop(part, None)
+
+    def _drop_outdated(self) -> None:
+        outdated, projection = self._outdated, self.projection
+        for part in outdated:
+            self._store(part, None)
+        if (
+            Part.PROJECTION in outdated
+            and projection
+            and (projection.data, projection.view) == (self.data, self.view)
+        ):
+            self.projection = replace(projection, after=None)
+        if outdated:
+            self.changed.emit(outdated)
+
+    def _show_before(self, projection: Projection) -> None:
+        self._store(Part.PROJECTION, projection)
+        self.changed.emit(Part.PROJECTION)
+
+    def _show_share_traced(self, share: float) -> None:
+        text = f"{_WAITING_TEXT[Part.TIMELINE]} {share:.0%}"
+        if text != self._waiting.get(Part.TIMELINE):
+            self._waiting[Part.TIMELINE] = text
+            self.changed.emit(Part.WAITING)
+
+    def _follow_selection(self) -> None:
+        self._study()
+        self.changed.emit(Part.SELECTION | Part.STUDY)
+
+    def _follow_hidden(self) -> None:
+        self.changed.emit(Part.HIDDEN)
+
+    def _change_all(self) -> None:
+        self.changed.emit(~Part(0))
+
+
+def _channel(part: Part) -> str:
+    return f"view:{part.name}".lower()
+
+
+def _trace(result: FitResult, monitor: Monitor) -> Timeline:
+    from lmnn_core.analysis.tracing import trace_result
+
+    return trace_result(result, monitor)

@@ -1,0 +1,133 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from threadpoolctl import threadpool_info
+
+import plain
+from lmnn_core.errors import Cancelled
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.impostor_counts import take_census
+from lmnn_core.geometry.neighbours import find_targets, nearest
+from lmnn_core.geometry.scale import best_scale
+from lmnn_core.geometry.scan import close_strangers
+from lmnn_core.geometry.tiles import padded
+from lmnn_core.geometry.triplets import Triplets
+from lmnn_core.monitor import Monitor
+from lmnn_core.pipeline.rules.vote import vote
+
+ONE = Threads(1)
+
+
+@st.composite
+def tables(draw):
+    """With ties, repeated rows, outliers, far offsets and extreme units."""
+    rng = np.random.default_rng(draw(st.integers(0, 10**6)))
+    n, d = draw(st.integers(4, 150)), draw(st.integers(1, 20))
+    X = rng.integers(0, draw(st.sampled_from([2, 5, 1000])), (n, d)).astype(float)
+    X[0, 0] += draw(st.sampled_from([0, 1e6]))
+    X = (X + draw(st.sampled_from([0, 1e9]))) * draw(st.sampled_from([1, 2.0**-100, 2.0**100]))
+    return X, rng.permutation(np.arange(n) % draw(st.integers(2, 3)))
+
+
+@given(tables(), st.integers(1, 6))
+def test_targets_are_the_nearest_of_the_class_with_ties_to_the_lower_row(table, k):
+    X, y = table
+    assert np.array_equal(find_targets(X, y, k, ONE), plain.targets_of(X, y, k))
+
+
+@given(tables(), st.integers(1, 6))
+def test_queries_find_their_nearest_rows(table, k):
+    X, _ = table
+    half = len(X) // 2
+    D = plain.distances(X)[half:, :half]
+    indices, distances = nearest(X[:half], k, ONE, X[half:])
+    expected = np.argsort(D, kind="stable")[:, :k]
+    assert np.array_equal(indices[:, :half], expected)
+    assert np.array_equal(distances[:, :half], np.take_along_axis(D, expected, 1))
+    assert (indices[:, half:] == -1).all()
+
+
+@given(tables())
+def test_the_scan_drops_no_pair_within_reach_even_exactly_on_it(table):
+    X, y = table
+    D = plain.distances(X)
+    reach = np.sort(D)[:, 3]
+    found = [frozenset(pair) for block in close_strangers(X, y, reach) for pair in zip(*block, strict=True)]
+    assert len(found) == len(set(found))
+    assert {frozenset(pair) for pair in np.argwhere((reach[:, None] >= D) & (y[:, None] != y))} <= set(found)
+    assert all(y[a] != y[b] for a, b in found)
+
+
+def test_many_blocks_on_two_threads_agree_with_dense_arithmetic():
+    X, y = plain.blobs(0, n=1900, d=9, classes=2)
+    D = plain.distances(X)
+    with Threads(2) as threads:
+        targets = find_targets(X, y, 3, threads)
+        census = take_census(X, y, targets, threads)
+    own = np.where((y[:, None] == y) & ~np.eye(len(X), dtype=bool), D, np.inf)
+    assert np.array_equal(targets, np.argsort(own)[:, :3])
+    strangers, near = np.where(y[:, None] != y, D, np.inf), np.sort(own)[:, :3]
+    assert census.violation == pytest.approx(
+        (1 + near[:, :, None] - strangers[:, None]).clip(min=0).sum((1, 2))
+    )
+    assert np.array_equal(
+        census.inside_perimeter + census.in_band, (strangers < near[:, 2:] + 1 - 1e-6).sum(1)
+    )
+
+
+def test_impostors_are_judged_by_squared_distance():
+    # Row 0 has its target at 2, so its margin ends at D = 5: √5 = 2.24 away, not 3 or 5.
+    X, y = np.array([[0.0], [2.0], [-1.5], [-2.2], [-2.3], [-np.sqrt(5)]]), np.array([0, 0, 1, 1, 1, 1])
+    census = take_census(X, y, plain.targets_of(X, y, 1), ONE)
+    assert (census.inside_perimeter[0], census.in_band[0]) == (1, 1)
+    assert census.violation[0] == pytest.approx((5 - 1.5**2) + (5 - 2.2**2))
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0.0, 0.5, 3.0, 300.0]), st.sampled_from([0.2, 0.5, 0.8]))
+def test_the_best_scale_is_the_breakpoint_with_the_least_loss(seed, spread, mu):
+    X, y = plain.blobs(seed, n=24, spread=spread)
+    targets, D = plain.targets_of(X, y, 2), plain.distances(X)
+    pull = (1 - mu) * np.take_along_axis(D, targets, 1).sum()
+    leads = np.concatenate([D[i, y != y[i]] - D[i, j] for i in range(len(X)) for j in targets[i]])
+    scales = np.append(0, 1 / leads[leads > 0])
+    violations = (1 - scales[:, None] * leads).clip(min=0).sum(axis=1)
+    least = np.argmin(scales * pull + mu * violations)
+    triplets = Triplets.of(y, targets)
+    best = best_scale(padded(X[triplets.order]), triplets, pull / mu, ONE)
+    assert best.scale == pytest.approx(scales[least], rel=1e-9)
+    assert best.violation == pytest.approx(violations[least], abs=1e-7)
+
+
+@given(st.lists(st.integers(0, 3), min_size=1, max_size=9))
+def test_a_tied_vote_is_decided_by_fewer_neighbours(classes):
+    def decide(voters):
+        counts = np.bincount(voters)
+        return counts.argmax() if (counts == counts.max()).sum() == 1 else decide(voters[:-1])
+
+    winners = vote(np.arange(len(classes))[None], np.array(classes))[0]
+    assert list(winners) == [decide(classes[: k + 1]) for k in range(len(classes))]
+
+
+def test_threads_end_early_after_stop():
+    done = []
+    with Threads(2, Monitor(should_stop=lambda: len(done) >= 3)) as threads, pytest.raises(Cancelled):
+        threads.map(done.append, range(1000))
+    assert len(done) <= 4
+
+
+def test_blas_keeps_to_one_thread_wherever_a_fit_runs_and_is_restored():
+    def limits():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["filepath"] in loaded}
+
+    def limits_inside():
+        with Threads():
+            return limits()
+
+    loaded = {pool["filepath"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+    before = limits()
+    with ThreadPoolExecutor(1) as other:
+        assert limits_inside() == other.submit(limits_inside).result() == limits_inside() == {1}
+    assert limits() == before

@@ -1,0 +1,195 @@
+import xml.etree.ElementTree as ET
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QAction, QGuiApplication, QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
+
+from fitted import fitted
+from lmnn_core.project.file import Project, save_project
+from lmnn_gui.dialogs.apply import CHANNEL, ApplyDialog
+from lmnn_gui.dialogs.code import CodeDialog
+from lmnn_gui.dialogs.picture import AnimationDialog, FigureDialog
+from lmnn_gui.files.figure_files import Picture
+
+
+@pytest.fixture
+def user(user, tmp_path):
+    """With a run on show."""
+    save_project(Project.of_run(fitted("iris")), tmp_path / "iris.lmnn")
+    user.open(tmp_path / "iris.lmnn")
+    user.wait_until(lambda: user.window.is_settled)
+    return user
+
+
+def action(user, text):
+    return next(each for each in user.window.findChildren(QAction) if each.text().replace("&", "") == text)
+
+
+def choose_file(user, path):
+    dialog = user.dialog(QFileDialog)
+    dialog.focusWidget().setText(str(path))
+    dialog.accept()
+
+
+def save_from(user, dialog, path):
+    buttons = dialog.findChildren(QDialogButtonBox)
+    role = QDialogButtonBox.ButtonRole.AcceptRole
+    user.click(next(each for box in buttons for each in box.buttons() if box.buttonRole(each) == role))
+    choose_file(user, path)
+
+
+def pixels(image):
+    image = image.convertToFormat(QImage.Format.Format_RGB32)
+    return np.array(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4).astype(int)
+
+
+def test_actions_need_something_to_export(open_window):
+    user = open_window()
+    texts = "Figure…", "Selected rows…", "Metric…", "Apply to new rows…", "Comparison…"
+
+    def enabled():
+        return [action(user, text).isEnabled() for text in texts]
+
+    assert enabled() == [False] * 5
+    user.open("sample:iris")
+    assert enabled() == [True, False, False, False, False]
+    user.window.workspace.selection.select([3])
+    user.fit()
+    assert enabled() == [True, True, True, True, False]
+
+
+def test_files_of_the_run_on_show(user, tmp_path):
+    user.window.workspace.selection.select([3, 70])
+    names = {
+        "Metric…": "metric.npz",
+        "W and b…": "w 0.5",
+        "Transformed rows…": "rows.xlsx",
+        "Losses and impostors…": "losses",
+        "Selected rows…": "selected.csv",
+        "Report…": "report.html",
+    }
+    announced = []
+    user.window.exports.written.connect(announced.append)
+    for text, name in names.items():  # without waiting: no export may cancel another
+        action(user, text).trigger()
+        choose_file(user, tmp_path / name)
+    user.settle()
+    written = {path.name for path in tmp_path.iterdir()}
+    assert written - set(names.values()) == {"iris.lmnn", "w 0.5.csv", "losses.csv"}
+    assert len(announced) == 6
+    assert written == {"iris.lmnn", *(path.name for path in announced)}
+    with np.load(tmp_path / "metric.npz") as file:
+        np.testing.assert_array_equal(file["M"], fitted("iris").solution.matrix)
+    assert pd.read_csv(tmp_path / "selected.csv")["row"].tolist() == [4, 71]
+
+
+def test_a_failure_is_shown(user, tmp_path):
+    action(user, "Metric…").trigger()
+    choose_file(user, tmp_path / "absent" / "metric.npz")
+    user.settle()
+    assert "there is no folder" in user.problem
+
+
+def test_a_png_has_the_chosen_size(user, tmp_path):
+    action(user, "Figure…").trigger()
+    dialog = user.dialog(FigureDialog)
+    dialog.set_size(QSize(701, 503), 150)
+    shown = pixels(dialog.picture().image())
+    save_from(user, dialog, tmp_path / "after.png")
+    user.settle()
+    with Image.open(tmp_path / "after.png") as picture:
+        np.testing.assert_array_equal(picture, shown[..., 2::-1])
+        assert picture.size == (701, 503)
+
+
+def test_two_plots_stand_side_by_side_in_one_figure(user):
+    action(user, "Figure…").trigger()
+    dialog = user.dialog(FigureDialog)
+    dialog.plot.setCurrentText("Before")
+    dialog.beside.setCurrentText("After")
+    text = "".join(ET.fromstring(dialog.picture().svg()).itertext())
+    assert text.index("Before: Euclidean") < text.index("After: learned")
+    dialog.reject()
+
+
+def test_every_plot_is_the_same_as_svg_and_as_png(user):
+    figures = user.window.workspace.figures()
+    assert len(figures) >= 10
+    for name, figure in figures.items():
+        picture = Picture([figure], QSize(720, 480), 1.5)
+        drawing, image = picture.svg(), picture.image()
+        assert figure.title in "".join(ET.fromstring(drawing).itertext()), name
+        expected = pixels(image)
+        image.fill(0)
+        with QPainter(image) as painter:
+            QSvgRenderer(drawing).render(painter)
+        assert expected.std() > 5, name
+        assert np.abs(pixels(image) - expected).mean() < 4, name
+    assert b"clip-path" in Picture([figures["After"]], QSize(720, 480)).svg()
+
+
+def test_the_animation_moves_and_leaves_the_timeline_where_it_was(user, tmp_path):
+    user.window.workspace.set_time(0.3)
+    action(user, "Animation…").trigger()
+    dialog = user.dialog(AnimationDialog)
+    dialog.set_size(QSize(500, 220), 100)
+    save_from(user, dialog, tmp_path / "timeline.gif")
+    user.wait_until((tmp_path / "timeline.gif").exists)
+    assert user.window.workspace.time == 0.3
+    with Image.open(tmp_path / "timeline.gif") as animation:
+        assert (animation.size, animation.n_frames) == ((500, 220), 26)
+        first = np.array(animation.convert("RGB"))
+        animation.seek(25)
+        moved = (np.array(animation.convert("RGB")) != first).any(axis=2)
+    assert min(moved[40:, :250].mean(), moved[40:, 250:].mean()) > 0.01
+
+
+def test_apply(user, tmp_path):
+    dataset = user.controller.dataset
+    rows = pd.DataFrame(dataset.values[::50], columns=[feature.name for feature in dataset.features])
+    rows.iloc[:, 1:].to_csv(tmp_path / "short.csv", index=False)
+    rows.iloc[:, ::-1].to_csv(tmp_path / "new.csv", index=False)
+    action(user, "Apply to new rows…").trigger()
+    dialog = user.dialog(ApplyDialog)
+    for name, says in (("short.csv", "lacks the column"), ("new.csv", "Predicted for 3 rows")):
+        assert not (tmp_path / "out.csv").exists()
+        user.click(dialog.choose)
+        choose_file(user, tmp_path / name)
+        save_from(user, dialog, tmp_path / "out.csv")
+        assert user.window.runner.is_busy(CHANNEL)
+        assert dialog.progress.isVisible()
+        user.settle()
+        assert says in dialog.outcome.toPlainText()
+    assert tuple(pd.read_csv(tmp_path / "out.csv")["predicted"]) == dataset.class_names
+
+
+def test_copy_as_code(user):
+    action(user, "Copy as code…").trigger()
+    dialog, names = user.dialog(CodeDialog), {}
+    user.click(dialog.copy_command)
+    assert QGuiApplication.clipboard().text() == "lmnn fit sample:iris"
+    user.click(dialog.copy_script)
+    exec(QGuiApplication.clipboard().text(), names)
+    assert names["model"].objective_ == pytest.approx(user.controller.result.solution.certificate.objective)
+
+
+def test_reopened_work_draws_the_same_panels(open_window, tmp_path):
+    first, second = open_window(), open_window()
+    first.open("sample:wine")
+    first.fit()
+    first.window.workspace.selection.select([7])
+    first.window.workspace.set_time(0.6)
+    first.window.document.save_to(tmp_path / "wine.lmnn")
+    first.settle()
+    second.open(tmp_path / "wine.lmnn")
+    first.wait_until(lambda: first.window.is_settled and second.window.is_settled)
+    before, after = (each.window.workspace.figures() for each in (first, second))
+    assert list(before) == list(after)
+    for name in before:
+        images = [Picture([figures[name]], QSize(480, 320)).image() for figures in (before, after)]
+        assert images[0] == images[1], name

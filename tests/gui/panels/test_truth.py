@@ -1,0 +1,212 @@
+"""Each kind of fit is shown as what it is."""
+
+import gc
+import threading
+import weakref
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QImage, QPainter
+
+from fitted import blobs, fit, fitted, sample
+from lmnn_core.analysis.projection import Kind, View
+from lmnn_core.analysis.tracing import trace_result
+from lmnn_core.errors import InputError
+from lmnn_core.run.classroom import classroom_request
+from lmnn_core.run.experiment import run_fit
+from lmnn_core.settings import SolverSettings, SplitSettings
+from lmnn_core.solvers.solution import SolverProgress, Status
+from lmnn_gui import theme
+from lmnn_gui.state import scene
+
+
+def headline(workspace):
+    return " | ".join(" ".join(fact[:3]) for fact in workspace.headline.facts())
+
+
+def ended_as(result, status):
+    return replace(result, passes=(replace(result.solution, status=status),))
+
+
+def exported(figure):
+    image = QImage(QSize(360, 260), QImage.Format.Format_RGB32)
+    image.fill(0)
+    with QPainter(image) as painter:
+        figure.export(painter, image.size())
+    return np.array(image.constBits()).view(np.uint32)
+
+
+CASES = {
+    "one feature": lambda: fit(blobs(2, 1)),
+    "40 classes": lambda: fit(blobs(40, 4, rows_each=6)),
+    "500 features": lambda: fit(blobs(2, 500, apart=0.2)),
+    "rank one": lambda: fitted("wine", n_components=1),
+    "no impostors": lambda: fit(blobs(2, 2, apart=100), split=SplitSettings(test_share=0)),
+    "stopped": lambda: ended_as(fitted("iris"), Status.CANCELLED),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_every_figure_draws_something(workspace, show, case):
+    show(CASES[case]())
+    figures = workspace.figures()
+    assert len(figures) == 18 - (case in ("rank one", "no impostors"))  # no gap; no test error
+    for name, figure in figures.items():
+        assert len(np.unique(exported(figure))) > 20, name
+
+
+@pytest.mark.parametrize("status", [Status.CANCELLED, Status.TIME_LIMIT, Status.STALLED])
+def test_an_unfinished_fit_never_looks_finished(workspace, show, status):
+    show(ended_as(fitted("iris"), status))
+    fact = workspace.headline.facts()[-1]
+    assert (fact.tone, "Within" in fact.value, "gap" in fact.detail) == ("warning", False, True)
+    assert workspace.plots.after.title == f"After: {fact.value.lower()}"
+    workspace.figures()
+    assert "short of the tolerance" in workspace.convergence.summary.text()
+    assert "did not finish" in workspace.learned.note.text()
+    assert "did not finish" in workspace.impostors.summary.text
+
+
+@pytest.mark.parametrize("status", [Status.CONVERGED, Status.CANCELLED])
+def test_a_rank_limit_shows_no_gap(workspace, show, status):
+    show(ended_as(fitted("wine", n_components=1), status))
+    assert "Gap" not in workspace.figures()
+    assert "gap" not in headline(workspace)
+    assert "Within" not in headline(workspace)
+    assert [key.text for key in workspace.convergence.loss.key] == ["loss"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "in_headline", "in_summary"),
+    [
+        ({"solver": SolverSettings(diagonal=True)}, "diagonal", "no diagonal metric"),
+        ({"solver": SolverSettings(ridge=0.5)}, "ridge 0.5", "ridge of 0.5"),
+        ({"solver": SolverSettings(passes=2)}, "2 passes", "2 passes"),
+        ({"rule": "energy"}, "energy rule", "no metric"),
+        ({"rule": "per-class"}, "global metric", "global metric"),
+        ({"split": SplitSettings(test_share=0)}, "no test rows", "no metric"),
+        ({"split": SplitSettings(test_share=0), "rule": "energy"}, "needs test rows", "no metric"),
+    ],
+)
+def test_variants_are_named(workspace, show, settings, in_headline, in_summary):
+    show(fit(sample("wine"), **settings))
+    workspace.figures()
+    assert in_headline in headline(workspace)
+    assert in_summary in workspace.convergence.summary.text()
+
+
+def test_the_classroom_says_that_pca_is_a_rotation_and_a_rise_is_explained(workspace, show):
+    show(run_fit(classroom_request("native", 0)))
+    assert "rotation" in workspace.errors.note.text()
+    result = show(fitted("balance"))
+    workspace.figures()
+    assert f"{result.before.count:,} → {result.after.count:,} more, but shallower" in headline(workspace)
+    assert "traded" in workspace.impostors.summary.text
+
+
+def test_changed_settings_mark_the_result(workspace, show):
+    show(fitted("iris"))
+    workspace.set_out_of_date(True)
+    assert "Out of date" in headline(workspace)
+    workspace.set_out_of_date(False)
+    assert "Out of date" not in headline(workspace)
+
+
+def test_after_and_convergence_move_during_a_fit_and_the_last_result_is_gone(workspace, show, settle):
+    solution = show(fitted("iris")).solution
+    workspace.tabs.setCurrentWidget(workspace.convergence)
+    for rounds, stretch in ((1, 2), (2, 3), (3, 5)):
+        workspace.show_progress(SolverProgress(1, solution.history[:rounds], stretch * np.eye(4)))
+    settle()
+    plots = workspace.plots
+    np.testing.assert_allclose(plots.after.points, 5 * plots.before.points, atol=1e-9)
+    assert len(workspace.convergence.loss.lines[0].points) == 3
+    assert plots.after.title == "After: fitting…"
+    assert "→" not in headline(workspace)
+    assert set(workspace.figures()) == {"Before", "After", "Loss and its bound", "Gap", "Pull and push"}
+
+
+def test_a_slow_count_of_an_earlier_result_is_never_shown(
+    qtbot, workspace, show, settle, runner, monkeypatch
+):
+    may_end = threading.Event()
+    monkeypatch.setattr(scene, "_trace", lambda result, _: may_end.wait(60) and trace_result(result))
+    workspace.show_result(fitted("wine"))
+    workspace.show_data(fitted("iris").data)
+    may_end.set()
+    qtbot.waitUntil(lambda: not runner.has_threads(), timeout=120_000)
+    assert list(workspace.figures()) == ["Before"]
+
+    show(fitted("iris"))
+    may_end.clear()
+    workspace.show_result(fitted("iris", mu=0.9))
+    qtbot.waitUntil(lambda: "Impostor counts" not in workspace.figures())
+    assert workspace.impostors.counts.message.startswith("Counting")
+    may_end.set()
+    settle()
+    assert workspace.scene.timeline.impostors(100).count == fitted("iris", mu=0.9).after.count
+
+
+def test_a_view_that_fails_says_why_and_another_can_be_chosen(workspace, show, settle, monkeypatch):
+    def fail(*_):
+        raise InputError("No room.")
+
+    monkeypatch.setattr("lmnn_core.analysis.projection.embed", fail)
+    show(fitted("iris"))
+    workspace.scene.set_view(View(Kind.TSNE))
+    settle()
+    assert "No room." in workspace.plots.before.message
+    workspace.scene.set_view(View())
+    settle()
+    assert {"Before", "After"} <= set(workspace.figures())
+
+
+def test_every_panel_follows_a_switch_to_dark(qapp, workspace, show):
+    show(fitted("iris"))
+    workspace.figures()
+    theme.apply("dark")
+    qapp.processEvents()
+    for index in range(workspace.tabs.count()):
+        workspace.tabs.setCurrentIndex(index)
+        image = workspace.grab().toImage().convertToFormat(QImage.Format.Format_Grayscale8)
+        assert (np.array(image.constBits()) > 240).mean() < 0.002
+    theme.apply("light")
+
+
+def test_tsne_is_kept_between_views_but_not_between_results(workspace, show, settle, monkeypatch):
+    embedded = []
+    monkeypatch.setattr(
+        "lmnn_core.analysis.projection.embed", lambda rows, *_: embedded.append(rows) or rows[:, :2]
+    )
+    show(fitted("iris"))
+    for kind in (Kind.TSNE, Kind.PRINCIPAL, Kind.TSNE):
+        workspace.scene.set_view(View(kind))
+        settle()
+    assert len(embedded) == 2
+    result = show(fitted("iris", mu=0.9))
+    assert len(embedded) == 3
+    np.testing.assert_allclose(embedded[-1], result.data.features @ result.solution.components.T)
+
+
+def test_clearing_lets_go_of_the_data(workspace, show):
+    dataset = blobs(2, 2)
+    show(fit(dataset))
+    workspace.figures()
+    workspace.toggle_play()
+    workspace.clear()
+    held, dataset = weakref.ref(dataset), None
+    gc.collect()
+    assert (held(), workspace.figures(), workspace.timeline.is_playing) == (None, {}, False)
+
+
+@pytest.mark.parametrize("is_rank_limited", [False, True])
+def test_a_running_fit_shows_its_gap_unless_its_rank_is_limited(workspace, settle, is_rank_limited):
+    result = fitted("iris")
+    workspace.show_data(result.data)
+    workspace.set_fitting(True, is_rank_limited)
+    assert "Fitting…" in headline(workspace)
+    workspace.show_progress(SolverProgress(1, result.solution.history, np.eye(4)[:2]))
+    settle()
+    assert ("gap" in headline(workspace)) == ("Gap" in workspace.figures()) == (not is_rank_limited)

@@ -1,0 +1,260 @@
+"""Fit, Stop, the settings, the runs and live refit, in the real window."""
+
+from dataclasses import replace
+
+import pytest
+from PySide6.QtCore import QLocale, QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from lmnn_core.errors import Cancelled, InputError
+from lmnn_core.evaluation.auto.trial import Trial
+from lmnn_core.run import experiment
+from lmnn_core.run.result import FitRequest
+from lmnn_core.settings import FitSettings, PreparationSettings, SolverSettings, SplitSettings
+from lmnn_gui.state import controller
+
+
+@pytest.fixture
+def fitted(user, monkeypatch):
+    """A window with one run of iris, which counts as quick on any machine."""
+    monkeypatch.setattr(controller, "LIVE_SECONDS", 1e6)
+    user.controller._live_patience.setInterval(10**9)
+    user.open("sample:iris")
+    user.fit()
+    return user
+
+
+def choose(control, value):
+    control.box.setCurrentIndex(control.box.findData(value))
+
+
+def test_every_control_reaches_its_setting(user):
+    user.open("sample:iris")
+    typed = {"test_share": 25, "seed": 2**32 - 1, "pca": 3, "n_neighbors": 20, "mu": 0.125}
+    for field, value in (typed | {"ridge": 0.02, "passes": 2, "tol": 0.5, "max_time": 7.5}).items():
+        user.controls[field].box.setValue(value)
+    for field, value in {"scale": "l2", "missing": "drop", "solver": "cvxpy", "rule": "energy"}.items():
+        choose(user.controls[field], value)
+    user.controls["diagonal"].box.click()
+    assert user.controller.settings == FitSettings(
+        SplitSettings(0.25, 2**32 - 1),
+        PreparationSettings("l2", "drop", 3),
+        SolverSettings(20, 0.125, "cvxpy", 0.005, 7.5, ridge=0.02, passes=2, diagonal=True),
+        rule="energy",
+    )
+    assert not user.controls["n_components"].isEnabled()
+    assert user.side_bar.prepare_form.more.text() == "More (3 set)"
+
+
+def test_f5_takes_a_number_that_is_still_being_typed(user):
+    user.open("sample:iris")
+    box = user.controls["n_neighbors"].box
+    box.setFocus()
+    box.selectAll()
+    QTest.keyClicks(box, "5")
+    user.press(Qt.Key.Key_F5)
+    user.settle()
+    assert user.controller.result.solution.targets.shape[1] == 5
+
+
+@pytest.mark.parametrize("typed", ["0.3", "0,3"])
+def test_either_decimal_mark_is_taken_on_a_german_desktop(open_window, typed):
+    QLocale.setDefault(QLocale("de_DE"))
+    try:
+        user = open_window()
+    finally:
+        QLocale.setDefault(QLocale.system())
+    box = user.controls["ridge"].box
+    box.selectAll()
+    QTest.keyClicks(box, typed)
+    user.side_bar.commit()
+    assert user.controller.settings.solver.ridge == 0.3
+
+
+def test_scrolling_past_a_control_leaves_it_alone(user):
+    user.open("sample:iris")
+    still, notch = (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier), QPoint(0, 120)
+    wheel = QWheelEvent(QPointF(), QPointF(), QPoint(), notch, *still, Qt.ScrollPhase.NoScrollPhase, False)
+    QApplication.sendEvent(user.controls["mu"].slider, wheel)
+    assert user.controller.settings == FitSettings()
+
+
+def test_changed_settings_mark_the_result_and_a_click_brings_a_run_back(fitted):
+    first = fitted.controller.result
+    choose(fitted.controls["scale"], "standard")
+    assert fitted.controller.is_out_of_date
+    assert fitted.side_bar.fit_button.text() == "Fit again"
+    second = fitted.fit()
+    assert not fitted.controller.is_out_of_date
+    assert "standardised" in fitted.side_bar.runs.item(0).text()
+    assert f"{second.score.test_error:.1%}" in fitted.side_bar.runs.item(0).text()
+
+    fitted.click_run(1)
+    assert fitted.window.workspace.result is first
+    assert fitted.controls["scale"].box.currentData() == "none"
+    fitted.side_bar.runs.remove.trigger()
+    assert fitted.controller.runs == (second,)
+    assert fitted.window.workspace.result is second
+
+
+def test_a_drag_ends_on_its_last_value_as_one_warm_run(fitted, monkeypatch):
+    first, warm_starts, run_fit = fitted.controller.result, [], experiment.run_fit
+
+    def watched(request, monitor, warm):
+        warm_starts.append(warm)
+        return run_fit(request, monitor, warm)
+
+    monkeypatch.setattr(experiment, "run_fit", watched)
+    for stop in range(10, 19):
+        fitted.controls["mu"].slider.setValue(stop)
+        assert not fitted.controller.is_out_of_date
+        assert fitted.side_bar.fit_button.text() == "Fit"
+        if stop == 14:
+            fitted.settle()
+    fitted.settle()
+    assert [run.settings.solver.mu for run in fitted.controller.runs] == [0.5, 0.95]
+    assert warm_starts[0] is first
+    assert len(warm_starts) == 4  # values that the slider passed during a fit are skipped
+    shown = fitted.window.workspace.result
+    cold = run_fit(FitRequest(shown.data.dataset, shown.settings))
+    assert shown.solution.certificate.objective == pytest.approx(cold.solution.certificate.objective, 2e-3)
+
+    fitted.controls["n_neighbors"].slider.setValue(4)
+    fitted.settle()
+    assert [run.settings.solver.n_neighbors for run in fitted.controller.runs] == [3, 3, 5]
+
+
+@pytest.mark.parametrize("reason", ["slow", "switched off", "other changes"])
+def test_sliders_only_mark_the_result(fitted, monkeypatch, reason):
+    if reason == "slow":
+        monkeypatch.setattr(controller, "LIVE_SECONDS", 0)
+    elif reason == "switched off":
+        fitted.window.menus.live.trigger()
+    else:
+        fitted.controls["seed"].box.setValue(1)
+    fitted.controls["mu"].slider.setValue(3)
+    fitted.settle()
+    assert len(fitted.controller.runs) == 1
+    assert fitted.controller.is_out_of_date
+
+
+def test_fit_turns_into_stop_and_stop_keeps_the_result(user, held_fits):
+    user.open("sample:iris")
+    user.click(user.side_bar.fit_button)
+    assert user.side_bar.fit_button.text() == "Stop"
+    assert not user.side_bar.auto_button.isEnabled()
+    user.wait_until(lambda: user.window.status.cancel.isVisible())
+    user.press(Qt.Key.Key_Escape)
+    user.settle()
+    assert len(user.controller.runs) == 1
+    assert user.side_bar.fit_button.text() == "Fit"
+
+
+def test_data_loaded_during_a_fit_never_shows_that_fit(user, held_fits):
+    user.open("sample:iris")
+    user.controller.fit()
+    user.open("sample:stripes")
+    user.wait_until(lambda: not user.window.runner.has_threads())
+    assert user.controller.runs == ()
+    assert user.window.workspace.result is None
+    assert user.window.workspace.data.dataset.name == "Stripes"
+
+
+def test_of_two_fits_only_the_later_is_shown(user, held_fits):
+    user.open("sample:iris")
+    user.controller.fit()
+    user.controls["n_neighbors"].box.setValue(2)
+    user.controller.fit()
+    held_fits.set()
+    user.wait_until(lambda: not user.window.runner.has_threads())
+    assert [run.settings.solver.n_neighbors for run in user.controller.runs] == [2]
+
+
+def test_a_run_picked_during_a_fit_is_not_drawn_over(fitted, held_fits):
+    first, drawn = fitted.controller.result, []
+    fitted.controls["pca"].box.setValue(2)
+    fitted.controller.fit()
+    fitted.click_run(0)
+    fitted.controller.progressed.connect(drawn.append)
+    fitted.wait_until(lambda: "errors" in fitted.window.status.label.text())
+    assert fitted.window.workspace.result is first
+    assert not drawn
+
+
+def test_a_refused_fit_says_why_and_keeps_the_run_on_show(fitted, monkeypatch):
+    first = fitted.controller.result
+
+    def refuse(request, monitor, warm):
+        monitor.report(replace(first.data))
+        raise InputError("Too large for <cvxpy>.")
+
+    monkeypatch.setattr(experiment, "run_fit", refuse)
+    fitted.fit()
+    assert fitted.problem == "Too large for <cvxpy>."
+    assert fitted.window.workspace.result is first
+    fitted.controls["passes"].box.setValue(2)
+    assert not fitted.problem
+
+
+def test_each_drag_adds_one_run_and_runs_share_their_prepared_rows(fitted):
+    slider = fitted.controls["n_neighbors"].slider
+    for stop in (4, 6):
+        slider.setSliderDown(True)
+        slider.setValue(stop)
+        slider.setSliderDown(False)
+        fitted.settle()
+    assert [run.settings.solver.n_neighbors for run in fitted.controller.runs] == [3, 5, 7]
+    assert len({id(run.data.features) for run in fitted.controller.runs}) == 1
+
+
+def test_auto_puts_its_choice_in_the_side_bar(user, monkeypatch):
+    chosen, run_fit = SolverSettings(n_neighbors=5, ridge=0.3), experiment.run_fit
+
+    def choose_quickly(request, monitor, warm):
+        result = run_fit(FitRequest(request.dataset, FitSettings(solver=chosen)))
+        settings = replace(request.settings, solver=chosen)
+        return replace(result, settings=settings, trials=(Trial(settings, 0.1),))
+
+    monkeypatch.setattr(experiment, "run_fit", choose_quickly)
+    user.open("sample:iris")
+    user.side_bar.fit_form.auto_seconds.box.setValue(12)
+    user.click(user.side_bar.auto_button)
+    user.settle()
+    assert user.controller.result.settings.auto_seconds == 12
+    assert user.controller.settings == FitSettings(solver=chosen)
+    assert user.controls["ridge"].value() == 0.3
+    assert not user.controller.is_out_of_date
+    assert "k = 5" in user.window.auto_panel.choice.text()
+    assert user.window.workspace.tabs.currentWidget() is user.window.auto_panel
+
+
+def test_the_classroom_experiment_gives_either_solver_the_same_rows(user, monkeypatch):
+    user.click(user.window.welcome.classroom_button)
+    user.settle()
+    native, requests = user.controller.result, []
+    assert f"loss {native.solution.certificate.objective:,.2f}" in user.side_bar.runs.item(0).text()
+    assert (len(native.data.train), len(native.data.test), native.settings.voters) == (150, 106, 1)
+
+    def stop_at_once(request, monitor, warm):
+        requests.append(request)
+        raise Cancelled
+
+    monkeypatch.setattr(experiment, "run_fit", stop_at_once)
+    user.click(user.side_bar.other_solver)
+    user.settle()
+    assert requests[0].dataset is native.data.dataset
+    assert requests[0].settings == replace(native.settings, solver=SolverSettings(solver="cvxpy"))
+    assert user.controller.runs == (native,)
+    assert user.window.status.label.text().startswith("Stopped before")
+    user.window.menus.classroom["cvxpy"].trigger()
+    user.settle()
+    assert requests.pop().settings == requests[0].settings
+    user.click(user.side_bar.draw_again)
+    user.settle()
+    assert requests[1].settings.split == replace(native.settings.split, seed=1)
+    user.click(user.side_bar.leave_classroom)
+    assert user.controller.settings == FitSettings(
+        SplitSettings(seed=1), solver=SolverSettings(solver="cvxpy")
+    )
