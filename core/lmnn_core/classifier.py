@@ -47,6 +47,7 @@ class LMNNClassifier(ClassifierMixin, LMNN):
         diagonal: bool = False,
         n_components: int | None = None,
         n_jobs: int | None = -1,
+        equal_ridge: bool = False,
     ) -> None:
         super().__init__(
             n_neighbors,
@@ -59,6 +60,7 @@ class LMNNClassifier(ClassifierMixin, LMNN):
             diagonal=diagonal,
             n_components=n_components,
             n_jobs=n_jobs,
+            equal_ridge=equal_ridge,
         )
         self.rule = rule
 

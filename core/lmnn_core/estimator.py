@@ -57,6 +57,7 @@ class LMNN(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         diagonal: bool = False,
         n_components: int | None = None,
         n_jobs: int | None = -1,
+        equal_ridge: bool = False,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.mu = mu
@@ -68,6 +69,7 @@ class LMNN(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.diagonal = diagonal
         self.n_components = n_components
         self.n_jobs = n_jobs
+        self.equal_ridge = equal_ridge
 
     def fit(self, X: ArrayLike, y: ArrayLike, target_neighbors: ArrayLike | None = None) -> Self:
         """`target_neighbors`, (n, k) row indices, replace the Euclidean choice."""

@@ -1,94 +1,172 @@
-"""Everything that a user chooses about a fit. Each record refuses values that make no sense."""
+"""Everything that a user chooses about a fit. Each record refuses values that make no sense.
 
-import math
-from collections.abc import Collection
-from dataclasses import dataclass
-from numbers import Integral, Real
+A field's name is its keyword in `fit_file` and its key in a .lmnn file. Users' pickles name this module.
+"""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from lmnn_core.choices import LEARNERS, MAP_CHOICES, MISSING, RULES, SCALES, SOLVERS
+from lmnn_core.declarations import (
+    COUNT,
+    FLAG,
+    POSITIVE,
+    Dial,
+    Setting,
+    check_declared,
+    declared,
+    one_of,
+    real,
+    setting,
+    whole,
+)
 from lmnn_core.errors import InputError
 
-SCALES = ("none", "standard", "l2")
-MISSING = ("impute", "drop")
-SOLVERS = ("native", "cvxpy")
-RULES = ("knn", "energy", "per-class")
 AUTO_SECONDS = 60.0
-
-
-def _require(holds: bool, name: str, expected: str, value: object) -> None:
-    if not holds:
-        raise InputError(f"{name} must be {expected}, not {value!r}.")
-
-
-def _require_choice(name: str, value: object, choices: Collection[str]) -> None:
-    _require(isinstance(value, str) and value in choices, name, "one of " + ", ".join(choices), value)
-
-
-def _require_count(name: str, value: int) -> None:
-    _require(isinstance(value, Integral) and value >= 1, name, "a whole number of at least 1", value)
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, Real) and math.isfinite(value)
+_ROWS = whole("a whole number", lambda rows: True)  # the split knows how many there are
+_RIDGES = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)
 
 
 @dataclass(frozen=True)
 class SplitSettings:
-    test_share: float = 0.3  # 0 fits on all rows; otherwise a file's own test rows take precedence
-    seed: int = 0
-    train_rows: int | None = None  # with test_rows: one plain random draw of exactly these sizes
-    test_rows: int | None = None
+    test_share: float = setting(
+        0.3,
+        real("at least 0 and below 1", lambda share: 0 <= share < 1),
+        "--test-share",
+        "Test share",
+        "The share of rows kept out of the fit to measure its error; 0 fits on every row.",
+        Dial(0, 90, step=5, percent=True),
+        is_rare=False,
+        called="The test share",
+    )
+    seed: int = setting(
+        0,
+        whole("from 0 to 4294967295", lambda seed: 0 <= seed < 2**32),
+        "--seed",
+        "Seed",
+        "Decides which rows are held out, and every other random draw.",
+        Dial(0, 2**32 - 1),
+        called="The seed",
+    )
+    train_rows: int | None = setting(None, _ROWS, None, None, "One plain draw of this many training rows.")
+    test_rows: int | None = setting(None, _ROWS, None, None, "And of this many test rows.")
 
     def __post_init__(self) -> None:
-        share, seed = self.test_share, self.seed
-        _require(_is_number(share) and 0 <= share < 1, "The test share", "at least 0 and below 1", share)
-        _require(isinstance(seed, Integral) and 0 <= seed < 2**32, "The seed", "from 0 to 4294967295", seed)
+        check_declared(self)
 
 
 @dataclass(frozen=True)
 class PreparationSettings:
-    scale: str = "none"
-    missing: str = "impute"
-    pca: int | None = None  # principal components to keep
+    scale: str = setting(
+        "none", one_of(SCALES), "--scale", "Scaling", "How the features are scaled first.", is_rare=False
+    )
+    missing: str = setting(
+        "impute", one_of(MISSING), "--missing", "Missing cells", "What is done about empty cells."
+    )
+    pca: int | None = setting(
+        None,
+        COUNT,
+        "--pca",
+        "PCA",
+        "Replace the features by this many principal components, which are quicker to fit.",
+        Dial(0, 100_000, suffix=" components", unset="Off"),
+    )
 
     def __post_init__(self) -> None:
-        _require_choice("scale", self.scale, SCALES)
-        _require_choice("missing", self.missing, MISSING)
-        if self.pca is not None:
-            _require_count("pca", self.pca)
+        check_declared(self)
 
 
 @dataclass(frozen=True)
 class SolverSettings:
     """The parameters of `LMNN`, under the same names."""
 
-    n_neighbors: int = 3
-    mu: float = 0.5
-    solver: str = "native"
-    tol: float = 1e-3
-    max_time: float | None = None
-    ridge: float = 0.0
-    passes: int = 1
-    diagonal: bool = False
-    n_components: int | None = None
-    n_jobs: int | None = -1
+    n_neighbors: int = setting(
+        3,
+        COUNT,
+        "-k",
+        "Neighbours k",
+        "How many near rows of its own class each row is pulled towards, and how many vote on a class.",
+        Dial(1, 999, stops=tuple(range(1, 16))),
+        is_rare=False,
+        called="n_neighbors (k)",
+    )
+    mu: float = setting(
+        0.5,
+        real("above 0 and below 1", lambda mu: 0 < mu < 1),
+        "--mu",
+        "Push μ",
+        "Near 0, pulling a row's own class close counts most; near 1, pushing other classes away.",
+        Dial(0.001, 0.999, decimals=3, step=0.05, stops=tuple(step / 20 for step in range(1, 20))),
+        is_rare=False,
+    )
+    solver: str = setting("native", one_of(SOLVERS), "--solver", "Solver", "Both reach the same optimum.")
+    tol: float = setting(
+        1e-3,
+        real("above 0", lambda tol: tol > 0),
+        "--tol",
+        "Tolerance",
+        "The fit ends once its loss is proved to be this close to the least possible.",
+        Dial(0.0001, 50, decimals=4, step=0.05, percent=True),
+    )
+    max_time: float | None = setting(
+        None,
+        POSITIVE,
+        "--max-time",
+        "Time limit",
+        "Seconds after which the fit ends, and keeps the best metric so far.",
+        Dial(0, 86_400, decimals=1, step=10, suffix=" s", unset="None"),
+    )
+    ridge: float = setting(
+        0.0,
+        real("0 or more", lambda ridge: ridge >= 0),
+        "--ridge",
+        "Ridge",
+        "A penalty that keeps the metric modest, which helps where there are many features and few rows.",
+        Dial(0, 10_000, decimals=6, step=0.1, stops=_RIDGES),
+    )
+    passes: int = setting(
+        1,
+        COUNT,
+        "--passes",
+        "Passes",
+        "Each further pass chooses the neighbours again under the learned metric, and refits.",
+        Dial(1, 99),
+    )
+    diagonal: bool = setting(
+        False,
+        FLAG,
+        "--diagonal",
+        "Diagonal",
+        "Learn one weight for each feature and never mix features, which is easier to read.",
+    )
+    n_components: int | None = setting(
+        None,
+        COUNT,
+        "--n-components",
+        "Dimensions",
+        "Learn a map into this many dimensions, where 2 gives a picture with true distances. "
+        "It needs the native solver, rules out a diagonal metric and has no certificate.",
+        Dial(0, 100_000, unset="All"),
+    )
+    n_jobs: int | None = setting(
+        -1,
+        whole("a number of threads, or -1 for all cores", lambda count: count != 0).or_none(),
+        "--jobs",
+        None,
+        "Cores to use; -1 for all.",
+    )
+    equal_ridge: bool = setting(
+        False,
+        FLAG,
+        "--equal-ridge",
+        "Equal ridge",
+        "Make the ridge the same in all directions, also after PCA. It suits wide tables of scaled features.",
+    )
 
     def __post_init__(self) -> None:
-        _require_count("n_neighbors (k)", self.n_neighbors)
-        _require(_is_number(self.mu) and 0 < self.mu < 1, "mu", "above 0 and below 1", self.mu)
-        _require_choice("solver", self.solver, SOLVERS)
-        _require(_is_number(self.tol) and self.tol > 0, "tol", "above 0", self.tol)
-        _require(_is_number(self.ridge) and self.ridge >= 0, "ridge", "0 or more", self.ridge)
-        _require_count("passes", self.passes)
-        _require(self.diagonal in (True, False), "diagonal", "True or False", self.diagonal)
-        if self.max_time is not None:
-            _require(
-                _is_number(self.max_time) and self.max_time > 0, "max_time", "a number above 0", self.max_time
-            )
-        if self.n_jobs is not None:
-            is_usable = isinstance(self.n_jobs, Integral) and self.n_jobs != 0
-            _require(is_usable, "n_jobs", "a number of threads, or -1 for all cores", self.n_jobs)
+        check_declared(self)
         if self.n_components is not None:
-            _require_count("n_components", self.n_components)
             if self.diagonal:
                 raise InputError("A diagonal metric keeps every feature: choose diagonal or n_components.")
             if self.solver == "cvxpy":
@@ -100,15 +178,64 @@ class FitSettings:
     split: SplitSettings = SplitSettings()
     preparation: PreparationSettings = PreparationSettings()
     solver: SolverSettings = SolverSettings()
-    rule: str = "knn"
-    auto_seconds: float | None = None  # Auto's time budget; None leaves the settings as they are
-    classroom: bool = False  # vote with one neighbour, against uncentred PCA with every component
+    rule: str = setting("knn", one_of(RULES), "--rule", "Classify by", "How a new row gets its class.")
+    auto_seconds: float | None = setting(
+        None,
+        POSITIVE,
+        None,
+        None,
+        "Auto's time budget. None leaves the settings as they are, unless the map is auto.",
+        called="Auto's time budget",
+    )
+    classroom: bool = setting(
+        False, FLAG, None, None, "Vote with one neighbour, against uncentred PCA with every component."
+    )
+    feature_map: str = setting(
+        "linear",
+        one_of(MAP_CHOICES),
+        "--map",
+        "Map",
+        "What the features are turned into before the metric is learned.",
+        is_rare=False,
+    )
+    learner: str = setting("lmnn", one_of(LEARNERS), "--learner", "Learner", "Who learns the metric.")
 
     def __post_init__(self) -> None:
-        _require_choice("rule", self.rule, RULES)
-        if (budget := self.auto_seconds) is not None:
-            _require(_is_number(budget) and budget > 0, "Auto's time budget", "above 0", budget)
+        check_declared(self)
+        if self.rule == "per-class" and (self.feature_map == "blend" or self.learner != "lmnn"):
+            raise InputError(
+                "Per-class metrics start from one LMNN metric: choose another rule for a blend, NCA or LDA."
+            )
 
     @property
     def voters(self) -> int:
         return 1 if self.classroom else self.solver.n_neighbors
+
+    @property
+    def auto_budget(self) -> float | None:
+        """In seconds; None if Auto is not asked for."""
+        return self.auto_seconds or (AUTO_SECONDS if self.feature_map == "auto" else None)
+
+    def changed(self, **changes: Any) -> Self:
+        """By the fields' own names, whichever record they are in."""
+        by_part: dict[str, dict[str, Any]] = {}
+        for name, value in changes.items():
+            by_part.setdefault(SETTINGS[name][0], {})[name] = value
+        own = by_part.pop("", {})
+        return replace(
+            self, **own, **{part: replace(getattr(self, part), **new) for part, new in by_part.items()}
+        )
+
+    def value(self, name: str) -> Any:
+        part = SETTINGS[name][0]
+        return getattr(getattr(self, part) if part else self, name)
+
+
+def _all_declared() -> Iterator[tuple[str, tuple[str, Setting]]]:
+    for part in ("split", "preparation", "solver", ""):
+        for name, each in declared(getattr(FitSettings, part) if part else FitSettings).items():
+            yield name, (part, each)
+
+
+# For each name: the part of `FitSettings` that holds it ("" for its own fields), and its declaration.
+SETTINGS = dict(_all_declared())

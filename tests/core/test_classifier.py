@@ -4,10 +4,11 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from labelled import blobs
 from lmnn_core import LMNN, LMNNClassifier
+from lmnn_core.choices import RULES
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
-from lmnn_core.settings import RULES, FitSettings
+from lmnn_core.settings import FitSettings
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # the checks use tiny classes and singular tables

@@ -6,7 +6,7 @@ import click
 import numpy as np
 
 from lmnn_core.cli.console import json_option, print_json, print_notices, progress_bar
-from lmnn_core.cli.fit_options import seed_option, solver_option
+from lmnn_core.cli.fit_options import option_for
 from lmnn_core.cli.summary import summary_json, summary_text
 from lmnn_core.monitor import SILENT
 from lmnn_core.run.classroom import classroom_request
@@ -15,8 +15,8 @@ from lmnn_core.wording import METHOD_NAMES
 
 
 @click.command()
-@solver_option
-@seed_option
+@option_for("solver")
+@option_for("seed")
 @click.option(
     "--draws", type=click.IntRange(min=1), default=1, help="Repeat with the next seeds, and average."
 )

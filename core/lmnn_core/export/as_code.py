@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from lmnn_core.options import OPTIONS, to_keywords
+from lmnn_core.options import FLAGS, to_keywords
 from lmnn_core.project.schema import absolute_source
 from lmnn_core.run.classroom import classroom_request
 from lmnn_core.run.result import FitResult
@@ -77,7 +77,7 @@ def _script(run: FitResult, source: str, keywords: dict[str, Any], remarks: tupl
 
 def _command(run: FitResult, source: str, keywords: dict[str, Any]) -> list[str] | None:
     settings = run.settings
-    if any(OPTIONS[keyword].flag is None for keyword in keywords):
+    if any(FLAGS[keyword] is None for keyword in keywords):
         solver, seed = settings.solver.solver, settings.split.seed
         usual = classroom_request(solver, seed)
         if (source, settings) == (usual.dataset.source, usual.settings):
@@ -85,7 +85,7 @@ def _command(run: FitResult, source: str, keywords: dict[str, Any]) -> list[str]
         return None
     words = ["lmnn", "fit", source]
     for keyword, value in keywords.items():
-        flag = str(OPTIONS[keyword].flag)
+        flag = str(FLAGS[keyword])
         if isinstance(value, bool):
             words.append(flag)
         elif isinstance(value, dict):

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labelled import ONE_CORE, blobs
+from lmnn_core.choices import RULES
 from lmnn_core.errors import Cancelled
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import find_targets
 from lmnn_core.monitor import Monitor
 from lmnn_core.pipeline.rules import predicting as rules
 from lmnn_core.pipeline.rules.energy import least_energy
-from lmnn_core.settings import RULES
 
 ONE = Threads(1)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
+from lmnn_core.choices import RULES
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
 from lmnn_core.errors import Cancelled
@@ -18,7 +19,7 @@ from lmnn_core.evaluation.scoring import principal_components, uncentred_compone
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.monitor import Monitor
 from lmnn_core.pipeline.rules.predicting import vote_nearest
-from lmnn_core.settings import AUTO_SECONDS, RULES, FitSettings
+from lmnn_core.settings import AUTO_SECONDS, FitSettings
 from lmnn_core.solvers.fitting import fit_metric
 
 

@@ -1,6 +1,7 @@
 """One HTML page that tells of a run. It needs no other file, no network and no script."""
 
 import platform
+from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
 from pathlib import PureWindowsPath
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from lmnn_core import wording
 from lmnn_core.analysis.metric import view_metric
 from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
 from lmnn_core.analysis.row_losses import RowLosses, row_losses
@@ -21,7 +23,7 @@ from lmnn_core.options import to_keywords
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Status
-from lmnn_core.version import __version__, wording
+from lmnn_core.version import __version__
 from lmnn_core.wording import counted
 
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas", "cvxpy")
@@ -77,7 +79,7 @@ def render_report(run: FitResult, comparison: Comparison | None, monitor: Monito
 
 def _differences(own: FitSettings, other: FitSettings) -> list[str]:
     """The options that the comparison had set otherwise."""
-    first, second = to_keywords(GUESS, own), to_keywords(GUESS, other)
+    first, second = (to_keywords(GUESS, replace(each, auto_seconds=None)) for each in (own, other))
     return [keyword for keyword in first | second if first.get(keyword) != second.get(keyword)]
 
 

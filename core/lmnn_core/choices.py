@@ -1,0 +1,71 @@
+"""The tables that Fit, Compare, the commands, the form and the .lmnn file share.
+
+A key is the word that users type and files store. Code is named, not imported, so that the window can list
+the choices before scikit-learn and numba load.
+"""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Choice:
+    title: str
+    note: str
+    home: str = ""  # "module:name" within lmnn_core
+
+    def load(self) -> Any:
+        return resolve_name(f"lmnn_core.{self.home}")
+
+
+MAPS = {
+    "linear": Choice("Linear", "Stretches and turns the features as they are.", "maps.linear:Linear"),
+    "curves": Choice(
+        "Curves", "Learns a curve for each feature, for thresholds and long tails.", "maps.curves:Curves"
+    ),
+    "kernel": Choice(
+        "Kernel", "Likeness to landmark rows, for smooth boundaries and many classes.", "maps.kernel:Kernel"
+    ),
+    "forest": Choice(
+        "Forest", "The leaves of decision trees, for features that act together.", "maps.forest:Forest"
+    ),
+}
+MAP_CHOICES = MAPS | {
+    "blend": Choice("Blend", "Adds up the metrics of several maps, with learned weights."),
+    "auto": Choice("Auto", "Lets Auto choose the map, and the rule."),
+}
+LEARNERS = {
+    "lmnn": Choice(
+        "LMNN", "Large margin nearest neighbour, with a certificate.", "pipeline.learners.lmnn:learn"
+    ),
+    "nca": Choice("NCA", "Neighbourhood components analysis.", "pipeline.learners.nca:learn"),
+    "lda": Choice("LDA", "The axes of linear discriminant analysis.", "pipeline.learners.lda:learn"),
+}
+RULES = {
+    "knn": Choice("Vote", "The class of most of the k nearest rows.", "pipeline.rules.majority:MajorityVote"),
+    "soft": Choice("Soft vote", "Many rows vote, and the nearer count more.", "pipeline.rules.soft:SoftVote"),
+    "energy": Choice(
+        "Least energy", "The class that adds least to the loss.", "pipeline.rules.least_energy:LeastEnergy"
+    ),
+    "per-class": Choice(
+        "Per-class vote", "The vote, with a metric for each class.", "pipeline.rules.per_class:PerClassVote"
+    ),
+}
+SCALES = {
+    "none": Choice("None", "The values as they stand."),
+    "standard": Choice("Standardise", "Each feature to deviation 1, for measurements in different units."),
+    "log": Choice("Log", "Logarithms, then standardised, for skewed measurements."),
+    "rank": Choice("Rank", "Places among the training rows, then standardised, against outliers."),
+    "l2": Choice("Unit length", "Each row to length 1, for spectra or word counts."),
+}
+MISSING = {
+    "impute": Choice("Fill in", "With the training rows' median, or their commonest category."),
+    "drop": Choice("Drop their rows", "Rows with an empty cell are left out."),
+}
+SOLVERS = {
+    "native": Choice("Native (fast)", "Made for this programme."),
+    "cvxpy": Choice(
+        "cvxpy (slow)", "The semidefinite programme as the paper writes it, for a few hundred rows."
+    ),
+}

@@ -1,0 +1,1 @@
+"""Feature maps: fixed functions in front of the convex programme."""

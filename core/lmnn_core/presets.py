@@ -1,0 +1,21 @@
+"""Settings to start from."""
+
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.settings import FitSettings
+
+PAPER = FitSettings()
+# The fewer training rows each feature has, the more a metric can overfit.
+_RIDGE_BY_ROWS_PER_FEATURE = ((20, 0.3), (4, 1.0), (0, 3.0))
+
+
+def recommended(dataset: Dataset, settings: FitSettings = PAPER) -> FitSettings:
+    """The window's first settings, with the split of `settings`. Only the table's shape decides."""
+    rows = len(dataset.labels) * (1 - settings.split.test_share)
+    inputs = sum(len(feature.categories or "1") for feature in dataset.features)
+    return FitSettings(settings.split).changed(
+        scale="standard", ridge=suitable_ridge(rows, inputs), equal_ridge=True
+    )
+
+
+def suitable_ridge(rows: float, features: int) -> float:
+    return next(ridge for least, ridge in _RIDGE_BY_ROWS_PER_FEATURE if rows >= least * features)
