@@ -41,7 +41,7 @@ def loss(X, y, targets, L, mu, ridge=0.0):
     return total
 
 
-def optimum(X, y, targets, mu, ridge=0.0, diagonal=False):
+def optimum(X, y, targets, mu, ridge=0.0, diagonal=False, trace_weight=0.0):
     """The whole programme in cvxpy, in the data's own coordinates."""
     import cvxpy as cp
 
@@ -58,7 +58,7 @@ def optimum(X, y, targets, mu, ridge=0.0, diagonal=False):
             for other in np.flatnonzero(y != y[i])
         ]
     )
-    pull = cp.trace((C + ridge * typical * np.diag(variance)) @ M)
+    pull = cp.trace((C + ridge * typical * np.diag(variance) + trace_weight * np.eye(d)) @ M)
     return cp.Problem(cp.Minimize(pull + mu * cp.sum(cp.pos(1 + A @ cp.vec(M, order="C"))))).solve(
         cp.CLARABEL
     )

@@ -34,9 +34,10 @@ class Ledger:
         return pull + push
 
     def offer_euclidean(self, scale: float, violation: float) -> None:
-        """Kept as s·I itself, which also has a part in the directions where all rows agree."""
+        """Kept as s·I itself, with its part in the directions where all rows agree, if that is free."""
         self.offer_metric(np.sqrt(scale) * self.problem.euclidean, violation)
-        self._components = np.sqrt(scale) * np.eye(len(self.problem.whitening))
+        if self.problem.is_identity_exact:
+            self._components = np.sqrt(scale) * np.eye(len(self.problem.whitening))
 
     def offer_bound(self, bound: float) -> None:
         self._bound = max(self._bound, bound)
@@ -51,7 +52,7 @@ class Ledger:
         if problem.diagonal:
             components = np.abs(components[np.argsort(-np.abs(np.diag(components)), kind="stable")])
         elif self._components is None:
-            components = canonical_factor(components, rank_limit or components.shape[1])
+            components = canonical_factor(components, min(rank_limit or problem.full_rank, problem.full_rank))
         variables = problem.d if problem.diagonal else problem.d * (problem.d + 1) // 2
         size = ProgrammeSize(
             variables, problem.triplets.count, max(past.working_set for past in self._history)

@@ -6,6 +6,7 @@ from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.limits import MAX_FITTED_FEATURES
 from lmnn_core.errors import InputError
 from lmnn_core.settings import SolverSettings
+from lmnn_core.solvers.problem import is_on_span
 
 MOST_TARGETS = 100_000_000
 _LARGEST, _SMALLEST_SPREAD = 1e100, 1e-100  # squares of anything beyond leave float64
@@ -37,10 +38,11 @@ def check_rows(rows: Floats, labels: Ints, settings: SolverSettings) -> None:
         raise InputError(f"k = {settings.n_neighbors:,} is too many neighbours for {n:,} rows. Try 3 to 15.")
     if (settings.n_components or 0) > features:
         raise InputError(f"n_components = {settings.n_components} is more than the {features} features.")
-    if features > MAX_FITTED_FEATURES:
+    if (n - 1 if is_on_span(n, features, settings) else features) > MAX_FITTED_FEATURES:
+        may_use_span = n - 1 <= MAX_FITTED_FEATURES and not settings.diagonal
         raise InputError(
             f"M would be {features:,} × {features:,}, past the limit of {MAX_FITTED_FEATURES:,} features. "
-            "Reduce them with PCA first."
+            f"Reduce them with PCA first{', or use an equal ridge' * may_use_span}."
         )
 
 

@@ -68,7 +68,7 @@ def fit_metric(
                 if passes and np.array_equal(np.sort(targets), np.sort(passes[-1].targets)):
                     break
                 watched.monitor.step("Finding impostors")
-                problem = Problem.of(rows, labels, targets, settings.mu, settings.ridge, settings.diagonal)
+                problem = Problem.of(rows, labels, targets, settings)
                 ledger = Ledger(problem, started, len(passes) + 1, monitor)
                 run = _Pass(ledger, settings, watched, start)
             except Cancelled:
@@ -96,7 +96,7 @@ class _Pass:
     ) -> None:
         problem = ledger.problem
         limit = settings.n_components
-        self._rank_limit = limit if limit is not None and limit < len(problem.whitening) else None
+        self._rank_limit = limit if limit is not None and limit < problem.full_rank else None
         self._final, self._settings = ledger, settings
         # Under a rank limit, a rough fit of full rank shows which directions to keep.
         self._ledger = Ledger(problem, 0, 0) if self._rank_limit else ledger

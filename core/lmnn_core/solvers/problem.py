@@ -12,10 +12,13 @@ import numpy as np
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.tiles import padded
 from lmnn_core.geometry.triplets import Triplets
+from lmnn_core.settings import SolverSettings
+from lmnn_core.solvers.whitening import SINGULAR_RIDGE, Whitening, whiten, whiten_equally
 
-SINGULAR_RIDGE = 0.01
-_SINGULAR = 1e-12  # of the largest eigenvalue of C
-_ROUNDING = np.finfo(np.float64).eps
+
+def is_on_span(n: int, features: int, settings: SolverSettings) -> bool:
+    """Whether L gets a row for each direction that the n rows span, in place of one for each feature."""
+    return settings.equal_ridge and not settings.diagonal and features >= n
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,51 +27,41 @@ class Problem:
     mu: float
     ridge: float
     diagonal: bool
-    original: Floats  # (n, features) sorted, padded, in the user's units
+    original: Floats  # (n, any) sorted, padded, with the user's Euclidean distances
     points: Floats  # (n, d) sorted, padded, whitened
+    varying: Ints  # the features in which rows differ
     whitening: Floats  # (features, d): points = centred rows @ whitening
-    euclidean: Floats  # the factor, in these coordinates, of the user's identity matrix
+    inverse: Floats  # this and the next two are as in `Whitening`
+    euclidean: Floats
     euclidean_pull: float
+    full_rank: int  # the rows of L in the user's units, without a rank limit
+    is_identity_exact: bool  # the user's identity has the loss of `euclidean`: the ridge takes no more for it
 
     @classmethod
-    def of(cls, rows: Floats, labels: Ints, targets: Ints, mu: float, ridge: float, diagonal: bool) -> Self:
+    def of(cls, rows: Floats, labels: Ints, targets: Ints, settings: SolverSettings) -> Self:
         triplets = Triplets.of(labels, targets)
         rows = rows[triplets.order]
         varying = np.flatnonzero((rows != rows[0]).any(axis=0))
-        standard = rows[:, varying] - rows[0, varying]  # exact, however far the column is from 0
-        standard -= standard.mean(axis=0)
-        deviations = np.sqrt(np.einsum("ij,ij->j", standard, standard) / len(rows))
-        standard /= deviations
-
-        pull_by_feature = _pull_matrix(standard, triplets.targets, mu, diagonal)
-        own_pulls = pull_by_feature if diagonal else np.diag(pull_by_feature)
-        typical_pull = float(own_pulls.mean()) if own_pulls.any() else 1.0
-        if diagonal:
-            pulls, basis = own_pulls, np.eye(len(varying))
-        else:
-            pulls, basis = np.linalg.eigh(pull_by_feature)
-            if _is_below(pulls, 1e-6):
-                basis = _spanned_directions(standard, np.abs(rows[:, varying]).max(axis=0) / deviations)
-                pulls, axes = np.linalg.eigh(basis.T @ pull_by_feature @ basis)
-                basis = basis @ axes
-        if _is_below(pulls + ridge * typical_pull, _SINGULAR):
-            ridge = max(ridge, SINGULAR_RIDGE)
-        basis = basis / np.sqrt(pulls + ridge * typical_pull)
-        if not diagonal and _is_below(pulls + ridge * typical_pull, 1e-6):
-            # The small eigenvalues had few correct digits, and the bound relies on C = I.
-            pull = _pull_matrix(standard @ basis, triplets.targets, mu, diagonal)
-            pulls, axes = np.linalg.eigh(pull + ridge * typical_pull * basis.T @ basis)
-            basis = basis @ axes / np.sqrt(pulls)
-
-        whitening = np.zeros((rows.shape[1], basis.shape[1]))
-        whitening[varying] = basis / deviations[:, None]
-        if diagonal:
-            points, euclidean = standard * np.diag(basis), deviations / np.diag(basis)
-        else:
-            points, euclidean = standard @ basis, deviations[:, None] * np.linalg.pinv(basis).T
-        euclidean_pull = float((own_pulls + ridge * typical_pull) @ deviations**2)
+        on_span = is_on_span(*rows.shape, settings)
+        white = _whiten(rows[:, varying], triplets.targets, settings, on_span)
+        d = white.points.shape[1]
+        whitening = np.zeros((rows.shape[1], d))
+        whitening[varying] = white.matrix
+        charged = rows.shape[1] if settings.equal_ridge else len(varying)
         return cls(
-            triplets, mu, ridge, diagonal, padded(rows), padded(points), whitening, euclidean, euclidean_pull
+            triplets=triplets,
+            mu=settings.mu,
+            ridge=white.ridge,
+            diagonal=settings.diagonal,
+            original=padded(white.points @ white.euclidean.T if on_span and d else rows),
+            points=padded(white.points),
+            varying=varying,
+            whitening=whitening,
+            inverse=white.inverse,
+            euclidean=white.euclidean,
+            euclidean_pull=white.euclidean_pull,
+            full_rank=max(d, 1) if on_span else rows.shape[1],
+            is_identity_exact=not on_span and (not white.ridge or d == charged),
         )
 
     @property
@@ -88,9 +81,9 @@ class Problem:
         return components
 
     def from_user_units(self, components: Floats) -> Floats:
-        varying = components[:, self.whitening.any(axis=1)]
+        varying = components[:, self.varying]
         factor: Floats = (
-            np.linalg.norm(varying, axis=0) * self.euclidean if self.diagonal else varying @ self.euclidean
+            np.linalg.norm(varying, axis=0) * self.inverse if self.diagonal else varying @ self.inverse
         )
         return factor
 
@@ -100,26 +93,12 @@ class Problem:
         return multiplier_sum / (1 - float(least))
 
 
-def _is_below(eigenvalues: Floats, share: float) -> bool:
-    return bool(len(eigenvalues) and eigenvalues.min() <= share * max(eigenvalues.max(), 1e-12))
-
-
-def _pull_matrix(points: Floats, targets: Ints, mu: float, diagonal: bool) -> Floats:
-    """C, from differences."""
-    pull = np.zeros(points.shape[1:] * (1 if diagonal else 2))
-    for column in targets.T:
-        differences = points.take(np.where(column >= 0, column, np.arange(len(points))), axis=0)
-        differences -= points
-        pull += np.einsum("ij,ij->j", differences, differences) if diagonal else differences.T @ differences
-    return (1 - mu) * pull
-
-
-def _spanned_directions(standard: Floats, magnitudes: Floats) -> Floats:
-    """(features, d) orthonormal: all but the directions in which every row is the same, up to rounding."""
-    n, features = standard.shape
-    triangle = np.linalg.qr(standard, mode="r") if n > features else standard
-    _, spreads, directions = np.linalg.svd(triangle, full_matrices=False)
-    stored_error = np.sqrt(n) * (np.abs(directions) @ magnitudes)
-    noise = _ROUNDING * (max(n, features) * spreads[0] + stored_error)
-    spanned: Floats = directions[spreads > noise].T
-    return spanned
+def _whiten(rows: Floats, targets: Ints, settings: SolverSettings, on_span: bool) -> Whitening:
+    mu, ridge, diagonal = settings.mu, settings.ridge, settings.diagonal
+    if not settings.equal_ridge or not rows.size:
+        return whiten(rows, targets, mu, ridge, diagonal)
+    if ridge or on_span:
+        return whiten_equally(rows, targets, mu, ridge, diagonal)
+    # Without a ridge both are the same programme, and only this one is safe from columns in unlike units.
+    white = whiten(rows, targets, mu, ridge, diagonal)
+    return whiten_equally(rows, targets, mu, SINGULAR_RIDGE, diagonal) if white.ridge else white

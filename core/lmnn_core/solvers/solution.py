@@ -58,7 +58,7 @@ class ProgrammeSize:
 class Solution:
     """The outcome of one pass."""
 
-    components: Floats  # L: (rank limit or d, d), rows in order of eigenvalue, with fixed signs
+    components: Floats  # L: (rank limit, span or d, d), rows in order of eigenvalue, with fixed signs
     targets: Ints  # (n, k) indices into the training rows; -1 where a class has too few
     status: Status
     certificate: Certificate

@@ -44,7 +44,7 @@ def objective(rows, labels, targets, mu, matrices):
 
 def loss_of(rows, labels, settings):
     solution = fit_metric(rows, labels, settings).solution
-    problem = Problem.of(rows, labels, solution.targets, settings.mu, settings.ridge, settings.diagonal)
+    problem = Problem.of(rows, labels, solution.targets, settings)
     return ClassLoss(problem, Threads(1)), problem, solution
 
 

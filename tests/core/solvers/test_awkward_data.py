@@ -90,3 +90,10 @@ def test_the_result_is_never_worse_than_a_multiple_of_the_identity():
 def test_unusable_data_is_refused_with_its_cause(rows, labels, cause):
     with pytest.raises(ValueError, match=cause):
         LMNN().fit(rows, labels)
+
+
+def test_a_fit_that_ends_at_its_start_reports_the_true_loss_under_a_ridge():
+    rows = np.c_[X, X[:, 0] - 2 * X[:, 1]]
+    model = LMNN(ridge=1, tol=2).fit(rows, y)
+    looped = plain.loss(rows, y, model.target_neighbors_, model.components_, 0.5, ridge=1)
+    assert model.objective_ == pytest.approx(looped)

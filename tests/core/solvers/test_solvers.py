@@ -81,7 +81,9 @@ def test_impostors_that_appear_during_the_fit_are_counted():
 @pytest.mark.parametrize(("k", "has_centres"), [(2, False), (6, False), (6, True)])
 def test_the_gradient_matches_finite_differences(diagonal, k, has_centres):
     X, y = plain.blobs(4, n=50, d=10)
-    problem = Problem.of(X, y, plain.targets_of(X, y, k), 0.3, 0.1, diagonal)
+    problem = Problem.of(
+        X, y, plain.targets_of(X, y, k), SolverSettings(k, 0.3, ridge=0.1, diagonal=diagonal)
+    )
     rng = np.random.default_rng(0)
     factor, direction = 3 * rng.normal(size=(2, 10) if diagonal else (2, 9, 10))
     threads = Threads(1)

@@ -1,6 +1,7 @@
 """Steps from the global metric towards the best metric for each class."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
@@ -37,7 +38,7 @@ def descend(
     width: float = 0.5,
 ) -> None:
     """`watch` gets each step's factors, (labels.max() + 1, r, features), and says whether to go on."""
-    problem = Problem.of(rows, labels, start.targets, settings.mu, start.ridge, settings.diagonal)
+    problem = Problem.of(rows, labels, start.targets, replace(settings, ridge=start.ridge))
     factor = _full_rank(problem, problem.from_user_units(start.components), settings.n_components)
     if not factor.any():
         return

@@ -19,7 +19,7 @@ from lmnn_core.geometry.pair_set import PairSet, collect_pairs
 from lmnn_core.monitor import Monitor
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.best_so_far import Ledger
-from lmnn_core.solvers.problem import Problem
+from lmnn_core.solvers.problem import Problem, is_on_span
 from lmnn_core.solvers.solution import Status
 
 MOST_TARGET_PAIRS = 10_000
@@ -30,6 +30,8 @@ _Answer = tuple[Floats, Floats]
 
 
 def check_size(n: int, features: int, settings: SolverSettings) -> None:
+    if is_on_span(n, features, settings):
+        features = n - 1
     variables = features if settings.diagonal else features * (features + 1) // 2
     pairs = n * settings.n_neighbors
     if pairs > MOST_TARGET_PAIRS or max(pairs, variables) * variables > MOST_COEFFICIENTS:
