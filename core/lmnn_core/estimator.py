@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.errors import InputError
 from lmnn_core.settings import SolverSettings
-from lmnn_core.solvers.fit_notices import remarks_on
+from lmnn_core.solvers.fit_notices import fit_notices
 from lmnn_core.solvers.fitting import fit_metric
 from lmnn_core.solvers.solution import Solution
 
@@ -110,7 +110,7 @@ class LMNN(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if target_neighbors is None and (short := np.count_nonzero(solution.targets[:, -1] < 0)):
             text = f"{short} rows are in classes too small to give them {settings.n_neighbors} targets."
             warnings.warn(text, stacklevel=3)
-        for notice in remarks_on(solution, settings):
+        for notice in fit_notices(solution, settings):
             warnings.warn(
                 notice.text, ConvergenceWarning if notice.code == "unfinished" else UserWarning, stacklevel=3
             )

@@ -136,8 +136,8 @@ class BeforeAfter(Panel):
         state = "learned metric"
         if scene.result is None and (scene.progress or scene.is_fitting):
             state = "fitting…"
-        elif scene.result is not None:
-            state = descriptions.UNFINISHED.get(scene.result.solution.status, state).lower()
+        elif scene.result is not None and scene.result.solution.status.is_unfinished:
+            state = scene.result.solution.status.label.lower()
         is_at_end = scene.frame == LAST_FRAME
         self.after.set_heading(
             f"After: {state}" if is_at_end else f"On the way: {wording.moment(TIMES[scene.frame])}"

@@ -11,7 +11,6 @@ from lmnn_core.solvers.solution import Certificate
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.plot import LogScale, Plot
-from lmnn_gui.state import descriptions
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.panel import Panel, footnote
 
@@ -99,8 +98,8 @@ def _summary(result: FitResult, is_rank_limited: bool) -> str:
     solution, size = result.solution, result.solution.size
     loss = f"{solution.certificate.objective:,.6g}"
     sentences = []
-    if solution.status in descriptions.UNFINISHED:
-        sentences.append(f"{descriptions.UNFINISHED[solution.status]}, short of the tolerance.")
+    if solution.status.is_unfinished:
+        sentences.append(f"{solution.status.label}, short of the tolerance.")
     if is_rank_limited:
         sentences.append(f"The loss is {loss}; another metric of this rank may do better.")
     else:

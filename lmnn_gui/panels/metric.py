@@ -14,7 +14,6 @@ from lmnn_gui.plots.bars import Bar, Bars
 from lmnn_gui.plots.figure import PADDING, Key
 from lmnn_gui.plots.heat_map import HeatMap, Matrix
 from lmnn_gui.plots.plot import Plot
-from lmnn_gui.state import descriptions
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.panel import Panel, choice, footnote
 
@@ -149,7 +148,7 @@ def _signed(values: Floats, rows: list[str], columns: list[str]) -> Matrix:
 
 def _notes(result: FitResult, metric: MetricView) -> list[str]:
     preparation, notes = result.data.preparation, []
-    if result.solution.status in descriptions.UNFINISHED:
+    if result.solution.status.is_unfinished:
         notes.append("The fit did not finish: this is its best metric so far.")
     if result.settings.rule == "per-class":
         notes.append("This is the global metric; the rule predicts with one for each class.")

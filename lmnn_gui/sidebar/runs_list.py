@@ -6,10 +6,8 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemD
 
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
-from lmnn_core.solvers.solution import Status
 from lmnn_gui import theme
 
-_UNFINISHED = {Status.CANCELLED: "stopped", Status.TIME_LIMIT: "out of time", Status.STALLED: "stalled"}
 _PADDING = 5
 
 
@@ -41,7 +39,7 @@ def describe_outcome(run: FitResult) -> str:
     error = run.score.test_error
     parts = (
         "No test rows" if error is None else f"{error:.1%} test error",
-        _UNFINISHED.get(run.solution.status),
+        run.solution.status.label.lower() if run.solution.status.is_unfinished else None,
         "Auto" if run.trials else None,
     )
     return " · ".join(filter(None, parts))

@@ -10,11 +10,6 @@ from lmnn_gui.state.scene import Scene
 
 Tone = Literal["plain", "good", "warning"]
 
-UNFINISHED = {
-    Status.CANCELLED: "Stopped early",
-    Status.TIME_LIMIT: "Out of time",
-    Status.STALLED: "Stalled",
-}
 _MOST_NOTES = 4
 
 
@@ -77,12 +72,12 @@ def fit_fact(scene: Scene) -> Fact:
         ", ".join(["Last fit" if scene.is_fitting else "Fit", *_variants(result)]),
         wording.percent_at_most(solution.certificate.gap),
     )
-    if solution.status in UNFINISHED:
+    if solution.status.is_unfinished:
         detail = "not finished" if scene.is_rank_limited else f"not proven optimal: gap {gap}"
-        return Fact(name, UNFINISHED[solution.status], detail, "warning")
+        return Fact(name, solution.status.label, detail, "warning")
     took = f"{result.seconds:.2g} s" if result.seconds < 10 else f"{result.seconds:,.0f} s"
     if solution.status == Status.CONVERGED:
-        return Fact(name, "Local optimum", f"no proof under a rank limit · {took}")
+        return Fact(name, solution.status.label, f"no proof under a rank limit · {took}")
     scope = " for the global metric" if result.settings.rule == "per-class" else ""
     return Fact(name, f"Within {gap} of optimal", f"proven{scope} · {took}", "good")
 
@@ -98,7 +93,7 @@ def explain_rise(before: Impostors, now: Impostors) -> str:
 def plot_caveats(result: FitResult) -> list[str]:
     """What a reader of the impostor views has to know about this fit."""
     caveats = []
-    if result.solution.status in UNFINISHED:
+    if result.solution.status.is_unfinished:
         caveats.append("The fit did not finish.")
     if len(result.passes) > 1:
         caveats.append(f"Both ends use the targets of pass {len(result.passes)}.")

@@ -97,8 +97,8 @@ class Scene(QObject):
         """Such a fit is not convex, and its gap says nothing unless it has closed."""
         if self.result is None:
             return self._is_fitting_limited_rank
-        solution = self.result.solution
-        return solution.status != Status.OPTIMAL and len(solution.components) < solution.components.shape[1]
+        solution, limit = self.result.solution, self.result.settings.solver.n_components
+        return solution.status != Status.OPTIMAL and (limit or np.inf) < solution.components.shape[1]
 
     def absence(self, part: Part, what: str) -> str:
         """Why that part is not there."""

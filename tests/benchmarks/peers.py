@@ -10,7 +10,7 @@ import numpy as np
 from bench_sets import fit_apart, load
 
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.impostor_counts import take_census
+from lmnn_core.geometry.impostor_counts import count_impostors
 from lmnn_core.geometry.neighbours import find_targets, nearest
 from lmnn_core.pipeline.rules.vote import vote
 
@@ -30,9 +30,9 @@ def set_up(environment, python):
 
 def judge(L, X, y, X_test, y_test):
     with Threads() as threads:
-        census = take_census(X @ L.T, y, find_targets(X, y, 3, threads), threads)
+        counts = count_impostors(X @ L.T, y, find_targets(X, y, 3, threads), threads)
         predicted = vote(nearest(X @ L.T, 3, threads, X_test @ L.T)[0], y)[:, -1]
-    return 0.5 * (census.pull.sum() + census.violation.sum()), np.mean(predicted != y_test)
+    return 0.5 * (counts.pull.sum() + counts.violation.sum()), np.mean(predicted != y_test)
 
 
 @click.command(help=__doc__)

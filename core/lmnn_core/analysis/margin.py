@@ -9,7 +9,7 @@ from lmnn_core.analysis.planes import principal_axes, turn_onto
 from lmnn_core.analysis.timeline import blend
 from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.geometry.margin_tolerance import EDGE
+from lmnn_core.geometry.margin_tolerance import MARGIN_TOLERANCE
 from lmnn_core.run.result import FitResult
 
 MOST_IMPOSTORS = 300  # drawn, from each end
@@ -67,15 +67,15 @@ class Margin:
         targets, intruders = squared[: self.target_count], blend(self.intruders, frame)
         perimeter = targets.max()
         places[: self.target_count] = Place.TARGET
-        places[self.is_stranger & (squared < perimeter + 1 - EDGE)] = Place.IN_BAND
-        places[self.is_stranger & (squared < perimeter - EDGE)] = Place.INSIDE_PERIMETER
+        places[self.is_stranger & (squared < perimeter + 1 - MARGIN_TOLERANCE)] = Place.IN_BAND
+        places[self.is_stranger & (squared < perimeter - MARGIN_TOLERANCE)] = Place.INSIDE_PERIMETER
         push = (1 + targets[:, None] - intruders).clip(min=0).sum()
         return MarginFrame(
             points,
             places,
             perimeter=float(np.sqrt(perimeter)),
             margin=float(np.sqrt(perimeter + 1)),
-            impostors=int(np.count_nonzero(intruders < perimeter + 1 - EDGE)),
+            impostors=int(np.count_nonzero(intruders < perimeter + 1 - MARGIN_TOLERANCE)),
             loss=float((1 - self.mu) * targets.sum() + self.mu * push),
         )
 

@@ -15,7 +15,7 @@ from lmnn_core.analysis.timeline import TIMES, Timeline
 from lmnn_core.arrays import Bools, Floats, Ints, Singles
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.margin_tolerance import EDGE
+from lmnn_core.geometry.margin_tolerance import MARGIN_TOLERANCE
 from lmnn_core.geometry.neighbours import nearest
 from lmnn_core.geometry.scan import Pairs, Scan
 from lmnn_core.geometry.tiles import padded, squared_distance
@@ -148,12 +148,12 @@ def _add_pairs(rows: _Rows, found: tuple[Pairs, Pairs], times: Floats, tally: _T
                             excess = (1 - times[f]) * first + times[f] * last
                             violation[f] += max(1 + excess, 0.0)
                             depth[f] = max(depth[f], excess)
-                    was_impostor = depth[0] + 1 > EDGE
+                    was_impostor = depth[0] + 1 > MARGIN_TOLERANCE
                     row_impostors[0, row] += was_impostor
-                    row_impostors[1, row] += depth[-1] + 1 > EDGE
+                    row_impostors[1, row] += depth[-1] + 1 > MARGIN_TOLERANCE
                     table, owner, invader = 1 - was_impostor, lines[row], lines[stranger]
                     for f in range(frames):
-                        inside[f] += depth[f] > EDGE
-                        tables[table, owner, invader, f] += depth[f] + 1 > EDGE
+                        inside[f] += depth[f] > MARGIN_TOLERANCE
+                        tables[table, owner, invader, f] += depth[f] + 1 > MARGIN_TOLERANCE
                     for f in range(frames):
-                        is_invaded[row, f] |= depth[f] + 1 > EDGE
+                        is_invaded[row, f] |= depth[f] + 1 > MARGIN_TOLERANCE

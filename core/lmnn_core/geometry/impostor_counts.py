@@ -7,23 +7,23 @@ import numpy as np
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.margin_tolerance import EDGE
+from lmnn_core.geometry.margin_tolerance import MARGIN_TOLERANCE
 from lmnn_core.geometry.scan import Partners, Scan
 from lmnn_core.geometry.tiles import padded, squared_distance
 from lmnn_core.geometry.triplets import Triplets, perimeters
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
+class ImpostorCounts:
     """All (n,), and none weighted by μ."""
 
     pull: Floats
     violation: Floats
-    inside_perimeter: Ints  # impostors with D < max_j D(i,j) − EDGE
-    in_band: Ints  # the others with D < max_j D(i,j) + 1 − EDGE
+    inside_perimeter: Ints  # impostors with D < max_j D(i,j) − MARGIN_TOLERANCE
+    in_band: Ints  # the others with D < max_j D(i,j) + 1 − MARGIN_TOLERANCE
 
 
-def take_census(points: Floats, labels: Ints, targets: Ints, threads: Threads) -> Census:
+def count_impostors(points: Floats, labels: Ints, targets: Ints, threads: Threads) -> ImpostorCounts:
     """`points` are the rows under the metric, X Lᵀ."""
     triplets = Triplets.of(labels, targets)
     points = padded(points[triplets.order])
@@ -42,7 +42,7 @@ def take_census(points: Floats, labels: Ints, targets: Ints, threads: Threads) -
     position = np.argsort(triplets.order)
     violation, inside, impostors = np.sum(threads.map(count_share, range(shares)), axis=0)[position].T
     pull = distances.clip(min=0).sum(axis=1)[position]
-    return Census(pull, violation, inside.astype(np.int64), (impostors - inside).astype(np.int64))
+    return ImpostorCounts(pull, violation, inside.astype(np.int64), (impostors - inside).astype(np.int64))
 
 
 @kernel
@@ -62,5 +62,5 @@ def _count(
             for row in (i, np.int64(other)):
                 for slot in range(target_distances.shape[1]):
                     tally[row, 0] += max(1 + target_distances[row, slot] - distance, 0.0)
-                tally[row, 1] += distance < perimeter[row] - EDGE
-                tally[row, 2] += distance < perimeter[row] + 1 - EDGE
+                tally[row, 1] += distance < perimeter[row] - MARGIN_TOLERANCE
+                tally[row, 2] += distance < perimeter[row] + 1 - MARGIN_TOLERANCE

@@ -64,6 +64,7 @@ _STATUS = Choice(
         "stalled": Status.STALLED,
         "time_limit": Status.TIME_LIMIT,
         "cancelled": Status.CANCELLED,
+        "uncertified": Status.UNCERTIFIED,
     }
 )
 _PART = Choice({part: part for part in ("reading", "split", "preparation", "solver")})

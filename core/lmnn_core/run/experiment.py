@@ -9,12 +9,12 @@ from lmnn_core.evaluation.rule_scoring import apply_rule
 from lmnn_core.evaluation.score import Score
 from lmnn_core.evaluation.scoring import principal_components, score_vote, uncentred_components
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.impostor_counts import take_census
+from lmnn_core.geometry.impostor_counts import count_impostors
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.notices import Notice
 from lmnn_core.run.result import FitRequest, FitResult, Impostors
 from lmnn_core.settings import FitSettings
-from lmnn_core.solvers.fit_notices import remarks_on
+from lmnn_core.solvers.fit_notices import fit_notices
 from lmnn_core.solvers.fitting import fit_metric
 
 _ROTATION = Notice(
@@ -61,7 +61,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
         scores = scores or _score_rivals(data, settings, threads)
         scores["lmnn"] = score_vote(points, data, settings.voters, threads)
 
-    notices = (*data.notices, *remarks_on(solution, settings.solver), *[_ROTATION] * settings.classroom)
+    notices = (*data.notices, *fit_notices(solution, settings.solver), *[_ROTATION] * settings.classroom)
     class_components = None
     if settings.rule != "knn":
         rule = apply_rule(data, solution, settings, monitor, finishing)
@@ -90,9 +90,9 @@ def _has_same_rows(result: FitResult, request: FitRequest) -> bool:
 
 
 def _impostors(points: Floats, labels: Ints, targets: Ints, threads: Threads) -> Impostors:
-    census = take_census(points, labels, targets, threads)
+    counts = count_impostors(points, labels, targets, threads)
     return Impostors(
-        int(census.inside_perimeter.sum()), int(census.in_band.sum()), float(census.violation.sum())
+        int(counts.inside_perimeter.sum()), int(counts.in_band.sum()), float(counts.violation.sum())
     )
 
 

@@ -11,7 +11,7 @@ from lmnn_core.solvers.problem import Problem
 from lmnn_core.solvers.solution import Certificate, ProgrammeSize, Round, Solution, SolverProgress, Status
 
 
-class Ledger:
+class BestSoFar:
     def __init__(self, problem: Problem, started: float, pass_number: int, monitor: Monitor = SILENT) -> None:
         self.problem = problem
         self._started, self._pass_number, self._monitor = started, pass_number, monitor

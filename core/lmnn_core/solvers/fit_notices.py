@@ -4,14 +4,8 @@ from lmnn_core.notices import Notice, Remedy
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.solution import Solution, Status
 
-_ENDINGS = {
-    Status.STALLED: "The solver stopped making progress",
-    Status.TIME_LIMIT: "The fit reached its time limit",
-    Status.CANCELLED: "The fit was stopped",
-}
 
-
-def remarks_on(solution: Solution, settings: SolverSettings) -> tuple[Notice, ...]:
+def fit_notices(solution: Solution, settings: SolverSettings) -> tuple[Notice, ...]:
     notices = []
     if solution.ridge > settings.ridge:
         text = (
@@ -21,7 +15,7 @@ def remarks_on(solution: Solution, settings: SolverSettings) -> tuple[Notice, ..
             "A larger ridge or PCA may predict better."
         )
         notices.append(Notice("singular", text, Remedy("Use a ridge of 1", "solver", {"ridge": 1.0})))
-    if ending := _ENDINGS.get(solution.status):
+    if solution.status.is_unfinished:
         gap = solution.certificate.gap
         if gap <= settings.tol:
             detail = "Not every pass was made; this is the metric of the last one that was."
@@ -30,11 +24,8 @@ def remarks_on(solution: Solution, settings: SolverSettings) -> tuple[Notice, ..
         else:
             detail = f"This is the best metric so far: its gap is {gap:.2%}, not {100 * settings.tol:g}%."
         remedy = Remedy("Remove the time limit", "solver", {"max_time": None})
-        notices.append(
-            Notice(
-                "unfinished", f"{ending}. {detail}", remedy if solution.status == Status.TIME_LIMIT else None
-            )
-        )
+        text = f"{solution.status.explanation} {detail}"
+        notices.append(Notice("unfinished", text, remedy if solution.status == Status.TIME_LIMIT else None))
     if not solution.components.any():
         text = (
             "The metric is 0: no distance that was found has less loss than putting all rows in one point. "

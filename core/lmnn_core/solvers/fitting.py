@@ -14,7 +14,7 @@ from lmnn_core.geometry.pair_set import PairSet, collect_pairs
 from lmnn_core.geometry.scale import best_scale
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.settings import SolverSettings
-from lmnn_core.solvers.best_so_far import Ledger
+from lmnn_core.solvers.best_so_far import BestSoFar
 from lmnn_core.solvers.checks import check_rows, check_targets
 from lmnn_core.solvers.native.solver import NativeSolver
 from lmnn_core.solvers.native.working_set import FAR
@@ -69,7 +69,7 @@ def fit_metric(
                     break
                 watched.monitor.step("Finding impostors")
                 problem = Problem.of(rows, labels, targets, settings)
-                ledger = Ledger(problem, started, len(passes) + 1, monitor)
+                ledger = BestSoFar(problem, started, len(passes) + 1, monitor)
                 run = _Pass(ledger, settings, watched, start)
             except Cancelled:
                 if not passes:
@@ -92,14 +92,14 @@ class _Pass:
     """Once it is made, the ledger has a metric that is no worse than any multiple of the identity."""
 
     def __init__(
-        self, ledger: Ledger, settings: SolverSettings, threads: Threads, start: Solution | None
+        self, ledger: BestSoFar, settings: SolverSettings, threads: Threads, start: Solution | None
     ) -> None:
         problem = ledger.problem
         limit = settings.n_components
         self._rank_limit = limit if limit is not None and limit < problem.full_rank else None
         self._final, self._settings = ledger, settings
         # Under a rank limit, a rough fit of full rank shows which directions to keep.
-        self._ledger = Ledger(problem, 0, 0) if self._rank_limit else ledger
+        self._ledger = BestSoFar(problem, 0, 0) if self._rank_limit else ledger
 
         best = best_scale(problem.original, problem.triplets, problem.euclidean_pull / problem.mu, threads)
         self._ledger.offer_euclidean(best.scale, best.violation)

@@ -8,10 +8,34 @@ from lmnn_core.arrays import Floats, Ints
 
 class Status(StrEnum):
     OPTIMAL = "optimal"
-    CONVERGED = "converged"  # a local optimum under a rank limit
+    CONVERGED = "converged"
     STALLED = "stalled"
     TIME_LIMIT = "time_limit"
     CANCELLED = "cancelled"
+    UNCERTIFIED = "uncertified"
+
+    @property
+    def label(self) -> str:
+        return _WORDING[self][0]
+
+    @property
+    def explanation(self) -> str:
+        return _WORDING[self][1]
+
+    @property
+    def is_unfinished(self) -> bool:
+        """The metric is the best so far, and more work might have bettered it."""
+        return self in (Status.STALLED, Status.TIME_LIMIT, Status.CANCELLED)
+
+
+_WORDING = {
+    Status.OPTIMAL: ("Optimal", "The gap is within the tolerance."),
+    Status.CONVERGED: ("Local optimum", "The fit reached a local optimum under a rank limit."),
+    Status.STALLED: ("Stalled", "The solver stopped making progress."),
+    Status.TIME_LIMIT: ("Out of time", "The fit reached its time limit."),
+    Status.CANCELLED: ("Stopped early", "The fit was stopped."),
+    Status.UNCERTIFIED: ("No certificate", "This metric comes with no proof of how good it is."),
+}
 
 
 @dataclass(frozen=True)

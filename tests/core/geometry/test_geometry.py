@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_info
 import plain
 from lmnn_core.errors import Cancelled
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.impostor_counts import take_census
+from lmnn_core.geometry.impostor_counts import count_impostors
 from lmnn_core.geometry.neighbours import find_targets, nearest
 from lmnn_core.geometry.scale import best_scale
 from lmnn_core.geometry.scan import close_strangers
@@ -66,24 +66,24 @@ def test_many_blocks_on_two_threads_agree_with_dense_arithmetic():
     D = plain.distances(X)
     with Threads(2) as threads:
         targets = find_targets(X, y, 3, threads)
-        census = take_census(X, y, targets, threads)
+        counts = count_impostors(X, y, targets, threads)
     own = np.where((y[:, None] == y) & ~np.eye(len(X), dtype=bool), D, np.inf)
     assert np.array_equal(targets, np.argsort(own)[:, :3])
     strangers, near = np.where(y[:, None] != y, D, np.inf), np.sort(own)[:, :3]
-    assert census.violation == pytest.approx(
+    assert counts.violation == pytest.approx(
         (1 + near[:, :, None] - strangers[:, None]).clip(min=0).sum((1, 2))
     )
     assert np.array_equal(
-        census.inside_perimeter + census.in_band, (strangers < near[:, 2:] + 1 - 1e-6).sum(1)
+        counts.inside_perimeter + counts.in_band, (strangers < near[:, 2:] + 1 - 1e-6).sum(1)
     )
 
 
 def test_impostors_are_judged_by_squared_distance():
     # Row 0 has its target at 2, so its margin ends at D = 5: √5 = 2.24 away, not 3 or 5.
     X, y = np.array([[0.0], [2.0], [-1.5], [-2.2], [-2.3], [-np.sqrt(5)]]), np.array([0, 0, 1, 1, 1, 1])
-    census = take_census(X, y, plain.targets_of(X, y, 1), ONE)
-    assert (census.inside_perimeter[0], census.in_band[0]) == (1, 1)
-    assert census.violation[0] == pytest.approx((5 - 1.5**2) + (5 - 2.2**2))
+    counts = count_impostors(X, y, plain.targets_of(X, y, 1), ONE)
+    assert (counts.inside_perimeter[0], counts.in_band[0]) == (1, 1)
+    assert counts.violation[0] == pytest.approx((5 - 1.5**2) + (5 - 2.2**2))
 
 
 @given(st.integers(0, 10**6), st.sampled_from([0.0, 0.5, 3.0, 300.0]), st.sampled_from([0.2, 0.5, 0.8]))

@@ -5,7 +5,7 @@ import numpy as np
 from lmnn_core.arrays import Floats
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.pair_set import PairSet, TooManyImpostors
-from lmnn_core.solvers.best_so_far import Ledger
+from lmnn_core.solvers.best_so_far import BestSoFar
 from lmnn_core.solvers.native import hessian
 from lmnn_core.solvers.native.curvature import stiffness
 from lmnn_core.solvers.native.lbfgs import descend
@@ -26,7 +26,12 @@ class NativeSolver:
     """`pairs` hold the impostors of `factor`, and the ledger has a metric."""
 
     def __init__(
-        self, ledger: Ledger, factor: Floats, pairs: PairSet, threads: Threads, rank_limit: int | None = None
+        self,
+        ledger: BestSoFar,
+        factor: Floats,
+        pairs: PairSet,
+        threads: Threads,
+        rank_limit: int | None = None,
     ) -> None:
         self._ledger, self._problem, self._threads = ledger, ledger.problem, threads
         self._factor, self._rank_limit = factor, rank_limit

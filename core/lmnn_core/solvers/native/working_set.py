@@ -5,14 +5,14 @@ import numpy as np
 from lmnn_core.arrays import Floats
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.pair_set import PairSet, TooManyImpostors, collect_pairs
-from lmnn_core.solvers.best_so_far import Ledger
+from lmnn_core.solvers.best_so_far import BestSoFar
 
 NEAR, FAR = 1.08, 1.25  # the reach, in margin radii, for a metric that is settled or moving
 _MOST_RETREATS = 12
 
 
 class WorkingSet:
-    def __init__(self, ledger: Ledger, pairs: PairSet, threads: Threads, rank_limit: int | None) -> None:
+    def __init__(self, ledger: BestSoFar, pairs: PairSet, threads: Threads, rank_limit: int | None) -> None:
         self.pairs = pairs
         self.has_leaked = False  # a scan found the metric worse than the best before it
         self._ledger, self._problem, self._threads, self._rank_limit = (

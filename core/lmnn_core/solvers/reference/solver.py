@@ -18,7 +18,7 @@ from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.pair_set import PairSet, collect_pairs
 from lmnn_core.monitor import Monitor
 from lmnn_core.settings import SolverSettings
-from lmnn_core.solvers.best_so_far import Ledger
+from lmnn_core.solvers.best_so_far import BestSoFar
 from lmnn_core.solvers.problem import Problem, is_on_span
 from lmnn_core.solvers.solution import Status
 
@@ -41,7 +41,7 @@ def check_size(n: int, features: int, settings: SolverSettings) -> None:
         )
 
 
-def solve(ledger: Ledger, pairs: PairSet, tol: float, threads: Threads) -> Status:
+def solve(ledger: BestSoFar, pairs: PairSet, tol: float, threads: Threads) -> Status:
     """`pairs` hold the impostors of the ledger's metric."""
     problem = ledger.problem
     points, n = problem.points[:, : problem.d], len(problem.points)
