@@ -11,8 +11,8 @@ from bench_sets import fit_apart, load
 
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.impostor_counts import count_impostors
-from lmnn_core.geometry.neighbours import find_targets, nearest
-from lmnn_core.pipeline.rules.vote import vote
+from lmnn_core.geometry.neighbours import find_targets
+from lmnn_core.pipeline.rules.vote import vote_nearest
 
 SETS = "balance,wine,breast_cancer,vehicle,digits,satellite,letters,fashion6k,dna,shuttle"
 PEERS = ("pylmnn", "metric_learn", "mlpack")
@@ -31,7 +31,7 @@ def set_up(environment, python):
 def judge(L, X, y, X_test, y_test):
     with Threads() as threads:
         counts = count_impostors(X @ L.T, y, find_targets(X, y, 3, threads), threads)
-        predicted = vote(nearest(X @ L.T, 3, threads, X_test @ L.T)[0], y)[:, -1]
+        predicted = vote_nearest(X_test @ L.T, X @ L.T, y, 3, threads)
     return 0.5 * (counts.pull.sum() + counts.violation.sum()), np.mean(predicted != y_test)
 
 

@@ -7,8 +7,7 @@ from lmnn_core.arrays import Floats
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.score import Score
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.neighbours import nearest
-from lmnn_core.pipeline.rules.vote import vote
+from lmnn_core.pipeline.rules.vote import vote_by_k
 
 PCA_VARIANCE = 0.95
 _LARGEST_K_SHOWN = 15
@@ -19,8 +18,8 @@ def score_vote(points: Floats, data: PreparedData, voters: int, threads: Threads
     labels, train = data.dataset.labels, points[data.train]
     k = min(max(voters, _LARGEST_K_SHOWN), len(train))
     column = min(voters, k) - 1
-    on_train = vote(nearest(train, k, threads)[0], labels[data.train])
-    on_test = vote(nearest(train, k, threads, points[data.test])[0], labels[data.train])
+    on_train = vote_by_k(None, train, labels[data.train], k, threads)
+    on_test = vote_by_k(points[data.test], train, labels[data.train], k, threads)
     train_errors = np.mean(on_train != labels[data.train, None], axis=0)
     test_errors = np.mean(on_test != labels[data.test, None], axis=0) if len(data.test) else np.empty(0)
     return Score(

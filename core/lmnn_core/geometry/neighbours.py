@@ -39,6 +39,20 @@ def nearest(
     return indices, distances
 
 
+def count_within(reference: Floats, labels: Ints, threads: Threads, queries: Floats, reaches: Floats) -> Ints:
+    """(queries, labels.max() + 1): how many rows of each class are within a query's squared reach."""
+    counts = np.zeros((len(queries), labels.max() + 1), np.int64)
+    reference, queries = padded(reference), padded(queries)
+    tiles, query_tiles = make_tiles(reference, queries)
+
+    def count(start: int) -> None:
+        asked = queries, query_tiles.panels, query_tiles.halves
+        _count(*asked, reference, *tiles, labels, reaches, counts, start)
+
+    threads.map(count, range(0, len(queries), _BLOCK_ROWS), cost=len(queries) * reference.size / 4)
+    return counts
+
+
 def find_targets(points: Floats, labels: Ints, k: int, threads: Threads) -> Ints:
     """(n, k): each row's nearest rows of its own class; -1 where the class has too few."""
     targets = np.full((len(points), k), -1)
@@ -99,3 +113,32 @@ def _search(
                 if place <= last:
                     distances[i, place], indices[i, place] = distance, name
                     floors[i] = floor_of(distances[i, last], unit)
+
+
+@kernel
+def _count(
+    queries: Floats,
+    query_panels: Singles,
+    query_halves: Singles,
+    reference: Floats,
+    panels: Singles,
+    halves: Singles,
+    unit: float,
+    labels: Ints,
+    reaches: Floats,
+    counts: Ints,
+    start: int,
+) -> None:
+    stop = min(start + _BLOCK_ROWS, len(queries))
+    floors, no_floors = np.empty_like(query_halves), np.full_like(halves, np.inf)
+    for i in range(start, stop):
+        floors[i] = floor_of(reaches[i], unit)
+    for panel in range(len(panels)):
+        for group in range(start, stop, TILE_ROWS):
+            bits = close_pairs(query_panels, query_halves, floors, group, panels, halves, no_floors, panel)
+            while bits:
+                bit = lowest_bit(bits)
+                bits &= bits - 1
+                i, j = group + (bit >> 4), panel * 16 + (bit & 15)
+                if squared_distance(queries, i, reference, j) <= reaches[i]:
+                    counts[i, labels[j]] += 1

@@ -16,7 +16,6 @@ from lmnn_core.geometry.scan import close_strangers
 from lmnn_core.geometry.tiles import padded
 from lmnn_core.geometry.triplets import Triplets
 from lmnn_core.monitor import Monitor
-from lmnn_core.pipeline.rules.vote import vote
 
 ONE = Threads(1)
 
@@ -99,16 +98,6 @@ def test_the_best_scale_is_the_breakpoint_with_the_least_loss(seed, spread, mu):
     best = best_scale(padded(X[triplets.order]), triplets, pull / mu, ONE)
     assert best.scale == pytest.approx(scales[least], rel=1e-9)
     assert best.violation == pytest.approx(violations[least], abs=1e-7)
-
-
-@given(st.lists(st.integers(0, 3), min_size=1, max_size=9))
-def test_a_tied_vote_is_decided_by_fewer_neighbours(classes):
-    def decide(voters):
-        counts = np.bincount(voters)
-        return counts.argmax() if (counts == counts.max()).sum() == 1 else decide(voters[:-1])
-
-    winners = vote(np.arange(len(classes))[None], np.array(classes))[0]
-    assert list(winners) == [decide(classes[: k + 1]) for k in range(len(classes))]
 
 
 def test_threads_end_early_after_stop():

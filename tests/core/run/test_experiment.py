@@ -121,7 +121,8 @@ def test_a_bad_setting_exits_with_status_2():
 def test_the_classroom_experiment():
     printed = lmnn("classroom", "--draws", "100")
     assert printed["optimal"] == 100
-    assert printed["errors"] == pytest.approx({"lmnn": 0.16, "euclidean": 0.22, "pca": 0.22}, abs=0.012)
+    assert printed["errors"] == pytest.approx({"lmnn": 0.165, "euclidean": 0.19, "pca": 0.19}, abs=0.012)
+    assert printed["errors"]["pca"] == printed["errors"]["euclidean"]  # a rotation keeps every tie
 
 
 def test_a_later_launch_compiles_nothing():

@@ -18,7 +18,7 @@ from lmnn_core.evaluation.rule_scoring import apply_rule
 from lmnn_core.evaluation.scoring import principal_components, uncentred_components
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.monitor import Monitor
-from lmnn_core.pipeline.rules.predicting import vote_nearest
+from lmnn_core.pipeline.rules.vote import vote_nearest
 from lmnn_core.settings import AUTO_SECONDS, FitSettings
 from lmnn_core.solvers.fitting import fit_metric
 

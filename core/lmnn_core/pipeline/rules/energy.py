@@ -1,14 +1,23 @@
-"""The energy rule: a new row takes the label under which it would add the least to the LMNN loss."""
+"""The energy rule: a new row takes the label under which it would add the least to the LMNN loss.
+
+Rows tied for a query's last target share that place. Of classes with equal energy, the one whose rows are
+nearer on average wins, and only then the lower label.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.compute.kernel import inlined, kernel
 from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.ties import farthest_tie, nearest_tie, rounding_slacks
 from lmnn_core.geometry.tiles import padded, squared_distance
 from lmnn_core.geometry.triplets import Triplets, perimeters
 
 _BLOCK_PAIRS = 2_000_000  # bounds the wait after Stop
+_HINGE_ROUNDING = 1e-12  # what is left of a hinge that is exactly closed
+_NUDGE = 1e-9  # puts the losers of a draw behind
 
 
 def least_energy(
@@ -25,88 +34,196 @@ def least_energy(
 
     A query's targets are its Euclidean neighbours in a class, or those under the metric if `learned_targets`.
     """
+    winners, least = np.zeros(len(queries), np.int64), np.empty(len(queries))
+
+    def keep(span: slice, classes: Ints, energies: Floats) -> None:
+        winners[span], least[span] = classes[energies.argmin(axis=1)], energies.min(axis=1)
+
+    _weigh(queries, rows, labels, components, targets, mu, threads, learned_targets, keep, skip_losers=True)
+    return winners, least
+
+
+def class_energies(
+    queries: Floats,
+    rows: Floats,
+    labels: Ints,
+    components: Floats,
+    targets: Ints,
+    mu: float,
+    classes: int,
+    threads: Threads,
+    learned_targets: bool = False,
+) -> Floats:
+    """(queries, classes), ∞ for a class without rows. Each row is least at `least_energy`'s label alone."""
+    table = np.full((len(queries), classes), np.inf)
+
+    def keep(span: slice, classes: Ints, energies: Floats) -> None:
+        table[span, classes] = energies
+
+    _weigh(queries, rows, labels, components, targets, mu, threads, learned_targets, keep, skip_losers=False)
+    return table
+
+
+def _weigh(
+    queries: Floats,
+    rows: Floats,
+    labels: Ints,
+    components: Floats,
+    targets: Ints,
+    mu: float,
+    threads: Threads,
+    learned_targets: bool,
+    keep: Callable[[slice, Ints, Floats], None],
+    skip_losers: bool,
+) -> None:
+    """Gives `keep` each block of queries, the classes that have rows, and their energies."""
     triplets = Triplets.of(labels, targets)
     rows = rows[triplets.order]
     points, query_points = padded(rows @ components.T), padded(queries @ components.T)
+    slacks = rounding_slacks(query_points, points)
+    key_slacks = slacks if learned_targets else rounding_slacks(queries, rows)
     rows, queries = (points[:0], query_points[:0]) if learned_targets else (padded(rows), padded(queries))
     target_distances = triplets.target_distances(points)
     radii = perimeters(target_distances) + 1
-    bounds = np.append(0, np.unique(triplets.class_ends))
+    bounds: Ints = np.append(0, np.unique(triplets.class_ends))
     classes = labels[triplets.order[bounds[:-1]]]
-    counts = np.minimum(np.diff(bounds), targets.shape[1])
-    # Or a class too small to give k targets would win by having fewer terms.
-    weights = targets.shape[1] / counts
-    training = bounds, counts, weights, target_distances, radii
+    by_label: Ints = np.argsort(classes)
+    training = points, rows, bounds, by_label, target_distances, radii
     count, size = len(query_points), _BLOCK_PAIRS // len(points) + 1
-    winners, energies = np.zeros(count, np.int64), np.empty(count)
 
     def judge(start: int) -> None:
-        span = start, min(start + size, count)
-        _judge(points, query_points, rows, queries, *training, float(mu), *span, winners, energies)
+        span = slice(start, start + size)
+        asked = query_points[span], queries[span], slacks[span], key_slacks[span]
+        keep(span, classes, _energies(*asked, *training, float(mu), skip_losers))
 
     threads.map(judge, range(0, count, size), cost=count * points.size)
-    return classes[winners], energies
-
-
-@inlined
-def _keep_nearest(keys: Floats, values: Floats, key: float, value: float) -> None:
-    """Inserts into a list in order of key. An earlier entry wins a tie."""
-    place = len(keys) - 1
-    while place and key < keys[place - 1]:
-        keys[place], values[place] = keys[place - 1], values[place - 1]
-        place -= 1
-    keys[place], values[place] = key, value
 
 
 @kernel
-def _judge(
-    points: Floats,
+def _energies(
     query_points: Floats,
-    rows: Floats,
     queries: Floats,
+    slacks: Floats,
+    key_slacks: Floats,
+    points: Floats,
+    rows: Floats,
     bounds: Ints,
-    counts: Ints,
-    weights: Floats,
+    by_label: Ints,
     target_distances: Floats,
     radii: Floats,
     mu: float,
-    start: int,
-    stop: int,
-    winners: Ints,
-    energies: Floats,
-) -> None:
-    """`rows` and `queries` are empty where targets are chosen under the metric."""
+    skip_losers: bool,
+) -> Floats:
+    """Targets are chosen by their *keys*: Euclidean distances, or the metric's where `rows` is empty."""
     (n, k), classes = target_distances.shape, len(bounds) - 1
-    distances, keys, own_targets = np.empty(n), np.empty(k), np.empty((classes, k))
-    invaded, least = np.empty(classes), np.empty(classes)
-    for query in range(start, stop):
+    energies = np.full((len(query_points), classes), np.inf)
+    distances, keys, smallest = np.empty(n), np.empty(n), np.empty(k)
+    # A class's targets fill the start of its own span of these, up to its entry in `ends`.
+    chosen, weights, ends = np.empty(n), np.empty(n), np.empty(classes, np.int64)
+    invaded, remoteness, least = np.empty(classes), np.empty(classes), np.empty(classes)
+    for query in range(len(query_points)):
         for c in range(classes):
-            keys[:], invasion, chosen = np.inf, 0.0, own_targets[c]
-            for i in range(bounds[c], bounds[c + 1]):
+            start, stop = bounds[c], bounds[c + 1]
+            smallest[:], reach, end, invasion, summed = np.inf, np.inf, start, 0.0, 0.0
+            for i in range(start, stop):
                 distances[i] = distance = squared_distance(query_points, query, points, i)
                 key = squared_distance(queries, query, rows, i) if len(rows) else distance
-                if key < keys[k - 1]:
-                    _keep_nearest(keys, chosen, key, distance)
+                summed += distance
+                if key <= reach:  # a candidate, until nearer rows turn up
+                    keys[end], chosen[end], end = key, distance, end + 1
+                    if key < smallest[k - 1]:
+                        _keep_smallest(smallest, key)
+                        reach = farthest_tie(smallest[k - 1], key_slacks[query])
                 if distance < radii[i]:
                     for slot in range(k):
                         invasion += max(1 + target_distances[i, slot] - distance, 0.0)
-            invaded[c], least[c] = invasion, (1 - mu) * weights[c] * chosen[: counts[c]].sum()
+            ends[c], pull = _choose_targets(keys, chosen, weights, start, end, smallest, key_slacks[query])
+            invaded[c], remoteness[c], least[c] = invasion, summed / (stop - start), (1 - mu) * pull
         all_invaded = invaded.sum()
         for c in range(classes):
             least[c] += mu * (all_invaded - invaded[c])
 
         # The query's own impostors cost a pass over all rows, and most classes have lost without them.
-        best, winner = np.inf, 0
-        while least.min() < best:
+        draw = np.inf  # the largest energy that is tied with the least so far
+        for _ in range(classes):
             c = int(least.argmin())
-            energy, chosen, least[c] = least[c], own_targets[c, : counts[c]], np.inf
-            radius = chosen.max() + 1
-            for i in range(n):
-                if distances[i] < radius and not bounds[c] <= i < bounds[c + 1]:
-                    for target in chosen:
-                        energy += mu * weights[c] * max(1 + target - distances[i], 0.0)
-                    if energy > best:
-                        break
-            if energy < best:
-                best, winner = energy, c
-        winners[query], energies[query] = winner, best
+            limit = draw if skip_losers else np.inf
+            if least[c] > limit or least[c] == np.inf:
+                break
+            own = chosen[bounds[c] : ends[c]], weights[bounds[c] : ends[c]]
+            energy = _with_impostors(least[c], limit, distances, bounds[c], bounds[c + 1], *own, mu)
+            energies[query, c], least[c] = energy, np.inf
+            draw = min(draw, farthest_tie(energy, slacks[query]) + mu * _HINGE_ROUNDING)
+        _settle_draw(energies[query], draw, remoteness, by_label, slacks[query])
+    return energies
+
+
+@inlined
+def _keep_smallest(smallest: Floats, key: float) -> None:
+    place = len(smallest) - 1
+    while place and key < smallest[place - 1]:
+        smallest[place] = smallest[place - 1]
+        place -= 1
+    smallest[place] = key
+
+
+@inlined
+def _choose_targets(
+    keys: Floats, chosen: Floats, weights: Floats, start: int, stop: int, smallest: Floats, slack: float
+) -> tuple[int, float]:
+    """Cuts the candidates in start:stop down to the targets, and weighs them. Gives their end and pull."""
+    count = min(len(smallest), stop - start)
+    low, high = nearest_tie(smallest[count - 1], slack), farthest_tie(smallest[count - 1], slack)
+    end, nearer = start, 0
+    for i in range(start, stop):
+        if keys[i] <= high:
+            chosen[end], weights[end] = chosen[i], keys[i] < low
+            nearer += keys[i] < low
+            end += 1
+    share, pull = (count - nearer) / (end - start - nearer), 0.0
+    for place in range(start, end):
+        # The weights sum to k, or a class too small to give k targets would win by having fewer terms.
+        weights[place] = max(weights[place], share) * len(smallest) / count
+        pull += weights[place] * chosen[place]
+    return end, pull
+
+
+@kernel
+def _with_impostors(
+    energy: float,
+    limit: float,
+    distances: Floats,
+    start: int,
+    stop: int,
+    chosen: Floats,
+    weights: Floats,
+    mu: float,
+) -> float:
+    """Adds the hinges of the rows outside start:stop, and gives up beyond `limit`."""
+    # Running sums from the farthest target inwards, so that thousands of tied targets cost one search a row.
+    order = np.argsort(chosen)
+    margins, slopes, heights = chosen[order] + 1, np.zeros(len(order) + 1), np.zeros(len(order) + 1)
+    for place in range(len(order) - 1, -1, -1):
+        weight = mu * weights[order[place]]
+        slopes[place] = slopes[place + 1] + weight
+        heights[place] = heights[place + 1] + weight * margins[place]
+    radius = margins[-1]
+    for i in range(len(distances)):
+        if distances[i] < radius and not start <= i < stop:
+            first_open = np.searchsorted(margins, distances[i], side="right")
+            energy += max(heights[first_open] - slopes[first_open] * distances[i], 0.0)
+            if energy > limit:
+                break
+    return energy
+
+
+@inlined
+def _settle_draw(energies: Floats, draw: float, remoteness: Floats, by_label: Ints, slack: float) -> None:
+    """Leaves one class with the least energy."""
+    winner = -1
+    for c in by_label:
+        if energies[c] <= draw and (winner < 0 or farthest_tie(remoteness[c], slack) < remoteness[winner]):
+            winner = c
+    for c in by_label:
+        if energies[c] <= draw and c != winner:
+            energies[c] = draw + _NUDGE * max(draw, 1.0)

@@ -4,10 +4,9 @@ import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.neighbours import nearest
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.pipeline.rules.energy import least_energy
-from lmnn_core.pipeline.rules.vote import vote
+from lmnn_core.pipeline.rules.vote import vote_nearest, vote_per_class
 from lmnn_core.settings import FitSettings
 
 _BLOCK_CELLS = 4_000_000
@@ -45,26 +44,3 @@ def predict(
                 found = vote_nearest(block @ components.T, points, labels, settings.voters, threads)
             predictions[start : start + size] = found
     return predictions
-
-
-def vote_nearest(queries: Floats, points: Floats, labels: Ints, voters: int, threads: Threads) -> Ints:
-    neighbours, _ = nearest(points, min(voters, len(points)), threads, queries)
-    return vote(neighbours, labels)[:, -1]
-
-
-def vote_per_class(
-    queries: Floats, rows: Floats, labels: Ints, class_components: Floats, voters: int, threads: Threads
-) -> Ints:
-    """The vote, with the distance to each training row measured by the metric of that row's class."""
-    k = min(voters, len(rows))
-    neighbours, distances = np.full((len(queries), k), -1), np.full((len(queries), k), np.inf)
-    for label in np.unique(labels):
-        members, factor = np.flatnonzero(labels == label), class_components[label].T
-        found, found_distances = nearest(rows[members] @ factor, k, threads, queries @ factor)
-        changed = np.flatnonzero(found_distances[:, 0] <= distances[:, -1])
-        both = np.hstack([neighbours[changed], np.where(found < 0, -1, members[found])[changed]])
-        both_distances = np.hstack([distances[changed], found_distances[changed]])
-        order = np.lexsort((both, both_distances))[:, :k]
-        neighbours[changed] = np.take_along_axis(both, order, axis=1)
-        distances[changed] = np.take_along_axis(both_distances, order, axis=1)
-    return vote(neighbours, labels)[:, -1]
