@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from lmnn_core.monitor import SILENT
 from lmnn_gui.dialogs.picture import AnimationDialog
-from lmnn_gui.files import folders
+from lmnn_gui.state import folders
 
 
 def record(folder: Path) -> None:
@@ -20,7 +20,7 @@ def record(folder: Path) -> None:
     studio.fit()
     studio.workspace.timeline.equal_axes.setChecked(False)
     studio.settle()
-    dialog, loop = AnimationDialog(studio.workspace, "wine", studio.window), QEventLoop()
+    dialog, loop = AnimationDialog(studio.workspace, 1.0, "wine", studio.window), QEventLoop()
     dialog.ready.connect(lambda _, write: write(SILENT))
     dialog.finished.connect(loop.quit)
     dialog.set_size(QSize(900, 380), 100)

@@ -16,9 +16,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from lmnn_core.monitor import SILENT
 from lmnn_gui import theme
-from lmnn_gui.files import folders
 from lmnn_gui.shell.main_window import MainWindow
-from lmnn_gui.state import engine
+from lmnn_gui.state import engine, folders
 
 WINDOW_SIZE = (1280, 760)
 
@@ -68,12 +67,12 @@ def picture_wine(folder: Path) -> None:
     studio.open("wine")
     studio.take("loaded")
     studio.fit()
-    studio.take("window", workspace.impostors)
-    studio.take("impostors", workspace.impostors, workspace.tabs)
-    studio.take("errors", workspace.errors, workspace.tabs)
-    studio.take("metric", workspace.learned, workspace.tabs)
-    studio.take("convergence", workspace.convergence, workspace.tabs)
-    studio.take("rows", workspace.rows, workspace.tabs)
+    studio.take("window", workspace.panels["Impostors"])
+    studio.take("impostors", workspace.panels["Impostors"], workspace.tabs)
+    studio.take("errors", workspace.panels["Errors"], workspace.tabs)
+    studio.take("metric", workspace.panels["Metric"], workspace.tabs)
+    studio.take("convergence", workspace.panels["Convergence"], workspace.tabs)
+    studio.take("rows", workspace.panels["Rows"], workspace.tabs)
     studio.window.close_without_asking()
 
 
@@ -82,7 +81,7 @@ def picture_digits(folder: Path) -> None:
     studio.open("digits")
     studio.fit()
     studio.workspace.set_time(0.3)
-    studio.take("digits", studio.workspace.confusion)
+    studio.take("digits", studio.workspace.panels["Confusion"])
     studio.window.close_without_asking()
 
 

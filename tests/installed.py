@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 import lmnn_core
 import lmnn_gui
 import lmnn_resources
-from lmnn_gui.files import folders
+from lmnn_gui.state import folders
 from lmnn_gui.shell import launch
 
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from lmnn_core.version import __version__
 from lmnn_gui import theme
 from lmnn_gui.dialogs.unexpected import log_path
-from lmnn_gui.files import folders
+from lmnn_gui.state import folders
 
 
 def show_about(window: QWidget) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from lmnn_gui.files.recent import RecentFiles
+from lmnn_gui.state.recent import RecentFiles
 
 _FOLDER = "export/folder"
 _FORMATS = {

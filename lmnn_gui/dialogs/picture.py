@@ -23,9 +23,8 @@ from PySide6.QtWidgets import (
 from lmnn_core.safe_writing import write_bytes
 from lmnn_gui import theme
 from lmnn_gui.dialogs.file_choice import choose_output
-from lmnn_gui.files.figure_files import Picture, write_animation, write_png
 from lmnn_gui.plots.figure import Figure
-from lmnn_gui.shell.workspace import Workspace
+from lmnn_gui.plots.figure_files import Gallery, Picture, write_animation, write_png
 
 _PREVIEW = QSize(620, 420)
 _FRAMES = 26
@@ -114,8 +113,8 @@ class _PictureDialog(QDialog):
 class FigureDialog(_PictureDialog):
     copied = Signal()
 
-    def __init__(self, workspace: Workspace, stem: str, parent: QWidget) -> None:
-        super().__init__("Export a figure", workspace.figures(), 6000, parent)
+    def __init__(self, gallery: Gallery, stem: str, parent: QWidget) -> None:
+        super().__init__("Export a figure", gallery.figures(), 6000, parent)
         self.form.addRow(theme.plain_label("Saved as PNG, or as SVG for editing.", muted=True, wrap=True))
         self.add_button("C&opy", self.copy)
         self.add_saving(
@@ -155,9 +154,10 @@ class FigureDialog(_PictureDialog):
 class AnimationDialog(_PictureDialog):
     """Paints one frame in each turn of the event loop, so that the window goes on answering."""
 
-    def __init__(self, workspace: Workspace, stem: str, parent: QWidget) -> None:
-        super().__init__("Export the timeline", workspace.timeline_figures(), 2000, parent)
-        self._workspace, self._time = workspace, workspace.time
+    def __init__(self, gallery: Gallery, time: float, stem: str, parent: QWidget) -> None:
+        """The timeline goes back to `time` at the end."""
+        super().__init__("Export the timeline", gallery.timeline_figures(), 2000, parent)
+        self._gallery, self._time = gallery, time
         self._frames: list[QImage] = []
         self.beside.setCurrentIndex(2 if len(self.figures) > 1 else 0)
         self.progress = QProgressBar(maximum=_FRAMES, textVisible=False)
@@ -178,14 +178,14 @@ class AnimationDialog(_PictureDialog):
 
     def done(self, result: int) -> None:
         self._recording.stop()
-        self._workspace.set_time(self._time)
+        self._gallery.set_time(self._time)
         super().done(result)
 
     def _record_frame(self) -> None:
-        if not self._workspace.is_settled:
+        if not self._gallery.is_settled:
             return
-        self._workspace.set_time(len(self._frames) / (_FRAMES - 1))
-        self._workspace.timeline_figures()  # brings those in hidden tabs up to date
+        self._gallery.set_time(len(self._frames) / (_FRAMES - 1))
+        self._gallery.timeline_figures()  # brings those in hidden tabs up to date
         self._frames.append(self.picture().image())
         self.progress.setValue(len(self._frames))
         if len(self._frames) == _FRAMES:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLa
 
 from lmnn_core.version import __version__
 from lmnn_gui import theme
-from lmnn_gui.files import folders
+from lmnn_gui.state import folders
 
 _LOG_BYTES = 2**20
 

@@ -14,9 +14,10 @@ from lmnn_core.project.file import SUFFIX, Project, open_project, save_project
 from lmnn_core.settings import FitSettings
 from lmnn_core.wording import counted
 from lmnn_gui.dialogs.file_choice import choose_output
-from lmnn_gui.files.recent import RecentFiles
-from lmnn_gui.shell.workspace import Workspace
 from lmnn_gui.state.controller import Controller
+from lmnn_gui.state.recent import RecentFiles
+from lmnn_gui.state.saved_view import restore_view, view_state
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
 
 LOAD, SAVE = "load", "save"
@@ -26,25 +27,24 @@ _Button = QMessageBox.StandardButton
 class Document(QObject):
     changed = Signal()  # `path`, or the work that would be saved
     saved = Signal(Path)
-    comparison_opened = Signal(object)
 
     def __init__(
         self,
         window: QWidget,
         runner: Runner,
         controller: Controller,
-        workspace: Workspace,
+        scene: Scene,
         recent: RecentFiles,
     ) -> None:
         super().__init__(window)
         self.path: Path | None = None
         self._window, self._runner, self._controller = window, runner, controller
-        self._workspace, self._recent = workspace, recent
-        self._comparison: Comparison | None = None
+        self._scene, self._recent = scene, recent
         self._saved_work = self._announced_work = self._work()
         self._after_saving: Callable[[], object] | None = None
         controller.dataset_changed.connect(self._forget_file)
         controller.changed.connect(self._announce)
+        controller.comparing.changed.connect(self._announce)
 
     @property
     def is_unsaved(self) -> bool:
@@ -58,9 +58,9 @@ class Document(QObject):
     def needs_asking(self) -> bool:
         return self.is_unsaved or self._runner.is_busy(SAVE)
 
-    def set_comparison(self, comparison: Comparison | None) -> None:
-        self._comparison = comparison
-        self._announce()
+    @property
+    def _comparison(self) -> Comparison | None:
+        return self._controller.comparing.comparison
 
     def project(self) -> Project:
         controller = self._controller
@@ -72,7 +72,7 @@ class Document(QObject):
             controller.runs,
             shown,
             self._comparison,
-            self._workspace.view_state(),
+            view_state(self._scene),
         )
 
     def ask_before_dropping(self, then: Callable[[], object]) -> None:
@@ -85,6 +85,13 @@ class Document(QObject):
 
     def open(self, path: Path) -> None:
         self.ask_before_dropping(lambda: self._load(path, lambda: self._remember(path, self._work())))
+
+    def close(self) -> None:
+        def empty() -> None:
+            self._runner.discard(LOAD)
+            self._controller.adopt(None, FitSettings())
+
+        self.ask_before_dropping(empty)
 
     def restore(self, path: Path, then: Callable[[], object]) -> None:
         """Open a recovery file, as work that has still to be saved."""
@@ -110,7 +117,7 @@ class Document(QObject):
         def on_saved(_: object) -> None:
             if project.dataset is self._controller.dataset:  # other data may have come in meanwhile
                 self._remember(path, work)
-            self._controller.problem_changed.emit("")
+            self._controller.clear_problem()
             self.saved.emit(path)
             follow, self._after_saving = self._after_saving, None
             # A fit may have ended meanwhile. A comparison that is still filling would ask for ever.
@@ -159,9 +166,8 @@ class Document(QObject):
         def on_opened(opened: tuple[Project, PreparedData]) -> None:
             project, prepared = opened
             shown = None if project.shown is None else project.runs[project.shown]
-            self._controller.adopt(prepared, project.settings, project.runs, shown)
-            self.comparison_opened.emit(project.comparison)
-            self._workspace.restore_view_state(project.view)
+            self._controller.adopt(prepared, project.settings, project.runs, shown, project.comparison)
+            restore_view(self._scene, project.view)
             then()
 
         self._runner.submit(LOAD, work, on_opened, self._controller.report)

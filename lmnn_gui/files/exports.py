@@ -20,7 +20,9 @@ from lmnn_gui.dialogs.apply import ApplyDialog
 from lmnn_gui.dialogs.code import CodeDialog
 from lmnn_gui.dialogs.file_choice import choose_output
 from lmnn_gui.dialogs.picture import AnimationDialog, FigureDialog
-from lmnn_gui.shell.workspace import Workspace
+from lmnn_gui.plots.figure_files import Gallery
+from lmnn_gui.state.controller import Controller
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
 
 _MATRICES = {
@@ -41,24 +43,18 @@ class ExportActions(QObject):
     problem = Signal(str)
     written = Signal(Path)  # just after its message
 
-    def __init__(self, runner: Runner, workspace: Workspace, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._runner, self._workspace, self._window = runner, workspace, parent
-        self._result: FitResult | None = None
-        self._comparison: Comparison | None = None
+    def __init__(
+        self, window: QWidget, runner: Runner, controller: Controller, scene: Scene, gallery: Gallery
+    ) -> None:
+        super().__init__(window)
+        self._window, self._runner, self._controller = window, runner, controller
+        self._scene, self._gallery = scene, gallery
         self._conditions: dict[QAction, Callable[[], object]] = {}
-        workspace.selection.changed.connect(self._refresh)
-
-    def set_result(self, result: FitResult | None) -> None:
-        self._result = result
-        self._refresh()
-
-    def set_comparison(self, comparison: Comparison | None) -> None:
-        self._comparison = comparison
-        self._refresh()
+        for signal in (controller.changed, controller.comparing.changed, scene.selection.changed):
+            signal.connect(self._refresh)
 
     def populate(self, menu: QMenu) -> None:
-        workspace, export = self._workspace, menu.addMenu("&Export")
+        selection, export = self._scene.selection, menu.addMenu("&Export")
         tip = "M, L, W and b in one file, for Excel, Python or MATLAB."
         self._add(export, "&Metric…", tip, self._export_metric).setShortcut(QKeySequence("Ctrl+E"))
         matrices = export.addMenu("&One matrix, as CSV")
@@ -69,9 +65,7 @@ class ExportActions(QObject):
         for table, (text, tip) in _ROW_TABLES.items():
             self._add(export, text, tip, partial(self._export_table, table))
         tip = "The rows selected in the plots, with their features and coordinates."
-        self._add(
-            export, "&Selected rows…", tip, self._export_selected, lambda: len(workspace.selection.rows)
-        )
+        self._add(export, "&Selected rows…", tip, self._export_selected, lambda: len(selection.rows))
         tip = "The table of the Compare tab."
         self._add(export, "&Comparison…", tip, self._export_comparison, lambda: self._comparison)
         export.addSeparator()
@@ -105,7 +99,15 @@ class ExportActions(QObject):
 
     def _refresh(self) -> None:
         for action, condition in self._conditions.items():
-            action.setEnabled(self._workspace.data is not None and bool(condition()))
+            action.setEnabled(self._scene.data is not None and bool(condition()))
+
+    @property
+    def _result(self) -> FitResult | None:
+        return self._controller.result
+
+    @property
+    def _comparison(self) -> Comparison | None:
+        return self._controller.comparing.comparison
 
     @property
     def _run(self) -> FitResult:
@@ -114,7 +116,7 @@ class ExportActions(QObject):
 
     @property
     def _data(self) -> PreparedData:
-        data = self._result.data if self._result else self._workspace.data
+        data = self._result.data if self._result else self._scene.data
         assert data is not None
         return data
 
@@ -131,7 +133,7 @@ class ExportActions(QObject):
         self._ask(table, formats.TABLE_SUFFIXES, partial(formats.export_table, self._run, table), remark)
 
     def _export_selected(self) -> None:
-        work = partial(formats.export_selected, self._data, self._workspace.selection.rows, self._result)
+        work = partial(formats.export_selected, self._data, self._scene.selection.rows, self._result)
         self._ask("selection", formats.TABLE_SUFFIXES, work)
 
     def _export_comparison(self) -> None:
@@ -145,15 +147,15 @@ class ExportActions(QObject):
         )
 
     def _export_figure(self) -> None:
-        if self._can_draw(self._workspace.figures()):
-            dialog = FigureDialog(self._workspace, self._stem, self._window)
+        if self._can_draw(self._gallery.figures()):
+            dialog = FigureDialog(self._gallery, self._stem, self._window)
             dialog.ready.connect(self._write)
             dialog.copied.connect(lambda: self.message.emit("The figure is on the clipboard."))
             dialog.open()
 
     def _export_animation(self) -> None:
-        if self._can_draw(self._workspace.timeline_figures() if self._workspace.result else None):
-            dialog = AnimationDialog(self._workspace, self._stem, self._window)
+        if self._can_draw(self._gallery.timeline_figures() if self._scene.result else None):
+            dialog = AnimationDialog(self._gallery, self._scene.time, self._stem, self._window)
             dialog.ready.connect(self._write)
             dialog.open()
 

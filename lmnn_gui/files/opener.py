@@ -9,7 +9,7 @@ from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from lmnn_core.data.dataset import GUESS, Pasted, ReadOptions
+from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.loading import SUFFIXES, read_source
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
 from lmnn_core.data.preview import Reading
@@ -18,11 +18,11 @@ from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor
 from lmnn_core.project.file import SUFFIX
 from lmnn_core.run.classroom import classroom_request
-from lmnn_core.settings import FitSettings
+from lmnn_core.settings import FitSettings, SplitSettings
 from lmnn_gui.dialogs.import_dialog import ImportDialog
 from lmnn_gui.files.document import LOAD, Document
-from lmnn_gui.files.recent import RecentFiles
 from lmnn_gui.state.controller import Controller
+from lmnn_gui.state.recent import RecentFiles
 from lmnn_gui.state.worker import Runner
 
 T = TypeVar("T")
@@ -146,10 +146,14 @@ class Opener(QObject):
             self._document.ask_before_dropping(lambda: self._prepare(reading, settings))
 
     def _prepare(self, reading: Reading, settings: FitSettings) -> None:
+        dataset = reading.dataset
+        assert dataset is not None
+        if _brings_test_rows(dataset, self._controller.dataset):
+            settings = _with_given_test_rows(settings)
+
         def work(monitor: Monitor) -> PreparedData:
-            assert reading.dataset is not None
             monitor.step("Preparing the rows")
-            return prepare(reading.dataset, settings)
+            return prepare(dataset, settings)
 
         self._submit(work, lambda prepared: self._adopt(prepared, settings, reading))
 
@@ -159,3 +163,17 @@ class Opener(QObject):
         source = prepared.dataset.source
         if source and not source.startswith(PREFIX):
             self._recent.add(Path(source))
+
+
+def _brings_test_rows(dataset: Dataset, earlier: Dataset | None) -> bool:
+    """Whether it marks test rows that the earlier reading did not: by a test file, a sheet or a column."""
+    if dataset.is_test is None or earlier is None or earlier.is_test is None:
+        return dataset.is_test is not None
+    now, before = dataset.options, earlier.options
+    return now.part != before.part or now.test_source not in (None, before.test_source)
+
+
+def _with_given_test_rows(settings: FitSettings) -> FitSettings:
+    """A share of 0, or the classroom's own draw, would train on them."""
+    split = SplitSettings(settings.split.test_share or SplitSettings().test_share, settings.split.seed)
+    return replace(settings, split=split, classroom=False)

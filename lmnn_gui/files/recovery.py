@@ -9,8 +9,8 @@ from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
 from lmnn_core.errors import InputError
 from lmnn_core.project.file import SUFFIX, save_project
-from lmnn_gui.files import folders
 from lmnn_gui.files.document import Document
+from lmnn_gui.state import folders
 from lmnn_gui.state.worker import Runner
 from lmnn_gui.widgets.banner import Banner
 

@@ -2,16 +2,14 @@
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QWidget
 
 from lmnn_core import wording
-from lmnn_core.run.result import FitResult
 from lmnn_core.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
+from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.basic import column_of
-from lmnn_gui.widgets.panel import footnote
+from lmnn_gui.widgets.panel import Panel, footnote
 from lmnn_gui.widgets.table import Column, TableView
 
 _SCALINGS = {"none": "none", "standard": "standardised", "l2": "unit length"}
@@ -24,13 +22,9 @@ _NOTE = (
 )
 
 
-class AutoPanel(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.setAccessibleName("Auto")
-        self.setAccessibleDescription("The settings that Auto tried, and the ones that it chose.")
-        self.setBackgroundRole(QPalette.ColorRole.Base)
-        self.setAutoFillBackground(True)
+class AutoPanel(Panel):
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene, "Auto", "The settings that Auto tried, and the ones that it chose.")
         self.invitation = theme.plain_label(_INVITATION, muted=True, wrap=True)
         self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.choice = theme.plain_label(wrap=True)
@@ -39,14 +33,18 @@ class AutoPanel(QWidget):
         self.table = TableView("Settings that Auto tried")
         self.note = footnote()
         self.setLayout(column_of(self.invitation, self.choice, self.table, self.note, spacing=0))
-        self.show_result(None)
+        self.follow(self._show, Part.RESULT)
 
-    def show_result(self, result: FitResult | None) -> None:
+    def _show(self) -> None:
+        result = self.scene.result
         has_trials = bool(result and result.trials)
         self.invitation.setVisible(not has_trials)
         for part in (self.choice, self.table, self.note):
             part.setVisible(has_trials)
         if not (result and has_trials):
+            self.choice.clear()
+            self.note.clear()
+            self.table.set_columns([])
             return
         chosen, tried = result.settings, [trial.settings for trial in result.trials]
         scaling = _SCALINGS[chosen.preparation.scale]

@@ -37,7 +37,7 @@ class BeforeAfter(Panel):
             "After", f"The rows as the learned metric sees them. {_HANDLING}", scene.selection
         )
         self.legend = Legend(scene.selection)
-        self.has_equal_axes = True
+        self.after.follows_timeline = True
         self._shown: tuple[Dataset, View] | None = None
         self._marked: tuple[Projection, int | None] | None = None
         self._glide_start: Floats | None = None
@@ -58,7 +58,7 @@ class BeforeAfter(Panel):
         self.legend.setViewportMargins(0, 6, 0, 0)
         layout.addWidget(self.legend)
         self.follow(self._list_classes, Part.DATA | Part.HIDDEN)
-        self.follow(self._show_projection, Part.PROJECTION)
+        self.follow(self._show_projection, Part.PROJECTION | Part.AXES)
         self.follow(self._show_frame, Part.PROJECTION | Part.FRAME)
         self.follow(self._show_state, Part.PROJECTION | Part.FRAME | Part.WAITING)
         self.follow(lambda: self._link(self.before, 0), Part.STUDY)
@@ -68,14 +68,10 @@ class BeforeAfter(Panel):
     def is_moving(self) -> bool:
         return self._glide.state() == QVariantAnimation.State.Running
 
-    def set_equal_axes(self, is_equal: bool) -> None:
-        self.has_equal_axes = is_equal
-        self._show_projection()
-
     def _list_classes(self) -> None:
-        if self.scene.data is not None:
-            names = self.before.class_names = self.after.class_names = self.scene.data.dataset.class_names
-            self.legend.show_classes(names)
+        names = () if self.scene.data is None else self.scene.data.dataset.class_names
+        self.before.class_names = self.after.class_names = names
+        self.legend.show_classes(names)
 
     def _show_projection(self) -> None:
         if (projection := self.scene.projection) is None:
@@ -87,7 +83,7 @@ class BeforeAfter(Panel):
         if shown != self._shown:
             self.before.zoom = self.after.zoom = None
         for plot, layout in ((self.before, projection.before), (self.after, projection.after)):
-            plot.set_equal_axes(self.has_equal_axes and not (layout and layout.is_line))
+            plot.set_equal_axes(self.scene.has_equal_axes and not (layout and layout.is_line))
         self._mark(self.before, projection, 0)
         self.before.set_points(projection.before.points)
         self.before.set_axis_titles(*_axis_titles(projection, projection.before))
@@ -129,8 +125,8 @@ class BeforeAfter(Panel):
 
     def _show_state(self) -> None:
         scene, projection = self.scene, self.scene.projection
-        self.before.set_heading("Before: Euclidean")
         self.before.set_message("" if projection else scene.absence(Part.PROJECTION, "the rows"))
+        self.before.set_heading("Before: Euclidean")
         has_after = projection is not None and projection.after is not None
         self.after.set_message("" if has_after else scene.absence(Part.PROJECTION, "the learned metric"))
         state = "learned metric"

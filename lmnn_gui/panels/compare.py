@@ -1,27 +1,22 @@
 """LMNN against its rivals on repeated splits, with a verdict."""
 
-from dataclasses import replace
-
 import numpy as np
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QPalette, QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout
 
 from lmnn_core import wording
-from lmnn_core.errors import Cancelled
 from lmnn_core.evaluation.compare import table_text
-from lmnn_core.evaluation.compare.records import FAMILY, CompareRequest, Comparison
-from lmnn_core.monitor import Monitor
-from lmnn_core.run.result import FitRequest
+from lmnn_core.evaluation.compare.records import FAMILY, Comparison
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
 from lmnn_gui.plots.figure import PADDING
-from lmnn_gui.state.worker import Runner
+from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.basic import Card, column_of
 from lmnn_gui.widgets.compare_controls import CompareControls
+from lmnn_gui.widgets.panel import Panel
 from lmnn_gui.widgets.table import Column, TableView
 
-CHANNEL = "compare"
 _ROOM_FOR_BOTH = 72  # line heights
 _INVITATION = (
     "One split proves little. Press Compare to test LMNN and its rivals on the same repeated splits, "
@@ -29,19 +24,9 @@ _INVITATION = (
 )
 
 
-class ComparePanel(QWidget):
-    changed = Signal()  # a run has ended with a new `comparison`
-
-    def __init__(self, runner: Runner) -> None:
-        super().__init__()
-        self._runner = runner
-        self._request: FitRequest | None = None
-        self.comparison: Comparison | None = None
-        self.setAccessibleName("Compare")
-        self.setAccessibleDescription("Whether a learned metric helps on this data, over many splits.")
-        self.setBackgroundRole(QPalette.ColorRole.Base)
-        self.setAutoFillBackground(True)
-
+class ComparePanel(Panel):
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene, "Compare", "Whether a learned metric helps on this data, over many splits.")
         self.controls = CompareControls()
         self.verdict = theme.plain_label(wrap=True)
         self.verdict.setFont(theme.font(bold=True))
@@ -49,7 +34,6 @@ class ComparePanel(QWidget):
         self.problem = theme.plain_label(wrap=True)
         self._problem_card = Card("danger")
         self._problem_card.setLayout(column_of(self.problem, spacing=0, margins=(PADDING, 4, PADDING, 4)))
-        self._problem_card.hide()
         self.table = TableView("Errors of each method over repeated splits")
         self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.chart = Bars("Test error over repeated splits", "Each method's mean, with its 95% interval.")
@@ -61,74 +45,32 @@ class ComparePanel(QWidget):
         layout.addLayout(body, 1)
         self.setLayout(layout)
 
-        self.controls.button.clicked.connect(self._start_or_stop)
+        self.controls.button.clicked.connect(scene.comparing.start_or_stop)
+        self.controls.edited.connect(lambda changes: scene.comparing.edit(**changes))
         self.controls.as_chart.toggled.connect(self._arrange)
-        runner.busy_changed.connect(self._show)
-        theme.current().changed.connect(self._show)
-        self._show()
-
-    def set_request(self, request: FitRequest | None) -> None:
-        """The data and settings that the next run will use. A table of other data is dropped."""
-        earlier, self._request = self._request, request
-        if earlier and (request is None or request.dataset is not earlier.dataset):
-            self.show_comparison(None)
-        else:
-            self._show()
-
-    def show_comparison(self, comparison: Comparison | None) -> None:
-        self._runner.discard(CHANNEL)
-        self.comparison = comparison
-        self._problem_card.hide()
-        self._show()
-
-    def start(self) -> None:
-        if self._request is None or self._runner.is_busy(CHANNEL):
-            return
-        request = self.controls.request_for(self._request)
-        self._problem_card.hide()
-        self._runner.submit(
-            CHANNEL, lambda monitor: _compare(request, monitor), self._finish, self._fail, self._advance
-        )
+        self.follow(self._show, Part.COMPARISON)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
 
-    def _start_or_stop(self) -> None:
-        if self._runner.is_busy(CHANNEL):
-            self._runner.stop(CHANNEL)
-        else:
-            self.start()
-
-    def _advance(self, event: object) -> None:
-        if isinstance(event, Comparison):
-            self.comparison = event
-            self._show()
-
-    def _finish(self, comparison: Comparison) -> None:
-        self._advance(comparison)
-        self.changed.emit()
-
-    def _fail(self, error: Exception) -> None:
-        if not isinstance(error, Cancelled):
-            self.problem.setText(str(error))
-            self._problem_card.show()
-        if self.comparison and not self.comparison.is_complete:
-            self.changed.emit()
-
-    def _show(self, *_: object) -> None:
-        comparison, is_running = self.comparison, self._runner.is_busy(CHANNEL)
-        self.controls.show_state(can_start=self._request is not None, is_running=is_running)
+    def _show(self) -> None:
+        comparing = self.scene.comparing
+        comparison, is_running = comparing.comparison, comparing.is_running
+        self.controls.display(comparing)
+        self.problem.setText(comparing.problem)
+        self._problem_card.setVisible(bool(comparing.problem))
         self.verdict.setVisible(comparison is not None)
         self._arrange()
         if comparison is None:
             self.chart.set_message("The first results are on their way." if is_running else _INVITATION)
             self.controls.note.set_text("")
+            self.verdict.clear()
+            self.table.set_columns([])
             return
         prefix = "" if comparison.is_complete else "So far — " if is_running else "Stopped early — "
         self.verdict.setText(prefix + comparison.verdict)
-        self.controls.note.set_text(
-            f"{self._staleness(comparison)} {comparison.design} {table_text.READING_NOTE}"
-        )
+        staleness = "Out of date: the settings have changed." * comparing.is_out_of_date
+        self.controls.note.set_text(f"{staleness} {comparison.design} {table_text.READING_NOTE}")
         position = self.table.verticalScrollBar().value()
         self.table.set_columns(_columns(comparison))
         # The remarks take the room that is left: a long one is cut short, and is whole in its tooltip.
@@ -137,25 +79,12 @@ class ComparePanel(QWidget):
         self.chart.set_bars(_bars(comparison))
         self.chart.set_message("" if self.chart.bars else "No method has a result.")
 
-    def _staleness(self, comparison: Comparison) -> str:
-        # Every rule has its row, whichever the side bar names.
-        used = comparison.settings
-        now = self._request.settings if self._request else used
-        is_current = replace(now, rule=used.rule, auto_seconds=used.auto_seconds) == used
-        return "" if is_current else "Out of date: the settings have changed."
-
     def _arrange(self, *_: object) -> None:
-        has_table, as_chart = self.comparison is not None, self.controls.as_chart
+        has_table, as_chart = self.scene.comparing.comparison is not None, self.controls.as_chart
         is_wide = self.width() >= _ROOM_FOR_BOTH * self.fontMetrics().height()
         as_chart.setVisible(has_table and not is_wide)
         self.table.setVisible(has_table and (is_wide or not as_chart.isChecked()))
         self.chart.setVisible(not has_table or is_wide or as_chart.isChecked())
-
-
-def _compare(request: CompareRequest, monitor: Monitor) -> Comparison:
-    from lmnn_core.evaluation.compare.repeated_splits import run_comparison
-
-    return run_comparison(request, monitor)
 
 
 def _bars(comparison: Comparison) -> list[Bar]:

@@ -50,6 +50,7 @@ class ErrorsPanel(Panel):
         self.table.setVisible(result is not None)
         self.note.setText("" if result is None else _note(result))
         if result is None:
+            self.table.set_columns([])
             for figure in (self.test, self.training, self.by_k):
                 figure.set_message(self.scene.absence(Part.RESULT, "the errors"))
             return

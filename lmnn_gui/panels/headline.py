@@ -68,28 +68,22 @@ class Headline(Panel):
         super().__init__(
             scene, "Headline", "What the learned metric changed, and how near the optimum it is."
         )
-        self.is_out_of_date = False
         self._cards = [_Card(explanation) for explanation in _EXPLANATIONS]
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 5, PADDING, 5)
         for card in self._cards:
             layout.addWidget(card)
-        self.follow(self._show, Part.RESULT | Part.PROGRESS)
+        self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.WAITING)
 
     def facts(self) -> list[Fact]:
         scene, fit = self.scene, descriptions.fit_fact(self.scene)
-        if self.is_out_of_date and scene.result is not None:
+        if self.scene.is_out_of_date and scene.result is not None:
             fit = Fact(
                 "Settings have changed: press Fit", "Out of date", f"was: {fit.value.lower()}", "warning"
             )
         return [descriptions.error_fact(scene), *descriptions.impostor_facts(scene.result), fit]
 
-    def set_out_of_date(self, is_out_of_date: bool) -> None:
-        if is_out_of_date != self.is_out_of_date:
-            self.is_out_of_date = is_out_of_date
-            self._show()
-
     def _show(self) -> None:
         for card, fact in zip(self._cards, self.facts(), strict=True):
-            is_faded = self.scene.result is None or self.is_out_of_date
+            is_faded = self.scene.result is None or self.scene.is_out_of_date
             card.show_fact(fact, is_faded and card is not self._cards[-1])

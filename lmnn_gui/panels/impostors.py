@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout
 
 from lmnn_core import wording
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Invasions, Timeline
@@ -134,8 +134,9 @@ class ImpostorsPanel(Panel):
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, PADDING // 2, 0)
         layout.setSpacing(0)
-        shares: dict[QWidget, int] = {self.counts: 11, self.clearances: 9, self.table: 10}
+        shares: dict[Plot | HeatMap, int] = {self.counts: 11, self.clearances: 9, self.table: 10}
         for column, (figure, stretch) in enumerate(shares.items()):
+            figure.follows_timeline = True
             layout.addWidget(figure, 0, column)
             layout.setColumnStretch(column, stretch)
         layout.addWidget(self.summary, 1, 0, 1, 2)

@@ -80,6 +80,8 @@ class MetricPanel(Panel):
         if self.scene.metric is None:
             for figure in (self.matrix, self.components, self.picture, self.spectrum, self.weights):
                 figure.set_message(self.scene.absence(Part.METRIC, "the metric"))
+            self.shown.removeItem(2)
+            self.note.clear()
             self.note.hide()
 
     def _show(self) -> None:

@@ -148,11 +148,11 @@ class OneRowPanel(Panel):
             self.margin.show_study(study, scene.frame)
             self.margin.set_message("")
             return
-        self.margin.set_heading("")
         is_chosen = scene.selection.current is not None
         self.margin.set_message(
             scene.absence(Part.STUDY, "its margin") if is_chosen else "Click a point to see its neighbours."
         )
+        self.margin.set_heading("")
 
     def _visit(self, table: TableView) -> None:
         self.scene.selection.select([table.records.columns[0].values[table.currentIndex().row()]])

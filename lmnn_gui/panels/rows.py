@@ -71,6 +71,8 @@ class RowsPanel(Panel):
             self._find()
         else:
             self.table.set_columns([])
+            self.search.clear()
+            self.only_selected.setChecked(False)
 
     def _result_columns(self, data: PreparedData) -> list[Column]:
         dataset, timeline, mistakes = data.dataset, self.scene.timeline, self.scene.mistakes

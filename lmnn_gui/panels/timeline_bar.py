@@ -44,7 +44,7 @@ class TimelineBar(Panel):
             for name in ("Horizontal axis", "Vertical axis")
         ]
         self.equal_axes = QCheckBox("Equal axes")
-        self.equal_axes.setChecked(True)
+        self.equal_axes.toggled.connect(scene.set_equal_axes)
         self.equal_axes.setToolTip(theme.tooltip("Draw both axes to one scale, so that shapes are true."))
         self._names: tuple[str, ...] = ()
         self._timer = QTimer(self, interval=FRAME_MS // 2, timerType=Qt.TimerType.PreciseTimer)
@@ -55,7 +55,7 @@ class TimelineBar(Panel):
         for box in (self.kind, *self.features):
             box.currentIndexChanged.connect(self._choose_view)
         self.follow(self._show_frame, Part.FRAME | Part.RESULT)
-        self.follow(self._show_view, Part.DATA | Part.WAITING)
+        self.follow(self._show_view, Part.DATA | Part.WAITING | Part.AXES)
 
     @property
     def is_playing(self) -> bool:
@@ -133,6 +133,7 @@ class TimelineBar(Panel):
                     box.addItems(names)
                 box.setCurrentIndex(min(feature, len(names) - 1))
         self._names = names
+        self.equal_axes.setChecked(self.scene.has_equal_axes)
         self._feature_line.setVisible(view.kind == Kind.FEATURES)
 
     def _choose_view(self) -> None:

@@ -41,6 +41,9 @@ class Bars(Canvas):
         self.bars = bars
         self.update()
 
+    def clear(self) -> None:
+        self.set_bars(())
+
     def export_size(self) -> QSize:
         return QSize(640, round(self.heading_height(640) + 12 + 22 * min(max(len(self.bars), 3), 40)))
 

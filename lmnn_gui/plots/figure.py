@@ -94,6 +94,7 @@ class Figure:
     explanation = ""
     moment = ""  # where the timeline stands, for a file that has no slider beside it
     key: Sequence[Key] = ()
+    follows_timeline = False
     _is_describing = False
 
     def introduce(self, title: str, explanation: str) -> None:
@@ -117,9 +118,16 @@ class Figure:
             self.rearrange()
 
     def set_message(self, message: str) -> None:
+        """A message also drops what was shown, with its heading, so that nothing outdated stands over it."""
         if message != self.message:
             self.message = message
+            if message:
+                self.title, self.caption, self.key = cast(QWidget, self).accessibleName(), "", ()
+                self.clear()
             self.rearrange()
+
+    def clear(self) -> None:
+        """Drop what is plotted."""
 
     def rearrange(self) -> None:
         cast(QWidget, self).update()

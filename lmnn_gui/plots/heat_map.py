@@ -80,6 +80,9 @@ class HeatMap(Canvas):
         self.set_message("")
         self.update()
 
+    def clear(self) -> None:
+        self.matrix = None
+
     def export_size(self) -> QSize:
         return QSize(720, 680)
 

@@ -24,6 +24,7 @@ class MarginPlot(Scatter):
     def __init__(self, selection: Selection) -> None:
         super().__init__("One row's margin", _EXPLANATION, selection)
         self.has_axes = self.may_leave_out = False
+        self.follows_timeline = True
         self.shown: MarginFrame | None = None
 
     def show_study(self, study: RowStudy, frame: int) -> None:

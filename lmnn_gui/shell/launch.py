@@ -13,11 +13,10 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from lmnn_gui.dialogs.unexpected import ExceptionReporter
-from lmnn_gui.files import folders
 from lmnn_gui.shell.main_window import MainWindow
 from lmnn_gui.shell.platform_check import explain_qt_failure
 from lmnn_gui.shell.status_bar import WARM_UP
-from lmnn_gui.state import engine
+from lmnn_gui.state import engine, folders
 
 
 def run_window(file: str | None) -> int:

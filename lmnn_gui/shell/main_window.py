@@ -1,30 +1,25 @@
 """Builds the window's parts and connects them."""
 
-from dataclasses import replace
-
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 
-from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.notices import Remedy
-from lmnn_core.run.result import FitRequest
-from lmnn_core.settings import FitSettings
+from lmnn_gui.dialogs.about import show_about
 from lmnn_gui.dialogs.explanation import ExplanationDialog
-from lmnn_gui.files import folders
 from lmnn_gui.files.document import LOAD, Document
 from lmnn_gui.files.exports import ExportActions
 from lmnn_gui.files.opener import Opener
-from lmnn_gui.files.recent import RecentFiles
 from lmnn_gui.files.recovery import Recovery
-from lmnn_gui.panels.auto import AutoPanel
-from lmnn_gui.panels.compare import ComparePanel
 from lmnn_gui.shell.menus import Menus, apply_chosen_appearance
 from lmnn_gui.shell.status_bar import StatusBar, describe_state
 from lmnn_gui.shell.welcome import Welcome
 from lmnn_gui.shell.workspace import Workspace
 from lmnn_gui.sidebar.side_bar import SideBar
+from lmnn_gui.state import folders
 from lmnn_gui.state.controller import FIT, Controller
+from lmnn_gui.state.recent import RecentFiles
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
 from lmnn_gui.widgets.banner import Banner
 from lmnn_gui.widgets.basic import column_of
@@ -38,17 +33,17 @@ class MainWindow(QMainWindow):
         self.controller = Controller(self.runner, self)
         self.recent = RecentFiles(self)
         self.welcome, self.side_bar = Welcome(), SideBar(self.controller)
-        self.workspace = Workspace(self.runner)
-        self.compare_panel, self.auto_panel = ComparePanel(self.runner), AutoPanel()
-        self.workspace.add_tab(self.compare_panel, "Compare")
-        self.workspace.add_tab(self.auto_panel, "Auto")
+        self.scene = Scene(self.runner, self.controller.comparing, self)
+        self.workspace = Workspace(self.scene)
         self.problem, self.offer = Banner("danger", "Problem"), Banner("accent", "Recovered work")
         self.status = StatusBar(self.runner)
-        self.document = Document(self, self.runner, self.controller, self.workspace, self.recent)
+        self.document = Document(self, self.runner, self.controller, self.scene, self.recent)
         self.recovery = Recovery(self.runner, self.document, self.offer)
         self.opener = Opener(self, self.runner, self.controller, self.document, self.recent)
-        self.exports = ExportActions(self.runner, self.workspace, self)
-        self.menus = Menus(self)
+        self.exports = ExportActions(self, self.runner, self.controller, self.scene, self.workspace)
+        self.menus = Menus(
+            self.controller, self.workspace, self.opener, self.document, self.exports, self.recent
+        )
         self._explanation: ExplanationDialog | None = None
         self._may_close = self._closes_after_exports = False
         self._lay_out()
@@ -72,20 +67,12 @@ class MainWindow(QMainWindow):
 
     def auto(self) -> None:
         self.side_bar.commit()
-        self.controller.fit(auto_seconds=self.side_bar.fit_form.auto_seconds.value())
+        self.controller.auto()
 
     def compare_methods(self) -> None:
         self.side_bar.commit()
-        self.workspace.tabs.setCurrentWidget(self.compare_panel)
-        self.compare_panel.start()
-
-    def close_data(self) -> None:
-        def empty() -> None:
-            self.runner.discard(LOAD)
-            self.workspace.clear()
-            self.controller.adopt(None, FitSettings())
-
-        self.document.ask_before_dropping(empty)
+        self.scene.set_tab("Compare")
+        self.controller.comparing.start()
 
     def explain(self) -> None:
         self._explanation = self._explanation or ExplanationDialog(self.runner, self)
@@ -158,27 +145,23 @@ class MainWindow(QMainWindow):
         centre.setLayout(column)
         column.addWidget(self._pages, 1)
         self.setCentralWidget(centre)
+        self.setMenuBar(self.menus)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
 
     def _connect_results(self) -> None:
-        controller = self.controller
-        controller.data_shown.connect(self.workspace.show_data)
-        controller.result_shown.connect(self.workspace.show_result)
-        controller.result_shown.connect(self.auto_panel.show_result)
-        controller.data_shown.connect(lambda: self.auto_panel.show_result(None))
-        controller.dataset_changed.connect(lambda: self._show_comparison(None))
+        controller, scene = self.controller, self.scene
+        controller.dataset_changed.connect(scene.clear)
         controller.dataset_changed.connect(self.status.show_hint)
-        controller.tuned.connect(lambda: self.workspace.tabs.setCurrentWidget(self.auto_panel))
-        controller.progressed.connect(self.workspace.show_progress)
+        controller.data_shown.connect(scene.show_data)
+        controller.progressed.connect(scene.show_progress)
+        controller.result_shown.connect(scene.show_result)
+        controller.tuned.connect(lambda: scene.set_tab("Auto"))
         controller.problem_changed.connect(self._show_problem)
         controller.stopped_early.connect(
             lambda: self.status.say("Stopped before there was a metric to keep.")
         )
         controller.changed.connect(self._refresh)
-        self.compare_panel.changed.connect(self._share_comparison)
-        self.runner.stepped.connect(self._share_comparison)  # a table that is still filling is work too
-        self.document.comparison_opened.connect(self._show_comparison)
         self.document.changed.connect(self._show_title)
         self.document.saved.connect(lambda path: self.status.say(f"Saved {path}"))
         self.recovery.failed.connect(self.status.say)
@@ -189,7 +172,7 @@ class MainWindow(QMainWindow):
         self.recent.changed.connect(self._list_recent)
 
     def _connect_intents(self) -> None:
-        side_bar, welcome = self.side_bar, self.welcome
+        side_bar, welcome, menus = self.side_bar, self.welcome, self.menus
         welcome.open_button.clicked.connect(self.opener.choose_file)
         welcome.explain_button.clicked.connect(self.explain)
         welcome.classroom_button.clicked.connect(lambda: self.opener.run_classroom("native"))
@@ -198,7 +181,12 @@ class MainWindow(QMainWindow):
         side_bar.notices.remedy_chosen.connect(self._apply_remedy)
         side_bar.fit_button.clicked.connect(self.fit_or_stop)
         side_bar.auto_button.clicked.connect(self.auto)
-        side_bar.fit_form.auto_seconds.edited.connect(self._refresh)
+        menus.fit_chosen.connect(self.fit_or_stop)
+        menus.auto_chosen.connect(self.auto)
+        menus.compare_chosen.connect(self.compare_methods)
+        menus.explain_chosen.connect(self.explain)
+        menus.about_chosen.connect(lambda: show_about(self))
+        menus.quit_chosen.connect(self.close)
         self.status.stop_requested.connect(self._stop)
 
     def _stop(self, channel: str) -> None:
@@ -215,14 +203,6 @@ class MainWindow(QMainWindow):
         else:
             self.controller.edit(remedy.part, remedy.changes)
 
-    def _show_comparison(self, comparison: Comparison | None) -> None:
-        self.compare_panel.show_comparison(comparison)
-        self._share_comparison()
-
-    def _share_comparison(self) -> None:
-        self.document.set_comparison(self.compare_panel.comparison)
-        self.exports.set_comparison(self.compare_panel.comparison)
-
     def _show_problem(self, text: str) -> None:
         self.problem.display(text, {"Dismiss": self.problem.hide})
 
@@ -236,14 +216,10 @@ class MainWindow(QMainWindow):
         if page is not self._pages.currentWidget():
             self._pages.setCurrentWidget(page)
             (self.side_bar.fit_button if dataset else self.welcome.open_button).setFocus()
-        self.workspace.set_fitting(controller.is_fitting, controller.fitting.solver.n_components is not None)
-        self.workspace.set_out_of_date(controller.is_out_of_date and not controller.is_fitting)
+        self.scene.set_fitting(controller.is_fitting, controller.fitting.solver.n_components is not None)
+        self.scene.set_out_of_date(controller.is_out_of_date and not controller.is_fitting)
         self.side_bar.summary.columns.setEnabled(self.opener.can_read_again)
-        with_auto = replace(controller.settings, auto_seconds=self.side_bar.fit_form.auto_seconds.value())
-        self.compare_panel.set_request(FitRequest(dataset, with_auto) if dataset else None)
-        self.exports.set_result(controller.result)
         self.status.set_hint(describe_state(controller))
-        self.menus.refresh()
         self._show_title()
 
     def _show_title(self) -> None:

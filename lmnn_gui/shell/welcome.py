@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from lmnn_core.data.samples import SAMPLES
 from lmnn_gui import theme
-from lmnn_gui.files import folders
+from lmnn_gui.state import folders
 from lmnn_gui.widgets.basic import ElidedLabel, MainButton, column_of, heading
 
 _COLUMNS = 3

@@ -1,6 +1,6 @@
 """The settings of the programme and its solver."""
 
-from lmnn_core.settings import AUTO_SECONDS, FitSettings
+from lmnn_core.settings import FitSettings
 from lmnn_gui.sidebar.controls import Choice, Number, Slider, Switch
 from lmnn_gui.sidebar.form import Form
 
@@ -26,7 +26,6 @@ class FitForm(Form):
         self._add_variants()
         self._add_solver()
         self.auto_seconds = Number(1, 86_400, step=10, suffix=" s")
-        self.auto_seconds.display(AUTO_SECONDS)
         self.add_row("Auto's time", self.auto_seconds, "How long Auto may try settings.", rare=True)
 
     def _add_variants(self) -> None:

@@ -41,6 +41,7 @@ class SideBar(QWidget):
         for form in (self.prepare_form, self.fit_form):
             form.edited.connect(controller.edit)
             form.more.clicked.connect(partial(self._reveal, form))
+        self.fit_form.auto_seconds.edited.connect(controller.set_auto_seconds)
         for slider in self.findChildren(QSlider):
             slider.sliderPressed.connect(controller.begin_drag)
         self.draw_again.clicked.connect(controller.draw_again)
@@ -127,6 +128,7 @@ class SideBar(QWidget):
         self.other_solver.setText(f"Same rows, {self._other_solver()} solver")
         self.prepare_form.display(controller.settings)
         self.fit_form.display(controller.settings)
+        self.fit_form.auto_seconds.display(controller.auto_seconds)
         self.runs.display(controller.runs, controller.result)
         self.fit_button.is_stop = controller.is_fitting
         if controller.is_fitting:

@@ -1,25 +1,28 @@
-"""The data, the settings and the runs. Widgets send their intent here and draw what is announced."""
+"""The data, the settings, the runs and the comparison. Widgets send intent here, and draw what is announced."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
 from lmnn_core.errors import Cancelled, InputError
+from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.notices import Notice
 from lmnn_core.run.result import FitRequest, FitResult
-from lmnn_core.settings import FitSettings, SplitSettings
+from lmnn_core.settings import AUTO_SECONDS, FitSettings, SplitSettings
 from lmnn_core.solvers.solution import SolverProgress, Status
 from lmnn_gui.state import engine
+from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.worker import Runner
 
 FIT, PREPARE = "fit", "prepare"
 LIVE_FIELDS = ("n_neighbors", "mu", "ridge")
 LIVE_SECONDS = 1.0  # a fit that took longer does not follow the sliders
 _PREPARE_DELAY_MS = 150  # lets a drag come to rest
+_FOLLOWS_KEY = "live"
 
 
 class Controller(QObject):
@@ -39,7 +42,9 @@ class Controller(QObject):
         self.prepared: PreparedData | None = None
         self.runs: tuple[FitResult, ...] = ()
         self.result: FitResult | None = None  # the run on show
-        self.follows_sliders = True
+        self.auto_seconds = AUTO_SECONDS
+        self.comparing = Comparing(runner, self)
+        self.follows_sliders = bool(QSettings().value(_FOLLOWS_KEY, True, bool))
         self._runner = runner
         self._is_live = False  # the running fit follows a slider, and is too young to be worth showing
         self._is_watching = False  # the plots follow the running fit, until the user picks an earlier run
@@ -49,6 +54,7 @@ class Controller(QObject):
         self._prepare_soon.timeout.connect(self._prepare)
         self._live_patience = QTimer(self, singleShot=True, interval=round(1000 * LIVE_SECONDS))
         self._live_patience.timeout.connect(self._show_as_slow)
+        self.changed.connect(self._aim_comparison)
 
     @property
     def dataset(self) -> Dataset | None:
@@ -78,6 +84,7 @@ class Controller(QObject):
         settings: FitSettings,
         runs: tuple[FitResult, ...] = (),
         shown: FitResult | None = None,
+        comparison: Comparison | None = None,
     ) -> None:
         """Replace everything by other data, or by none."""
         self._drop_fit()
@@ -85,7 +92,8 @@ class Controller(QObject):
         self.prepared, self.settings, self.runs, self.result = prepared, settings, runs, shown
         self._dragged = None
         self.dataset_changed.emit()
-        self.problem_changed.emit("")
+        self.comparing.adopt(comparison)
+        self.clear_problem()
         self._show()
 
     def edit(self, part: str, changes: Mapping[str, Any]) -> None:
@@ -106,7 +114,7 @@ class Controller(QObject):
 
     def set_settings(self, settings: FitSettings, moved_field: str | None = None) -> None:
         earlier, self.settings, self._moved_field = self.settings, settings, moved_field
-        self.problem_changed.emit("")
+        self.clear_problem()
         if self._is_live and not moved_field:
             self._drop_fit()
         if _preparation_of(settings) != _preparation_of(earlier):
@@ -114,6 +122,15 @@ class Controller(QObject):
             self._prepare_soon.start()
         if moved_field and not self._runner.is_busy(FIT):
             self._follow_slider()
+        self.changed.emit()
+
+    def set_auto_seconds(self, seconds: float) -> None:
+        self.auto_seconds = seconds
+        self.changed.emit()
+
+    def set_follows_sliders(self, follows: bool) -> None:
+        self.follows_sliders = follows
+        QSettings().setValue(_FOLLOWS_KEY, follows)
         self.changed.emit()
 
     def draw_again(self) -> None:
@@ -128,11 +145,11 @@ class Controller(QObject):
     def leave_classroom(self) -> None:
         self.edit("", {"classroom": False, "split": SplitSettings(seed=self.settings.split.seed)})
 
-    def fit(self, auto_seconds: float | None = None) -> None:
-        self._drop_fit()
-        self.problem_changed.emit("")
-        self._is_watching = True
-        self._submit_fit(replace(self.settings, auto_seconds=auto_seconds))
+    def fit(self) -> None:
+        self._start_fit(self.settings)
+
+    def auto(self) -> None:
+        self._start_fit(self._auto_settings())
 
     def begin_drag(self) -> None:
         """Each drag of a slider adds one run. Steps by key or wheel replace the last."""
@@ -149,7 +166,7 @@ class Controller(QObject):
         self._drop_preparing()
         self.result, self.settings, self.prepared = run, _chosen(run), run.data
         self._dragged = self._moved_field = None
-        self.problem_changed.emit("")
+        self.clear_problem()
         self._show()
 
     def remove_run(self, run: FitResult) -> None:
@@ -167,6 +184,21 @@ class Controller(QObject):
     def report(self, error: Exception) -> None:
         if isinstance(error, InputError):
             self.problem_changed.emit(str(error))
+
+    def clear_problem(self) -> None:
+        self.problem_changed.emit("")
+
+    def _auto_settings(self) -> FitSettings:
+        return replace(self.settings, auto_seconds=self.auto_seconds)
+
+    def _aim_comparison(self) -> None:
+        self.comparing.set_request(FitRequest(self.dataset, self._auto_settings()) if self.dataset else None)
+
+    def _start_fit(self, settings: FitSettings) -> None:
+        self._drop_fit()
+        self.clear_problem()
+        self._is_watching = True
+        self._submit_fit(settings)
 
     def _show(self) -> None:
         self._is_watching = False

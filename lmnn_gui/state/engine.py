@@ -8,6 +8,7 @@ from threading import Lock
 from threadpoolctl import threadpool_limits
 
 from lmnn_core import wording
+from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
 from lmnn_core.monitor import Monitor, Step
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.settings import SolverSettings
@@ -47,6 +48,12 @@ def fit(request: FitRequest, monitor: Monitor, warm: FitResult | None = None) ->
         monitor.step(_GETTING_READY)
     _warming_up.release()
     return experiment.run_fit(request, replace(monitor, report=report), warm)
+
+
+def compare(request: CompareRequest, monitor: Monitor) -> Comparison:
+    from lmnn_core.evaluation.compare.repeated_splits import run_comparison
+
+    return run_comparison(request, monitor)
 
 
 def _describe(progress: SolverProgress, solver: SolverSettings) -> Step:

@@ -13,13 +13,14 @@ from lmnn_core.analysis.margin import RowStudy, study_row
 from lmnn_core.analysis.metric import MetricView, view_metric
 from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
 from lmnn_core.analysis.projection import Kind, Projection, View, project
-from lmnn_core.analysis.timeline import LAST_FRAME, Timeline
+from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Timeline
 from lmnn_core.arrays import Floats
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.monitor import Monitor
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Round, SolverProgress, Status
 from lmnn_gui import theme
+from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.selection import Selection
 from lmnn_gui.state.worker import Runner
 
@@ -39,6 +40,9 @@ class Part(Flag):
     SELECTION = auto()
     HIDDEN = auto()
     WAITING = auto()
+    AXES = auto()
+    TAB = auto()
+    COMPARISON = auto()
 
 
 _ANALYSES = Part.PROJECTION | Part.METRIC | Part.TIMELINE | Part.STUDY
@@ -52,9 +56,11 @@ _WAITING_TEXT = {
 
 class Scene(QObject):
     changed = Signal(Part)
+    cleared = Signal()  # the data is gone, and nothing of it may stay in any panel
 
-    def __init__(self, runner: Runner, parent: QObject) -> None:
+    def __init__(self, runner: Runner, comparing: Comparing, parent: QObject | None = None) -> None:
         super().__init__(parent)
+        self.comparing = comparing
         self.selection = Selection(self)
         self.data: PreparedData | None = None
         self.result: FitResult | None = None
@@ -68,7 +74,9 @@ class Scene(QObject):
         self.view = View()
         self.frame = LAST_FRAME
         self.per_deviation = True
-        self.is_fitting = False
+        self.has_equal_axes = True
+        self.tab = ""  # the name of the open one
+        self.is_fitting = self.is_out_of_date = False
         self._is_fitting_limited_rank = False
         self._runner = runner
         self._example: int | None = None
@@ -80,11 +88,16 @@ class Scene(QObject):
         self._patience.timeout.connect(self._drop_outdated)
         self.selection.changed.connect(self._follow_selection)
         self.selection.hidden_changed.connect(self._follow_hidden)
+        comparing.changed.connect(self._follow_comparison)
         theme.current().changed.connect(self._change_all)
 
     @property
     def is_settled(self) -> bool:
         return not any(self._runner.is_busy(_channel(part)) for part in _ANALYSES)
+
+    @property
+    def time(self) -> float:
+        return float(TIMES[self.frame])
 
     @property
     def components(self) -> Floats | None:
@@ -108,25 +121,31 @@ class Scene(QObject):
 
     def clear(self) -> None:
         self.data = self.result = self.progress = self.mistakes = self._example = self._tsne = None
-        self.histories, self.view, self.frame = {}, View(), LAST_FRAME
+        self.histories, self.frame = {}, LAST_FRAME
+        self.view = View(Kind.PRINCIPAL if self.view.kind == Kind.TSNE else self.view.kind)
         self._discard(_ANALYSES)
         self.selection.reset()
         self._change_all()
+        self.cleared.emit()
 
-    def show(self, data: PreparedData, result: FitResult | None) -> None:
+    def show_data(self, data: PreparedData) -> None:
+        self._show(data, None)
+
+    def show_result(self, result: FitResult) -> None:
+        if result is not self.result:
+            self._show(result.data, result)
+
+    def _show(self, data: PreparedData, result: FitResult | None) -> None:
+        if self.data is not None and self.data.dataset is not data.dataset:
+            self.clear()
         earlier, self.data, self.result, self.progress = self.data, data, result, None
-        is_same_data = earlier is not None and earlier.dataset is data.dataset
-        is_same_split = earlier is not None and is_same_data and np.array_equal(earlier.train, data.train)
+        is_same_split = earlier is not None and np.array_equal(earlier.train, data.train)
         if result is None or not is_same_split:
             self._discard(Part.METRIC | Part.TIMELINE | Part.STUDY)
             self._example = None
             self.projection = replace(self.projection, after=None) if self.projection else None
-        if not is_same_data:
-            self._discard(Part.PROJECTION)
-            self.view = View(Kind.PRINCIPAL if self.view.kind == Kind.TSNE else self.view.kind)
-            self.selection.reset()
         self.mistakes, self.histories = None, {}
-        self._tsne = replace(self._tsne, after=None) if self._tsne and is_same_data else None
+        self._tsne = replace(self._tsne, after=None) if self._tsne else None
         if result is None:
             self.frame = LAST_FRAME
         else:
@@ -142,7 +161,7 @@ class Scene(QObject):
         if self.data is None:
             return
         if self.result is not None:
-            self.show(self.data, None)
+            self.show_data(self.data)
         self.progress = progress
         self.histories[progress.pass_number] = progress.history
         self._is_behind = self.view.kind != Kind.TSNE
@@ -150,10 +169,30 @@ class Scene(QObject):
             self._project(is_update=True)
         self.changed.emit(Part.PROGRESS | Part.WAITING)
 
-    def set_fitting(self, is_fitting: bool, is_rank_limited: bool) -> None:
+    def set_fitting(self, is_fitting: bool, is_rank_limited: bool = False) -> None:
         if (is_fitting, is_rank_limited) != (self.is_fitting, self._is_fitting_limited_rank):
             self.is_fitting, self._is_fitting_limited_rank = is_fitting, is_rank_limited
             self.changed.emit(Part.PROGRESS | Part.WAITING)
+
+    def set_out_of_date(self, is_out_of_date: bool) -> None:
+        if is_out_of_date != self.is_out_of_date:
+            self.is_out_of_date = is_out_of_date
+            self.changed.emit(Part.WAITING)
+
+    def set_tab(self, name: str) -> None:
+        if name != self.tab:
+            self.tab = name
+            self.changed.emit(Part.TAB)
+
+    def set_equal_axes(self, is_equal: bool) -> None:
+        if is_equal != self.has_equal_axes:
+            self.has_equal_axes = is_equal
+            self.changed.emit(Part.AXES)
+
+    def set_time(self, t: float) -> None:
+        """To the nearest frame: 0 is the Euclidean metric and 1 the learned one."""
+        if self.result is not None:
+            self.set_frame(round(min(max(t, 0), 1) * LAST_FRAME))
 
     def set_view(self, view: View) -> None:
         if view != self.view:
@@ -286,6 +325,9 @@ class Scene(QObject):
 
     def _follow_hidden(self) -> None:
         self.changed.emit(Part.HIDDEN)
+
+    def _follow_comparison(self) -> None:
+        self.changed.emit(Part.COMPARISON)
 
     def _change_all(self) -> None:
         self.changed.emit(~Part(0))

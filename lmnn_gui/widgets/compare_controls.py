@@ -1,6 +1,6 @@
 """The row of controls above a comparison."""
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QFormLayout,
@@ -13,27 +13,25 @@ from PySide6.QtWidgets import (
     QWidgetAction,
 )
 
-from lmnn_core.evaluation.compare.records import BASELINE, METHODS, MOST_SPLITS, CompareRequest
+from lmnn_core.evaluation.compare.records import BASELINE, METHODS, MOST_SPLITS
 from lmnn_core.evaluation.compare.table_text import METHOD_NOTES
-from lmnn_core.run.result import FitRequest
 from lmnn_core.wording import METHOD_NAMES
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING, SMALL
+from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.widgets.panel import Lines
-
-_SCHEDULER_KEY = "compare/scheduler"
 
 
 class CompareControls(QWidget):
+    edited = Signal(object)  # fields of `CompareOptions`, by name
+
     def __init__(self) -> None:
         super().__init__()
         self.button = QPushButton("Compare")
         self.button.setFont(theme.font(bold=True))
-        self.splits = QSpinBox(minimum=2, maximum=MOST_SPLITS, value=CompareRequest.splits, suffix=" splits")
-        self.time_limit = QSpinBox(
-            minimum=1, maximum=86_400, value=int(CompareRequest.time_limit), suffix=" s"
-        )
-        self.scheduler = QLineEdit(str(QSettings().value(_SCHEDULER_KEY, "")), clearButtonEnabled=True)
+        self.splits = QSpinBox(minimum=2, maximum=MOST_SPLITS, suffix=" splits")
+        self.time_limit = QSpinBox(minimum=1, maximum=86_400, suffix=" s")
+        self.scheduler = QLineEdit(clearButtonEnabled=True)
         self.scheduler.setPlaceholderText("none: use this computer")
         self.as_chart = QCheckBox("Chart")
         self.note = Lines(2, theme.font(SMALL))
@@ -54,6 +52,9 @@ class CompareControls(QWidget):
         ):
             widget.setAccessibleName(name)
             widget.setToolTip(theme.tooltip(explanation))
+        self.splits.valueChanged.connect(lambda splits: self.edited.emit({"splits": splits}))
+        self.time_limit.valueChanged.connect(lambda seconds: self.edited.emit({"time_limit": seconds}))
+        self.scheduler.textChanged.connect(lambda text: self.edited.emit({"scheduler": text.strip() or None}))
 
         layout = QHBoxLayout(self)
         layout.setContentsMargins(PADDING, 4, PADDING, 4)
@@ -62,25 +63,31 @@ class CompareControls(QWidget):
         layout.addWidget(self.note, 1)
         layout.addWidget(self.as_chart)
 
-    def request_for(self, request: FitRequest) -> CompareRequest:
-        address = self.scheduler.text().strip()
-        QSettings().setValue(_SCHEDULER_KEY, address)
-        methods = tuple(method for method, box in self.methods.items() if box.isChecked())
-        limits = self.splits.value(), self.time_limit.value()
-        return CompareRequest(request.dataset, request.settings, methods, *limits, address or None)
-
-    def show_state(self, *, can_start: bool, is_running: bool) -> None:
+    def display(self, comparing: Comparing) -> None:
+        options, is_running = comparing.options, comparing.is_running
         self.button.setText("Stop" if is_running else "Compare")
-        self.button.setEnabled(can_start or is_running)
+        self.button.setEnabled(comparing.request is not None)
         for part in (self.splits, self._chooser):
             part.setEnabled(not is_running)
+        with QSignalBlocker(self):
+            # Setting the same value again would move the cursor of a user who is typing.
+            for spin, number in ((self.splits, options.splits), (self.time_limit, round(options.time_limit))):
+                if spin.value() != number:
+                    spin.setValue(number)
+            if self.scheduler.text().strip() != (options.scheduler or ""):
+                self.scheduler.setText(options.scheduler or "")
+            for method, box in self.methods.items():
+                box.setChecked(method == BASELINE or method in options.methods)
+
+    def _choose_methods(self) -> None:
+        self.edited.emit({"methods": tuple(name for name, box in self.methods.items() if box.isChecked())})
 
     def _options_menu(self) -> QMenu:
         """Boxes in place of actions, so that the menu stays open while several are ticked."""
         sheet = QWidget()
         form = QFormLayout(sheet)
         for method, box in self.methods.items():
-            box.setChecked(True)
+            box.toggled.connect(self._choose_methods)
             box.setEnabled(method != BASELINE)
             box.setToolTip(theme.tooltip(METHOD_NOTES[method]))
             form.addRow(box)

@@ -24,6 +24,7 @@ class Panel(QWidget):
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
         scene.changed.connect(self._notice)
+        scene.cleared.connect(self.catch_up)
 
     def follow(self, method: Callable[[], None], parts: Part) -> None:
         self._followers.append((method, parts))

@@ -21,9 +21,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from lmnn_core.monitor import SILENT
-from lmnn_gui.files import folders
 from lmnn_gui.shell.main_window import MainWindow
-from lmnn_gui.state import engine
+from lmnn_gui.state import engine, folders
 
 LONGEST_STALL_MS = 100
 FEATURES, CLASSES = 50, 10
@@ -71,15 +70,15 @@ class PaintedFrames(QObject):
 
     def eventFilter(self, _, event):
         if event.type() == QEvent.Type.Paint:
-            self.times.add(self._workspace.time)
+            self.times.add(self._workspace.scene.time)
         return False
 
 
 def frame_rate(workspace):
     """Distinct frames painted each second, with every impostor view on screen. Play gives 40 at most."""
-    workspace.tabs.setCurrentWidget(workspace.impostors)
+    workspace.tabs.setCurrentWidget(workspace.panels["Impostors"])
     frames, start = PaintedFrames(workspace), time.perf_counter()
-    longest_stall([workspace.toggle_play], lambda: not workspace.timeline.is_playing)
+    longest_stall([workspace.timeline.toggle_play], lambda: not workspace.timeline.is_playing)
     return len(frames.times) / (time.perf_counter() - start)
 
 
@@ -100,14 +99,14 @@ def selecting_steps(workspace):
         QTest.mouseRelease(plot.viewport(), Qt.MouseButton.LeftButton, pos=corners[-1])
 
     def check():
-        assert len(workspace.selection.rows) > 100
+        assert len(workspace.scene.selection.rows) > 100
 
     return [
-        lambda: workspace.tabs.setCurrentWidget(workspace.rows),
+        lambda: workspace.tabs.setCurrentWidget(workspace.panels["Rows"]),
         click,
         lasso,
         check,
-        workspace.rows.table.selectAll,
+        workspace.panels["Rows"].table.selectAll,
         click,
     ]
 
@@ -118,7 +117,7 @@ def measure(window, path, rows):
     phases = {
         "loading": [lambda: window.opener.open(str(path))],
         "fitting": [
-            lambda: workspace.tabs.setCurrentWidget(workspace.convergence),
+            lambda: workspace.tabs.setCurrentWidget(workspace.panels["Convergence"]),
             lambda: window.controller.edit("solver", {"max_time": FIT_SECONDS}),
             window.controller.fit,
         ],

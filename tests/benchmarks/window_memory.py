@@ -13,8 +13,8 @@ import psutil
 from PySide6.QtCore import QEventLoop, QObject, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from lmnn_gui.files import folders
 from lmnn_gui.shell.main_window import MainWindow
+from lmnn_gui.state import folders
 
 CYCLES = 50
 SAMPLES = ["sample:digits", "sample:wine", "sample:breast_cancer", "sample:balance", "sample:iris"]

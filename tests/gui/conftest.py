@@ -9,7 +9,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 from PySide6.QtCore import QCoreApplication, QEvent, QSettings
 
 from lmnn_core.monitor import Monitor
-from lmnn_gui.files import folders
+from lmnn_gui.state import folders
 from lmnn_gui.state.worker import Runner
 
 

@@ -30,10 +30,7 @@ class Monkey:
         empty.touch()
         self.exports = folder / "exports"
         self.exports.mkdir()
-        controls = self.window.compare_panel.controls
-        controls.splits.setValue(2)
-        for method, box in controls.methods.items():
-            box.setChecked(method == "lmnn")
+        user.controller.comparing.edit(splits=2, methods=("lmnn",))
         user.side_bar.fit_form.auto_seconds.box.setValue(1)
         self.sources = ["sample:iris", "sample:stripes", "sample:wine", table, empty, self.saved, self.saved]
 
@@ -68,7 +65,7 @@ class Monkey:
                 self.turn_tab: 3,
                 self.save: 2,
                 menus.columns.trigger: 0.5,
-                menus.close.trigger: 0.5,
+                menus.close_data.trigger: 0.5,
                 menus.classroom["native"].trigger: 0.5,
                 self.user.settle: 4,
             }
@@ -106,7 +103,7 @@ class Monkey:
 
     def select(self):
         rows = range(len(self.controller.dataset.labels))
-        self.window.workspace.selection.select(self.random.sample(rows, self.random.choice([0, 1, 9])))
+        self.window.scene.selection.select(self.random.sample(rows, self.random.choice([0, 1, 9])))
 
     def turn_tab(self):
         tabs = self.window.workspace.tabs
@@ -118,12 +115,12 @@ def assert_nothing_stale(window):
     assert all(run.data.dataset is controller.dataset for run in controller.runs)
     assert controller.result is None or controller.result in controller.runs
     if controller.dataset is None:
-        assert window.compare_panel.comparison is None
+        assert controller.comparing.comparison is None
         return
-    assert workspace.data.dataset is controller.dataset
+    assert workspace.scene.data.dataset is controller.dataset
     assert window.side_bar.runs.count() == len(controller.runs)
     if controller.is_settled:
-        assert workspace.result is controller.result
+        assert workspace.scene.result is controller.result
         assert window.side_bar.fit_button.text() != "Stop"
         if controller.result:
             fitted = replace(controller.result.settings, auto_seconds=None)

@@ -14,7 +14,7 @@ from lmnn_core.project.file import Project, save_project
 from lmnn_gui.dialogs.apply import CHANNEL, ApplyDialog
 from lmnn_gui.dialogs.code import CodeDialog
 from lmnn_gui.dialogs.picture import AnimationDialog, FigureDialog
-from lmnn_gui.files.figure_files import Picture
+from lmnn_gui.plots.figure_files import Picture
 
 
 @pytest.fixture
@@ -58,13 +58,13 @@ def test_actions_need_something_to_export(open_window):
     assert enabled() == [False] * 5
     user.open("sample:iris")
     assert enabled() == [True, False, False, False, False]
-    user.window.workspace.selection.select([3])
+    user.window.scene.selection.select([3])
     user.fit()
     assert enabled() == [True, True, True, True, False]
 
 
 def test_files_of_the_run_on_show(user, tmp_path):
-    user.window.workspace.selection.select([3, 70])
+    user.window.scene.selection.select([3, 70])
     names = {
         "Metric…": "metric.npz",
         "W and b…": "w 0.5",
@@ -140,7 +140,7 @@ def test_the_animation_moves_and_leaves_the_timeline_where_it_was(user, tmp_path
     dialog.set_size(QSize(500, 220), 100)
     save_from(user, dialog, tmp_path / "timeline.gif")
     user.wait_until((tmp_path / "timeline.gif").exists)
-    assert user.window.workspace.time == 0.3
+    assert user.window.scene.time == 0.3
     with Image.open(tmp_path / "timeline.gif") as animation:
         assert (animation.size, animation.n_frames) == ((500, 220), 26)
         first = np.array(animation.convert("RGB"))
@@ -182,7 +182,7 @@ def test_reopened_work_draws_the_same_panels(open_window, tmp_path):
     first, second = open_window(), open_window()
     first.open("sample:wine")
     first.fit()
-    first.window.workspace.selection.select([7])
+    first.window.scene.selection.select([7])
     first.window.workspace.set_time(0.6)
     first.window.document.save_to(tmp_path / "wine.lmnn")
     first.settle()

@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QFileDialog, QPushButton
 
 from gui.driving import Answer
 from lmnn_gui.dialogs.import_dialog import ImportDialog
@@ -82,7 +82,7 @@ def test_a_bad_file_is_named_and_the_work_stays(user, tmp_path, name):
     user.answer(Answer.Discard)
     user.settle()
     assert name in user.problem
-    assert user.window.workspace.result is result
+    assert user.window.scene.result is result
     assert user.window.document.is_unsaved
 
 
@@ -119,7 +119,7 @@ def test_a_remedy_changes_a_setting_and_its_notice_goes(user):
     user.settle()
     assert user.controls["scale"].box.currentData() == "standard"
     assert not user.side_bar.notices.isVisible()
-    assert user.window.workspace.data.features.std(axis=0).max() < 2
+    assert user.window.scene.data.features.std(axis=0).max() < 2
 
 
 def test_a_remedy_reads_the_file_again_and_keeps_the_settings(user, table):
@@ -134,9 +134,9 @@ def test_a_remedy_reads_the_file_again_and_keeps_the_settings(user, table):
 
 def test_closing_the_data_goes_back_to_the_empty_window(user):
     user.open("sample:iris")
-    user.window.menus.close.trigger()
+    user.window.menus.close_data.trigger()
     assert user.window.welcome.isVisible()
-    assert user.window.workspace.data is None
+    assert user.window.scene.data is None
     assert not user.window.menus.fit.isEnabled()
 
 
@@ -173,3 +173,35 @@ def test_tab_leads_from_the_notices_to_their_remedy(user):
     user.side_bar.notices.fold.setFocus()
     user.press(Qt.Key.Key_Tab)
     assert user.window.focusWidget().text() == "Standardise"
+
+
+@pytest.mark.parametrize("route", ["dialog", "remedy", "saved work"])
+def test_adding_a_test_file_switches_its_rows_on(user, table, tmp_path, monkeypatch, route):
+    def split_text():
+        user.settle()
+        return user.side_bar.summary.split.text()
+
+    test_file = tmp_path / "held out.csv"
+    test_file.write_text("width,height,class\n" + "".join(f"{r}.1,{r}.7,{'ab'[r % 2]}\n" for r in range(6)))
+    user.open(table)
+    user.controls["test_share"].box.setValue(0)
+    assert split_text() == "30 to train, 0 to test"
+    if route == "saved work":
+        user.window.document.save_to(tmp_path / "work.lmnn")
+        user.settle()
+        user.open(tmp_path / "work.lmnn")
+    if route == "remedy":
+        user.window.opener.read_again({"test_source": str(test_file)})
+    else:
+        monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(test_file), ""))
+        user.click(user.side_bar.summary.columns)
+        user.settle()
+        user.dialog(ImportDialog).test_file.click()
+        user.settle()
+        user.dialog(ImportDialog).accept()
+    assert split_text() == "30 to train, 6 to test, as given"
+
+    user.side_bar.prepare_form.given_rows.box.click()
+    assert split_text() == "36 to train, 0 to test"
+    user.window.opener.read_again({"drop_duplicates": True})
+    assert split_text() == "36 to train, 0 to test"

@@ -32,7 +32,7 @@ def test_saved_work_comes_back_in_another_window(working, open_window, tmp_path)
     working.fit()
     working.click_run(1)
     working.controls["seed"].box.setValue(4)
-    working.window.workspace.selection.select([3, 5])
+    working.window.scene.selection.select([3, 5])
     working.press(Qt.Key.Key_S, Qt.KeyboardModifier.ControlModifier)
     working.name_the_file(tmp_path / "mu 0.5")
     assert not working.window.isWindowModified()
@@ -44,7 +44,7 @@ def test_saved_work_comes_back_in_another_window(working, open_window, tmp_path)
     assert later.controller.is_out_of_date
     for run, saved in zip(later.controller.runs, working.controller.runs, strict=True):
         np.testing.assert_array_equal(run.solution.matrix, saved.solution.matrix)
-    assert later.window.workspace.selection.rows.tolist() == [3, 5]
+    assert later.window.scene.selection.rows.tolist() == [3, 5]
     assert not later.window.isWindowModified()
     later.fit()
     assert later.window.isWindowModified()
@@ -53,15 +53,14 @@ def test_saved_work_comes_back_in_another_window(working, open_window, tmp_path)
 def test_a_comparison_is_work_to_save_and_belongs_to_its_data(user, tmp_path):
     user.open("sample:iris")
     comparison = Comparison(user.controller.settings, 2, (), "No clear difference.", "Two splits.", 0.5, True)
-    user.window.compare_panel.show_comparison(comparison)
-    user.window.compare_panel.changed.emit()
+    user.controller.comparing.adopt(comparison)
     assert user.window.isWindowModified()
     user.window.document.save_to(tmp_path / "iris.lmnn")
     user.settle()
     user.open("sample:stripes")
     assert user.window.document.project().comparison is None
     user.open(tmp_path / "iris.lmnn")
-    assert user.window.compare_panel.comparison == comparison
+    assert user.controller.comparing.comparison == comparison
     assert not user.window.isWindowModified()
 
 
@@ -169,7 +168,7 @@ def test_work_is_offered_back_after_a_crash(working, open_window, own_folders, t
     later.click(later.window.offer.buttons["Restore"])
     later.settle()
     matrix = working.controller.result.solution.matrix
-    np.testing.assert_array_equal(later.window.workspace.result.solution.matrix, matrix)
+    np.testing.assert_array_equal(later.window.scene.result.solution.matrix, matrix)
     assert later.window.isWindowModified()
     assert not later.window.offer.isVisible()
     assert len(recovery_files(own_folders)) == 1
@@ -189,4 +188,4 @@ def test_a_fault_is_shown_once_and_logged_and_the_work_is_secured(working, own_f
     assert copied.count("KeyError: '<温度>'") == 1
     assert copied.strip() == log_path().read_text(encoding="utf-8").strip()
     assert len(open_project(*recovery_files(own_folders)).runs) == 1
-    assert working.window.workspace.result is working.controller.runs[0]
+    assert working.window.scene.result is working.controller.runs[0]

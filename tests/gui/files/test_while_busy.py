@@ -42,10 +42,9 @@ def held_report(monkeypatch):
 
 def fill_the_table(user):
     """One more fit of a running comparison has ended."""
-    panel = user.window.compare_panel
-    table = panel.comparison or Comparison(user.controller.settings, 2, (), "So far.", "Two.", 0.5, False)
-    panel.show_comparison(replace(table))
-    panel.changed.emit()
+    comparing = user.controller.comparing
+    table = comparing.comparison or Comparison(user.controller.settings, 2, (), "So far.", "Two.", 0.5, False)
+    comparing.adopt(replace(table))
 
 
 def close_during_the_report(user, path):
@@ -124,8 +123,8 @@ def test_the_warm_up_heeds_stop():
 TWO_JOBS = """
 from PySide6.QtCore import QCoreApplication
 from threadpoolctl import threadpool_info
-from lmnn_gui import engine
-from lmnn_gui.worker import Runner
+from lmnn_gui.state import engine
+from lmnn_gui.state.worker import Runner
 
 def blas_threads(monitor):
     return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}

@@ -2,12 +2,14 @@ import pytest
 
 from lmnn_gui import theme
 from lmnn_gui.shell.workspace import Workspace
+from lmnn_gui.state.comparing import Comparing
+from lmnn_gui.state.scene import Scene
 
 
 @pytest.fixture
 def workspace(qtbot, runner):
     theme.apply("light")
-    workspace = Workspace(runner)
+    workspace = Workspace(Scene(runner, Comparing(runner)))
     qtbot.addWidget(workspace)
     workspace.resize(1000, 660)
     workspace.show()
@@ -25,7 +27,7 @@ def settle(qtbot, workspace):
 @pytest.fixture
 def show(workspace, settle):
     def show(result):
-        workspace.show_result(result)
+        workspace.scene.show_result(result)
         settle()
         return result
 

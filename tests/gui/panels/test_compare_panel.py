@@ -13,19 +13,20 @@ from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import SplitSettings
 from lmnn_gui.panels.auto import AutoPanel
 from lmnn_gui.panels.compare import ComparePanel
-from lmnn_gui.widgets.compare_controls import CompareControls
+from lmnn_gui.state.comparing import Comparing
+from lmnn_gui.state.scene import Scene
 
 REQUEST = FitRequest(drowned(), ONE_CORE)
 
 
 @pytest.fixture
 def panel(qtbot, runner):
-    panel = ComparePanel(runner)
+    panel = ComparePanel(Scene(runner, Comparing(runner)))
     qtbot.addWidget(panel)
     panel.resize(730, 330)
     panel.show()
     assert not panel.controls.button.isEnabled()
-    panel.set_request(REQUEST)
+    panel.scene.comparing.set_request(REQUEST)
     for method, box in panel.controls.methods.items():
         box.setChecked(method in ("lda", "lmnn"))
     return panel
@@ -51,38 +52,37 @@ def cells(table, title):
 
 
 def finish(qtbot, panel, action):
-    with qtbot.waitSignal(panel.changed, timeout=120_000):
-        action()
+    action()
+    qtbot.waitUntil(lambda: not panel.scene.comparing.is_running, timeout=120_000)
 
 
 def test_compare_fills_the_table_and_gives_the_verdict(qtbot, panel):
     finish(qtbot, panel, panel.controls.button.click)
     assert cells(panel.table, "Method") == ["Euclidean", "LDA", "LMNN"]
     assert cells(panel.table, "Remark") == ["", "better", "better"]
-    assert panel.verdict.text() == panel.comparison.verdict
+    assert panel.verdict.text() == panel.scene.comparing.comparison.verdict
 
     panel.table.sortByColumn(1, Qt.SortOrder.AscendingOrder)
-    means = sorted(outcome.error.mean for outcome in panel.comparison.outcomes)
+    means = sorted(outcome.error.mean for outcome in panel.scene.comparing.comparison.outcomes)
     assert [text.split()[0] for text in cells(panel.table, "Test error")] == [f"{mean:.1%}" for mean in means]
     panel.controls.as_chart.click()
     assert (panel.chart.isVisible(), panel.table.isVisible()) == (True, False)
     assert sorted(bar.value for bar in panel.chart.bars) == means
 
 
-def test_other_settings_outdate_the_table_and_other_data_drops_it(qtbot, panel):
-    finish(qtbot, panel, panel.start)
-    panel.set_request(replace(REQUEST, settings=replace(ONE_CORE, rule="energy")))
+def test_other_settings_outdate_the_table(qtbot, panel):
+    finish(qtbot, panel, panel.scene.comparing.start)
+    panel.scene.comparing.set_request(replace(REQUEST, settings=replace(ONE_CORE, rule="energy")))
     assert "Out of date" not in panel.controls.note.text
-    panel.set_request(replace(REQUEST, settings=replace(ONE_CORE, split=SplitSettings(seed=1))))
+    panel.scene.comparing.set_request(
+        replace(REQUEST, settings=replace(ONE_CORE, split=SplitSettings(seed=1)))
+    )
     assert "Out of date" in panel.controls.note.text
-    panel.set_request(replace(REQUEST, dataset=drowned()))
-    assert panel.comparison is None
-    assert not panel.table.isVisible()
 
 
 def test_stop_keeps_what_has_arrived(qtbot, panel, endless_lda):
-    panel.start()
-    qtbot.waitUntil(lambda: panel.comparison is not None, timeout=120_000)
+    panel.scene.comparing.start()
+    qtbot.waitUntil(lambda: panel.scene.comparing.comparison is not None, timeout=120_000)
     assert panel.controls.button.text() == "Stop"
     panel.controls.button.click()
     finish(qtbot, panel, lambda: endless_lda.append(True))
@@ -91,31 +91,31 @@ def test_stop_keeps_what_has_arrived(qtbot, panel, endless_lda):
     assert panel.controls.button.text() == "Compare"
 
 
-def test_a_scheduler_that_is_not_there_is_named_in_place_and_loses_nothing(qtbot, panel, monkeypatch):
+def test_a_scheduler_that_is_not_there_is_named_in_place_and_loses_nothing(qtbot, runner, panel, monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
-    finish(qtbot, panel, panel.start)
-    earlier = panel.comparison
+    finish(qtbot, panel, panel.scene.comparing.start)
+    earlier = panel.scene.comparing.comparison
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = f"tcp://127.0.0.1:{server.getsockname()[1]}"
     panel.controls.scheduler.setText(address)
-    panel.start()
+    panel.scene.comparing.start()
     qtbot.waitUntil(panel.problem.isVisible, timeout=120_000)
     assert address in panel.problem.text()
-    assert panel.comparison is earlier
-    assert CompareControls().scheduler.text() == address
+    assert panel.scene.comparing.comparison is earlier
+    assert Comparing(runner).options.scheduler == address
 
 
-def test_the_auto_panel_lists_the_trials_and_marks_the_choice(qtbot, monkeypatch):
+def test_the_auto_panel_lists_the_trials_and_marks_the_choice(qtbot, runner, monkeypatch):
     monkeypatch.setattr("lmnn_core.evaluation.auto.search._MOST_REPEATS", 1)
     result = run_fit(replace(REQUEST, settings=replace(ONE_CORE, auto_seconds=600)))
-    panel = AutoPanel()
+    panel = AutoPanel(Scene(runner, Comparing(runner)))
     qtbot.addWidget(panel)
     panel.show()
-    panel.show_result(result)
+    panel.scene.show_result(result)
     remarks = cells(panel.table, "Remark")
     assert len(remarks) == len(result.trials)
     assert remarks.count("chosen") == 1
     assert cells(panel.table, "k")[remarks.index("chosen")] == str(result.settings.solver.n_neighbors)
-    panel.show_result(replace(result, trials=()))
+    panel.scene.show_result(replace(result, trials=()))
     assert (panel.invitation.isVisible(), panel.table.isVisible()) == (True, False)

@@ -54,8 +54,12 @@ def test_names_appear_as_typed_in_figures(workspace, named, settle):
 
 
 def test_names_appear_as_typed_in_the_legend_tables_and_tooltips(qtbot, workspace, named, settle):
-    workspace.tabs.setCurrentWidget(workspace.rows)
-    legend, model, plot = workspace.plots.legend, workspace.rows.table.records, workspace.plots.before
+    workspace.tabs.setCurrentWidget(workspace.panels["Rows"])
+    legend, model, plot = (
+        workspace.plots.legend,
+        workspace.panels["Rows"].table.records,
+        workspace.plots.before,
+    )
     for label, name in enumerate(NAMES):
         assert legend.item(label).text() == name
         assert as_read(legend.item(label).toolTip()).startswith(name)
@@ -65,10 +69,10 @@ def test_names_appear_as_typed_in_the_legend_tables_and_tooltips(qtbot, workspac
         qtbot.mouseMove(
             plot.viewport(), (QPointF(*plot.to_pixels(plot.points)[12 * label]) + plot.box.pos()).toPoint()
         )
-        hovered = named.data.dataset.labels[workspace.selection.hovered]
+        hovered = named.data.dataset.labels[workspace.scene.selection.hovered]
         assert NAMES[hovered] in as_read(plot.toolTip())
         assert "<i>id: <br>&amp;" in as_read(plot.toolTip())
-        workspace.selection.select([12 * label])
+        workspace.scene.selection.select([12 * label])
         settle()
         assert workspace.one_row.name.text.endswith(name)
 

@@ -64,9 +64,9 @@ def test_an_unfinished_fit_never_looks_finished(workspace, show, status):
     assert (fact.tone, "Within" in fact.value, "gap" in fact.detail) == ("warning", False, True)
     assert workspace.plots.after.title == f"After: {fact.value.lower()}"
     workspace.figures()
-    assert "short of the tolerance" in workspace.convergence.summary.text()
-    assert "did not finish" in workspace.learned.note.text()
-    assert "did not finish" in workspace.impostors.summary.text
+    assert "short of the tolerance" in workspace.panels["Convergence"].summary.text()
+    assert "did not finish" in workspace.panels["Metric"].note.text()
+    assert "did not finish" in workspace.panels["Impostors"].summary.text
 
 
 @pytest.mark.parametrize("status", [Status.CONVERGED, Status.CANCELLED])
@@ -75,7 +75,7 @@ def test_a_rank_limit_shows_no_gap(workspace, show, status):
     assert "Gap" not in workspace.figures()
     assert "gap" not in headline(workspace)
     assert "Within" not in headline(workspace)
-    assert [key.text for key in workspace.convergence.loss.key] == ["loss"]
+    assert [key.text for key in workspace.panels["Convergence"].loss.key] == ["loss"]
 
 
 @pytest.mark.parametrize(
@@ -94,35 +94,35 @@ def test_variants_are_named(workspace, show, settings, in_headline, in_summary):
     show(fit(sample("wine"), **settings))
     workspace.figures()
     assert in_headline in headline(workspace)
-    assert in_summary in workspace.convergence.summary.text()
+    assert in_summary in workspace.panels["Convergence"].summary.text()
 
 
 def test_the_classroom_says_that_pca_is_a_rotation_and_a_rise_is_explained(workspace, show):
     show(run_fit(classroom_request("native", 0)))
-    assert "rotation" in workspace.errors.note.text()
+    assert "rotation" in workspace.panels["Errors"].note.text()
     result = show(fitted("balance"))
     workspace.figures()
     assert f"{result.before.count:,} → {result.after.count:,} more, but shallower" in headline(workspace)
-    assert "traded" in workspace.impostors.summary.text
+    assert "traded" in workspace.panels["Impostors"].summary.text
 
 
 def test_changed_settings_mark_the_result(workspace, show):
     show(fitted("iris"))
-    workspace.set_out_of_date(True)
+    workspace.scene.set_out_of_date(True)
     assert "Out of date" in headline(workspace)
-    workspace.set_out_of_date(False)
+    workspace.scene.set_out_of_date(False)
     assert "Out of date" not in headline(workspace)
 
 
 def test_after_and_convergence_move_during_a_fit_and_the_last_result_is_gone(workspace, show, settle):
     solution = show(fitted("iris")).solution
-    workspace.tabs.setCurrentWidget(workspace.convergence)
+    workspace.tabs.setCurrentWidget(workspace.panels["Convergence"])
     for rounds, stretch in ((1, 2), (2, 3), (3, 5)):
-        workspace.show_progress(SolverProgress(1, solution.history[:rounds], stretch * np.eye(4)))
+        workspace.scene.show_progress(SolverProgress(1, solution.history[:rounds], stretch * np.eye(4)))
     settle()
     plots = workspace.plots
     np.testing.assert_allclose(plots.after.points, 5 * plots.before.points, atol=1e-9)
-    assert len(workspace.convergence.loss.lines[0].points) == 3
+    assert len(workspace.panels["Convergence"].loss.lines[0].points) == 3
     assert plots.after.title == "After: fitting…"
     assert "→" not in headline(workspace)
     assert set(workspace.figures()) == {"Before", "After", "Loss and its bound", "Gap", "Pull and push"}
@@ -133,17 +133,17 @@ def test_a_slow_count_of_an_earlier_result_is_never_shown(
 ):
     may_end = threading.Event()
     monkeypatch.setattr(scene, "_trace", lambda result, _: may_end.wait(60) and trace_result(result))
-    workspace.show_result(fitted("wine"))
-    workspace.show_data(fitted("iris").data)
+    workspace.scene.show_result(fitted("wine"))
+    workspace.scene.show_data(fitted("iris").data)
     may_end.set()
     qtbot.waitUntil(lambda: not runner.has_threads(), timeout=120_000)
     assert list(workspace.figures()) == ["Before"]
 
     show(fitted("iris"))
     may_end.clear()
-    workspace.show_result(fitted("iris", mu=0.9))
+    workspace.scene.show_result(fitted("iris", mu=0.9))
     qtbot.waitUntil(lambda: "Impostor counts" not in workspace.figures())
-    assert workspace.impostors.counts.message.startswith("Counting")
+    assert workspace.panels["Impostors"].counts.message.startswith("Counting")
     may_end.set()
     settle()
     assert workspace.scene.timeline.impostors(100).count == fitted("iris", mu=0.9).after.count
@@ -194,8 +194,8 @@ def test_clearing_lets_go_of_the_data(workspace, show):
     dataset = blobs(2, 2)
     show(fit(dataset))
     workspace.figures()
-    workspace.toggle_play()
-    workspace.clear()
+    workspace.timeline.toggle_play()
+    workspace.scene.clear()
     held, dataset = weakref.ref(dataset), None
     gc.collect()
     assert (held(), workspace.figures(), workspace.timeline.is_playing) == (None, {}, False)
@@ -204,9 +204,9 @@ def test_clearing_lets_go_of_the_data(workspace, show):
 @pytest.mark.parametrize("is_rank_limited", [False, True])
 def test_a_running_fit_shows_its_gap_unless_its_rank_is_limited(workspace, settle, is_rank_limited):
     result = fitted("iris")
-    workspace.show_data(result.data)
-    workspace.set_fitting(True, is_rank_limited)
+    workspace.scene.show_data(result.data)
+    workspace.scene.set_fitting(True, is_rank_limited)
     assert "Fitting…" in headline(workspace)
-    workspace.show_progress(SolverProgress(1, result.solution.history, np.eye(4)[:2]))
+    workspace.scene.show_progress(SolverProgress(1, result.solution.history, np.eye(4)[:2]))
     settle()
     assert ("gap" in headline(workspace)) == ("Gap" in workspace.figures()) == (not is_rank_limited)

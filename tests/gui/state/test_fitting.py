@@ -92,11 +92,11 @@ def test_changed_settings_mark_the_result_and_a_click_brings_a_run_back(fitted):
     assert f"{second.score.test_error:.1%}" in fitted.side_bar.runs.item(0).text()
 
     fitted.click_run(1)
-    assert fitted.window.workspace.result is first
+    assert fitted.window.scene.result is first
     assert fitted.controls["scale"].box.currentData() == "none"
     fitted.side_bar.runs.remove.trigger()
     assert fitted.controller.runs == (second,)
-    assert fitted.window.workspace.result is second
+    assert fitted.window.scene.result is second
 
 
 def test_a_drag_ends_on_its_last_value_as_one_warm_run(fitted, monkeypatch):
@@ -117,7 +117,7 @@ def test_a_drag_ends_on_its_last_value_as_one_warm_run(fitted, monkeypatch):
     assert [run.settings.solver.mu for run in fitted.controller.runs] == [0.5, 0.95]
     assert warm_starts[0] is first
     assert len(warm_starts) == 4  # values that the slider passed during a fit are skipped
-    shown = fitted.window.workspace.result
+    shown = fitted.window.scene.result
     cold = run_fit(FitRequest(shown.data.dataset, shown.settings))
     assert shown.solution.certificate.objective == pytest.approx(cold.solution.certificate.objective, 2e-3)
 
@@ -158,8 +158,8 @@ def test_data_loaded_during_a_fit_never_shows_that_fit(user, held_fits):
     user.open("sample:stripes")
     user.wait_until(lambda: not user.window.runner.has_threads())
     assert user.controller.runs == ()
-    assert user.window.workspace.result is None
-    assert user.window.workspace.data.dataset.name == "Stripes"
+    assert user.window.scene.result is None
+    assert user.window.scene.data.dataset.name == "Stripes"
 
 
 def test_of_two_fits_only_the_later_is_shown(user, held_fits):
@@ -179,7 +179,7 @@ def test_a_run_picked_during_a_fit_is_not_drawn_over(fitted, held_fits):
     fitted.click_run(0)
     fitted.controller.progressed.connect(drawn.append)
     fitted.wait_until(lambda: "errors" in fitted.window.status.label.text())
-    assert fitted.window.workspace.result is first
+    assert fitted.window.scene.result is first
     assert not drawn
 
 
@@ -193,7 +193,7 @@ def test_a_refused_fit_says_why_and_keeps_the_run_on_show(fitted, monkeypatch):
     monkeypatch.setattr(experiment, "run_fit", refuse)
     fitted.fit()
     assert fitted.problem == "Too large for <cvxpy>."
-    assert fitted.window.workspace.result is first
+    assert fitted.window.scene.result is first
     fitted.controls["passes"].box.setValue(2)
     assert not fitted.problem
 
@@ -226,8 +226,9 @@ def test_auto_puts_its_choice_in_the_side_bar(user, monkeypatch):
     assert user.controller.settings == FitSettings(solver=chosen)
     assert user.controls["ridge"].value() == 0.3
     assert not user.controller.is_out_of_date
-    assert "k = 5" in user.window.auto_panel.choice.text()
-    assert user.window.workspace.tabs.currentWidget() is user.window.auto_panel
+    user.window.workspace.show()
+    assert "k = 5" in user.window.workspace.panels["Auto"].choice.text()
+    assert user.window.workspace.tabs.currentWidget() is user.window.workspace.panels["Auto"]
 
 
 def test_the_classroom_experiment_gives_either_solver_the_same_rows(user, monkeypatch):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from PySide6.QtCore import QBuffer, QRect, QSize
 from PySide6.QtGui import QColor, QImage, QPainter
@@ -18,6 +18,19 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _SMALLEST = QSize(240, 180)  # below which a figure's titles leave no room for its plot
+
+
+class Gallery(Protocol):
+    """Where the figures on show come from."""
+
+    @property
+    def is_settled(self) -> bool: ...
+
+    def figures(self) -> dict[str, Figure]: ...
+
+    def timeline_figures(self) -> dict[str, Figure]: ...
+
+    def set_time(self, t: float) -> None: ...
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,89 @@
+"""The controller's comparison: what to compare, the work under way, and the table so far."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from PySide6.QtCore import QObject, QSettings, Signal
+
+from lmnn_core.errors import Cancelled
+from lmnn_core.evaluation.compare.records import METHODS, CompareRequest, Comparison
+from lmnn_core.run.result import FitRequest
+from lmnn_gui.state import engine
+from lmnn_gui.state.worker import Runner
+
+COMPARE = "compare"
+_SCHEDULER_KEY = "compare/scheduler"
+
+
+@dataclass(frozen=True)
+class CompareOptions:
+    """What a `CompareRequest` holds besides the data and the settings."""
+
+    methods: tuple[str, ...] = METHODS
+    splits: int = CompareRequest.splits
+    time_limit: float = CompareRequest.time_limit
+    scheduler: str | None = None
+
+
+class Comparing(QObject):
+    changed = Signal()
+
+    def __init__(self, runner: Runner, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.options = CompareOptions(scheduler=str(QSettings().value(_SCHEDULER_KEY, "")) or None)
+        self.request: FitRequest | None = None  # the data and settings that the next comparison will use
+        self.comparison: Comparison | None = None
+        self.problem = ""
+        self._runner = runner
+
+    @property
+    def is_running(self) -> bool:
+        return self._runner.is_busy(COMPARE)
+
+    @property
+    def is_out_of_date(self) -> bool:
+        if self.comparison is None or self.request is None:
+            return False
+        used = self.comparison.settings
+        # Every rule has its row, whichever the side bar names.
+        return replace(self.request.settings, rule=used.rule, auto_seconds=used.auto_seconds) != used
+
+    def adopt(self, comparison: Comparison | None) -> None:
+        """In place of the table, and of any work on it."""
+        self._runner.discard(COMPARE)
+        self.comparison, self.problem = comparison, ""
+        self.changed.emit()
+
+    def set_request(self, request: FitRequest | None) -> None:
+        self.request = request
+        self.changed.emit()
+
+    def edit(self, **changes: Any) -> None:
+        self.options = replace(self.options, **changes)
+        self.changed.emit()
+
+    def start(self) -> None:
+        if self.request is None or self.is_running:
+            return
+        QSettings().setValue(_SCHEDULER_KEY, self.options.scheduler or "")
+        request = CompareRequest(self.request.dataset, self.request.settings, **vars(self.options))
+        self.problem = ""
+        self._runner.submit(
+            COMPARE, lambda monitor: engine.compare(request, monitor), self._take, self._fail, self._take
+        )
+        self.changed.emit()
+
+    def start_or_stop(self) -> None:
+        if self.is_running:
+            self._runner.stop(COMPARE)
+        else:
+            self.start()
+
+    def _take(self, event: object) -> None:
+        if isinstance(event, Comparison):
+            self.comparison = event
+            self.changed.emit()
+
+    def _fail(self, error: Exception) -> None:
+        self.problem = "" if isinstance(error, Cancelled) else str(error)
+        self.changed.emit()

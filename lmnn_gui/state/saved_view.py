@@ -1,0 +1,48 @@
+"""The scene's view and selection as the JSON that a saved file holds."""
+
+from collections.abc import Mapping
+from math import isfinite
+from typing import Any
+
+from lmnn_core.analysis.projection import Kind, View
+from lmnn_gui.state.scene import Scene
+
+
+def view_state(scene: Scene) -> dict[str, Any]:
+    selection = scene.selection
+    return {
+        "view": scene.view.kind.value,
+        "features": list(scene.view.features),
+        "equal_axes": scene.has_equal_axes,
+        "time": scene.time,
+        "tab": scene.tab,
+        "per_deviation": scene.per_deviation,
+        "selected": selection.rows.tolist(),
+        "current": selection.current,
+        "hidden_classes": sorted(selection.hidden_classes),
+    }
+
+
+def restore_view(scene: Scene, state: Mapping[str, Any]) -> None:
+    """Call it once the data is shown. An entry that doesn't suit the data is passed over."""
+    if (data := scene.data) is None:
+        return
+    features = _indices(state.get("features"), data.features.shape[1])
+    if state.get("view") in list(Kind):
+        pair = (features[0], features[1]) if len(features) == 2 else View().features
+        scene.set_view(View(Kind(state["view"]), pair))
+    if isinstance(t := state.get("time"), int | float) and isfinite(t):
+        scene.set_time(t)
+    scene.set_equal_axes(state.get("equal_axes") is not False)
+    scene.set_per_deviation(state.get("per_deviation") is not False)
+    if isinstance(tab := state.get("tab"), str):
+        scene.set_tab(tab)
+    rows, classes = len(data.dataset.labels), len(data.dataset.class_names)
+    scene.selection.select(_indices(state.get("selected"), rows), *_indices([state.get("current")], rows))
+    scene.selection.hide_classes(frozenset(_indices(state.get("hidden_classes"), classes)))
+
+
+def _indices(values: object, size: int) -> list[int]:
+    if not isinstance(values, list):
+        return []
+    return [value for value in values if type(value) is int and 0 <= value < size]
