@@ -37,7 +37,6 @@ class SplitSettings:
         "Test share",
         "The share of rows kept out of the fit to measure its error; 0 fits on every row.",
         Dial(0, 90, step=5, percent=True),
-        is_rare=False,
         called="The test share",
     )
     seed: int = setting(
@@ -58,9 +57,7 @@ class SplitSettings:
 
 @dataclass(frozen=True)
 class PreparationSettings:
-    scale: str = setting(
-        "none", one_of(SCALES), "--scale", "Scaling", "How the features are scaled first.", is_rare=False
-    )
+    scale: str = setting("none", one_of(SCALES), "--scale", "Scaling", "How the features are scaled first.")
     missing: str = setting(
         "impute", one_of(MISSING), "--missing", "Missing cells", "What is done about empty cells."
     )
@@ -98,7 +95,6 @@ class SolverSettings:
         "Push μ",
         "Near 0, pulling a row's own class close counts most; near 1, pushing other classes away.",
         Dial(0.001, 0.999, decimals=3, step=0.05, stops=tuple(step / 20 for step in range(1, 20))),
-        is_rare=False,
     )
     solver: str = setting("native", one_of(SOLVERS), "--solver", "Solver", "Both reach the same optimum.")
     tol: float = setting(

@@ -16,6 +16,7 @@ from lmnn_core.data.preview import Reading
 from lmnn_core.data.samples import PREFIX
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor
+from lmnn_core.presets import recommended
 from lmnn_core.project.file import SUFFIX
 from lmnn_core.run.classroom import classroom_request
 from lmnn_core.settings import FitSettings, SplitSettings
@@ -57,7 +58,7 @@ class Opener(QObject):
             return
         if isinstance(source, str) and not source.startswith(PREFIX):
             source = str(Path(source).absolute())
-        self._document.ask_before_dropping(lambda: self._read(source, GUESS, FitSettings()))
+        self._document.ask_before_dropping(lambda: self._read(source, GUESS, None))
 
     def paste(self) -> None:
         self.take(QGuiApplication.clipboard().mimeData())
@@ -126,7 +127,7 @@ class Opener(QObject):
     def _submit(self, work: Callable[[Monitor], T], then: Callable[[T], object]) -> None:
         self._runner.submit(LOAD, work, then, self._controller.report)
 
-    def _read(self, source: str | Pasted, options: ReadOptions, settings: FitSettings) -> None:
+    def _read(self, source: str | Pasted, options: ReadOptions, settings: FitSettings | None) -> None:
         def on_read(reading: Reading) -> None:
             if reading.dataset is None or (reading.needs_review and options is GUESS):
                 self._show_dialog(reading, lambda reviewed: self._prepare(reviewed, settings))
@@ -145,9 +146,11 @@ class Opener(QObject):
         if reading.dataset is not first.dataset:
             self._document.ask_before_dropping(lambda: self._prepare(reading, settings))
 
-    def _prepare(self, reading: Reading, settings: FitSettings) -> None:
+    def _prepare(self, reading: Reading, kept: FitSettings | None) -> None:
+        """New data, of which no settings are kept, starts with the recommended ones."""
         dataset = reading.dataset
         assert dataset is not None
+        settings = kept or recommended(dataset)
         if _brings_test_rows(dataset, self._controller.dataset):
             settings = _with_given_test_rows(settings)
 

@@ -201,7 +201,7 @@ class MainWindow(QMainWindow):
         if remedy.part == "reading":
             self.opener.read_again(remedy.changes)
         else:
-            self.controller.edit(remedy.part, remedy.changes)
+            self.controller.edit(**remedy.changes)
 
     def _show_problem(self, text: str) -> None:
         self.problem.display(text, {"Dismiss": self.problem.hide})

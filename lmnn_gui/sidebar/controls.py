@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QEvent, QLocale, QObject, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -14,6 +15,12 @@ from PySide6.QtWidgets import (
     QSlider,
     QWidget,
 )
+
+from lmnn_core import choices
+from lmnn_core.declarations import Dial, Setting
+from lmnn_gui import theme
+
+Refusal = Callable[[Any], str]  # why a value can't be chosen now; empty if it can
 
 
 class Control(QWidget):
@@ -33,6 +40,10 @@ class Control(QWidget):
     def display(self, value: Any) -> None:
         raise NotImplementedError
 
+    def rule_out(self, refusal: Refusal) -> None:
+        """Grey out what the other settings forbid."""
+        raise NotImplementedError
+
     def commit(self) -> None:
         """Take what has been typed and not yet entered."""
 
@@ -45,27 +56,43 @@ class Control(QWidget):
 
 
 class Choice(Control):
-    def __init__(self, names: Mapping[str, str]) -> None:
-        self.box = QComboBox()
+    """It reads `other` for a value that is none of its choices."""
+
+    def __init__(self, options: Mapping[str, choices.Choice], other: str = "") -> None:
+        self.box = QComboBox(placeholderText=other)
         super().__init__(self.box)
+        self._options, self._items = options, QStandardItemModel(self)
+        for value, option in options.items():
+            item = QStandardItem(option.title)
+            item.setData(value, Qt.ItemDataRole.UserRole)
+            item.setToolTip(theme.tooltip(option.note))
+            self._items.appendRow(item)
+        self.box.setModel(self._items)
         self.box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        for value, name in names.items():
-            self.box.addItem(name, value)
         self.box.currentIndexChanged.connect(lambda: self.edited.emit(self.box.currentData()))
 
-    def display(self, value: str) -> None:
+    def display(self, value: str | None) -> None:
         with QSignalBlocker(self.box):
             self.box.setCurrentIndex(self.box.findData(value))
 
+    def rule_out(self, refusal: Refusal) -> None:
+        for place, (value, option) in enumerate(self._options.items()):
+            reason, item = refusal(value), self._items.item(place)
+            item.setEnabled(not reason)
+            item.setToolTip(theme.tooltip(reason or option.note))
+
 
 class Switch(Control):
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str = "") -> None:
         self.box = QCheckBox(text)
         super().__init__(self.box)
         self.box.clicked.connect(lambda: self.edited.emit(self.box.isChecked()))
 
     def display(self, value: bool) -> None:
         self.box.setChecked(value)
+
+    def rule_out(self, refusal: Refusal) -> None:
+        self.setEnabled(not refusal(not self.box.isChecked()))
 
 
 class _Spin(QDoubleSpinBox):
@@ -79,34 +106,20 @@ class _Spin(QDoubleSpinBox):
 
 
 class Number(Control):
-    """A typed number. With `percent` it shows a share; with `unset`, its lowest value stands for None."""
-
-    def __init__(
-        self,
-        low: float,
-        high: float,
-        *,
-        decimals: int = 0,
-        step: float = 1,
-        suffix: str = "",
-        percent: bool = False,
-        unset: str = "",
-        beside: Sequence[QWidget] = (),
-    ) -> None:
-        self.box = _Spin(decimals=decimals, minimum=low, maximum=high, singleStep=step)
+    def __init__(self, dial: Dial, beside: Sequence[QWidget] = ()) -> None:
+        self.box = _Spin(decimals=dial.decimals, minimum=dial.low, maximum=dial.high, singleStep=dial.step)
         super().__init__(*beside, self.box)
-        self._scale = 100 if percent else 1
-        self._convert: Callable[[float], float] = float if decimals or percent else round
-        self._is_optional = bool(unset)
+        self._dial, self._scale = dial, 100 if dial.percent else 1
+        self._convert: Callable[[float], float] = float if dial.decimals or dial.percent else round
         self.box.setLocale(QLocale.c())
-        self.box.setSuffix("%" if percent else suffix)
-        self.box.setSpecialValueText(unset)
+        self.box.setSuffix("%" if dial.percent else dial.suffix)
+        self.box.setSpecialValueText(dial.unset)
         self.box.setKeyboardTracking(False)
         self.box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.box.valueChanged.connect(lambda: self.edited.emit(self.value()))
 
     def value(self) -> Any:
-        if self._is_optional and self.box.value() == self.box.minimum():
+        if self._dial.unset and self.box.value() == self.box.minimum():
             return None
         return self._convert(round(self.box.value() / self._scale, 12))
 
@@ -116,6 +129,10 @@ class Number(Control):
             with QSignalBlocker(self.box):
                 self.box.setValue(self.box.minimum() if value is None else value * self._scale)
 
+    def rule_out(self, refusal: Refusal) -> None:
+        least = self._convert((self._dial.low + self._dial.step) / self._scale)
+        self.setEnabled(self.value() is not None or not refusal(least))
+
     def commit(self) -> None:
         self.box.interpretText()
 
@@ -123,18 +140,28 @@ class Number(Control):
 class Slider(Number):
     """Slides over the usual values; any other can be typed beside it."""
 
-    def __init__(self, stops: Sequence[float], low: float, high: float, decimals: int, step: float) -> None:
+    def __init__(self, dial: Dial) -> None:
+        stops = dial.stops
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(len(stops) - 1)
         self.slider.setPageStep(2)
-        super().__init__(low, high, decimals=decimals, step=step, beside=[self.slider])
-        self._stops = stops
+        super().__init__(dial, [self.slider])
         self.box.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.box.setFixedWidth(self.fontMetrics().horizontalAdvance("0.001") + 28)
         self.slider.valueChanged.connect(lambda stop: self.box.setValue(stops[stop]))
 
     def display(self, value: float | None) -> None:
         super().display(value)
-        distances = [abs(stop - self.value()) for stop in self._stops]
+        distances = [abs(stop - self.value()) for stop in self._dial.stops]
         with QSignalBlocker(self.slider):
             self.slider.setValue(distances.index(min(distances)))
+
+
+def control_for(declared: Setting) -> Control:
+    if options := declared.allowed.choices:
+        # Auto has a button of its own.
+        return Choice({value: option for value, option in options.items() if value != "auto"})
+    if dial := declared.dial:
+        return Slider(dial) if dial.stops else Number(dial)
+    assert declared.allowed.type is bool, f"“{declared.title}” needs a dial to be in the form"
+    return Switch()

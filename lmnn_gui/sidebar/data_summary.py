@@ -11,7 +11,7 @@ from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.notices import Notice, Remedy
 from lmnn_core.wording import counted, listed
 from lmnn_gui import theme
-from lmnn_gui.sidebar.form import Fold, small_button
+from lmnn_gui.sidebar.fold import Fold, small_button
 from lmnn_gui.widgets.basic import CARD_MARGINS, Card, ElidedLabel, column_of, heading, narrowable
 
 
@@ -74,7 +74,7 @@ class Notices(QWidget):
         self._card_column = column_of(spacing=4)
         self._cards.setLayout(self._card_column)
         self.fold = Fold(
-            "", "Things worth knowing about this data and fit; none of them stops you.", self._cards
+            "Notices", "Things worth knowing about this data and fit; none of them stops you.", self._cards
         )
         self.fold.setFont(theme.font(bold=True))
         self.setLayout(column_of(self.fold, self._cards, spacing=2))

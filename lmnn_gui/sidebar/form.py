@@ -1,94 +1,122 @@
-"""A titled group of settings, with the rarer ones folded away."""
+"""A control for each declared setting that has a title. All but the preset and a few are folded away."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QToolButton, QWidget
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
-from lmnn_core.settings import FitSettings
+from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QWidget
+
+from lmnn_core import choices
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.declarations import Dial
+from lmnn_core.errors import InputError
+from lmnn_core.settings import SETTINGS, FitSettings, SplitSettings
 from lmnn_gui import theme
-from lmnn_gui.sidebar.controls import Control
+from lmnn_gui.sidebar.controls import Choice, Control, Number, Switch, control_for
+from lmnn_gui.sidebar.fold import Fold
+from lmnn_gui.state.controller import Controller
+from lmnn_gui.state.presets import PRESETS, changed_settings, nearest_preset
 from lmnn_gui.widgets.basic import column_of, heading
 
-
-def small_button(text: str, tooltip: str) -> QToolButton:
-    button = QToolButton(autoRaise=True)
-    button.setText(text)
-    button.setToolTip(theme.tooltip(tooltip))
-    return button
-
-
-class Fold(QToolButton):
-    """Shows and hides a widget."""
-
-    def __init__(self, text: str, tooltip: str, content: QWidget) -> None:
-        super().__init__(autoRaise=True)
-        self.setText(text)
-        self.setToolTip(theme.tooltip(tooltip))
-        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.setIconSize(self.iconSize() * 0.55)
-        self._content = content
-        self.clicked.connect(lambda: self.set_open(not self.is_open))
-        self.set_open(False)
-
-    @property
-    def is_open(self) -> bool:
-        return not self._content.isHidden()
-
-    def set_open(self, is_open: bool) -> None:
-        self._content.setHidden(not is_open)
-        self.setArrowType(Qt.ArrowType.DownArrow if is_open else Qt.ArrowType.RightArrow)
+# The folded settings stand in this order, by the part of `FitSettings` that holds them.
+_GROUPS = {"split": "Rows", "preparation": "Features", "": "Model", "solver": "Programme"}
+_AUTO_SCOPES = {
+    "auto": choices.Choice("Every map", "Auto chooses the map and the rule as well."),
+    "linear": choices.Choice(
+        "Linear only", "The metric stays a matrix over your columns, and the rule stays."
+    ),
+}
 
 
 class Form(QWidget):
-    edited = Signal(str, object)  # the arguments of `Controller.edit`
-
-    def __init__(self, title: str) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
+        self._controller = controller
+        self._usual, self._rare = self._lay_out()
         self.controls: dict[str, Control] = {}
-        self._parts: dict[str, str] = {}
-        self._usual, self._rare = QWidget(), QWidget()
-        column = column_of(self._usual, self._rare, spacing=4)
-        self.setLayout(column)
+        self.preset = Choice(PRESETS, other="Custom")
+        self._add(self._usual, "Preset", self.preset, "Settings to start from.", controller.choose_preset)
+        self.given_rows = Switch("As given")
+        for part, title in _GROUPS.items():
+            self._add_group(title)
+            self._add_settings(part)
+        self._add_group("Auto")
+        self.auto_map, self.auto_seconds = Choice(_AUTO_SCOPES), Number(Dial(1, 86_400, step=10, suffix=" s"))
+        self._add(self._rare, "Auto tries", self.auto_map, "What Auto may choose.", controller.set_auto_map)
+        tip = "How long Auto may take."
+        self._add(self._rare, "Auto's time", self.auto_seconds, tip, controller.set_auto_seconds)
+
+    def display(self, dataset: Dataset) -> None:
+        controller, settings = self._controller, self._controller.settings
+        for name, control in self.controls.items():
+            control.display(settings.value(name))
+            control.rule_out(partial(_refusal, settings, name))
+        preset, changes = nearest_preset(dataset, settings)
+        self.preset.display(None if changes else preset)
+        hidden = sum(SETTINGS[name][1].is_rare for name in changed_settings(dataset, settings))
+        self.more.setText(f"More ({hidden} set)" if hidden else "More")
+        self.auto_map.display(controller.auto_map)
+        self.auto_seconds.display(controller.auto_seconds)
+        # Of the two ways to choose test rows, only the one that has an effect on this data.
+        is_free, is_given = settings.split.train_rows is None, dataset.is_test is not None
+        self.given_rows.display(settings.split.test_share > 0)
+        self._rare.setRowVisible(self.controls["test_share"], is_free and not is_given)
+        self._rare.setRowVisible(self.given_rows, is_free and is_given)
+
+    def _lay_out(self) -> tuple[QFormLayout, QFormLayout]:
+        groups = QWidget(), QWidget()
+        self.more = Fold("More", "Show or hide the settings that are seldom needed.", groups[1])
+        self.more.setAccessibleName("More settings")
         header = QHBoxLayout()
+        header.addWidget(heading("Fit"), 1)
+        header.addWidget(self.more)
+        column = column_of(*groups, spacing=4)
         column.insertLayout(0, header)
-        self._usual_rows, self._rare_rows = (
-            QFormLayout(group, verticalSpacing=4, horizontalSpacing=6) for group in (self._usual, self._rare)
-        )
-        for rows in (self._usual_rows, self._rare_rows):
+        self.setLayout(column)
+        usual, rare = (QFormLayout(group, verticalSpacing=4, horizontalSpacing=6) for group in groups)
+        for rows in (usual, rare):
             rows.setContentsMargins(0, 0, 0, 0)
             rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        self.more = Fold("More", "Show or hide the settings that are seldom needed.", self._rare)
-        self.more.setAccessibleName(f"More {title} settings")
-        header.addWidget(heading(title), 1)
-        header.addWidget(self.more)
+        return usual, rare
 
-    def add_row(self, name: str, control: Control, tooltip: str, *, rare: bool = False) -> None:
-        label = theme.plain_label(name)
+    def _add_group(self, title: str) -> None:
+        label = theme.plain_label(title, muted=True)
+        label.setFont(theme.font(0.92, bold=True))
+        label.setContentsMargins(0, 4, 0, 0)
+        self._rare.addRow(label)
+
+    def _add_settings(self, part: str) -> None:
+        if part == "split":
+            tip = "This data brings its own test rows; untick to fit on every row."
+            self._add(self._rare, "Test rows", self.given_rows, tip, self._use_given_rows)
+        for name, (holder, declared) in SETTINGS.items():
+            if holder == part and declared.title:
+                self.controls[name] = control_for(declared)
+                rows = self._rare if declared.is_rare else self._usual
+                self._add(rows, declared.title, self.controls[name], declared.help, partial(self._edit, name))
+
+    def _add(
+        self, rows: QFormLayout, title: str, control: Control, tip: str, act: Callable[[Any], None]
+    ) -> None:
+        label = theme.plain_label(title)
         label.setMinimumWidth(self.fontMetrics().horizontalAdvance("Neighbours k "))
         for widget in (label, *control.parts):
-            widget.setToolTip(theme.tooltip(tooltip))
-            widget.setAccessibleName(name)
-        (self._rare_rows if rare else self._usual_rows).addRow(label, control)
+            widget.setToolTip(theme.tooltip(tip))
+            widget.setAccessibleName(title)
+        control.edited.connect(act)
+        rows.addRow(label, control)
 
-    def set_row_visible(self, control: Control, is_visible: bool) -> None:
-        self._usual_rows.setRowVisible(control, is_visible)
+    def _edit(self, name: str, value: object) -> None:
+        self._controller.edit(**{name: value})
 
-    def add_setting(
-        self, path: str, name: str, control: Control, tooltip: str, *, rare: bool = False
-    ) -> None:
-        """`path` leads from `FitSettings` to the field, as in "solver.mu"."""
-        part, _, field = path.rpartition(".")
-        self.controls[field], self._parts[field] = control, part
-        control.edited.connect(lambda value: self.edited.emit(part, {field: value}))
-        self.add_row(name, control, tooltip, rare=rare)
+    def _use_given_rows(self, is_on: bool) -> None:
+        self._controller.edit(test_share=SplitSettings.test_share * is_on)
 
-    def display(self, settings: FitSettings) -> None:
-        hidden_changes = 0
-        for field, control in self.controls.items():
-            value = self._value(settings, field)
-            control.display(value)
-            hidden_changes += control.parent() is self._rare and value != self._value(FitSettings(), field)
-        self.more.setText(f"More ({hidden_changes} set)" if hidden_changes else "More")
 
-    def _value(self, settings: FitSettings, field: str) -> object:
-        part = self._parts[field]
-        return getattr(getattr(settings, part) if part else settings, field)
+def _refusal(settings: FitSettings, name: str, value: object) -> str:
+    """Why the other settings forbid this value, if they do."""
+    try:
+        settings.changed(**{name: value})
+    except InputError as error:
+        return str(error)
+    return ""

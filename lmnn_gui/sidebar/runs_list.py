@@ -5,34 +5,10 @@ from PySide6.QtGui import QAction, QColor, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from lmnn_core.run.result import FitResult
-from lmnn_core.settings import FitSettings
 from lmnn_gui import theme
+from lmnn_gui.state.presets import describe_settings
 
 _PADDING = 5
-
-
-def describe_settings(settings: FitSettings) -> str:
-    """k and μ, then whatever is not as it is by default."""
-    solver, preparation, split, usual = settings.solver, settings.preparation, settings.split, FitSettings()
-    parts = (
-        f"k {solver.n_neighbors}",
-        f"μ {solver.mu:g}",
-        solver.solver == "cvxpy" and "cvxpy",
-        settings.classroom and "classroom",
-        {"standard": "standardised", "l2": "unit length"}.get(preparation.scale),
-        solver.ridge and f"ridge {solver.ridge:g}",
-        solver.passes > 1 and f"{solver.passes} passes",
-        solver.diagonal and "diagonal",
-        solver.n_components and f"{solver.n_components}-D",
-        settings.rule != usual.rule and settings.rule,
-        preparation.pca and f"PCA {preparation.pca}",
-        preparation.missing == "drop" and "complete rows",
-        split.test_share != usual.split.test_share and f"test {100 * split.test_share:g}%",
-        split.seed and f"seed {split.seed}",
-        solver.tol != usual.solver.tol and f"within {100 * solver.tol:g}%",
-        solver.max_time and f"at most {solver.max_time:g} s",
-    )
-    return ", ".join(part for part in parts if isinstance(part, str))
 
 
 def describe_outcome(run: FitResult) -> str:
@@ -49,7 +25,7 @@ def _describe(run: FitResult) -> str:
     # In the classroom, the point is that two solvers reach one loss.
     loss = f"loss {run.solution.certificate.objective:,.2f}, " if run.settings.classroom else ""
     seconds = f"{run.seconds:.2f} s" if run.seconds < 10 else f"{run.seconds:,.0f} s"
-    return f"{describe_outcome(run)}\n{loss}{describe_settings(run.settings)}\n{seconds}"
+    return f"{describe_outcome(run)}\n{loss}{describe_settings(run.data.dataset, run.settings)}\n{seconds}"
 
 
 class _TwoLines(QStyledItemDelegate):

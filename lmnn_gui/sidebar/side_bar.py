@@ -1,21 +1,18 @@
 """The side bar's parts in one column. Fit and the runs stay in view while the settings scroll."""
 
-from functools import partial
-
 from PySide6.QtCore import QSettings, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QScrollArea, QSlider, QWidget
 
 from lmnn_gui import theme
 from lmnn_gui.sidebar.controls import Control
 from lmnn_gui.sidebar.data_summary import DataSummary, Notices
-from lmnn_gui.sidebar.fit_form import FitForm
-from lmnn_gui.sidebar.form import Fold, Form
-from lmnn_gui.sidebar.prepare_form import PrepareForm
+from lmnn_gui.sidebar.form import Form
 from lmnn_gui.sidebar.runs_list import RunsList
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.widgets.basic import CARD_MARGINS, Card, MainButton, column_of, heading
 
 _MARGIN = 10
+_FOLD_KEY = "side_bar/fit"
 
 
 class SideBar(QWidget):
@@ -23,7 +20,7 @@ class SideBar(QWidget):
         super().__init__()
         self._controller = controller
         self.summary, self.notices = DataSummary(), Notices()
-        self.prepare_form, self.fit_form = PrepareForm(), FitForm()
+        self.form = Form(controller)
         self.draw_again, self.leave_classroom = QPushButton("Draw again"), QPushButton("Leave")
         self.draw_again.setToolTip(theme.tooltip("Repeat the experiment on other rows, with the next seed."))
         self.leave_classroom.setToolTip(theme.tooltip("Go back to the usual split and vote."))
@@ -31,17 +28,9 @@ class SideBar(QWidget):
         self.other_solver.setToolTip(theme.tooltip("Solve the same programme again, to compare the losses."))
         self._classroom = self._classroom_card()
         self.fit_button, self.auto_button = MainButton(), QPushButton("Auto")
-        self.auto_button.setToolTip(
-            theme.tooltip(
-                "Choose scaling, k, ridge and passes by trying them on the training rows, then fit."
-            )
-        )
         self.runs = RunsList()
         self._lay_out()
-        for form in (self.prepare_form, self.fit_form):
-            form.edited.connect(controller.edit)
-            form.more.clicked.connect(partial(self._reveal, form))
-        self.fit_form.auto_seconds.edited.connect(controller.set_auto_seconds)
+        self.form.more.clicked.connect(self._reveal)
         for slider in self.findChildren(QSlider):
             slider.sliderPressed.connect(controller.begin_drag)
         self.draw_again.clicked.connect(controller.draw_again)
@@ -57,27 +46,22 @@ class SideBar(QWidget):
             control.commit()
 
     def save_layout(self, settings: QSettings) -> None:
-        for key, fold in self._folds().items():
-            settings.setValue(key, fold.is_open)
+        settings.setValue(_FOLD_KEY, self.form.more.is_open)
 
     def restore_layout(self, settings: QSettings) -> None:
-        for key, fold in self._folds().items():
-            fold.set_open(bool(settings.value(key, False, bool)))
+        self.form.more.set_open(bool(settings.value(_FOLD_KEY, False, bool)))
 
-    def _reveal(self, form: Form, *_: object) -> None:
+    def _reveal(self) -> None:
         """Scroll to what More has opened, once the layout has made room for it."""
 
         def scroll() -> None:
-            self.scroller.ensureVisible(0, form.geometry().bottom(), 0, 0)
-            self.scroller.ensureVisible(0, form.y(), 0, 0)
+            self.scroller.ensureVisible(0, self.form.geometry().bottom(), 0, 0)
+            self.scroller.ensureVisible(0, self.form.y(), 0, 0)
 
         QTimer.singleShot(30, self, scroll)
 
     def _other_solver(self) -> str:
         return "cvxpy" if self._controller.settings.solver.solver == "native" else "native"
-
-    def _folds(self) -> dict[str, Fold]:
-        return {"side_bar/prepare": self.prepare_form.more, "side_bar/fit": self.fit_form.more}
 
     def _classroom_card(self) -> Card:
         card = Card("accent")
@@ -94,7 +78,7 @@ class SideBar(QWidget):
 
     def _lay_out(self) -> None:
         settings = QWidget()
-        parts = (self.summary, self._classroom, self.notices, self.prepare_form, self.fit_form)
+        parts = (self.summary, self._classroom, self.notices, self.form)
         column = column_of(*parts, spacing=8, margins=(_MARGIN, 6, _MARGIN, 0))
         settings.setLayout(column)
         column.addStretch()
@@ -121,14 +105,10 @@ class SideBar(QWidget):
         controller = self._controller
         if controller.prepared:
             self.summary.display(controller.prepared)
-            is_given = controller.prepared.dataset.is_test is not None
-            self.prepare_form.offer_split(controller.settings, is_given=is_given)
+            self.form.display(controller.prepared.dataset)
         self.notices.display(controller.notices)
         self._classroom.setVisible(controller.settings.classroom)
         self.other_solver.setText(f"Same rows, {self._other_solver()} solver")
-        self.prepare_form.display(controller.settings)
-        self.fit_form.display(controller.settings)
-        self.fit_form.auto_seconds.display(controller.auto_seconds)
         self.runs.display(controller.runs, controller.result)
         self.fit_button.is_stop = controller.is_fitting
         if controller.is_fitting:
@@ -139,3 +119,10 @@ class SideBar(QWidget):
         self.fit_button.setText(text)
         self.fit_button.setToolTip(theme.tooltip(tooltip))
         self.auto_button.setEnabled(not controller.is_fitting)
+        scope = (
+            "the map, the rule and the other settings"
+            if controller.auto_map == "auto"
+            else "a linear metric's settings"
+        )
+        tooltip = f"Choose {scope} by trying them on the training rows, then fit. Its options are under More."
+        self.auto_button.setToolTip(theme.tooltip(tooltip))

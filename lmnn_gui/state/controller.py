@@ -1,6 +1,5 @@
-"""The data, the settings, the runs and the comparison. Widgets send intent here, and draw what is announced."""
+"""The data, settings, runs and comparison. Widgets send their intent here and draw what is announced."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +15,7 @@ from lmnn_core.settings import AUTO_SECONDS, FitSettings, SplitSettings
 from lmnn_core.solvers.solution import SolverProgress, Status
 from lmnn_gui.state import engine
 from lmnn_gui.state.comparing import Comparing
+from lmnn_gui.state.presets import with_preset
 from lmnn_gui.state.worker import Runner
 
 FIT, PREPARE = "fit", "prepare"
@@ -43,6 +43,7 @@ class Controller(QObject):
         self.runs: tuple[FitResult, ...] = ()
         self.result: FitResult | None = None  # the run on show
         self.auto_seconds = AUTO_SECONDS
+        self.auto_map = "auto"  # or "linear", to which Auto then keeps
         self.comparing = Comparing(runner, self)
         self.follows_sliders = bool(QSettings().value(_FOLLOWS_KEY, True, bool))
         self._runner = runner
@@ -96,20 +97,17 @@ class Controller(QObject):
         self.clear_problem()
         self._show()
 
-    def edit(self, part: str, changes: Mapping[str, Any]) -> None:
-        """Change fields of one part of the settings, or with `part` empty, of `FitSettings` itself."""
+    def edit(self, **changes: Any) -> None:
+        """By the settings' own names."""
         try:
-            if part:
-                settings = replace(self.settings, **{part: replace(getattr(self.settings, part), **changes)})
-            else:
-                settings = replace(self.settings, **changes)
+            settings = self.settings.changed(**changes)
         except InputError as error:
             self.report(error)
             self.changed.emit()
             return
         if settings == self.settings:
             return
-        is_live = part == "solver" and set(changes) <= set(LIVE_FIELDS) and self._can_follow()
+        is_live = set(changes) <= set(LIVE_FIELDS) and self._can_follow()
         self.set_settings(settings, moved_field=next(iter(changes)) if is_live else None)
 
     def set_settings(self, settings: FitSettings, moved_field: str | None = None) -> None:
@@ -124,6 +122,14 @@ class Controller(QObject):
             self._follow_slider()
         self.changed.emit()
 
+    def choose_preset(self, name: str) -> None:
+        if self.dataset:
+            self.set_settings(with_preset(name, self.dataset, self.settings))
+
+    def set_auto_map(self, feature_map: str) -> None:
+        self.auto_map = feature_map
+        self.changed.emit()
+
     def set_auto_seconds(self, seconds: float) -> None:
         self.auto_seconds = seconds
         self.changed.emit()
@@ -134,22 +140,22 @@ class Controller(QObject):
         self.changed.emit()
 
     def draw_again(self) -> None:
-        self.edit("split", {"seed": self.settings.split.seed + 1})
+        self.edit(seed=self.settings.split.seed + 1)
         self.fit()
 
     def fit_with(self, solver: str) -> None:
-        self.edit("solver", {"solver": solver})
+        self.edit(solver=solver)
         if self.settings.solver.solver == solver:  # else the other settings forbid it, as has been reported
             self.fit()
 
     def leave_classroom(self) -> None:
-        self.edit("", {"classroom": False, "split": SplitSettings(seed=self.settings.split.seed)})
+        self.edit(classroom=False, **vars(SplitSettings(seed=self.settings.split.seed)))
 
     def fit(self) -> None:
         self._start_fit(self.settings)
 
     def auto(self) -> None:
-        self._start_fit(self._auto_settings())
+        self._start_fit(self.settings.changed(auto_seconds=self.auto_seconds, feature_map=self.auto_map))
 
     def begin_drag(self) -> None:
         """Each drag of a slider adds one run. Steps by key or wheel replace the last."""
@@ -188,11 +194,9 @@ class Controller(QObject):
     def clear_problem(self) -> None:
         self.problem_changed.emit("")
 
-    def _auto_settings(self) -> FitSettings:
-        return replace(self.settings, auto_seconds=self.auto_seconds)
-
     def _aim_comparison(self) -> None:
-        self.comparing.set_request(FitRequest(self.dataset, self._auto_settings()) if self.dataset else None)
+        settings = replace(self.settings, auto_seconds=self.auto_seconds)
+        self.comparing.set_request(FitRequest(self.dataset, settings) if self.dataset else None)
 
     def _start_fit(self, settings: FitSettings) -> None:
         self._drop_fit()
@@ -258,13 +262,13 @@ class Controller(QObject):
     def _submit_fit(self, settings: FitSettings, live_field: str | None = None) -> None:
         if not self.dataset:
             return
-        self.fitting = settings
+        self.fitting, asked = settings, self.settings
         request, warm = FitRequest(self.dataset, settings), self.result if live_field else None
 
         self._runner.submit(
             FIT,
             lambda monitor: engine.fit(request, monitor, warm),
-            lambda result: self._on_fitted(result, request, live_field),
+            lambda result: self._on_fitted(result, asked, live_field),
             self._on_fit_failed,
             None if live_field else self._on_progress,
         )
@@ -278,14 +282,15 @@ class Controller(QObject):
         elif isinstance(event, SolverProgress):
             self.progressed.emit(event)
 
-    def _on_fitted(self, result: FitResult, request: FitRequest, live_field: str | None) -> None:
+    def _on_fitted(self, result: FitResult, asked: FitSettings, live_field: str | None) -> None:
+        """`asked` is what the side bar held when the fit began."""
         self._end_live()
         result = _sharing_features(result, self.runs)
         replaced = self._dragged[1] if self._dragged and self._dragged[0] == live_field else None
         self.runs = (*(run for run in self.runs if run is not replaced), result)
         self._dragged = (live_field, result) if live_field else None
         self.result = result
-        if replace(request.settings, auto_seconds=None) == self.settings:
+        if asked == self.settings:
             self._drop_preparing()
             self.settings, self.prepared = _chosen(result), result.data
         elif self._moved_field and self._can_follow():

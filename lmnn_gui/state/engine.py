@@ -35,7 +35,7 @@ def warm_up(monitor: Monitor) -> None:
 
 def fit(request: FitRequest, monitor: Monitor, warm: FitResult | None = None) -> FitResult:
     """`run_fit`, with a `Step` for each round of the solver."""
-    monitor.step("Fitting" if request.settings.auto_seconds is None else "Auto is trying settings")
+    monitor.step("Fitting" if request.settings.auto_budget is None else "Auto is trying settings")
     from lmnn_core.run import experiment
 
     def report(event: object) -> None:

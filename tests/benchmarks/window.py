@@ -118,7 +118,7 @@ def measure(window, path, rows):
         "loading": [lambda: window.opener.open(str(path))],
         "fitting": [
             lambda: workspace.tabs.setCurrentWidget(workspace.panels["Convergence"]),
-            lambda: window.controller.edit("solver", {"max_time": FIT_SECONDS}),
+            lambda: window.controller.edit(max_time=FIT_SECONDS),
             window.controller.fit,
         ],
         "each tab": [lambda index=index: workspace.tabs.setCurrentIndex(index) for index in tabs],

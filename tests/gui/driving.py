@@ -9,11 +9,15 @@ Answer = QMessageBox.StandardButton
 PATIENCE_MS = 240_000  # the first fit after an install compiles the kernels
 
 
+def choose(control, value):
+    control.box.setCurrentIndex(control.box.findData(value))
+
+
 class Driver:
     def __init__(self, window, qtbot):
         self.window, self.qtbot = window, qtbot
         self.controller, self.side_bar = window.controller, window.side_bar
-        self.controls = self.side_bar.prepare_form.controls | self.side_bar.fit_form.controls
+        self.controls = self.side_bar.form.controls
 
     def wait_until(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)

@@ -10,6 +10,7 @@ def test_from_launch_to_an_exported_matrix(user, tmp_path):
     user.window.workspace.show()
     user.click(user.window.welcome.sample_tiles["wine"])
     user.settle()
+    user.side_bar.form.preset.box.setCurrentText("As in the paper")
     result = user.fit()
     assert result.score.test_error < result.scores["euclidean"].test_error / 2
 

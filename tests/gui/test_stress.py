@@ -31,7 +31,7 @@ class Monkey:
         self.exports = folder / "exports"
         self.exports.mkdir()
         user.controller.comparing.edit(splits=2, methods=("lmnn",))
-        user.side_bar.fit_form.auto_seconds.box.setValue(1)
+        user.side_bar.form.auto_seconds.box.setValue(1)
         self.sources = ["sample:iris", "sample:stripes", "sample:wine", table, empty, self.saved, self.saved]
 
     def act(self):

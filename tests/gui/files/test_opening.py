@@ -115,6 +115,8 @@ def test_the_columns_can_be_reviewed_and_an_unchanged_reading_keeps_the_runs(use
 
 def test_a_remedy_changes_a_setting_and_its_notice_goes(user):
     user.open("sample:wine")
+    user.controller.choose_preset("paper")
+    user.settle()
     user.click(remedy(user, "Standardise"))
     user.settle()
     assert user.controls["scale"].box.currentData() == "standard"
@@ -143,8 +145,9 @@ def test_closing_the_data_goes_back_to_the_empty_window(user):
 def test_data_with_its_own_test_rows_offers_no_share(user, tmp_path):
     rows = (f"{row % 7}.5,{row % 5}.25,{'test' if row < 8 else 'train'},{'ab'[row % 2]}" for row in range(40))
     (tmp_path / "given.csv").write_text("x,y,split,class\n" + "\n".join(rows))
-    share, given = user.controls["test_share"], user.side_bar.prepare_form.given_rows
+    share, given = user.controls["test_share"], user.side_bar.form.given_rows
     user.open(tmp_path / "given.csv")
+    user.click(user.side_bar.form.more)
     assert (share.isVisible(), given.isVisible()) == (False, True)
     for test_rows in (0, 8):
         given.box.click()
@@ -170,6 +173,8 @@ def test_looking_at_the_columns_of_saved_work_keeps_its_runs(user, tmp_path):
 
 def test_tab_leads_from_the_notices_to_their_remedy(user):
     user.open("sample:wine")
+    user.controller.choose_preset("paper")
+    user.settle()
     user.side_bar.notices.fold.setFocus()
     user.press(Qt.Key.Key_Tab)
     assert user.window.focusWidget().text() == "Standardise"
@@ -201,7 +206,7 @@ def test_adding_a_test_file_switches_its_rows_on(user, table, tmp_path, monkeypa
         user.dialog(ImportDialog).accept()
     assert split_text() == "30 to train, 6 to test, as given"
 
-    user.side_bar.prepare_form.given_rows.box.click()
+    user.side_bar.form.given_rows.box.click()
     assert split_text() == "36 to train, 0 to test"
     user.window.opener.read_again({"drop_duplicates": True})
     assert split_text() == "36 to train, 0 to test"

@@ -70,7 +70,7 @@ def test_work_saved_with_settings_that_its_data_refuses_still_opens(user, tmp_pa
     (tmp_path / "holes.csv").write_text("x,y,class\n" + "\n".join(rows))
     user.open(tmp_path / "holes.csv")
     user.fit()
-    user.controller.edit("preparation", {"missing": "drop"})
+    user.controller.edit(missing="drop")
     user.settle()
     assert user.problem
     user.window.document.save_to(tmp_path / "holes.lmnn")
@@ -136,9 +136,9 @@ def test_the_recovery_copy_is_not_offered_while_its_window_lives_and_goes_with_i
 CRASH = """
 import os
 from PySide6.QtWidgets import QApplication
-from lmnn_core.storage.project import open_project
-from lmnn_gui import folders
-from lmnn_gui.main_window import MainWindow
+from lmnn_core.project.file import open_project
+from lmnn_gui.state import folders
+from lmnn_gui.shell.main_window import MainWindow
 
 application = QApplication([])
 folders.configure()

@@ -74,15 +74,14 @@ def test_qt_s_complaints_become_advice(complaint, advice):
 def test_the_layout_and_the_colours_are_remembered(open_window):
     user = open_window()
     user.open("sample:iris")
-    user.click(user.side_bar.fit_form.more)
+    user.click(user.side_bar.form.more)
     user.window.menus.live.trigger()
     user.window.menus.appearances["dark"].trigger()
     user.window.close()
     theme.apply("light")
     later = open_window()
     assert theme.colours() is theme.DARK
-    assert later.side_bar.fit_form.more.is_open
-    assert not later.side_bar.prepare_form.more.is_open
+    assert later.side_bar.form.more.is_open
     assert not later.controller.follows_sliders
     later.window.menus.appearances["system"].trigger()
 

@@ -3,16 +3,14 @@
 from dataclasses import replace
 
 import pytest
-from PySide6.QtCore import QLocale, QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import Qt
 
+from gui.driving import choose
 from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.evaluation.auto.trial import Trial
 from lmnn_core.run import experiment
 from lmnn_core.run.result import FitRequest
-from lmnn_core.settings import FitSettings, PreparationSettings, SolverSettings, SplitSettings
+from lmnn_core.settings import FitSettings, SolverSettings, SplitSettings
 from lmnn_gui.state import controller
 
 
@@ -22,63 +20,9 @@ def fitted(user, monkeypatch):
     monkeypatch.setattr(controller, "LIVE_SECONDS", 1e6)
     user.controller._live_patience.setInterval(10**9)
     user.open("sample:iris")
+    user.controller.choose_preset("paper")
     user.fit()
     return user
-
-
-def choose(control, value):
-    control.box.setCurrentIndex(control.box.findData(value))
-
-
-def test_every_control_reaches_its_setting(user):
-    user.open("sample:iris")
-    typed = {"test_share": 25, "seed": 2**32 - 1, "pca": 3, "n_neighbors": 20, "mu": 0.125}
-    for field, value in (typed | {"ridge": 0.02, "passes": 2, "tol": 0.5, "max_time": 7.5}).items():
-        user.controls[field].box.setValue(value)
-    for field, value in {"scale": "l2", "missing": "drop", "solver": "cvxpy", "rule": "energy"}.items():
-        choose(user.controls[field], value)
-    user.controls["diagonal"].box.click()
-    assert user.controller.settings == FitSettings(
-        SplitSettings(0.25, 2**32 - 1),
-        PreparationSettings("l2", "drop", 3),
-        SolverSettings(20, 0.125, "cvxpy", 0.005, 7.5, ridge=0.02, passes=2, diagonal=True),
-        rule="energy",
-    )
-    assert not user.controls["n_components"].isEnabled()
-    assert user.side_bar.prepare_form.more.text() == "More (3 set)"
-
-
-def test_f5_takes_a_number_that_is_still_being_typed(user):
-    user.open("sample:iris")
-    box = user.controls["n_neighbors"].box
-    box.setFocus()
-    box.selectAll()
-    QTest.keyClicks(box, "5")
-    user.press(Qt.Key.Key_F5)
-    user.settle()
-    assert user.controller.result.solution.targets.shape[1] == 5
-
-
-@pytest.mark.parametrize("typed", ["0.3", "0,3"])
-def test_either_decimal_mark_is_taken_on_a_german_desktop(open_window, typed):
-    QLocale.setDefault(QLocale("de_DE"))
-    try:
-        user = open_window()
-    finally:
-        QLocale.setDefault(QLocale.system())
-    box = user.controls["ridge"].box
-    box.selectAll()
-    QTest.keyClicks(box, typed)
-    user.side_bar.commit()
-    assert user.controller.settings.solver.ridge == 0.3
-
-
-def test_scrolling_past_a_control_leaves_it_alone(user):
-    user.open("sample:iris")
-    still, notch = (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier), QPoint(0, 120)
-    wheel = QWheelEvent(QPointF(), QPointF(), QPoint(), notch, *still, Qt.ScrollPhase.NoScrollPhase, False)
-    QApplication.sendEvent(user.controls["mu"].slider, wheel)
-    assert user.controller.settings == FitSettings()
 
 
 def test_changed_settings_mark_the_result_and_a_click_brings_a_run_back(fitted):
@@ -88,7 +32,7 @@ def test_changed_settings_mark_the_result_and_a_click_brings_a_run_back(fitted):
     assert fitted.side_bar.fit_button.text() == "Fit again"
     second = fitted.fit()
     assert not fitted.controller.is_out_of_date
-    assert "standardised" in fitted.side_bar.runs.item(0).text()
+    assert "scaling: standardise" in fitted.side_bar.runs.item(0).text()
     assert f"{second.score.test_error:.1%}" in fitted.side_bar.runs.item(0).text()
 
     fitted.click_run(1)
@@ -214,12 +158,12 @@ def test_auto_puts_its_choice_in_the_side_bar(user, monkeypatch):
 
     def choose_quickly(request, monitor, warm):
         result = run_fit(FitRequest(request.dataset, FitSettings(solver=chosen)))
-        settings = replace(request.settings, solver=chosen)
+        settings = FitSettings(solver=chosen, auto_seconds=request.settings.auto_seconds)
         return replace(result, settings=settings, trials=(Trial(settings, 0.1),))
 
     monkeypatch.setattr(experiment, "run_fit", choose_quickly)
     user.open("sample:iris")
-    user.side_bar.fit_form.auto_seconds.box.setValue(12)
+    user.side_bar.form.auto_seconds.box.setValue(12)
     user.click(user.side_bar.auto_button)
     user.settle()
     assert user.controller.result.settings.auto_seconds == 12

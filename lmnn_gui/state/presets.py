@@ -1,0 +1,58 @@
+"""The presets on offer, and any settings told as one of them with its changes."""
+
+from lmnn_core.choices import Choice
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.presets import PAPER, recommended
+from lmnn_core.settings import SETTINGS, FitSettings
+
+PRESETS = {
+    "recommended": Choice("Recommended", "Standardised, with a ridge that suits the rows per feature."),
+    "paper": Choice("As in the paper", "The raw features and no ridge, as Weinberger and Saul fit them."),
+}
+
+
+def with_preset(name: str, dataset: Dataset, settings: FitSettings) -> FitSettings:
+    """The rows stay split as they are, and the classroom's vote stays."""
+    chosen = recommended(dataset, settings) if name == "recommended" else PAPER
+    return chosen.changed(**vars(settings.split), classroom=settings.classroom)
+
+
+def nearest_preset(dataset: Dataset, settings: FitSettings) -> tuple[str, list[str]]:
+    """The preset from which the fewest settings differ, and the names of those. The split is in no preset."""
+    changes = {name: _differences(settings, with_preset(name, dataset, settings)) for name in PRESETS}
+    return min(changes.items(), key=lambda entry: len(entry[1]))
+
+
+def changed_settings(dataset: Dataset, settings: FitSettings) -> list[str]:
+    """Those that differ from the nearest preset, or from the usual split."""
+    return nearest_preset(dataset, settings)[1] + _differences(FitSettings(settings.split), PAPER)
+
+
+def describe_settings(dataset: Dataset, settings: FitSettings) -> str:
+    base = "Classroom" if settings.classroom else PRESETS[nearest_preset(dataset, settings)[0]].title
+    changes = sorted(changed_settings(dataset, settings), key=lambda name: SETTINGS[name][1].is_rare)
+    return ", ".join([base, *(describe_setting(name, settings) for name in changes)])
+
+
+def describe_setting(name: str, settings: FitSettings) -> str:
+    """Such as "k 5", "forest", "scaling: rank" or "no equal ridge"."""
+    declared, value = SETTINGS[name][1], settings.value(name)
+    title = _in_a_sentence(declared.title or name)
+    if declared.allowed.choices:
+        choice = _in_a_sentence(declared.allowed.choices[value].title)
+        return f"{title}: {choice}" if declared.is_rare else choice
+    if value is None or declared.dial is None:
+        return title if value else f"no {title}"
+    if len(symbol := title.split()[-1]) == 1:
+        title = symbol
+    number = f"{100 * value:g}%" if declared.dial.percent else f"{value:.10g}{declared.dial.suffix}"
+    return f"{title} {number}"
+
+
+def _in_a_sentence(title: str) -> str:
+    return title if title.isupper() else title.lower()
+
+
+def _differences(settings: FitSettings, other: FitSettings) -> list[str]:
+    offered = (name for name, (_, declared) in SETTINGS.items() if declared.title)
+    return [name for name in offered if settings.value(name) != other.value(name)]
