@@ -12,14 +12,21 @@ from lmnn_core.solvers.solution import Certificate, ProgrammeSize, Round, Soluti
 
 
 class BestSoFar:
-    def __init__(self, problem: Problem, started: float, pass_number: int, monitor: Monitor = SILENT) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        smoothing: float,
+        started: float = 0,
+        pass_number: int = 0,
+        monitor: Monitor = SILENT,
+    ) -> None:
         self.problem = problem
         self._started, self._pass_number, self._monitor = started, pass_number, monitor
         self._history: list[Round] = []
         self._pull, self._push, self._bound = np.inf, np.inf, 0.0
         self._components: Floats | None = None
         self.factor = problem.euclidean
-        self.smoothing = 1.0
+        self.smoothing = smoothing  # the native solver's last width, for a refit
 
     @property
     def certificate(self) -> Certificate:
@@ -42,7 +49,7 @@ class BestSoFar:
     def offer_bound(self, bound: float) -> None:
         self._bound = max(self._bound, bound)
 
-    def close_round(self, working_set: int) -> None:
+    def record_round(self, working_set: int) -> None:
         self._history.append(Round(time.perf_counter() - self._started, self.certificate, working_set))
         if self._monitor.report is not SILENT.report:
             self._monitor.report(SolverProgress(self._pass_number, tuple(self._history), self._user_factor()))

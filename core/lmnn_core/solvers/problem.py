@@ -42,7 +42,7 @@ class Problem:
         triplets = Triplets.of(labels, targets)
         rows = rows[triplets.order]
         varying = np.flatnonzero((rows != rows[0]).any(axis=0))
-        on_span = is_on_span(*rows.shape, settings)
+        on_span = is_on_span(len(rows), rows.shape[1], settings)
         white = _whiten(rows[:, varying], triplets.targets, settings, on_span)
         d = white.points.shape[1]
         whitening = np.zeros((rows.shape[1], d))
@@ -87,9 +87,9 @@ class Problem:
         )
         return factor
 
-    def lower_bound(self, multiplier_sum: float, slope: Floats) -> float:
-        """Weak duality, for any multipliers 0 ≤ α ≤ μ with this sum and `slope` = C + S."""
-        least = (slope if self.diagonal else np.linalg.eigvalsh(slope)).min(initial=0)
+    def lower_bound(self, multiplier_sum: float, gradient: Floats) -> float:
+        """Weak duality, for any multipliers 0 ≤ α ≤ μ with this sum and `gradient` = C + S."""
+        least = (gradient if self.diagonal else np.linalg.eigvalsh(gradient)).min(initial=0)
         return multiplier_sum / (1 - float(least))
 
 

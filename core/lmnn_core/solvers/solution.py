@@ -89,7 +89,7 @@ class Solution:
     ridge: float  # above the one asked for only where the problem was singular
     size: ProgrammeSize
     history: tuple[Round, ...]
-    smoothing: float = 1.0  # the width of the rounded hinge at the end, where a refit takes up
+    smoothing: float = 1.0  # the width of the smoothed hinge at the end, where a refit takes up
 
     @property
     def matrix(self) -> Floats:

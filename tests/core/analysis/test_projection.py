@@ -1,7 +1,7 @@
-import multiprocessing
 from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
 from scipy.linalg import subspace_angles
 from scipy.spatial.distance import pdist
@@ -121,7 +121,7 @@ def test_tsne_keeps_classes_together_in_a_subsample(monkeypatch):
 
 
 def test_stopping_tsne_ends_its_process():
-    others = set(multiprocessing.active_children())
+    others = set(psutil.Process().children())
     with pytest.raises(Cancelled):
         tsne.embed(fitted("iris").data.features, Monitor(should_stop=lambda: True))
-    assert set(multiprocessing.active_children()) <= others
+    assert set(psutil.Process().children()) <= others

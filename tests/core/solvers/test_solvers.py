@@ -9,10 +9,9 @@ from lmnn_core.geometry import pair_set
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.fitting import fit_metric
-from lmnn_core.solvers.native import hessian
-from lmnn_core.solvers.native import smoothing as rounding
+from lmnn_core.solvers.native import hessian, tuning
 from lmnn_core.solvers.native.loss import SmoothedLoss
-from lmnn_core.solvers.native.smoothing import Rounding
+from lmnn_core.solvers.native.smoothing import Smoothing
 from lmnn_core.solvers.native.working_set import WorkingSet
 from lmnn_core.solvers.problem import Problem
 
@@ -88,15 +87,15 @@ def test_the_gradient_matches_finite_differences(diagonal, k, has_centres):
     factor, direction = 3 * rng.normal(size=(2, 10) if diagonal else (2, 9, 10))
     threads = Threads(1)
     pairs = pair_set.collect_pairs(problem.embed(factor), problem.triplets, threads, slack=3.0)
-    rounding = Rounding(rng.uniform(0.3, 1, 50), rng.random((pairs.size * has_centres, 2, 8)), 0.01)
+    smoothing = Smoothing(rng.uniform(0.3, 1, 50), rng.random((pairs.size * has_centres, 2, 8)), 0.01)
     exact, rough = (SmoothedLoss(problem, dtype, threads).with_gradient for dtype in (np.float64, np.float32))
     change = (
-        exact(factor + 1e-6 * direction, pairs, rounding)[0]
-        - exact(factor - 1e-6 * direction, pairs, rounding)[0]
+        exact(factor + 1e-6 * direction, pairs, smoothing)[0]
+        - exact(factor - 1e-6 * direction, pairs, smoothing)[0]
     )
-    gradient = exact(factor, pairs, rounding)[1]
+    gradient = exact(factor, pairs, smoothing)[1]
     assert change / 2e-6 == pytest.approx(np.vdot(gradient, direction), rel=1e-6)
-    assert rough(factor, pairs, rounding)[1] == pytest.approx(gradient, abs=1e-3)
+    assert rough(factor, pairs, smoothing)[1] == pytest.approx(gradient, abs=1e-3)
 
 
 @given(seeds, st.floats(0.05, 0.95), st.integers(1, 5), st.sampled_from([0.0, 1.0, 30.0]))
@@ -188,7 +187,7 @@ def test_separable_classes_with_many_features_are_certified():
 
 @pytest.mark.filterwarnings("ignore:Solution may be inaccurate")  # cvxpy's; the bounds below still hold it
 def test_separable_rows_that_repeat_are_certified_without_a_centre_for_each_triplet(monkeypatch):
-    monkeypatch.setattr(rounding, "_MOST_CENTRES", 0)
+    monkeypatch.setattr(tuning, "MOST_CENTRES", 0)
     X, y = plain.blobs(0, n=20, d=5)
     solution = fit_metric(np.tile(X, (30, 1)), np.tile(y, 30), SolverSettings()).solution
     assert solution.status == "optimal"

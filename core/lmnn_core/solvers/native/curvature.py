@@ -8,28 +8,31 @@ from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.pair_set import PairSet
 from lmnn_core.geometry.scan import Partners
 from lmnn_core.geometry.tiles import squared_distance
+from lmnn_core.solvers.native import tuning
 from lmnn_core.solvers.problem import Problem
 
-_LEAST_SAMPLE = 800
 
-
-def stiffness(problem: Problem, embedded: Floats, pairs: PairSet, threads: Threads) -> Floats:
+def estimate_curvature(problem: Problem, factor: Floats, pairs: PairSet, threads: Threads) -> Floats:
     """K such that a change Δ of M bends the loss by about |K^½ Δ K^½|², from a sample of the kink's triplets.
 
     For a diagonal metric, the vector K with a bend of about |K Δ|².
     """
-    targets, d = problem.triplets.targets, problem.d
-    stride = pairs.size // max(_LEAST_SAMPLE, d * d, min(pairs.size // 50, 10_000)) + 1
+    embedded, targets, d = problem.embed(factor), problem.triplets.targets, problem.d
+    share = min(pairs.size // tuning.SEARCH_ONE_PAIR_IN, tuning.MOST_SEARCHED_PAIRS)
+    stride = pairs.size // max(tuning.LEAST_SAMPLE, d * d, share) + 1
     pieces = pairs.share(0, 1, threads)
-    found = np.concatenate([_near_kink(embedded, targets, *piece, stride) for piece in pieces])
+    found = np.concatenate(
+        [_near_kink(embedded, targets, *piece, stride, tuning.KINK_HALF_WIDTH) for piece in pieces]
+    )
     if not len(found):
         return np.ones(d) if problem.diagonal else np.eye(d)
     density = problem.mu * stride * len(found)
-    rows, near, far = found[:: len(found) // max(_LEAST_SAMPLE, 30 * d, pairs.size // 100) + 1].T
+    sample = max(tuning.LEAST_SAMPLE, tuning.TRIPLETS_PER_FEATURE * d, pairs.size // tuning.PAIRS_PER_TRIPLET)
+    rows, near, far = found[:: len(found) // sample + 1].T
     points = problem.points
     centres = points.take(rows, axis=0)
     to_target, to_impostor = (points.take(ends, axis=0)[:, :d] - centres[:, :d] for ends in (near, far))
-    # Directions that a small sample happens to miss are given a share of the others' stiffness.
+    # Directions that a small sample happens to miss are given a share of the others' curvature.
     if problem.diagonal:
         bends = np.mean((to_target**2 - to_impostor**2) ** 2, axis=0)
         vector: Floats = np.sqrt(density * (bends + (bends.mean() or 1) / len(rows)))
@@ -41,7 +44,13 @@ def stiffness(problem: Problem, embedded: Floats, pairs: PairSet, threads: Threa
 
 @kernel
 def _near_kink(
-    points: Floats, targets: Ints, start: int, offsets: Ints, partners: Partners, stride: int
+    points: Floats,
+    targets: Ints,
+    start: int,
+    offsets: Ints,
+    partners: Partners,
+    stride: int,
+    half_width: float,
 ) -> Ints:
     found = np.empty((2 * targets.shape[1] * ((offsets[-1] - offsets[0]) // stride + 1), 3), np.int64)
     count, i = 0, start
@@ -53,7 +62,7 @@ def _near_kink(
         for row, impostor in ((i, other), (other, i)):
             for slot in range(targets.shape[1]):
                 j = targets[row, slot]
-                if j >= 0 and abs(1 + squared_distance(points, row, points, j) - distance) < 0.5:
+                if j >= 0 and abs(1 + squared_distance(points, row, points, j) - distance) < half_width:
                     found[count, 0], found[count, 1], found[count, 2] = row, j, impostor
                     count += 1
     return found[:count]

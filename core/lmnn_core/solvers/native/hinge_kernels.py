@@ -12,7 +12,7 @@ from lmnn_core.geometry.scan import Partners
 from lmnn_core.geometry.tiles import squared_distance
 from lmnn_core.geometry.triplets import NO_TARGET
 
-_BATCH = 256
+_BATCH = 256  # active pairs listed at a time, to stay in the cache; not in `tuning`, since it is compiled in
 
 
 @kernel
@@ -20,7 +20,7 @@ def measure_margins(
     points: Reals,
     targets: Ints,
     widths: Floats,
-    overhang: float,
+    tail: float,
     start: int,
     stop: int,
     margins: Reals,
@@ -28,7 +28,8 @@ def measure_margins(
 ) -> None:
     """`margins` gets D(i,j) + 1, and has a multiple of 4 columns.
 
-    `limits` gets the distance past which all of a row's hinges are flat, then ε and 1 / ε.
+    `limits` gets the distance past which all of a row's hinges are flat, which is `tail` widths past its
+    margin, then ε and 1 / ε.
     """
     for i in range(start, stop):
         farthest = NO_TARGET
@@ -38,7 +39,7 @@ def measure_margins(
                 margin = squared_distance(points, i, points, targets[i, slot]) + 1
             margins[i, slot] = margin
             farthest = max(farthest, margin)
-        limits[i, 0], limits[i, 1], limits[i, 2] = farthest + overhang * widths[i], widths[i], 1 / widths[i]
+        limits[i, 0], limits[i, 1], limits[i, 2] = farthest + tail * widths[i], widths[i], 1 / widths[i]
 
 
 @inlined
@@ -66,14 +67,14 @@ def push_impostors(
     slopes: Reals,
     flow: Reals,
 ) -> tuple[float, float]:
-    """Adds to `slopes` (a sum for each target) and `flow`. Gives the smoothed and the plain hinge sum.
+    """Adds to `slopes` (a sum for each target) and `flow`. Gives the smoothed and the true hinge sum.
 
     `triplet_slopes` is filled unless it is empty.
     """
     slots, stop = margins.shape[1], start + len(offsets) - 1
     firsts, places = np.empty((2, len(points) + _BATCH), np.uint32)
     distances, weights = np.empty((2, len(points) + _BATCH), points.dtype)
-    smoothed_sum, plain_sum, count = 0.0, 0.0, 0
+    smoothed_sum, unsmoothed_sum, count = 0.0, 0.0, 0
     for i in range(start, stop):
         # Whether a pair is active can't be predicted, so the active ones are listed without a branch.
         for pair in range(np.uint64(offsets[i - start]), np.uint64(offsets[i - start + 1])):
@@ -83,7 +84,7 @@ def push_impostors(
             count += distance < max(limits[i, 0], limits[other, 0])
         if count < _BATCH and i < stop - 1:
             continue
-        smoothed, plain = zeros4(points), zeros4(points)
+        smoothed, unsmoothed = zeros4(points), zeros4(points)
         for active in range(count):
             weight, place = zeros4(points), places[active]
             for slot in range(0, slots, 4):
@@ -99,14 +100,14 @@ def push_impostors(
                         store(triplet_slopes, triplet, slope)
                     weight = weight + slope
                     smoothed = smoothed + slope * (depth - slope * 0.5 * width)
-                    plain = plain + larger(violation, 0.0)
+                    unsmoothed = unsmoothed + larger(violation, 0.0)
             weights[active] = total(weight)
         for active in range(count):
             _add_flow(vectors, firsts[active], partners[places[active]], -weights[active], flow)
         smoothed_sum += total(smoothed)
-        plain_sum += total(plain)
+        unsmoothed_sum += total(unsmoothed)
         count = 0
-    return smoothed_sum, plain_sum
+    return smoothed_sum, unsmoothed_sum
 
 
 @kernel

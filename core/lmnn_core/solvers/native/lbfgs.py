@@ -10,33 +10,31 @@ import numpy as np
 
 from lmnn_core.arrays import Floats
 from lmnn_core.geometry.compute.kernel import kernel
-
-_MEMORY = 100
-_TRIALS = 12
+from lmnn_core.solvers.native import tuning
 
 
-class Descent(NamedTuple):
+class Minimum(NamedTuple):
     point: Floats
     curvature: float  # as met along the way; 1 if the variables were scaled just right
     is_stuck: bool
 
 
-def descend(
+def minimise(
     function: Callable[[Floats], tuple[float, Floats]],
     loss: float,
     gradient: Floats,
     iterations: int,
     noise: float,
-) -> Descent:
+) -> Minimum:
     """From the origin, whose loss and gradient are given. `noise` is the relative error of a loss."""
     point = np.zeros_like(gradient)
-    steps, changes = np.empty((2, min(iterations, _MEMORY), len(point)))
+    steps, changes = np.empty((2, min(iterations, tuning.LBFGS_MEMORY), len(point)))
     curvatures: list[float] = []
     is_stuck = False
     for _ in range(iterations):
         direction = _direction(gradient, steps, changes, len(curvatures))
         slope = float(gradient @ direction)
-        if -slope <= 1e-24 * loss:
+        if -slope <= tuning.FLAT_SLOPE * loss:
             break
         found = _line_search(function, point, loss * (1 + noise), slope, direction)
         if found is None:
@@ -46,10 +44,10 @@ def descend(
         step, change = length * direction, new_gradient - gradient
         point, gradient = point + step, new_gradient
         if (bend := step @ change) > 0:
-            slot = len(curvatures) % _MEMORY
+            slot = len(curvatures) % len(steps)
             steps[slot], changes[slot] = step, change
             curvatures.append(float(change @ change / bend))
-    return Descent(point, sorted(curvatures)[len(curvatures) // 2] if curvatures else 1.0, is_stuck)
+    return Minimum(point, sorted(curvatures)[len(curvatures) // 2] if curvatures else 1.0, is_stuck)
 
 
 def _line_search(
@@ -61,30 +59,32 @@ def _line_search(
 ) -> tuple[float, float, Floats] | None:
     """A step that doesn't raise the loss, and after which the slope has flattened."""
     length, low, high, acceptable = 1.0, 0.0, np.inf, None
-    for _ in range(_TRIALS):
+    for _ in range(tuning.LINE_SEARCH_TRIALS):
         loss, gradient = function(point + length * direction)
         new_slope = float(gradient @ direction)
-        if loss <= ceiling + 1e-4 * length * slope and new_slope <= -0.95 * slope:
+        is_lower = loss <= ceiling + tuning.SUFFICIENT_DECREASE * length * slope
+        if is_lower and new_slope <= -tuning.MOST_OVERSHOOT * slope:
             acceptable, low = (length, loss, gradient), length
-            if new_slope >= 0.9 * slope:
+            if new_slope >= tuning.SUFFICIENT_FLATTENING * slope:
                 break
         else:
             high = length
         if high == np.inf:
-            length *= 3
+            length *= tuning.STEP_GROWTH
         elif low:
             length = (low + high) / 2
         else:
             flat = slope / (slope - new_slope) if new_slope > 0 else 0.0
-            length *= min(max(flat, 0.1), 0.6)
+            length *= float(np.clip(flat, *tuning.STEP_SHRINKAGE))
     return acceptable
 
 
 @kernel
 def _direction(gradient: Floats, steps: Floats, changes: Floats, count: int) -> Floats:
-    direction = -gradient
-    slots = np.arange(max(count - _MEMORY, 0), count) % _MEMORY
-    bends, weights = np.empty(_MEMORY), np.empty(_MEMORY)
+    """The two-loop recursion. `steps` and `changes` are rings, of which `count` rows have been written."""
+    direction, memory = -gradient, len(steps)
+    slots = np.arange(max(count - memory, 0), count) % memory
+    bends, weights = np.empty(memory), np.empty(memory)
     for slot in slots[::-1]:
         bends[slot] = steps[slot] @ changes[slot]
         weights[slot] = steps[slot] @ direction / bends[slot]

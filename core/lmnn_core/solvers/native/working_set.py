@@ -6,62 +6,70 @@ from lmnn_core.arrays import Floats
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.pair_set import PairSet, TooManyImpostors, collect_pairs
 from lmnn_core.solvers.best_so_far import BestSoFar
-
-NEAR, FAR = 1.08, 1.25  # the reach, in margin radii, for a metric that is settled or moving
-_MOST_RETREATS = 12
+from lmnn_core.solvers.native import tuning
 
 
 class WorkingSet:
-    def __init__(self, ledger: BestSoFar, pairs: PairSet, threads: Threads, rank_limit: int | None) -> None:
+    def __init__(self, best: BestSoFar, pairs: PairSet, threads: Threads, rank_limit: int | None) -> None:
+        self._best, self._problem, self._threads, self._rank_limit = best, best.problem, threads, rank_limit
         self.pairs = pairs
-        self.has_leaked = False  # a scan found the metric worse than the best before it
-        self._ledger, self._problem, self._threads, self._rank_limit = (
-            ledger,
-            ledger.problem,
-            threads,
-            rank_limit,
-        )
+        self.scans_every_step = False
+        self._has_failed = False  # the last scan found the metric worse than the best before it
 
     @property
     def is_crowded(self) -> bool:
-        return self.pairs.size > max(4_000_000, 200 * len(self._problem.points))
+        usual = tuning.CROWDED_PAIRS_PER_ROW * len(self._problem.points)
+        return self.pairs.size > max(tuning.CROWDED_PAIRS, usual)
 
-    def under(self, factor: Floats, slack: float, ceiling: float = np.inf, kept: float = 0.0) -> PairSet:
-        """Raises `TooManyImpostors` if the objective is above `ceiling`. Held pairs within `kept` stay."""
+    def scan(self, factor: Floats, reach: float, ceiling: float = np.inf, kept_reach: float = 0.0) -> PairSet:
+        """The pairs within `reach`, and the held ones within `kept_reach`.
+
+        Raises `TooManyImpostors` if the objective is above `ceiling`.
+        """
         problem = self._problem
         limit = (ceiling - float(np.vdot(factor, factor))) / problem.mu
-        earlier = self.pairs if kept else None
+        held = self.pairs if kept_reach else None
         return collect_pairs(
-            problem.embed(factor), problem.triplets, self._threads, slack, earlier, kept, limit
+            problem.embed(factor), problem.triplets, self._threads, reach, held, kept_reach, limit
         )
 
+    def pairs_for_step(self, factor: Floats, ceiling: float = np.inf) -> PairSet:
+        """Those that are held, or with a scan at every step, those that the smoothed hinge reaches."""
+        if not self.scans_every_step:
+            return self.pairs
+        return self.scan(factor, 1 + self._best.smoothing / 2, ceiling)
+
     def renew(self, factor: Floats, expected: float, is_moving: bool) -> tuple[Floats, float]:
-        """The factor, drawn back if it slipped through the set, and its true objective."""
-        problem, best = self._problem, self._ledger.certificate.objective
-        ceiling = 1.01 * max(best, expected)
+        """The factor, backtracked if the set had missed too much of its loss, and its true objective."""
+        problem, certificate = self._problem, self._best.certificate
+        expected = max(certificate.objective, expected)
+        ceiling = tuning.SCAN_CEILING * expected
         if self._rank_limit is None:
-            # In a convex problem a somewhat worse step does no harm, and shows which pairs were missing.
-            ceiling = 1.2 * ceiling + problem.mu * problem.triplets.targets.size
-        is_small = self.pairs.size < 8 * len(problem.points) + 5000
-        slack = FAR if is_moving else NEAR
-        is_separable = self._ledger.certificate.push < 1e-6 * best
-        kept = np.inf if self.has_leaked or is_small or is_separable else 1.15 * slack
-        retreats = 0
+            ceiling = tuning.CONVEX_SCAN_CEILING * ceiling + problem.mu * problem.triplets.targets.size
+        small = tuning.SMALL_SET_PAIRS + tuning.SMALL_SET_PAIRS_PER_ROW * len(problem.points)
+        is_small = self.pairs.size < small
+        is_separable = certificate.push < tuning.SEPARABLE_PUSH * certificate.objective
+        reach = tuning.FAR_REACH if is_moving else tuning.NEAR_REACH
+        kept_reach = np.inf if self._has_failed or is_small or is_separable else tuning.KEPT_REACH * reach
+        backtracks = 0
         while True:
             try:
-                self.pairs = self.under(factor, slack, ceiling, kept)
+                self.pairs = self.scan(factor, reach, ceiling, kept_reach)
                 break
             except TooManyImpostors:
-                # Halfway back, the pairs that slipped through are within twice the margin radius.
-                factor, slack, kept = self._halfway_to_best(factor), 2.2 if is_small else FAR, np.inf
-                if (retreats := retreats + 1) > _MOST_RETREATS:
-                    factor, ceiling = self._ledger.factor, np.inf
-        objective = self._ledger.offer_metric(factor, self.pairs.violation)
-        self.has_leaked = retreats > 0 or objective > 1.005 * max(best, expected)
+                factor, backtracks = self._halfway_to_best(factor), backtracks + 1
+                reach, kept_reach = tuning.BACKTRACKED_REACH if is_small else tuning.FAR_REACH, np.inf
+                if backtracks > tuning.MOST_BACKTRACKS:
+                    factor, ceiling = self._best.factor, np.inf
+        objective = self._best.offer_metric(factor, self.pairs.violation)
+        self._has_failed = backtracks > 0 or objective > tuning.FAILED_SET_RISE * expected
+        # The least tilt of a metric of low rank brings other rows close, so no working set holds for long.
+        self.scans_every_step |= self._has_failed and self._rank_limit is not None
         return factor, objective
 
     def _halfway_to_best(self, factor: Floats) -> Floats:
-        best = self._ledger.factor
+        """In M, not in L."""
+        best = self._best.factor
         if self._problem.diagonal:
             return np.hypot(best, factor) / 2**0.5
         _, lengths, rows = np.linalg.svd(np.vstack([best, factor]), full_matrices=False)

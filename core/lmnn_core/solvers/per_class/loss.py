@@ -38,7 +38,7 @@ class ClassLoss:
                 self._ridge -= (1 - problem.mu) * differences.T @ differences
 
     def with_gradient(self, factors: Floats, width: float) -> tuple[float, Floats]:
-        """The hinge is rounded over `width`, centred on its kink."""
+        """The hinge is smoothed over `width`, centred on its kink."""
         mu, points = self._problem.mu, self._points
         own = np.vstack([points[span] @ factor.T for span, factor in zip(self._spans, factors, strict=True)])
         pulls = np.column_stack([np.sum((own - own[column]) ** 2, axis=1) for column in self._targets.T])

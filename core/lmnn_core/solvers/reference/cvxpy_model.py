@@ -1,9 +1,4 @@
-"""The semidefinite programme as the paper writes it, in cvxpy. Run as a child process of `reference`."""
-
-import pickle
-import signal
-import sys
-import warnings
+"""The semidefinite programme as the paper writes it, in cvxpy. Only the child process imports it."""
 
 import cvxpy as cp
 import numpy as np
@@ -29,15 +24,3 @@ def solve_programme(
     margins = leads >= 1 - slacks
     cp.Problem(cp.Minimize(pull + mu * cp.sum(slacks)), [margins]).solve(solver=cp.CLARABEL)
     return np.asarray(metric.value, float), np.asarray(margins.dual_value, float)
-
-
-def _serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl+C means
-    warnings.simplefilter("ignore")  # the parent's certificate judges the accuracy
-    while True:  # until the parent ends this process, or its pipe closes
-        pickle.dump(solve_programme(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
-        sys.stdout.buffer.flush()
-
-
-if __name__ == "__main__":
-    _serve()

@@ -3,20 +3,15 @@
 cvxpy can't be interrupted and Clarabel can panic, so the programme is solved in a child process.
 """
 
-import pickle
-import subprocess
-import sys
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.errors import InputError
+from lmnn_core.geometry.compute.child_process import ChildDied, child_process
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.pair_set import PairSet, collect_pairs
-from lmnn_core.monitor import Monitor
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.best_so_far import BestSoFar
 from lmnn_core.solvers.problem import Problem, is_on_span
@@ -24,9 +19,12 @@ from lmnn_core.solvers.solution import Status
 
 MOST_TARGET_PAIRS = 10_000
 MOST_COEFFICIENTS = 1_000_000  # target pairs × variables of M; about a minute
-_MOST_HELD = 20 * MOST_COEFFICIENTS
+_MOST_HELD = 20 * MOST_COEFFICIENTS  # triplets × their coefficients
+_OVERHEAD = 50  # of a triplet in cvxpy, counted in coefficients
+_NEW_PER_TARGET = 3  # triplets that the first round takes; later rounds may double what is held
+_ON_MARGIN = 1e-7  # about Clarabel's accuracy
 _ADVICE = "The native solver reaches the same optimum, and proves it."
-_Answer = tuple[Floats, Floats]
+_SOLVE_PROGRAMME = "lmnn_core.solvers.reference.cvxpy_model:solve_programme"
 
 
 def check_size(n: int, features: int, settings: SolverSettings) -> None:
@@ -41,15 +39,15 @@ def check_size(n: int, features: int, settings: SolverSettings) -> None:
         )
 
 
-def solve(ledger: BestSoFar, pairs: PairSet, tol: float, threads: Threads) -> Status:
-    """`pairs` hold the impostors of the ledger's metric."""
-    problem = ledger.problem
+def solve(best: BestSoFar, pairs: PairSet, tol: float, threads: Threads) -> Status:
+    """`pairs` hold the impostors of the best metric so far."""
+    problem = best.problem
     points, n = problem.points[:, : problem.d], len(problem.points)
-    held, factor = np.empty(0, np.int64), ledger.factor
-    with _child(threads.monitor) as ask:
+    held, factor = np.empty(0, np.int64), best.factor
+    with suppress(ChildDied), child_process(_SOLVE_PROGRAMME, threads.monitor) as solve_programme:
         while len(new := _worst_triplets(problem, factor, pairs, held, threads)):
             held = np.concatenate([held, new])
-            if len(held) * (problem.d**2 + 50) > _MOST_HELD:
+            if len(held) * (problem.d**2 + _OVERHEAD) > _MOST_HELD:
                 raise InputError(
                     f"The classes overlap too much for cvxpy: {len(held):,} triplets count. {_ADVICE}"
                 )
@@ -59,22 +57,22 @@ def solve(ledger: BestSoFar, pairs: PairSet, tol: float, threads: Threads) -> St
                 points[i] - points[impostor],
             )
             threads.monitor.step(f"cvxpy is solving for {len(held):,} of {problem.triplets.count:,} triplets")
-            answer = ask((to_target, to_impostor, problem.mu, problem.diagonal))
-            if answer is None or not all(np.isfinite(part).all() for part in answer):
+            answer = solve_programme(to_target, to_impostor, problem.mu, problem.diagonal)
+            if not all(np.isfinite(part).all() for part in answer):
                 break
             metric, multipliers = answer[0], answer[1].clip(0, problem.mu)
-            slope = np.eye(problem.d) + (to_target.T * multipliers) @ to_target
-            slope -= (to_impostor.T * multipliers) @ to_impostor
+            gradient = np.eye(problem.d) + (to_target.T * multipliers) @ to_target
+            gradient -= (to_impostor.T * multipliers) @ to_impostor
             if problem.diagonal:
-                factor, slope = np.sqrt(metric.clip(min=0)), np.diag(slope)
+                factor, gradient = np.sqrt(metric.clip(min=0)), np.diag(gradient)
             else:
                 weights, axes = np.linalg.eigh(metric)
                 factor = (axes * np.sqrt(weights.clip(min=0))).T
             pairs = collect_pairs(problem.embed(factor), problem.triplets, threads)
-            ledger.offer_metric(factor, pairs.violation)
-            ledger.offer_bound(problem.lower_bound(float(multipliers.sum()), slope))
-            ledger.close_round(len(held))
-    return Status.OPTIMAL if ledger.certificate.gap <= tol else Status.STALLED
+            best.offer_metric(factor, pairs.violation)
+            best.offer_bound(problem.lower_bound(float(multipliers.sum()), gradient))
+            best.record_round(len(held))
+    return Status.OPTIMAL if best.certificate.gap <= tol else Status.STALLED
 
 
 def _worst_triplets(problem: Problem, factor: Floats, pairs: PairSet, held: Ints, threads: Threads) -> Ints:
@@ -83,7 +81,7 @@ def _worst_triplets(problem: Problem, factor: Floats, pairs: PairSet, held: Ints
     n, k = problem.triplets.targets.shape
     margins = problem.triplets.target_distances(points) + 1
     # The first round also takes those exactly on the margin, which are all that holds separate classes apart.
-    least, most = 1e-7 if len(held) else -1e-7, max(3 * n * k, len(held))
+    least, most = _ON_MARGIN if len(held) else -_ON_MARGIN, max(_NEW_PER_TARGET * n * k, len(held))
     codes, depths = np.empty(0, np.int64), np.empty(0)
     for piece in pairs.share(0, 1, threads):
         first, second = piece.listed()
@@ -98,36 +96,3 @@ def _worst_triplets(problem: Problem, factor: Floats, pairs: PairSet, held: Ints
         chosen = np.argsort(depths, kind="stable")[:: len(depths) // most + 1]
         codes, depths = codes[chosen], depths[chosen]
     return codes
-
-
-@contextmanager
-def _child(monitor: Monitor) -> Iterator[Callable[[object], _Answer | None]]:
-    """Gives a function that has one programme solved; its answer is None if the child has died."""
-    command = [sys.executable, "-P", "-m", "lmnn_core.solvers.reference.cvxpy_model"]
-    pipe = subprocess.PIPE
-
-    def exchange(question: object) -> _Answer | None:
-        assert child.stdin
-        assert child.stdout
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
-            pickle.dump(question, child.stdin)
-            child.stdin.flush()
-            answer: _Answer = pickle.load(child.stdout)
-            return answer
-        return None
-
-    def ask(question: object) -> _Answer | None:
-        answer = courier.submit(exchange, question)
-        while not wait([answer], timeout=0.05).done:
-            monitor.check()
-        return answer.result()
-
-    with (
-        suppress(BrokenPipeError),
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as child,
-        ThreadPoolExecutor(1) as courier,
-    ):
-        try:
-            yield ask
-        finally:
-            child.kill()

@@ -1,0 +1,72 @@
+"""Calls that can't be interrupted, made in a process that Stop ends.
+
+Not `multiprocessing`, which would run the user's script again in the child.
+"""
+
+import os
+import pickle
+import pkgutil
+import signal
+import subprocess
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from lmnn_core.monitor import Monitor
+
+_POLL_SECONDS = 0.05  # bounds the wait after Stop
+
+
+class ChildDied(Exception):
+    """The function raised, or its process crashed."""
+
+
+@contextmanager
+def child_process(function: str, monitor: Monitor) -> Iterator[Callable[..., Any]]:
+    """Gives a stand-in for "module:function", which only the child imports. It raises `Cancelled` on Stop."""
+    command = [sys.executable, "-P", "-m", __name__, function]
+    pipe = subprocess.PIPE
+
+    def exchange(arguments: tuple[object, ...]) -> object:
+        assert child.stdin
+        assert child.stdout
+        try:
+            pickle.dump(arguments, child.stdin)
+            child.stdin.flush()
+            return pickle.load(child.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            raise ChildDied from error
+
+    def call(*arguments: object) -> object:
+        answer = pipe_thread.submit(exchange, arguments)
+        while not wait([answer], timeout=_POLL_SECONDS).done:
+            monitor.check()
+        return answer.result()
+
+    with (
+        suppress(BrokenPipeError),  # closing the pipe sends what a killed child had not read
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as child,
+        ThreadPoolExecutor(1) as pipe_thread,
+    ):
+        try:
+            yield call
+        finally:
+            child.kill()
+
+
+def _serve(name: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl+C means
+    warnings.simplefilter("ignore")  # nobody reads them, and the environment may make them errors
+    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as answers:
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a library prints must not pass for an answer
+        function = pkgutil.resolve_name(name)
+        while True:  # until the parent ends this process, or its pipe closes
+            pickle.dump(function(*pickle.load(sys.stdin.buffer)), answers)
+            answers.flush()
+
+
+if __name__ == "__main__":
+    _serve(sys.argv[1])

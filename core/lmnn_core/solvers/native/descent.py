@@ -1,0 +1,86 @@
+"""One round on the working set: a projected gradient step in M, then preconditioned L-BFGS over L."""
+
+import numpy as np
+
+from lmnn_core.arrays import Floats
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.pair_set import TooManyImpostors
+from lmnn_core.solvers.native import hessian, lbfgs, tuning
+from lmnn_core.solvers.native.curvature import estimate_curvature
+from lmnn_core.solvers.native.loss import Evaluation, SmoothedLoss
+from lmnn_core.solvers.native.preconditioner import projected_step
+from lmnn_core.solvers.native.smoothing import Smoothing
+from lmnn_core.solvers.native.working_set import WorkingSet
+from lmnn_core.solvers.problem import Problem
+
+
+class Descent:
+    """Works in float32 until that is not enough, and keeps its estimate of the curvature between rounds."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        working: WorkingSet,
+        float64_loss: SmoothedLoss,
+        threads: Threads,
+        rank_limit: int | None,
+    ) -> None:
+        self._problem, self._working, self._threads = problem, working, threads
+        self._rank = rank_limit or problem.d
+        self._float64_loss = float64_loss
+        self._loss, self._noise = SmoothedLoss(problem, np.float32, threads), tuning.FLOAT32_NOISE
+        self._estimated_at = np.inf  # the objective at which the curvature was last estimated
+        self._correction = 1.0  # of that estimate, as L-BFGS finds it
+
+    def use_float64(self) -> None:
+        self._loss, self._noise = self._float64_loss, tuning.FLOAT64_NOISE
+
+    def improve(
+        self, factor: Floats, evaluation: Evaluation, smoothing: Smoothing, iterations: int
+    ) -> Floats:
+        problem, working = self._problem, self._working
+        has_hessian = smoothing.is_huber and hessian.is_worth_forming(problem, working.pairs)
+        curvature = self._curvature_at(factor, evaluation.objective)
+        if not has_hessian:
+            curvature = curvature * self._correction**0.5
+
+        present = max(evaluation.smoothed, evaluation.objective if smoothing.is_huber else 0)
+        ceiling = tuning.PROJECTED_CEILING * present
+        for trial in range(tuning.PROJECTED_TRIALS):
+            inverse_step = tuning.FIRST_INVERSE_STEP * tuning.INVERSE_STEP_GROWTH**trial
+            preconditioner = projected_step(factor, evaluation.gradient, curvature, inverse_step, self._rank)
+            loss, gradient = self._loss_at(preconditioner.origin, smoothing, ceiling)
+            if loss <= ceiling:
+                break
+        if has_hessian:
+            preconditioner = hessian.refine(
+                preconditioner, problem, working.pairs, smoothing.widths, self._threads
+            )
+
+        def preconditioned_loss(point: Floats) -> tuple[float, Floats]:
+            loss, gradient = self._loss_at(preconditioner.factor(point), smoothing, ceiling)
+            return loss, preconditioner.gradient(gradient)
+
+        found = lbfgs.minimise(
+            preconditioned_loss, loss, preconditioner.gradient(gradient), iterations, self._noise
+        )
+        if not has_hessian:
+            self._correction *= float(np.clip(found.curvature, *tuning.CORRECTION_RANGE))
+        if found.is_stuck:
+            self.use_float64()
+        factor = preconditioner.factor(found.point)
+        working.pairs = working.pairs_for_step(factor)
+        return factor
+
+    def _curvature_at(self, factor: Floats, objective: float) -> Floats:
+        if abs(objective - self._estimated_at) > tuning.STALE_CURVATURE * objective:
+            self._curvature = estimate_curvature(self._problem, factor, self._working.pairs, self._threads)
+            self._estimated_at = objective
+        return self._curvature
+
+    def _loss_at(self, factor: Floats, smoothing: Smoothing, ceiling: float) -> tuple[float, Floats]:
+        try:
+            pairs = self._working.pairs_for_step(factor, tuning.HOPELESS_LOSS * ceiling)
+        except TooManyImpostors:
+            return np.inf, np.zeros_like(factor)
+        return self._loss.with_gradient(factor, pairs, smoothing)

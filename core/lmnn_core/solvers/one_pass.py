@@ -1,0 +1,85 @@
+"""One fit for fixed targets: its start, then the solver, and under a rank limit a second solve."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from lmnn_core.errors import Cancelled
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.pair_set import PairSet, collect_pairs
+from lmnn_core.geometry.scale import best_scale
+from lmnn_core.settings import SolverSettings
+from lmnn_core.solvers.best_so_far import BestSoFar
+from lmnn_core.solvers.native import tuning
+from lmnn_core.solvers.native.solver import NativeSolver
+from lmnn_core.solvers.reference import solver as reference
+from lmnn_core.solvers.solution import Solution, Status
+
+
+class Pass:
+    """Making it is step 2 of docs/method.md, with the first scan. From then on there is a metric to give."""
+
+    def __init__(
+        self, best: BestSoFar, settings: SolverSettings, threads: Threads, start: Solution | None
+    ) -> None:
+        problem, limit, is_native = best.problem, settings.n_components, settings.solver == "native"
+        self._problem, self._best, self._settings = problem, best, settings
+        self._rank_limit = limit if limit is not None and limit < problem.full_rank else None
+        # Under a rank limit the fit of full rank is only a guide, which nobody sees.
+        self._full = BestSoFar(problem, best.smoothing) if self._rank_limit else best
+
+        scaled = best_scale(problem.original, problem.triplets, problem.euclidean_pull / problem.mu, threads)
+        self._full.offer_euclidean(scaled.scale, scaled.violation)
+        self.euclidean_scale, self._pairs, self._factor = scaled.scale, scaled.pairs, self._full.factor
+        if not problem.d:
+            best.offer_bound(problem.mu * scaled.violation)  # all rows are one point, under any metric
+        elif start is not None and is_native:
+            self._start_from(start, threads)
+        self._full.record_round(self._pairs.size if is_native else 0)
+
+    def solve(self, threads: Threads) -> Status | None:
+        """Steps 3 to 5. None if they were interrupted."""
+        status = None
+        with suppress(Cancelled):
+            status = self._solve_full_rank(threads)
+        if not self._rank_limit:
+            return status
+        best, pairs = self._best, self._truncate(threads.watched_by(threads.monitor.finishing()))
+        if not self._problem.d:
+            return status
+        with suppress(Cancelled):
+            return NativeSolver(
+                best, best.factor, pairs, self._settings.tol, threads, self._rank_limit
+            ).solve()
+        return None
+
+    def _start_from(self, start: Solution, threads: Threads) -> None:
+        problem = self._problem
+        self._factor = problem.from_user_units(start.components)
+        self._pairs = collect_pairs(problem.embed(self._factor), problem.triplets, threads, tuning.FAR_REACH)
+        self._full.offer_metric(self._factor, self._pairs.violation)
+        self._full.smoothing = min(start.smoothing, tuning.COLD_WIDTH)
+
+    def _solve_full_rank(self, threads: Threads) -> Status:
+        tol = self._settings.tol
+        if not self._problem.d:
+            return Status.OPTIMAL
+        if self._settings.solver == "cvxpy":
+            return reference.solve(self._full, self._pairs, tol, threads)
+        if self._rank_limit:
+            tol = max(tol, tuning.GAP_BEFORE_TRUNCATION)
+        solver = NativeSolver(self._full, self._factor, self._pairs, tol, threads)
+        del self._pairs  # so that its memory is freed when the solver replaces it
+        return solver.solve()
+
+    def _truncate(self, threads: Threads) -> PairSet:
+        """Keeps the principal axes of the rows under the metric of full rank, at their best scale."""
+        problem, factor = self._problem, self._full.factor
+        points = problem.embed(factor)[:, : len(factor)]
+        factor = np.linalg.eigh(points.T @ points)[1][:, ::-1][:, : self._rank_limit].T @ factor
+        pull = float(np.sum(factor**2))
+        scaled = best_scale(problem.embed(factor), problem.triplets, pull / problem.mu, threads)
+        self._best.offer_metric(np.sqrt(scaled.scale) * factor, scaled.violation)
+        self._best.offer_bound(self._full.certificate.lower_bound)
+        self._best.record_round(scaled.pairs.size)
+        return scaled.pairs
