@@ -1,5 +1,6 @@
 """From a table's values to the features that are fitted: fill in, code one-hot, scale, then PCA."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,10 +8,12 @@ import numpy as np
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.data.limits import MAX_FITTED_FEATURES, check_size
+from lmnn_core.data.prepare.skew import RANK_KNOTS, log_knee, rank_knots
 from lmnn_core.errors import InputError
 from lmnn_core.settings import PreparationSettings
 
 _COMPONENTS_IF_TOO_WIDE = 1000
+STANDARDISING = ("standard", "log", "rank")  # the scalings that end with mean 0 and deviation 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,9 @@ class Preparation:
     scale: Floats  # (inputs,)
     axes: Floats | None  # (components, inputs) principal axes
     had_missing: bool  # among the training rows
+    log_knees: Floats | None = None  # (inputs,) x becomes arcsinh(x / knee); 0 leaves an input alone
+    rank_values: Floats | None = None  # (inputs, knots) x becomes interp(x, values, levels)
+    rank_levels: Floats | None = None  # (inputs, knots)
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -56,6 +62,15 @@ class Preparation:
             steps.append(f"Replace each of these by one 0/1 column per category: {', '.join(coded)}.")
         if self.unit_length:
             steps.append("Divide each row by its Euclidean length.")
+        if self.log_knees is not None:
+            steps.append(
+                "Replace the value x of each input j by arcsinh(x / log_knees[j]), unless that knee is 0."
+            )
+        if self.rank_values is not None:
+            steps.append(
+                "Replace the value x of each input j by its rank, interp(x, rank_values[j], rank_levels[j]): "
+                "linear between those values, and constant beyond them."
+            )
         return tuple(steps)
 
     def inputs(self, values: Floats) -> Floats:
@@ -67,6 +82,13 @@ class Preparation:
         if self.unit_length:
             lengths = np.sqrt(np.einsum("ij,ij->i", inputs, inputs))
             inputs /= np.where(lengths > 0, lengths, 1)[:, None]
+        if self.log_knees is not None:
+            is_logged = self.log_knees > 0
+            np.divide(inputs, self.log_knees, out=inputs, where=is_logged)
+            np.arcsinh(inputs, out=inputs, where=is_logged)
+        if self.rank_values is not None and self.rank_levels is not None:
+            for index, (knots, levels) in enumerate(zip(self.rank_values, self.rank_levels, strict=True)):
+                inputs[:, index] = np.interp(inputs[:, index], knots, levels)
         return inputs
 
     def transform(self, values: Floats) -> Floats:
@@ -86,17 +108,21 @@ def fit_preparation(dataset: Dataset, train: Ints, settings: PreparationSettings
     """Looks at the rows `train` only."""
     preparation = _fit_coding(dataset, train, unit_length=settings.scale == "l2")
     check_size(dataset.name, len(dataset.labels), len(preparation.input_columns), "features after coding")
-    components = settings.pca
+    if settings.scale == "log":
+        preparation = _with_logs(preparation, dataset, train)
+    elif settings.scale == "rank":
+        preparation = _with_ranks(preparation, dataset, train)
+    components, is_standardised = settings.pca, settings.scale in STANDARDISING
     if components is None and len(preparation.input_columns) > MAX_FITTED_FEATURES:
         components = _COMPONENTS_IF_TOO_WIDE
-    if settings.scale != "standard" and components is None:
+    if not is_standardised and components is None:
         return preparation
 
     inputs = preparation.inputs(dataset.values[train])
     # Indicators stay 0 or 1 apart: dividing by its deviation would blow up a rare category.
     is_scaled = (preparation.input_categories < 0) & (np.ptp(inputs, axis=0) > 0)
     centre = inputs.mean(axis=0)
-    scale = np.where(is_scaled & (settings.scale == "standard"), inputs.std(axis=0), 1.0)
+    scale = np.where(is_scaled & is_standardised, inputs.std(axis=0), 1.0)
     axes = None
     if components is not None:
         inputs -= centre
@@ -134,6 +160,29 @@ def _fit_coding(dataset: Dataset, train: Ints, unit_length: bool) -> Preparation
         axes=None,
         had_missing=had_missing,
     )
+
+
+def _numbers(preparation: Preparation, dataset: Dataset, train: Ints) -> Iterator[tuple[int, Floats]]:
+    """Each numeric input, and its training cells that are not missing."""
+    for index in np.flatnonzero(preparation.input_categories < 0).tolist():
+        cells = dataset.values[train, preparation.input_columns[index]]
+        yield index, cells[~np.isnan(cells)]
+
+
+def _with_logs(preparation: Preparation, dataset: Dataset, train: Ints) -> Preparation:
+    knees = np.zeros(len(preparation.input_columns))
+    for index, cells in _numbers(preparation, dataset, train):
+        knees[index] = log_knee(cells)
+    return replace(preparation, log_knees=knees)
+
+
+def _with_ranks(preparation: Preparation, dataset: Dataset, train: Ints) -> Preparation:
+    count = min(max(len(train), 2), RANK_KNOTS)
+    values, levels = np.ones((2, len(preparation.input_columns), count))
+    values[:, 0] = levels[:, 0] = 0  # so an indicator keeps its 0 and 1
+    for index, cells in _numbers(preparation, dataset, train):
+        values[index], levels[index] = rank_knots(cells, count)
+    return replace(preparation, rank_values=values, rank_levels=levels)
 
 
 def _principal_axes(centred: Floats, wanted: int) -> Floats:

@@ -1,0 +1,39 @@
+"""The two scalings for skewed measurements, each fitted on one column's training cells."""
+
+import numpy as np
+
+from lmnn_core.arrays import Floats
+
+RANK_KNOTS = 256  # at most; a stored rank is then within 1 / 127 of the true one
+_KNEE_QUANTILE = 0.05  # low, but not at the mercy of one stray tiny value
+_WIDEST_RANGE = 1e100  # of a column's largest value to its knee, so that their ratio stays finite
+_AS_GOOD_AS_ZERO = 1e-280  # between smaller knots, the slope of the interpolation would overflow
+
+
+def log_knee(cells: Floats) -> float:
+    """The s of arcsinh(x / s), which is linear below s and a logarithm above; 0 for a column of zeros.
+
+    It is one of the column's own magnitudes, so the unit cancels.
+    """
+    sizes = np.abs(cells[cells != 0])
+    if not len(sizes):
+        return 0.0
+    knee = max(np.quantile(sizes, _KNEE_QUANTILE), sizes.max() / _WIDEST_RANGE)
+    if cells.min() < 0 < cells.max():
+        # Values on both sides of 0 show how wide its neighbourhood is: a logarithm would tear that apart.
+        knee = max(knee, min(np.median(cells[cells > 0]), -np.median(cells[cells < 0])))
+    return float(knee)
+
+
+def rank_knots(cells: Floats, count: int) -> tuple[Floats, Floats]:
+    """`count` rising values, the last repeated to fill up, and each one's rank as a share of the cells."""
+    cells = np.where(np.abs(cells) < _AS_GOOD_AS_ZERO, 0.0, cells)
+    values, repeats = np.unique(cells if len(cells) else np.zeros(1), return_counts=True)
+    levels = (repeats.cumsum() - repeats / 2) / repeats.sum()  # tied cells take their mean rank
+    kept = np.arange(len(values))
+    if len(values) > count:
+        # The values on both sides of evenly spaced ranks, so that the jump at a large tie is kept.
+        above = np.searchsorted(levels, np.linspace(levels[0], levels[-1], count // 2))
+        kept = np.union1d(above, np.maximum(above - 1, 0))
+    kept = np.pad(kept, (0, count - len(kept)), mode="edge")
+    return values[kept], levels[kept]

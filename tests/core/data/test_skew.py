@@ -1,0 +1,117 @@
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import rankdata, skew, zscore
+
+from lmnn_core.data.dataset import Feature, dataset_from_arrays
+from lmnn_core.data.prepare.features import fit_preparation
+from lmnn_core.settings import PreparationSettings
+
+both_scalings = pytest.mark.parametrize("scale", ["log", "rank"])
+
+
+def awkward(rows=60, seed=0):
+    """Skewed, mostly zero, signed, negative, tied, constant, zero, empty, nearly underflowing; a category."""
+    random = np.random.default_rng(seed)
+    skewed = random.lognormal(0, 2, rows)
+    columns = [
+        skewed,
+        skewed * (random.random(rows) < 0.3),
+        random.normal(size=rows),
+        -skewed,
+        skewed.round(),
+    ]
+    columns += [
+        np.full(rows, 0.1),
+        np.zeros(rows),
+        np.full(rows, np.nan),
+        10 ** random.uniform(-320, 0, rows),
+    ]
+    dataset = dataset_from_arrays(np.column_stack([*columns, np.arange(rows) % 2]), np.arange(rows) % 3)
+    return replace(dataset, features=(*dataset.features[:-1], Feature("hue", ("red", "green"))))
+
+
+def fitted(dataset, scale, rows=None):
+    return fit_preparation(dataset, np.arange(rows or len(dataset.labels)), PreparationSettings(scale))
+
+
+def scaled(column, scale):
+    dataset = dataset_from_arrays(column[:, None], np.arange(len(column)) % 2)
+    return fitted(dataset, scale).transform(dataset.values)[:, 0]
+
+
+@both_scalings
+@pytest.mark.filterwarnings("error")
+def test_numbers_end_standardised_and_categories_stay_one_apart(scale):
+    dataset = awkward()
+    preparation = fitted(dataset, scale)
+    features = preparation.transform(dataset.values)
+    np.testing.assert_allclose(features.mean(axis=0), 0, atol=1e-12)
+    np.testing.assert_allclose(features.std(axis=0)[:9], [1, 1, 1, 1, 1, 0, 0, 0, 1], atol=1e-12)
+    assert preparation.inputs(dataset.values)[:2, -2:].tolist() == [[1, 0], [0, 1]]
+    assert np.ptp(features[:, -2:], axis=0).tolist() == [1, 1]
+
+
+@both_scalings
+@given(seed=st.integers(0, 99), unit=st.sampled_from([1e-9, 0.37, 1e12]))
+def test_a_change_of_unit_changes_nothing(scale, seed, unit):
+    dataset = awkward(seed=seed)
+    other = replace(dataset, values=dataset.values * ([unit] * 8 + [1, 1]))
+    features = [fitted(each, scale, 40).transform(each.values) for each in (dataset, other)]
+    np.testing.assert_allclose(*features, atol=1e-9)
+
+
+@both_scalings
+def test_test_rows_have_no_influence(scale):
+    dataset, other = awkward(), awkward()
+    other.values[40:, :9] = -1e6
+    assert pickle.dumps(fitted(dataset, scale, 40)) == pickle.dumps(fitted(other, scale, 40))
+
+
+def test_log_is_a_logarithm_of_positive_values_and_spares_values_around_zero():
+    normal = np.random.default_rng(0).normal(size=2000)
+    assert np.corrcoef(scaled(np.exp(2 * normal), "log"), normal)[0, 1] > 0.99
+    assert np.corrcoef(scaled(normal, "log"), normal)[0, 1] > 0.98
+    assert abs(skew(scaled(np.exp(2 * normal) - 0.05, "log"))) < 0.5  # after a blank was subtracted
+
+
+@given(st.lists(st.integers(-5, 20), min_size=2, max_size=80).filter(lambda cells: len(set(cells)) > 1))
+def test_ranks_are_exact_on_few_values_and_ties_share_theirs(cells):
+    np.testing.assert_allclose(scaled(np.array(cells) ** 3.0, "rank"), zscore(rankdata(cells)), atol=1e-9)
+
+
+def test_ranks_of_many_rows_are_stored_in_bounded_size_and_stay_close():
+    dataset = awkward(20_000)
+    preparation = fitted(dataset, "rank")
+    assert preparation.rank_values.shape == preparation.rank_levels.shape == (11, 256)
+    exact = (rankdata(dataset.values[:, :5], axis=0) - 0.5) / 20_000
+    assert np.abs(preparation.inputs(dataset.values)[:, :5] - exact).max() < 1 / 127
+
+
+@both_scalings
+def test_the_stated_steps_replay_with_numpy(scale):
+    dataset = awkward()
+    preparation = fitted(dataset, scale, 40)
+    X = fitted(dataset, "none", 40).inputs(dataset.values)
+    for j in range(X.shape[1]):
+        if scale == "rank":
+            X[:, j] = np.interp(X[:, j], preparation.rank_values[j], preparation.rank_levels[j])
+        elif preparation.log_knees[j]:
+            X[:, j] = np.arcsinh(X[:, j] / preparation.log_knees[j])
+    matrix, offset = preparation.affine()
+    np.testing.assert_allclose(X @ matrix.T + offset, preparation.transform(dataset.values), atol=1e-9)
+    stated = {"log": "arcsinh(x / log_knees[j])", "rank": "interp(x, rank_values[j], rank_levels[j])"}
+    assert stated[scale] in preparation.steps_before_affine[-1]
+
+
+def test_a_pickle_from_before_these_scalings_still_transforms():
+    dataset = awkward()
+    preparation = fitted(dataset, "standard")
+    expected = preparation.transform(dataset.values)
+    for name in ("log_knees", "rank_values", "rank_levels"):
+        del vars(preparation)[name]
+    assert np.array_equal(pickle.loads(pickle.dumps(preparation)).transform(dataset.values), expected)
