@@ -10,7 +10,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 
-from data_tables import notice
+from data_tables import ROWS, joined, notice
 from lmnn_core.data.dataset import Feature, dataset_from_arrays
 from lmnn_core.data.prepare.features import fit_preparation
 from lmnn_core.data.prepare.prepared_data import prepare
@@ -54,14 +54,59 @@ def test_groups_are_never_split(seed):
     assert 25 <= len(test) <= 35
 
 
-def test_own_test_rows_share_zero_and_plain_draw():
-    dataset = table([20, 20], is_test=np.arange(40) >= 35)
-    assert split_rows(dataset, SplitSettings())[1].tolist() == [35, 36, 37, 38, 39]
-    assert len(split_rows(dataset, SplitSettings(test_share=0))[0]) == 40
-    train, test = split_rows(dataset, SplitSettings(train_rows=11, test_rows=7))
-    assert (len(train), len(test), len({*train, *test})) == (11, 7, 18)
-    with pytest.raises(InputError, match="from 40 rows"):
-        split_rows(dataset, SplitSettings(train_rows=35, test_rows=7))
+def test_a_draw_by_count_is_the_start_of_one_permutation():
+    shuffled = np.random.default_rng(4).permutation(40).tolist()
+    train, test = split_rows(table([20, 20]), SplitSettings(seed=4, train_rows=11, test_rows=7))
+    assert (train.tolist(), test.tolist()) == (sorted(shuffled[:11]), sorted(shuffled[11:18]))
+    assert split_rows(table([20, 20]), SplitSettings(seed=4, train_rows=11))[1].tolist() == sorted(
+        shuffled[11:]
+    )
+    for train_rows, test_rows in [(35, 7), (41, None), (0, 5), (-1, None), (5, -1)]:
+        with pytest.raises(InputError, match="from 40 rows"):
+            split_rows(table([20, 20]), SplitSettings(train_rows=train_rows, test_rows=test_rows))
+
+
+@given(st.integers(0, 99), st.integers(1, 70), st.none() | st.integers(0, 30))
+def test_a_draw_by_count_keeps_groups_whole(seed, train_rows, test_rows):
+    groups = np.random.default_rng(seed).integers(20, size=100)
+    split = SplitSettings(seed=seed, train_rows=train_rows, test_rows=test_rows)
+    train, test = split_rows(table([60, 40], groups=groups), split)
+    assert not set(groups[train]) & set(groups[test])
+    assert train.tolist() == np.flatnonzero(np.isin(groups, groups[train])).tolist()
+    largest = np.bincount(groups).max()
+    assert len(train) > 0
+    assert abs(len(train) - train_rows) < largest
+    assert len(train) + len(test) == 100 if test_rows is None else abs(len(test) - test_rows) < largest
+
+
+def test_a_notice_says_where_groups_change_the_asked_sizes():
+    dataset = table([75, 75], groups=np.arange(150) // 5)
+    assert not prepare(dataset, FitSettings(SplitSettings(train_rows=80, test_rows=20))).notices
+    found = notice(prepare(dataset, FitSettings(SplitSettings(train_rows=83, test_rows=22))), "whole_groups")
+    assert "80 training and 20 test rows, not 83 and 22" in found.text
+
+
+def test_a_draw_by_count_never_trains_on_given_test_rows():
+    dataset = table([20, 20], is_test=np.arange(40) >= 25)
+    data = prepare(dataset, FitSettings(SplitSettings(train_rows=20, test_rows=7)))
+    assert (len(data.train), len(data.test)) == (20, 7)
+    assert data.train.max() < 25 <= data.test.min()
+    assert notice(data, "own_test_rows").text == "The test rows are 7 of the 15 rows given for testing."
+    assert split_rows(dataset, SplitSettings(train_rows=20))[1].tolist() == list(range(25, 40))
+    with pytest.raises(InputError, match="the given 25 training and 15 test rows"):
+        split_rows(dataset, SplitSettings(train_rows=26))
+
+
+def test_a_share_of_zero_fits_a_test_file_too_and_says_so(read, write):
+    dataset = read(joined(ROWS[:21]), test_source=write(joined([ROWS[0], *ROWS[21:]]), "test.csv")).dataset
+    data = prepare(dataset, FitSettings(SplitSettings(test_share=0)))
+    assert (len(data.train), len(data.test)) == (30, 0)
+    assert not any("The test rows are" in each.text for each in data.notices)
+    found = notice(data, "own_test_rows_fitted")
+    assert "all rows are fitted, including the 10 rows given for testing" in found.text
+    data = prepare(dataset, FitSettings().changed(**found.remedy.changes))
+    assert data.test.tolist() == list(range(20, 30))
+    assert notice(data, "own_test_rows").text == "The test rows are the 10 that come from test.csv."
 
 
 def test_dropped_rows_are_in_neither_part():

@@ -12,7 +12,7 @@ from lmnn_core.data.prepare.features import Preparation, fit_preparation
 from lmnn_core.data.prepare.splits import split_rows
 from lmnn_core.errors import InputError
 from lmnn_core.notices import Notice, Remedy
-from lmnn_core.settings import FitSettings
+from lmnn_core.settings import FitSettings, SplitSettings
 from lmnn_core.wording import counted, listed, quoted
 
 _VERY_DIFFERENT = 100  # ratio of two standard deviations
@@ -36,13 +36,29 @@ def prepare(dataset: Dataset, settings: FitSettings) -> PreparedData:
     features = preparation.transform(dataset.values)
     data = PreparedData(dataset, train, test, preparation, features, ())
     notices = (
-        *dataset.notices,
+        *_dataset_notices(data, settings.split),
         *_missing_cells(dataset, settings),
         *_split_notices(data, settings),
         *_width_notices(data, settings),
         *_scale_notices(data, settings),
     )
     return PreparedData(dataset, train, test, preparation, features, notices)
+
+
+def _dataset_notices(data: PreparedData, split: SplitSettings) -> list[Notice]:
+    """A reading says which rows the data gives for testing, but only the split knows what became of them."""
+    dataset = data.dataset
+    given = 0 if dataset.is_test is None else int(dataset.is_test.sum())
+    if not given or given == len(data.test):
+        return list(dataset.notices)
+    offered = f"the {counted(given, 'row')} given for testing"
+    if split.train_rows is None and split.test_share == 0:
+        text = f"The test share is 0, so all rows are fitted, including {offered}. There is no test error."
+        remedy = Remedy("Hold them out", "split", {"test_share": SplitSettings().test_share})
+        outcome = Notice("own_test_rows_fitted", text, remedy)
+    else:
+        outcome = Notice("own_test_rows", f"The test rows are {len(data.test):,} of {offered}.")
+    return [*(notice for notice in dataset.notices if notice.code != "own_test_rows"), outcome]
 
 
 def _missing_cells(dataset: Dataset, settings: FitSettings) -> Iterator[Notice]:
@@ -80,8 +96,17 @@ def _split_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice
     if len(unseen := np.setdiff1d(dataset.labels[data.test], np.flatnonzero(sizes))):
         text = f"No training row is of class {listed(names[unseen])}, so its test rows count as errors."
         yield Notice("class_only_in_test", text)
-    if settings.split.test_share > 0 and settings.split.train_rows is None and not len(data.test):
+    split = settings.split
+    if split.train_rows is not None:
+        asked = split.train_rows, len(data.test) if split.test_rows is None else split.test_rows
+        if asked != (len(data.train), len(data.test)):
+            wanted = f"{asked[0]:,} and " + ("the rest" if split.test_rows is None else f"{asked[1]:,}")
+            sizes_drawn = f"{len(data.train):,} training and {len(data.test):,} test rows"
+            yield Notice("whole_groups", f"Groups are kept whole, so there are {sizes_drawn}, not {wanted}.")
+    elif split.test_share > 0 and not len(data.test):
         cause = "the classes are too small" if dataset.groups is None else "no whole group can be spared"
+        if dataset.is_test is not None:
+            cause = "none of the given ones can be used"
         yield Notice("no_test_rows", f"There are no test rows, and so no test error: {cause}.")
     if dataset.groups is not None and dataset.is_test is not None:
         shared = np.intersect1d(dataset.groups[data.train], dataset.groups[data.test])

@@ -29,7 +29,7 @@ def split_rows(dataset: Dataset, settings: SplitSettings, missing: str = "impute
     rows = usable_rows(dataset, missing)
     random = np.random.default_rng(settings.seed)
     if settings.train_rows is not None:
-        return _plain_draw(random.permutation(rows), settings.train_rows, settings.test_rows)
+        return _draw_by_count(dataset, rows, settings.train_rows, settings.test_rows, random)
     labels = dataset.labels[rows]
     if settings.test_share == 0:
         is_test = np.zeros(len(rows), dtype=bool)
@@ -42,14 +42,37 @@ def split_rows(dataset: Dataset, settings: SplitSettings, missing: str = "impute
     return rows[~is_test], rows[is_test]
 
 
-def _plain_draw(shuffled: Ints, train_rows: int, test_rows: int | None) -> tuple[Ints, Ints]:
-    end = max(train_rows, len(shuffled)) if test_rows is None else train_rows + test_rows
-    if not 0 < train_rows <= end <= len(shuffled):
-        raise InputError(
-            f"{train_rows:,} training rows and {end - train_rows:,} test rows "
-            f"can't be drawn from {len(shuffled):,} rows."
-        )
-    return np.sort(shuffled[:train_rows]), np.sort(shuffled[train_rows:end])
+def _draw_by_count(
+    dataset: Dataset, rows: Ints, train_rows: int, test_rows: int | None, random: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """Blind to the classes. Without `test_rows`, all rows that may be tested are."""
+    shuffled = random.permutation(rows)
+    if dataset.is_test is not None:
+        is_given = dataset.is_test[shuffled]
+        train, test = shuffled[~is_given], shuffled[is_given]
+        pool = f"the given {len(train):,} training and {len(test):,} test rows"
+    else:
+        train, test, pool = shuffled, shuffled[max(train_rows, 0) :], f"{len(rows):,} rows"
+    tested = len(test) if test_rows is None else test_rows
+    if not (0 < train_rows <= len(train) and 0 <= tested <= len(test)):
+        raise InputError(f"{train_rows:,} training rows and {tested:,} test rows can't be drawn from {pool}.")
+    if dataset.groups is None or dataset.is_test is not None:
+        return np.sort(train[:train_rows]), np.sort(test[:tested])
+    train = _groups_up_to(train_rows, rows, dataset.groups, random)
+    rest = np.setdiff1d(rows, train)
+    return train, rest if test_rows is None else _groups_up_to(test_rows, rest, dataset.groups, random)
+
+
+def _groups_up_to(count: int, rows: Ints, groups: Ints, random: np.random.Generator) -> Ints:
+    """In random order, each group that still fits into `count` rows; the smallest if none does."""
+    _, group_of_row, sizes = np.unique(groups[rows], return_inverse=True, return_counts=True)
+    order, is_taken, room = random.permutation(len(sizes)), np.zeros(len(sizes), dtype=bool), count
+    for group in order:
+        if sizes[group] <= room:
+            is_taken[group], room = True, room - sizes[group]
+    if count and len(rows) and not is_taken.any():
+        is_taken[order[sizes[order].argmin()]] = True
+    return rows[is_taken[group_of_row]]
 
 
 def _spare(sizes: Ints) -> Ints:
