@@ -1,0 +1,68 @@
+"""Each feature as a few ramps, so that a step may count for more in one part of its range than in another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier
+
+from lmnn_core.arrays import Floats, Ints
+from lmnn_core.maps.trees import Ranks
+from lmnn_core.monitor import Monitor
+
+NUMPY_RECIPE = """
+def mapped(x, a):
+    return np.clip((x[:, a["feature"]] - a["low"]) / (a["high"] - a["low"]), 0, 1)
+"""
+
+_COLUMNS, _MOST_RAMPS = 200, 8  # in all, where the features are few enough; for one feature
+_FEWEST_ROWS = 10  # on one ramp
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Column j rises from 0 to 1 as `feature[j]` goes from `low[j]` to `high[j]`.
+
+    A feature's ramps are in order and cover its training range. A constant feature has none.
+    """
+
+    feature: Ints
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor) -> Self:
+        """Ramps meet where a tree on that feature alone would cut."""
+        ranks = Ranks.of(rows)
+        levels = np.array([len(values) for values in ranks.values])
+        spare = _COLUMNS - np.count_nonzero(levels == 2)
+        ramps = int(np.clip(spare // max(np.count_nonzero(levels > 2), 1), 2, _MOST_RAMPS))
+        tree = DecisionTreeClassifier(max_leaf_nodes=ramps, min_samples_leaf=_FEWEST_ROWS, random_state=seed)
+        found = []
+        for feature, values in enumerate(ranks.values):
+            monitor.step("Placing the curves' bends", feature / len(levels))
+            knots = values[[0, -1]]
+            if len(values) > 2:
+                nodes = tree.fit(ranks.codes[:, [feature]], labels).tree_
+                knots = np.append(knots, ranks.value_at(feature, nodes.threshold[nodes.feature >= 0]))
+            knots = np.unique(knots)
+            found += [(feature, low, high) for low, high in pairwise(knots)]
+        features, lows, highs = zip(
+            *found or [(0, rows[0, 0], rows[0, 0] + 1 + abs(rows[0, 0]))], strict=True
+        )
+        return cls(np.array(features), np.array(lows, np.float64), np.array(highs, np.float64))
+
+    def transform(self, features: Floats) -> Floats:
+        ramps: Floats = np.clip(
+            (features.take(self.feature, axis=1) - self.low) / (self.high - self.low), 0, 1
+        )
+        return ramps
+
+    def column_names(self, feature_names: Sequence[str]) -> tuple[str, ...]:
+        places = np.arange(len(self.feature)) - np.searchsorted(self.feature, self.feature)
+        return tuple(
+            f"{feature_names[feature]}, ramp {place + 1}"
+            for feature, place in zip(self.feature, places, strict=True)
+        )
