@@ -20,7 +20,7 @@ _warming_up = Lock()
 
 def import_libraries() -> None:
     import_module("lmnn_core.warm_up")
-    import_module("lmnn_core.data.table_to_dataset")
+    import_module("lmnn_core.data.reading_steps")
     # For good: threadpoolctl heeds only the first Qt thread that asks, and BLAS's pool fights the fit's.
     threadpool_limits(1, "blas")
 

@@ -4,15 +4,12 @@ import os
 
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions, dataset_from_arrays
 from lmnn_core.data.preview import Reading
+from lmnn_core.data.readers.formats import SUFFIXES
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import SILENT, Monitor
 
 __all__ = ["SUFFIXES", "dataset_from_arrays", "load_dataset", "read_source"]
 
-SUFFIXES = (
-    *(".csv", ".tsv", ".txt", ".data", ".dat", ".tab", ".arff", ".libsvm", ".svm"),
-    *(".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".mat", ".npz", ".npy", ".gz", ".bz2", ".xz", ".zip"),
-)
 Source = str | os.PathLike[str] | Pasted
 
 
@@ -20,9 +17,9 @@ def read_source(source: Source, options: ReadOptions = GUESS, monitor: Monitor =
     """Raises InputError if there is no table to show. A fault that options may mend is `.problem`."""
     import pyarrow
 
-    from lmnn_core.data.table_to_dataset import interpret
+    from lmnn_core.data.reading_steps import read_in_steps
 
-    reading = interpret(source if isinstance(source, Pasted) else os.fspath(source), options, monitor)
+    reading = read_in_steps(source if isinstance(source, Pasted) else os.fspath(source), options, monitor)
     pyarrow.default_memory_pool().release_unused()  # the text is gone, and the fit needs the room
     return reading
 

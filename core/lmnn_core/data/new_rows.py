@@ -22,7 +22,7 @@ from lmnn_core.data.columns.column import (
 from lmnn_core.data.columns.matching import match_columns
 from lmnn_core.data.columns.numbers import NO_CATEGORY
 from lmnn_core.data.dataset import GUESS, Feature, Pasted, ReadOptions
-from lmnn_core.data.readers.formats import read_table
+from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.table import Cells, Findings, Table, distinct_names
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import SILENT, Monitor

@@ -1,1 +1,1 @@
-"""One thin adapter per format, each of which yields a `Table`."""
+"""From a file to a `Table`: one module for each line of the table in `formats`, and what they share."""

@@ -16,14 +16,18 @@ import pyarrow as pa
 import pyarrow.csv
 
 from lmnn_core.arrays import Ints
-from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.limits import check_size
-from lmnn_core.data.readers.layout import find_table, grid_of
+from lmnn_core.data.readers.formats import TextFile
+from lmnn_core.data.readers.table_in_grid import find_table, grid_of
 from lmnn_core.data.table import Table
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor
 
 _LINE = re.compile(r"\S[^\r\n]*|\t[^\r\n]*")
+_NO_TABLE = re.compile(
+    r'\x00.*\x00|\A\s*(%PDF|\{\s*"|\{\\rtf|\[\s*[\[{]|<(!doctype|\?xml|html|table))',
+    re.IGNORECASE | re.DOTALL,
+)
 _SAMPLED_LINES = 1000
 _SNIFFED_CHARACTERS = 4000
 _UNWATCHED_BYTES = 2**27
@@ -36,17 +40,23 @@ class _Split(NamedTuple):
     regularity: float  # the share of lines that have it
 
 
-def read_delimited(name: str, text: TextIO, head: str, options: ReadOptions, monitor: Monitor) -> Table:
-    """`head` is the beginning of `text`, which is never held in memory whole."""
+def recognises(file: TextFile) -> bool:
+    """Any text but a document, markup or bytes."""
+    return not _NO_TABLE.search(file.head[:4096])
+
+
+def read(file: TextFile) -> Table:
+    """The text is never held in memory whole."""
+    name, options, monitor = file.name, file.options, file.monitor
     separator = options.separator
     if separator is not None and (len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0'):
         raise InputError(f"The separator must be one character, such as a comma, not {separator!r}.")
-    lines = [match[0] for match in islice(_LINE.finditer(head), _SAMPLED_LINES)]
+    lines = [match[0] for match in islice(_LINE.finditer(file.head), _SAMPLED_LINES)]
     lines = [line for line in lines if line[0] not in "#%"] or lines
     split = _split(lines, separator) if separator else _sniffed_split(lines)
     with TemporaryDirectory() as folder:
         path = Path(folder, "plain")
-        quotes, ends_abruptly = _write_plain(name, text, path, split, monitor)
+        quotes, ends_abruptly = _write_plain(name, file.text, path, split, monitor)
         with pa.OSFile(str(path)) as content:
             grid, widths = _parse(name, content, split, quotes > 0, monitor)
     if quotes % 2 and "\n" in "".join(column[-1].as_py() or "" for column in grid.columns):

@@ -4,20 +4,23 @@ import re
 
 import numpy as np
 
-from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.limits import check_cells
-from lmnn_core.data.readers.variables import table_of_variables
+from lmnn_core.data.readers.formats import TextFile
+from lmnn_core.data.readers.named_arrays import table_of_variables
 from lmnn_core.data.table import Table
 from lmnn_core.errors import InputError
 
-SIGNATURE = "# Created by Octave"
 _MATRIX = re.compile(r"(\w+)\n# type: (?:float )?matrix\n# rows: (\d+)\n# columns: (\d+)\n")
 _TOO_SMALL = re.compile(r"\w+\n# type: (?:\w+ scalar|scalar|bool|(?:sq_)?string\n# elements: 1)\n")
 
 
-def read_octave(name: str, text: str, options: ReadOptions) -> Table:
-    arrays = {}
-    for variable in text.split("\n# name: ")[1:]:
+def recognises(file: TextFile) -> bool:
+    return file.head.startswith("# Created by Octave")
+
+
+def read(file: TextFile) -> Table:
+    name, arrays = file.name, {}
+    for variable in file.text.read().split("\n# name: ")[1:]:
         if match := _MATRIX.match(variable):
             shape = int(match[2]), int(match[3])
             check_cells(name, shape[0] * shape[1])
@@ -26,6 +29,6 @@ def read_octave(name: str, text: str, options: ReadOptions) -> Table:
                 arrays[match[1]] = np.loadtxt(lines).reshape(shape).squeeze()
         elif not _TOO_SMALL.match(variable):
             raise InputError(f"{name} holds more than plain matrices. In Octave, write it with save -v7.")
-    table = table_of_variables(name, arrays, options)
+    table = table_of_variables(name, arrays, file.options)
     table.is_column_major = True
     return table

@@ -8,16 +8,20 @@ from pathlib import Path
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from lmnn_core.data.columns.numbers import decimal_evidence
-from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.limits import check_size
-from lmnn_core.data.readers.layout import find_table, grid_of
+from lmnn_core.data.readers.formats import BinaryFile
+from lmnn_core.data.readers.table_in_grid import find_table, grid_of
 from lmnn_core.data.table import Table, locate, reread
 from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
 from lmnn_core.wording import listed, quoted
 
 
-def read_workbook(name: str, path: Path, options: ReadOptions, monitor: Monitor) -> Table:
+def recognises(file: BinaryFile) -> bool:
+    return file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def read(file: BinaryFile) -> Table:
+    name, path, options, monitor = file.name, file.path, file.options, file.monitor
     _check_extent(name, path)
     with path.open("rb") as stream, closing(CalamineWorkbook.from_filelike(stream)) as book:
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]

@@ -88,13 +88,15 @@ def _weigh(
     bounds: Ints = np.append(0, np.unique(triplets.class_ends))
     classes = labels[triplets.order[bounds[:-1]]]
     by_label: Ints = np.argsort(classes)
-    training = points, rows, bounds, by_label, target_distances, radii
     count, size = len(query_points), _BLOCK_PAIRS // len(points) + 1
 
     def judge(start: int) -> None:
         span = slice(start, start + size)
         asked = query_points[span], queries[span], slacks[span], key_slacks[span]
-        keep(span, classes, _energies(*asked, *training, float(mu), skip_losers))
+        energies = _energies(
+            *asked, points, rows, bounds, by_label, target_distances, radii, float(mu), skip_losers
+        )
+        keep(span, classes, energies)
 
     threads.map(judge, range(0, count, size), cost=count * points.size)
 

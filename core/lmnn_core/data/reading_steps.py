@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from lmnn_core.data.assembly import Block, assemble
 from lmnn_core.data.columns.column import Column, columns_of, parse_numbers
 from lmnn_core.data.columns.matching import match_columns
 from lmnn_core.data.columns.roles import assign_roles
+from lmnn_core.data.columns_to_dataset import Block, assemble
 from lmnn_core.data.dataset import Pasted, ReadOptions, Role
 from lmnn_core.data.preview import Preview, Reading
 from lmnn_core.data.quality import check_quality
-from lmnn_core.data.readers.formats import read_table
+from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.table import Table, locate
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor
@@ -20,7 +20,7 @@ from lmnn_core.monitor import Monitor
 _PREVIEW_ROWS, _PREVIEW_CELLS = 100, 50_000
 
 
-def interpret(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> Reading:
+def read_in_steps(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> Reading:
     name, table = read_table(source, options, monitor)
     if len(table.names) < 2 and options.separator is None and len(table.parts) < 2:
         raise InputError(f"{name} has only one column, and a table needs a class column and a feature.")

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lmnn_core.data.columns.vocabulary import CLASS_NAMES, words_of
 from lmnn_core.data.dataset import ReadOptions, Role
-from lmnn_core.data.limits import check_size
+from lmnn_core.data.limits import check_cells, check_size
 from lmnn_core.data.table import Cells, Table, distinct_names, locate, numbered, reread
 from lmnn_core.errors import InputError
 from lmnn_core.wording import listed, quoted
@@ -49,6 +49,30 @@ def _parse(key: str) -> tuple[str, str]:
                     return stem, split
     last = "".join(words_of(key)[-1:])  # as in wineInputs and wineTargets
     return last if len(last) > 3 and last in TELLING_STEMS else field, "train"
+
+
+def plain_arrays(name: str, content: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Array]]:
+    """The arrays of numbers or text, also inside structs."""
+    for key, value in content.items():
+        if key.startswith("__") or key == "_ObjectMetadata":
+            continue
+        if isinstance(value, Mapping):
+            yield from plain_arrays(name, value, f"{prefix}{key}.")
+            continue
+        if hasattr(value, "toarray"):
+            check_cells(name, math.prod(value.shape))
+            value = value.toarray()
+        if isinstance(value, list) and all(np.size(item) <= 1 for item in value):
+            value = np.array([np.ravel(item)[0] if np.size(item) else "" for item in value])
+        if not isinstance(value, np.ndarray):
+            continue
+        if value.dtype.names:
+            yield from plain_arrays(name, {field: value[field] for field in value.dtype.names}, prefix)
+        elif value.dtype.kind in "biufUS" and value.size > 1:
+            yield (
+                prefix + key,
+                np.char.strip(value.squeeze().astype(str)) if value.dtype.kind in "US" else value.squeeze(),
+            )
 
 
 def table_of_variables(name: str, arrays: Arrays, options: ReadOptions) -> Table:

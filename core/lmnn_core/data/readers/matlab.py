@@ -1,0 +1,60 @@
+"""MATLAB files of versions 4 to 7.3, read as named arrays."""
+
+import math
+import re
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from lmnn_core.data.limits import check_cells
+from lmnn_core.data.readers.formats import BinaryFile
+from lmnn_core.data.readers.named_arrays import (
+    plain_arrays,
+    table_of_variables,
+)
+from lmnn_core.data.table import Table
+
+_SAVED_AS_TEXT = re.compile(rb"[-+.\deE\s]+|# Create")  # by save -ascii, and by Octave
+
+
+def recognises(file: BinaryFile) -> bool:
+    return file.suffix == ".mat" and not _SAVED_AS_TEXT.fullmatch(file.start)
+
+
+def read(file: BinaryFile) -> Table:
+    import h5py
+    from scipy.io import whosmat
+
+    if h5py.is_hdf5(file.path):
+        with h5py.File(file.path) as stored:
+            sizes: list[int] = []
+            stored.visititems(lambda _, item: sizes.append(getattr(item, "size", 0)))
+            content = _in_stored_order(_variables(file, sum(sizes)), stored)
+    else:
+        with file.path.open("rb") as stream:
+            content = _variables(file, sum(math.prod(shape) for _, shape, _ in whosmat(stream)))
+    table = table_of_variables(file.name, dict(plain_arrays(file.name, content)), file.options)
+    table.is_column_major = True
+    return table
+
+
+def _variables(file: BinaryFile, cells: int) -> Mapping[str, Any]:
+    import pymatreader
+
+    check_cells(file.name, cells)
+    with warnings.catch_warnings(action="ignore"):  # of objects that it can't convert, which are left out
+        return dict(pymatreader.read_mat(file.path))
+
+
+def _in_stored_order(content: Mapping[str, Any], group: Mapping[str, Any]) -> Mapping[str, Any]:
+    """pymatreader lists a 7.3 file's names in the order of a set, which differs from launch to launch.
+
+    A struct records the order of its fields. Variables have none, and go by name.
+    """
+    fields = [b"".join(letters).decode() for letters in getattr(group, "attrs", {}).get("MATLAB_fields", ())]
+    ordered = {key: content[key] for key in (*fields, *sorted(content)) if key in content}
+    for key, value in ordered.items():
+        if isinstance(value, Mapping):
+            inner = group.get(key)
+            ordered[key] = _in_stored_order(value, inner if isinstance(inner, Mapping) else {})
+    return ordered

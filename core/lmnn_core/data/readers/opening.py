@@ -1,0 +1,127 @@
+"""Opens a file, a sample or pasted cells, and hands it to the reader that recognises it."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import charset_normalizer
+
+from lmnn_core.data.dataset import Pasted, ReadOptions, Role
+from lmnn_core.data.limits import check_bytes
+from lmnn_core.data.readers.formats import (
+    BINARY_FORMATS,
+    NEVER_TEXT,
+    TEXT_FORMATS,
+    TITLES,
+    BinaryFile,
+    TextFile,
+)
+from lmnn_core.data.readers.named_arrays import append_column, matrix_table
+from lmnn_core.data.readers.unpacking import first_bytes, unpacked
+from lmnn_core.data.samples import PREFIX, load_sample
+from lmnn_core.data.table import Table
+from lmnn_core.errors import Cancelled, InputError
+from lmnn_core.monitor import Monitor
+from lmnn_core.wording import quoted
+
+_BINARY_READERS = [(each.reader, each.kind) for each in BINARY_FORMATS]
+_TEXT_READERS = [(each.reader, each.kind) for each in TEXT_FORMATS]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_NOT_A_TABLE = f"is not a table in a format that can be read: {TITLES}."
+_HEAD_CHARACTERS = 2**22
+
+
+def read_table(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> tuple[str, Table]:
+    """The source's short name, and its table."""
+    if isinstance(source, Pasted):
+        name = "Pasted cells"
+        check_bytes(name, len(source.text))
+        with _explained("The pasted text", "a table"):
+            return name, _read_text(
+                "The pasted text", io.StringIO(source.text, newline=None), options, monitor
+            )
+    if source.startswith(PREFIX):
+        return _read_sample(source)
+    path = Path(source)
+    name = path.name or source
+    monitor.step(f"Reading {name}")
+    if not path.is_file():
+        raise InputError(
+            f"{source} is a folder, not a file." if path.is_dir() else f"There is no file {source}."
+        )
+    with _explained(name, "a table"), unpacked(name, path, monitor) as plain:
+        table = _read_file(name, plain, options, monitor)
+    if options.part is not None and not table.parts:
+        raise InputError(f"{name} has no sheets or variables, so {quoted(options.part)} can't be chosen.")
+    if not len(table.row_numbers):
+        raise InputError(f"{name} has no rows of data.")
+    return name, table
+
+
+@contextmanager
+def _explained(name: str, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, Cancelled):
+        raise
+    except MemoryError as error:
+        raise InputError(f"{name} is too large for the memory that is free.") from error
+    except PermissionError as error:
+        raise InputError(f"{name} can't be opened: it is locked, or you may not read it.") from error
+    except Exception as error:  # on a damaged file, the libraries raise errors of every type
+        cause = " ".join(str(error).split())[:120].rstrip(".") or type(error).__name__
+        raise InputError(f"{name} can't be read as {kind}: it is damaged or cut short ({cause}).") from error
+
+
+def _read_file(name: str, path: Path, options: ReadOptions, monitor: Monitor) -> Table:
+    file = BinaryFile(name, path, first_bytes(path), options, monitor)
+    if not file.start:
+        raise InputError(f"{name} is empty.")
+    if file.suffix == ".lmnn":
+        raise InputError(f"{name} is saved work, not a table. Open it in the window, or with lmnn apply.")
+    for reader, kind in _BINARY_READERS:
+        if reader.recognises(file):
+            with _explained(name, kind):
+                return reader.read(file)
+    if file.suffix in NEVER_TEXT:
+        raise InputError(f"{name} is not a {file.suffix} file, although it is named like one.")
+
+    encoding = _encoding(name, path)
+    with path.open(encoding=encoding) as text:
+        table = _read_text(name, text, options, monitor)
+    if encoding == "cp1252":
+        table.findings.add(
+            "encoding", "The text is read as Windows-1252. If letters look wrong, save it as UTF-8."
+        )
+    return table
+
+
+def _encoding(name: str, path: Path) -> str:
+    # With one byte to judge tidiness by, the first encoding that fits wins: UTF-8 is never taken for another.
+    match = charset_normalizer.from_path(path, steps=1, chunk_size=1, cp_isolation=_ENCODINGS).best()
+    if match is None:
+        raise InputError(f"{name} {_NOT_A_TABLE}")
+    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+
+
+def _read_text(name: str, text: TextIO, options: ReadOptions, monitor: Monitor) -> Table:
+    file = TextFile(name, text, text.read(_HEAD_CHARACTERS), options, monitor)
+    text.seek(0)
+    if not file.head or file.head.isspace():
+        raise InputError(f"{name} is empty.")
+    for reader, kind in _TEXT_READERS:
+        if reader.recognises(file):
+            with _explained(name, kind):
+                return reader.read(file)
+    raise InputError(f"{name} {_NOT_A_TABLE}")
+
+
+def _read_sample(source: str) -> tuple[str, Table]:
+    sample = load_sample(source)
+    table = matrix_table(sample.values, [feature.name for feature in sample.features])
+    labels = [sample.class_names[label] for label in sample.labels]
+    append_column(table, sample.label_name, labels, Role.CLASS)
+    table.image_layout = sample.image_layout
+    return sample.name, table
