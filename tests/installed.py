@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication
 import lmnn_core
 import lmnn_gui
 import lmnn_resources
-from lmnn_gui.state import folders
 from lmnn_gui.shell import launch
+from lmnn_gui.state import folders
 
 
 def drive(window, outcome):

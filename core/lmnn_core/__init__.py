@@ -3,22 +3,26 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from lmnn_core import former_names
 from lmnn_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from lmnn_core.classifier import LMNNClassifier
+    from lmnn_core.classifier_cv import LMNNClassifierCV
     from lmnn_core.estimator import LMNN
     from lmnn_core.model import fit_file, load_model
 
-__all__ = ["LMNN", "LMNNClassifier", "fit_file", "load_model"]
+__all__ = ["LMNN", "LMNNClassifier", "LMNNClassifierCV", "fit_file", "load_model"]
 
 # Imported on first use: the window has to appear before scikit-learn and numba load.
 _HOMES = {
     "LMNN": "estimator",
     "LMNNClassifier": "classifier",
+    "LMNNClassifierCV": "classifier_cv",
     "fit_file": "model",
     "load_model": "model",
 }
+former_names.register()
 
 
 def __getattr__(name: str) -> Any:

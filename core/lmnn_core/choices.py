@@ -4,6 +4,7 @@ A key is the word that users type and files store. Code is named, not imported, 
 the choices before scikit-learn and numba load.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
@@ -17,6 +18,11 @@ class Choice:
 
     def load(self) -> Any:
         return resolve_name(f"lmnn_core.{self.home}")
+
+
+def name_of(instance: object, table: Mapping[str, Choice]) -> str:
+    home = f"{type(instance).__module__.removeprefix('lmnn_core.')}:{type(instance).__name__}"
+    return next(name for name, choice in table.items() if choice.home == home)
 
 
 MAPS = {

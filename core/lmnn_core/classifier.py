@@ -1,18 +1,17 @@
 """LMNN as a scikit-learn classifier."""
 
-import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lmnn_core.estimator import LMNN
-from lmnn_core.pipeline.rules.per_class import INTERRUPTED, fit_class_metrics
-from lmnn_core.pipeline.rules.predicting import predict
-from lmnn_core.settings import FitSettings
+from lmnn_core.estimator import LMNN, Seed
+from lmnn_core.pipeline.fitted import Pipeline, rule_of_release_1
+from lmnn_core.pipeline.rules.rule import KnownRows, class_components
+from lmnn_core.pipeline.training import Training
 
 
 class LMNNClassifier(ClassifierMixin, LMNN):
@@ -20,8 +19,9 @@ class LMNNClassifier(ClassifierMixin, LMNN):
 
     Parameters
     ----------
-    rule : "knn", the vote of `n_neighbors` rows; "energy", the label that adds least to the LMNN loss; or
-        "per-class", the vote with a metric for each class. `transform` always uses the global metric.
+    rule : "knn", the vote of `n_neighbors` rows; "soft", a vote of many in which the nearer count more;
+        "energy", the label that adds least to the LMNN loss; or "per-class", the vote with a metric for each
+        class. `transform` always uses the global metric.
 
     The other parameters are those of `LMNN`.
 
@@ -48,6 +48,8 @@ class LMNNClassifier(ClassifierMixin, LMNN):
         n_components: int | None = None,
         n_jobs: int | None = -1,
         equal_ridge: bool = False,
+        feature_map: str = "linear",
+        random_state: Seed = 0,
     ) -> None:
         super().__init__(
             n_neighbors,
@@ -61,27 +63,29 @@ class LMNNClassifier(ClassifierMixin, LMNN):
             n_components=n_components,
             n_jobs=n_jobs,
             equal_ridge=equal_ridge,
+            feature_map=feature_map,
+            random_state=random_state,
         )
         self.rule = rule
 
     def fit(self, X: ArrayLike, y: ArrayLike, target_neighbors: ArrayLike | None = None) -> Self:
         """`target_neighbors`, (n, k) row indices, replace the Euclidean choice."""
-        self._settings = FitSettings(solver=self._solver_settings(), rule=self.rule)
-        rows, self._labels, solution = self._learn(X, y, target_neighbors)
-        self._rows = rows.copy()  # the caller may change X later
-        self.class_components_ = None
-        if self.rule == "per-class":
-            metrics = fit_class_metrics(rows, self._labels, None, solution, self._settings)
-            self.class_components_ = metrics.components
-            if INTERRUPTED in metrics.notices:
-                warnings.warn(INTERRUPTED.text, ConvergenceWarning, stacklevel=2)
+        pipeline = self._learn(X, y, target_neighbors)
+        training = pipeline.known.training
+        own = replace(training, rows=training.rows.copy())  # the caller may change X later
+        self._pipeline = replace(pipeline, known=replace(pipeline.known, training=own))
+        self.class_components_ = class_components(pipeline.rule)
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         check_is_fitted(self, "components_")
         queries = validate_data(self, X, dtype=np.float64, reset=False)
-        model = self.components_, self.target_neighbors_, self.class_components_
-        classes: NDArray[Any] = self.classes_[
-            predict(queries, self._rows, self._labels, *model, self._settings)
-        ]
+        classes: NDArray[Any] = self.classes_[self._pipeline.predict(queries)]
         return classes
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_rows" in state:  # of release 1.0.0
+            rows, labels, settings = (self.__dict__.pop(name) for name in ("_rows", "_labels", "_settings"))
+            known = KnownRows(Training(rows, labels), self._metric, settings)
+            self._pipeline = Pipeline(known, rule_of_release_1(settings.rule, self.class_components_))

@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class Cancelled(Exception):
     """The user stopped work that has no partial result to keep."""
+
+
+class TooSlow(InputError):
+    """A job passed its time limit, or would have. Others like it are not worth starting."""

@@ -1,5 +1,6 @@
 """A fitted run for scripts: `load_model` opens one, and `fit_file` makes one."""
 
+import io
 import warnings
 from typing import Any
 
@@ -9,7 +10,7 @@ from lmnn_core.arrays import Floats, Texts
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.new_rows import values_from_rows
 from lmnn_core.options import from_keywords
-from lmnn_core.project.file import Project, open_project, save_project
+from lmnn_core.project.file import Project, open_project, read_project, save_project, write_project
 from lmnn_core.run.applying import classify, coordinates
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.safe_writing import Location
@@ -20,11 +21,10 @@ class Model:
 
     def __init__(self, run: FitResult) -> None:
         self._run = run
-        certificate = run.solution.certificate
-        self.status_ = run.solution.status
-        self.objective_ = certificate.objective
-        self.lower_bound_ = certificate.lower_bound
-        self.gap_ = certificate.gap
+        certificate = run.solution.certificate if run.solution else None
+        self.status_, self.gap_ = run.metric.status, run.metric.gap
+        self.objective_ = certificate.objective if certificate else None
+        self.lower_bound_ = certificate.lower_bound if certificate else None
 
     def transform(self, rows: Any) -> Floats:
         """Coordinates in which plain distance is the learned one."""
@@ -40,9 +40,14 @@ class Model:
         save_project(Project.of_run(self._run), path)
 
     def __repr__(self) -> str:
-        return (
-            f"<LMNN model of {self._run.data.dataset.name}: {self.status_}, objective {self.objective_:.6g}>"
-        )
+        objective = "" if self.objective_ is None else f", objective {self.objective_:.6g}"
+        return f"<LMNN model of {self._run.data.dataset.name}: {self.status_}{objective}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As the bytes of its .lmnn file, which every later release opens."""
+        stream = io.BytesIO()
+        write_project(Project.of_run(self._run), stream)
+        return _unpickled, (stream.getvalue(),)
 
     def _values(self, rows: Any) -> Floats:
         values, notices = values_from_rows(rows, self._run.data.dataset.features)
@@ -50,6 +55,10 @@ class Model:
             if notice.code != "by_position":  # which is what an array asks for
                 warnings.warn(notice.text, stacklevel=3)
         return values
+
+
+def _unpickled(content: bytes) -> Model:
+    return Model(read_project("The pickled model", io.BytesIO(content)).run())
 
 
 def load_model(path: Location, run: int | None = None) -> Model:

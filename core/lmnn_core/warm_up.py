@@ -1,7 +1,5 @@
 """Compiles ahead of the user's first fit."""
 
-from dataclasses import replace
-
 from lmnn_core.analysis.tracing import trace_result
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.monitor import SILENT, Monitor
@@ -12,5 +10,5 @@ from lmnn_core.settings import FitSettings
 
 def warm_up(monitor: Monitor = SILENT) -> None:
     """Loads the kernels of a plain fit and its timeline, which the first launch also compiles."""
-    quiet = replace(monitor, report=SILENT.report)
+    quiet = monitor.quiet()
     trace_result(run_fit(FitRequest(load_dataset("sample:iris"), FitSettings()), quiet), quiet)

@@ -3,20 +3,6 @@
 import math
 from collections.abc import Callable, Iterable
 
-METHOD_NAMES = {
-    "euclidean": "Euclidean",
-    "standardised": "Standardised",
-    "pca": "PCA",
-    "lda": "LDA",
-    "nca": "NCA",
-    "svm": "SVM",
-    "lmnn": "LMNN",
-    "multipass": "Multi-pass",
-    "energy": "LMNN, energy rule",
-    "per-class": "LMNN, per-class",
-    "auto": "Auto",
-}
-
 
 def percent(fraction: float) -> str:
     """Never rounds a few rows down to none."""
@@ -49,6 +35,13 @@ def short(value: float) -> str:
         digits, exponent = f"{value:.3e}".split("e")
         return f"{float(digits):g}e{int(exponent)}"
     return f"{value + 0.0:.5g}"
+
+
+def duration(seconds: float) -> str:
+    """Rounded up, and no finer than a guess deserves."""
+    if seconds <= 55:
+        return f"{5 * math.ceil(seconds / 5)} s"
+    return f"{math.ceil(seconds / 60)} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
 def moment(t: float) -> str:

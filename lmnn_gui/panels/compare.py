@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QHBoxLayout
 
 from lmnn_core import wording
 from lmnn_core.evaluation.compare import table_text
-from lmnn_core.evaluation.compare.records import FAMILY, Comparison
+from lmnn_core.evaluation.compare.method_table import METHODS
+from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
 from lmnn_gui.plots.figure import PADDING
@@ -94,7 +95,7 @@ def _bars(comparison: Comparison) -> list[Bar]:
             table_text.method_text(outcome),
             error.mean,
             wording.percent(error.mean),
-            shades.accent if outcome.method in FAMILY else shades.before,
+            shades.accent if outcome.is_ours else shades.before,
             (error.low, error.high) if outcome.splits_done > 1 else None,
         )
         for outcome in comparison.outcomes
@@ -105,9 +106,7 @@ def _bars(comparison: Comparison) -> list[Bar]:
 def _columns(comparison: Comparison) -> list[Column]:
     outcomes = comparison.outcomes
     names = [table_text.method_text(each) for each in outcomes]
-    explained = {
-        name: table_text.METHOD_NOTES[each.method] for name, each in zip(names, outcomes, strict=True)
-    }
+    explained = {name: METHODS[each.method].note for name, each in zip(names, outcomes, strict=True)}
     columns = [Column("Method", np.array(names, object), describe=explained.__getitem__)]
     for title, field, text, tooltip in (
         ("Test error", "error", table_text.error_text, "The mean over the splits, with its 95% interval."),

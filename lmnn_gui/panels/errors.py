@@ -55,7 +55,7 @@ class ErrorsPanel(Panel):
                 figure.set_message(self.scene.absence(Part.RESULT, "the errors"))
             return
         scores, shades = result.scores, theme.colours()
-        names = [wording.METHOD_NAMES[method] for method in scores]
+        names = [result.score_title(method) for method in scores]
         colours = [shades.before if method in ("euclidean", "pca") else shades.accent for method in scores]
         worst = max(max(score.test_error or 0, score.train_error or 0) for score in scores.values())
         columns = [Column("Rows wrong", np.array(names, object))]

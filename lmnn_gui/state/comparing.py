@@ -6,7 +6,8 @@ from typing import Any
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from lmnn_core.errors import Cancelled
-from lmnn_core.evaluation.compare.records import METHODS, CompareRequest, Comparison
+from lmnn_core.evaluation.compare.method_table import SHORT_LIST
+from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
 from lmnn_core.run.result import FitRequest
 from lmnn_gui.state import engine
 from lmnn_gui.state.worker import Runner
@@ -19,7 +20,7 @@ _SCHEDULER_KEY = "compare/scheduler"
 class CompareOptions:
     """What a `CompareRequest` holds besides the data and the settings."""
 
-    methods: tuple[str, ...] = METHODS
+    methods: tuple[str, ...] = SHORT_LIST
     splits: int = CompareRequest.splits
     time_limit: float = CompareRequest.time_limit
     scheduler: str | None = None

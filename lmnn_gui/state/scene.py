@@ -14,11 +14,11 @@ from lmnn_core.analysis.metric import MetricView, view_metric
 from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
 from lmnn_core.analysis.projection import Kind, Projection, View, project
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Timeline
-from lmnn_core.arrays import Floats
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.monitor import Monitor
+from lmnn_core.pipeline.metric import Metric, MetricProgress
 from lmnn_core.run.result import FitResult
-from lmnn_core.solvers.solution import Round, SolverProgress, Status
+from lmnn_core.solvers.solution import Round, Status
 from lmnn_gui import theme
 from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.selection import Selection
@@ -64,7 +64,7 @@ class Scene(QObject):
         self.selection = Selection(self)
         self.data: PreparedData | None = None
         self.result: FitResult | None = None
-        self.progress: SolverProgress | None = None  # while a fit runs
+        self.progress: MetricProgress | None = None  # while a fit runs
         self.histories: dict[int, tuple[Round, ...]] = {}  # by the number of the pass
         self.mistakes: tuple[Mistakes, Mistakes] | None = None  # Euclidean, then the rule that predicts
         self.projection: Projection | None = None
@@ -100,10 +100,10 @@ class Scene(QObject):
         return float(TIMES[self.frame])
 
     @property
-    def components(self) -> Floats | None:
+    def learned(self) -> Metric | None:
         if self.result is not None:
-            return self.result.solution.components
-        return None if self.progress is None else self.progress.components
+            return self.result.metric
+        return None if self.progress is None else self.progress.metric
 
     @property
     def is_rank_limited(self) -> bool:
@@ -157,7 +157,7 @@ class Scene(QObject):
         self._study()
         self._change_all()
 
-    def show_progress(self, progress: SolverProgress) -> None:
+    def show_progress(self, progress: MetricProgress) -> None:
         if self.data is None:
             return
         if self.result is not None:
@@ -218,7 +218,7 @@ class Scene(QObject):
         is_tsne = view.kind == Kind.TSNE
         if is_tsne:
             view, earlier = View(Kind.TSNE), self._tsne
-        components = None if is_tsne and result is None else self.components
+        learned = None if is_tsne and result is None else self.learned
         scale = 1.0 if result is None else result.euclidean_scale
 
         def work(monitor: Monitor) -> Projection:
@@ -227,7 +227,7 @@ class Scene(QObject):
                 return earlier
             if is_tsne:
                 monitor.report(before)
-            return project(data, view, components, scale, before, monitor)
+            return project(data, view, learned, scale, before, monitor)
 
         self._is_behind = False
         self._submit(Part.PROJECTION, work, self._show_before, expires=not is_update)

@@ -13,9 +13,8 @@ from PySide6.QtWidgets import (
     QWidgetAction,
 )
 
-from lmnn_core.evaluation.compare.records import BASELINE, METHODS, MOST_SPLITS
-from lmnn_core.evaluation.compare.table_text import METHOD_NOTES
-from lmnn_core.wording import METHOD_NAMES
+from lmnn_core.evaluation.compare.method_table import BASELINE, METHODS
+from lmnn_core.evaluation.compare.records import MOST_SPLITS
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING, SMALL
 from lmnn_gui.state.comparing import Comparing
@@ -35,7 +34,7 @@ class CompareControls(QWidget):
         self.scheduler.setPlaceholderText("none: use this computer")
         self.as_chart = QCheckBox("Chart")
         self.note = Lines(2, theme.font(SMALL))
-        self.methods = {method: QCheckBox(METHOD_NAMES[method]) for method in METHODS}
+        self.methods = {method: QCheckBox(METHODS[method].title) for method in METHODS}
         self._chooser = QPushButton("Options")
         self._chooser.setMenu(self._options_menu())
         for widget, name, explanation in (
@@ -89,7 +88,7 @@ class CompareControls(QWidget):
         for method, box in self.methods.items():
             box.toggled.connect(self._choose_methods)
             box.setEnabled(method != BASELINE)
-            box.setToolTip(theme.tooltip(METHOD_NOTES[method]))
+            box.setToolTip(theme.tooltip(METHODS[method].note))
             form.addRow(box)
         form.addRow("Time limit", self.time_limit)
         form.addRow("Dask scheduler", self.scheduler)

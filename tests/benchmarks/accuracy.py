@@ -15,10 +15,10 @@ import numpy as np
 
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.loading import load_dataset
-from lmnn_core.evaluation.compare.records import METHODS, CompareRequest
+from lmnn_core.evaluation.compare.method_table import METHODS
+from lmnn_core.evaluation.compare.records import CompareRequest
 from lmnn_core.evaluation.compare.repeated_splits import run_comparison
 from lmnn_core.settings import FitSettings
-from lmnn_core.wording import METHOD_NAMES
 
 BENCH = Path(__file__).parents[3] / "shared" / "data" / "bench"
 UNHURRIED = 3600  # seconds, so that the figures don't depend on the machine
@@ -59,7 +59,7 @@ def compare(dataset, methods, splits):
 
 
 def print_heading(methods):
-    print("| | " + " | ".join(METHOD_NAMES[method] for method in methods) + " |")
+    print("| | " + " | ".join(METHODS[method].title for method in methods) + " |")
     print("|---" * (len(methods) + 1) + "|")
 
 

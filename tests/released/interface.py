@@ -1,8 +1,10 @@
 """Everything that a program can rely on, as nested dictionaries. A later release may only add keys."""
 
+import contextlib
 import csv
 import inspect
 import json
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +32,7 @@ def describe_interface():
         assert result.exit_code == 0, result.output
         return result.stdout
 
-    with runner.isolated_filesystem():
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         return {
             "python": _python(),
             "commands": {name: _options(command) for name, command in main.commands.items()},

@@ -103,16 +103,15 @@ class RowStudy:
 
 def study_row(data: PreparedData, row: int, result: FitResult | None = None) -> RowStudy:
     others = data.train[data.train != row]
-    offsets = data.features[others]
-    offsets -= data.features[row]
+    offsets = _offsets(data.features, row, others)
     euclidean = _squared_lengths(offsets)
     if result is None:
         return RowStudy(data, row, _nearest(others, euclidean))
 
-    learned = offsets @ result.solution.components.T
+    learned = _offsets(result.metric.transform(data.features), row, others)
     distances = np.stack([result.euclidean_scale * euclidean, _squared_lengths(learned)])
     is_stranger = data.dataset.labels[others] != data.dataset.labels[row]
-    targets = _targets(result, row, others, offsets)
+    targets = _targets(result, row, others)
     radii = distances[:, targets].max(axis=1, initial=-1) + 1
     intruders = np.flatnonzero(is_stranger & (distances < radii[:, None]).any(axis=0))
     near = [_smallest(end, _CONTEXT) for end in distances]
@@ -132,16 +131,23 @@ def study_row(data: PreparedData, row: int, result: FitResult | None = None) -> 
     return RowStudy(data, row, _nearest(others, distances[0]), _nearest(others, distances[1]), margin)
 
 
-def _targets(result: FitResult, row: int, others: Ints, offsets: Floats) -> Ints:
+def _targets(result: FitResult, row: int, others: Ints) -> Ints:
     """Positions in `others`. A row outside training gets those that the last pass would have chosen."""
     data = result.data
     if len(others) < len(data.train):
-        chosen = result.solution.targets[np.searchsorted(data.train, row)]
+        chosen = result.metric.targets[np.searchsorted(data.train, row)]
         return np.asarray(np.searchsorted(others, data.train[chosen[chosen >= 0]]))
     own = np.flatnonzero(data.dataset.labels[others] == data.dataset.labels[row])
-    seen = offsets[own] @ result.passes[-2].components.T if len(result.passes) > 1 else offsets[own]
+    seen = result.metric.target_space(data.features[[row, *others[own]]])
+    seen = seen[1:] - seen[0]
     targets: Ints = own[_smallest(_squared_lengths(seen), result.settings.solver.n_neighbors)]
     return targets
+
+
+def _offsets(points: Floats, row: int, others: Ints) -> Floats:
+    offsets = points[others]
+    offsets -= points[row]
+    return offsets
 
 
 def _bearings(offsets: Floats) -> Floats:

@@ -11,6 +11,7 @@ from lmnn_core.analysis.tsne import embed, rows_to_embed
 from lmnn_core.arrays import Floats
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.pipeline.metric import Metric
 
 _FAINT_DIRECTION = 1e-4  # as a share of the variance under the metric
 
@@ -59,7 +60,7 @@ class Projection:
 def project(
     data: PreparedData,
     view: View,
-    components: Floats | None = None,
+    metric: Metric | None = None,
     euclidean_scale: float = 1.0,
     earlier: Projection | None = None,
     monitor: Monitor = SILENT,
@@ -70,9 +71,9 @@ def project(
     else:
         before = _lay_out(data, view, data.features, monitor)
     projection = Projection(data, view, before, euclidean_scale=euclidean_scale)
-    if components is None:
+    if metric is None:
         return projection
-    return replace(projection, after=_lay_out(data, view, _learned(data, view, components), monitor, before))
+    return replace(projection, after=_lay_out(data, view, _learned(data, view, metric), monitor, before))
 
 
 def _has_same_rows(first: PreparedData, second: PreparedData) -> bool:
@@ -84,18 +85,31 @@ def _has_same_rows(first: PreparedData, second: PreparedData) -> bool:
     )
 
 
-def _learned(data: PreparedData, view: View, components: Floats) -> Floats:
-    if view.kind == Kind.FEATURES:
+def _learned(data: PreparedData, view: View, metric: Metric) -> Floats:
+    if view.kind == Kind.FEATURES and metric.components is not None:
         # Of all factors of M, its symmetric root keeps each axis nearest to that feature.
-        _, stretches, directions = np.linalg.svd(components, full_matrices=False)
+        _, stretches, directions = np.linalg.svd(metric.components, full_matrices=False)
         rooted: Floats = data.features @ directions.T * stretches @ directions
         return rooted
-    points = data.features @ components.T
+    points = metric.transform(data.features)
+    if view.kind == Kind.FEATURES:
+        return _facing_features(data, view, points)
     if view.kind == Kind.CLASSES:
         # Discriminants ignore scale: they would find again what the metric has all but dropped.
         variances = points[data.train].var(axis=0)
         points = points[:, variances >= _FAINT_DIRECTION * variances.sum()]
     return points
+
+
+def _facing_features(data: PreparedData, view: View, points: Floats) -> Floats:
+    """Under a map, no axis is a feature. The two shown become the plane that follows them best."""
+    width = data.features.shape[1]
+    shown = np.unique(np.minimum(view.features, width - 1))
+    centred = points[data.train] - points[data.train].mean(axis=0)
+    left, _, right = np.linalg.svd(centred.T @ data.features[np.ix_(data.train, shown)], full_matrices=False)
+    facing = np.zeros((len(points), width))
+    facing[:, shown] = points @ (left @ right)
+    return facing
 
 
 def _lay_out(

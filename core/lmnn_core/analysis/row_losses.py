@@ -25,7 +25,7 @@ class RowLosses:
 
 def row_losses(run: FitResult, timeline: Timeline, monitor: Monitor) -> RowLosses:
     train, loss, impostors = run.data.train, timeline.row_loss, timeline.row_impostors
-    points = run.data.features[train] @ run.solution.components.T
+    points = run.metric.transform(run.data.features[train])
     margins = timeline.target_distances[1].max(axis=0) + 1
     strangers = _nearest_strangers(points, run.data.dataset.labels[train], margins, monitor)
     nearest = np.where(impostors[1] > 0, train[strangers], -1)

@@ -48,11 +48,11 @@ class _Tally(NamedTuple):
 
 
 def trace_result(result: FitResult, monitor: Monitor = SILENT) -> Timeline:
-    data, solution, settings = result.data, result.solution, result.settings.solver
+    data, metric, settings = result.data, result.metric, result.settings.solver
     with Threads(settings.n_jobs, monitor) as threads:
         features, labels = data.features[data.train], data.dataset.labels[data.train]
-        start, end = features * np.sqrt(result.euclidean_scale), features @ solution.components.T
-        return trace(start, end, labels, solution.targets, settings.mu, threads)
+        start, end = features * np.sqrt(result.euclidean_scale), metric.transform(features)
+        return trace(start, end, labels, metric.targets, settings.mu, threads)
 
 
 def trace(start: Floats, end: Floats, labels: Ints, targets: Ints, mu: float, threads: Threads) -> Timeline:

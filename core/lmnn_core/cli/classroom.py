@@ -1,17 +1,14 @@
 """`lmnn classroom`"""
 
-from dataclasses import replace
-
 import click
 import numpy as np
 
 from lmnn_core.cli.console import json_option, print_json, print_notices, progress_bar
 from lmnn_core.cli.fit_options import option_for
 from lmnn_core.cli.summary import summary_json, summary_text
-from lmnn_core.monitor import SILENT
+from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.run.classroom import classroom_request
 from lmnn_core.solvers.solution import Status
-from lmnn_core.wording import METHOD_NAMES
 
 
 @click.command()
@@ -29,12 +26,10 @@ def classroom(solver: str, seed: int, draws: int, as_json: bool) -> None:
     with progress_bar() as monitor:
         for draw in range(draws):
             monitor.step(f"Draw {draw + 1} of {draws}", draw / draws)
-            results.append(
-                run_fit(classroom_request(solver, seed + draw), replace(monitor, report=SILENT.report))
-            )
+            results.append(run_fit(classroom_request(solver, seed + draw), monitor.quiet()))
     first = results[0]
     errors = {name: np.array([result.scores[name].test_error for result in results]) for name in first.scores}
-    optimal = sum(result.solution.status == Status.OPTIMAL for result in results)
+    optimal = sum(result.metric.status == Status.OPTIMAL for result in results)
     print_notices(first.notices)
     if as_json:
         means = {name: values.mean() for name, values in errors.items()}
@@ -46,4 +41,4 @@ def classroom(solver: str, seed: int, draws: int, as_json: bool) -> None:
     else:
         click.echo(f"Test error over {draws} draws, of which {optimal} ended optimal")
         for name, values in errors.items():
-            click.echo(f"{METHOD_NAMES[name]:<12}{values.mean():.1%} (deviation {values.std():.1%})")
+            click.echo(f"{METHODS[name].title:<12}{values.mean():.1%} (deviation {values.std():.1%})")

@@ -10,7 +10,8 @@ from lmnn_core.cli.read_options import read_options
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.evaluation.compare import table_text
-from lmnn_core.evaluation.compare.records import METHODS, CompareRequest, Comparison
+from lmnn_core.evaluation.compare.method_table import METHODS
+from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
 from lmnn_core.notices import Notice
 from lmnn_core.settings import FitSettings
 
@@ -46,7 +47,11 @@ def compare(
     """Test LMNN and its rivals on the same repeated splits. Ctrl+C keeps the results so far."""
     from lmnn_core.evaluation.compare.repeated_splits import run_comparison
 
-    chosen = METHODS if methods is None else (*methods.lower().replace(",", " ").split(), *_implied(settings))
+    chosen = (
+        tuple(METHODS)
+        if methods is None
+        else (*methods.lower().replace(",", " ").split(), *_implied(settings))
+    )
     # Auto's row has its budget whether or not --auto is given.
     settings = replace(settings, auto_seconds=click.get_current_context().params["auto_seconds"])
     with progress_bar() as monitor:
@@ -68,8 +73,9 @@ def compare(
 
 
 def _implied(settings: FitSettings) -> list[str]:
-    """A rule and Auto are rows of the table, so their flags ask for those rows."""
-    return [settings.rule] * (settings.rule != "knn") + ["auto"] * (settings.auto_seconds is not None)
+    """A rule, a learner and Auto are rows of the table, so their flags ask for those rows."""
+    asked = {settings.rule: settings.rule != "knn", settings.learner: settings.learner != "lmnn"}
+    return [name for name, is_asked in (asked | {"auto": settings.auto_budget}).items() if is_asked]
 
 
 def _json_of(comparison: Comparison) -> dict[str, object]:

@@ -28,7 +28,7 @@ def export(saved: str, out: str, table: str | None, run: int | None) -> None:
     """Write a saved run in the format that the name OUT ends in.
 
     \b
-    .npz .mat .xlsx  the whole metric: M, L, and W and b for raw rows
+    .npz .mat .xlsx  the whole metric: M, L, and W and b for raw rows; or the map
     .csv             one table: M, unless --table names another
     .html            a report
     """
@@ -50,5 +50,5 @@ def export(saved: str, out: str, table: str | None, run: int | None) -> None:
         else:
             formats.export_metric(project.run(run), out, monitor)
         if table == "W" or (not table and suffix in formats.METRIC_SUFFIXES):
-            remarks += [f"Before W: {step}" for step in project.run(run).data.preparation.steps_before_affine]
+            remarks += formats.first_steps(project.run(run))
     click.echo("\n".join(remarks), err=True)

@@ -36,6 +36,7 @@ def fit_options(command: Callable[..., None]) -> Callable[..., None]:
         budget = auto_seconds if auto or chosen["feature_map"] == "auto" else None
         command(settings=FitSettings().changed(**chosen, auto_seconds=budget), **arguments)
 
+    decorated: Callable[..., None] = gathered
     for name in reversed(_NAMES):
-        gathered = option_for(name)(gathered)
-    return gathered
+        decorated = option_for(name)(decorated)
+    return decorated

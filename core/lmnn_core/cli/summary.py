@@ -3,32 +3,26 @@
 from dataclasses import asdict
 
 from lmnn_core.evaluation.auto.trial import Trial
+from lmnn_core.pipeline.metric import Part
 from lmnn_core.run.result import FitResult
-from lmnn_core.solvers.solution import Status
-from lmnn_core.wording import METHOD_NAMES
-
-
-def _described(trial: Trial) -> dict[str, object]:
-    solver = trial.settings.solver
-    chosen = {"k": solver.n_neighbors, "ridge": solver.ridge, "passes": solver.passes}
-    return {"scale": trial.settings.preparation.scale, **chosen, "error": trial.error}
+from lmnn_core.solvers.solution import Solution, Status
 
 
 def summary_json(result: FitResult) -> dict[str, object]:
-    solution, certificate = result.solution, result.solution.certificate
+    from lmnn_core.export.metric_files import column_names
+
+    metric, part = result.metric, result.metric.only_part
     errors = {name: score.test_error for name, score in result.scores.items()}
     return {
-        "status": solution.status,
-        "objective": certificate.objective,
-        "lower_bound": certificate.lower_bound,
-        "gap": certificate.gap,
-        "ridge": solution.ridge,
-        "feature_names": result.data.preparation.feature_names,
-        "M": solution.matrix.tolist(),
+        "status": metric.status,
+        **_certificate(result.solution),
+        "gap": metric.gap,
+        "feature_names": column_names(result),
+        "M": part.matrix.tolist() if part else None,
+        "parts": [_described_part(each) for each in metric.parts],
         "impostors": {"before": result.before.count, "after": result.after.count},
         "violation": {"before": result.before.violation, "after": result.after.violation},
         "errors": errors if len(result.data.test) else None,
-        "programme": asdict(solution.size),
         "settings": asdict(result.settings),
         "trials": [_described(trial) for trial in result.trials],
         "seconds": result.seconds,
@@ -36,31 +30,80 @@ def summary_json(result: FitResult) -> dict[str, object]:
     }
 
 
+def _certificate(solution: Solution | None) -> dict[str, object]:
+    return {
+        "objective": solution and solution.certificate.objective,
+        "lower_bound": solution and solution.certificate.lower_bound,
+        "gap": solution and solution.certificate.gap,
+        "ridge": solution and solution.ridge,
+        "programme": solution and asdict(solution.size),
+    }
+
+
+def _described_part(part: Part) -> dict[str, object]:
+    return {"map": part.map_name, "weight": part.weight, "status": part.status, **_certificate(part.solution)}
+
+
+def _described(trial: Trial) -> dict[str, object]:
+    settings, solver = trial.settings, trial.settings.solver
+    return {
+        "scale": settings.preparation.scale,
+        "k": solver.n_neighbors,
+        "ridge": solver.ridge,
+        "passes": solver.passes,
+        "map": settings.feature_map,
+        "rule": settings.rule,
+        "error": trial.error,
+    }
+
+
 def summary_text(result: FitResult) -> str:
     data, solution, before, after = result.data, result.solution, result.before, result.after
-    certificate, size, chosen = solution.certificate, solution.size, result.settings
-    proof = f"lower bound {certificate.lower_bound:,.6g}, gap {certificate.gap:.3%}"
-    if chosen.solver.n_components and solution.status != Status.OPTIMAL:
-        proof = "no certificate under a rank limit"
-    held = "triplets" if chosen.solver.solver == "cvxpy" else "pairs"
+    chosen, solver = result.settings, result.settings.solver
+    ridge = f"{'equal ' * solver.equal_ridge}ridge {solution.ridge if solution else solver.ridge:g}"
     lines = {
         "Data": f"{data.dataset.name}: {len(data.train):,} training rows, {len(data.test):,} test rows, "
         f"{data.features.shape[1]:,} features, class {data.dataset.label_name}",
-        "Settings": f"scale {chosen.preparation.scale}, k {chosen.solver.n_neighbors}, "
-        f"mu {chosen.solver.mu:g}, ridge {solution.ridge:g}, passes {len(result.passes)}",
-        "Programme": f"{size.matrix_variables:,} variables in M, {size.triplets:,} triplets; "
-        f"{size.working_set:,} {held} were held",
-        "Status": f"{solution.status}, in {result.seconds:.2f} s",
-        "Objective": f"{certificate.objective:,.6g} ({proof})",
-        "Impostors": f"{before.count:,} before, {after.count:,} after",
-        "Violation": f"{before.violation:,.1f} before, {after.violation:,.1f} after",
+        "Settings": f"map {chosen.feature_map}, "
+        * (chosen.feature_map != "linear")
+        + f"scale {chosen.preparation.scale}, k {solver.n_neighbors}, mu {solver.mu:g}, {ridge}, "
+        f"passes {len(result.passes) or solver.passes}",
     }
+    if solution:
+        size, held = solution.size, "triplets" if solver.solver == "cvxpy" else "pairs"
+        lines["Programme"] = (
+            f"{size.matrix_variables:,} variables in M, {size.triplets:,} triplets; "
+            f"{size.working_set:,} {held} were held"
+        )
+    lines["Status"] = f"{result.metric.status}, in {result.seconds:.2f} s"
+    for part in result.metric.parts:
+        if part.solution:
+            title, weight = (
+                ("Objective", "")
+                if solution
+                else (part.map_name.title(), f"weight {part.weight:.3g}, objective ")
+            )
+            lines[title] = weight + _proven(part.solution, has_rank_limit=bool(solver.n_components))
+    lines["Impostors"] = f"{before.count:,} before, {after.count:,} after"
+    lines["Violation"] = f"{before.violation:,.1f} before, {after.violation:,.1f} after"
     if after.count > before.count and after.violation < before.violation:
         lines["Impostors"] += " (deep violations were traded for more shallow ones)"
     if len(data.test):
-        errors = (f"{METHOD_NAMES[name]} {score.test_error:.2%}" for name, score in result.scores.items())
+        errors = (
+            f"{result.score_title(name)} {score.test_error:.2%}" for name, score in result.scores.items()
+        )
         lines["Test error"] = "; ".join(errors)
     if result.trials:
         line = "{error:.2%} in cross-validation: scale {scale}, k {k}, ridge {ridge:g}, passes {passes}"
+        if len({(trial.settings.feature_map, trial.settings.rule) for trial in result.trials}) > 1:
+            line += ", map {map}, rule {rule}"
         lines["Auto tried"] = f"\n{'':<12}".join(line.format(**_described(trial)) for trial in result.trials)
     return "\n".join(f"{title:<12}{text}" for title, text in lines.items())
+
+
+def _proven(solution: Solution, *, has_rank_limit: bool) -> str:
+    certificate = solution.certificate
+    proof = f"lower bound {certificate.lower_bound:,.6g}, gap {certificate.gap:.3%}"
+    if has_rank_limit and solution.status != Status.OPTIMAL:
+        proof = "no certificate under a rank limit"
+    return f"{certificate.objective:,.6g} ({proof})"

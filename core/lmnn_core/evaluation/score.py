@@ -1,6 +1,9 @@
 """How well one method did on one split."""
 
 from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
 
@@ -15,3 +18,8 @@ class Score:
     test_error: float | None  # None without test rows
     train_error_by_k: Floats  # entry 0 is k = 1; empty for a rule that is no vote
     test_error_by_k: Floats
+
+    @classmethod
+    def of_test_rows(cls, predictions: Ints, truth: Ints) -> Self:
+        error = float(np.mean(predictions != truth)) if len(truth) else None
+        return cls(None, predictions, None, error, np.empty(0), np.empty(0))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lmnn_core.options import FLAGS, to_keywords
-from lmnn_core.project.schema import absolute_source
+from lmnn_core.project.project import absolute_source
 from lmnn_core.run.classroom import classroom_request
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Status
@@ -49,7 +49,7 @@ def _plain(value: Any) -> Any:
 def _remarks(run: FitResult) -> Iterator[str]:
     if not run.data.dataset.source:
         yield f"The cells were pasted: first save them as the text file {PASTED_FILE}."
-    if run.solution.status in (Status.CANCELLED, Status.TIME_LIMIT):
+    if run.metric.status in (Status.CANCELLED, Status.TIME_LIMIT):
         yield "This run was cut short, so a repeat will end at another objective."
     if run.trials:
         yield "These are the settings that Auto chose. The search is not repeated."
@@ -66,7 +66,9 @@ def _script(run: FitResult, source: str, keywords: dict[str, Any], remarks: tupl
             "model = fit_file(",
             *(f"    {argument}," for argument in arguments),
             ")",
-            f"print(model.objective_)  # was {run.solution.certificate.objective:.10g}",
+            f"print(model.objective_)  # was {run.solution.certificate.objective:.10g}"
+            if run.solution
+            else f"print(model.status_)  # was {run.metric.status}",
             "",
             "# model.transform(rows) gives new rows their coordinates, model.predict(rows) their classes.",
             "# model.save('run.lmnn') keeps the run for the window and for lmnn export.",

@@ -12,9 +12,10 @@ import numpy as np
 from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.errors import InputError
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.monitor import SILENT, Monitor
-from lmnn_core.project.file import sources_of
+from lmnn_core.project.project import sources_of
 from lmnn_core.run.result import FitResult
 from lmnn_core.safe_writing import Location, check_output, replacing
 
@@ -27,13 +28,33 @@ REPORT_SUFFIXES = (".html", ".htm")
 RUN_TABLES = ("M", "L", "W", "rows", "losses")
 
 
+def tables_of(run: FitResult) -> tuple[str, ...]:
+    """Those of RUN_TABLES that are true of it: W needs a linear metric, and a blend has no one matrix."""
+    absent = ("M", "L", "W") if run.metric.is_blend else ("W",) if run.metric.components is None else ()
+    return tuple(table for table in RUN_TABLES if table not in absent)
+
+
+def why_absent(run: FitResult, table: str) -> str:
+    what = "A blend of maps" if run.metric.is_blend else f"A metric on the {run.settings.feature_map} map"
+    return f"{what} has no {table}. Export the whole metric as .npz or .mat, or the transformed rows."
+
+
+def first_steps(run: FitResult) -> list[str]:
+    """What someone who takes the metric away must be told."""
+    if "W" not in tables_of(run):
+        return [
+            "This metric is not linear, so there is no W. The file's 'about' says how to get coordinates."
+        ]
+    return [f"Before W: {step}" for step in run.data.preparation.steps_before_affine]
+
+
 def export_metric(run: FitResult, path: Location, monitor: Monitor = SILENT) -> None:
     from lmnn_core.export.mat_file import write_mat
     from lmnn_core.export.metric_files import metric_arrays, metric_sheets
 
     suffix = _begin(path, METRIC_SUFFIXES, run.data.dataset, monitor)
     if suffix == ".xlsx":
-        write_sheets(metric_sheets(run), path, monitor)
+        write_sheets(metric_sheets(run, (name for name in "MLW" if name in tables_of(run))), path, monitor)
         return
     with replacing(path) as stream:
         if suffix == ".npz":
@@ -47,6 +68,8 @@ def export_table(run: FitResult, table: str, path: Location, monitor: Monitor = 
     from lmnn_core.export.metric_files import matrix_sheet
     from lmnn_core.export.row_sheets import loss_sheet, transformed_sheet
 
+    if table not in tables_of(run):
+        raise InputError(why_absent(run, table))
     _begin(path, TABLE_SUFFIXES, run.data.dataset, monitor)
     if table == "losses":
         sheet = loss_sheet(run, monitor)

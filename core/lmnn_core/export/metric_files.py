@@ -1,12 +1,15 @@
 """The learned metric as named arrays, and as sheets, each with the words needed to use it."""
 
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from lmnn_core.arrays import Floats
+from lmnn_core.export.map_arrays import map_arrays
 from lmnn_core.export.tables.sheet import Sheet
+from lmnn_core.pipeline.rules.rule import class_components
 from lmnn_core.run.result import FitResult
 
 _WIDEST_RAW = 5000  # beyond this, after PCA, M_raw would be gigabytes of a matrix that W holds in megabytes
@@ -14,24 +17,46 @@ _LONGEST_HEADING = 1000
 
 
 def coordinate_names(run: FitResult) -> list[str]:
-    return [f"z{axis + 1}" for axis in range(len(run.solution.components))]
+    return [f"z{axis + 1}" for axis in range(run.metric.dimensions)]
 
 
-def folded(run: FitResult) -> tuple[Floats, Floats]:
+def column_names(run: FitResult) -> tuple[str, ...]:
+    """What M is over: the prepared features or a map's columns. A blend has its coordinates."""
+    part = run.metric.only_part
+    return (
+        part.feature_map.column_names(run.data.preparation.feature_names)
+        if part
+        else tuple(coordinate_names(run))
+    )
+
+
+def folded(run: FitResult, components: Floats) -> tuple[Floats, Floats]:
     """W and b."""
     matrix, offset = run.data.preparation.affine()
-    return run.solution.components @ matrix, run.solution.components @ offset
+    return components @ matrix, components @ offset
 
 
 def explanation(run: FitResult) -> list[str]:
-    steps = run.data.preparation.steps_before_affine
-    sentences = [
-        "z = W x + b gives the coordinates of a row x. Their plain distance is the learned one.",
-        *(f"Before W, step {number}: {step}" for number, step in enumerate(steps, 1)),
-        f"M and L act on the features {_prepared(run)}. M = L'L.",
-        "M_raw = W'W is the same metric for x." + " It is left out, for its size." * (not _has_raw(run)),
+    steps, is_linear = run.data.preparation.steps_before_affine, run.metric.components is not None
+    numbered = [
+        f"{'Before W' if is_linear else 'First'}, step {number}: {step}"
+        for number, step in enumerate(steps, 1)
     ]
-    if run.class_components is not None:
+    if is_linear:
+        sentences = [
+            "z = W x + b gives the coordinates of a row x. Their plain distance is the learned one.",
+            *numbered,
+            f"M and L act on {_acted_on(run)}. M = L'L.",
+            "M_raw = W'W is the same metric for x." + " It is left out, for its size." * (not _has_raw(run)),
+        ]
+    else:
+        sentences = [
+            "This metric is not linear, so there is no W. The function in numpy_code, of the .npz or .mat "
+            "export, gives the coordinates of rows. Their plain distance is the learned one.",
+            *numbered,
+            *[f"M and L act on {_acted_on(run)}, not on the features. M = L'L."] * (not run.metric.is_blend),
+        ]
+    if class_components(run.rule) is not None:
         sentences.append(
             "M, L and W are the global metric. Predictions use M_per_class: the distance to a training row "
             "is measured with the matrix of that row's class."
@@ -40,20 +65,22 @@ def explanation(run: FitResult) -> list[str]:
 
 
 def metric_arrays(run: FitResult) -> dict[str, Any]:
-    preparation, (W, b) = run.data.preparation, folded(run)
-    arrays = {
-        "M": run.solution.matrix,
-        "L": run.solution.components,
-        "feature_names": np.array(preparation.feature_names, str),
-        "W": W,
-        "b": b,
+    preparation, metric = run.data.preparation, run.metric
+    arrays: dict[str, Any] = {}
+    if part := metric.only_part:
+        arrays |= {"M": part.matrix, "L": part.components, "feature_names": np.array(column_names(run), str)}
+    if metric.components is None:
+        arrays |= map_arrays(run)
+    else:
+        arrays["W"], arrays["b"] = folded(run, metric.components)
+        if _has_raw(run):
+            arrays["M_raw"] = arrays["W"].T @ arrays["W"]
+    arrays |= {
         "input_names": np.array(preparation.input_names, str),
         "first_steps": np.array(preparation.steps_before_affine, str),
         "about": np.array(explanation(run), str),
     }
-    if _has_raw(run):
-        arrays["M_raw"] = W.T @ W
-    if (factors := run.class_components) is not None:
+    if (factors := class_components(run.rule)) is not None:
         arrays["M_per_class"] = factors.transpose(0, 2, 1) @ factors
         arrays["class_names"] = np.array(run.data.dataset.class_names[: len(factors)], str)
     return arrays
@@ -61,30 +88,34 @@ def metric_arrays(run: FitResult) -> dict[str, Any]:
 
 def matrix_sheet(run: FitResult, name: str) -> Sheet:
     """M, L, or W with b. A CSV file has no room for remarks but its first cell, so they stand there."""
-    preparation = run.data.preparation
+    preparation, (part,) = run.data.preparation, run.metric.parts
     if name == "W":
-        (W, b), steps = folded(run), preparation.steps_before_affine
+        (W, b), steps = folded(run, part.components), preparation.steps_before_affine
         heading = " ".join(["z = W x + b" + ". First:" * bool(steps), *steps])
         inputs = list(zip(preparation.input_names, W.T, strict=True))
         return Sheet.around(name, {_heading(run, heading): coordinate_names(run)}, inputs, {"b": b})
-    names = preparation.feature_names
-    is_plain = not preparation.steps_before_affine and not _linear_steps(run)
-    heading = _heading(run, name if is_plain else f"{name} of the features {_prepared(run)}")
-    rows, matrix = (
-        (names, run.solution.matrix) if name == "M" else (coordinate_names(run), run.solution.components)
+    names = column_names(run)
+    is_plain = (
+        run.metric.components is not None and not preparation.steps_before_affine and not _linear_steps(run)
     )
+    heading = _heading(run, name if is_plain else f"{name} of {_acted_on(run)}")
+    rows, matrix = (names, part.matrix) if name == "M" else (coordinate_names(run), part.components)
     return Sheet.of(name, [heading, *names], [list(rows), *matrix.T])
 
 
-def metric_sheets(run: FitResult) -> list[Sheet]:
-    sheets = [matrix_sheet(run, name) for name in "MLW"]
-    arrays, preparation = metric_arrays(run), run.data.preparation
+def metric_sheets(run: FitResult, matrices: Iterable[str]) -> list[Sheet]:
+    sheets, arrays = [matrix_sheet(run, name) for name in matrices], metric_arrays(run)
+    if run.metric.is_blend:
+        parts = [(part.map_name, part.weight, str(part.status)) for part in run.metric.parts]
+        sheets.append(
+            Sheet.of("parts", ["map", "weight", "status"], list(map(list, zip(*parts, strict=True))))
+        )
     if "M_per_class" in arrays:
-        names, matrices = preparation.feature_names, arrays["M_per_class"]
-        rows = [np.repeat(arrays["class_names"], len(names)), list(names) * len(matrices)]
+        names, per_class = column_names(run), arrays["M_per_class"]
+        rows = [np.repeat(arrays["class_names"], len(names)), list(names) * len(per_class)]
         sheets.append(
             Sheet.of(
-                "M_per_class", ["class", "feature", *names], [*rows, *matrices.reshape(-1, len(names)).T]
+                "M_per_class", ["class", "feature", *names], [*rows, *per_class.reshape(-1, len(names)).T]
             )
         )
     about = [sentence for sentence in explanation(run) if not sentence.startswith("M_raw")]
@@ -94,7 +125,13 @@ def metric_sheets(run: FitResult) -> list[Sheet]:
 
 def _heading(run: FitResult, text: str) -> str:
     text = textwrap.shorten(text, _LONGEST_HEADING, placeholder=" ... (the .npz export has every step)")
-    return text + " (global metric)" * (run.class_components is not None)
+    return text + " (global metric)" * (class_components(run.rule) is not None)
+
+
+def _acted_on(run: FitResult) -> str:
+    if run.metric.components is None:
+        return f"the columns of the {run.settings.feature_map} map"
+    return f"the features {_prepared(run)}"
 
 
 def _has_raw(run: FitResult) -> bool:

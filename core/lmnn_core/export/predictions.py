@@ -20,7 +20,7 @@ from lmnn_core.export.tables.sheet import Sheet
 from lmnn_core.export.tables.workbook import check_fits_workbook
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.notices import Notice
-from lmnn_core.project.file import sources_of
+from lmnn_core.project.project import sources_of
 from lmnn_core.run.applying import classify, coordinates
 from lmnn_core.run.result import FitResult
 from lmnn_core.safe_writing import Location, check_output

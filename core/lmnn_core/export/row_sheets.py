@@ -66,7 +66,7 @@ def _sheet(
 
 
 def _outcome(run: FitResult, rows: Ints) -> dict[str, Any]:
-    points = run.solution.components @ run.data.features[rows].T
+    points = run.metric.transform(run.data.features[rows]).T
     coordinates = dict(zip(coordinate_names(run), points, strict=True))
     return _part(run.data, rows) | {"predicted": _predicted(run, rows)} | coordinates
 

@@ -1,1 +1,1 @@
-"""Prepared rows → feature map → learner → metric → rule. Begin at fitted.py."""
+"""Prepared rows → feature map → learner → metric → rule. Begin at `fitted.py`."""

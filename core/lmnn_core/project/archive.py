@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -69,29 +70,26 @@ class ArchiveReader:
         self._sizes = {member.filename: member.file_size for member in archive.infolist()}
         _check_sizes(name, self._sizes)
         self._watched = _Watched("Opening", sum(self._sizes.values()), monitor)
-        self._arrays: dict[str, NDArray[Any]] = {}
+
+    def members(self, but: str) -> dict[str, Any]:
+        readers = {".json": self.json, ".npy": self._array}
+        kinds = {name: PurePosixPath(name).suffix for name in self._sizes if name != but}
+        return {name: readers[suffix](name) for name, suffix in kinds.items() if suffix in readers}
 
     def json(self, name: str) -> Any:
-        with self._open(name, ".json") as self._watched.stream:
+        with self._archive.open(name) as self._watched.stream:
             return json.loads(self._watched.read(self._sizes[name]))
 
-    def array(self, name: str) -> NDArray[Any]:
-        if name not in self._arrays:
-            with self._open(name, ".npy") as stream:
-                # numpy sets aside whatever a header asks for, so the header is checked first.
-                npy.read_magic(stream)
-                shape, _, dtype = npy.read_array_header_1_0(stream)
-                if dtype.hasobject or stream.tell() + math.prod(shape) * dtype.itemsize != self._sizes[name]:
-                    raise Damaged(f"{name} is no plain array of the size that it states")
-                stream.seek(0)
-                self._watched.stream = stream
-                self._arrays[name] = npy.read_array(self._watched, allow_pickle=False)
-        return self._arrays[name]
-
-    def _open(self, name: str, suffix: str) -> IO[bytes]:
-        if name not in self._sizes or not name.endswith(suffix):
-            raise Damaged(f"{name} is missing")
-        return self._archive.open(name)
+    def _array(self, name: str) -> NDArray[Any]:
+        with self._archive.open(name) as stream:
+            # numpy sets aside whatever a header asks for, so the header is checked first.
+            npy.read_magic(stream)
+            shape, _, dtype = npy.read_array_header_1_0(stream)
+            if dtype.hasobject or stream.tell() + math.prod(shape) * dtype.itemsize != self._sizes[name]:
+                raise Damaged(f"{name} is no plain array of the size that it states")
+            stream.seek(0)
+            self._watched.stream = stream
+            return npy.read_array(self._watched, allow_pickle=False)
 
 
 def _check_sizes(what: str, sizes: Mapping[str, int]) -> None:

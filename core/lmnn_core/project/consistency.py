@@ -5,9 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lmnn_core.choices import RULES, name_of
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.prepare.features import Preparation
+from lmnn_core.evaluation.compare.method_table import METHODS
+from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.pipeline.metric import Part
+from lmnn_core.pipeline.rules.rule import class_components
 from lmnn_core.project.archive import Damaged
 from lmnn_core.run.result import FitResult
 
@@ -18,6 +23,7 @@ def require(holds: object, what: str) -> None:
 
 
 def check_dataset(dataset: Dataset) -> None:
+    require(dataset.values.ndim == 2, "the values")
     rows, columns = dataset.values.shape
     require(rows and 0 < columns == len(dataset.features), "the features")
     require(not np.isinf(dataset.values).any(), "the values")
@@ -25,21 +31,30 @@ def check_dataset(dataset: Dataset) -> None:
         if feature.categories is not None:
             require(_are_indices(values[~np.isnan(values)], len(feature.categories)), "the categories")
     per_row = dataset.labels, dataset.row_numbers, dataset.groups, dataset.is_test, *dataset.notes.values()
-    require(all(column is None or len(column) == rows for column in per_row), "the lengths of the columns")
+    require(
+        all(column is None or column.shape == (rows,) for column in per_row), "the lengths of the columns"
+    )
     require(_are_indices(dataset.labels, len(dataset.class_names)), "the classes")
-    require(dataset.image_layout is None or _are_indices(dataset.image_layout, columns), "the pixels")
+    if (pixels := dataset.image_layout) is not None:
+        require(pixels.ndim == 2 and _are_indices(pixels, columns), "the pixels")
 
 
 def check_split(dataset: Dataset, train: NDArray[Any], test: NDArray[Any], preparation: Preparation) -> None:
     for rows in (train, test):
-        require(_are_indices(rows, len(dataset.labels)) and (np.diff(rows) > 0).all(), "the rows of a split")
+        require(rows.ndim == 1 and (np.diff(rows) > 0).all(), "the rows of a split")
+        require(_are_indices(rows, len(dataset.labels)), "the rows of a split")
     require(len(train), "the rows of a split")
     inputs, what = len(preparation.input_columns), "the steps of a preparation"
     check_size(dataset.name, len(dataset.labels), inputs, "features after coding")
     require(preparation.columns == dataset.features, what)
     require(inputs and _are_indices(preparation.input_columns, len(dataset.features)), what)
     require(_is_finite(preparation.fill, len(dataset.features)), what)
-    for numbers in (preparation.centre, preparation.scale, preparation.input_categories):
+    for numbers in (
+        preparation.centre,
+        preparation.scale,
+        preparation.input_columns,
+        preparation.input_categories,
+    ):
         require(_is_finite(numbers, inputs), what)
     require((preparation.scale > 0).all(), what)
     counts = np.array([len(feature.categories or ()) for feature in dataset.features])
@@ -49,25 +64,50 @@ def check_split(dataset: Dataset, train: NDArray[Any], test: NDArray[Any], prepa
 
 
 def check_run(run: FitResult) -> None:
-    data, rule = run.data, run.settings.rule
-    labels, width = data.dataset.labels, data.features.shape[1]
-    require(run.passes and 0 <= run.euclidean_scale < np.inf, "the passes of a run")
-    for solution in run.passes:
-        factor, targets = solution.components, solution.targets
-        require(len(factor) and _is_finite(factor, len(factor), width), "the numbers of a metric")
-        require(len(targets) == len(data.train), "the target neighbours")
+    data, metric, rule = run.data, run.metric, run.settings.rule
+    require(metric.parts and 0 <= run.euclidean_scale < np.inf, "the parts of a run")
+    widths = [_mapped_width(part, data.features[data.train[:1]]) for part in metric.parts]
+    for part, width in zip(metric.parts, widths, strict=True):
+        require(0 < part.weight < np.inf, "the weights of a blend")
+        for factor in (part.components, *(solution.components for solution in part.passes)):
+            require(factor.size and _is_finite(factor, len(factor), width), "the numbers of a metric")
+    for targets in (metric.targets, *(solution.targets for part in metric.parts for solution in part.passes)):
+        require(
+            targets.ndim == 2 and targets.size and len(targets) == len(data.train), "the target neighbours"
+        )
         require(_are_indices(targets + 1, len(data.train) + 1), "the target neighbours")
     require({"euclidean", "pca", "lmnn", "lmnn" if rule == "knn" else rule} <= set(run.scores), "the scores")
     for score in run.scores.values():
         for predictions, rows in ((score.train_predictions, data.train), (score.test_predictions, data.test)):
             if predictions is not None:
-                require(len(predictions) == len(rows), "the predictions")
+                require(predictions.shape == rows.shape, "the predictions")
                 require(_are_indices(predictions, len(data.dataset.class_names)), "the predictions")
-    if (factors := run.class_components) is None:
-        require(rule != "per-class", "the per-class metrics")
-    else:
-        has_every_class = labels[data.train].max() < len(factors) <= len(data.dataset.class_names)
-        require(has_every_class and _is_finite(factors, *factors.shape[:2], width), "the per-class metrics")
+        require(score.train_error_by_k.ndim == score.test_error_by_k.ndim == 1, "the scores")
+    require(name_of(run.rule, RULES) == rule, "the numbers of a rule")
+    require(all(np.isfinite(value).all() for value in vars(run.rule).values()), "the numbers of a rule")
+    if (factors := class_components(run.rule)) is not None:
+        has_every_class = (
+            data.dataset.labels[data.train].max() < len(factors) <= len(data.dataset.class_names)
+        )
+        require(
+            has_every_class and _is_finite(factors, *factors.shape[:2], widths[0]), "the per-class metrics"
+        )
+
+
+def check_comparison(comparison: Comparison) -> None:
+    require(
+        all(outcome.method in METHODS for outcome in comparison.outcomes), "the methods of the comparison"
+    )
+
+
+def _mapped_width(part: Part, row: NDArray[Any]) -> int:
+    """A map runs on numpy alone, which checks its shapes and indices."""
+    try:
+        mapped = part.feature_map.transform(row)
+    except (ValueError, IndexError) as error:
+        raise Damaged("the arrays of a feature map do not fit the rest") from error
+    require(np.isfinite(mapped).all(), "the arrays of a feature map")
+    return int(mapped.shape[1])
 
 
 def _are_indices(indices: NDArray[Any], count: int) -> bool:

@@ -8,25 +8,29 @@ import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.monitor import SILENT, Monitor, Step
-from lmnn_core.pipeline.rules.predicting import predict
+from lmnn_core.pipeline.fitted import Pipeline
+from lmnn_core.pipeline.rules.rule import KnownRows
+from lmnn_core.pipeline.training import Training
 from lmnn_core.run.result import FitResult
 
 _BLOCK_CELLS = 2**19
 _CLASSIFYING = "Finding each row's class"
 
 
+def pipeline_of(run: FitResult) -> Pipeline:
+    return Pipeline(KnownRows(Training.of(run.data), run.metric, run.settings), run.rule)
+
+
 def coordinates(run: FitResult, values: Floats) -> Floats:
-    points = np.empty((len(values), len(run.solution.components)), order="F")
+    points = np.empty((len(values), run.metric.dimensions), order="F")
     for block in _blocks(run, values):
-        points[block] = run.data.preparation.transform(values[block]) @ run.solution.components.T
+        points[block] = run.metric.transform(run.data.preparation.transform(values[block]))
     return points
 
 
 def classify(run: FitResult, values: Floats, monitor: Monitor = SILENT) -> Ints:
     """By the run's rule, among its training rows."""
-    data, solution = run.data, run.solution
-    known = data.features[data.train], data.dataset.labels[data.train], solution.components, solution.targets
-    labels = np.empty(len(values), np.int64)
+    pipeline, labels = pipeline_of(run), np.empty(len(values), np.int64)
 
     def report(block: slice, event: object) -> None:
         share = (isinstance(event, Step) and event.fraction) or 0
@@ -34,15 +38,12 @@ def classify(run: FitResult, values: Floats, monitor: Monitor = SILENT) -> Ints:
 
     for block in _blocks(run, values):
         monitor.step(_CLASSIFYING, block.start / len(values))
-        queries, within = (
-            data.preparation.transform(values[block]),
-            replace(monitor, report=partial(report, block)),
-        )
-        labels[block] = predict(queries, *known, run.class_components, run.settings, within)
+        queries = run.data.preparation.transform(values[block])
+        labels[block] = pipeline.predict(queries, replace(monitor, report=partial(report, block)))
     return labels
 
 
 def _blocks(run: FitResult, values: Floats) -> Iterator[slice]:
-    step = max(_BLOCK_CELLS // len(run.data.preparation.input_columns), 2048)
+    step = max(_BLOCK_CELLS // max(len(run.data.preparation.input_columns), run.metric.dimensions), 2048)
     for start in range(0, len(values), step):
         yield slice(start, min(start + step, len(values)))

@@ -5,17 +5,18 @@ import time
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
 from lmnn_core.evaluation.auto.search import Tuning, after_tuning, tune
-from lmnn_core.evaluation.rule_scoring import apply_rule
 from lmnn_core.evaluation.score import Score
 from lmnn_core.evaluation.scoring import principal_components, score_vote, uncentred_components
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.impostor_counts import count_impostors
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.notices import Notice
+from lmnn_core.pipeline.fitted import fit_pipeline
+from lmnn_core.pipeline.learners.learner import COLD, Start
+from lmnn_core.pipeline.one_map import best_multiple
+from lmnn_core.pipeline.training import Training
 from lmnn_core.run.result import FitRequest, FitResult, Impostors
 from lmnn_core.settings import FitSettings
-from lmnn_core.solvers.fit_notices import fit_notices
-from lmnn_core.solvers.fitting import fit_metric
 
 _ROTATION = Notice(
     "rotation",
@@ -25,13 +26,13 @@ _ROTATION = Notice(
 
 
 def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | None = None) -> FitResult:
-    """Reports the `PreparedData`, then `Step`s and `SolverProgress`. What still holds of `warm` is reused.
+    """Reports the `PreparedData`, then `Step`s and `MetricProgress`. What still holds of `warm` is reused.
 
     After Stop, the result is of the best metric so far; `Cancelled` is raised if there is none yet.
     """
     started = time.perf_counter()
     tuning = Tuning(request.settings, (), ())
-    if request.settings.auto_seconds is not None:
+    if request.settings.auto_budget is not None:
         tuning = tune(request.dataset, request.settings, monitor)
         monitor, warm = after_tuning(monitor), None
     settings = tuning.settings
@@ -43,44 +44,52 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
     data = same_k.data if same_k else prepare(request.dataset, settings)
     monitor.report(data)
 
-    rows, labels = data.features[data.train], data.dataset.labels[data.train]
-    targets = same_k.passes[0].targets if same_k else None
-    start = warm.passes[0] if warm and not warm.settings.solver.n_components else None
-    fitted = fit_metric(rows, labels, settings.solver, monitor, targets, start)
-    solution = fitted.solution
+    training = Training.of(data)
+    fit = fit_pipeline(training, settings, monitor, _start_from(warm, settings))
+    metric, labels = fit.pipeline.known.metric, training.labels
 
     finishing = monitor.finishing()
     prefix = "Stopped. " if monitor.should_stop() else ""
     with Threads(settings.solver.n_jobs, finishing) as threads:
         finishing.step(f"{prefix}Counting impostors")
-        points = data.features @ solution.components.T
-        before = _impostors(rows * fitted.euclidean_scale**0.5, labels, solution.targets, threads)
-        after = _impostors(points[data.train], labels, solution.targets, threads)
+        points, scale = metric.transform(data.features), fit.euclidean_scale
+        if scale is None:
+            scale = best_multiple(training.rows, labels, metric.targets, settings.solver.mu, threads)
+        before = _impostors(training.rows * scale**0.5, labels, metric.targets, threads)
+        after = _impostors(points[data.train], labels, metric.targets, threads)
         finishing.step(f"{prefix}Measuring the errors")
         scores = {name: same_k.scores[name] for name in ("euclidean", "pca")} if same_k else {}
         scores = scores or _score_rivals(data, settings, threads)
         scores["lmnn"] = score_vote(points, data, settings.voters, threads)
-
-    notices = (*data.notices, *fit_notices(solution, settings.solver), *[_ROTATION] * settings.classroom)
-    class_components = None
     if settings.rule != "knn":
-        rule = apply_rule(data, solution, settings, monitor, finishing)
-        scores[settings.rule], class_components = rule.score, rule.class_components
-        notices += rule.notices
+        scores[settings.rule] = Score.of_test_rows(
+            fit.pipeline.predict(data.features[data.test], finishing), data.dataset.labels[data.test]
+        )
+
+    notices = (*data.notices, *fit.notices, *[_ROTATION] * settings.classroom, *tuning.notices)
     seconds = time.perf_counter() - started
     return FitResult(
         settings,
         data,
-        fitted.passes,
-        fitted.euclidean_scale,
+        metric,
+        fit.pipeline.rule,
+        scale,
         before,
         after,
         scores,
-        (*notices, *tuning.notices),
+        notices,
         seconds,
-        class_components,
         tuning.trials,
     )
+
+
+def _start_from(warm: FitResult | None, settings: FitSettings) -> Start:
+    """The same rows and seed give a map the same columns again."""
+    if warm is None or not warm.passes or warm.settings.feature_map != settings.feature_map:
+        return COLD
+    first, was = warm.passes[0], warm.settings.solver
+    has_same_k = was.n_neighbors == settings.solver.n_neighbors
+    return Start(first.targets if has_same_k else None, None if was.n_components else first)
 
 
 def _has_same_rows(result: FitResult, request: FitRequest) -> bool:

@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from lmnn_core.arrays import Floats
+from lmnn_core.choices import LEARNERS
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.auto.trial import Trial
+from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.score import Score
 from lmnn_core.notices import Notice
+from lmnn_core.pipeline.metric import Metric
+from lmnn_core.pipeline.rules.rule import Rule
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Solution
 
@@ -34,23 +38,44 @@ class Impostors:
 
 @dataclass(frozen=True, eq=False)
 class FitResult:
+    """A run. Through `data` it holds its own reading of the table, so it outlives a change of roles."""
+
     settings: FitSettings  # as fitted: Auto's choice, where it chose
     data: PreparedData
-    passes: tuple[Solution, ...]
-    euclidean_scale: float  # s: the timeline starts at s·I
+    metric: Metric
+    rule: Rule
+    euclidean_scale: float  # s: the timeline starts at s·I, on the prepared features
     before: Impostors
     after: Impostors
     scores: Mapping[str, Score]  # "euclidean", "pca", "lmnn" (the vote), then the rule if it is another
     notices: tuple[Notice, ...]  # the data's, then the fit's
     seconds: float
-    class_components: Floats | None = None  # (classes, r, d) for the per-class rule
     trials: tuple[Trial, ...] = ()
 
     @property
-    def solution(self) -> Solution:
-        return self.passes[-1]
+    def solution(self) -> Solution | None:
+        """With the certificate. A blend has one for each part, and another learner has none."""
+        return self.metric.solution
+
+    @property
+    def passes(self) -> tuple[Solution, ...]:
+        return self.metric.parts[0].passes if self.solution else ()
 
     @property
     def score(self) -> Score:
         """Of the rule that predicts."""
         return self.scores["lmnn" if self.settings.rule == "knn" else self.settings.rule]
+
+    def score_title(self, name: str) -> str:
+        """Of an entry of `scores`. The key "lmnn" holds the vote under any learner's metric."""
+        return METHODS[name].title.replace("LMNN", LEARNERS[self.settings.learner].title)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Release 1.0.0 pickled a model as its run, with these two fields in place of a metric and a rule."""
+        if "passes" in state:
+            from lmnn_core.pipeline.fitted import rule_of_release_1
+
+            passes = state.pop("passes")
+            state["metric"] = Metric.linear(passes[-1].components, passes[-1].targets, passes)
+            state["rule"] = rule_of_release_1(state["settings"].rule, state.pop("class_components"))
+        vars(self).update(state)

@@ -12,7 +12,8 @@ MOST_TARGETS = 100_000_000
 _LARGEST, _SMALLEST_SPREAD = 1e100, 1e-100  # squares of anything beyond leave float64
 
 
-def check_rows(rows: Floats, labels: Ints, settings: SolverSettings) -> None:
+def check_training(rows: Floats, labels: Ints) -> None:
+    """What no map and no learner could use."""
     n, features = rows.shape
     if not rows.size:
         raise InputError(f"The table is empty: it has {n} rows and {features} features.")
@@ -34,6 +35,11 @@ def check_rows(rows: Floats, labels: Ints, settings: SolverSettings) -> None:
         raise InputError(
             "No class has two training rows, so no row has a target neighbour. Is the class column right?"
         )
+
+
+def check_rows(rows: Floats, labels: Ints, settings: SolverSettings) -> None:
+    check_training(rows, labels)
+    n, features = rows.shape
     if n * settings.n_neighbors > MOST_TARGETS:
         raise InputError(f"k = {settings.n_neighbors:,} is too many neighbours for {n:,} rows. Try 3 to 15.")
     if (settings.n_components or 0) > features:

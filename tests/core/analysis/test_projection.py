@@ -16,13 +16,14 @@ from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.prepare.prepared_data import prepare
 from lmnn_core.errors import Cancelled
 from lmnn_core.monitor import Monitor
+from lmnn_core.pipeline.metric import Metric
 from lmnn_core.settings import FitSettings
 
 LINEAR = [Kind.PRINCIPAL, Kind.CLASSES, Kind.FEATURES]
 
 
 def projected(result, kind=Kind.PRINCIPAL, **options):
-    return project(result.data, View(kind), result.solution.components, result.euclidean_scale, **options)
+    return project(result.data, View(kind), result.metric, result.euclidean_scale, **options)
 
 
 def test_principal_axes_and_their_shares_agree_with_scikit_learn():
@@ -67,13 +68,15 @@ def test_no_frame_draws_two_rows_farther_apart_than_they_are(kind, frame):
 def test_a_metric_that_only_turns_the_rows_leaves_the_picture_as_it_is(kind, monkeypatch):
     monkeypatch.setattr(planes, "_SHRINKAGE", 0)
     turn = np.linalg.qr(np.random.default_rng(1).normal(size=(4, 4))).Q
-    projection = project(fitted("iris").data, View(kind), turn)
+    projection = project(fitted("iris").data, View(kind), Metric.linear(turn, None))
     np.testing.assert_allclose(projection.after.points, projection.before.points, atol=1e-8)
 
 
 def test_a_diagonal_metric_stretches_each_feature_by_its_weight():
     data = fitted("iris").data
-    projection = project(data, View(Kind.FEATURES, (3, 1)), np.diag([1.0, 2, 3, 4])[::-1])
+    projection = project(
+        data, View(Kind.FEATURES, (3, 1)), Metric.linear(np.diag([1.0, 2, 3, 4])[::-1], None)
+    )
     np.testing.assert_allclose(projection.after.points, data.features[:, [3, 1]] * [4, 2])
 
 
@@ -92,7 +95,7 @@ def test_odd_shapes_and_a_metric_of_zero_give_finite_pictures(kind, shape):
     result = fit(blobs(*shape))
     assert np.isfinite(projected(result, kind).at(50)).all()
     assert projected(result, kind).before.is_line == (shape[1] == 1)
-    collapsed = project(result.data, View(kind), 0 * result.solution.components)
+    collapsed = project(result.data, View(kind), Metric.linear(0 * result.solution.components, None))
     assert np.isfinite(collapsed.after.points).all()
 
 

@@ -1,23 +1,29 @@
 import json
 from dataclasses import asdict, replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalysis
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from labelled import ONE_CORE, blobs, drowned, near_copies
 from lmnn_core.cli import main
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.prepare.splits import split_rows
 from lmnn_core.errors import Cancelled, InputError
-from lmnn_core.evaluation.compare import rivals
-from lmnn_core.evaluation.compare.records import METHODS, CompareRequest, Comparison
+from lmnn_core.evaluation.compare import time_left
+from lmnn_core.evaluation.compare.method_table import METHODS
+from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
 from lmnn_core.evaluation.compare.repeated_splits import run_comparison, split_settings
-from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.monitor import SILENT, Monitor, Step
+from lmnn_core.pipeline.learners import lda, nca
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import SplitSettings
@@ -52,7 +58,7 @@ def test_rivals_match_pipelines_of_scikit_learn_on_the_same_splits():
             )
 
 
-@pytest.mark.parametrize("rule", ["energy", "per-class"])
+@pytest.mark.parametrize("rule", ["soft", "energy", "per-class"])
 def test_the_first_split_is_the_one_that_a_fit_uses(rule):
     dataset = dataset_from_arrays(*blobs(150, apart=0.6))
     scores = run_fit(FitRequest(dataset, replace(ONE_CORE, rule=rule))).scores
@@ -60,6 +66,39 @@ def test_the_first_split_is_the_one_that_a_fit_uses(rule):
     assert {name: outcomes[name].errors[0] for name in scores} == {
         name: scores[name].test_error for name in scores
     }
+
+
+def test_the_other_classifiers_are_scikit_learns_on_the_same_split():
+    rows, labels = blobs(150, apart=0.5)
+    dataset = dataset_from_arrays(rows * [1, 30, 0.1], labels)
+    classifiers = {
+        "logistic": LogisticRegression(),
+        "random-forest": RandomForestClassifier(300, random_state=0),
+        "boosting": HistGradientBoostingClassifier(),
+    }
+    _, outcomes = compare(dataset, *classifiers, splits=1)
+    train, test = split_rows(dataset, ONE_CORE.split)
+    for method, classifier in classifiers.items():
+        with threadpool_limits(1):
+            pipeline = make_pipeline(StandardScaler(), classifier).fit(dataset.values[train], labels[train])
+            accuracy = pipeline.score(dataset.values[test], labels[test])
+        assert outcomes[method].errors[0] == pytest.approx(1 - accuracy)
+
+
+def test_the_time_left_is_told_once_each_method_has_run():
+    steps = []
+    compare(drowned(), "lmnn", monitor=Monitor(lambda event: isinstance(event, Step) and steps.append(event)))
+    counts = [step.text for step in steps if step.text.startswith("Comparing")]
+    assert ["left" in text for text in counts] == [False, True, True, True, True, False]
+
+
+def test_the_time_left_weighs_each_method_by_its_own_fits(monkeypatch):
+    clock = iter([0.0, 5.5])
+    monkeypatch.setattr(time_left, "time", SimpleNamespace(perf_counter=lambda: next(clock)))
+    left = time_left.TimeLeft()
+    left.add("quick", 1)
+    left.add("slow", 10)
+    assert left.estimate(["quick", "slow", "slow", "auto"], {"auto": 60}) == (1 + 20 + 60) / 2
 
 
 def test_a_real_gain_is_found_and_the_record_is_plain():
@@ -97,13 +136,13 @@ def test_results_arrive_one_by_one_and_stop_keeps_them():
 def test_a_method_that_fails_or_is_too_slow_is_marked_and_the_rest_go_on(monkeypatch):
     calls = []
 
-    def endless(data, monitor):
-        calls.append(data)
+    def endless(rows, labels, settings, monitor, start):
+        calls.append(rows)
         while True:
             monitor.check()
 
-    monkeypatch.setattr(rivals, "lda_points", lambda data: 1 / 0)
-    monkeypatch.setattr(rivals, "nca_points", endless)
+    monkeypatch.setattr(lda, "learn", lambda *_: 1 / 0)
+    monkeypatch.setattr(nca, "learn", endless)
     compare(drowned())  # loads the kernels
     comparison, outcomes = compare(drowned(), "lda", "nca", "standardised", time_limit=1)
     assert outcomes["lda"].problem == "ZeroDivisionError: division by zero"
@@ -120,7 +159,7 @@ def test_auto_is_marked_where_its_budget_runs_out():
 
 
 def test_nca_is_not_started_on_more_rows_than_it_can_hold(monkeypatch):
-    monkeypatch.setattr(rivals, "NCA_MOST_ROWS", 50)
+    monkeypatch.setattr(nca, "MOST_ROWS", 50)
     assert "at most 50 training rows, and there are 63" in compare(drowned(), "nca")[1]["nca"].problem
 
 
@@ -163,7 +202,7 @@ def test_the_command_takes_a_group_column(tmp_path):
 @pytest.mark.parametrize(
     ("flag", "value", "cause"),
     [
-        ("--methods", "lmnn,forest", "no method 'forest'"),
+        ("--methods", "lmnn,jungle", "no method 'jungle'"),
         ("--splits", "0", "splits"),
         ("--time-limit", "0", "time limit"),
     ],

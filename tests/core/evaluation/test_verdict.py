@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lmnn_core.evaluation.compare.error_table import Tally
+from lmnn_core.evaluation.compare.error_table import ErrorTable
 from lmnn_core.evaluation.compare.methods import Errors, errors_of
 from lmnn_core.evaluation.compare.records import Estimate
 from lmnn_core.evaluation.compare.significance import Resampling, surviving
@@ -12,13 +12,13 @@ SPLITS = Resampling(700, 300)
 
 
 def verdict(guessing=0.5, balanced=None, **means):
-    tally = Tally(list(means), SPLITS, [Errors(guessing, 0.5)] * 10)
+    table = ErrorTable(list(means), SPLITS, [Errors(guessing, 0.5)] * 10)
     random = np.random.default_rng(0)
     for method, mean in means.items():
         noise = random.permutation(np.linspace(-0.015, 0.015, 10))
         for split in range(10):
-            tally.add(method, split, Errors(mean + noise[split], (balanced or mean) + noise[split]))
-    return verdict_on(tally.outcomes(), tally)
+            table.add(method, split, Errors(mean + noise[split], (balanced or mean) + noise[split]))
+    return verdict_on(table.outcomes(), table)
 
 
 def test_the_test_and_the_interval_are_students_widened_for_overlap():
@@ -53,8 +53,20 @@ def test_balanced_error_counts_each_class_with_test_rows_equally():
             {"lmnn": 0.1},
             "A learned metric helps: LMNN (10.0%) has a clearly lower error than Euclidean distance (20.0%).",
         ),
-        ({"lmnn": 0.1, "lda": 0.3}, "and than the best rival, LDA (30.0%)."),
-        ({"lmnn": 0.1, "standardised": 0.1}, "not clearly better than standardising the features (10.0%)."),
+        ({"lmnn": 0.1, "lda": 0.3}, "A learned metric helps: LMNN (10.0%)"),
+        (
+            {"lmnn": 0.1, "lda": 0.16},
+            "LMNN is ahead: LMNN (10.0%) has a clearly lower error than the best rival",
+        ),
+        (
+            {"lmnn": 0.1, "standardised": 0.1},
+            "is level with the best rival, standardising the features (10.0%).",
+        ),
+        (
+            {"logistic": 0.15, "boosting": 0.1, "lmnn": 0.18, "blend": 0.104},
+            "No clear winner: LMNN with a blend of maps (10.4%) is behind the best rival, gradient boosting "
+            "(10.0%), by a gap that could be luck. The learned metric is clearly better than Euclidean",
+        ),
         ({"lmnn": 0.15, "auto": 0.1}, "helps: LMNN with Auto (10.0%)"),
         ({"lmnn": 0.1, "lda": 0.03}, "A simpler method is better: LDA (3.0%)"),
         ({"lmnn": 0.1, "svm": 0.03}, "Another kind of classifier is better: SVM (3.0%)"),

@@ -11,11 +11,11 @@ from lmnn_core.data.dataset import Pasted, ReadOptions
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.errors import InputError
 from lmnn_core.export.as_code import PASTED_FILE, reproduce
-from lmnn_core.options import OPTIONS
+from lmnn_core.options import FLAGS
 from lmnn_core.run.classroom import classroom_request
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
-from lmnn_core.settings import FitSettings, PreparationSettings, SolverSettings, SplitSettings
+from lmnn_core.settings import SETTINGS, FitSettings, PreparationSettings, SolverSettings, SplitSettings
 
 
 @pytest.fixture
@@ -35,11 +35,14 @@ def repeat(lmnn):
 
 
 def test_every_choice_has_a_keyword_and_a_real_flag():
-    records = ReadOptions, SplitSettings, PreparationSettings, SolverSettings, FitSettings
-    choices = {field.name for record in records for field in fields(record)}
-    assert choices - {option.field for option in OPTIONS.values()} == {"split", "preparation", "auto_seconds"}
+    records = SplitSettings, PreparationSettings, SolverSettings, FitSettings
+    assert {field.name for record in records for field in fields(record)} - set(SETTINGS) == {
+        "split",
+        "preparation",
+    }
+    assert len(FLAGS) == len(SETTINGS) + len(fields(ReadOptions))
     flags = {flag for parameter in fit_command.params for flag in parameter.opts}
-    assert {option.flag for option in OPTIONS.values()} - flags == {None}
+    assert set(FLAGS.values()) - flags == {None}
 
 
 @pytest.mark.parametrize(

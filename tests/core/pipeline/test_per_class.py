@@ -103,17 +103,17 @@ def test_it_helps_where_classes_have_different_shapes():
     result = run_fit(FitRequest(crossed_bars(600), PER_CLASS))
     assert result.score is result.scores["per-class"]
     assert result.score.test_error < result.scores["lmnn"].test_error
-    assert result.class_components.shape == (2, 8, 8)
+    assert result.rule.class_components.shape == (2, 8, 8)
 
 
 def test_a_rank_limit_holds_for_every_class():
     settings = replace(PER_CLASS, solver=SolverSettings(n_components=2))
-    assert run_fit(FitRequest(crossed_bars(), settings)).class_components.shape == (2, 2, 8)
+    assert run_fit(FitRequest(crossed_bars(), settings)).rule.class_components.shape == (2, 2, 8)
 
 
 def test_without_a_gain_every_class_keeps_the_global_metric_and_says_so():
     result = run_fit(FitRequest(dataset_from_arrays(*blobs(apart=30)), PER_CLASS))
-    assert all(np.array_equal(factor, result.solution.components) for factor in result.class_components)
+    assert all(np.array_equal(factor, result.solution.components) for factor in result.rule.class_components)
     assert "per_class_no_gain" in [notice.code for notice in result.notices]
 
 
@@ -121,7 +121,7 @@ def test_stop_keeps_a_result_and_says_so():
     events = []
     monitor = Monitor(events.append, lambda: "each class" in getattr(events and events[-1], "text", ""))
     result = run_fit(FitRequest(crossed_bars(), PER_CLASS), monitor)
-    assert per_class.INTERRUPTED in result.notices
+    assert "per_class_stopped" in [notice.code for notice in result.notices]
     assert result.score.test_error == result.scores["lmnn"].test_error
 
 

@@ -7,19 +7,22 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pytest
 
 from lmnn_core import load_model
+from lmnn_core.choices import MAPS, RULES
 from lmnn_core.data.dataset import dataset_from_arrays
+from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.errors import InputError
 from lmnn_core.evaluation.auto.trial import Trial
 from lmnn_core.evaluation.compare.records import CompareRequest
 from lmnn_core.evaluation.compare.repeated_splits import run_comparison
-from lmnn_core.project import archive, schema
+from lmnn_core.project import archive
 from lmnn_core.project.file import Project, open_project, save_project
-from lmnn_core.project.kinds import Record
+from lmnn_core.project.layout import StoredProject
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SolverSettings
@@ -91,21 +94,57 @@ def test_data_without_a_run_comes_back_but_is_no_model(tmp_path):
         load_model(tmp_path / "data.lmnn")
 
 
-def records(kind):
-    if isinstance(kind, Record):
-        yield kind
-        for field in kind.fields.values():
-            yield from records(field)
-    elif hasattr(kind, "kind"):
-        yield from records(kind.kind)
+def keys_of(kind):
+    if dataclasses.is_dataclass(kind):
+        stored = [field for field in dataclasses.fields(kind) if field.type is not PreparedData]
+        return {key for field in stored for key in (field.name, *keys_of(field.type))}
+    return set().union(*map(keys_of, get_args(kind)))
 
 
-def test_every_field_has_a_key_and_every_key_is_in_the_manual():
+def test_every_key_is_in_the_manual():
     manual = (Path(__file__).parents[3] / "docs" / "file-format.md").read_text(encoding="utf-8")
-    for record in records(schema.PROJECT):
-        if dataclasses.is_dataclass(record.make):
-            assert set(record.fields) == {field.name for field in dataclasses.fields(record.make)}
-        assert [key for key in record.fields if f"`{key}`" not in manual] == []
+    kinds = StoredProject, *(choice.load() for choice in (*MAPS.values(), *RULES.values()))
+    assert {key for kind in kinds for key in keys_of(kind) if f"`{key}`" not in manual} == set()
+
+
+def test_a_key_with_a_default_may_be_absent(iris, saved):
+    path, expected = saved(iris), open_project(saved(iris))
+
+    def drop(manifest, _):
+        del manifest["runs"][0]["trials"], manifest["runs"][0]["settings"]["solver"]["equal_ridge"]
+
+    rewrite(path, drop)
+    assert_same(expected, open_project(path))
+
+
+@pytest.mark.parametrize(
+    ("keywords", "version"),
+    [
+        ({"scale": "l2", "rule": "energy", "passes": 2}, 1),
+        ({"rule": "per-class"}, 1),
+        ({"rule": "soft"}, 2),
+        ({"equal_ridge": True, "ridge": 1}, 2),
+        ({"learner": "lda"}, 2),
+        ({"scale": "rank"}, 2),
+        ({"feature_map": "kernel", "ridge": 1, "tol": 0.05}, 2),
+    ],
+)
+def test_a_file_has_the_lowest_version_that_holds_it(fit, saved, keywords, version):
+    run = fit("sample:iris", **keywords)
+    with zipfile.ZipFile(saved(run)) as members:
+        assert json.loads(members.read("project.json"))["version"] == version
+    assert_same(Project.of_run(run), open_project(saved(run)))
+
+
+def test_a_run_keeps_its_own_reading_of_the_table(fit, iris, tmp_path):
+    narrower = fit("sample:iris", roles={iris.data.dataset.features[0].name: "ignored"})
+    project = Project(narrower.data.dataset, narrower.settings, (iris, narrower))
+    save_project(project, tmp_path / "both.lmnn")
+    opened = open_project(tmp_path / "both.lmnn")
+    assert_same(project, opened)
+    assert [run.data.features.shape[1] for run in opened.runs] == [4, 3]
+    with zipfile.ZipFile(tmp_path / "both.lmnn") as members:
+        assert json.loads(members.read("project.json"))["version"] == 2
 
 
 def test_a_new_process_predicts_the_same_without_the_source(awkward_file, fit, saved, tmp_path):
@@ -142,24 +181,26 @@ def test_a_newer_format_is_refused_and_an_added_key_is_not(iris, saved):
     path = saved(iris)
     rewrite(path, lambda manifest, _: manifest["runs"][0].update(added_later=1))
     assert open_project(path).runs
-    rewrite(path, lambda manifest, _: manifest.update(version=2, runs="otherwise"))
-    with pytest.raises(InputError, match=r"newer version.*format 2"):
+    rewrite(path, lambda manifest, _: manifest.update(version=99, runs="otherwise"))
+    with pytest.raises(InputError, match=r"newer version.*format 99"):
         open_project(path)
 
 
 FACTOR, TARGETS = "runs/0/passes/0/components.npy", "runs/0/passes/0/targets.npy"
 DAMAGE = {
-    "runs is not a list": lambda manifest, _: manifest.update(runs=3),
-    "dataset/labels is not there": lambda manifest, _: manifest["dataset"].pop("labels"),
+    "runs are not a list": lambda manifest, _: manifest.update(runs=3),
+    "at dataset.labels, required field missing": lambda manifest, _: manifest["dataset"].pop("labels"),
     "mu must be": lambda manifest, _: manifest["settings"]["solver"].update(mu=7),
     "the runs do not fit": lambda manifest, _: manifest.update(shown=4),
     "the splits do not fit": lambda manifest, _: manifest["runs"][0].update(split=1),
     "the classes do not fit": lambda manifest, _: manifest["dataset"]["class_names"].pop(),
     "the scores do not fit": lambda manifest, _: manifest["runs"][0]["settings"].update(rule="energy"),
+    "at dataset.name, 3 is not text": lambda manifest, _: manifest["dataset"].update(name=3),
+    "not an array of float64": lambda _, members: members.update({FACTOR: npy(np.eye(4, dtype=int))}),
     "no format version": lambda manifest, _: manifest.pop("version"),
     "components.npy is missing": lambda _, members: members.pop(FACTOR),
     "numbers of a metric": lambda _, members: members.update({FACTOR: npy(np.eye(5))}),
-    "2-dimensional array of float64": lambda _, members: members.update({FACTOR: npy(np.ones(4))}),
+    "the numbers of a metric do not": lambda _, members: members.update({FACTOR: npy(np.ones(4))}),
     "target neighbours": lambda _, members: members.update({TARGETS: npy(np.full((105, 3), 105))}),
     "no plain array": lambda _, members: members.update({FACTOR: npy(np.array([[{}]]))}),
     "size that it states": lambda _, members: members.update(

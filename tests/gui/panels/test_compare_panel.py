@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtCore import Qt
 
 from labelled import ONE_CORE, drowned
-from lmnn_core.evaluation.compare import rivals
 from lmnn_core.evaluation.jobs import cluster
+from lmnn_core.pipeline.learners import lda
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import SplitSettings
@@ -40,7 +40,7 @@ def endless_lda(monkeypatch):
         return data.features
 
     release = []
-    monkeypatch.setattr(rivals, "lda_points", wait_for_stop)
+    monkeypatch.setattr(lda, "learn", wait_for_stop)
     yield release
     release.append(True)
 

@@ -14,10 +14,12 @@ from fitted import blobs, fit, fitted, sample
 from lmnn_core.analysis.projection import Kind, View
 from lmnn_core.analysis.tracing import trace_result
 from lmnn_core.errors import InputError
+from lmnn_core.maps.linear import Linear
+from lmnn_core.pipeline.metric import MetricProgress
 from lmnn_core.run.classroom import classroom_request
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.settings import SolverSettings, SplitSettings
-from lmnn_core.solvers.solution import SolverProgress, Status
+from lmnn_core.solvers.solution import Status
 from lmnn_gui import theme
 from lmnn_gui.state import scene
 
@@ -118,7 +120,9 @@ def test_after_and_convergence_move_during_a_fit_and_the_last_result_is_gone(wor
     solution = show(fitted("iris")).solution
     workspace.tabs.setCurrentWidget(workspace.panels["Convergence"])
     for rounds, stretch in ((1, 2), (2, 3), (3, 5)):
-        workspace.scene.show_progress(SolverProgress(1, solution.history[:rounds], stretch * np.eye(4)))
+        workspace.scene.show_progress(
+            MetricProgress(1, solution.history[:rounds], stretch * np.eye(4), Linear())
+        )
     settle()
     plots = workspace.plots
     np.testing.assert_allclose(plots.after.points, 5 * plots.before.points, atol=1e-9)
@@ -207,6 +211,6 @@ def test_a_running_fit_shows_its_gap_unless_its_rank_is_limited(workspace, settl
     workspace.scene.show_data(result.data)
     workspace.scene.set_fitting(True, is_rank_limited)
     assert "Fitting…" in headline(workspace)
-    workspace.scene.show_progress(SolverProgress(1, result.solution.history, np.eye(4)[:2]))
+    workspace.scene.show_progress(MetricProgress(1, result.solution.history, np.eye(4)[:2], Linear()))
     settle()
     assert ("gap" in headline(workspace)) == ("Gap" in workspace.figures()) == (not is_rank_limited)

@@ -31,6 +31,7 @@ class Candidate(NamedTuple):
             preparation=replace(settings.preparation, scale=self.scale),
             solver=replace(settings.solver, n_neighbors=self.k, ridge=self.ridge, passes=self.passes),
             auto_seconds=None,
+            feature_map="linear" if settings.feature_map == "auto" else settings.feature_map,
         )
 
     def with_fewer_passes(self) -> list[Self]:

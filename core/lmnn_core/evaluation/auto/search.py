@@ -20,9 +20,14 @@ from lmnn_core.evaluation.auto.trial import Trial
 from lmnn_core.evaluation.jobs.local import Failure, run_jobs
 from lmnn_core.monitor import SILENT, Monitor, Step
 from lmnn_core.notices import Notice
-from lmnn_core.pipeline.rules.predicting import predict
+from lmnn_core.pipeline.fitted import Pipeline
+from lmnn_core.pipeline.learning import learn_metric
+from lmnn_core.pipeline.metric import Metric, Part
+from lmnn_core.pipeline.rules.least_energy import LeastEnergy
+from lmnn_core.pipeline.rules.majority import MajorityVote
+from lmnn_core.pipeline.rules.rule import KnownRows
+from lmnn_core.pipeline.training import Training
 from lmnn_core.settings import AUTO_SECONDS, FitSettings
-from lmnn_core.solvers.fitting import fit_metric
 from lmnn_core.wording import counted
 
 _FOLDS, _MOST_REPEATS = 5, 3
@@ -78,8 +83,7 @@ def after_tuning(monitor: Monitor) -> Monitor:
     """If Stop ended the search, the best settings so far still get a moment for their fit."""
     if not monitor.should_stop():
         return monitor
-    deadline = time.perf_counter() + _SECONDS_AFTER_STOP
-    return replace(monitor, should_stop=lambda: monitor.should_abandon() or time.perf_counter() > deadline)
+    return monitor.finishing().within(_SECONDS_AFTER_STOP)
 
 
 def _cut_short(count: int, budget: float, monitor: Monitor) -> Notice:
@@ -181,18 +185,18 @@ def _try_fold(
     features = fit_preparation(dataset, kept, settings.preparation).transform(dataset.values)
     if solver.n_components:  # a fold may lack a category, or rows for every principal component
         solver = replace(solver, n_components=min(solver.n_components, features.shape[1]))
-    rows, labels = features[kept], dataset.labels[kept]
+    training = Training(features, dataset.labels).only(kept)
     started = time.perf_counter()
-    passes = fit_metric(rows, labels, solver, monitor).passes
+    part = learn_metric(training, replace(settings, solver=solver), monitor).metric.parts[0]
     seconds = time.perf_counter() - started
 
     wrong = {}
-    rule = "energy" if settings.rule == "energy" else "knn"  # per-class metrics are too slow to try each time
+    # The other rules have fits of their own, which are too slow to try each time.
+    rule = LeastEnergy() if settings.rule == "energy" else MajorityVote()
     for step in candidate.with_fewer_passes():
-        solution = passes[: step.passes][-1]
-        used = replace(settings, solver=replace(solver, passes=step.passes), rule=rule)
-        found = predict(
-            features[held], rows, labels, solution.components, solution.targets, None, used, monitor
-        )
+        passes = part.passes[: step.passes]
+        metric = Metric((Part(part.feature_map, passes[-1].components, passes),), passes[-1].targets)
+        used = replace(settings, solver=replace(solver, passes=step.passes))
+        found = Pipeline(KnownRows(training, metric, used), rule).predict(features[held], monitor)
         wrong[step] = held[found != dataset.labels[held]]
-    return _FoldResult(wrong, seconds / len(passes))
+    return _FoldResult(wrong, seconds / len(part.passes))

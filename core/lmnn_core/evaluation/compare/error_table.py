@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from lmnn_core.evaluation.compare.method_table import BASELINE
 from lmnn_core.evaluation.compare.methods import Errors
-from lmnn_core.evaluation.compare.records import BASELINE, Outcome
+from lmnn_core.evaluation.compare.records import Outcome
 from lmnn_core.evaluation.compare.significance import Resampling, surviving
 from lmnn_core.evaluation.jobs.local import Failure
 
 
-class Tally:
+class ErrorTable:
     def __init__(self, methods: list[str], resampling: Resampling, guesses: list[Errors]) -> None:
         """`guesses` are the errors, on each split, of always naming the commonest class."""
         self.resampling = resampling

@@ -1,18 +1,13 @@
-"""The frozen records that go into and come out of `comparing.run_comparison`. They hold plain values only."""
+"""The frozen records that go into and come out of `run_comparison`. They hold plain values only."""
 
 from dataclasses import dataclass
 from numbers import Integral, Real
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.errors import InputError
+from lmnn_core.evaluation.compare.method_table import METHODS, Family
 from lmnn_core.settings import FitSettings
-from lmnn_core.wording import METHOD_NAMES
 
-METHODS = tuple(METHOD_NAMES)
-BASELINE = "euclidean"
-FAMILY = ("lmnn", "multipass", "energy", "per-class", "auto")
-TUNED = ("svm", "auto")
-MULTIPASS_PASSES = 10
 MOST_SPLITS = 1000
 
 
@@ -20,7 +15,7 @@ MOST_SPLITS = 1000
 class CompareRequest:
     dataset: Dataset
     settings: FitSettings
-    methods: tuple[str, ...] = METHODS  # the baseline runs whether it is named or not
+    methods: tuple[str, ...] = tuple(METHODS)  # the baseline runs whether it is named or not
     splits: int = 10
     time_limit: float = 120.0  # seconds for one method on one split
     scheduler: str | None = None  # the address of a Dask scheduler
@@ -59,11 +54,15 @@ class Outcome:
 
     @property
     def title(self) -> str:
-        return METHOD_NAMES[self.method]
+        return METHODS[self.method].title
 
     @property
     def is_tuned(self) -> bool:
-        return self.method in TUNED
+        return METHODS[self.method].is_tuned
+
+    @property
+    def is_ours(self) -> bool:
+        return METHODS[self.method].family is Family.LMNN
 
     @property
     def splits_done(self) -> int:

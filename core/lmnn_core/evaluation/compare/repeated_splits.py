@@ -9,16 +9,18 @@ import numpy as np
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.splits import split_rows
 from lmnn_core.errors import Cancelled, InputError
-from lmnn_core.evaluation.compare.error_table import Tally
+from lmnn_core.evaluation.compare.error_table import ErrorTable
+from lmnn_core.evaluation.compare.method_table import BASELINE, METHODS
 from lmnn_core.evaluation.compare.methods import Errors, errors_of, score_method
-from lmnn_core.evaluation.compare.records import BASELINE, METHODS, CompareRequest, Comparison
+from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
 from lmnn_core.evaluation.compare.significance import Resampling
+from lmnn_core.evaluation.compare.time_left import TimeLeft
 from lmnn_core.evaluation.compare.verdict import verdict_on
 from lmnn_core.evaluation.jobs.cluster import run_on_cluster
 from lmnn_core.evaluation.jobs.local import Failure, Job, run_jobs
 from lmnn_core.monitor import SILENT, Monitor, Step
-from lmnn_core.settings import FitSettings, SplitSettings
-from lmnn_core.wording import counted, quoted
+from lmnn_core.settings import AUTO_SECONDS, FitSettings, SplitSettings
+from lmnn_core.wording import counted, duration, quoted
 
 _MOST_TABLES = 300  # that are reported along the way
 
@@ -28,8 +30,8 @@ def run_comparison(request: CompareRequest, monitor: Monitor = SILENT) -> Compar
     dataset = replace(request.dataset, notes={}, is_test=None)
     methods = [method for method in METHODS if method in (BASELINE, *request.methods)]
     splits = split_settings(request.settings, request.splits)
-    tally = _empty_tally(dataset, methods, splits, monitor)
-    design = _design(request, tally.resampling)
+    errors = _empty_table(dataset, methods, splits, monitor)
+    design = _design(request, errors.resampling)
     unfinished = {(method, split) for method in methods for split in range(len(splits))}
     total, too_slow = len(unfinished), set()
 
@@ -40,11 +42,12 @@ def run_comparison(request: CompareRequest, monitor: Monitor = SILENT) -> Compar
                 yield (method, split), partial(score_method, method, splits[split], request.time_limit)
 
     def table() -> Comparison:
-        outcomes, guessing = tally.outcomes(), float(tally.guessing.mean())
-        verdict = verdict_on(outcomes, tally)
+        outcomes, guessing = errors.outcomes(), float(errors.guessing.mean())
+        verdict = verdict_on(outcomes, errors)
         return Comparison(request.settings, len(splits), outcomes, verdict, design, guessing, not unfinished)
 
     order = sorted(unfinished, key=lambda job: (job[0] == "auto", job[1], methods.index(job[0])))
+    time_left, budgets = TimeLeft(), {"auto": request.settings.auto_seconds or AUTO_SECONDS}
     monitor.step("Starting the first fits")
     if request.scheduler:
         results = run_on_cluster(dataset, jobs(), request.scheduler, monitor)
@@ -52,21 +55,24 @@ def run_comparison(request: CompareRequest, monitor: Monitor = SILENT) -> Compar
         results = run_jobs(dataset, jobs(), request.settings.solver.n_jobs, monitor)
     try:
         for (method, split), result in results:
-            tally.add(method, split, result)
+            errors.add(method, split, result)
             unfinished.discard((method, split))
+            time_left.add(method, 0 if isinstance(result, Failure) else result.seconds)
             if isinstance(result, Failure) and result.is_too_slow:
                 too_slow.add(method)
                 unfinished -= {(method, other) for other in range(len(splits))}
             done = total - len(unfinished)
             if done % (total // _MOST_TABLES + 1) == 0:
                 monitor.report(table())
-            monitor.report(Step(f"Comparing: {done:,} of {total:,} fits", done / total))
+            seconds = time_left.estimate((method for method, _ in unfinished), budgets)
+            left = f", about {duration(seconds)} left" if seconds else ""
+            monitor.report(Step(f"Comparing: {done:,} of {total:,} fits{left}", done / total))
     except (Cancelled, InputError) as error:
         if len(unfinished) == total:
             raise
         if isinstance(error, InputError):  # a cluster was lost, which must not lose what it had done
             for method, split in unfinished:
-                tally.add(method, split, Failure(str(error)))
+                errors.add(method, split, Failure(str(error)))
     return table()
 
 
@@ -77,7 +83,9 @@ def split_settings(settings: FitSettings, count: int) -> list[FitSettings]:
     return [replace(settings, split=replace(first, seed=seed)) for seed in seeds]
 
 
-def _empty_tally(dataset: Dataset, methods: list[str], splits: list[FitSettings], monitor: Monitor) -> Tally:
+def _empty_table(
+    dataset: Dataset, methods: list[str], splits: list[FitSettings], monitor: Monitor
+) -> ErrorTable:
     sizes, guesses = [], []
     for settings in splits:
         monitor.step("Drawing the splits")
@@ -88,7 +96,7 @@ def _empty_tally(dataset: Dataset, methods: list[str], splits: list[FitSettings]
         commonest = np.bincount(dataset.labels[train]).argmax()
         guesses.append(errors_of(np.full(len(test), commonest), dataset.labels[test]))
         sizes.append((len(train), len(test)))
-    return Tally(methods, Resampling(*np.mean(sizes, axis=0).tolist()), guesses)
+    return ErrorTable(methods, Resampling(*np.mean(sizes, axis=0).tolist()), guesses)
 
 
 def _design(request: CompareRequest, resampling: Resampling) -> str:

@@ -1,20 +1,7 @@
 """What each method of a comparison is, and how its figures are written."""
 
-from lmnn_core.evaluation.compare.records import MULTIPASS_PASSES, Estimate, Outcome
+from lmnn_core.evaluation.compare.records import Estimate, Outcome
 
-METHOD_NOTES = {
-    "euclidean": "The nearest neighbours vote, by plain distance on the prepared features.",
-    "standardised": "The same vote, with every feature scaled to a deviation of 1.",
-    "pca": "The same vote, on the principal components that hold 95% of the variance.",
-    "lda": "The same vote, on the axes of linear discriminant analysis.",
-    "nca": "The same vote, after neighbourhood components analysis of the standardised features.",
-    "svm": "A support vector machine on the standardised features, tuned on the training rows.",
-    "lmnn": "The same vote, under the metric that a fit with these settings learns.",
-    "multipass": f"LMNN with its target neighbours chosen again, for at least {MULTIPASS_PASSES} passes.",
-    "energy": "LMNN's metric, where a row takes the class that adds least to the loss.",
-    "per-class": "LMNN with a metric for each class, stopped early on held-out training rows.",
-    "auto": "LMNN with scaling, k, ridge and passes tuned on the training rows.",
-}
 READING_NOTE = (
     "Brackets hold 95% intervals, widened because the splits overlap. The difference from Euclidean is in "
     "percentage points; it is called better or worse only if it holds up given the number of methods."

@@ -1,70 +1,71 @@
-"""What a comparison shows, in one sentence."""
+"""What a comparison shows: how the best LMNN stands against the best rival, then against Euclidean."""
 
 from collections.abc import Iterable, Sequence
 
-from lmnn_core.evaluation.compare.error_table import Tally
-from lmnn_core.evaluation.compare.records import FAMILY, Outcome
+from lmnn_core.evaluation.compare.error_table import ErrorTable
+from lmnn_core.evaluation.compare.method_table import METHODS, Family
+from lmnn_core.evaluation.compare.records import Outcome
 from lmnn_core.evaluation.compare.significance import LEVEL
 from lmnn_core.wording import percent
 
 _FEW_SPLITS = 5
-_SUBJECTS = {
-    "euclidean": "Euclidean distance",
-    "standardised": "standardising the features",
-    "multipass": "LMNN with several passes",
-    "energy": "LMNN with the energy rule",
-    "per-class": "LMNN with per-class metrics",
-    "auto": "LMNN with Auto",
-}
 
 
-def verdict_on(outcomes: Sequence[Outcome], tally: Tally) -> str:
+def verdict_on(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
     baseline, *others = outcomes
     tested = [outcome for outcome in others if outcome.p_value is not None]
     if not tested:
         return "No verdict: it takes two splits of Euclidean distance and of another method."
-    if not any(tally.beats_guessing(outcome.method) for outcome in (baseline, *tested)):
+    if not any(table.beats_guessing(outcome.method) for outcome in (baseline, *tested)):
         return (
             "No clear difference: no method is clearly better than always naming the commonest class, "
-            f"which has an error of {percent(tally.guessing.mean())}."
+            f"which has an error of {percent(table.guessing.mean())}."
         )
     gains = [
-        each for each in tested if each.is_clear and _change(each) < 0 and tally.beats_guessing(each.method)
+        each for each in tested if each.is_clear and _change(each) < 0 and table.beats_guessing(each.method)
     ]
-    rivals = [outcome for outcome in tested if outcome.method not in FAMILY]
-    family = [outcome for outcome in tested if outcome.method in FAMILY]
+    family = [outcome for outcome in tested if outcome.is_ours]
     if not family:
-        if gain := _best(gains):
-            return f"A clear gain: {_named(gain)} has a lower error than {_named(baseline)}."
+        if gains:
+            return f"A clear gain: {_named(_best(gains))} has a lower error than {_named(baseline)}."
         return f"No clear gain: no method clearly beats {_named(baseline)}."
 
-    helpful = _best(outcome for outcome in family if outcome in gains)
-    best = min(family, key=_change)
-    level = LEVEL / (len(rivals) + 1)
-    winners = [
-        rival
-        for rival in (*rivals, baseline)
-        if tally.resampling.is_lower(tally.errors[rival.method], tally.errors[best.method], level)
-        and tally.beats_guessing(rival.method)
-    ]
-    if winner := _best(winners):
-        kind = "Another kind of classifier" if winner.method == "svm" else "A simpler method"
-        return f"{kind} is better: {_named(winner)} has a clearly lower error than {_named(best)}."
-    if helpful:
-        sentence = (
-            f"A learned metric helps: {_named(helpful)} has a clearly lower error than {_named(baseline)}"
+    ours, rival = _best(family), _best(each for each in (baseline, *tested) if not each.is_ours)
+    # Both are the best of several, so a gap between them must be wider to count.
+    level = LEVEL / max(len(family), len(tested) - len(family) + 1)
+
+    def beats(first: Outcome, second: Outcome) -> bool:
+        errors = table.errors[first.method], table.errors[second.method]
+        return table.resampling.is_lower(*errors, level) and table.beats_guessing(first.method)
+
+    if beats(rival, ours):
+        is_other_kind = METHODS[rival.method].family is Family.CLASSIFIER
+        kind = "Another kind of classifier" if is_other_kind else "A simpler method"
+        lead = f"{kind} is better: {_named(rival)} has a clearly lower error than {_named(ours)}."
+    elif rival is baseline:
+        return _against_baseline(ours, baseline, ours in gains)
+    elif beats(ours, rival):
+        lead = (
+            f"LMNN is ahead: {_named(ours)} has a clearly lower error than the best rival, {_named(rival)}."
         )
-        if rival := _best(rivals):
-            if tally.resampling.is_lower(tally.errors[helpful.method], tally.errors[rival.method], level):
-                return f"{sentence} and than the best rival, {_named(rival)}."
-            return f"{sentence}, though it is not clearly better than {_named(rival)}."
-        return f"{sentence}."
-    sentence = f"No clear difference between {_named(best)} and {_named(baseline)}"
-    if gain := _best(gains):
-        return f"{sentence}, while {_named(gain)} does clearly beat the latter."
-    if best.splits_done < _FEW_SPLITS:
-        return f"{sentence} yet: {best.splits_done} splits can prove little."
-    if _change(best) < 0 and best.p_value is not None and best.p_value < LEVEL:
+    else:
+        standing = "ahead of" if _change(ours) < _change(rival) else "behind"
+        standing = "level with" if _percent(ours) == _percent(rival) else standing
+        lead = f"No clear winner: {_named(ours)} is {standing} the best rival, {_named(rival)}"
+        lead += "." if standing == "level with" else ", by a gap that could be luck."
+    if rival is baseline:
+        return lead
+    clearly = "clearly" if ours in gains else "not clearly"
+    return f"{lead} The learned metric is {clearly} better than {_named(baseline)}."
+
+
+def _against_baseline(ours: Outcome, baseline: Outcome, is_gain: bool) -> str:
+    if is_gain:
+        return f"A learned metric helps: {_named(ours)} has a clearly lower error than {_named(baseline)}."
+    sentence = f"No clear difference between {_named(ours)} and {_named(baseline)}"
+    if ours.splits_done < _FEW_SPLITS:
+        return f"{sentence} yet: {ours.splits_done} splits can prove little."
+    if _change(ours) < 0 and ours.p_value is not None and ours.p_value < LEVEL:
         return f"{sentence} yet: with this many methods the gap could be luck, and more splits may settle it."
     return f"{sentence}."
 
@@ -73,11 +74,15 @@ def _change(outcome: Outcome) -> float:
     return outcome.difference.mean if outcome.difference else 0.0
 
 
-def _best(outcomes: Iterable[Outcome]) -> Outcome | None:
+def _best(outcomes: Iterable[Outcome]) -> Outcome:
     """By the paired difference: after Stop, the methods' means are not all over the same splits."""
-    return min(outcomes, key=_change, default=None)
+    return min(outcomes, key=_change)
+
+
+def _percent(outcome: Outcome) -> str:
+    assert outcome.error is not None
+    return percent(outcome.error.mean)
 
 
 def _named(outcome: Outcome) -> str:
-    assert outcome.error is not None
-    return f"{_SUBJECTS.get(outcome.method, outcome.title)} ({percent(outcome.error.mean)})"
+    return f"{METHODS[outcome.method].subject or outcome.title} ({_percent(outcome)})"

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from joblib import Parallel, delayed, effective_n_jobs
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.errors import InputError
+from lmnn_core.errors import InputError, TooSlow
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.monitor import Monitor
 
@@ -25,10 +25,6 @@ Value = TypeVar("Value")
 Job = Callable[[Dataset, Monitor], Value]
 POLL_SECONDS = 0.05
 _SECONDS_TO_WIND_UP = 2
-
-
-class TooSlow(InputError):
-    """A job passed its time limit, or would have. Others like it are not worth starting."""
 
 
 @dataclass(frozen=True)

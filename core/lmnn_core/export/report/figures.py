@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from lmnn_core import wording
 from lmnn_core.analysis.mistakes import Mistakes
 from lmnn_core.analysis.projection import Layout, View, project
 from lmnn_core.analysis.timeline import TIMES, Timeline
@@ -10,13 +9,14 @@ from lmnn_core.arrays import Ints
 from lmnn_core.export.report.svg_shapes import RING, Axis, Chart, class_marker, equal_axes
 from lmnn_core.monitor import Monitor
 from lmnn_core.run.result import FitResult
+from lmnn_core.solvers.solution import Solution
 
 MOST_POINTS = 4000
 _INK, _GREY, _BLUE, _GREEN, _RED, _AMBER = "#1c2128", "#8b939f", "#1668c1", "#13774f", "#d8505c", "#e0a030"
 
 
 def scatters(run: FitResult, before: Mistakes, after: Mistakes, monitor: Monitor) -> list[Chart]:
-    projection = project(run.data, View(), run.solution.components, run.euclidean_scale, monitor=monitor)
+    projection = project(run.data, View(), run.metric, run.euclidean_scale, monitor=monitor)
     assert projection.after is not None
     rows = np.random.default_rng(0).permutation(np.union1d(run.data.train, run.data.test))[:MOST_POINTS]
     return [
@@ -54,8 +54,8 @@ def along_timeline(timeline: Timeline) -> list[Chart]:
     return [impostors, violation]
 
 
-def convergence(run: FitResult, has_bound: bool) -> Chart:
-    certificates = [each.certificate for each in run.solution.history] or [run.solution.certificate]
+def convergence(solution: Solution, has_bound: bool) -> Chart:
+    certificates = [each.certificate for each in solution.history] or [solution.certificate]
     rounds = np.arange(1.0, len(certificates) + 1)
     objectives = np.array([certificate.objective for certificate in certificates])
     x = Axis("Round", 0.8, len(rounds) + 0.2, is_whole=True)
@@ -80,5 +80,5 @@ def error_by_k(run: FitResult) -> Chart:
     )
     chart = Chart("Error against k", Axis("Neighbours that vote", 0.7, len(ks) + 0.3, is_whole=True), y)
     for (method, curve), colour in zip(curves.items(), (_GREY, _BLUE), strict=True):
-        chart.add_line(wording.METHOD_NAMES[method], ks, curve, colour)
+        chart.add_line(run.score_title(method), ks, curve, colour)
     return chart

@@ -15,8 +15,11 @@ from lmnn_core.analysis.metric import view_metric
 from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
 from lmnn_core.analysis.row_losses import RowLosses, row_losses
 from lmnn_core.analysis.tracing import trace_result
+from lmnn_core.arrays import Floats
+from lmnn_core.choices import MAP_CHOICES
 from lmnn_core.data.dataset import GUESS
-from lmnn_core.evaluation.compare.records import FAMILY, Comparison
+from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.export.report import figures, svg_shapes
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.options import to_keywords
@@ -31,7 +34,7 @@ _MOST_ROWS, _MOST_NOTES, _MOST_FEATURES, _MOST_CONFUSIONS = 15, 2, 20, 10
 
 
 def render_report(run: FitResult, comparison: Comparison | None, monitor: Monitor = SILENT) -> str:
-    data, status = run.data, run.solution.status
+    data, status = run.data, run.metric.status
     before, after = find_mistakes(data, run.scores["euclidean"]), find_mistakes(data, run.score)
     has_bound = run.settings.solver.n_components is None or status == Status.OPTIMAL
     timeline = trace_result(run, monitor)
@@ -50,7 +53,7 @@ def render_report(run: FitResult, comparison: Comparison | None, monitor: Monito
         "whole": "{:,}".format,
         "counted": counted,
     }
-    environment.globals |= {"frame": svg_shapes, "family": FAMILY, "method_names": wording.METHOD_NAMES}
+    environment.globals |= {"frame": svg_shapes, "maps": MAP_CHOICES}
     return environment.get_template("page.html").render(
         run=run,
         data=data,
@@ -62,13 +65,13 @@ def render_report(run: FitResult, comparison: Comparison | None, monitor: Monito
             np.bincount(data.dataset.labels[rows], minlength=classes) for rows in (data.train, data.test)
         ],
         confusions=_confusions(before, after),
-        metric=_metric(run),
+        metric=None if run.metric.components is None else _metric(run.data, run.metric.components),
         troublesome=_troublesome(row_losses(run, timeline, monitor), after),
         note_names=list(data.dataset.notes)[:_MOST_NOTES],
         scatters=figures.scatters(run, before, after, monitor),
         most_points=figures.MOST_POINTS,
         timeline=figures.along_timeline(timeline),
-        convergence=figures.convergence(run, has_bound),
+        convergence=run.solution and figures.convergence(run.solution, has_bound),
         error_by_k=figures.error_by_k(run),
         reading=_reading(run),
         today=date.today(),
@@ -111,8 +114,8 @@ def _confusions(before: Mistakes, after: Mistakes) -> list[tuple[int, int, int, 
     ]
 
 
-def _metric(run: FitResult) -> dict[str, Any]:
-    view = view_metric(run.data, run.solution.components, per_deviation=True)
+def _metric(data: PreparedData, components: Floats) -> dict[str, Any]:
+    view = view_metric(data, components, per_deviation=True)
     heaviest = view.ranking[:_MOST_FEATURES]
     places = np.searchsorted(view.mapped, heaviest)
     matrix, weights = view.matrix[np.ix_(places, places)], view.weights[heaviest]

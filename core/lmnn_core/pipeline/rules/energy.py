@@ -15,6 +15,7 @@ from lmnn_core.geometry.ties import farthest_tie, nearest_tie, rounding_slacks
 from lmnn_core.geometry.tiles import padded, squared_distance
 from lmnn_core.geometry.triplets import Triplets, perimeters
 
+Embedding = Callable[[Floats], Floats]
 _BLOCK_PAIRS = 2_000_000  # bounds the wait after Stop
 _HINGE_ROUNDING = 1e-12  # what is left of a hinge that is exactly closed
 _NUDGE = 1e-9  # puts the losers of a draw behind
@@ -24,22 +25,22 @@ def least_energy(
     queries: Floats,
     rows: Floats,
     labels: Ints,
-    components: Floats,
+    embed: Embedding,
     targets: Ints,
     mu: float,
     threads: Threads,
-    learned_targets: bool = False,
+    choose_by: Embedding | None = None,
 ) -> tuple[Ints, Floats]:
     """Each query's label, and its energy under that label.
 
-    A query's targets are its Euclidean neighbours in a class, or those under the metric if `learned_targets`.
+    `embed` is the metric. A query's targets are its nearest rows of a class under `choose_by`, or the metric.
     """
     winners, least = np.zeros(len(queries), np.int64), np.empty(len(queries))
 
     def keep(span: slice, classes: Ints, energies: Floats) -> None:
         winners[span], least[span] = classes[energies.argmin(axis=1)], energies.min(axis=1)
 
-    _weigh(queries, rows, labels, components, targets, mu, threads, learned_targets, keep, skip_losers=True)
+    _weigh(queries, rows, labels, embed, targets, mu, threads, choose_by, keep, skip_losers=True)
     return winners, least
 
 
@@ -47,12 +48,12 @@ def class_energies(
     queries: Floats,
     rows: Floats,
     labels: Ints,
-    components: Floats,
+    embed: Embedding,
     targets: Ints,
     mu: float,
     classes: int,
     threads: Threads,
-    learned_targets: bool = False,
+    choose_by: Embedding | None = None,
 ) -> Floats:
     """(queries, classes), ∞ for a class without rows. Each row is least at `least_energy`'s label alone."""
     table = np.full((len(queries), classes), np.inf)
@@ -60,7 +61,7 @@ def class_energies(
     def keep(span: slice, classes: Ints, energies: Floats) -> None:
         table[span, classes] = energies
 
-    _weigh(queries, rows, labels, components, targets, mu, threads, learned_targets, keep, skip_losers=False)
+    _weigh(queries, rows, labels, embed, targets, mu, threads, choose_by, keep, skip_losers=False)
     return table
 
 
@@ -68,21 +69,25 @@ def _weigh(
     queries: Floats,
     rows: Floats,
     labels: Ints,
-    components: Floats,
+    embed: Embedding,
     targets: Ints,
     mu: float,
     threads: Threads,
-    learned_targets: bool,
+    choose_by: Embedding | None,
     keep: Callable[[slice, Ints, Floats], None],
     skip_losers: bool,
 ) -> None:
     """Gives `keep` each block of queries, the classes that have rows, and their energies."""
     triplets = Triplets.of(labels, targets)
     rows = rows[triplets.order]
-    points, query_points = padded(rows @ components.T), padded(queries @ components.T)
+    points, query_points = padded(embed(rows)), padded(embed(queries))
     slacks = rounding_slacks(query_points, points)
-    key_slacks = slacks if learned_targets else rounding_slacks(queries, rows)
-    rows, queries = (points[:0], query_points[:0]) if learned_targets else (padded(rows), padded(queries))
+    if choose_by is None:
+        key_slacks = slacks
+        rows, queries = points[:0], query_points[:0]
+    else:
+        rows, queries = padded(choose_by(rows)), padded(choose_by(queries))
+        key_slacks = rounding_slacks(queries, rows)
     target_distances = triplets.target_distances(points)
     radii = perimeters(target_distances) + 1
     bounds: Ints = np.append(0, np.unique(triplets.class_ends))

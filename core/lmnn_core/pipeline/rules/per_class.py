@@ -1,7 +1,7 @@
 """One metric for each class, stopped early. Their programme's optimum would overfit."""
 
-import time
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from lmnn_core.errors import Cancelled
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.notices import Notice
-from lmnn_core.pipeline.rules.predicting import vote_nearest, vote_per_class
+from lmnn_core.pipeline.rules.rule import KnownRows
+from lmnn_core.pipeline.rules.vote import vote_nearest, vote_per_class
 from lmnn_core.settings import FitSettings, SplitSettings
 from lmnn_core.solvers.fitting import fit_metric
 from lmnn_core.solvers.per_class.descent import check_size, descend
@@ -25,15 +26,30 @@ _NO_GAIN = Notice(
     "per_class_no_gain",
     "A metric for each class did no better on held-out training rows, so each keeps the global metric.",
 )
-INTERRUPTED = Notice(
+_INTERRUPTED = Notice(
     "per_class_stopped", "The per-class metrics were stopped early: they are at or near the global metric."
 )
 
 
 @dataclass(frozen=True, eq=False)
-class ClassMetrics:
-    components: Floats  # (labels.max() + 1, r, features)
-    notices: tuple[Notice, ...]
+class PerClassVote:
+    class_components: Floats  # (labels.max() + 1, r, mapped columns)
+
+    @classmethod
+    def fit(cls, known: KnownRows, monitor: Monitor) -> tuple[Self, tuple[Notice, ...]]:
+        training, part = known.training, known.metric.parts[0]
+        rows = part.feature_map.transform(training.rows)
+        components, notices = fit_class_metrics(
+            rows, training.labels, training.groups, part.passes[-1], known.settings, monitor
+        )
+        return cls(components), notices
+
+    def predict(self, known: KnownRows, queries: Floats, threads: Threads) -> Ints:
+        training, mapped = known.training, known.metric.parts[0].feature_map.transform
+        known_rows = mapped(training.rows), training.labels
+        return vote_per_class(
+            mapped(queries), *known_rows, self.class_components, known.settings.voters, threads
+        )
 
 
 def fit_class_metrics(
@@ -43,14 +59,13 @@ def fit_class_metrics(
     start: Solution,
     settings: FitSettings,
     monitor: Monitor = SILENT,
-) -> ClassMetrics:
+) -> tuple[Floats, tuple[Notice, ...]]:
     """A rehearsal on 70% of the rows finds how many steps help the other 30%. All rows then take that many.
 
     After Stop or `max_time`, this gives the metrics reached so far.
     """
     check_size(labels.max() + 1, len(rows), rows.shape[1], settings.solver)
-    deadline = time.perf_counter() + (settings.solver.max_time or np.inf)
-    timed = replace(monitor, should_stop=lambda: monitor.should_stop() or time.perf_counter() > deadline)
+    timed = monitor.within(settings.solver.max_time)
     shared = start.components[: min(rows.shape)] if not settings.solver.diagonal else start.components
     reached, taken = np.repeat(shared[None], labels.max() + 1, axis=0), 0
 
@@ -65,8 +80,8 @@ def fit_class_metrics(
             if steps := _rehearse(rows, labels, groups, settings, threads):
                 descend(rows, labels, start, settings.solver, threads, steps, keep)
     except Cancelled:
-        return ClassMetrics(reached, (INTERRUPTED,))
-    return ClassMetrics(reached, () if taken else (_NO_GAIN,))
+        return reached, (_INTERRUPTED,)
+    return reached, () if taken else (_NO_GAIN,)
 
 
 def _rehearse(
@@ -82,7 +97,7 @@ def _rehearse(
     queries, truth, rows, labels = rows[held], labels[held], rows[kept], labels[kept]
     # The global metric has seen the held-out rows, so the rehearsal needs one of its own.
     solver = replace(settings.solver, solver="native", tol=max(settings.solver.tol, 0.01))
-    start = fit_metric(rows, labels, solver, replace(monitor, report=SILENT.report)).solution
+    start = fit_metric(rows, labels, solver, monitor.quiet()).solution
     factor = start.components.T
     mistakes = [
         np.sum(vote_nearest(queries @ factor, rows @ factor, labels, settings.voters, threads) != truth)

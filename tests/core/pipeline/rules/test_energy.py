@@ -51,22 +51,23 @@ def test_the_energy_rule_matches_its_definition_in_any_order(seed, k, mu, learne
         [energy_by_loops(query, c, rows, labels, factor, targets, mu, chooser) for c in range(3)]
         for query in queries
     ]
-    winners, least = least_energy(queries, rows, labels, factor, targets, mu, ONE, learned)
+    embed, choose_by = (lambda rows: rows @ factor.T), None if learned else np.array
+    winners, least = least_energy(queries, rows, labels, embed, targets, mu, ONE, choose_by)
     assert least == pytest.approx(np.min(expected, axis=1))
 
     order = random.permutation(len(rows))
-    shuffled = rows[order], labels[order], factor, np.argsort(order)[targets[order]], mu
-    energies = class_energies(queries, *shuffled, 4, ONE, learned)
+    shuffled = rows[order], labels[order], embed, np.argsort(order)[targets[order]], mu
+    energies = class_energies(queries, *shuffled, 4, ONE, choose_by)
     assert energies[:, :3] == pytest.approx(np.array(expected), abs=1e-8)
     assert np.isinf(energies[:, 3]).all()
     assert np.array_equal(energies.argmin(axis=1), winners)
-    assert np.array_equal(least_energy(queries, *shuffled, ONE, learned)[0], winners)
+    assert np.array_equal(least_energy(queries, *shuffled, ONE, choose_by)[0], winners)
 
 
 def test_a_class_of_one_row_does_not_win_by_having_fewer_targets():
     rows, labels = np.array([[-1.0], [-1.1], [-1.2], [-1.3], [1.8]]), np.array([0, 0, 0, 0, 2])
     targets = find_targets(rows, labels, 3, ONE)
-    found, _ = least_energy(np.array([[0.0], [1.7]]), rows, labels, np.eye(1), targets, 0.01, ONE)
+    found, _ = least_energy(np.array([[0.0], [1.7]]), rows, labels, np.array, targets, 0.01, ONE)
     assert found.tolist() == [0, 2]
 
 
@@ -75,7 +76,7 @@ def test_a_class_of_one_row_does_not_win_by_having_fewer_targets():
 def test_equal_energies_go_to_the_nearer_class_whatever_its_name_or_place(names, order):
     rows = np.array([[-3.0], [-3.0], [-9.0], [-9.0], [3.0], [3.0], [5.0], [5.0]])[order]
     labels = np.repeat(names, 4)[order]
-    asked = np.zeros((1, 1)), rows, labels, np.eye(1), find_targets(rows, labels, 1, ONE), 0.5
+    asked = np.zeros((1, 1)), rows, labels, np.array, find_targets(rows, labels, 1, ONE), 0.5
     energies = class_energies(*asked, 2, ONE)[0]
     assert energies == pytest.approx([5.5, 5.5])
     assert energies[names[1]] < energies[names[0]]

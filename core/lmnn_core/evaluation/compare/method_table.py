@@ -1,0 +1,127 @@
+"""The methods of a comparison, in the order of its rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from lmnn_core.choices import MAP_CHOICES, Choice
+
+
+class Family(Enum):
+    VOTE = auto()  # of the nearest rows, without LMNN
+    CLASSIFIER = auto()  # of another kind
+    LMNN = auto()
+
+
+@dataclass(frozen=True)
+class Method(Choice):
+    """`home` names what predicts the test rows. `changes` are made to the user's settings first."""
+
+    family: Family = Family.LMNN
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    at_least: Mapping[str, float] = field(default_factory=dict)  # settings that are raised to these
+    subject: str = ""  # in a sentence, if not the title
+    is_tuned: bool = False
+
+
+def _vote(title: str, note: str, function: str, subject: str = "", **changes: Any) -> Method:
+    return Method(title, note, f"evaluation.compare.votes:{function}", Family.VOTE, changes, subject=subject)
+
+
+def _classifier(title: str, note: str, function: str, subject: str, *, is_tuned: bool = False) -> Method:
+    home, changes = f"evaluation.compare.classifiers:{function}", {"scale": "standard"}
+    return Method(title, note, home, Family.CLASSIFIER, changes, subject=subject, is_tuned=is_tuned)
+
+
+def _lmnn(title: str, note: str, subject: str = "", **rest: Any) -> Method:
+    return Method(title, note, "evaluation.compare.votes:by_pipeline", subject=subject, **rest)
+
+
+def _mapped(name: str) -> Method:
+    """A map has hundreds of columns: it overfits without a ridge, and a closer fit changes few votes."""
+    return _lmnn(
+        f"LMNN, {name}",
+        f"{MAP_CHOICES[name].note} With the soft vote.",
+        "LMNN with a blend of maps" if name == "blend" else f"LMNN on the {name} map",
+        changes={"feature_map": name, "rule": "soft", "scale": "standard", "solver": "native"},
+        at_least={"n_neighbors": 9, "ridge": 0.3, "tol": 0.03},
+    )
+
+
+_PASSES = 10
+METHODS = {
+    "euclidean": _vote(
+        "Euclidean",
+        "The nearest neighbours vote, by plain distance on the prepared features.",
+        "by_plain_distance",
+        "Euclidean distance",
+    ),
+    "standardised": _vote(
+        "Standardised",
+        "The same vote, with every feature scaled to a deviation of 1.",
+        "by_plain_distance",
+        "standardising the features",
+        scale="standard",
+    ),
+    "pca": _vote(
+        "PCA", "The same vote, on the principal components that hold 95% of the variance.", "by_pca"
+    ),
+    "lda": _vote(
+        "LDA", "The same vote, on the axes of linear discriminant analysis.", "by_learner", learner="lda"
+    ),
+    "nca": _vote(
+        "NCA",
+        "The same vote, after neighbourhood components analysis of the standardised features.",
+        "by_learner",
+        learner="nca",
+        scale="standard",
+    ),
+    "logistic": _classifier(
+        "Logistic", "Logistic regression on the standardised features.", "logistic", "logistic regression"
+    ),
+    "svm": _classifier(
+        "SVM",
+        "A support vector machine on the standardised features, tuned on the training rows.",
+        "svm",
+        "SVM",
+        is_tuned=True,
+    ),
+    "random-forest": _classifier(
+        "Random forest", "A forest of 300 trees.", "random_forest", "a random forest"
+    ),
+    "boosting": _classifier(
+        "Boosting", "Gradient-boosted trees, at their usual settings.", "boosting", "gradient boosting"
+    ),
+    "lmnn": _lmnn("LMNN", "The same vote, under the metric that a fit with these settings learns."),
+    "multipass": _lmnn(
+        "Multi-pass",
+        f"LMNN with its target neighbours chosen again, for at least {_PASSES} passes.",
+        "LMNN with several passes",
+        at_least={"passes": _PASSES},
+    ),
+    "soft": _lmnn(
+        "LMNN, soft vote",
+        "LMNN's metric, where many rows vote and the nearer count more.",
+        "LMNN with the soft vote",
+        changes={"rule": "soft"},
+    ),
+    "energy": _lmnn(
+        "LMNN, energy rule",
+        "LMNN's metric, where a row takes the class that adds least to the loss.",
+        "LMNN with the energy rule",
+        changes={"rule": "energy"},
+    ),
+    "per-class": _lmnn(
+        "LMNN, per-class",
+        "LMNN with a metric for each class, stopped early on held-out training rows.",
+        "LMNN with per-class metrics",
+        changes={"rule": "per-class"},
+    ),
+    **{name: _mapped(name) for name in ("curves", "kernel", "forest", "blend")},
+    "auto": _lmnn(
+        "Auto", "LMNN with its settings tuned on the training rows.", "LMNN with Auto", is_tuned=True
+    ),
+}
+BASELINE = "euclidean"
+SHORT_LIST = (BASELINE, "logistic", "random-forest", "boosting", "lmnn", "blend")  # the window's first choice

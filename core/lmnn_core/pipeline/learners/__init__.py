@@ -1,0 +1,1 @@
+"""Who learns a linear metric. Each is one entry of `choices.LEARNERS`."""

@@ -1,0 +1,104 @@
+"""A project as the tree of project.json, in which runs share their splits, and splits their data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from lmnn_core.arrays import Ints
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.prepare.features import Preparation
+from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.notices import Notice
+from lmnn_core.project.archive import Damaged
+from lmnn_core.project.consistency import check_comparison, check_dataset, check_run, check_split, require
+from lmnn_core.project.project import Project, absolute_source
+from lmnn_core.project.records import from_tree, set_arrays_aside, to_tree
+from lmnn_core.project.versions import as_current, as_stored
+from lmnn_core.run.result import FitResult
+from lmnn_core.settings import FitSettings
+
+
+@dataclass(frozen=True)
+class StoredSplit:
+    """A `PreparedData` without the features, which follow from the rest."""
+
+    train: Ints
+    test: Ints
+    preparation: Preparation
+    notices: tuple[Notice, ...]
+    earlier_dataset: int | None = None  # an index, where the split is not of the project's dataset
+
+
+@dataclass(frozen=True)
+class StoredProject:
+    dataset: Dataset
+    settings: FitSettings
+    splits: tuple[StoredSplit, ...]
+    runs: tuple[FitResult, ...]  # each with `split`, an index, in place of `data`
+    shown: int | None = None
+    comparison: Comparison | None = None
+    view: Mapping[str, Any] = field(default_factory=dict)
+    earlier_datasets: tuple[Dataset, ...] = ()  # other readings of the table, which some runs were fitted on
+
+
+def lay_out(project: Project) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The tree, and the members that it names."""
+    splits = list(dict.fromkeys(run.data for run in project.runs))
+    earlier = list(dict.fromkeys(data.dataset for data in splits if data.dataset is not project.dataset))
+    places = {dataset: place for place, dataset in enumerate(earlier)}
+    stored = StoredProject(
+        **vars(replace(project, dataset=_portable(project.dataset))),
+        splits=tuple(
+            StoredSplit(data.train, data.test, data.preparation, data.notices, places.get(data.dataset))
+            for data in splits
+        ),
+        earlier_datasets=tuple(map(_portable, earlier)),
+    )
+    tree = to_tree(stored, {PreparedData: splits.index})
+    for run in tree["runs"]:
+        run["split"] = run.pop("data")
+        as_stored(run)
+    members: dict[str, Any] = {}
+    return set_arrays_aside(tree, "", members), members
+
+
+def assemble(tree: dict[str, Any], members: Mapping[str, Any]) -> Project:
+    try:
+        for run in tree["runs"]:
+            run["data"] = run["split"]
+            as_current(run)
+    except (KeyError, IndexError, TypeError) as error:
+        raise Damaged("its runs are not a list of whole runs") from error
+    stored = from_tree(tree | {"runs": []}, StoredProject, members, {})
+    for dataset in (stored.dataset, *stored.earlier_datasets):
+        check_dataset(dataset)
+    splits = [_prepared(split, stored) for split in stored.splits]
+    require(all(run["split"] in range(len(splits)) for run in tree["runs"]), "the splits")
+    runs = from_tree(tree, _Runs, members, {PreparedData: splits.__getitem__}).runs
+    for run in runs:
+        check_run(run)
+    require(stored.shown is None or 0 <= stored.shown < len(runs), "the runs")
+    if stored.comparison:
+        check_comparison(stored.comparison)
+    return Project(stored.dataset, stored.settings, runs, stored.shown, stored.comparison, stored.view)
+
+
+@dataclass(frozen=True)
+class _Runs:
+    runs: tuple[FitResult, ...]
+
+
+def _prepared(split: StoredSplit, stored: StoredProject) -> PreparedData:
+    place = split.earlier_dataset
+    require(place is None or 0 <= place < len(stored.earlier_datasets), "the splits")
+    dataset = stored.dataset if place is None else stored.earlier_datasets[place]
+    check_split(dataset, split.train, split.test, split.preparation)
+    features = split.preparation.transform(dataset.values)
+    return PreparedData(dataset, split.train, split.test, split.preparation, features, split.notices)
+
+
+def _portable(dataset: Dataset) -> Dataset:
+    test = dataset.options.test_source
+    options = replace(dataset.options, test_source=test and absolute_source(test))
+    return replace(dataset, source=absolute_source(dataset.source), options=options)
