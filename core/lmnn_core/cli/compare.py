@@ -59,7 +59,7 @@ def compare(
         comparison = run_comparison(
             CompareRequest(dataset, settings, chosen, splits, time_limit, scheduler), monitor
         )
-    notices = [*dataset.notices]
+    notices = [each for each in dataset.notices if each.code != "own_test_rows"]  # the splits are redrawn
     notices += [
         Notice("method", f"{each.title}: {each.problem}") for each in comparison.outcomes if each.problem
     ]

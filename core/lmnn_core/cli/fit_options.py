@@ -13,12 +13,13 @@ _NAMES = [name for name, (_, setting) in SETTINGS.items() if setting.flag]
 
 def option_for(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     setting = SETTINGS[name][1]
-    choices = setting.allowed.choices or {}
+    choices, flag = setting.allowed.choices or {}, str(setting.flag)
+    if setting.allowed.type is bool:
+        return click.option(flag, name, is_flag=True, help=setting.help)
     return click.option(
-        str(setting.flag),
+        flag,
         name,
         type=click.Choice(list(choices), case_sensitive=False) if choices else setting.allowed.type,
-        is_flag=setting.allowed.type is bool,
         default=FitSettings().value(name),
         show_default=True,
         help=" ".join([setting.help, *(f"{word}: {choice.note}" for word, choice in choices.items())]),

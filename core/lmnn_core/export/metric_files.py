@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lmnn_core.arrays import Floats
+from lmnn_core.data.prepare.features import STANDARDISING
 from lmnn_core.export.map_arrays import map_arrays
 from lmnn_core.export.tables.sheet import Sheet
 from lmnn_core.pipeline.rules.rule import class_components
@@ -14,6 +15,7 @@ from lmnn_core.run.result import FitResult
 
 _WIDEST_RAW = 5000  # beyond this, after PCA, M_raw would be gigabytes of a matrix that W holds in megabytes
 _LONGEST_HEADING = 1000
+_SKEW_ARRAYS = ("log_knees", "rank_values", "rank_levels")  # which first_steps refer to
 
 
 def coordinate_names(run: FitResult) -> list[str]:
@@ -75,6 +77,7 @@ def metric_arrays(run: FitResult) -> dict[str, Any]:
         arrays["W"], arrays["b"] = folded(run, metric.components)
         if _has_raw(run):
             arrays["M_raw"] = arrays["W"].T @ arrays["W"]
+    arrays |= {name: array for name in _SKEW_ARRAYS if (array := getattr(preparation, name)) is not None}
     arrays |= {
         "input_names": np.array(preparation.input_names, str),
         "first_steps": np.array(preparation.steps_before_affine, str),
@@ -118,6 +121,10 @@ def metric_sheets(run: FitResult, matrices: Iterable[str]) -> list[Sheet]:
                 "M_per_class", ["class", "feature", *names], [*rows, *per_class.reshape(-1, len(names)).T]
             )
         )
+    inputs = {"input": list(run.data.preparation.input_names)}
+    for name in (name for name in _SKEW_ARRAYS if name in arrays):
+        columns = {str(place): column for place, column in enumerate(np.atleast_2d(arrays[name].T))}
+        sheets.append(Sheet.of(name, [*inputs, *columns], [*inputs.values(), *columns.values()]))
     about = [sentence for sentence in explanation(run) if not sentence.startswith("M_raw")]
     lines = [line for sentence in about for line in textwrap.wrap(sentence, 150, break_on_hyphens=False)]
     return [*sheets, Sheet.of("About", ["How to use this metric"], [lines])]
@@ -140,7 +147,7 @@ def _has_raw(run: FitResult) -> bool:
 
 def _linear_steps(run: FitResult) -> list[str]:
     is_standard, has_axes = (
-        run.settings.preparation.scale == "standard",
+        run.settings.preparation.scale in STANDARDISING,
         run.data.preparation.axes is not None,
     )
     return ["standardising"] * is_standard + ["PCA"] * has_axes
@@ -152,6 +159,8 @@ def _prepared(run: FitResult) -> str:
         *["filling in missing cells"] * preparation.had_missing,
         *["coding categories as 0/1"] * bool((preparation.input_categories >= 0).any()),
         *["scaling rows to length 1"] * preparation.unit_length,
+        *["taking logarithms"] * (preparation.log_knees is not None),
+        *["taking ranks"] * (preparation.rank_values is not None),
         *_linear_steps(run),
     ]
     return "after " + " and ".join(steps) if steps else "as they stand"

@@ -59,6 +59,11 @@ def check_split(dataset: Dataset, train: NDArray[Any], test: NDArray[Any], prepa
     require((preparation.scale > 0).all(), what)
     counts = np.array([len(feature.categories or ()) for feature in dataset.features])
     require((preparation.input_categories < counts[preparation.input_columns]).all(), what)
+    require(preparation.log_knees is None or _is_finite(preparation.log_knees, inputs), what)
+    if (knots := preparation.rank_values) is not None:
+        levels = preparation.rank_levels
+        require(knots.size and _is_finite(knots, inputs, knots.shape[-1]), what)
+        require(levels is not None and _is_finite(levels, *knots.shape), what)
     if (axes := preparation.axes) is not None:
         require(0 < len(axes) <= inputs and _is_finite(axes, len(axes), inputs), what)
 

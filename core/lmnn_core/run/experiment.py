@@ -19,9 +19,7 @@ from lmnn_core.run.result import FitRequest, FitResult, Impostors
 from lmnn_core.settings import FitSettings
 
 _ROTATION = Notice(
-    "rotation",
-    "PCA that keeps every component only rotates the rows. Its error differs from the Euclidean one "
-    "only where rounding breaks a tie between neighbours another way.",
+    "rotation", "PCA that keeps every component only rotates the rows, so its error is the Euclidean one."
 )
 
 

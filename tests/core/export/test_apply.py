@@ -5,8 +5,8 @@ from python_calamine import CalamineWorkbook
 
 from lmnn_core import load_model
 from lmnn_core.errors import InputError
-from lmnn_core.export import predictions as applying
 from lmnn_core.monitor import Monitor
+from lmnn_core.run import applying
 
 
 def as_text(path):
