@@ -4,14 +4,16 @@ from contextlib import suppress
 
 import numpy as np
 
+from lmnn_core.arrays import Floats
 from lmnn_core.errors import Cancelled
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.pair_set import PairSet, collect_pairs
-from lmnn_core.geometry.scale import best_scale
+from lmnn_core.geometry.scale import BestScale, best_scale
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.best_so_far import BestSoFar
 from lmnn_core.solvers.native import tuning
 from lmnn_core.solvers.native.solver import NativeSolver
+from lmnn_core.solvers.problem import is_on_span
 from lmnn_core.solvers.reference import solver as reference
 from lmnn_core.solvers.solution import Solution, Status
 
@@ -35,6 +37,8 @@ class Pass:
             best.offer_bound(problem.mu * scaled.violation)  # all rows are one point, under any metric
         elif start is not None and is_native:
             self._start_from(start, threads)
+        elif is_native and is_on_span(len(problem.points), len(problem.whitening), settings):
+            self._try_discriminants(threads)
         self._full.record_round(self._pairs.size if is_native else 0)
 
     def solve(self, threads: Threads) -> Status | None:
@@ -60,6 +64,18 @@ class Pass:
         self._full.offer_metric(self._factor, self._pairs.violation)
         self._full.smoothing = min(start.smoothing, tuning.COLD_WIDTH)
 
+    def _try_discriminants(self, threads: Threads) -> None:
+        """Rows with many features are all about equally far apart, which makes the identity a poor start."""
+        problem = self._problem
+        classes = np.split(problem.points[:, : problem.d], np.unique(problem.triplets.class_ends)[:-1])
+        means = np.array([rows.mean(axis=0) * np.sqrt(len(rows)) for rows in classes])
+        axes = np.linalg.svd(means, full_matrices=False).Vh[: len(classes) - 1]
+        factor, scaled = self._at_best_scale(axes, threads)
+        euclidean = self._full.certificate.objective
+        if self._full.offer_metric(factor, scaled.violation) < euclidean:
+            self._factor = factor
+            self._pairs = collect_pairs(problem.embed(factor), problem.triplets, threads, tuning.FAR_REACH)
+
     def _solve_full_rank(self, threads: Threads) -> Status:
         tol = self._settings.tol
         if not self._problem.d:
@@ -77,9 +93,13 @@ class Pass:
         problem, factor = self._problem, self._full.factor
         points = problem.embed(factor)[:, : len(factor)]
         factor = np.linalg.eigh(points.T @ points)[1][:, ::-1][:, : self._rank_limit].T @ factor
-        pull = float(np.sum(factor**2))
-        scaled = best_scale(problem.embed(factor), problem.triplets, pull / problem.mu, threads)
-        self._best.offer_metric(np.sqrt(scaled.scale) * factor, scaled.violation)
+        factor, scaled = self._at_best_scale(factor, threads)
+        self._best.offer_metric(factor, scaled.violation)
         self._best.offer_bound(self._full.certificate.lower_bound)
         self._best.record_round(scaled.pairs.size)
         return scaled.pairs
+
+    def _at_best_scale(self, factor: Floats, threads: Threads) -> tuple[Floats, BestScale]:
+        problem, pull = self._problem, float(np.sum(factor**2))
+        scaled = best_scale(problem.embed(factor), problem.triplets, pull / problem.mu, threads)
+        return np.sqrt(scaled.scale) * factor, scaled

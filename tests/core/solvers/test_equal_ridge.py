@@ -172,3 +172,12 @@ def test_per_class_metrics_stay_on_the_span():
     assert seen[-1].shape == (3, 8, 13)
     outside = np.linalg.svd(X - X[0]).Vh[8:]
     assert seen[-1] @ outside.T == pytest.approx(0, abs=1e-10)
+
+
+def test_a_wide_fit_that_is_cut_short_already_separates_the_classes():
+    y = np.arange(60) % 3
+    X = np.random.default_rng(0).normal(size=(60, 3000))
+    start, finished = (fit_metric(X, y, replace(EQUAL, max_time=limit)).solution for limit in (1e-9, None))
+    assert start.status == "time_limit"
+    assert start.certificate.objective == pytest.approx(looped(X, y, start))
+    assert start.certificate.objective < 2 * finished.certificate.objective
