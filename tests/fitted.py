@@ -35,6 +35,13 @@ def fitted(name, **solver):
     return fit(sample(name), solver=SolverSettings(**solver))
 
 
+@cache
+def fitted_on(feature_map, **changes):
+    """Iris, roughly."""
+    settings = FitSettings().changed(feature_map=feature_map, scale="standard", ridge=1.0, tol=0.05)
+    return run_fit(FitRequest(sample("iris"), settings.changed(**changes)))
+
+
 def matrix_at(result, t):
     matrix = result.solution.matrix
     return (1 - t) * result.euclidean_scale * np.eye(len(matrix)) + t * matrix

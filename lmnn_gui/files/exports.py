@@ -26,8 +26,11 @@ from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
 
 _MATRICES = {
-    "M": ("&M", "The matrix of the learned distance, with the features' names."),
-    "L": ("&L", "The map from the prepared features to the learned space."),
+    "M": (
+        "&M",
+        "The matrix of the learned distance, with the names of the features or of the map's columns.",
+    ),
+    "L": ("&L", "From the prepared features, or the map's columns, to the learned space."),
     "W": ("&W and b", "The map from raw rows, with scaling and PCA folded in: z = W x + b."),
 }
 _ROW_TABLES = {
@@ -50,17 +53,18 @@ class ExportActions(QObject):
         self._window, self._runner, self._controller = window, runner, controller
         self._scene, self._gallery = scene, gallery
         self._conditions: dict[QAction, Callable[[], object]] = {}
+        self._matrices: dict[str, QAction] = {}
         for signal in (controller.changed, controller.comparing.changed, scene.selection.changed):
             signal.connect(self._refresh)
 
     def populate(self, menu: QMenu) -> None:
         selection, export = self._scene.selection, menu.addMenu("&Export")
-        tip = "M, L, W and b in one file, for Excel, Python or MATLAB."
+        tip = "All that gives a row its coordinates, in one file for Excel, Python or MATLAB."
         self._add(export, "&Metric…", tip, self._export_metric).setShortcut(QKeySequence("Ctrl+E"))
         matrices = export.addMenu("&One matrix, as CSV")
         self._conditions[matrices.menuAction()] = lambda: self._result
         for table, (text, tip) in _MATRICES.items():
-            self._add(matrices, f"{text}…", tip, partial(self._export_table, table))
+            self._matrices[table] = self._add(matrices, f"{text}…", tip, partial(self._export_table, table))
         export.addSeparator()
         for table, (text, tip) in _ROW_TABLES.items():
             self._add(export, text, tip, partial(self._export_table, table))
@@ -100,6 +104,11 @@ class ExportActions(QObject):
     def _refresh(self) -> None:
         for action, condition in self._conditions.items():
             action.setEnabled(self._scene.data is not None and bool(condition()))
+        for table, action in self._matrices.items():
+            is_absent = self._result is not None and table not in formats.tables_of(self._result)
+            reason = formats.why_absent(self._run, table) if is_absent else ""
+            action.setEnabled(action.isEnabled() and not reason)
+            action.setToolTip(theme.tooltip(reason or _MATRICES[table][1]))
 
     @property
     def _result(self) -> FitResult | None:
@@ -171,6 +180,8 @@ class ExportActions(QObject):
         return bool(figures)
 
     def _steps_before_w(self, where: str) -> str:
+        if self._run.metric.components is None:
+            return f". This metric has no W: {where} says how to get coordinates."
         has_steps = bool(self._data.preparation.steps_before_affine)
         return f". Rows need preparing before W applies: see {where}." * has_steps
 

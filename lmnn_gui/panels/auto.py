@@ -1,21 +1,24 @@
 """What Auto tried, and what it chose."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtCore import Qt
 
 from lmnn_core import wording
+from lmnn_core.run.result import FitResult
+from lmnn_core.settings import SETTINGS, FitSettings
 from lmnn_core.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
+from lmnn_gui.state.presets import describe_setting, short_title
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.basic import column_of
 from lmnn_gui.widgets.panel import Panel, footnote
 from lmnn_gui.widgets.table import Column, TableView
 
-_SCALINGS = {"none": "none", "standard": "standardised", "l2": "unit length"}
-_INVITATION = (
-    "Press Auto in the side bar to have scaling, k, ridge and passes chosen. Its trials appear here."
-)
+_ALWAYS_SHOWN = ("feature_map", "rule")
+_INVITATION = "Press Auto in the side bar to have the map and the settings chosen. Its trials appear here."
 _NOTE = (
     "Errors come from cross-validation inside the training rows; the test rows played no part. The lowest of "
     "many errors is partly luck, so a near tie goes to the simpler setting."
@@ -41,35 +44,57 @@ class AutoPanel(Panel):
         self.invitation.setVisible(not has_trials)
         for part in (self.choice, self.table, self.note):
             part.setVisible(has_trials)
-        if not (result and has_trials):
+        if result and has_trials:
+            self._show_trials(result)
+        else:
             self.choice.clear()
             self.note.clear()
             self.table.set_columns([])
-            return
+
+    def _show_trials(self, result: FitResult) -> None:
         chosen, tried = result.settings, [trial.settings for trial in result.trials]
-        scaling = _SCALINGS[chosen.preparation.scale]
-        self.choice.setText(
-            f"Of {counted(len(tried), 'setting')}, Auto chose scaling: {scaling}, "
-            f"k = {chosen.solver.n_neighbors}, ridge {chosen.solver.ridge:g} and "
-            f"{counted(chosen.solver.passes, 'pass', 'passes')}."
-        )
+        names = _searched(tried)
+        feature_map, *others = (describe_setting(name, chosen) for name in names)
+        choice = f"the {feature_map} map, with {', '.join(others)}"
+        self.choice.setText(f"After {counted(len(tried), 'trial')}, Auto chose {choice}.")
         unfinished = [notice.text for notice in result.notices if notice.code == "auto_unfinished"]
         self.note.setText(" ".join([*unfinished, _NOTE]))
         errors = np.array([trial.error for trial in result.trials])
-        is_chosen = np.array([settings == chosen for settings in tried])
+        is_chosen = np.array(
+            [all(each.value(name) == chosen.value(name) for name in names) for each in tried]
+        )
         remarks = np.where(
             is_chosen, "chosen", np.where(np.isclose(errors, errors.min()), "lowest error", "")
         )
         self.table.set_columns(
             [
                 Column("Trial", np.arange(1, len(tried) + 1), tooltip="The order in which they were tried."),
-                Column("Scaling", np.array([_SCALINGS[each.preparation.scale] for each in tried], object)),
-                Column("k", np.array([each.solver.n_neighbors for each in tried])),
-                Column("Ridge", np.array([each.solver.ridge for each in tried], float), "{:g}".format),
-                Column("Passes", np.array([each.solver.passes for each in tried])),
-                Column("Cross-validated error", errors, wording.percent, _NOTE),
+                Column("Error", errors, wording.percent, _NOTE),
+                *(_column(name, tried) for name in names),
                 Column("Remark", remarks.astype(object)),
             ]
         )
         self.table.mark(np.flatnonzero(is_chosen))
-        self.table.sortByColumn(5, Qt.SortOrder.AscendingOrder)
+        self.table.sortByColumn(1, Qt.SortOrder.AscendingOrder)
+        self.table.scrollTo(self.table.records.index(int(is_chosen[self.table.records.rows].argmax()), 0))
+
+
+def _searched(tried: Sequence[FitSettings]) -> list[str]:
+    """The map, the rule, and whatever else differs between the trials."""
+    others = (
+        name for name, (_, declared) in SETTINGS.items() if declared.title and name not in _ALWAYS_SHOWN
+    )
+    return [*_ALWAYS_SHOWN, *(name for name in others if len({each.value(name) for each in tried}) > 1)]
+
+
+def _column(name: str, tried: Sequence[FitSettings]) -> Column:
+    declared, values = SETTINGS[name][1], [each.value(name) for each in tried]
+    title = short_title(name)
+    if choices := declared.allowed.choices:
+        return Column(title, np.array([choices[each].title for each in values], object), str, declared.help)
+    if declared.allowed.type is bool:
+        return Column(
+            title, np.array(["yes" if each else "no" for each in values], object), str, declared.help
+        )
+    text = "{:.2%}".format if declared.dial and declared.dial.percent else "{:g}".format
+    return Column(title, np.array(values, float), text, declared.help)

@@ -111,6 +111,9 @@ class BeforeAfter(Panel):
         remarks = [_sampling(projection)]
         if scene.result is not None and scene.result.settings.rule == "per-class":
             remarks.append("The global metric")
+        is_mapped = scene.learned is not None and scene.learned.components is None
+        if is_mapped and projection.view.kind == Kind.FEATURES:
+            remarks.append("The learned plane that follows these two best")
         if end is None and projection.view.kind == Kind.TSNE:
             remarks.append("A glide between two maps")
         self.after.remark = ". ".join(filter(None, remarks))
@@ -132,8 +135,8 @@ class BeforeAfter(Panel):
         state = "learned metric"
         if scene.result is None and (scene.progress or scene.is_fitting):
             state = "fitting…"
-        elif scene.result is not None and scene.result.solution.status.is_unfinished:
-            state = scene.result.solution.status.label.lower()
+        elif scene.result is not None and scene.result.metric.status.is_unfinished:
+            state = scene.result.metric.status.label.lower()
         is_at_end = scene.frame == LAST_FRAME
         self.after.set_heading(
             f"After: {state}" if is_at_end else f"On the way: {wording.moment(TIMES[scene.frame])}"

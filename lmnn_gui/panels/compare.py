@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHBoxLayout
 
 from lmnn_core import wording
 from lmnn_core.evaluation.compare import table_text
-from lmnn_core.evaluation.compare.method_table import METHODS
+from lmnn_core.evaluation.compare.method_table import METHODS, Family
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
@@ -64,14 +64,15 @@ class ComparePanel(Panel):
         self._arrange()
         if comparison is None:
             self.chart.set_message("The first results are on their way." if is_running else _INVITATION)
-            self.controls.note.set_text("")
+            self.controls.note.set_text(comparing.progress if is_running else "")
             self.verdict.clear()
             self.table.set_columns([])
             return
         prefix = "" if comparison.is_complete else "So far — " if is_running else "Stopped early — "
         self.verdict.setText(prefix + comparison.verdict)
         staleness = "Out of date: the settings have changed." * comparing.is_out_of_date
-        self.controls.note.set_text(f"{staleness} {comparison.design} {table_text.READING_NOTE}")
+        note = f"{staleness} {comparison.design} Brackets hold 95% intervals."
+        self.controls.note.set_text(comparing.progress if is_running else note)
         position = self.table.verticalScrollBar().value()
         self.table.set_columns(_columns(comparison))
         # The remarks take the room that is left: a long one is cut short, and is whole in its tooltip.
@@ -95,7 +96,7 @@ def _bars(comparison: Comparison) -> list[Bar]:
             table_text.method_text(outcome),
             error.mean,
             wording.percent(error.mean),
-            shades.accent if outcome.is_ours else shades.before,
+            shades.accent if METHODS[outcome.method].family == Family.LMNN else shades.before,
             (error.low, error.high) if outcome.splits_done > 1 else None,
         )
         for outcome in comparison.outcomes
@@ -120,7 +121,7 @@ def _columns(comparison: Comparison) -> list[Column]:
             "Difference",
             "difference",
             table_text.difference_text,
-            "From Euclidean, in percentage points. Below 0 is better.",
+            f"Below 0 is better. {table_text.READING_NOTE}",
         ),
     ):
         estimates = [getattr(each, field) for each in outcomes]

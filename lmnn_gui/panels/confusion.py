@@ -10,6 +10,7 @@ from lmnn_core.arrays import Ints
 from lmnn_core.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.heat_map import HeatMap, Matrix
+from lmnn_gui.state import descriptions
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.panel import Panel
 
@@ -37,7 +38,7 @@ class ConfusionPanel(Panel):
         tables = [mistakes.confusion() for mistakes in both]
         limit = max(int((table - np.diag(table.diagonal())).max()) for table in tables) or 1
         names = both[0].lines.names(result.data.dataset.class_names)
-        rule = "" if result.settings.rule == "knn" else f", {result.settings.rule} rule"
+        rule = "" if result.settings.rule == "knn" else f", {descriptions.rule_name(result)}"
         kind = "test row" if len(result.data.test) else "training row"
         for heat_map, title, mistakes, table in zip(
             self.maps, ("Before", f"After{rule}"), both, tables, strict=True

@@ -4,15 +4,19 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtWidgets import QGridLayout
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout
 
+from lmnn_core.choices import LEARNERS
+from lmnn_core.pipeline import metric
 from lmnn_core.run.result import FitResult
-from lmnn_core.solvers.solution import Certificate
+from lmnn_core.solvers.solution import Certificate, Round
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import Key
+from lmnn_gui.plots.figure import PADDING, Key
 from lmnn_gui.plots.plot import LogScale, Plot
+from lmnn_gui.state import descriptions
 from lmnn_gui.state.scene import Part, Scene
-from lmnn_gui.widgets.panel import Panel, footnote
+from lmnn_gui.widgets.panel import Panel, choice, footnote
 
 _LEAST_GAP = 1e-9
 _HEADROOM = 3  # times the last loss: a wild first round would flatten all the others
@@ -28,6 +32,14 @@ class ConvergencePanel(Panel):
         )
         self.gap.y_scale = LogScale()
         self.summary = footnote()
+        self.part = choice("Part", "Each part of a blend is a programme of its own.", [])
+        self.part.setSizeAdjustPolicy(self.part.SizeAdjustPolicy.AdjustToContents)
+        self.part.currentIndexChanged.connect(self._show)
+        self._histories: list[tuple[Round, ...]] = []  # one for each pass
+        foot = QHBoxLayout()
+        foot.setContentsMargins(0, 0, PADDING // 2, 0)
+        foot.addWidget(self.summary, 1)
+        foot.addWidget(self.part)
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
@@ -38,21 +50,39 @@ class ConvergencePanel(Panel):
             plot.x_scale.is_whole = True
             layout.addWidget(plot, 0, column)
             layout.setColumnStretch(column, 1)
-        layout.addWidget(self.summary, 1, 0, 1, 3)
+        layout.addLayout(foot, 1, 0, 1, 3)
         layout.setRowStretch(0, 1)
+        self.follow(self._list_parts, Part.RESULT)
         self.follow(self._show, Part.RESULT | Part.PROGRESS)
 
+    def _list_parts(self) -> None:
+        result = self.scene.result
+        parts = result.metric.parts if result and result.metric.is_blend else ()
+        with QSignalBlocker(self.part):
+            self.part.clear()
+            self.part.addItems([f"{descriptions.map_title(part)} part" for part in parts])
+        self.part.setVisible(bool(parts))
+
     def _show(self) -> None:
-        scene, shades = self.scene, theme.colours()
-        certificates = [each.certificate for history in scene.histories.values() for each in history]
-        self.summary.setText(_summary(scene.result, scene.is_rank_limited) if scene.result else "")
+        scene, result, shades = self.scene, self.scene.result, theme.colours()
+        self._histories, absence = (
+            list(scene.histories.values()),
+            scene.absence(Part.RESULT, "the solver at work"),
+        )
+        self.summary.clear()
+        if result is not None:
+            part = result.metric.parts[max(self.part.currentIndex(), 0)]
+            self._histories = [each.history for each in part.passes]
+            self.summary.setText(_summary(result, part, scene.is_rank_limited))
+            absence = f"{LEARNERS[result.settings.learner].title} has no loss of this kind, and no bound."
+        certificates = [each.certificate for history in self._histories for each in history]
         for plot in (self.loss, self.gap, self.forces):
             plot.clear()
-            plot.set_message("" if certificates else scene.absence(Part.RESULT, "the solver at work"))
+            plot.set_message("" if certificates else absence)
         if not certificates:
             return
         rounds = (0.7, max(len(certificates), 2) + 0.3)
-        ends = max(history[-1].certificate.objective for history in scene.histories.values() if history)
+        ends = max(history[-1].certificate.objective for history in self._histories if history)
         top = 1.06 * min(max(each.objective for each in certificates), _HEADROOM * ends) or 1
 
         self._draw(self.forces, lambda each: each.pull, shades.good)
@@ -84,7 +114,7 @@ class ConvergencePanel(Panel):
     def _draw(self, plot: Plot, measure: Callable[[Certificate], float], colour: str) -> None:
         """Each pass has its own targets, so its own loss and its own line."""
         first = 1
-        for history in filter(None, self.scene.histories.values()):
+        for history in filter(None, self._histories):
             values = [measure(each.certificate) for each in history]
             plot.add_line(first + np.arange(len(values)), values, colour, dots=len(values) < 40)
             first += len(values)
@@ -94,8 +124,10 @@ def _log_gap(certificate: Certificate) -> float:
     return math.log10(100 * max(certificate.gap, _LEAST_GAP))
 
 
-def _summary(result: FitResult, is_rank_limited: bool) -> str:
-    solution, size = result.solution, result.solution.size
+def _summary(result: FitResult, part: metric.Part, is_rank_limited: bool) -> str:
+    if (solution := part.solution) is None:
+        return part.status.explanation
+    size = solution.size
     loss = f"{solution.certificate.objective:,.6g}"
     sentences = []
     if solution.status.is_unfinished:
@@ -104,18 +136,21 @@ def _summary(result: FitResult, is_rank_limited: bool) -> str:
         sentences.append(f"The loss is {loss}; another metric of this rank may do better.")
     else:
         kind = "diagonal metric" if result.settings.solver.diagonal else "metric"
+        if result.metric.components is None:
+            kind += f" on this {part.map_name} map"
         sentences.append(
             f"The loss is {loss}, and no {kind} gets below {solution.certificate.lower_bound:,.6g}."
         )
     if solution.ridge:
         sentences.append(f"The loss and the pull include a ridge of {solution.ridge:.2g}.")
-    if len(result.passes) > 1:
+    if len(part.passes) > 1:
         sentences.append(
-            f"Each of the {len(result.passes)} passes has its own targets and line; figures are the "
-            "last one's."
+            f"Each of the {len(part.passes)} passes has its own targets and line; figures are the last one's."
         )
     if result.settings.rule == "per-class":
         sentences.append("This holds for the global metric only.")
+    if result.metric.is_blend:
+        sentences.append("The weights of the parts are outside the proof.")
     held = "triplets" if result.settings.solver.solver == "cvxpy" else "pairs of rows"
     sentences.append(
         f"The programme has {size.matrix_variables:,} matrix variables and {size.triplets:,} "

@@ -4,11 +4,14 @@ import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
 from lmnn_core import wording
+from lmnn_core.choices import LEARNERS
+from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.run.result import FitResult
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
 from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.plot import Plot
+from lmnn_gui.state import descriptions
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.panel import Panel, footnote
 from lmnn_gui.widgets.table import Column, TableView
@@ -55,7 +58,7 @@ class ErrorsPanel(Panel):
                 figure.set_message(self.scene.absence(Part.RESULT, "the errors"))
             return
         scores, shades = result.scores, theme.colours()
-        names = [result.score_title(method) for method in scores]
+        names = [_name(method, result) for method in scores]
         colours = [shades.before if method in ("euclidean", "pca") else shades.accent for method in scores]
         worst = max(max(score.test_error or 0, score.train_error or 0) for score in scores.values())
         columns = [Column("Rows wrong", np.array(names, object))]
@@ -90,7 +93,7 @@ class ErrorsPanel(Panel):
                     )
                     most_k, highest = max(most_k, len(errors)), max(highest, errors.max())
         plot.add_line([result.settings.voters] * 2, [0, 110 * highest], shades.border)
-        key = [Key("Euclidean", shades.before, "box"), Key("LMNN", shades.accent, "box")]
+        key = [Key("Euclidean", shades.before, "box"), Key(_name("lmnn", result), shades.accent, "box")]
         key += [Key("test", shades.text)] * bool(len(result.data.test)) + [
             Key("training", shades.text, "dashes")
         ]
@@ -99,8 +102,19 @@ class ErrorsPanel(Panel):
         plot.set_ranges((0.5, most_k + 0.5), (0, 108 * highest))
 
 
+def _name(method: str, result: FitResult) -> str:
+    learner = LEARNERS[result.settings.learner].title
+    if method == "lmnn":
+        return learner
+    return (
+        f"{learner}, {descriptions.rule_name(result)}"
+        if method == result.settings.rule
+        else METHODS[method].title
+    )
+
+
 def _bar(name: str, error: float | None, colour: str) -> Bar:
-    name = name.removeprefix("LMNN, ")
+    name = name.partition(", ")[2].capitalize() or name
     return (
         Bar(name, 0, "–", theme.colours().surface)
         if error is None
@@ -123,7 +137,6 @@ def _note(result: FitResult) -> str:
         )
     voters = result.settings.voters
     note = f"{voters} neighbours vote." if voters > 1 else "The nearest neighbour decides."
-    note += " PCA keeps 95% of the variance."
     if result.score.train_error is None:
-        note += f" The {result.settings.rule} rule has no training error."
-    return note
+        note += " Only that vote has a training error."
+    return f"{note} PCA keeps 95% of the variance."

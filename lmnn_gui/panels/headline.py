@@ -18,7 +18,7 @@ _EXPLANATIONS = (
     "the learned metric.",
     "How often a row of another class lies inside a training row's margin, before and after.",
     "How deep all impostors lie, added up. It is this sum that the fit pushes down, not their number.",
-    "How far the loss can at most be above the least that any metric of this kind reaches.",
+    "How far the loss can at most be above the least that any metric on the same map reaches.",
 )
 
 

@@ -20,6 +20,8 @@ from lmnn_gui.widgets.table import Column, TableView
 LOSS_COLUMN = 2
 _MOST_FEATURES = 2000
 _TYPING_PAUSE_MS = 150
+_HINT = "Training rows with the most loss after the fit are the likeliest to be labelled wrongly."
+_MAPPED_HINT = "Much loss after the fit hints at a wrong label, but a map can bend to one and hide it."
 
 
 class RowsPanel(Panel):
@@ -36,9 +38,6 @@ class RowsPanel(Panel):
         self.only_selected.setToolTip(theme.tooltip("List only the rows that are selected in the plots."))
         self.count = theme.plain_label(muted=True)
         self._hint = footnote()
-        self._hint.setText(
-            "Training rows with the most loss after the fit are the likeliest to be labelled wrongly."
-        )
         self.table = TableView("Rows")
         self.table.sortByColumn(LOSS_COLUMN, Qt.SortOrder.DescendingOrder)
         self._is_choosing = False  # the selection is being changed here, or shown here
@@ -65,7 +64,9 @@ class RowsPanel(Panel):
         self.follow(self._show_selection, Part.SELECTION | Part.RESULT | Part.TIMELINE)
 
     def _fill(self) -> None:
-        self._hint.setVisible(self.scene.result is not None)
+        result = self.scene.result
+        self._hint.setText(_MAPPED_HINT if result and result.metric.components is None else _HINT)
+        self._hint.setVisible(result is not None)
         if (data := self.scene.data) is not None:
             self.table.set_columns([*self._result_columns(data), *_data_columns(data)])
             self._find()

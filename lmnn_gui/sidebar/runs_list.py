@@ -15,7 +15,7 @@ def describe_outcome(run: FitResult) -> str:
     error = run.score.test_error
     parts = (
         "No test rows" if error is None else f"{error:.1%} test error",
-        run.solution.status.label.lower() if run.solution.status.is_unfinished else None,
+        run.metric.status.label.lower() if run.metric.status.is_unfinished else None,
         "Auto" if run.trials else None,
     )
     return " · ".join(filter(None, parts))
@@ -23,7 +23,9 @@ def describe_outcome(run: FitResult) -> str:
 
 def _describe(run: FitResult) -> str:
     # In the classroom, the point is that two solvers reach one loss.
-    loss = f"loss {run.solution.certificate.objective:,.2f}, " if run.settings.classroom else ""
+    loss = (
+        f"loss {run.solution.certificate.objective:,.2f}, " if run.settings.classroom and run.solution else ""
+    )
     seconds = f"{run.seconds:.2f} s" if run.seconds < 10 else f"{run.seconds:,.0f} s"
     return f"{describe_outcome(run)}\n{loss}{describe_settings(run.data.dataset, run.settings)}\n{seconds}"
 

@@ -97,7 +97,7 @@ class SideBar(QWidget):
 
         whole = column_of(spacing=8)
         self.setLayout(whole)
-        whole.addWidget(self.scroller, 3)
+        whole.addWidget(self.scroller, 2)
         whole.addLayout(foot, 1)
         self.setMinimumWidth(self.fontMetrics().horizontalAdvance("Neighbours k") * 3 + 2 * _MARGIN)
 

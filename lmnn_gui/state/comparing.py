@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 from lmnn_core.errors import Cancelled
 from lmnn_core.evaluation.compare.method_table import SHORT_LIST
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
+from lmnn_core.monitor import Step
 from lmnn_core.run.result import FitRequest
 from lmnn_gui.state import engine
 from lmnn_gui.state.worker import Runner
@@ -35,6 +36,7 @@ class Comparing(QObject):
         self.request: FitRequest | None = None  # the data and settings that the next comparison will use
         self.comparison: Comparison | None = None
         self.problem = ""
+        self.progress = ""  # the latest step of the work, with the time left
         self._runner = runner
 
     @property
@@ -68,7 +70,7 @@ class Comparing(QObject):
             return
         QSettings().setValue(_SCHEDULER_KEY, self.options.scheduler or "")
         request = CompareRequest(self.request.dataset, self.request.settings, **vars(self.options))
-        self.problem = ""
+        self.problem = self.progress = ""
         self._runner.submit(
             COMPARE, lambda monitor: engine.compare(request, monitor), self._take, self._fail, self._take
         )
@@ -83,7 +85,9 @@ class Comparing(QObject):
     def _take(self, event: object) -> None:
         if isinstance(event, Comparison):
             self.comparison = event
-            self.changed.emit()
+        elif isinstance(event, Step):
+            self.progress = event.text
+        self.changed.emit()
 
     def _fail(self, error: Exception) -> None:
         self.problem = "" if isinstance(error, Cancelled) else str(error)

@@ -10,9 +10,10 @@ from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
 from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.notices import Notice
+from lmnn_core.pipeline.metric import MetricProgress
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.settings import AUTO_SECONDS, FitSettings, SplitSettings
-from lmnn_core.solvers.solution import SolverProgress, Status
+from lmnn_core.solvers.solution import Status
 from lmnn_gui.state import engine
 from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.presets import with_preset
@@ -29,7 +30,7 @@ class Controller(QObject):
     changed = Signal()  # any of the public attributes
     dataset_changed = Signal()
     data_shown = Signal(PreparedData)
-    progressed = Signal(SolverProgress)
+    progressed = Signal(MetricProgress)
     result_shown = Signal(FitResult)
     tuned = Signal()  # the result just shown is Auto's
     stopped_early = Signal()  # before there was a metric to keep
@@ -248,7 +249,7 @@ class Controller(QObject):
         sliders = {name: getattr(self.settings.solver, name) for name in LIVE_FIELDS}
         return (
             _refit_seconds(run) < LIVE_SECONDS
-            and run.solution.status is not Status.CANCELLED
+            and run.metric.status is not Status.CANCELLED
             and run.settings.solver.solver == "native"
             and replace(_chosen(run), solver=replace(run.settings.solver, **sliders)) == self.settings
         )
@@ -279,7 +280,7 @@ class Controller(QObject):
             return
         if isinstance(event, PreparedData):
             self.data_shown.emit(event)
-        elif isinstance(event, SolverProgress):
+        elif isinstance(event, MetricProgress):
             self.progressed.emit(event)
 
     def _on_fitted(self, result: FitResult, asked: FitSettings, live_field: str | None) -> None:
@@ -313,8 +314,11 @@ def _chosen(run: FitResult) -> FitSettings:
 
 
 def _refit_seconds(run: FitResult) -> float:
-    """Leaves out Auto's search, which a refit does not repeat."""
-    return run.solution.history[-1].seconds if run.trials else run.seconds
+    """Leaves out Auto's search, where the solver's own time is all that a refit takes."""
+    is_solver_alone = run.metric.components is not None and run.settings.rule == "knn"
+    return (
+        run.solution.history[-1].seconds if run.trials and run.solution and is_solver_alone else run.seconds
+    )
 
 
 def _sharing_features(result: FitResult, runs: tuple[FitResult, ...]) -> FitResult:

@@ -3,6 +3,8 @@
 from typing import Literal, NamedTuple
 
 from lmnn_core import wording
+from lmnn_core.choices import LEARNERS, MAP_CHOICES, RULES
+from lmnn_core.pipeline.metric import Part
 from lmnn_core.run.result import FitResult, Impostors
 from lmnn_core.solvers.solution import Status
 from lmnn_core.wording import counted
@@ -30,7 +32,7 @@ def error_fact(scene: Scene) -> Fact:
     if not judged:
         return Fact(name, detail="this rule needs test rows")
     if result.settings.rule != "knn":
-        name += f", {result.settings.rule} rule"
+        name += f", {rule_name(result)}"
     elif result.settings.classroom:
         name += ", 1 neighbour"
     value = f"{wording.percent(was / judged)} → {wording.percent(now / judged)}"
@@ -44,6 +46,8 @@ def impostor_facts(result: FitResult | None) -> tuple[Fact, Fact]:
     counts = _change(before.count, after.count)
     if after.count > before.count and after.violation < before.violation:
         counts = "more, but shallower"
+    if result.metric.components is None:
+        counts += ", with the map's targets"
     violations = f"{_violation(before)} → {_violation(after)}"
     return (
         Fact("Impostors", f"{before.count:,} → {after.count:,}", counts),
@@ -67,19 +71,33 @@ def fit_fact(scene: Scene) -> Fact:
             if scene.is_fitting
             else Fact("Fit", "Not fitted yet", "press Fit to learn a metric")
         )
-    solution = result.solution
-    name, gap = (
-        ", ".join(["Last fit" if scene.is_fitting else "Fit", *_variants(result)]),
-        wording.percent_at_most(solution.certificate.gap),
-    )
-    if solution.status.is_unfinished:
-        detail = "not finished" if scene.is_rank_limited else f"not proven optimal: gap {gap}"
-        return Fact(name, solution.status.label, detail, "warning")
+    metric, status = result.metric, result.metric.status
+    name = ", ".join(["Last fit" if scene.is_fitting else "Fit", *_variants(result)])
     took = f"{result.seconds:.2g} s" if result.seconds < 10 else f"{result.seconds:,.0f} s"
-    if solution.status == Status.CONVERGED:
-        return Fact(name, solution.status.label, f"no proof under a rank limit · {took}")
-    scope = " for the global metric" if result.settings.rule == "per-class" else ""
-    return Fact(name, f"Within {gap} of optimal", f"proven{scope} · {took}", "good")
+    if metric.gap is None:
+        return Fact(name, status.label, f"learned by {LEARNERS[result.settings.learner].title} · {took}")
+    gap = wording.percent_at_most(metric.gap)
+    if status.is_unfinished:
+        detail = "not finished" if scene.is_rank_limited else f"not proven optimal: gap {gap}"
+        return Fact(name, status.label, detail, "warning")
+    if status == Status.CONVERGED:
+        return Fact(name, status.label, f"no proof under a rank limit · {took}")
+    return Fact(name, f"Within {gap} of optimal", f"proven{_scope_of_proof(result)} · {took}", "good")
+
+
+def rule_name(result: FitResult) -> str:
+    return RULES[result.settings.rule].title.lower()
+
+
+def map_title(part: Part) -> str:
+    return MAP_CHOICES[part.map_name].title
+
+
+def standing(part: Part) -> str:
+    """What its certificate says."""
+    if part.solution and part.status == Status.OPTIMAL:
+        return f"within {wording.percent_at_most(part.solution.certificate.gap)} of optimal"
+    return part.status.label.lower()
 
 
 def explain_rise(before: Impostors, now: Impostors) -> str:
@@ -93,12 +111,24 @@ def explain_rise(before: Impostors, now: Impostors) -> str:
 def plot_caveats(result: FitResult) -> list[str]:
     """What a reader of the impostor views has to know about this fit."""
     caveats = []
-    if result.solution.status.is_unfinished:
+    if result.metric.status.is_unfinished:
         caveats.append("The fit did not finish.")
     if len(result.passes) > 1:
         caveats.append(f"Both ends use the targets of pass {len(result.passes)}.")
+    elif result.metric.components is None:
+        caveats.append("Both ends use the targets chosen under the map.")
     if result.settings.rule == "per-class":
         caveats.append("This is the global metric, not the per-class ones.")
+    return caveats
+
+
+def metric_caveats(result: FitResult) -> list[str]:
+    """What a reader of the Metric tab has to know about this fit."""
+    caveats = []
+    if result.metric.status.is_unfinished:
+        caveats.append("The fit did not finish: this is its best metric so far.")
+    if result.settings.rule == "per-class":
+        caveats.append("This is the global metric; the rule predicts with one for each class.")
     return caveats
 
 
@@ -131,13 +161,25 @@ def row_standing(scene: Scene, row: int) -> str:
     )
 
 
+def _scope_of_proof(result: FitResult) -> str:
+    if result.metric.is_blend:
+        return " for each part"
+    if result.settings.rule == "per-class":
+        return " for the global metric"
+    return " for this map" * (result.metric.components is None)
+
+
 def _variants(result: FitResult) -> list[str]:
-    solution, variants = result.solution, []
+    settings, solution, variants = result.settings, result.solution, []
+    if result.metric.components is None:
+        variants.append(MAP_CHOICES[settings.feature_map].title.lower())
+    if solution is None:
+        return variants
     if len(result.passes) > 1:
         variants.append(counted(len(result.passes), "pass", "passes"))
-    if result.settings.solver.diagonal:
+    if settings.solver.diagonal:
         variants.append("diagonal")
-    if len(solution.components) < solution.components.shape[1]:
+    if settings.solver.n_components and len(solution.components) < solution.components.shape[1]:
         variants.append(f"rank {len(solution.components)}")
     if solution.ridge:
         variants.append(f"ridge {solution.ridge:.2g}")

@@ -9,6 +9,7 @@ PRESETS = {
     "recommended": Choice("Recommended", "Standardised, with a ridge that suits the rows per feature."),
     "paper": Choice("As in the paper", "The raw features and no ridge, as Weinberger and Saul fit them."),
 }
+_SHORT_TITLES = {"n_neighbors": "k", "mu": "μ", "rule": "Rule"}
 
 
 def with_preset(name: str, dataset: Dataset, settings: FitSettings) -> FitSettings:
@@ -31,20 +32,23 @@ def changed_settings(dataset: Dataset, settings: FitSettings) -> list[str]:
 def describe_settings(dataset: Dataset, settings: FitSettings) -> str:
     base = "Classroom" if settings.classroom else PRESETS[nearest_preset(dataset, settings)[0]].title
     changes = sorted(changed_settings(dataset, settings), key=lambda name: SETTINGS[name][1].is_rare)
-    return ", ".join([base, *(describe_setting(name, settings) for name in changes)])
+    text = ", ".join(describe_setting(name, settings) for name in changes)
+    return f"{text} · {base}" if text else base
+
+
+def short_title(name: str) -> str:
+    return _SHORT_TITLES.get(name) or SETTINGS[name][1].title or name
 
 
 def describe_setting(name: str, settings: FitSettings) -> str:
     """Such as "k 5", "forest", "scaling: rank" or "no equal ridge"."""
     declared, value = SETTINGS[name][1], settings.value(name)
-    title = _in_a_sentence(declared.title or name)
+    title = _in_a_sentence(short_title(name))
     if declared.allowed.choices:
         choice = _in_a_sentence(declared.allowed.choices[value].title)
         return f"{title}: {choice}" if declared.is_rare else choice
     if value is None or declared.dial is None:
         return title if value else f"no {title}"
-    if len(symbol := title.split()[-1]) == 1:
-        title = symbol
     number = f"{100 * value:g}%" if declared.dial.percent else f"{value:.10g}{declared.dial.suffix}"
     return f"{title} {number}"
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from lmnn_core.analysis.mapped_metric import MappedView, view_mapped_metric
 from lmnn_core.analysis.margin import RowStudy, study_row
 from lmnn_core.analysis.metric import MetricView, view_metric
 from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
@@ -65,10 +66,10 @@ class Scene(QObject):
         self.data: PreparedData | None = None
         self.result: FitResult | None = None
         self.progress: MetricProgress | None = None  # while a fit runs
-        self.histories: dict[int, tuple[Round, ...]] = {}  # by the number of the pass
+        self.histories: dict[int, tuple[Round, ...]] = {}  # of the fit under way, by the number of the pass
         self.mistakes: tuple[Mistakes, Mistakes] | None = None  # Euclidean, then the rule that predicts
         self.projection: Projection | None = None
-        self.metric: MetricView | None = None
+        self.metric: MetricView | MappedView | None = None
         self.timeline: Timeline | None = None
         self.study: RowStudy | None = None
         self.view = View()
@@ -101,17 +102,20 @@ class Scene(QObject):
 
     @property
     def learned(self) -> Metric | None:
-        if self.result is not None:
-            return self.result.metric
-        return None if self.progress is None else self.progress.metric
+        """The run's metric, or the best so far of the fit under way."""
+        source = self.result or self.progress
+        return source.metric if source else None
 
     @property
     def is_rank_limited(self) -> bool:
         """Such a fit is not convex, and its gap says nothing unless it has closed."""
         if self.result is None:
             return self._is_fitting_limited_rank
-        solution, limit = self.result.solution, self.result.settings.solver.n_components
-        return solution.status != Status.OPTIMAL and (limit or np.inf) < solution.components.shape[1]
+        limit = self.result.settings.solver.n_components or np.inf
+        return any(
+            part.status != Status.OPTIMAL and limit < part.components.shape[1]
+            for part in self.result.metric.parts
+        )
 
     def absence(self, part: Part, what: str) -> str:
         """Why that part is not there."""
@@ -138,8 +142,11 @@ class Scene(QObject):
     def _show(self, data: PreparedData, result: FitResult | None) -> None:
         if self.data is not None and self.data.dataset is not data.dataset:
             self.clear()
-        earlier, self.data, self.result, self.progress = self.data, data, result, None
+        earlier, was = self.data, self.result
+        self.data, self.result, self.progress = data, result, None
         is_same_split = earlier is not None and np.array_equal(earlier.train, data.train)
+        if was and result and was.settings.feature_map != result.settings.feature_map:
+            self._discard(Part.METRIC)
         if result is None or not is_same_split:
             self._discard(Part.METRIC | Part.TIMELINE | Part.STUDY)
             self._example = None
@@ -149,7 +156,6 @@ class Scene(QObject):
         if result is None:
             self.frame = LAST_FRAME
         else:
-            self.histories = {number: each.history for number, each in enumerate(result.passes, 1)}
             self.mistakes = find_mistakes(data, result.scores["euclidean"]), find_mistakes(data, result.score)
         self._project()
         self._read_metric()
@@ -235,11 +241,13 @@ class Scene(QObject):
             self._waiting[Part.PROJECTION] = "Running t-SNE… Choose another view to stop it."
 
     def _read_metric(self) -> None:
-        if (result := self.result) is not None:
-            work = partial(
-                view_metric, result.data, result.solution.components, per_deviation=self.per_deviation
-            )
-            self._submit(Part.METRIC, lambda _: work())
+        if self.result is None:
+            return
+        data, metric, per_deviation = self.result.data, self.result.metric, self.per_deviation
+        if (components := metric.components) is None:
+            self._submit(Part.METRIC, partial(view_mapped_metric, data, metric))
+        else:
+            self._submit(Part.METRIC, lambda _: view_metric(data, components, per_deviation=per_deviation))
 
     def _trace(self) -> None:
         if self.result is not None:

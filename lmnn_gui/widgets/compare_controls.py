@@ -13,12 +13,15 @@ from PySide6.QtWidgets import (
     QWidgetAction,
 )
 
-from lmnn_core.evaluation.compare.method_table import BASELINE, METHODS
+from lmnn_core.evaluation.compare.method_table import BASELINE, METHODS, Family
 from lmnn_core.evaluation.compare.records import MOST_SPLITS
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING, SMALL
 from lmnn_gui.state.comparing import Comparing
+from lmnn_gui.widgets.basic import column_of, heading
 from lmnn_gui.widgets.panel import Lines
+
+_FAMILIES = {Family.VOTE: "Other votes", Family.CLASSIFIER: "Classifiers", Family.LMNN: "LMNN"}
 
 
 class CompareControls(QWidget):
@@ -34,7 +37,7 @@ class CompareControls(QWidget):
         self.scheduler.setPlaceholderText("none: use this computer")
         self.as_chart = QCheckBox("Chart")
         self.note = Lines(2, theme.font(SMALL))
-        self.methods = {method: QCheckBox(METHODS[method].title) for method in METHODS}
+        self.methods = {name: QCheckBox(method.title) for name, method in METHODS.items()}
         self._chooser = QPushButton("Options")
         self._chooser.setMenu(self._options_menu())
         for widget, name, explanation in (
@@ -85,11 +88,18 @@ class CompareControls(QWidget):
         """Boxes in place of actions, so that the menu stays open while several are ticked."""
         sheet = QWidget()
         form = QFormLayout(sheet)
-        for method, box in self.methods.items():
+        columns = {family: column_of(heading(title), spacing=3) for family, title in _FAMILIES.items()}
+        for name, box in self.methods.items():
             box.toggled.connect(self._choose_methods)
-            box.setEnabled(method != BASELINE)
-            box.setToolTip(theme.tooltip(METHODS[method].note))
-            form.addRow(box)
+            box.setEnabled(name != BASELINE)
+            box.setToolTip(theme.tooltip(METHODS[name].note))
+            columns[METHODS[name].family].addWidget(box)
+        families = QHBoxLayout()
+        families.setSpacing(2 * PADDING)
+        for column in columns.values():
+            column.addStretch()
+            families.addLayout(column)
+        form.addRow(families)
         form.addRow("Time limit", self.time_limit)
         form.addRow("Dask scheduler", self.scheduler)
         self.scheduler.setMinimumWidth(12 * self.fontMetrics().height())

@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 from PIL import Image
 from PySide6.QtCore import QSize
-from PySide6.QtGui import QAction, QGuiApplication, QImage, QPainter
+from PySide6.QtGui import QAction, QGuiApplication, QImage, QPainter, QTextDocumentFragment
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
-from fitted import fitted
+from fitted import fitted, fitted_on
+from lmnn_core.export.formats import why_absent
 from lmnn_core.project.file import Project, save_project
 from lmnn_gui.dialogs.apply import CHANNEL, ApplyDialog
 from lmnn_gui.dialogs.code import CodeDialog
@@ -61,6 +62,20 @@ def test_actions_need_something_to_export(open_window):
     user.window.scene.selection.select([3])
     user.fit()
     assert enabled() == [True, True, True, True, False]
+
+
+@pytest.mark.parametrize(("feature_map", "offered"), [("linear", "MLW"), ("kernel", "ML"), ("blend", "")])
+def test_a_matrix_that_the_run_lacks_is_disabled_with_the_reason(open_window, feature_map, offered):
+    user, run = open_window(), fitted_on(feature_map)
+    user.controller.adopt(run.data, run.settings, (run,), run)
+    for table, text in {"M": "M…", "L": "L…", "W": "W and b…"}.items():
+        assert action(user, text).isEnabled() == (table in offered)
+        if table not in offered:
+            assert (
+                why_absent(run, table)
+                == QTextDocumentFragment.fromHtml(action(user, text).toolTip()).toPlainText()
+            )
+    assert action(user, "Metric…").isEnabled()
 
 
 def test_files_of_the_run_on_show(user, tmp_path):

@@ -75,7 +75,7 @@ def test_work_saved_with_settings_that_its_data_refuses_still_opens(user, tmp_pa
     assert user.problem
     user.window.document.save_to(tmp_path / "holes.lmnn")
     user.settle()
-    user.window.close_data()
+    user.window.document.close()
     user.open(tmp_path / "holes.lmnn")
     assert len(user.controller.runs) == 1
 

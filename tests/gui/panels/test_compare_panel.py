@@ -34,12 +34,12 @@ def panel(qtbot, runner):
 
 @pytest.fixture
 def endless_lda(monkeypatch):
-    def wait_for_stop(data):
+    def wait_for_stop(*arguments):
         while not release:
             time.sleep(0.002)
-        return data.features
+        return learn(*arguments)
 
-    release = []
+    release, learn = [], lda.learn
     monkeypatch.setattr(lda, "learn", wait_for_stop)
     yield release
     release.append(True)

@@ -10,7 +10,7 @@ import pytest
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImage, QPainter
 
-from fitted import blobs, fit, fitted, sample
+from fitted import blobs, fit, fitted, fitted_on, sample
 from lmnn_core.analysis.projection import Kind, View
 from lmnn_core.analysis.tracing import trace_result
 from lmnn_core.errors import InputError
@@ -20,6 +20,7 @@ from lmnn_core.run.classroom import classroom_request
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.settings import SolverSettings, SplitSettings
 from lmnn_core.solvers.solution import Status
+from lmnn_core.wording import percent_at_most
 from lmnn_gui import theme
 from lmnn_gui.state import scene
 
@@ -29,7 +30,8 @@ def headline(workspace):
 
 
 def ended_as(result, status):
-    return replace(result, passes=(replace(result.solution, status=status),))
+    part = replace(result.metric.parts[0], passes=(replace(result.solution, status=status),))
+    return replace(result, metric=replace(result.metric, parts=(part,)))
 
 
 def exported(figure):
@@ -67,7 +69,7 @@ def test_an_unfinished_fit_never_looks_finished(workspace, show, status):
     assert workspace.plots.after.title == f"After: {fact.value.lower()}"
     workspace.figures()
     assert "short of the tolerance" in workspace.panels["Convergence"].summary.text()
-    assert "did not finish" in workspace.panels["Metric"].note.text()
+    assert "did not finish" in workspace.panels["Metric"].linear.note.text()
     assert "did not finish" in workspace.panels["Impostors"].summary.text
 
 
@@ -86,7 +88,7 @@ def test_a_rank_limit_shows_no_gap(workspace, show, status):
         ({"solver": SolverSettings(diagonal=True)}, "diagonal", "no diagonal metric"),
         ({"solver": SolverSettings(ridge=0.5)}, "ridge 0.5", "ridge of 0.5"),
         ({"solver": SolverSettings(passes=2)}, "2 passes", "2 passes"),
-        ({"rule": "energy"}, "energy rule", "no metric"),
+        ({"rule": "energy"}, "least energy", "no metric"),
         ({"rule": "per-class"}, "global metric", "global metric"),
         ({"split": SplitSettings(test_share=0)}, "no test rows", "no metric"),
         ({"split": SplitSettings(test_share=0), "rule": "energy"}, "needs test rows", "no metric"),
@@ -214,3 +216,68 @@ def test_a_running_fit_shows_its_gap_unless_its_rank_is_limited(workspace, settl
     workspace.scene.show_progress(MetricProgress(1, result.solution.history, np.eye(4)[:2], Linear()))
     settle()
     assert ("gap" in headline(workspace)) == ("Gap" in workspace.figures()) == (not is_rank_limited)
+
+
+MATRICES = {"Matrix M", "Map L", "Eigenvalues", "Feature weights"}
+
+
+@pytest.mark.parametrize(
+    ("feature_map", "extras"),
+    [
+        ("curves", {"Learned curves"}),
+        ("kernel", set()),
+        ("forest", set()),
+        ("blend", {"Learned curves", "Parts of the blend"}),
+    ],
+)
+def test_under_a_map_before_stays_and_no_matrix_is_shown(workspace, show, feature_map, extras):
+    show(fitted_on("linear"))
+    linear, before = set(workspace.figures()), workspace.plots.before.points
+    result = show(fitted_on(feature_map))
+    figures = workspace.figures()
+    assert set(figures) == linear - MATRICES | {"Typical steps"} | extras
+    np.testing.assert_array_equal(workspace.plots.before.points, before)
+    assert {bar.name for bar in figures["Typical steps"].bars} == {
+        f.name for f in result.data.dataset.features
+    }
+    for name in {"Typical steps", *extras}:
+        assert len(np.unique(exported(figures[name]))) > 20, name
+    assert ("for each part" if feature_map == "blend" else "for this map") in headline(workspace)
+    assert workspace.scene.timeline.impostors(100).count == result.after.count
+
+
+def test_each_part_of_a_blend_shows_its_own_certificate(workspace, show):
+    parts = show(fitted_on("blend")).metric.parts
+    key, panel = workspace.figures()["Parts of the blend"].key, workspace.panels["Convergence"]
+    for place, part in enumerate(parts):
+        certificate = part.solution.certificate
+        assert key[place].text.lower().startswith(part.map_name)
+        assert percent_at_most(certificate.gap) in key[place].text
+        panel.part.setCurrentIndex(place)
+        assert f"{part.map_name} map gets below {certificate.lower_bound:,.6g}" in panel.summary.text()
+        assert panel.loss.lines[len(part.passes) - 1].points[-1, 1] == pytest.approx(certificate.objective)
+
+
+def test_a_metric_without_a_certificate_claims_none_and_is_not_called_lmnn(workspace, show):
+    show(fitted_on("linear", learner="lda"))
+    figures = workspace.figures()
+    assert "No certificate" in headline(workspace)
+    assert "optimal" not in headline(workspace)
+    assert set(figures) >= MATRICES
+    assert not {"Gap", "Loss and its bound"} & set(figures)
+    assert [bar.name for bar in figures["Test error"].bars] == ["Euclidean", "PCA", "LDA"]
+
+
+def test_the_soft_vote_is_named_and_its_mistakes_are_the_ones_shown(workspace, show):
+    result = show(fitted_on("linear", rule="soft"))
+    wrong = np.count_nonzero(
+        result.scores["soft"].test_predictions != result.data.dataset.labels[result.data.test]
+    )
+    assert workspace.figures()["Confusion after"].title.startswith(f"After, soft vote: {wrong} of")
+    assert "Test error, soft vote" in headline(workspace)
+
+
+def test_a_matrix_over_ranks_is_not_said_to_be_in_the_data_s_units(workspace, show):
+    workspace.scene.set_per_deviation(False)
+    show(fitted_on("linear", scale="rank"))
+    assert workspace.figures()["Matrix M"].title == "M, per unit of rank"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QListWidget, QWidget
 
-from fitted import fitted, sample
+from fitted import fitted, fitted_on, sample
 from labelled import ONE_CORE
 from lmnn_core.evaluation.auto.trial import Trial
 from lmnn_core.evaluation.compare.records import CompareRequest
@@ -41,22 +41,25 @@ def contents(user):
     }
 
 
-@pytest.mark.parametrize("is_closed", [False, True])
-def test_other_data_leaves_every_panel_as_in_a_new_window(user, is_closed):
+@pytest.mark.parametrize(
+    ("is_closed", "feature_map"), [(False, "linear"), (True, "linear"), (False, "blend")]
+)
+def test_other_data_leaves_every_panel_as_in_a_new_window(user, is_closed, feature_map):
     def move_on():
         if is_closed:
             user.controller.adopt(None, run.settings)
         else:
-            user.controller.adopt(fitted("iris").data, run.settings)
+            user.controller.adopt(fitted("wine").data, run.settings)
         return contents(user)
 
-    run = replace(fitted("wine"), trials=(Trial(fitted("wine").settings, 0.1),))
-    comparison = run_comparison(CompareRequest(sample("wine"), ONE_CORE, ("pca",), splits=2))
+    run = fitted_on(feature_map)
+    run = replace(run, trials=(Trial(run.settings, 0.1),))
+    comparison = run_comparison(CompareRequest(sample("iris"), ONE_CORE, ("pca",), splits=2))
     fresh = move_on()
     user.controller.adopt(run.data, run.settings, (run,), run, comparison)
-    user.window.scene.selection.select([3, 170])
-    user.window.workspace.panels["Rows"].search.setText("barolo")
+    user.window.scene.selection.select([3, 140])
+    user.window.workspace.panels["Rows"].search.setText("setosa")
     used = contents(user)
     assert len(used) >= 12
-    assert [name for name in used if used[name] == fresh[name]] == []
+    assert {name for name in used if used[name] == fresh[name]} <= {"Linear metric", "Mapped metric"}
     assert move_on() == fresh

@@ -84,7 +84,7 @@ def test_a_new_choice_needs_no_edit_in_the_window(open_window, monkeypatch):
     user = open_window()
     user.controls["rule"].box.setCurrentText("Toss a coin")
     assert user.controller.settings.rule == "coin"
-    assert describe_settings(sample("iris"), user.controller.settings).endswith("classify by: toss a coin")
+    assert describe_settings(sample("iris"), user.controller.settings).startswith("rule: toss a coin")
 
 
 def test_a_choice_that_the_other_settings_forbid_is_greyed_out_with_the_reason(user):
@@ -105,7 +105,7 @@ def test_new_data_starts_as_recommended_and_the_paper_is_one_click_away(user):
     assert preset.box.currentText() == "Recommended"
     user.controls["mu"].box.setValue(0.25)
     assert (preset.box.currentIndex(), preset.box.placeholderText()) == (-1, "Custom")
-    assert describe_settings(sample("wine"), user.controller.settings) == "Recommended, μ 0.25, seed 4"
+    assert describe_settings(sample("wine"), user.controller.settings) == "μ 0.25, seed 4 · Recommended"
     choose(preset, "paper")
     assert user.controller.settings == replace(PAPER, split=SplitSettings(seed=4))
 

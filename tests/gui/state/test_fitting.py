@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtCore import Qt
 
+from fitted import fitted_on
 from gui.driving import choose
 from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.evaluation.auto.trial import Trial
@@ -171,7 +172,7 @@ def test_auto_puts_its_choice_in_the_side_bar(user, monkeypatch):
     assert user.controls["ridge"].value() == 0.3
     assert not user.controller.is_out_of_date
     user.window.workspace.show()
-    assert "k = 5" in user.window.workspace.panels["Auto"].choice.text()
+    assert "the linear map" in user.window.workspace.panels["Auto"].choice.text()
     assert user.window.workspace.tabs.currentWidget() is user.window.workspace.panels["Auto"]
 
 
@@ -203,3 +204,14 @@ def test_the_classroom_experiment_gives_either_solver_the_same_rows(user, monkey
     assert user.controller.settings == FitSettings(
         SplitSettings(seed=1), solver=SolverSettings(solver="cvxpy")
     )
+
+
+@pytest.mark.parametrize(("seconds", "runs"), [(0.1, 2), (2e6, 1)])
+def test_sliders_refit_a_map_only_if_its_whole_run_was_quick(fitted, seconds, runs):
+    """Also for Auto's run, whose solver alone was quick."""
+    run = fitted_on("kernel")
+    run = replace(run, seconds=seconds, trials=(Trial(run.settings, 0.1),))
+    fitted.controller.adopt(run.data, run.settings, (run,), run)
+    fitted.controls["mu"].slider.setValue(3)
+    fitted.settle()
+    assert len(fitted.controller.runs) == runs

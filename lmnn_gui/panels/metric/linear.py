@@ -1,4 +1,4 @@
-"""What was learned: M and L, the eigenvalues, and the weight of each feature."""
+"""A linear metric: M and L, the eigenvalues, and the weight of each feature."""
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
@@ -7,13 +7,14 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget
 from lmnn_core import wording
 from lmnn_core.analysis.metric import RANK_SHARE, MetricView
 from lmnn_core.arrays import Floats
-from lmnn_core.data.dataset import Dataset
 from lmnn_core.run.result import FitResult
 from lmnn_gui import theme
+from lmnn_gui.panels.metric.pixels import show_pixels
 from lmnn_gui.plots.bars import Bar, Bars
 from lmnn_gui.plots.figure import PADDING, Key
 from lmnn_gui.plots.heat_map import HeatMap, Matrix
 from lmnn_gui.plots.plot import Plot
+from lmnn_gui.state import descriptions
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.panel import Panel, choice, footnote
 
@@ -22,9 +23,9 @@ _MOST_BARS = 2000
 _FEWEST_EIGENVALUES = 20
 
 
-class MetricPanel(Panel):
+class LinearPage(Panel):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(scene, "Metric", "What the metric makes of each feature.")
+        super().__init__(scene, "Linear metric", "What a linear metric makes of each feature.")
         self.matrix = HeatMap(
             "Matrix M", "The diagonal weighs each feature; the other cells say how pairs of them combine."
         )
@@ -77,25 +78,32 @@ class MetricPanel(Panel):
     def _show_state(self) -> None:
         with QSignalBlocker(self.units):
             self.units.setCurrentIndex(0 if self.scene.per_deviation else 1)
-        if self.scene.metric is None:
+        if not isinstance(self.scene.metric, MetricView):
             for figure in (self.matrix, self.components, self.picture, self.spectrum, self.weights):
                 figure.set_message(self.scene.absence(Part.METRIC, "the metric"))
             self.shown.removeItem(2)
+            self.units.setItemText(1, _UNITS[1])
             self.note.clear()
             self.note.hide()
 
     def _show(self) -> None:
         metric, result, shades = self.scene.metric, self.scene.result, theme.colours()
-        if metric is None or result is None:
+        if not isinstance(metric, MetricView) or result is None:
             return
-        units = _UNITS[not self.scene.per_deviation].lower()
+        skew = _skew_of(result)
+        self.units.setItemText(1, f"Per unit of {skew}" if skew else _UNITS[1])
+        units = self.units.itemText(not self.scene.per_deviation).lower()
         names = [metric.names[feature] for feature in metric.mapped]
         axes = [f"z{axis + 1}" for axis in range(len(metric.components))]
         self.matrix.set_heading(f"M, {units}")
         self.matrix.set_matrix(_signed(metric.matrix, names, names))
         self.components.set_heading(f"L, {units}")
         self.components.set_matrix(_signed(metric.components, axes, names))
-        self._show_picture(metric, result.data.dataset)
+        show_pixels(self.picture, metric.picture, result.data.dataset)
+        if metric.picture is None:
+            self.shown.removeItem(2)
+        elif self.shown.count() == 2:
+            self.shown.addItem("Pixels")
 
         heaviest = metric.ranking[:_MOST_BARS]
         weights = zip(heaviest.tolist(), metric.weights[heaviest].tolist(), strict=True)
@@ -119,24 +127,6 @@ class MetricPanel(Panel):
         self.note.setText(" ".join(_notes(result, metric)))
         self.note.setVisible(bool(self.note.text()))
 
-    def _show_picture(self, metric: MetricView, dataset: Dataset) -> None:
-        picture, layout = metric.picture, dataset.image_layout
-        if picture is None or layout is None:
-            self.picture.set_message("The rows are not pictures.")
-            self.shown.removeItem(2)
-            return
-        if self.shown.count() == 2:
-            self.shown.addItem("Pixels")
-        rows, columns = ([""] * size for size in picture.shape)
-
-        def describe(row: int, column: int) -> str:
-            name = dataset.features[layout[row, column]].name
-            return f"{name}\n{wording.number(picture[row, column])}"
-
-        self.picture.set_matrix(
-            Matrix(picture, rows, columns, describe, picture.max(), theme.colours().accent)
-        )
-
 
 def _signed(values: Floats, rows: list[str], columns: list[str]) -> Matrix:
     def describe(row: int, column: int) -> str:
@@ -148,12 +138,18 @@ def _signed(values: Floats, rows: list[str], columns: list[str]) -> Matrix:
     )
 
 
+def _skew_of(result: FitResult) -> str:
+    """What the matrices act on, where that is not the feature itself."""
+    preparation = result.data.preparation
+    return (
+        "rank" if preparation.rank_values is not None else "logarithm" * (preparation.log_knees is not None)
+    )
+
+
 def _notes(result: FitResult, metric: MetricView) -> list[str]:
-    preparation, notes = result.data.preparation, []
-    if result.solution.status.is_unfinished:
-        notes.append("The fit did not finish: this is its best metric so far.")
-    if result.settings.rule == "per-class":
-        notes.append("This is the global metric; the rule predicts with one for each class.")
+    preparation, notes = result.data.preparation, descriptions.metric_caveats(result)
+    if skew := _skew_of(result):
+        notes.append(f"It applies to each feature's {skew}.")
     if preparation.axes is not None:
         notes.append("PCA is folded in, so these are the table's own columns.")
     if preparation.unit_length:
