@@ -16,6 +16,7 @@ from lmnn_core.data.dataset import Dataset, Feature, ReadOptions, Role
 from lmnn_core.data.image_layout import find_image_layout
 from lmnn_core.data.limits import MAX_CLASSES, check_size
 from lmnn_core.data.quality import distinct_rows, first_occurrences
+from lmnn_core.data.rows import Rows
 from lmnn_core.data.table import Cells, Findings, Table, reread
 from lmnn_core.errors import InputError
 from lmnn_core.wording import counted, listed, numbered_rows, quoted
@@ -47,30 +48,33 @@ def assemble(
     classes = _classes(blocks, label, options, findings)
     features, values = _features(blocks, fitted, roles, options, findings)
     rows = _kept_rows(values, classes.codes, row_numbers, options, findings)
-    if len(rows) < len(values):
-        values = np.take(values.T, rows, axis=1).T
+    group = having[Role.GROUP][-1] if having[Role.GROUP] else None
+    origins = np.repeat(np.arange(len(blocks)), [len(block.table.row_numbers) for block in blocks])
+    every = Rows(
+        values,
+        row_numbers,
+        {main.columns[index].name: _texts(blocks, index).to_numpy() for index in having[Role.NOTE]},
+        None if group is None else _groups(blocks, group, options),
+        _test_rows(blocks, having[Role.IGNORED], rows, findings),
+        origins if origins.any() else None,
+    )
     dataset = Dataset(
         name=main.name,
         source="",
         features=features,
-        values=values,
         label_name=main.columns[label].name,
         class_names=classes.names,
         labels=classes.codes[rows],
-        row_numbers=row_numbers[rows],
         options=options,
-        notes={main.columns[i].name: _texts(blocks, i).take(rows).to_numpy() for i in having[Role.NOTE]},
-        is_test=_test_rows(blocks, having[Role.IGNORED], rows, findings),
+        group_name=None if group is None else main.columns[group].name,
+        unlabelled=every.only(np.flatnonzero(classes.codes < 0)) or None,
+        **vars(every.only(rows) if len(rows) < len(every) else every),
     )
-    for index in having[Role.GROUP]:
-        groups = encode(_texts(blocks, index), NO_CATEGORY, options.merge_spellings).codes[rows]
-        groups[groups < 0] = groups.max() + 1 + np.arange((groups < 0).sum())  # each on its own
-        dataset = replace(dataset, group_name=main.columns[index].name, groups=groups)
     if having[Role.CATEGORY]:
         return dataset
     layout = main.table.image_layout
     if layout is None or fitted != list(range(layout.size)):
-        layout = find_image_layout(values, main.table.is_column_major)
+        layout = find_image_layout(dataset.values, main.table.is_column_major)
     return replace(dataset, image_layout=layout)
 
 
@@ -78,6 +82,12 @@ def _texts(blocks: Sequence[Block], index: int) -> Cells:
     return pa.chunked_array(
         [chunk for block in blocks for chunk in block.columns[index].texts.chunks], pa.string()
     )
+
+
+def _groups(blocks: Sequence[Block], index: int, options: ReadOptions) -> Ints:
+    groups = encode(_texts(blocks, index), NO_CATEGORY, options.merge_spellings).codes
+    groups[groups < 0] = groups.max() + 1 + np.arange((groups < 0).sum())  # each on its own
+    return groups
 
 
 def _classes(blocks: Sequence[Block], index: int, options: ReadOptions, findings: Findings) -> Coded:
@@ -186,4 +196,4 @@ def _test_rows(
     is_test = np.ones(sum(len(block.table.row_numbers) for block in blocks), dtype=bool)
     is_test[: len(main.table.row_numbers)] = False if own is None else own
     findings.add("own_test_rows", f"The test rows are the {is_test[rows].sum():,} that {origin}.")
-    return is_test[rows]
+    return is_test

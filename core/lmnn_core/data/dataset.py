@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lmnn_core.arrays import Bools, Floats, Ints, Texts
+from lmnn_core.data.rows import Rows, row_keys
 from lmnn_core.errors import InputError
 from lmnn_core.notices import Notice
 from lmnn_core.wording import counted
@@ -74,6 +75,23 @@ class Dataset:
     is_test: Bools | None = None  # (n,) where the file brings its own split
     image_layout: Ints | None = None  # (height, width) feature indices, where rows are pictures
     notices: tuple[Notice, ...] = ()
+    origins: Ints | None = None  # (n,) MAIN, TEST or NEW; None if all are of the main file
+    unlabelled: Rows | None = None  # the rows that have no class, to be classified
+    colours: Mapping[str, int] | None = None  # by class name, once edits or a reload have moved classes
+
+    @property
+    def rows(self) -> Rows:
+        return Rows(self.values, self.row_numbers, self.notes, self.groups, self.is_test, self.origins)
+
+    @property
+    def row_keys(self) -> Ints:
+        """What edits know a row by. `rows.row_name` spells one out."""
+        return row_keys(self.row_numbers, self.origins)
+
+    @property
+    def colour_indices(self) -> Ints:
+        """For each class, its place in the palette, which it keeps when other classes come or go."""
+        return np.array([(self.colours or {}).get(name, i) for i, name in enumerate(self.class_names)])
 
     @property
     def summary(self) -> str:

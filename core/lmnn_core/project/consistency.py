@@ -9,6 +9,7 @@ from lmnn_core.choices import RULES, name_of
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.prepare.features import Preparation
+from lmnn_core.data.rows import NEW, Rows
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.pipeline.metric import Part
@@ -23,20 +24,36 @@ def require(holds: object, what: str) -> None:
 
 
 def check_dataset(dataset: Dataset) -> None:
-    require(dataset.values.ndim == 2, "the values")
+    _check_rows(dataset.rows, dataset, unseen=0)
+    if dataset.unlabelled is not None:
+        _check_rows(dataset.unlabelled, dataset, unseen=1)
     rows, columns = dataset.values.shape
-    require(rows and 0 < columns == len(dataset.features), "the features")
-    require(not np.isinf(dataset.values).any(), "the values")
-    for values, feature in zip(dataset.values.T, dataset.features, strict=True):
-        if feature.categories is not None:
-            require(_are_indices(values[~np.isnan(values)], len(feature.categories)), "the categories")
-    per_row = dataset.labels, dataset.row_numbers, dataset.groups, dataset.is_test, *dataset.notes.values()
-    require(
-        all(column is None or column.shape == (rows,) for column in per_row), "the lengths of the columns"
-    )
+    require(rows and dataset.labels.shape == (rows,), "the lengths of the columns")
+    require((dataset.colour_indices >= 0).all(), "the colours")
     require(_are_indices(dataset.labels, len(dataset.class_names)), "the classes")
     if (pixels := dataset.image_layout) is not None:
         require(pixels.ndim == 2 and _are_indices(pixels, columns), "the pixels")
+
+
+def _check_rows(rows: Rows, dataset: Dataset, unseen: int) -> None:
+    """With `unseen` 1, a category may be -1."""
+    require(rows.values.ndim == 2 and not np.isinf(rows.values).any(), "the values")
+    require(0 < rows.values.shape[1] == len(dataset.features), "the features")
+    for values, feature in zip(rows.values.T, dataset.features, strict=True):
+        if feature.categories is not None:
+            present = values[~np.isnan(values)] + unseen
+            require(_are_indices(present, len(feature.categories) + unseen), "the categories")
+    per_row = rows.row_numbers, rows.groups, rows.is_test, rows.origins, *rows.notes.values()
+    require(
+        all(column is None or column.shape == rows.values.shape[:1] for column in per_row),
+        "the lengths of the columns",
+    )
+    require(rows.origins is None or _are_indices(rows.origins, NEW + 1), "the origins of the rows")
+    require(
+        rows.notes.keys() == dataset.notes.keys()
+        and (rows.groups is None, rows.is_test is None) == (dataset.groups is None, dataset.is_test is None),
+        "the rows without a class",
+    )
 
 
 def check_split(dataset: Dataset, train: NDArray[Any], test: NDArray[Any], preparation: Preparation) -> None:

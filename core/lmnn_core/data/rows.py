@@ -1,0 +1,79 @@
+"""Rows apart from their classes, and the names that tell rows of different files apart."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from lmnn_core.arrays import Bools, Floats, Ints, Texts
+
+MAIN, TEST, NEW = range(3)  # where a row came from
+_PREFIXES = ("", "test ", "new ")
+_SPAN = 10**9
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Each field is that of a `Dataset`, and is None where the dataset's is."""
+
+    values: Floats  # (m, features), for `run.applying.classify`; an unseen category is -1
+    row_numbers: Ints
+    notes: Mapping[str, Texts] = field(default_factory=dict)
+    groups: Ints | None = None
+    is_test: Bools | None = None
+    origins: Ints | None = None  # None if all are of the main file
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    @property
+    def row_keys(self) -> Ints:
+        return row_keys(self.row_numbers, self.origins)
+
+    def only(self, kept: Ints) -> Self:
+        return type(self)(
+            np.take(self.values.T, kept, axis=1).T,
+            self.row_numbers[kept],
+            {name: texts[kept] for name, texts in self.notes.items()},
+            None if self.groups is None else self.groups[kept],
+            None if self.is_test is None else self.is_test[kept],
+            None if self.origins is None else self.origins[kept],
+        )
+
+    def followed_by(self, other: Self | None) -> Self:
+        if not other:
+            return self
+        origins = np.concatenate([self.row_keys, other.row_keys]) // _SPAN
+        return type(self)(
+            np.concatenate([self.values.T, other.values.T], axis=1).T,
+            np.concatenate([self.row_numbers, other.row_numbers]),
+            {name: np.concatenate([texts, other.notes[name]]) for name, texts in self.notes.items()},
+            None if self.groups is None or other.groups is None else np.append(self.groups, other.groups),
+            None if self.is_test is None or other.is_test is None else np.append(self.is_test, other.is_test),
+            origins if origins.any() else None,
+        )
+
+
+def row_keys(numbers: Ints, origins: Ints | None) -> Ints:
+    """Distinct across files. A row of the main file has its own number."""
+    return numbers if origins is None else origins * _SPAN + numbers
+
+
+def origins_of(keys: Ints) -> Ints:
+    return keys // _SPAN
+
+
+def row_name(key: int) -> str:
+    """'12', 'test 12' or 'new 12'."""
+    return f"{_PREFIXES[key // _SPAN]}{key % _SPAN}"
+
+
+def key_of(name: str) -> int | None:
+    """Also of a name as people and spreadsheets write it: 'Row 12', '12.0' or '1,234'."""
+    number = r"\d{1,9}|\d{1,3}(?:[,.'\s]\d{3}){1,2}"
+    found = re.fullmatch(rf"(test|new)?\s*(?:row)?[\s:#]*({number})(?:[.,]0{{1,2}})?", name.strip().lower())
+    if found is None:
+        return None
+    return {None: MAIN, "test": TEST, "new": NEW}[found[1]] * _SPAN + int(re.sub(r"\D", "", found[2]))

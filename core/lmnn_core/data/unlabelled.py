@@ -1,0 +1,30 @@
+"""Adds rows from elsewhere to those that wait for a class."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from lmnn_core.arrays import Floats, Ints, Texts
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.rows import NEW, Rows, origins_of
+
+
+def with_new_rows(
+    dataset: Dataset, values: Floats, notes: Mapping[str, Texts] | None = None, numbers: Ints | None = None
+) -> Dataset:
+    """`values` are as `read_new_rows` gives them. Without `numbers`, they count on from the last new row."""
+    count, waiting = len(values), dataset.unlabelled
+    if numbers is None:
+        earlier = waiting.row_numbers[origins_of(waiting.row_keys) == NEW] if waiting else np.zeros(0, int)
+        numbers = earlier.max(initial=0) + 1 + np.arange(count)
+    groups = [each.groups for each in (dataset, waiting) if each and each.groups is not None]
+    new = Rows(
+        values,
+        numbers,
+        {name: (notes or {}).get(name, np.full(count, "", object)) for name in dataset.notes},
+        np.concatenate(groups).max() + 1 + np.arange(count) if groups else None,  # each on its own
+        None if dataset.is_test is None else np.zeros(count, bool),
+        np.full(count, NEW),
+    )
+    return replace(dataset, unlabelled=waiting.followed_by(new) if waiting else new or None)
