@@ -35,17 +35,22 @@ class OneRowPanel(Panel):
         self.place = theme.plain_label(muted=True)
         self.place.setFont(self.standing.font())
         self.steps = [self._step_button(-1, "Previous"), self._step_button(1, "Next")]
+        self.close_button = QToolButton(autoRaise=True)
+        self.close_button.setText("✕")
+        self.close_button.setAccessibleName("Close")
+        self.close_button.setToolTip("Select no rows, and close this.")
+        self.close_button.clicked.connect(scene.selection.clear)
         self.margin = MarginPlot(scene.selection)
         self.margin.describe_row = partial(descriptions.describe_row, scene)
         self.lists = [TableView(f"Nearest neighbours {end.lower()}", sortable=False) for end in _ENDS]
 
         heading = QHBoxLayout()
-        heading.setContentsMargins(PADDING, 4, PADDING, 0)
+        heading.setContentsMargins(PADDING, 4, 2, 0)
         heading.setSpacing(4)
         heading.addWidget(self.picture)
         heading.addWidget(self.name, 1)
         heading.addWidget(self.place)
-        for button in self.steps:
+        for button in (*self.steps, self.close_button):
             heading.addWidget(button)
         lists = QHBoxLayout()
         lists.setSpacing(4)

@@ -103,7 +103,9 @@ class MainWindow(QMainWindow):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         # No shortcut, so that a widget with its own use for Esc gets it first.
-        if event.key() == Qt.Key.Key_Escape:
+        if event.key() == Qt.Key.Key_Escape and self.workspace.spotlight.figure:
+            self.workspace.spotlight.end()
+        elif event.key() == Qt.Key.Key_Escape:
             self.status.stop()
         else:
             super().keyPressEvent(event)
@@ -156,7 +158,7 @@ class MainWindow(QMainWindow):
         controller.data_shown.connect(scene.show_data)
         controller.progressed.connect(scene.show_progress)
         controller.result_shown.connect(scene.show_result)
-        controller.tuned.connect(lambda: scene.set_tab("Auto"))
+        controller.tuned.connect(lambda: self.status.say("Auto has chosen. Results ▸ Auto lists its trials."))
         controller.problem_changed.connect(self._show_problem)
         controller.stopped_early.connect(
             lambda: self.status.say("Stopped before there was a metric to keep.")

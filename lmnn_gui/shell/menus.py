@@ -19,6 +19,7 @@ from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.recent import RecentFiles
 
 _Key = QKeySequence.StandardKey
+_FILL_TIP = "With the plot that last had the pointer or the focus. Choose this again to go back."
 _APPEARANCES = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
 
 
@@ -146,13 +147,16 @@ class Menus(QMenuBar):
             "F7",
         )
         self._need_data += [
+            _add(menu, "&Fill the window", workspace.spotlight.toggle, _FILL_TIP, "F11"),
             _add(menu, "Reset &zoom", workspace.reset_zoom, "Bring every point into view.", "Ctrl+0"),
             _add(menu, "&Clear selection", scene.selection.clear, "Select no rows.", "Ctrl+Shift+A"),
         ]
         menu.addSeparator()
-        for index, title in enumerate(workspace.panels):
-            show = partial(scene.set_tab, title)
-            self._need_data.append(_add(menu, title, show, f"Show the {title} panel.", f"Ctrl+{index + 1}"))
+        for index, title in enumerate(workspace.tabs.names):
+            show = partial(workspace.open_tab, title)
+            self._need_data.append(_add(menu, title, show, f"Open the {title} tab.", f"Ctrl+{index + 1}"))
+        fold = partial(scene.set_tab, "")
+        self._need_data.append(_add(menu, "F&old the tabs", fold, "Give the plots their room.", "Ctrl+9"))
         menu.addSeparator()
         appearance, group = menu.addMenu("&Appearance"), QActionGroup(self)
         self.appearances: dict[str, QAction] = {}

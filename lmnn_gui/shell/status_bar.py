@@ -26,7 +26,7 @@ def describe_state(controller: Controller) -> str:
     if controller.dataset is None or controller.is_fitting:
         return ""
     if controller.result is None:
-        return "Press Fit to learn a metric, or Auto to have the settings chosen as well."
+        return "Click a point to see its neighbours, or draw around several to select them."
     if controller.is_out_of_date:
         return "The settings have changed. Fit again, or click the run to bring its settings back."
     if controller.result.score.test_error is None:

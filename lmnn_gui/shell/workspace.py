@@ -1,9 +1,8 @@
 """Everything right of the side bar."""
 
 from PySide6.QtCore import QByteArray, QSettings, Qt
-from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QSplitter, QVBoxLayout, QWidget
 
-from lmnn_gui import theme
 from lmnn_gui.panels import (
     auto,
     before_after,
@@ -20,50 +19,50 @@ from lmnn_gui.panels import (
 )
 from lmnn_gui.plots.figure import Figure
 from lmnn_gui.plots.scatter import Scatter
+from lmnn_gui.shell.spotlight import Spotlight
 from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.basic import column_of
 from lmnn_gui.widgets.panel import Panel
 from lmnn_gui.widgets.tabs import Tabs
 
-TABS = (
-    errors.ErrorsPanel,
-    confusion.ConfusionPanel,
-    metric.MetricPanel,
-    impostors.ImpostorsPanel,
-    convergence.ConvergencePanel,
-    rows.RowsPanel,
-    compare.ComparePanel,
-    auto.AutoPanel,
-)
+# A tab for each of the user's questions, with its pages.
+TABS = {
+    "Results": (errors.ErrorsPanel, confusion.ConfusionPanel, convergence.ConvergencePanel, auto.AutoPanel),
+    "Metric": (metric.MetricPanel,),
+    "Impostors": (impostors.ImpostorsPanel,),
+    "Rows": (rows.RowsPanel,),
+    "Compare": (compare.ComparePanel,),
+}
 _SEAM = 3
+_TABS_SHARE, _SHARE_KEY, _COLUMNS_KEY = 0.48, "workspace/tabs_share", "workspace/columns"
 
 
 class Workspace(QWidget):
+    """At first the headline and the two plots. A tab opens below them, and a chosen row beside them."""
+
     def __init__(self, scene: Scene) -> None:
         super().__init__()
         self.scene = scene
-        self.headline = headline.Headline(scene)
+        self.headline = headline.HeadlinePanel(scene)
         self.plots = before_after.BeforeAfter(scene)
         self.timeline = timeline_bar.TimelineBar(scene)
         self.one_row = one_row.OneRowPanel(scene)
-        self.panels = {panel.accessibleName(): panel for panel in (kind(scene) for kind in TABS)}
-
-        self.tabs = Tabs()
-        self.tabs.setAccessibleName("Results")
-        for name, panel in self.panels.items():
-            self.tabs.setTabToolTip(
-                self.tabs.addTab(panel, name), theme.tooltip(panel.accessibleDescription())
-            )
-        self.tabs.currentChanged.connect(self._choose_tab)
-        scene.changed.connect(self._show_tab)
-        self._choose_tab()
-        left = _splitter(Qt.Orientation.Vertical, {_column(self.plots, self.timeline): 310, self.tabs: 310})
-        both = _splitter(Qt.Orientation.Horizontal, {left: 730, self.one_row: 280})
-        self._splitters = {"workspace/rows": left, "workspace/columns": both}
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(_SEAM)
-        layout.addWidget(self.headline)
-        layout.addWidget(both, 1)
+        self.tabs = Tabs({tab: [page(scene) for page in pages] for tab, pages in TABS.items()})
+        self.panels = self.tabs.pages
+        self._tab, self._tabs_share = "", _TABS_SHARE
+        self._rows = _splitter(Qt.Orientation.Vertical, {_column(self.plots, self.timeline): 1, self.tabs: 1})
+        self._columns = _splitter(Qt.Orientation.Horizontal, {self._rows: 730, self.one_row: 280})
+        self.one_row.hide()
+        self.setLayout(column_of(self.headline, self._columns, spacing=0))
+        self._columns.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.spotlight = Spotlight(self)
+        others = [each for each in self.findChildren(QWidget) if isinstance(each, Figure)]
+        self.spotlight.watch([self.plots.after, *others])
+        self.spotlight.ended.connect(self._arrange)
+        self.tabs.chosen.connect(scene.set_tab)
+        self._rows.splitterMoved.connect(self._note_share)
+        scene.changed.connect(self._follow)
+        self._arrange()
 
     @property
     def is_settled(self) -> bool:
@@ -92,21 +91,38 @@ class Workspace(QWidget):
         """Those of `figures` that move with t, After first."""
         return {name: figure for name, figure in self.figures().items() if figure.follows_timeline}
 
+    def open_tab(self, tab: str) -> None:
+        self.scene.set_tab(self.tabs.last_page_of(tab))
+
     def save_layout(self, settings: QSettings) -> None:
-        for key, splitter in self._splitters.items():
-            settings.setValue(key, splitter.saveState())
+        settings.setValue(_SHARE_KEY, self._tabs_share)
+        settings.setValue(_COLUMNS_KEY, self._columns.saveState())
 
     def restore_layout(self, settings: QSettings) -> None:
-        for key, splitter in self._splitters.items():
-            if isinstance(state := settings.value(key), QByteArray):
-                splitter.restoreState(state)
+        if isinstance(share := settings.value(_SHARE_KEY, _TABS_SHARE, float), float) and 0 < share < 1:
+            self._tabs_share = share
+        if isinstance(state := settings.value(_COLUMNS_KEY), QByteArray):
+            self._columns.restoreState(state)
 
-    def _choose_tab(self) -> None:
-        self.scene.set_tab(self.tabs.tabText(self.tabs.currentIndex()))
+    def _follow(self, parts: Part) -> None:
+        # Another result may hide the plot that fills the window, unless that is Before or After.
+        is_lasting = self.spotlight.figure in (self.plots.before, self.plots.after)
+        is_deserted = self.spotlight.figure is self.one_row.margin and self.scene.selection.current is None
+        if self.scene.tab != self._tab or is_deserted or (Part.RESULT in parts and not is_lasting):
+            self.spotlight.end()
+        if parts & (Part.TAB | Part.SELECTION) and self.spotlight.figure is None:
+            self._arrange()
 
-    def _show_tab(self, parts: Part) -> None:
-        if Part.TAB in parts and self.scene.tab in self.panels:
-            self.tabs.setCurrentWidget(self.panels[self.scene.tab])
+    def _arrange(self) -> None:
+        self.one_row.setVisible(self.scene.selection.current is not None)
+        was_open, self._tab = bool(self.tabs.page), self.scene.tab
+        self.tabs.show_page(self._tab)
+        self._rows.handle(1).setEnabled(bool(self.tabs.page))
+        if not (was_open and self.tabs.page):
+            self._rows.setSizes([round(1e4 * share) for share in (1 - self._tabs_share, self._tabs_share)])
+
+    def _note_share(self) -> None:
+        self._tabs_share = self.tabs.height() / self._rows.height()
 
 
 def _column(first: QWidget, second: QWidget) -> QWidget:
@@ -120,7 +136,7 @@ def _column(first: QWidget, second: QWidget) -> QWidget:
 
 
 def _splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
-    splitter = QSplitter(orientation, handleWidth=_SEAM)
+    splitter = QSplitter(orientation, handleWidth=_SEAM, childrenCollapsible=False)
     for widget in sizes:
         splitter.addWidget(widget)
     splitter.setSizes([4 * size for size in sizes.values()])  # more than there is: shared in proportion

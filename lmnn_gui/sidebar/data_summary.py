@@ -4,13 +4,15 @@ import re
 from itertools import pairwise
 from textwrap import wrap
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QPointF, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.notices import Notice, Remedy
 from lmnn_core.wording import counted, listed
 from lmnn_gui import theme
+from lmnn_gui.plots.markers import paint_ring
 from lmnn_gui.sidebar.fold import Fold, small_button
 from lmnn_gui.widgets.basic import CARD_MARGINS, Card, ElidedLabel, column_of, heading, narrowable
 
@@ -78,7 +80,6 @@ class Notices(QWidget):
         )
         self.fold.setFont(theme.font(bold=True))
         self.setLayout(column_of(self.fold, self._cards, spacing=2))
-        self.fold.set_open(True)
         self.hide()
 
     def display(self, notices: tuple[Notice, ...]) -> None:
@@ -94,6 +95,16 @@ class Notices(QWidget):
             QWidget.setTabOrder(earlier, later)
         self.fold.setText(counted(len(notices), "notice"))
         self.setVisible(bool(notices))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Folded, a warning still shows as a dot."""
+        if not all(map(_is_plain_assumption, self.shown)):
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                beside = self.fold.geometry().toRectF()
+                centre = QPointF(beside.right() + 6, beside.center().y())
+                paint_ring(painter, centre, 2, theme.colours().warning, 4)
 
     def _card(self, notice: Notice) -> Card:
         card = Card("muted" if _is_plain_assumption(notice) else "warning")

@@ -76,7 +76,7 @@ class Scene(QObject):
         self.frame = LAST_FRAME
         self.per_deviation = True
         self.has_equal_axes = True
-        self.tab = ""  # the name of the open one
+        self.tab = ""  # the name of the open page; empty while the tabs are folded
         self.is_fitting = self.is_out_of_date = False
         self._is_fitting_limited_rank = False
         self._runner = runner

@@ -1,34 +1,131 @@
-"""Flat tabs. They are painted here because a style sheet would stop their pages following the palette."""
+"""Tabs that fold down to their strip. They are painted here: a style sheet would ignore the palette."""
 
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QTabBar, QTabWidget
+from collections.abc import Mapping, Sequence
+
+from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabBar, QToolButton, QWidget
 
 from lmnn_gui import theme
+from lmnn_gui.widgets.basic import column_of
+
+_UNLIMITED = 2**24 - 1  # Qt's own largest size
 
 
-class _FlatBar(QTabBar):
+class _Bar(QTabBar):
+    """Only reports what the user presses: `mark` says which tab is open."""
+
+    pressed = Signal(int)
+
+    def __init__(self, name: str) -> None:
+        super().__init__(expanding=False, drawBase=False, usesScrollButtons=False)
+        self.setAccessibleName(name)
+        self.is_open = False
+        self.currentChanged.connect(self.pressed)
+
+    def add(self, name: str, explanation: str) -> None:
+        with QSignalBlocker(self):
+            self.setTabToolTip(self.addTab(name), theme.tooltip(explanation))
+
+    def mark(self, index: int | None) -> None:
+        self.is_open = index is not None
+        with QSignalBlocker(self):
+            self.setCurrentIndex(self.currentIndex() if index is None else index)
+        self.update()
+
     def tabSizeHint(self, index: int) -> QSize:
         metrics = self.fontMetrics()
-        return QSize(metrics.horizontalAdvance(self.tabText(index)) + 16, metrics.height() + 12)
+        return QSize(metrics.horizontalAdvance(self.tabText(index)) + 22, metrics.height() + 14)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (index := self.tabAt(event.position().toPoint())) >= 0:
+            self.pressed.emit(index)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Its first click has opened the tab, and a second would fold it again."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return):
+            self.pressed.emit(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         shades = theme.colours()
         with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for index in range(self.count()):
                 box, is_current = QRectF(self.tabRect(index)), index == self.currentIndex()
-                if is_current:
-                    painter.fillRect(box, QColor(shades.selected if self.hasFocus() else shades.surface))
-                    painter.fillRect(box.adjusted(0, 0, 0, 2 - box.height()), QColor(shades.accent))
-                painter.setPen(QColor(shades.text if is_current else shades.muted))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextHideMnemonic
-                painter.drawText(box, flags, self.tabText(index))
+                if is_current and self.is_open:
+                    self.paint_open(painter, box)
+                if is_current and self.hasFocus():
+                    painter.fillRect(box.adjusted(10, box.height() - 5, -10, -4), QColor(shades.muted))
+                painter.setPen(QColor(shades.muted if self.is_open and not is_current else shades.text))
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self.tabText(index))
+
+    def paint_open(self, painter: QPainter, box: QRectF) -> None:
+        painter.fillRect(box, QColor(theme.colours().surface))
+        painter.fillRect(box.adjusted(0, 0, 0, 2 - box.height()), QColor(theme.colours().accent))
 
 
-class Tabs(QTabWidget):
-    def __init__(self) -> None:
+class _PageBar(_Bar):
+    def paint_open(self, painter: QPainter, box: QRectF) -> None:
+        pill = box.adjusted(2, 4, -2, -4)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(theme.colours().selected))
+        painter.drawRoundedRect(pill, pill.height() / 2, pill.height() / 2)
+
+
+class Tabs(QWidget):
+    """Each tab holds one page or several, which go by their accessible names. "" stands for folded."""
+
+    chosen = Signal(str)
+
+    def __init__(self, tabs: Mapping[str, Sequence[QWidget]]) -> None:
         super().__init__()
-        self.setTabBar(_FlatBar())
-        self.setDocumentMode(True)
-        self.tabBar().setExpanding(False)
-        self.tabBar().setElideMode(Qt.TextElideMode.ElideNone)
+        self.pages = {page.accessibleName(): page for pages in tabs.values() for page in pages}
+        self.names = {tab: [page.accessibleName() for page in pages] for tab, pages in tabs.items()}
+        self.page = ""
+        self.bar = _Bar("Tabs")
+        self.page_bars = {tab: _PageBar(f"Pages of {tab}") for tab in tabs}
+        self.fold = QToolButton(autoRaise=True)
+        self.fold.setAccessibleName("Open or fold the tabs")
+        self.fold.setToolTip(theme.tooltip("Open the tabs, or fold them to give the plots their room."))
+        self.fold.clicked.connect(lambda: self._press_tab(self.bar.currentIndex()))
+        self.bar.pressed.connect(self._press_tab)
+        self._stack = QStackedWidget()
+        strip = QHBoxLayout()
+        strip.addWidget(self.bar)
+        strip.addStretch()
+        for tab, bar in self.page_bars.items():
+            self.bar.add(tab, "\n".join(page.accessibleDescription() for page in tabs[tab]))
+            for page in tabs[tab]:
+                bar.add(page.accessibleName(), page.accessibleDescription())
+                self._stack.addWidget(page)
+            bar.pressed.connect(lambda index, names=self.names[tab]: self.chosen.emit(names[index]))
+            strip.addWidget(bar)
+        strip.addWidget(self.fold)
+        column = column_of(self._stack, spacing=0)
+        column.insertLayout(0, strip)
+        self.setLayout(column)
+        self.show_page("")
+
+    def last_page_of(self, tab: str) -> str:
+        return self.names[tab][self.page_bars[tab].currentIndex()]
+
+    def show_page(self, name: str) -> None:
+        self.page = name if name in self.pages else ""
+        self.bar.mark(None)
+        for place, (tab, names) in enumerate(self.names.items()):
+            if name in names:
+                self._stack.setCurrentWidget(self.pages[name])
+                self.bar.mark(place)
+                self.page_bars[tab].mark(names.index(name))
+            self.page_bars[tab].setVisible(name in names and len(names) > 1)
+        self._stack.setVisible(bool(self.page))
+        self.fold.setArrowType(Qt.ArrowType.DownArrow if self.page else Qt.ArrowType.UpArrow)
+        self.setMaximumHeight(_UNLIMITED if self.page else self.bar.sizeHint().height())
+
+    def _press_tab(self, index: int) -> None:
+        page = self.last_page_of(self.bar.tabText(index))
+        self.chosen.emit("" if page == self.page else page)

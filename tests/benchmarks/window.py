@@ -76,7 +76,7 @@ class PaintedFrames(QObject):
 
 def frame_rate(workspace):
     """Distinct frames painted each second, with every impostor view on screen. Play gives 40 at most."""
-    workspace.tabs.setCurrentWidget(workspace.panels["Impostors"])
+    workspace.scene.set_tab("Impostors")
     frames, start = PaintedFrames(workspace), time.perf_counter()
     longest_stall([workspace.timeline.toggle_play], lambda: not workspace.timeline.is_playing)
     return len(frames.times) / (time.perf_counter() - start)
@@ -102,7 +102,7 @@ def selecting_steps(workspace):
         assert len(workspace.scene.selection.rows) > 100
 
     return [
-        lambda: workspace.tabs.setCurrentWidget(workspace.panels["Rows"]),
+        lambda: workspace.scene.set_tab("Rows"),
         click,
         lasso,
         check,
@@ -113,15 +113,15 @@ def selecting_steps(workspace):
 
 def measure(window, path, rows):
     workspace, is_met = window.workspace, True
-    tabs = range(workspace.tabs.count())
+    tabs = workspace.panels
     phases = {
         "loading": [lambda: window.opener.open(str(path))],
         "fitting": [
-            lambda: workspace.tabs.setCurrentWidget(workspace.panels["Convergence"]),
+            lambda: workspace.scene.set_tab("Convergence"),
             lambda: window.controller.edit(max_time=FIT_SECONDS),
             window.controller.fit,
         ],
-        "each tab": [lambda index=index: workspace.tabs.setCurrentIndex(index) for index in tabs],
+        "each tab": [lambda name=name: workspace.scene.set_tab(name) for name in tabs],
         "selecting": selecting_steps(workspace),
         "t-SNE": [lambda index=index: workspace.timeline.kind.setCurrentIndex(index) for index in (3, 0)],
     }

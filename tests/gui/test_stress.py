@@ -63,6 +63,7 @@ class Monkey:
                 self.select: 3,
                 menus.play.trigger: 2,
                 self.turn_tab: 3,
+                self.window.workspace.spotlight.toggle: 1,
                 self.save: 2,
                 menus.columns.trigger: 0.5,
                 menus.close_data.trigger: 0.5,
@@ -106,8 +107,7 @@ class Monkey:
         self.window.scene.selection.select(self.random.sample(rows, self.random.choice([0, 1, 9])))
 
     def turn_tab(self):
-        tabs = self.window.workspace.tabs
-        tabs.setCurrentIndex(self.random.randrange(tabs.count()))
+        self.window.scene.set_tab(self.random.choice(["", *self.window.workspace.panels]))
 
 
 def assert_nothing_stale(window):

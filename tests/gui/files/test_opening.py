@@ -39,6 +39,7 @@ def drop(user, *paths):
 
 
 def remedy(user, words):
+    user.side_bar.notices.fold.set_open(True)
     buttons = user.side_bar.notices.findChildren(QPushButton)
     user.wait_until(lambda: any(button.isVisible() for button in buttons))
     return next(button for button in buttons if words in button.text() and button.isVisible())
@@ -176,6 +177,7 @@ def test_tab_leads_from_the_notices_to_their_remedy(user):
     user.controller.choose_preset("paper")
     user.settle()
     user.side_bar.notices.fold.setFocus()
+    user.press(Qt.Key.Key_Space)
     user.press(Qt.Key.Key_Tab)
     assert user.window.focusWidget().text() == "Standardise"
 

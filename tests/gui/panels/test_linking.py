@@ -25,7 +25,7 @@ def outermost(plot):
 
 def test_a_click_selects_the_row_in_every_view(qtbot, workspace, show, settle):
     dataset = show(fitted("wine")).data.dataset
-    workspace.tabs.setCurrentWidget(workspace.panels["Rows"])
+    workspace.scene.set_tab("Rows")
     plot, table = workspace.plots.after, workspace.panels["Rows"].table
     row = outermost(plot)
     qtbot.mouseClick(plot.viewport(), LEFT, pos=place_of(plot, row))
@@ -56,7 +56,7 @@ def test_a_lasso_takes_the_visible_rows_inside_it(qtbot, workspace, show):
 
 def test_a_confusion_cell_selects_its_rows(qtbot, workspace, show):
     result = show(fitted("wine"))
-    workspace.tabs.setCurrentWidget(workspace.panels["Confusion"])
+    workspace.scene.set_tab("Confusion")
     heat_map, test = workspace.panels["Confusion"].maps[0], result.data.test
     qtbot.mouseClick(heat_map, LEFT, pos=heat_map.cell_box(0, 2).center().toPoint())
     is_meant = (result.data.dataset.labels[test] == 0) & (result.scores["euclidean"].test_predictions == 2)
@@ -66,7 +66,7 @@ def test_a_confusion_cell_selects_its_rows(qtbot, workspace, show):
 def test_the_rows_table_leads_with_the_most_loss_and_drives_the_selection(qtbot, workspace, show):
     result = show(fitted("wine"))
     panel = workspace.panels["Rows"]
-    workspace.tabs.setCurrentWidget(panel)
+    workspace.scene.set_tab(panel.accessibleName())
     worst = result.data.train[np.argsort(count_result_by_loops(result, 1).loss)[::-1][:5]]
     assert list(panel.table.records.rows[:5]) == list(worst)
     panel.table.selectRow(0)
@@ -82,10 +82,12 @@ def test_the_rows_table_leads_with_the_most_loss_and_drives_the_selection(qtbot,
     assert len(QGuiApplication.clipboard().text().splitlines()) == 1 + 9
 
 
-def test_the_slider_moves_the_points_and_every_impostor_view(workspace, show):
+def test_the_slider_moves_the_points_and_every_impostor_view(workspace, show, settle):
     result = show(fitted("wine"))
     panel, margin = workspace.panels["Impostors"], workspace.one_row.margin
-    workspace.tabs.setCurrentWidget(panel)
+    workspace.scene.set_tab(panel.accessibleName())
+    workspace.scene.selection.select(result.data.train[:1])
+    settle()
     workspace.timeline.slider.setValue(0)
     start = np.sqrt(result.euclidean_scale) * workspace.plots.before.points
     np.testing.assert_allclose(workspace.plots.after.points, start)
@@ -136,7 +138,7 @@ def test_the_view_survives_json_and_the_layout_is_remembered(qtbot, runner, work
     workspace.scene.selection.select([3, 9], 9)
     workspace.scene.selection.hide_classes(frozenset({2}))
     workspace.set_time(0.25)
-    workspace.tabs.setCurrentWidget(workspace.panels["Convergence"])
+    workspace.scene.set_tab("Convergence")
     workspace.one_row.parent().setSizes([600, 400])
     workspace.save_layout(QSettings())
     settle()

@@ -54,7 +54,7 @@ def test_names_appear_as_typed_in_figures(workspace, named, settle):
 
 
 def test_names_appear_as_typed_in_the_legend_tables_and_tooltips(qtbot, workspace, named, settle):
-    workspace.tabs.setCurrentWidget(workspace.panels["Rows"])
+    workspace.scene.set_tab("Rows")
     legend, model, plot = (
         workspace.plots.legend,
         workspace.panels["Rows"].table.records,

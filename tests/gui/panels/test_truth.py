@@ -26,7 +26,7 @@ from lmnn_gui.state import scene
 
 
 def headline(workspace):
-    return " | ".join(" ".join(fact[:3]) for fact in workspace.headline.facts())
+    return " ".join(workspace.headline.shown[1:])
 
 
 def ended_as(result, status):
@@ -64,9 +64,10 @@ def test_every_figure_draws_something(workspace, show, case):
 @pytest.mark.parametrize("status", [Status.CANCELLED, Status.TIME_LIMIT, Status.STALLED])
 def test_an_unfinished_fit_never_looks_finished(workspace, show, status):
     show(ended_as(fitted("iris"), status))
-    fact = workspace.headline.facts()[-1]
-    assert (fact.tone, "Within" in fact.value, "gap" in fact.detail) == ("warning", False, True)
-    assert workspace.plots.after.title == f"After: {fact.value.lower()}"
+    shown = workspace.headline.shown
+    assert shown.caution == f"{status.label}."
+    assert ("within" in shown.details, "gap" in shown.details) == (False, True)
+    assert workspace.plots.after.title == f"After: {status.label.lower()}"
     workspace.figures()
     assert "short of the tolerance" in workspace.panels["Convergence"].summary.text()
     assert "did not finish" in workspace.panels["Metric"].linear.note.text()
@@ -78,7 +79,7 @@ def test_a_rank_limit_shows_no_gap(workspace, show, status):
     show(ended_as(fitted("wine", n_components=1), status))
     assert "Gap" not in workspace.figures()
     assert "gap" not in headline(workspace)
-    assert "Within" not in headline(workspace)
+    assert "within" not in headline(workspace)
     assert [key.text for key in workspace.panels["Convergence"].loss.key] == ["loss"]
 
 
@@ -103,10 +104,11 @@ def test_variants_are_named(workspace, show, settings, in_headline, in_summary):
 
 def test_the_classroom_says_that_pca_is_a_rotation_and_a_rise_is_explained(workspace, show):
     show(run_fit(classroom_request("native", 0)))
+    workspace.figures()
     assert "rotation" in workspace.panels["Errors"].note.text()
     result = show(fitted("balance"))
     workspace.figures()
-    assert f"{result.before.count:,} → {result.after.count:,} more, but shallower" in headline(workspace)
+    assert f"{result.before.count:,} → {result.after.count:,}, more but shallower" in headline(workspace)
     assert "traded" in workspace.panels["Impostors"].summary.text
 
 
@@ -120,7 +122,7 @@ def test_changed_settings_mark_the_result(workspace, show):
 
 def test_after_and_convergence_move_during_a_fit_and_the_last_result_is_gone(workspace, show, settle):
     solution = show(fitted("iris")).solution
-    workspace.tabs.setCurrentWidget(workspace.panels["Convergence"])
+    workspace.scene.set_tab("Convergence")
     for rounds, stretch in ((1, 2), (2, 3), (3, 5)):
         workspace.scene.show_progress(
             MetricProgress(1, solution.history[:rounds], stretch * np.eye(4), Linear())
@@ -174,8 +176,8 @@ def test_every_panel_follows_a_switch_to_dark(qapp, workspace, show):
     workspace.figures()
     theme.apply("dark")
     qapp.processEvents()
-    for index in range(workspace.tabs.count()):
-        workspace.tabs.setCurrentIndex(index)
+    for name in workspace.panels:
+        workspace.scene.set_tab(name)
         image = workspace.grab().toImage().convertToFormat(QImage.Format.Format_Grayscale8)
         assert (np.array(image.constBits()) > 240).mean() < 0.002
     theme.apply("light")
@@ -261,7 +263,7 @@ def test_each_part_of_a_blend_shows_its_own_certificate(workspace, show):
 def test_a_metric_without_a_certificate_claims_none_and_is_not_called_lmnn(workspace, show):
     show(fitted_on("linear", learner="lda"))
     figures = workspace.figures()
-    assert "No certificate" in headline(workspace)
+    assert "no certificate" in headline(workspace)
     assert "optimal" not in headline(workspace)
     assert set(figures) >= MATRICES
     assert not {"Gap", "Loss and its bound"} & set(figures)
@@ -274,7 +276,7 @@ def test_the_soft_vote_is_named_and_its_mistakes_are_the_ones_shown(workspace, s
         result.scores["soft"].test_predictions != result.data.dataset.labels[result.data.test]
     )
     assert workspace.figures()["Confusion after"].title.startswith(f"After, soft vote: {wrong} of")
-    assert "Test error, soft vote" in headline(workspace)
+    assert "soft vote" in headline(workspace)
 
 
 def test_a_matrix_over_ranks_is_not_said_to_be_in_the_data_s_units(workspace, show):

@@ -171,9 +171,9 @@ def test_auto_puts_its_choice_in_the_side_bar(user, monkeypatch):
     assert user.controller.settings == FitSettings(solver=chosen)
     assert user.controls["ridge"].value() == 0.3
     assert not user.controller.is_out_of_date
-    user.window.workspace.show()
+    assert "Results ▸ Auto" in user.window.status.label.text()
+    user.window.workspace.figures()
     assert "the linear map" in user.window.workspace.panels["Auto"].choice.text()
-    assert user.window.workspace.tabs.currentWidget() is user.window.workspace.panels["Auto"]
 
 
 def test_the_classroom_experiment_gives_either_solver_the_same_rows(user, monkeypatch):

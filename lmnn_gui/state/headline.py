@@ -1,0 +1,109 @@
+"""The headline's words: whether the metric helps, and under that, quietly, what the fit did."""
+
+from typing import Literal, NamedTuple
+
+from lmnn_core import wording
+from lmnn_core.choices import LEARNERS, MAP_CHOICES
+from lmnn_core.run.result import FitResult
+from lmnn_core.solvers.solution import Status
+from lmnn_core.wording import counted
+from lmnn_gui.state.descriptions import rule_name
+from lmnn_gui.state.scene import Scene
+
+Tone = Literal["before", "accent", "good", "warning", "danger"]  # fields of `theme.Colours`
+
+
+class Headline(NamedTuple):
+    tone: Tone
+    lead: str  # a word or two, in the tone's colour
+    sentence: str
+    details: str = ""
+    caution: str = ""  # stands before the details, as a warning
+
+
+def headline_of(scene: Scene) -> Headline:
+    result = scene.result
+    if result is None:
+        if scene.progress or scene.is_fitting:
+            return Headline("accent", "Fitting…", "", _progress(scene))
+        return Headline(
+            "before", "Not fitted yet", "", "Press Fit to learn a metric, or Auto to tune it too."
+        )
+    headline = _verdict(scene, result)._replace(details=_details(scene, result))
+    if scene.is_out_of_date:
+        return headline._replace(tone="before", caution="Out of date: the settings have changed.")
+    if scene.is_fitting:
+        return headline._replace(tone="before", caution="This is the last fit: another is under way.")
+    if result.metric.status.is_unfinished:
+        return headline._replace(caution=f"{result.metric.status.label}.")
+    return headline
+
+
+def _verdict(scene: Scene, result: FitResult) -> Headline:
+    assert scene.mistakes is not None
+    before, after = scene.mistakes
+    name = "Test error" if len(result.data.test) else "Training error (no test rows)"
+    judged, was, now = int(after.is_judged.sum()), int(before.is_wrong.sum()), int(after.is_wrong.sum())
+    if not judged:
+        return Headline("before", "Untested", "This rule needs test rows.")
+    change = f"{wording.percent(was / judged)} → {wording.percent(now / judged)}"
+    return Headline("accent", name, f"{change}: {was:,} → {now:,} of {judged:,} wrong")
+
+
+def _progress(scene: Scene) -> str:
+    if (progress := scene.progress) is None:
+        return ""
+    certificate = progress.history[-1].certificate
+    state = f"gap {wording.percent_at_most(certificate.gap)}"
+    if scene.is_rank_limited:
+        state = f"loss {wording.number(certificate.objective)}"
+    return f"Pass {progress.pass_number}, round {len(progress.history)} · {state}"
+
+
+def _details(scene: Scene, result: FitResult) -> str:
+    took = f"{result.seconds:.2g} s" if result.seconds < 10 else f"{result.seconds:,.0f} s"
+    return " · ".join([_impostors(result), *_variants(result), _proof(scene, result), took])
+
+
+def _impostors(result: FitResult) -> str:
+    before, after = result.before, result.after
+    is_traded = after.count > before.count and after.violation < before.violation
+    return f"Impostors {before.count:,} → {after.count:,}" + ", more but shallower" * is_traded
+
+
+def _proof(scene: Scene, result: FitResult) -> str:
+    metric, status = result.metric, result.metric.status
+    if metric.gap is None:
+        return f"learned by {LEARNERS[result.settings.learner].title}, with no certificate"
+    gap = wording.percent_at_most(metric.gap)
+    if status.is_unfinished:
+        return "not finished" if scene.is_rank_limited else f"not proven optimal: gap {gap}"
+    if status == Status.CONVERGED:
+        return "a local optimum: no proof under a rank limit"
+    scope = " for this map" * (metric.components is None)
+    if metric.is_blend:
+        scope = " for each part"
+    elif result.settings.rule == "per-class":
+        scope = " for the global metric"
+    return f"proven within {gap} of optimal{scope}"
+
+
+def _variants(result: FitResult) -> list[str]:
+    settings, solution, variants = result.settings, result.solution, []
+    if result.metric.components is None:
+        variants.append(MAP_CHOICES[settings.feature_map].title.lower())
+    if settings.rule != "knn":
+        variants.append(rule_name(result))
+    elif settings.classroom:
+        variants.append("1 neighbour votes")
+    if solution is None:
+        return variants
+    if len(result.passes) > 1:
+        variants.append(counted(len(result.passes), "pass", "passes"))
+    if settings.solver.diagonal:
+        variants.append("diagonal")
+    if settings.solver.n_components and len(solution.components) < solution.components.shape[1]:
+        variants.append(f"rank {len(solution.components)}")
+    if solution.ridge:
+        variants.append(f"ridge {solution.ridge:.2g}")
+    return variants
