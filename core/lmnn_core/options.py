@@ -18,6 +18,7 @@ class _Reading(NamedTuple):
 _READING = {
     "label": _Reading("label", "--label"),
     "group": _Reading("group", "--group"),
+    "group_replicates": _Reading("group_replicates", "--group-replicates"),
     "roles": _Reading("roles", "--role"),
     "test": _Reading("test_source", "--test"),
     "sheet": _Reading("part", "--sheet"),

@@ -12,7 +12,7 @@ import pandas as pd
 import psutil
 import pyarrow.csv
 
-from lmnn_core.data.dataset import Feature
+from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.new_rows import read_new_rows
 
@@ -29,7 +29,8 @@ def write_table(path, rows, width):
 
 
 def read_to_apply(path):
-    return read_new_rows(path, [Feature(f"feature {index}") for index in range(16)])
+    names = [f"feature {index}" for index in range(16)]
+    return read_new_rows(path, dataset_from_arrays(np.ones((2, 16)), [0, 1], feature_names=names))
 
 
 def seconds(read, path):

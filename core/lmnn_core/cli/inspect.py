@@ -37,6 +37,7 @@ def inspect(file: str, reading: ReadOptions, as_json: bool) -> None:
                 "roles": dict(zip(read.preview.names, read.preview.roles, strict=True)),
                 "doubtful": read.needs_review,
                 "notices": [notice.text for notice in notices],
+                "notice_codes": [notice.code for notice in notices],
             }
         )
     else:

@@ -26,6 +26,11 @@ def _parse_roles(context: click.Context, option: click.Parameter, given: tuple[s
 _MEANING = (
     click.option("--label", metavar="COL", help="The class column, by name or by number from 1."),
     click.option("--group", metavar="COL", help="Rows that agree in this column are never split."),
+    click.option(
+        "--group-replicates",
+        is_flag=True,
+        help="Group by the ids in --group without their last number or letter: 309_1 with 309_2.",
+    ),
     click.option("--test", "test_source", metavar="FILE", help="A file of test rows, with the same columns."),
     click.option(
         "--role",

@@ -27,6 +27,7 @@ def summary_json(result: FitResult) -> dict[str, object]:
         "trials": [_described(trial) for trial in result.trials],
         "seconds": result.seconds,
         "notices": [notice.text for notice in result.notices],
+        "notice_codes": [notice.code for notice in result.notices],
     }
 
 

@@ -16,6 +16,7 @@ from lmnn_core.data.dataset import Dataset, Feature, ReadOptions, Role
 from lmnn_core.data.image_layout import find_image_layout
 from lmnn_core.data.limits import MAX_CLASSES, check_size
 from lmnn_core.data.quality import distinct_rows, first_occurrences
+from lmnn_core.data.replicates import check_replicates, subjects_of
 from lmnn_core.data.rows import Rows
 from lmnn_core.data.table import Cells, Findings, Table, reread
 from lmnn_core.errors import InputError
@@ -50,10 +51,14 @@ def assemble(
     rows = _kept_rows(values, classes.codes, row_numbers, options, findings)
     group = having[Role.GROUP][-1] if having[Role.GROUP] else None
     origins = np.repeat(np.arange(len(blocks)), [len(block.table.row_numbers) for block in blocks])
+    ids = {
+        main.columns[index].name: _texts(blocks, index) for index in having[Role.GROUP] + having[Role.NOTE]
+    }
+    shown = list(ids)[0 if group is None or options.group_replicates else 1 :]
     every = Rows(
         values,
         row_numbers,
-        {main.columns[index].name: _texts(blocks, index).to_numpy() for index in having[Role.NOTE]},
+        {name: ids[name].to_numpy() for name in shown},
         None if group is None else _groups(blocks, group, options),
         _test_rows(blocks, having[Role.IGNORED], rows, findings),
         origins if origins.any() else None,
@@ -70,6 +75,7 @@ def assemble(
         unlabelled=every.only(np.flatnonzero(classes.codes < 0)) or None,
         **vars(every.only(rows) if len(rows) < len(every) else every),
     )
+    check_replicates(dataset, {name: cells.take(rows) for name, cells in ids.items()}, findings)
     if having[Role.CATEGORY]:
         return dataset
     layout = main.table.image_layout
@@ -85,7 +91,8 @@ def _texts(blocks: Sequence[Block], index: int) -> Cells:
 
 
 def _groups(blocks: Sequence[Block], index: int, options: ReadOptions) -> Ints:
-    groups = encode(_texts(blocks, index), NO_CATEGORY, options.merge_spellings).codes
+    ids = subjects_of(_texts(blocks, index)) if options.group_replicates else _texts(blocks, index)
+    groups = encode(ids, NO_CATEGORY, options.merge_spellings).codes
     groups[groups < 0] = groups.max() + 1 + np.arange((groups < 0).sum())  # each on its own
     return groups
 

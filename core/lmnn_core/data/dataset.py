@@ -37,6 +37,7 @@ class ReadOptions:
     decimal: str | None = None  # "." or ","
     merge_spellings: bool = True  # classes that differ only by case or spacing are one class
     drop_duplicates: bool = False
+    group_replicates: bool = False  # the group column holds ids, whose last part counts replicates
 
 
 GUESS = ReadOptions()
@@ -54,6 +55,7 @@ class Feature:
     name: str
     categories: tuple[str, ...] | None = None
     decimal: str = "."  # how the file wrote its numbers, for reading more rows like them
+    part_of: str | None = None  # the column, where that gives several features
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ from lmnn_core.data.columns.column import (
 )
 from lmnn_core.data.columns.matching import match_columns
 from lmnn_core.data.columns.numbers import NO_CATEGORY
-from lmnn_core.data.dataset import GUESS, Feature, Pasted, ReadOptions
+from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions
 from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.table import Cells, Findings, Table, distinct_names
 from lmnn_core.errors import InputError
@@ -40,13 +40,11 @@ class NewRows:
 
 def read_new_rows(
     source: str | os.PathLike[str] | Pasted,
-    columns: Sequence[Feature],
+    trained: Dataset,
     options: ReadOptions = GUESS,
     monitor: Monitor = SILENT,
-    *,
-    label_name: str | None = None,
 ) -> NewRows:
-    """`label_name` helps to line up a file without names whose class column was taken out."""
+    columns, label_name = trained.features, trained.label_name
     name, table = read_table(source if isinstance(source, Pasted) else os.fspath(source), options, monitor)
     if table.problem is not None:
         raise InputError(table.problem)

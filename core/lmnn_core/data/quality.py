@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Bools, Floats, Ints
-from lmnn_core.data.dataset import Dataset, Role
+from lmnn_core.arrays import Floats, Ints
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.leaks import check_leaks
+from lmnn_core.data.remedies import leave_out
 from lmnn_core.data.table import Findings, reread
-from lmnn_core.notices import Remedy
 from lmnn_core.wording import counted, listed, quoted
 
-_SCREENED_ROWS = 300
 _JITTER = 1e-4  # a standard deviation, as a share of the value
 _MISSING_CODES = (-999, -9999, -99999)
 
@@ -34,7 +34,7 @@ def check_quality(dataset: Dataset, findings: Findings) -> None:
     _check_classes(dataset, findings)
     if dataset.image_layout is None:
         _check_columns(dataset, findings)
-    _check_giveaways(dataset, findings)
+    check_leaks(dataset, findings)
     first = first_occurrences(dataset.values)
     if repeats := int((first != np.arange(len(first))).sum()):
         conflicts = int((dataset.labels[first] != dataset.labels).sum())
@@ -86,51 +86,9 @@ def _check_columns(dataset: Dataset, findings: Findings) -> None:
         ),
     ):
         if found.any():
-            findings.add(code, text.format(listed(names[found])), _ignore(dataset, list(names[found])))
+            findings.add(code, text.format(listed(names[found])), leave_out(dataset, np.flatnonzero(found)))
     for index in np.flatnonzero(np.isin(low, _MISSING_CODES))[:5]:
         column = dataset.values[:, index]
         if not ((column > low[index]) & (column < low[index] / 2)).any():
             text = f"{quoted(names[index])} holds {low[index]:.0f}, which is fitted as a number."
             findings.add("missing_code", f"{text} If it stands for a missing value, empty those cells.")
-
-
-def _check_giveaways(dataset: Dataset, findings: Findings) -> None:
-    values, labels = dataset.values, dataset.labels
-    if len(labels) < max(20, 3 * len(dataset.class_names)) or len(dataset.features) < 2:
-        return
-    sample = slice(None, None, max(1, len(labels) // _SCREENED_ROWS))
-    suspects = np.flatnonzero(
-        _decides_class(values[sample], labels[sample], len(dataset.class_names), len(labels))
-    )
-    names = [
-        dataset.features[index].name
-        for index in suspects
-        if _decides_class(values[:, [index]], labels, len(dataset.class_names), len(labels))[0]
-    ]
-    if names:
-        findings.add(
-            "giveaway",
-            f"The class can be read off from {listed(names)} alone. If that is a copy of the class, or a row "
-            "number, the result will look perfect and mean nothing.",
-            _ignore(dataset, names),
-            doubt=True,
-        )
-
-
-def _ignore(dataset: Dataset, names: list[str]) -> Remedy | None:
-    if len(names) == len(dataset.features):
-        return None
-    # The class is pinned, since its guess depends on the other columns.
-    roles = {**dataset.options.roles, **dict.fromkeys(names, Role.IGNORED)}
-    return reread("Ignore it" if len(names) == 1 else "Ignore them", roles=roles, label=dataset.label_name)
-
-
-def _decides_class(values: Floats, labels: Ints, classes: int, rows: int) -> Bools:
-    """Per column: whether each class has a range of its own, or each of a few values has one class."""
-    order = values.argsort(axis=0)
-    is_step = np.diff(np.take_along_axis(np.nan_to_num(values, nan=1e200), order, axis=0), axis=0) != 0
-    is_change = np.diff(labels[order], axis=0) != 0
-    has_few_values = is_step.sum(axis=0) < min(rows / 10, 100)
-    return np.asarray(
-        ~(is_change & ~is_step).any(axis=0) & ((is_change.sum(axis=0) < classes) | has_few_values)
-    )

@@ -40,7 +40,7 @@ def apply_to_file(
 ) -> Applied:
     dataset, axes = run.data.dataset, coordinate_names(run)
     is_workbook = check_output(path, TABLE_SUFFIXES, [source, *sources_of(dataset)]) == ".xlsx"
-    new = read_new_rows(source, dataset.features, options, monitor, label_name=dataset.label_name)
+    new = read_new_rows(source, dataset, options, monitor)
     pa.default_memory_pool().release_unused()  # what the reader is done with, before more is needed
     cells = {name: pa.chunked_array(column) for name, column in new.cells.items()}
     if is_workbook:

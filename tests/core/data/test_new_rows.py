@@ -1,13 +1,21 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from data_tables import BODY, NAMES, VALUES, joined, notice, with_column
-from lmnn_core.data.dataset import Feature
+from lmnn_core.data.dataset import Feature, dataset_from_arrays
 from lmnn_core.data.new_rows import read_new_rows, values_from_rows
 from lmnn_core.errors import InputError
 
-COLUMNS = (Feature("size"), Feature("hue", ("None", "red")))
+
+def trained(*features):
+    """As release 1.0.0 stored it, with no units."""
+    return replace(dataset_from_arrays(np.zeros((2, len(features))), [0, 1]), features=features)
+
+
+COLUMNS = trained(Feature("size"), Feature("hue", ("None", "red")))
 
 
 def test_columns_in_any_order_and_cells_as_they_were(write):
@@ -21,20 +29,22 @@ def test_columns_in_any_order_and_cells_as_they_were(write):
     assert "'teal' (row 4)" in notice(rows, "unseen_category").text
 
 
-@pytest.mark.parametrize(("text", "columns"), [("hue,size\nred,2\n", COLUMNS), ("size\n2\n", COLUMNS[:1])])
+@pytest.mark.parametrize(
+    ("text", "columns"), [("hue,size\nred,2\n", COLUMNS), ("size\n2\n", trained(Feature("size")))]
+)
 def test_one_row(write, text, columns):
-    assert read_new_rows(write(text), columns).values.tolist() == [[2, 1][: len(columns)]]
+    assert read_new_rows(write(text), columns).values.tolist() == [[2, 1][: len(columns.features)]]
 
 
 def test_no_row_is_lost_for_being_nearly_empty(write):
     text = joined([*with_column("id", range(30)), ["tree 30", "", "", "", ""], ["", "7", "", "", ""]])
-    assert len(read_new_rows(write(text), [Feature(name) for name in NAMES]).values) == 32
+    assert len(read_new_rows(write(text), trained(*map(Feature, NAMES))).values) == 32
 
 
 def test_training_file_settles_a_number_that_reads_both_ways(write):
     path = write("size\tname\n1,250\ta\n")
-    assert read_new_rows(path, [Feature("size", decimal=",")]).values.tolist() == [[1.25]]
-    assert read_new_rows(path, [Feature("size")]).values.tolist() == [[1250]]
+    assert read_new_rows(path, trained(Feature("size", decimal=","))).values.tolist() == [[1.25]]
+    assert read_new_rows(path, trained(Feature("size"))).values.tolist() == [[1250]]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +61,7 @@ def test_files_without_names(read, write, keeps_class, has_id):
     ids = [[f"T{row}"] * has_id for row in range(30)]
     training = read(joined([*first, row[3], *row[:3]] for first, row in zip(ids, BODY, strict=True))).dataset
     new = joined([*first, *row[3:] * keeps_class, *row[:3]] for first, row in zip(ids, BODY, strict=True))
-    rows = read_new_rows(write(new, "new.csv"), training.features, label_name=training.label_name)
+    rows = read_new_rows(write(new, "new.csv"), training)
     np.testing.assert_array_equal(rows.values, VALUES)
 
 
@@ -64,4 +74,4 @@ def test_files_without_names(read, write, keeps_class, has_id):
     ],
 )
 def test_rows_from_python(rows):
-    np.testing.assert_array_equal(values_from_rows(rows, COLUMNS)[0], [[1.5, 1], [2, np.nan]])
+    np.testing.assert_array_equal(values_from_rows(rows, COLUMNS.features)[0], [[1.5, 1], [2, np.nan]])

@@ -140,8 +140,8 @@ def test_rows_without_a_class_are_set_aside_and_counted(read):
     [
         ("constant_columns", [7] * 30),
         ("nearly_constant", 9 + RANDOM.normal(size=30) / 1e5),
-        ("giveaway", np.arange(30) % 3 + RANDOM.random(30) / 2),
-        ("giveaway", ["p", "q", "r"] * 10),
+        ("leak", np.arange(30) % 3 + RANDOM.random(30) / 2),
+        ("leak", ["p", "q", "r"] * 10),
     ],
 )
 def test_useless_column_is_told_and_its_remedy_removes_it(read, code, cells):

@@ -47,6 +47,11 @@ def guess_class(
             if other > _MORE_TIED * own and other_end < best and columns[best].name == numbered(best):
                 best, other_end = other_end, best
             close = [other_end, *(index for index in close if index not in (best, other_end))]
+    events = [index for index in usable if _is_event(columns[index])]
+    if events and not is_named and best not in events:
+        is_kept = best == usable[-1] and best in scores
+        best, *close = dict.fromkeys([best, *events, *close] if is_kept else [events[0], best, *close])
+        close = [index for index in close if index in scores or index in events]
     rivals = [columns[index].name for index in close]
     is_trait = _name_score(columns[best].name, has_x=False) < 0
     text = f"{quoted(columns[best].name)} is taken as the class."
@@ -101,6 +106,10 @@ def _name_score(name: str, has_x: bool) -> float:
     if known.MAYBE_CLASS_WORDS.intersection(words):
         return _LIKELY_NAME if len(words) == 1 else _HINT
     return _LIKE_A_FEATURE if known.TRAIT_WORDS.intersection(words) else 0
+
+
+def _is_event(column: Column) -> bool:
+    return bool(known.EVENT_WORDS.intersection(known.words_of(column.name)[-1:])) and len(column.counts) == 2
 
 
 def _could_be_class(column: Column) -> bool:

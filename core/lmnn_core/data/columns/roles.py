@@ -82,8 +82,8 @@ def _chosen_roles(name: str, names: Sequence[str], options: ReadOptions) -> dict
 def _tell_suspect(name: str, role: Role, options: ReadOptions, findings: Findings) -> None:
     if role == Role.NOTE:
         text = f"{quoted(name)} looks like an id or a note, so it is not fitted."
-        remedy = _change_role("Fit it", options, name, Role.NUMERIC)
+        remedy = _change_role(f"Fit {quoted(name, 24)}", options, name, Role.NUMERIC)
     else:
         text = f"{quoted(name)} is fitted as a number, but could be an id: nearly all its values differ."
-        remedy = _change_role("Treat it as an id", options, name, Role.NOTE)
+        remedy = _change_role(f"Treat {quoted(name, 24)} as an id", options, name, Role.NOTE)
     findings.add("id_guessed", text, remedy, doubt=True)

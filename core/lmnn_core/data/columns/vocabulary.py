@@ -15,6 +15,11 @@ CLASS_WORDS = CLASS_NAMES | _words(
 MAYBE_CLASS_WORDS = _words(
     "type category group status grade quality result condition kind cluster activity genre treatment decision"
 )
+# Above yes and no, these name what is to be foreseen.
+EVENT_WORDS = _words(
+    "failure failed fault faulty defect defective default defaulted death died dead mortality relapse "
+    "recurrence cancer malignant anomaly"
+)
 # These describe a row but are seldom what is to be told apart.
 TRAIT_WORDS = _words("sex gender age year month day count batch replicate rep fold")
 ID_WORDS = _words("id ids uid uuid guid idx rowid rownames rowname unnamed zip zipcode postcode")

@@ -1,0 +1,202 @@
+"""Finds features that only restate the class, so that a fit on them looks perfect and means nothing.
+
+An easy table is no leak. A leak *spells* the class: one column does it by its ranges, or a few columns
+by a few combinations of their values, with too few exceptions to be a measurement.
+"""
+
+from collections.abc import Mapping, Sequence
+from math import log2
+
+import numpy as np
+
+from lmnn_core.arrays import Bools, Floats, Ints
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.remedies import leave_out
+from lmnn_core.data.table import Findings
+from lmnn_core.wording import counted, listed
+
+_FEWEST_ROWS, _SCREENED_ROWS, _SEARCHED_ROWS, _SEARCHED_CELLS = 20, 300, 20_000, 20_000_000
+_MOST_VALUES, _SEARCHED_COLUMNS = 100, 40
+_MOST_COMBINATIONS = 24  # or three for each class; with more, the columns are a model and not a code
+_WRONG_SHARE, _FEW_WRONG = 0.06, 3  # of the rows outside the commonest class
+_YES_NO = frozenset({"0", "1", "f", "t", "n", "y", "false", "true", "no", "yes", "absent", "present"})
+
+
+def check_leaks(dataset: Dataset, findings: Findings) -> None:
+    if len(dataset.labels) < max(_FEWEST_ROWS, 3 * len(dataset.class_names)):
+        return
+    search = _Search(dataset)
+    alone = search.single_columns()
+    together = search.few_columns(alone)
+    coarser = search.coarser_classes([*alone, *together])
+
+    def names(columns: Sequence[int]) -> list[str]:
+        return [dataset.features[column].name for column in columns]
+
+    sentences = []
+    if alone:
+        sentences.append(f"The class can be read off from {listed(names(alone))} alone.")
+    if together:
+        wrong = search.wrong(together)
+        rest = f", in all but {counted(wrong, 'row')}" if wrong and search.has_all_rows else ""
+        sentences.append(f"The class can be read off from {listed(names(together), 12)} together{rest}.")
+    if coarser:
+        sentences.append(f"Each class has one value of {listed(names(coarser))}, which narrows it down.")
+    if sentences:
+        warning = "If that restates the class, or is known only with it, the result will look too good."
+        remedy = leave_out(dataset, [*alone, *together, *coarser])
+        findings.add("leak", " ".join([*sentences, warning]), remedy, doubt=True)
+
+
+class _Search:
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset, total = dataset, len(dataset.labels)
+        order = np.random.default_rng(0).permutation(total)  # a stride could fall in step with the classes
+        self._screened = dataset.values[order[:_SCREENED_ROWS]], dataset.labels[order[:_SCREENED_ROWS]]
+        most = min(total / 10 + 1, _MOST_VALUES)
+        discrete = np.flatnonzero(_count_values(self._screened[0]) <= most)
+        if dataset.image_layout is not None:
+            discrete = discrete[:0]
+        rows = order[: max(_SCREENED_ROWS, min(_SEARCHED_ROWS, _SEARCHED_CELLS // (len(discrete) + 1)))]
+        self.has_all_rows, self._labels = len(rows) == total, dataset.labels[rows]
+        coded = ((int(column), _codes(dataset.values[rows, column])) for column in discrete)
+        self._codes: Mapping[int, Ints] = {column: codes for column, codes in coded if 0 < codes.max() < most}
+
+    def wrong(self, columns: Sequence[int]) -> int:
+        return _exceptions(self._combined(columns), self._labels)
+
+    def single_columns(self) -> list[int]:
+        dataset = self._dataset
+        found = [column for column in self._codes if self._spells([column])]
+        is_suspect = _has_ranges(*self._screened, wrong=2 * _tolerated(self._screened[1]))
+        classes, rows = len(dataset.class_names), len(dataset.labels)
+        for column in np.flatnonzero(is_suspect & (len(dataset.features) > 1)).tolist():
+            values = dataset.values[:, [column]]
+            for wrong in (0, _tolerated(dataset.labels)):
+                bits = log2(len(dataset.features)) + (classes - 1 + wrong / 2) * log2(rows)
+                if _is_no_chance(dataset.labels, bits) and _has_ranges(values, dataset.labels, wrong)[0]:
+                    found.append(column)
+        return sorted(set(found))
+
+    def few_columns(self, taken: Sequence[int]) -> list[int]:
+        """Flags are tried on their own first, since a richer column can lead the greedy search astray."""
+        free = sorted(set(self._codes) - set(taken), key=lambda column: self._impurity(self._codes[column]))
+        most = max(_SEARCHED_COLUMNS, 2 * len(self._dataset.class_names))
+        for columns in ([column for column in free if self._codes[column].max() == 1], free):
+            chosen = self._greedy(columns[: min(most, _MOST_VALUES)])
+            if 1 < len(chosen) < len(self._dataset.features) and self._spells(chosen):
+                return self._with_siblings(chosen, taken)
+        return []
+
+    def coarser_classes(self, taken: Sequence[int]) -> list[int]:
+        """Such as the region, where the class is a town. A trait that some classes have is none."""
+        found = []
+        for column, codes in self._codes.items():
+            names = self._dataset.features[column].categories
+            is_trait = _YES_NO.issuperset(map(str.lower, names)) if names else codes.max() == 1
+            if column in taken or is_trait or np.bincount(codes).max() > 0.8 * len(codes):
+                continue
+            bits = log2(len(self._codes)) + len(self._dataset.class_names) * log2(codes.max() + 1)
+            if _exceptions(self._labels, codes) <= _tolerated(codes) and _is_no_chance(codes, bits):
+                found.append(column)
+        return found
+
+    def _combined(self, columns: Sequence[int]) -> Ints:
+        cells = np.zeros_like(self._labels)
+        for column in columns:
+            cells = _crossed(cells, self._codes[column])
+        return cells
+
+    def _impurity(self, cells: Ints) -> float:
+        """Gini's, in rows. Unlike the count of errors, it falls with the first of two needed columns."""
+        table = _cross_table(cells, self._labels)
+        return float(len(cells) - ((table**2).sum(axis=1) / np.maximum(table.sum(axis=1), 1)).sum())
+
+    def _greedy(self, columns: Sequence[int]) -> list[int]:
+        classes = len(self._dataset.class_names)
+        chosen: list[int] = []
+        cells = np.zeros_like(self._labels)
+        while len(chosen) < classes + 6 and (wrong := _exceptions(cells, self._labels)):
+            crossed = {column: _crossed(cells, self._codes[column]) for column in columns}
+            most = max(_MOST_COMBINATIONS, 3 * classes)
+            fitting = [column for column, each in crossed.items() if cells.max() < each.max() < most]
+            best = min(fitting, key=lambda column: self._impurity(crossed[column]), default=None)
+            if best is None or (self._spells(chosen) and _exceptions(crossed[best], self._labels) >= wrong):
+                break
+            chosen, cells = [*chosen, best], crossed[best]
+        wrong = self.wrong(chosen)
+        for column in reversed(chosen if wrong <= _tolerated(self._labels) else []):
+            others = [other for other in chosen if other != column]
+            if self.wrong(others) <= wrong + 1:
+                chosen = others
+        return chosen
+
+    def _spells(self, columns: Sequence[int]) -> bool:
+        cells = self._combined(columns)
+        bits = len(columns) * log2(len(self._codes)) + (cells.max() + 1) * log2(self._labels.max() + 1)
+        is_exact = _exceptions(cells, self._labels) <= _tolerated(self._labels)
+        return is_exact and _is_no_chance(self._labels, bits)
+
+    def _with_siblings(self, chosen: Sequence[int], taken: Sequence[int]) -> list[int]:
+        """A run of flags of which one at a time is set is one code, though its last flag adds nothing."""
+
+        def is_set(column: int) -> Bools | None:
+            codes = self._codes.get(column)
+            return None if codes is None or codes.max() > 1 else codes == np.bincount(codes).argmin()
+
+        found = set(chosen)
+        flags = [flag for column in chosen if (flag := is_set(column)) is not None]
+        beside = [column + step for column in chosen for step in (-1, 1)] if len(flags) == len(chosen) else []
+        for column in beside:
+            flag = None if column in found or column in taken else is_set(column)
+            if flag is not None and np.any(flags, axis=0)[flag].mean() < 0.2:
+                found.add(column)
+                beside += [column - 1, column + 1]
+        return sorted(found)
+
+
+def _codes(values: Floats) -> Ints:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _count_values(values: Floats) -> Ints:
+    steps = np.diff(np.sort(np.nan_to_num(values, nan=1e200), axis=0), axis=0)
+    return np.asarray(1 + np.count_nonzero(steps, axis=0))
+
+
+def _crossed(first: Ints, second: Ints) -> Ints:
+    pairs = first * (second.max() + 1) + second
+    return np.asarray(np.cumsum(np.bincount(pairs) > 0)[pairs] - 1)
+
+
+def _cross_table(cells: Ints, labels: Ints) -> Ints:
+    width = labels.max() + 1
+    return np.bincount(cells * width + labels, minlength=(cells.max() + 1) * width).reshape(-1, width)
+
+
+def _exceptions(cells: Ints, labels: Ints) -> int:
+    """The rows whose label is not the commonest in their cell."""
+    return int(len(labels) - _cross_table(cells, labels).max(axis=1).sum())
+
+
+def _tolerated(labels: Ints) -> int:
+    others = len(labels) - np.bincount(labels).max()
+    return int(min(max(_FEW_WRONG, _WRONG_SHARE * others), others / 10))
+
+
+def _is_no_chance(labels: Ints, bits: float) -> bool:
+    """Among thousands of columns, some fit a few rows by luck: a rule must be far shorter than the labels."""
+    counts = np.unique_counts(labels).counts
+    return bool(-(counts * np.log2(counts / len(labels))).sum() >= 2 * bits)
+
+
+def _has_ranges(values: Floats, labels: Ints, wrong: int) -> Bools:
+    """Per column: whether each class has a range of its own, but for `wrong` rows deep inside another's."""
+    order = values.argsort(axis=0)
+    is_step = np.diff(np.take_along_axis(np.nan_to_num(values, nan=1e200), order, axis=0), axis=0) != 0
+    ranked = labels[order]
+    is_lone = (ranked[:-2] == ranked[2:]) & (ranked[1:-1] != ranked[2:]) & (wrong > 0)
+    ranked[1:-1] = np.where(is_lone, ranked[2:], ranked[1:-1])
+    is_change = np.diff(ranked, axis=0) != 0
+    is_apart = ~(is_change & ~is_step).any(axis=0) & (is_change.sum(axis=0) <= labels.max())
+    return np.asarray(is_apart & (is_lone.sum(axis=0) <= wrong))
