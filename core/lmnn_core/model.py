@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lmnn_core.arrays import Floats, Texts
-from lmnn_core.data.loading import load_dataset
+from lmnn_core.data.loading import load_edited
 from lmnn_core.data.new_rows import values_from_rows
 from lmnn_core.options import from_keywords
 from lmnn_core.project.file import Project, open_project, read_project, save_project, write_project
@@ -66,9 +66,9 @@ def load_model(path: Location, run: int | None = None) -> Model:
     return Model(open_project(path).run(run))
 
 
-def fit_file(source: Location, **options: Any) -> Model:
+def fit_file(source: Location, *, edits: Any = None, **options: Any) -> Model:
     """Reads, splits, prepares and fits as `lmnn fit` does. docs/exporting.md lists the options."""
     from lmnn_core.run.experiment import run_fit
 
     reading, settings = from_keywords(options)
-    return Model(run_fit(FitRequest(load_dataset(source, reading), settings)))
+    return Model(run_fit(FitRequest(load_edited(source, reading, edits), settings)))

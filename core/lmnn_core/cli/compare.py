@@ -5,15 +5,17 @@ from dataclasses import asdict, replace
 import click
 
 from lmnn_core.cli.console import json_option, print_json, print_notices, progress_bar
-from lmnn_core.cli.fit_options import fit_options
+from lmnn_core.cli.fit_options import edits_option, fit_options
 from lmnn_core.cli.read_options import read_options
 from lmnn_core.data.dataset import ReadOptions
-from lmnn_core.data.loading import load_dataset
+from lmnn_core.data.edits.laying import ledger_of
+from lmnn_core.data.loading import load_edited
 from lmnn_core.evaluation.compare import table_text
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
 from lmnn_core.notices import Notice
 from lmnn_core.settings import FitSettings
+from lmnn_core.wording import counted
 
 
 @click.command()
@@ -32,6 +34,7 @@ from lmnn_core.settings import FitSettings
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Send the fits to this Dask scheduler.")
 @read_options
+@edits_option
 @fit_options
 @json_option
 def compare(
@@ -41,6 +44,7 @@ def compare(
     time_limit: float,
     scheduler: str | None,
     reading: ReadOptions,
+    edits: str | None,
     settings: FitSettings,
     as_json: bool,
 ) -> None:
@@ -55,7 +59,7 @@ def compare(
     # Auto's row has its budget whether or not --auto is given.
     settings = replace(settings, auto_seconds=click.get_current_context().params["auto_seconds"])
     with progress_bar() as monitor:
-        dataset = load_dataset(file, reading, monitor)
+        dataset = load_edited(file, reading, edits, monitor)
         comparison = run_comparison(
             CompareRequest(dataset, settings, chosen, splits, time_limit, scheduler), monitor
         )
@@ -63,6 +67,9 @@ def compare(
     notices += [
         Notice("method", f"{each.title}: {each.problem}") for each in comparison.outcomes if each.problem
     ]
+    if rows := int(ledger_of(dataset).is_edited.sum()):
+        text = f"Edited: {counted(rows, 'row')}. Editing rows that are tested can flatter every error."
+        notices.append(Notice("edited", text))
     if not comparison.is_complete:
         notices.append(Notice("stopped", "Stopped early: these are the results so far."))
     print_notices(notices)

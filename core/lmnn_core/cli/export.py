@@ -20,7 +20,7 @@ run_option = click.option(
 @click.argument("out")
 @click.option(
     "--table",
-    type=click.Choice((*formats.RUN_TABLES, "comparison"), case_sensitive=False),
+    type=click.Choice((*formats.RUN_TABLES, *formats.DATA_TABLES, "comparison"), case_sensitive=False),
     help="Write this one table, as .csv or .xlsx. W comes with b; rows are the transformed rows.",
 )
 @run_option
@@ -40,6 +40,9 @@ def export(saved: str, out: str, table: str | None, run: int | None) -> None:
             if project.comparison is None:
                 raise InputError(f"{saved} holds no comparison. Compare in the window, then save.")
             formats.export_comparison(project.dataset, project.comparison, out, monitor)
+        elif table in formats.DATA_TABLES:
+            dataset = project.dataset if run is None else project.run(run).data.dataset
+            formats.export_data(dataset, table, out, monitor)
         elif suffix in formats.REPORT_SUFFIXES:
             formats.export_report(project.run(run), project.comparison, out, monitor)
         elif table:

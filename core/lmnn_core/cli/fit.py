@@ -3,11 +3,11 @@
 import click
 
 from lmnn_core.cli.console import json_option, print_json, print_notices, progress_bar
-from lmnn_core.cli.fit_options import fit_options
+from lmnn_core.cli.fit_options import edits_option, fit_options
 from lmnn_core.cli.read_options import read_options
 from lmnn_core.cli.summary import summary_json, summary_text
 from lmnn_core.data.dataset import ReadOptions
-from lmnn_core.data.loading import load_dataset
+from lmnn_core.data.loading import load_edited
 from lmnn_core.project.file import SUFFIX, Project, save_project
 from lmnn_core.run.result import FitRequest
 from lmnn_core.safe_writing import check_output
@@ -17,21 +17,26 @@ from lmnn_core.settings import FitSettings
 @click.command()
 @click.argument("file")
 @read_options
+@edits_option
 @fit_options
 @click.option("--out", metavar="RUN.lmnn", help="Save the run, for apply, export and the window.")
 @json_option
-def fit(file: str, reading: ReadOptions, settings: FitSettings, out: str | None, as_json: bool) -> None:
+def fit(
+    file: str, reading: ReadOptions, edits: str | None, settings: FitSettings, out: str | None, as_json: bool
+) -> None:
     """Learn a metric, prove it, and test it. Ctrl+C keeps the best metric so far."""
     if out is not None:
-        check_output(out, [SUFFIX], [file, reading.test_source])
+        check_output(out, [SUFFIX], [file, reading.test_source, edits])
     from lmnn_core.run.experiment import run_fit
 
     with progress_bar() as monitor:
-        result = run_fit(FitRequest(load_dataset(file, reading, monitor), settings), monitor)
-    if out is not None:
-        save_project(Project.of_run(result), out)
-    print_notices(result.notices)
-    if as_json:
-        print_json(summary_json(result))
-    else:
-        click.echo(summary_text(result))
+        result = run_fit(FitRequest(load_edited(file, reading, edits, monitor), settings), monitor)
+    try:
+        if out is not None:
+            save_project(Project.of_run(result), out)
+    finally:  # the disk may have filled since the check
+        print_notices(result.notices)
+        if as_json:
+            print_json(summary_json(result))
+        else:
+            click.echo(summary_text(result))

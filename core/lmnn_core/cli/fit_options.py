@@ -10,6 +10,12 @@ from lmnn_core.settings import AUTO_SECONDS, SETTINGS, FitSettings
 
 _NAMES = [name for name, (_, setting) in SETTINGS.items() if setting.flag]
 
+edits_option = click.option(
+    "--edits",
+    metavar="FILE",
+    help="A table of row and class, laid over the data. (excluded) leaves a row out.",
+)
+
 
 def option_for(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     setting = SETTINGS[name][1]

@@ -23,6 +23,7 @@ def summary_json(result: FitResult) -> dict[str, object]:
         "impostors": {"before": result.before.count, "after": result.after.count},
         "violation": {"before": result.before.violation, "after": result.after.violation},
         "errors": errors if len(result.data.test) else None,
+        "edited": asdict(result.edit_counts),
         "settings": asdict(result.settings),
         "trials": [_described(trial) for trial in result.trials],
         "seconds": result.seconds,

@@ -29,3 +29,11 @@ def load_dataset(source: Source, options: ReadOptions = GUESS, monitor: Monitor 
     if reading.dataset is None:
         raise InputError(reading.problem)
     return reading.dataset
+
+
+def load_edited(source: Source, options: ReadOptions, edits: object, monitor: Monitor = SILENT) -> Dataset:
+    """`edits` is None, or what `edits.file.with_edits_from` takes."""
+    from lmnn_core.data.edits.file import with_edits_from
+
+    dataset = load_dataset(source, options, monitor)
+    return dataset if edits is None else with_edits_from(dataset, edits, monitor)

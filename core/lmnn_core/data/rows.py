@@ -34,7 +34,7 @@ class Rows:
 
     def only(self, kept: Ints) -> Self:
         return type(self)(
-            np.take(self.values.T, kept, axis=1).T,
+            np.take(self.values.T, kept, axis=1).T if self.values.flags.f_contiguous else self.values[kept],
             self.row_numbers[kept],
             {name: texts[kept] for name, texts in self.notes.items()},
             None if self.groups is None else self.groups[kept],

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from lmnn_core.data.edits.laying import edits_of
 from lmnn_core.options import FLAGS, to_keywords
 from lmnn_core.project.project import absolute_source
 from lmnn_core.run.classroom import classroom_request
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Status
 
-PASTED_FILE = "pasted.tsv"
+PASTED_FILE, EDITS_FILE = "pasted.tsv", "edits.csv"
 _SEPARATOR_WORDS = {"\t": "tab", " ": "space"}
 
 
@@ -32,11 +33,17 @@ def reproduce(run: FitResult, *, for_windows: bool = sys.platform == "win32") ->
     if "test" in keywords:
         keywords["test"] = absolute_source(keywords["test"])
     words = _command(run, source, keywords)
-    quote = _quote_for_powershell if for_windows else shlex.quote
     remarks = tuple(_remarks(run))
-    return Reproduction(
-        _script(run, source, keywords, remarks), " ".join(map(quote, words)) if words else None, remarks
-    )
+    script = _script(run, source, keywords, remarks)
+    if words and (edits := edits_of(dataset)):
+        path = edits[0].source if len(edits) == 1 else ""
+        words += ["--edits", path or EDITS_FILE]
+        if not path:
+            remarks += (
+                f"The command needs the edits: first export them as {EDITS_FILE}. The script has them.",
+            )
+    quote = _quote_for_powershell if for_windows else shlex.quote
+    return Reproduction(script, " ".join(map(quote, words)) if words else None, remarks)
 
 
 def _plain(value: Any) -> Any:
@@ -58,6 +65,11 @@ def _remarks(run: FitResult) -> Iterator[str]:
 def _script(run: FitResult, source: str, keywords: dict[str, Any], remarks: tuple[str, ...]) -> str:
     # The user's text appears in literals only: in a comment, a line break would turn it into code.
     arguments = [repr(source), *(f"{keyword}={value!r}" for keyword, value in keywords.items())]
+    if edits_of(run.data.dataset):
+        from lmnn_core.data.edits.file import edit_records
+
+        lines = "".join(f"        {record!r},\n" for record in edit_records(run.data.dataset))
+        arguments.append(f"edits=[\n{lines}    ]")
     return "\n".join(
         [
             "from lmnn_core import fit_file",

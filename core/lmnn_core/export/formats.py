@@ -26,6 +26,7 @@ TABLE_SUFFIXES = (".csv", ".xlsx")
 METRIC_SUFFIXES = (".xlsx", ".npz", ".mat")
 REPORT_SUFFIXES = (".html", ".htm")
 RUN_TABLES = ("M", "L", "W", "rows", "losses")
+DATA_TABLES = ("corrected", "edits")
 
 
 def tables_of(run: FitResult) -> tuple[str, ...]:
@@ -76,6 +77,14 @@ def export_table(run: FitResult, table: str, path: Location, monitor: Monitor = 
     else:
         sheet = transformed_sheet(run) if table == "rows" else matrix_sheet(run, table)
     write_sheets([sheet], path, monitor)
+
+
+def export_data(dataset: Dataset, table: str, path: Location, monitor: Monitor = SILENT) -> None:
+    """`table` is one of DATA_TABLES."""
+    from lmnn_core.export.edit_sheets import corrected_sheet, edits_sheet
+
+    _begin(path, TABLE_SUFFIXES, dataset, monitor)
+    write_sheets([edits_sheet(dataset) if table == "edits" else corrected_sheet(dataset)], path, monitor)
 
 
 def export_selected(

@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.edits.edit import Edit
+from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
 from lmnn_core.data.prepare.features import Preparation
 from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.errors import InputError
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.notices import Notice
 from lmnn_core.project.archive import Damaged
@@ -28,11 +32,12 @@ class StoredSplit:
     preparation: Preparation
     notices: tuple[Notice, ...]
     earlier_dataset: int | None = None  # an index, where the split is not of the project's dataset
+    edits: tuple[Edit, ...] = ()  # laid over that dataset; `train` and `test` are rows of the outcome
 
 
 @dataclass(frozen=True)
 class StoredProject:
-    dataset: Dataset
+    dataset: Dataset  # as read
     settings: FitSettings
     splits: tuple[StoredSplit, ...]
     runs: tuple[FitResult, ...]  # each with `split`, an index, in place of `data`
@@ -40,19 +45,19 @@ class StoredProject:
     comparison: Comparison | None = None
     view: Mapping[str, Any] = field(default_factory=dict)
     earlier_datasets: tuple[Dataset, ...] = ()  # other readings of the table, which some runs were fitted on
+    edits: tuple[Edit, ...] = ()
 
 
 def lay_out(project: Project) -> tuple[dict[str, Any], dict[str, Any]]:
     """The tree, and the members that it names."""
     splits = list(dict.fromkeys(run.data for run in project.runs))
-    earlier = list(dict.fromkeys(data.dataset for data in splits if data.dataset is not project.dataset))
+    current = as_read(project.dataset)
+    earlier = list(dict.fromkeys(read for data in splits if (read := as_read(data.dataset)) is not current))
     places = {dataset: place for place, dataset in enumerate(earlier)}
     stored = StoredProject(
-        **vars(replace(project, dataset=_portable(project.dataset))),
-        splits=tuple(
-            StoredSplit(data.train, data.test, data.preparation, data.notices, places.get(data.dataset))
-            for data in splits
-        ),
+        **vars(replace(project, dataset=_portable(current))),
+        edits=edits_of(project.dataset),
+        splits=tuple(_stored(data, places.get(as_read(data.dataset))) for data in splits),
         earlier_datasets=tuple(map(_portable, earlier)),
     )
     tree = to_tree(stored, {PreparedData: splits.index})
@@ -73,7 +78,16 @@ def assemble(tree: dict[str, Any], members: Mapping[str, Any]) -> Project:
     stored = from_tree(tree | {"runs": []}, StoredProject, members, {})
     for dataset in (stored.dataset, *stored.earlier_datasets):
         check_dataset(dataset)
-    splits = [_prepared(split, stored) for split in stored.splits]
+
+    @cache  # so that runs on the same edits share one dataset, as they did before they were saved
+    def dataset_of(place: int | None, edits: tuple[Edit, ...]) -> Dataset:
+        require(place is None or 0 <= place < len(stored.earlier_datasets), "the splits")
+        try:
+            return with_edits(stored.dataset if place is None else stored.earlier_datasets[place], edits)
+        except InputError as error:
+            raise Damaged("the edits do not fit the rest") from error
+
+    splits = [_prepared(split, dataset_of(split.earlier_dataset, split.edits)) for split in stored.splits]
     require(all(run["split"] in range(len(splits)) for run in tree["runs"]), "the splits")
     runs = from_tree(tree, _Runs, members, {PreparedData: splits.__getitem__}).runs
     for run in runs:
@@ -81,7 +95,8 @@ def assemble(tree: dict[str, Any], members: Mapping[str, Any]) -> Project:
     require(stored.shown is None or 0 <= stored.shown < len(runs), "the runs")
     if stored.comparison:
         check_comparison(stored.comparison)
-    return Project(stored.dataset, stored.settings, runs, stored.shown, stored.comparison, stored.view)
+    dataset = dataset_of(None, stored.edits)
+    return Project(dataset, stored.settings, runs, stored.shown, stored.comparison, stored.view)
 
 
 @dataclass(frozen=True)
@@ -89,10 +104,11 @@ class _Runs:
     runs: tuple[FitResult, ...]
 
 
-def _prepared(split: StoredSplit, stored: StoredProject) -> PreparedData:
-    place = split.earlier_dataset
-    require(place is None or 0 <= place < len(stored.earlier_datasets), "the splits")
-    dataset = stored.dataset if place is None else stored.earlier_datasets[place]
+def _stored(data: PreparedData, place: int | None) -> StoredSplit:
+    return StoredSplit(data.train, data.test, data.preparation, data.notices, place, edits_of(data.dataset))
+
+
+def _prepared(split: StoredSplit, dataset: Dataset) -> PreparedData:
     check_split(dataset, split.train, split.test, split.preparation)
     features = split.preparation.transform(dataset.values)
     return PreparedData(dataset, split.train, split.test, split.preparation, features, split.notices)

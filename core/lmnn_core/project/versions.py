@@ -35,7 +35,7 @@ _LATER_DEFAULTS: dict[str, Any] = {
     key: default
     for key, default in (vars(GUESS) | {name: FitSettings().value(name) for name in SETTINGS}).items()
     if key not in _KEYS_OF_1
-} | {"earlier_datasets": []}
+} | {"earlier_datasets": [], "edits": []}
 
 
 def lowest_version(manifest: dict[str, Any]) -> int:
@@ -80,7 +80,7 @@ def as_current(run: dict[str, Any]) -> None:
 def _entries(tree: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(tree, dict):
         yield from tree.items()
-        tree = [value for key, value in tree.items() if key != "view"]
+        tree = [value for key, value in tree.items() if key not in ("view", "notes", "colours")]
     if isinstance(tree, list):
         for each in tree:
             yield from _entries(each)

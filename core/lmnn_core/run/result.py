@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from lmnn_core.choices import LEARNERS
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.prepare.edit_counts import EditCounts, count_edits
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.auto.trial import Trial
 from lmnn_core.evaluation.compare.method_table import METHODS
@@ -65,6 +67,10 @@ class FitResult:
     def score(self) -> Score:
         """Of the rule that predicts."""
         return self.scores["lmnn" if self.settings.rule == "knn" else self.settings.rule]
+
+    @cached_property
+    def edit_counts(self) -> EditCounts:
+        return count_edits(self.data.dataset, self.settings, self.data.train, self.data.test)
 
     def score_title(self, name: str) -> str:
         """Of an entry of `scores`. The key "lmnn" holds the vote under any learner's metric."""

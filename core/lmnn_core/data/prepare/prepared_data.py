@@ -7,7 +7,9 @@ import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.edits.laying import edits_of
 from lmnn_core.data.limits import MAX_FITTED_FEATURES
+from lmnn_core.data.prepare.edit_counts import count_edits
 from lmnn_core.data.prepare.features import Preparation, fit_preparation
 from lmnn_core.data.prepare.splits import split_rows
 from lmnn_core.errors import InputError
@@ -35,8 +37,10 @@ def prepare(dataset: Dataset, settings: FitSettings) -> PreparedData:
     preparation = fit_preparation(dataset, train, settings.preparation)
     features = preparation.transform(dataset.values)
     data = PreparedData(dataset, train, test, preparation, features, ())
+    edits = count_edits(dataset, settings, train, test).sentence
     notices = (
         *_dataset_notices(data, settings.split),
+        *[Notice("edited", edits)] * bool(edits),
         *_missing_cells(dataset, settings),
         *_split_notices(data, settings),
         *_width_notices(data, settings),
@@ -99,7 +103,7 @@ def _split_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice
     split = settings.split
     if split.train_rows is not None:
         asked = split.train_rows, len(data.test) if split.test_rows is None else split.test_rows
-        if asked != (len(data.train), len(data.test)):
+        if asked != (len(data.train), len(data.test)) and not edits_of(dataset):
             wanted = f"{asked[0]:,} and " + ("the rest" if split.test_rows is None else f"{asked[1]:,}")
             sizes_drawn = f"{len(data.train):,} training and {len(data.test):,} test rows"
             yield Notice("whole_groups", f"Groups are kept whole, so there are {sizes_drawn}, not {wanted}.")
@@ -107,6 +111,8 @@ def _split_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice
         cause = "the classes are too small" if dataset.groups is None else "no whole group can be spared"
         if dataset.is_test is not None:
             cause = "none of the given ones can be used"
+        if edits_of(dataset):
+            cause += ", or the edits leave them all out"
         yield Notice("no_test_rows", f"There are no test rows, and so no test error: {cause}.")
     if dataset.groups is not None and dataset.is_test is not None:
         shared = np.intersect1d(dataset.groups[data.train], dataset.groups[data.test])

@@ -1,11 +1,13 @@
 """Which rows train and which test."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from lmnn_core.arrays import Bools, Ints
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.edits.laying import EditedDataset
 from lmnn_core.errors import InputError
 from lmnn_core.settings import SplitSettings
 
@@ -25,7 +27,35 @@ def usable_rows(dataset: Dataset, missing: str) -> Ints:
 
 
 def split_rows(dataset: Dataset, settings: SplitSettings, missing: str = "impute") -> tuple[Ints, Ints]:
-    """Sorted training rows and test rows. With `missing="drop"`, incomplete rows are in neither."""
+    """Sorted training rows and test rows. With `missing="drop"`, incomplete rows are in neither.
+
+    Edits move no row: the split is drawn from the table as it was read.
+    """
+    if not isinstance(dataset, EditedDataset):
+        return _draw(dataset, settings, missing)
+    sides = np.full(len(dataset.ledger.slots), -1)
+    for side, rows in enumerate(split_as_read(dataset, settings, missing)):
+        sides[rows] = side
+    rows = usable_rows(dataset, missing)
+    places = dataset.places[rows]
+    is_added = places >= len(dataset.original.labels)
+    is_test = sides[places] == 1
+    # A row that had no class trains, unless the file or its group says that it is a test row.
+    if dataset.is_test is not None:
+        is_test |= is_added & dataset.is_test[rows] & bool(settings.test_share or settings.train_rows)
+    elif dataset.groups is not None and dataset.original.groups is not None:
+        tested = dataset.original.groups[np.flatnonzero(sides == 1)]
+        is_test |= is_added & np.isin(dataset.groups[rows], tested)
+    return rows[(is_added | (sides[places] == 0)) & ~is_test], rows[is_test]
+
+
+def split_as_read(dataset: EditedDataset, settings: SplitSettings, missing: str) -> tuple[Ints, Ints]:
+    """Rows of `dataset.original`. Compare sets the given test rows aside, and that holds here too."""
+    original = dataset.original if dataset.is_test is not None else replace(dataset.original, is_test=None)
+    return _draw(original, settings, missing)
+
+
+def _draw(dataset: Dataset, settings: SplitSettings, missing: str) -> tuple[Ints, Ints]:
     rows = usable_rows(dataset, missing)
     random = np.random.default_rng(settings.seed)
     if settings.train_rows is not None:

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from lmnn_core.data.dataset import ReadOptions
+from lmnn_core.data.edits.unlabelled import with_new_rows
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.rows import key_of, row_name
-from lmnn_core.data.unlabelled import with_new_rows
 from lmnn_core.project.file import open_project
 from lmnn_core.run.applying import classify
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from lmnn_core.arrays import Floats, Ints, Texts
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
 from lmnn_core.data.rows import NEW, Rows, origins_of
 
 
@@ -14,6 +15,7 @@ def with_new_rows(
     dataset: Dataset, values: Floats, notes: Mapping[str, Texts] | None = None, numbers: Ints | None = None
 ) -> Dataset:
     """`values` are as `read_new_rows` gives them. Without `numbers`, they count on from the last new row."""
+    dataset, edits = as_read(dataset), edits_of(dataset)
     count, waiting = len(values), dataset.unlabelled
     if numbers is None:
         earlier = waiting.row_numbers[origins_of(waiting.row_keys) == NEW] if waiting else np.zeros(0, int)
@@ -27,4 +29,6 @@ def with_new_rows(
         None if dataset.is_test is None else np.zeros(count, bool),
         np.full(count, NEW),
     )
-    return replace(dataset, unlabelled=waiting.followed_by(new) if waiting else new or None)
+    return with_edits(
+        replace(dataset, unlabelled=waiting.followed_by(new) if waiting else new or None), edits
+    )

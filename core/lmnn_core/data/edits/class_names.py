@@ -1,0 +1,47 @@
+"""Typed names follow the readers' rules, so that what is exported reads back the same.
+
+Those rules are imported on first use: pyarrow need not load before the window.
+"""
+
+from collections.abc import Collection, Iterable
+
+from lmnn_core.errors import InputError
+from lmnn_core.wording import quoted
+
+EXCLUDED = "(excluded)"  # in place of a class, it leaves rows out
+AS_READ = ""  # and this gives them back what the file says
+
+
+def class_name(typed: str) -> str:
+    from lmnn_core.data.columns.column import tidy
+
+    if not (name := tidy(typed)):
+        raise InputError("A class needs a name.")
+    if name.lower() == EXCLUDED:
+        raise InputError(f"{quoted(name)} can't name a class, since it marks the rows that are left out.")
+    return name
+
+
+def means_none(name: str) -> bool:
+    from lmnn_core.data.columns.numbers import NO_CATEGORY
+
+    return name.lower() in NO_CATEGORY
+
+
+def known_as(name: str, names: Collection[str | None], is_loose: bool) -> str:
+    """The one of `names` that it spells, or else itself, as a new class."""
+    if name in names:
+        return name
+    from lmnn_core.data.columns.column import spelling_key
+
+    if is_loose and (alike := [each for each in names if each and spelling_key(each) == spelling_key(name)]):
+        return alike[0]
+    if means_none(name):
+        raise InputError(f"{quoted(name)} can't name a new class, since in a table it stands for none.")
+    return name
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    from lmnn_core.data.columns.column import spelling_key
+
+    return sorted(names, key=lambda name: (spelling_key(name), name))

@@ -1,0 +1,194 @@
+"""Edits as a table of `row` and `class`: written as their net effect, and read as users save it."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lmnn_core.arrays import Floats, Ints
+from lmnn_core.data.columns.column import tidy
+from lmnn_core.data.dataset import Dataset, Feature
+from lmnn_core.data.edits.class_names import EXCLUDED, known_as, means_none
+from lmnn_core.data.edits.edit import Edit, Renaming, assignments
+from lmnn_core.data.edits.laying import EditedDataset, as_read, edited, ledger_of
+from lmnn_core.data.edits.ledger import LEFT_OUT, Ledger
+from lmnn_core.data.edits.unlabelled import with_new_rows
+from lmnn_core.data.new_rows import values_from_rows
+from lmnn_core.data.plain_cells import read_cells
+from lmnn_core.data.rows import NEW, key_of, origins_of, row_name
+from lmnn_core.data.table import distinct_names, locate
+from lmnn_core.errors import InputError
+from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.wording import listed, quoted
+
+WHOLE_CLASS = "class:"  # in place of a row, before the name of a class
+_ROW_NAMES = ("row", "rows", "row number", "row_number")
+_CLASS_NAMES = ("new class", "new_class", "class", "label")
+_HEAD_LINES = 20  # in which the header is looked for
+_Columns = dict[str, list[str]]
+
+
+def edit_records(dataset: Dataset) -> list[dict[str, Any]]:
+    """A line for each class that was renamed, then for each row. A new row brings its cells along."""
+    if not isinstance(dataset, EditedDataset):
+        return []
+    ledger, original = dataset.ledger, dataset.original
+    records: list[dict[str, Any]] = [
+        {"row": f"{WHOLE_CLASS} {old}", "class": ledger.names[slot]}
+        for old, slot in zip(original.class_names, ledger.heirs, strict=True)
+        if ledger.names[slot] != old
+    ]
+    for place in ledger.by_key[ledger.is_edited[ledger.by_key]].tolist():
+        key, slot = int(ledger.keys[place]), ledger.slots[place]
+        name = row_name(key)
+        record = {"row": key if name.isdigit() else name, "class": ledger.names[max(slot, 0)]}
+        if slot == LEFT_OUT:
+            record["class"] = EXCLUDED
+        if original.unlabelled and origins_of(ledger.keys[place]) == NEW:
+            index, waiting = place - len(original.labels), original.unlabelled
+            cells = {note: str(texts[index]) for note, texts in waiting.notes.items()}
+            cells.update(_cells(original.features, waiting.values[index]))
+            record |= {_own_name(column): cell for column, cell in cells.items()}
+        records.append(record)
+    return records
+
+
+def with_edits_from(dataset: Dataset, source: Any, monitor: Monitor = SILENT) -> Dataset:
+    """`source` is a path, a DataFrame, a list of records, or a mapping from row to class. It is one edit."""
+    is_file = isinstance(source, str | os.PathLike)
+    name = Path(source).name if is_file else "The table of edits"
+    columns, decimal = _read(os.fspath(source), monitor) if is_file else (_as_columns(source), ".")
+    if not any(columns.values()):
+        return dataset
+    rows, classes = _row_and_class(name, columns, dataset)
+    ledger = ledger_of(dataset)
+    renamed, given, line_of = _meanings(name, rows, classes, ledger)
+
+    keys = np.array(list(given), np.int64)
+    absent = keys[ledger.find(keys) < 0]
+    if len(unknown := absent[origins_of(absent) != NEW]):
+        raise InputError(_no_such_rows(name, dataset, unknown))
+    if len(absent):
+        cells = {column: [texts[line_of[key]] for key in absent] for column, texts in columns.items()}
+        dataset = _with_brought_rows(name, dataset, absent, cells, decimal)
+    dropped = [ledger.names.index(old) for old, new in renamed.items() if new == EXCLUDED]
+    given = dict.fromkeys(ledger.keys[np.isin(ledger.slots, dropped)].tolist(), EXCLUDED) | given
+    renamings = tuple(Renaming(old, new) for old, new in renamed.items() if new != EXCLUDED)
+    if not given and not renamings:
+        return dataset
+    title, path = (f"Edits from {name}", str(Path(source).absolute())) if is_file else ("Edits", "")
+    return edited(dataset, Edit(title, assignments(given.items()), renamings, path))
+
+
+def _meanings(
+    name: str, rows: Sequence[str], classes: Sequence[str], ledger: Ledger
+) -> tuple[dict[str, str], dict[int, str], dict[int, int]]:
+    """The new name of each class, the class of each row, and the line that each row is on."""
+    renamed: dict[str, str] = {}
+    given: dict[int, str] = {}
+    line_of: dict[int, int] = {}
+    meant = {cell: EXCLUDED if tidy(cell).lower() == EXCLUDED else tidy(cell) for cell in set(classes)}
+    # A blank leaves its row alone, and so does the NA that R writes for one.
+    blanks = {cell for cell, text in meant.items() if means_none(text) and text not in ledger.names}
+    for line, (row, cell) in enumerate(zip(rows, classes, strict=True)):
+        if cell in blanks:
+            continue
+        if row.lower().startswith(WHOLE_CLASS):
+            old = known_as(tidy(row[len(WHOLE_CLASS) :]), ledger.names, ledger.is_loose)
+            if old not in ledger.names:
+                raise InputError(f"{name} names the class {quoted(old)}, which the table does not have.")
+            _put(renamed, old, meant[cell], f"{name} gives the class {quoted(old)}", ledger)
+        elif (key := key_of(row)) is not None:
+            _put(given, key, meant[cell], f"{name} gives row {row_name(key)}", ledger)
+            line_of[key] = line
+        else:
+            what = f"{quoted(row)} is not a row" if row else f"the class {quoted(cell)} has no row beside it"
+            raise InputError(f"In {name}, {what}. Give a row's number, or a name such as 'test 12'.")
+    return renamed, given, line_of
+
+
+def _put(chosen: dict[Any, str], key: Any, name: str, subject: str, ledger: Ledger) -> None:
+    if known_as(name, [chosen.setdefault(key, name)], ledger.is_loose) != chosen[key]:
+        raise InputError(f"{subject} two classes, {quoted(chosen[key])} and {quoted(name)}. Keep one line.")
+
+
+def _read(path: str, monitor: Monitor) -> tuple[_Columns, str]:
+    """The columns as text, and the decimal mark."""
+    columns, decimal = read_cells(path, monitor)
+    lines = list(zip(*(cells[:_HEAD_LINES] for cells in columns), strict=True))
+    header = next((i for i, line in enumerate(lines) if {*map(str.lower, line)} & {*_ROW_NAMES}), 0)
+    first = lines[header][0]
+    if len(columns) == 2 and (key_of(first) is not None or first.lower().startswith(WHOLE_CLASS)):
+        return {"row": columns[0], "class": columns[1]}, decimal
+    if not lines[header][-1]:  # as where a comma has split a name
+        raise InputError(f"The last column of {Path(path).name} has cells but no name. Check the separator.")
+    names = distinct_names(map(tidy, lines[header]))
+    return {name: cells[header + 1 :] for name, cells in zip(names, columns, strict=True)}, decimal
+
+
+def _as_columns(source: Any) -> _Columns:
+    if isinstance(source, Mapping) and "row" not in source:
+        source = list(source.items())
+    frame = pd.DataFrame(source, dtype=object)
+    if list(frame.columns) == [0, 1]:
+        frame.columns = pd.Index(["row", "class"])
+    return {
+        str(name): ["" if pd.isna(cell) else str(cell) for cell in cells] for name, cells in frame.items()
+    }
+
+
+def _row_and_class(name: str, columns: _Columns, dataset: Dataset) -> tuple[list[str], list[str]]:
+    names = list(columns)
+    # In a corrected table, a column called "class" may be a mere feature.
+    own = {each.casefold() for each in (*dataset.notes, *(feature.name for feature in dataset.features))}
+    wanted = sorted([*_CLASS_NAMES, dataset.label_name], key=lambda each: each.casefold() in own)
+    row, label = (
+        next((names[place] for each in choices if (place := locate([each], names)[0]) is not None), None)
+        for choices in (_ROW_NAMES, wanted)
+    )
+    if row is None or label is None:
+        raise InputError(f"{name} must have the columns 'row' and 'class', and it has {listed(names)}.")
+    return [cell.strip() for cell in columns[row]], columns[label]
+
+
+def _no_such_rows(name: str, dataset: Dataset, keys: Ints) -> str:
+    numbers = as_read(dataset).row_numbers
+    return (
+        f"{name} names a row that {dataset.name} does not have: {listed(map(row_name, keys), show=str)}. "
+        f"Rows are numbered as in a spreadsheet, here from {numbers.min()} to {numbers.max()}."
+        + " Copies that were dropped are not among them."
+        * dataset.options.drop_duplicates
+    )
+
+
+def _with_brought_rows(name: str, dataset: Dataset, keys: Ints, cells: _Columns, decimal: str) -> Dataset:
+    if lacking := [feature.name for feature in dataset.features if _own_name(feature.name) not in cells]:
+        raise InputError(f"{name} names row {row_name(keys[0])}, and lacks its cells for {listed(lacking)}.")
+    frame = {
+        feature.name: [
+            cell.replace(decimal, ".") if feature.categories is None else cell
+            for cell in cells[_own_name(feature.name)]
+        ]
+        for feature in dataset.features
+    }
+    values, _ = values_from_rows(pd.DataFrame(frame), dataset.features)
+    notes = {
+        note: np.array(cells[_own_name(note)], object) for note in dataset.notes if _own_name(note) in cells
+    }
+    return with_new_rows(dataset, values, notes, np.array([int(row_name(key).split()[1]) for key in keys]))
+
+
+def _cells(features: Sequence[Feature], values: Floats) -> Iterator[tuple[str, Any]]:
+    for feature, value in zip(features, values.tolist(), strict=True):
+        if feature.categories is None:
+            yield feature.name, None if np.isnan(value) else value
+        else:
+            yield feature.name, feature.categories[int(value)] if value >= 0 else None
+
+
+def _own_name(column: str) -> str:
+    """A user's column must not pass for one of the two that say what to do."""
+    return f"{column} (2)" if column.casefold() in (*_ROW_NAMES, *_CLASS_NAMES) else column

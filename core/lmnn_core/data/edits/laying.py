@@ -1,0 +1,125 @@
+"""Lays a list of edits over a table. To undo, lay the list without its last edit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lmnn_core.arrays import Ints
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.edits.class_names import in_order
+from lmnn_core.data.edits.edit import Edit
+from lmnn_core.data.edits.ledger import LEFT_OUT, UNLABELLED, Ledger
+from lmnn_core.data.limits import MAX_CLASSES
+from lmnn_core.data.rows import Rows
+from lmnn_core.errors import InputError
+from lmnn_core.notices import Notice
+from lmnn_core.wording import counted, listed
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EditedDataset(Dataset):
+    """The table as corrected: whatever reads a `Dataset` need not know of edits."""
+
+    original: Dataset
+    edits: tuple[Edit, ...]
+    ledger: Ledger
+    places: Ints  # (n,) each row's place in the ledger
+    left_out: Rows | None  # to be shown, and restored
+
+
+def as_read(dataset: Dataset) -> Dataset:
+    return dataset.original if isinstance(dataset, EditedDataset) else dataset
+
+
+def edits_of(dataset: Dataset) -> tuple[Edit, ...]:
+    return dataset.edits if isinstance(dataset, EditedDataset) else ()
+
+
+def ledger_of(dataset: Dataset) -> Ledger:
+    return dataset.ledger if isinstance(dataset, EditedDataset) else Ledger.of(dataset)
+
+
+def edited(dataset: Dataset, edit: Edit) -> Dataset:
+    return with_edits(dataset, (*edits_of(dataset), edit))
+
+
+def with_edits(dataset: Dataset, edits: Sequence[Edit]) -> Dataset:
+    """In place of those that it has. Values are copied only if rows come or go."""
+    original, edits = as_read(dataset), tuple(edits)
+    if not edits:
+        return original
+    earlier = dataset if isinstance(dataset, EditedDataset) else None
+    if earlier and edits[: len(earlier.edits)] == earlier.edits:
+        ledger = earlier.ledger.after(edits[len(earlier.edits) :])
+    else:
+        ledger = Ledger.of(original).after(edits)
+
+    slots = _classes_in_order(original, ledger)
+    names = tuple(str(ledger.names[slot]) for slot in slots)
+    index = np.zeros(len(ledger.names), np.int64)
+    index[slots] = np.arange(len(slots))
+    if earlier and np.array_equal(np.minimum(earlier.ledger.slots, 0), np.minimum(ledger.slots, 0)):
+        places, rows, waiting, left_out = earlier.places, earlier.rows, earlier.unlabelled, earlier.left_out
+    else:
+        places, rows, waiting, left_out = _sorted_out(original, ledger)
+    corrected = replace(
+        original,
+        **vars(rows),
+        class_names=names,
+        labels=index[ledger.slots[places]],
+        unlabelled=waiting,
+        colours={name: ledger.colours[slot] for name, slot in zip(names, slots, strict=True)},
+        notices=_notices(original, names, waiting),
+    )
+    return EditedDataset(
+        **vars(corrected), original=original, edits=edits, ledger=ledger, places=places, left_out=left_out
+    )
+
+
+def _classes_in_order(original: Dataset, ledger: Ledger) -> list[int]:
+    """Those that have rows, in the order that reading the corrected table would give."""
+    present = np.flatnonzero(np.bincount(ledger.slots[ledger.slots >= 0])).tolist()
+    slots = {str(ledger.names[slot]): slot for slot in present}
+    if len(slots) < 2:
+        left = f"only the class {listed(slots)}" if slots else "no row with a class"
+        raise InputError(f"The edits would leave {left}. At least two classes are needed.")
+    if len(slots) > MAX_CLASSES:
+        raise InputError(f"The edits would make {len(slots):,} classes, and the limit is {MAX_CLASSES:,}.")
+    if slots.keys() <= set(original.class_names):
+        return [slots[name] for name in original.class_names if name in slots]
+    return [slots[name] for name in in_order(slots)]
+
+
+def _sorted_out(original: Dataset, ledger: Ledger) -> tuple[Ints, Rows, Rows | None, Rows | None]:
+    """The rows with a class, in the file's order; those with none; and those left out."""
+    places = np.flatnonzero(ledger.slots >= 0)
+    rows = rows_at(original, places)
+    if len(places) and places[-1] >= len(original.labels):
+        order = np.argsort(ledger.keys[places], kind="stable")
+        places, rows = places[order], rows.only(order)
+        is_coded = np.array([feature.categories is not None for feature in original.features])
+        rows = replace(rows, values=np.where(is_coded & (rows.values < 0), np.nan, rows.values))  # unseen
+    waiting, left_out = (rows_at(original, np.flatnonzero(ledger.slots == s)) for s in (UNLABELLED, LEFT_OUT))
+    return places, rows, waiting or None, left_out or None
+
+
+def rows_at(original: Dataset, places: Ints) -> Rows:
+    """`places` in the ledger, sorted."""
+    count, waiting = len(original.labels), original.unlabelled
+    first, later = np.split(places, [np.searchsorted(places, count)])
+    rows = original.rows if len(first) == count else original.rows.only(first)
+    return rows.followed_by(waiting and waiting.only(later - count))
+
+
+def _notices(original: Dataset, names: Sequence[str], waiting: Rows | None) -> tuple[Notice, ...]:
+    """The reading's, but for those that the edits have outdated."""
+    outdated: Mapping[str, bool] = {
+        "no_class": len(waiting or ()) != len(original.unlabelled or ()),
+        "class_like_missing": not set(original.class_names) <= set(names),
+    }
+    notices = [notice for notice in original.notices if not outdated.get(notice.code)]
+    if waiting and outdated["no_class"]:
+        text = f"{counted(len(waiting), 'row has no class and is', 'rows have no class and are')} set aside."
+        notices.append(Notice("no_class", text))
+    return tuple(notices)
