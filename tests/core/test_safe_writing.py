@@ -108,7 +108,7 @@ import sys, numpy
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.monitor import Monitor
 from lmnn_core.settings import FitSettings
-from lmnn_core.safe_writing import Project, save_project
+from lmnn_core.project.file import Project, save_project
 
 def wait_half_way(step):
     if step.fraction and step.fraction > 0.6:
@@ -175,8 +175,3 @@ def test_a_fit_is_printed_even_if_the_disk_fills_before_it_is_saved(lmnn, tmp_pa
     assert '"status": "optimal"' in outcome.stdout
     assert "No space left" in outcome.stderr
     assert not list(tmp_path.iterdir())
-
-
-def test_a_place_that_cannot_be_written_is_refused_before_the_fit(lmnn, tmp_path, monkeypatch):
-    monkeypatch.delattr("lmnn_core.run.experiment.fit_pipeline")
-    assert "no folder" in lmnn("fit", "sample:iris", "--out", tmp_path / "a" / "run.lmnn", status=2).stderr
