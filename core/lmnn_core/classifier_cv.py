@@ -15,6 +15,7 @@ from lmnn_core.data.dataset import GUESS, dataset_from_arrays
 from lmnn_core.estimator import Seed, defaults_of, settings_of
 from lmnn_core.model import Model
 from lmnn_core.options import to_keywords
+from lmnn_core.pair_methods import PairMethods
 from lmnn_core.run.applying import classify, coordinates
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
@@ -24,7 +25,9 @@ _CHOSEN = ("feature_map", "scale", "n_neighbors", "ridge", "equal_ridge", "passe
 _UNFINISHED = ("unfinished", "auto_unfinished")
 
 
-class LMNNClassifierCV(ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class LMNNClassifierCV(
+    PairMethods, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
+):
     """Chooses its own settings by cross-validation inside the rows that it is fitted on, scaling included.
 
     Parameters
@@ -96,6 +99,9 @@ class LMNNClassifierCV(ClassifierMixin, ClassNamePrefixFeaturesOutMixin, Transfo
     def transform(self, X: ArrayLike) -> Floats:
         values = self._values(X)
         return coordinates(self.model_._run, values)
+
+    def _embed(self, rows: Floats) -> Floats:
+        return coordinates(self.model_._run, rows)
 
     def _values(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)

@@ -1,6 +1,7 @@
 """How a setting is declared, so that its check, option, keyword, control and stored key all follow."""
 
 import math
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
@@ -39,6 +40,7 @@ def real(expected: str, holds: Callable[[Any], bool]) -> Allowed:
 
 
 FLAG = Allowed(bool, "True or False", lambda value: value in (True, False))
+PATH = Allowed(str, "the name of a file", lambda value: isinstance(value, str | os.PathLike))
 COUNT = whole("a whole number of at least 1", lambda value: value >= 1)
 POSITIVE = real("a number above 0", lambda value: value > 0)
 

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.errors import InputError
+from lmnn_core.pair_methods import PairMethods
 from lmnn_core.pipeline.fitted import Pipeline, fit_pipeline
 from lmnn_core.pipeline.learners.learner import Start
 from lmnn_core.pipeline.metric import Metric
@@ -27,7 +28,7 @@ _UNFINISHED = ("unfinished", "per_class_stopped")
 _NOT_WORTH_A_WARNING = ("per_class_no_gain",)
 
 
-class LMNN(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class LMNN(PairMethods, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Large Margin Nearest Neighbour metric learning (Weinberger and Saul, 2009), with a certificate.
 
     Parameters
@@ -107,7 +108,10 @@ class LMNN(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _coordinates(self, X: ArrayLike) -> Floats:
         """`transform`, which `set_output` can't turn into a DataFrame."""
         check_is_fitted(self)
-        return self._metric.transform(validate_data(self, X, dtype=np.float64, reset=False))
+        return self._embed(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def _embed(self, rows: Floats) -> Floats:
+        return self._metric.transform(rows)
 
     def _learn(self, X: ArrayLike, y: ArrayLike, target_neighbors: ArrayLike | None) -> Pipeline:
         """Sets the fitted attributes. The pipeline's labels are indices into `classes_`."""

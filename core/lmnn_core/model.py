@@ -23,7 +23,7 @@ class Model:
         self._run = run
         certificate = run.solution.certificate if run.solution else None
         self.status_, self.gap_ = run.metric.status, run.metric.gap
-        self.objective_ = certificate.objective if certificate else None
+        self.objective_ = run.objective
         self.lower_bound_ = certificate.lower_bound if certificate else None
 
     def transform(self, rows: Any) -> Floats:

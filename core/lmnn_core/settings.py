@@ -5,12 +5,14 @@ A field's name is its keyword in `fit_file` and its key in a .lmnn file. Users' 
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 from lmnn_core.choices import LEARNERS, MAP_CHOICES, MISSING, RULES, SCALES, SOLVERS
 from lmnn_core.declarations import (
     COUNT,
     FLAG,
+    PATH,
     POSITIVE,
     Dial,
     Setting,
@@ -195,6 +197,9 @@ class FitSettings:
         is_rare=False,
     )
     learner: str = setting("lmnn", one_of(LEARNERS), "--learner", "Learner", "Who learns the metric.")
+    metric: str | None = setting(
+        None, PATH, "--metric", None, "A file with a matrix M or L, to explore in place of a learned one."
+    )
 
     def __post_init__(self) -> None:
         check_declared(self)
@@ -202,6 +207,17 @@ class FitSettings:
             raise InputError(
                 "Per-class metrics start from one LMNN metric: choose another rule for a blend, NCA or LDA."
             )
+        if self.metric is not None:
+            object.__setattr__(self, "metric", str(Path(self.metric).absolute()))  # for saved work
+            if self.learner != "lmnn" or self.rule == "per-class" or self.feature_map != "linear":
+                raise InputError(
+                    "A matrix from a file is taken as it is, so it can't go with another learner, a map "
+                    "or per-class metrics."
+                )
+
+    @property
+    def learner_title(self) -> str:
+        return "Imported" if self.metric else LEARNERS[self.learner].title
 
     @property
     def voters(self) -> int:

@@ -56,6 +56,7 @@ def compare(
         if methods is None
         else (*methods.lower().replace(",", " ").split(), *_implied(settings))
     )
+    chosen += ("imported",) * bool(settings.metric)
     # Auto's row has its budget whether or not --auto is given.
     settings = replace(settings, auto_seconds=click.get_current_context().params["auto_seconds"])
     with progress_bar() as monitor:

@@ -26,7 +26,7 @@ def fit(
 ) -> None:
     """Learn a metric, prove it, and test it. Ctrl+C keeps the best metric so far."""
     if out is not None:
-        check_output(out, [SUFFIX], [file, reading.test_source, edits])
+        check_output(out, [SUFFIX], [file, reading.test_source, edits, settings.metric])
     from lmnn_core.run.experiment import run_fit
 
     with progress_bar() as monitor:

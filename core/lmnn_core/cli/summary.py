@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from lmnn_core.evaluation.auto.trial import Trial
 from lmnn_core.pipeline.metric import Part
+from lmnn_core.pipeline.yardstick import Yardstick
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Solution, Status
 
@@ -16,6 +17,7 @@ def summary_json(result: FitResult) -> dict[str, object]:
     return {
         "status": metric.status,
         **_certificate(result.solution),
+        **_beside_optimum(result.yardstick),
         "gap": metric.gap,
         "feature_names": column_names(result),
         "M": part.matrix.tolist() if part else None,
@@ -42,6 +44,15 @@ def _certificate(solution: Solution | None) -> dict[str, object]:
     }
 
 
+def _beside_optimum(yardstick: Yardstick | None) -> dict[str, object]:
+    if yardstick is None:
+        return {"optimum": None}
+    best = yardstick.optimum
+    proof = best and {"objective": best.objective, "lower_bound": best.lower_bound, "gap": best.gap}
+    optimum = proof and proof | {"status": yardstick.status}
+    return {"objective": yardstick.loss, "ridge": yardstick.ridge, "optimum": optimum}
+
+
 def _described_part(part: Part) -> dict[str, object]:
     return {"map": part.map_name, "weight": part.weight, "status": part.status, **_certificate(part.solution)}
 
@@ -62,7 +73,7 @@ def _described(trial: Trial) -> dict[str, object]:
 def summary_text(result: FitResult) -> str:
     data, solution, before, after = result.data, result.solution, result.before, result.after
     chosen, solver = result.settings, result.settings.solver
-    ridge = f"{'equal ' * solver.equal_ridge}ridge {solution.ridge if solution else solver.ridge:g}"
+    ridge = f"{'equal ' * solver.equal_ridge}ridge {(solution or result.yardstick or solver).ridge:g}"
     lines = {
         "Data": f"{data.dataset.name}: {len(data.train):,} training rows, {len(data.test):,} test rows, "
         f"{data.features.shape[1]:,} features, class {data.dataset.label_name}",
@@ -86,6 +97,8 @@ def summary_text(result: FitResult) -> str:
                 else (part.map_name.title(), f"weight {part.weight:.3g}, objective ")
             )
             lines[title] = weight + _proven(part.solution, has_rank_limit=bool(solver.n_components))
+    if result.yardstick:
+        lines["Objective"] = result.yardstick.sentence
     lines["Impostors"] = f"{before.count:,} before, {after.count:,} after"
     lines["Violation"] = f"{before.violation:,.1f} before, {after.violation:,.1f} after"
     if after.count > before.count and after.violation < before.violation:

@@ -78,8 +78,8 @@ def _script(run: FitResult, source: str, keywords: dict[str, Any], remarks: tupl
             "model = fit_file(",
             *(f"    {argument}," for argument in arguments),
             ")",
-            f"print(model.objective_)  # was {run.solution.certificate.objective:.10g}"
-            if run.solution
+            f"print(model.objective_)  # was {run.objective:.10g}"
+            if run.objective is not None
             else f"print(model.status_)  # was {run.metric.status}",
             "",
             "# model.transform(rows) gives new rows their coordinates, model.predict(rows) their classes.",

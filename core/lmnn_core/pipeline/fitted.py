@@ -13,6 +13,7 @@ from lmnn_core.pipeline.learners.learner import COLD, Start
 from lmnn_core.pipeline.learning import learn_metric
 from lmnn_core.pipeline.rules.rule import KnownRows, Rule
 from lmnn_core.pipeline.training import Training
+from lmnn_core.pipeline.yardstick import Yardstick
 from lmnn_core.settings import FitSettings
 
 _BLOCK_CELLS = 4_000_000
@@ -42,6 +43,7 @@ class Fit:
     pipeline: Pipeline
     notices: tuple[Notice, ...]
     euclidean_scale: float | None  # of the prepared features, if it was found on the way
+    yardstick: Yardstick | None = None  # without the optimum, which only a run needs
 
 
 def fit_pipeline(
@@ -52,7 +54,9 @@ def fit_pipeline(
     known = KnownRows(training, learned.metric, settings)
     kind: type[Rule] = RULES[settings.rule].load()
     rule, notices = kind.fit(known, monitor)
-    return Fit(Pipeline(known, rule), (*learned.notices, *notices), learned.euclidean_scale)
+    return Fit(
+        Pipeline(known, rule), (*learned.notices, *notices), learned.euclidean_scale, learned.yardstick
+    )
 
 
 def rule_of_release_1(name: str, class_components: Floats | None) -> Rule:

@@ -17,6 +17,7 @@ from lmnn_core.notices import Notice
 from lmnn_core.pipeline.learners.learner import COLD, Learner, Start
 from lmnn_core.pipeline.metric import Metric, MetricProgress, Part
 from lmnn_core.pipeline.training import Training
+from lmnn_core.pipeline.yardstick import Yardstick, at_best_multiple
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.checks import check_training
 from lmnn_core.solvers.fit_notices import fit_notices
@@ -28,6 +29,7 @@ class Learned:
     metric: Metric
     notices: tuple[Notice, ...] = ()
     euclidean_scale: float | None = None  # of the prepared features, if it was found on the way
+    yardstick: Yardstick | None = None  # for a metric that LMNN did not learn
 
 
 def learn_on_map(
@@ -41,8 +43,14 @@ def learn_on_map(
             MAPS[settings.feature_map].load().fit(training.rows, labels, settings.split.seed, monitor)
         )
         rows = feature_map.transform(training.rows)
-        learn: Learner = LEARNERS[settings.learner].load()
-        factor = learn(rows, labels, solver, _naming(feature_map, monitor), start)
+        notices: list[Notice] = []
+        if settings.metric is None:
+            learn: Learner = LEARNERS[settings.learner].load()
+            factor = learn(rows, labels, solver, _naming(feature_map, monitor), start)
+        else:
+            from lmnn_core.pipeline.learners.imported import import_factor  # with the readers
+
+            factor, *notices = import_factor(training, settings, monitor)
         if factor.passes:
             solution = factor.passes[-1]
             metric = Metric((Part(feature_map, factor.components, factor.passes),), solution.targets)
@@ -55,8 +63,9 @@ def learn_on_map(
             if start.targets is None
             else start.targets
         )
-        multiple = best_multiple(rows @ factor.components.T, labels, targets, solver.mu, threads) or 1.0
-        return Learned(Metric((Part(feature_map, factor.components * np.sqrt(multiple)),), targets))
+        multiple, yardstick = at_best_multiple(rows, labels, targets, factor.components, solver, threads)
+        part = Part(feature_map, factor.components * np.sqrt(multiple or 1.0))
+        return Learned(Metric((part,), targets), tuple(notices), yardstick=yardstick)
 
 
 def best_multiple(points: Floats, labels: Ints, targets: Ints, mu: float, threads: Threads) -> float:

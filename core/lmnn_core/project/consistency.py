@@ -10,7 +10,7 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.prepare.features import Preparation
 from lmnn_core.data.rows import NEW, Rows
-from lmnn_core.evaluation.compare.method_table import METHODS
+from lmnn_core.evaluation.compare.method_table import EVERY_METHOD
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.pipeline.metric import Part
 from lmnn_core.pipeline.rules.rule import class_components
@@ -118,7 +118,8 @@ def check_run(run: FitResult) -> None:
 
 def check_comparison(comparison: Comparison) -> None:
     require(
-        all(outcome.method in METHODS for outcome in comparison.outcomes), "the methods of the comparison"
+        all(outcome.method in EVERY_METHOD for outcome in comparison.outcomes),
+        "the methods of the comparison",
     )
 
 

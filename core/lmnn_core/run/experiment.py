@@ -4,6 +4,7 @@ import time
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
+from lmnn_core.errors import InputError
 from lmnn_core.evaluation.auto.search import Tuning, after_tuning, tune
 from lmnn_core.evaluation.score import Score
 from lmnn_core.evaluation.scoring import principal_components, score_vote, uncentred_components
@@ -15,6 +16,7 @@ from lmnn_core.pipeline.fitted import fit_pipeline
 from lmnn_core.pipeline.learners.learner import COLD, Start
 from lmnn_core.pipeline.one_map import best_multiple
 from lmnn_core.pipeline.training import Training
+from lmnn_core.pipeline.yardstick import beside_optimum
 from lmnn_core.run.result import FitRequest, FitResult, Impostors
 from lmnn_core.settings import FitSettings
 
@@ -31,6 +33,8 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
     started = time.perf_counter()
     tuning = Tuning(request.settings, (), ())
     if request.settings.auto_budget is not None:
+        if request.settings.metric:
+            raise InputError("A matrix from a file is taken as it is, so Auto has nothing to choose.")
         tuning = tune(request.dataset, request.settings, monitor)
         monitor, warm = after_tuning(monitor), None
     settings = tuning.settings
@@ -45,6 +49,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
     training = Training.of(data)
     fit = fit_pipeline(training, settings, monitor, _start_from(warm, settings))
     metric, labels = fit.pipeline.known.metric, training.labels
+    yardstick = fit.yardstick and beside_optimum(fit.yardstick, training, metric, settings.solver, monitor)
 
     finishing = monitor.finishing()
     prefix = "Stopped. " if monitor.should_stop() else ""
@@ -78,6 +83,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
         notices,
         seconds,
         tuning.trials,
+        yardstick=yardstick,
     )
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from lmnn_core.choices import LEARNERS
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.edit_counts import EditCounts, count_edits
 from lmnn_core.data.prepare.prepared_data import PreparedData
@@ -15,6 +14,7 @@ from lmnn_core.evaluation.score import Score
 from lmnn_core.notices import Notice
 from lmnn_core.pipeline.metric import Metric
 from lmnn_core.pipeline.rules.rule import Rule
+from lmnn_core.pipeline.yardstick import Yardstick
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Solution
 
@@ -53,11 +53,19 @@ class FitResult:
     notices: tuple[Notice, ...]  # the data's, then the fit's
     seconds: float
     trials: tuple[Trial, ...] = ()
+    yardstick: Yardstick | None = None  # for NCA, LDA or an imported matrix, unless in a blend
 
     @property
     def solution(self) -> Solution | None:
         """With the certificate. A blend has one for each part, and another learner has none."""
         return self.metric.solution
+
+    @property
+    def objective(self) -> float | None:
+        """LMNN's loss, whoever learned the metric. A blend has none."""
+        if self.yardstick:
+            return self.yardstick.loss
+        return self.solution.certificate.objective if self.solution else None
 
     @property
     def passes(self) -> tuple[Solution, ...]:
@@ -74,7 +82,7 @@ class FitResult:
 
     def score_title(self, name: str) -> str:
         """Of an entry of `scores`. The key "lmnn" holds the vote under any learner's metric."""
-        return METHODS[name].title.replace("LMNN", LEARNERS[self.settings.learner].title)
+        return METHODS[name].title.replace("LMNN", self.settings.learner_title)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Release 1.0.0 pickled a model as its run, with these two fields in place of a metric and a rule."""

@@ -9,7 +9,7 @@ from lmnn_core.arrays import Floats, Ints
 SINGULAR_RIDGE = 0.01  # applied where C has no inverse
 _SINGULAR = 1e-12  # of the largest eigenvalue of C: below it, a direction is free
 _ILL_CONDITIONED = 1e-6  # of the largest eigenvalue: below it, too few digits are right
-_FAINTEST_DIRECTION = 1e-6  # of the largest spread: a fainter one may be float32 rounding, and is not counted
+FAINTEST_DIRECTION = 1e-6  # of the largest spread: a fainter one may be float32 rounding, and is not counted
 _EPSILON = np.finfo(np.float64).eps
 
 
@@ -57,7 +57,7 @@ def whiten_equally(rows: Floats, targets: Ints, mu: float, ridge: float, diagona
     directions = rows.shape[1]
     if not diagonal:
         span, spreads = _span(standard, np.zeros(rows.shape[1]))
-        standard, directions = standard @ span, int(np.sum(spreads > _FAINTEST_DIRECTION * spreads[0]))
+        standard, directions = standard @ span, int(np.sum(spreads > FAINTEST_DIRECTION * spreads[0]))
     deviation = np.sqrt(np.vdot(standard, standard) / len(rows) / directions)
     standard /= deviation
     pulls, axes = _eigenpairs(_pull_matrix(standard, targets, mu, diagonal))

@@ -6,7 +6,7 @@ import numpy as np
 
 from lmnn_core.data.limits import check_cells
 from lmnn_core.data.readers.formats import TextFile
-from lmnn_core.data.readers.named_arrays import table_of_variables
+from lmnn_core.data.readers.named_arrays import Array, table_of_variables
 from lmnn_core.data.table import Table
 from lmnn_core.errors import InputError
 
@@ -19,8 +19,14 @@ def recognises(file: TextFile) -> bool:
 
 
 def read(file: TextFile) -> Table:
-    name, arrays = file.name, {}
-    for variable in file.text.read().split("\n# name: ")[1:]:
+    table = table_of_variables(file.name, variables(file.name, file.text.read()), file.options)
+    table.is_column_major = True
+    return table
+
+
+def variables(name: str, text: str) -> dict[str, Array]:
+    arrays = {}
+    for variable in text.split("\n# name: ")[1:]:
         if match := _MATRIX.match(variable):
             shape = int(match[2]), int(match[3])
             check_cells(name, shape[0] * shape[1])
@@ -29,6 +35,4 @@ def read(file: TextFile) -> Table:
                 arrays[match[1]] = np.loadtxt(lines).reshape(shape).squeeze()
         elif not _TOO_SMALL.match(variable):
             raise InputError(f"{name} holds more than plain matrices. In Octave, write it with save -v7.")
-    table = table_of_variables(name, arrays, file.options)
-    table.is_column_major = True
-    return table
+    return arrays

@@ -38,7 +38,7 @@ def read_table(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> 
     if isinstance(source, Pasted):
         name = "Pasted cells"
         check_bytes(name, len(source.text))
-        with _explained("The pasted text", "a table"):
+        with explained("The pasted text", "a table"):
             return name, _read_text(
                 "The pasted text", io.StringIO(source.text, newline=None), options, monitor
             )
@@ -51,7 +51,7 @@ def read_table(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> 
         raise InputError(
             f"{source} is a folder, not a file." if path.is_dir() else f"There is no file {source}."
         )
-    with _explained(name, "a table"), unpacked(name, path, monitor) as plain:
+    with explained(name, "a table"), unpacked(name, path, monitor) as plain:
         table = _read_file(name, plain, options, monitor)
     if options.part is not None and not table.parts:
         raise InputError(f"{name} has no sheets or variables, so {quoted(options.part)} can't be chosen.")
@@ -61,7 +61,7 @@ def read_table(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> 
 
 
 @contextmanager
-def _explained(name: str, kind: str) -> Iterator[None]:
+def explained(name: str, kind: str) -> Iterator[None]:
     try:
         yield
     except (InputError, Cancelled):
@@ -83,7 +83,7 @@ def _read_file(name: str, path: Path, options: ReadOptions, monitor: Monitor) ->
         raise InputError(f"{name} is saved work, not a table. Open it in the window, or with lmnn apply.")
     for reader, kind in _BINARY_READERS:
         if reader.recognises(file):
-            with _explained(name, kind):
+            with explained(name, kind):
                 return reader.read(file)
     if file.suffix in NEVER_TEXT:
         raise InputError(f"{name} is not a {file.suffix} file, although it is named like one.")
@@ -113,7 +113,7 @@ def _read_text(name: str, text: TextIO, options: ReadOptions, monitor: Monitor) 
         raise InputError(f"{name} is empty.")
     for reader, kind in _TEXT_READERS:
         if reader.recognises(file):
-            with _explained(name, kind):
+            with explained(name, kind):
                 return reader.read(file)
     raise InputError(f"{name} {_NOT_A_TABLE}")
 

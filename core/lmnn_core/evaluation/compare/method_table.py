@@ -123,5 +123,9 @@ METHODS = {
         "Auto", "LMNN with its settings tuned on the training rows.", "LMNN with Auto", is_tuned=True
     ),
 }
+_IMPORTED = _vote(
+    "Imported", "The same vote, under the matrix from a file.", "by_pipeline", "the imported matrix"
+)
+EVERY_METHOD = METHODS | {"imported": _IMPORTED}  # which only settings that name a file can ask for
 BASELINE = "euclidean"
 SHORT_LIST = (BASELINE, "logistic", "random-forest", "boosting", "lmnn", "blend")  # the window's first choice

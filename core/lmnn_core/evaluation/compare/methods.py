@@ -9,9 +9,9 @@ import numpy as np
 from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import prepare
-from lmnn_core.errors import Cancelled, TooSlow
+from lmnn_core.errors import Cancelled, InputError, TooSlow
 from lmnn_core.evaluation.auto.search import tune
-from lmnn_core.evaluation.compare.method_table import METHODS
+from lmnn_core.evaluation.compare.method_table import EVERY_METHOD
 from lmnn_core.monitor import Monitor
 from lmnn_core.settings import AUTO_SECONDS, FitSettings
 
@@ -43,7 +43,7 @@ def score_method(
             settings = tuning.settings
             caveat = f"Its {budget:g} s ran out on some splits." if tuning.notices else None
         data = prepare(dataset, settings)
-        predictions = METHODS[method].load()(data, settings, seconds, timed)
+        predictions = EVERY_METHOD[method].load()(data, settings, seconds, timed)
         timed.check()  # an interrupted fit returns its best so far, which is not the method's result
     except Cancelled:
         monitor.check()
@@ -54,8 +54,12 @@ def score_method(
 
 def _settings_of(name: str, settings: FitSettings) -> FitSettings:
     """A rule, a learner and Auto are rows of their own, so the user's choice of them is set aside."""
-    method = METHODS[name]
+    method = EVERY_METHOD[name]
     changes: dict[str, Any] = {"n_jobs": 1, "rule": "knn", "learner": "lmnn", "auto_seconds": None}
+    if name != "imported":
+        changes["metric"] = None
+    elif settings.metric is None:
+        raise InputError("No matrix was given.")
     if name == "auto":
         return settings.changed(**changes | {"auto_seconds": settings.auto_seconds or AUTO_SECONDS})
     if settings.feature_map == "auto" or (settings.feature_map, name) == ("blend", "per-class"):

@@ -5,7 +5,7 @@ from numbers import Integral, Real
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.errors import InputError
-from lmnn_core.evaluation.compare.method_table import METHODS, Family
+from lmnn_core.evaluation.compare.method_table import EVERY_METHOD, METHODS, Family
 from lmnn_core.settings import FitSettings
 
 MOST_SPLITS = 1000
@@ -22,7 +22,7 @@ class CompareRequest:
 
     def __post_init__(self) -> None:
         for method in self.methods:
-            if method not in METHODS:
+            if method not in EVERY_METHOD:
                 raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
         if not (isinstance(self.splits, Integral) and 1 <= self.splits <= MOST_SPLITS):
             raise InputError(f"The number of splits must be from 1 to {MOST_SPLITS:,}, not {self.splits!r}.")
@@ -54,15 +54,15 @@ class Outcome:
 
     @property
     def title(self) -> str:
-        return METHODS[self.method].title
+        return EVERY_METHOD[self.method].title
 
     @property
     def is_tuned(self) -> bool:
-        return METHODS[self.method].is_tuned
+        return EVERY_METHOD[self.method].is_tuned
 
     @property
     def is_ours(self) -> bool:
-        return METHODS[self.method].family is Family.LMNN
+        return EVERY_METHOD[self.method].family is Family.LMNN
 
     @property
     def splits_done(self) -> int:

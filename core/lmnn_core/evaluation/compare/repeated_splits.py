@@ -10,7 +10,7 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.splits import split_rows
 from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.evaluation.compare.error_table import ErrorTable
-from lmnn_core.evaluation.compare.method_table import BASELINE, METHODS
+from lmnn_core.evaluation.compare.method_table import BASELINE, EVERY_METHOD
 from lmnn_core.evaluation.compare.methods import Errors, errors_of, score_method
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
 from lmnn_core.evaluation.compare.significance import Resampling
@@ -28,7 +28,7 @@ _MOST_TABLES = 300  # that are reported along the way
 def run_comparison(request: CompareRequest, monitor: Monitor = SILENT) -> Comparison:
     """Reports `Step`s and the `Comparison` so far. Stop gives that, or `Cancelled` if it is empty."""
     dataset = replace(request.dataset, notes={}, is_test=None)
-    methods = [method for method in METHODS if method in (BASELINE, *request.methods)]
+    methods = [method for method in EVERY_METHOD if method in (BASELINE, *request.methods)]
     splits = split_settings(request.settings, request.splits)
     errors = _empty_table(dataset, methods, splits, monitor)
     design = _design(request, errors.resampling)

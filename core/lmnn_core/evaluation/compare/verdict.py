@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from lmnn_core.evaluation.compare.error_table import ErrorTable
-from lmnn_core.evaluation.compare.method_table import METHODS, Family
+from lmnn_core.evaluation.compare.method_table import EVERY_METHOD, Family
 from lmnn_core.evaluation.compare.records import Outcome
 from lmnn_core.evaluation.compare.significance import LEVEL
 from lmnn_core.wording import percent
@@ -39,7 +39,7 @@ def verdict_on(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
         return table.resampling.is_lower(*errors, level) and table.beats_guessing(first.method)
 
     if beats(rival, ours):
-        is_other_kind = METHODS[rival.method].family is Family.CLASSIFIER
+        is_other_kind = EVERY_METHOD[rival.method].family is Family.CLASSIFIER
         kind = "Another kind of classifier" if is_other_kind else "A simpler method"
         lead = f"{kind} is better: {_named(rival)} has a clearly lower error than {_named(ours)}."
     elif rival is baseline:
@@ -85,4 +85,4 @@ def _percent(outcome: Outcome) -> str:
 
 
 def _named(outcome: Outcome) -> str:
-    return f"{METHODS[outcome.method].subject or outcome.title} ({_percent(outcome)})"
+    return f"{EVERY_METHOD[outcome.method].subject or outcome.title} ({_percent(outcome)})"
