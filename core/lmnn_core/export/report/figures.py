@@ -32,7 +32,7 @@ def _scatter(title: str, run: FitResult, layout: Layout, rows: Ints, mistakes: M
     chart = Chart(title, *equal_axes(points, x, "Random offset (one axis only)" if layout.is_line else y))
     is_test = np.isin(rows, run.data.test)
     for label in np.unique(labels).tolist():
-        colour, shape = class_marker(label)
+        colour, shape = class_marker(run.data.dataset.colour_indices[label])
         chart.add_points(points[(labels == label) & ~is_test], shape, "none", colour)
         chart.add_points(points[(labels == label) & is_test], shape, colour)
     chart.add_points(points[mistakes.is_wrong[rows]], RING, _INK)
