@@ -99,6 +99,8 @@ def _of_variables(name: str, arrays: Mapping[str, Any]) -> Matrix:
 
 
 def _of_cells(name: str, columns: list[list[str]], decimal: str, features: Sequence[str]) -> Matrix:
+    titles = next((i for i, line in enumerate(zip(*columns, strict=True)) if any(line[1:])), 0)
+    columns = [cells[titles:] for cells in columns]
     top = [tidy(cells[0]) for cells in columns]
     if len(top) > 2 and not top[-1] and top[0]:  # R leaves out the corner
         top = ["", *top[:-1]]
@@ -119,7 +121,7 @@ def _of_cells(name: str, columns: list[list[str]], decimal: str, features: Seque
     if len(body) <= has_row_names or not body[0]:
         raise InputError(f"{name} holds no matrix of numbers.")
     parsed = [read_numbers(pa.chunked_array([cells]), decimal, True).values for cells in body[has_row_names:]]
-    values = _finite(name, np.column_stack(parsed))
+    values = _finite(name, np.column_stack(parsed), body[has_row_names:])
     names = _telling(top[has_row_names:], features) if has_header else None
     rows = _telling(list(map(tidy, body[0])), features) if has_row_names else None
     if corner.startswith("z = W x + b") and names:
@@ -138,8 +140,11 @@ def _telling(names: Sequence[str], features: Sequence[str]) -> Sequence[str] | N
     return None if not names or (is_count and set(names) != set(features)) else names
 
 
-def _finite(name: str, values: Any) -> Floats:
+def _finite(name: str, values: Any, texts: Sequence[Sequence[str]] = ()) -> Floats:
     if len(bad := np.argwhere(~np.isfinite(values))):
-        row, column = bad[0] + 1
-        raise InputError(f"The matrix in {name} has no usable number in its row {row}, column {column}.")
+        row, column = bad[0]
+        cell = quoted(texts[column][row] if texts else values[row, column])
+        raise InputError(
+            f"The matrix in {name} has no usable number in row {row + 1}, column {column + 1}, but {cell}."
+        )
     return np.asarray(values, np.float64)

@@ -71,7 +71,9 @@ def row_name(key: int) -> str:
 
 
 def key_of(name: str) -> int | None:
-    """Also of a name as people and spreadsheets write it: 'Row 12', '12.0' or '1,234'."""
+    """Also of a name as people and spreadsheets write it: 'Row 12', '12.0', '1,234' or '1e+05'."""
+    if re.fullmatch(r"\d(\.\d+)?e\+?0?\d", name.strip().lower()):
+        name = f"{float(name):.12g}"
     number = r"\d{1,9}|\d{1,3}(?:[,.'\s]\d{3}){1,2}"
     found = re.fullmatch(rf"(test|new)?\s*(?:row)?[\s:#]*({number})(?:[.,]0{{1,2}})?", name.strip().lower())
     if found is None:

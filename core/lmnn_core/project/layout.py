@@ -18,7 +18,7 @@ from lmnn_core.project.archive import Damaged
 from lmnn_core.project.consistency import check_comparison, check_dataset, check_run, check_split, require
 from lmnn_core.project.project import Project, absolute_source
 from lmnn_core.project.records import from_tree, set_arrays_aside, to_tree
-from lmnn_core.project.versions import as_current, as_stored
+from lmnn_core.project.versions import as_current, as_stored, with_origins
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
 
@@ -78,6 +78,7 @@ def assemble(tree: dict[str, Any], members: Mapping[str, Any]) -> Project:
     stored = from_tree(tree | {"runs": []}, StoredProject, members, {})
     for dataset in (stored.dataset, *stored.earlier_datasets):
         check_dataset(dataset)
+    stored = replace(stored, dataset=with_origins(stored.dataset))
 
     @cache  # so that runs on the same edits share one dataset, as they did before they were saved
     def dataset_of(place: int | None, edits: tuple[Edit, ...]) -> Dataset:

@@ -1,9 +1,12 @@
 """What sets the versions of the .lmnn file apart. A file gets the lowest version that holds all it says."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from lmnn_core.data.dataset import GUESS
+import numpy as np
+
+from lmnn_core.data.dataset import GUESS, Dataset
 from lmnn_core.settings import SETTINGS, FitSettings
 
 NEWEST = 2
@@ -75,6 +78,14 @@ def as_current(run: dict[str, Any]) -> None:
         run["metric"] = {"parts": [part], "targets": last["targets"]}
     if "rule" not in run:
         run["rule"] = {"kind": run["settings"]["rule"], "class_components": run.get("class_components")}
+
+
+def with_origins(dataset: Dataset) -> Dataset:
+    """Release 1.0.0 did not mark the rows of a test file. They begin where the numbers start again."""
+    restarts = np.diff(dataset.row_numbers, prepend=-1) <= 0
+    if dataset.origins is not None or dataset.options.test_source is None or restarts.sum() != 1:
+        return dataset
+    return replace(dataset, origins=np.cumsum(restarts))
 
 
 def _entries(tree: Any) -> Iterator[tuple[str, Any]]:

@@ -50,6 +50,7 @@ def carry_edits(earlier: Dataset, fresh: Dataset) -> Reloaded:
 
     kept: list[Edit] = []
     gone: list[str] = []
+    refused: list[str] = []
     for edit in edits:
         gone += [each.old for each in edit.renamings if not is_same_class or each.old not in now.names]
         renamings = tuple(each for each in edit.renamings if is_same_class and each.old in now.names)
@@ -61,8 +62,11 @@ def carry_edits(earlier: Dataset, fresh: Dataset) -> Reloaded:
         )
         if moved or renamings:
             is_whole = (moved, renamings) == (edit.assignments, edit.renamings)
-            kept.append(edit if is_whole else Edit(edit.title, moved, renamings))
-            now = now.after(kept[-1:])
+            fitting = edit if is_whole else Edit(edit.title, moved, renamings)
+            try:
+                now, kept = now.after([fitting]), [*kept, fitting]
+            except InputError as error:
+                refused.append(f"The edit {quoted(edit.title)} no longer fits. {error}")
 
     cause = "The file now gives another class" if is_same_class else "The class column is another"
     unfit = [
@@ -75,6 +79,7 @@ def carry_edits(earlier: Dataset, fresh: Dataset) -> Reloaded:
         )
         if len(keys)
     ]
+    unfit += refused
     if gone:
         unfit.append(f"There is no class {listed(dict.fromkeys(gone))} to rename or merge any more.")
     try:
@@ -155,7 +160,8 @@ def _fingerprints(
     for old, fresh in columns:
         hashes = [pd.util.hash_array(each) for each in (old, fresh)]
         fewer, more = sorted(hashes, key=len)
-        if pd.Series(fewer[:: len(fewer) // _SAMPLED_ROWS + 1]).isin(more).mean() >= 0.5:
+        sample = pd.Series(fewer[:: len(fewer) // _SAMPLED_ROWS + 1])
+        if np.array_equal(fewer, more) or sample.isin(more).mean() >= 0.5:
             prints = [pd.util.hash_array(each ^ added) for each, added in zip(prints, hashes, strict=True)]
     return prints[0], prints[1]
 

@@ -53,7 +53,7 @@ def corrected(plots_file):
         ),
         '"","row","class"\n"1",2,"b"\n"2",6,"é"\n"3",9,"(excluded)"\n"4",11,NA\n'.encode(),
         "2,b\n6,é\n9,(excluded)\n".encode(),
-        "row,class\nRow 2,b\nrow 6,é\nrow 9,(excluded)\n".encode(),
+        "row,class\n2e+00,b\nRow 6,é\nrow 9,(excluded)\n".encode(),
         "Corrections of May\n\nrow,class,new class\n2,a,b\n6,,é\n9,d,(excluded)\n".encode(),
     ],
 )
@@ -147,3 +147,8 @@ def test_copy_as_code_repeats_every_kind_of_edit(corrected, lmnn, tmp_path, monk
 def test_a_missing_file_is_named(plots_file):
     with pytest.raises(InputError, match="no file nowhere"):
         fit_file(plots_file, edits="nowhere.csv")
+
+
+def test_auto_tunes_on_the_edited_rows(plots_file):
+    model = fit_file(plots_file, edits={"class: a": "z", 3: "(excluded)", 6: "b"}, auto_seconds=2, n_jobs=1)
+    assert set(model.predict([[-1, 0, "clay"], [0, 0, "sand"], [3, 0, "clay"]])) <= set("zbcd")

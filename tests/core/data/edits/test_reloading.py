@@ -100,3 +100,11 @@ def test_of_identical_rows_the_same_one_stays_edited():
     earlier = with_edits(dataset_from_arrays([[1], [1], [1], [2], [3]], list("aabab")), [leave_out([2])])
     moved = carry_edits(earlier, dataset_from_arrays([[3], [1], [1], [1], [2]], list("baaba")))
     assert moved.dataset.left_out.row_numbers.tolist() == [3]
+
+
+def test_an_edit_whose_class_can_no_longer_be_named_is_dropped_alone():
+    values, edits = np.arange(6)[:, None], [relabel([1], "NA"), leave_out([2])]
+    earlier = with_edits(dataset_from_arrays(values, ["a", "a", "b", "b", "NA", "NA"]), edits)
+    found = carry_edits(earlier, dataset_from_arrays(values, list("aabbcc")))
+    assert edits_of(found.dataset) == (edits[1],)
+    assert "no longer fits" in found.unfit[0].text

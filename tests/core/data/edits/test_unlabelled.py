@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,8 +7,9 @@ from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.edits.unlabelled import with_new_rows
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.rows import key_of, row_name
-from lmnn_core.project.file import open_project
+from lmnn_core.project.file import Project, open_project, save_project
 from lmnn_core.run.applying import classify
+from lmnn_core.settings import FitSettings
 
 
 @pytest.fixture
@@ -33,3 +36,9 @@ def test_rows_of_the_three_origins_have_names_of_their_own(table):
     assert dataset.unlabelled.is_test.tolist() == [False, False, True, True, False, False]
     assert list(map(key_of, names)) == dataset.unlabelled.row_keys.tolist()
     assert len(set(dataset.row_keys)) == 56
+
+
+def test_work_saved_without_origins_still_tells_its_test_file_apart(table, tmp_path):
+    dataset = load_dataset(table, ReadOptions(test_source=str(table)))
+    save_project(Project(replace(dataset, origins=None, unlabelled=None), FitSettings()), tmp_path / "a.lmnn")
+    assert np.array_equal(open_project(tmp_path / "a.lmnn").dataset.row_keys, dataset.row_keys)

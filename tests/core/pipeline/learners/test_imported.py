@@ -43,6 +43,7 @@ WRITERS = {
     "r.txt": lambda path: NAMED.to_csv(path, sep="\t", index_label=False),
     "r.csv": lambda path: pd.DataFrame(L, [1, 2], ["V1", "V2", "V3", "V4"]).to_csv(path),
     "scalings.csv": lambda path: pd.DataFrame(L.T, NAMES, ["LD1", "LD2"]).iloc[ORDER].to_csv(path),
+    "titled.csv": lambda path: path.write_text("Our metric,,,,\n\n" + NAMED.to_csv()),
     "sheet.xlsx": lambda path: NAMED.to_excel(path),
 }
 
