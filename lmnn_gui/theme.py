@@ -1,6 +1,8 @@
 """Light and dark colours, the class palette, and safe display of the user's text."""
 
 import html
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -32,6 +34,8 @@ class Colours:
     perimeter: str  # impostors inside the target perimeter
     band: str  # and those in the margin band
     classes: tuple[str, ...]
+    ramp: tuple[str, ...]  # for numbers, from low to high; the high end stands out most
+    faint: str  # rows that have no value to be coloured by
 
 
 LIGHT = Colours(
@@ -51,6 +55,8 @@ LIGHT = Colours(
     perimeter="#d8505c",
     band="#f5c77e",
     classes=ON_LIGHT,
+    ramp=("#e3c932", "#5ec160", "#21918c", "#3b528b", "#440154"),
+    faint="#c3c8d0",
 )
 DARK = Colours(
     window="#22262c",
@@ -69,6 +75,8 @@ DARK = Colours(
     perimeter="#d9606b",
     band="#8f7136",
     classes=ON_DARK,
+    ramp=("#6a4fa8", "#3a78b5", "#21a594", "#7ad151", "#fde725"),
+    faint="#505863",
 )
 
 
@@ -120,9 +128,20 @@ def colours() -> Colours:
     return current().colours
 
 
-def class_colour(label: int) -> QColor:
-    palette = colours().classes
-    return QColor(palette[label % len(palette)])
+@contextmanager
+def on_paper() -> Iterator[None]:
+    """Plots take the light colours meanwhile. The window's own palette stays."""
+    theme, usual = current(), colours()
+    if usual is LIGHT:
+        yield
+        return
+    theme.colours = LIGHT
+    theme.changed.emit()
+    try:
+        yield
+    finally:
+        theme.colours = usual
+        theme.changed.emit()
 
 
 def faded(colour: str | QColor, opacity: float) -> QColor:

@@ -20,6 +20,7 @@ from lmnn_core.settings import FitSettings
 from lmnn_gui import theme
 from lmnn_gui.plots.margin_plot import MarginPlot
 from lmnn_gui.state import engine
+from lmnn_gui.state.look import Look
 from lmnn_gui.state.selection import Selection
 from lmnn_gui.state.worker import Runner
 from lmnn_gui.widgets.basic import heading
@@ -94,4 +95,4 @@ class ExplanationDialog(QDialog):
     def _draw(self, study: RowStudy) -> None:
         for plot, frame in ((self.before, 0), (self.after, LAST_FRAME)):
             plot.set_message("")
-            plot.show_study(study, frame)
+            plot.show_study(study, frame, Look().class_markers(study.data.dataset))

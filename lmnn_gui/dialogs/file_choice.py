@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from lmnn_gui.state.recent import RecentFiles
 
 _FOLDER = "export/folder"
+_SPELLINGS = {".tiff": ".tif"}
 _FORMATS = {
     ".lmnn": "Saved work",
     ".xlsx": "Excel workbook",
@@ -18,6 +19,8 @@ _FORMATS = {
     ".mat": "MATLAB and Octave",
     ".html": "Web page",
     ".png": "PNG picture",
+    ".pdf": "PDF drawing",
+    ".tif": "TIFF picture",
     ".svg": "SVG drawing",
     ".gif": "Animated GIF",
 }
@@ -48,7 +51,7 @@ def choose_output(
     def on_chosen() -> None:
         path = Path(dialog.selectedFiles()[0])
         QSettings().setValue(_FOLDER, str(path.parent))
-        if path.suffix.lower() in suffixes:
+        if _SPELLINGS.get(path.suffix.lower(), path.suffix.lower()) in suffixes:
             then(path)
             return
         # "run 0.5" has a suffix already, in the dialog's eyes.

@@ -1,11 +1,12 @@
-"""Chooses a plot and its size, for a picture or for an animation of the timeline."""
+"""Chooses a plot, with a preview; and the dialog for an animation of the timeline."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QGuiApplication, QImage, QPixmap
+from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
@@ -20,21 +21,21 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lmnn_core.safe_writing import write_bytes
 from lmnn_gui import theme
 from lmnn_gui.dialogs.file_choice import choose_output
 from lmnn_gui.plots.figure import Figure
-from lmnn_gui.plots.figure_files import Gallery, Picture, write_animation, write_png
+from lmnn_gui.plots.figure_files import Gallery, Picture, write_animation
 
 _PREVIEW = QSize(620, 420)
 _FRAMES = 26
+T = TypeVar("T")
 _Role = QDialogButtonBox.ButtonRole
 
 
-class _PictureDialog(QDialog):
+class PictureDialog(QDialog):
     ready = Signal(Path, object)  # and the work that writes it, given a Monitor
 
-    def __init__(self, title: str, figures: Mapping[str, Figure], largest: int, parent: QWidget) -> None:
+    def __init__(self, title: str, figures: Mapping[str, Figure], parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -45,9 +46,6 @@ class _PictureDialog(QDialog):
             "&Plot", "The plot, with the view and selection of the window.", [*figures]
         )
         self.beside = self.add_choice("&Beside it", "A second plot, to its right.", ["Nothing", *figures])
-        self.pixels_across = self._add_number("&Width", "The width of the picture.", 240, largest, " px")
-        self.pixels_down = self._add_number("&Height", "The height of the picture.", 180, largest, " px")
-        self.zoom = self._add_number("&Text size", "How large text and points are drawn.", 50, 800, " %")
         self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
         self.preview.setFrameShape(QFrame.Shape.StyledPanel)
         self.preview.setAccessibleName("Preview")
@@ -61,8 +59,10 @@ class _PictureDialog(QDialog):
         column.addWidget(self.buttons)
 
     def picture(self) -> Picture:
-        size = QSize(self.pixels_across.value(), self.pixels_down.value())
-        return Picture(self.chosen_figures(), size, self.zoom.value() / 100)
+        raise NotImplementedError
+
+    def painted(self, paint: Callable[[Picture], T]) -> T:
+        return paint(self.picture())
 
     def chosen_figures(self) -> list[Figure]:
         return [self.figures[title] for title in self.chosen_titles()]
@@ -71,25 +71,22 @@ class _PictureDialog(QDialog):
         second = [self.beside.currentText()] if self.beside.currentIndex() else []
         return [self.plot.currentText(), *second]
 
-    def set_size(self, size: QSize, zoom: int) -> None:
-        self.pixels_across.setValue(size.width())
-        self.pixels_down.setValue(size.height())
-        self.zoom.setValue(zoom)
-        self.show_preview()
-
     def show_preview(self) -> None:
         self._soon.stop()
-        picture, ratio = self.picture(), self.devicePixelRatio()
-        scale = min(_PREVIEW.width() / picture.size.width(), _PREVIEW.height() / picture.size.height(), 1)
-        pixmap = QPixmap.fromImage(picture.image(scale * ratio))
+        size, ratio = self.picture().size, self.devicePixelRatio()
+        scale = min(_PREVIEW.width() / size.width(), _PREVIEW.height() / size.height())
+        pixmap = QPixmap.fromImage(self.painted(lambda picture: picture.image(scale * ratio)))
         pixmap.setDevicePixelRatio(ratio)
         self.preview.setPixmap(pixmap)
+
+    def preview_soon(self, *_: object) -> None:
+        self._soon.start()
 
     def add_choice(self, title: str, tip: str, items: list[str]) -> QComboBox:
         box = QComboBox()
         box.setToolTip(theme.tooltip(tip))
         box.addItems(items)
-        box.currentIndexChanged.connect(lambda: self._soon.start())
+        box.currentIndexChanged.connect(self.preview_soon)
         self.form.addRow(title, box)
         return box
 
@@ -102,61 +99,24 @@ class _PictureDialog(QDialog):
         self.buttons.addButton("&Save…", _Role.AcceptRole).setDefault(True)
         self.buttons.accepted.connect(lambda: choose_output(self, self.windowTitle(), stem(), suffixes, save))
 
-    def _add_number(self, title: str, tip: str, least: int, most: int, unit: str) -> QSpinBox:
-        box = QSpinBox(minimum=least, maximum=most, suffix=unit, singleStep=50)
+    def add_number(self, title: str, tip: str, least: int, most: int, unit: str, step: int = 50) -> QSpinBox:
+        box = QSpinBox(minimum=least, maximum=most, suffix=unit, singleStep=step)
+        box.setKeyboardTracking(False)
         box.setToolTip(theme.tooltip(tip))
-        box.valueChanged.connect(lambda: self._soon.start())
+        box.valueChanged.connect(self.preview_soon)
         self.form.addRow(title, box)
         return box
 
 
-class FigureDialog(_PictureDialog):
-    copied = Signal()
-
-    def __init__(self, gallery: Gallery, stem: str, parent: QWidget) -> None:
-        super().__init__("Export a figure", gallery.figures(), 6000, parent)
-        self.form.addRow(theme.plain_label("Saved as PNG, or as SVG for editing.", muted=True, wrap=True))
-        self.add_button("C&opy", self.copy)
-        self.add_saving(
-            lambda: f"{stem}-{'-'.join(self.chosen_titles()).lower()}", [".png", ".svg"], self.save
-        )
-        self.plot.setCurrentText("After")
-        self.set_size(self._suitable_size() * 2, 200)
-        self.plot.currentIndexChanged.connect(self._suit_height)
-        self.beside.currentIndexChanged.connect(self._suit_width)
-
-    def copy(self) -> None:
-        QGuiApplication.clipboard().setImage(self.picture().image())
-        self.copied.emit()
-        self.accept()
-
-    def _suitable_size(self) -> QSize:
-        sizes = [figure.export_size() for figure in self.chosen_figures()]
-        return QSize(sum(size.width() for size in sizes), max(size.height() for size in sizes))
-
-    def _suit_width(self) -> None:
-        size = self._suitable_size()
-        self.pixels_across.setValue(self.pixels_down.value() * size.width() // size.height())
-
-    def _suit_height(self) -> None:
-        size = self._suitable_size()
-        self.pixels_down.setValue(self.pixels_across.value() * size.height() // size.width())
-
-    def save(self, path: Path) -> None:
-        if path.suffix.lower() == ".svg":
-            drawing = self.picture().svg()
-            self.ready.emit(path, lambda _: write_bytes(path, drawing))
-        else:
-            self.ready.emit(path, partial(write_png, self.picture().image(), path))
-        self.accept()
-
-
-class AnimationDialog(_PictureDialog):
+class AnimationDialog(PictureDialog):
     """Paints one frame in each turn of the event loop, so that the window goes on answering."""
 
     def __init__(self, gallery: Gallery, time: float, stem: str, parent: QWidget) -> None:
         """The timeline goes back to `time` at the end."""
-        super().__init__("Export the timeline", gallery.timeline_figures(), 2000, parent)
+        super().__init__("Export the timeline", gallery.timeline_figures(), parent)
+        self.pixels_across = self.add_number("&Width", "The width of the picture.", 240, 2000, " px")
+        self.pixels_down = self.add_number("&Height", "The height of the picture.", 180, 2000, " px")
+        self.zoom = self.add_number("&Text size", "How large text and points are drawn.", 50, 800, " %")
         self._gallery, self._time = gallery, time
         self._frames: list[QImage] = []
         self.beside.setCurrentIndex(2 if len(self.figures) > 1 else 0)
@@ -167,6 +127,16 @@ class AnimationDialog(_PictureDialog):
         self._recording.timeout.connect(self._record_frame)
         self.add_saving(lambda: f"{stem}-timeline", [".gif"], self.save)
         self.set_size(QSize(960, 420), 100)
+
+    def picture(self) -> Picture:
+        size = QSize(self.pixels_across.value(), self.pixels_down.value())
+        return Picture(self.chosen_figures(), size, self.zoom.value() / 100)
+
+    def set_size(self, size: QSize, zoom: int) -> None:
+        self.pixels_across.setValue(size.width())
+        self.pixels_down.setValue(size.height())
+        self.zoom.setValue(zoom)
+        self.show_preview()
 
     def save(self, path: Path) -> None:
         self._path = path

@@ -41,6 +41,7 @@ class Document(QObject):
         self._window, self._runner, self._controller = window, runner, controller
         self._scene, self._recent = scene, recent
         self._saved_work = self._announced_work = self._work()
+        self._tables_opened = 0
         self._after_saving: Callable[[], object] | None = None
         controller.dataset_changed.connect(self._forget_file)
         controller.changed.connect(self._announce)
@@ -52,7 +53,7 @@ class Document(QObject):
         dataset = self._controller.dataset
         if dataset is None or _is_same(self._work(), self._saved_work):
             return False
-        return bool(self._controller.runs) or self._comparison is not None or not dataset.source
+        return bool(self._controller.runs) or bool(self._controller.comparing.tables) or not dataset.source
 
     @property
     def needs_asking(self) -> bool:
@@ -73,6 +74,7 @@ class Document(QObject):
             shown,
             self._comparison,
             view_state(self._scene),
+            tuple(controller.names.get(run, "") for run in controller.runs),
         )
 
     def ask_before_dropping(self, then: Callable[[], object]) -> None:
@@ -111,11 +113,11 @@ class Document(QObject):
         choose_output(self._window, "Save", stem, [SUFFIX], lambda path: self.save_to(path, then), folder)
 
     def save_to(self, path: Path, then: Callable[[], object] | None = None) -> None:
-        project, work = self.project(), self._work()
+        project, work, table = self.project(), self._work(), self._tables_opened
         self._after_saving = then
 
         def on_saved(_: object) -> None:
-            if project.dataset is self._controller.dataset:  # other data may have come in meanwhile
+            if table == self._tables_opened:  # other data may have come in meanwhile
                 self._remember(path, work)
             self._controller.clear_problem()
             self.saved.emit(path)
@@ -136,7 +138,7 @@ class Document(QObject):
         parts = (
             not controller.dataset.source and "the pasted cells",
             controller.runs and counted(len(controller.runs), "run"),
-            self._comparison is not None and "the comparison",
+            controller.comparing.tables and "the comparison",
         )
         at_stake = " and ".join(part for part in parts if isinstance(part, str))
         box = QMessageBox(self._window)
@@ -166,14 +168,20 @@ class Document(QObject):
         def on_opened(opened: tuple[Project, PreparedData]) -> None:
             project, prepared = opened
             shown = None if project.shown is None else project.runs[project.shown]
-            self._controller.adopt(prepared, project.settings, project.runs, shown, project.comparison)
+            self._controller.adopt(
+                prepared, project.settings, project.runs, shown, project.comparison, project.run_names
+            )
             restore_view(self._scene, project.view)
             then()
 
         self._runner.submit(LOAD, work, on_opened, self._controller.report)
 
     def _work(self) -> tuple[object, ...]:
-        return self._controller.dataset, self._comparison, *self._controller.runs
+        """Looking at another run changes nothing, although it may bring back other columns."""
+        controller = self._controller
+        is_fitted = any(run.data.dataset is controller.dataset for run in controller.runs)
+        tables, names = controller.comparing.tables.values(), controller.names.values()
+        return None if is_fitted else controller.dataset, *tables, *controller.runs, *filter(None, names)
 
     def _remember(self, path: Path, work: tuple[object, ...]) -> None:
         self.path, self._saved_work = path.absolute(), work
@@ -182,6 +190,7 @@ class Document(QObject):
 
     def _forget_file(self) -> None:
         self.path, self._saved_work = None, ()
+        self._tables_opened += 1
 
     def _announce(self) -> None:
         if not _is_same(self._work(), self._announced_work):

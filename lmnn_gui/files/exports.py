@@ -18,8 +18,9 @@ from lmnn_core.run.result import FitResult
 from lmnn_gui import theme
 from lmnn_gui.dialogs.apply import ApplyDialog
 from lmnn_gui.dialogs.code import CodeDialog
+from lmnn_gui.dialogs.figure import FigureDialog
 from lmnn_gui.dialogs.file_choice import choose_output
-from lmnn_gui.dialogs.picture import AnimationDialog, FigureDialog
+from lmnn_gui.dialogs.picture import AnimationDialog
 from lmnn_gui.plots.figure_files import Gallery
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.scene import Scene
@@ -73,7 +74,7 @@ class ExportActions(QObject):
         tip = "The table of the Compare tab."
         self._add(export, "&Comparison…", tip, self._export_comparison, lambda: self._comparison)
         export.addSeparator()
-        tip = "Any plot as PNG or SVG, at the size that you choose."
+        tip = "Any plot as PDF, SVG, PNG or TIFF, at a size in millimetres and with your own titles."
         self._add(export, "&Figure…", tip, self._export_figure, lambda: True)
         tip = "The way from the Euclidean metric to the learned one, as a GIF."
         self._add(export, "&Animation…", tip, self._export_animation)
@@ -157,7 +158,7 @@ class ExportActions(QObject):
 
     def _export_figure(self) -> None:
         if self._can_draw(self._gallery.figures()):
-            dialog = FigureDialog(self._gallery, self._stem, self._window)
+            dialog = FigureDialog(self._gallery, self._scene, self._stem, self._window)
             dialog.ready.connect(self._write)
             dialog.copied.connect(lambda: self.message.emit("The figure is on the clipboard."))
             dialog.open()

@@ -82,7 +82,7 @@ class Opener(QObject):
         def show(first: Reading) -> None:
             self._show_dialog(first, lambda reading: self._revise(first, reading, settings))
 
-        if self._reading:
+        if self._reading and self._reading.dataset is dataset:
             show(self._reading)
         elif dataset and (source := self._source()):
             self._submit(lambda monitor: read_source(source, dataset.options, monitor), show)
@@ -92,9 +92,10 @@ class Opener(QObject):
         if not (dataset and source):
             self._controller.report(InputError("These cells were pasted. Paste them again to change that."))
             return
-        options = replace(self._reading.options if self._reading else dataset.options, **changes)
-        settings = self._controller.settings
-        self._document.ask_before_dropping(lambda: self._read(source, options, settings))
+        options = (
+            self._reading.options if self._reading and self._reading.dataset is dataset else dataset.options
+        )
+        self._read(source, replace(options, **changes), self._controller.settings)
 
     def run_classroom(self, solver: str) -> None:
         """A second run joins the first, on the same draw of rows, so that the solvers can be compared."""
@@ -144,7 +145,7 @@ class Opener(QObject):
 
     def _revise(self, first: Reading, reading: Reading, settings: FitSettings) -> None:
         if reading.dataset is not first.dataset:
-            self._document.ask_before_dropping(lambda: self._prepare(reading, settings))
+            self._prepare(reading, settings)
 
     def _prepare(self, reading: Reading, kept: FitSettings | None) -> None:
         """New data, of which no settings are kept, starts with the recommended ones."""
@@ -158,11 +159,17 @@ class Opener(QObject):
             monitor.step("Preparing the rows")
             return prepare(dataset, settings)
 
-        self._submit(work, lambda prepared: self._adopt(prepared, settings, reading))
+        self._submit(work, lambda prepared: self._adopt(prepared, settings, reading, kept is not None))
 
-    def _adopt(self, prepared: PreparedData, settings: FitSettings, reading: Reading | None) -> None:
+    def _adopt(
+        self,
+        prepared: PreparedData,
+        settings: FitSettings,
+        reading: Reading | None,
+        is_same_table: bool = False,
+    ) -> None:
         self._reading = reading
-        self._controller.adopt(prepared, settings)
+        (self._controller.revise if is_same_table else self._controller.adopt)(prepared, settings)
         source = prepared.dataset.source
         if source and not source.startswith(PREFIX):
             self._recent.add(Path(source))

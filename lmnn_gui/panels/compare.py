@@ -27,7 +27,7 @@ _INVITATION = (
 
 class ComparePanel(Panel):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(scene, "Compare", "Whether a learned metric helps on this data, over many splits.")
+        super().__init__(scene, "Methods", "Whether a learned metric helps on this data, over many splits.")
         self.controls = CompareControls()
         self.verdict = theme.plain_label(wrap=True)
         self.verdict.setFont(theme.font(bold=True))

@@ -15,7 +15,7 @@ from lmnn_gui.plots.cloud import Marks
 from lmnn_gui.plots.figure import LEFT, PADDING, RIGHT, SMALL, Key, line_height, paint_text
 from lmnn_gui.plots.heat_map import HeatMap, Matrix
 from lmnn_gui.plots.plot import LogScale, Plot, Scale
-from lmnn_gui.plots.scatter import Scatter
+from lmnn_gui.plots.scatter import Guide, Scatter
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.panel import Lines, Panel, choice
@@ -160,9 +160,9 @@ class ImpostorsPanel(Panel):
             self.clearances.zoom = None
             return
         self.counts.show_timeline(timeline)
-        plain = np.zeros(len(data.train), bool)
-        self.clearances.class_names = data.dataset.class_names
-        self.clearances.set_rows(data.train, Marks(data.dataset.labels[data.train], plain, plain))
+        dataset, markers = data.dataset, self.scene.look.class_markers(data.dataset)
+        guide = Guide(dataset.label_name, dataset.class_names, markers, dataset.labels[data.train])
+        self.clearances.set_rows(data.train, Marks.of(guide.codes, markers), [guide])
 
     def _show_frame(self) -> None:
         timeline, result, frame = self.scene.timeline, self.scene.result, self.scene.frame

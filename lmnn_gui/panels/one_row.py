@@ -4,18 +4,20 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon, QImage, QPainter, QPen, QPixmap, QResizeEvent
+from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QLabel, QSizePolicy, QToolButton, QVBoxLayout
 
 from lmnn_core import wording
 from lmnn_core.analysis.margin import Neighbours
+from lmnn_core.analysis.row_names import id_column, name_of_row
 from lmnn_core.analysis.thumbnails import thumbnail
 from lmnn_core.data.dataset import Dataset
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING, SMALL
 from lmnn_gui.plots.margin_plot import MarginPlot
-from lmnn_gui.plots.markers import class_icon
+from lmnn_gui.plots.markers import marker_icon
 from lmnn_gui.state import descriptions
+from lmnn_gui.state.look import Marker
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.panel import Lines, Panel
 from lmnn_gui.widgets.table import Column, TableView
@@ -28,6 +30,7 @@ _ENDS = ("Before", "After")
 class OneRowPanel(Panel):
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene, "One row", "The selected row's margin and neighbours.")
+        self._markers: list[Marker] = []
         self.picture = QLabel()
         self.name = Lines(1, theme.font(bold=True), muted=False)
         self.standing = Lines(2, theme.font(SMALL))
@@ -105,6 +108,7 @@ class OneRowPanel(Panel):
                 table.set_columns([])
             return
         dataset = study.data.dataset
+        self._markers = self.scene.look.class_markers(dataset)
         name, standing, *notes = descriptions.describe_row(self.scene, study.row).split("\n")
         self.name.set_text(name)
         place = "an example" if selection.current is None else ""
@@ -113,7 +117,7 @@ class OneRowPanel(Panel):
         self.place.setText(place)
         self.standing.set_text(f"{standing}. {' · '.join(notes)}")
         if dataset.image_layout is not None:
-            self.picture.setPixmap(_icon(dataset, study.row).pixmap(_THUMBNAIL))
+            self.picture.setPixmap(_icon(dataset, self._markers, study.row).pixmap(_THUMBNAIL))
         for table, end, neighbours in zip(self.lists, _ENDS, (study.before, study.after), strict=True):
             self._list(table, end, dataset, neighbours)
 
@@ -132,7 +136,7 @@ class OneRowPanel(Panel):
                     neighbours.rows,
                     partial(_caption, dataset),
                     explanation,
-                    icon=partial(_icon, dataset),
+                    icon=partial(_icon, dataset, self._markers),
                     describe=partial(descriptions.describe_row, self.scene),
                     is_text=True,
                 ),
@@ -150,7 +154,7 @@ class OneRowPanel(Panel):
     def _show_margin(self) -> None:
         scene, study = self.scene, self.scene.study
         if study is not None and study.margin is not None:
-            self.margin.show_study(study, scene.frame)
+            self.margin.show_study(study, scene.frame, self._markers)
             self.margin.set_message("")
             return
         is_chosen = scene.selection.current is not None
@@ -164,19 +168,21 @@ class OneRowPanel(Panel):
 
 
 def _caption(dataset: Dataset, row: int) -> str:
-    """The marker tells the class, so the row's own text comes first where there is any."""
-    text = next((str(texts[row]) for texts in dataset.notes.values() if texts[row]), None)
-    number, name = dataset.row_numbers[row], dataset.class_names[dataset.labels[row]]
-    return text or (f"{number} {name}" if name[:1].isalpha() else f"{number} ({name})")
+    """The marker tells the class, so the row's own text takes its place where there is any."""
+    own, name = name_of_row(dataset, row), dataset.class_names[dataset.labels[row]]
+    notes = (texts[row] for column, texts in dataset.notes.items() if column != id_column(dataset))
+    text = next(filter(None, notes), name)
+    return f"{own} {text}" if text[:1].isalpha() else f"{own} ({text})"
 
 
 def _distance_text(distance: float) -> str:
     return f"{distance:.2f}" if distance < 10 else wording.compact(distance)
 
 
-def _icon(dataset: Dataset, row: int) -> QIcon:
+def _icon(dataset: Dataset, markers: list[Marker], row: int) -> QIcon:
+    marker = markers[dataset.labels[row]]
     if dataset.image_layout is None:
-        return class_icon(dataset.labels[row])
+        return marker_icon(marker)
     greys = thumbnail(dataset, row)
     height, width = greys.shape
     image = QImage(greys.data, width, height, width, QImage.Format.Format_Grayscale8)
@@ -184,7 +190,7 @@ def _icon(dataset: Dataset, row: int) -> QIcon:
         image.scaled(2 * _THUMBNAIL, 2 * _THUMBNAIL, Qt.AspectRatioMode.KeepAspectRatio)
     )
     with QPainter(pixmap) as painter:
-        painter.setPen(QPen(theme.class_colour(dataset.labels[row]), 8))
+        painter.setPen(QPen(QColor(marker.colour), 8))
         painter.drawRect(pixmap.rect())
     icon = QIcon(pixmap)
     icon.addPixmap(pixmap, QIcon.Mode.Selected)

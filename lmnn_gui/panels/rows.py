@@ -6,13 +6,15 @@ import numpy as np
 from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QVBoxLayout
 
+from lmnn_core.analysis.row_names import id_column, name_of_row
 from lmnn_core.analysis.search import find_rows
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.data.rows import row_name
 from lmnn_core.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
-from lmnn_gui.plots.markers import class_icon
+from lmnn_gui.plots.markers import marker_icon
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.panel import Panel, footnote
 from lmnn_gui.widgets.table import Column, TableView
@@ -77,6 +79,7 @@ class RowsPanel(Panel):
 
     def _result_columns(self, data: PreparedData) -> list[Column]:
         dataset, timeline, mistakes = data.dataset, self.scene.timeline, self.scene.mistakes
+        markers = self.scene.look.class_markers(dataset)
         nothing = np.full(len(dataset.labels), np.nan)
 
         def of_training(values: Floats | Ints | None) -> Floats:
@@ -87,7 +90,14 @@ class RowsPanel(Panel):
 
         def class_column(title: str, labels: Floats | Ints, explanation: str) -> Column:
             name = partial(_name_at, dataset.class_names)
-            return Column(title, labels, name, explanation, icon=class_icon, is_text=True)
+            return Column(
+                title,
+                labels,
+                name,
+                explanation,
+                icon=lambda label: marker_icon(markers[int(label)]),
+                is_text=True,
+            )
 
         part = np.zeros(len(nothing), np.int64)
         part[data.train], part[data.test] = 1, 2
@@ -99,7 +109,12 @@ class RowsPanel(Panel):
         )
         whole = "{:,.0f}".format
         return [
-            Column("Row", dataset.row_numbers),
+            Column(
+                "Row",
+                np.arange(len(nothing)),
+                partial(name_of_row, dataset),
+                "Its id, or else its number in the file.",
+            ),
             class_column("Class", dataset.labels, dataset.label_name),
             Column(
                 "Loss after",
@@ -183,7 +198,9 @@ class RowsPanel(Panel):
 
 def _data_columns(data: PreparedData) -> list[Column]:
     dataset = data.dataset
-    columns = [Column(name, texts) for name, texts in dataset.notes.items()]
+    ids, others = id_column(dataset), {**dataset.notes, **(dataset.asides or {})}
+    columns = [Column("In the file", dataset.row_keys, row_name)] * (ids is not None)
+    columns += [Column(name, texts) for name, texts in others.items() if name != ids]
     for position, feature in enumerate(dataset.features[:_MOST_FEATURES]):
         text = "{:.10g}".format if feature.categories is None else partial(_name_at, feature.categories)
         columns.append(

@@ -1,8 +1,17 @@
 """Play, the slider from Euclidean to learned, and the choice of view."""
 
 from PySide6.QtCore import QElapsedTimer, QPointF, QSignalBlocker, Qt, QTimer
-from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSlider, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QMenu,
+    QPushButton,
+    QSlider,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from lmnn_core.analysis.projection import Kind, View
 from lmnn_core.analysis.timeline import LAST_FRAME
@@ -17,6 +26,14 @@ _KINDS = {
     Kind.CLASSES: "Class axes",
     Kind.FEATURES: "Two features",
     Kind.TSNE: "t-SNE",
+}
+_OVERLAYS = {
+    "has_rings": ("&Rings on wrong rows", "Also the boxes on rows that change class between two runs."),
+    "has_ellipses": (
+        "&Class ellipses",
+        "Each would hold 95% of its class, if that were normally distributed.",
+    ),
+    "has_arrows": ("Feature arro&ws", "Where a rise of one standard deviation in a feature moves a row."),
 }
 _VIEW_HELP = (
     "How to flatten the rows onto the screen: along their widest spread, along the directions that part the "
@@ -43,19 +60,28 @@ class TimelineBar(Panel):
             choice(name, f"The feature on the {name.lower()}.", [])
             for name in ("Horizontal axis", "Vertical axis")
         ]
-        self.equal_axes = QCheckBox("Equal axes")
+        self.show_menu = QMenu(self, toolTipsVisible=True)
+        self.overlays = {field: self._add_switch(*words) for field, words in _OVERLAYS.items()}
+        for field, action in self.overlays.items():
+            action.toggled.connect(lambda is_on, field=field: scene.restyle(**{field: is_on}))
+        self.equal_axes = self._add_switch(
+            "&Equal axes", "Draw both axes to one scale, so that shapes are true."
+        )
         self.equal_axes.toggled.connect(scene.set_equal_axes)
-        self.equal_axes.setToolTip(theme.tooltip("Draw both axes to one scale, so that shapes are true."))
+        self._chooser = QPushButton("Show")
+        self._chooser.setToolTip(theme.tooltip("What is drawn besides the rows."))
+        self._chooser.setMenu(self.show_menu)
         self._names: tuple[str, ...] = ()
         self._timer = QTimer(self, interval=FRAME_MS // 2, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._advance)
         self._clock = QElapsedTimer()
         self._first_frame = 0
         self._lay_out()
+        self._show_view()
         for box in (self.kind, *self.features):
             box.currentIndexChanged.connect(self._choose_view)
         self.follow(self._show_frame, Part.FRAME | Part.RESULT)
-        self.follow(self._show_view, Part.DATA | Part.WAITING | Part.AXES)
+        self.follow(self._show_view, Part.DATA | Part.WAITING | Part.AXES | Part.LOOK)
 
     @property
     def is_playing(self) -> bool:
@@ -75,6 +101,12 @@ class TimelineBar(Panel):
         self._timer.stop()
         self._show_button()
 
+    def _add_switch(self, text: str, explanation: str) -> QAction:
+        action = self.show_menu.addAction(text)
+        action.setCheckable(True)
+        action.setToolTip(theme.tooltip(explanation))
+        return action
+
     def _lay_out(self) -> None:
         main = QHBoxLayout()
         main.addWidget(self.play)
@@ -82,8 +114,8 @@ class TimelineBar(Panel):
         main.addWidget(self.slider, 1)
         main.addWidget(theme.plain_label("Learned", muted=True))
         main.addSpacing(2 * PADDING)
-        main.addWidget(self.equal_axes)
         main.addWidget(self.kind)
+        main.addWidget(self._chooser)
         self._feature_line = QWidget()
         line = QHBoxLayout(self._feature_line)
         line.setContentsMargins(0, 0, 0, 0)
@@ -134,6 +166,8 @@ class TimelineBar(Panel):
                 box.setCurrentIndex(min(feature, len(names) - 1))
         self._names = names
         self.equal_axes.setChecked(self.scene.has_equal_axes)
+        for field, action in self.overlays.items():
+            action.setChecked(getattr(self.scene.look, field))
         self._feature_line.setVisible(view.kind == Kind.FEATURES)
 
     def _choose_view(self) -> None:

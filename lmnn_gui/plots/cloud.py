@@ -1,7 +1,9 @@
 """Paints many rows at once: as markers from a sheet of sprites, or as dots where they are too many."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Self
 
 import numpy as np
 import pyqtgraph as pg
@@ -12,12 +14,14 @@ from PySide6.QtGui import QImage, QPainter, QPixmap
 from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import is_on_screen
-from lmnn_gui.plots.markers import MARKER_COUNT, paint_marker, paint_ring
+from lmnn_gui.plots.markers import paint_box, paint_marker, paint_ring
+from lmnn_gui.state.look import Marker
 
 MOST_MARKERS = 3000
-_CELL = 16
-_RING = 2 * MARKER_COUNT  # sprites are filled markers, hollow ones, then the ring
+_CELL = 18
+_RING, _BOX, _FIRST_MARKER = range(3)  # the sprites; each marker has two, filled and hollow
 _DIMMED = 0.18
+_FINENESS = 3  # of the dots in a file, against those on screen
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +29,22 @@ class Marks:
     """How each of n points looks."""
 
     labels: Ints
+    markers: tuple[Marker, ...]  # distinct
+    styles: Ints  # indices into them
     is_hollow: Bools
     is_ringed: Bools
+    is_boxed: Bools
+    is_hidden: Bools
+
+    @classmethod
+    def of(cls, labels: Ints, markers: Sequence[Marker], codes: Ints | None = None) -> Self:
+        """Plain points. `codes`, or else `labels`, index the markers."""
+        places = {marker: place for place, marker in enumerate(dict.fromkeys(markers))}
+        styles = np.array([places[marker] for marker in markers], np.int64)[
+            labels if codes is None else codes
+        ]
+        none = np.zeros(len(labels), bool)
+        return cls(labels, tuple(places), styles, none, none, none, none)
 
     @cached_property
     def order(self) -> Ints:
@@ -35,7 +53,7 @@ class Marks:
 
     @cached_property
     def sprites(self) -> Ints:
-        return self.labels % MARKER_COUNT + MARKER_COUNT * self.is_hollow
+        return _FIRST_MARKER + 2 * self.styles + self.is_hollow
 
     @cached_property
     def sprites_in_order(self) -> Ints:
@@ -58,28 +76,36 @@ def paint_cloud(
             _paint_dots(painter, area, pixels, marks, is_in_layer)
         else:
             points = marks.order[is_in_layer[marks.order]]
-            _paint_sprites(painter, pixels[points], marks.sprites[points], radius)
-        ringed = np.flatnonzero(is_in_layer & marks.is_ringed)[:MOST_MARKERS]
-        _paint_sprites(painter, pixels[ringed], np.full(len(ringed), _RING), 0.0 if is_crowded else radius)
+            _paint_sprites(painter, pixels[points], marks.sprites[points], radius, marks.markers)
+        for sprite, is_marked in ((_RING, marks.is_ringed), (_BOX, marks.is_boxed)):
+            marked = np.flatnonzero(is_in_layer & is_marked)[:MOST_MARKERS]
+            _paint_sprites(painter, pixels[marked], np.full(len(marked), sprite), radius * (not is_crowded))
     painter.setOpacity(1)
 
 
-def _paint_sprite(painter: QPainter, centre: QPointF, sprite: int, radius: float) -> None:
+def _paint_sprite(
+    painter: QPainter, centre: QPointF, sprite: int, radius: float, markers: Sequence[Marker]
+) -> None:
     if sprite == _RING:
         paint_ring(painter, centre, radius + 2.5, theme.colours().text, 1.1 if radius else 0.5)
+    elif sprite == _BOX:
+        paint_box(painter, centre, radius + 3.5, theme.colours().danger, 1.1 if radius else 0.5)
     else:
-        paint_marker(painter, centre, sprite % MARKER_COUNT, radius, hollow=sprite >= MARKER_COUNT)
+        style, is_hollow = divmod(sprite - _FIRST_MARKER, 2)
+        paint_marker(painter, centre, markers[style], radius, hollow=bool(is_hollow))
 
 
-def _paint_sprites(painter: QPainter, pixels: Floats, sprites: Ints, radius: float) -> None:
+def _paint_sprites(
+    painter: QPainter, pixels: Floats, sprites: Ints, radius: float, markers: tuple[Marker, ...] = ()
+) -> None:
     if not len(sprites):
         return
     if not is_on_screen(painter):  # a file gets curves, which stay sharp at any size
         for (x, y), sprite in zip(pixels.tolist(), sprites.tolist(), strict=True):
-            _paint_sprite(painter, QPointF(x, y), sprite, radius)
+            _paint_sprite(painter, QPointF(x, y), sprite, radius, markers)
         return
     ratio = painter.device().devicePixelRatioF()
-    sheet = _sheet(radius, ratio, theme.colours())
+    sheet = _sheet(markers, radius, ratio, theme.colours())
     cell = sheet.height()
     fragments = pg.Qt.internals.PrimitiveArray(QPainter.PixmapFragment, 10)
     fragments.resize(len(sprites))
@@ -94,37 +120,37 @@ def _paint_sprites(painter: QPainter, pixels: Floats, sprites: Ints, radius: flo
 
 
 @lru_cache(16)
-def _sheet(radius: float, ratio: float, _: theme.Colours) -> QPixmap:
-    cell = round(_CELL * ratio)
-    sheet = QPixmap(cell * (_RING + 1), cell)
+def _sheet(markers: tuple[Marker, ...], radius: float, ratio: float, _: theme.Colours) -> QPixmap:
+    cell, count = round(_CELL * ratio), _FIRST_MARKER + 2 * len(markers)
+    sheet = QPixmap(cell * count, cell)
     sheet.fill(Qt.GlobalColor.transparent)
     with QPainter(sheet) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.scale(ratio, ratio)
-        for sprite in range(_RING + 1):
-            _paint_sprite(painter, QPointF(sprite + 0.5, 0.5) * (cell / ratio), sprite, radius)
+        for sprite in range(count):
+            _paint_sprite(painter, QPointF(sprite + 0.5, 0.5) * (cell / ratio), sprite, radius, markers)
     return sheet
 
 
 def _paint_dots(painter: QPainter, area: QRectF, pixels: Floats, marks: Marks, is_shown: Bools) -> None:
     """Every point is written into an image: 60,000 take about a millisecond."""
-    width, height = int(area.width()) + 2, int(area.height()) + 2
-    places = np.where(is_shown, np.floor(pixels[:, 1]) * width + pixels[:, 0], -1).astype(np.int32)
-    sprites = np.full(width * height, _RING, np.uint8)
+    fine = 1 if is_on_screen(painter) else _FINENESS
+    width, height = fine * (int(area.width()) + 2), fine * (int(area.height()) + 2)
+    places = np.where(is_shown, np.floor(fine * pixels[:, 1]) * width + fine * pixels[:, 0], -1).astype(
+        np.int32
+    )
+    sprites = np.zeros(width * height, np.uint16)
     sprites[places.take(marks.order)] = marks.sprites_in_order
-    sprites[-1] = _RING  # where the points that aren't shown went
-    for step in (1, width):  # grows each dot to 2 × 2, into empty pixels only
-        sprites[step:] = np.where(sprites[step:] == _RING, sprites[:-step], sprites[step:])
-    image = _dot_colours(theme.colours()).take(sprites)
-    painter.drawImage(QPointF(-1, -1), QImage(image.data, width, height, QImage.Format.Format_ARGB32))
+    sprites[-1] = 0  # where the points that aren't shown went
+    for step in (1, width) * (2 * fine - 1):  # grows each dot to 2 × 2 on screen, into empty pixels only
+        sprites[step:] = np.where(sprites[step:], sprites[step:], sprites[:-step])
+    words = _dot_colours(marks.markers).take(sprites)
+    image = QImage(words.data, width, height, QImage.Format.Format_ARGB32)
+    painter.drawImage(QRectF(-1, -1, width / fine, height / fine), image if fine == 1 else image.copy())
 
 
-@lru_cache(2)
-def _dot_colours(_: theme.Colours) -> NDArray[np.uint32]:
-    """For each sprite. The ring's entry is clear."""
-    colours = [
-        theme.faded(theme.class_colour(label), opacity)
-        for opacity in (0.95, 0.5)
-        for label in range(MARKER_COUNT)
-    ]
-    return np.array([*(colour.rgba() for colour in colours), 0], np.uint32)
+@lru_cache(8)
+def _dot_colours(markers: tuple[Marker, ...]) -> NDArray[np.uint32]:
+    """For each sprite. Those that are no marker are clear."""
+    colours = [theme.faded(marker.colour, opacity).rgba() for marker in markers for opacity in (0.95, 0.5)]
+    return np.array([0] * _FIRST_MARKER + colours, np.uint32)

@@ -9,7 +9,8 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QMouseEvent, QPainter, Q
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from lmnn_gui import theme
-from lmnn_gui.plots.markers import paint_ring
+from lmnn_gui.plots.markers import paint_box, paint_ring
+from lmnn_gui.state.look import Marker
 
 PADDING = 8
 SMALL = 0.88
@@ -25,7 +26,14 @@ class Key(NamedTuple):
 
     text: str
     colour: str
-    shape: Literal["box", "line", "dashes", "dot", "hollow", "ring"] = "line"
+    shape: Literal["box", "line", "dashes", "dot", "hollow", "ring", "frame"] = "line"
+
+
+class MarkerList(NamedTuple):
+    """What colours or shapes stand for."""
+
+    title: str
+    entries: tuple[tuple[str, Marker], ...]
 
 
 def is_on_screen(painter: QPainter) -> bool:
@@ -95,6 +103,7 @@ class Figure:
     moment = ""  # where the timeline stands, for a file that has no slider beside it
     key: Sequence[Key] = ()
     follows_timeline = False
+    title_margin = 0  # on screen, for buttons after the title
     _is_describing = False
 
     def introduce(self, title: str, explanation: str) -> None:
@@ -136,6 +145,10 @@ class Figure:
         """A size that suits the figure."""
         return QSize(640, 480)
 
+    def marker_lists(self) -> tuple[MarkerList, ...]:
+        """For a file, which lacks the window's legend."""
+        return ()
+
     def export(self, painter: QPainter, size: QSize) -> None:
         """Paint the whole figure at this size, whether or not it is on screen."""
         raise NotImplementedError
@@ -166,7 +179,8 @@ class Figure:
             title = f"{title} {self.moment}".strip()
         elif cast(QWidget, self).hasFocus():
             colour = shades.accent
-        paint_text(painter, box, title, colour, theme.font(bold=True))
+        margin = self.title_margin * is_on_screen(painter)
+        paint_text(painter, box.adjusted(0, 0, -margin, 0), title, colour, theme.font(bold=True))
         if self.message:
             painter.setFont(theme.font())
             painter.setPen(QColor(shades.muted))
@@ -196,6 +210,8 @@ def _paint_swatch(painter: QPainter, centre: QPointF, entry: Key) -> None:
     colour = QColor(entry.colour)
     if entry.shape == "box":
         painter.fillRect(QRectF(centre.x() - 5, centre.y() - 4, 10, 8), colour)
+    elif entry.shape == "frame":
+        paint_box(painter, centre, 4.5, entry.colour, 1.2)
     elif entry.shape in ("line", "dashes"):
         pen = QPen(colour, 2, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap)
         if entry.shape == "dashes":

@@ -1,18 +1,21 @@
 """Paints figures into pictures. Painting needs the GUI thread; encoding and writing don't."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
-from PySide6.QtCore import QBuffer, QRect, QSize
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSize, QSizeF
+from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
 from lmnn_core.monitor import Monitor
 from lmnn_core.safe_writing import replacing
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import Figure
+from lmnn_gui.plots.plot import Plot
+from lmnn_gui.plots.side_key import key_width, paint_key
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -33,6 +36,19 @@ class Gallery(Protocol):
     def set_time(self, t: float) -> None: ...
 
 
+class Titles(NamedTuple):
+    """A figure without axes has only the first."""
+
+    top: str
+    across: str = ""
+    up: str = ""
+
+    @classmethod
+    def of(cls, figure: Figure) -> Self:
+        axes = (figure.x_scale.title, figure.y_scale.title) if isinstance(figure, Plot) else ()
+        return cls(f"{figure.title} {figure.moment}".strip(), *axes)
+
+
 @dataclass(frozen=True)
 class Picture:
     """Figures side by side. `size` is in pixels, and `zoom` enlarges text and marks within it."""
@@ -40,42 +56,94 @@ class Picture:
     figures: Sequence[Figure]
     size: QSize
     zoom: float = 1.0
+    dpi: int = 96
+    titles: Sequence[Titles] = ()  # in place of the figures' own
+
+    @property
+    def fitting_zoom(self) -> float:
+        """`zoom`, or less where text of that size would leave the plots no room."""
+        width = self.size.width() / len(self.figures)
+        return min(self.zoom, width / _SMALLEST.width(), self.size.height() / _SMALLEST.height())
 
     def image(self, scale: float = 1.0) -> QImage:
         """With a `scale` below 1, a preview."""
         image = QImage(self.size * scale, QImage.Format.Format_RGB32)
         image.fill(QColor(theme.colours().surface))
-        with QPainter(image) as painter:
-            painter.scale(scale, scale)
-            self._paint(painter)
+        self._paint(image, scale)
         return image
 
     def svg(self) -> bytes:
         buffer, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default can't clip
+        size = QSizeF(self.size) * (screen_dpi() / self.dpi)
         generator.setOutputDevice(buffer)
-        generator.setResolution(QImage(1, 1, QImage.Format.Format_RGB32).logicalDpiY())  # so that text fits
-        generator.setSize(self.size)
-        generator.setViewBox(QRect(0, 0, self.size.width(), self.size.height()))
+        generator.setResolution(screen_dpi())  # so that text fits
+        generator.setSize(size.toSize())
+        generator.setViewBox(QRectF(QPointF(), size))
         generator.setTitle("LMNN Explorer")
-        with QPainter(generator) as painter:
-            self._paint(painter)
+        self._paint(generator, screen_dpi() / self.dpi)
         return bytes(buffer.data().data())
 
-    def _paint(self, painter: QPainter) -> None:
-        width, height = self.size.width() / len(self.figures), self.size.height()
-        zoom = min(self.zoom, width / _SMALLEST.width(), height / _SMALLEST.height())
-        for place, figure in enumerate(self.figures):
-            painter.save()
-            painter.translate(place * width, 0)
-            painter.scale(zoom, zoom)
-            figure.export(painter, QSize(round(width / zoom), round(height / zoom)))
-            painter.restore()
+    def pdf(self) -> bytes:
+        buffer = QBuffer()
+        buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+        writer = QPdfWriter(buffer)
+        writer.setCreator("LMNN Explorer")
+        writer.setResolution(screen_dpi())
+        points = (QSizeF(self.size) * (72 / self.dpi)).toSize()  # Qt's pages are whole points
+        writer.setPageSize(QPageSize(points, matchPolicy=QPageSize.SizeMatchPolicy.ExactMatch))
+        writer.setPageMargins(QMarginsF())
+        self._paint(writer, screen_dpi() / self.dpi)
+        return bytes(buffer.data().data())
+
+    def _paint(self, device: QPaintDevice, scale: float) -> None:
+        """Neighbours with the same markers share one key."""
+        zoom, keys = self.fitting_zoom, [figure.marker_lists() for figure in self.figures]
+        whole = QSizeF(self.size) / zoom
+        keys = [() if own == following else own for own, following in zip(keys, [*keys[1:], ()], strict=True)]
+        widths = [
+            key_width(key, whole.height(), 0.3 * whole.width() / sum(map(bool, keys))) if key else 0
+            for key in keys
+        ]
+        each = QSize(round((whole.width() - sum(widths)) / len(self.figures)), round(whole.height()))
+        with QPainter(device) as painter:
+            painter.scale(scale * zoom, scale * zoom)
+            painter.fillRect(QRectF(QPointF(), whole), QColor(theme.colours().surface))
+            for place, (figure, key, width) in enumerate(zip(self.figures, keys, widths, strict=True)):
+                painter.save()
+                with _titled(figure, self.titles[place]) if self.titles else nullcontext():
+                    figure.export(painter, each)
+                painter.restore()
+                paint_key(painter, QRectF(each.width(), 0, width, each.height()), key)
+                painter.translate(each.width() + width, 0)
 
 
-def write_png(image: QImage, path: Path, monitor: Monitor) -> None:
+@contextmanager
+def _titled(figure: Figure, titles: Titles) -> Iterator[None]:
+    usual, title, moment = Titles.of(figure), figure.title, figure.moment
+    figure.title, figure.moment = titles.top, ""
+    if isinstance(figure, Plot):
+        figure.set_axis_titles(titles.across, titles.up)
+    try:
+        yield
+    finally:
+        figure.title, figure.moment = title, moment
+        if isinstance(figure, Plot):
+            figure.set_axis_titles(usual.across, usual.up)
+        figure.rearrange()
+
+
+def screen_dpi() -> int:
+    """At which a font's points become the pixels that figures are laid out in."""
+    return QImage(1, 1, QImage.Format.Format_RGB32).logicalDpiY()
+
+
+def write_image(image: QImage, dpi: int, path: Path, monitor: Monitor) -> None:
     monitor.step(f"Writing {path.name}")
     with replacing(path) as stream:
-        _for_pillow(image).save(stream, "PNG")
+        if path.suffix.lower() == ".png":
+            _for_pillow(image).save(stream, "PNG", dpi=(dpi, dpi))
+        else:
+            _for_pillow(image).save(stream, "TIFF", dpi=(dpi, dpi), compression="tiff_lzw")
 
 
 def write_animation(frames: Sequence[QImage], path: Path, monitor: Monitor) -> None:

@@ -57,6 +57,16 @@ class Matrix:
     has_plain_diagonal: bool = False  # grey, and outside the colour scale
 
 
+def signed_matrix(values: Floats, rows: Sequence[str], columns: Sequence[str]) -> Matrix:
+    def describe(row: int, column: int) -> str:
+        return f"{rows[row]}\n× {columns[column]}\n{values[row, column]:.4g}"
+
+    shades = theme.colours()
+    return Matrix(
+        values, rows, columns, describe, float(np.abs(values).max()), shades.accent, shades.classes[5]
+    )
+
+
 class _Grid(NamedTuple):
     cells: QRectF
     name_width: float

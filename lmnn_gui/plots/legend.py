@@ -1,30 +1,33 @@
-"""The list of classes, where a click hides one."""
+"""What the colours, or the shapes, stand for."""
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QListWidget
 
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import SMALL
-from lmnn_gui.plots.markers import class_icon
-from lmnn_gui.state.selection import Selection
+from lmnn_gui.plots.markers import marker_icon
+from lmnn_gui.state.look import Marker
 
-_USE = "Click to hide or show this class; double-click to see it alone."
-_WIDEST = 140
-_ONE_COLUMN = 12  # classes
-_ICON_ROOM = 28
+_ONE_COLUMN = 12  # entries
+_ICON_ROOM = 26
 
 
 class Legend(QListWidget):
-    def __init__(self, selection: Selection) -> None:
+    """A click asks to hide or show an entry, and a double-click to see it alone."""
+
+    hiding_asked = Signal(object)  # the entries that would then be hidden
+
+    def __init__(self, name: str, use: str, width: int) -> None:
         super().__init__()
-        self._selection = selection
+        self._use, self._width = use, width
         self._names: Sequence[str] = ()
+        self._hidden: frozenset[int] = frozenset()
         self._shown: object = None
-        self.setAccessibleName("Classes")
-        self.setAccessibleDescription(_USE)
+        self.setAccessibleName(name)
+        self.setAccessibleDescription(use)
         self.setFont(theme.font(SMALL))
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
@@ -34,49 +37,54 @@ class Legend(QListWidget):
         self.setWrapping(True)
         self.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.setIconSize(QSize(14, 14))
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
-    def show_classes(self, names: Sequence[str]) -> None:
+    def display(self, names: Sequence[str], markers: Sequence[Marker], hidden: frozenset[int]) -> None:
         if names != self._names:
             self._list(names)
-        shades = theme.colours()
-        shown, self._shown = self._shown, (names, self._selection.hidden_classes, shades)
+        shades, self._hidden = theme.colours(), hidden
+        shown, self._shown = self._shown, (names, markers, hidden, shades)
         if shown == self._shown:
             return
-        for label in range(len(names)):
-            item, is_hidden = self.item(label), label in self._selection.hidden_classes
-            item.setIcon(class_icon(label, hidden=is_hidden))
-            item.setForeground(QColor(shades.before if is_hidden else shades.text))
-            font = self.font()
-            font.setStrikeOut(is_hidden)
+        for place, marker in enumerate(markers):
+            item, font = self.item(place), self.font()
+            item.setIcon(marker_icon(marker, hidden=place in hidden))
+            item.setForeground(QColor(shades.before if place in hidden else shades.text))
+            font.setStrikeOut(place in hidden)
             item.setFont(font)
 
+    def minimumSizeHint(self) -> QSize:
+        return QSize(self._width, self.fontMetrics().height())
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._toggle(self.indexAt(event.position().toPoint()).row())
+        self.setCurrentRow(self.indexAt(event.position().toPoint()).row())
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._toggle()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if (label := self.indexAt(event.position().toPoint()).row()) >= 0:
-            others = frozenset(range(self.count())) - {label}
-            self._selection.hide_classes(frozenset() if others <= self._selection.hidden_classes else others)
+        if (place := self.indexAt(event.position().toPoint()).row()) >= 0:
+            others = frozenset(range(self.count())) - {place}
+            self.hiding_asked.emit(frozenset() if others <= self._hidden else others)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space:
-            self._toggle(self.currentRow())
+            self._toggle()
         else:
             super().keyPressEvent(event)
 
-    def _toggle(self, label: int) -> None:
-        if label >= 0:
-            self._selection.hide_classes(self._selection.hidden_classes ^ {label})
+    def _toggle(self) -> None:
+        if self.currentRow() >= 0:
+            self.hiding_asked.emit(self._hidden ^ {self.currentRow()})
 
     def _list(self, names: Sequence[str]) -> None:
         self._names = names
         self.clear()
-        metrics = self.fontMetrics()
-        width = min(max(map(metrics.horizontalAdvance, names), default=0) + _ICON_ROOM, _WIDEST)
-        columns = 1 if len(names) <= _ONE_COLUMN else min(_WIDEST // width, 3)
-        for label, name in enumerate(names):
+        metrics, is_long = self.fontMetrics(), len(names) > _ONE_COLUMN
+        room = self._width - 2 - self.verticalScrollBar().sizeHint().width() * is_long
+        needed = max(map(metrics.horizontalAdvance, names), default=0) + _ICON_ROOM
+        columns = max(min(room // needed, 3), 1) if is_long else 1
+        for place, name in enumerate(names):
             self.addItem(name)
-            self.item(label).setSizeHint(QSize(width, metrics.height() + 4))
-            self.item(label).setToolTip(theme.tooltip(f"{name}\n{_USE}"))
-        scroll_bar = self.verticalScrollBar().sizeHint().width() * (len(names) > _ONE_COLUMN)
-        self.setFixedWidth(columns * width + scroll_bar + 4)
+            self.item(place).setSizeHint(QSize(room // columns, metrics.height() + 4))
+            self.item(place).setToolTip(theme.tooltip(f"{name}\n{self._use}"))
+        self.setMaximumHeight(-(-len(names) // columns) * (metrics.height() + 4) + 4)

@@ -1,17 +1,22 @@
 """One row at the centre, its neighbours at their true distances, and its two circles."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from lmnn_core import wording
 from lmnn_core.analysis.margin import MarginFrame, Place, RowStudy
+from lmnn_core.analysis.row_names import name_of_row
 from lmnn_core.analysis.timeline import TIMES
 from lmnn_core.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.cloud import Marks
 from lmnn_gui.plots.figure import Key
-from lmnn_gui.plots.scatter import Scatter
+from lmnn_gui.plots.scatter import Guide, Scatter
+from lmnn_gui.state.look import Marker
 from lmnn_gui.state.selection import Selection
 
 _EXPLANATION = (
@@ -27,7 +32,7 @@ class MarginPlot(Scatter):
         self.follows_timeline = True
         self.shown: MarginFrame | None = None
 
-    def show_study(self, study: RowStudy, frame: int) -> None:
+    def show_study(self, study: RowStudy, frame: int, markers: Sequence[Marker]) -> None:
         assert study.margin is not None
         margin, dataset, shades = study.margin, study.data.dataset, theme.colours()
         if len(self.rows) and self.rows[-1] != study.row:
@@ -36,8 +41,8 @@ class MarginPlot(Scatter):
         rows = np.append(margin.rows, study.row)
         is_hollow = np.append(np.zeros(len(margin.rows), bool), study.row not in study.data.train)
         self.moment = f"at {wording.moment(TIMES[frame])}"
-        self.class_names = dataset.class_names
-        self.set_rows(rows, Marks(dataset.labels[rows], is_hollow, np.zeros(len(rows), bool)))
+        guide = Guide(dataset.label_name, dataset.class_names, markers, dataset.labels[rows])
+        self.set_rows(rows, replace(Marks.of(guide.codes, markers), is_hollow=is_hollow), [guide])
         reach = margin.reach(frame)
         self.set_points(np.vstack([shown.points, [0, 0]]), ((-reach, reach), (-reach, reach)))
         self.set_key(
@@ -58,7 +63,7 @@ class MarginPlot(Scatter):
         at_first = margin.at(0).impostors
         change = f" (was {at_first:,})" if at_first != shown.impostors else ""
         title += " if it were in training" if is_hollow[-1] else f"{change}, loss {shown.loss:,.2f}"
-        self.set_heading(title, f"Row {dataset.row_numbers[study.row]}: {radii}")
+        self.set_heading(title, f"Row {name_of_row(dataset, study.row)}: {radii}")
 
     def marked_row(self) -> int | None:
         return int(self.rows[-1]) if len(self.rows) else None

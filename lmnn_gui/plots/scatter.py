@@ -1,25 +1,26 @@
 """Rows as points that can be hovered, clicked, lassoed and zoomed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF, QWheelEvent
 
 from lmnn_core.analysis.picking import inside_polygon, nearest_point
 from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_gui import theme
 from lmnn_gui.plots.cloud import MOST_MARKERS, Marks, paint_cloud
-from lmnn_gui.plots.figure import PADDING, SMALL, is_on_screen, line_height, paint_text
+from lmnn_gui.plots.figure import MarkerList, is_on_screen
 from lmnn_gui.plots.markers import paint_marker, paint_ring
 from lmnn_gui.plots.plot import Plot
+from lmnn_gui.state.look import Marker
 from lmnn_gui.state.selection import Selection
 
 Ranges = tuple[tuple[float, float], tuple[float, float]]
 
 _PICK_PIXELS = 9
 _DRAG_PIXELS = 4
-_LEGEND_WIDTH = 170
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
@@ -30,6 +31,15 @@ _ARROWS = {
 _ZOOM_KEYS = {Qt.Key.Key_Plus: 0.8, Qt.Key.Key_Equal: 0.8, Qt.Key.Key_Minus: 1.25}
 
 
+class Guide(NamedTuple):
+    """What the points' colours, or their shapes, stand for."""
+
+    title: str
+    names: Sequence[str]
+    markers: Sequence[Marker]
+    codes: Ints  # for each point, an index into both
+
+
 class Scatter(Plot):
     """Shows everything until the user zooms."""
 
@@ -37,13 +47,13 @@ class Scatter(Plot):
         super().__init__(title, explanation)
         self.selection = selection
         self.describe_row: Callable[[int], str] = str
-        self.class_names: tuple[str, ...] = ()
+        self.guides: Sequence[Guide] = ()
         self.remark = ""
         self.may_leave_out = True  # hidden classes, and the rows around a selection
         self.links: list[tuple[Ints, str]] = []  # lines from the current row to these points, in that colour
         self.rows: Ints = np.empty(0, np.int64)
         self.points: Floats = np.empty((0, 2))
-        self.marks = Marks(self.rows, np.empty(0, bool), np.empty(0, bool))
+        self.marks = Marks.of(self.rows, ())
         self.zoom: Ranges | None = None
         self._extent: Ranges = ((0, 1), (0, 1))
         self._path: list[QPointF] = []
@@ -54,13 +64,13 @@ class Scatter(Plot):
         for signal in (selection.changed, selection.hover_changed, selection.hidden_changed):
             signal.connect(self.redraw)
 
-    def set_rows(self, rows: Ints, marks: Marks) -> None:
+    def set_rows(self, rows: Ints, marks: Marks, guides: Sequence[Guide]) -> None:
         """Follow with `set_points`."""
-        self.rows, self.marks = rows, marks
+        self.rows, self.marks, self.guides = rows, marks, guides
 
     def set_points(self, points: Floats, extent: Ranges | None = None) -> None:
         self.points = points
-        self._extent = extent or (_padded_range(points[:, 0]), _padded_range(points[:, 1]))
+        self._extent = extent or extent_of(points)
         self._show_range()
 
     def set_equal_axes(self, is_equal: bool) -> None:
@@ -91,6 +101,7 @@ class Scatter(Plot):
         pixels, is_shown = self._visible()
         is_dimming = self.may_leave_out and len(selection.rows) > 1
         is_bright = np.isin(self.rows, selection.rows) if is_dimming else None
+        self.paint_under(painter, area)
         paint_cloud(painter, area, pixels, self.marks, is_shown, is_bright)
         remarks = [self.remark]
         if np.count_nonzero(is_shown & self.marks.is_ringed) > MOST_MARKERS:
@@ -106,36 +117,25 @@ class Scatter(Plot):
                     self._paint_links(painter, centre, pixels)
                 paint_ring(painter, centre, 8, shades.surface, 4)
                 paint_ring(painter, centre, 8, colour, 2)
-                label, hollow = int(self.marks.labels[point]), bool(self.marks.is_hollow[point])
-                paint_marker(painter, centre, label, 4.5, hollow=hollow)
+                marker, hollow = (
+                    self.marks.markers[self.marks.styles[point]],
+                    bool(self.marks.is_hollow[point]),
+                )
+                paint_marker(painter, centre, marker, 4.5, hollow=hollow)
         if len(self._path) > 1 and not self._is_panning:
             painter.setPen(QPen(QColor(shades.accent), 1.2))
             painter.setBrush(theme.faded(shades.accent, 0.12))
             painter.drawPolygon(QPolygonF(self._path).translated(-self.box.pos()))
 
-    def export_size(self) -> QSize:
-        return super().export_size() + QSize(_LEGEND_WIDTH, 0)
+    def marker_lists(self) -> tuple[MarkerList, ...]:
+        is_drawn = ~self._hidden() & ~np.isnan(self.points[:, 0])
+        return tuple(
+            MarkerList(title, tuple((names[code], markers[code]) for code in np.unique(codes[is_drawn])))
+            for title, names, markers, codes in self.guides
+        )
 
-    def export(self, painter: QPainter, size: QSize) -> None:
-        """With the classes beside it, since the window's legend is no part of the plot."""
-        shades, line = theme.colours(), line_height()
-        painter.fillRect(QRectF(QPointF(), size), QColor(shades.surface))
-        legend_width = min(_LEGEND_WIDTH, size.width() // 4)
-        lines = max(int((size.height() - 40) // line), 1)
-        super().export(painter, size - QSize(legend_width, 0))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        labels = np.setdiff1d(self.marks.labels, self._hidden_classes()).astype(int).tolist()
-        columns = 1 if len(labels) <= lines else 2
-        width, room = (legend_width - PADDING) / columns, columns * lines
-        for place, label in enumerate(labels[:room]):
-            column, row = divmod(place, lines)
-            box = QRectF(size.width() - legend_width + column * width, 30 + row * line, width, line)
-            name = self.class_names[label]
-            if place == room - 1 and len(labels) > room:
-                name = f"{len(labels) - place:,} more"
-            else:
-                paint_marker(painter, QPointF(box.left() + 6, box.center().y()), label, 4)
-            paint_text(painter, box.adjusted(16, 0, 0, 0), name, shades.text, theme.font(SMALL))
+    def paint_under(self, painter: QPainter, area: QRectF) -> None:
+        """For subclasses: what the points cover."""
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.value_at(event.position()) is not None and not self.message:
@@ -211,23 +211,27 @@ class Scatter(Plot):
         self.set_ranges(*(self.zoom or self._extent))
         self.redraw()
 
-    def _hidden_classes(self) -> list[int]:
-        return list(self.selection.hidden_classes) if self.may_leave_out else []
+    def _hidden(self) -> Bools:
+        if self.may_leave_out and self.selection.hidden_classes:
+            return self.marks.is_hidden | np.isin(self.marks.labels, list(self.selection.hidden_classes))
+        return self.marks.is_hidden
 
     def _visible(self) -> tuple[Floats, Bools]:
         """Every point in pixels, and whether it is on screen."""
         pixels = self.to_pixels(self.points)
         x, y = pixels.T
         is_shown = (x >= 0) & (x <= self.box.width()) & (y >= 0) & (y <= self.box.height())
-        if hidden := self._hidden_classes():
-            is_shown &= ~np.isin(self.marks.labels, hidden)
-        return pixels, is_shown
+        return pixels, is_shown & ~self._hidden()
 
     def _paint_links(self, painter: QPainter, centre: QPointF, pixels: Floats) -> None:
         for points, colour in self.links:
             painter.setPen(QPen(theme.faded(colour, 0.75), 1.3))
             for x, y in pixels[points][np.isfinite(pixels[points, 0])].tolist():
                 painter.drawLine(centre, QPointF(x, y))
+
+
+def extent_of(points: Floats) -> Ranges:
+    return _padded_range(points[:, 0]), _padded_range(points[:, 1])
 
 
 def _padded_range(values: Floats) -> tuple[float, float]:

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 from lmnn_core.notices import Remedy
 from lmnn_gui.dialogs.about import show_about
 from lmnn_gui.dialogs.explanation import ExplanationDialog
+from lmnn_gui.dialogs.select_by_value import SelectDialog
 from lmnn_gui.files.document import LOAD, Document
 from lmnn_gui.files.exports import ExportActions
 from lmnn_gui.files.opener import Opener
@@ -71,7 +72,7 @@ class MainWindow(QMainWindow):
 
     def compare_methods(self) -> None:
         self.side_bar.commit()
-        self.scene.set_tab("Compare")
+        self.scene.set_tab("Methods")
         self.controller.comparing.start()
 
     def explain(self) -> None:
@@ -158,7 +159,7 @@ class MainWindow(QMainWindow):
         controller.data_shown.connect(scene.show_data)
         controller.progressed.connect(scene.show_progress)
         controller.result_shown.connect(scene.show_result)
-        controller.tuned.connect(lambda: self.status.say("Auto has chosen. Results ▸ Auto lists its trials."))
+        controller.tuned.connect(lambda: self.status.say("Auto has chosen. Details ▸ Auto lists its trials."))
         controller.problem_changed.connect(self._show_problem)
         controller.stopped_early.connect(
             lambda: self.status.say("Stopped before there was a metric to keep.")
@@ -183,6 +184,10 @@ class MainWindow(QMainWindow):
         side_bar.notices.remedy_chosen.connect(self._apply_remedy)
         side_bar.fit_button.clicked.connect(self.fit_or_stop)
         side_bar.auto_button.clicked.connect(self.auto)
+        self.scene.run_wanted.connect(self.controller.show_run)
+        self.scene.left_run_chosen.connect(self.controller.begin_drag)  # so that no slider replaces that run
+        side_bar.runs.left_chosen.connect(self.scene.set_left_run)
+        menus.select_chosen.connect(lambda: SelectDialog(self.scene, self.runner, self).open())
         menus.fit_chosen.connect(self.fit_or_stop)
         menus.auto_chosen.connect(self.auto)
         menus.compare_chosen.connect(self.compare_methods)
@@ -218,6 +223,7 @@ class MainWindow(QMainWindow):
         if page is not self._pages.currentWidget():
             self._pages.setCurrentWidget(page)
             (self.side_bar.fit_button if dataset else self.welcome.open_button).setFocus()
+        self.scene.set_runs(controller.run_titles)
         self.scene.set_fitting(controller.is_fitting, controller.fitting.solver.n_components is not None)
         self.scene.set_out_of_date(controller.is_out_of_date and not controller.is_fitting)
         self.side_bar.summary.columns.setEnabled(self.opener.can_read_again)

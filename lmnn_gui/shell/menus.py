@@ -39,6 +39,7 @@ class Menus(QMenuBar):
     fit_chosen = Signal()
     auto_chosen = Signal()
     compare_chosen = Signal()
+    select_chosen = Signal()
     explain_chosen = Signal()
     about_chosen = Signal()
     quit_chosen = Signal()
@@ -56,6 +57,7 @@ class Menus(QMenuBar):
         self._controller, self._opener, self._recent_files = controller, opener, recent
         self._need_data: list[QAction] = []
         self._fill_file(self.addMenu("&File"), document, exports)
+        self._fill_edit(self.addMenu("&Edit"), workspace)
         self._fill_fit(self.addMenu("F&it"))
         self._fill_view(self.addMenu("&View"), workspace)
         self._fill_help(self.addMenu("&Help"))
@@ -108,6 +110,14 @@ class Menus(QMenuBar):
         _add(self.recent, "Clear this list", self._recent_files.clear, "Forget these files.")
         self.recent.setEnabled(bool(paths))
 
+    def _fill_edit(self, menu: QMenu, workspace: Workspace) -> None:
+        tip = "Select the rows that have a category, or a number in a range, in any column."
+        self.select = _add(menu, "Select by &value…", self.select_chosen.emit, tip, "Ctrl+L")
+        clear = _add(
+            menu, "&Clear selection", workspace.scene.selection.clear, "Select no rows.", "Ctrl+Shift+A"
+        )
+        self._need_data += [self.select, clear]
+
     def _fill_fit(self, menu: QMenu) -> None:
         self.fit = _add(menu, "&Fit", self.fit_chosen.emit, "Learn the metric, or end a running fit.", "F5")
         self.auto = _add(
@@ -149,8 +159,9 @@ class Menus(QMenuBar):
         self._need_data += [
             _add(menu, "&Fill the window", workspace.spotlight.toggle, _FILL_TIP, "F11"),
             _add(menu, "Reset &zoom", workspace.reset_zoom, "Bring every point into view.", "Ctrl+0"),
-            _add(menu, "&Clear selection", scene.selection.clear, "Select no rows.", "Ctrl+Shift+A"),
         ]
+        menu.addSeparator()
+        menu.addActions(workspace.timeline.show_menu.actions())
         menu.addSeparator()
         for index, title in enumerate(workspace.tabs.names):
             show = partial(workspace.open_tab, title)

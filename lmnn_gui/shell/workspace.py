@@ -16,6 +16,7 @@ from lmnn_gui.panels import (
     one_row,
     rows,
     timeline_bar,
+    two_runs,
 )
 from lmnn_gui.plots.figure import Figure
 from lmnn_gui.plots.scatter import Scatter
@@ -27,11 +28,12 @@ from lmnn_gui.widgets.tabs import Tabs
 
 # A tab for each of the user's questions, with its pages.
 TABS = {
-    "Results": (errors.ErrorsPanel, confusion.ConfusionPanel, convergence.ConvergencePanel, auto.AutoPanel),
+    "Results": (errors.ErrorsPanel, confusion.ConfusionPanel),
     "Metric": (metric.MetricPanel,),
     "Impostors": (impostors.ImpostorsPanel,),
     "Rows": (rows.RowsPanel,),
-    "Compare": (compare.ComparePanel,),
+    "Compare": (compare.ComparePanel, two_runs.TwoRunsPanel),
+    "Details": (convergence.ConvergencePanel, auto.AutoPanel),
 }
 _SEAM = 3
 _TABS_SHARE, _SHARE_KEY, _COLUMNS_KEY = 0.48, "workspace/tabs_share", "workspace/columns"

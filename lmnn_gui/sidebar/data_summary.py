@@ -16,6 +16,8 @@ from lmnn_gui.plots.markers import paint_ring
 from lmnn_gui.sidebar.fold import Fold, small_button
 from lmnn_gui.widgets.basic import CARD_MARGINS, Card, ElidedLabel, column_of, heading, narrowable
 
+_GRAVE = {"leak", "hidden_groups"}  # notices that void the verdict, and so unfold by themselves
+
 
 class DataSummary(QWidget):
     def __init__(self) -> None:
@@ -85,6 +87,9 @@ class Notices(QWidget):
     def display(self, notices: tuple[Notice, ...]) -> None:
         if notices == self.shown:
             return
+        is_first = not _GRAVE & {notice.code for notice in self.shown}
+        if is_first and _GRAVE & {notice.code for notice in notices}:
+            self.fold.set_open(True)
         self.shown = notices
         for card in self._cards.findChildren(Card):
             card.hide()

@@ -1,6 +1,6 @@
 """The side bar's parts in one column. Fit and the runs stay in view while the settings scroll."""
 
-from PySide6.QtCore import QSettings, Qt, QTimer
+from PySide6.QtCore import QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QScrollArea, QSlider, QWidget
 
 from lmnn_gui import theme
@@ -13,6 +13,25 @@ from lmnn_gui.widgets.basic import CARD_MARGINS, Card, MainButton, column_of, he
 
 _MARGIN = 10
 _FOLD_KEY = "side_bar/fit"
+
+
+class _Scroller(QScrollArea):
+    """As high as its content, where there is room for that."""
+
+    def sizeHint(self) -> QSize:
+        content = self.widget()
+        assert content is not None
+        return QSize(
+            0,
+            content.heightForWidth(self.width())
+            if content.hasHeightForWidth()
+            else content.sizeHint().height(),
+        )
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
+            self.updateGeometry()
+        return super().viewportEvent(event)
 
 
 class SideBar(QWidget):
@@ -38,6 +57,7 @@ class SideBar(QWidget):
         self.leave_classroom.clicked.connect(controller.leave_classroom)
         self.runs.chosen.connect(controller.show_run)
         self.runs.removed.connect(controller.remove_run)
+        self.runs.renamed.connect(controller.rename_run)
         controller.changed.connect(self._refresh)
 
     def commit(self) -> None:
@@ -81,8 +101,7 @@ class SideBar(QWidget):
         parts = (self.summary, self._classroom, self.notices, self.form)
         column = column_of(*parts, spacing=8, margins=(_MARGIN, 6, _MARGIN, 0))
         settings.setLayout(column)
-        column.addStretch()
-        self.scroller = QScrollArea(widgetResizable=True)
+        self.scroller = _Scroller(widgetResizable=True)
         self.scroller.setFrameShape(QFrame.Shape.NoFrame)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -94,10 +113,11 @@ class SideBar(QWidget):
             buttons.addWidget(button, stretch)
         foot = column_of(heading("Runs"), self.runs, spacing=6, margins=(_MARGIN, 0, _MARGIN, 4))
         foot.insertLayout(0, buttons)
+        foot.setStretchFactor(self.runs, 1)
 
         whole = column_of(spacing=8)
         self.setLayout(whole)
-        whole.addWidget(self.scroller, 2)
+        whole.addWidget(self.scroller)
         whole.addLayout(foot, 1)
         self.setMinimumWidth(self.fontMetrics().horizontalAdvance("Neighbours k") * 3 + 2 * _MARGIN)
 
@@ -109,7 +129,7 @@ class SideBar(QWidget):
         self.notices.display(controller.notices)
         self._classroom.setVisible(controller.settings.classroom)
         self.other_solver.setText(f"Same rows, {self._other_solver()} solver")
-        self.runs.display(controller.runs, controller.result)
+        self.runs.display(controller.run_titles, controller.result, controller.dataset)
         self.fit_button.is_stop = controller.is_fitting
         if controller.is_fitting:
             text, tooltip = "Stop", "End the fit now, and keep the best metric so far (F5)."

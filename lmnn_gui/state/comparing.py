@@ -1,10 +1,12 @@
 """The controller's comparison: what to compare, the work under way, and the table so far."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
+from lmnn_core.data.dataset import Dataset
 from lmnn_core.errors import Cancelled
 from lmnn_core.evaluation.compare.method_table import SHORT_LIST
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
@@ -34,7 +36,7 @@ class Comparing(QObject):
         super().__init__(parent)
         self.options = CompareOptions(scheduler=str(QSettings().value(_SCHEDULER_KEY, "")) or None)
         self.request: FitRequest | None = None  # the data and settings that the next comparison will use
-        self.comparison: Comparison | None = None
+        self.tables: dict[Dataset, Comparison] = {}  # one for each choice of columns and edits
         self.problem = ""
         self.progress = ""  # the latest step of the work, with the time left
         self._runner = runner
@@ -51,10 +53,15 @@ class Comparing(QObject):
         # Every rule has its row, whichever the side bar names.
         return replace(self.request.settings, rule=used.rule, auto_seconds=used.auto_seconds) != used
 
-    def adopt(self, comparison: Comparison | None) -> None:
-        """In place of the table, and of any work on it."""
+    @property
+    def comparison(self) -> Comparison | None:
+        """Of the data as it is now."""
+        return self.tables.get(self.request.dataset) if self.request else None
+
+    def adopt(self, comparison: Comparison | None, dataset: Dataset | None) -> None:
+        """In place of every table, and of any work on one."""
         self._runner.discard(COMPARE)
-        self.comparison, self.problem = comparison, ""
+        self.tables, self.problem = {dataset: comparison} if dataset and comparison else {}, ""
         self.changed.emit()
 
     def set_request(self, request: FitRequest | None) -> None:
@@ -71,9 +78,8 @@ class Comparing(QObject):
         QSettings().setValue(_SCHEDULER_KEY, self.options.scheduler or "")
         request = CompareRequest(self.request.dataset, self.request.settings, **vars(self.options))
         self.problem = self.progress = ""
-        self._runner.submit(
-            COMPARE, lambda monitor: engine.compare(request, monitor), self._take, self._fail, self._take
-        )
+        take = partial(self._take, request.dataset)
+        self._runner.submit(COMPARE, lambda monitor: engine.compare(request, monitor), take, self._fail, take)
         self.changed.emit()
 
     def start_or_stop(self) -> None:
@@ -82,9 +88,9 @@ class Comparing(QObject):
         else:
             self.start()
 
-    def _take(self, event: object) -> None:
+    def _take(self, dataset: Dataset, event: object) -> None:
         if isinstance(event, Comparison):
-            self.comparison = event
+            self.tables[dataset] = event
         elif isinstance(event, Step):
             self.progress = event.text
         self.changed.emit()

@@ -1,5 +1,6 @@
 """The data, settings, runs and comparison. Widgets send their intent here and draw what is announced."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -43,6 +44,7 @@ class Controller(QObject):
         self.prepared: PreparedData | None = None
         self.runs: tuple[FitResult, ...] = ()
         self.result: FitResult | None = None  # the run on show
+        self.names: dict[FitResult, str] = {}  # of the runs that the user has named
         self.auto_seconds = AUTO_SECONDS
         self.auto_map = "auto"  # or "linear", to which Auto then keeps
         self.comparing = Comparing(runner, self)
@@ -61,6 +63,11 @@ class Controller(QObject):
     @property
     def dataset(self) -> Dataset | None:
         return self.prepared.dataset if self.prepared else None
+
+    @property
+    def run_titles(self) -> dict[FitResult, str]:
+        """A run without a name goes by its place, as it does in the commands."""
+        return {run: self.names.get(run) or f"Run {number}" for number, run in enumerate(self.runs, 1)}
 
     @property
     def is_fitting(self) -> bool:
@@ -87,14 +94,24 @@ class Controller(QObject):
         runs: tuple[FitResult, ...] = (),
         shown: FitResult | None = None,
         comparison: Comparison | None = None,
+        names: Sequence[str] = (),
     ) -> None:
         """Replace everything by other data, or by none."""
         self._drop_fit()
         self._drop_preparing()
         self.prepared, self.settings, self.runs, self.result = prepared, settings, runs, shown
-        self._dragged = None
+        self._dragged, self.names = None, dict(zip(runs, names, strict=False))
         self.dataset_changed.emit()
-        self.comparing.adopt(comparison)
+        self.comparing.adopt(comparison, self.dataset)
+        self.clear_problem()
+        self._show()
+
+    def revise(self, prepared: PreparedData, settings: FitSettings) -> None:
+        """Go on with the same table under other columns or edits. Each run keeps its own."""
+        self._drop_fit()
+        self._drop_preparing()
+        self.prepared, self.settings = prepared, settings
+        self.result = self._dragged = None
         self.clear_problem()
         self._show()
 
@@ -167,7 +184,7 @@ class Controller(QObject):
         self._runner.stop(FIT)
 
     def show_run(self, run: FitResult) -> None:
-        """Bring a run back with its settings. A fit that is under way goes on."""
+        """Bring a run back with its settings and its columns. A fit that is under way goes on."""
         if self._is_live:
             self._drop_fit()
         self._drop_preparing()
@@ -176,7 +193,14 @@ class Controller(QObject):
         self.clear_problem()
         self._show()
 
+    def rename_run(self, run: FitResult, name: str) -> None:
+        if run in self.runs:
+            self.names[run] = " ".join(name.split())
+            self._dragged = None  # a named run is worth keeping
+            self.changed.emit()
+
     def remove_run(self, run: FitResult) -> None:
+        self.names.pop(run, None)
         self.runs = tuple(other for other in self.runs if other is not run)
         if run is not self.result:
             self.changed.emit()
@@ -291,7 +315,7 @@ class Controller(QObject):
         self.runs = (*(run for run in self.runs if run is not replaced), result)
         self._dragged = (live_field, result) if live_field else None
         self.result = result
-        if asked == self.settings:
+        if asked == self.settings or result.data.dataset is not self.dataset:
             self._drop_preparing()
             self.settings, self.prepared = _chosen(result), result.data
         elif self._moved_field and self._can_follow():
@@ -328,7 +352,11 @@ def _sharing_features(result: FitResult, runs: tuple[FitResult, ...]) -> FitResu
             result.settings.split,
             result.settings.preparation,
         )
-        if is_alike and run.data.features is not result.data.features:
+        if (
+            is_alike
+            and run.data.dataset is result.data.dataset
+            and run.data.features is not result.data.features
+        ):
             return replace(result, data=replace(result.data, features=run.data.features))
     return result
 

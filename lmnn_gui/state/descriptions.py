@@ -1,7 +1,9 @@
 """A result in words, for the panels."""
 
 from lmnn_core import wording
+from lmnn_core.analysis.row_names import id_column, name_of_row
 from lmnn_core.choices import MAP_CHOICES, RULES
+from lmnn_core.data.rows import row_name
 from lmnn_core.pipeline.metric import Part
 from lmnn_core.run.result import FitResult, Impostors
 from lmnn_core.solvers.solution import Status
@@ -62,10 +64,14 @@ def describe_row(scene: Scene, row: int) -> str:
         return ""
     dataset = scene.data.dataset
     lines = [
-        f"Row {dataset.row_numbers[row]}, class {dataset.class_names[dataset.labels[row]]}",
+        f"Row {name_of_row(dataset, row)}, class {dataset.class_names[dataset.labels[row]]}",
         row_standing(scene, row),
     ]
-    notes = [f"{name}: {texts[row]}"[:200] for name, texts in dataset.notes.items() if texts[row]]
+    ids = id_column(dataset)
+    notes = [
+        f"{name}: {texts[row]}"[:200] for name, texts in dataset.notes.items() if texts[row] and name != ids
+    ]
+    notes += [f"In the file: row {row_name(dataset.row_keys[row])}"] * (ids is not None)
     return "\n".join(lines + notes[:_MOST_NOTES])
 
 

@@ -4,12 +4,17 @@ from collections.abc import Mapping
 from math import isfinite
 from typing import Any
 
+from PySide6.QtGui import QColor
+
 from lmnn_core.analysis.projection import Kind, View
+from lmnn_gui.state.look import BY_CLASS, Basis, By
 from lmnn_gui.state.scene import Scene
+
+_OVERLAYS = ("has_rings", "has_ellipses", "has_arrows")
 
 
 def view_state(scene: Scene) -> dict[str, Any]:
-    selection = scene.selection
+    selection, look = scene.selection, scene.look
     return {
         "view": scene.view.kind.value,
         "features": list(scene.view.features),
@@ -20,6 +25,11 @@ def view_state(scene: Scene) -> dict[str, Any]:
         "selected": selection.rows.tolist(),
         "current": selection.current,
         "hidden_classes": sorted(selection.hidden_classes),
+        "left_run": list(scene.runs).index(scene.left_run) if scene.left_run else None,
+        "colour": list(look.colour),
+        "shape": look.shape and list(look.shape),
+        "own_colours": [[column, *pair] for column, own in look.own_colours.items() for pair in own.items()],
+        **{name: getattr(look, name) for name in _OVERLAYS},
     }
 
 
@@ -40,6 +50,30 @@ def restore_view(scene: Scene, state: Mapping[str, Any]) -> None:
     rows, classes = len(data.dataset.labels), len(data.dataset.class_names)
     scene.selection.select(_indices(state.get("selected"), rows), *_indices([state.get("current")], rows))
     scene.selection.hide_classes(frozenset(_indices(state.get("hidden_classes"), classes)))
+    for place in _indices([state.get("left_run")], len(scene.runs)):
+        scene.set_left_run(list(scene.runs)[place])
+    scene.restyle(
+        colour=_by(state.get("colour")) or BY_CLASS,
+        shape=_by(state.get("shape")),
+        own_colours=_own_colours(state.get("own_colours")),
+        **{name: state[name] for name in _OVERLAYS if isinstance(state.get(name), bool)},
+    )
+
+
+def _by(stored: object) -> By | None:
+    match stored:
+        case [str(basis), str(column)] if basis in list(Basis):
+            return By(Basis(basis), column)
+    return None
+
+
+def _own_colours(stored: object) -> dict[str, dict[str, str]]:
+    own: dict[str, dict[str, str]] = {}
+    for entry in stored if isinstance(stored, list) else ():
+        match entry:
+            case [str(column), str(value), str(colour)] if QColor.isValidColorName(colour):
+                own.setdefault(column, {})[value] = colour
+    return own
 
 
 def _indices(values: object, size: int) -> list[int]:

@@ -1,66 +1,44 @@
 """What the result panels show, and the background work that keeps it current."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from enum import Flag, auto
 from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
+from lmnn_core.analysis import row_values
 from lmnn_core.analysis.mapped_metric import MappedView, view_mapped_metric
 from lmnn_core.analysis.margin import RowStudy, study_row
 from lmnn_core.analysis.metric import MetricView, view_metric
 from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
 from lmnn_core.analysis.projection import Kind, Projection, View, project
+from lmnn_core.analysis.rival import Rival, place_rival
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Timeline
+from lmnn_core.analysis.two_runs import Contrast, contrast_runs, places_in
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.monitor import Monitor
 from lmnn_core.pipeline.metric import Metric, MetricProgress
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Round, Status
 from lmnn_gui import theme
+from lmnn_gui.state.analyses import WAITING_TEXT, Analyses, Part
 from lmnn_gui.state.comparing import Comparing
+from lmnn_gui.state.look import BY_CLASS, Basis, By, Groupings, Look, group_for_colours, group_for_shapes
 from lmnn_gui.state.selection import Selection
 from lmnn_gui.state.worker import Runner
 
-# An analysis that is being replaced stays this long, so that a live refit doesn't flicker.
-PATIENCE_MS = 300
+__all__ = ["Part", "Scene"]
 
 
-class Part(Flag):
-    DATA = auto()
-    RESULT = auto()
-    PROGRESS = auto()
-    PROJECTION = auto()
-    METRIC = auto()
-    TIMELINE = auto()
-    STUDY = auto()
-    FRAME = auto()
-    SELECTION = auto()
-    HIDDEN = auto()
-    WAITING = auto()
-    AXES = auto()
-    TAB = auto()
-    COMPARISON = auto()
-
-
-_ANALYSES = Part.PROJECTION | Part.METRIC | Part.TIMELINE | Part.STUDY
-_WAITING_TEXT = {
-    Part.PROJECTION: "Placing the rows…",
-    Part.METRIC: "Reading the metric…",
-    Part.TIMELINE: "Counting impostors along the timeline…",
-    Part.STUDY: "Measuring distances…",
-}
-
-
-class Scene(QObject):
-    changed = Signal(Part)
+class Scene(Analyses):
     cleared = Signal()  # the data is gone, and nothing of it may stay in any panel
+    run_wanted = Signal(FitResult)  # on show
+    left_run_chosen = Signal()
 
     def __init__(self, runner: Runner, comparing: Comparing, parent: QObject | None = None) -> None:
-        super().__init__(parent)
+        super().__init__(runner, parent)
         self.comparing = comparing
         self.selection = Selection(self)
         self.data: PreparedData | None = None
@@ -69,6 +47,12 @@ class Scene(QObject):
         self.histories: dict[int, tuple[Round, ...]] = {}  # of the fit under way, by the number of the pass
         self.mistakes: tuple[Mistakes, Mistakes] | None = None  # Euclidean, then the rule that predicts
         self.projection: Projection | None = None
+        self.runs: Mapping[FitResult, str] = {}  # with their titles
+        self.left_run: FitResult | None = None  # in place of the Euclidean metric
+        self.rival: Rival | None = None  # where its rows stand
+        self.contrast: Contrast | None = None
+        self.look = Look()
+        self.groupings: Groupings | None = None
         self.metric: MetricView | MappedView | None = None
         self.timeline: Timeline | None = None
         self.study: RowStudy | None = None
@@ -79,22 +63,13 @@ class Scene(QObject):
         self.tab = ""  # the name of the open page; empty while the tabs are folded
         self.is_fitting = self.is_out_of_date = False
         self._is_fitting_limited_rank = False
-        self._runner = runner
         self._example: int | None = None
         self._tsne: Projection | None = None  # kept while another view is shown: it takes seconds
         self._is_behind = False  # the fit has moved on since the projection in the making began
-        self._outdated = Part(0)
-        self._waiting: dict[Part, str] = {}
-        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MS)
-        self._patience.timeout.connect(self._drop_outdated)
         self.selection.changed.connect(self._follow_selection)
         self.selection.hidden_changed.connect(self._follow_hidden)
         comparing.changed.connect(self._follow_comparison)
         theme.current().changed.connect(self._change_all)
-
-    @property
-    def is_settled(self) -> bool:
-        return not any(self._runner.is_busy(_channel(part)) for part in _ANALYSES)
 
     @property
     def time(self) -> float:
@@ -123,11 +98,35 @@ class Scene(QObject):
             return self._waiting[part]
         return "Fitting…" if self.is_fitting or self.progress else f"Press Fit to see {what}."
 
+    def reader_of(self, by: By | None) -> Callable[[], row_values.RowValues | None]:
+        """To be called on any thread. It gives None where there are no such values, as before a fit."""
+        data, timeline, mistakes = self.data, self.timeline, self.mistakes
+        match by and by.basis:
+            case Basis.CLASS if data:
+                return partial(row_values.class_values, data.dataset)
+            case Basis.COLUMN if data and by:
+                return partial(row_values.column_values, data.dataset, by.column)
+            case Basis.PART if data:
+                return partial(row_values.part_values, data)
+            case Basis.ERROR if mistakes:
+                return partial(row_values.error_values, mistakes[1])
+            case Basis.LOSS if data and timeline:
+                return partial(row_values.loss_values, data, timeline.row_loss[1])
+        return lambda: None
+
     def clear(self) -> None:
+        """For another table."""
+        self.runs, self.left_run = {}, None
+        self.look = replace(self.look, colour=BY_CLASS, shape=None, own_colours={})
+        self._forget_rows()
+
+    def _forget_rows(self) -> None:
         self.data = self.result = self.progress = self.mistakes = self._example = self._tsne = None
         self.histories, self.frame = {}, LAST_FRAME
         self.view = View(Kind.PRINCIPAL if self.view.kind == Kind.TSNE else self.view.kind)
-        self._discard(_ANALYSES)
+        self.look = replace(self.look, hidden=frozenset())
+        for part in WAITING_TEXT:
+            self._discard(part)
         self.selection.reset()
         self._change_all()
         self.cleared.emit()
@@ -141,7 +140,9 @@ class Scene(QObject):
 
     def _show(self, data: PreparedData, result: FitResult | None) -> None:
         if self.data is not None and self.data.dataset is not data.dataset:
-            self.clear()
+            places = places_in(data.dataset, self.data.dataset)[self.selection.rows]
+            self._forget_rows()
+            self.selection.reset(places[places >= 0])
         earlier, was = self.data, self.result
         self.data, self.result, self.progress = data, result, None
         is_same_split = earlier is not None and np.array_equal(earlier.train, data.train)
@@ -161,6 +162,8 @@ class Scene(QObject):
         self._read_metric()
         self._trace()
         self._study()
+        self._contrast()
+        self._group()
         self._change_all()
 
     def show_progress(self, progress: MetricProgress) -> None:
@@ -171,7 +174,7 @@ class Scene(QObject):
         self.progress = progress
         self.histories[progress.pass_number] = progress.history
         self._is_behind = self.view.kind != Kind.TSNE
-        if self._is_behind and not self._runner.is_busy(_channel(Part.PROJECTION)):
+        if self._is_behind and not self._is_busy(Part.PROJECTION):
             self._project(is_update=True)
         self.changed.emit(Part.PROGRESS | Part.WAITING)
 
@@ -184,6 +187,35 @@ class Scene(QObject):
         if is_out_of_date != self.is_out_of_date:
             self.is_out_of_date = is_out_of_date
             self.changed.emit(Part.WAITING)
+
+    def set_runs(self, runs: Mapping[FitResult, str]) -> None:
+        if runs != self.runs:
+            self.runs = runs
+            if self.left_run not in runs:
+                self.set_left_run(None)
+            self.changed.emit(Part.RUNS)
+
+    def set_left_run(self, run: FitResult | None) -> None:
+        if run is not self.left_run:
+            self.left_run = run
+            self._discard(Part.RIVAL | Part.CONTRAST)
+            self._place_rival()
+            self._contrast()
+            self.changed.emit(Part.RUNS | Part.RIVAL | Part.CONTRAST | Part.WAITING)
+            self.left_run_chosen.emit()
+
+    def restyle(self, **changes: Any) -> None:
+        """By the fields of `Look`."""
+        was, look = self.look, replace(self.look, **changes)
+        self.look = look if look.colour == was.colour else replace(look, hidden=frozenset())
+        if (look.colour, look.shape) != (was.colour, was.shape):
+            self._group()
+        if look != was:
+            self.changed.emit(Part.LOOK if look.own_colours == was.own_colours else ~Part(0))
+
+    def set_own_colour(self, column: str, value: str, colour: str) -> None:
+        own = self.look.own_colours
+        self.restyle(own_colours={**own, column: {**own.get(column, {}), value: colour}})
 
     def set_tab(self, name: str) -> None:
         if name != self.tab:
@@ -261,68 +293,65 @@ class Scene(QObject):
         else:
             self._submit(Part.STUDY, lambda _: study_row(data, row, result))
 
-    def _submit(
-        self,
-        part: Part,
-        work: Callable[[Monitor], object],
-        on_progress: Callable[[Any], None] | None = None,
-        *,
-        expires: bool = True,
-    ) -> None:
-        self._waiting[part] = _WAITING_TEXT[part]
-        if expires:
-            self._outdated |= part
-            self._patience.start()
-        self._runner.submit(
-            _channel(part), work, partial(self._take, part), partial(self._fail, part), on_progress
+    def _place_rival(self) -> None:
+        run, projection, rival = self.left_run, self.projection, self.rival
+        if run is None or projection is None:
+            self._discard(Part.RIVAL)
+        elif not (rival and rival.run is run and rival.beside is projection.before):
+            self._submit(Part.RIVAL, partial(place_rival, run, projection))
+
+    def _contrast(self) -> None:
+        result, left_run = self.result, self.left_run
+        if result is None:
+            self._discard(Part.CONTRAST)
+        else:
+            self._submit(Part.CONTRAST, lambda _: contrast_runs(result, left_run))
+
+    def _group(self) -> None:
+        look = self.look
+        if self.data is None or (look.colour, look.shape) == (BY_CLASS, None):
+            self._discard(Part.GROUPINGS)
+            return
+        colour = self.reader_of(None if look.colour == BY_CLASS else look.colour)
+        shape, is_error = self.reader_of(look.shape), look.colour.basis == Basis.ERROR
+        self._submit(
+            Part.GROUPINGS,
+            lambda _: Groupings(group_for_colours(colour()), group_for_shapes(shape()), is_error),
         )
 
-    def _take(self, part: Part, analysis: object) -> None:
-        self._store(part, analysis)
-        self._waiting.pop(part, None)
+    def _build_on(self, part: Part) -> None:
+        if part == Part.PROJECTION:
+            self._place_rival()
         if part == Part.PROJECTION and self._is_behind:
             self._project(is_update=True)
+        if part == Part.TIMELINE and self._is_drawn_by(Basis.LOSS):
+            self._group()
         if part == Part.TIMELINE and self._example is None and self.timeline and self.data:
             self._example = int(self.data.train[self.timeline.example_row()])
             self._study()
-        self.changed.emit(part | Part.WAITING)
 
-    def _fail(self, part: Part, error: Exception) -> None:
-        self._store(part, None)
-        self._waiting[part] = f"This view could not be made. {error}"
-        self.changed.emit(part | Part.WAITING)
+    def _is_drawn_by(self, basis: Basis) -> bool:
+        return By(basis) in (self.look.colour, self.look.shape)
 
     def _store(self, part: Part, analysis: object) -> None:
-        setattr(self, str(part.name).lower(), analysis)
-        self._outdated &= ~part
+        super()._store(part, analysis)
         if isinstance(analysis, Projection) and analysis.view.kind == Kind.TSNE:
             self._tsne = analysis
 
-    def _discard(self, parts: Part) -> None:
-        for part in parts:
-            self._runner.discard(_channel(part))
-            self._store(part, None)
-            self._waiting.pop(part, None)
-
-    def _drop_outdated(self) -> None:
-        outdated, projection = self._outdated, self.projection
-        for part in outdated:
-            self._store(part, None)
-        if (
-            Part.PROJECTION in outdated
-            and projection
-            and (projection.data, projection.view) == (self.data, self.view)
-        ):
-            self.projection = replace(projection, after=None)
-        if outdated:
-            self.changed.emit(outdated)
+    def _what_still_holds(self, part: Part) -> object:
+        shown = self.projection if part == Part.PROJECTION else None
+        return (
+            replace(shown, after=None)
+            if shown and (shown.data, shown.view) == (self.data, self.view)
+            else None
+        )
 
     def _show_before(self, projection: Projection) -> None:
         self._store(Part.PROJECTION, projection)
         self.changed.emit(Part.PROJECTION)
 
     def _show_share_traced(self, share: float) -> None:
-        text = f"{_WAITING_TEXT[Part.TIMELINE]} {share:.0%}"
+        text = f"{WAITING_TEXT[Part.TIMELINE]} {share:.0%}"
         if text != self._waiting.get(Part.TIMELINE):
             self._waiting[Part.TIMELINE] = text
             self.changed.emit(Part.WAITING)
@@ -339,10 +368,6 @@ class Scene(QObject):
 
     def _change_all(self) -> None:
         self.changed.emit(~Part(0))
-
-
-def _channel(part: Part) -> str:
-    return f"view:{part.name}".lower()
 
 
 def _trace(result: FitResult, monitor: Monitor) -> Timeline:

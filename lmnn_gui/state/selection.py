@@ -44,9 +44,10 @@ class Selection(QObject):
             place = int(np.searchsorted(self.rows, self.current)) + by
             self.select(self.rows, int(self.rows[place % len(self.rows)]))
 
-    def reset(self) -> None:
+    def reset(self, rows: ArrayLike = ()) -> None:
         """For other data. Nothing is signalled: every panel is about to be redrawn."""
-        self.rows, self.current, self.hovered = np.empty(0, np.int64), None, None
+        self.rows, self.hovered = np.unique(np.asarray(rows, np.int64)), None
+        self.current = int(self.rows[0]) if len(self.rows) else None
         self.hidden_classes = frozenset()
 
     def hover(self, row: int | None) -> None:

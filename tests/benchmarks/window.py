@@ -20,9 +20,12 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from lmnn_core.data.dataset import Role
 from lmnn_core.monitor import SILENT
+from lmnn_gui.dialogs.select_by_value import SelectDialog
 from lmnn_gui.shell.main_window import MainWindow
 from lmnn_gui.state import engine, folders
+from lmnn_gui.state.look import Basis, By
 
 LONGEST_STALL_MS = 100
 FEATURES, CLASSES = 50, 10
@@ -38,9 +41,17 @@ def write_table(path, rows):
     labels = random.integers(0, CLASSES, rows)
     values = random.normal(size=(rows, FEATURES))
     values[:, :12] += 1.5 * random.normal(size=(CLASSES, 12))[labels]
-    header = ",".join([*(f"x{column}" for column in range(FEATURES)), "class"])
-    formats = ["%.4f"] * FEATURES + ["c%d"]
-    np.savetxt(path, np.column_stack([values, labels]), formats, ",", header=header, comments="")
+    header = ",".join(["id", "batch", *(f"x{column}" for column in range(FEATURES)), "class"])
+    formats = ["s%d", "b%d"] + ["%.4f"] * FEATURES + ["c%d"]
+    batches = random.integers(0, 4, rows)
+    np.savetxt(
+        path,
+        np.column_stack([np.arange(rows), batches, values, labels]),
+        formats,
+        ",",
+        header=header,
+        comments="",
+    )
 
 
 def longest_stall(steps, is_done):
@@ -76,7 +87,10 @@ class PaintedFrames(QObject):
 
 def frame_rate(workspace):
     """Distinct frames painted each second, with every impostor view on screen. Play gives 40 at most."""
-    workspace.scene.set_tab("Impostors")
+    longest_stall(
+        [lambda: workspace.scene.set_tab("Impostors"), lambda: workspace.scene.selection.select([0])],
+        lambda: workspace.is_settled,
+    )
     frames, start = PaintedFrames(workspace), time.perf_counter()
     longest_stall([workspace.timeline.toggle_play], lambda: not workspace.timeline.is_playing)
     return len(frames.times) / (time.perf_counter() - start)
@@ -111,6 +125,48 @@ def selecting_steps(workspace):
     ]
 
 
+def colouring_steps(window):
+    scene, legends = window.scene, window.workspace.plots.legends
+    columns = [By(Basis.COLUMN, name) for name in ("id", "x0", "batch")]
+
+    def choose(box, by):
+        return lambda: box.setCurrentIndex(box.place_of(by))
+
+    def dialog():
+        return window.findChild(SelectDialog)
+
+    def check():
+        assert len(scene.selection.rows) == np.count_nonzero(scene.groupings.colour.codes == 0) > 100
+
+    return [
+        scene.selection.clear,
+        lambda: scene.set_tab(""),
+        *(
+            choose(legends.colour_by, by)
+            for by in (*map(By, Basis), *columns)
+            if legends.colour_by.place_of(by)
+        ),
+        *(choose(legends.shape_by, by) for by in (*columns, By())),
+        *(action.trigger for action in 2 * list(window.workspace.timeline.overlays.values())),
+        window.menus.select.trigger,
+        lambda: dialog().select.click(),
+        check,
+        lambda: scene.set_own_colour("batch", "b0", "#000000"),
+        lambda: scene.restyle(colour=By(), shape=None),
+    ]
+
+
+def two_run_steps(window):
+    controller, scene = window.controller, window.scene
+    return [
+        lambda: scene.set_left_run(controller.runs[0]),
+        lambda: scene.set_tab("Two runs"),
+        window.workspace.panels["Two runs"].select.click,
+        lambda: controller.show_run(controller.runs[0]),
+        lambda: scene.set_left_run(None),
+    ]
+
+
 def measure(window, path, rows):
     workspace, is_met = window.workspace, True
     tabs = workspace.panels
@@ -123,6 +179,13 @@ def measure(window, path, rows):
         ],
         "each tab": [lambda name=name: workspace.scene.set_tab(name) for name in tabs],
         "selecting": selecting_steps(workspace),
+        "colouring": colouring_steps(window),
+        "refitting": [
+            lambda: window.opener.read_again({"roles": {"x1": Role.IGNORED}}),
+            lambda: window.controller.edit(max_time=FIT_SECONDS / 3),
+            window.controller.fit,
+        ],
+        "two runs": two_run_steps(window),
         "t-SNE": [lambda index=index: workspace.timeline.kind.setCurrentIndex(index) for index in (3, 0)],
     }
     for phase, steps in phases.items():

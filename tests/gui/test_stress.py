@@ -4,10 +4,12 @@ import os
 import random
 from dataclasses import replace
 
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, QMessageBox
 
 from gui.driving import Answer
+from lmnn_core.data.dataset import Role
 from lmnn_core.evaluation.jobs import local as jobs
 from lmnn_gui.dialogs.import_dialog import ImportDialog
 
@@ -42,6 +44,9 @@ class Monkey:
         elif dialog := self.user.dialog(QFileDialog):
             path = self.exports / f"{self.random.getrandbits(32)}.{dialog.defaultSuffix()}"
             self.random.choice([dialog.reject, *3 * [lambda: self.user.name_the_file(path, wait=False)]])()
+        elif dialog := self.user.dialog(QInputDialog):
+            dialog.setTextValue(self.random.choice(["", "<b>best", "a & b"]))
+            dialog.accept()
         elif dialog := self.user.dialog(QDialog):
             self.random.choice([dialog.reject, dialog.buttons.accepted.emit])()
         elif self.controller.dataset is None:
@@ -61,6 +66,12 @@ class Monkey:
                 self.pick_run: 3,
                 self.user.side_bar.runs.remove.trigger: 1,
                 self.select: 3,
+                menus.select.trigger: 1,
+                self.restyle: 5,
+                self.change_view: 1,
+                self.pick_left_run: 3,
+                self.user.side_bar.runs.rename.trigger: 1,
+                self.leave_column_out: 1.5,
                 menus.play.trigger: 2,
                 self.turn_tab: 3,
                 self.window.workspace.spotlight.toggle: 1,
@@ -106,13 +117,37 @@ class Monkey:
         rows = range(len(self.controller.dataset.labels))
         self.window.scene.selection.select(self.random.sample(rows, self.random.choice([0, 1, 9])))
 
+    def restyle(self):
+        workspace = self.window.workspace
+        legends = workspace.plots.legends
+        box = self.random.choice([legends.colour_by, legends.shape_by])
+        box.setCurrentIndex(self.random.randrange(box.count()))
+        self.random.choice(workspace.timeline.show_menu.actions()).trigger()
+        if legends.colours.count():
+            legends.colours.setCurrentRow(self.random.randrange(legends.colours.count()))
+            QTest.keyClick(legends.colours, Qt.Key.Key_Space)
+
+    def change_view(self):
+        self.window.workspace.timeline.kind.setCurrentIndex(self.random.randrange(3))
+
+    def pick_left_run(self):
+        plots = self.window.workspace.plots
+        if actions := self.random.choice([plots.before, plots.before, plots.after]).menu.actions():
+            self.random.choice(actions).trigger()
+
+    def leave_column_out(self):
+        column = self.random.choice(self.controller.dataset.features).name
+        self.window.opener.read_again({"roles": {column: Role.IGNORED}})
+
     def turn_tab(self):
         self.window.scene.set_tab(self.random.choice(["", *self.window.workspace.panels]))
 
 
 def assert_nothing_stale(window):
     controller, workspace = window.controller, window.workspace
-    assert all(run.data.dataset is controller.dataset for run in controller.runs)
+    assert all(run.data.dataset.source == controller.dataset.source for run in controller.runs)
+    assert controller.result is None or controller.result.data.dataset is controller.dataset
+    assert workspace.scene.left_run in (None, *controller.runs)
     assert controller.result is None or controller.result in controller.runs
     if controller.dataset is None:
         assert controller.comparing.comparison is None

@@ -51,9 +51,13 @@ def class_axes(centred: Floats, labels: Ints) -> Floats:
 
 def turn_onto(moving: Floats, fixed: Floats) -> Floats:
     """Procrustes: `moving`, rotated or mirrored about the origin to lie as near to `fixed` as it can."""
+    return moving @ best_turn(moving, fixed)
+
+
+def best_turn(moving: Floats, fixed: Floats) -> Floats:
     left, _, right = np.linalg.svd(moving.T @ fixed)
-    turned: Floats = moving @ (left @ right)
-    return turned
+    turn: Floats = left @ right
+    return turn
 
 
 def _with_fixed_signs(axes: Floats) -> Floats:

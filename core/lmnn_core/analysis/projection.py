@@ -1,11 +1,13 @@
 """Where each row stands in the Before and After plots."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.analysis.planes import class_axes, principal_axes, turn_onto
+from lmnn_core.analysis.planes import best_turn, class_axes, principal_axes, turn_onto
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
 from lmnn_core.analysis.tsne import embed, rows_to_embed
 from lmnn_core.arrays import Floats
@@ -34,6 +36,7 @@ class Layout:
     points: Floats  # (n, 2) for every row of the dataset; NaN for one that is not drawn
     shares: tuple[float, float] | None = None  # of the training rows' variance, along each axis
     is_line: bool = False  # there is no second axis: its place is taken by random offsets
+    arrows: Floats | None = None  # (inputs, 2) where one deviation of each moves a row, if the view is linear
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,20 @@ class Projection:
         points: Floats = (1 - TIMES[frame]) * unit * self.before.points + TIMES[frame] * self.after.points
         return points
 
+    def arrows_at(self, frame: int) -> Floats | None:
+        if self.after is None or self.before.arrows is None or self.after.arrows is None:
+            return None
+        start = np.sqrt(self.euclidean_scale) * self.before.arrows
+        arrows: Floats = (1 - TIMES[frame]) * start + TIMES[frame] * self.after.arrows
+        return arrows
+
+
+class _Space(NamedTuple):
+    points: Floats
+    pull_back: Callable[[Floats], Floats] | None = (
+        None  # axes in it to axes over the features, if it is linear
+    )
+
 
 def project(
     data: PreparedData,
@@ -69,11 +86,16 @@ def project(
     if earlier is not None and earlier.view == view and _has_same_rows(earlier.data, data):
         before = earlier.before
     else:
-        before = _lay_out(data, view, data.features, monitor)
+        before = _lay_out(data, view, _Space(data.features, lambda plane: plane), monitor)
     projection = Projection(data, view, before, euclidean_scale=euclidean_scale)
     if metric is None:
         return projection
-    return replace(projection, after=_lay_out(data, view, _learned(data, view, metric), monitor, before))
+    return replace(projection, after=lay_out_learned(data, view, metric, before, monitor))
+
+
+def lay_out_learned(data: PreparedData, view: View, metric: Metric, like: Layout, monitor: Monitor) -> Layout:
+    """Turned or mirrored to match `like`."""
+    return _lay_out(data, view, _learned(data, view, metric), monitor, like)
 
 
 def _has_same_rows(first: PreparedData, second: PreparedData) -> bool:
@@ -85,20 +107,22 @@ def _has_same_rows(first: PreparedData, second: PreparedData) -> bool:
     )
 
 
-def _learned(data: PreparedData, view: View, metric: Metric) -> Floats:
-    if view.kind == Kind.FEATURES and metric.components is not None:
+def _learned(data: PreparedData, view: View, metric: Metric) -> _Space:
+    factor = metric.components
+    if view.kind == Kind.FEATURES and factor is not None:
         # Of all factors of M, its symmetric root keeps each axis nearest to that feature.
-        _, stretches, directions = np.linalg.svd(metric.components, full_matrices=False)
-        rooted: Floats = data.features @ directions.T * stretches @ directions
-        return rooted
+        _, stretches, directions = np.linalg.svd(factor, full_matrices=False)
+        stretched = directions.T * stretches
+        return _Space(data.features @ stretched @ directions, lambda plane: stretched @ (directions @ plane))
     points = metric.transform(data.features)
     if view.kind == Kind.FEATURES:
-        return _facing_features(data, view, points)
+        return _Space(_facing_features(data, view, points))
     if view.kind == Kind.CLASSES:
         # Discriminants ignore scale: they would find again what the metric has all but dropped.
         variances = points[data.train].var(axis=0)
-        points = points[:, variances >= _FAINT_DIRECTION * variances.sum()]
-    return points
+        is_kept = variances >= _FAINT_DIRECTION * variances.sum()
+        points, factor = points[:, is_kept], None if factor is None else factor[is_kept]
+    return _Space(points, None if factor is None else factor.T.__matmul__)
 
 
 def _facing_features(data: PreparedData, view: View, points: Floats) -> Floats:
@@ -113,14 +137,14 @@ def _facing_features(data: PreparedData, view: View, points: Floats) -> Floats:
 
 
 def _lay_out(
-    data: PreparedData, view: View, points: Floats, monitor: Monitor, match: Layout | None = None
+    data: PreparedData, view: View, space: _Space, monitor: Monitor, match: Layout | None = None
 ) -> Layout:
     monitor.check()
-    drawn = np.union1d(data.train, data.test)
+    points, drawn = space.points, np.union1d(data.train, data.test)
     placed = np.full((len(points), 2), np.nan, order="F")
     if view.kind == Kind.TSNE:
         drawn = rows_to_embed(drawn)
-        like = None if match is None else match.points[drawn]
+        like = None if match is None else np.nan_to_num(match.points[drawn])
         flat = embed(points[drawn], monitor, like)
         placed[drawn] = flat if like is None else turn_onto(flat, like)
         return Layout(placed)
@@ -128,16 +152,19 @@ def _lay_out(
     centre = points[data.train].mean(axis=0)
     centred = points[data.train] - centre
     if view.kind == Kind.FEATURES:
-        flat = points[:, np.minimum(view.features, points.shape[1] - 1)[: points.shape[1]]]
+        shown = np.minimum(view.features, points.shape[1] - 1)[: points.shape[1]]
+        flat, axes = points[:, shown], np.equal.outer(np.arange(points.shape[1]), shown).astype(float)
     else:
         labels = data.dataset.labels[data.train]
         axes = principal_axes(centred) if view.kind == Kind.PRINCIPAL else class_axes(centred, labels)
-        flat = points @ axes - centre @ axes if axes.size else np.zeros((len(points), 1))
+        axes = axes if axes.size else np.zeros((points.shape[1], 1))
+        flat = points @ axes - centre @ axes
         if match is not None:
             turned = 1 if match.is_line else flat.shape[1]
             fixed = np.nan_to_num(match.points[:, :turned])
             is_drawn = ~np.isnan(match.points[:, :1])
-            flat[:, :turned] = turn_onto(flat[:, :turned] * is_drawn, fixed)
+            turn = best_turn(flat[:, :turned] * is_drawn, fixed)
+            flat[:, :turned], axes[:, :turned] = flat[:, :turned] @ turn, axes[:, :turned] @ turn
 
     shares = np.append(flat[data.train].var(axis=0), 0) / (np.square(centred).mean(axis=0).sum() or 1)
     is_line = flat.shape[1] == 1
@@ -145,4 +172,18 @@ def _lay_out(
         height = 0.15 * (np.ptp(flat[drawn]) or 1)
         flat = np.hstack([flat, np.random.default_rng(0).uniform(-height, height, flat.shape)])
     placed[drawn] = flat[drawn]
-    return Layout(placed, (float(shares[0]), float(shares[1])), is_line)
+    arrows = (
+        _arrows(data, space.pull_back(np.pad(axes, ((0, 0), (0, int(is_line)))))) if space.pull_back else None
+    )
+    return Layout(placed, (float(shares[0]), float(shares[1])), is_line, arrows)
+
+
+def _arrows(data: PreparedData, plane: Floats) -> Floats:
+    preparation = data.preparation
+    if preparation.axes is None:
+        deviations = data.features[data.train].std(axis=0)
+    else:
+        plane = preparation.axes.T @ plane
+        deviations = preparation.inputs(data.dataset.values[data.train]).std(axis=0) / preparation.scale
+    arrows: Floats = plane * deviations[:, None]
+    return arrows

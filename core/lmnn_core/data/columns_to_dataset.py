@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.arrays import Bools, Floats, Ints
+from lmnn_core.arrays import Bools, Floats, Ints, Texts
 from lmnn_core.data.columns.column import Coded, Column, encode, report_numbers, require_numbers
 from lmnn_core.data.columns.numbers import NO_CATEGORY, NO_CLASS
 from lmnn_core.data.columns.role_guess import marks_split
@@ -21,6 +22,8 @@ from lmnn_core.data.rows import Rows
 from lmnn_core.data.table import Cells, Findings, Table, reread
 from lmnn_core.errors import InputError
 from lmnn_core.wording import counted, listed, numbered_rows, quoted
+
+_MOST_ASIDES, _MOST_ASIDE_CELLS = 50, 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,7 @@ def assemble(
         None if group is None else _groups(blocks, group, options),
         _test_rows(blocks, having[Role.IGNORED], rows, findings),
         origins if origins.any() else None,
+        _asides(blocks, having[Role.GROUP], having[Role.IGNORED], len(row_numbers)),
     )
     dataset = Dataset(
         name=main.name,
@@ -88,6 +92,21 @@ def _texts(blocks: Sequence[Block], index: int) -> Cells:
     return pa.chunked_array(
         [chunk for block in blocks for chunk in block.columns[index].texts.chunks], pa.string()
     )
+
+
+def _asides(
+    blocks: Sequence[Block], groups: Sequence[int], ignored: Sequence[int], rows: int
+) -> dict[str, Texts] | None:
+    """Ignored text that tells rows apart, as names do, is no use for colouring, and stays out of saved work."""
+    columns = blocks[0].columns
+    useful = (
+        index
+        for index in ignored
+        if 1 < (distinct := len(pc.unique(columns[index].texts)))
+        and (distinct <= len(columns[index].texts) // 3 or columns[index].is_numeric)
+    )
+    kept = islice(chain(groups, useful), min(_MOST_ASIDES, _MOST_ASIDE_CELLS // rows))
+    return {columns[index].name: _texts(blocks, index).to_numpy() for index in kept} or None
 
 
 def _groups(blocks: Sequence[Block], index: int, options: ReadOptions) -> Ints:

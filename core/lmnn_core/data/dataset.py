@@ -80,10 +80,13 @@ class Dataset:
     origins: Ints | None = None  # (n,) MAIN, TEST or NEW; None if all are of the main file
     unlabelled: Rows | None = None  # the rows that have no class, to be classified
     colours: Mapping[str, int] | None = None  # by class name, once edits or a reload have moved classes
+    asides: Mapping[str, Texts] | None = None  # the group column and ignored ones, only to colour plots by
 
     @property
     def rows(self) -> Rows:
-        return Rows(self.values, self.row_numbers, self.notes, self.groups, self.is_test, self.origins)
+        return Rows(
+            self.values, self.row_numbers, self.notes, self.groups, self.is_test, self.origins, self.asides
+        )
 
     @property
     def row_keys(self) -> Ints:

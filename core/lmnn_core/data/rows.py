@@ -24,6 +24,7 @@ class Rows:
     groups: Ints | None = None
     is_test: Bools | None = None
     origins: Ints | None = None  # None if all are of the main file
+    asides: Mapping[str, Texts] | None = None
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -40,12 +41,14 @@ class Rows:
             None if self.groups is None else self.groups[kept],
             None if self.is_test is None else self.is_test[kept],
             None if self.origins is None else self.origins[kept],
+            self.asides and {name: texts[kept] for name, texts in self.asides.items()},
         )
 
     def followed_by(self, other: Self | None) -> Self:
         if not other:
             return self
         origins = np.concatenate([self.row_keys, other.row_keys]) // _SPAN
+        theirs, blank = other.asides or {}, np.full(len(other), "", object)
         return type(self)(
             np.concatenate([self.values.T, other.values.T], axis=1).T,
             np.concatenate([self.row_numbers, other.row_numbers]),
@@ -53,6 +56,8 @@ class Rows:
             None if self.groups is None or other.groups is None else np.append(self.groups, other.groups),
             None if self.is_test is None or other.is_test is None else np.append(self.is_test, other.is_test),
             origins if origins.any() else None,
+            self.asides
+            and {name: np.append(texts, theirs.get(name, blank)) for name, texts in self.asides.items()},
         )
 
 

@@ -43,7 +43,14 @@ def _check_rows(rows: Rows, dataset: Dataset, unseen: int) -> None:
         if feature.categories is not None:
             present = values[~np.isnan(values)] + unseen
             require(_are_indices(present, len(feature.categories) + unseen), "the categories")
-    per_row = rows.row_numbers, rows.groups, rows.is_test, rows.origins, *rows.notes.values()
+    per_row = (
+        rows.row_numbers,
+        rows.groups,
+        rows.is_test,
+        rows.origins,
+        *rows.notes.values(),
+        *(rows.asides or {}).values(),
+    )
     require(
         all(column is None or column.shape == rows.values.shape[:1] for column in per_row),
         "the lengths of the columns",

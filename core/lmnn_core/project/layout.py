@@ -44,6 +44,7 @@ class StoredProject:
     shown: int | None = None
     comparison: Comparison | None = None
     view: Mapping[str, Any] = field(default_factory=dict)
+    run_names: tuple[str, ...] = ()
     earlier_datasets: tuple[Dataset, ...] = ()  # other readings of the table, which some runs were fitted on
     edits: tuple[Edit, ...] = ()
 
@@ -97,7 +98,9 @@ def assemble(tree: dict[str, Any], members: Mapping[str, Any]) -> Project:
     if stored.comparison:
         check_comparison(stored.comparison)
     dataset = dataset_of(None, stored.edits)
-    return Project(dataset, stored.settings, runs, stored.shown, stored.comparison, stored.view)
+    return Project(
+        dataset, stored.settings, runs, stored.shown, stored.comparison, stored.view, stored.run_names
+    )
 
 
 @dataclass(frozen=True)

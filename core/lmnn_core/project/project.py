@@ -22,6 +22,7 @@ class Project:
     shown: int | None = None
     comparison: Comparison | None = None
     view: Mapping[str, Any] = field(default_factory=dict)  # JSON that only the window reads
+    run_names: tuple[str, ...] = ()  # in the order of `runs`; empty for a run without one
 
     @classmethod
     def of_run(cls, run: FitResult) -> Self:

@@ -6,13 +6,12 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget
 
 from lmnn_core import wording
 from lmnn_core.analysis.metric import RANK_SHARE, MetricView
-from lmnn_core.arrays import Floats
 from lmnn_core.run.result import FitResult
 from lmnn_gui import theme
 from lmnn_gui.panels.metric.pixels import show_pixels
 from lmnn_gui.plots.bars import Bar, Bars
 from lmnn_gui.plots.figure import PADDING, Key
-from lmnn_gui.plots.heat_map import HeatMap, Matrix
+from lmnn_gui.plots.heat_map import HeatMap, signed_matrix
 from lmnn_gui.plots.plot import Plot
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.scene import Part, Scene
@@ -96,9 +95,9 @@ class LinearPage(Panel):
         names = [metric.names[feature] for feature in metric.mapped]
         axes = [f"z{axis + 1}" for axis in range(len(metric.components))]
         self.matrix.set_heading(f"M, {units}")
-        self.matrix.set_matrix(_signed(metric.matrix, names, names))
+        self.matrix.set_matrix(signed_matrix(metric.matrix, names, names))
         self.components.set_heading(f"L, {units}")
-        self.components.set_matrix(_signed(metric.components, axes, names))
+        self.components.set_matrix(signed_matrix(metric.components, axes, names))
         show_pixels(self.picture, metric.picture, result.data.dataset)
         if metric.picture is None:
             self.shown.removeItem(2)
@@ -126,16 +125,6 @@ class LinearPage(Panel):
         self.spectrum.set_message("")
         self.note.setText(" ".join(_notes(result, metric)))
         self.note.setVisible(bool(self.note.text()))
-
-
-def _signed(values: Floats, rows: list[str], columns: list[str]) -> Matrix:
-    def describe(row: int, column: int) -> str:
-        return f"{rows[row]}\n× {columns[column]}\n{values[row, column]:.4g}"
-
-    shades = theme.colours()
-    return Matrix(
-        values, rows, columns, describe, float(np.abs(values).max()), shades.accent, shades.classes[5]
-    )
 
 
 def _skew_of(result: FitResult) -> str:

@@ -1,3 +1,4 @@
+import re
 import xml.etree.ElementTree as ET
 
 import numpy as np
@@ -12,10 +13,12 @@ from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 from fitted import fitted, fitted_on
 from lmnn_core.export.formats import why_absent
 from lmnn_core.project.file import Project, save_project
+from lmnn_gui import theme
 from lmnn_gui.dialogs.apply import CHANNEL, ApplyDialog
 from lmnn_gui.dialogs.code import CodeDialog
-from lmnn_gui.dialogs.picture import AnimationDialog, FigureDialog
-from lmnn_gui.plots.figure_files import Picture
+from lmnn_gui.dialogs.figure import FigureDialog
+from lmnn_gui.dialogs.picture import AnimationDialog
+from lmnn_gui.plots.figure_files import Picture, Titles
 
 
 @pytest.fixture
@@ -110,16 +113,66 @@ def test_a_failure_is_shown(user, tmp_path):
     assert "there is no folder" in user.problem
 
 
-def test_a_png_has_the_chosen_size(user, tmp_path):
+@pytest.mark.parametrize("name", ["fig1.png", "fig1.tif", "fig1.TIFF"])
+def test_a_picture_has_the_chosen_size_and_states_its_resolution(user, tmp_path, name):
     action(user, "Figure…").trigger()
     dialog = user.dialog(FigureDialog)
-    dialog.set_size(QSize(701, 503), 150)
+    dialog.set_size(127, 76, 200)
     shown = pixels(dialog.picture().image())
-    save_from(user, dialog, tmp_path / "after.png")
+    save_from(user, dialog, tmp_path / name)
     user.settle()
-    with Image.open(tmp_path / "after.png") as picture:
+    with Image.open(tmp_path / name) as picture:
         np.testing.assert_array_equal(picture, shown[..., 2::-1])
-        assert picture.size == (701, 503)
+        assert picture.size == (1000, 598)
+        assert picture.info["dpi"] == pytest.approx((200, 200), abs=0.01)
+
+
+def test_a_pdf_keeps_its_name_and_drawings_have_their_size_in_millimetres(user, tmp_path):
+    for name in ("fig1.pdf", "fig1.svg"):
+        action(user, "Figure…").trigger()
+        dialog = user.dialog(FigureDialog)
+        dialog.set_size(85, 70, 600)
+        save_from(user, dialog, tmp_path / name)
+        user.settle()
+    assert sorted(path.name for path in tmp_path.glob("fig1*")) == ["fig1.pdf", "fig1.svg"]
+    pdf, svg = (tmp_path / "fig1.pdf").read_bytes(), ET.parse(tmp_path / "fig1.svg").getroot()
+    page = np.array(re.search(rb"/MediaBox \[0 0 ([\d.]+) ([\d.]+)", pdf).groups(), float) * 25.4 / 72
+    assert page == pytest.approx([85, 70], abs=0.2)
+    assert b"/FontFile2" in pdf
+    assert [float(svg.get(side).removesuffix("mm")) for side in ("width", "height")] == pytest.approx(
+        [85, 70], abs=0.2
+    )
+
+
+def test_a_figure_takes_own_titles_and_colours_and_leaves_the_window_as_it_was(user):
+    theme.apply("dark")
+    action(user, "Figure…").trigger()
+    dialog, plot = user.dialog(FigureDialog), user.window.workspace.plots.after
+    usual = Titles.of(plot)
+    assert "wrong" in dialog.painted(Picture.svg).decode()
+    for field, text in zip(dialog.titles[0], ("<b>A</b> & co", "", "up"), strict=True):
+        field.setText(text)
+    dialog.overlays["has_rings"].click()
+    user.window.scene.set_own_colour("species", "setosa", "#123456")
+    drawing = dialog.painted(Picture.svg)
+    words = {text.strip() for text in ET.fromstring(drawing).itertext()}
+    assert {"<b>A</b> & co", "up", "setosa"} <= words
+    assert not [word for word in words if "wrong" in word or "Axis" in word]
+    assert b"#123456" in drawing
+    assert theme.DARK.surface.encode() not in drawing
+    assert (Titles.of(plot), theme.colours()) == (usual, theme.DARK)
+    dialog.reject()
+    theme.apply("light")
+
+
+def test_a_picture_too_large_to_hold_is_refused_with_the_remedy(user, tmp_path):
+    action(user, "Figure…").trigger()
+    dialog = user.dialog(FigureDialog)
+    dialog.set_size(500, 500, 1200)
+    dialog.save(tmp_path / "poster.png")
+    assert "PDF" in dialog.measures.text()
+    assert dialog.isVisible()
+    dialog.reject()
 
 
 def test_two_plots_stand_side_by_side_in_one_figure(user):

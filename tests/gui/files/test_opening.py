@@ -96,7 +96,7 @@ def test_a_doubtful_reading_opens_the_dialog_first(user, tmp_path):
     assert user.controller.dataset is None
 
 
-def test_the_columns_can_be_reviewed_and_an_unchanged_reading_keeps_the_runs(user, table):
+def test_the_columns_can_be_reviewed_and_the_runs_stay(user, table):
     user.open(table)
     result = user.fit()
     user.click(user.side_bar.summary.columns)
@@ -109,9 +109,9 @@ def test_the_columns_can_be_reviewed_and_an_unchanged_reading_keeps_the_runs(use
     dialog.table.role_chosen.emit(["height"], "ignored")
     user.settle()
     dialog.accept()
-    user.answer(Answer.Discard)
     user.settle()
     assert [feature.name for feature in user.controller.dataset.features] == ["width"]
+    assert user.controller.runs == (result,)
 
 
 def test_a_remedy_changes_a_setting_and_its_notice_goes(user):

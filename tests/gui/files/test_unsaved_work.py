@@ -53,7 +53,7 @@ def test_saved_work_comes_back_in_another_window(working, open_window, tmp_path)
 def test_a_comparison_is_work_to_save_and_belongs_to_its_data(user, tmp_path):
     user.open("sample:iris")
     comparison = Comparison(user.controller.settings, 2, (), "No clear difference.", "Two splits.", 0.5, True)
-    user.controller.comparing.adopt(comparison)
+    user.controller.comparing.adopt(comparison, user.controller.dataset)
     assert user.window.isWindowModified()
     user.window.document.save_to(tmp_path / "iris.lmnn")
     user.settle()

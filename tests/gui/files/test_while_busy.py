@@ -44,7 +44,7 @@ def fill_the_table(user):
     """One more fit of a running comparison has ended."""
     comparing = user.controller.comparing
     table = comparing.comparison or Comparison(user.controller.settings, 2, (), "So far.", "Two.", 0.5, False)
-    comparing.adopt(replace(table))
+    comparing.adopt(replace(table), comparing.request.dataset)
 
 
 def close_during_the_report(user, path):

@@ -41,7 +41,7 @@ def test_a_click_selects_the_row_in_every_view(qtbot, workspace, show, settle):
 
 def test_a_lasso_takes_the_visible_rows_inside_it(qtbot, workspace, show):
     labels = show(fitted("iris")).data.dataset.labels
-    legend, plot = workspace.plots.legend, workspace.plots.before
+    legend, plot = workspace.plots.legends.colours, workspace.plots.before
     qtbot.mouseClick(legend.viewport(), LEFT, pos=legend.visualItemRect(legend.item(1)).center())
     loop = plot.box.geometry().toRect().adjusted(1, 1, -2, -2)
     loop.setLeft(loop.center().x())

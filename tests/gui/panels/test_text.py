@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QBuffer, QPointF, QSize, Qt
-from PySide6.QtGui import QGuiApplication, QPainter, QTextDocumentFragment
-from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtCore import QPointF, QSize, Qt
+from PySide6.QtGui import QGuiApplication, QTextDocumentFragment
 
 from fitted import blobs, fit
 from lmnn_core.analysis.projection import Kind, View
+from lmnn_gui.plots.figure_files import Picture
 from lmnn_gui.widgets.table import Column, TableView
 
 NAMES = sorted(["<=50K", "<b>x</b>", "a&b", "温度"])
@@ -29,11 +29,9 @@ def as_read(tooltip):
 
 
 def written_in(figure):
-    buffer, generator = QBuffer(), QSvgGenerator()
-    generator.setOutputDevice(buffer)
-    with QPainter(generator) as painter:
-        figure.export(painter, QSize(800, 600))
-    return {text.strip() for text in ElementTree.fromstring(buffer.data().data()).itertext()}
+    return {
+        text.strip() for text in ElementTree.fromstring(Picture([figure], QSize(800, 600)).svg()).itertext()
+    }
 
 
 def test_names_appear_as_typed_in_figures(workspace, named, settle):
@@ -56,7 +54,7 @@ def test_names_appear_as_typed_in_figures(workspace, named, settle):
 def test_names_appear_as_typed_in_the_legend_tables_and_tooltips(qtbot, workspace, named, settle):
     workspace.scene.set_tab("Rows")
     legend, model, plot = (
-        workspace.plots.legend,
+        workspace.plots.legends.colours,
         workspace.panels["Rows"].table.records,
         workspace.plots.before,
     )

@@ -56,7 +56,7 @@ CASES = {
 def test_every_figure_draws_something(workspace, show, case):
     show(CASES[case]())
     figures = workspace.figures()
-    assert len(figures) == 18 - (case in ("rank one", "no impostors"))  # no gap; no test error
+    assert len(figures) == 19 - (case in ("rank one", "no impostors"))  # no gap; no test error
     for name, figure in figures.items():
         assert len(np.unique(exported(figure))) > 20, name
 
@@ -220,7 +220,7 @@ def test_a_running_fit_shows_its_gap_unless_its_rank_is_limited(workspace, settl
     assert ("gap" in headline(workspace)) == ("Gap" in workspace.figures()) == (not is_rank_limited)
 
 
-MATRICES = {"Matrix M", "Map L", "Eigenvalues", "Feature weights"}
+MATRICES = {"Matrix M", "Map L", "Eigenvalues", "Feature weights", "Difference of the matrices"}
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ _MOST_TABLES = 300  # that are reported along the way
 
 def run_comparison(request: CompareRequest, monitor: Monitor = SILENT) -> Comparison:
     """Reports `Step`s and the `Comparison` so far. Stop gives that, or `Cancelled` if it is empty."""
-    dataset = replace(request.dataset, notes={}, is_test=None)
+    dataset = replace(request.dataset, notes={}, asides=None, is_test=None)
     methods = [method for method in EVERY_METHOD if method in (BASELINE, *request.methods)]
     splits = split_settings(request.settings, request.splits)
     errors = _empty_table(dataset, methods, splits, monitor)

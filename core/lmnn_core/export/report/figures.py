@@ -1,7 +1,11 @@
 """The plots of the report, from the same analyses as the window's."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from lmnn_core import wording
+from lmnn_core.analysis.column_steps import Curve
 from lmnn_core.analysis.mistakes import Mistakes
 from lmnn_core.analysis.projection import Layout, View, project
 from lmnn_core.analysis.timeline import TIMES, Timeline
@@ -65,6 +69,18 @@ def convergence(solution: Solution, has_bound: bool) -> Chart:
         bounds = np.array([certificate.lower_bound for certificate in certificates])
         chart.add_line("lower bound", rounds, bounds.clip(min=0), _GREEN)
     return chart
+
+
+def learned_curves(curves: Sequence[Curve]) -> list[Chart]:
+    """On one scale of distance, so that they can be compared."""
+    top = 1.05 * max((float(curve.distances[-1]) for curve in curves), default=0) or 1
+    charts = []
+    for curve in curves:
+        low, high = float(curve.values[0]), float(curve.values[-1])
+        text = "{:.10g}".format if max(-low, high) > 50 * (high - low) else wording.short
+        charts.append(Chart(curve.name, Axis("", low, high, text=text), Axis("Distance", 0, top)))
+        charts[-1].add_line("", curve.values, curve.distances, _BLUE)
+    return charts
 
 
 def error_by_k(run: FitResult) -> Chart:

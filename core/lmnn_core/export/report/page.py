@@ -11,6 +11,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lmnn_core import wording
+from lmnn_core.analysis.mapped_metric import view_mapped_metric
 from lmnn_core.analysis.metric import view_metric
 from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
 from lmnn_core.analysis.row_losses import RowLosses, row_losses
@@ -31,6 +32,7 @@ from lmnn_core.wording import counted
 
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas", "cvxpy")
 _MOST_ROWS, _MOST_NOTES, _MOST_FEATURES, _MOST_CONFUSIONS = 15, 2, 20, 10
+_MOST_CURVES = 12
 
 
 def render_report(run: FitResult, comparison: Comparison | None, monitor: Monitor = SILENT) -> str:
@@ -66,6 +68,7 @@ def render_report(run: FitResult, comparison: Comparison | None, monitor: Monito
         ],
         confusions=_confusions(before, after),
         metric=None if run.metric.components is None else _metric(run.data, run.metric.components),
+        mapped=_mapped(run, monitor) if run.metric.components is None else None,
         troublesome=_troublesome(row_losses(run, timeline, monitor), after),
         note_names=list(data.dataset.notes)[:_MOST_NOTES],
         scatters=figures.scatters(run, before, after, monitor),
@@ -126,6 +129,20 @@ def _metric(data: PreparedData, components: Floats) -> dict[str, Any]:
         "matrix": matrix.tolist(),
         "largest": float(np.abs(matrix).max()),
         "rank": view.effective_rank,
+    }
+
+
+def _mapped(run: FitResult, monitor: Monitor) -> dict[str, Any]:
+    view = view_mapped_metric(run.data, run.metric, monitor)
+    longest = view.ranking[:_MOST_FEATURES]
+    return {
+        "steps": [(view.names[column], float(view.steps[column])) for column in longest],
+        "all": len(run.data.dataset.features),
+        "measured": len(view.names),
+        "pairs": view.pairs,
+        "curves": figures.learned_curves(view.curves[:_MOST_CURVES]),
+        "has_more_curves": len(view.curves) > _MOST_CURVES,
+        "shares": view.shares.tolist(),
     }
 
 

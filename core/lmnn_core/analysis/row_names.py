@@ -1,0 +1,26 @@
+"""What a row is called on screen: its id where the table has one, else its number in the file."""
+
+from weakref import WeakKeyDictionary
+
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.rows import row_name
+
+_LONGEST_ID = 40
+_id_columns = WeakKeyDictionary[Dataset, str | None]()
+
+
+def id_column(dataset: Dataset) -> str | None:
+    """The first text column whose cells are short, never empty and never the same."""
+    if dataset not in _id_columns:
+        cells = ((name, texts.tolist()) for name, texts in dataset.notes.items())
+        _id_columns[dataset] = next((name for name, texts in cells if _are_ids(texts)), None)
+    return _id_columns[dataset]
+
+
+def name_of_row(dataset: Dataset, row: int) -> str:
+    column = id_column(dataset)
+    return row_name(dataset.row_keys[row]) if column is None else str(dataset.notes[column][row])
+
+
+def _are_ids(texts: list[str]) -> bool:
+    return all(texts) and len(set(texts)) == len(texts) and max(map(len, texts)) <= _LONGEST_ID

@@ -1,0 +1,93 @@
+"""One value for each row, a number or a category: from any column of the table, or from a run."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmnn_core.analysis.mistakes import Mistakes
+from lmnn_core.arrays import Bools, Floats, Texts
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.prepare.prepared_data import PreparedData
+
+_FEWEST_MEASURED = 11  # fewer numerals in a text column are codes, such as those of batches
+_MOST_SORTED = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class RowValues:
+    title: str
+    values: Floats  # (n,) a category is its index; NaN where a row has none
+    categories: tuple[str, ...] | None = None
+    absent: str = "missing"  # what NaN stands for
+    edges: tuple[float, ...] = ()  # of ranges that mean the same on any data, where there are such
+
+    def between(self, low: float, high: float) -> Bools:
+        inside: Bools = (low <= self.values) & (self.values <= high)
+        return inside
+
+    def named(self, category: str) -> Bools:
+        """As it is written, or else in any case."""
+        names, wanted = self.categories or (), category.strip().casefold()
+        if category in names:
+            return np.isin(self.values, names.index(category))
+        return np.isin(self.values, [i for i, name in enumerate(names) if name.strip().casefold() == wanted])
+
+
+def column_names(dataset: Dataset) -> list[str]:
+    """All but the class. Those that are not fitted come first, as they are few."""
+    return [*(dataset.asides or ()), *dataset.notes, *(feature.name for feature in dataset.features)]
+
+
+def column_values(dataset: Dataset, name: str) -> RowValues | None:
+    for texts in (dataset.asides or {}, dataset.notes):
+        if name in texts:
+            return _from_texts(name, texts[name], dataset.features[0].decimal)
+    for column, feature in enumerate(dataset.features):
+        if feature.name == name:
+            return RowValues(name, dataset.values[:, column], feature.categories)
+    return None
+
+
+def class_values(dataset: Dataset) -> RowValues:
+    return RowValues(dataset.label_name, dataset.labels.astype(float), dataset.class_names)
+
+
+def part_values(data: PreparedData) -> RowValues:
+    parts = np.full(len(data.dataset.labels), np.nan)
+    parts[data.train], parts[data.test] = 0, 1
+    return RowValues("Part", parts, ("training", "test"), "left out")
+
+
+def error_values(mistakes: Mistakes) -> RowValues:
+    is_wrong = np.where(mistakes.is_judged, mistakes.is_wrong, np.nan)
+    return RowValues("Error", is_wrong, ("right", "wrong"), "not judged")
+
+
+def loss_values(data: PreparedData, training_losses: Floats) -> RowValues:
+    """A margin is the loss's unit, and the few rows with much of it are the ones to find."""
+    losses = np.full(len(data.dataset.labels), np.nan)
+    losses[data.train] = training_losses
+    return RowValues("Loss", losses, absent="not fitted", edges=(0.3, 1, 3, 10, 30))
+
+
+def _from_texts(name: str, texts: Texts, decimal: str) -> RowValues:
+    from lmnn_core.data.columns.numbers import NO_CATEGORY
+
+    cells = [text or "" for text in texts.tolist()]
+    distinct = [text for text in dict.fromkeys(cells) if text.strip().lower() not in NO_CATEGORY]
+    numbers = _as_numbers(distinct, decimal) if len(distinct) >= _FEWEST_MEASURED else None
+    if numbers is None and len(distinct) <= _MOST_SORTED:
+        distinct.sort(key=lambda text: re.sub(r"\d+", lambda run: run[0].zfill(12), text.casefold()))
+    meaning = dict(zip(distinct, numbers or range(len(distinct)), strict=True))
+    values = np.array([meaning.get(text, np.nan) for text in cells], float)
+    return RowValues(name, values, None if numbers else tuple(distinct))
+
+
+def _as_numbers(texts: list[str], decimal: str) -> list[float] | None:
+    try:
+        numbers = [float(text.replace(decimal, ".")) for text in texts]
+    except ValueError:
+        return None
+    # Ids of many digits would lose their last ones.
+    return numbers if np.abs(numbers).max() < 1e15 else None

@@ -1,0 +1,115 @@
+"""The run on show against another one, or against plain distance: rows that change class, and M − M."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lmnn_core.analysis.metric import MOST_MAPPED_FEATURES
+from lmnn_core.analysis.mistakes import find_mistakes
+from lmnn_core.arrays import Bools, Floats, Ints
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.prepare.features import Preparation
+from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.run.result import FitResult
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    """The right run's M less the left one's, per standard deviation. A column that a run lacks weighs 0."""
+
+    names: list[str]  # all, or those that differ most
+    matrix: Floats
+    features: int
+    is_rescaled: bool  # the left one, to the same trace: only LMNN's margin gives a matrix a scale
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """Over the n rows of the right run."""
+
+    run: FitResult
+    rival: FitResult | None  # on the left; None for plain distance
+    class_names: tuple[str, ...]  # the right run's, then any that only the left one knows
+    left: Ints  # (n,) the class given; -1 where there is none
+    right: Ints
+    difference: Difference | str  # or why it has no meaning
+
+    @cached_property
+    def is_shared(self) -> Bools:
+        """Both give the row a class."""
+        shared: Bools = (self.left >= 0) & (self.right >= 0)
+        return shared
+
+    @cached_property
+    def has_changed(self) -> Bools:
+        changed: Bools = self.is_shared & (self.left != self.right)
+        return changed
+
+
+def places_in(other: Dataset, dataset: Dataset) -> Ints:
+    """For each row of `dataset`, its index in another reading of the table; -1 if it is not there."""
+    if other is dataset:
+        return np.arange(len(dataset.labels))
+    places = np.full(len(dataset.labels), -1)
+    if _table_of(other) == _table_of(dataset):
+        _, own, theirs = np.intersect1d(dataset.row_keys, other.row_keys, return_indices=True)
+        places[own] = theirs
+    if other.options.test_source != dataset.options.test_source:
+        places[dataset.row_keys != dataset.row_numbers] = -1
+    return places
+
+
+def contrast_runs(run: FitResult, rival: FitResult | None) -> Contrast:
+    other, dataset = (rival or run).data, run.data.dataset
+    indices = {name: index for index, name in enumerate(dataset.class_names)}
+    renamed = np.array([*(indices.setdefault(name, len(indices)) for name in other.dataset.class_names), -1])
+    given = find_mistakes(other, rival.score if rival else run.scores["euclidean"]).predictions
+    left = np.append(renamed[given], -1)[places_in(other.dataset, dataset)]
+    right = find_mistakes(run.data, run.score).predictions
+    return Contrast(run, rival, tuple(indices), left, right, _difference(run, rival))
+
+
+def _table_of(dataset: Dataset) -> object:
+    return dataset.source, dataset.options.part
+
+
+def _difference(run: FitResult, rival: FitResult | None) -> Difference | str:
+    sides = run.data, (rival or run).data
+    plain = np.sqrt(run.euclidean_scale) * np.eye(run.data.features.shape[1])
+    own, theirs = run.metric.components, rival.metric.components if rival else plain
+    if own is None or theirs is None:
+        return "A metric under a map has no matrix over your columns, so there is none to subtract."
+    if not _read_alike(sides[0].preparation, sides[1].preparation):
+        return "The two matrices act on different logarithms, ranks or lengths, so they can't be subtracted."
+    deviations = _deviations(sides[1]) | _deviations(sides[0])
+    names = list(dict.fromkeys(name for data in sides for name in data.preparation.input_names))
+    places, units = {name: place for place, name in enumerate(names)}, [deviations[name] for name in names]
+    right, left = np.zeros((len(own), len(names))), np.zeros((len(theirs), len(names)))
+    for factor, data, components in zip((right, left), sides, (own, theirs), strict=True):
+        columns = [places[name] for name in data.preparation.input_names]
+        factor[:, columns] = components @ data.preparation.affine()[0]
+        factor *= units
+    is_rescaled = not all(each.solution for each in (run, rival or run))
+    if is_rescaled:
+        left *= np.linalg.norm(right) / (np.linalg.norm(left) or 1)
+    change = np.abs(np.square(right).sum(axis=0) - np.square(left).sum(axis=0))
+    kept = np.sort(np.argsort(-change, kind="stable")[:MOST_MAPPED_FEATURES])
+    matrix = right[:, kept].T @ right[:, kept] - left[:, kept].T @ left[:, kept]
+    return Difference([names[place] for place in kept], matrix, len(names), is_rescaled)
+
+
+def _deviations(data: PreparedData) -> dict[str, float]:
+    deviations = data.preparation.inputs(data.dataset.values[data.train]).std(axis=0)
+    return dict(zip(data.preparation.input_names, deviations.tolist(), strict=True))
+
+
+def _read_alike(first: Preparation, second: Preparation) -> bool:
+    """Whether an input that both have is the same number in both."""
+    if first.unit_length or second.unit_length:
+        return first.unit_length == second.unit_length and first.input_names == second.input_names
+    _, own, theirs = np.intersect1d(first.input_names, second.input_names, return_indices=True)
+    return all(
+        a is b if a is None or b is None else np.array_equal(a[own], b[theirs])
+        for a, b in ((first.log_knees, second.log_knees), (first.rank_values, second.rank_values))
+    )

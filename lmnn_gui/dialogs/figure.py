@@ -1,0 +1,181 @@
+"""A figure for a journal: its size in millimetres, its resolution, and its own titles and colours."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLineEdit, QMenu, QPushButton, QWidget
+
+from lmnn_core.safe_writing import write_bytes
+from lmnn_gui import theme
+from lmnn_gui.dialogs.own_colour import choose_colour
+from lmnn_gui.dialogs.picture import PictureDialog, T
+from lmnn_gui.plots.figure import SMALL
+from lmnn_gui.plots.figure_files import Gallery, Picture, Titles, screen_dpi, write_image
+from lmnn_gui.plots.markers import marker_icon
+from lmnn_gui.plots.plot import Plot
+from lmnn_gui.state.scene import Scene
+
+_MM_PER_INCH = 25.4
+_WIDTHS = 120, 180  # in millimetres, of one plot and of two
+_MOST_PIXELS, _MOST_COLOURS = 80_000_000, 60
+_OVERLAYS = {"has_rings": "Rings", "has_ellipses": "Ellipses", "has_arrows": "Arrows"}
+_DRAWINGS = {".pdf": Picture.pdf, ".svg": Picture.svg}
+
+
+class FigureDialog(PictureDialog):
+    """Rings, ellipses, arrows and colours are the window's own, so they stay for the next figure."""
+
+    copied = Signal()
+
+    def __init__(self, gallery: Gallery, scene: Scene, stem: str, parent: QWidget) -> None:
+        super().__init__("Export a figure", gallery.figures(), parent)
+        self._gallery, self._scene = gallery, scene
+        self.across = self.add_number("&Width", "One column is about 85 mm, and two 180.", 40, 600, " mm", 5)
+        self.down = self.add_number("&Height", "The height on paper.", 30, 600, " mm", 5)
+        self.dpi = self.add_number("&Resolution", "Of a PNG or TIFF picture.", 72, 1200, " dpi", 100)
+        self.points = self.add_number(
+            "&Text size", "Of the axes and the key. Titles are larger.", 4, 36, " pt", 1
+        )
+        self.points.setValue(8)
+        self.titles = [
+            self._add_titles(*names) for names in (("Title", "Axes"), ("Second title", "Its axes"))
+        ]
+        self.overlays = {field: QCheckBox(text) for field, text in _OVERLAYS.items()}
+        self.on_white = QCheckBox("On white")
+        self.on_white.setChecked(True)
+        self.on_white.setEnabled(theme.colours() is not theme.LIGHT)
+        self.on_white.toggled.connect(self.preview_soon)
+        self.colours = QPushButton("Colours", autoDefault=False)
+        self.colours.setMenu(QMenu(self))
+        self.colours.menu().aboutToShow.connect(self._list_colours)
+        self.measures = theme.plain_label(muted=True, wrap=True)
+        self._add_looks()
+        self.form.addRow(self.measures)
+        self.add_button("C&opy", self.copy)
+        self.add_saving(
+            lambda: f"{stem}-{'-'.join(self.chosen_titles()).lower()}",
+            [".png", ".pdf", ".svg", ".tif"],
+            self.save,
+        )
+        self.plot.setCurrentText("After")
+        self._suit_size(_WIDTHS[0], 300)
+        for place, box in enumerate((self.plot, self.beside)):
+            self._offer_titles(place)
+            box.currentIndexChanged.connect(lambda _, place=place: self._offer_titles(place))
+        self.plot.currentIndexChanged.connect(lambda: self._suit_size(self.across.value(), self.dpi.value()))
+        self.beside.currentIndexChanged.connect(
+            lambda index: self._suit_size(_WIDTHS[index > 0], self.dpi.value())
+        )
+        self.show_preview()
+
+    def picture(self) -> Picture:
+        dpi, figures = self.dpi.value(), self.chosen_figures()
+        size = QSize(*(round(box.value() / _MM_PER_INCH * dpi) for box in (self.across, self.down)))
+        zoom = dpi / screen_dpi() * self.points.value() / theme.font(SMALL).pointSizeF()
+        titles = [Titles(*(field.text() for field in fields)) for fields in self.titles]
+        return Picture(figures, size, zoom, dpi, titles[: len(figures)])
+
+    def painted(self, paint: Callable[[Picture], T]) -> T:
+        with theme.on_paper() if self.on_white.isChecked() else nullcontext():
+            self._gallery.figures()  # brings those in hidden tabs up to date
+            return paint(self.picture())
+
+    def set_size(self, across: int, down: int, dpi: int) -> None:
+        for box, value in ((self.across, across), (self.down, down), (self.dpi, dpi)):
+            box.setValue(value)
+
+    def show_preview(self) -> None:
+        super().show_preview()
+        picture = self.picture()
+        text = f"{picture.size.width():,} × {picture.size.height():,} pixels as PNG or TIFF."
+        if picture.fitting_zoom < 0.98 * picture.zoom:
+            points = self.points.value() * picture.fitting_zoom / picture.zoom
+            text += f" At this size, text has room for {points:.1f} pt."
+        self.measures.setText(text)
+        self.colours.setEnabled(any(figure.marker_lists() for figure in picture.figures))
+
+    def copy(self) -> None:
+        if self._fits_in_memory():
+            image = self.painted(Picture.image)
+            image.setDotsPerMeterX(round(1000 * self.dpi.value() / _MM_PER_INCH))
+            image.setDotsPerMeterY(image.dotsPerMeterX())
+            QGuiApplication.clipboard().setImage(image)
+            self.copied.emit()
+            self.accept()
+
+    def save(self, path: Path) -> None:
+        if draw := _DRAWINGS.get(path.suffix.lower()):
+            drawing = self.painted(draw)
+            self.ready.emit(path, lambda _: write_bytes(path, drawing))
+        elif self._fits_in_memory():
+            self.ready.emit(path, partial(write_image, self.painted(Picture.image), self.dpi.value(), path))
+        else:
+            return
+        self.accept()
+
+    def _fits_in_memory(self) -> bool:
+        size = self.picture().size
+        if (pixels := size.width() * size.height()) > _MOST_PIXELS:
+            self._soon.stop()
+            self.measures.setText(
+                f"That is {pixels:,} pixels, and the limit is {_MOST_PIXELS:,}. "
+                "Lower the resolution, or save it as PDF."
+            )
+        return pixels <= _MOST_PIXELS
+
+    def _suit_size(self, across: int, dpi: int) -> None:
+        sizes = [figure.export_size() for figure in self.chosen_figures()]
+        self.set_size(
+            across,
+            round(across * max(each.height() for each in sizes) / sum(each.width() for each in sizes)),
+            dpi,
+        )
+
+    def _add_titles(self, title: str, axes: str) -> list[QLineEdit]:
+        fields = [QLineEdit(placeholderText="none") for _ in Titles._fields]
+        for field, name in zip(fields, (title, f"{axes}: across", f"{axes}: up"), strict=True):
+            field.setAccessibleName(name)
+            field.textChanged.connect(self.preview_soon)
+        both = QHBoxLayout()
+        both.addWidget(fields[1])
+        both.addWidget(fields[2])
+        self.form.addRow(title, fields[0])
+        self.form.addRow(axes, both)
+        return fields
+
+    def _offer_titles(self, place: int) -> None:
+        figure = next(iter(self.chosen_figures()[place:]), None)
+        has_axes = isinstance(figure, Plot) and figure.has_axes
+        titles = Titles.of(figure) if figure else Titles("")
+        for field, text, is_used in zip(
+            self.titles[place], titles, (figure, has_axes, has_axes), strict=True
+        ):
+            field.setText(text)
+            field.setCursorPosition(0)
+            field.setEnabled(bool(is_used))
+
+    def _add_looks(self) -> None:
+        grid = QGridLayout()
+        for column, (field, box) in enumerate(self.overlays.items()):
+            box.setChecked(getattr(self._scene.look, field))
+            box.toggled.connect(lambda is_on, field=field: self._scene.restyle(**{field: is_on}))
+            box.toggled.connect(self.preview_soon)
+            grid.addWidget(box, 0, column)
+        grid.addWidget(self.on_white, 1, 0)
+        grid.addWidget(self.colours, 1, 1, 1, 2)
+        self.form.addRow("Show", grid)
+
+    def _list_colours(self) -> None:
+        menu = self.colours.menu()
+        menu.clear()
+        title, entries = next(lists[0] for each in self.chosen_figures() if (lists := each.marker_lists()))
+        for name, marker in entries[:_MOST_COLOURS]:
+            action = menu.addAction(marker_icon(marker), theme.menu_text(name))
+            action.triggered.connect(partial(self._choose_colour, title, name, marker.colour))
+
+    def _choose_colour(self, column: str, value: str, present: str, *_: object) -> None:
+        choose_colour(self, self._scene, column, value, present).finished.connect(self.preview_soon)

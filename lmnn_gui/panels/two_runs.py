@@ -1,0 +1,128 @@
+"""What sets the two plots apart: the rows that change class, and the difference of the matrices."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QPushButton
+
+from lmnn_core.analysis.row_names import name_of_row
+from lmnn_core.analysis.two_runs import Contrast, Difference
+from lmnn_core.arrays import Ints
+from lmnn_core.wording import counted
+from lmnn_gui import theme
+from lmnn_gui.plots.figure import PADDING
+from lmnn_gui.plots.heat_map import HeatMap, signed_matrix
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.basic import narrowable
+from lmnn_gui.widgets.panel import Panel, footnote
+from lmnn_gui.widgets.table import Column, TableView
+
+_OUTCOMES = np.array(["now wrong", "still wrong", "now right"], object)
+
+
+class TwoRunsPanel(Panel):
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(
+            scene, "Two runs", "What differs between the left plot's metric and the right one's."
+        )
+        self.summary = theme.plain_label(wrap=True)
+        self.summary.setFont(theme.font(bold=True))
+        narrowable(self.summary)
+        self.select = QPushButton("Select them")
+        self.select.clicked.connect(lambda: scene.selection.select(self._rows))
+        self.table = TableView("Rows that changed class")
+        self.table.selectionModel().selectionChanged.connect(self._choose)
+        self.difference = HeatMap(
+            "Difference of the matrices",
+            "The right plot's M less the left one's, per standard deviation. Blue on the diagonal: the right "
+            "one weighs that feature more.",
+        )
+        self.note = footnote()
+        self._rows: Ints = np.empty(0, np.int64)
+        head = QHBoxLayout()
+        head.setContentsMargins(PADDING, 4, PADDING, 2)
+        head.addWidget(self.summary, 1)
+        head.addWidget(self.select)
+        layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(head, 0, 0)
+        layout.addWidget(self.table, 1, 0)
+        layout.addWidget(self.difference, 0, 1, 2, 1)
+        layout.addWidget(self.note, 2, 0, 1, 2)
+        layout.setRowStretch(1, 1)
+        layout.setColumnStretch(0, 11)
+        layout.setColumnStretch(1, 9)
+        self.follow(self._show, Part.CONTRAST | Part.RUNS)
+        self.follow(self._show_absence, Part.CONTRAST | Part.WAITING)
+        self.follow(self._mark, Part.CONTRAST | Part.RUNS | Part.SELECTION)
+
+    def _show_absence(self) -> None:
+        if self.scene.contrast is None:
+            self.difference.set_message(self.scene.absence(Part.CONTRAST, "what a metric changes"))
+
+    def _show(self) -> None:
+        contrast, runs = self.scene.contrast, self.scene.runs
+        self._rows = np.flatnonzero(contrast.has_changed if contrast else [])
+        self.select.setEnabled(len(self._rows) > 0)
+        if contrast is None:
+            self.table.set_columns([])
+            self.summary.clear()
+            self.note.clear()
+            return
+        left = runs.get(contrast.rival, "Left") if contrast.rival else "Euclidean"
+        right = runs.get(contrast.run, "Learned")
+        outcomes = self._list(contrast, left, right)
+        shared = counted(int(contrast.is_shared.sum()), "row")
+        broken, _, mended = np.bincount(outcomes, minlength=3)
+        self.summary.setText(
+            f"{len(outcomes):,} of {shared} changed class: {mended:,} now right, {broken:,} now wrong"
+        )
+        if isinstance(difference := contrast.difference, Difference):
+            self.difference.set_matrix(signed_matrix(difference.matrix, difference.names, difference.names))
+            self.difference.set_heading(f"M of {right} less M of {left}", "per standard deviation")
+        else:
+            self.difference.set_message(difference)
+        self.note.setText(" ".join(_notes(contrast)))
+
+    def _list(self, contrast: Contrast, left: str, right: str) -> Ints:
+        data, rows, name = contrast.run.data, self._rows, contrast.class_names.__getitem__
+        labels, was, now = data.dataset.labels[rows], contrast.left[rows], contrast.right[rows]
+        outcomes: Ints = 1 + (now == labels).astype(np.int64) - (was == labels)
+        self.table.set_columns(
+            [
+                Column("Row", rows, partial(name_of_row, data.dataset)),
+                Column("Class", labels, name, is_text=True),
+                Column(left, was, name, "The class that the left plot's metric gives it.", is_text=True),
+                Column(right, now, name, "The class that the right plot's metric gives it.", is_text=True),
+                Column("Outcome", outcomes, _OUTCOMES.__getitem__, is_text=True),
+                Column(
+                    "Part",
+                    np.isin(rows, data.test).astype(np.int64),
+                    ("training", "test").__getitem__,
+                    is_text=True,
+                ),
+            ]
+        )
+        return outcomes
+
+    def _choose(self) -> None:
+        self.scene.selection.select(self._rows[self.table.selected_records()])
+
+    def _mark(self) -> None:
+        self.table.mark(np.flatnonzero(np.isin(self._rows, self.scene.selection.rows)))
+
+
+def _notes(contrast: Contrast) -> list[str]:
+    run, difference, notes = contrast.run, contrast.difference, []
+    if contrast.rival is None:
+        notes.append("The ▾ in the left plot's title puts another run in place of the Euclidean metric.")
+    if contrast.is_shared[run.data.train].any():
+        notes.append("A training row is classed by the others, and flatters a metric that was fitted on it.")
+    else:
+        notes.append("Only rows that both give a class are compared.")
+    if isinstance(difference, Difference) and difference.is_rescaled:
+        notes.append("The left matrix is scaled to the trace of the right one.")
+    if isinstance(difference, Difference) and len(difference.names) < difference.features:
+        notes.append(f"The matrix shows the {len(difference.names):,} features that differ most.")
+    return notes

@@ -1,0 +1,106 @@
+"""How rows are drawn: what their colours and shapes stand for, and what is laid over them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtGui import QColor
+
+from lmnn_core.analysis.grouping import Grouping, group_rows
+from lmnn_core.analysis.row_values import RowValues
+from lmnn_core.data.dataset import Dataset
+from lmnn_gui import theme
+
+SHAPES = 7  # the last is for rows without a value of their own
+_COLOURS = len(theme.LIGHT.classes)
+_MOST_CATEGORIES, _MOST_RANGES, _MOST_SHAPED_RANGES = _COLOURS * (SHAPES - 1), 7, 3
+_SHADES = (100, 135, 68, 175, 50, 230)  # for `QColor.darker`, once shapes stand for something else
+
+
+class Basis(StrEnum):
+    CLASS = "class"
+    COLUMN = "column"
+    PART = "part"
+    ERROR = "error"
+    LOSS = "loss"
+    CONFIDENCE = "confidence"
+
+
+class By(NamedTuple):
+    basis: Basis = Basis.CLASS
+    column: str = ""
+
+
+BY_CLASS = By()
+
+
+class Marker(NamedTuple):
+    colour: str
+    shape: int = 0
+
+
+class Groupings(NamedTuple):
+    """Of what a `Look` asks for. Colour is None for the class, or while there are no values."""
+
+    colour: Grouping | None = None
+    shape: Grouping | None = None
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class Look:
+    colour: By = BY_CLASS
+    shape: By | None = None
+    has_rings: bool = True
+    has_ellipses: bool = False
+    has_arrows: bool = False
+    hidden: frozenset[int] = frozenset()  # groups of a colouring that is not by class
+    own_colours: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by column, then by value
+
+    def class_markers(self, dataset: Dataset, *, may_shape: bool = True) -> list[Marker]:
+        markers = _in_turn(dataset.colour_indices.tolist(), may_shape)
+        return self._with_own(dataset.label_name, dataset.class_names, markers)
+
+    def colour_markers(self, groupings: Groupings) -> list[Marker]:
+        grouping, shades = groupings.colour, theme.colours()
+        assert grouping is not None
+        if groupings.is_error:
+            markers = [Marker(shades.accent), Marker(shades.classes[5])]
+        elif grouping.is_ordered:
+            markers = [Marker(_on_ramp(share)) for share in np.linspace(0, 1, grouping.proper)]
+        else:
+            markers = _in_turn(list(range(grouping.proper)), groupings.shape is None)
+        rest = [Marker(shades.faint), Marker(shades.faint, (SHAPES - 1) * (groupings.shape is None))]
+        return self._with_own(grouping.title, grouping.names, (markers + rest)[: len(grouping.names)])
+
+    def _with_own(self, title: str, names: tuple[str, ...], markers: list[Marker]) -> list[Marker]:
+        if not (own := self.own_colours.get(title)):
+            return markers
+        return [
+            Marker(own.get(name, colour), shape) for name, (colour, shape) in zip(names, markers, strict=True)
+        ]
+
+
+def group_for_colours(values: RowValues | None) -> Grouping | None:
+    return group_rows(values, _MOST_CATEGORIES, _MOST_RANGES) if values else None
+
+
+def group_for_shapes(values: RowValues | None) -> Grouping | None:
+    return group_rows(values, SHAPES - 2, _MOST_SHAPED_RANGES) if values else None
+
+
+def _in_turn(places: list[int], may_shape: bool) -> list[Marker]:
+    """Each time the colours run out comes another shape, or else another shade."""
+    cycle = [
+        Marker(colour, turn) if may_shape else Marker(QColor(colour).darker(shade).name())
+        for turn, shade in enumerate(_SHADES)
+        for colour in theme.colours().classes
+    ]
+    return [cycle[place % len(cycle)] for place in places]
+
+
+def _on_ramp(share: float) -> str:
+    stops = np.array([QColor(stop).getRgb() for stop in theme.colours().ramp])
+    return QColor(*(round(np.interp(share, np.linspace(0, 1, len(stops)), band)) for band in stops.T)).name()

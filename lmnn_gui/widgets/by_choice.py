@@ -1,0 +1,63 @@
+"""Chooses what colours or shapes stand for: the class, something about the run, or any column."""
+
+from PySide6.QtCore import QSignalBlocker, QStringListModel, Signal
+from PySide6.QtWidgets import QComboBox, QListView, QSizePolicy
+
+from lmnn_core.analysis.row_values import column_names
+from lmnn_core.data.dataset import Dataset
+from lmnn_gui import theme
+from lmnn_gui.state.look import Basis, By
+
+_TITLES = {
+    Basis.CLASS: "Class",
+    Basis.ERROR: "Right or wrong",
+    Basis.CONFIDENCE: "Confidence",
+    Basis.LOSS: "Loss",
+    Basis.PART: "Training or test",
+}
+
+
+class ByChoice(QComboBox):
+    chosen = Signal(object)  # a `By`, or None
+
+    def __init__(self, name: str, explanation: str, nothing: str = "") -> None:
+        """With `nothing`, the first entry is that, and stands for None."""
+        super().__init__(maxVisibleItems=24)
+        self.setAccessibleName(name)
+        self.setToolTip(theme.tooltip(explanation))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self._restyle()
+        theme.current().changed.connect(self._restyle)
+        self._items = QStringListModel(self)
+        self.setModel(self._items)
+        self.setView(QListView(uniformItemSizes=True))
+        self.view().setMinimumWidth(16 * self.fontMetrics().height())
+        self._first: dict[By | None, str] = {None: nothing} if nothing else {}
+        self._first |= {By(basis): title for basis, title in _TITLES.items()}
+        self._columns: list[str] | None = None
+        self.currentIndexChanged.connect(lambda: self.chosen.emit(self.value()))
+
+    def value(self) -> By | None:
+        place = max(self.currentIndex(), 0)
+        return list(self._first)[place] if place < len(self._first) else By(Basis.COLUMN, self.currentText())
+
+    def list_columns(self, dataset: Dataset | None) -> None:
+        columns = column_names(dataset) if dataset else []
+        if columns != self._columns:
+            self._columns = columns
+            with QSignalBlocker(self):
+                self._items.setStringList([*self._first.values(), *columns])
+
+    def place_of(self, by: By | None) -> int:
+        if by and by.basis == Basis.COLUMN and self._columns and by.column in self._columns:
+            return len(self._first) + self._columns.index(by.column)
+        return list(self._first).index(by) if by in self._first else 0
+
+    def display(self, by: By | None) -> None:
+        with QSignalBlocker(self):
+            self.setCurrentIndex(self.place_of(by))
+
+    def _restyle(self) -> None:
+        """The usual popup would measure every column. A style sheet takes the palette when it is set."""
+        self.setStyleSheet("QComboBox { combobox-popup: 0 }")
