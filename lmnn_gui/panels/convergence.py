@@ -7,7 +7,6 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout
 
-from lmnn_core.choices import LEARNERS
 from lmnn_core.pipeline import metric
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Certificate, Round
@@ -74,7 +73,7 @@ class ConvergencePanel(Panel):
             part = result.metric.parts[max(self.part.currentIndex(), 0)]
             self._histories = [each.history for each in part.passes]
             self.summary.setText(_summary(result, part, scene.is_rank_limited))
-            absence = f"{LEARNERS[result.settings.learner].title} has no loss of this kind, and no bound."
+            absence = f"{result.settings.learner_title} has no loss of this kind, and no bound."
         certificates = [each.certificate for history in self._histories for each in history]
         for plot in (self.loss, self.gap, self.forces):
             plot.clear()

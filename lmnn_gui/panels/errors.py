@@ -4,7 +4,6 @@ import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
 from lmnn_core import wording
-from lmnn_core.choices import LEARNERS
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.run.result import FitResult
 from lmnn_gui import theme
@@ -103,7 +102,7 @@ class ErrorsPanel(Panel):
 
 
 def _name(method: str, result: FitResult) -> str:
-    learner = LEARNERS[result.settings.learner].title
+    learner = result.settings.learner_title
     if method == "lmnn":
         return learner
     return (

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from lmnn_core import wording
-from lmnn_core.choices import LEARNERS, MAP_CHOICES
+from lmnn_core.choices import MAP_CHOICES
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Status
 from lmnn_core.wording import counted
@@ -74,7 +74,7 @@ def _impostors(result: FitResult) -> str:
 def _proof(scene: Scene, result: FitResult) -> str:
     metric, status = result.metric, result.metric.status
     if metric.gap is None:
-        return f"learned by {LEARNERS[result.settings.learner].title}, with no certificate"
+        return f"learned by {result.settings.learner_title}, with no certificate"
     gap = wording.percent_at_most(metric.gap)
     if status.is_unfinished:
         return "not finished" if scene.is_rank_limited else f"not proven optimal: gap {gap}"

@@ -15,7 +15,9 @@ from lmnn_core.data.loading import load_dataset
 @pytest.fixture
 def dataset(tmp_path):
     ages = ["" if row == 4 else f"{row},5" for row in range(30)]
-    rows = (f"s{n};Person {n};b{n % 3 + 9};{n // 2};{ages[n]};{n * 7 % 11},25;{'ab'[n % 2]}" for n in range(30))
+    rows = (
+        f"s{n};Person {n};b{n % 3 + 9};{n // 2};{ages[n]};{n * 7 % 11},25;{'ab'[n % 2]}" for n in range(30)
+    )
     (tmp_path / "t.csv").write_text("id;name;batch;mouse;age;x;class\n" + "\n".join(rows))
     roles = {"id": Role.NOTE} | dict.fromkeys(("name", "batch", "age"), Role.IGNORED)
     return load_dataset(str(tmp_path / "t.csv"), ReadOptions(group="mouse", roles=roles))

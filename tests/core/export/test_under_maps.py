@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy.io import loadmat
 
+from lmnn_core.analysis.mapped_metric import view_mapped_metric
 from lmnn_core.errors import InputError
 from lmnn_core.export import formats
 from lmnn_core.export.report.page import render_report
@@ -78,7 +79,11 @@ def test_a_matrix_over_mapped_columns_says_so(runs, tmp_path):
 @pytest.mark.parametrize("name", ["kernel", "blend"])
 def test_the_report_shows_no_matrix_as_if_over_features(runs, name):
     page = render_report(runs[name], None)
-    assert 'class="map"' not in page
+    assert 'class="cell"' not in page
+    view = view_mapped_metric(runs[name].data, runs[name].metric)
+    for column, step in zip(view.names, view.steps, strict=True):
+        assert f'{column}</td><td class="n">{step:.3g}<' in page
+        assert (f"<figcaption>{column}<" in page) == bool(view.curves)
     assert ("Each part is proven" in page) == (name == "blend")
 
 
