@@ -1,20 +1,19 @@
 """Measures a metric that LMNN did not learn by LMNN's loss, beside the least that any metric can have."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.errors import Cancelled, InputError
-from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.scale import best_scale
-from lmnn_core.geometry.tiles import padded
-from lmnn_core.geometry.triplets import Triplets
 from lmnn_core.monitor import Monitor
 from lmnn_core.pipeline.metric import Metric
 from lmnn_core.pipeline.training import Training
 from lmnn_core.settings import SolverSettings
-from lmnn_core.solvers.fitting import fit_metric
-from lmnn_core.solvers.ridge import ridge_term
 from lmnn_core.solvers.solution import Certificate, Status
+
+# A run holds a `Yardstick`, and the window loads that record before it loads the solver.
+if TYPE_CHECKING:
+    from lmnn_core.geometry.compute.threads import Threads
 
 
 @dataclass(frozen=True)
@@ -34,9 +33,19 @@ class Yardstick:
 
 
 def at_best_multiple(
-    rows: Floats, labels: Ints, targets: Ints, components: Floats, settings: SolverSettings, threads: Threads
+    rows: Floats,
+    labels: Ints,
+    targets: Ints,
+    components: Floats,
+    settings: SolverSettings,
+    threads: "Threads",
 ) -> tuple[float, Yardstick]:
     """The multiple of LᵀL that has the least loss, and that loss."""
+    from lmnn_core.geometry.scale import best_scale
+    from lmnn_core.geometry.tiles import padded
+    from lmnn_core.geometry.triplets import Triplets
+    from lmnn_core.solvers.ridge import ridge_term
+
     ridge, penalty = ridge_term(rows, labels, targets, components, _unrestricted(settings))
     triplets, mu = Triplets.of(labels, targets), settings.mu
     points = padded((rows[triplets.order] - rows[0]) @ components.T)
@@ -49,6 +58,8 @@ def beside_optimum(
     yardstick: Yardstick, training: Training, metric: Metric, settings: SolverSettings, monitor: Monitor
 ) -> Yardstick:
     """Solves the programme on the metric's own columns and targets."""
+    from lmnn_core.solvers.fitting import fit_metric
+
     rows = metric.parts[0].feature_map.transform(training.rows)
     try:
         monitor.step("Finding the least possible loss, to compare with")
