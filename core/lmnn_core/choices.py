@@ -34,9 +34,13 @@ MAPS = {
         "Kernel", "Likeness to landmark rows, for smooth boundaries and many classes.", "maps.kernel:Kernel"
     ),
     "forest": Choice(
-        "Forest", "The leaves of decision trees, for features that act together.", "maps.forest:Forest"
+        "Forest", "The leaves of a random forest, for features that act together.", "maps.forest:Forest"
+    ),
+    "boosted": Choice(
+        "Boosted", "Boosted trees' score for each class, for sharp rules.", "maps.boosted:Boosted"
     ),
 }
+BLEND_PARTS = ("kernel", "curves", "forest", "boosted")  # the slowest first, since they share the cores
 MAP_CHOICES = MAPS | {
     "blend": Choice("Blend", "Adds up the metrics of several maps, with learned weights."),
     "auto": Choice("Auto", "Lets Auto choose the map, and the rule."),

@@ -127,7 +127,7 @@ class LMNN(PairMethods, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
 
         metric = self._metric = fit.pipeline.known.metric
         solution = metric.solution
-        self.components_: Floats | None = solution.components if solution else None
+        self.components_: Floats | None = metric.parts[0].components if solution else None
         self.objective_ = solution.certificate.objective if solution else None
         self.lower_bound_ = solution.certificate.lower_bound if solution else None
         self.ridge_ = solution.ridge if solution else None

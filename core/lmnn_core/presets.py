@@ -11,10 +11,13 @@ _RIDGE_BY_ROWS_PER_FEATURE = ((20, 0.3), (4, 1.0), (0, 3.0))
 def recommended(dataset: Dataset, settings: FitSettings = PAPER) -> FitSettings:
     """The window's first settings, with the split of `settings`. Only the table's shape decides."""
     rows = len(dataset.labels) * (1 - settings.split.test_share)
-    inputs = sum(len(feature.categories or "1") for feature in dataset.features)
     return FitSettings(settings.split).changed(
-        scale="standard", ridge=suitable_ridge(rows, inputs), equal_ridge=True
+        scale="standard", ridge=suitable_ridge(rows, count_inputs(dataset)), equal_ridge=True
     )
+
+
+def count_inputs(dataset: Dataset) -> int:
+    return sum(len(feature.categories or "1") for feature in dataset.features)
 
 
 def suitable_ridge(rows: float, features: int) -> float:

@@ -27,6 +27,7 @@ from lmnn_core.errors import InputError
 
 AUTO_SECONDS = 60.0
 _ROWS = whole("a whole number", lambda rows: True)  # the split knows how many there are
+_MOST_VOTERS_BESIDE_SOFT = 9
 _RIDGES = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)
 
 
@@ -200,6 +201,13 @@ class FitSettings:
     metric: str | None = setting(
         None, PATH, "--metric", None, "A file with a matrix M or L, to explore in place of a learned one."
     )
+    balance: bool = setting(
+        False,
+        FLAG,
+        "--balance",
+        "Balance classes",
+        "Every class counts alike, in the vote and in Auto's choice, so that a rare one is found more often.",
+    )
 
     def __post_init__(self) -> None:
         check_declared(self)
@@ -221,7 +229,9 @@ class FitSettings:
 
     @property
     def voters(self) -> int:
-        return 1 if self.classroom else self.solver.n_neighbors
+        """Of the plain vote. Under the soft one k only counts targets, and may be far too many for that."""
+        k = self.solver.n_neighbors
+        return 1 if self.classroom else min(k, _MOST_VOTERS_BESIDE_SOFT) if self.rule == "soft" else k
 
     @property
     def auto_budget(self) -> float | None:

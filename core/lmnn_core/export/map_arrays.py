@@ -1,6 +1,5 @@
 """A metric under feature maps, as plain arrays and the numpy code that uses them."""
 
-import inspect
 from typing import Any
 
 import numpy as np
@@ -38,7 +37,7 @@ def map_arrays(run: FitResult) -> dict[str, Any]:
 
 
 def numpy_code(parts: tuple[Part, ...]) -> str:
-    recipes = {part.map_name: vars(inspect.getmodule(part.feature_map))["NUMPY_RECIPE"] for part in parts}
+    recipes = {part.map_name: part.feature_map.numpy_recipe for part in parts}
     functions = [recipe.strip().replace("def mapped(", f"def {name}(") for name, recipe in recipes.items()]
     table = "MAPS = {" + ", ".join(f'"{name}": {name}' for name in recipes) + "}"
     return "\n\n\n".join(["import numpy as np", *functions, table, _COORDINATES.strip()]) + "\n"

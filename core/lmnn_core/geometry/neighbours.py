@@ -11,6 +11,7 @@ from lmnn_core.geometry.compute.vectors import lowest_bit
 from lmnn_core.geometry.tiles import TILE_ROWS, close_pairs, floor_of, make_tiles, padded, squared_distance
 
 _BLOCK_ROWS = 128
+_FEW = 5
 
 
 def nearest(
@@ -37,6 +38,13 @@ def nearest(
         if queries is None:
             indices[order], distances[order] = indices.copy(), distances.copy()
     return indices, distances
+
+
+def remoteness(queries: Floats | None, reference: Floats, threads: Threads) -> Floats:
+    """Each query's mean plain distance to its few nearest. Without `queries`, each row's to the others."""
+    k = min(_FEW, len(reference) - (queries is None))
+    means: Floats = np.sqrt(nearest(reference, k, threads, queries)[1]).mean(axis=1)
+    return means
 
 
 def count_within(reference: Floats, labels: Ints, threads: Threads, queries: Floats, reaches: Floats) -> Ints:

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
 
 from lmnn_core.arrays import Floats, Ints
-from lmnn_core.maps.trees import Ranks
+from lmnn_core.maps.trees import Ranks, grow, indicators
 from lmnn_core.monitor import Monitor
 
-NUMPY_RECIPE = """
+_RECIPE = """
 def mapped(x, a):
     return np.clip((x[:, a["feature"]] - a["low"]) / (a["high"] - a["low"]), 0, 1)
 """
@@ -28,6 +27,8 @@ class Curves:
     A feature's ramps are in order and cover its training range. A constant feature has none.
     """
 
+    numpy_recipe: ClassVar[str] = _RECIPE
+
     feature: Ints
     low: Floats
     high: Floats
@@ -38,14 +39,14 @@ class Curves:
         ranks = Ranks.of(rows)
         levels = np.array([len(values) for values in ranks.values])
         spare = _COLUMNS - np.count_nonzero(levels == 2)
-        ramps = int(np.clip(spare // max(np.count_nonzero(levels > 2), 1), 2, _MOST_RAMPS))
-        tree = DecisionTreeClassifier(max_leaf_nodes=ramps, min_samples_leaf=_FEWEST_ROWS, random_state=seed)
-        found = []
+        ramps = int(np.clip(spare // (np.count_nonzero(levels > 2) or 1), 2, _MOST_RAMPS))
+        limits = {"max_leaf_nodes": ramps, "min_samples_leaf": _FEWEST_ROWS}
+        truth, random, found = indicators(labels), np.random.RandomState(seed), []
         for feature, values in enumerate(ranks.values):
             monitor.step("Placing the curves' bends", feature / len(levels))
             knots = values[[0, -1]]
             if len(values) > 2:
-                nodes = tree.fit(ranks.codes[:, [feature]], labels).tree_
+                nodes = grow(ranks.codes[:, [feature]], truth, None, **limits, random_state=random)
                 knots = np.append(knots, ranks.value_at(feature, nodes.threshold[nodes.feature >= 0]))
             knots = np.unique(knots)
             found += [(feature, low, high) for low, high in pairwise(knots)]

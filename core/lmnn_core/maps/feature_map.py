@@ -1,17 +1,16 @@
 """What every entry of `choices.MAPS` offers."""
 
 from collections.abc import Sequence
-from typing import Protocol, Self
+from typing import ClassVar, Protocol, Self
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.monitor import Monitor
 
 
 class FeatureMap(Protocol):
-    """A frozen dataclass of plain arrays and numbers, which are stored and exported by their fields' names.
+    """A frozen dataclass of plain arrays and numbers, stored and exported by their fields' names."""
 
-    Its module also has `NUMPY_RECIPE`: the text of `mapped(x, a)`, which transforms by a dict of the fields.
-    """
+    numpy_recipe: ClassVar[str]  # the text of `mapped(x, a)`, which transforms by a dict of the fields
 
     @classmethod
     def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor) -> Self:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
@@ -13,7 +13,7 @@ from lmnn_core.presets import suitable_ridge
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.fitting import fit_metric
 
-NUMPY_RECIPE = """
+_RECIPE = """
 def mapped(x, a):
     z, marks = (x - a["centre"]) @ a["projection"], a["landmarks"]
     squared = (z**2).sum(1)[:, None] - 2 * z @ marks.T + (marks**2).sum(1)
@@ -27,6 +27,8 @@ _FAINTEST = 1e-8  # of the largest eigenvalue of the landmarks' kernel matrix: l
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
+    numpy_recipe: ClassVar[str] = _RECIPE
+
     centre: Floats  # (features,)
     projection: Floats  # (features, r): standardises, applies the linear metric and the kernel's width
     landmarks: Floats  # (m, r) training rows, projected

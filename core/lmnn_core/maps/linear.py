@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.monitor import Monitor
 
-NUMPY_RECIPE = """
+_RECIPE = """
 def mapped(x, a):
     return x
 """
@@ -15,6 +15,8 @@ def mapped(x, a):
 
 @dataclass(frozen=True)
 class Linear:
+    numpy_recipe: ClassVar[str] = _RECIPE
+
     @classmethod
     def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor) -> Self:
         return cls()

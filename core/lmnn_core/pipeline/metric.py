@@ -82,6 +82,11 @@ class Metric:
         return sum(len(part.components) for part in self.parts)
 
     @property
+    def widest(self) -> int:
+        """The most columns that a row takes on its way."""
+        return max(self.dimensions, *(part.components.shape[1] for part in self.parts))
+
+    @property
     def only_part(self) -> Part | None:
         return None if self.is_blend else self.parts[0]
 

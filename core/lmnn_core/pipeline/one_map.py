@@ -14,6 +14,7 @@ from lmnn_core.geometry.triplets import Triplets
 from lmnn_core.maps.feature_map import FeatureMap
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.notices import Notice
+from lmnn_core.pipeline.calibration import Calibration
 from lmnn_core.pipeline.learners.learner import COLD, Learner, Start
 from lmnn_core.pipeline.metric import Metric, MetricProgress, Part
 from lmnn_core.pipeline.training import Training
@@ -29,6 +30,7 @@ class Learned:
     metric: Metric
     notices: tuple[Notice, ...] = ()
     euclidean_scale: float | None = None  # of the prepared features, if it was found on the way
+    calibration: Calibration | None = None  # likewise
     yardstick: Yardstick | None = None  # for a metric that LMNN did not learn
 
 
@@ -43,6 +45,8 @@ def learn_on_map(
             MAPS[settings.feature_map].load().fit(training.rows, labels, settings.split.seed, monitor)
         )
         rows = feature_map.transform(training.rows)
+        if solver.n_components and settings.feature_map != "linear":  # nobody can know the map's width before
+            solver = replace(solver, n_components=min(solver.n_components, rows.shape[1]))
         notices: list[Notice] = []
         if settings.metric is None:
             learn: Learner = LEARNERS[settings.learner].load()
@@ -53,7 +57,10 @@ def learn_on_map(
             factor, *notices = import_factor(training, settings, monitor)
         if factor.passes:
             solution = factor.passes[-1]
-            metric = Metric((Part(feature_map, factor.components, factor.passes),), solution.targets)
+            components = factor.components
+            if settings.feature_map != "linear":  # most of a map's hundreds of directions are given up
+                components = components[components.any(axis=1) | (np.arange(len(components)) == 0)]
+            metric = Metric((Part(feature_map, components, factor.passes),), solution.targets)
             scale = None if metric.components is None else factor.euclidean_scale
             return Learned(metric, fit_notices(solution, solver), scale)
 

@@ -14,11 +14,21 @@ class Training:
     labels: Ints
     groups: Ints | None = None
     preparation: Preparation | None = None  # what made the rows, where they come from a table
+    class_count: int = 0  # where some of the last classes may have no row
 
     @classmethod
     def of(cls, data: PreparedData) -> Self:
-        return cls(data.features, data.dataset.labels, data.dataset.groups, data.preparation).only(data.train)
+        dataset = data.dataset
+        return cls(
+            data.features, dataset.labels, dataset.groups, data.preparation, len(dataset.class_names)
+        ).only(data.train)
+
+    @property
+    def classes(self) -> int:
+        return self.class_count or int(self.labels.max()) + 1
 
     def only(self, kept: Ints) -> Self:
         groups = None if self.groups is None else self.groups[kept]
-        return replace(self, rows=self.rows[kept], labels=self.labels[kept], groups=groups)
+        return replace(
+            self, rows=self.rows[kept], labels=self.labels[kept], groups=groups, class_count=self.classes
+        )

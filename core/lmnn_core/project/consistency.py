@@ -15,7 +15,7 @@ from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.pipeline.metric import Part
 from lmnn_core.pipeline.rules.rule import class_components
 from lmnn_core.project.archive import Damaged
-from lmnn_core.run.result import FitResult
+from lmnn_core.run.result import FitResult, deciding_score
 
 
 def require(holds: object, what: str) -> None:
@@ -105,7 +105,7 @@ def check_run(run: FitResult) -> None:
             targets.ndim == 2 and targets.size and len(targets) == len(data.train), "the target neighbours"
         )
         require(_are_indices(targets + 1, len(data.train) + 1), "the target neighbours")
-    require({"euclidean", "pca", "lmnn", "lmnn" if rule == "knn" else rule} <= set(run.scores), "the scores")
+    require({"euclidean", "pca", "lmnn", deciding_score(run.settings)} <= set(run.scores), "the scores")
     for score in run.scores.values():
         for predictions, rows in ((score.train_predictions, data.train), (score.test_predictions, data.test)):
             if predictions is not None:
@@ -114,6 +114,11 @@ def check_run(run: FitResult) -> None:
         require(score.train_error_by_k.ndim == score.test_error_by_k.ndim == 1, "the scores")
     require(name_of(run.rule, RULES) == rule, "the numbers of a rule")
     require(all(np.isfinite(value).all() for value in vars(run.rule).values()), "the numbers of a rule")
+    if calibration := run.calibration:
+        held, what = calibration.held, "the numbers of a calibration"
+        require(0 < calibration.width < np.inf and _are_indices(held, len(data.train)), what)
+        require(held.ndim == 1 and _is_finite(calibration.remoteness, len(held)), what)
+    require(run.calibration or not (rule == "soft" or run.settings.balance), "the numbers of a rule")
     if (factors := class_components(run.rule)) is not None:
         has_every_class = (
             data.dataset.labels[data.train].max() < len(factors) <= len(data.dataset.class_names)

@@ -8,7 +8,7 @@ import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.monitor import SILENT, Monitor, Step
-from lmnn_core.pipeline.fitted import Pipeline
+from lmnn_core.pipeline.fitted import Pipeline, balancing_weights
 from lmnn_core.pipeline.rules.rule import KnownRows
 from lmnn_core.pipeline.training import Training
 from lmnn_core.run.result import FitResult
@@ -18,7 +18,9 @@ _CLASSIFYING = "Finding each row's class"
 
 
 def pipeline_of(run: FitResult) -> Pipeline:
-    return Pipeline(KnownRows(Training.of(run.data), run.metric, run.settings), run.rule)
+    training = Training.of(run.data)
+    weights = balancing_weights(training.labels, training.classes) if run.settings.balance else None
+    return Pipeline(KnownRows(training, run.metric, run.settings, run.calibration), run.rule, weights)
 
 
 def coordinates(run: FitResult, values: Floats) -> Floats:

@@ -17,7 +17,7 @@ from lmnn_core.pipeline.learners.learner import COLD, Start
 from lmnn_core.pipeline.one_map import best_multiple
 from lmnn_core.pipeline.training import Training
 from lmnn_core.pipeline.yardstick import beside_optimum
-from lmnn_core.run.result import FitRequest, FitResult, Impostors
+from lmnn_core.run.result import FitRequest, FitResult, Impostors, deciding_score
 from lmnn_core.settings import FitSettings
 
 _ROTATION = Notice(
@@ -41,7 +41,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
 
     if warm and not _has_same_rows(warm, FitRequest(request.dataset, settings)):
         warm = None
-    same_k = warm if warm and warm.settings.solver.n_neighbors == settings.solver.n_neighbors else None
+    same_k = warm if warm and _counts(warm.settings) == _counts(settings) else None
     monitor.step("Preparing the rows")
     data = same_k.data if same_k else prepare(request.dataset, settings)
     monitor.report(data)
@@ -64,8 +64,8 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
         scores = {name: same_k.scores[name] for name in ("euclidean", "pca")} if same_k else {}
         scores = scores or _score_rivals(data, settings, threads)
         scores["lmnn"] = score_vote(points, data, settings.voters, threads)
-    if settings.rule != "knn":
-        scores[settings.rule] = Score.of_test_rows(
+    if deciding_score(settings) not in scores:
+        scores[deciding_score(settings)] = Score.of_test_rows(
             fit.pipeline.predict(data.features[data.test], finishing), data.dataset.labels[data.test]
         )
 
@@ -83,7 +83,8 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
         notices,
         seconds,
         tuning.trials,
-        yardstick=yardstick,
+        yardstick,
+        fit.pipeline.known.calibration,
     )
 
 
@@ -94,6 +95,10 @@ def _start_from(warm: FitResult | None, settings: FitSettings) -> Start:
     first, was = warm.passes[0], warm.settings.solver
     has_same_k = was.n_neighbors == settings.solver.n_neighbors
     return Start(first.targets if has_same_k else None, None if was.n_components else first)
+
+
+def _counts(settings: FitSettings) -> tuple[int, int]:
+    return settings.solver.n_neighbors, settings.voters
 
 
 def _has_same_rows(result: FitResult, request: FitRequest) -> bool:

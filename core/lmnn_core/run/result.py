@@ -12,6 +12,7 @@ from lmnn_core.evaluation.auto.trial import Trial
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.score import Score
 from lmnn_core.notices import Notice
+from lmnn_core.pipeline.calibration import Calibration
 from lmnn_core.pipeline.metric import Metric
 from lmnn_core.pipeline.rules.rule import Rule
 from lmnn_core.pipeline.yardstick import Yardstick
@@ -38,6 +39,11 @@ class Impostors:
         return self.inside_perimeter + self.in_band
 
 
+def deciding_score(settings: FitSettings) -> str:
+    """The key in `FitResult.scores` of what predicts."""
+    return "balanced" if settings.balance else "lmnn" if settings.rule == "knn" else settings.rule
+
+
 @dataclass(frozen=True, eq=False)
 class FitResult:
     """A run. Through `data` it holds its own reading of the table, so it outlives a change of roles."""
@@ -54,6 +60,7 @@ class FitResult:
     seconds: float
     trials: tuple[Trial, ...] = ()
     yardstick: Yardstick | None = None  # for NCA, LDA or an imported matrix, unless in a blend
+    calibration: Calibration | None = None  # where the fit needed one, or an assessment has made one
 
     @property
     def solution(self) -> Solution | None:
@@ -74,7 +81,7 @@ class FitResult:
     @property
     def score(self) -> Score:
         """Of the rule that predicts."""
-        return self.scores["lmnn" if self.settings.rule == "knn" else self.settings.rule]
+        return self.scores[deciding_score(self.settings)]
 
     @cached_property
     def edit_counts(self) -> EditCounts:
@@ -82,7 +89,8 @@ class FitResult:
 
     def score_title(self, name: str) -> str:
         """Of an entry of `scores`. The key "lmnn" holds the vote under any learner's metric."""
-        return METHODS[name].title.replace("LMNN", self.settings.learner_title)
+        title = "LMNN, balanced" if name == "balanced" else METHODS[name].title
+        return title.replace("LMNN", self.settings.learner_title)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Release 1.0.0 pickled a model as its run, with these two fields in place of a metric and a rule."""

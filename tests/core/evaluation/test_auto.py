@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labelled import ONE_CORE, blobs, drowned, near_copies
+from lmnn_core.choices import MAPS
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.prepare.folds import deal_folds
 from lmnn_core.data.prepare.splits import split_rows
@@ -21,7 +22,7 @@ AUTO = replace(ONE_CORE, auto_seconds=600)
 
 @pytest.fixture(autouse=True)
 def one_repeat(monkeypatch):
-    monkeypatch.setattr("lmnn_core.evaluation.auto.search._MOST_REPEATS", 1)
+    monkeypatch.setattr("lmnn_core.evaluation.auto.folds._MOST_REPEATS", 1)
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 9)), min_size=2, max_size=40), st.booleans())
@@ -102,6 +103,38 @@ def test_stop_fits_the_best_so_far_and_abandoning_does_not():
     assert "stopped after 2 trials" in result.notices[-1].text
     with pytest.raises(Cancelled):
         run_fit(FitRequest(drowned(), AUTO), replace(monitor, should_abandon=has_two))
+
+
+def test_a_readable_map_wins_a_near_tie_against_the_blend():
+    def losing(rows):
+        return np.isin(np.arange(200), rows) / 200
+
+    curves, blend = START._replace(feature_map="curves", k=9), START._replace(feature_map="blend")
+    assert (
+        choose({START: losing(range(40)), curves: losing(range(20)), blend: losing(range(10, 29))}) == curves
+    )
+
+
+def test_with_shuffled_labels_the_trials_of_every_map_and_rule_are_at_chance():
+    rows, labels = blobs(150)
+    shuffled = dataset_from_arrays(rows, np.random.default_rng(0).permutation(labels))
+    trials = tune(shuffled, AUTO.changed(feature_map="auto", test_share=0)).trials
+    assert {trial.settings.feature_map for trial in trials} == {*MAPS, "blend"}
+    assert {trial.settings.rule for trial in trials} == {"soft", "knn"}
+    assert min(trial.balanced_error for trial in trials) > 2 / 3 - 0.1
+
+
+def test_the_search_over_maps_finds_stripes_that_no_linear_metric_can():
+    rows = np.random.default_rng(0).uniform(-1, 1, size=(130, 3))
+    labels = np.digitize(rows[:, 0], [-0.6, -0.2, 0.2, 0.6]) % 2 * (rows[:, 1] > -0.5)
+    chosen = tune(dataset_from_arrays(rows, labels), AUTO.changed(feature_map="auto")).settings
+    assert chosen.feature_map != "linear"
+    assert chosen.solver.equal_ridge
+
+
+def test_plain_auto_keeps_the_map_and_the_rule():
+    trials = tune(dataset_from_arrays(*blobs(40)), AUTO.changed(rule="energy")).trials
+    assert {(trial.settings.feature_map, trial.settings.rule) for trial in trials} == {("linear", "energy")}
 
 
 def test_classes_that_are_each_one_group_are_refused():

@@ -1,17 +1,17 @@
 import dataclasses
-import sys
 
 import numpy as np
 import pytest
 
 from lmnn_core.errors import Cancelled
+from lmnn_core.maps.boosted import Boosted
 from lmnn_core.maps.curves import Curves
 from lmnn_core.maps.forest import Forest
 from lmnn_core.maps.kernel import Kernel
 from lmnn_core.monitor import SILENT, Monitor
 from tests import plain
 
-pytestmark = pytest.mark.parametrize("kind", [Curves, Kernel, Forest])
+pytestmark = pytest.mark.parametrize("kind", [Curves, Kernel, Forest, Boosted])
 
 
 def test_the_numpy_recipe_gives_the_columns_from_plain_fields(kind):
@@ -20,7 +20,7 @@ def test_the_numpy_recipe_gives_the_columns_from_plain_fields(kind):
     fields = dataclasses.asdict(fitted)
     assert all(np.asarray(value).dtype in (np.int64, np.float64) for value in fields.values())
     names = {"np": np}
-    exec(sys.modules[kind.__module__].NUMPY_RECIPE, names)
+    exec(kind.numpy_recipe, names)
     columns = fitted.transform(X)
     np.testing.assert_allclose(names["mapped"](X, fields), columns, atol=1e-9)
     assert len(set(fitted.column_names("abcd"))) == columns.shape[1] > 1

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lmnn_core.arrays import Ints
+from lmnn_core.data.dataset import Dataset
 
 Fold = tuple[Ints, Ints]  # rows to fit on, rows held out
 
@@ -10,6 +11,21 @@ Fold = tuple[Ints, Ints]  # rows to fit on, rows held out
 def can_train(labels: Ints) -> bool:
     sizes = np.bincount(labels)
     return bool(np.count_nonzero(sizes) >= 2 and sizes.max() >= 2)
+
+
+def only_rows(dataset: Dataset, rows: Ints) -> Dataset:
+    """What a fit needs of them, and nothing of any other row."""
+    return Dataset(
+        dataset.name,
+        dataset.source,
+        dataset.features,
+        dataset.values[rows],
+        dataset.label_name,
+        dataset.class_names,
+        dataset.labels[rows],
+        dataset.row_numbers[rows],
+        groups=None if dataset.groups is None else dataset.groups[rows],
+    )
 
 
 def deal_folds(labels: Ints, groups: Ints | None, count: int, random: np.random.Generator) -> list[Fold]:

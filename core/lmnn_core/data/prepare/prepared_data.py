@@ -135,7 +135,7 @@ def _width_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice
         yield Notice(
             "pca_applied", f"{text}{counted(width, 'principal component')}. Fewer may do better.", fewer
         )
-    elif width >= rows:
+    elif width >= rows and not (settings.solver.equal_ridge and settings.solver.ridge):
         yield Notice(
             "wide",
             f"There are {'more features than' if width > rows else 'as many features as'} training rows "

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from lmnn_core.arrays import Floats
+from lmnn_core.choices import BLEND_PARTS
+from lmnn_core.presets import suitable_ridge
 from lmnn_core.settings import FitSettings
 
 SCALES = ("standard", "none", "l2")
@@ -16,78 +17,120 @@ RIDGES = (0.0, 0.3, 3.0)
 PASSES = (1, 3, 6, 10)
 _NEAR_TIE = 1.0  # standard errors of the paired difference
 
+# When the map is searched too
+_MAP_SCALES = ("standard", "log", "rank", "none")
+_WIDE = 4  # training rows for each feature, below which a table is wide
+_RIDGE_STEP, _MAP_K = 3, 9
+_MOST_FEATURES_TO_MAP = 1000
+_OPACITY = {"linear": 0, "curves": 10}  # the other maps can't be read, and count 20
+
 
 class Candidate(NamedTuple):
-    """The defaults are where the search starts: free of the features' units, and mildly regularised."""
+    """The defaults are where the plain search starts: free of the features' units, and mildly regularised."""
 
     scale: str = "standard"
     k: int = 3
     ridge: float = 0.3
     passes: int = 1
+    feature_map: str = "linear"
+    rule: str = "knn"
 
     def applied_to(self, settings: FitSettings) -> FitSettings:
-        return replace(
-            settings,
-            preparation=replace(settings.preparation, scale=self.scale),
-            solver=replace(settings.solver, n_neighbors=self.k, ridge=self.ridge, passes=self.passes),
-            auto_seconds=None,
-            feature_map="linear" if settings.feature_map == "auto" else settings.feature_map,
-        )
+        named = self._asdict() | {"n_neighbors": self.k, "auto_seconds": None}
+        del named["k"]
+        is_equal = settings.solver.equal_ridge or settings.feature_map == "auto"
+        return settings.changed(**named, equal_ridge=is_equal)
 
     def with_fewer_passes(self) -> list[Self]:
         """One fit passes through all of these, and ends at the last."""
         return [self._replace(passes=passes) for passes in PASSES if passes <= self.passes]
 
-    @property
-    def complexity(self) -> int:
-        """Departures from the start."""
-        changed = (self.scale != START.scale) + (self.k != START.k) + (self.ridge != START.ridge)
-        return changed + PASSES.index(self.passes)
+    def parts(self) -> list[Self]:
+        """The fits that it is made of."""
+        names = BLEND_PARTS if self.feature_map == "blend" else (self.feature_map,)
+        return [self._replace(feature_map=name) for name in names]
+
+    def complexity(self, start: Self) -> int:
+        """How hard its map is to read, then its departures from the start."""
+        changed = (self.scale != start.scale) + (self.k != start.k) + (self.ridge != start.ridge)
+        return _OPACITY.get(self.feature_map, 20) + changed + PASSES.index(self.passes)
 
 
 START = Candidate()
-Mistakes = Mapping[Candidate, Floats]  # for each row, or group: its share of the cross-validated error
+Losses = Mapping[Candidate, Floats]  # for each row, or group: its share of the cross-validated loss
 
 
-def rounds(mistakes: Mistakes, largest_k: int) -> Iterator[list[Candidate]]:
-    """One setting at a time, around the best so far. The caller fills in `mistakes` after each round.
+def start_of(settings: FitSettings, rows: int, features: int) -> Candidate:
+    if settings.feature_map != "auto":
+        return START._replace(feature_map=settings.feature_map, rule=settings.rule)
+    if rows < _WIDE * features:
+        # Few rows can't tell settings apart, so the start matters: no outliers, many targets, a firm ridge.
+        return Candidate("log", NEIGHBOURS[-1], 10.0, rule="soft")
+    return Candidate("standard", _MAP_K, suitable_ridge(rows, features), rule="soft")
+
+
+def rounds(losses: Losses, largest_k: int, start: Candidate = START) -> Iterator[list[Candidate]]:
+    """One setting at a time, around the best so far. The caller fills in `losses` after each round.
 
     What tends to matter most comes first, since time may run out. Passes, which cost most, come last.
     """
-    neighbours = [k for k in NEIGHBOURS if k <= max(largest_k, START.k)]
-
-    def leader() -> Candidate:
-        return min(mistakes, key=lambda each: (_error(mistakes[each]), each.complexity), default=START)
+    neighbours = [k for k in NEIGHBOURS if k <= max(largest_k, start.k)]
 
     def nearby_k() -> list[Candidate]:
-        place = neighbours.index(leader().k)
-        return [leader()._replace(k=k) for k in neighbours[max(place - 1, 0) : place + 3]]
+        place = neighbours.index(leader(losses, start).k)
+        return [leader(losses, start)._replace(k=k) for k in neighbours[max(place - 1, 0) : place + 3]]
 
     def more_passes() -> list[Candidate]:
-        return [leader()._replace(passes=PASSES[-1] if leader().passes > 1 else PASSES[1])]
+        best = leader(losses, start)
+        return [best._replace(passes=PASSES[-1] if best.passes > 1 else PASSES[1])]
 
-    yield [START._replace(scale=scale) for scale in SCALES]
+    yield [start._replace(scale=scale) for scale in SCALES]
     yield nearby_k()
     yield nearby_k()
-    yield [leader()._replace(ridge=ridge) for ridge in RIDGES]
+    yield [leader(losses, start)._replace(ridge=ridge) for ridge in RIDGES]
     # The scaling was chosen before the rest, which may have changed what suits.
-    yield [leader()._replace(scale=scale) for scale in SCALES]
+    yield [leader(losses, start)._replace(scale=scale) for scale in SCALES]
     yield more_passes()
     yield more_passes()
 
 
-def choose(mistakes: Mistakes) -> Candidate:
-    """The simplest candidate that is nearly tied with the best, since the lowest error is partly luck."""
-    if not mistakes:
-        return START
-    best = min(mistakes.values(), key=_error)
+def rounds_over_maps(losses: Losses, features: int, start: Candidate) -> Iterator[list[Candidate]]:
+    """As `rounds`. Linear fits are cheap, so they settle what they can. A blend's trial tries its parts."""
 
-    def is_near(candidate: Candidate) -> bool:
-        excess = mistakes[candidate] - best
-        return _error(excess) <= _NEAR_TIE * float(np.std(excess)) * math.sqrt(len(excess))
+    def other_ridges() -> list[Candidate]:
+        best = leader(losses, start)
+        best = choose(losses, start) if best.feature_map != "linear" else best  # a map must earn more fits
+        steps = (_RIDGE_STEP, 1 / _RIDGE_STEP) if best.feature_map == "linear" else (_RIDGE_STEP**2,)
+        return [best._replace(ridge=float(f"{best.ridge * step:.1g}")) for step in steps]
 
-    return min(filter(is_near, mistakes), key=lambda each: (each.complexity, _error(mistakes[each])))
+    yield [start._replace(scale=scale) for scale in dict.fromkeys((start.scale, *_MAP_SCALES))]
+    yield other_ridges()
+    yield [leader(losses, start)._replace(passes=PASSES[1])]
+    if features <= _MOST_FEATURES_TO_MAP:
+        linear = choose(losses, start)
+        yield [start._replace(feature_map="blend", scale=linear.scale, passes=linear.passes, k=_MAP_K)]
+    yield other_ridges()
+    if (chosen := choose(losses, start)).feature_map == "linear":
+        yield [chosen._replace(k=k) for k in NEIGHBOURS[1::2]]
 
 
-def _error(shares: Floats) -> float:
+def leader(losses: Losses, start: Candidate) -> Candidate:
+    return min(losses, key=lambda each: (_total(losses[each]), each.complexity(start)), default=start)
+
+
+def choose(losses: Losses, start: Candidate = START) -> Candidate:
+    """The simplest candidate that is nearly tied with the best, since the lowest loss is partly luck."""
+    if not losses:
+        return start
+    best = min(losses.values(), key=_total)
+    near = [each for each in losses if not is_clearly_less(best, losses[each])]
+    return min(near, key=lambda each: (each.complexity(start), _total(losses[each])))
+
+
+def is_clearly_less(shares: Floats, others: Floats, errors: float = _NEAR_TIE) -> bool:
+    excess = others - shares
+    return _total(excess) > errors * float(np.std(excess)) * math.sqrt(len(excess))
+
+
+def _total(shares: Floats) -> float:
     return round(float(shares.sum()), 12)  # or the order of a sum would break ties

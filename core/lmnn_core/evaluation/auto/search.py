@@ -1,8 +1,8 @@
-"""Auto: scaling, k, ridge and passes, chosen by cross-validation inside the training rows."""
+"""Auto: settings chosen by cross-validation inside the training rows, within a time budget."""
 
-import math
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,32 +11,33 @@ import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.prepare.features import fit_preparation
-from lmnn_core.data.prepare.folds import Fold, deal_folds
+from lmnn_core.data.prepare.folds import only_rows
 from lmnn_core.data.prepare.splits import split_rows
 from lmnn_core.errors import Cancelled, InputError
-from lmnn_core.evaluation.auto.candidates import Candidate, choose, rounds
+from lmnn_core.evaluation.auto.candidates import (
+    Candidate,
+    choose,
+    is_clearly_less,
+    rounds,
+    rounds_over_maps,
+    start_of,
+)
+from lmnn_core.evaluation.auto.folds import FoldFit, fit_fold, guess, plan_folds
 from lmnn_core.evaluation.auto.trial import Trial
 from lmnn_core.evaluation.jobs.local import Failure, run_jobs
+from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.monitor import SILENT, Monitor, Step
 from lmnn_core.notices import Notice
-from lmnn_core.pipeline.fitted import Pipeline
-from lmnn_core.pipeline.learning import learn_metric
-from lmnn_core.pipeline.metric import Metric, Part
-from lmnn_core.pipeline.rules.least_energy import LeastEnergy
-from lmnn_core.pipeline.rules.majority import MajorityVote
-from lmnn_core.pipeline.rules.rule import KnownRows
-from lmnn_core.pipeline.training import Training
+from lmnn_core.presets import count_inputs
 from lmnn_core.settings import AUTO_SECONDS, FitSettings
 from lmnn_core.wording import counted
 
-_FOLDS, _MOST_REPEATS = 5, 3
-_FEWEST_HELD, _MOST_HELD = 350, 3000  # predictions for each candidate: repeat below, skip folds above
 _MOST_ROWS = 20_000
-_ROUGH_GAP = 0.05  # a closer fit changes next to no vote
 _ROUNDS = 7
 _SECONDS_WORTH_PROCESSES = 5  # starting them takes a second or two
 _SECONDS_AFTER_STOP = 2
+_CLOSE_OVER_ROUGH = 1.5  # the time of a fit to the user's tolerance
+_RULE_LEAD = 2.0  # standard errors, by which the plain vote must beat the soft one
 
 
 @dataclass(frozen=True)
@@ -46,37 +47,25 @@ class Tuning:
     notices: tuple[Notice, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class _FoldResult:
-    wrong: dict[Candidate, Ints]  # the held-out rows that each candidate got wrong
-    seconds_per_pass: float
-
-
 def tune(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -> Tuning:
     """The result does not depend on the number of cores, unless time runs out. Stop keeps the best so far."""
     budget = settings.auto_seconds or AUTO_SECONDS
-    started = time.perf_counter()
     train, _ = split_rows(dataset, settings.split, settings.preparation.missing)
-    search = _Search(dataset, train, settings)
+    search = _Search(dataset, train, settings, budget)
 
-    def is_late() -> bool:
-        return time.perf_counter() - started > budget - min(search.final_seconds, budget / 2)
-
-    timed = replace(monitor, should_stop=lambda: monitor.should_stop() or is_late())
-    n_jobs = settings.solver.n_jobs if budget >= _SECONDS_WORTH_PROCESSES else 1
+    timed = replace(monitor, should_stop=lambda: monitor.should_stop() or search.is_late())
     is_complete = False
     with suppress(Cancelled):
-        for number, candidates in enumerate(rounds(search.mistakes, search.largest_k)):
-            search.try_out(candidates, n_jobs, timed, number)
+        for number, candidates in enumerate(search.rounds()):
+            search.try_out(candidates, timed, number)
         is_complete = True
     monitor.finishing().check()
 
-    tried = sorted(search.mistakes, key=search.order.index)
-    trials = tuple(Trial(each.applied_to(settings), float(search.mistakes[each].sum())) for each in tried)
+    chosen, trials = search.conclusion()
     if is_complete and not trials:
         raise InputError(search.failures[0])
-    chosen = choose({each: search.mistakes[each] for each in tried}).applied_to(settings)
-    return Tuning(chosen, trials, () if is_complete else (_cut_short(len(trials), budget, monitor),))
+    notices = () if is_complete and not search.too_slow else (_cut_short(len(trials), budget, monitor),)
+    return Tuning(chosen.applied_to(settings), trials, notices)
 
 
 def after_tuning(monitor: Monitor) -> Monitor:
@@ -97,106 +86,130 @@ def _cut_short(count: int, budget: float, monitor: Monitor) -> Notice:
     )
 
 
+@dataclass(frozen=True, eq=False)
+class _Judged:
+    trial: Trial
+    losses: Floats  # each row's or group's share of what Auto goes by: the Brier score, or else the error
+    mistakes: Floats  # its share of the error
+
+
 class _Search:
     """Holds a copy of the training rows alone, so that no test row can reach a trial."""
 
-    def __init__(self, dataset: Dataset, train: Ints, settings: FitSettings) -> None:
+    def __init__(self, dataset: Dataset, train: Ints, settings: FitSettings, budget: float) -> None:
+        self._budget, self._deadline = budget, time.perf_counter() + budget
+        self._settings, self._searches_maps = settings, settings.feature_map == "auto"
         random = np.random.default_rng(settings.split.seed)
-        rows = np.sort(random.permutation(train)[:_MOST_ROWS])
-        labels, groups = dataset.labels[rows], None if dataset.groups is None else dataset.groups[rows]
-        self._dataset = replace(
-            dataset,
-            values=dataset.values[rows],
-            labels=labels,
-            row_numbers=dataset.row_numbers[rows],
-            groups=groups,
-            notes={},
-            is_test=None,
-        )
-        self._settings, self._folds = settings, _plan_folds(labels, groups, random)
-        self._units = np.arange(len(rows)) if groups is None else np.unique(groups, return_inverse=True)[1]
+        data = self._dataset = only_rows(dataset, np.sort(random.permutation(train)[:_MOST_ROWS]))
+        self._folds = plan_folds(data, random, self._searches_maps)
         self._growth = (len(train) / len(self._folds[0][0])) ** 2
-        sizes = np.bincount(labels)
-        self.largest_k = int(np.median(sizes[labels])) // 2
-        self.mistakes: dict[Candidate, Floats] = {}
-        self.order: list[Candidate] = []  # as proposed, whichever ended first
-        self.failures: list[str] = []
-        self.final_seconds = 0.0  # what the fit of the choice is expected to take
-        self._seconds_per_pass: dict[Candidate, float] = {}
+        self._start = start_of(settings, len(train), count_inputs(dataset))
 
-    def try_out(self, candidates: list[Candidate], n_jobs: int | None, monitor: Monitor, number: int) -> None:
-        fresh = [each for each in candidates if each not in self.order]
+        held = np.concatenate([held for _, held in self._folds])
+        units = np.arange(len(data.labels)) if data.groups is None else data.groups
+        self._truth, self._units = data.labels[held], np.unique(units, return_inverse=True)[1][held]
+        self._unit_count = len(np.unique(units))
+        self._order: list[Candidate] = []  # as proposed, whichever ended first
+        self._judged: dict[Candidate, _Judged] = {}
+        self.failures: list[str] = []
+        self.too_slow: list[Candidate] = []  # whose final fit would overrun the budget
+        self._losses: dict[Candidate, Floats] = {}
+        self._final_seconds: dict[Candidate, float] = {}
+        self._reserve = 0.0  # for the final fit of the present choice
+
+    def rounds(self) -> Iterable[list[Candidate]]:
+        if self._searches_maps:
+            return rounds_over_maps(self._losses, count_inputs(self._dataset), self._start)
+        labels = self._dataset.labels
+        return rounds(self._losses, int(np.median(np.bincount(labels)[labels])) // 2, self._start)
+
+    def is_late(self) -> bool:
+        return time.perf_counter() > self._deadline - self._reserve
+
+    def conclusion(self) -> tuple[Candidate, tuple[Trial, ...]]:
+        """Where the rule is searched, the chosen metric's plain vote is the last trial."""
+        judged, listed = self._judged, [each for each in self._order if each in self._judged]
+        chosen = choose({each: self._losses[each] for each in listed if each in self._losses}, self._start)
+        if listed and self._searches_maps:
+            listed.append(voting := chosen._replace(rule="knn"))
+            if is_clearly_less(judged[voting].mistakes, judged[chosen].mistakes, _RULE_LEAD):
+                chosen = voting
+        return chosen, tuple(judged[each].trial for each in listed)
+
+    def try_out(self, candidates: list[Candidate], monitor: Monitor, number: int) -> None:
+        fresh = [each for each in candidates if each not in self._order]
         if not fresh:
             return
-        self.order += [step for each in fresh for step in each.with_fewer_passes() if step not in self.order]
+        whole = [each for one in fresh for each in (*one.parts() * self._searches_maps, one)]
+        steps = (step for each in whole for step in each.with_fewer_passes())
+        waiting = [step for step in dict.fromkeys(steps) if step not in self._order]
+        self._order += waiting
         jobs = [
-            ((each, index), partial(_try_fold, each, self._settings, fold))
+            ((part, index), partial(fit_fold, part, self._settings, fold))
             for each in fresh
+            for part in each.parts()
             for index, fold in enumerate(self._folds)
         ]
-        arrived: dict[Candidate, list[_FoldResult]] = defaultdict(list)
+        n_jobs = self._settings.solver.n_jobs if self._budget >= _SECONDS_WORTH_PROCESSES else 1
+        arrived: dict[Candidate, dict[int, FoldFit]] = defaultdict(dict)
         monitor.step(self._progress(), number / _ROUNDS)
-        for done, ((candidate, _), result) in enumerate(run_jobs(self._dataset, jobs, n_jobs, monitor), 1):
+        for done, ((_, index), result) in enumerate(run_jobs(self._dataset, jobs, n_jobs, monitor), 1):
             if isinstance(result, Failure):
                 self.failures.append(result.text)
                 continue
-            arrived[candidate].append(result)
-            if len(arrived[candidate]) == len(self._folds):
-                self._record(arrived[candidate])
+            for part, fit in result.items():
+                arrived[part][index] = fit
+            for each in list(waiting):
+                if all(len(arrived[part]) == len(self._folds) for part in each.parts()):
+                    folds = [[arrived[part][i] for part in each.parts()] for i in range(len(self._folds))]
+                    self._record(each, folds, monitor.finishing())
+                    waiting.remove(each)
             monitor.report(Step(self._progress(), (number + done / len(jobs)) / _ROUNDS))
         # Ties go to the earlier trial, so the order must not be that of arrival.
-        self.mistakes |= {each: self.mistakes.pop(each) for each in self.order if each in self.mistakes}
+        self._losses |= {each: self._losses.pop(each) for each in self._order if each in self._losses}
 
-    def _record(self, results: list[_FoldResult]) -> None:
-        predictions = sum(len(held) for _, held in self._folds)
-        for candidate in results[0].wrong:
-            wrong = self._units[np.concatenate([result.wrong[candidate] for result in results])]
-            self.mistakes[candidate] = np.bincount(wrong, minlength=self._units.max() + 1) / predictions
-            self._seconds_per_pass[candidate] = min(result.seconds_per_pass for result in results)
-        choice = choose(self.mistakes)
-        self.final_seconds = self._seconds_per_pass[choice] * choice.passes * self._growth
+    def _record(self, candidate: Candidate, folds: list[list[FoldFit]], monitor: Monitor) -> None:
+        for each in (candidate, *[candidate._replace(rule="knn")] * self._searches_maps):
+            self._judged[each] = self._judge(each, folds, monitor)
+        seconds = self._final_seconds[candidate] = self._expected_seconds(candidate, folds)
+        if self._searches_maps and self._losses and seconds > self._deadline - time.perf_counter():
+            self.too_slow.append(candidate)
+            return
+        self._losses[candidate] = self._judged[candidate].losses
+        needed = self._final_seconds[choose(self._losses, self._start)]
+        self._reserve = needed if self._searches_maps else min(needed, self._budget / 2)
+
+    def _judge(self, each: Candidate, folds: list[list[FoldFit]], monitor: Monitor) -> _Judged:
+        settings, truth, classes = (
+            each.applied_to(self._settings),
+            self._truth,
+            len(self._dataset.class_names),
+        )
+        with Threads(1, monitor) as threads:
+            guesses = guess(folds, settings, classes, threads)
+        is_wrong, sizes = guesses.classes != truth, np.bincount(truth)
+        evenly = 1 / (sizes[truth] * np.count_nonzero(sizes))
+        weights = evenly if settings.balance else np.full(len(truth), 1 / len(truth))
+        losses = mistakes = self._by_unit(is_wrong * weights)
+        brier = None
+        if guesses.chances is not None and settings.rule == "soft":
+            guesses.chances[np.arange(len(truth)), truth] -= 1
+            losses = self._by_unit(np.square(guesses.chances).sum(axis=1) * weights)
+            brier = float(losses.sum())
+        return _Judged(
+            Trial(settings, float(is_wrong.mean()), float(is_wrong @ evenly), brier), losses, mistakes
+        )
+
+    def _by_unit(self, shares: Floats) -> Floats:
+        return np.asarray(np.bincount(self._units, shares, self._unit_count), np.float64)
+
+    def _expected_seconds(self, candidate: Candidate, folds: list[list[FoldFit]]) -> float:
+        """Of its final fit, on all the training rows."""
+        parts = np.min([[part.seconds for part in fold] for fold in folds], axis=0)
+        if not self._searches_maps:
+            return float(parts.sum() * self._growth)
+        cores = min(Threads(self._settings.solver.n_jobs).count, len(parts))
+        return float(parts.sum() * self._growth * _CLOSE_OVER_ROUGH + parts.sum() * len(folds)) / cores
 
     def _progress(self) -> str:
-        return f"Auto: {counted(len(self.mistakes), 'setting')} tried"
-
-
-def _plan_folds(labels: Ints, groups: Ints | None, random: np.random.Generator) -> list[Fold]:
-    repeats = min(math.ceil(_FEWEST_HELD / len(labels)), _MOST_REPEATS)
-    folds = [fold for _ in range(repeats) for fold in deal_folds(labels, groups, _FOLDS, random)]
-    if not folds:
-        units = "rows" if groups is None else "groups"
-        raise InputError(
-            f"Auto has nothing to hold out: the training rows have too few {units} in each class."
-        )
-    # Rows of one group are no independent evidence, so many rows don't make up for fewer groups.
-    enough = np.searchsorted(
-        np.cumsum([len(held if groups is None else set(groups[held])) for _, held in folds]), _MOST_HELD
-    )
-    return folds[: enough + 1]
-
-
-def _try_fold(
-    candidate: Candidate, settings: FitSettings, fold: Fold, dataset: Dataset, monitor: Monitor
-) -> _FoldResult:
-    kept, held = fold
-    settings = candidate.applied_to(settings)
-    tol = max(settings.solver.tol, _ROUGH_GAP)
-    solver = replace(settings.solver, solver="native", tol=tol, n_jobs=1)
-    features = fit_preparation(dataset, kept, settings.preparation).transform(dataset.values)
-    if solver.n_components:  # a fold may lack a category, or rows for every principal component
-        solver = replace(solver, n_components=min(solver.n_components, features.shape[1]))
-    training = Training(features, dataset.labels).only(kept)
-    started = time.perf_counter()
-    part = learn_metric(training, replace(settings, solver=solver), monitor).metric.parts[0]
-    seconds = time.perf_counter() - started
-
-    wrong = {}
-    # The other rules have fits of their own, which are too slow to try each time.
-    rule = LeastEnergy() if settings.rule == "energy" else MajorityVote()
-    for step in candidate.with_fewer_passes():
-        passes = part.passes[: step.passes]
-        metric = Metric((Part(part.feature_map, passes[-1].components, passes),), passes[-1].targets)
-        used = replace(settings, solver=replace(solver, passes=step.passes))
-        found = Pipeline(KnownRows(training, metric, used), rule).predict(features[held], monitor)
-        wrong[step] = held[found != dataset.labels[held]]
-    return _FoldResult(wrong, seconds / len(part.passes))
+        return f"Auto: {counted(len(self._final_seconds), 'setting')} tried"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.monitor import Monitor
 from lmnn_core.notices import Notice
+from lmnn_core.pipeline.calibration import Calibration
 from lmnn_core.pipeline.metric import Metric
 from lmnn_core.pipeline.training import Training
 from lmnn_core.settings import FitSettings
@@ -22,6 +23,7 @@ class KnownRows:
     training: Training
     metric: Metric
     settings: FitSettings
+    calibration: Calibration | None = None
 
     @cached_property
     def points(self) -> Floats:
