@@ -18,7 +18,6 @@ def record(folder: Path) -> None:
     studio = Studio(folder)
     studio.open("wine")
     studio.fit()
-    studio.workspace.timeline.equal_axes.setChecked(False)
     studio.settle()
     dialog, loop = AnimationDialog(studio.workspace, 1.0, "wine", studio.window), QEventLoop()
     dialog.ready.connect(lambda _, write: write(SILENT))

@@ -18,6 +18,7 @@ from lmnn_core.monitor import SILENT
 from lmnn_gui import theme
 from lmnn_gui.shell.main_window import MainWindow
 from lmnn_gui.state import engine, folders
+from lmnn_gui.state.look import Basis, By
 
 WINDOW_SIZE = (1280, 760)
 
@@ -49,9 +50,8 @@ class Studio:
         self.window.controller.fit()
         self.settle()
 
-    def take(self, name: str, tab: QWidget | None = None, part: QWidget | None = None) -> None:
-        if tab is not None:
-            self.workspace.tabs.setCurrentWidget(tab)
+    def take(self, name: str, page: str = "", part: QWidget | None = None) -> None:
+        self.workspace.scene.set_tab(page)
         self.settle()
         path = self.folder / f"{name}.png"
         (part or self.window).grab().save(str(path))
@@ -67,12 +67,23 @@ def picture_wine(folder: Path) -> None:
     studio.open("wine")
     studio.take("loaded")
     studio.fit()
-    studio.take("window", workspace.panels["Impostors"])
-    studio.take("impostors", workspace.panels["Impostors"], workspace.tabs)
-    studio.take("errors", workspace.panels["Errors"], workspace.tabs)
-    studio.take("metric", workspace.panels["Metric"], workspace.tabs)
-    studio.take("convergence", workspace.panels["Convergence"], workspace.tabs)
-    studio.take("rows", workspace.panels["Rows"], workspace.tabs)
+    studio.take("window")
+    for page in ("Impostors", "Errors", "Metric", "Convergence", "Rows"):
+        studio.take(page.lower(), page, workspace.tabs)
+    workspace.scene.restyle(colour=By(Basis.COLUMN, "alcohol"), shape=By(Basis.CLASS), has_arrows=True)
+    studio.take("colours", part=workspace.plots)
+    workspace.scene.restyle(colour=By(Basis.CLASS), shape=None, has_arrows=False)
+    controller = studio.window.controller
+    controller.choose_preset("paper")
+    studio.fit()
+    for run, name in zip(controller.runs, ("Standardised", "Raw units"), strict=True):
+        controller.rename_run(run, name)
+    workspace.scene.set_left_run(controller.runs[1])
+    controller.show_run(controller.runs[0])
+    studio.take("two-runs", "Two runs")
+    controller.edit(feature_map="curves")
+    studio.fit()
+    studio.take("curves", "Metric", workspace.tabs)
     studio.window.close_without_asking()
 
 
@@ -80,8 +91,12 @@ def picture_digits(folder: Path) -> None:
     studio = Studio(folder, "dark")
     studio.open("digits")
     studio.fit()
+    scene = studio.workspace.scene
+    assert scene.data is not None
+    assert scene.timeline is not None
+    scene.selection.select(scene.data.train[[scene.timeline.example_row()]])
     studio.workspace.set_time(0.3)
-    studio.take("digits", studio.workspace.panels["Confusion"])
+    studio.take("digits", "Confusion")
     studio.window.close_without_asking()
 
 

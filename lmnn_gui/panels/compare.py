@@ -15,7 +15,7 @@ from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.basic import Card, column_of
 from lmnn_gui.widgets.compare_controls import CompareControls
-from lmnn_gui.widgets.panel import Panel
+from lmnn_gui.widgets.panel import Panel, footnote
 from lmnn_gui.widgets.table import Column, TableView
 
 _ROOM_FOR_BOTH = 72  # line heights
@@ -39,11 +39,14 @@ class ComparePanel(Panel):
         self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.chart = Bars("Test error over repeated splits", "Each method's mean, with its 95% interval.")
 
+        self.note = footnote()
+
         body = QHBoxLayout()
         body.addWidget(self.table, 2)
         body.addWidget(self.chart, 1)
         layout = column_of(self.controls, self._problem_card, self.verdict, spacing=0)
         layout.addLayout(body, 1)
+        layout.addWidget(self.note)
         self.setLayout(layout)
 
         self.controls.button.clicked.connect(scene.comparing.start_or_stop)
@@ -62,17 +65,18 @@ class ComparePanel(Panel):
         self._problem_card.setVisible(bool(comparing.problem))
         self.verdict.setVisible(comparison is not None)
         self._arrange()
+        self.controls.progress.set_text(comparing.progress if is_running else "")
+        self.note.setVisible(comparison is not None)
         if comparison is None:
             self.chart.set_message("The first results are on their way." if is_running else _INVITATION)
-            self.controls.note.set_text(comparing.progress if is_running else "")
+            self.note.clear()
             self.verdict.clear()
             self.table.set_columns([])
             return
         prefix = "" if comparison.is_complete else "So far — " if is_running else "Stopped early — "
         self.verdict.setText(prefix + comparison.verdict)
-        staleness = "Out of date: the settings have changed." * comparing.is_out_of_date
-        note = f"{staleness} {comparison.design} Brackets hold 95% intervals."
-        self.controls.note.set_text(comparing.progress if is_running else note)
+        staleness = "Out of date: the settings have changed. " * comparing.is_out_of_date
+        self.note.setText(f"{staleness}{comparison.design} Brackets hold 95% intervals.")
         position = self.table.verticalScrollBar().value()
         self.table.set_columns(_columns(comparison))
         # The remarks take the room that is left: a long one is cut short, and is whole in its tooltip.

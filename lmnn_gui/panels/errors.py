@@ -4,7 +4,6 @@ import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
 from lmnn_core import wording
-from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.run.result import FitResult
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
@@ -108,7 +107,7 @@ def _name(method: str, result: FitResult) -> str:
     return (
         f"{learner}, {descriptions.rule_name(result)}"
         if method == result.settings.rule
-        else METHODS[method].title
+        else result.score_title(method)
     )
 
 

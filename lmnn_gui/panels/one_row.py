@@ -24,6 +24,7 @@ from lmnn_gui.widgets.table import Column, TableView
 
 _THUMBNAIL = 32
 _ROOM_FOR_DISTANCES = 17  # in heights of a line
+_ONE_LINE = 22  # letters of the heading
 _ENDS = ("Before", "After")
 
 
@@ -111,7 +112,8 @@ class OneRowPanel(Panel):
         self._markers = self.scene.look.class_markers(dataset)
         name, standing, *notes = descriptions.describe_row(self.scene, study.row).split("\n")
         self.name.set_text(name)
-        place = "an example" if selection.current is None else ""
+        self.name.set_count(1 if len(name) <= _ONE_LINE else 2)
+        place = ""
         if len(selection.rows) > 1:
             place = f"{np.searchsorted(selection.rows, study.row) + 1:,} of {len(selection.rows):,}"
         self.place.setText(place)

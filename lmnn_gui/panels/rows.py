@@ -31,7 +31,9 @@ class RowsPanel(Panel):
         super().__init__(
             scene, "Rows", "Every row. Those with the most remaining loss are the likeliest wrong labels."
         )
-        self.search = QLineEdit(placeholderText="Find a row number, class or text", clearButtonEnabled=True)
+        self.search = QLineEdit(
+            placeholderText="Find a row by its id, number, class or text", clearButtonEnabled=True
+        )
         self.search.setAccessibleName("Find rows")
         self.search.setToolTip(
             theme.tooltip("List only rows with this number, or with this in their class or text.")

@@ -92,10 +92,10 @@ class TwoRunsPanel(Panel):
         self.table.set_columns(
             [
                 Column("Row", rows, partial(name_of_row, data.dataset)),
+                Column("Outcome", outcomes, _OUTCOMES.__getitem__, is_text=True),
                 Column("Class", labels, name, is_text=True),
                 Column(left, was, name, "The class that the left plot's metric gives it.", is_text=True),
                 Column(right, now, name, "The class that the right plot's metric gives it.", is_text=True),
-                Column("Outcome", outcomes, _OUTCOMES.__getitem__, is_text=True),
                 Column(
                     "Part",
                     np.isin(rows, data.test).astype(np.int64),

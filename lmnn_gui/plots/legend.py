@@ -1,6 +1,8 @@
 """What the colours, or the shapes, stand for."""
 
+import re
 from collections.abc import Sequence
+from os.path import commonprefix
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent
@@ -81,10 +83,19 @@ class Legend(QListWidget):
         self.clear()
         metrics, is_long = self.fontMetrics(), len(names) > _ONE_COLUMN
         room = self._width - 2 - self.verticalScrollBar().sizeHint().width() * is_long
-        needed = max(map(metrics.horizontalAdvance, names), default=0) + _ICON_ROOM
+        texts = names
+        if max(map(metrics.horizontalAdvance, names), default=0) + _ICON_ROOM > room:
+            texts = _without_shared_start(names)
+        needed = max(map(metrics.horizontalAdvance, texts), default=0) + _ICON_ROOM
         columns = max(min(room // needed, 3), 1) if is_long else 1
         for place, name in enumerate(names):
-            self.addItem(name)
+            self.addItem(texts[place])
             self.item(place).setSizeHint(QSize(room // columns, metrics.height() + 4))
             self.item(place).setToolTip(theme.tooltip(f"{name}\n{self._use}"))
         self.setMaximumHeight(-(-len(names) // columns) * (metrics.height() + 4) + 4)
+
+
+def _without_shared_start(names: Sequence[str]) -> Sequence[str]:
+    """Shortened in the middle, names such as those of one genus would all read the same."""
+    shared = re.match(r".*[\s_/-]", commonprefix(list(names))) if len(names) > 1 else None
+    return [f"…{name[shared.end() :]}" for name in names] if shared else names

@@ -27,7 +27,7 @@ from lmnn_gui.plots.figure import (
 )
 from lmnn_gui.plots.markers import paint_ring
 
-_RIGHT_MARGIN = 14
+_RIGHT_MARGIN, _MOST_TICKS = 14, 11
 
 
 class Scale:
@@ -225,7 +225,7 @@ class Plot(pg.GraphicsView, Figure):
         grid = QPen(QColor(shades.grid), 1) if self.has_grid else QPen(Qt.PenStyle.NoPen)
         (left, right), (bottom, top) = self.box.viewRange()
         free_from = 0.0
-        for value in self.x_scale.ticks(left, right, inner.width() / (2.8 * line)):
+        for value in self.x_scale.ticks(left, right, min(inner.width() / (2.8 * line), _MOST_TICKS)):
             x = inner.left() + (value - left) / (right - left) * inner.width()
             painter.setPen(grid)
             painter.drawLine(QPointF(x, inner.top()), QPointF(x, inner.bottom() + 2))
@@ -235,7 +235,7 @@ class Plot(pg.GraphicsView, Figure):
             if box.left() >= free_from:
                 paint_text(painter, box, text, shades.muted, font, LEFT)
                 free_from = box.right() + line / 2
-        for value in self.y_scale.ticks(bottom, top, inner.height() / (1.6 * line)):
+        for value in self.y_scale.ticks(bottom, top, min(inner.height() / (1.6 * line), _MOST_TICKS)):
             y = inner.bottom() - (value - bottom) / (top - bottom) * inner.height()
             painter.setPen(grid)
             painter.drawLine(QPointF(inner.left() - 2, y), QPointF(inner.right(), y))

@@ -36,7 +36,7 @@ class CompareControls(QWidget):
         self.scheduler = QLineEdit(clearButtonEnabled=True)
         self.scheduler.setPlaceholderText("none: use this computer")
         self.as_chart = QCheckBox("Chart")
-        self.note = Lines(2, theme.font(SMALL))
+        self.progress = Lines(2, theme.font(SMALL))
         self.methods = {name: QCheckBox(method.title) for name, method in METHODS.items()}
         self._chooser = QPushButton("Options")
         self._chooser.setMenu(self._options_menu())
@@ -62,7 +62,7 @@ class CompareControls(QWidget):
         layout.setContentsMargins(PADDING, 4, PADDING, 4)
         for part in (self.button, self.splits, self._chooser):
             layout.addWidget(part)
-        layout.addWidget(self.note, 1)
+        layout.addWidget(self.progress, 1)
         layout.addWidget(self.as_chart)
 
     def display(self, comparing: Comparing) -> None:

@@ -50,11 +50,14 @@ class Lines(QWidget):
     def __init__(self, count: int, font: QFont, *, muted: bool = True) -> None:
         super().__init__()
         self.text = ""
-        self._count = count
         self.setFont(font)
         self.setForegroundRole(QPalette.ColorRole.PlaceholderText if muted else QPalette.ColorRole.Text)
-        self.setFixedHeight(count * self.fontMetrics().lineSpacing() + 2)
+        self.set_count(count)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def set_count(self, count: int) -> None:
+        self._count = count
+        self.setFixedHeight(count * self.fontMetrics().lineSpacing() + 2)
 
     def set_text(self, text: str) -> None:
         self.text = " ".join(text.split())

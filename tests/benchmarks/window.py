@@ -144,7 +144,7 @@ def colouring_steps(window):
         *(
             choose(legends.colour_by, by)
             for by in (*map(By, Basis), *columns)
-            if legends.colour_by.place_of(by)
+            if by not in (By(), By(Basis.COLUMN))
         ),
         *(choose(legends.shape_by, by) for by in (*columns, By())),
         *(action.trigger for action in 2 * list(window.workspace.timeline.overlays.values())),

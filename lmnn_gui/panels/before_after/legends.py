@@ -16,7 +16,7 @@ from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import column_of, heading
 from lmnn_gui.widgets.by_choice import ByChoice
 
-_WIDTH = 9.6  # in heights of a line
+_WIDTH = 10.3  # in heights of a line
 _COLOUR_USE = (
     "Click to hide or show these rows, and double-click to see them alone. The right button offers more."
 )

@@ -73,11 +73,11 @@ def test_compare_fills_the_table_and_gives_the_verdict(qtbot, panel):
 def test_other_settings_outdate_the_table(qtbot, panel):
     finish(qtbot, panel, panel.scene.comparing.start)
     panel.scene.comparing.set_request(replace(REQUEST, settings=replace(ONE_CORE, rule="energy")))
-    assert "Out of date" not in panel.controls.note.text
+    assert "Out of date" not in panel.note.text()
     panel.scene.comparing.set_request(
         replace(REQUEST, settings=replace(ONE_CORE, split=SplitSettings(seed=1)))
     )
-    assert "Out of date" in panel.controls.note.text
+    assert "Out of date" in panel.note.text()
 
 
 def test_stop_keeps_what_has_arrived(qtbot, panel, endless_lda):
