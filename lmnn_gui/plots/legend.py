@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from os.path import commonprefix
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent
@@ -97,5 +96,9 @@ class Legend(QListWidget):
 
 def _without_shared_start(names: Sequence[str]) -> Sequence[str]:
     """Shortened in the middle, names such as those of one genus would all read the same."""
-    shared = re.match(r".*[\s_/-]", commonprefix(list(names))) if len(names) > 1 else None
-    return [f"…{name[shared.end() :]}" for name in names] if shared else names
+    ends = [
+        gap.end()
+        for gap in re.finditer(r"[\s_/-]", names[0])
+        if max(names).startswith(min(names)[: gap.end()])
+    ]
+    return [f"…{name[ends[-1] :]}" for name in names] if ends and len(names) > 1 else names
