@@ -50,7 +50,8 @@ class Model:
         return _unpickled, (stream.getvalue(),)
 
     def _values(self, rows: Any) -> Floats:
-        values, notices = values_from_rows(rows, self._run.data.dataset.features)
+        dataset = self._run.data.dataset
+        values, notices = values_from_rows(rows, dataset.features, dataset)
         for notice in notices:
             if notice.code != "by_position":  # which is what an array asks for
                 warnings.warn(notice.text, stacklevel=3)

@@ -8,6 +8,11 @@ from lmnn_core.data.preview import Reading
 from lmnn_core.notices import Notice
 from lmnn_gui import theme
 
+_CHOOSE = (
+    "This reading has no clear class. Choose the class column, take the labels from another file or sheet, "
+    "or say whether each sample is a row or a column."
+)
+
 
 class FindingList(QScrollArea):
     remedy_chosen = Signal(object)  # Remedy
@@ -21,7 +26,11 @@ class FindingList(QScrollArea):
 
     def show_reading(self, reading: Reading, refusal: str | None = None) -> None:
         shades = theme.colours()
-        faults = [Notice("problem", text) for text in (refusal, reading.problem) if text]
+        faults = [
+            Notice("problem", text)
+            for text in (refusal, reading.problem, reading.objection and _CHOOSE)
+            if text
+        ]
         notices = reading.dataset.notices if reading.dataset else ()
         lines = [
             *(("Problem", shades.danger, fault) for fault in faults),

@@ -14,6 +14,7 @@ _ROLES = {
     Role.CLASS: ("Class", "What the metric learns to tell apart."),
     Role.NUMERIC: ("Number", "A feature that is fitted as it is."),
     Role.CATEGORY: ("Category", "A feature with named values; each becomes a 0/1 feature."),
+    Role.VECTOR: ("List", "A list of numbers in each cell, such as an embedding; each becomes a feature."),
     Role.NOTE: ("Id or note", "Shown beside a row, and never fitted."),
     Role.GROUP: ("Group", "Rows that share a value stay together, in training or in testing."),
     Role.IGNORED: ("Ignored", "Left out altogether."),
@@ -57,7 +58,7 @@ class _Model(QAbstractTableModel):
 
     @staticmethod
     def _colour(role: Role) -> QColor | None:
-        if role in (Role.NUMERIC, Role.CATEGORY):
+        if role in (Role.NUMERIC, Role.CATEGORY, Role.VECTOR):
             return None
         return QColor(theme.colours().accent if role == Role.CLASS else theme.colours().muted)
 

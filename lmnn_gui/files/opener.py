@@ -130,7 +130,7 @@ class Opener(QObject):
 
     def _read(self, source: str | Pasted, options: ReadOptions, settings: FitSettings | None) -> None:
         def on_read(reading: Reading) -> None:
-            if reading.dataset is None or (reading.needs_review and options is GUESS):
+            if not reading.is_usable or (reading.needs_review and options is GUESS):
                 self._show_dialog(reading, lambda reviewed: self._prepare(reviewed, settings))
             else:
                 self._prepare(reading, settings)

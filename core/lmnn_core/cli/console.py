@@ -1,6 +1,7 @@
 """What the commands share: JSON on standard output; progress and notices on standard error."""
 
 import json
+import shlex
 import signal
 import sys
 import threading
@@ -10,10 +11,11 @@ from contextlib import contextmanager
 import click
 
 from lmnn_core.monitor import Monitor, Step
-from lmnn_core.notices import Notice
+from lmnn_core.notices import Notice, Remedy
+from lmnn_core.options import reading_words
 from lmnn_core.solvers.solution import SolverProgress
 
-_BAR_STEPS = 1000
+_BAR_STEPS, _MOST_WORDS = 1000, 30
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -24,7 +26,13 @@ def print_json(content: Mapping[str, object]) -> None:
 
 def print_notices(notices: Iterable[Notice]) -> None:
     for notice in notices:
-        click.echo(f"Notice: {notice.text}", err=True)
+        click.echo(f"Notice: {notice.text}{_as_options(notice.remedy)}", err=True)
+
+
+def _as_options(remedy: Remedy | None) -> str:
+    """What the window offers as a button."""
+    words = reading_words(remedy.changes) if remedy and remedy.part == "reading" else []
+    return f" [{remedy.label}: {shlex.join(words)}]" if remedy and 0 < len(words) <= _MOST_WORDS else ""
 
 
 @contextmanager

@@ -26,16 +26,20 @@ def fit(
 ) -> None:
     """Learn a metric, prove it, and test it. Ctrl+C keeps the best metric so far."""
     if out is not None:
-        check_output(out, [SUFFIX], [file, reading.test_source, edits, settings.metric])
+        check_output(out, [SUFFIX], [file, *reading.other_sources, edits, settings.metric])
     from lmnn_core.run.experiment import run_fit
 
     with progress_bar() as monitor:
-        result = run_fit(FitRequest(load_edited(file, reading, edits, monitor), settings), monitor)
+        dataset = load_edited(file, reading, edits, monitor)
+    # What the reading may have got wrong is told while it is still cheap to stop.
+    print_notices(early := [notice for notice in dataset.notices if notice.remedy])
+    with progress_bar() as monitor:
+        result = run_fit(FitRequest(dataset, settings), monitor)
     try:
         if out is not None:
             save_project(Project.of_run(result), out)
     finally:  # the disk may have filled since the check
-        print_notices(result.notices)
+        print_notices(notice for notice in result.notices if notice not in early)
         if as_json:
             print_json(summary_json(result))
         else:

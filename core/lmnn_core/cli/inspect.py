@@ -43,7 +43,9 @@ def inspect(file: str, reading: ReadOptions, as_json: bool) -> None:
     else:
         _describe(dataset, read.preview, classes)
     print_notices(notices)
-    if read.needs_review:
+    if read.objection:
+        click.echo(f"lmnn fit will refuse this reading. {read.objection}", err=True)
+    elif read.needs_review:
         click.echo("Some of this is a guess. See --help for the options that correct it.", err=True)
 
 
@@ -52,6 +54,7 @@ def _describe(dataset: Dataset, preview: Preview, classes: dict[str, int]) -> No
     layout = {"Read from": preview.part, "Separator": preview.separator and repr(preview.separator)}
     if preview.header_row is not None:
         layout["Column names"] = f"row {preview.header_row}" if preview.header_row else "none"
+    layout["Samples"] = "the file's columns" if preview.is_transposed else None
     for title, value in layout.items():
         if value:
             click.echo(f"{title}: {value}")

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from lmnn_core.data.dataset import ReadOptions, Role
+from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, ReadOptions, Role
 
 _Command = Callable[..., None]
 _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
@@ -33,6 +33,18 @@ _MEANING = (
     ),
     click.option("--test", "test_source", metavar="FILE", help="A file of test rows, with the same columns."),
     click.option(
+        "--labels",
+        "labels_source",
+        metavar="FILE",
+        help="A file with the classes, by id or in the same order.",
+    ),
+    click.option(
+        "--labels-sheet",
+        "labels_part",
+        metavar="NAME",
+        help="The sheet with the classes: of --labels, or else of FILE.",
+    ),
+    click.option(
         "--role",
         "roles",
         metavar="COL=ROLE",
@@ -56,6 +68,25 @@ _LAYOUT = (
     ),
     click.option("--separator", metavar="CHAR", help="One character, or comma, semicolon, tab or space."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option(
+        "--transpose/--no-transpose",
+        default=None,
+        help="Each sample is a column, or is not. Else it is guessed.",
+    ),
+    click.option("--encoding", metavar="NAME", help="The text's encoding, such as gbk, cp932 or cp1251."),
+    click.option(
+        "--missing-code",
+        "missing_codes",
+        metavar="VALUE",
+        multiple=True,
+        help="A number that stands for a gap; COL=VALUE for one column. May be repeated.",
+    ),
+    click.option(
+        "--below-limit",
+        type=click.Choice(BELOW_LIMIT_CHOICES),
+        default="low",
+        help="Cells such as <0.05 or <LOD are low values, also ND is, or they are missing.",
+    ),
 )
 
 

@@ -9,13 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lmnn_core.arrays import Bools, Floats, Ints, Texts
-from lmnn_core.data.columns.column import Coded, Column, encode, report_numbers, require_numbers
+from lmnn_core.data.columns.column import Coded, Column, encode
+from lmnn_core.data.columns.like_training import read_like
+from lmnn_core.data.columns.number_notices import report_numbers, require_numbers
 from lmnn_core.data.columns.numbers import NO_CATEGORY, NO_CLASS
 from lmnn_core.data.columns.role_guess import marks_split
+from lmnn_core.data.columns.vectors import VECTOR_ROLES, read_vectors, vector_features
 from lmnn_core.data.columns.vocabulary import TEST_WORDS
 from lmnn_core.data.dataset import Dataset, Feature, ReadOptions, Role
 from lmnn_core.data.image_layout import find_image_layout
 from lmnn_core.data.limits import MAX_CLASSES, check_size
+from lmnn_core.data.missing_codes import empty_codes, tell_emptied
 from lmnn_core.data.quality import distinct_rows, first_occurrences
 from lmnn_core.data.replicates import check_replicates, subjects_of
 from lmnn_core.data.rows import Rows
@@ -40,9 +44,11 @@ def assemble(
 ) -> Dataset:
     main = blocks[0]
     having = {role: [index for index, given in enumerate(roles) if given == role] for role in Role}
-    fitted = sorted(having[Role.NUMERIC] + having[Role.CATEGORY])
+    fitted = sorted(index for role in (Role.NUMERIC, Role.CATEGORY, *VECTOR_ROLES) for index in having[role])
     if not having[Role.CLASS]:
-        raise InputError(f"No column of {main.name} is the class. Choose one.")
+        raise InputError(
+            f"No column of {main.name} is the class. Choose one, or give a file of labels (--labels)."
+        )
     label = having[Role.CLASS][0]
     if not fitted:
         raise InputError(f"{main.name} has no numeric or category column to fit, besides the class.")
@@ -51,6 +57,7 @@ def assemble(
 
     classes = _classes(blocks, label, options, findings)
     features, values = _features(blocks, fitted, roles, options, findings)
+    tell_emptied(empty_codes(values, features, options.missing_codes), options.missing_codes, findings)
     rows = _kept_rows(values, classes.codes, row_numbers, options, findings)
     group = having[Role.GROUP][-1] if having[Role.GROUP] else None
     origins = np.repeat(np.arange(len(blocks)), [len(block.table.row_numbers) for block in blocks])
@@ -75,6 +82,7 @@ def assemble(
         class_names=classes.names,
         labels=classes.codes[rows],
         options=options,
+        is_transposed=main.table.is_transposed,
         group_name=None if group is None else main.columns[group].name,
         unlabelled=every.only(np.flatnonzero(classes.codes < 0)) or None,
         **vars(every.only(rows) if len(rows) < len(every) else every),
@@ -83,7 +91,7 @@ def assemble(
     if having[Role.CATEGORY]:
         return dataset
     layout = main.table.image_layout
-    if layout is None or fitted != list(range(layout.size)):
+    if layout is None or fitted != list(range(layout.size)) or len(features) != layout.size:
         layout = find_image_layout(dataset.values, main.table.is_column_major)
     return replace(dataset, image_layout=layout)
 
@@ -123,7 +131,8 @@ def _classes(blocks: Sequence[Block], index: int, options: ReadOptions, findings
     if (distinct := len(pc.unique(texts))) > MAX_CLASSES:
         raise InputError(
             f"{where} has {distinct:,} different values, and the limit is {MAX_CLASSES:,} classes. "
-            "If it is a measurement or an id, choose another column."
+            "If it is a measurement or an id, choose another column (--label), give the classes in another "
+            "file (--labels), or take each column as a sample (--transpose)."
         )
     # Among numbers, NA is a gap; among names, it is a name.
     is_numbered = column.is_numeric and len(column.counts) > 1
@@ -163,19 +172,31 @@ def _features(
 ) -> tuple[tuple[Feature, ...], Floats]:
     for block in blocks:
         numeric = [block.columns[index] for index in fitted if roles[index] == Role.NUMERIC]
-        for column in numeric:
+        own = (blocks[0].columns[index] for index in fitted if roles[index] == Role.NUMERIC)
+        for column, first in zip(numeric, own, strict=True):
+            if block is not blocks[0]:
+                read_like(block.name, block.table, column, first.numbers.unit, first.numbers.values)
             require_numbers(block.name, column)
         report_numbers(
             numeric, block.table.row_numbers, findings, "" if block is blocks[0] else f" of {block.name}"
         )
 
-    features = []
-    values = np.empty((sum(len(block.table.row_numbers) for block in blocks), len(fitted)), order="F")
-    for place, index in enumerate(fitted):
-        column = blocks[0].columns[index]
-        if roles[index] == Role.NUMERIC:
+    vectors = {
+        index: _vectors(blocks, index, roles[index]) for index in fitted if roles[index] in VECTOR_ROLES
+    }
+    rows = sum(len(block.table.row_numbers) for block in blocks)
+    width = len(fitted) + sum(each.shape[1] - 1 for each in vectors.values())
+    check_size(blocks[0].name, rows, width)
+    features: list[Feature] = []
+    values = np.empty((rows, width), order="F")
+    for index in fitted:
+        column, place = blocks[0].columns[index], len(features)
+        if index in vectors:
+            features += vector_features(column.name, vectors[index].shape[1])
+            values[:, place : len(features)] = vectors.pop(index)
+        elif roles[index] == Role.NUMERIC:
             np.concatenate([block.columns[index].numbers.values for block in blocks], out=values[:, place])
-            features.append(Feature(column.name, decimal=column.numbers.decimal))
+            features.append(Feature(column.name, decimal=column.numbers.decimal, unit=column.numbers.unit))
             column.forget_numbers()
         else:
             missing = NO_CLASS if column.declared == Role.CATEGORY else NO_CATEGORY
@@ -186,6 +207,14 @@ def _features(
             values[:, place] = np.where(coded.codes < 0, np.nan, coded.codes)
             features.append(Feature(column.name, coded.names))
     return tuple(features), values
+
+
+def _vectors(blocks: Sequence[Block], index: int, role: Role) -> Floats:
+    parts: list[Floats] = []
+    for block in blocks:
+        length = parts[0].shape[1] if parts else None
+        parts.append(read_vectors(role, block.name, block.columns[index], block.table.row_numbers, length))
+    return np.concatenate(parts) if parts[1:] else parts[0]
 
 
 def _kept_rows(

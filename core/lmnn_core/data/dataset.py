@@ -18,6 +18,7 @@ class Role(StrEnum):
     CLASS = "class"
     NUMERIC = "numeric"
     CATEGORY = "category"
+    VECTOR = "vector"  # a list of numbers in each cell
     NOTE = "note"
     GROUP = "group"
     IGNORED = "ignored"
@@ -38,9 +39,28 @@ class ReadOptions:
     merge_spellings: bool = True  # classes that differ only by case or spacing are one class
     drop_duplicates: bool = False
     group_replicates: bool = False  # the group column holds ids, whose last part counts replicates
+    transpose: bool | None = None  # whether each sample is a column
+    labels_source: str | None = None
+    labels_part: str | None = None  # a sheet of that file, or else of the table's own
+    encoding: str | None = None
+    missing_codes: tuple[str, ...] = ()  # each a number, or COL=NUMBER
+    below_limit: str = "low"  # one of BELOW_LIMIT_CHOICES
+
+    @property
+    def names_class(self) -> bool:
+        return self.label is not None or Role.CLASS in self.roles.values()
+
+    @property
+    def own_labels_part(self) -> str | None:
+        return None if self.labels_source else self.labels_part
+
+    @property
+    def other_sources(self) -> tuple[str | None, ...]:
+        return self.test_source, self.labels_source
 
 
 GUESS = ReadOptions()
+BELOW_LIMIT_CHOICES = ("low", "nd", "missing")  # "nd" is "low", for ND (not detected) too
 
 
 @dataclass(frozen=True)
@@ -56,6 +76,7 @@ class Feature:
     categories: tuple[str, ...] | None = None
     decimal: str = "."  # how the file wrote its numbers, for reading more rows like them
     part_of: str | None = None  # the column, where that gives several features
+    unit: str | None = None  # such as "kg" or "%", and "" for none; None where that was not recorded
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +102,7 @@ class Dataset:
     unlabelled: Rows | None = None  # the rows that have no class, to be classified
     colours: Mapping[str, int] | None = None  # by class name, once edits or a reload have moved classes
     asides: Mapping[str, Texts] | None = None  # the group column and ignored ones, only to colour plots by
+    is_transposed: bool = False  # the file has a column for each sample, whose number is the row's
 
     @property
     def rows(self) -> Rows:

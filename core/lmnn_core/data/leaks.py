@@ -18,6 +18,7 @@ from lmnn_core.wording import counted, listed
 _FEWEST_ROWS, _SCREENED_ROWS, _SEARCHED_ROWS, _SEARCHED_CELLS = 20, 300, 20_000, 20_000_000
 _MOST_VALUES, _SEARCHED_COLUMNS = 100, 40
 _MOST_COMBINATIONS = 24  # or three for each class; with more, the columns are a model and not a code
+_MOST_RANGED = 2
 _WRONG_SHARE, _FEW_WRONG = 0.06, 3  # of the rows outside the commonest class
 _YES_NO = frozenset({"0", "1", "f", "t", "n", "y", "false", "true", "no", "yes", "absent", "present"})
 
@@ -69,14 +70,15 @@ class _Search:
         dataset = self._dataset
         found = [column for column in self._codes if self._spells([column])]
         is_suspect = _has_ranges(*self._screened, wrong=2 * _tolerated(self._screened[1]))
-        classes, rows = len(dataset.class_names), len(dataset.labels)
+        classes, rows, ranged = len(dataset.class_names), len(dataset.labels), set()
         for column in np.flatnonzero(is_suspect & (len(dataset.features) > 1)).tolist():
             values = dataset.values[:, [column]]
             for wrong in (0, _tolerated(dataset.labels)):
                 bits = log2(len(dataset.features)) + (classes - 1 + wrong / 2) * log2(rows)
                 if _is_no_chance(dataset.labels, bits) and _has_ranges(values, dataset.labels, wrong)[0]:
-                    found.append(column)
-        return sorted(set(found))
+                    ranged.add(column)
+        # Where many measurements each set the classes apart, as in clean spectra, the table is just easy.
+        return sorted({*found, *(ranged if len(ranged - set(found)) <= _MOST_RANGED else ())})
 
     def few_columns(self, taken: Sequence[int]) -> list[int]:
         """Flags are tried on their own first, since a richer column can lead the greedy search astray."""

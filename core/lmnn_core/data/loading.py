@@ -26,8 +26,8 @@ def read_source(source: Source, options: ReadOptions = GUESS, monitor: Monitor =
 
 def load_dataset(source: Source, options: ReadOptions = GUESS, monitor: Monitor = SILENT) -> Dataset:
     reading = read_source(source, options, monitor)
-    if reading.dataset is None:
-        raise InputError(reading.problem)
+    if reading.dataset is None or reading.objection:
+        raise InputError(reading.problem or reading.objection)
     return reading.dataset
 
 

@@ -18,7 +18,7 @@ from lmnn_core.data.plain_cells import read_cells
 from lmnn_core.data.readers import matlab, numpy_file, octave
 from lmnn_core.data.readers.formats import BinaryFile
 from lmnn_core.data.readers.named_arrays import plain_arrays
-from lmnn_core.data.readers.opening import explained
+from lmnn_core.data.readers.refusals import explained
 from lmnn_core.data.readers.unpacking import first_bytes
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor

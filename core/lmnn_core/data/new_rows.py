@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import compress
+from dataclasses import dataclass, replace
+from itertools import compress, groupby
 from typing import Any
 
 import numpy as np
@@ -15,15 +15,18 @@ from lmnn_core.data.columns.column import (
     Column,
     columns_of,
     encode,
-    report_numbers,
-    require_numbers,
     spelling_key,
 )
+from lmnn_core.data.columns.like_training import read_like
 from lmnn_core.data.columns.matching import match_columns
+from lmnn_core.data.columns.number_notices import report_numbers, require_numbers
 from lmnn_core.data.columns.numbers import NO_CATEGORY
-from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions
-from lmnn_core.data.readers.opening import read_table
-from lmnn_core.data.table import Cells, Findings, Table, distinct_names
+from lmnn_core.data.columns.vectors import read_vectors
+from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions, Role
+from lmnn_core.data.missing_codes import empty_codes
+from lmnn_core.data.orientation import read_table_like
+from lmnn_core.data.readers.typed_columns import cells_of
+from lmnn_core.data.table import Cells, Findings, Table, distinct_names, locate
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.notices import Notice
@@ -44,20 +47,36 @@ def read_new_rows(
     options: ReadOptions = GUESS,
     monitor: Monitor = SILENT,
 ) -> NewRows:
-    columns, label_name = trained.features, trained.label_name
-    name, table = read_table(source if isinstance(source, Pasted) else os.fspath(source), options, monitor)
+    """The training file's encoding, orientation, units and codes hold, unless `options` say otherwise."""
+    earlier, features = trained.options, trained.features
+    options = replace(
+        options,
+        encoding=options.encoding or earlier.encoding,
+        missing_codes=(*earlier.missing_codes, *options.missing_codes),
+        below_limit=_below_limit(trained)
+        if options.below_limit == GUESS.below_limit
+        else options.below_limit,
+    )
+    source = source if isinstance(source, Pasted) else os.fspath(source)
+    name, table = read_table_like(source, _column_names(features), trained.is_transposed, options, monitor)
     if table.problem is not None:
         raise InputError(table.problem)
-    found = columns_of(table, options.decimal, max((feature.decimal for feature in columns), key=",".__eq__))
-    values = _values(name, table, found, columns, label_name, monitor)
+    usual_decimal = max((feature.decimal for feature in features), key=",".__eq__)
+    found = columns_of(table, options.decimal, usual_decimal, options.below_limit)
+    values = _values(name, table, found, features, trained, options.missing_codes, monitor)
     cells = pa.table([column.texts for column in found], names=table.names).to_pandas(
         types_mapper=pd.ArrowDtype
     )
     return NewRows(cells, values, tuple(table.findings.notices), found[0].decimal)
 
 
-def values_from_rows(rows: Any, columns: Sequence[Feature]) -> tuple[Floats, tuple[Notice, ...]]:
-    """From a DataFrame, whose columns are matched by name, or from an array or lists, by position."""
+def values_from_rows(
+    rows: Any, columns: Sequence[Feature], trained: Dataset | None = None
+) -> tuple[Floats, tuple[Notice, ...]]:
+    """From a DataFrame, whose columns are matched by name, or from an array or lists, by position.
+
+    With `trained`, the cells are as its file would have them, and not yet in its units.
+    """
     frame = rows if isinstance(rows, pd.DataFrame) else _frame(rows)
     has_names = not pd.api.types.is_integer_dtype(frame.columns) or all(
         feature.name in set(map(str, frame.columns)) for feature in columns
@@ -68,8 +87,20 @@ def values_from_rows(rows: Any, columns: Sequence[Feature]) -> tuple[Floats, tup
         np.arange(1, len(frame) + 1),
         has_names=has_names,
     )
-    values = _values("The table", table, columns_of(table, None), columns, None, SILENT)
+    found = columns_of(table, None, below_limit=_below_limit(trained) if trained else "missing")
+    codes = trained.options.missing_codes if trained else ()
+    values = _values("The table", table, found, columns, trained, codes, SILENT)
     return values, tuple(table.findings.notices)
+
+
+def _below_limit(trained: Dataset) -> str:
+    """Release 1.0.0, which recorded no units, took such cells as missing."""
+    is_recorded = any(feature.unit is not None for feature in trained.features)
+    return trained.options.below_limit if is_recorded else "missing"
+
+
+def _column_names(features: Sequence[Feature]) -> list[str]:
+    return list(dict.fromkeys(feature.part_of or feature.name for feature in features))
 
 
 def _frame(rows: Any) -> Any:
@@ -86,6 +117,8 @@ def _frame(rows: Any) -> Any:
 def _cells(series: Any) -> Cells:
     if series.dtype.kind in "iuf":
         return pa.chunked_array([series.to_numpy(dtype=np.float64, na_value=np.nan)])
+    if series.dtype.kind == "O" and any(isinstance(cell, list | tuple | np.ndarray) for cell in series[:100]):
+        return cells_of(series)
     return pa.chunked_array([pa.array(series.astype("string").str.strip().fillna("").tolist(), pa.string())])
 
 
@@ -94,21 +127,43 @@ def _values(
     table: Table,
     found: Sequence[Column],
     features: Sequence[Feature],
-    label_name: str | None,
+    trained: Dataset | None,
+    missing_codes: Sequence[str],
     monitor: Monitor,
 ) -> Floats:
-    matched = match_columns(name, table, found, [feature.name for feature in features], label_name)
+    wanted = _column_names(features)
+    is_spread = None in locate(wanted, table.names) and (
+        None not in locate((feature.name for feature in features), table.names)
+        or (not table.has_names and len(found) == len(features) > len(wanted))
+    )
+    if is_spread:  # each number of a list has a column of its own
+        features = [replace(feature, part_of=None) if feature.part_of else feature for feature in features]
+    label_name = trained.label_name if trained else None
+    matched = match_columns(name, table, found, _column_names(features), label_name)
     findings, row_numbers = table.findings, table.row_numbers
-    values = np.empty((len(row_numbers), len(features)), order="F")
-    for place, (feature, column) in enumerate(zip(features, matched, strict=True)):
+    values, place, numeric = np.empty((len(row_numbers), len(features)), order="F"), 0, []
+    for column, (_, group) in zip(
+        matched, groupby(features, lambda each: each.part_of or each.name), strict=True
+    ):
         monitor.step("Reading the numbers", place / len(features))
-        if feature.categories is None:
+        feature, *more = group
+        if feature.part_of:
+            role = Role(trained.options.roles.get(feature.part_of, Role.VECTOR)) if trained else Role.VECTOR
+            values[:, place : place + 1 + len(more)] = read_vectors(
+                role, name, column, row_numbers, 1 + len(more)
+            )
+        elif feature.categories is None:
+            if trained:
+                read_like(name, table, column, feature.unit, trained.values[:, place])
             require_numbers(name, column)
             values[:, place] = column.numbers.values
-            report_numbers([column], row_numbers, findings)
-            column.forget_numbers()
+            column.numbers = replace(column.numbers, values=values[:, place])  # so as not to be held twice
+            numeric.append(column)
         else:
             values[:, place] = _categories(column, feature.categories, row_numbers, findings)
+        place += 1 + len(more)
+    report_numbers(numeric, row_numbers, findings)
+    empty_codes(values, features, missing_codes)
     if (is_missing := np.isnan(values)).any():
         names = listed(feature.name for feature in compress(features, np.ravel(is_missing.any(axis=0))))
         text = f"{counted(int(is_missing.sum()), 'cell is', 'cells are')} missing, in {names}."

@@ -16,6 +16,10 @@ class Preview:
     part: str | None
     header_row: int | None  # 0 without a header; None where the format has no such choice
     separator: str | None
+    encoding: str | None = None  # None where the format has no such choice
+    is_transposed: bool | None = None  # the same
+    labels_parts: tuple[str, ...] = ()  # the sheets of the file of labels
+    labels_part: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,11 @@ class Reading:
     dataset: Dataset | None
     problem: str | None  # why there is no data set
     doubts: tuple[Notice, ...]  # guesses that the user should confirm
+    objection: str | None = None  # why the data set must not be fitted until the user has chosen
+
+    @property
+    def is_usable(self) -> bool:
+        return self.dataset is not None and self.objection is None
 
     @property
     def needs_review(self) -> bool:

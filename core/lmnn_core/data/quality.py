@@ -3,14 +3,15 @@
 import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
+from lmnn_core.data.class_checks import check_classes
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.leaks import check_leaks
+from lmnn_core.data.missing_codes import check_missing_codes
 from lmnn_core.data.remedies import leave_out
 from lmnn_core.data.table import Findings, reread
-from lmnn_core.wording import counted, listed, quoted
+from lmnn_core.wording import counted, listed
 
 _JITTER = 1e-4  # a standard deviation, as a share of the value
-_MISSING_CODES = (-999, -9999, -99999)
 
 
 def first_occurrences(values: Floats) -> Ints:
@@ -31,9 +32,10 @@ def distinct_rows(first: Ints, labels: Ints) -> Ints:
 
 
 def check_quality(dataset: Dataset, findings: Findings) -> None:
-    _check_classes(dataset, findings)
+    check_classes(dataset, findings)
     if dataset.image_layout is None:
         _check_columns(dataset, findings)
+        check_missing_codes(dataset, findings)
     check_leaks(dataset, findings)
     first = first_occurrences(dataset.values)
     if repeats := int((first != np.arange(len(first))).sum()):
@@ -45,29 +47,6 @@ def check_quality(dataset: Dataset, findings: Findings) -> None:
         findings.add(
             "duplicates", text, reread("Drop the copies", drop_duplicates=True) if can_drop else None
         )
-
-
-def _check_classes(dataset: Dataset, findings: Findings) -> None:
-    names, sizes = dataset.class_names, np.bincount(dataset.labels)
-    is_numeric = all(name.lstrip("+-").replace(".", "").replace(",", "").isdecimal() for name in names)
-    has_fractions = is_numeric and any(
-        name.rstrip("0")[-1:] not in ".," and {".", ","} & set(name) for name in names
-    )
-    if len(names) > 10 and (
-        has_fractions or (sizes == 1).mean() > (0.2 if is_numeric and len(names) > 30 else 0.5)
-    ):
-        findings.add(
-            "continuous_class",
-            f"The class column {quoted(dataset.label_name)} has {len(names):,} different values in "
-            f"{sizes.sum():,} rows, so it looks {'continuous' if is_numeric else 'like an id'}. "
-            "LMNN needs classes: choose another column, or sort the values into a few groups.",
-            doubt=True,
-        )
-    last = names[dataset.labels[-1]]
-    whole = [name for name in names if name != last and name.startswith(last)]
-    if whole and sizes[dataset.labels[-1]] == 1 and not is_numeric:
-        text = f"Only the last row has the class {quoted(last)}."
-        findings.add("cut_short", f"{text} If that is {quoted(whole[0])}, the file is cut short.", doubt=True)
 
 
 def _check_columns(dataset: Dataset, findings: Findings) -> None:
@@ -87,8 +66,3 @@ def _check_columns(dataset: Dataset, findings: Findings) -> None:
     ):
         if found.any():
             findings.add(code, text.format(listed(names[found])), leave_out(dataset, np.flatnonzero(found)))
-    for index in np.flatnonzero(np.isin(low, _MISSING_CODES))[:5]:
-        column = dataset.values[:, index]
-        if not ((column > low[index]) & (column < low[index] / 2)).any():
-            text = f"{quoted(names[index])} holds {low[index]:.0f}, which is fitted as a number."
-            findings.add("missing_code", f"{text} If it stands for a missing value, empty those cells.")

@@ -1,4 +1,4 @@
-"""The steps of reading, in order: table, roles, data set, notices."""
+"""The steps of reading, in order: table, orientation, labels, roles, data set, notices."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,14 +6,20 @@ from dataclasses import replace
 import pyarrow as pa
 
 from lmnn_core.data.columns.column import Column, columns_of, parse_numbers
+from lmnn_core.data.columns.lists import as_texts
 from lmnn_core.data.columns.matching import match_columns
 from lmnn_core.data.columns.roles import assign_roles
+from lmnn_core.data.columns.vectors import VECTOR_ROLES
 from lmnn_core.data.columns_to_dataset import Block, assemble
 from lmnn_core.data.dataset import Pasted, ReadOptions, Role
+from lmnn_core.data.labels import Labels, add_labels, read_labels
+from lmnn_core.data.orientation import oriented, read_table_like
 from lmnn_core.data.preview import Preview, Reading
 from lmnn_core.data.quality import check_quality
 from lmnn_core.data.readers.opening import read_table
+from lmnn_core.data.readers.refusals import WrongEncoding
 from lmnn_core.data.table import Table, locate
+from lmnn_core.data.transposing import add_classes_from_names
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor
 
@@ -21,13 +27,28 @@ _PREVIEW_ROWS, _PREVIEW_CELLS = 100, 50_000
 
 
 def read_in_steps(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> Reading:
-    name, table = read_table(source, options, monitor)
-    if len(table.names) < 2 and options.separator is None and len(table.parts) < 2:
-        raise InputError(f"{name} has only one column, and a table needs a class column and a feature.")
-    columns = columns_of(table, options.decimal)
+    try:
+        name, table = read_table(source, options, monitor)
+    except WrongEncoding as error:
+        return Reading(source, error.name, options, _preview_of_lines(error.lines), None, str(error), ())
+    labels = read_labels(source, options, monitor)
+    table = oriented(name, table, options, labels)
+    if labels is not None:
+        add_labels(name, table, labels)
+    columns = columns_of(table, options.decimal, below_limit=options.below_limit)
+    if (
+        len(columns) < 2
+        and options.separator is None
+        and len(table.parts) < 2
+        and not columns[0].list_lengths
+    ):
+        raise InputError(
+            f"{name} has only one column, and a table needs a class column and a feature. "
+            "If it holds the classes, open the file of features and give this one as its labels (--labels)."
+        )
     parse_numbers(columns, monitor)
     findings = table.findings
-    roles = assign_roles(name, columns, options, findings)
+    roles = assign_roles(name, columns, table.extras, options, findings)
 
     dataset, problem = None, table.problem
     if problem is None:
@@ -35,7 +56,7 @@ def read_in_steps(source: str | Pasted, options: ReadOptions, monitor: Monitor) 
         try:
             blocks = [Block(name, table, columns)]
             if options.test_source is not None:
-                blocks.append(_test_block(options.test_source, blocks[0], roles, options, monitor))
+                blocks.append(_test_block(options.test_source, blocks[0], roles, labels, options, monitor))
             dataset = assemble(blocks, roles, options, findings)
         except InputError as error:
             problem = str(error)
@@ -44,18 +65,36 @@ def read_in_steps(source: str | Pasted, options: ReadOptions, monitor: Monitor) 
         check_quality(dataset, findings)
         path = "" if isinstance(source, Pasted) else source
         dataset = replace(dataset, source=path, notices=tuple(findings.notices))
-    return Reading(source, name, options, _preview(table, roles), dataset, problem, tuple(findings.doubts))
+    preview = _preview(table, roles, labels)
+    return Reading(
+        source, name, options, preview, dataset, problem, tuple(findings.doubts), findings.objection
+    )
 
 
 def _test_block(
-    source: str, main: Block, roles: Sequence[Role], options: ReadOptions, monitor: Monitor
+    source: str,
+    main: Block,
+    roles: Sequence[Role],
+    labels: Labels | None,
+    options: ReadOptions,
+    monitor: Monitor,
 ) -> Block:
-    name, table = read_table(source, ReadOptions(decimal=options.decimal), monitor)
+    fitted = (Role.NUMERIC, Role.CATEGORY, *VECTOR_ROLES)
+    wanted = [title for title, role in zip(main.table.names, roles, strict=True) if role in fitted]
+    given = ReadOptions(decimal=options.decimal, encoding=options.encoding)
+    name, table = read_table_like(source, wanted, main.table.is_transposed, given, monitor)
     if table.problem is not None:
         raise InputError(table.problem)
-    columns = columns_of(table, options.decimal, main.columns[0].decimal)
+    label = [title for title, role in zip(main.table.names, roles, strict=True) if role == Role.CLASS]
+    if None in locate(label, table.names) and labels is not None:
+        add_labels(name, table, labels, by_id_only=True)
+    elif None in locate(label, table.names) and table.is_transposed:
+        add_classes_from_names(table)
+    columns = columns_of(table, options.decimal, main.columns[0].decimal, options.below_limit)
     for notice in table.findings.notices:
-        main.table.findings.add(notice.code, f"{name}: {notice.text}", doubt=notice in table.findings.doubts)
+        is_doubt = notice in table.findings.doubts
+        main.table.findings.add(notice.code, f"{name}: {notice.text}", doubt=is_doubt)
+    table.findings = main.table.findings
     if len(columns) == len(main.columns) and not (
         table.is_sparse or (table.has_names and main.table.has_names)
     ):
@@ -64,25 +103,36 @@ def _test_block(
     blank = pa.chunked_array([pa.nulls(len(table.row_numbers), pa.string()).fill_null("")])
     places = locate(main.table.names, table.names)
     matched = [Column("", blank) if place is None else columns[place] for place in places]
-    for wanted in ((Role.NUMERIC, Role.CATEGORY), (Role.CLASS,), (Role.GROUP,)):
-        indices = [index for index, role in enumerate(roles) if role in wanted]
+    for kinds in (fitted, (Role.CLASS,), (Role.GROUP,)):
+        indices = [index for index, role in enumerate(roles) if role in kinds]
         found = match_columns(name, table, columns, [main.table.names[index] for index in indices])
         for index, column in zip(indices, found, strict=True):
             matched[index] = column
     return Block(name, table, matched)
 
 
-def _preview(table: Table, roles: Sequence[Role]) -> Preview:
+def _preview_of_lines(lines: Sequence[str]) -> Preview:
+    numbers = tuple(range(1, len(lines) + 1))
+    return Preview(("Lines",), (Role.IGNORED,), (tuple(lines),), numbers, (), None, None, None, encoding="")
+
+
+def _preview(table: Table, roles: Sequence[Role], labels: Labels | None) -> Preview:
     rows = max(5, min(_PREVIEW_ROWS, _PREVIEW_CELLS // len(roles)))
     return Preview(
         names=tuple(table.names),
         roles=tuple(roles),
-        columns=tuple(
-            tuple(cells[:rows].cast(pa.string()).fill_null("").to_pylist()) for cells in table.columns
-        ),
+        columns=tuple(tuple(as_texts(cells[:rows]).to_pylist()) for cells in table.columns),
         row_numbers=tuple(table.row_numbers[:rows].tolist()),
         parts=table.parts,
         part=table.part,
         header_row=table.header_row,
         separator=table.separator,
+        encoding=table.encoding,
+        is_transposed=table.is_transposed or (None if _has_fixed_layout(table, labels) else False),
+        labels_parts=labels.table.parts if labels else (),
+        labels_part=labels.table.part if labels else None,
     )
+
+
+def _has_fixed_layout(table: Table, labels: Labels | None) -> bool:
+    return labels is None and bool(table.extras or Role.CLASS in table.declared.values())

@@ -36,11 +36,14 @@ def check_replicates(dataset: Dataset, ids: Mapping[str, Cells], findings: Findi
         is_counted = _share(head, _REPLICATE) >= _NEARLY_ALL and _are_counted(cells, subjects_of(cells))
         if count := _count_subjects(subjects_of(cells) if is_counted else cells, dataset.labels):
             sign = f"Ids such as {quoted(cells[0].as_py())}" if is_counted else "The repeats"
+            changes = (
+                {"group_replicates": is_counted} if is_counted or dataset.options.group_replicates else {}
+            )
             findings.add(
                 "hidden_groups",
                 f"{sign} in {quoted(name)} suggest that the {len(cells):,} rows are replicates of {count:,} "
                 "subjects. With a subject among both training and test rows, the test error looks too low.",
-                reread("Keep each subject together", group=name, group_replicates=is_counted),
+                reread("Keep each subject together", group=name, **changes),
                 doubt=True,
             )
             return

@@ -1,7 +1,7 @@
 """What every reader yields: named columns whose cells have no meaning yet."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -9,7 +9,9 @@ from lmnn_core.arrays import Bools, Ints
 from lmnn_core.data.dataset import Role
 from lmnn_core.notices import Notice, Remedy
 
-Cells: TypeAlias = Any  # a pyarrow.ChunkedArray of text or of numbers
+Cells: TypeAlias = Any  # a pyarrow.ChunkedArray of text, of numbers or of lists of numbers
+# The choices that name columns, as they must be reset when a change gives other columns.
+OTHER_COLUMNS: Mapping[str, Any] = {"label": None, "group": None, "roles": {}}
 
 
 @dataclass
@@ -18,6 +20,7 @@ class Findings:
 
     notices: list[Notice] = field(default_factory=list)
     doubts: list[Notice] = field(default_factory=list)
+    objection: str | None = None  # why the guess must not be fitted, with the options that settle it
 
     def add(self, code: str, text: str, remedy: Remedy | None = None, *, doubt: bool = False) -> None:
         self.notices.append(Notice(code, text, remedy))
@@ -48,6 +51,23 @@ class Table:
     part: str | None = None
     header_row: int | None = None  # None where the format has no such choice
     separator: str | None = None
+    encoding: str | None = None  # None where the format has no such choice
+    shows_decimal: bool = False  # some number can be read with one decimal mark only
+    heading: list[list[str]] | None = None  # the rows above the data, as they were written
+    column_numbers: Ints | None = None  # in the file, where empty columns are gone
+    has_joined_names: bool = False
+    is_transposed: bool = False
+    extras: set[int] = field(default_factory=set)  # columns about the samples: the class, groups and notes
+
+    @property
+    def rows_above(self) -> list[list[str]]:
+        return [self.names] * self.has_names if self.heading is None else self.heading
+
+    def append(self, name: str, cells: Cells, role: Role | None = None) -> None:
+        if role is not None:
+            self.declared[len(self.names)] = role
+        self.names.append(name)
+        self.columns.append(cells)
 
 
 def numbered(index: int) -> str:

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from lmnn_core.data.edits.laying import edits_of
-from lmnn_core.options import FLAGS, to_keywords
+from lmnn_core.options import FLAGS, option_words, to_keywords
 from lmnn_core.project.project import absolute_source
 from lmnn_core.run.classroom import classroom_request
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Status
 
 PASTED_FILE, EDITS_FILE = "pasted.tsv", "edits.csv"
-_SEPARATOR_WORDS = {"\t": "tab", " ": "space"}
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,8 @@ def reproduce(run: FitResult, *, for_windows: bool = sys.platform == "win32") ->
     dataset = run.data.dataset
     source = absolute_source(dataset.source) or PASTED_FILE
     keywords = {key: _plain(value) for key, value in to_keywords(dataset.options, run.settings).items()}
-    if "test" in keywords:
-        keywords["test"] = absolute_source(keywords["test"])
+    keywords |= {key: absolute_source(keywords[key]) for key in ("test", "labels") if key in keywords}
+    keywords |= {"transpose": True} if dataset.is_transposed else {}
     words = _command(run, source, keywords)
     remarks = tuple(_remarks(run))
     script = _script(run, source, keywords, remarks)
@@ -97,16 +96,7 @@ def _command(run: FitResult, source: str, keywords: dict[str, Any]) -> list[str]
         if (source, settings) == (usual.dataset.source, usual.settings):
             return ["lmnn", "classroom", "--solver", solver, "--seed", str(seed)]
         return None
-    words = ["lmnn", "fit", source]
-    for keyword, value in keywords.items():
-        flag = str(FLAGS[keyword])
-        if isinstance(value, bool):
-            words.append(flag)
-        elif isinstance(value, dict):
-            words += [word for column, role in value.items() for word in (flag, f"{column}={role}")]
-        else:
-            words += [flag, _SEPARATOR_WORDS.get(value, value) if keyword == "separator" else str(value)]
-    return words
+    return ["lmnn", "fit", source, *(word for each in keywords.items() for word in option_words(*each))]
 
 
 def _quote_for_powershell(word: str) -> str:

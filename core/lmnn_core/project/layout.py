@@ -119,6 +119,6 @@ def _prepared(split: StoredSplit, dataset: Dataset) -> PreparedData:
 
 
 def _portable(dataset: Dataset) -> Dataset:
-    test = dataset.options.test_source
-    options = replace(dataset.options, test_source=test and absolute_source(test))
+    test, labels = (source and absolute_source(source) for source in dataset.options.other_sources)
+    options = replace(dataset.options, test_source=test, labels_source=labels)
     return replace(dataset, source=absolute_source(dataset.source), options=options)

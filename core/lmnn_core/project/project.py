@@ -41,7 +41,7 @@ class Project:
 
 def sources_of(dataset: Dataset) -> tuple[str | None, ...]:
     """The files that no output may replace."""
-    return dataset.source, dataset.options.test_source
+    return dataset.source, *dataset.options.other_sources
 
 
 def absolute_source(source: str) -> str:

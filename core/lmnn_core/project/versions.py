@@ -38,13 +38,15 @@ _LATER_DEFAULTS: dict[str, Any] = {
     key: default
     for key, default in (vars(GUESS) | {name: FitSettings().value(name) for name in SETTINGS}).items()
     if key not in _KEYS_OF_1
-} | {"earlier_datasets": [], "edits": []}
+} | {"earlier_datasets": [], "edits": [], "is_transposed": False, "part_of": None}
 
 
 def lowest_version(manifest: dict[str, Any]) -> int:
     """Release 1.0.0 would pass over a later option, and take a later word for damage."""
     for key, value in _entries(manifest):
         if key in _LATER_DEFAULTS and (value or None) != (_LATER_DEFAULTS[key] or None):
+            return 2
+        if (key, value) == ("code", "joined_names"):
             return 2
         if (
             key in _WORDS_OF_1

@@ -20,7 +20,7 @@ def test_every_reader_has_its_line_in_the_table():
 
 def test_the_refusal_names_every_format(read):
     with pytest.raises(InputError) as refusal:
-        read("%PDF-1.4 and so on", "paper.pdf")
+        read(bytes(range(256)), "unknown.bin")
     assert all(each.title in str(refusal.value) for each in FORMATS)
 
 

@@ -160,7 +160,7 @@ def test_missing_number(read, gap, row):
     assert not reading.needs_review
 
 
-@pytest.mark.parametrize("word", ["oops", "<0.5", "5 kg", "inf", "#DIV/0!", "12%", "1.2.3", "1e300"])
+@pytest.mark.parametrize("word", ["oops", "<x", "5 kg", "inf", "#DIV/0!", "12%", "1.2.3", "1e300"])
 @pytest.mark.parametrize("row", [2, 31])
 def test_stray_word_is_reported_and_spoils_only_its_cell(read, word, row):
     reading = read(joined(with_cell(row, 1, word)))
@@ -220,8 +220,8 @@ def test_last_class_cut_short_is_a_doubt(read):
         (joined(with_cell(9, 3, '"oak')), "t.csv", "row 9 is never closed"),
         (gzip.compress(CLEAN.encode())[:-30], "t.csv.gz", "cut short"),
         (bytes(range(256)), "t.csv", "not a table"),
-        ('{"a": [1, 2]}', "t.json", "not a table"),
-        ("<!DOCTYPE html>\n<p>a, b</p>", "t.csv", "not a table"),
+        ('[{"a": 1}, 2]', "t.json", "not a table"),
+        ("<!DOCTYPE html>\n<p>a, b</p>", "t.csv", "a web page"),
         (CLEAN, "t.xlsx", "not a .xlsx file"),
         (CLEAN, "t.lmnn", "saved work"),
         (CLEAN, "t.mat", "as a MATLAB file"),

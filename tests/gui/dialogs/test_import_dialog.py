@@ -1,8 +1,9 @@
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLabel, QPushButton
 
-from data_tables import NAMES, assert_is_the_table, joined, names_of, with_column
+from data_tables import BODY, NAMES, ROWS, assert_is_the_table, joined, names_of, with_cell, with_column
 from lmnn_core.data.dataset import Pasted
 from lmnn_core.data.loading import read_source
 from lmnn_gui.dialogs.import_dialog import ImportDialog
@@ -74,7 +75,7 @@ def test_problem_blocks_opening_until_it_is_mended(review, settle):
     dialog = review(joined(with_column("class", ["tree"] * 30)))
     assert "only one class" in findings(dialog)
     assert not dialog.open_button.isEnabled()
-    choose(dialog.label, "kind")
+    choose(dialog.choices.label, "kind")
     settle()
     assert dialog.open_button.isEnabled()
     assert dialog.reading.dataset.label_name == "kind"
@@ -84,21 +85,21 @@ def test_separator_and_header_row_void_the_choices_that_named_columns(review, se
     dialog = review(
         "x:y:z:w\n" + joined(separator=":").replace("red pine", "red, pine").replace("oak", "o,k")
     )
-    choose(dialog.label, dialog.label.itemText(0))
+    choose(dialog.choices.label, dialog.choices.label.itemText(0))
     settle()
-    choose(dialog.separator, "Colon")
+    choose(dialog.choices.separator, "Colon")
     settle()
-    dialog.header_row.setValue(2)
+    dialog.choices.header_row.setValue(2)
     settle()
     assert names_of(dialog.reading.dataset) == NAMES
 
 
 def test_choice_that_gives_no_table_is_undone(review, settle):
     dialog = review(joined())
-    dialog.header_row.setValue(99)
+    dialog.choices.header_row.setValue(99)
     settle()
     assert "Row 99" in findings(dialog)
-    assert dialog.header_row.value() == 1
+    assert dialog.choices.header_row.value() == 1
     assert_is_the_table(dialog.reading.dataset)
 
 
@@ -107,17 +108,73 @@ def test_test_file_is_added_and_removed(review, settle, tmp_path, monkeypatch):
     path.write_text(joined(), encoding="utf-8")
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
     dialog = review(joined())
-    dialog.test_file.click()
+    dialog.choices.test_file.click()
     settle()
     assert dialog.reading.dataset.is_test.sum() == 30
-    dialog.test_file.click()
+    dialog.choices.test_file.click()
     settle()
     assert dialog.reading.dataset.is_test is None
 
 
 def test_cancel_abandons_the_reading_under_way(review, runner):
     dialog = review(joined())
-    dialog.header_row.setValue(0)
+    dialog.choices.header_row.setValue(0)
     assert runner.is_busy()
     dialog.reject()
     assert not runner.is_busy()
+
+
+BARE = [["id", *NAMES], *([f"t{i}x", *row[:3]] for i, row in enumerate(BODY))]
+
+
+def test_table_without_a_class_opens_once_it_has_labels(review, settle, tmp_path, monkeypatch):
+    path = tmp_path / "labels.csv"
+    path.write_text(joined([["id", "kind"], *([f"t{i}x", row[3]] for i, row in enumerate(BODY))]), "utf-8")
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+    dialog = review(joined(row[:3] for row in BARE))
+    assert "no clear class" in findings(dialog)
+    assert not dialog.open_button.isEnabled()
+    choose(dialog.choices.labels, "Another file…")
+    settle()
+    assert (dialog.choices.labels.currentText(), dialog.choices.label.currentText()) == ("labels.csv", "kind")
+    assert dialog.open_button.isEnabled()
+    choose(dialog.choices.labels, "This table")
+    settle()
+    assert not dialog.open_button.isEnabled()
+
+
+def test_samples_are_turned_back_and_forth(review, settle):
+    dialog = review(joined(zip(*ROWS, strict=True)))
+    assert dialog.choices.samples.currentText() == "A column"
+    choose(dialog.choices.label, "kind")
+    settle()
+    choose(dialog.choices.samples, "A row")
+    settle()
+    assert len(dialog.reading.preview.names) == 31
+    choose(dialog.choices.samples, "A column")
+    settle()
+    assert_is_the_table(dialog.reading.dataset)
+
+
+def test_typed_missing_codes_are_gaps_and_enter_does_not_open(review, settle, qtbot):
+    dialog = review(joined(with_cell(5, 0, "-77")))
+    qtbot.keyClicks(dialog.choices.missing_codes, "-77, mass=5")
+    qtbot.keyClick(dialog.choices.missing_codes, Qt.Key_Return)
+    settle()
+    assert dialog.isVisible()
+    assert dialog.reading.options.missing_codes == ("-77", "mass=5")
+    assert np.isnan(dialog.reading.dataset.values[3, 0])
+
+
+def test_file_in_another_encoding_is_shown_until_its_letters_are_right(user, tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_bytes(joined().replace("érable", "楓、").replace("oak", "樫々").encode("cp932"))
+    user.window.opener.open(str(path))
+    user.settle()
+    dialog = user.dialog(ImportDialog)
+    assert "encoding" in findings(dialog)
+    assert dialog.table.model().index(0, 0).data() == "length,mass,shift,kind"
+    choose(dialog.choices.encoding, "Japanese (Shift JIS)")
+    user.settle()
+    assert dialog.table.model().index(1, 3).data() == "楓、"
+    assert dialog.open_button.isEnabled()

@@ -203,7 +203,7 @@ def test_adding_a_test_file_switches_its_rows_on(user, table, tmp_path, monkeypa
         monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(test_file), ""))
         user.click(user.side_bar.summary.columns)
         user.settle()
-        user.dialog(ImportDialog).test_file.click()
+        user.dialog(ImportDialog).choices.test_file.click()
         user.settle()
         user.dialog(ImportDialog).accept()
     assert split_text() == "30 to train, 6 to test, as given"

@@ -14,12 +14,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lmnn_core.arrays import Floats, Ints
-from lmnn_core.data.columns.numbers import NO_CATEGORY, Numbers, decimal_evidence, read_numbers
+from lmnn_core.data.columns.lists import as_texts, list_lengths
+from lmnn_core.data.columns.numbers import (
+    NO_CATEGORY,
+    Numbers,
+    decimal_evidence,
+    is_limit,
+    read_numbers,
+)
 from lmnn_core.data.dataset import Role
-from lmnn_core.data.table import Cells, Findings, Table, reread
-from lmnn_core.errors import InputError
+from lmnn_core.data.table import Cells, Table, reread
 from lmnn_core.monitor import Monitor
-from lmnn_core.wording import listed, numbered_rows, quoted
+from lmnn_core.wording import quoted
 
 _SAMPLED_CELLS = 3000
 _FEW_VALUES = 12
@@ -33,14 +39,19 @@ class Column:
     decimal: str = "."
     is_decimal_certain: bool = False
     declared: Role | None = None
+    below_limit: str = "low"
     _numbers: Numbers | None = None
 
     @property
     def numbers(self) -> Numbers:
         # Not a cached_property: before Python 3.12, all threads would wait on one lock.
         if self._numbers is None:
-            self._numbers = read_numbers(self.cells, self.decimal, self.is_decimal_certain)
+            self._numbers = read_numbers(self.cells, self.decimal, self.is_decimal_certain, self.below_limit)
         return self._numbers
+
+    @numbers.setter
+    def numbers(self, corrected: Numbers) -> None:
+        self._numbers = corrected
 
     def forget_numbers(self) -> None:
         """Frees them once they are copied, so that a large table is not held twice."""
@@ -48,16 +59,23 @@ class Column:
 
     @cached_property
     def texts(self) -> Cells:
-        return self.cells.cast(pa.string()).fill_null("")
+        return as_texts(self.cells)
+
+    @cached_property
+    def list_lengths(self) -> Counter[int]:
+        """Empty unless the cells are lists of numbers."""
+        return list_lengths(self.cells)
 
     @cached_property
     def is_numeric(self) -> bool:
         if self.declared in (Role.NUMERIC, Role.CATEGORY):
             return self.declared == Role.NUMERIC
-        words = len(self.numbers.strays)
-        if not words:
+        if self.list_lengths and min(self.list_lengths) > 1:
+            return False
+        words = len(self.numbers.strays) + len(self.numbers.beyond)
+        if not words or self._is_measured_to_a_limit():
             return True
-        numbers = int((~np.isnan(self.numbers.values)).sum())
+        numbers = len(self.present) - len(self.numbers.beyond)
         if words > numbers:
             return False
         if words <= max(2, numbers // 20):
@@ -66,6 +84,20 @@ class Column:
         has_many_words = len(pc.unique(self.texts.take(self.numbers.strays))) > _FEW_VALUES
         is_code = has_many_words and not (self.present % 1).any()
         return len(pc.unique(self.texts)) > _FEW_VALUES and not is_code
+
+    def _is_measured_to_a_limit(self) -> bool:
+        """As against ranges, such as <20, 20-40 and >40, or 1, 2 and >2."""
+        beyond, strays = self.numbers.beyond, self.numbers.strays
+        if not len(beyond):
+            return False
+        measured = np.delete(self.numbers.values, beyond)
+        measured = measured[~np.isnan(measured)]
+        if len(strays) > min(len(measured) / 4, max(2, len(self.cells) // 20)):
+            return False
+        limits = pc.unique(self.texts.take(beyond)).to_pylist()
+        return (
+            all(map(is_limit, limits)) or bool((measured % 1).any()) or len(np.unique(measured)) > _FEW_VALUES
+        )
 
     @property
     def present(self) -> Floats:
@@ -88,22 +120,29 @@ class Column:
         return np.asarray(counts.filter(pc.invert(is_missing)))
 
 
-def columns_of(table: Table, decimal: str | None, usual_decimal: str | None = None) -> list[Column]:
+def columns_of(
+    table: Table, decimal: str | None, usual_decimal: str | None = None, below_limit: str = "low"
+) -> list[Column]:
     """`decimal` is the user's choice; `usual_decimal` serves where the file itself gives no sign."""
     mark = decimal or _decimal_mark(table, usual_decimal)
     return [
-        Column(name, cells, mark, decimal is not None, table.declared.get(index))
+        Column(name, cells, mark, decimal is not None, table.declared.get(index), below_limit)
         for index, (name, cells) in enumerate(zip(table.names, table.columns, strict=True))
     ]
 
 
 def parse_numbers(columns: Sequence[Column], monitor: Monitor) -> None:
     """Ahead of their use, on every core, and so that it can be watched and stopped."""
+    columns = [column for column in columns if not _starts_as_a_list(column.cells)]
     batch = max(8, len(columns) // 50)
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         for start in range(0, len(columns), batch):
             monitor.step("Reading the numbers", start / len(columns))
             list(pool.map(attrgetter("numbers"), columns[start : start + batch]))
+
+
+def _starts_as_a_list(cells: Cells) -> bool:
+    return not pa.types.is_floating(cells.type) and str(cells[0].as_py()).startswith("[")
 
 
 def _decimal_mark(table: Table, usual: str | None) -> str:
@@ -114,6 +153,7 @@ def _decimal_mark(table: Table, usual: str | None) -> str:
     if mark is None:
         marked = (cells.filter(pc.match_substring_regex(cells, r"\d[.,]\d")) for cells in table.columns)
         mark, unclear = decimal_evidence(cell for cells in marked for cell in cells[:rows].to_pylist())
+    table.shows_decimal = mark is not None
     if mark or usual or not unclear:
         return mark or usual or "."
     if "," not in unclear and table.separator != ";":
@@ -128,37 +168,6 @@ def _decimal_mark(table: Table, usual: str | None) -> str:
         doubt=True,
     )
     return mark
-
-
-def require_numbers(name: str, column: Column) -> None:
-    if len(strays := column.numbers.strays) and not len(column.present):
-        example = quoted(column.texts[strays[0]].as_py())
-        raise InputError(
-            f"{name} has no numbers in the column {quoted(column.name)}, but text such as {example}."
-        )
-
-
-def report_numbers(columns: Sequence[Column], row_numbers: Ints, findings: Findings, where: str = "") -> None:
-    """Tells of the stray words and the units in columns that are used as numbers."""
-    spoilt = [column for column in columns if len(column.numbers.strays)]
-    if len(spoilt) > 5 and len(rows := np.unique(np.concatenate([c.numbers.strays for c in spoilt]))) == 1:
-        text = f"Row {row_numbers[rows[0]]}{where} has words where {len(spoilt):,} columns have numbers."
-        findings.add("stray_word", f"{text} If each sample is a column, transpose the table.", doubt=True)
-        spoilt = []
-    for column in spoilt[:5]:
-        first, *others = column.numbers.strays.tolist()
-        findings.add(
-            "stray_word",
-            f"In row {row_numbers[first]}{where}, column {quoted(column.name)}, "
-            f"{quoted(column.texts[first].as_py())} is not a usable number, so it is taken as missing."
-            + (f" The same goes for {numbered_rows(row_numbers[others])}." if others else ""),
-            doubt=True,
-        )
-    if spoilt[5:]:
-        text = f"Words among the numbers are also taken as missing in {listed(c.name for c in spoilt[5:])}."
-        findings.add("stray_word", text, doubt=True)
-    if shares := [column.name for column in columns if column.numbers.unit == "%"]:
-        findings.add("percentages", f"In {listed(shares)}, percentages are read as fractions: 50% is 0.5.")
 
 
 def tidy(text: str) -> str:

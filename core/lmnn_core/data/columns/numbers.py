@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,12 @@ NO_CLASS = frozenset({"", "?", "nan", "#n/a", "<na>", "<undefined>"})
 NO_CATEGORY = NO_CLASS | {"na", "n/a", "null", "\\n"}
 NO_NUMBER = NO_CATEGORY | {"none", "missing", "n.a.", "n.d.", "nd", ".", "..", "-", "--", "–", "—"}
 
+NOT_DETECTED = frozenset({"nd", "n.d."})  # or "no data", so they are low only if the user says so
+BELOW_LIMIT = (
+    r"(?i:^(?:(?:<|≤|below|under) ?(?:the )?(?:[lm]?lo[dq]|[mi]?dl|ql|[m]?rl|ld|lq|detection|limit)\b.*"
+    r"|l?lo[dq]|bdl|bl?loq|blq|bql|blod|not detected|undetect(?:ed|able)|non-?detect(?:ed)?)$)"
+)
+_BEYOND = r"^[<>≤≥]=? *([-+−]?[.,]?\d.*)$"
 _LARGEST = 1e100  # above this, sums of squares overflow
 _TRIED_CELLS = 200
 _GAP = " '’\u00a0\u202f\u2009"
@@ -33,6 +39,7 @@ _WRITTEN = (
     rf"[{_GAP}]?(?P<unit>[%$€£¥]?|[°µμa-zA-Z][a-zA-Z/²³]{{0,7}})$"
 )
 _written = re.compile(_WRITTEN, re.ASCII).match
+_is_limit = re.compile(rf"{BELOW_LIMIT}|< ?\d*[.,]\d+$").match
 _fits = {mark: re.compile(digits, re.ASCII).fullmatch for mark, digits in _DIGITS.items()}
 
 
@@ -42,10 +49,16 @@ class Numbers:
     strays: Ints  # the rows whose cell is neither missing nor a number
     decimal: str = "."
     unit: str = ""
+    beyond: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # rows such as <0.5, >90 or <LOD
 
 
 def is_number(cell: str) -> bool:
     return _written(cell.strip("()").removesuffix("-")) is not None
+
+
+def is_limit(cell: str) -> bool:
+    """Surely a laboratory's: <5 could also name a range of ages."""
+    return _is_limit(cell) is not None
 
 
 def is_bare_number(cell: str) -> bool:
@@ -65,10 +78,14 @@ def decimal_evidence(cells: Iterable[str]) -> tuple[str | None, str | None]:
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None, unclear
 
 
-def read_numbers(cells: Cells, decimal: str, is_certain: bool) -> Numbers:
+def read_numbers(cells: Cells, decimal: str, is_certain: bool, below_limit: str = "missing") -> Numbers:
     """Unless it `is_certain`, the file's `decimal` mark yields to what the column itself shows."""
+    if pa.types.is_list(cells.type):
+        return Numbers(np.full(len(cells), np.nan), np.flatnonzero(cells.is_valid()))
     if not pa.types.is_string(cells.type):
         return _checked(cells.cast(pa.float64(), safe=False).to_numpy(), decimal)
+    if below_limit == "nd":
+        cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(NOT_DETECTED)), "<LOD", cells)
     if decimal == "." or not pc.any(pc.match_substring(cells, ".")).as_py():
         plain = cells if decimal == "." else pc.replace_substring(cells, ",", ".")
         # A cast that fails is slow, so each is first tried on a few cells.
@@ -78,7 +95,7 @@ def read_numbers(cells: Cells, decimal: str, is_certain: bool) -> Numbers:
         with suppress(pa.ArrowInvalid):
             _without_missing(plain[:_TRIED_CELLS]).cast(pa.float64())
             return _checked(_without_missing(plain).cast(pa.float64()).to_numpy(), decimal)
-    return _read_written(cells, decimal, is_certain)
+    return _read_written(cells, decimal, is_certain, has_limits=below_limit != "missing")
 
 
 def _is_missing(cells: Cells) -> Cells:
@@ -97,13 +114,15 @@ def _checked(values: Floats, decimal: str, unit: str = "", is_word: Bools | bool
     return Numbers(values, strays, decimal, unit)
 
 
-def _read_written(cells: Cells, decimal: str, is_certain: bool) -> Numbers:
+def _read_written(cells: Cells, decimal: str, is_certain: bool, has_limits: bool) -> Numbers:
     coded = cells.combine_chunks().dictionary_encode()
     texts, codes = coded.dictionary, coded.indices.to_numpy()
     counts = np.bincount(codes, minlength=len(texts))
     # Accountants write a negative number as (5) or 5-.
     signed = pc.replace_substring_regex(texts, r"^\((.*\d.*)\)$|^(.*\d)-$", r"-\1\2")
-    parts = pc.extract_regex(signed, _WRITTEN)
+    parts = pc.extract_regex(
+        pc.replace_substring_regex(signed, _BEYOND, r"\1") if has_limits else signed, _WRITTEN
+    )
     sign, digits, units = (part.fill_null("") for part in parts.flatten())
     fits = {
         mark: pc.match_substring_regex(digits, f"^{pattern}$").to_numpy(zero_copy_only=False)
@@ -123,5 +142,18 @@ def _read_written(cells: Cells, decimal: str, is_certain: bool) -> Numbers:
     unit = units.dictionary[commonest].as_py() if fits[decimal].any() else ""
     is_bare = pc.equal(units.dictionary, "").to_numpy(zero_copy_only=False)[unit_codes]
     values[(unit_codes != commonest) & ~(is_bare & ((unit != "%") | (values == 0)))] = np.nan
+    is_beyond = _place_limits(texts, values, counts) if has_limits else np.zeros(len(texts), bool)
     is_word = np.isnan(values) & ~_is_missing(texts).to_numpy(zero_copy_only=False)
-    return _checked(values[codes] / (100 if unit == "%" else 1), decimal, unit, is_word[codes])
+    numbers = _checked(values[codes] / (100 if unit == "%" else 1), decimal, unit, is_word[codes])
+    return replace(numbers, beyond=np.flatnonzero(is_beyond[codes]))
+
+
+def _place_limits(texts: Cells, values: Floats, counts: Ints) -> Bools:
+    """In place: half of a lower limit, and 0 for one that is not stated. So no other row sets the value."""
+    is_stated = np.asarray(pc.match_substring_regex(texts, _BEYOND)) & ~np.isnan(values)
+    values[is_stated & np.asarray(pc.match_substring_regex(texts, "^[<≤]")) & (values > 0)] /= 2
+    is_unstated = np.asarray(pc.match_substring_regex(texts, BELOW_LIMIT))
+    if counts[values < 0].sum() > counts[values > 0].sum() / 4:  # among logarithms, 0 is not low
+        is_unstated = np.zeros_like(is_unstated)
+    values[is_unstated] = 0
+    return np.asarray(is_stated | is_unstated)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from lmnn_core.data.columns import vocabulary as known
@@ -40,12 +41,28 @@ def holds_dates(column: Column) -> bool:
     return sum(_DATE.match(text) is not None for text in texts) > len(texts) / 2
 
 
+def _holds_vectors(column: Column) -> bool:
+    """Lists of one length. A few short ones that repeat, such as [0, 5] and [5, 10], are categories."""
+    [(length, count)] = column.list_lengths.most_common(1) or [(0, 0)]
+    if not count or count < 0.8 * column.list_lengths.total():
+        return False
+    if pa.types.is_list(column.cells.type):
+        return not known.is_called_class(column.name)
+    if length < 2 or known.is_called_class(column.name):
+        return False
+    return length > 3 or 2 * len(pc.unique(column.cells)) > min(len(column.cells), 2 * _MOST_CATEGORIES)
+
+
 def guess_role(index: int, columns: Sequence[Column]) -> Guess:
     column = columns[index]
     if column.declared in (Role.NUMERIC, Role.NOTE, Role.IGNORED):
         return Guess(column.declared)
+    if column.declared == Role.GROUP:
+        return Guess(Role.GROUP if len(column.counts) >= 4 else Role.NOTE)
     if column.declared == Role.CLASS:
         return Guess(Role.NOTE)  # as a feature, the file's own class could give another one away
+    if column.declared is None and _holds_vectors(column):
+        return Guess(Role.VECTOR)
     if (column.is_numeric and not len(column.present)) or marks_split(column):
         return Guess(Role.IGNORED)
 

@@ -1,15 +1,18 @@
 """Gives each column a role: the user's choice, else the file's, else a guess that is told to the user."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from lmnn_core.data.columns.class_guess import guess_class
 from lmnn_core.data.columns.column import Column
 from lmnn_core.data.columns.role_guess import guess_role
+from lmnn_core.data.columns.vectors import VECTOR_ROLES
 from lmnn_core.data.dataset import ReadOptions, Role
 from lmnn_core.data.table import Findings, locate, reread
 from lmnn_core.errors import InputError
 from lmnn_core.notices import Remedy
 from lmnn_core.wording import listed, quoted
+
+_FITTED = (Role.NUMERIC, Role.CATEGORY, *VECTOR_ROLES)
 
 
 def _change_role(label: str, options: ReadOptions, name: str, role: Role) -> Remedy:
@@ -17,22 +20,23 @@ def _change_role(label: str, options: ReadOptions, name: str, role: Role) -> Rem
 
 
 def assign_roles(
-    name: str, columns: Sequence[Column], options: ReadOptions, findings: Findings
+    name: str, columns: Sequence[Column], extras: Collection[int], options: ReadOptions, findings: Findings
 ) -> list[Role]:
+    """The class is among the `extras`, if there are any. The rest of those are features only by choice."""
     chosen = _chosen_roles(name, [column.name for column in columns], options)
     roles, suspects = [], []
     for index in range(len(columns)):
         role, is_doubtful = (chosen[index], False) if index in chosen else guess_role(index, columns)
         roles.append(role)
-        if is_doubtful:
+        if is_doubtful and index not in extras:
             suspects.append(index)
 
     if Role.CLASS not in chosen.values():
-        free = [index for index in range(len(columns)) if index not in chosen]
-        declared = [index for index in free if columns[index].declared == Role.CLASS]
-        if declared or free:
-            roles[declared[0] if declared else guess_class(columns, roles, free, findings)] = Role.CLASS
-    features = [index for index, role in enumerate(roles) if role in (Role.NUMERIC, Role.CATEGORY)]
+        _guess_class(columns, roles, sorted(extras) or range(len(columns)), chosen, findings)
+    for index in extras:
+        if index not in chosen and roles[index] in _FITTED:
+            roles[index] = Role.NOTE
+    features = [index for index, role in enumerate(roles) if role in _FITTED]
     for index in suspects:
         if roles[index] == Role.NOTE and not features:
             roles[index] = Role.NUMERIC
@@ -55,11 +59,36 @@ def assign_roles(
     for role, code, text in (
         (Role.NOTE, "notes_guessed", "Taken as ids or notes, and not fitted"),
         (Role.CATEGORY, "categories_guessed", "Taken as categories, with one 0/1 feature for each value"),
+        (Role.VECTOR, "vectors_guessed", "Taken as lists, with one feature for each number"),
         (Role.IGNORED, "columns_ignored", "Ignored"),
     ):
         if names := [columns[index].name for index in guessed(role)]:
             findings.add(code, f"{text}: {listed(names)}.")
+    if ragged := [
+        columns[index].name for index in guessed(Role.NOTE) if len(columns[index].list_lengths) > 1
+    ]:
+        findings.add(
+            "uneven_lists", f"Not fitted, as their lists differ in length: {listed(ragged)}.", doubt=True
+        )
     return roles
+
+
+def _guess_class(
+    columns: Sequence[Column],
+    roles: list[Role],
+    among: Sequence[int],
+    chosen: Collection[int],
+    findings: Findings,
+) -> None:
+    among = [index for index in among if roles[index] not in VECTOR_ROLES]
+    free = [place for place, index in enumerate(among) if index not in chosen]
+    if declared := [place for place in free if columns[among[place]].declared == Role.CLASS]:
+        roles[among[declared[0]]] = Role.CLASS
+    elif free:
+        place = guess_class(
+            [columns[index] for index in among], [roles[index] for index in among], free, findings
+        )
+        roles[among[place]] = Role.CLASS
 
 
 def _chosen_roles(name: str, names: Sequence[str], options: ReadOptions) -> dict[int, Role]:

@@ -30,6 +30,16 @@ NOTE_WORDS = _words(
     "name names note notes comment comments remark remarks description file filename path url"
 )
 DATE_WORDS = _words("date datetime timestamp datum")
+_FEATURE_WORDS = _words(
+    "gene genes geneid probe probes probeset transcript protein peptide metabolite metabolites compound "
+    "lipid analyte feature features variable variables otu asv wavelength wavelengths wavenumber wavenumbers "
+    "raman nm ppm mz ensembl"
+)
+_TRAITS_OF_FEATURES = _words("rt retention mass length start end position entrez chr chromosome mzmed rtmed")
+_UNITS = _words(
+    "m cm mm km nm um g kg mg ug ng lb l ml dl s ms sec min h d y yr years days hz khz v mv pa kpa mpa mmhg "
+    "bpm ppm ppb mol mmol kcal kj au count counts ratio index score numeric number float int integer real"
+)
 
 TRAINING_WORDS = _words("train training val valid validation dev")
 TEST_WORDS = _words("test testing")
@@ -43,3 +53,34 @@ SUMMARY = re.compile(
 def words_of(name: str) -> list[str]:
     """'PassengerId' and 'passenger_id' give the same two words."""
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def is_called_class(name: str) -> bool:
+    """Surely, and by the whole name."""
+    return name.strip().lower() in CLASS_WORDS | {"group", "groups", "condition", "y"}
+
+
+def names_class(name: str) -> bool:
+    """Possibly, and by any word."""
+    words = {word.removesuffix("s") for word in words_of(name)} | set(words_of(name))
+    return len(words) <= 8 and not words.isdisjoint(CLASS_WORDS | MAYBE_CLASS_WORDS | {"factor", "factors"})
+
+
+def names_features(title: str) -> bool:
+    """True of 'Gene symbol' or 'Wavelength (nm)' above a column that names what was measured."""
+    words = set(words_of(title))
+    return bool(words & _FEATURE_WORDS or words in ({"m", "z"}, {"id", "ref"})) and not re.search(
+        r"\d$", title
+    )
+
+
+def describes_features(title: str) -> bool:
+    """Also true of the numbers beside such a column, as a retention time or a gene's length."""
+    words = set(words_of(title))
+    return names_features(title) or (bool(words & _TRAITS_OF_FEATURES) and not re.search(r"\d", title))
+
+
+def is_unit(cell: str) -> bool:
+    return (
+        cell.lower() in _UNITS or re.search(r"^[(\[].*[)\]]$|[%°µμ²³^]|^\w{1,5}/\w{1,4}$", cell) is not None
+    )

@@ -12,12 +12,14 @@ import pyarrow as pa
 from lmnn_core.data.columns.vocabulary import CLASS_NAMES
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.limits import check_size
+from lmnn_core.data.readers.arff_values import strict_choices, strict_row
 from lmnn_core.data.readers.formats import TextFile
 from lmnn_core.data.table import Table, distinct_names
 from lmnn_core.errors import InputError
 
 _CELLS_PER_BATCH = 200_000
 _ARFF = re.compile(r"(?:\s|%[^\r\n]*)*+@relation\b", re.IGNORECASE)
+_NOMINAL = re.compile(r"""(?im)^( *@attribute +(?:'[^'\n]*'|"[^"\n]*"|\S+) +)\{(.*)\} *$""")
 
 
 def recognises(file: TextFile) -> bool:
@@ -35,14 +37,19 @@ def read(file: TextFile) -> Table:
     head = re.sub(r"(?im) (?:real|integer|numeric) *(?:\[.*\])? *$", " real", head)
     head = re.sub(r"(?im)^( *@attribute +[^\s'\"{]+)\{", r"\1 {", head)
     head = re.sub(r"(?im)^ *@(?:in|out)puts?\b.*", "%", head)
-    check_size(name, text.count("\n") - head.count("\n"), head.lower().count("@attribute"))
-    line_number = 0
+    head = _NOMINAL.sub(lambda found: f"{found[1]}{{{strict_choices(found[2])}}}", head)
+    width = len(re.findall(r"(?im)^ *@attribute", head))
+    check_size(name, text.count("\n") - head.count("\n"), width)
+    line_number, head_lines, has_weights = 0, head.count("\n") + 1, False
 
     def lines() -> Iterator[str]:
-        nonlocal line_number
+        nonlocal line_number, has_weights
         for line in io.StringIO("@data".join([head, *rest])):
             line_number += 1
-            yield line.replace("<null>", "?")  # KEEL's missing value
+            if line_number > head_lines:
+                line, has_weight = strict_row(line.replace("<null>", "?"), width)  # KEEL's missing value
+                has_weights |= has_weight
+            yield line
 
     try:
         content = arff.load(lines(), return_type=arff.DENSE_GEN)
@@ -62,6 +69,8 @@ def read(file: TextFile) -> Table:
     columns = [cells.fill_null("") if pa.types.is_string(cells.type) else cells for cells in columns]
     table = Table(names, columns, np.arange(1, sum(map(len, batches)) + 1))
     table.declared = {index: Role.CATEGORY for index, kind in enumerate(kinds) if isinstance(kind, list)}
+    if has_weights:
+        table.findings.add("weights", "The rows' weights are not used: each row counts once.")
     if outputs and outputs[0] in names:
         table.declared[names.index(outputs[0])] = Role.CLASS
     elif isinstance(kinds[-1], list) and CLASS_NAMES.isdisjoint(column.lower() for column in names):

@@ -1,9 +1,11 @@
 """CSV, TSV and columns lined up with spaces."""
 
 import csv
+import io
 import re
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -28,6 +30,8 @@ _NO_TABLE = re.compile(
     r'\x00.*\x00|\A\s*(%PDF|\{\s*"|\{\\rtf|\[\s*[\[{]|<(!doctype|\?xml|html|table))',
     re.IGNORECASE | re.DOTALL,
 )
+_LIST = re.compile(r'"\w*\(?\[[^"]*+(?<=[\])])"')  # its commas and line breaks say nothing of the separator
+_ONE_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 _SAMPLED_LINES = 1000
 _SNIFFED_CHARACTERS = 4000
 _UNWATCHED_BYTES = 2**27
@@ -51,8 +55,15 @@ def read(file: TextFile) -> Table:
     separator = options.separator
     if separator is not None and (len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0'):
         raise InputError(f"The separator must be one character, such as a comma, not {separator!r}.")
-    lines = [match[0] for match in islice(_LINE.finditer(file.head), _SAMPLED_LINES)]
+    lines = [match[0] for match in islice(_LINE.finditer(_LIST.sub('"[]"', file.head)), _SAMPLED_LINES)]
     lines = [line for line in lines if line[0] not in "#%"] or lines
+    if _are_quoted_whole(lines):
+        plain = io.StringIO("".join(_unquoted(line) + "\n" for line in file.text))
+        table = read(replace(file, text=plain, head=plain.getvalue()[: len(file.head)]))
+        table.findings.add(
+            "rows_unquoted", "Each row stood in quotation marks as a whole. They are taken off."
+        )
+        return table
     split = _split(lines, separator) if separator else _sniffed_split(lines)
     with TemporaryDirectory() as folder:
         path = Path(folder, "plain")
@@ -64,6 +75,19 @@ def read(file: TextFile) -> Table:
     table = find_table(name, grid, options.header_row, widths, ends_abruptly)
     table.separator = split.separator
     return table
+
+
+def _unquoted(line: str) -> str:
+    line = line.rstrip()
+    return line[1:-1].replace('""', '"') if _ONE_QUOTED_CELL.fullmatch(line) else line
+
+
+def _are_quoted_whole(lines: list[str]) -> bool:
+    """As a spreadsheet saves a file that it had opened as one column."""
+    if len(lines) < 3 or not all(_ONE_QUOTED_CELL.fullmatch(line.rstrip()) for line in lines):
+        return False
+    splits = (_split(list(map(_unquoted, lines)), separator) for separator in ",;\t")
+    return any(split.width > 2 and split.regularity > 0.9 for split in splits)
 
 
 def _single_spaced(line: str) -> str:
@@ -98,6 +122,12 @@ def _sniffed_split(lines: list[str]) -> _Split:
         split = next(
             (each for each in rarer if each.width > 1 and each.regularity >= split.regularity), split
         )
+    if (
+        split.separator in ";|"
+        and (tabs := _split(lines, "\t")).width > 1
+        and tabs.regularity > split.regularity
+    ):
+        split = tabs  # the others are inside a list
     # Tabs that line columns up may come in runs, as spaces do.
     spaces = _split(lines, " ")
     return spaces if split.separator == "\t" and spaces.regularity > split.regularity else split

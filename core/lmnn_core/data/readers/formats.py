@@ -18,7 +18,7 @@ from lmnn_core.monitor import Monitor
 class BinaryFile:
     name: str  # for messages
     path: Path  # unpacked
-    start: bytes  # the first 8
+    start: bytes  # the first 512
     options: ReadOptions
     monitor: Monitor
 
@@ -67,10 +67,20 @@ BINARY_FORMATS: tuple[Format[BinaryFile], ...] = (
     Format("workbook", "Excel, ODS", "a workbook", ".xlsx .xlsm .xlsb .xls .ods", may_be_text=".xls"),
     Format("matlab", "MATLAB", "a MATLAB file", ".mat", may_be_text=".mat"),
     Format("parquet", "Parquet", "a Parquet file", ".parquet"),
+    Format(
+        "statistics_file",
+        "SPSS, Stata, SAS",
+        "an SPSS, Stata or SAS file",
+        ".sav .zsav .por .dta .sas7bdat .xpt",
+        may_be_text=".dta",
+    ),
+    Format("r_file", "R", "an R file", ".rds .rda .rdata .RData"),
+    Format("anndata_file", "AnnData", "an AnnData file", ".h5ad"),
 )
 TEXT_FORMATS: tuple[Format[TextFile], ...] = (
     Format("octave", "Octave", "an Octave file", ".mat"),
     Format("arff_file", "ARFF", "an ARFF file", ".arff"),
+    Format("json_file", "JSON", "JSON", ".json .jsonl .ndjson"),
     Format("libsvm", "LIBSVM", "a LIBSVM file", ".libsvm .svm"),
     Format("delimited", "Orange, CSV or other delimited text", "a table", ".csv .tsv .txt .data .dat .tab"),
 )
@@ -80,4 +90,6 @@ _PACKED = (".gz", ".bz2", ".xz", ".zip")
 TITLES = ", ".join(each.title for each in _ALL)
 SUFFIXES = (*sorted({suffix for each in _ALL for suffix in each.suffixes.split()}), *_PACKED)
 BINARY_SUFFIXES = {".zip", *(suffix for each in BINARY_FORMATS for suffix in each.suffixes.split())}
-NEVER_TEXT = BINARY_SUFFIXES - {suffix for each in BINARY_FORMATS for suffix in each.may_be_text.split()}
+NEVER_TEXT = set(map(str.lower, BINARY_SUFFIXES)) - {
+    suffix for each in BINARY_FORMATS for suffix in each.may_be_text.split()
+}

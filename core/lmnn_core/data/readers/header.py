@@ -7,8 +7,8 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from lmnn_core.data.columns.numbers import NO_NUMBER, is_bare_number, is_number
-from lmnn_core.data.columns.vocabulary import CLASS_NAMES, ID_WORDS
+from lmnn_core.data.columns.numbers import NO_NUMBER, is_bare_number, is_limit, is_number
+from lmnn_core.data.columns.vocabulary import CLASS_NAMES, ID_WORDS, is_called_class, is_unit
 
 Row = Sequence[str]
 
@@ -54,13 +54,17 @@ def find_heading(rows: Sequence[Row], header: int | None = None, is_given: bool 
         wordy = [i for i in range(start) if is_wordy(rows[i]) and not is_thin(rows[i])]
         header = max(wordy, key=fitness, default=None)
         first = next((i for i in range(start) if is_data(rows[i])), start)
+        if header is not None and header - 1 in wordy and _is_units(rows[header]):
+            header -= 1
         if header is None or (header > first and not _repeats_nothing(rows[header], rows)):
             is_header, is_doubtful = _names_columns(rows[first], rows[first + 1 :], list(numeric))
             header = first if is_header else None
 
     def is_remark(row: Row) -> bool:
         is_out_of_place = is_wordy(row) or (is_thin(row) and header is None)
-        return is_out_of_place and _balance(row) < 0 and _repeats_nothing(row, rows)
+        # A name that is merged down over the row of units stands in both rows.
+        others = [other for index, other in enumerate(rows) if index != header]
+        return is_out_of_place and _balance(row) < 0 and _repeats_nothing(row, others)
 
     above = 0 if header is None else header + 1
     remarks = []
@@ -73,7 +77,13 @@ def find_heading(rows: Sequence[Row], header: int | None = None, is_given: bool 
 
 def _balance(cells: Row, is_number: Callable[[str], bool] = is_number) -> int:
     """Numbers less words."""
-    return sum(1 if is_number(cell) else -1 for cell in cells if cell.lower() not in NO_NUMBER)
+    return sum(
+        1 if is_number(cell) else -1 for cell in cells if cell.lower() not in NO_NUMBER and not is_limit(cell)
+    )
+
+
+def _is_units(row: Row) -> bool:
+    return 2 * sum(map(is_unit, row)) > sum(map(bool, row))
 
 
 def _has_usual_word(index: int, rows: Sequence[Row]) -> bool:
@@ -101,6 +111,10 @@ def _names_columns(row: Row, below: Sequence[Row], numeric: Sequence[int]) -> tu
     if not numeric or (repeating and not any(row[index] for index in numeric)):
         return 2 * sum(repeating) >= len(repeating), False
 
+    few = [is_new[i] for i in range(len(row)) if i not in numeric and 5 * len(seen[i]) <= len(below)]
+    if len(few) >= 4 and all(few):  # numbered samples, each beside a column of flags
+        return True, False
+
     # Wavelengths, years, or the 0, 1, 2 of a table that had no names.
     words = [i for i, cell in enumerate(row) if cell.lower() not in NO_NUMBER and not is_number(cell)]
     if any(is_new[i] and row[i].lower() in CLASS_NAMES | ID_WORDS for i in words):
@@ -124,3 +138,24 @@ def _steps(row: Row) -> list[float]:
 
 def _is_ordered(steps: Sequence[float]) -> bool:
     return len(steps) >= 2 and (min(steps) > 0 or max(steps) < 0)
+
+
+def joined_names(upper: Row, lower: Row, first_data: Row) -> list[str] | None:
+    """'Leaf' above 'length' and 'width' gives 'Leaf length' and 'Leaf width'.
+
+    None where one of the two rows names every column by itself, or where joining them is no better.
+    """
+
+    def count_named(names: Row) -> int:
+        return len({name for name, cell in zip(names, first_data, strict=True) if name and cell})
+
+    if any(_balance(row) >= 0 or sum(map(bool, row)) < 2 for row in (upper, lower)):
+        return None
+    names, span = [], ""
+    for above, below, cell in zip(upper, lower, first_data, strict=True):
+        is_spanned = below and _balance([cell]) >= 0 and not is_called_class(below)
+        span = above or (span if is_spanned else "")
+        names.append(below if span == below else f"{span} {below}".strip())
+    # Above row names, the corner may be blank.
+    alone = max(count_named(row) + bool(first_data[0] and not row[0]) for row in (upper, lower))
+    return names if count_named(names) + bool(first_data[0] and not names[0]) > alone else None

@@ -6,6 +6,8 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from lmnn_core.data.limits import check_cells
 from lmnn_core.data.readers.formats import BinaryFile
 from lmnn_core.data.readers.named_arrays import (
@@ -18,13 +20,15 @@ _SAVED_AS_TEXT = re.compile(rb"[-+.\deE\s]+|# Create")  # by save -ascii, and by
 
 
 def recognises(file: BinaryFile) -> bool:
-    return file.suffix == ".mat" and not _SAVED_AS_TEXT.fullmatch(file.start)
+    return file.suffix == ".mat" and not _SAVED_AS_TEXT.fullmatch(file.start[:8])
 
 
 def read(file: BinaryFile) -> Table:
     import h5py
     from scipy.io import whosmat
 
+    if _has_objects(file):
+        return _read_objects(file)
     if h5py.is_hdf5(file.path):
         with h5py.File(file.path) as stored:
             sizes: list[int] = []
@@ -36,6 +40,37 @@ def read(file: BinaryFile) -> Table:
     table = table_of_variables(file.name, dict(plain_arrays(file.name, content)), file.options)
     table.is_column_major = True
     return table
+
+
+def _has_objects(file: BinaryFile) -> bool:
+    """A table, string or categorical is kept in the file's "subsystem"."""
+    import h5py
+
+    if not h5py.is_hdf5(file.path):
+        return file.start.startswith(b"MATLAB 5") and bool(file.start[116:124].strip(b"\0 "))
+    with h5py.File(file.path) as stored:
+        return "#subsystem#" in stored
+
+
+def _read_objects(file: BinaryFile) -> Table:
+    from lmnn_core.data.readers.workspace import table_of_workspace
+
+    with warnings.catch_warnings(action="ignore"):  # of objects that it can't convert, which are left out
+        import matio
+
+        check_cells(file.name, sum(math.prod(shape) for shape, _ in matio.whosmat(file.path).values()))
+        content = matio.load_from_mat(file.path)
+    table = table_of_workspace(file.name, _with_structs_opened(content), file.options)
+    table.is_column_major = True
+    return table
+
+
+def _with_structs_opened(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_structs_opened(each) for key, each in value.items()}
+    if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
+        return {field: _with_structs_opened(value[field].item()) for field in value.dtype.names}
+    return value
 
 
 def _variables(file: BinaryFile, cells: int) -> Mapping[str, Any]:

@@ -18,6 +18,7 @@ from lmnn_core.wording import listed, quoted
 
 Array = NDArray[Any]
 Arrays = Mapping[str, Array]
+AxisNames = Sequence[Sequence[str] | None]  # for each axis of a matrix
 
 _FEATURE_STEMS = {"x", "fea", "feat", "feats", "features", "data", "meas", "images", "inputs", "samples"}
 _LABEL_STEMS = CLASS_NAMES | {"y", "t", "l", "species"}
@@ -75,8 +76,12 @@ def plain_arrays(name: str, content: Mapping[str, Any], prefix: str = "") -> Ite
             )
 
 
-def table_of_variables(name: str, arrays: Arrays, options: ReadOptions) -> Table:
+def table_of_variables(
+    name: str, arrays: Arrays, options: ReadOptions, axes: Mapping[str, AxisNames] | None = None
+) -> Table:
     parts = [key for key, array in arrays.items() if _could_be_features(key, array)]
+    if options.part and options.part in arrays and options.part not in parts:
+        return _table_of_vectors(name, {options.part: arrays[options.part]})
     if options.part is not None and options.part not in parts:
         raise InputError(
             f"{name} has no matrix {quoted(options.part)}. It has {listed(parts, 20) or 'none'}."
@@ -95,12 +100,13 @@ def table_of_variables(name: str, arrays: Arrays, options: ReadOptions) -> Table
     for split in ("validation", "test") if _split_of(part) == "train" else ():
         pairs |= {key: _labels_for(key, arrays) for key in parts if _parse(key) == (stem_of(part), split)}
     unlabelled = [key for key, labels in pairs.items() if label and not labels]
-    table = _stacked(name, arrays, {key: labels for key, labels in pairs.items() if key not in unlabelled})
+    pairs = {key: labels for key, labels in pairs.items() if key not in unlabelled}
+    table = _stacked(name, arrays, pairs, options.transpose, (axes or {}).get(part, ()))
     table.parts, table.part = tuple(parts), part
     if label:
         rivals = [key for key in parts if key != part and ranks[key] == ranks[part] and options.part is None]
-        _tell_choice(table, arrays, part, label, rivals, is_label_given=options.label is not None)
-    elif any(stem_of(key) in _LABEL_STEMS for key in arrays):
+        _tell_choice(table, arrays, part, label, rivals, options)
+    elif any(stem_of(key) in _LABEL_STEMS for key in arrays) and not options.labels_source:
         sizes = [f"{key} is {' × '.join(map(str, array.shape))}" for key, array in arrays.items()]
         table.problem = (
             f"In {name}, no vector of labels has one entry for each sample: {', '.join(sizes[:8])}."
@@ -108,6 +114,10 @@ def table_of_variables(name: str, arrays: Arrays, options: ReadOptions) -> Table
     if unlabelled:
         table.findings.add("no_class", f"Left out, for want of labels of its length: {listed(unlabelled)}.")
     return table
+
+
+def has_named_labels(part: str, arrays: Arrays) -> bool:
+    return _could_be_features(part, arrays[part]) and stem_of(_labels_for(part, arrays) or "") in _LABEL_STEMS
 
 
 def _could_be_features(key: str, array: Array) -> bool:
@@ -133,17 +143,20 @@ def _labels_for(part: str, arrays: Arrays, wanted: str | None = None) -> str | N
     return next(iter(named + repeating), None)
 
 
-def _stacked(name: str, arrays: Arrays, pairs: Mapping[str, str | None]) -> Table:
+def _stacked(
+    name: str, arrays: Arrays, pairs: Mapping[str, str | None], transpose: bool | None, axes: AxisNames
+) -> Table:
     """`pairs` gives each split's features and its labels, the training split first."""
     part, label = next(iter(pairs.items()))
-    blocks, classes = [], []
+    blocks, classes, is_turned = [], [], False
     for key, labels in pairs.items():
         block = arrays[key]
         # The LMNN toolbox keeps samples in columns; that decides only where the labels can't.
-        by_columns = key in ("xTr", "xVa", "xTe")
+        by_columns = key in ("xTr", "xVa", "xTe") if transpose is None else transpose
         if labels:
             classes.append(_classes(arrays[labels]))
             by_columns = by_columns if block.shape[0] == block.shape[-1] else len(block) != len(classes[-1])
+        is_turned |= by_columns
         blocks.append(np.moveaxis(block, -1, 0) if by_columns else block)
     if len({block.shape[1:] for block in blocks}) > 1:
         raise InputError(f"In {name}, {listed(pairs)} differ in their number of features.")
@@ -155,8 +168,9 @@ def _stacked(name: str, arrays: Arrays, pairs: Mapping[str, str | None]) -> Tabl
         array for key, array in arrays.items() if stem_of(key) in _NAME_STEMS and array.shape == (width,)
     ]
     unnamed = [f"x{index + 1}" if label else numbered(index) for index in range(width)]
-    table = matrix_table(matrix, given[0].astype(str).tolist() if given else unnamed)
-    table.has_names = bool(given)
+    samples, features = (axes[::-1] if is_turned else axes) if len(axes) == 2 else (None, None)
+    table = matrix_table(matrix, given[0].astype(str).tolist() if given else features or unnamed)
+    table.has_names, table.is_transposed = bool(given or features), is_turned and bool(transpose)
     if label:
         append_column(table, label, np.concatenate(classes), Role.CLASS)
         for key, array in arrays.items():
@@ -164,6 +178,12 @@ def _stacked(name: str, arrays: Arrays, pairs: Mapping[str, str | None]) -> Tabl
                 append_column(table, key, array, Role.NOTE)
     elif stem_of(part) not in _FEATURE_STEMS - {"data"}:
         table.declared = {}  # it may be a whole table, with its ids and its class
+    if samples and len(samples) == len(matrix):  # first, where a transposed table has its features' names
+        table.declared = {0: Role.NOTE} | {index + 1: role for index, role in table.declared.items()}
+        table.names, table.columns = (
+            distinct_names(["row name", *table.names]),
+            [_cells(samples), *table.columns],
+        )
     is_test = np.repeat([key != part and _split_of(key) == "test" for key in pairs], list(map(len, blocks)))
     table.is_test = is_test if is_test.any() else None
     table.image_layout = np.arange(width).reshape(shape) if len(shape) == 2 else None
@@ -178,16 +198,18 @@ def _classes(labels: Array) -> Array:
 
 
 def _tell_choice(
-    table: Table, arrays: Arrays, part: str, label: str, rivals: list[str], is_label_given: bool
+    table: Table, arrays: Arrays, part: str, label: str, rivals: list[str], options: ReadOptions
 ) -> None:
     text = f"The features are read from {quoted(part)}, and the classes from {quoted(label)}."
     shape = arrays[part].shape
-    if is_square := len(shape) == 2 and shape[0] == shape[1] and part != "xTr":
+    if is_square := len(shape) == 2 and shape[0] == shape[1] and part != "xTr" and options.transpose is None:
         text += " The matrix is square, and its rows are taken as the samples."
     if rivals:
         text += f" The features could also be {listed(rivals)}."
     is_label_sure = (
-        is_label_given or stem_of(label) in _LABEL_STEMS or Role.NOTE not in table.declared.values()
+        options.label is not None
+        or stem_of(label) in _LABEL_STEMS
+        or Role.NOTE not in table.declared.values()
     )
     remedy = reread(f"Read {quoted(rivals[0], 30)}", part=rivals[0]) if rivals else None
     table.findings.add("part_guessed", text, remedy, doubt=bool(rivals) or is_square or not is_label_sure)
@@ -196,10 +218,9 @@ def _tell_choice(
 def _table_of_vectors(name: str, arrays: Arrays) -> Table:
     length = max(map(len, arrays.values()), default=0)
     vectors = {key: array for key, array in arrays.items() if array.shape == (length,)}
-    if len(vectors) < 2:
+    if not vectors:
         raise InputError(
-            f"{name} holds no matrix of features. Save a numeric matrix X and a vector of labels Y; "
-            "MATLAB's table, string and categorical objects can't be read."
+            f"{name} holds no table or matrix of features. Save a numeric matrix X and a vector of labels Y."
         )
     check_size(name, length, len(vectors))
     return Table(
@@ -210,7 +231,7 @@ def _table_of_vectors(name: str, arrays: Arrays) -> Table:
 def _cells(values: Array | Sequence[str]) -> Cells:
     array = np.asarray(values)
     native = np.float32 if array.dtype in (np.bool_, np.float16) else array.dtype.newbyteorder("=")
-    return pa.chunked_array([array.astype(native)])
+    return pa.chunked_array([array.astype(native, copy=False)])
 
 
 def matrix_table(matrix: Array, names: Sequence[str]) -> Table:
@@ -224,6 +245,5 @@ def matrix_table(matrix: Array, names: Sequence[str]) -> Table:
 
 
 def append_column(table: Table, name: str, values: Array | Sequence[str], role: Role) -> None:
-    table.declared[len(table.names)] = role
-    table.names = distinct_names([*table.names, name])
-    table.columns.append(_cells(values))
+    table.append(name, _cells(values), role)
+    table.names = distinct_names(table.names)

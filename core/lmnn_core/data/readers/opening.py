@@ -1,8 +1,7 @@
 """Opens a file, a sample or pasted cells, and hands it to the reader that recognises it."""
 
+import codecs
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
@@ -14,22 +13,21 @@ from lmnn_core.data.readers.formats import (
     BINARY_FORMATS,
     NEVER_TEXT,
     TEXT_FORMATS,
-    TITLES,
     BinaryFile,
     TextFile,
 )
 from lmnn_core.data.readers.named_arrays import append_column, matrix_table
+from lmnn_core.data.readers.refusals import WrongEncoding, explained, not_a_table, refuse_known_kind
 from lmnn_core.data.readers.unpacking import first_bytes, unpacked
 from lmnn_core.data.samples import PREFIX, load_sample
 from lmnn_core.data.table import Table
-from lmnn_core.errors import Cancelled, InputError
+from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor
 from lmnn_core.wording import quoted
 
 _BINARY_READERS = [(each.reader, each.kind) for each in BINARY_FORMATS]
 _TEXT_READERS = [(each.reader, each.kind) for each in TEXT_FORMATS]
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_NOT_A_TABLE = f"is not a table in a format that can be read: {TITLES}."
 _HEAD_CHARACTERS = 2**22
 
 
@@ -55,24 +53,9 @@ def read_table(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> 
         table = _read_file(name, plain, options, monitor)
     if options.part is not None and not table.parts:
         raise InputError(f"{name} has no sheets or variables, so {quoted(options.part)} can't be chosen.")
-    if not len(table.row_numbers):
+    if not (len(table.row_numbers) and table.columns):
         raise InputError(f"{name} has no rows of data.")
     return name, table
-
-
-@contextmanager
-def explained(name: str, kind: str) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, Cancelled):
-        raise
-    except MemoryError as error:
-        raise InputError(f"{name} is too large for the memory that is free.") from error
-    except PermissionError as error:
-        raise InputError(f"{name} can't be opened: it is locked, or you may not read it.") from error
-    except Exception as error:  # on a damaged file, the libraries raise errors of every type
-        cause = " ".join(str(error).split())[:120].rstrip(".") or type(error).__name__
-        raise InputError(f"{name} can't be read as {kind}: it is damaged or cut short ({cause}).") from error
 
 
 def _read_file(name: str, path: Path, options: ReadOptions, monitor: Monitor) -> Table:
@@ -81,28 +64,44 @@ def _read_file(name: str, path: Path, options: ReadOptions, monitor: Monitor) ->
         raise InputError(f"{name} is empty.")
     if file.suffix == ".lmnn":
         raise InputError(f"{name} is saved work, not a table. Open it in the window, or with lmnn apply.")
+    if file.start.startswith(b"PK"):  # which begins a workbook too
+        refuse_known_kind(name, path, file.start)
     for reader, kind in _BINARY_READERS:
         if reader.recognises(file):
             with explained(name, kind):
                 return reader.read(file)
+    refuse_known_kind(name, path, file.start)
     if file.suffix in NEVER_TEXT:
         raise InputError(f"{name} is not a {file.suffix} file, although it is named like one.")
 
-    encoding = _encoding(name, path)
-    with path.open(encoding=encoding) as text:
-        table = _read_text(name, text, options, monitor)
-    if encoding == "cp1252":
-        table.findings.add(
-            "encoding", "The text is read as Windows-1252. If letters look wrong, save it as UTF-8."
-        )
+    encoding = _named_encoding(options.encoding) if options.encoding else _encoding(file)
+    try:
+        with path.open(encoding=encoding) as text:
+            table = _read_text(name, text, options, monitor)
+    except UnicodeError as error:
+        raise WrongEncoding(name, path, options.encoding) from error
+    table.encoding = encoding
+    if encoding == "cp1252" and not options.encoding:
+        remark = "The text is read as Windows-1252. If letters look wrong, name its encoding (--encoding)."
+        table.findings.add("encoding", remark)
     return table
 
 
-def _encoding(name: str, path: Path) -> str:
+def _named_encoding(given: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), given)
+    except (LookupError, ValueError):
+        raise InputError(
+            f"There is no encoding {quoted(given)}. Some are utf-8, cp1252, gbk and cp932."
+        ) from None
+    return "utf_8_sig" if codecs.lookup(given).name == "utf-8" else given
+
+
+def _encoding(file: BinaryFile) -> str:
     # With one byte to judge tidiness by, the first encoding that fits wins: UTF-8 is never taken for another.
-    match = charset_normalizer.from_path(path, steps=1, chunk_size=1, cp_isolation=_ENCODINGS).best()
+    match = charset_normalizer.from_path(file.path, steps=1, chunk_size=1, cp_isolation=_ENCODINGS).best()
     if match is None:
-        raise InputError(f"{name} {_NOT_A_TABLE}")
+        raise not_a_table(file.name) if b"\0" in file.start else WrongEncoding(file.name, file.path, None)
     return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
 
 
@@ -113,9 +112,9 @@ def _read_text(name: str, text: TextIO, options: ReadOptions, monitor: Monitor) 
         raise InputError(f"{name} is empty.")
     for reader, kind in _TEXT_READERS:
         if reader.recognises(file):
-            with explained(name, kind):
+            with explained(name, kind, but=UnicodeDecodeError):
                 return reader.read(file)
-    raise InputError(f"{name} {_NOT_A_TABLE}")
+    raise not_a_table(name)
 
 
 def _read_sample(source: str) -> tuple[str, Table]:

@@ -1,7 +1,7 @@
 """Finds the table in a grid of text, among titles, units, blank rows, totals and footnotes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -14,13 +14,14 @@ from lmnn_core.data.columns.column import tidy
 from lmnn_core.data.columns.numbers import is_number
 from lmnn_core.data.columns.vocabulary import SUMMARY
 from lmnn_core.data.readers import orange
-from lmnn_core.data.readers.header import find_heading
+from lmnn_core.data.readers.header import find_heading, joined_names
 from lmnn_core.data.table import Cells, Findings, Table, distinct_names, reread
 from lmnn_core.errors import InputError
-from lmnn_core.wording import listed, numbered_rows
+from lmnn_core.wording import listed, numbered_rows, quoted
 
 _PROSE = r"^[#%*`=]|^---|:( |$)| .+ "
 _HEAD_ROWS, _HEAD_COLUMNS, _FOOT_ROWS = 200, 200, 12
+_MOST_HEADING_ROWS = 40
 
 
 def grid_of(rows: Sequence[Sequence[str]]) -> Any:
@@ -42,11 +43,22 @@ def find_table(
 
     findings = Findings()
     declared = orange.declared_roles(columns) if header_row in (None, 1) else None
+    filled = rows
     if declared is None:
         header, rows = _below_header(name, columns, rows, header_row, findings)
     else:
         header, rows = 0, rows[rows > 2]
     names = [""] * len(columns) if header is None else [tidy(cell) for cell in _row(columns, header)]
+    above = [
+        int(row)
+        for row in filled[: len(filled) - len(rows)]
+        if fill[row] >= 2 and row + 1 >= (header_row or 0)
+    ]
+    heading = {row: _row(columns, row) for row in above[-_MOST_HEADING_ROWS:]}
+    joined = None
+    if header is not None and header_row is None and declared is None and len(rows):
+        joined = _join_header(heading, header, _row(columns, rows[0]), findings)
+    names = joined or names
     names[0] = re.sub(r"^# *(?=\w)", "", names[0])
     last = rows[-1] if len(rows) else None
     rows = _without_remarks(columns, rows, fill, header, findings)
@@ -60,6 +72,7 @@ def find_table(
     lacks_name = header is not None and widths is not None and widths[header] == width - 1
     if lacks_name and all(names[: width - 1]) and shares[width - 1] > 0.5:
         names = ["", *names[:-1]]
+        heading = {row: ["", *cells[:-1]] if row == header else cells for row, cells in heading.items()}
     kept = [index for index in range(len(columns)) if shares[index] or names[index]]
     names, declared = orange.split_flags(names, declared or {})
     all_names = distinct_names(names)
@@ -71,6 +84,9 @@ def find_table(
         declared={place: declared[index] for place, index in enumerate(kept) if index in declared},
         findings=findings,
         header_row=0 if header is None else header + 1,
+        heading=[[cells[index] for index in kept] for cells in heading.values()],
+        column_numbers=np.array(kept) + 1,
+        has_joined_names=joined is not None,
     )
     if repeats := [new for old, new in zip(names, all_names, strict=True) if old and old != new]:
         findings.add("repeated_names", f"Repeated column names are told apart as {listed(repeats)}.")
@@ -130,7 +146,7 @@ def _below_header(
     header = None if heading.header is None else int(rows[heading.header])
     if heading.skipped:
         text = f"Left out as a title, units or remarks: {numbered_rows(rows[heading.skipped] + 1)}."
-        findings.add("rows_skipped", text)
+        findings.add("heading_skipped", text)
     if heading.is_doubtful and header is not None:
         text = f"Row {header + 1} is taken as the column names, though it holds numbers."
         findings.add("header_guessed", text, reread("Read it as data", header_row=0), doubt=True)
@@ -139,6 +155,23 @@ def _below_header(
         text = f"Row {first} is taken as data, though it could be the column names."
         findings.add("header_guessed", text, reread("Use it as names", header_row=first), doubt=True)
     return header, rows[len(heading.skipped) + (header is not None) :]
+
+
+def _join_header(
+    heading: Mapping[int, list[str]], header: int, first_data: list[str], findings: Findings
+) -> list[str] | None:
+    for upper in (header - 1, header):
+        if upper in heading and upper + 1 in heading:
+            names = joined_names(heading[upper], heading[upper + 1], first_data)
+            if names is not None:
+                findings.notices[:] = [each for each in findings.notices if each.code != "heading_skipped"]
+                example = next(
+                    (name for name in names if name not in (*heading[upper], *heading[upper + 1])), names[-1]
+                )
+                text = f"Rows {upper + 1} and {upper + 2} are joined to give names such as {quoted(example)}."
+                findings.add("joined_names", text, reread(f"Use row {upper + 2} alone", header_row=upper + 2))
+                return list(map(tidy, names))
+    return None
 
 
 def _without_remarks(

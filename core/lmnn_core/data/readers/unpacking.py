@@ -19,7 +19,7 @@ from lmnn_core.wording import listed
 
 _PACKERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
 _NOT_DATA = re.compile(r"/$|(^|/)(\.|index$|readme|licen[sc]e)|[.-](names|info|docx?|pdf|md)$", re.IGNORECASE)
@@ -27,7 +27,7 @@ _NOT_DATA = re.compile(r"/$|(^|/)(\.|index$|readme|licen[sc]e)|[.-](names|info|d
 
 def first_bytes(path: Path) -> bytes:
     with path.open("rb") as stream:
-        return stream.read(8)
+        return stream.read(512)
 
 
 @contextmanager
@@ -51,8 +51,9 @@ def unpacked(name: str, path: Path, monitor: Monitor) -> Iterator[Path]:
                     )
                 packed, inner = stack.enter_context(archive.open(members[0])), Path(members[0])
         if packed is not None:
+            suffixes = inner.suffix, path.suffix.lower().removesuffix(".zip")  # R packs under its own
             path = Path(stack.enter_context(TemporaryDirectory()), "unpacked" + inner.suffix)
-            lines, is_text = 0, inner.suffix.lower() not in BINARY_SUFFIXES
+            lines, is_text = 0, BINARY_SUFFIXES.isdisjoint(map(str.lower, suffixes))
             with path.open("wb") as plain:
                 while block := packed.read(2**24):
                     monitor.step(f"Unpacking {name}")

@@ -1,14 +1,12 @@
 """Excel and OpenDocument workbooks."""
 
-import re
-import zipfile
 from contextlib import closing
-from pathlib import Path
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from lmnn_core.data.columns.numbers import decimal_evidence
 from lmnn_core.data.limits import check_size
+from lmnn_core.data.readers.far_cells import without_far_cells
 from lmnn_core.data.readers.formats import BinaryFile
 from lmnn_core.data.readers.table_in_grid import find_table, grid_of
 from lmnn_core.data.table import Table, locate, reread
@@ -22,11 +20,12 @@ def recognises(file: BinaryFile) -> bool:
 
 def read(file: BinaryFile) -> Table:
     name, path, options, monitor = file.name, file.path, file.options, file.monitor
-    _check_extent(name, path)
-    with path.open("rb") as stream, closing(CalamineWorkbook.from_filelike(stream)) as book:
+    stream, far_cells = without_far_cells(name, path)
+    with stream, closing(CalamineWorkbook.from_filelike(stream)) as book:
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         parts = tuple(sheet.name for sheet in sheets)
         wanted = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        wanted = [part for part in wanted if locate([options.own_labels_part or ""], [part]) != [0]] or wanted
         if options.part is not None:
             [index] = locate([options.part], parts)
             if index is None:
@@ -50,6 +49,10 @@ def read(file: BinaryFile) -> Table:
     grid = grid_of(list(zip(*columns, strict=True)))
     table = find_table(f"The sheet {quoted(part)} of {name}" if parts[1:] else name, grid, options.header_row)
     table.parts, table.part = parts, part
+    if far_cells:
+        table.findings.add(
+            "far_cells", f"Left out, as far from any table: the cells {listed(far_cells, show=str)}."
+        )
     if rivals:
         text = f"The sheet {quoted(part)} is read. There is also data in {listed(rivals)}."
         table.findings.add(
@@ -58,18 +61,6 @@ def read(file: BinaryFile) -> Table:
     elif len(wanted) > 1:
         table.findings.add("part_guessed", f"The sheet {quoted(part)} is read: it holds the most data.")
     return table
-
-
-def _check_extent(name: str, path: Path) -> None:
-    """A sheet is loaded as one rectangle, so a single far-off cell could fill the memory."""
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        for member in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
-            with archive.open(member) as stream:
-                if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', stream.read(4096)):
-                    width = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                    check_size(name, int(corner[2]), width)
 
 
 def _size(sheet: CalamineSheet) -> float:

@@ -1,0 +1,270 @@
+"""Classes and other columns from a second file or sheet, matched by id or else by position."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lmnn_core.data.columns import vocabulary as known
+from lmnn_core.data.columns.column import Column, tidy
+from lmnn_core.data.columns.lists import as_texts
+from lmnn_core.data.columns.role_guess import guess_role
+from lmnn_core.data.dataset import Pasted, ReadOptions, Role
+from lmnn_core.data.readers.opening import read_table
+from lmnn_core.data.table import Table, distinct_names, locate, numbered
+from lmnn_core.data.transposing import transposed
+from lmnn_core.errors import InputError
+from lmnn_core.monitor import Monitor
+from lmnn_core.wording import counted, listed, quoted
+
+_SEARCHED_COLUMNS = 10  # at each end
+_SCREENED_ROWS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    name: str
+    table: Table
+    others: tuple[Table, ...]  # further readings, for a file too plain to show its header or separator
+
+
+class _Link(NamedTuple):
+    share: float  # of the table's rows that are found
+    is_counter: bool  # both only count their rows, so a match means little
+    own: int
+    theirs: int
+
+
+def read_labels(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> Labels | None:
+    if options.labels_source is None and options.labels_part is None:
+        return None
+    origin, given = (
+        options.labels_source or source,
+        ReadOptions(part=options.labels_part, encoding=options.encoding),
+    )
+    try:
+        name, table = read_table(origin, given, monitor)
+    except InputError:  # one line of words passes for a header without rows
+        name, table = read_table(origin, replace(given, header_row=0), monitor)
+    if options.labels_part is not None:
+        name = f"{quoted(table.part)} in {name}"
+    readings = []
+    if (
+        table.separator == " " and len(table.row_numbers) > 1
+    ):  # perhaps one column, of names such as 'red pine'
+        readings.append(given := replace(given, separator="\t"))
+    if table.header_row is not None and len(table.row_numbers) > 1:
+        readings.append(replace(given, header_row=0 if table.has_names else int(table.row_numbers[0])))
+    others = [read_table(origin, each, monitor)[1] for each in readings]
+    if len(table.row_numbers) <= 2 < len(table.names) and Role.CLASS not in table.declared.values():
+        others.append(_as_one_column(table) if len(table.row_numbers) == 1 else transposed(name, table))
+    return Labels(name, table, tuple(others))
+
+
+def _as_one_column(table: Table) -> Table:
+    cells = pa.chunked_array([[as_texts(column)[0].as_py() for column in table.columns]])
+    return Table([numbered(0)], [cells], np.arange(1, len(cells) + 1), has_names=False)
+
+
+def are_of_columns(labels: Labels, table: Table) -> bool:
+    """Whether they name or count the table's columns, and not its rows."""
+    link = _best_link(table, labels.table)
+    counts = {len(each.row_numbers) for each in (labels.table, *labels.others)}
+    fits_rows = len(table.row_numbers) in counts
+    first = [as_texts(cells[:1])[0].as_py() for cells in table.columns] if not table.rows_above else []
+    for row in table.rows_above or [first]:
+        names = set(map(_key, row)) - {""}
+        for index in _key_columns(labels.table):
+            found = names.intersection(_keys(labels.table, index))
+            is_chance = fits_rows and all(key.isdecimal() for key in found)  # features called 0, 1, 2
+            share = len(found) / min(len(names), len(labels.table.row_numbers)) if names else 0
+            if len(found) > 1 and share > max(0.5, link.share if link else 0) and not is_chance:
+                return True
+    return not (link or fits_rows) and any(0 <= len(table.columns) - count <= 3 for count in counts)
+
+
+def add_labels(name: str, table: Table, labels: Labels, by_id_only: bool = False) -> None:
+    """Appends their columns. A row that they don't name gets empty cells."""
+    source, findings = labels.table, table.findings
+    link = _best_link(table, source)
+    if link:
+        rows = _rows_by_id(name, table, labels, link)
+        found = [row for row in rows if row >= 0]
+        table.declared[link.own] = Role.GROUP if 2 * len(set(found)) <= len(found) else Role.NOTE
+    elif by_id_only:
+        raise InputError(f"{name} has no class column, and none of its ids is in {labels.name}.")
+    else:
+        source, rows = _rows_by_position(name, table, labels)
+    if source.problem is not None:
+        raise InputError(source.problem)
+    for notice in source.findings.notices:
+        if notice.code != "transposed":
+            findings.add(notice.code, f"{labels.name}: {notice.text}", doubt=notice in source.findings.doubts)
+
+    added = [index for index in range(len(source.names)) if not link or index != link.theirs]
+    if not added:
+        raise InputError(f"{labels.name} has only ids, and no column of classes.")
+    names = [title if source.has_names else f"labels {index + 1}" for index, title in enumerate(source.names)]
+    if len(added) == 1 and not source.has_names:
+        names[added[0]] = "class"
+    is_key_named = link and source.names[link.theirs] != numbered(link.theirs)
+    if link and is_key_named and locate([names[link.theirs]], table.names) == [None]:
+        added.insert(0, link.theirs)
+    for index, title in enumerate(table.names):  # the table's own classes give way
+        if table.declared.get(index) == Role.CLASS or title.lower() in known.CLASS_NAMES:
+            table.declared[index] = Role.NOTE
+            table.names[index] = f"{title} (2)" if title in names else title
+    for index in table.extras:
+        table.declared[index] = Role.NOTE
+    table.extras = set(range(len(table.names), len(table.names) + len(added)))
+    for index in added:
+        cells = source.columns[index].take(pa.array(rows, mask=np.less(rows, 0)))
+        role = Role.NOTE if link and index == link.theirs else source.declared.get(index)
+        table.append(names[index], as_texts(cells), None if role == Role.NUMERIC else role)
+    table.names = distinct_names(table.names)
+
+
+def _key(text: str) -> str:
+    """R writes the id 1-a as X1.a, and a spreadsheet writes 007 as 7."""
+    text = re.sub(r"[-_. ]", ".", re.sub(r"^X(?=\d)|(?<=\d)\.0$", "", tidy(text))).casefold()
+    return text.lstrip("0") or "0" if text.isdecimal() else text
+
+
+def _keys(table: Table, index: int, most: int | None = None) -> list[str]:
+    return [_key(text) for text in as_texts(table.columns[index][:most]).to_pylist()]
+
+
+def _ends(table: Table) -> list[int]:
+    count = len(table.columns)
+    return [index for index in range(count) if min(index, count - 1 - index) < _SEARCHED_COLUMNS]
+
+
+def _key_columns(labels: Table) -> list[int]:
+    """Those that could name a sample. A single column can only be the class."""
+    found = []
+    for index in _ends(labels) if len(labels.columns) > 1 else ():
+        column = Column(labels.names[index], labels.columns[index])
+        is_measured = column.list_lengths or (column.is_numeric and not column.is_whole)
+        if not is_measured and len(pc.unique(column.texts)) > 0.6 * len(column.cells):
+            found.append(index)
+    return found
+
+
+def _id_columns(table: Table, shared_names: Sequence[str]) -> list[int]:
+    """Never a measurement, whose values could fall among the ids by chance."""
+    columns = [
+        Column(title, cells, declared=table.declared.get(index))
+        for index, (title, cells) in enumerate(zip(table.names, table.columns, strict=True))
+    ]
+    shared = [place for place in locate(shared_names, table.names) if place is not None]
+    return shared + [
+        index
+        for index in _ends(table)
+        if (role := guess_role(index, columns).role) in (Role.NOTE, Role.GROUP)
+        or (role == Role.CATEGORY and not index)
+    ]
+
+
+def _best_link(table: Table, labels: Table) -> _Link | None:
+    theirs = {index: _keys(labels, index) for index in _key_columns(labels)}
+    shared = [labels.names[index] for index in theirs if labels.names[index] != numbered(index)]
+    links = []
+    for own in _id_columns(table, shared) if theirs else ():
+        keys = _keys(table, own, _SCREENED_ROWS)
+        for index, others in theirs.items():
+            found = set(others).intersection(keys) - {""}
+            is_counter = _counts_rows(keys) and _counts_rows(others)
+            # Numbers meet by chance more easily than names do.
+            least = min(len(set(keys)), len(others)) / 2 if all(map(str.isdecimal, found)) else 1
+            is_shifted = is_counter and keys[0] != others[0] and len(table.row_numbers) == len(others)
+            if len(found) >= least and not (is_shifted and labels.names[index] not in shared):
+                links.append(_Link(sum(key in found for key in keys) / len(keys), is_counter, own, index))
+    return max(links, key=lambda link: link.share / (4 if link.is_counter else 1), default=None)
+
+
+def _counts_rows(keys: Sequence[str]) -> bool:
+    return any(all(key == str(row) for row, key in enumerate(keys, start)) for start in (0, 1))
+
+
+def _rows_by_id(name: str, table: Table, labels: Labels, link: _Link) -> list[int]:
+    source = labels.table
+    own, theirs = (
+        as_texts(cells).to_pylist() for cells in (table.columns[link.own], source.columns[link.theirs])
+    )
+    loose: dict[str, list[int]] = {}
+    for row, text in enumerate(theirs):
+        loose.setdefault(_key(text), []).append(row)
+    rows = []
+    for text in own:
+        found = loose.get(_key(text), []) if text else []
+        found = [row for row in found if theirs[row] == text] or found
+        if len(found) > 1 and any(
+            len(pc.unique(as_texts(cells.take(found)))) > 1 for cells in source.columns
+        ):
+            numbers = listed(source.row_numbers[found], show=str)
+            raise InputError(
+                f"In {labels.name}, the rows {numbers} differ, but all have the id {quoted(text)}."
+            )
+        rows.append(found[0] if found else -1)
+
+    text = (
+        f"The labels come from {labels.name}, matched by id: its {quoted(source.names[link.theirs])} "
+        f"with {quoted(table.names[link.own])}."
+    )
+    if lacking := [given for given, row in zip(own, rows, strict=True) if row < 0]:
+        text += f" It lacks {counted(len(lacking), 'id')} of {name}: {listed(lacking)}."
+    used = {theirs[row] for row in rows if row >= 0}
+    if spare := [given for given in theirs if given not in used]:
+        text += f" {counted(len(spare), 'of its ids is', 'of its ids are')} not in {name}: {listed(spare)}."
+    table.findings.add("labels_by_id", text, doubt=bool(lacking))
+    return rows
+
+
+def _rows_by_position(name: str, table: Table, labels: Labels) -> tuple[Table, list[int]]:
+    count, keys = len(table.row_numbers), _key_columns(labels.table)
+    ids = _id_columns(table, [labels.table.names[index] for index in keys if labels.table.has_names])
+    named = [index for index in keys if not Column("", labels.table.columns[index]).is_numeric]
+    mismatch = ""
+    if ids and named:
+        own, theirs = (
+            as_texts(c[:1])[0].as_py() for c in (table.columns[ids[0]], labels.table.columns[named[0]])
+        )
+        mismatch = f" No id is in both: one has such as {quoted(own)}, and the other {quoted(theirs)}."
+    # Spaces separate nothing where the cells are all words.
+    is_one_name = labels.table.separator == " " and not keys
+    for source in (*labels.others[: int(is_one_name)], labels.table, *labels.others):
+        places = source.row_numbers - (source.header_row or 0) - 1
+        has_blank_lines = len(source.names) == 1 and source.header_row is not None and places[-1] == count - 1
+        is_forced = source.has_names != labels.table.has_names and len(labels.table.row_numbers) > 2
+        fits = len(places) == count or (has_blank_lines and not is_forced)
+        if fits and (not is_forced or _fits_first_row(source)):
+            rows = np.full(count, -1)
+            rows[slice(None) if len(places) == count else places] = np.arange(len(places))
+            text = (
+                f"The labels come from {labels.name}, matched by position: its first with the first sample."
+            )
+            if is_forced:
+                text += (
+                    f" Its first row is taken as {'names' if source.has_names else 'data'}, to make as many."
+                )
+            table.findings.add("labels_by_position", text + mismatch, doubt=bool(mismatch) or is_forced)
+            return source, rows.tolist()
+    raise InputError(
+        f"{labels.name} has {counted(len(labels.table.row_numbers), 'row')}, and {name} has "
+        f"{counted(count, 'sample')}, so they can't be matched by position."
+        + (mismatch or " Give both a column of ids.")
+    )
+
+
+def _fits_first_row(labels: Table) -> bool:
+    """A class is no header, and 'label' is no class: then one file really is a row short."""
+    if not labels.has_names:
+        return not any(known.names_class(as_texts(cells[:1])[0].as_py()) for cells in labels.columns)
+    titles = labels.rows_above[-1]
+    return not any(
+        title in as_texts(cells).to_pylist() for title, cells in zip(titles, labels.columns, strict=True)
+    )

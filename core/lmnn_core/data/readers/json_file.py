@@ -1,0 +1,124 @@
+"""JSON and JSON lines: a list of records or of rows, or any of the layouts that pandas writes."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from lmnn_core.data.limits import check_size
+from lmnn_core.data.readers.formats import TextFile
+from lmnn_core.data.readers.table_in_grid import find_table, grid_of
+from lmnn_core.data.readers.typed_columns import cells_of, table_of_columns
+from lmnn_core.data.table import Table, locate, reread
+from lmnn_core.errors import InputError
+from lmnn_core.wording import listed, quoted
+
+_START = re.compile(r'\s*(\{\s*"|\[\s*[\[{]|\[[^\n]*\][ \t]*\n\[)')
+_SPACE = re.compile(r"\s*")
+
+
+def recognises(file: TextFile) -> bool:
+    return file.options.separator is None and _START.match(file.head) is not None
+
+
+def read(file: TextFile) -> Table:
+    values = list(_values(file))
+    content = values[0] if len(values) == 1 else values
+    if isinstance(content, dict):
+        return _table_of_object(file, content)
+    return _table_of_rows(file, content)
+
+
+def _values(file: TextFile) -> Iterator[Any]:
+    """One for a JSON file, and one for each line of JSON lines."""
+    text, decoder, end = file.text.read(), json.JSONDecoder(object_hook=_packed), 0
+    while (space := _SPACE.match(text, end)) and space.end() < len(text):
+        file.monitor.check()
+        try:
+            value, end = decoder.raw_decode(text, space.end())
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{file.name} is cut short or breaks the JSON format: "
+                f"{error.msg.removesuffix(' at').lower()} at line {error.lineno}, column {error.colno}."
+            ) from error
+        yield value
+
+
+def _packed(record: dict[str, Any]) -> dict[str, Any]:
+    """A long list of numbers takes a quarter of the memory as an array."""
+    for key, value in record.items():
+        if isinstance(value, list) and len(value) > 16 and set(map(type, value)) == {float}:
+            record[key] = np.array(value)
+    return record
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | np.ndarray)
+
+
+def _table_of_rows(file: TextFile, rows: list[Any]) -> Table:
+    if rows and all(map(_is_list, rows)):
+        check_size(file.name, len(rows), max(map(len, rows)))
+        cells = [["" if cell is None else str(cell) for cell in row] for row in rows]
+        return find_table(file.name, grid_of(cells), file.options.header_row)
+    if not rows or not all(isinstance(row, dict) for row in rows):
+        raise InputError(f"{file.name} is JSON, but not a table. Save a list with one record for each row.")
+    records = [dict(_flat(row)) for row in rows]
+    names = dict.fromkeys(key for record in records for key in record)
+    check_size(file.name, len(records), len(names))
+    return _table(file, {key: [record.get(key) for record in records] for key in names})
+
+
+def _flat(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _table(file: TextFile, columns: Mapping[str, Any]) -> Table:
+    rows = max(map(len, columns.values()), default=0)
+    return table_of_columns(file.name, ((key, cells_of(cells)) for key, cells in columns.items()), rows)
+
+
+def _table_of_object(file: TextFile, content: dict[str, Any]) -> Table:
+    rows = content.get("data", ())
+    if _is_list(content.get("columns")) and _is_list(rows) and all(map(_is_list, rows)):
+        columns = zip(map(str, content["columns"]), map(list, zip_longest(*rows)), strict=True)
+        return _table(file, dict(columns))
+    lists = {key: value for key, value in _flat(content) if _is_list(value) and len(value)}
+    if parts := [key for key, value in lists.items() if isinstance(value[0], dict)]:
+        return _table_of_part(file, {key: lists[key] for key in parts})
+    if content and all(isinstance(value, dict) for value in content.values()):
+        inner = list(dict.fromkeys(key for value in content.values() for key in value))
+        is_by_row = all(map(str.isdecimal, content)) or len(content) > len(inner)
+        if is_by_row and not all(map(str.isdecimal, inner)):
+            return _table_of_rows(file, [{"row name": key} | value for key, value in content.items()])
+        named = {} if all(map(str.isdecimal, inner)) else {"row name": inner}
+        return _table(
+            file, named | {key: [value.get(row) for row in inner] for key, value in content.items()}
+        )
+    longest = max(map(len, lists.values()), default=0)
+    if len(columns_of_it := {key: value for key, value in lists.items() if len(value) == longest}) > 1:
+        return _table(file, columns_of_it)
+    return _table_of_rows(file, [content])
+
+
+def _table_of_part(file: TextFile, parts: Mapping[str, list[Any]]) -> Table:
+    """Of several lists of records, the longest."""
+    names = sorted(parts, key=lambda key: (key == "schema.fields", -len(parts[key])))
+    [index] = locate([file.options.part or names[0]], names)
+    if index is None:
+        raise InputError(f"{file.name} has no list {quoted(file.options.part)}. It has {listed(names, 20)}.")
+    table = _table_of_rows(file, parts[names[index]])
+    table.parts, table.part = tuple(names), names[index]
+    if file.options.part is None and (rivals := [name for name in names[1:] if name != "schema.fields"]):
+        text = f"The records in {quoted(names[0])} are read. There are also some in {listed(rivals)}."
+        table.findings.add(
+            "part_guessed", text, reread(f"Read {quoted(rivals[0], 30)}", part=rivals[0]), doubt=True
+        )
+    return table

@@ -1,0 +1,177 @@
+"""Turns a table whose samples are columns, as genes, metabolites and spectra are usually saved."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lmnn_core.arrays import Bools
+from lmnn_core.data.columns import vocabulary as known
+from lmnn_core.data.columns.column import tidy
+from lmnn_core.data.columns.lists import as_texts
+from lmnn_core.data.columns.numbers import BELOW_LIMIT, NO_NUMBER
+from lmnn_core.data.dataset import Role
+from lmnn_core.data.limits import check_size
+from lmnn_core.data.table import OTHER_COLUMNS, Cells, Findings, Table, distinct_names, reread
+from lmnn_core.errors import InputError
+from lmnn_core.wording import counted, listed
+
+_NUMBER = rf"^[<>]? ?[-+−]?[\d.,' ]*\d[.,]?([eE][-+]?\d+)?( ?%| [a-zA-Zµ/]{{1,6}})?$|{BELOW_LIMIT}"
+_OF_THE_HEADER = ("heading_skipped", "header_guessed", "repeated_names", "joined_names")
+_FEWEST_IN_ORDER = 8
+
+
+def transposed(name: str, table: Table) -> Table:
+    """A row's number is then that of the sample's column in the file."""
+    if Role.CLASS in table.declared.values():
+        raise InputError(f"{name} can't be transposed: its classes show which way the samples lie.")
+    heading, width, height = table.rows_above, len(table.columns), len(table.row_numbers)
+    check_size(f"Transposed, {name}", width, height)
+    # One run of cells, column after column, so that each step is a single pass.
+    cells = pa.concat_arrays(
+        [chunk.cast(pa.large_string()) for column in table.columns for chunk in _exact_texts(column).chunks]
+    )
+    is_number = np.asarray(pc.match_substring_regex(cells, _NUMBER)).reshape(width, height)
+    is_gap = np.asarray(pc.is_in(pc.ascii_lower(cells), pa.array(NO_NUMBER))).reshape(width, height)
+    is_word = ~is_number & ~is_gap
+    is_measured = 4 * is_number.sum(axis=0) >= np.maximum(is_word.sum(axis=0), 1)
+
+    is_about_features = is_word[:, is_measured].sum(axis=1) > is_number[:, is_measured].sum(axis=1)
+    is_about_features[0] |= not is_measured.any() or _first_column_names(table)
+    leading = _leading(is_about_features, heading)
+    is_about_features[:leading] = True
+    samples = np.flatnonzero(~is_about_features)
+    if not len(samples):
+        raise InputError(f"{name} has no column of values, so its samples can't be columns.")
+    naming = max(range(leading), key=lambda index: len(pc.unique(table.columns[index])), default=None)
+
+    turned = cells.take((np.arange(height)[:, None] + height * samples).ravel())
+    columns = [turned[start : start + len(samples)] for start in range(0, len(turned), len(samples))]
+    names = [""] * height if naming is None else as_texts(table.columns[naming]).to_pylist()
+    if naming is not None:  # the name of a row of classes may stand in any of the leading columns
+        names = [given or _first_filled(table, row, leading) for row, given in enumerate(names)]
+    above = [row for row in heading if sum(bool(row[index]) for index in samples) >= min(2, len(samples))]
+    titles = [next(filter(None, [*row[naming or 0 : leading], *row[:leading]]), "") for row in above]
+    spans = [_spanned([row[index] for index in samples], is_alone=len(above) == 1) for row in above]
+    result = Table(
+        [tidy(each) for each in (*titles, *names)],
+        [pa.chunked_array([column.cast(pa.string())]) for column in (*map(pa.array, spans), *columns)],
+        samples + 1 if table.column_numbers is None else table.column_numbers[samples],
+        has_names=naming is not None,
+        findings=_findings(table, is_about_features, naming),
+        problem=table.problem,
+        parts=table.parts,
+        part=table.part,
+        header_row=table.header_row,
+        separator=table.separator,
+        encoding=table.encoding,
+        is_transposed=True,
+    )
+    is_plain = is_measured & (is_word[samples].mean(axis=0) <= 0.05)
+    is_plain[[0, -1]] = False  # where a class or an id without a telling name would be
+    for row in np.flatnonzero(is_plain).tolist():
+        if not _is_telling(names[row]):  # the gene ID2 is no id
+            result.declared[len(above) + row] = Role.NUMERIC
+    _name_the_header(result, is_header=bool(above))
+    result.names = distinct_names(result.names)
+    return result
+
+
+def _exact_texts(cells: Cells) -> Cells:
+    return as_texts(cells.cast(pa.float64()) if pa.types.is_floating(cells.type) else cells)
+
+
+def _first_filled(table: Table, row: int, leading: int) -> str:
+    return next(filter(None, (str(cells[row].as_py() or "") for cells in table.columns[:leading])), "")
+
+
+def _first_column_names(table: Table) -> bool:
+    """Whether numbers there, such as wavelengths, name the rows."""
+    texts = as_texts(table.columns[0]).to_pylist()
+    above = [row[0] for row in table.rows_above]
+    if (above and not any(above)) or any(
+        known.names_features(text) or known.names_class(text) for text in (*above, texts[0], texts[-1])
+    ):
+        return True
+    figures = [float(text.replace(",", ".")) for text in texts if re.fullmatch(r"-?\d+([.,]\d+)?", text)]
+    steps = np.diff(figures)
+    return len(figures) >= _FEWEST_IN_ORDER and bool((steps > 0).all() or (steps < 0).all())
+
+
+def _leading(is_about_features: Bools, heading: Sequence[Sequence[str]]) -> int:
+    """How many columns at the left describe the features, in words or as m/z and retention time do."""
+    count = 0
+    while count < len(is_about_features) - 1 and (
+        is_about_features[count] or any(known.describes_features(row[count]) for row in heading)
+    ):
+        count += 1
+    return count
+
+
+def _spanned(cells: list[str], is_alone: bool) -> list[str]:
+    """A class that is written once above its samples, as in a merged cell, holds for each of them."""
+    filled = [cell for cell in cells if cell]
+    if cells[0] and 2 * len(filled) <= len(cells) and (is_alone or len(set(filled)) == len(filled)):
+        for index in range(1, len(cells)):
+            cells[index] = cells[index] or cells[index - 1]
+    return cells
+
+
+def _is_telling(name: str) -> bool:
+    words = set(known.words_of(name))
+    ids = known.ID_WORDS | known.MAYBE_ID_WORDS | known.GROUP_WORDS | known.DATE_WORDS
+    return not re.search(r"\d", name) and (bool(words & ids) or known.names_class(name))
+
+
+def _name_the_header(table: Table, is_header: bool) -> None:
+    """The corner cell, such as 'wavelength', names the features and not the row that it stands in."""
+    for index, cells in enumerate(table.columns[:3] if is_header else table.columns[:1]):
+        title, distinct = table.names[index], len(pc.unique(cells))
+        is_unnamed = known.names_features(title) or (not title and (is_header or table.has_names))
+        if index in table.declared or (index and index == len(table.columns) - 1):
+            return
+        if distinct == len(cells) and (is_unnamed or (is_header and not index)):
+            table.names[index] = "sample" if is_unnamed else title
+            table.declared[index] = Role.CATEGORY if known.names_class(title) else Role.NOTE
+        elif is_unnamed and 1 < distinct <= len(cells) / 2:
+            table.names[index] = "group" if any(map(known.names_class, table.names[:5])) else "class"
+        elif is_unnamed:
+            table.names[index] = "sample"
+
+
+def classes_in_names(names: Sequence[str]) -> list[str] | None:
+    """'ctrl_1', 'ctrl_2', 'drug_1', 'drug_2' give two classes, and so do 'PE', 'PE.1', 'PP', 'PP.1'."""
+    parts = [re.fullmatch(r"(.*?[^\W_])(?:[-_. #]*(?:rep)?[-_. ]?\(?(\d{1,4})\)?)?", name) for name in names]
+    if not all(part and int(part[2] or 0) <= len(names) for part in parts):
+        return None
+    stems = [part[1] for part in parts if part]
+    counts = Counter(stems)
+    return stems if 1 < len(counts) <= len(names) / 2 and min(counts.values()) > 1 else None
+
+
+def add_classes_from_names(table: Table) -> None:
+    """Where the samples' names are all that a transposed table says about them."""
+    others = (cells for index, cells in enumerate(table.columns) if index and index not in table.declared)
+    has_text = any(not pc.any(pc.match_substring_regex(cells, _NUMBER)).as_py() for cells in others)
+    if table.declared.get(0) != Role.NOTE or has_text or any(map(known.is_called_class, table.names)):
+        return
+    if classes := classes_in_names(table.columns[0].to_pylist()):
+        table.append("class", pa.chunked_array([classes]), Role.CLASS)
+        text = f"The classes are taken from the samples' names: {listed(dict.fromkeys(classes))}."
+        table.findings.add("class_guessed", text, doubt=True)
+
+
+def _findings(table: Table, is_about_features: Bools, naming: int | None) -> Findings:
+    kept = [each for each in table.findings.notices if each.code not in _OF_THE_HEADER]
+    findings = Findings(kept, [each for each in table.findings.doubts if each in kept])
+    samples = counted(int((~is_about_features).sum()), "sample")
+    text = (
+        f"Each column of the file is taken as a sample, which gives {samples}, numbered as those columns are."
+    )
+    if left_out := [table.names[index] for index in np.flatnonzero(is_about_features) if index != naming]:
+        text += f" Left out, as they are not samples: {listed(left_out, 3)}."
+    findings.add("transposed", text, reread("Take rows as samples", transpose=False, **OTHER_COLUMNS))
+    return findings

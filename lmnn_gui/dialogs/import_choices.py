@@ -1,0 +1,228 @@
+"""The controls above the import dialog's preview. Each shows only where the file's format has that choice."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QPushButton,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
+
+from lmnn_core.data.dataset import Role
+from lmnn_core.data.preview import Reading
+from lmnn_gui import theme
+
+_SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Spaces", "|": "Bar |", ":": "Colon"}
+_DECIMALS = {None: "Automatic", ".": "Point 1.5", ",": "Comma 1,5"}
+_ENCODINGS = {
+    None: "Automatic",
+    "utf-8": "Unicode (UTF-8)",
+    "utf-16-le": "Unicode (UTF-16)",
+    "cp1252": "Western European",
+    "mac-roman": "Western European (Mac)",
+    "cp850": "Western European (DOS)",
+    "cp1250": "Central European",
+    "cp1257": "Baltic",
+    "cp1251": "Cyrillic",
+    "koi8-r": "Cyrillic (KOI8-R)",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp874": "Thai",
+    "cp1258": "Vietnamese",
+    "gb18030": "Chinese, simplified (GBK)",
+    "cp950": "Chinese, traditional (Big5)",
+    "cp932": "Japanese (Shift JIS)",
+    "euc-jp": "Japanese (EUC)",
+    "cp949": "Korean",
+}
+_ANOTHER_FILE = "Another file…"
+
+
+class _Codes(QLineEdit):
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter confirms the codes, and does not also press Open."""
+        was_modified = self.isModified()
+        super().keyPressEvent(event)
+        event.setAccepted(event.isAccepted() or (was_modified and not self.isModified()))
+
+
+class ReadingChoices(QWidget):
+    changed = Signal(object)  # fields of ReadOptions
+    class_chosen = Signal(str)
+
+    def __init__(self, reading: Reading) -> None:
+        super().__init__()
+        self._reading = reading
+        self.label, self.labels, self.part, self.samples = (QComboBox() for _ in range(4))
+        self.separator, self.decimal, self.encoding = (QComboBox() for _ in range(3))
+        self.header_row = QSpinBox(maximum=9999)
+        self.header_row.setSpecialValueText("None")
+        self.header_row.setKeyboardTracking(False)
+        self.test_file = QPushButton(autoDefault=False)
+        self.missing_codes = _Codes(placeholderText="Such as -999; 9999")
+        for names in (self.label, self.labels, self.part, self.encoding):
+            names.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            names.setMinimumContentsLength(18)
+        self._titles: dict[QWidget, QLabel] = {}
+        rows = QVBoxLayout(self)
+        rows.setContentsMargins(0, 0, 0, 0)
+        layout: list[tuple[str, QWidget, str]] = [
+            ("&Sheet or variable", self.part, "The part of the file that holds the table."),
+            (
+                "&Each sample is",
+                self.samples,
+                "Genes, metabolites and spectra often come with samples as columns.",
+            ),
+            ("&Header row", self.header_row, "The row that holds the column names, if one does."),
+            ("Se&parator", self.separator, "What stands between the cells of a row."),
+            ("&Decimal mark", self.decimal, "Whether 1,234 is a little more than one, or over a thousand."),
+            ("E&ncoding", self.encoding, "Choose the text's language if its letters look wrong below."),
+        ]
+        meaning: list[tuple[str, QWidget, str]] = [
+            ("&Class column", self.label, "The column that the metric learns to tell apart."),
+            (
+                "&Labels from",
+                self.labels,
+                "A second file or sheet with the classes, by id or in the same order.",
+            ),
+            ("&Test rows", self.test_file, "A second file with the same columns, used only for testing."),
+            (
+                "&Missing codes",
+                self.missing_codes,
+                "Numbers that stand for a gap. For one column, write age=999.",
+            ),
+        ]
+        for fields in (meaning, layout):
+            rows.addLayout(self._row_of(fields))
+
+        self.label.activated.connect(lambda: self.class_chosen.emit(self.label.currentData()))
+        self.labels.activated.connect(self._choose_labels)
+        for box, field in (
+            (self.part, "part"),
+            (self.samples, "transpose"),
+            (self.separator, "separator"),
+            (self.decimal, "decimal"),
+            (self.encoding, "encoding"),
+        ):
+            box.activated.connect(
+                lambda _, box=box, field=field: self.changed.emit({field: box.currentData()})
+            )
+        self.header_row.valueChanged.connect(lambda row: self.changed.emit({"header_row": row}))
+        self.test_file.clicked.connect(self._choose_test_file)
+        self.missing_codes.editingFinished.connect(self._confirm_codes)
+
+    def _row_of(self, fields: Sequence[tuple[str, QWidget, str]]) -> QHBoxLayout:
+        row = QHBoxLayout()
+        for title, field, tip in fields:
+            self._titles[field] = label = QLabel(title)
+            label.setBuddy(field)
+            field.setToolTip(tip)
+            field.setAccessibleName(title.replace("&", ""))
+            column = QVBoxLayout()
+            column.setSpacing(2)
+            column.addWidget(label)
+            column.addWidget(field)
+            row.addLayout(column)
+        row.addStretch(1)
+        return row
+
+    def show_reading(self, reading: Reading, *, offer_encoding: bool = False) -> None:
+        self._reading, preview, options = reading, reading.preview, reading.options
+        label = next(
+            (n for n, role in zip(preview.names, preview.roles, strict=True) if role == Role.CLASS), None
+        )
+        _fill(self.label, ((name, name) for name in preview.names), label)
+        self._fill_labels()
+        _fill(self.part, ((part, part) for part in preview.parts), preview.part)
+        _fill(self.samples, ((False, "A row"), (True, "A column")), preview.is_transposed)
+        separator = preview.separator or ","
+        _fill(self.separator, ({separator: separator} | _SEPARATORS).items(), separator)
+        _fill(self.decimal, _DECIMALS.items(), options.decimal)
+        _fill(
+            self.encoding, ({options.encoding: options.encoding or ""} | _ENCODINGS).items(), options.encoding
+        )
+        self.header_row.blockSignals(True)
+        self.header_row.setValue(preview.header_row or 0)
+        self.header_row.blockSignals(False)
+        self.missing_codes.setText("; ".join(options.missing_codes))
+        name = self.fontMetrics().elidedText(
+            Path(options.test_source or "").name, Qt.TextElideMode.ElideMiddle, 140
+        )
+        self.test_file.setText(f"Remove {theme.menu_text(name)}" if options.test_source else "Add a file…")
+        has_table = preview.encoding != ""
+        for field, applies in (
+            *((each, has_table) for each in (self.label, self.labels, self.test_file, self.missing_codes)),
+            (self.part, len(preview.parts) > 1),
+            (self.samples, preview.is_transposed is not None),
+            (self.header_row, preview.header_row is not None),
+            (self.separator, preview.separator is not None),
+            (self.decimal, preview.header_row is not None),
+            (self.encoding, offer_encoding or preview.encoding is not None or options.encoding is not None),
+        ):
+            field.setVisible(applies)
+            self._titles[field].setVisible(applies)
+
+    def _fill_labels(self) -> None:
+        """Each choice is a file and a sheet."""
+        preview, options = self._reading.preview, self._reading.options
+        choices: dict[tuple[str | None, str | None], str] = {(None, None): "This table"}
+        choices |= {(None, part): f"Sheet {part}" for part in preview.parts if part != preview.part}
+        if path := options.labels_source:
+            name = Path(path).name
+            if preview.labels_parts[1:]:
+                choices |= {(path, part): f"{name}: {part}" for part in preview.labels_parts}
+            else:
+                choices[path, None] = name
+        self._label_choices = list(choices)
+        current = options.labels_source, preview.labels_part
+        current = current if current in choices else (options.labels_source, None)
+        _fill(self.labels, enumerate([*choices.values(), _ANOTHER_FILE]), self._label_choices.index(current))
+
+    def _choose_labels(self, place: int) -> None:
+        if place < len(self._label_choices):
+            source, part = self._label_choices[place]
+            self.changed.emit({"labels_source": source, "labels_part": part})
+        elif path := self._choose_file("Choose the file with the classes"):
+            self.changed.emit({"labels_source": path, "labels_part": None})
+        else:
+            self._fill_labels()
+
+    def _choose_test_file(self) -> None:
+        if self._reading.options.test_source is not None:
+            self.changed.emit({"test_source": None})
+        elif path := self._choose_file("Choose a file of test rows"):
+            self.changed.emit({"test_source": path})
+
+    def _choose_file(self, title: str) -> str:
+        source = self._reading.source
+        return QFileDialog.getOpenFileName(
+            self, title, str(Path(source).parent) if isinstance(source, str) else ""
+        )[0]
+
+    def _confirm_codes(self) -> None:
+        self.missing_codes.setModified(False)
+        parts = [part.strip() for part in self.missing_codes.text().replace(", ", ";").split(";")]
+        codes = tuple(code for part in parts for code in ([part] if "=" in part else part.split()))
+        if codes != self._reading.options.missing_codes:
+            self.changed.emit({"missing_codes": codes})
+
+
+def _fill(box: QComboBox, choices: Iterable[tuple[Any, str]], current: object) -> None:
+    box.clear()
+    chosen = -1
+    for place, (value, title) in enumerate(choices):
+        box.addItem(title, value)
+        chosen = place if value == current else chosen
+    box.setCurrentIndex(chosen)

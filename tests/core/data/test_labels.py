@@ -1,0 +1,144 @@
+import numpy as np
+import pytest
+import xlsxwriter
+
+from data_tables import BODY, LABELS, NAMES, VALUES, assert_is_the_table, classes_of, joined, names_of, notice
+from lmnn_core.data.dataset import ReadOptions, Role
+from lmnn_core.data.loading import load_dataset
+from lmnn_core.errors import InputError
+
+IDS = [f"{i + 1}-tree" for i in range(30)]
+BARE = [NAMES, *(row[:3] for row in BODY)]
+ORDER = np.random.default_rng(0).permutation(30)
+
+
+def with_ids(ids=IDS, title="id"):
+    return [[name, *row] for name, row in zip([title, *ids], BARE, strict=True)]
+
+
+def about(ids=IDS, order=ORDER):
+    return [
+        ["sample", "age", "species", "subject"],
+        *([ids[i], 20 + i * 1.5, LABELS[i], f"s{i // 2}"] for i in order),
+    ]
+
+
+@pytest.fixture
+def both(read, write):
+    def both(rows, labels, **options):
+        text = labels if isinstance(labels, str) else joined(labels)
+        return read(joined(rows), labels_source=write(text, "labels.csv"), **options)
+
+    return both
+
+
+@pytest.mark.parametrize(
+    ("own", "theirs"),
+    [
+        (IDS, IDS),
+        ([f"X{i + 1}.tree" for i in range(30)], IDS),
+        (range(1, 31), range(1, 31)),
+        ([f"{i:03}" for i in range(30)], [f"{i}.0" for i in range(30)]),
+    ],
+    ids=["same", "as R writes them", "numbers", "as a spreadsheet writes them"],
+)
+def test_by_id_in_any_order(both, own, theirs):
+    dataset = both(with_ids(own), about(theirs)).dataset
+    assert_is_the_table(dataset)
+    assert "matched by id" in notice(dataset, "labels_by_id").text
+    assert (dataset.notes["age"][1], dataset.group_name) == ("21.5", "subject")
+
+
+def test_other_columns_are_features_or_the_class_on_request(both):
+    dataset = both(with_ids(), about(), roles={"age": Role.NUMERIC}, label="subject").dataset
+    assert (names_of(dataset), len(dataset.class_names)) == ([*NAMES, "age"], 15)
+
+
+def test_real_ids_win_over_row_counters(both):
+    rows = [[count, *row] for count, row in zip(["", *range(30)], with_ids(), strict=True)]
+    labels = [[count, *row] for count, row in zip(["", *range(30)], about(), strict=True)]
+    assert_is_the_table(both(rows, labels).dataset)
+
+
+def test_ids_that_do_not_match_are_named(both):
+    reading = both(with_ids(), about(["stranger", *IDS[1:]]))
+    assert "lacks 1 id of table.csv: '1-tree'" in reading.doubts[0].text
+    assert "not in table.csv: 'stranger'" in reading.doubts[0].text
+    assert classes_of(reading.dataset) == LABELS[1:]
+
+
+def test_one_id_with_two_classes_is_refused(both):
+    with pytest.raises(InputError, match="rows 2 and 32 differ, but all have the id '1-tree'"):
+        both(with_ids(), [*about(order=range(30)), [IDS[0], 20, "elm", "s0"]])
+
+
+def test_one_label_serves_all_rows_of_a_subject(both):
+    labels = [["mouse", "class"], *([f"m{i}", "ab"[i % 2]] for i in range(10))]
+    dataset = both(with_ids([f"m{i // 3}" for i in range(30)], "mouse"), labels).dataset
+    assert classes_of(dataset) == ["ab"[i // 3 % 2] for i in range(30)]
+    assert (names_of(dataset), dataset.group_name) == (NAMES, "mouse")
+
+
+@pytest.mark.parametrize("header", ["", "kind\n"])
+@pytest.mark.parametrize("rows", [BARE, BARE[1:], with_ids()], ids=["names", "no names", "ids"])
+def test_by_position(both, rows, header):
+    reading = both(rows, header + "\n".join(LABELS) + "\n")
+    assert_is_the_table(reading.dataset, None)
+    assert "by position" in notice(reading.dataset, "labels_by_position").text
+    assert not reading.doubts
+
+
+@pytest.mark.parametrize("end", ["\n", ",", " "])
+def test_numbered_classes_in_a_column_or_a_line(both, end):
+    assert classes_of(both(BARE, end.join("012" * 10) + "\n").dataset) == list("012" * 10)
+
+
+def test_names_of_two_words_are_not_split(both):
+    labels = ["red pine", "black pine", "red oak"] * 10
+    assert classes_of(both(BARE, "\n".join(labels)).dataset) == labels
+
+
+def test_blank_line_is_a_row_without_a_class(both):
+    dataset = both(BARE, "\n".join([*LABELS[:4], "", *LABELS[5:]])).dataset
+    assert classes_of(dataset) == LABELS[:4] + LABELS[5:]
+
+
+@pytest.mark.parametrize("labels", [LABELS[:-1], [*LABELS, "oak"], ["class", *LABELS[:-1]]])
+def test_a_row_too_few_or_too_many_is_refused(both, labels):
+    with pytest.raises(InputError, match="has 30 samples"):
+        both(BARE, "\n".join(labels))
+
+
+def test_position_is_a_doubt_where_ids_exist_but_never_match(both):
+    reading = both(with_ids(), about([f"other{i}" for i in range(30)]))
+    assert "No id is in both" in reading.doubts[0].text
+
+
+def test_the_tables_own_class_is_not_fitted(both):
+    rows = [[*row, old] for row, old in zip(BARE, ["class", *"xy" * 15], strict=True)]
+    assert_is_the_table(both(rows, "class\n" + "\n".join(LABELS), label="class").dataset)
+
+
+def test_test_rows_get_their_labels_from_the_same_file(both, write):
+    test = write(joined([with_ids()[0], *with_ids()[21:]]), "test.csv")
+    dataset = both(with_ids()[:21], about(), test_source=test).dataset
+    assert_is_the_table(dataset)
+    assert dataset.is_test.sum() == 10
+
+
+def test_from_another_sheet(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        for title, rows in (("about", about()), ("values", with_ids())):
+            sheet = book.add_worksheet(title)
+            for place, row in enumerate(rows):
+                sheet.write_row(place, 0, row)
+    assert_is_the_table(load_dataset(tmp_path / "t.xlsx", ReadOptions(labels_part="about")))
+
+
+@pytest.mark.parametrize("matrix", [VALUES, VALUES.T], ids=["rows", "columns"])
+def test_two_numpy_files(tmp_path, matrix):
+    np.save(tmp_path / "X.npy", matrix)
+    np.save(tmp_path / "y.npy", LABELS)
+    assert_is_the_table(
+        load_dataset(tmp_path / "X.npy", ReadOptions(labels_source=str(tmp_path / "y.npy"))), None
+    )
