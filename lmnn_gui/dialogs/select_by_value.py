@@ -72,7 +72,7 @@ class SelectDialog(QDialog):
         reader = self._scene.reader_of(self.column.value())
         self._values = None
         self._offer("Reading the values…")
-        self._runner.submit(_CHANNEL, lambda _: reader(), self._show_values)
+        self._runner.submit(_CHANNEL, reader, self._show_values, lambda error: self._offer(str(error)))
 
     def _show_values(self, values: RowValues | None) -> None:
         names = values.categories if values else None

@@ -70,6 +70,7 @@ class AutoPanel(Panel):
             [
                 Column("Trial", np.arange(1, len(tried) + 1), tooltip="The order in which they were tried."),
                 Column("Error", errors, wording.percent, _NOTE),
+                *_other_scores(result),
                 *(_column(name, tried) for name in names),
                 Column("Remark", remarks.astype(object)),
             ]
@@ -77,6 +78,18 @@ class AutoPanel(Panel):
         self.table.mark(np.flatnonzero(is_chosen))
         self.table.sortByColumn(1, Qt.SortOrder.AscendingOrder)
         self.table.scrollTo(self.table.records.index(int(is_chosen[self.table.records.rows].argmax()), 0))
+
+
+def _other_scores(result: FitResult) -> list[Column]:
+    """Those that Auto went by, besides the error."""
+    balanced, brier = np.array([(trial.balanced_error, trial.brier) for trial in result.trials], float).T
+    columns = [
+        Column("Balanced", balanced, wording.percent, "The error with every class counting alike."),
+        Column(
+            "Brier", brier, "{:.4f}".format, "The mean squared error of the probabilities: lower is better."
+        ),
+    ]
+    return columns[not result.settings.balance : 1 + (not np.isnan(brier).all())]
 
 
 def _searched(tried: Sequence[FitSettings]) -> list[str]:

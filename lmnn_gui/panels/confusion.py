@@ -39,6 +39,7 @@ class ConfusionPanel(Panel):
         limit = max(int((table - np.diag(table.diagonal())).max()) for table in tables) or 1
         names = both[0].lines.names(result.data.dataset.class_names)
         rule = "" if result.settings.rule == "knn" else f", {descriptions.rule_name(result)}"
+        rule += ", balanced" * result.settings.balance
         kind = "test row" if len(result.data.test) else "training row"
         for heat_map, title, mistakes, table in zip(
             self.maps, ("Before", f"After{rule}"), both, tables, strict=True

@@ -37,14 +37,14 @@ class Form(QWidget):
         self.preset = Choice(PRESETS, other="Custom")
         self._add(self._usual, "Preset", self.preset, "Settings to start from.", controller.choose_preset)
         self.given_rows = Switch("As given")
-        for part, title in _GROUPS.items():
-            self._add_group(title)
-            self._add_settings(part)
         self._add_group("Auto")
         self.auto_map, self.auto_seconds = Choice(_AUTO_SCOPES), Number(Dial(1, 86_400, step=10, suffix=" s"))
         self._add(self._rare, "Auto tries", self.auto_map, "What Auto may choose.", controller.set_auto_map)
         tip = "How long Auto may take."
         self._add(self._rare, "Auto's time", self.auto_seconds, tip, controller.set_auto_seconds)
+        for part, title in _GROUPS.items():
+            self._add_group(title)
+            self._add_settings(part)
 
     def display(self, dataset: Dataset) -> None:
         controller, settings = self._controller, self._controller.settings

@@ -68,7 +68,8 @@ def _details(scene: Scene, result: FitResult) -> str:
 def _impostors(result: FitResult) -> str:
     before, after = result.before, result.after
     is_traded = after.count > before.count and after.violation < before.violation
-    return f"Impostors {before.count:,} → {after.count:,}" + ", more but shallower" * is_traded
+    targets = " on the map's targets" * (result.metric.components is None)
+    return f"Impostors {before.count:,} → {after.count:,}{targets}" + ", more but shallower" * is_traded
 
 
 def _proof(scene: Scene, result: FitResult) -> str:
@@ -96,6 +97,8 @@ def _variants(result: FitResult) -> list[str]:
         variants.append(rule_name(result))
     elif settings.classroom:
         variants.append("1 neighbour votes")
+    if settings.balance:
+        variants.append("balanced")
     if solution is None:
         return variants
     if len(result.passes) > 1:

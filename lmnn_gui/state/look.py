@@ -8,9 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtGui import QColor
 
+from lmnn_core.analysis import row_values
 from lmnn_core.analysis.grouping import Grouping, group_rows
+from lmnn_core.analysis.mistakes import find_mistakes
 from lmnn_core.analysis.row_values import RowValues
+from lmnn_core.analysis.timeline import Timeline
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.monitor import Monitor
+from lmnn_core.run.result import FitResult
 from lmnn_gui import theme
 
 SHAPES = 7  # the last is for rows without a value of their own
@@ -46,7 +52,7 @@ class Groupings(NamedTuple):
 
     colour: Grouping | None = None
     shape: Grouping | None = None
-    is_error: bool = False
+    basis: Basis = Basis.CLASS  # of the colours
 
 
 @dataclass(frozen=True)
@@ -66,10 +72,11 @@ class Look:
     def colour_markers(self, groupings: Groupings) -> list[Marker]:
         grouping, shades = groupings.colour, theme.colours()
         assert grouping is not None
-        if groupings.is_error:
+        if groupings.basis == Basis.ERROR:
             markers = [Marker(shades.accent), Marker(shades.classes[5])]
         elif grouping.is_ordered:
-            markers = [Marker(_on_ramp(share)) for share in np.linspace(0, 1, grouping.proper)]
+            ends = (1, 0) if groupings.basis == Basis.CONFIDENCE else (0, 1)  # doubt is what should stand out
+            markers = [Marker(_on_ramp(share)) for share in np.linspace(*ends, grouping.proper)]
         else:
             markers = _in_turn(list(range(grouping.proper)), groupings.shape is None)
         rest = [Marker(shades.faint), Marker(shades.faint, (SHAPES - 1) * (groupings.shape is None))]
@@ -81,6 +88,31 @@ class Look:
         return [
             Marker(own.get(name, colour), shape) for name, (colour, shape) in zip(names, markers, strict=True)
         ]
+
+
+def read_values(
+    by: By | None,
+    data: PreparedData | None,
+    run: FitResult | None,
+    timeline: Timeline | None,
+    monitor: Monitor,
+) -> RowValues | None:
+    if by is None or data is None:
+        return None
+    match by.basis:
+        case Basis.CLASS:
+            return row_values.class_values(data.dataset)
+        case Basis.COLUMN:
+            return row_values.column_values(data.dataset, by.column)
+        case Basis.PART:
+            return row_values.part_values(data)
+        case Basis.ERROR if run:
+            return row_values.error_values(find_mistakes(data, run.score))
+        case Basis.CONFIDENCE if run:
+            return row_values.confidence_values(run, monitor)
+        case Basis.LOSS if timeline:
+            return row_values.loss_values(data, timeline.row_loss[1])
+    return None
 
 
 def group_for_colours(values: RowValues | None) -> Grouping | None:

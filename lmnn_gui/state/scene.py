@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from lmnn_core.analysis import row_values
 from lmnn_core.analysis.mapped_metric import MappedView, view_mapped_metric
 from lmnn_core.analysis.margin import RowStudy, study_row
 from lmnn_core.analysis.metric import MetricView, view_metric
 from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
 from lmnn_core.analysis.projection import Kind, Projection, View, project
 from lmnn_core.analysis.rival import Rival, place_rival
+from lmnn_core.analysis.row_values import RowValues
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Timeline
 from lmnn_core.analysis.two_runs import Contrast, contrast_runs, places_in
 from lmnn_core.data.prepare.prepared_data import PreparedData
@@ -25,7 +25,16 @@ from lmnn_core.solvers.solution import Round, Status
 from lmnn_gui import theme
 from lmnn_gui.state.analyses import WAITING_TEXT, Analyses, Part
 from lmnn_gui.state.comparing import Comparing
-from lmnn_gui.state.look import BY_CLASS, Basis, By, Groupings, Look, group_for_colours, group_for_shapes
+from lmnn_gui.state.look import (
+    BY_CLASS,
+    Basis,
+    By,
+    Groupings,
+    Look,
+    group_for_colours,
+    group_for_shapes,
+    read_values,
+)
 from lmnn_gui.state.selection import Selection
 from lmnn_gui.state.worker import Runner
 
@@ -98,21 +107,9 @@ class Scene(Analyses):
             return self._waiting[part]
         return "Fitting…" if self.is_fitting or self.progress else f"Press Fit to see {what}."
 
-    def reader_of(self, by: By | None) -> Callable[[], row_values.RowValues | None]:
-        """To be called on any thread. It gives None where there are no such values, as before a fit."""
-        data, timeline, mistakes = self.data, self.timeline, self.mistakes
-        match by and by.basis:
-            case Basis.CLASS if data:
-                return partial(row_values.class_values, data.dataset)
-            case Basis.COLUMN if data and by:
-                return partial(row_values.column_values, data.dataset, by.column)
-            case Basis.PART if data:
-                return partial(row_values.part_values, data)
-            case Basis.ERROR if mistakes:
-                return partial(row_values.error_values, mistakes[1])
-            case Basis.LOSS if data and timeline:
-                return partial(row_values.loss_values, data, timeline.row_loss[1])
-        return lambda: None
+    def reader_of(self, by: By | None) -> Callable[[Monitor], RowValues | None]:
+        """Work for any thread. It gives None where there are no such values, as before a fit."""
+        return partial(read_values, by, self.data, self.result, self.timeline)
 
     def clear(self) -> None:
         """For another table."""
@@ -313,10 +310,12 @@ class Scene(Analyses):
             self._discard(Part.GROUPINGS)
             return
         colour = self.reader_of(None if look.colour == BY_CLASS else look.colour)
-        shape, is_error = self.reader_of(look.shape), look.colour.basis == Basis.ERROR
+        shape, basis = self.reader_of(look.shape), look.colour.basis
         self._submit(
             Part.GROUPINGS,
-            lambda _: Groupings(group_for_colours(colour()), group_for_shapes(shape()), is_error),
+            lambda monitor: Groupings(
+                group_for_colours(colour(monitor)), group_for_shapes(shape(monitor)), basis
+            ),
         )
 
     def _build_on(self, part: Part) -> None:

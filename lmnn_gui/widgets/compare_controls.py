@@ -36,7 +36,7 @@ class CompareControls(QWidget):
         self.scheduler = QLineEdit(clearButtonEnabled=True)
         self.scheduler.setPlaceholderText("none: use this computer")
         self.as_chart = QCheckBox("Chart")
-        self.progress = Lines(2, theme.font(SMALL))
+        self.progress = Lines(1, theme.font(SMALL))
         self.methods = {name: QCheckBox(method.title) for name, method in METHODS.items()}
         self._chooser = QPushButton("Options")
         self._chooser.setMenu(self._options_menu())

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -9,9 +10,12 @@ from lmnn_core.analysis.mistakes import Mistakes
 from lmnn_core.arrays import Bools, Floats, Texts
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.run.result import FitResult
 
 _FEWEST_MEASURED = 11  # fewer numerals in a text column are codes, such as those of batches
 _MOST_SORTED = 1000
+_confidences = WeakKeyDictionary[FitResult, Floats]()  # which may have cost a few fits
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +73,19 @@ def loss_values(data: PreparedData, training_losses: Floats) -> RowValues:
     losses = np.full(len(data.dataset.labels), np.nan)
     losses[data.train] = training_losses
     return RowValues("Loss", losses, absent="not fitted", edges=(0.3, 1, 3, 10, 30))
+
+
+def confidence_values(run: FitResult, monitor: Monitor = SILENT) -> RowValues:
+    """The probability of the class given. A training row would vote for itself, so it has none."""
+    from lmnn_core.run.applying import pipeline_of
+
+    if run not in _confidences:
+        data, chances = run.data, np.full(len(run.data.dataset.labels), np.nan)
+        if len(data.test):
+            pipeline = pipeline_of(run).calibrated(monitor)
+            chances[data.test] = pipeline.probabilities(data.features[data.test], monitor).max(axis=1)
+        _confidences[run] = chances
+    return RowValues("Confidence", _confidences[run], absent="not judged", edges=(0.5, 0.7, 0.9, 0.99))
 
 
 def _from_texts(name: str, texts: Texts, decimal: str) -> RowValues:

@@ -11,8 +11,8 @@ from lmnn_gui.panels.before_after.drawing import Drawing
 from lmnn_gui.plots.figure import PADDING, SMALL
 from lmnn_gui.plots.legend import Legend
 from lmnn_gui.plots.scatter import Guide
-from lmnn_gui.state.look import BY_CLASS, Basis, By
-from lmnn_gui.state.scene import Scene
+from lmnn_gui.state.look import Basis
+from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.basic import column_of, heading
 from lmnn_gui.widgets.by_choice import ByChoice
 
@@ -78,18 +78,18 @@ class Legends(QWidget):
         hidden = scene.selection.hidden_classes if drawing and drawing.is_by_class else look.hidden
         _fill(self.colours, drawing.colours if drawing else None, hidden)
         _fill(self.shapes, drawing.shapes if drawing else None, frozenset())
-        lacking = [look.colour] * (drawing is not None and drawing.is_by_class and look.colour != BY_CLASS)
-        lacking += [look.shape] if drawing and look.shape and drawing.shapes is None else []
-        self.note.setText(self._why_lacking(lacking[0]) if lacking and scene.groupings else "")
 
-    def _why_lacking(self, by: By) -> str:
-        if by.basis == Basis.COLUMN:
-            return ""
-        return (
-            "Those values come with a fit."
-            if self._scene.result is None
-            else "Those values are on their way."
-        )
+    def show_note(self) -> None:
+        """Why the plots are not drawn as the choices say."""
+        scene, look, drawing = self._scene, self._scene.look, self._drawing
+        lacking = [look.colour] if drawing and drawing.is_by_class else []
+        lacking += [look.shape] if drawing and look.shape and drawing.shapes is None else []
+        if not {by.basis for by in lacking} & {Basis.ERROR, Basis.LOSS, Basis.CONFIDENCE}:
+            self.note.clear()
+        elif scene.result is None:
+            self.note.setText("Those values come with a fit.")
+        else:
+            self.note.setText(scene.absence(Part.TIMELINE if scene.groupings else Part.GROUPINGS, "them"))
 
     def _hide(self, hidden: frozenset[int]) -> None:
         if self._drawing and self._drawing.is_by_class:

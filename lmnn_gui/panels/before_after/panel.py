@@ -68,6 +68,7 @@ class BeforeAfter(Panel):
         layout.addWidget(self.legends)
         self.follow(self.legends.list_columns, Part.DATA)
         self.follow(self._restyle, _LOOKS)
+        self.follow(self.legends.show_note, _LOOKS | Part.WAITING)
         self.follow(self._begin_glide, Part.PROJECTION)
         self.follow(self._show_before, _MARKS | Part.AXES)
         self.follow(self._forget_marks, _MARKS)

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from fitted import blobs, fit, fitted_on
+from lmnn_core.run.applying import pipeline_of
 from lmnn_gui.dialogs.select_by_value import SelectDialog
 from lmnn_gui.state.look import Basis, By, Look
 from lmnn_gui.state.saved_view import restore_view, view_state
@@ -69,6 +70,16 @@ def test_colours_of_a_run_follow_the_run_and_wait_for_one(workspace, run, settle
     codes = plots.after.guides[0].codes[run.data.train][np.argsort(scene.timeline.row_loss[1])]
     assert list(codes) == sorted(codes)
     assert codes[0] < codes[-1]
+
+
+def test_confidence_is_the_probability_of_the_class_given_to_each_test_row(workspace, run, settle):
+    workspace.plots.legends.colour_by.setCurrentText("Confidence")
+    settle()
+    guide, data = workspace.plots.after.guides[0], run.data
+    chances = pipeline_of(run).calibrated().probabilities(data.features[data.test])
+    given = chances[np.arange(len(data.test)), run.score.test_predictions]
+    assert list(guide.codes[data.test]) == list(np.digitize(given, [0.5, 0.7, 0.9, 0.99]))
+    assert {guide.names[code] for code in guide.codes[data.train]} == {"not judged"}
 
 
 def test_a_class_keeps_its_colour_when_another_goes():

@@ -3,9 +3,10 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 
-from fitted import fitted
+from fitted import blobs, fit, fitted, fitted_on
+from lmnn_core.evaluation.compare.records import Comparison
 
 RELEASED_PLOT = 324 * 278  # pixels of each, at 1280 × 720
 
@@ -65,3 +66,24 @@ def test_any_plot_fills_the_window_and_escape_brings_the_rest_back(user, workspa
     assert area(figure) > 0.55 * area(workspace)
     user.press(Qt.Key.Key_Escape)
     assert area(figure) == usual
+
+
+@pytest.mark.parametrize("case", ["40 classes", "blend"])
+def test_no_page_widens_the_window_or_cuts_its_text(user, workspace, case):
+    names = [f"A long name for class {number}" for number in range(40)]
+    run = fitted_on("blend") if case == "blend" else fit(blobs(40, 4, rows_each=6, class_names=names))
+    comparison = Comparison(
+        run.settings, 2, (), "A verdict of some length. " * 9, "How it was split. " * 14, 0.5, True
+    )
+    user.controller.adopt(run.data, run.settings, (run,), run, comparison)
+    workspace.scene.selection.select([3])
+    user.settle()
+    for page in workspace.panels:
+        workspace.scene.set_tab(page)
+        QApplication.processEvents()
+        assert user.window.size().toTuple() == (1280, 720)
+        for label in filter(QLabel.isVisible, workspace.findChildren(QLabel)):
+            needed = label.heightForWidth(label.width()) if label.wordWrap() else 0
+            assert needed <= label.height(), (page, label.text())
+        for widget in filter(QWidget.isVisible, workspace.findChildren(QAbstractButton)):
+            assert widget.visibleRegion().boundingRect() == widget.rect(), (page, widget.text())
