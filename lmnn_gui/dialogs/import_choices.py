@@ -161,15 +161,20 @@ class ReadingChoices(QWidget):
             Path(options.test_source or "").name, Qt.TextElideMode.ElideMiddle, 140
         )
         self.test_file.setText(f"Remove {theme.menu_text(name)}" if options.test_source else "Add a file…")
-        has_table = preview.encoding != ""
         for field, applies in (
-            *((each, has_table) for each in (self.label, self.labels, self.test_file, self.missing_codes)),
+            *(
+                (each, preview.has_columns)
+                for each in (self.label, self.labels, self.test_file, self.missing_codes)
+            ),
             (self.part, len(preview.parts) > 1),
             (self.samples, preview.is_transposed is not None),
             (self.header_row, preview.header_row is not None),
             (self.separator, preview.separator is not None),
             (self.decimal, preview.header_row is not None),
-            (self.encoding, offer_encoding or preview.encoding is not None or options.encoding is not None),
+            (
+                self.encoding,
+                offer_encoding or bool(preview.encoding or options.encoding) or not preview.has_columns,
+            ),
         ):
             field.setVisible(applies)
             self._titles[field].setVisible(applies)

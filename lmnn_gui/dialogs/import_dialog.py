@@ -42,6 +42,7 @@ class ImportDialog(QDialog):
 
         self.choices = ReadingChoices(reading)
         self.table, self.findings = PreviewTable(), FindingList()
+        self._hint = theme.plain_label("Click a column’s heading to change its role.", muted=True)
         self.summary = theme.plain_label()
         self.progress = QProgressBar(textVisible=False, maximum=100)
         self.progress.setFixedWidth(140)
@@ -66,7 +67,7 @@ class ImportDialog(QDialog):
         layout = QVBoxLayout(self)
         layout.setSpacing(10)
         layout.addWidget(self.choices)
-        layout.addWidget(theme.plain_label("Click a column’s heading to change its role.", muted=True))
+        layout.addWidget(self._hint)
         layout.addWidget(self.table, 3)
         layout.addWidget(self.findings, 1)
         layout.addLayout(footer)
@@ -126,6 +127,8 @@ class ImportDialog(QDialog):
         self.reading, self._options = reading, reading.options
         self.choices.show_reading(reading)
         self.table.show_preview(reading.preview)
+        for part in (self._hint, self.table.horizontalHeader()):
+            part.setVisible(reading.preview.has_columns)
         self.findings.show_reading(reading)
         self.progress.hide()
         self.open_button.setEnabled(reading.is_usable)

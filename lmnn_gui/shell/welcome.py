@@ -146,8 +146,8 @@ class Welcome(QScrollArea):
         for label in (
             theme.plain_label(f"or drop it here, or paste cells from a spreadsheet ({paste})"),
             theme.plain_label(
-                "One row for each case, and one column for its class. "
-                "CSV, Excel, MATLAB, Parquet, ARFF and more open as they are.",
+                "Samples as rows or columns, each with a class. "
+                "CSV, Excel, MATLAB, R, SPSS and more open as they are.",
                 muted=True,
                 wrap=True,
             ),

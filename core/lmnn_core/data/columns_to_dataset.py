@@ -105,12 +105,13 @@ def _texts(blocks: Sequence[Block], index: int) -> Cells:
 def _asides(
     blocks: Sequence[Block], groups: Sequence[int], ignored: Sequence[int], rows: int
 ) -> dict[str, Texts] | None:
-    """Ignored text that tells rows apart, as names do, is no use for colouring, and stays out of saved work."""
+    """Ignored text that tells rows apart, as names do, is no use for colouring, and is not saved."""
     columns = blocks[0].columns
     useful = (
         index
         for index in ignored
-        if 1 < (distinct := len(pc.unique(columns[index].texts)))
+        if not columns[index].list_lengths
+        and (distinct := len(pc.unique(columns[index].texts))) > 1
         and (distinct <= len(columns[index].texts) // 3 or columns[index].is_numeric)
     )
     kept = islice(chain(groups, useful), min(_MOST_ASIDES, _MOST_ASIDE_CELLS // rows))

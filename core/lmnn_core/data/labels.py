@@ -80,7 +80,10 @@ def are_of_columns(labels: Labels, table: Table) -> bool:
         names = set(map(_key, row)) - {""}
         for index in _key_columns(labels.table):
             found = names.intersection(_keys(labels.table, index))
-            is_chance = fits_rows and all(key.isdecimal() for key in found)  # features called 0, 1, 2
+            # Features may be called 0, 1 and 2 as well.
+            is_chance = all(map(str.isdecimal, found)) and (
+                fits_rows or (link and link.share > 0.5) or _key(row[0]) in found
+            )
             share = len(found) / min(len(names), len(labels.table.row_numbers)) if names else 0
             if len(found) > 1 and share > max(0.5, link.share if link else 0) and not is_chance:
                 return True
@@ -145,13 +148,18 @@ def _ends(table: Table) -> list[int]:
 
 def _key_columns(labels: Table) -> list[int]:
     """Those that could name a sample. A single column can only be the class."""
-    found = []
-    for index in _ends(labels) if len(labels.columns) > 1 else ():
-        column = Column(labels.names[index], labels.columns[index])
-        is_measured = column.list_lengths or (column.is_numeric and not column.is_whole)
-        if not is_measured and len(pc.unique(column.texts)) > 0.6 * len(column.cells):
-            found.append(index)
-    return found
+    columns = [Column(title, cells) for title, cells in zip(labels.names, labels.columns, strict=True)]
+
+    def is_key(index: int) -> bool:
+        column = columns[index]
+        if column.list_lengths or len(pc.unique(column.texts)) <= 0.6 * len(column.cells):
+            return False
+        if not column.is_numeric:
+            return True
+        is_id = guess_role(index, columns).role in (Role.NOTE, Role.GROUP) or (column.is_whole and not index)
+        return is_id and known.TRAIT_WORDS.isdisjoint(known.words_of(column.name))  # ages meet ids by chance
+
+    return list(filter(is_key, _ends(labels))) if columns[1:] else []
 
 
 def _id_columns(table: Table, shared_names: Sequence[str]) -> list[int]:

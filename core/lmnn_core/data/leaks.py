@@ -45,7 +45,7 @@ def check_leaks(dataset: Dataset, findings: Findings) -> None:
         sentences.append(f"Each class has one value of {listed(names(coarser))}, which narrows it down.")
     if sentences:
         warning = "If that restates the class, or is known only with it, the result will look too good."
-        remedy = leave_out(dataset, [*alone, *together, *coarser])
+        remedy = leave_out(dataset, [*alone, *together, *coarser], findings)
         findings.add("leak", " ".join([*sentences, warning]), remedy, doubt=True)
 
 

@@ -84,7 +84,8 @@ def _has_samples_in_columns(name: str, table: Table, options: ReadOptions) -> bo
     if not of_classes and corner is None:
         return False
 
-    has_class, is_class_named = _has_class_column(_rows(table, places, _SAMPLED_ROWS), top)
+    start = int(bool(named and corner))  # then repeats in the first column are those of genes
+    has_class, is_class_named = _has_class_column(_rows(table, places[start:], _SAMPLED_ROWS), top[start:])
     if not has_class:
         is_header = len(above) == 1 and above[0] in of_classes
         is_titled = any(row[0] and row is not top for row in of_classes)

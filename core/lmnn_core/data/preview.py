@@ -20,6 +20,7 @@ class Preview:
     is_transposed: bool | None = None  # the same
     labels_parts: tuple[str, ...] = ()  # the sheets of the file of labels
     labels_part: str | None = None
+    has_columns: bool = True  # else its one column shows the lines of a text that could not be decoded
 
 
 @dataclass(frozen=True, eq=False)

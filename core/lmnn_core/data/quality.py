@@ -65,4 +65,6 @@ def _check_columns(dataset: Dataset, findings: Findings) -> None:
         ),
     ):
         if found.any():
-            findings.add(code, text.format(listed(names[found])), leave_out(dataset, np.flatnonzero(found)))
+            findings.add(
+                code, text.format(listed(names[found])), leave_out(dataset, np.flatnonzero(found), findings)
+            )

@@ -32,6 +32,7 @@ def read_in_steps(source: str | Pasted, options: ReadOptions, monitor: Monitor) 
     except WrongEncoding as error:
         return Reading(source, error.name, options, _preview_of_lines(error.lines), None, str(error), ())
     labels = read_labels(source, options, monitor)
+    monitor.step("Finding the samples")
     table = oriented(name, table, options, labels)
     if labels is not None:
         add_labels(name, table, labels)
@@ -113,7 +114,9 @@ def _test_block(
 
 def _preview_of_lines(lines: Sequence[str]) -> Preview:
     numbers = tuple(range(1, len(lines) + 1))
-    return Preview(("Lines",), (Role.IGNORED,), (tuple(lines),), numbers, (), None, None, None, encoding="")
+    return Preview(
+        ("Lines",), (Role.IGNORED,), (tuple(lines),), numbers, (), None, None, None, has_columns=False
+    )
 
 
 def _preview(table: Table, roles: Sequence[Role], labels: Labels | None) -> Preview:

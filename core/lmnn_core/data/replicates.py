@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lmnn_core.arrays import Ints
+from lmnn_core.data.columns.vocabulary import DATE_WORDS, words_of
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.table import Cells, Findings, reread
 from lmnn_core.wording import quoted
@@ -31,6 +32,8 @@ def check_replicates(dataset: Dataset, ids: Mapping[str, Cells], findings: Findi
         return
     for name, cells in ids.items():
         head = cells[:_SCREENED_ROWS]
+        if DATE_WORDS.intersection(words_of(name)):
+            continue
         if _share(head, _DATE_OR_SENTENCE) > 0.5 or _share(head, ".") < _NEARLY_ALL:
             continue
         is_counted = _share(head, _REPLICATE) >= _NEARLY_ALL and _are_counted(cells, subjects_of(cells))

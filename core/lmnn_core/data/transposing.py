@@ -40,13 +40,18 @@ def transposed(name: str, table: Table) -> Table:
     is_measured = 4 * is_number.sum(axis=0) >= np.maximum(is_word.sum(axis=0), 1)
 
     is_about_features = is_word[:, is_measured].sum(axis=1) > is_number[:, is_measured].sum(axis=1)
+    is_about_features |= is_gap.all(axis=1)
     is_about_features[0] |= not is_measured.any() or _first_column_names(table)
     leading = _leading(is_about_features, heading)
     is_about_features[:leading] = True
     samples = np.flatnonzero(~is_about_features)
     if not len(samples):
         raise InputError(f"{name} has no column of values, so its samples can't be columns.")
-    naming = max(range(leading), key=lambda index: len(pc.unique(table.columns[index])), default=None)
+    naming = max(
+        range(leading) or np.flatnonzero(is_word.all(axis=1)).tolist(),
+        key=lambda index: len(pc.unique(table.columns[index])),
+        default=None,
+    )
 
     turned = cells.take((np.arange(height)[:, None] + height * samples).ravel())
     columns = [turned[start : start + len(samples)] for start in range(0, len(turned), len(samples))]
@@ -54,7 +59,9 @@ def transposed(name: str, table: Table) -> Table:
     if naming is not None:  # the name of a row of classes may stand in any of the leading columns
         names = [given or _first_filled(table, row, leading) for row, given in enumerate(names)]
     above = [row for row in heading if sum(bool(row[index]) for index in samples) >= min(2, len(samples))]
-    titles = [next(filter(None, [*row[naming or 0 : leading], *row[:leading]]), "") for row in above]
+    titles = [
+        next(filter(None, [row[naming], *row[:leading]]), "") if naming is not None else "" for row in above
+    ]
     spans = [_spanned([row[index] for index in samples], is_alone=len(above) == 1) for row in above]
     result = Table(
         [tidy(each) for each in (*titles, *names)],
@@ -75,7 +82,7 @@ def transposed(name: str, table: Table) -> Table:
     for row in np.flatnonzero(is_plain).tolist():
         if not _is_telling(names[row]):  # the gene ID2 is no id
             result.declared[len(above) + row] = Role.NUMERIC
-    _name_the_header(result, is_header=bool(above))
+    _name_the_header(result, len(above))
     result.names = distinct_names(result.names)
     return result
 
@@ -126,9 +133,10 @@ def _is_telling(name: str) -> bool:
     return not re.search(r"\d", name) and (bool(words & ids) or known.names_class(name))
 
 
-def _name_the_header(table: Table, is_header: bool) -> None:
+def _name_the_header(table: Table, header_rows: int) -> None:
     """The corner cell, such as 'wavelength', names the features and not the row that it stands in."""
-    for index, cells in enumerate(table.columns[:3] if is_header else table.columns[:1]):
+    is_header = header_rows > 0
+    for index, cells in enumerate(table.columns[: header_rows or 1]):
         title, distinct = table.names[index], len(pc.unique(cells))
         is_unnamed = known.names_features(title) or (not title and (is_header or table.has_names))
         if index in table.declared or (index and index == len(table.columns) - 1):

@@ -142,3 +142,21 @@ def test_two_numpy_files(tmp_path, matrix):
     assert_is_the_table(
         load_dataset(tmp_path / "X.npy", ReadOptions(labels_source=str(tmp_path / "y.npy"))), None
     )
+
+
+def test_first_column_of_a_table_without_names_stays_a_feature(both):
+    values = np.random.default_rng(0).random((30, 3))
+    np.testing.assert_array_equal(both(values, "\n".join(LABELS)).dataset.values, values)
+
+
+def test_ages_are_no_ids(both):
+    labels = [["age", "label"], *zip(ORDER + 5, LABELS, strict=True)]
+    assert_is_the_table(both(with_ids(range(30)), labels).dataset)
+
+
+def test_numbered_features_are_not_taken_for_numbered_samples(both):
+    rows = [range(12), *np.random.default_rng(0).random((30, 12))]
+    labels = [["", "y"], *enumerate(LABELS)]
+    assert (both(rows, labels).dataset.label_name, len(both(rows, labels).dataset.labels)) == ("y", 30)
+    with pytest.raises(InputError, match="has 28 rows"):
+        both(rows, labels[:-2])

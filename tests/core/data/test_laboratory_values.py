@@ -63,6 +63,10 @@ def test_ranges_stay_categories(read, cells):
     assert set(read(joined(with_column("band", cells * 10, 1))).dataset.features[1].categories) == set(cells)
 
 
+def test_full_width_digits(read):
+    assert read(joined(with_cell(5, 0, "\uff15\uff0e\uff12"))).dataset.values[3, 0] == 5.2
+
+
 def test_zero_is_not_low_among_logarithms(read):
     assert np.isnan(read(joined(with_cell(5, 0, "<LOD", respelt(lambda x: -x, [0])))).dataset.values[3, 0])
 

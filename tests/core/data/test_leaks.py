@@ -101,3 +101,9 @@ def test_replicates_are_told_and_one_click_groups_them(read, form):
 )
 def test_other_ids_are_no_replicates(read, ids, labels):
     assert "hidden_groups" not in codes(read(table(labels, id=ids)).dataset)
+
+
+def test_many_measurements_that_each_set_the_classes_apart_are_no_leak(read):
+    classes = np.arange(ROWS) % 3
+    peaks = {f"peak{i}": classes + np.random.default_rng(i).random(ROWS).round(3) / 2 for i in range(3)}
+    assert "leak" not in codes(read(table(classes, **peaks)).dataset)

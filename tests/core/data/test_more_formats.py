@@ -152,6 +152,8 @@ def test_json_with_nested_absent_and_mixed_values(read):
 def test_broken_json_names_its_line(read):
     with pytest.raises(InputError, match=r"breaks the JSON format.*line 2"):
         read('{"a": 1}\n{"a": ', "t.jsonl")
+    with pytest.raises(InputError, match=r"breaks the JSON format.*line 1"):
+        read('// trees\n[{"a": 1}]', "t.json")
 
 
 @pytest.mark.parametrize("level", [1, 5, 9])

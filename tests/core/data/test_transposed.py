@@ -35,6 +35,12 @@ LAYOUTS = {
     "no corner, as R writes": [IDS, ["class", *CLASSES], *body()],
     "class in the names": [["Gene", *(f"{name}_{i % 6 + 1}" for i, name in enumerate(CLASSES))], *body()],
     "title": [["Run of 3 May"], [], ["gene", *IDS], ["class", *CLASSES], *body()],
+    "names last": [[*row[1:], row[0]] for row in (["gene", *IDS], ["Group", *CLASSES], *body())],
+    "an empty column": [
+        ["gene", "empty", *IDS],
+        ["Group", "", *CLASSES],
+        *([r[0], "", *r[1:]] for r in body()),
+    ],
     "about the features": [
         ["Compound", "m/z", "RT", "formula", *IDS],
         ["class", "", "", "", *CLASSES],
@@ -60,6 +66,11 @@ def test_wavelengths_name_the_features_and_columns_number_the_rows(read):
     np.testing.assert_array_equal(dataset.values, X)
     assert (names_of(dataset), dataset.class_names) == (WAVES, ("0", "1"))
     assert (dataset.row_numbers.tolist(), list(dataset.notes["sample"])) == (list(range(2, 14)), IDS)
+
+
+def test_features_without_names(read):
+    dataset = read(joined([IDS, CLASSES, *X.T])).dataset
+    np.testing.assert_array_equal(dataset.values, X)
 
 
 def test_class_written_once_above_its_samples(read):

@@ -23,6 +23,7 @@ BELOW_LIMIT = (
     r"|l?lo[dq]|bdl|bl?loq|blq|bql|blod|not detected|undetect(?:ed|able)|non-?detect(?:ed)?)$)"
 )
 _BEYOND = r"^[<>≤≥]=? *([-+−]?[.,]?\d.*)$"
+_FULL_WIDTH = "[\uff10-\uff19\uff1c]"  # digits and <, as East Asian keyboards type them
 _LARGEST = 1e100  # above this, sums of squares overflow
 _TRIED_CELLS = 200
 _GAP = " '’\u00a0\u202f\u2009"
@@ -118,6 +119,8 @@ def _read_written(cells: Cells, decimal: str, is_certain: bool, has_limits: bool
     coded = cells.combine_chunks().dictionary_encode()
     texts, codes = coded.dictionary, coded.indices.to_numpy()
     counts = np.bincount(codes, minlength=len(texts))
+    if pc.any(is_wide := pc.match_substring_regex(texts, _FULL_WIDTH)).as_py():
+        texts = pc.if_else(is_wide, pc.utf8_normalize(texts, "NFKC"), texts)
     # Accountants write a negative number as (5) or 5-.
     signed = pc.replace_substring_regex(texts, r"^\((.*\d.*)\)$|^(.*\d)-$", r"-\1\2")
     parts = pc.extract_regex(

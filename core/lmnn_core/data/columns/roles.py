@@ -24,9 +24,13 @@ def assign_roles(
 ) -> list[Role]:
     """The class is among the `extras`, if there are any. The rest of those are features only by choice."""
     chosen = _chosen_roles(name, [column.name for column in columns], options)
-    roles, suspects = [], []
+    roles, suspects, own = [], [], columns[: min(extras, default=len(columns))]
     for index in range(len(columns)):
-        role, is_doubtful = (chosen[index], False) if index in chosen else guess_role(index, columns)
+        role, is_doubtful = (
+            (chosen[index], False)
+            if index in chosen
+            else guess_role(index, columns if index in extras else own)
+        )
         roles.append(role)
         if is_doubtful and index not in extras:
             suspects.append(index)

@@ -33,7 +33,7 @@ DATE_WORDS = _words("date datetime timestamp datum")
 _FEATURE_WORDS = _words(
     "gene genes geneid probe probes probeset transcript protein peptide metabolite metabolites compound "
     "lipid analyte feature features variable variables otu asv wavelength wavelengths wavenumber wavenumbers "
-    "raman nm ppm mz ensembl"
+    "raman nm ppm mz ensembl symbol"
 )
 _TRAITS_OF_FEATURES = _words("rt retention mass length start end position entrez chr chromosome mzmed rtmed")
 _UNITS = _words(

@@ -33,7 +33,7 @@ def find_heading(rows: Sequence[Row], header: int | None = None, is_given: bool 
     used = [any(cells) for cells in columns]
 
     def is_thin(row: Row) -> bool:
-        filled = sum(map(bool, row))
+        filled = sum(map(bool, row)) + (len(row) == 2 and not row[0] and row is rows[0])  # a blank corner
         return filled < min(2, usual_fill) or filled < usual_fill / 2
 
     def is_wordy(row: Row) -> bool:

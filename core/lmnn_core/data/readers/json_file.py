@@ -21,7 +21,8 @@ _SPACE = re.compile(r"\s*")
 
 
 def recognises(file: TextFile) -> bool:
-    return file.options.separator is None and _START.match(file.head) is not None
+    is_named = file.name.lower().endswith((".json", ".jsonl")) and re.search(r'\{\s*"', file.head[:4096])
+    return file.options.separator is None and bool(is_named or _START.match(file.head))
 
 
 def read(file: TextFile) -> Table:
