@@ -75,14 +75,17 @@ def _table_of(dataset: Dataset) -> object:
 
 
 def _difference(run: FitResult, rival: FitResult | None) -> Difference | str:
-    sides = run.data, (rival or run).data
-    plain = np.sqrt(run.euclidean_scale) * np.eye(run.data.features.shape[1])
-    own, theirs = run.metric.components, rival.metric.components if rival else plain
+    sides, own = (run.data, (rival or run).data), run.metric.components
+    theirs = rival.metric.components if rival else None
+    if rival is None and own is not None:
+        theirs = np.sqrt(run.euclidean_scale) * np.eye(own.shape[1])
     if own is None or theirs is None:
         return "A metric under a map has no matrix over your columns, so there is none to subtract."
     if not _read_alike(sides[0].preparation, sides[1].preparation):
         return "The two matrices act on different logarithms, ranks or lengths, so they can't be subtracted."
-    deviations = _deviations(sides[1]) | _deviations(sides[0])
+    deviations = _deviations(sides[0])
+    if not deviations.keys() >= set(sides[1].preparation.input_names):
+        deviations = _deviations(sides[1]) | deviations
     names = list(dict.fromkeys(name for data in sides for name in data.preparation.input_names))
     places, units = {name: place for place, name in enumerate(names)}, [deviations[name] for name in names]
     right, left = np.zeros((len(own), len(names))), np.zeros((len(theirs), len(names)))

@@ -107,7 +107,7 @@ def test_a_scheduler_that_is_not_there_is_named_in_place_and_loses_nothing(qtbot
 
 
 def test_the_auto_panel_lists_the_trials_and_marks_the_choice(qtbot, runner, monkeypatch):
-    monkeypatch.setattr("lmnn_core.evaluation.auto.search._MOST_REPEATS", 1)
+    monkeypatch.setattr("lmnn_core.evaluation.auto.folds._MOST_REPEATS", 1)
     result = run_fit(replace(REQUEST, settings=replace(ONE_CORE, auto_seconds=600)))
     panel = AutoPanel(Scene(runner, Comparing(runner)))
     qtbot.addWidget(panel)
