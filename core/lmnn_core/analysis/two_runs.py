@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -75,31 +76,53 @@ def _table_of(dataset: Dataset) -> object:
 
 
 def _difference(run: FitResult, rival: FitResult | None) -> Difference | str:
-    sides, own = (run.data, (rival or run).data), run.metric.components
-    theirs = rival.metric.components if rival else None
-    if rival is None and own is not None:
-        theirs = np.sqrt(run.euclidean_scale) * np.eye(own.shape[1])
-    if own is None or theirs is None:
+    other = rival or run
+    if run.metric.components is None or other.metric.components is None:
         return "A metric under a map has no matrix over your columns, so there is none to subtract."
-    if not _read_alike(sides[0].preparation, sides[1].preparation):
+    if not _read_alike(run.data.preparation, other.data.preparation):
         return "The two matrices act on different logarithms, ranks or lengths, so they can't be subtracted."
-    deviations = _deviations(sides[0])
-    if not deviations.keys() >= set(sides[1].preparation.input_names):
-        deviations = _deviations(sides[1]) | deviations
-    names = list(dict.fromkeys(name for data in sides for name in data.preparation.input_names))
-    places, units = {name: place for place, name in enumerate(names)}, [deviations[name] for name in names]
-    right, left = np.zeros((len(own), len(names))), np.zeros((len(theirs), len(names)))
-    for factor, data, components in zip((right, left), sides, (own, theirs), strict=True):
-        columns = [places[name] for name in data.preparation.input_names]
-        factor[:, columns] = components @ data.preparation.affine()[0]
-        factor *= units
-    is_rescaled = not all(each.solution for each in (run, rival or run))
+    deviations = _deviations(run.data)
+    if not deviations.keys() >= set(other.data.preparation.input_names):
+        deviations = _deviations(other.data) | deviations
+    right = _side(run.data.preparation, run.metric.components, deviations)
+    left = _side(other.data.preparation, rival.metric.components if rival else None, deviations)
+    is_rescaled = not (run.solution and other.solution)
+    multiple = 1 if rival else run.euclidean_scale
     if is_rescaled:
-        left *= np.linalg.norm(right) / (np.linalg.norm(left) or 1)
-    change = np.abs(np.square(right).sum(axis=0) - np.square(left).sum(axis=0))
-    kept = np.sort(np.argsort(-change, kind="stable")[:MOST_MAPPED_FEATURES])
-    matrix = right[:, kept].T @ right[:, kept] - left[:, kept].T @ left[:, kept]
+        multiple = right.diagonal.sum() / (left.diagonal.sum() or 1)
+    change = np.abs(right.diagonal - multiple * left.diagonal)
+    kept, names = np.sort(np.argsort(-change, kind="stable")[:MOST_MAPPED_FEATURES]), list(deviations)
+    matrix = right.block(kept) - multiple * left.block(kept)
     return Difference([names[place] for place in kept], matrix, len(names), is_rescaled)
+
+
+class _Side(NamedTuple):
+    """One M, never whole: a wide table's would take gigabytes."""
+
+    diagonal: Floats
+    factor: Floats | None  # None where M is its diagonal
+
+    def block(self, kept: Ints) -> Floats:
+        return (
+            np.diag(self.diagonal[kept])
+            if self.factor is None
+            else self.factor[:, kept].T @ self.factor[:, kept]
+        )
+
+
+def _side(preparation: Preparation, components: Floats | None, deviations: dict[str, float]) -> _Side:
+    """Over the inputs in `deviations`. Without `components`, it is the identity on the prepared features."""
+    places = {name: place for place, name in enumerate(deviations)}
+    columns = [places[name] for name in preparation.input_names]
+    units = np.zeros(len(places))
+    units[columns] = [deviations[name] for name in preparation.input_names] / preparation.scale
+    if (axes := preparation.axes) is not None:
+        components = axes if components is None else components @ axes
+    if components is None:
+        return _Side(units**2, None)
+    factor = np.zeros((len(components), len(places)))
+    factor[:, columns] = components * units[columns]
+    return _Side(np.square(factor).sum(axis=0), factor)
 
 
 def _deviations(data: PreparedData) -> dict[str, float]:

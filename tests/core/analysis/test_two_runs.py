@@ -62,6 +62,14 @@ def test_the_difference_of_the_matrices_gives_the_difference_of_the_squared_dist
     assert step @ contrast_runs(run, other).difference.matrix @ step == pytest.approx(expected[0])
 
 
+@pytest.mark.parametrize("changes", [{}, {"pca": 2}])
+def test_against_plain_distance_the_difference_starts_where_the_timeline_does(changes):
+    run, values = fitted_on("linear", **changes), sample("iris").values
+    step, pair = (values[20] - values[120]) / values[run.data.train].std(axis=0), run.data.features[[20, 120]]
+    expected = pdist(run.metric.transform(pair)) ** 2 - run.euclidean_scale * pdist(pair) ** 2
+    assert step @ contrast_runs(run, None).difference.matrix @ step == pytest.approx(expected[0])
+
+
 @pytest.mark.parametrize(
     ("rival", "reason"),
     [({"feature_map": "kernel"}, "map"), ({"feature_map": "linear", "scale": "rank"}, "ranks")],
