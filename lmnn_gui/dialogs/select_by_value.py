@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QPushButton, QWidget
 
 from lmnn_core.analysis.row_values import RowValues
 from lmnn_core.arrays import Bools, Ints
@@ -41,7 +41,8 @@ class SelectDialog(QDialog):
         self.narrow = self.buttons.addButton("&Narrow", _Role.ActionRole)
         self.add.setToolTip("Add these to the rows that are selected.")
         self.narrow.setToolTip("Of the rows that are selected, keep only these.")
-        self.select.setDefault(True)
+        for button in self.buttons.findChildren(QPushButton):
+            button.setAutoDefault(False)
         self._form = QFormLayout(self)
         for title, field in (
             ("&Column", self.column),
@@ -106,6 +107,7 @@ class SelectDialog(QDialog):
         self._rows = self._rows[:0] if rows is None else rows
         self.count.setText(text)
         self.select.setEnabled(len(self._rows) > 0)
+        self.select.setDefault(True)
         for button in (self.add, self.narrow):
             button.setEnabled(len(self._rows) > 0 and self._scene.selection.current is not None)
 

@@ -49,7 +49,9 @@ class Marks:
     @cached_property
     def order(self) -> Ints:
         """Of painting. In a table sorted by class, the last class would otherwise cover the others."""
-        return np.argsort(np.arange(len(self.labels), dtype=np.uint32) * np.uint32(2654435761))
+        shuffled = np.argsort(np.arange(len(self.labels), dtype=np.uint32) * np.uint32(2654435761))
+        has_value = np.array([marker.colour != theme.colours().faint for marker in self.markers], bool)
+        return shuffled[np.argsort(has_value[self.styles[shuffled]], kind="stable")]
 
     @cached_property
     def sprites(self) -> Ints:

@@ -21,6 +21,7 @@ from lmnn_gui.panels.before_after.legends import Legends
 from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.rows_plot import MOST_ELLIPSES, RowsPlot
 from lmnn_gui.state import descriptions
+from lmnn_gui.state.look import Basis
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.panel import Panel
 
@@ -196,8 +197,10 @@ class BeforeAfter(Panel):
     def _mark(self, plot: RowsPlot, is_test: Bools, is_wrong: Bools | None) -> None:
         scene, drawing, shades = self.scene, self._drawing, theme.colours()
         assert drawing is not None
+        if not drawing.is_by_class and scene.look.colour.basis in (Basis.ERROR, Basis.CONFIDENCE):
+            is_test = np.zeros_like(is_test)  # only test rows have a colour, and it shows better filled
         marks = replace(drawing.marks, is_hollow=is_test)
-        key = [Key("training", shades.muted, "dot"), Key("test", shades.muted, "hollow")][: 1 + is_test.any()]
+        key = [Key("training", shades.muted, "dot"), Key("test", shades.muted, "hollow")][: 2 * is_test.any()]
         if is_wrong is not None and scene.look.has_rings:
             marks = replace(marks, is_ringed=is_wrong)
             key.append(Key(f"{np.count_nonzero(is_wrong):,} wrong", shades.text, "ring"))
