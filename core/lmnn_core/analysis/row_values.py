@@ -40,7 +40,7 @@ class RowValues:
 
 def column_names(dataset: Dataset) -> list[str]:
     """All but the class. Those that are not fitted come first, as they are few."""
-    return [*(dataset.asides or ()), *dataset.notes, *(feature.name for feature in dataset.features)]
+    return [*{**(dataset.asides or {}), **dataset.notes}, *(feature.name for feature in dataset.features)]
 
 
 def column_values(dataset: Dataset, name: str) -> RowValues | None:

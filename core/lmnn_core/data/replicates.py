@@ -36,7 +36,7 @@ def check_replicates(dataset: Dataset, ids: Mapping[str, Cells], findings: Findi
             continue
         if _share(head, _DATE_OR_SENTENCE) > 0.5 or _share(head, ".") < _NEARLY_ALL:
             continue
-        is_counted = _share(head, _REPLICATE) >= _NEARLY_ALL and _are_counted(cells, subjects_of(cells))
+        is_counted = bool(_share(head, _REPLICATE) >= _NEARLY_ALL and _are_counted(cells, subjects_of(cells)))
         if count := _count_subjects(subjects_of(cells) if is_counted else cells, dataset.labels):
             sign = f"Ids such as {quoted(cells[0].as_py())}" if is_counted else "The repeats"
             changes = (

@@ -189,3 +189,17 @@ def test_a_fault_is_shown_once_and_logged_and_the_work_is_secured(working, own_f
     assert copied.strip() == log_path().read_text(encoding="utf-8").strip()
     assert len(open_project(*recovery_files(own_folders)).runs) == 1
     assert working.window.scene.result is working.controller.runs[0]
+
+
+def test_a_notice_of_replicates_unfolds_by_itself_and_is_saved_with_its_remedy(user, tmp_path):
+    rows = (
+        f"{300 + n // 6}_{n % 6 + 1},{n * 7 % 31}.5,{n * 5 % 17}.5,{'ab'[n // 6 % 2]}" for n in range(120)
+    )
+    (tmp_path / "mice.csv").write_text("id,x,y,class\n" + "\n".join(rows))
+    user.open(tmp_path / "mice.csv")
+    assert user.side_bar.notices.fold.is_open
+    user.window.document.save_to(tmp_path / "mice.lmnn")
+    user.settle()
+    user.open(tmp_path / "mice.lmnn")
+    notice = next(each for each in user.controller.notices if each.code == "hidden_groups")
+    assert notice.remedy.changes["group_replicates"] is True
