@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QMessageBox
 from gui.driving import Answer
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.project.file import open_project
+from lmnn_gui.dialogs.import_dialog import ImportDialog
 from lmnn_gui.dialogs.unexpected import ExceptionReporter, log_path
 
 
@@ -197,6 +198,8 @@ def test_a_notice_of_replicates_unfolds_by_itself_and_is_saved_with_its_remedy(u
     )
     (tmp_path / "mice.csv").write_text("id,x,y,class\n" + "\n".join(rows))
     user.open(tmp_path / "mice.csv")
+    user.dialog(ImportDialog).accept()
+    user.settle()
     assert user.side_bar.notices.fold.is_open
     user.window.document.save_to(tmp_path / "mice.lmnn")
     user.settle()
