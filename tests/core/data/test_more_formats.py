@@ -176,6 +176,12 @@ def test_libsvm_queries_are_groups(read):
     assert dataset.groups.tolist() == [i // 3 for i in range(12)]
 
 
+def test_sparse_file_that_is_too_large_to_spell_out_gets_the_way_out(read):
+    text = "".join(f"{i % 2} {3 * i + 1}:1 {3 * i + 2}:1 {3 * i + 3}:1\n" for i in range(6000))
+    with pytest.raises(InputError, match=r"18,000 features in use.*Keep fewer rows"):
+        read(text, "t.svm")
+
+
 def test_vast_sparse_file_keeps_only_the_features_that_it_uses(read, write):
     dataset = read("".join(f"{i % 2} {1 + i % 3}:{i + 1} 900000000:1\n" for i in range(12)), "t.svm").dataset
     assert (names_of(dataset), dataset.values[4].tolist()) == (["x1", "x2", "x3", "x900000000"], [0, 5, 0, 1])

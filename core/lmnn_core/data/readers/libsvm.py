@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from lmnn_core.data.dataset import Role
-from lmnn_core.data.limits import MAX_COLUMNS, check_size
+from lmnn_core.data.limits import MAX_COLUMNS, check_size, check_sparse_cells
 from lmnn_core.data.readers.formats import TextFile
 from lmnn_core.data.readers.named_arrays import append_column, matrix_table
 from lmnn_core.data.table import Table
@@ -35,6 +35,7 @@ def read(file: TextFile) -> Table:
     is_vast = matrix.shape[0] * width > _MOST_CELLS_WITH_ZEROS or width > MAX_COLUMNS
     kept = used if is_vast else np.arange(0 if 0 in used else 1, width)
     check_size(name, matrix.shape[0], len(kept))
+    check_sparse_cells(name, matrix.shape[0], len(kept))
     # Renumbered by hand, since picking columns would take memory for each of the unused ones.
     entries = matrix.data, np.searchsorted(kept, matrix.indices), matrix.indptr
     dense = csr_array(entries, shape=(matrix.shape[0], len(kept))).toarray(order="F")
