@@ -55,7 +55,11 @@ def read_table_like(
         single = read_table(source, replace(options, header_row=table.header_row), monitor)[1]
         if count_found(single.names) > found:
             return name, single
-    if (table.has_names and 2 * found >= len(wanted)) or Role.CLASS in table.declared.values():
+    if (
+        (table.has_names and 2 * found >= len(wanted))
+        or table.extras
+        or Role.CLASS in table.declared.values()
+    ):
         return name, table
     if was_transposed or 2 * count_found(as_texts(table.columns[0][: 2 * len(wanted)]).to_pylist()) > len(
         wanted

@@ -26,7 +26,7 @@ _FEWEST_IN_ORDER = 8
 
 def transposed(name: str, table: Table) -> Table:
     """A row's number is then that of the sample's column in the file."""
-    if Role.CLASS in table.declared.values():
+    if Role.CLASS in table.declared.values() or table.extras:
         raise InputError(f"{name} can't be transposed: its classes show which way the samples lie.")
     heading, width, height = table.rows_above, len(table.columns), len(table.row_numbers)
     check_size(f"Transposed, {name}", width, height)

@@ -103,6 +103,8 @@ def _with_numbers(run: FitResult, new: NewRows, cells: dict[str, Any]) -> dict[s
     if None not in places:
         for feature, place, values in zip(features, places, new.values.T, strict=True):
             name = names[place or 0]
-            if feature.categories is None and np.array_equal(np.isnan(values), pc.equal(cells[name], "")):
+            is_whole = np.array_equal(np.isnan(values), pc.equal(cells[name], ""))
+            has_limits = pc.any(pc.match_substring_regex(cells[name], r"^[<>≤≥]|^\D+$")).as_py()
+            if feature.categories is None and is_whole and not has_limits:
                 typed[name] = values
     return typed

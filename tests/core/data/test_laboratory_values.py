@@ -23,10 +23,11 @@ from data_tables import (
 from lmnn_core import fit_file, load_model
 from lmnn_core.cli import main
 from lmnn_core.data.dataset import Feature, ReadOptions, dataset_from_arrays
-from lmnn_core.data.loading import load_dataset
+from lmnn_core.data.loading import load_dataset, read_source
 from lmnn_core.data.new_rows import read_new_rows
 from lmnn_core.errors import InputError
 from lmnn_core.export.as_code import reproduce
+from lmnn_core.export.predictions import apply_to_file
 from lmnn_core.project.file import open_project
 
 
@@ -119,8 +120,9 @@ JOINED = ["Leaf length", "Leaf width", "Stem length"]
         (["length", "mass", "shift", "kind"], ["(cm)", "[g]", "1/s", "name"], ["length", "mass", "shift"]),
     ],
 )
-def test_two_rows_above_the_data(read, upper, lower, names):
-    dataset = read(joined([upper, lower, *BODY])).dataset
+@pytest.mark.parametrize("title", [[], [["Trees, as measured"], []]], ids=["", "title"])
+def test_two_rows_above_the_data(read, upper, lower, names, title):
+    dataset = read(joined([*title, upper, lower, *BODY])).dataset
     assert_is_the_table(dataset, names)
     assert dataset.label_name == "kind"
 
@@ -198,6 +200,13 @@ def test_another_unit_is_refused_in_new_rows_and_test_rows(new_length, read, wri
         new_length(lambda x: f"{x} kg", "132 lb")
     test = write(joined(respelt(lambda x: f"{x} lb", [0])), "test.csv")
     assert "is in 'lb'" in read(joined(respelt(lambda x: f"{x} kg", [0])), test_source=test).problem
+
+
+def test_a_limit_stays_as_written_in_the_applied_workbook(write, tmp_path):
+    path = write(joined(with_cell(2, 0, "<LOD")))
+    fit_file(path).save(tmp_path / "a.lmnn")
+    apply_to_file(open_project(tmp_path / "a.lmnn").run(), path, tmp_path / "out.xlsx")
+    assert read_source(tmp_path / "out.xlsx").preview.columns[0][0] == "<LOD"
 
 
 def test_missing_codes_hold_for_new_rows(new_length):

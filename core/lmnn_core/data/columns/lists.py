@@ -16,7 +16,7 @@ from lmnn_core.wording import counted, quoted
 
 _SAMPLED_ROWS, _ROWS_AT_A_TIME = 20, 2000
 _FEWEST_UNBRACKETED = 8  # fewer could be a date or a telephone number
-_WRAPPING = r"(?:np\.)?(?:float\d*|int\d*|array|tensor|list|c)\(|,? *dtype=[\w.]+|[\[\](){}]"
+_WRAPPING = r"(?:np\.)?(?:float\d*|int\d*|array|tensor|list|c)\(|,? *dtype=[\w.]+|[\[\](){}'\"]"
 _IS_BRACKETED = re.compile(r"\w*(\[.*\]|\(.*\)|\{.*\})", re.DOTALL).fullmatch
 _IS_ENTRY = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan?|null|none|-?inf|\.\.\.", re.I).fullmatch
 

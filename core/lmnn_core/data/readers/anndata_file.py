@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from lmnn_core.data.columns.vocabulary import CLASS_NAMES, words_of
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.readers.formats import BinaryFile
@@ -52,8 +53,19 @@ def read(file: BinaryFile) -> Table:
             table.extras.add(len(table.names))
             table.append(title, cells, role if index else Role.NOTE)
     table.names = distinct_names(table.names)
+    if not (file.options.names_class or file.options.labels_source):
+        _take_cell_types(table)
     table.parts, table.part = tuple(matrices), part
     return table
+
+
+def _take_cell_types(table: Table) -> None:
+    """The usual class of a cell, wherever it stands among the columns of `obs`."""
+    names = {index: "".join(words_of(table.names[index])) for index in sorted(table.extras)}
+    found = [index for index, name in names.items() if name in ("celltype", "celltypes")]
+    if found and CLASS_NAMES.isdisjoint(names.values()):
+        table.declared[found[0]] = Role.CLASS
+        table.findings.add("class_guessed", f"{quoted(table.names[found[0]])} is taken as the class.")
 
 
 def _matrices(stored: Any) -> Iterator[tuple[str, Any]]:
