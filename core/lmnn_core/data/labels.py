@@ -1,19 +1,16 @@
 """Classes and other columns from a second file or sheet, matched by id or else by position."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lmnn_core.data.columns import vocabulary as known
-from lmnn_core.data.columns.column import Column, tidy
+from lmnn_core.data.columns.column import Column
 from lmnn_core.data.columns.lists import as_texts
-from lmnn_core.data.columns.role_guess import guess_role
 from lmnn_core.data.dataset import Pasted, ReadOptions, Role
+from lmnn_core.data.id_links import Link, best_link, id_columns, id_key, id_keys, key_columns
 from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.table import Table, distinct_names, locate, numbered
 from lmnn_core.data.transposing import transposed
@@ -21,22 +18,12 @@ from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor
 from lmnn_core.wording import counted, listed, quoted
 
-_SEARCHED_COLUMNS = 10  # at each end
-_SCREENED_ROWS = 20_000
-
 
 @dataclass(frozen=True, eq=False)
 class Labels:
     name: str
     table: Table
     others: tuple[Table, ...]  # further readings, for a file too plain to show its header or separator
-
-
-class _Link(NamedTuple):
-    share: float  # of the table's rows that are found
-    is_counter: bool  # both only count their rows, so a match means little
-    own: int
-    theirs: int
 
 
 def read_labels(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> Labels | None:
@@ -72,17 +59,17 @@ def _as_one_column(table: Table) -> Table:
 
 def are_of_columns(labels: Labels, table: Table) -> bool:
     """Whether they name or count the table's columns, and not its rows."""
-    link = _best_link(table, labels.table)
+    link = best_link(table, labels.table)
     counts = {len(each.row_numbers) for each in (labels.table, *labels.others)}
     fits_rows = len(table.row_numbers) in counts
     first = [as_texts(cells[:1])[0].as_py() for cells in table.columns] if not table.rows_above else []
     for row in table.rows_above or [first]:
-        names = set(map(_key, row)) - {""}
-        for index in _key_columns(labels.table):
-            found = names.intersection(_keys(labels.table, index))
+        names = set(map(id_key, row)) - {""}
+        for index in key_columns(labels.table):
+            found = names.intersection(id_keys(labels.table, index))
             # Features may be called 0, 1 and 2 as well.
             is_chance = all(map(str.isdecimal, found)) and (
-                fits_rows or (link and link.share > 0.5) or _key(row[0]) in found
+                fits_rows or (link and link.share > 0.5) or id_key(row[0]) in found
             )
             share = len(found) / min(len(names), len(labels.table.row_numbers)) if names else 0
             if len(found) > 1 and share > max(0.5, link.share if link else 0) and not is_chance:
@@ -93,7 +80,7 @@ def are_of_columns(labels: Labels, table: Table) -> bool:
 def add_labels(name: str, table: Table, labels: Labels, by_id_only: bool = False) -> None:
     """Appends their columns. A row that they don't name gets empty cells."""
     source, findings = labels.table, table.findings
-    link = _best_link(table, source)
+    link = best_link(table, source)
     if link:
         rows = _rows_by_id(name, table, labels, link)
         found = [row for row in rows if row >= 0]
@@ -131,84 +118,17 @@ def add_labels(name: str, table: Table, labels: Labels, by_id_only: bool = False
     table.names = distinct_names(table.names)
 
 
-def _key(text: str) -> str:
-    """R writes the id 1-a as X1.a, and a spreadsheet writes 007 as 7."""
-    text = re.sub(r"[-_. ]", ".", re.sub(r"^X(?=\d)|(?<=\d)\.0$", "", tidy(text))).casefold()
-    return text.lstrip("0") or "0" if text.isdecimal() else text
-
-
-def _keys(table: Table, index: int, most: int | None = None) -> list[str]:
-    return [_key(text) for text in as_texts(table.columns[index][:most]).to_pylist()]
-
-
-def _ends(table: Table) -> list[int]:
-    count = len(table.columns)
-    return [index for index in range(count) if min(index, count - 1 - index) < _SEARCHED_COLUMNS]
-
-
-def _key_columns(labels: Table) -> list[int]:
-    """Those that could name a sample. A single column can only be the class."""
-    columns = [Column(title, cells) for title, cells in zip(labels.names, labels.columns, strict=True)]
-
-    def is_key(index: int) -> bool:
-        column = columns[index]
-        if column.list_lengths or len(pc.unique(column.texts)) <= 0.6 * len(column.cells):
-            return False
-        if not column.is_numeric:
-            return True
-        is_id = guess_role(index, columns).role in (Role.NOTE, Role.GROUP) or (column.is_whole and not index)
-        return is_id and known.TRAIT_WORDS.isdisjoint(known.words_of(column.name))  # ages meet ids by chance
-
-    return list(filter(is_key, _ends(labels))) if columns[1:] else []
-
-
-def _id_columns(table: Table, shared_names: Sequence[str]) -> list[int]:
-    """Never a measurement, whose values could fall among the ids by chance."""
-    columns = [
-        Column(title, cells, declared=table.declared.get(index))
-        for index, (title, cells) in enumerate(zip(table.names, table.columns, strict=True))
-    ]
-    shared = [place for place in locate(shared_names, table.names) if place is not None]
-    return shared + [
-        index
-        for index in _ends(table)
-        if (role := guess_role(index, columns).role) in (Role.NOTE, Role.GROUP)
-        or (role == Role.CATEGORY and not index)
-    ]
-
-
-def _best_link(table: Table, labels: Table) -> _Link | None:
-    theirs = {index: _keys(labels, index) for index in _key_columns(labels)}
-    shared = [labels.names[index] for index in theirs if labels.names[index] != numbered(index)]
-    links = []
-    for own in _id_columns(table, shared) if theirs else ():
-        keys = _keys(table, own, _SCREENED_ROWS)
-        for index, others in theirs.items():
-            found = set(others).intersection(keys) - {""}
-            is_counter = _counts_rows(keys) and _counts_rows(others)
-            # Numbers meet by chance more easily than names do.
-            least = min(len(set(keys)), len(others)) / 2 if all(map(str.isdecimal, found)) else 1
-            is_shifted = is_counter and keys[0] != others[0] and len(table.row_numbers) == len(others)
-            if len(found) >= least and not (is_shifted and labels.names[index] not in shared):
-                links.append(_Link(sum(key in found for key in keys) / len(keys), is_counter, own, index))
-    return max(links, key=lambda link: link.share / (4 if link.is_counter else 1), default=None)
-
-
-def _counts_rows(keys: Sequence[str]) -> bool:
-    return any(all(key == str(row) for row, key in enumerate(keys, start)) for start in (0, 1))
-
-
-def _rows_by_id(name: str, table: Table, labels: Labels, link: _Link) -> list[int]:
+def _rows_by_id(name: str, table: Table, labels: Labels, link: Link) -> list[int]:
     source = labels.table
     own, theirs = (
         as_texts(cells).to_pylist() for cells in (table.columns[link.own], source.columns[link.theirs])
     )
     loose: dict[str, list[int]] = {}
     for row, text in enumerate(theirs):
-        loose.setdefault(_key(text), []).append(row)
+        loose.setdefault(id_key(text), []).append(row)
     rows = []
     for text in own:
-        found = loose.get(_key(text), []) if text else []
+        found = loose.get(id_key(text), []) if text else []
         found = [row for row in found if theirs[row] == text] or found
         if len(found) > 1 and any(
             len(pc.unique(as_texts(cells.take(found)))) > 1 for cells in source.columns
@@ -233,8 +153,8 @@ def _rows_by_id(name: str, table: Table, labels: Labels, link: _Link) -> list[in
 
 
 def _rows_by_position(name: str, table: Table, labels: Labels) -> tuple[Table, list[int]]:
-    count, keys = len(table.row_numbers), _key_columns(labels.table)
-    ids = _id_columns(table, [labels.table.names[index] for index in keys if labels.table.has_names])
+    count, keys = len(table.row_numbers), key_columns(labels.table)
+    ids = id_columns(table, [labels.table.names[index] for index in keys if labels.table.has_names])
     named = [index for index in keys if not Column("", labels.table.columns[index]).is_numeric]
     mismatch = ""
     if ids and named:

@@ -5,7 +5,7 @@ from lmnn_core.errors import InputError
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 250_000_000
-MAX_SPARSE_CELLS = 100_000_000  # a small file of this size still takes some 5 GB to fit
+MAX_SPARSE_CELLS = 100_000_000  # a small file can have this many, and a fit holds several copies
 MAX_CLASSES = 10_000
 MAX_FITTED_FEATURES = 4_000  # a fit holds matrices of features × features
 MAX_BYTES = 2 * 2**30  # unpacked
@@ -33,7 +33,7 @@ def check_cells(name: str, cells: int, column_word: str = "columns") -> None:
 def check_sparse_cells(name: str, rows: int, features: int) -> None:
     if rows * features > MAX_SPARSE_CELLS:
         raise InputError(
-            f"{name} has {rows:,} rows and {features:,} features in use. A fit spells out the zeros, which would "
-            f"take {8 * rows * features / 2**30:.1f} GB for each of several copies, and the limit is "
-            f"{MAX_SPARSE_CELLS:,} cells. Keep fewer rows, or first reduce the features, as by a truncated SVD."
+            f"{name} has {rows:,} rows and {features:,} features in use. A fit spells out the zeros, "
+            f"which would take {8 * rows * features / 2**30:.1f} GB for each of several copies, and the "
+            f"limit is {MAX_SPARSE_CELLS:,} cells. Keep fewer rows, or first reduce the features, as by SVD."
         )
