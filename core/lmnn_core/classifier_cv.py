@@ -16,7 +16,7 @@ from lmnn_core.estimator import Seed, defaults_of, settings_of
 from lmnn_core.model import Model
 from lmnn_core.options import to_keywords
 from lmnn_core.pair_methods import PairMethods
-from lmnn_core.run.applying import classify, coordinates
+from lmnn_core.run.applying import calibrated, classify, coordinates, probabilities
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.solvers.checks import check_training
@@ -34,6 +34,7 @@ class LMNNClassifierCV(
     ----------
     feature_map : "auto" also chooses the map and the rule. Any other is kept, and so is `rule`.
     time_limit : seconds for the search and the final fit.
+    balance : every class counts alike, in the vote and in the choice.
     rule, mu, tol, n_jobs, random_state : as in `LMNNClassifier`.
 
     Attributes
@@ -51,6 +52,7 @@ class LMNNClassifierCV(
         time_limit: float = 60,
         *,
         rule: str = "knn",
+        balance: bool = False,
         mu: float = 0.5,
         tol: float = 1e-3,
         n_jobs: int | None = -1,
@@ -59,6 +61,7 @@ class LMNNClassifierCV(
         self.feature_map = feature_map
         self.time_limit = time_limit
         self.rule = rule
+        self.balance = balance
         self.mu = mu
         self.tol = tol
         self.n_jobs = n_jobs
@@ -75,7 +78,7 @@ class LMNNClassifierCV(
             rows, y, feature_names=getattr(self, "feature_names_in_", None), groups=groups
         )
         check_training(dataset.values, dataset.labels)
-        run = run_fit(FitRequest(dataset, settings))
+        run = calibrated(run_fit(FitRequest(dataset, settings)))
 
         self.model_ = Model(run)
         self.status_, self.gap_ = run.metric.status, run.metric.gap
@@ -95,6 +98,10 @@ class LMNNClassifierCV(
         values = self._values(X)
         classes: NDArray[Any] = self.classes_[classify(self.model_._run, values)]
         return classes
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        values = self._values(X)
+        return probabilities(self.model_._run, values)
 
     def transform(self, X: ArrayLike) -> Floats:
         values = self._values(X)

@@ -123,7 +123,8 @@ class LMNN(PairMethods, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         rows, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        fit = fit_pipeline(Training(rows, labels), settings, start=Start(_as_indices(target_neighbors)))
+        start, weights = Start(_as_indices(target_neighbors)), self._class_weights(y)
+        fit = fit_pipeline(Training(rows, labels), settings, start=start, class_weights=weights)
 
         metric = self._metric = fit.pipeline.known.metric
         solution = metric.solution
@@ -141,6 +142,9 @@ class LMNN(PairMethods, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
                 kind = ConvergenceWarning if notice.code in _UNFINISHED else UserWarning
                 warnings.warn(notice.text, kind, stacklevel=3)
         return fit.pipeline
+
+    def _class_weights(self, y: ArrayLike) -> Floats | None:
+        return None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickle of an earlier release lacks the later parameters, and that of 1.0.0 holds only L."""

@@ -11,7 +11,8 @@ from lmnn_core.data.loading import load_edited
 from lmnn_core.data.new_rows import values_from_rows
 from lmnn_core.options import from_keywords
 from lmnn_core.project.file import Project, open_project, read_project, save_project, write_project
-from lmnn_core.run.applying import classify, coordinates
+from lmnn_core.run.applying import calibrated, classify, coordinates, pipeline_of, probabilities
+from lmnn_core.run.details import describe_rows
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.safe_writing import Location
 
@@ -32,8 +33,29 @@ class Model:
 
     def predict(self, rows: Any) -> Texts:
         """Each row's class, as text."""
-        names = np.array(self._run.data.dataset.class_names, dtype=object)
-        return names[classify(self._run, self._values(rows))]
+        return self.classes_[classify(self._run, self._values(rows))]
+
+    @property
+    def classes_(self) -> Texts:
+        return np.array(self._run.data.dataset.class_names, dtype=object)
+
+    def predict_proba(self, rows: Any) -> Floats:
+        """A column for each of `classes_`. The first call may take a few fits' time, to calibrate."""
+        values, self._run = self._values(rows), calibrated(self._run)
+        return probabilities(self._run, values)
+
+    def novelty(self, rows: Any) -> Floats:
+        """The share of known rows that are nearer to their neighbours. Above 0.99, a row is unfamiliar."""
+        values, self._run = self._values(rows), calibrated(self._run)
+        return describe_rows(self._run, values).novelty
+
+    def kneighbors(self, rows: Any, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
+        """The learned distances to the nearest training rows, and those rows' numbers in their file."""
+        data = self._run.data
+        queries = data.preparation.transform(self._values(rows))
+        distances, found = pipeline_of(self._run).neighbours(queries, n_neighbors)
+        numbers = data.dataset.row_numbers[data.train[found]]
+        return (distances, numbers) if return_distance else numbers
 
     def save(self, path: Location) -> None:
         """As a .lmnn file, for the window, `lmnn export`, `lmnn apply` and `load_model`."""

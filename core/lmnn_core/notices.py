@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Remedy:
-    """One click: `changes` are fields to replace in `ReadOptions`, or in that part of `FitSettings`."""
+    """One click: `changes` are fields of `ReadOptions`, or else keywords of `FitSettings.changed`."""
 
     label: str
-    part: Literal["reading", "split", "preparation", "solver"]
+    part: Literal["reading", "split", "preparation", "solver", "fit"]
     changes: Mapping[str, Any]
 
 

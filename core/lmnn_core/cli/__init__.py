@@ -3,6 +3,7 @@
 import click
 
 from lmnn_core.cli.apply import apply
+from lmnn_core.cli.assess import assess
 from lmnn_core.cli.classroom import classroom
 from lmnn_core.cli.compare import compare
 from lmnn_core.cli.export import export
@@ -26,7 +27,7 @@ class _Commands(click.Group):
             raise click.Abort from None
 
 
-@click.group(cls=_Commands, commands=[inspect, fit, compare, apply, export, classroom])
+@click.group(cls=_Commands, commands=[inspect, fit, assess, compare, apply, export, classroom])
 @click.version_option(__version__)
 def main() -> None:
     """Learn a distance metric from a table with a class column.

@@ -15,9 +15,10 @@ from lmnn_core.safe_writing import check_output
 @click.argument("saved", metavar="RUN.lmnn")
 @click.argument("file")
 @click.option("--out", required=True, metavar="OUT.csv", help="The file to write: .csv or .xlsx.")
+@click.option("--details", is_flag=True, help="Add probabilities, novelty and the nearest known rows.")
 @run_option
 @layout_options
-def apply(saved: str, file: str, out: str, run: int | None, reading: ReadOptions) -> None:
+def apply(saved: str, file: str, out: str, details: bool, run: int | None, reading: ReadOptions) -> None:
     """Give the rows of FILE their class and coordinates.
 
     OUT has the columns of FILE, then predicted, then z1, z2 and so on. Columns are found by name, in any
@@ -27,6 +28,8 @@ def apply(saved: str, file: str, out: str, run: int | None, reading: ReadOptions
     from lmnn_core.export.predictions import apply_to_file
 
     with progress_bar() as monitor:
-        applied = apply_to_file(open_project(saved, monitor).run(run), file, out, reading, monitor)
+        applied = apply_to_file(
+            open_project(saved, monitor).run(run), file, out, reading, monitor, with_details=details
+        )
     print_notices(applied.notices)
     click.echo(f"{applied.summary} Wrote {out}.", err=True)

@@ -20,7 +20,9 @@ run_option = click.option(
 @click.argument("out")
 @click.option(
     "--table",
-    type=click.Choice((*formats.RUN_TABLES, *formats.DATA_TABLES, "comparison"), case_sensitive=False),
+    type=click.Choice(
+        (*formats.RUN_TABLES, *formats.DATA_TABLES, "comparison", "scores"), case_sensitive=False
+    ),
     help="Write this one table, as .csv or .xlsx. W comes with b; rows are the transformed rows.",
 )
 @run_option
@@ -40,6 +42,10 @@ def export(saved: str, out: str, table: str | None, run: int | None) -> None:
             if project.comparison is None:
                 raise InputError(f"{saved} holds no comparison. Compare in the window, then save.")
             formats.export_comparison(project.dataset, project.comparison, out, monitor)
+        elif table == "scores":
+            formats.export_assessment(
+                project.run(run).data.dataset, project.run(run).assessment, out, monitor
+            )
         elif table in formats.DATA_TABLES:
             dataset = project.dataset if run is None else project.run(run).data.dataset
             formats.export_data(dataset, table, out, monitor)

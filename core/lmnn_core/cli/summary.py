@@ -2,10 +2,13 @@
 
 from dataclasses import asdict
 
+import numpy as np
+
 from lmnn_core.evaluation.auto.trial import Trial
 from lmnn_core.pipeline.metric import Part
 from lmnn_core.pipeline.yardstick import Yardstick
 from lmnn_core.run.result import FitResult
+from lmnn_core.run.verdict import evidence_of, verdict_of
 from lmnn_core.solvers.solution import Solution, Status
 
 
@@ -14,7 +17,11 @@ def summary_json(result: FitResult) -> dict[str, object]:
 
     metric, part = result.metric, result.metric.only_part
     errors = {name: score.test_error for name, score in result.scores.items()}
+    verdict, evidence = verdict_of(result), evidence_of(result)
     return {
+        "outcome": verdict.outcome,
+        "verdict": verdict.text,
+        "baseline_error": float(np.mean(evidence.truth != evidence.commonest)) if evidence else None,
         "status": metric.status,
         **_certificate(result.solution),
         **_beside_optimum(result.yardstick),
@@ -67,6 +74,8 @@ def _described(trial: Trial) -> dict[str, object]:
         "map": settings.feature_map,
         "rule": settings.rule,
         "error": trial.error,
+        "balanced_error": trial.balanced_error,
+        "brier": trial.brier,
     }
 
 
@@ -75,6 +84,7 @@ def summary_text(result: FitResult) -> str:
     chosen, solver = result.settings, result.settings.solver
     ridge = f"{'equal ' * solver.equal_ridge}ridge {(solution or result.yardstick or solver).ridge:g}"
     lines = {
+        "Verdict": verdict_of(result).text + " Use lmnn assess to find out." * (not len(data.test)),
         "Data": f"{data.dataset.name}: {len(data.train):,} training rows, {len(data.test):,} test rows, "
         f"{data.features.shape[1]:,} features, class {data.dataset.label_name}",
         "Settings": f"map {chosen.feature_map}, "

@@ -75,6 +75,11 @@ def row_name(key: int) -> str:
     return f"{_PREFIXES[key // _SPAN]}{key % _SPAN}"
 
 
+def row_label(key: int) -> int | str:
+    """For JSON, where a row of the main file is a number."""
+    return key if key < _SPAN else row_name(key)
+
+
 def key_of(name: str) -> int | None:
     """Also of a name as people and spreadsheets write it: 'Row 12', '12.0', '1,234' or '1e+05'."""
     if re.fullmatch(r"\d(\.\d+)?e\+?0?\d", name.strip().lower()):

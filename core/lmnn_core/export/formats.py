@@ -13,6 +13,7 @@ from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.errors import InputError
+from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.project.project import sources_of
@@ -104,6 +105,20 @@ def export_comparison(
     _begin(path, TABLE_SUFFIXES, dataset, monitor)
     columns = comparison.table()
     write_sheets([Sheet.of("comparison", list(columns), list(columns.values()))], path, monitor)
+
+
+def export_assessment(
+    dataset: Dataset, assessment: Assessment | None, path: Location, monitor: Monitor = SILENT
+) -> None:
+    """A workbook gets every table, and a CSV file the rows' scores."""
+    from lmnn_core.export.assessment_sheets import assessment_sheets
+
+    if assessment is None:
+        raise InputError(
+            "This run is not cross-fitted. Open it in the window and save it, or use lmnn assess."
+        )
+    is_workbook = _begin(path, TABLE_SUFFIXES, dataset, monitor) == ".xlsx"
+    write_sheets(assessment_sheets(dataset, assessment)[: None if is_workbook else 1], path, monitor)
 
 
 def export_report(

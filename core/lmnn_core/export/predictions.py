@@ -13,6 +13,7 @@ from lmnn_core.data.columns.numbers import NO_CATEGORY
 from lmnn_core.data.dataset import GUESS, ReadOptions
 from lmnn_core.data.new_rows import NewRows, read_new_rows
 from lmnn_core.data.table import locate
+from lmnn_core.export.assessment_sheets import detail_columns
 from lmnn_core.export.formats import TABLE_SUFFIXES, write_sheets
 from lmnn_core.export.metric_files import coordinate_names
 from lmnn_core.export.row_sheets import named
@@ -22,6 +23,7 @@ from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.notices import Notice
 from lmnn_core.project.project import sources_of
 from lmnn_core.run.applying import classify, coordinates
+from lmnn_core.run.details import describe_rows, strange_rows
 from lmnn_core.run.result import FitResult
 from lmnn_core.safe_writing import Location, check_output
 from lmnn_core.wording import counted, listed, quoted
@@ -36,7 +38,13 @@ class Applied:
 
 
 def apply_to_file(
-    run: FitResult, source: Location, path: Location, options: ReadOptions = GUESS, monitor: Monitor = SILENT
+    run: FitResult,
+    source: Location,
+    path: Location,
+    options: ReadOptions = GUESS,
+    monitor: Monitor = SILENT,
+    *,
+    with_details: bool = False,
 ) -> Applied:
     dataset, axes = run.data.dataset, coordinate_names(run)
     is_workbook = check_output(path, TABLE_SUFFIXES, [source, *sources_of(dataset)]) == ".xlsx"
@@ -45,21 +53,30 @@ def apply_to_file(
     cells = {name: pa.chunked_array(column) for name, column in new.cells.items()}
     if is_workbook:
         check_fits_workbook(len(new.values), len(cells) + 1 + len(axes))
-    labels = classify(run, new.values, monitor)
+    details = describe_rows(run, new.values, monitor) if with_details else None
+    labels = details.predictions if details else classify(run, new.values, monitor)
     summary = _count_classes(run, labels) + _agreement(run, cells, labels)
     if is_workbook:
         cells = _with_numbers(run, new, cells)
     predicted = {"predicted": named(labels, dataset.class_names)}
+    extra = (
+        Sheet.of("", *zip(*detail_columns(dataset, details).items(), strict=True)).table if details else None
+    )
+
+    def late_columns(rows: slice) -> list[Any]:
+        added = extra[rows].columns if extra else []
+        return [*coordinates(run, new.values[rows]).T, *(column.combine_chunks() for column in added)]
+
     sheet = Sheet.around(
         "predictions",
         {},
         list(cells.items()),
         predicted,
-        axes,
-        lambda rows: list(coordinates(run, new.values[rows]).T),
+        [*axes, *(extra.column_names if extra else ())],
+        late_columns,
     )
     write_sheets([sheet], path, monitor, new.decimal)
-    notices = new.notices
+    notices = new.notices + strange_rows(run, new.values, details)
     if renamed := [now for was, now in zip(cells, sheet.names, strict=False) if now != was]:
         notices += (
             Notice("renamed", f"To make room for the new columns, the input's became {listed(renamed)}."),

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +11,9 @@ from numpy.typing import NDArray
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.choices import RULES
+from lmnn_core.errors import InputError
 from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.neighbours import nearest
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.notices import Notice
 from lmnn_core.pipeline.learners.learner import COLD, Start
@@ -59,6 +63,22 @@ class Pipeline:
         calibration = calibrate(known.training, known.metric, known.settings, monitor)
         monitor.check()
         return replace(self, known=replace(known, calibration=calibration))
+
+    @cached_property
+    def once_calibrated(self) -> "Pipeline":
+        """For an estimator, which may not change after its fit."""
+        return replace(self.calibrated())
+
+    def neighbours(self, queries: Floats | None, count: int | None) -> tuple[Floats, Ints]:
+        """Plain distances to the nearest known rows, and their indices. Without `queries`, of those rows."""
+        known, solver = self.known, self.known.settings.solver
+        count, most = solver.n_neighbors if count is None else count, len(known.points) - (queries is None)
+        if not (isinstance(count, Integral) and 1 <= count <= most):
+            raise InputError(f"n_neighbors must be a whole number from 1 to {most:,}, not {count!r}.")
+        with Threads(solver.n_jobs) as threads:
+            points = None if queries is None else known.metric.transform(queries)
+            found, squares = nearest(known.points, int(count), threads, points)
+        return np.sqrt(squares), found
 
     def _probabilities(self, queries: Floats, threads: Threads) -> Floats:
         shares = class_shares(self.known, queries, threads)

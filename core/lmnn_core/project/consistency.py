@@ -94,6 +94,7 @@ def check_split(dataset: Dataset, train: NDArray[Any], test: NDArray[Any], prepa
 
 def check_run(run: FitResult) -> None:
     data, metric, rule = run.data, run.metric, run.settings.rule
+    classes = len(data.dataset.class_names)
     require(metric.parts and 0 <= run.euclidean_scale < np.inf, "the parts of a run")
     widths = [_mapped_width(part, data.features[data.train[:1]]) for part in metric.parts]
     for part, width in zip(metric.parts, widths, strict=True):
@@ -118,6 +119,13 @@ def check_run(run: FitResult) -> None:
         held, what = calibration.held, "the numbers of a calibration"
         require(0 < calibration.width < np.inf and _are_indices(held, len(data.train)), what)
         require(held.ndim == 1 and _is_finite(calibration.remoteness, len(held)), what)
+    if (plain := run.plain_vote) is not None:
+        require(plain.shape == data.test.shape and _are_indices(plain, classes), "the predictions")
+    if assessment := run.assessment:
+        rows, what = assessment.rows, "the numbers of an assessment"
+        require(rows.ndim == 1 and (np.diff(rows) > 0).all() and _are_indices(rows, len(data.features)), what)
+        require(len(rows) and _is_finite(assessment.chances, len(rows), classes), what)
+        require(_is_finite(assessment.remoteness, len(rows)) and assessment.plain.shape == rows.shape, what)
     require(run.calibration or not (rule == "soft" or run.settings.balance), "the numbers of a rule")
     if (factors := class_components(run.rule)) is not None:
         has_every_class = (

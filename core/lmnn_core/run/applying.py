@@ -23,9 +23,26 @@ def pipeline_of(run: FitResult) -> Pipeline:
     return Pipeline(KnownRows(training, run.metric, run.settings, run.calibration), run.rule, weights)
 
 
+def calibrated(run: FitResult, monitor: Monitor = SILENT) -> FitResult:
+    """Ready to give probabilities. That costs a few rough fits, unless it is so already."""
+    return (
+        run
+        if run.calibration
+        else replace(run, calibration=pipeline_of(run).calibrated(monitor).known.calibration)
+    )
+
+
+def probabilities(run: FitResult, values: Floats) -> Floats:
+    """(rows, classes), of a `calibrated` run."""
+    pipeline, chances = pipeline_of(run), np.empty((len(values), len(run.data.dataset.class_names)))
+    for block in blocks(run, values):
+        chances[block] = pipeline.probabilities(run.data.preparation.transform(values[block]))
+    return chances
+
+
 def coordinates(run: FitResult, values: Floats) -> Floats:
     points = np.empty((len(values), run.metric.dimensions), order="F")
-    for block in _blocks(run, values):
+    for block in blocks(run, values):
         points[block] = run.metric.transform(run.data.preparation.transform(values[block]))
     return points
 
@@ -38,14 +55,14 @@ def classify(run: FitResult, values: Floats, monitor: Monitor = SILENT) -> Ints:
         share = (isinstance(event, Step) and event.fraction) or 0
         monitor.report(Step(_CLASSIFYING, (block.start + share * (block.stop - block.start)) / len(values)))
 
-    for block in _blocks(run, values):
+    for block in blocks(run, values):
         monitor.step(_CLASSIFYING, block.start / len(values))
         queries = run.data.preparation.transform(values[block])
         labels[block] = pipeline.predict(queries, replace(monitor, report=partial(report, block)))
     return labels
 
 
-def _blocks(run: FitResult, values: Floats) -> Iterator[slice]:
-    step = max(_BLOCK_CELLS // max(len(run.data.preparation.input_columns), run.metric.dimensions), 2048)
+def blocks(run: FitResult, values: Floats) -> Iterator[slice]:
+    step = max(_BLOCK_CELLS // max(len(run.data.preparation.input_columns), run.metric.widest), 2048)
     for start in range(0, len(values), step):
         yield slice(start, min(start + step, len(values)))

@@ -1,13 +1,21 @@
 """From a request to a result: the one path that the window and the command line share."""
 
 import time
+from dataclasses import replace
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
 from lmnn_core.errors import InputError
 from lmnn_core.evaluation.auto.search import Tuning, after_tuning, tune
 from lmnn_core.evaluation.score import Score
-from lmnn_core.evaluation.scoring import principal_components, score_vote, uncentred_components
+from lmnn_core.evaluation.scoring import (
+    plain_vote,
+    principal_components,
+    score_vote,
+    standardised,
+    uncentred_components,
+)
+from lmnn_core.evaluation.verdict import never_found
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.impostor_counts import count_impostors
 from lmnn_core.monitor import SILENT, Monitor
@@ -18,6 +26,7 @@ from lmnn_core.pipeline.one_map import best_multiple
 from lmnn_core.pipeline.training import Training
 from lmnn_core.pipeline.yardstick import beside_optimum
 from lmnn_core.run.result import FitRequest, FitResult, Impostors, deciding_score
+from lmnn_core.run.verdict import evidence_of
 from lmnn_core.settings import FitSettings
 
 _ROTATION = Notice(
@@ -64,6 +73,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
         scores = {name: same_k.scores[name] for name in ("euclidean", "pca")} if same_k else {}
         scores = scores or _score_rivals(data, settings, threads)
         scores["lmnn"] = score_vote(points, data, settings.voters, threads)
+        plain = _plain_vote(data, settings, scores["euclidean"], threads)
     if deciding_score(settings) not in scores:
         scores[deciding_score(settings)] = Score.of_test_rows(
             fit.pipeline.predict(data.features[data.test], finishing), data.dataset.labels[data.test]
@@ -71,7 +81,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
 
     notices = (*data.notices, *fit.notices, *[_ROTATION] * settings.classroom, *tuning.notices)
     seconds = time.perf_counter() - started
-    return FitResult(
+    run = FitResult(
         settings,
         data,
         metric,
@@ -85,6 +95,11 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
         tuning.trials,
         yardstick,
         fit.pipeline.known.calibration,
+        plain,
+    )
+    evidence = evidence_of(run)
+    return (
+        replace(run, notices=notices + never_found(evidence, data.dataset.class_names)) if evidence else run
     )
 
 
@@ -112,6 +127,16 @@ def _impostors(points: Floats, labels: Ints, targets: Ints, threads: Threads) ->
     return Impostors(
         int(counts.inside_perimeter.sum()), int(counts.in_band.sum()), float(counts.violation.sum())
     )
+
+
+def _plain_vote(data: PreparedData, settings: FitSettings, euclidean: Score, threads: Threads) -> Ints:
+    is_the_same = settings.preparation.scale == "standard" and not (
+        settings.preparation.pca or settings.balance
+    )
+    if is_the_same or not len(data.test):
+        return euclidean.test_predictions
+    known, asked = standardised(data.dataset, data.train, data.test)
+    return plain_vote(asked, known, data.dataset.labels[data.train], settings, threads)
 
 
 def _score_rivals(data: PreparedData, settings: FitSettings, threads: Threads) -> dict[str, Score]:

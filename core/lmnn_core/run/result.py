@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.edit_counts import EditCounts, count_edits
 from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.auto.trial import Trial
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.score import Score
@@ -61,6 +63,8 @@ class FitResult:
     trials: tuple[Trial, ...] = ()
     yardstick: Yardstick | None = None  # for NCA, LDA or an imported matrix, unless in a blend
     calibration: Calibration | None = None  # where the fit needed one, or an assessment has made one
+    plain_vote: Ints | None = None  # the test rows' classes by the standardised Euclidean vote
+    assessment: Assessment | None = None
 
     @property
     def solution(self) -> Solution | None:

@@ -9,6 +9,7 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.laying import EditedDataset
 from lmnn_core.data.edits.ledger import LEFT_OUT
 from lmnn_core.data.prepare.splits import split_as_read
+from lmnn_core.notices import Notice
 from lmnn_core.settings import FitSettings
 from lmnn_core.wording import counted, listed
 
@@ -51,6 +52,12 @@ class EditCounts:
             parts.append(f"the new class{'es' * (len(self.new_classes) > 1)} {listed(self.new_classes)}")
         warning = " Editing test rows can flatter the test error." * bool(self.test.total)
         return f"Edited: {'; '.join(parts)}.{warning}" if parts else ""
+
+    def cautions(self, *, is_cross_fitted: bool) -> tuple[Notice, ...]:
+        """For a verdict. Cross-fitting judges the training rows too."""
+        warning = " Editing the rows that are judged can flatter the error."
+        text = self.sentence + warning * bool(is_cross_fitted and self.training.total)
+        return (Notice("edited", text),) if text else ()
 
 
 def count_edits(dataset: Dataset, settings: FitSettings, train: Ints, test: Ints) -> EditCounts:

@@ -16,7 +16,7 @@ _FEWEST_ROWS = 128  # in a block, or a wide table would spend its time on calls 
 class Sheet:
     title: str
     table: Any  # a pyarrow.Table; an empty cell is null
-    # Further columns of numbers, computed for a slice of rows at a time, so that they are never held whole.
+    # Further columns, computed for a slice of rows at a time, so that they are never held whole.
     late_names: Sequence[str] = ()
     late_columns: Callable[[slice], Sequence[Any]] = lambda rows: ()
 
@@ -55,4 +55,5 @@ class Sheet:
         for start in range(0, rows, step):
             monitor.step(f"Writing {self.title}", start / rows)
             held = [column.combine_chunks() for column in self.table.slice(start, step).columns]
-            yield [*held, *map(pa.array, self.late_columns(slice(start, start + step)))]
+            late = self.late_columns(slice(start, start + step))
+            yield [*held, *(each if isinstance(each, pa.Array) else pa.array(each) for each in late)]

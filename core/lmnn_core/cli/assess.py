@@ -1,0 +1,55 @@
+"""`lmnn assess`"""
+
+from dataclasses import replace
+
+import click
+
+from lmnn_core.cli.console import json_option, print_json, print_notices, progress_bar
+from lmnn_core.cli.fit_options import edits_option, fit_options
+from lmnn_core.cli.read_options import read_options
+from lmnn_core.data.dataset import ReadOptions
+from lmnn_core.data.loading import load_edited
+from lmnn_core.export.formats import TABLE_SUFFIXES, export_assessment
+from lmnn_core.safe_writing import check_output
+from lmnn_core.settings import FitSettings
+
+
+@click.command()
+@click.argument("file")
+@read_options
+@edits_option
+@fit_options
+@click.option("--subsets", is_flag=True, help="Also measure the error with fewer columns.")
+@click.option("--out", metavar="OUT.xlsx", help="Save every table as .xlsx, or each row's scores as .csv.")
+@json_option
+def assess(
+    file: str,
+    reading: ReadOptions,
+    edits: str | None,
+    settings: FitSettings,
+    subsets: bool,
+    out: str | None,
+    as_json: bool,
+) -> None:
+    """Judge every row by a fit that never saw it: the error, each class, each label and each column."""
+    if out is not None:
+        check_output(out, TABLE_SUFFIXES, [file, *reading.other_sources, edits, settings.metric])
+    from lmnn_core.cli.assessment_summary import Findings
+    from lmnn_core.evaluation.assessment import cross_fitting
+    from lmnn_core.evaluation.assessment.subsets import try_subsets
+
+    with progress_bar() as monitor:
+        dataset = load_edited(file, reading, edits, monitor)
+        assessment = cross_fitting.assess(dataset, settings, monitor)
+        if subsets:
+            assessment = replace(assessment, subsets=try_subsets(dataset, settings, monitor))
+    findings = Findings.of(dataset, settings, assessment)
+    try:
+        if out is not None:
+            export_assessment(dataset, assessment, out)
+    finally:  # the disk may have filled since the check
+        print_notices(findings.notices)
+        if as_json:
+            print_json(findings.as_json())
+        else:
+            click.echo(findings.as_text())

@@ -1,0 +1,85 @@
+"""An assessment, and the details of new rows, as tables."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from lmnn_core.arrays import Floats, Ints
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.rows import row_name
+from lmnn_core.evaluation.assessment.class_scores import MEASURES, class_scores
+from lmnn_core.evaluation.assessment.record import Assessment
+from lmnn_core.evaluation.assessment.suspects import find_suspects
+from lmnn_core.export.row_sheets import named
+from lmnn_core.export.tables.sheet import Sheet
+from lmnn_core.run.details import Details
+
+
+def assessment_sheets(dataset: Dataset, assessment: Assessment) -> list[Sheet]:
+    """The rows' scores come first."""
+    names, classes = dataset.class_names, class_scores(dataset, assessment)
+    by_class: dict[str, Any] = {
+        "class": [names[each.label] for each in classes],
+        "rows": [each.rows for each in classes],
+    }
+    for measure in MEASURES:
+        values = np.array([getattr(each, measure) or (np.nan,) * 3 for each in classes]).T
+        by_class |= dict(zip((measure, f"{measure}_low", f"{measure}_high"), values, strict=True))
+    curves = np.concatenate([each.roc for each in classes], axis=1)
+    labels = np.repeat([each.label for each in classes], [each.roc.shape[1] for each in classes])
+    tables = {
+        "classes": by_class,
+        "roc": {"class": named(labels, names), "false_positive_rate": curves[0], "sensitivity": curves[1]},
+        "importance": _fields(assessment.importance, "column", "mean", "low", "high", "stand_in"),
+    }
+    if subsets := assessment.subsets:
+        kept = {"kept": [len(each.columns) for each in subsets], **_fields(subsets, "error", "low", "high")}
+        tables["subsets"] = kept | {"columns": [", ".join(each.columns[:200]) for each in subsets]}
+    sheets = [Sheet.of(title, list(table), list(table.values())) for title, table in tables.items()]
+    return [_score_sheet(dataset, assessment), *sheets]
+
+
+def detail_columns(dataset: Dataset, details: Details) -> dict[str, Any]:
+    """`dataset` is the table that was fitted."""
+    odd = [""] * len(details.novelty)
+    for row, features in details.odd_features.items():
+        odd[row] = ", ".join(dataset.features[place].name for place in features)
+    return {
+        "confidence": details.confidence,
+        **_chances(dataset, details.chances),
+        "novelty": details.novelty,
+        "unfamiliar": named(details.is_unfamiliar.astype(np.int64), ("no", "yes")),
+        **{f"nearest_{place}": _row_names(dataset, rows) for place, rows in enumerate(details.nearest.T, 1)},
+        "unfamiliar_in": pa.array(odd, pa.string()),
+    }
+
+
+def _score_sheet(dataset: Dataset, assessment: Assessment) -> Sheet:
+    found, names = find_suspects(dataset, assessment), dataset.class_names
+    chances = assessment.chances[assessment.rows.searchsorted(found.rows)]
+    notes = [(name, pa.array(texts[found.rows], pa.string())) for name, texts in dataset.notes.items()]
+    ours = {
+        "given": named(found.given, names),
+        "predicted": named(chances.argmax(axis=1), names),
+        "doubt": found.scores,
+        "kind": pa.array(found.kinds, pa.string()),
+    }
+    return Sheet.around(
+        "scores", {"row": _row_names(dataset, found.rows)}, notes, ours | _chances(dataset, chances)
+    )
+
+
+def _chances(dataset: Dataset, chances: Floats) -> dict[str, Floats]:
+    return {f"p_{name}": column for name, column in zip(dataset.class_names, chances.T, strict=True)}
+
+
+def _row_names(dataset: Dataset, rows: Ints) -> Any:
+    """Numbers, unless the rows are of several files. Empty for -1."""
+    if dataset.origins is None:
+        return pa.array(dataset.row_numbers[rows], mask=rows < 0)
+    return named(rows, [row_name(key) for key in dataset.row_keys.tolist()])
+
+
+def _fields(records: tuple[Any, ...], *names: str) -> dict[str, list[Any]]:
+    return {name: [getattr(each, name) for each in records] for name in names}

@@ -1,0 +1,27 @@
+"""What follows a fit at leisure: the calibration that new rows need, and cross-fitting."""
+
+from dataclasses import replace
+
+from lmnn_core.evaluation.assessment.cross_fitting import assess
+from lmnn_core.evaluation.assessment.subsets import try_subsets
+from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.run.applying import calibrated
+from lmnn_core.run.result import FitResult
+from lmnn_core.settings import AUTO_SECONDS, FitSettings
+
+
+def assessed(run: FitResult, monitor: Monitor = SILENT, *, with_subsets: bool = False) -> FitResult:
+    """The same run, with what it lacked of these. Stop raises `Cancelled`."""
+    dataset, settings = run.data.dataset, _settings_to_assess(run)
+    assessment = run.assessment or assess(dataset, settings, monitor)
+    if with_subsets and not assessment.subsets:
+        assessment = replace(assessment, subsets=try_subsets(dataset, settings, monitor))
+    return replace(calibrated(run, monitor.quiet()), assessment=assessment)
+
+
+def _settings_to_assess(run: FitResult) -> FitSettings:
+    """Where cross-fitting gives the verdict, Auto chooses again in each fold, or its luck would count."""
+    if not run.trials or len(run.data.test):
+        return run.settings
+    searched_maps = len({trial.settings.rule for trial in run.trials}) > 1
+    return run.settings.changed(auto_seconds=AUTO_SECONDS, **{"feature_map": "auto"} if searched_maps else {})

@@ -1,0 +1,82 @@
+"""All that can be said of new rows: their class, how likely it is, how familiar they are, and who is near."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmnn_core.arrays import Bools, Floats, Ints
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.neighbours import nearest, remoteness
+from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.notices import Notice
+from lmnn_core.run.applying import blocks, calibrated, pipeline_of
+from lmnn_core.run.novelty import UNFAMILIAR, Familiar, Ranges
+from lmnn_core.run.result import FitResult
+from lmnn_core.wording import counted, listed
+
+NEAREST = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Details:
+    chances: Floats  # (rows, classes)
+    novelty: Floats
+    nearest: Ints  # (rows, NEAREST) training rows of the dataset; -1 where they run out
+    odd_features: dict[int, tuple[int, ...]]  # for each unfamiliar row, the features that make it so
+
+    @property
+    def predictions(self) -> Ints:
+        found: Ints = self.chances.argmax(axis=1)
+        return found
+
+    @property
+    def confidence(self) -> Floats:
+        most: Floats = self.chances.max(axis=1)
+        return most
+
+    @property
+    def is_unfamiliar(self) -> Bools:
+        flagged: Bools = self.novelty > UNFAMILIAR
+        return flagged
+
+
+def describe_rows(run: FitResult, values: Floats, monitor: Monitor = SILENT) -> Details:
+    """`values` are as in `Dataset.values`. A run that is not `calibrated` costs a few rough fits first."""
+    run = calibrated(run, monitor)
+    pipeline, count = pipeline_of(run), len(values)
+    known, train = pipeline.known.points, np.append(run.data.train, -1)
+    details = Details(
+        np.empty((count, pipeline.known.training.classes)),
+        np.empty(count),
+        np.empty((count, NEAREST), np.int64),
+        {},
+    )
+    with Threads(run.settings.solver.n_jobs, monitor) as threads:
+        familiar = Familiar.of(run, threads)
+        for block in blocks(run, values):
+            monitor.step("Judging the new rows", block.start / count)
+            queries = run.data.preparation.transform(values[block])
+            points = run.metric.transform(queries)
+            details.chances[block] = pipeline.probabilities(queries, monitor.quiet())
+            details.nearest[block] = train[nearest(known, NEAREST, threads, points)[0]]
+            novelty = details.novelty[block] = familiar.novelty(
+                values[block], remoteness(points, known, threads), threads
+            )
+            strange = block.start + np.flatnonzero(novelty > UNFAMILIAR)
+            details.odd_features.update(
+                zip(strange.tolist(), familiar.odd_columns(values[strange], threads), strict=True)
+            )
+    return details
+
+
+def strange_rows(run: FitResult, values: Floats, details: Details | None) -> tuple[Notice, ...]:
+    """Without `details`, only values far out of range are seen, which takes no search."""
+    outside, features = Ranges.of(run).exceeded_by(values), run.data.dataset.features
+    far = int(outside.any(axis=1).sum())
+    if not (count := int(details.is_unfamiliar.sum()) if details else far):
+        return ()
+    columns = listed(features[place].name for place in np.flatnonzero(outside.any(axis=0)))
+    text = f"{counted(count, 'row is', 'rows are')} unlike the training rows, and may be of no known class."
+    text += f" Values far outside the training range are in {columns}." * bool(far)
+    text += " One ordinary row in a hundred is flagged too." if count > far else ""
+    return (Notice("unfamiliar", text + " The details say which." * (details is None)),)
