@@ -1,4 +1,4 @@
-"""Auto beside the usual classifiers: python tests/benchmarks/rivals.py tables|wide|letters|first [SET ...]
+"""Auto beside the usual classifiers.
 
 tables:  --map auto against a tuned SVM, a random forest and gradient boosting.
 wide:    --map auto against logistic regression.
@@ -8,19 +8,22 @@ first:   the window's first settings against the standardised Euclidean vote, on
 Every method gets the same 70/30 splits. The exit status is 1 if a target is missed.
 """
 
+import argparse
 import sys
 import time
 
 import numpy as np
 from outside_sets import datasets, print_heading, print_row
 
+from lmnn_core.evaluation.assessment.class_scores import calibration_error
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.compare.methods import score_method
 from lmnn_core.monitor import SILENT
 from lmnn_core.presets import recommended
+from lmnn_core.run.applying import calibrated, probabilities
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
-from lmnn_core.settings import FitSettings
+from lmnn_core.settings import AUTO_SECONDS, FitSettings
 
 SPLITS = {"tables": 3, "wide": 10, "letters": 3}
 UNHURRIED = 3600  # seconds for a rival
@@ -28,7 +31,9 @@ UNHURRIED = 3600  # seconds for a rival
 
 def measure(folder, names, rivals, settings_for):
     """Prints a row for each set, and gives its errors in percent: (splits, rivals and then ours)."""
-    print_heading([*(METHODS[rival].title for rival in rivals), "Ours", "Seconds", "Maps"])
+    print_heading(
+        [*(METHODS[rival].title for rival in rivals), "Ours", "Its calibration error", "Seconds", "Maps"]
+    )
     errors = {}
     for name, dataset in datasets(folder, names):
         rows, seconds, maps = [], [], []
@@ -37,17 +42,20 @@ def measure(folder, names, rivals, settings_for):
             started = time.perf_counter()
             run = run_fit(FitRequest(dataset, settings_for(dataset, split)))
             seconds.append(time.perf_counter() - started)
-            maps.append(run.settings.feature_map)
+            is_hurried = "auto_unfinished" in [notice.code for notice in run.notices]
+            maps.append(run.settings.feature_map + " (out of time)" * is_hurried)
+            chances = probabilities(calibrated(run), dataset.values[run.data.test])
+            miscalibration = calibration_error(chances, dataset.labels[run.data.test])
             theirs = [score_method(rival, split, UNHURRIED, dataset, SILENT).plain for rival in rivals]
-            rows.append([*theirs, run.score.test_error])
+            rows.append([*theirs, run.score.test_error, miscalibration])
         errors[name] = 100 * np.array(rows)
         print_row(name, errors[name].mean(axis=0), f"{np.mean(seconds):.0f}", ", ".join(sorted(set(maps))))
     print_row("mean", np.mean([each.mean(axis=0) for each in errors.values()], axis=0))
-    return errors
+    return {name: each[:, :-1] for name, each in errors.items()}
 
 
 def auto(dataset, split):
-    return split.changed(feature_map="auto")
+    return split.changed(feature_map="auto", auto_seconds=ARGUMENTS.seconds)
 
 
 def tables(names):
@@ -84,6 +92,9 @@ def first(names):
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (tables, wide, letters, first)}
-    if len(sys.argv) < 2 or sys.argv[1] not in parts:
-        sys.exit(__doc__)
-    sys.exit("\n".join(parts[sys.argv[1]](sys.argv[2:])) or None)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("sets", nargs="*")
+    parser.add_argument("--seconds", type=float, default=AUTO_SECONDS, help="Auto's budget")
+    ARGUMENTS = parser.parse_args()
+    sys.exit("\n".join(parts[ARGUMENTS.part](ARGUMENTS.sets)) or None)

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from sklearn.metrics import get_scorer
+from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.estimator_checks import check_estimator
 
 from labelled import blobs
@@ -36,3 +38,27 @@ def test_it_agrees_with_the_transformer_and_with_a_run(rule):
 def test_an_unknown_rule_is_named():
     with pytest.raises(ValueError, match="knn, soft, energy, per-class, not 'vote'"):
         LMNNClassifier(rule="vote").fit(*blobs())
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+@pytest.mark.parametrize("rule", RULES)
+def test_the_largest_probability_is_that_of_the_predicted_class(rule, class_weight):
+    rows, labels = blobs(400, apart=0.6)
+    labels[:20] = 0
+    classifier = LMNNClassifier(rule=rule, class_weight=class_weight).fit(rows[:90], labels[:90])
+    chances = classifier.predict_proba(rows[90:])
+    np.testing.assert_allclose(chances.sum(axis=1), 1)
+    assert np.array_equal(chances.argmax(axis=1), classifier.predict(rows[90:]))
+    assert get_scorer("roc_auc_ovr")(classifier, rows[90:], labels[90:]) > 0.6
+
+
+def test_its_neighbours_are_those_of_scikit_learn_in_the_learned_coordinates():
+    rows, labels = blobs(60)
+    classifier = LMNNClassifier().fit(rows[:45], labels[:45])
+    theirs = NearestNeighbors(n_neighbors=3).fit(classifier.transform(rows[:45]))
+    np.testing.assert_allclose(classifier.kneighbors(), theirs.kneighbors())
+    np.testing.assert_allclose(
+        classifier.kneighbors(rows[45:], 5), theirs.kneighbors(classifier.transform(rows[45:]), 5)
+    )
+    with pytest.raises(ValueError, match="from 1 to 45"):
+        classifier.kneighbors(rows, 46)

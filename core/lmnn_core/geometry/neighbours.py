@@ -11,7 +11,7 @@ from lmnn_core.geometry.compute.vectors import lowest_bit
 from lmnn_core.geometry.tiles import TILE_ROWS, close_pairs, floor_of, make_tiles, padded, squared_distance
 
 _BLOCK_ROWS = 128
-_FEW = 5
+_FEW, _SAMPLE = 5, 1000
 
 
 def nearest(
@@ -40,11 +40,18 @@ def nearest(
     return indices, distances
 
 
-def remoteness(queries: Floats | None, reference: Floats, threads: Threads) -> Floats:
-    """Each query's mean plain distance to its few nearest. Without `queries`, each row's to the others."""
-    k = min(_FEW, len(reference) - (queries is None))
-    means: Floats = np.sqrt(nearest(reference, k, threads, queries)[1]).mean(axis=1)
+def remoteness(queries: Floats, reference: Floats, threads: Threads) -> Floats:
+    """Each query's mean plain distance to its few nearest rows."""
+    means: Floats = np.sqrt(nearest(reference, min(_FEW, len(reference)), threads, queries)[1]).mean(axis=1)
     return means
+
+
+def usual_remoteness(points: Floats, threads: Threads) -> float:
+    """That of the rows from each other, on average over a sample; 1 if they all coincide."""
+    sample = points[:: len(points) // _SAMPLE + 1]
+    return (
+        float(np.sqrt(nearest(points, min(_FEW + 1, len(points)), threads, sample)[1][:, 1:]).mean()) or 1.0
+    )
 
 
 def count_within(reference: Floats, labels: Ints, threads: Threads, queries: Floats, reaches: Floats) -> Ints:

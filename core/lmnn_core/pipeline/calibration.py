@@ -13,4 +13,5 @@ class Calibration:
 
     width: float = 1.0  # T of the soft vote, in margins
     held: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # indices into the training rows
-    remoteness: Floats = field(default_factory=lambda: np.empty(0))  # of those, from the rest of their fold
+    # Of those rows from the rest, over the rest's from each other, since each fit has a scale of its own.
+    remoteness: Floats = field(default_factory=lambda: np.empty(0))

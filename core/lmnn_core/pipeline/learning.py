@@ -9,7 +9,7 @@ from lmnn_core.choices import BLEND_PARTS
 from lmnn_core.data.prepare.folds import Fold
 from lmnn_core.errors import Cancelled
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.neighbours import find_targets, remoteness
+from lmnn_core.geometry.neighbours import find_targets, remoteness, usual_remoteness
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.pipeline.calibration import Calibration
 from lmnn_core.pipeline.learners.learner import COLD, Start
@@ -115,7 +115,10 @@ def _weigh(
         return [1 / len(maps)] * len(maps), Calibration()
     rates = learn_rates(placed, threads)
     weights = rates / rates.sum()
-    distances = [remoteness(*fold.weighted(weights), threads) for fold in placed]
+    distances = [
+        remoteness(queries, points, threads) / usual_remoteness(points, threads)
+        for queries, points in (fold.weighted(weights) for fold in placed)
+    ]
     return weights.tolist(), Calibration(
         float(1 / rates.sum()), np.concatenate(held), np.concatenate(distances)
     )

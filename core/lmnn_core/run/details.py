@@ -52,7 +52,7 @@ def describe_rows(run: FitResult, values: Floats, monitor: Monitor = SILENT) -> 
         {},
     )
     with Threads(run.settings.solver.n_jobs, monitor) as threads:
-        familiar = Familiar.of(run, threads)
+        familiar = Familiar.of(run, known, threads)
         for block in blocks(run, values):
             monitor.step("Judging the new rows", block.start / count)
             queries = run.data.preparation.transform(values[block])

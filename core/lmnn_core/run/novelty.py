@@ -8,7 +8,7 @@ import numpy as np
 from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.data.prepare.features import Preparation, fit_preparation
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.neighbours import nearest, remoteness
+from lmnn_core.geometry.neighbours import nearest, remoteness, usual_remoteness
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import PreparationSettings
 
@@ -63,14 +63,15 @@ class Familiar:
     scores: Floats  # sorted, of held-out training rows
 
     @classmethod
-    def of(cls, run: FitResult, threads: Threads) -> Self:
+    def of(cls, run: FitResult, points: Floats, threads: Threads) -> Self:
         """The metric drops the very directions in which a strange row may differ, so both distances count."""
         assert run.calibration
         dataset, train, held = run.data.dataset, run.data.train, run.calibration.held
         standardising = fit_preparation(dataset, train, PreparationSettings("standard"))
         standard = standardising.transform(dataset.values[train])
         groups = None if dataset.groups is None else dataset.groups[train]
-        both = np.array([run.calibration.remoteness, _from_others(standard, held, groups, threads)])
+        learned = run.calibration.remoteness * usual_remoteness(points, threads)
+        both = np.array([learned, _from_others(standard, held, groups, threads)])
         usual = np.quantile(both, _USUAL, axis=1) if len(held) else np.ones(2)
         usual = np.where(usual > 0, usual, np.maximum(both.max(axis=1, initial=0), 1e-9))
         return cls(Ranges.of(run), standardising, standard, usual, np.sort((both.T / usual).max(axis=1)))

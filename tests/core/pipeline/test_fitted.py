@@ -46,3 +46,10 @@ def test_another_learner_keeps_its_shape_at_its_best_multiple_and_has_no_certifi
 def test_per_class_metrics_need_one_certified_metric(changes):
     with pytest.raises(InputError, match="choose another rule"):
         ONE_CORE.changed(rule="per-class", **changes)
+
+
+def test_a_rules_class_is_lifted_to_the_lead_by_the_least_change():
+    shares = np.array([[0.5, 0.4, 0.1], [0.5, 0.4, 0.1], [0.5, 0.4, 0.1], [0.7, 0.2, 0.1]])
+    led = fitted.led_by(shares.copy(), leaders := np.array([0, 1, 2, 2]))
+    np.testing.assert_allclose(led, [[0.5, 0.4, 0.1], [0.45, 0.45, 0.1], [1 / 3] * 3, [0.4, 0.2, 0.4]])
+    assert np.array_equal(led.argmax(axis=1), leaders)

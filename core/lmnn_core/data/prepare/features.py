@@ -1,6 +1,5 @@
 """From a table's values to the features that are fitted: fill in, code one-hot, scale, then PCA."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +7,8 @@ import numpy as np
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.data.limits import MAX_FITTED_FEATURES, check_size
-from lmnn_core.data.prepare.skew import RANK_KNOTS, log_knee, rank_knots
+from lmnn_core.data.prepare.quantiles import column_quantiles
+from lmnn_core.data.prepare.skew import RANK_KNOTS, log_knees, rank_knots
 from lmnn_core.errors import InputError
 from lmnn_core.settings import PreparationSettings
 
@@ -134,17 +134,14 @@ def fit_preparation(dataset: Dataset, train: Ints, settings: PreparationSettings
 def _fit_coding(dataset: Dataset, train: Ints, unit_length: bool) -> Preparation:
     if not len(train):
         raise InputError("There are no training rows.")
-    columns, had_missing = dataset.features, False
-    fill = np.zeros(len(columns))
+    columns, cells = dataset.features, dataset.values[train]
+    fill, had_missing = column_quantiles(cells, 0.5), bool(np.isnan(cells).any())
     sources: list[tuple[int, int]] = []
     for index, column in enumerate(columns):
-        cells = dataset.values[train, index]
-        present = cells[~np.isnan(cells)]
-        had_missing |= len(present) < len(train)
         if column.categories is None:
-            fill[index] = np.median(present) if len(present) else 0
             sources.append((index, -1))
         else:
+            present = cells[~np.isnan(cells[:, index]), index]
             counts = np.bincount(present.astype(np.int64), minlength=1)
             fill[index] = counts.argmax()
             sources += [(index, int(category)) for category in np.flatnonzero(counts)]
@@ -162,17 +159,8 @@ def _fit_coding(dataset: Dataset, train: Ints, unit_length: bool) -> Preparation
     )
 
 
-def _numbers(preparation: Preparation, dataset: Dataset, train: Ints) -> Iterator[tuple[int, Floats]]:
-    """Each numeric input, and its training cells that are not missing."""
-    for index in np.flatnonzero(preparation.input_categories < 0).tolist():
-        cells = dataset.values[train, preparation.input_columns[index]]
-        yield index, cells[~np.isnan(cells)]
-
-
 def _with_logs(preparation: Preparation, dataset: Dataset, train: Ints) -> Preparation:
-    knees = np.zeros(len(preparation.input_columns))
-    for index, cells in _numbers(preparation, dataset, train):
-        knees[index] = log_knee(cells)
+    knees = log_knees(dataset.values[train])[preparation.input_columns] * (preparation.input_categories < 0)
     return replace(preparation, log_knees=knees)
 
 
@@ -180,8 +168,9 @@ def _with_ranks(preparation: Preparation, dataset: Dataset, train: Ints) -> Prep
     count = min(max(len(train), 2), RANK_KNOTS)
     values, levels = np.ones((2, len(preparation.input_columns), count))
     values[:, 0] = levels[:, 0] = 0  # so an indicator keeps its 0 and 1
-    for index, cells in _numbers(preparation, dataset, train):
-        values[index], levels[index] = rank_knots(cells, count)
+    for index in np.flatnonzero(preparation.input_categories < 0).tolist():
+        cells = dataset.values[train, preparation.input_columns[index]]
+        values[index], levels[index] = rank_knots(cells[~np.isnan(cells)], count)
     return replace(preparation, rank_values=values, rank_levels=levels)
 
 
@@ -191,6 +180,6 @@ def _principal_axes(centred: Floats, wanted: int) -> Floats:
     if rows > width:
         axes = np.linalg.eigh(centred.T @ centred).eigenvectors.T[::-1][:count]
     else:
-        axes = np.linalg.svd(centred, full_matrices=False).Vh[:count]
+        axes = np.linalg.svd(centred.T, full_matrices=False).U.T[:count]  # LAPACK is quicker on the tall one
     signs = np.sign(axes[np.arange(count), np.abs(axes).argmax(axis=1)])
     return np.ascontiguousarray(axes * signs[:, None], dtype=np.float64)

@@ -1,8 +1,9 @@
-"""The two scalings for skewed measurements, each fitted on one column's training cells."""
+"""The two scalings for skewed measurements, fitted on each column's training cells."""
 
 import numpy as np
 
 from lmnn_core.arrays import Floats
+from lmnn_core.data.prepare.quantiles import column_quantiles
 
 RANK_KNOTS = 256  # at most; a stored rank is then within 1 / 127 of the true one
 _KNEE_QUANTILE = 0.05  # low, but not at the mercy of one stray tiny value
@@ -10,19 +11,20 @@ _WIDEST_RANGE = 1e100  # of a column's largest value to its knee, so that their 
 _AS_GOOD_AS_ZERO = 1e-280  # between smaller knots, the slope of the interpolation would overflow
 
 
-def log_knee(cells: Floats) -> float:
-    """The s of arcsinh(x / s), which is linear below s and a logarithm above; 0 for a column of zeros.
+def log_knees(cells: Floats) -> Floats:
+    """Each column's s of arcsinh(x / s), which is linear below s and a logarithm above; 0 if all are 0.
 
-    It is one of the column's own magnitudes, so the unit cancels.
+    It is one of the column's own magnitudes, so the unit cancels. A gap is NaN.
     """
-    sizes = np.abs(cells[cells != 0])
-    if not len(sizes):
-        return 0.0
-    knee = max(np.quantile(sizes, _KNEE_QUANTILE), sizes.max() / _WIDEST_RANGE)
-    if cells.min() < 0 < cells.max():
-        # Values on both sides of 0 show how wide its neighbourhood is: a logarithm would tear that apart.
-        knee = max(knee, min(np.median(cells[cells > 0]), -np.median(cells[cells < 0])))
-    return float(knee)
+    sizes = np.where(cells != 0, np.abs(cells), np.nan)
+    largest = np.fmax.reduce(sizes, axis=0, initial=0)
+    knees = np.maximum(column_quantiles(sizes, _KNEE_QUANTILE), largest / _WIDEST_RANGE)
+    # Values on both sides of 0 show how wide its neighbourhood is: a logarithm would tear that apart.
+    sides = [
+        column_quantiles(np.where(is_on_side, sizes, np.nan), 0.5) for is_on_side in (cells > 0, cells < 0)
+    ]
+    widest: Floats = np.maximum(knees, np.minimum(*sides))
+    return widest
 
 
 def rank_knots(cells: Floats, count: int) -> tuple[Floats, Floats]:
@@ -35,5 +37,5 @@ def rank_knots(cells: Floats, count: int) -> tuple[Floats, Floats]:
         # The values on both sides of evenly spaced ranks, so that the jump at a large tie is kept.
         above = np.searchsorted(levels, np.linspace(levels[0], levels[-1], count // 2))
         kept = np.union1d(above, np.maximum(above - 1, 0))
-    kept = np.pad(kept, (0, count - len(kept)), mode="edge")
+    kept = kept[np.minimum(np.arange(count), len(kept) - 1)]
     return values[kept], levels[kept]

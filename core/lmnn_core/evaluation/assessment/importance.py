@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
 
 import numpy as np
 from scipy.stats import rankdata
@@ -12,7 +11,7 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.folds import Fold
 from lmnn_core.evaluation.assessment.folds import FOLDS, FoldModel
 from lmnn_core.evaluation.assessment.record import Importance
-from lmnn_core.evaluation.assessment.shuffling import columns_of, shuffled_coordinates
+from lmnn_core.evaluation.assessment.shuffling import columns_of, falls_in_chance
 from lmnn_core.evaluation.intervals import Z_95, row_weights, unit_sums
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.pipeline.fitted import weighted
@@ -20,7 +19,6 @@ from lmnn_core.pipeline.soft.shares import soft_shares
 
 _TRIALS, _FEWEST_TRIALS, _MOST_REPEATS = 300, 20, 8  # shuffled rows for each column, in one fold
 _MOST_VOTES = 10**8  # in one fold, unless the fewest trials need more
-_BLOCK_ROWS = 4000
 _OVERLAP = 1 + FOLDS / (FOLDS - 1)  # of the variance, since the folds share training rows (Nadeau and Bengio)
 _ALIKE, _CORRELATED_ROWS, _CORRELATED_BLOCK = 0.9, 2000, 500
 
@@ -39,17 +37,14 @@ def measure_losses(model: FoldModel, dataset: Dataset, fold: Fold, seed: int, th
     chances = row_weights(dataset.labels[held], known.settings.balance)
     rows = random.choice(held, min(trials, len(held)), replace=False, p=chances)
     tried = np.tile(rows, min(trials // len(rows), _MOST_REPEATS))
-    values, donors = dataset.values[tried], dataset.values[random.choice(kept, len(tried))]
-
-    own, variants = [], chain([model.coordinates(values)], shuffled_coordinates(model, values, donors))
     voters = known.points, known.training.labels, known.training.classes, known.calibration.width
-    while block := list(islice(variants, max(_BLOCK_ROWS // len(tried), 1))):
-        shares = soft_shares(np.concatenate(block), *voters, threads)
-        if pipeline.class_weights is not None:
-            shares = weighted(shares, pipeline.class_weights)
-        own.append(shares[np.arange(len(shares)), np.tile(dataset.labels[tried], len(block))])
-    by_row = np.concatenate(own).reshape(count + 1, -1, len(rows)).mean(axis=1)
-    return Losses(rows, (by_row[0] - by_row[1:]).T)
+
+    def vote(points: Floats) -> Floats:
+        shares = soft_shares(points, *voters, threads)
+        return shares if pipeline.class_weights is None else weighted(shares, pipeline.class_weights)
+
+    falls = falls_in_chance(model, dataset, tried, random.choice(kept, len(tried)), vote)
+    return Losses(rows, falls.reshape(-1, len(rows), count).mean(axis=0))
 
 
 def importance_of(dataset: Dataset, folds: Sequence[Losses], is_balanced: bool) -> tuple[Importance, ...]:

@@ -1,12 +1,15 @@
-"""Where rows land when one of the user's columns takes its values from other rows."""
+"""What becomes of rows when one of the user's columns takes its values from other rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
 
 import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
-from lmnn_core.data.dataset import Feature
+from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.evaluation.assessment.folds import FoldModel
+
+_BLOCK_ROWS = 4000
 
 
 def columns_of(features: tuple[Feature, ...]) -> dict[str, Ints]:
@@ -15,6 +18,20 @@ def columns_of(features: tuple[Feature, ...]) -> dict[str, Ints]:
     for place, feature in enumerate(features):
         members.setdefault(feature.part_of or feature.name, []).append(place)
     return {name: np.array(places) for name, places in members.items()}
+
+
+def falls_in_chance(
+    model: FoldModel, dataset: Dataset, rows: Ints, donors: Ints, vote: Callable[[Floats], Floats]
+) -> Floats:
+    """(rows, columns): what each row's own class loses of the shares that `vote` gives to coordinates."""
+    values, own = dataset.values[rows], []
+    variants = chain([model.coordinates(values)], shuffled_coordinates(model, values, dataset.values[donors]))
+    while block := list(islice(variants, max(_BLOCK_ROWS // len(rows), 1))):
+        shares = vote(np.concatenate(block))
+        own.append(shares[np.arange(len(shares)), np.tile(dataset.labels[rows], len(block))])
+    intact, *shuffled = np.concatenate(own).reshape(-1, len(rows))
+    falls: Floats = (intact - np.array(shuffled)).T
+    return falls
 
 
 def shuffled_coordinates(model: FoldModel, values: Floats, donors: Floats) -> Iterator[Floats]:

@@ -2,24 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from lmnn_core.arrays import Ints
+from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.folds import only_rows
 from lmnn_core.data.prepare.splits import split_rows, usable_rows
 from lmnn_core.errors import InputError
 from lmnn_core.evaluation.assessment.folds import FoldModel, plan_folds
 from lmnn_core.evaluation.assessment.record import Subset
-from lmnn_core.evaluation.assessment.shuffling import columns_of, shuffled_coordinates
+from lmnn_core.evaluation.assessment.shuffling import columns_of, falls_in_chance
 from lmnn_core.evaluation.auto.search import tune
 from lmnn_core.evaluation.intervals import row_weights, share
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.neighbours import usual_remoteness
 from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.pipeline.soft.shares import soft_shares
 from lmnn_core.settings import FitSettings
 
 _SIZES = (1, 2, 3, 5, 8, 12, 20, 50, 100, 300, 1000)
-_SHUFFLED_ROWS = 200
+_SHUFFLED_ROWS, _MOST_VOTERS = 200, 1000
 
 
 def try_subsets(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -> tuple[Subset, ...]:
@@ -54,13 +58,12 @@ def try_subsets(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILE
 def _eliminate(
     known: Dataset, sizes: list[int], settings: FitSettings, monitor: Monitor
 ) -> Iterator[tuple[Ints, FoldModel]]:
-    """For each size: the features kept, and their model. The columns that move rows the least go first."""
+    """For each size: the features kept, and their model. The columns that are least missed go first."""
     everything, random = np.arange(len(known.labels)), np.random.default_rng(settings.split.seed)
     if settings.auto_budget is not None:
         settings = tune(
             known, settings.changed(test_share=0, train_rows=None, test_rows=None), monitor
         ).settings
-    rows, donors = random.choice(everything, (2, _SHUFFLED_ROWS))
     features = np.arange(len(known.features))
     for fewer in [*sizes[1:], 0]:
         table = replace(
@@ -69,10 +72,29 @@ def _eliminate(
         model = FoldModel.fit(table, everything, settings, monitor)
         yield features, model
         if fewer:
-            points, moves = model.coordinates(table.values[rows]), []
-            for moved in shuffled_coordinates(model, table.values[rows], table.values[donors]):
-                monitor.check()
-                moves.append(np.linalg.norm(moved - points, axis=1).mean())
             columns = list(columns_of(table.features).values())
-            best = np.argsort(np.negative(moves), kind="stable")[:fewer]
+            best = np.argsort(-_worth(model, table, random, monitor), kind="stable")[:fewer]
             features = features[np.sort(np.concatenate([columns[place] for place in best]))]
+
+
+def _worth(model: FoldModel, table: Dataset, random: np.random.Generator, monitor: Monitor) -> Floats:
+    """Of each column, to the vote of one half of the fitted rows on the other. It only has to rank them."""
+    known, halves = model.pipeline.known, np.array_split(random.permutation(len(table.labels)), 2)
+    worths = []
+    with Threads(known.settings.solver.n_jobs, monitor) as threads:
+        width = usual_remoteness(known.points, threads) ** 2
+        for asked, voters in (halves, halves[::-1]):
+            points, labels = known.points[voters[:_MOST_VOTERS]], table.labels[voters[:_MOST_VOTERS]]
+            vote = partial(
+                soft_shares,
+                points=points,
+                labels=labels,
+                classes=len(table.class_names),
+                width=width,
+                threads=threads,
+            )
+            rows, donors = np.resize(asked, _SHUFFLED_ROWS), random.choice(voters, _SHUFFLED_ROWS)
+            weights = row_weights(table.labels[rows], known.settings.balance)
+            worths.append(weights @ falls_in_chance(model, table, rows, donors, vote))
+    total: Floats = np.sum(worths, axis=0)
+    return total

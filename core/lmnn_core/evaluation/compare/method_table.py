@@ -44,7 +44,13 @@ def _mapped(name: str) -> Method:
         f"LMNN, {name}",
         f"{MAP_CHOICES[name].note} With the soft vote.",
         "LMNN with a blend of maps" if name == "blend" else f"LMNN on the {name} map",
-        changes={"feature_map": name, "rule": "soft", "scale": "standard", "solver": "native"},
+        changes={
+            "feature_map": name,
+            "rule": "soft",
+            "scale": "standard",
+            "solver": "native",
+            "equal_ridge": True,
+        },
         at_least={"n_neighbors": 9, "ridge": 0.3, "tol": 0.03},
     )
 

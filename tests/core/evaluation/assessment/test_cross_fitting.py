@@ -1,0 +1,139 @@
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from sklearn.metrics import precision_score, recall_score, roc_auc_score
+
+from labelled import ONE_CORE, blobs, near_copies
+from lmnn_core.data.dataset import Feature, dataset_from_arrays
+from lmnn_core.data.prepare.splits import split_rows
+from lmnn_core.errors import Cancelled, InputError
+from lmnn_core.evaluation.assessment.class_scores import calibration_error, class_scores
+from lmnn_core.evaluation.assessment.cross_fitting import assess
+from lmnn_core.evaluation.assessment.folds import FoldModel, plan_folds
+from lmnn_core.evaluation.assessment.shuffling import shuffled_coordinates
+from lmnn_core.evaluation.assessment.subsets import try_subsets
+from lmnn_core.evaluation.assessment.suspects import find_suspects
+from lmnn_core.monitor import SILENT, Monitor
+
+SOFT = ONE_CORE.changed(scale="standard", rule="soft", ridge=0.3)
+
+
+@cache
+def three_among_twenty():
+    random = np.random.default_rng(0)
+    labels, values = np.arange(300) % 2, random.normal(size=(300, 20))
+    values[:, :3] += 1.2 * labels[:, None]
+    values[:, 19] = np.exp(values[:, 18])
+    return (dataset := dataset_from_arrays(values, labels)), assess(dataset, SOFT)
+
+
+def test_a_rows_own_label_and_its_folds_other_rows_have_no_say_in_its_probabilities(monkeypatch):
+    dataset = dataset_from_arrays(*blobs(60, apart=0.8))
+    folds = plan_folds(dataset, 0)
+    monkeypatch.setattr("lmnn_core.evaluation.assessment.cross_fitting.plan_folds", lambda *_: folds)
+    first, *others = folds[0][1]
+    labels, values = dataset.labels.copy(), dataset.values.copy()
+    labels[folds[0][1]], values[others] = 0, 50
+    tampered = assess(replace(dataset, labels=labels, values=values), SOFT)
+    np.testing.assert_allclose(tampered.chances[first], assess(dataset, SOFT).chances[first])
+
+
+def test_near_copies_flatter_only_until_they_are_grouped():
+    for grouped, (least, most) in {False: (0, 0.1), True: (0.3, 1)}.items():
+        dataset = near_copies(30, 3, grouped=grouped)
+        assert least <= np.mean(assess(dataset, ONE_CORE).predictions != dataset.labels) <= most
+
+
+def test_the_informative_columns_and_no_others_are_clearly_above_zero():
+    importance = three_among_twenty()[1].importance
+    assert [each.column for each in importance if each.low > 0] == ["x1", "x2", "x3"]
+    assert {each.column: each.stand_in for each in importance if each.stand_in} == {
+        "x19": "x20",
+        "x20": "x19",
+    }
+
+
+def test_the_probabilities_follow_the_true_ones_and_are_calibrated():
+    dataset, assessment = three_among_twenty()
+    true = 1 / (1 + np.exp(-1.2 * (dataset.values[:, :3].sum(axis=1) - 1.8)))
+    assert np.corrcoef(assessment.chances[:, 1], true)[0, 1] > 0.8
+    assert calibration_error(assessment.chances, dataset.labels) < 0.1  # luck gives 0.05 on 300 rows
+    assert calibration_error(np.array([[0.9, 0.1]] * 4), np.array([0, 0, 0, 1])) == pytest.approx(0.15)
+
+
+def test_the_scores_of_each_class_are_those_of_scikit_learn():
+    dataset, assessment = three_among_twenty()
+    for scores in class_scores(dataset, assessment):
+        truth, found = dataset.labels == scores.label, assessment.predictions == scores.label
+        area = roc_auc_score(truth, assessment.chances[:, scores.label])
+        expected = (
+            recall_score(truth, found),
+            recall_score(~truth, ~found),
+            precision_score(truth, found),
+            area,
+        )
+        measured = scores.sensitivity, scores.specificity, scores.precision, scores.auc
+        assert [value for value, _, _ in measured] == pytest.approx(expected)
+        assert all(0 < low < value < high < min(1, low + 0.15) for value, low, high in measured)
+        assert np.trapezoid(*scores.roc[::-1]) == pytest.approx(area, abs=1e-3)
+
+
+def test_a_wrong_label_comes_first_and_an_outlier_and_a_lone_class_are_told_apart():
+    rows, labels = blobs(120, apart=4)
+    true, labels[7], labels[9] = labels[7], (labels[7] + 1) % 3, 3
+    rows[20] = 60
+    dataset = dataset_from_arrays(rows, labels)
+    found = find_suspects(dataset, assess(dataset, SOFT))
+    assert (found.rows[0], found.suggested[0], sorted(found.rows)) == (7, true, list(range(120)))
+    kinds = {row: kind for row, kind in zip(found.rows.tolist(), found.kinds, strict=True) if kind}
+    assert (kinds[7], kinds[20], 9 in kinds) == ("doubtful label", "outlier", False)
+
+
+@pytest.mark.parametrize("changes", [{}, {"pca": 2}, {"scale": "l2"}, {"feature_map": "curves"}])
+def test_shuffling_moves_all_of_a_columns_features_and_no_others(changes):
+    rows, labels = blobs(features=4)
+    rows[:, 1] = np.arange(45) % 4
+    features = (
+        Feature("a"),
+        Feature("b", tuple("wxyz")),
+        Feature("v 1", part_of="v"),
+        Feature("v 2", part_of="v"),
+    )
+    dataset = replace(dataset_from_arrays(rows, labels), features=features)
+    model = FoldModel.fit(dataset, np.arange(45), SOFT.changed(rule="knn", **changes), SILENT)
+    values, donors = rows[:10], rows[11:21]
+    for moved, places in zip(shuffled_coordinates(model, values, donors), ([0], [1], [2, 3]), strict=True):
+        expected = model.coordinates(np.where(np.isin(range(4), places), donors, values))
+        np.testing.assert_allclose(moved, expected, atol=1e-9)
+
+
+def test_the_subsets_find_the_informative_columns_without_the_test_rows():
+    dataset, settings = three_among_twenty()[0], SOFT.changed(rule="knn", n_neighbors=9)
+    subsets = try_subsets(dataset, settings)
+    assert [len(each.columns) for each in subsets] == [1, 2, 3, 5, 8, 12, 20]
+    assert subsets[2].columns == ("x1", "x2", "x3")
+    assert subsets[2].error < subsets[0].error - 0.05
+    values = dataset.values.copy()
+    test = split_rows(dataset, settings.split)[1]
+    values[test, 10] = 100 * dataset.labels[test]
+    assert [each.columns for each in try_subsets(replace(dataset, values=values), settings)] == [
+        each.columns for each in subsets
+    ]
+
+
+def test_the_subsets_of_wide_noise_stay_at_chance():
+    dataset = dataset_from_arrays(np.random.default_rng(0).normal(size=(60, 200)), np.arange(60) % 2)
+    assert (
+        np.mean([each.error for each in try_subsets(dataset, SOFT.changed(rule="knn", equal_ridge=True))])
+        > 0.4
+    )
+
+
+def test_stop_ends_it_and_classes_of_one_group_each_are_refused():
+    rows, labels = blobs()
+    with pytest.raises(Cancelled):
+        assess(dataset_from_arrays(rows, labels), SOFT, Monitor(should_stop=lambda: True))
+    with pytest.raises(InputError, match="too few groups"):
+        assess(dataset_from_arrays(rows, labels, groups=labels), SOFT)

@@ -1,0 +1,78 @@
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lmnn_core import load_model
+from lmnn_core.project.file import open_project
+from lmnn_core.run.assessing import assessed
+
+OPTIONS = "--label", "class", "--role", "id=note", "--scale", "standard", "--jobs", 1
+
+
+def test_assess_gives_its_keys_and_the_same_scores_as_a_workbook(lmnn, awkward_file, tmp_path):
+    printed = lmnn("assess", awkward_file, *OPTIONS, "--subsets", "--json", "--out", tmp_path / "all.xlsx")
+    found, table = json.loads(printed.stdout), pd.read_csv(awkward_file)
+    sheets = pd.read_excel(tmp_path / "all.xlsx", None, engine="calamine")
+    scores = sheets["scores"]
+    assert list(sheets) == ["scores", "classes", "roc", "importance", "subsets"]
+    assert found["error"] == pytest.approx(np.mean(scores["given"] != scores["predicted"]))
+    assert (found["baseline_error"], found["balanced_error"]) == pytest.approx((2 / 3, found["error"]))
+    assert set(found["classes"]) == set(table["class"])
+    assert list(found["importance"]) == ["=A1", "<i>größe</i>", "soil"]
+    assert [len(each["features"]) for each in found["subsets"]] == [1, 2, 3]
+    assert [each["row"] for each in found["suspects"]] == scores["row"].tolist()
+    assert all(each["given"] == table["class"][each["row"] - 2] for each in found["suspects"])
+    assert lmnn("assess", awkward_file, *OPTIONS).stdout.startswith(found["verdict"])
+
+
+def test_fit_leads_with_the_verdict_and_is_untested_without_test_rows(lmnn):
+    tested, untested = (
+        json.loads(lmnn("fit", "sample:iris", "--json", *more).stdout) for more in ([], ["--test-share", 0])
+    )
+    assert tested["baseline_error"] == pytest.approx(2 / 3)
+    assert tested["verdict"] in lmnn("fit", "sample:iris").stdout.splitlines()[0]
+    assert (untested["outcome"], untested["errors"]) == ("untested", None)
+
+
+def test_details_follow_the_plain_columns_and_agree_with_the_model(
+    lmnn, awkward, awkward_file, saved, tmp_path
+):
+    table = pd.read_csv(awkward_file).dropna()[:8]
+    table.loc[0, "=A1"] = 500
+    table.to_csv(tmp_path / "new.csv", index=False)
+    for name, more in (("plain", []), ("details", ["--details"])):
+        printed = lmnn(
+            "apply", saved(awkward), tmp_path / "new.csv", "--out", tmp_path / f"{name}.xlsx", *more
+        )
+        assert "1 row is unlike the training rows" in printed.stderr
+    plain, details = (
+        pd.read_excel(tmp_path / f"{name}.xlsx", engine="calamine") for name in ("plain", "details")
+    )
+    pd.testing.assert_frame_equal(details[plain.columns], plain)
+    model = load_model(saved(awkward))
+    chances, nearest = [f"p_{name}" for name in model.classes_], ["nearest_1", "nearest_2", "nearest_3"]
+    added = ["confidence", *chances, "novelty", "unfamiliar", *nearest, "unfamiliar_in"]
+    assert list(details.columns) == [*plain.columns, *added]
+    np.testing.assert_allclose(details[chances], model.predict_proba(table))
+    np.testing.assert_allclose(details["novelty"], pickle.loads(pickle.dumps(model)).novelty(table))
+    assert np.array_equal(details[nearest], model.kneighbors(table, return_distance=False))
+    assert details.loc[0, ["unfamiliar", "unfamiliar_in"]].tolist() == ["yes", "=A1"]
+
+
+def test_an_assessment_is_saved_with_its_run_and_can_be_exported(lmnn, awkward, saved, tmp_path):
+    assert (
+        "not cross-fitted"
+        in lmnn("export", saved(awkward), tmp_path / "a.csv", "--table", "scores", status=2).stderr
+    )
+    run = assessed(awkward, with_subsets=True)
+    opened = open_project(saved(run)).run()
+    assert np.array_equal(opened.assessment.chances, run.assessment.chances)
+    assert (opened.assessment.importance, opened.assessment.subsets) == (
+        run.assessment.importance,
+        run.assessment.subsets,
+    )
+    lmnn("export", saved(run), tmp_path / "a.csv", "--table", "scores")
+    assert len(pd.read_csv(tmp_path / "a.csv")) == 60
