@@ -1,9 +1,10 @@
 """The verdict, in colour, over one quiet line about the fit."""
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton
 
+from lmnn_core.notices import Remedy
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.state.headline import headline_of
@@ -19,6 +20,8 @@ _DETAILS = (
 
 
 class HeadlinePanel(Panel):
+    remedy_chosen = Signal(Remedy)
+
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene, "Headline", "Whether the learned metric helps, and what the fit did.")
         self.shown = headline_of(scene)
@@ -30,6 +33,12 @@ class HeadlinePanel(Panel):
         row = QHBoxLayout(self)
         row.setContentsMargins(_STRIPE + PADDING + 2, 6, PADDING, 6)
         row.addLayout(column_of(self.verdict, self.details, spacing=2), 1)
+        self.remedy = QPushButton()
+        self.remedy.setToolTip(
+            theme.tooltip("Change the settings as it says, and fit again. This run stays listed.")
+        )
+        self.remedy.clicked.connect(lambda: self.remedy_chosen.emit(self.shown.remedy))
+        row.addWidget(self.remedy)
         self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.WAITING)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -44,7 +53,9 @@ class HeadlinePanel(Panel):
         lead = _tinted(shown.lead, shades.muted if is_faded else getattr(shades, shown.tone))
         sentence = _tinted(shown.sentence, shades.muted if is_faded else shades.text)
         self.verdict.setText(f"<b>{lead}</b>&nbsp; {sentence}")
-        caution = f"<b>{_tinted(shown.caution, shades.warning)}</b> " * bool(shown.caution)
+        caution = f"{_tinted(shown.caution, shades.warning)} " * bool(shown.caution)
+        self.remedy.setText(theme.menu_text(shown.remedy.label) if shown.remedy else "")
+        self.remedy.setVisible(shown.remedy is not None)
         self.details.setText(f"{caution}{_tinted(shown.details, shades.muted)}&nbsp;")
         self.update()
 

@@ -26,6 +26,7 @@ def key_width(lists: Sequence[MarkerList], height: float, most: float) -> float:
 
 def paint_key(painter: QPainter, area: QRectF, lists: Sequence[MarkerList]) -> None:
     shades, line, top = theme.colours(), line_height(), area.top() + _TOP
+    painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for title, entries in lists:
         box = QRectF(area.left(), top, area.width() - PADDING, line)
@@ -41,6 +42,7 @@ def paint_key(painter: QPainter, area: QRectF, lists: Sequence[MarkerList]) -> N
                 paint_marker(painter, QPointF(cell.left() + 6, cell.center().y()), marker, 3.75)
             paint_text(painter, cell.adjusted(_MARKER_ROOM, 0, 0, 0), name, shades.text, theme.font(SMALL))
         top += (lines + 1.7) * line
+    painter.restore()
 
 
 def _lines_each(lists: Sequence[MarkerList], height: float) -> int:

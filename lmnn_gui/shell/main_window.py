@@ -182,6 +182,7 @@ class MainWindow(QMainWindow):
         welcome.source_chosen.connect(self.opener.open)
         side_bar.summary.columns.clicked.connect(self.opener.review)
         side_bar.notices.remedy_chosen.connect(self._apply_remedy)
+        self.workspace.headline.remedy_chosen.connect(self._refit_with)
         side_bar.fit_button.clicked.connect(self.fit_or_stop)
         side_bar.auto_button.clicked.connect(self.auto)
         self.scene.run_wanted.connect(self.controller.show_run)
@@ -209,6 +210,11 @@ class MainWindow(QMainWindow):
             self.opener.read_again(remedy.changes)
         else:
             self.controller.edit(**remedy.changes)
+
+    def _refit_with(self, remedy: Remedy) -> None:
+        self.controller.edit(**remedy.changes)
+        if self.controller.is_out_of_date:  # else a live refit has begun, or the change was refused
+            self.controller.fit()
 
     def _show_problem(self, text: str) -> None:
         self.problem.display(text, {"Dismiss": self.problem.hide})

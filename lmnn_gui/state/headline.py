@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 from lmnn_core import wording
 from lmnn_core.choices import MAP_CHOICES
+from lmnn_core.evaluation.verdict import Outcome
+from lmnn_core.notices import Remedy
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Status
 from lmnn_core.wording import counted
@@ -11,6 +13,13 @@ from lmnn_gui.state.descriptions import rule_name
 from lmnn_gui.state.scene import Scene
 
 Tone = Literal["before", "accent", "good", "warning", "danger"]  # fields of `theme.Colours`
+_TONES: dict[Outcome, Tone] = {
+    Outcome.BETTER: "good",
+    Outcome.UNCLEAR: "warning",
+    Outcome.WORSE: "danger",
+    Outcome.GUESSING: "danger",
+    Outcome.UNTESTED: "accent",
+}
 
 
 class Headline(NamedTuple):
@@ -19,35 +28,27 @@ class Headline(NamedTuple):
     sentence: str
     details: str = ""
     caution: str = ""  # stands before the details, as a warning
+    remedy: Remedy | None = None
 
 
 def headline_of(scene: Scene) -> Headline:
-    result = scene.result
-    if result is None:
+    result, verdict = scene.result, scene.verdict
+    if result is None or verdict is None:
         if scene.progress or scene.is_fitting:
             return Headline("accent", "Fitting…", "", _progress(scene))
         return Headline(
             "before", "Not fitted yet", "", "Press Fit to learn a metric, or Auto to tune it too."
         )
-    headline = _verdict(scene, result)._replace(details=_details(scene, result))
+    details = f"{verdict.basis} {_details(scene, result)}".strip()
+    headline = Headline("before", f"{verdict.outcome.label}:", verdict.finding, details)
     if scene.is_out_of_date:
-        return headline._replace(tone="before", caution="Out of date: the settings have changed.")
+        return headline._replace(caution="Out of date: the settings have changed.")
     if scene.is_fitting:
-        return headline._replace(tone="before", caution="This is the last fit: another is under way.")
-    if result.metric.status.is_unfinished:
-        return headline._replace(caution=f"{result.metric.status.label}.")
-    return headline
-
-
-def _verdict(scene: Scene, result: FitResult) -> Headline:
-    assert scene.mistakes is not None
-    before, after = scene.mistakes
-    name = "Test error" if len(result.data.test) else "Training error (no test rows)"
-    judged, was, now = int(after.is_judged.sum()), int(before.is_wrong.sum()), int(after.is_wrong.sum())
-    if not judged:
-        return Headline("before", "Untested", "This rule needs test rows.")
-    change = f"{wording.percent(was / judged)} → {wording.percent(now / judged)}"
-    return Headline("accent", name, f"{change}: {was:,} → {now:,} of {judged:,} wrong")
+        return headline._replace(caution="This is the last fit: another is under way.")
+    status = result.metric.status
+    cautions = [f"{status.label}."] * status.is_unfinished + [each.text for each in verdict.cautions]
+    remedy = next((each.remedy for each in verdict.cautions if each.remedy), None)
+    return headline._replace(tone=_TONES[verdict.outcome], caution=" ".join(cautions), remedy=remedy)
 
 
 def _progress(scene: Scene) -> str:
@@ -61,8 +62,7 @@ def _progress(scene: Scene) -> str:
 
 
 def _details(scene: Scene, result: FitResult) -> str:
-    took = f"{result.seconds:.2g} s" if result.seconds < 10 else f"{result.seconds:,.0f} s"
-    return " · ".join([_impostors(result), *_variants(result), _proof(scene, result), took])
+    return " · ".join([_impostors(result), *_variants(result), _proof(scene, result)])
 
 
 def _impostors(result: FitResult) -> str:
@@ -107,6 +107,4 @@ def _variants(result: FitResult) -> list[str]:
         variants.append("diagonal")
     if settings.solver.n_components and len(solution.components) < solution.components.shape[1]:
         variants.append(f"rank {len(solution.components)}")
-    if solution.ridge:
-        variants.append(f"ridge {solution.ridge:.2g}")
     return variants

@@ -18,9 +18,11 @@ from lmnn_core.analysis.row_values import RowValues
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Timeline
 from lmnn_core.analysis.two_runs import Contrast, contrast_runs, places_in
 from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.evaluation.verdict import Verdict
 from lmnn_core.monitor import Monitor
 from lmnn_core.pipeline.metric import Metric, MetricProgress
 from lmnn_core.run.result import FitResult
+from lmnn_core.run.verdict import verdict_of
 from lmnn_core.solvers.solution import Round, Status
 from lmnn_gui import theme
 from lmnn_gui.state.analyses import WAITING_TEXT, Analyses, Part
@@ -55,6 +57,7 @@ class Scene(Analyses):
         self.progress: MetricProgress | None = None  # while a fit runs
         self.histories: dict[int, tuple[Round, ...]] = {}  # of the fit under way, by the number of the pass
         self.mistakes: tuple[Mistakes, Mistakes] | None = None  # Euclidean, then the rule that predicts
+        self.verdict: Verdict | None = None
         self.projection: Projection | None = None
         self.runs: Mapping[FitResult, str] = {}  # with their titles
         self.left_run: FitResult | None = None  # in place of the Euclidean metric
@@ -119,7 +122,7 @@ class Scene(Analyses):
 
     def _forget_rows(self) -> None:
         self.data = self.result = self.progress = self.mistakes = self._example = self._tsne = None
-        self.histories, self.frame = {}, LAST_FRAME
+        self.verdict, self.histories, self.frame = None, {}, LAST_FRAME
         self.view = View(Kind.PRINCIPAL if self.view.kind == Kind.TSNE else self.view.kind)
         self.look = replace(self.look, hidden=frozenset())
         for part in WAITING_TEXT:
@@ -150,6 +153,7 @@ class Scene(Analyses):
             self._example = None
             self.projection = replace(self.projection, after=None) if self.projection else None
         self.mistakes, self.histories = None, {}
+        self.verdict = verdict_of(result) if result else None
         self._tsne = replace(self._tsne, after=None) if self._tsne else None
         if result is None:
             self.frame = LAST_FRAME

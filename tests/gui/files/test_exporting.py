@@ -185,6 +185,12 @@ def test_two_plots_stand_side_by_side_in_one_figure(user):
     dialog.reject()
 
 
+def test_a_key_between_two_plots_leaves_the_second_its_ground(user):
+    figures = user.window.workspace.figures()
+    image = Picture([figures["After"], figures["Error against k"]], QSize(900, 400)).image()
+    assert np.median(pixels(image)[:, 550:, :3], axis=(0, 1)).tolist() == [255] * 3
+
+
 def test_every_plot_is_the_same_as_svg_and_as_png(user):
     figures = user.window.workspace.figures()
     assert len(figures) >= 10
