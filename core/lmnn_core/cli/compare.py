@@ -8,7 +8,7 @@ from lmnn_core.cli.console import json_option, print_json, print_notices, progre
 from lmnn_core.cli.fit_options import edits_option, fit_options
 from lmnn_core.cli.read_options import read_options
 from lmnn_core.data.dataset import ReadOptions
-from lmnn_core.data.edits.laying import ledger_of
+from lmnn_core.data.edits.laying import effect_of
 from lmnn_core.data.loading import load_edited
 from lmnn_core.evaluation.compare import table_text
 from lmnn_core.evaluation.compare.method_table import METHODS
@@ -68,7 +68,7 @@ def compare(
     notices += [
         Notice("method", f"{each.title}: {each.problem}") for each in comparison.outcomes if each.problem
     ]
-    if rows := int(ledger_of(dataset).is_edited.sum()):
+    if rows := int(effect_of(dataset).is_edited.sum()):
         text = f"Edited: {counted(rows, 'row')}. Editing rows that are tested can flatter every error."
         notices.append(Notice("edited", text))
     if not comparison.is_complete:

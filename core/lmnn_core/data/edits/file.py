@@ -13,8 +13,8 @@ from lmnn_core.data.columns.column import tidy
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.data.edits.class_names import EXCLUDED, known_as, means_none
 from lmnn_core.data.edits.edit import Edit, Renaming, assignments
-from lmnn_core.data.edits.laying import EditedDataset, as_read, edited, ledger_of
-from lmnn_core.data.edits.ledger import LEFT_OUT, Ledger
+from lmnn_core.data.edits.laying import EditedDataset, as_read, edited, effect_of
+from lmnn_core.data.edits.net_effect import LEFT_OUT, NetEffect
 from lmnn_core.data.edits.unlabelled import with_new_rows
 from lmnn_core.data.new_rows import values_from_rows
 from lmnn_core.data.plain_cells import read_cells
@@ -35,19 +35,19 @@ def edit_records(dataset: Dataset) -> list[dict[str, Any]]:
     """A line for each class that was renamed, then for each row. A new row brings its cells along."""
     if not isinstance(dataset, EditedDataset):
         return []
-    ledger, original = dataset.ledger, dataset.original
+    effect, original = dataset.effect, dataset.original
     records: list[dict[str, Any]] = [
-        {"row": f"{WHOLE_CLASS} {old}", "class": ledger.names[slot]}
-        for old, slot in zip(original.class_names, ledger.heirs, strict=True)
-        if ledger.names[slot] != old
+        {"row": f"{WHOLE_CLASS} {old}", "class": effect.names[slot]}
+        for old, slot in zip(original.class_names, effect.heirs, strict=True)
+        if effect.names[slot] != old
     ]
-    for place in ledger.by_key[ledger.is_edited[ledger.by_key]].tolist():
-        key, slot = int(ledger.keys[place]), ledger.slots[place]
+    for place in effect.by_key[effect.is_edited[effect.by_key]].tolist():
+        key, slot = int(effect.keys[place]), effect.slots[place]
         name = row_name(key)
-        record = {"row": key if name.isdigit() else name, "class": ledger.names[max(slot, 0)]}
+        record = {"row": key if name.isdigit() else name, "class": effect.names[max(slot, 0)]}
         if slot == LEFT_OUT:
             record["class"] = EXCLUDED
-        if original.unlabelled and origins_of(ledger.keys[place]) == NEW:
+        if original.unlabelled and origins_of(effect.keys[place]) == NEW:
             index, waiting = place - len(original.labels), original.unlabelled
             cells = {note: str(texts[index]) for note, texts in waiting.notes.items()}
             cells.update(_cells(original.features, waiting.values[index]))
@@ -64,18 +64,18 @@ def with_edits_from(dataset: Dataset, source: Any, monitor: Monitor = SILENT) ->
     if not any(columns.values()):
         return dataset
     rows, classes = _row_and_class(name, columns, dataset)
-    ledger = ledger_of(dataset)
-    renamed, given, line_of = _meanings(name, rows, classes, ledger)
+    effect = effect_of(dataset)
+    renamed, given, line_of = _meanings(name, rows, classes, effect)
 
     keys = np.array(list(given), np.int64)
-    absent = keys[ledger.find(keys) < 0]
+    absent = keys[effect.find(keys) < 0]
     if len(unknown := absent[origins_of(absent) != NEW]):
         raise InputError(_no_such_rows(name, dataset, unknown))
     if len(absent):
         cells = {column: [texts[line_of[key]] for key in absent] for column, texts in columns.items()}
         dataset = _with_brought_rows(name, dataset, absent, cells, decimal)
-    dropped = [ledger.names.index(old) for old, new in renamed.items() if new == EXCLUDED]
-    given = dict.fromkeys(ledger.keys[np.isin(ledger.slots, dropped)].tolist(), EXCLUDED) | given
+    dropped = [effect.names.index(old) for old, new in renamed.items() if new == EXCLUDED]
+    given = dict.fromkeys(effect.keys[np.isin(effect.slots, dropped)].tolist(), EXCLUDED) | given
     renamings = tuple(Renaming(old, new) for old, new in renamed.items() if new != EXCLUDED)
     if not given and not renamings:
         return dataset
@@ -84,7 +84,7 @@ def with_edits_from(dataset: Dataset, source: Any, monitor: Monitor = SILENT) ->
 
 
 def _meanings(
-    name: str, rows: Sequence[str], classes: Sequence[str], ledger: Ledger
+    name: str, rows: Sequence[str], classes: Sequence[str], effect: NetEffect
 ) -> tuple[dict[str, str], dict[int, str], dict[int, int]]:
     """The new name of each class, the class of each row, and the line that each row is on."""
     renamed: dict[str, str] = {}
@@ -92,17 +92,17 @@ def _meanings(
     line_of: dict[int, int] = {}
     meant = {cell: EXCLUDED if tidy(cell).lower() == EXCLUDED else tidy(cell) for cell in set(classes)}
     # A blank leaves its row alone, and so does the NA that R writes for one.
-    blanks = {cell for cell, text in meant.items() if means_none(text) and text not in ledger.names}
+    blanks = {cell for cell, text in meant.items() if means_none(text) and text not in effect.names}
     for line, (row, cell) in enumerate(zip(rows, classes, strict=True)):
         if cell in blanks:
             continue
         if row.lower().startswith(WHOLE_CLASS):
-            old = known_as(tidy(row[len(WHOLE_CLASS) :]), ledger.names, ledger.is_loose)
-            if old not in ledger.names:
+            old = known_as(tidy(row[len(WHOLE_CLASS) :]), effect.names, effect.is_loose)
+            if old not in effect.names:
                 raise InputError(f"{name} names the class {quoted(old)}, which the table does not have.")
-            _put(renamed, old, meant[cell], f"{name} gives the class {quoted(old)}", ledger)
+            _put(renamed, old, meant[cell], f"{name} gives the class {quoted(old)}", effect)
         elif (key := key_of(row)) is not None:
-            _put(given, key, meant[cell], f"{name} gives row {row_name(key)}", ledger)
+            _put(given, key, meant[cell], f"{name} gives row {row_name(key)}", effect)
             line_of[key] = line
         else:
             what = f"{quoted(row)} is not a row" if row else f"the class {quoted(cell)} has no row beside it"
@@ -110,8 +110,8 @@ def _meanings(
     return renamed, given, line_of
 
 
-def _put(chosen: dict[Any, str], key: Any, name: str, subject: str, ledger: Ledger) -> None:
-    if known_as(name, [chosen.setdefault(key, name)], ledger.is_loose) != chosen[key]:
+def _put(chosen: dict[Any, str], key: Any, name: str, subject: str, effect: NetEffect) -> None:
+    if known_as(name, [chosen.setdefault(key, name)], effect.is_loose) != chosen[key]:
         raise InputError(f"{subject} two classes, {quoted(chosen[key])} and {quoted(name)}. Keep one line.")
 
 

@@ -9,7 +9,7 @@ from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.class_names import in_order
 from lmnn_core.data.edits.edit import Edit
-from lmnn_core.data.edits.ledger import LEFT_OUT, UNLABELLED, Ledger
+from lmnn_core.data.edits.net_effect import LEFT_OUT, UNLABELLED, NetEffect
 from lmnn_core.data.limits import MAX_CLASSES
 from lmnn_core.data.rows import Rows
 from lmnn_core.errors import InputError
@@ -23,8 +23,8 @@ class EditedDataset(Dataset):
 
     original: Dataset
     edits: tuple[Edit, ...]
-    ledger: Ledger
-    places: Ints  # (n,) each row's place in the ledger
+    effect: NetEffect
+    places: Ints  # (n,) each row's place in the effect
     left_out: Rows | None  # to be shown, and restored
 
 
@@ -36,8 +36,8 @@ def edits_of(dataset: Dataset) -> tuple[Edit, ...]:
     return dataset.edits if isinstance(dataset, EditedDataset) else ()
 
 
-def ledger_of(dataset: Dataset) -> Ledger:
-    return dataset.ledger if isinstance(dataset, EditedDataset) else Ledger.of(dataset)
+def effect_of(dataset: Dataset) -> NetEffect:
+    return dataset.effect if isinstance(dataset, EditedDataset) else NetEffect.of(dataset)
 
 
 def edited(dataset: Dataset, edit: Edit) -> Dataset:
@@ -51,36 +51,36 @@ def with_edits(dataset: Dataset, edits: Sequence[Edit]) -> Dataset:
         return original
     earlier = dataset if isinstance(dataset, EditedDataset) else None
     if earlier and edits[: len(earlier.edits)] == earlier.edits:
-        ledger = earlier.ledger.after(edits[len(earlier.edits) :])
+        effect = earlier.effect.after(edits[len(earlier.edits) :])
     else:
-        ledger = Ledger.of(original).after(edits)
+        effect = NetEffect.of(original).after(edits)
 
-    slots = _classes_in_order(original, ledger)
-    names = tuple(str(ledger.names[slot]) for slot in slots)
-    index = np.zeros(len(ledger.names), np.int64)
+    slots = _classes_in_order(original, effect)
+    names = tuple(str(effect.names[slot]) for slot in slots)
+    index = np.zeros(len(effect.names), np.int64)
     index[slots] = np.arange(len(slots))
-    if earlier and np.array_equal(np.minimum(earlier.ledger.slots, 0), np.minimum(ledger.slots, 0)):
+    if earlier and np.array_equal(np.minimum(earlier.effect.slots, 0), np.minimum(effect.slots, 0)):
         places, rows, waiting, left_out = earlier.places, earlier.rows, earlier.unlabelled, earlier.left_out
     else:
-        places, rows, waiting, left_out = _sorted_out(original, ledger)
+        places, rows, waiting, left_out = _sorted_out(original, effect)
     corrected = replace(
         original,
         **vars(rows),
         class_names=names,
-        labels=index[ledger.slots[places]],
+        labels=index[effect.slots[places]],
         unlabelled=waiting,
-        colours={name: ledger.colours[slot] for name, slot in zip(names, slots, strict=True)},
+        colours={name: effect.colours[slot] for name, slot in zip(names, slots, strict=True)},
         notices=_notices(original, names, waiting),
     )
     return EditedDataset(
-        **vars(corrected), original=original, edits=edits, ledger=ledger, places=places, left_out=left_out
+        **vars(corrected), original=original, edits=edits, effect=effect, places=places, left_out=left_out
     )
 
 
-def _classes_in_order(original: Dataset, ledger: Ledger) -> list[int]:
+def _classes_in_order(original: Dataset, effect: NetEffect) -> list[int]:
     """Those that have rows, in the order that reading the corrected table would give."""
-    present = np.flatnonzero(np.bincount(ledger.slots[ledger.slots >= 0])).tolist()
-    slots = {str(ledger.names[slot]): slot for slot in present}
+    present = np.flatnonzero(np.bincount(effect.slots[effect.slots >= 0])).tolist()
+    slots = {str(effect.names[slot]): slot for slot in present}
     if len(slots) < 2:
         left = f"only the class {listed(slots)}" if slots else "no row with a class"
         raise InputError(f"The edits would leave {left}. At least two classes are needed.")
@@ -91,21 +91,21 @@ def _classes_in_order(original: Dataset, ledger: Ledger) -> list[int]:
     return [slots[name] for name in in_order(slots)]
 
 
-def _sorted_out(original: Dataset, ledger: Ledger) -> tuple[Ints, Rows, Rows | None, Rows | None]:
+def _sorted_out(original: Dataset, effect: NetEffect) -> tuple[Ints, Rows, Rows | None, Rows | None]:
     """The rows with a class, in the file's order; those with none; and those left out."""
-    places = np.flatnonzero(ledger.slots >= 0)
+    places = np.flatnonzero(effect.slots >= 0)
     rows = rows_at(original, places)
     if len(places) and places[-1] >= len(original.labels):
-        order = np.argsort(ledger.keys[places], kind="stable")
+        order = np.argsort(effect.keys[places], kind="stable")
         places, rows = places[order], rows.only(order)
         is_coded = np.array([feature.categories is not None for feature in original.features])
         rows = replace(rows, values=np.where(is_coded & (rows.values < 0), np.nan, rows.values))  # unseen
-    waiting, left_out = (rows_at(original, np.flatnonzero(ledger.slots == s)) for s in (UNLABELLED, LEFT_OUT))
+    waiting, left_out = (rows_at(original, np.flatnonzero(effect.slots == s)) for s in (UNLABELLED, LEFT_OUT))
     return places, rows, waiting or None, left_out or None
 
 
 def rows_at(original: Dataset, places: Ints) -> Rows:
-    """`places` in the ledger, sorted."""
+    """`places` in the effect, sorted."""
     count, waiting = len(original.labels), original.unlabelled
     first, later = np.split(places, [np.searchsorted(places, count)])
     rows = original.rows if len(first) == count else original.rows.only(first)

@@ -11,8 +11,8 @@ from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.data.edits.class_names import AS_READ, EXCLUDED
 from lmnn_core.data.edits.edit import Assignment, Edit
-from lmnn_core.data.edits.laying import as_read, edits_of, ledger_of, with_edits
-from lmnn_core.data.edits.ledger import LEFT_OUT, Ledger
+from lmnn_core.data.edits.laying import as_read, edits_of, effect_of, with_edits
+from lmnn_core.data.edits.net_effect import LEFT_OUT, NetEffect
 from lmnn_core.data.edits.unlabelled import with_new_rows
 from lmnn_core.data.rows import NEW, Rows, origins_of, row_name
 from lmnn_core.errors import InputError
@@ -32,13 +32,13 @@ class Reloaded:
 def carry_edits(earlier: Dataset, fresh: Dataset) -> Reloaded:
     """Rows are known by their cells, or else by their ids. New rows and the colours of classes carry over."""
     old, edits = as_read(earlier), edits_of(earlier)
-    was = ledger_of(earlier)
+    was = effect_of(earlier)
     is_same_class = old.label_name == fresh.label_name
     fresh = _with_new_rows_of(old, _in_colours(fresh, was.first_colours) if is_same_class else fresh)
     if not edits:
         return Reloaded(fresh, ())
 
-    now = Ledger.of(fresh)
+    now = NetEffect.of(fresh)
     places = _match_rows(old, fresh)
     is_lost, is_relabelled = places < 0, was.is_edited & (was.slots != LEFT_OUT)
     is_overruled = ~is_lost & is_relabelled
@@ -133,7 +133,7 @@ def _class_texts(dataset: Dataset) -> NDArray[np.object_]:
 
 
 def _match_rows(old: Dataset, fresh: Dataset) -> Ints:
-    """For each place in the old ledger, that in the fresh one; -1 where there is no sure match."""
+    """For each place in the old effect, that in the fresh one; -1 where there is no sure match."""
     before, after = (each.rows.followed_by(each.unlabelled) for each in (old, fresh))
     notes = [(before.notes[name], after.notes[name]) for name in before.notes if name in after.notes]
     ids = _fingerprints(before, after, notes)

@@ -7,7 +7,7 @@ import numpy as np
 from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.laying import EditedDataset
-from lmnn_core.data.edits.ledger import LEFT_OUT
+from lmnn_core.data.edits.net_effect import LEFT_OUT
 from lmnn_core.data.prepare.splits import split_as_read
 from lmnn_core.notices import Notice
 from lmnn_core.settings import FitSettings
@@ -64,14 +64,14 @@ def count_edits(dataset: Dataset, settings: FitSettings, train: Ints, test: Ints
     """`train` and `test` are the split of `settings`. Rows left out count on the side that they had."""
     if not isinstance(dataset, EditedDataset):
         return EditCounts()
-    ledger, sides = dataset.ledger, []
-    is_edited, had_class = ledger.is_edited, ledger.unedited >= 0
+    effect, sides = dataset.effect, []
+    is_edited, had_class = effect.is_edited, effect.unedited >= 0
     earlier = split_as_read(dataset, settings.split, settings.preparation.missing)
     for rows, as_read in zip((train, test), earlier, strict=True):
         places = dataset.places[rows]
         places = places[is_edited[places]]
-        relabelled, left_out = int(had_class[places].sum()), int((ledger.slots[as_read] == LEFT_OUT).sum())
+        relabelled, left_out = int(had_class[places].sum()), int((effect.slots[as_read] == LEFT_OUT).sum())
         sides.append(SideCounts(relabelled, len(places) - relabelled, left_out))
-    sizes, heirs = np.bincount(ledger.heirs), {ledger.names[slot] for slot in ledger.heirs}
+    sizes, heirs = np.bincount(effect.heirs), {effect.names[slot] for slot in effect.heirs}
     new = tuple(name for name in dataset.class_names if name not in heirs)
     return EditCounts(sides[1], sides[0], int(sizes[sizes > 1].sum()), new)

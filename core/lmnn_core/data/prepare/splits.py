@@ -33,7 +33,7 @@ def split_rows(dataset: Dataset, settings: SplitSettings, missing: str = "impute
     """
     if not isinstance(dataset, EditedDataset):
         return _draw(dataset, settings, missing)
-    sides = np.full(len(dataset.ledger.slots), -1)
+    sides = np.full(len(dataset.effect.slots), -1)
     for side, rows in enumerate(split_as_read(dataset, settings, missing)):
         sides[rows] = side
     rows = usable_rows(dataset, missing)

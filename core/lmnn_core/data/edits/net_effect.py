@@ -18,7 +18,7 @@ UNLABELLED, LEFT_OUT = -1, -2  # in place of a slot
 
 
 @dataclass(eq=False)
-class Ledger:
+class NetEffect:
     """It lists the rows as read, those with a class first. A class keeps its *slot* under any name.
 
     Only `after` writes, and to its own copy.
