@@ -72,7 +72,7 @@ def contrast_runs(run: FitResult, rival: FitResult | None) -> Contrast:
 
 
 def _table_of(dataset: Dataset) -> object:
-    return dataset.source, dataset.options.part
+    return dataset.source, dataset.options.part, dataset.options.transpose
 
 
 def _difference(run: FitResult, rival: FitResult | None) -> Difference | str:
