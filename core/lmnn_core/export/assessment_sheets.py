@@ -63,6 +63,7 @@ def _score_sheet(dataset: Dataset, assessment: Assessment) -> Sheet:
         "given": named(found.given, names),
         "predicted": named(chances.argmax(axis=1), names),
         "doubt": found.scores,
+        "suggested": named(found.suggested, names),
         "kind": pa.array(found.kinds, pa.string()),
     }
     return Sheet.around(

@@ -125,7 +125,9 @@ def check_run(run: FitResult) -> None:
         rows, what = assessment.rows, "the numbers of an assessment"
         require(rows.ndim == 1 and (np.diff(rows) > 0).all() and _are_indices(rows, len(data.features)), what)
         require(len(rows) and _is_finite(assessment.chances, len(rows), classes), what)
-        require(_is_finite(assessment.remoteness, len(rows)) and assessment.plain.shape == rows.shape, what)
+        per_row = assessment.plain, assessment.doubts, assessment.suggested, assessment.remoteness
+        require(all(_is_finite(column, len(rows)) for column in per_row), what)
+        require(_are_indices(assessment.suggested, classes), what)
     require(run.calibration or not (rule == "soft" or run.settings.balance), "the numbers of a rule")
     if (factors := class_components(run.rule)) is not None:
         has_every_class = (

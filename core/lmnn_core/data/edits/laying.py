@@ -24,7 +24,7 @@ class EditedDataset(Dataset):
     original: Dataset
     edits: tuple[Edit, ...]
     effect: NetEffect
-    places: Ints  # (n,) each row's place in the effect
+    places: Ints  # (n,) each row's place in the net effect
     left_out: Rows | None  # to be shown, and restored
 
 
@@ -105,7 +105,7 @@ def _sorted_out(original: Dataset, effect: NetEffect) -> tuple[Ints, Rows, Rows 
 
 
 def rows_at(original: Dataset, places: Ints) -> Rows:
-    """`places` in the effect, sorted."""
+    """`places` in the net effect, sorted."""
     count, waiting = len(original.labels), original.unlabelled
     first, later = np.split(places, [np.searchsorted(places, count)])
     rows = original.rows if len(first) == count else original.rows.only(first)

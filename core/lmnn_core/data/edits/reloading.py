@@ -133,7 +133,7 @@ def _class_texts(dataset: Dataset) -> NDArray[np.object_]:
 
 
 def _match_rows(old: Dataset, fresh: Dataset) -> Ints:
-    """For each place in the old effect, that in the fresh one; -1 where there is no sure match."""
+    """For each place in the old net effect, that in the fresh one; -1 where there is no sure match."""
     before, after = (each.rows.followed_by(each.unlabelled) for each in (old, fresh))
     notes = [(before.notes[name], after.notes[name]) for name in before.notes if name in after.notes]
     ids = _fingerprints(before, after, notes)

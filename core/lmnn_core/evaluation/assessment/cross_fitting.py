@@ -8,6 +8,7 @@ from lmnn_core.data.prepare.splits import usable_rows
 from lmnn_core.evaluation.assessment.folds import FoldModel, plan_folds
 from lmnn_core.evaluation.assessment.importance import importance_of, measure_losses
 from lmnn_core.evaluation.assessment.record import Assessment
+from lmnn_core.evaluation.assessment.second_vote import FoldVote, vote_again
 from lmnn_core.evaluation.scoring import plain_vote, standardised
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import remoteness
@@ -21,23 +22,24 @@ def assess(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -
     dataset, seed, quiet = only_rows(dataset, rows), settings.split.seed, monitor.quiet()
     folds = plan_folds(dataset, seed)
     chances = np.empty((len(rows), len(dataset.class_names)))
-    plain, distances, losses = np.empty(len(rows), np.int64), np.empty(len(rows)), []
-    for number, (kept, held) in enumerate(folds):
-        text = f"Cross-fitting: fold {number + 1} of {len(folds)}"
-        monitor.step(text, number / len(folds))
-        model = FoldModel.fit(dataset, kept, settings, quiet)
-        model = FoldModel(model.preparation, model.pipeline.calibrated(quiet))
-        monitor.step(text, (number + 0.7) / len(folds))
-        queries = model.preparation.transform(dataset.values[held])
-        chances[held] = model.pipeline.probabilities(queries, quiet)
-        with Threads(settings.solver.n_jobs, quiet) as threads:
-            known, asked = standardised(dataset, kept, held)
-            plain[held] = plain_vote(
-                asked, known, dataset.labels[kept], model.pipeline.known.settings, threads
-            )
-            distances[held] = remoteness(asked, known, threads)
+    plain, distances, losses, votes = np.empty(len(rows), np.int64), np.empty(len(rows)), [], []
+    with Threads(settings.solver.n_jobs, quiet) as threads:
+        for number, (kept, held) in enumerate(folds):
+            text = f"Cross-fitting: fold {number + 1} of {len(folds)}"
+            monitor.step(text, number / len(folds))
+            model = FoldModel.fit(dataset, kept, settings, quiet)
+            model = FoldModel(model.preparation, pipeline := model.pipeline.calibrated(quiet))
+            monitor.step(text, (number + 0.7) / len(folds))
+            known, queries = pipeline.known, model.preparation.transform(dataset.values[held])
+            chances[held] = pipeline.probabilities(queries, quiet)
+            points = known.points, known.metric.transform(queries)
+            votes.append(FoldVote((kept, held), *points, known.width, pipeline.class_weights))
             losses.append(measure_losses(model, dataset, (kept, held), seed + number, threads))
-    usual = np.median(distances[distances > 0]) if distances.any() else 1.0
-    return Assessment(
-        rows, chances, plain, distances / usual, importance_of(dataset, losses, settings.balance)
-    )
+
+            standard, asked = standardised(dataset, kept, held)
+            plain[held] = plain_vote(asked, standard, dataset.labels[kept], known.settings, threads)
+            distances[held] = remoteness(asked, standard, threads)
+        doubts, suggested = vote_again(votes, dataset.labels, chances, threads)
+    distances /= np.median(distances[distances > 0]) if distances.any() else 1.0
+    importance = importance_of(dataset, losses, settings.balance)
+    return Assessment(rows, chances, plain, doubts, suggested, distances, importance)

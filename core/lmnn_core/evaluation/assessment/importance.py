@@ -32,12 +32,11 @@ class Losses:
 def measure_losses(model: FoldModel, dataset: Dataset, fold: Fold, seed: int, threads: Threads) -> Losses:
     (kept, held), pipeline, random = fold, model.pipeline, np.random.default_rng(seed)
     known, count = pipeline.known, len(columns_of(dataset.features))
-    assert known.calibration
     trials = int(np.clip(_MOST_VOTES // (count * len(kept)), _FEWEST_TRIALS, _TRIALS))
     chances = row_weights(dataset.labels[held], known.settings.balance)
     rows = random.choice(held, min(trials, len(held)), replace=False, p=chances)
     tried = np.tile(rows, min(trials // len(rows), _MOST_REPEATS))
-    voters = known.points, known.training.labels, known.training.classes, known.calibration.width
+    voters = known.points, known.training.labels, known.training.classes, known.width
 
     def vote(points: Floats) -> Floats:
         shares = soft_shares(points, *voters, threads)

@@ -35,6 +35,8 @@ class Assessment:
     rows: Ints  # sorted rows of the dataset: all that a fit could use
     chances: Floats  # (rows, classes); 0 for a class that the row's fold had not seen
     plain: Ints  # (rows,) the class by the standardised Euclidean vote
+    doubts: Floats  # (rows,) from −1 to 1: by how much another class's probability leads the given one's
+    suggested: Ints  # (rows,) the likeliest class, by the same vote
     remoteness: Floats  # (rows,) the standardised distance to the nearest others, over its median
     importance: tuple[Importance, ...]  # in the order of the table
     subsets: tuple[Subset, ...] = ()  # from the fewest columns; made on request

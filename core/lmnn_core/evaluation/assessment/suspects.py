@@ -8,7 +8,7 @@ from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.assessment.record import Assessment
 
-_DOUBTFUL = 0.75  # a score at which the suggested class leads the given one by a half
+_DOUBTFUL = 0.85  # of two classes, the other one's probability
 _OUTLYING_SHARE, _OUTLYING_REMOTENESS = 0.01, 2.0  # an outlier is among the farthest, and this far
 
 
@@ -35,13 +35,10 @@ class Suspects:
 
 
 def find_suspects(dataset: Dataset, assessment: Assessment) -> Suspects:
-    given, others = dataset.labels[assessment.rows], assessment.chances.copy()
-    own = others[np.arange(len(given)), given]
-    others[np.arange(len(given)), given] = 0
     far = max(float(np.quantile(assessment.remoteness, 1 - _OUTLYING_SHARE)), _OUTLYING_REMOTENESS)
-    is_outlier, leads = assessment.remoteness > far, others.max(axis=1) - own
-    # An outlier's lead is cut to below that of any doubtful label. A class's only row has none to learn from.
-    scores = np.where(own > 0, (1 + np.where(is_outlier & (leads > 0), leads / 2, leads)) / 2, 0)
+    is_outlier, doubts = assessment.remoteness > far, assessment.doubts
+    # That puts an outlier below any doubtful label.
+    scores = (1 + np.where(is_outlier & (doubts > 0), doubts / 2, doubts)) / 2
     order = np.argsort(-scores, kind="stable")
-    suggested = np.where(own > 0, assessment.predictions, given)
-    return Suspects(assessment.rows[order], given[order], suggested[order], scores[order], is_outlier[order])
+    rows = assessment.rows[order]
+    return Suspects(rows, dataset.labels[rows], assessment.suggested[order], scores[order], is_outlier[order])

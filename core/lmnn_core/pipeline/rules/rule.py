@@ -29,6 +29,12 @@ class KnownRows:
     def points(self) -> Floats:
         return self.metric.transform(self.training.rows)
 
+    @property
+    def width(self) -> float:
+        """Of the soft vote."""
+        assert self.calibration, "The pipeline is not calibrated."
+        return self.calibration.width
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "points"}
 

@@ -25,6 +25,5 @@ class SoftVote:
 
 
 def class_shares(known: KnownRows, queries: Floats, threads: Threads) -> Floats:
-    assert known.calibration
     points, labels = known.metric.transform(queries), known.training.labels
-    return soft_shares(points, known.points, labels, known.training.classes, known.calibration.width, threads)
+    return soft_shares(points, known.points, labels, known.training.classes, known.width, threads)
