@@ -76,3 +76,20 @@ def test_an_assessment_is_saved_with_its_run_and_can_be_exported(lmnn, awkward, 
     )
     lmnn("export", saved(run), tmp_path / "a.csv", "--table", "scores")
     assert len(pd.read_csv(tmp_path / "a.csv")) == 60
+
+
+def test_the_report_has_the_verdict_the_curves_and_the_doubtful_rows_and_no_training_error_on_top(
+    lmnn, tmp_path
+):
+    table = pd.DataFrame({"size": np.arange(60) % 2 * 9 + np.arange(60) / 60, "kind": ["<a>", "b"] * 30})
+    table.loc[20, "kind"] = "b"
+    table.to_csv(tmp_path / "table.csv", index=False)
+    lmnn("fit", tmp_path / "table.csv", "--test-share", 0, "--out", tmp_path / "run.lmnn")
+    lmnn("export", tmp_path / "run.lmnn", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    head, doubtful = page.split("<h2>")[0], page.split("Doubtful labels</h2>")[1].split("<h2>")[0]
+    assert "Cross-fitted on 60 rows" in head
+    assert "Training error" not in head
+    assert "ROC curves" in page
+    assert '<td class="n">22</td>' in doubtful
+    assert "<a>" not in page

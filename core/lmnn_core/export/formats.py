@@ -124,10 +124,16 @@ def export_assessment(
 def export_report(
     run: FitResult, comparison: Comparison | None, path: Location, monitor: Monitor = SILENT
 ) -> None:
+    """A run that is not cross-fitted yet is so first."""
     from lmnn_core.export.report.page import render_report
+    from lmnn_core.run.assessing import assessed
 
     _begin(path, REPORT_SUFFIXES, run.data.dataset, monitor)
-    page = render_report(run, comparison, monitor)
+    try:
+        run, problem = run if run.assessment else assessed(run, monitor), ""
+    except InputError as error:
+        problem = str(error)
+    page = render_report(run, comparison, monitor, problem)
     with replacing(path) as stream:
         stream.write(page.encode(errors="replace"))
 

@@ -16,7 +16,7 @@ from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Solution
 
 MOST_POINTS = 4000
-_INK, _GREY, _BLUE, _GREEN, _RED, _AMBER = "#1c2128", "#8b939f", "#1668c1", "#13774f", "#d8505c", "#e0a030"
+INK, GREY, BLUE, GREEN, RED, AMBER = "#1c2128", "#8b939f", "#1668c1", "#13774f", "#d8505c", "#e0a030"
 
 
 def scatters(run: FitResult, before: Mistakes, after: Mistakes, monitor: Monitor) -> list[Chart]:
@@ -39,7 +39,7 @@ def _scatter(title: str, run: FitResult, layout: Layout, rows: Ints, mistakes: M
         colour, shape = class_marker(run.data.dataset.colour_indices[label])
         chart.add_points(points[(labels == label) & ~is_test], shape, "none", colour)
         chart.add_points(points[(labels == label) & is_test], shape, colour)
-    chart.add_points(points[mistakes.is_wrong[rows]], RING, _INK)
+    chart.add_points(points[mistakes.is_wrong[rows]], RING, INK)
     return chart
 
 
@@ -51,10 +51,10 @@ def along_timeline(timeline: Timeline) -> list[Chart]:
     }
     most = max(1, *(int(count.max()) for count in counts.values()))
     impostors = Chart("Impostors", time, Axis("Pairs", 0, 1.05 * most, is_whole=True))
-    for (name, count), colour in zip(counts.items(), (_RED, _AMBER), strict=True):
+    for (name, count), colour in zip(counts.items(), (RED, AMBER), strict=True):
         impostors.add_line(name, TIMES, count.astype(float), colour)
     violation = Chart("Violation", time, Axis("Hinge sum", 0, 1.05 * float(timeline.violation.max()) or 1))
-    violation.add_line("how deep all impostors lie, added up", TIMES, timeline.violation, _BLUE)
+    violation.add_line("how deep all impostors lie, added up", TIMES, timeline.violation, BLUE)
     return [impostors, violation]
 
 
@@ -64,10 +64,10 @@ def convergence(solution: Solution, has_bound: bool) -> Chart:
     objectives = np.array([certificate.objective for certificate in certificates])
     x = Axis("Round", 0.8, len(rounds) + 0.2, is_whole=True)
     chart = Chart("Convergence", x, Axis("Loss", 0, 1.05 * float(objectives.max()) or 1))
-    chart.add_line("objective", rounds, objectives, _BLUE)
+    chart.add_line("objective", rounds, objectives, BLUE)
     if has_bound:
         bounds = np.array([certificate.lower_bound for certificate in certificates])
-        chart.add_line("lower bound", rounds, bounds.clip(min=0), _GREEN)
+        chart.add_line("lower bound", rounds, bounds.clip(min=0), GREEN)
     return chart
 
 
@@ -79,7 +79,7 @@ def learned_curves(curves: Sequence[Curve]) -> list[Chart]:
         low, high = float(curve.values[0]), float(curve.values[-1])
         text = "{:.10g}".format if max(-low, high) > 50 * (high - low) else wording.short
         charts.append(Chart(curve.name, Axis("", low, high, text=text), Axis("Distance", 0, top)))
-        charts[-1].add_line("", curve.values, curve.distances, _BLUE)
+        charts[-1].add_line("", curve.values, curve.distances, BLUE)
     return charts
 
 
@@ -95,6 +95,6 @@ def error_by_k(run: FitResult) -> Chart:
         "Test error" if has_test else "Training error", 0, 1.08 * highest, text=lambda y: f"{100 * y:.3g}%"
     )
     chart = Chart("Error against k", Axis("Neighbours that vote", 0.7, len(ks) + 0.3, is_whole=True), y)
-    for (method, curve), colour in zip(curves.items(), (_GREY, _BLUE), strict=True):
+    for (method, curve), colour in zip(curves.items(), (GREY, BLUE), strict=True):
         chart.add_line(run.score_title(method), ks, curve, colour)
     return chart

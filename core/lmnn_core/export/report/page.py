@@ -22,9 +22,11 @@ from lmnn_core.data.dataset import GUESS
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.export.report import figures, svg_shapes
+from lmnn_core.export.report.trust import trust_facts
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.options import to_keywords
 from lmnn_core.run.result import FitResult
+from lmnn_core.run.verdict import verdict_of
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Status
 from lmnn_core.version import __version__
@@ -35,7 +37,9 @@ _MOST_ROWS, _MOST_NOTES, _MOST_FEATURES, _MOST_CONFUSIONS = 15, 2, 20, 10
 _MOST_CURVES = 12
 
 
-def render_report(run: FitResult, comparison: Comparison | None, monitor: Monitor = SILENT) -> str:
+def render_report(
+    run: FitResult, comparison: Comparison | None, monitor: Monitor = SILENT, why_unassessed: str = ""
+) -> str:
     data, status = run.data, run.metric.status
     before, after = find_mistakes(data, run.scores["euclidean"]), find_mistakes(data, run.score)
     has_bound = run.settings.solver.n_components is None or status == Status.OPTIMAL
@@ -60,6 +64,9 @@ def render_report(run: FitResult, comparison: Comparison | None, monitor: Monito
         run=run,
         data=data,
         dataset=data.dataset,
+        verdict=verdict_of(run),
+        trust=run.assessment and trust_facts(data.dataset, run.assessment),
+        why_unassessed=why_unassessed,
         comparison=comparison,
         differences=_differences(run.settings, comparison.settings) if comparison else [],
         has_bound=has_bound,
@@ -92,8 +99,8 @@ def _differences(own: FitSettings, other: FitSettings) -> list[str]:
 def _reading(run: FitResult) -> dict[str, str]:
     """The user's corrections. A report is passed around, so it names no folder."""
     chosen = to_keywords(run.data.dataset.options, FitSettings())
-    if "test" in chosen:
-        chosen["test"] = PureWindowsPath(chosen["test"]).name  # which splits at either slash
+    for keyword in chosen.keys() & {"test", "labels"}:
+        chosen[keyword] = PureWindowsPath(chosen[keyword]).name  # which splits at either slash
     if "roles" in chosen:
         chosen["roles"] = ", ".join(f"{column}: {role}" for column, role in chosen["roles"].items())
     if "separator" in chosen:
