@@ -24,6 +24,7 @@ from lmnn_core.settings import FitSettings
 
 _TREES, _TREES_AT_ONCE = 300, 20
 _LOGISTIC_STEPS = 2000  # the default of 100 often ends early
+_LEAF_RIDGE = 1.0  # of boosting, as in XGBoost: at the default of 0, a tiny class can make it diverge
 _SVM_COSTS = (1.0, 10.0, 100.0, 0.1)  # the first wins a tie
 _SVM_WIDTHS = (1.0, 0.2)  # times scikit-learn's default gamma
 _SVM_TUNING_ROWS, _SVM_FOLDS = 2000, 3
@@ -48,7 +49,9 @@ def boosting(data: PreparedData, settings: FitSettings, seconds: float, monitor:
     # On large tables it holds out a stratified share, which a class of one row would make fail.
     sizes = np.bincount(data.dataset.labels[data.train])
     stopping = False if 1 in sizes else "auto"
-    trees = HistGradientBoostingClassifier(early_stopping=stopping, random_state=settings.split.seed)
+    trees = HistGradientBoostingClassifier(
+        l2_regularization=_LEAF_RIDGE, early_stopping=stopping, random_state=settings.split.seed
+    )
 
     def work() -> Ints:
         with threadpool_limits(1, "openmp"):
