@@ -34,6 +34,7 @@ _READING = {
     "encoding": _Reading("encoding", "--encoding"),
     "missing_code": _Reading("missing_codes", "--missing-code"),
     "below_limit": _Reading("below_limit", "--below-limit"),
+    "encoder": _Reading("encoders", "--encoder"),
 }
 # By keyword. None stands for what no option of `lmnn fit` says alone.
 FLAGS = {keyword: each.flag for keyword, each in _READING.items()} | {
@@ -53,6 +54,8 @@ def from_keywords(keywords: Mapping[str, Any]) -> tuple[ReadOptions, FitSettings
     }
     codes = reading.get("missing_codes", ())
     reading["missing_codes"] = tuple(map(str, codes if isinstance(codes, list | tuple | set) else [codes]))
+    models = reading.get("encoders", ())
+    reading["encoders"] = tuple(map(os.fspath, models if isinstance(models, list | tuple) else [models]))
     if reading.get("below_limit", GUESS.below_limit) not in BELOW_LIMIT_CHOICES:
         raise InputError(f"below_limit must be one of {', '.join(BELOW_LIMIT_CHOICES)}.")
     if unknown := [role for role in reading.get("roles", {}).values() if role not in tuple(Role)]:

@@ -6,6 +6,7 @@ from lmnn_core.settings import FitSettings
 PAPER = FitSettings()
 # The fewer training rows each feature has, the more a metric can overfit.
 _RIDGE_BY_ROWS_PER_FEATURE = ((20, 0.3), (4, 1.0), (0, 3.0))
+_SHORTEST_EMBEDDING = 200
 
 
 def recommended(dataset: Dataset, settings: FitSettings = PAPER) -> FitSettings:
@@ -18,6 +19,12 @@ def recommended(dataset: Dataset, settings: FitSettings = PAPER) -> FitSettings:
 
 def count_inputs(dataset: Dataset) -> int:
     return sum(len(feature.categories or "1") for feature in dataset.features)
+
+
+def is_embedding(dataset: Dataset) -> bool:
+    """Whether nearly all its features are long vectors: an encoder's, or lists."""
+    parts = sum(feature.part_of is not None for feature in dataset.features)
+    return parts >= max(_SHORTEST_EMBEDDING, 0.98 * len(dataset.features))
 
 
 def suitable_ridge(rows: float, features: int) -> float:

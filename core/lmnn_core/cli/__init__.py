@@ -32,5 +32,5 @@ class _Commands(click.Group):
 def main() -> None:
     """Learn a distance metric from a table with a class column.
 
-    FILE is a path, or a sample such as sample:wine.
+    FILE is a table, a folder of pictures, or a sample such as sample:wine.
     """

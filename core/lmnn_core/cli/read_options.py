@@ -87,6 +87,13 @@ _LAYOUT = (
         default="low",
         help="Cells such as <0.05 or <LOD are low values, also ND is, or they are missing.",
     ),
+    click.option(
+        "--encoder",
+        "encoders",
+        metavar="NAME_OR_FOLDER",
+        multiple=True,
+        help="The model for sentences or pictures. For both, give text=NAME and image=NAME.",
+    ),
 )
 
 

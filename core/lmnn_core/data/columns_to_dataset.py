@@ -1,7 +1,7 @@
 """Builds a `Dataset` from columns that have roles."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lmnn_core.arrays import Bools, Floats, Ints, Texts
-from lmnn_core.data.columns.column import Coded, Column, encode
+from lmnn_core.data.columns.column import Coded, encode
 from lmnn_core.data.columns.like_training import read_like
 from lmnn_core.data.columns.number_notices import report_numbers, require_numbers
 from lmnn_core.data.columns.numbers import NO_CATEGORY, NO_CLASS
@@ -17,31 +17,29 @@ from lmnn_core.data.columns.role_guess import marks_split
 from lmnn_core.data.columns.vectors import VECTOR_ROLES, read_vectors, vector_features
 from lmnn_core.data.columns.vocabulary import TEST_WORDS
 from lmnn_core.data.dataset import Dataset, Feature, ReadOptions, Role
+from lmnn_core.data.encoded_columns import Block, are_readable
 from lmnn_core.data.image_layout import find_image_layout
 from lmnn_core.data.limits import MAX_CLASSES, check_size
 from lmnn_core.data.missing_codes import empty_codes, tell_emptied
 from lmnn_core.data.quality import distinct_rows, first_occurrences
 from lmnn_core.data.replicates import check_replicates, subjects_of
 from lmnn_core.data.rows import Rows
-from lmnn_core.data.table import Cells, Findings, Table, reread
+from lmnn_core.data.table import Cells, Findings, reread
+from lmnn_core.encoders.encoding import Encoded
 from lmnn_core.errors import InputError
 from lmnn_core.wording import counted, listed, numbered_rows, quoted
 
 _MOST_ASIDES, _MOST_ASIDE_CELLS = 50, 5_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class Block:
-    """The rows of one file. A test file's columns stand in the order of the main file's."""
-
-    name: str
-    table: Table
-    columns: Sequence[Column]
-
-
 def assemble(
-    blocks: Sequence[Block], roles: Sequence[Role], options: ReadOptions, findings: Findings
+    blocks: Sequence[Block],
+    roles: Sequence[Role],
+    options: ReadOptions,
+    findings: Findings,
+    encode_columns: Callable[[], Mapping[int, Encoded]],
 ) -> Dataset:
+    """`encode_columns` may take minutes, so it waits until the classes are known to be usable."""
     main = blocks[0]
     having = {role: [index for index, given in enumerate(roles) if given == role] for role in Role}
     fitted = sorted(index for role in (Role.NUMERIC, Role.CATEGORY, *VECTOR_ROLES) for index in having[role])
@@ -56,23 +54,31 @@ def assemble(
     check_size(main.name, len(row_numbers), len(fitted))
 
     classes = _classes(blocks, label, options, findings)
-    features, values = _features(blocks, fitted, roles, options, findings)
+    encoded = encode_columns()
+    features, values = _features(blocks, fitted, roles, encoded, options, findings)
     tell_emptied(empty_codes(values, features, options.missing_codes), options.missing_codes, findings)
-    rows = _kept_rows(values, classes.codes, row_numbers, options, findings)
+    is_usable = _are_usable(values, encoded, row_numbers, findings)
+    classes = classes if is_usable.all() else _classes_left(main.name, classes, is_usable)
+    rows = _kept_rows(values, classes.codes, is_usable, row_numbers, options, findings)
     group = having[Role.GROUP][-1] if having[Role.GROUP] else None
     origins = np.repeat(np.arange(len(blocks)), [len(block.table.row_numbers) for block in blocks])
     ids = {
         main.columns[index].name: _texts(blocks, index) for index in having[Role.GROUP] + having[Role.NOTE]
     }
     shown = list(ids)[0 if group is None or options.group_replicates else 1 :]
+    things = {main.columns[index].name: _texts(blocks, index).to_numpy() for index in encoded}
+    pictures = {
+        main.columns[i].name: each.thumbnails for i, each in encoded.items() if roles[i] == Role.IMAGE
+    }
     every = Rows(
         values,
         row_numbers,
-        {name: ids[name].to_numpy() for name in shown},
+        {name: ids[name].to_numpy() for name in shown} | things,
         None if group is None else _groups(blocks, group, options),
         _test_rows(blocks, having[Role.IGNORED], rows, findings),
         origins if origins.any() else None,
         _asides(blocks, having[Role.GROUP], having[Role.IGNORED], len(row_numbers)),
+        pictures or None,
     )
     dataset = Dataset(
         name=main.name,
@@ -84,11 +90,12 @@ def assemble(
         options=options,
         is_transposed=main.table.is_transposed,
         group_name=None if group is None else main.columns[group].name,
-        unlabelled=every.only(np.flatnonzero(classes.codes < 0)) or None,
+        unlabelled=every.only(np.flatnonzero((classes.codes < 0) & is_usable)) or None,
+        encoders={main.columns[index].name: each.encoder for index, each in encoded.items()} or None,
         **vars(every.only(rows) if len(rows) < len(every) else every),
     )
     check_replicates(dataset, {name: cells.take(rows) for name, cells in ids.items()}, findings)
-    if having[Role.CATEGORY]:
+    if having[Role.CATEGORY] or encoded:
         return dataset
     layout = main.table.image_layout
     if layout is None or fitted != list(range(layout.size)) or len(features) != layout.size:
@@ -168,6 +175,7 @@ def _features(
     blocks: Sequence[Block],
     fitted: Sequence[int],
     roles: Sequence[Role],
+    encoded: Mapping[int, Encoded],
     options: ReadOptions,
     findings: Findings,
 ) -> tuple[tuple[Feature, ...], Floats]:
@@ -182,9 +190,8 @@ def _features(
             numeric, block.table.row_numbers, findings, "" if block is blocks[0] else f" of {block.name}"
         )
 
-    vectors = {
-        index: _vectors(blocks, index, roles[index]) for index in fitted if roles[index] in VECTOR_ROLES
-    }
+    vectors = {index: _vectors(blocks, index) for index in fitted if roles[index] == Role.VECTOR}
+    vectors |= {index: each.vectors for index, each in encoded.items()}
     rows = sum(len(block.table.row_numbers) for block in blocks)
     width = len(fitted) + sum(each.shape[1] - 1 for each in vectors.values())
     check_size(blocks[0].name, rows, width)
@@ -210,23 +217,46 @@ def _features(
     return tuple(features), values
 
 
-def _vectors(blocks: Sequence[Block], index: int, role: Role) -> Floats:
+def _vectors(blocks: Sequence[Block], index: int) -> Floats:
     parts: list[Floats] = []
     for block in blocks:
         length = parts[0].shape[1] if parts else None
-        parts.append(read_vectors(role, block.name, block.columns[index], block.table.row_numbers, length))
+        parts.append(read_vectors(block.name, block.columns[index], block.table.row_numbers, length))
     return np.concatenate(parts) if parts[1:] else parts[0]
 
 
+def _are_usable(
+    values: Floats, encoded: Mapping[int, Encoded], row_numbers: Ints, findings: Findings
+) -> Bools:
+    """Not a row whose picture can't be read, nor one whose only cells to fit are empty sentences or paths."""
+    is_usable = are_readable(encoded, len(values))
+    if encoded and (is_empty := np.isnan(values).all(axis=1) & is_usable).any():
+        text = f"Passed over, with nothing to encode: {numbered_rows(row_numbers[is_empty].tolist())}."
+        findings.add("nothing_to_encode", text)
+        is_usable &= ~is_empty
+    return is_usable
+
+
+def _classes_left(name: str, classes: Coded, is_usable: Bools) -> Coded:
+    codes = np.where(is_usable, classes.codes, -1)
+    if len(left := np.unique(codes[codes >= 0])) < 2:
+        raise InputError(f"Fewer than two classes of {name} have a sentence or a picture that can be read.")
+    names = tuple(classes.names[code] for code in left)
+    return replace(classes, names=names, codes=np.where(codes < 0, -1, np.searchsorted(left, codes)))
+
+
 def _kept_rows(
-    values: Floats, labels: Ints, row_numbers: Ints, options: ReadOptions, findings: Findings
+    values: Floats,
+    labels: Ints,
+    is_usable: Bools,
+    row_numbers: Ints,
+    options: ReadOptions,
+    findings: Findings,
 ) -> Ints:
     rows = np.flatnonzero(labels >= 0)
-    if count := len(labels) - len(rows):
+    if count := len(waiting := row_numbers[(labels < 0) & is_usable]):
         text = f"{counted(count, 'row has no class and is', 'rows have no class and are')} set aside"
-        findings.add(
-            "no_class", f"{text}: {numbered_rows(row_numbers[labels < 0].tolist())}.", doubt=count > len(rows)
-        )
+        findings.add("no_class", f"{text}: {numbered_rows(waiting.tolist())}.", doubt=count > len(rows))
     if options.drop_duplicates:
         distinct = rows[distinct_rows(first_occurrences(values)[rows], labels[rows])]
         if count := len(rows) - len(distinct):

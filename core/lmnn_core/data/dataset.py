@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from lmnn_core.arrays import Bools, Floats, Ints, Texts
 from lmnn_core.data.rows import Rows, row_keys
+from lmnn_core.encoders.encoder import Encoder
 from lmnn_core.errors import InputError
 from lmnn_core.notices import Notice
 from lmnn_core.wording import counted
@@ -19,9 +20,14 @@ class Role(StrEnum):
     NUMERIC = "numeric"
     CATEGORY = "category"
     VECTOR = "vector"  # a list of numbers in each cell
+    TEXT = "text"  # a sentence in each cell, for an encoder
+    IMAGE = "image"  # a picture's path in each cell, for an encoder
     NOTE = "note"
     GROUP = "group"
     IGNORED = "ignored"
+
+
+ENCODED_ROLES = (Role.TEXT, Role.IMAGE)
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,7 @@ class ReadOptions:
     encoding: str | None = None
     missing_codes: tuple[str, ...] = ()  # each a number, or COL=NUMBER
     below_limit: str = "low"  # one of BELOW_LIMIT_CHOICES
+    encoders: tuple[str, ...] = ()  # each a model's name or folder, or text=NAME or image=NAME
 
     @property
     def names_class(self) -> bool:
@@ -103,11 +110,20 @@ class Dataset:
     colours: Mapping[str, int] | None = None  # by class name, once edits or a reload have moved classes
     asides: Mapping[str, Texts] | None = None  # the group column and ignored ones, only to colour plots by
     is_transposed: bool = False  # the file has a column for each sample, whose number is the row's
+    encoders: Mapping[str, Encoder] | None = None  # by column, whose sentences or paths are among `notes`
+    thumbnails: Mapping[str, Texts] | None = None  # by column of pictures: JPEG in base 64, or empty
 
     @property
     def rows(self) -> Rows:
         return Rows(
-            self.values, self.row_numbers, self.notes, self.groups, self.is_test, self.origins, self.asides
+            self.values,
+            self.row_numbers,
+            self.notes,
+            self.groups,
+            self.is_test,
+            self.origins,
+            self.asides,
+            self.thumbnails,
         )
 
     @property

@@ -65,7 +65,7 @@ def id_columns(table: Table, shared_names: Sequence[str]) -> list[int]:
     return shared + [
         index
         for index in _ends(table)
-        if (role := guess_role(index, columns).role) in (Role.NOTE, Role.GROUP)
+        if (role := guess_role(index, columns).role) in (Role.NOTE, Role.GROUP, Role.IMAGE)
         or (role == Role.CATEGORY and not index)
     ]
 

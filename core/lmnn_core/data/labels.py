@@ -84,7 +84,8 @@ def add_labels(name: str, table: Table, labels: Labels, by_id_only: bool = False
     if link:
         rows = _rows_by_id(name, table, labels, link)
         found = [row for row in rows if row >= 0]
-        table.declared[link.own] = Role.GROUP if 2 * len(set(found)) <= len(found) else Role.NOTE
+        if table.declared.get(link.own) != Role.IMAGE:
+            table.declared[link.own] = Role.GROUP if 2 * len(set(found)) <= len(found) else Role.NOTE
     elif by_id_only:
         raise InputError(f"{name} has no class column, and none of its ids is in {labels.name}.")
     else:

@@ -6,6 +6,7 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 250_000_000
 MAX_SPARSE_CELLS = 100_000_000  # a small file can have this many, and a fit holds several copies
+MAX_PICTURES = 100_000
 MAX_CLASSES = 10_000
 MAX_FITTED_FEATURES = 4_000  # a fit holds matrices of features × features
 MAX_BYTES = 2 * 2**30  # unpacked

@@ -13,13 +13,16 @@ __all__ = ["SUFFIXES", "dataset_from_arrays", "load_dataset", "read_source"]
 Source = str | os.PathLike[str] | Pasted
 
 
-def read_source(source: Source, options: ReadOptions = GUESS, monitor: Monitor = SILENT) -> Reading:
+def read_source(
+    source: Source, options: ReadOptions = GUESS, monitor: Monitor = SILENT, *, may_download: bool = True
+) -> Reading:
     """Raises InputError if there is no table to show. A fault that options may mend is `.problem`."""
     import pyarrow
 
     from lmnn_core.data.reading_steps import read_in_steps
 
-    reading = read_in_steps(source if isinstance(source, Pasted) else os.fspath(source), options, monitor)
+    source = source if isinstance(source, Pasted) else os.fspath(source)
+    reading = read_in_steps(source, options, monitor, may_download)
     pyarrow.default_memory_pool().release_unused()  # the text is gone, and the fit needs the room
     return reading
 

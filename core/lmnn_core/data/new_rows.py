@@ -1,16 +1,16 @@
 """Reads rows that a fitted metric is applied to, by the rules of the table that it was fitted on."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import compress, groupby
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress, groupby, pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lmnn_core.arrays import Floats, Ints
+from lmnn_core.arrays import Floats, Ints, Texts
 from lmnn_core.data.columns.column import (
     Column,
     columns_of,
@@ -22,11 +22,14 @@ from lmnn_core.data.columns.matching import match_columns
 from lmnn_core.data.columns.number_notices import report_numbers, require_numbers
 from lmnn_core.data.columns.numbers import NO_CATEGORY
 from lmnn_core.data.columns.vectors import read_vectors
-from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions, Role
+from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions
+from lmnn_core.data.encoded_columns import Block, are_readable, encode_like
 from lmnn_core.data.missing_codes import empty_codes
+from lmnn_core.data.new_things import names_pictures, read_lines, read_pictures
 from lmnn_core.data.orientation import read_table_like
 from lmnn_core.data.readers.typed_columns import cells_of
 from lmnn_core.data.table import Cells, Findings, Table, distinct_names, locate
+from lmnn_core.encoders.encoding import Encoded
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.notices import Notice
@@ -39,6 +42,7 @@ class NewRows:
     values: Floats  # (n, columns), for `Preparation.transform`; an unseen category is -1
     notices: tuple[Notice, ...]
     decimal: str  # the mark in `cells`
+    thumbnails: Mapping[str, Texts] = field(default_factory=dict)  # as in `Dataset`
 
 
 def read_new_rows(
@@ -58,16 +62,33 @@ def read_new_rows(
         else options.below_limit,
     )
     source = source if isinstance(source, Pasted) else os.fspath(source)
-    name, table = read_table_like(source, _column_names(features), trained.is_transposed, options, monitor)
+    name, table = _read(source, trained, options, monitor)
     if table.problem is not None:
         raise InputError(table.problem)
     usual_decimal = max((feature.decimal for feature in features), key=",".__eq__)
     found = columns_of(table, options.decimal, usual_decimal, options.below_limit)
-    values = _values(name, table, found, features, trained, options.missing_codes, monitor)
+    values, encoded = _values(name, table, found, features, trained, options, monitor)
     cells = pa.table([column.texts for column in found], names=table.names).to_pandas(
         types_mapper=pd.ArrowDtype
     )
-    return NewRows(cells, values, tuple(table.findings.notices), found[0].decimal)
+    kept = are_readable(encoded, len(values))
+    if not kept.all():
+        cells, values = cells[kept].reset_index(drop=True), values[kept]
+    thumbnails = {
+        name: each.thumbnails[kept] for name, each in encoded.items() if each.encoder.kind == "image"
+    }
+    return NewRows(cells, values, tuple(table.findings.notices), found[0].decimal, thumbnails)
+
+
+def _read(
+    source: str | Pasted, trained: Dataset, options: ReadOptions, monitor: Monitor
+) -> tuple[str, Table]:
+    wanted = _column_names(trained.features)
+    if names_pictures(source):
+        return read_pictures(source, list(trained.thumbnails or ()), trained.label_name, monitor)
+    if len(wanted) == 1 and trained.encoders and options.separator is None:
+        return read_lines(source, wanted[0], options, monitor)
+    return read_table_like(source, wanted, trained.is_transposed, options, monitor)
 
 
 def values_from_rows(
@@ -77,6 +98,10 @@ def values_from_rows(
 
     With `trained`, the cells are as its file would have them, and not yet in its units.
     """
+    if trained and trained.encoders and len(_column_names(columns)) == 1 and _are_things(rows):
+        rows = pd.DataFrame(
+            {columns[0].part_of: [rows] if isinstance(rows, str | os.PathLike) else list(rows)}
+        )
     frame = rows if isinstance(rows, pd.DataFrame) else _frame(rows)
     has_names = not pd.api.types.is_integer_dtype(frame.columns) or all(
         feature.name in set(map(str, frame.columns)) for feature in columns
@@ -89,8 +114,20 @@ def values_from_rows(
     )
     found = columns_of(table, None, below_limit=_below_limit(trained) if trained else "missing")
     codes = trained.options.missing_codes if trained else ()
-    values = _values("The table", table, found, columns, trained, codes, SILENT)
+    values, encoded = _values(
+        "The table", table, found, columns, trained, ReadOptions(missing_codes=codes), SILENT
+    )
+    if not are_readable(encoded, len(values)).all():  # the caller counts on an answer for every row
+        fault = next(each.text for each in table.findings.notices if each.code == "unreadable_pictures")
+        raise InputError(f"Leave out the pictures that can't be read: {fault.partition(': ')[2]}")
     return values, tuple(table.findings.notices)
+
+
+def _are_things(rows: Any) -> bool:
+    """One sentence or path, or a flat list of them."""
+    if isinstance(rows, str | os.PathLike):
+        return True
+    return not isinstance(rows, pd.DataFrame) and any(isinstance(row, str | os.PathLike) for row in rows)
 
 
 def _below_limit(trained: Dataset) -> str:
@@ -128,9 +165,9 @@ def _values(
     found: Sequence[Column],
     features: Sequence[Feature],
     trained: Dataset | None,
-    missing_codes: Sequence[str],
+    options: ReadOptions,
     monitor: Monitor,
-) -> Floats:
+) -> tuple[Floats, dict[str, Encoded]]:
     wanted = _column_names(features)
     is_spread = None in locate(wanted, table.names) and (
         None not in locate((feature.name for feature in features), table.names)
@@ -141,17 +178,19 @@ def _values(
     label_name = trained.label_name if trained else None
     matched = match_columns(name, table, found, _column_names(features), label_name)
     findings, row_numbers = table.findings, table.row_numbers
+    encoders = (trained.encoders if trained and not is_spread else None) or {}
+    by_name = dict(zip(_column_names(features), matched, strict=True))
+    encoded = encode_like(Block(name, table, found), by_name, encoders, options.encoders, monitor)
     values, place, numeric = np.empty((len(row_numbers), len(features)), order="F"), 0, []
     for column, (_, group) in zip(
         matched, groupby(features, lambda each: each.part_of or each.name), strict=True
     ):
         monitor.step("Reading the numbers", place / len(features))
         feature, *more = group
-        if feature.part_of:
-            role = Role(trained.options.roles.get(feature.part_of, Role.VECTOR)) if trained else Role.VECTOR
-            values[:, place : place + 1 + len(more)] = read_vectors(
-                role, name, column, row_numbers, 1 + len(more)
-            )
+        if feature.part_of in encoded:
+            values[:, place : place + 1 + len(more)] = encoded[feature.part_of].vectors
+        elif feature.part_of:
+            values[:, place : place + 1 + len(more)] = read_vectors(name, column, row_numbers, 1 + len(more))
         elif feature.categories is None:
             if trained:
                 read_like(name, table, column, feature.unit, trained.values[:, place])
@@ -163,14 +202,21 @@ def _values(
             values[:, place] = _categories(column, feature.categories, row_numbers, findings)
         place += 1 + len(more)
     report_numbers(numeric, row_numbers, findings)
-    empty_codes(values, features, missing_codes)
-    if (is_missing := np.isnan(values)).any():
-        names = listed(feature.name for feature in compress(features, np.ravel(is_missing.any(axis=0))))
+    empty_codes(values, features, options.missing_codes)
+    is_missing = np.isnan(values)
+    if encoded:  # an empty sentence is one cell, and an unreadable picture has its own notice
+        is_missing[~are_readable(encoded, len(values))] = False
+        is_missing[:, 1:] &= [
+            not (b.part_of in encoded and a.part_of == b.part_of) for a, b in pairwise(features)
+        ]
+    if is_missing.any():
+        lacking = compress(features, np.ravel(is_missing.any(axis=0)))
+        names = listed(each.part_of if each.part_of in encoded else each.name for each in lacking)
         text = f"{counted(int(is_missing.sum()), 'cell is', 'cells are')} missing, in {names}."
         findings.add(
             "missing_cells", f"{text} The training rows' median, or their commonest category, stands in."
         )
-    return values
+    return values, encoded
 
 
 def _categories(column: Column, categories: Sequence[str], row_numbers: Ints, findings: Findings) -> Floats:

@@ -33,6 +33,9 @@ class Reading:
     problem: str | None  # why there is no data set
     doubts: tuple[Notice, ...]  # guesses that the user should confirm
     objection: str | None = None  # why the data set must not be fitted until the user has chosen
+    download: str | None = (
+        None  # what must be downloaded before there is a data set, where that was not allowed
+    )
 
     @property
     def is_usable(self) -> bool:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -10,9 +12,11 @@ from lmnn_core.data.columns.lists import as_texts
 from lmnn_core.data.columns.matching import match_columns
 from lmnn_core.data.columns.roles import assign_roles
 from lmnn_core.data.columns.vectors import VECTOR_ROLES
-from lmnn_core.data.columns_to_dataset import Block, assemble
+from lmnn_core.data.columns_to_dataset import assemble
 from lmnn_core.data.dataset import Pasted, ReadOptions, Role
+from lmnn_core.data.encoded_columns import Block, encode_columns
 from lmnn_core.data.labels import Labels, add_labels, read_labels
+from lmnn_core.data.new_things import read_pictures
 from lmnn_core.data.orientation import oriented, read_table_like
 from lmnn_core.data.preview import Preview, Reading
 from lmnn_core.data.quality import check_quality
@@ -20,13 +24,16 @@ from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.readers.refusals import WrongEncoding
 from lmnn_core.data.table import Table, locate
 from lmnn_core.data.transposing import add_classes_from_names
+from lmnn_core.encoders.fetching import DownloadNeeded
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor
 
 _PREVIEW_ROWS, _PREVIEW_CELLS = 100, 50_000
 
 
-def read_in_steps(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> Reading:
+def read_in_steps(
+    source: str | Pasted, options: ReadOptions, monitor: Monitor, may_download: bool
+) -> Reading:
     try:
         name, table = read_table(source, options, monitor)
     except WrongEncoding as error:
@@ -51,14 +58,22 @@ def read_in_steps(source: str | Pasted, options: ReadOptions, monitor: Monitor) 
     findings = table.findings
     roles = assign_roles(name, columns, table.extras, options, findings)
 
-    dataset, problem = None, table.problem
+    dataset, problem, download = None, table.problem, None
+    if table.is_of_pictures and labels is None and len(set(table.columns[1].to_pylist()) - {""}) < 2:
+        problem = (
+            f"{name} needs a sub-folder of pictures for each class, and two at least. "
+            "Or give a file with the pictures' names and classes (--labels)."
+        )
     if problem is None:
         monitor.step("Checking the data")
         try:
             blocks = [Block(name, table, columns)]
             if options.test_source is not None:
                 blocks.append(_test_block(options.test_source, blocks[0], roles, labels, options, monitor))
-            dataset = assemble(blocks, roles, options, findings)
+            encoding = partial(encode_columns, blocks, roles, options, monitor, may_download)
+            dataset = assemble(blocks, roles, options, findings, encoding)
+        except DownloadNeeded as needed:
+            download = str(needed)
         except InputError as error:
             problem = str(error)
     if dataset is not None:
@@ -68,7 +83,7 @@ def read_in_steps(source: str | Pasted, options: ReadOptions, monitor: Monitor) 
         dataset = replace(dataset, source=path, notices=tuple(findings.notices))
     preview = _preview(table, roles, labels)
     return Reading(
-        source, name, options, preview, dataset, problem, tuple(findings.doubts), findings.objection
+        source, name, options, preview, dataset, problem, tuple(findings.doubts), findings.objection, download
     )
 
 
@@ -83,10 +98,14 @@ def _test_block(
     fitted = (Role.NUMERIC, Role.CATEGORY, *VECTOR_ROLES)
     wanted = [title for title, role in zip(main.table.names, roles, strict=True) if role in fitted]
     given = ReadOptions(decimal=options.decimal, encoding=options.encoding)
-    name, table = read_table_like(source, wanted, main.table.is_transposed, given, monitor)
+    label = [title for title, role in zip(main.table.names, roles, strict=True) if role == Role.CLASS]
+    pictures = [title for title, role in zip(main.table.names, roles, strict=True) if role == Role.IMAGE]
+    if Path(source).is_dir() and label:
+        name, table = read_pictures(source, pictures, label[0], monitor)
+    else:
+        name, table = read_table_like(source, wanted, main.table.is_transposed, given, monitor)
     if table.problem is not None:
         raise InputError(table.problem)
-    label = [title for title, role in zip(main.table.names, roles, strict=True) if role == Role.CLASS]
     if None in locate(label, table.names) and labels is not None:
         add_labels(name, table, labels, by_id_only=True)
     elif None in locate(label, table.names) and table.is_transposed:

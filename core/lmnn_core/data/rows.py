@@ -25,6 +25,7 @@ class Rows:
     is_test: Bools | None = None
     origins: Ints | None = None  # None if all are of the main file
     asides: Mapping[str, Texts] | None = None
+    thumbnails: Mapping[str, Texts] | None = None
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -42,13 +43,13 @@ class Rows:
             None if self.is_test is None else self.is_test[kept],
             None if self.origins is None else self.origins[kept],
             self.asides and {name: texts[kept] for name, texts in self.asides.items()},
+            self.thumbnails and {name: texts[kept] for name, texts in self.thumbnails.items()},
         )
 
     def followed_by(self, other: Self | None) -> Self:
         if not other:
             return self
         origins = np.concatenate([self.row_keys, other.row_keys]) // _SPAN
-        theirs, blank = other.asides or {}, np.full(len(other), "", object)
         return type(self)(
             np.concatenate([self.values.T, other.values.T], axis=1).T,
             np.concatenate([self.row_numbers, other.row_numbers]),
@@ -56,9 +57,16 @@ class Rows:
             None if self.groups is None or other.groups is None else np.append(self.groups, other.groups),
             None if self.is_test is None or other.is_test is None else np.append(self.is_test, other.is_test),
             origins if origins.any() else None,
-            self.asides
-            and {name: np.append(texts, theirs.get(name, blank)) for name, texts in self.asides.items()},
+            _joined(self.asides, other.asides, len(other)),
+            _joined(self.thumbnails, other.thumbnails, len(other)),
         )
+
+
+def _joined(
+    own: Mapping[str, Texts] | None, theirs: Mapping[str, Texts] | None, count: int
+) -> Mapping[str, Texts] | None:
+    blank = np.full(count, "", object)
+    return own and {name: np.append(texts, (theirs or {}).get(name, blank)) for name, texts in own.items()}
 
 
 def row_keys(numbers: Ints, origins: Ints | None) -> Ints:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from lmnn_core.arrays import Bools, Ints
@@ -58,6 +59,8 @@ class Table:
     has_joined_names: bool = False
     is_transposed: bool = False
     extras: set[int] = field(default_factory=set)  # columns about the samples: the class, groups and notes
+    folder: Path | None = None  # from which the paths of pictures count
+    is_of_pictures: bool = False  # the listing of a folder
 
     @property
     def rows_above(self) -> list[list[str]]:

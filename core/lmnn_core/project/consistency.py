@@ -31,6 +31,10 @@ def check_dataset(dataset: Dataset) -> None:
     require(rows and dataset.labels.shape == (rows,), "the lengths of the columns")
     require((dataset.colour_indices >= 0).all(), "the colours")
     require(_are_indices(dataset.labels, len(dataset.class_names)), "the classes")
+    encoded, parts = dataset.encoders or {}, {feature.part_of for feature in dataset.features}
+    pictured = {name for name, encoder in encoded.items() if encoder.kind == "image"}
+    require(encoded.keys() <= parts & set(dataset.notes), "the encoders")
+    require(pictured == set(dataset.thumbnails or ()), "the thumbnails")
     if (pixels := dataset.image_layout) is not None:
         require(pixels.ndim == 2 and _are_indices(pixels, columns), "the pixels")
 
@@ -50,6 +54,7 @@ def _check_rows(rows: Rows, dataset: Dataset, unseen: int) -> None:
         rows.origins,
         *rows.notes.values(),
         *(rows.asides or {}).values(),
+        *(rows.thumbnails or {}).values(),
     )
     require(
         all(column is None or column.shape == rows.values.shape[:1] for column in per_row),

@@ -56,9 +56,8 @@ def set_arrays_aside(tree: Any, place: str, members: dict[str, Any]) -> Any:
     if isinstance(tree, list | tuple):
         return [set_arrays_aside(each, f"{place}/{index}", members) for index, each in enumerate(tree)]
     if isinstance(tree, dict):
-        is_users = place.endswith(
-            ("/notes", "/asides")
-        )  # whose names may be any text, so can't name a member
+        # Their names may be any text, so can't name a member.
+        is_users = place.endswith(("/notes", "/asides", "/thumbnails"))
         return {
             key: set_arrays_aside(each, f"{place}/{index if is_users else key}".lstrip("/"), members)
             for index, (key, each) in enumerate(tree.items())

@@ -93,7 +93,7 @@ def with_origins(dataset: Dataset) -> Dataset:
 def _entries(tree: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(tree, dict):
         yield from tree.items()
-        tree = [value for key, value in tree.items() if key not in ("view", "notes", "colours")]
+        tree = [value for key, value in tree.items() if key not in ("view", "notes", "colours", "thumbnails")]
     if isinstance(tree, list):
         for each in tree:
             yield from _entries(each)

@@ -55,7 +55,7 @@ def _holds_vectors(column: Column) -> bool:
 
 def guess_role(index: int, columns: Sequence[Column]) -> Guess:
     column = columns[index]
-    if column.declared in (Role.NUMERIC, Role.NOTE, Role.IGNORED):
+    if column.declared in (Role.NUMERIC, Role.NOTE, Role.IGNORED, Role.IMAGE):
         return Guess(column.declared)
     if column.declared == Role.GROUP:
         return Guess(Role.GROUP if len(column.counts) >= 4 else Role.NOTE)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from lmnn_core.data.columns.class_guess import guess_class
 from lmnn_core.data.columns.column import Column
+from lmnn_core.data.columns.encodable import worth_encoding
 from lmnn_core.data.columns.role_guess import guess_role
 from lmnn_core.data.columns.vectors import VECTOR_ROLES
 from lmnn_core.data.dataset import ReadOptions, Role
@@ -13,6 +14,7 @@ from lmnn_core.notices import Remedy
 from lmnn_core.wording import listed, quoted
 
 _FITTED = (Role.NUMERIC, Role.CATEGORY, *VECTOR_ROLES)
+_MOST_ENCODED = 20  # columns that are looked at for it
 
 
 def _change_role(label: str, options: ReadOptions, name: str, role: Role) -> Remedy:
@@ -50,6 +52,18 @@ def assign_roles(
     def guessed(role: Role) -> list[int]:
         return [i for i in range(len(columns)) if roles[i] == role and i not in chosen and i not in suspects]
 
+    has_features = any(role in _FITTED for role in roles)
+    notes = [index for index in guessed(Role.NOTE) if index not in extras][:_MOST_ENCODED]
+    encodable = worth_encoding(columns, notes, or_words=not has_features)
+    offer = None
+    for index, role in encodable.items():
+        if not has_features:
+            roles[index] = role
+        elif offer is None:
+            offer = _change_role(
+                f"Encode {quoted(columns[index].name, 24)}", options, columns[index].name, role
+            )
+
     # One column groups the rows, and the user's comes first.
     for index in guessed(Role.GROUP)[0 if Role.GROUP in chosen.values() else 1 :]:
         roles[index] = Role.NOTE
@@ -67,7 +81,7 @@ def assign_roles(
         (Role.IGNORED, "columns_ignored", "Ignored"),
     ):
         if names := [columns[index].name for index in guessed(role)]:
-            findings.add(code, f"{text}: {listed(names)}.")
+            findings.add(code, f"{text}: {listed(names)}.", offer if role == Role.NOTE else None)
     if ragged := [
         columns[index].name for index in guessed(Role.NOTE) if len(columns[index].list_lengths) > 1
     ]:

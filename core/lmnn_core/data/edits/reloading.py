@@ -107,7 +107,7 @@ def _with_new_rows_of(old: Dataset, fresh: Dataset) -> Dataset:
     values = np.full((len(new), len(fresh.features)), np.nan)
     for before, after in _shared_columns(old, fresh):
         values[:, after] = _recoded(new.values[:, before], old.features[before], fresh.features[after])
-    return with_new_rows(fresh, values, new.notes, new.row_numbers)
+    return with_new_rows(fresh, values, new.notes, new.row_numbers, new.thumbnails)
 
 
 def _shared_columns(old: Dataset, fresh: Dataset) -> list[tuple[int, int]]:
@@ -116,6 +116,7 @@ def _shared_columns(old: Dataset, fresh: Dataset) -> list[tuple[int, int]]:
         (place, places[kind])
         for place, each in enumerate(old.features)
         if (kind := (each.name, each.categories is None)) in places
+        and (old.encoders or {}).get(each.part_of or "") == (fresh.encoders or {}).get(each.part_of or "")
     ]
 
 

@@ -12,7 +12,11 @@ from lmnn_core.data.rows import NEW, Rows, origins_of
 
 
 def with_new_rows(
-    dataset: Dataset, values: Floats, notes: Mapping[str, Texts] | None = None, numbers: Ints | None = None
+    dataset: Dataset,
+    values: Floats,
+    notes: Mapping[str, Texts] | None = None,
+    numbers: Ints | None = None,
+    thumbnails: Mapping[str, Texts] | None = None,
 ) -> Dataset:
     """`values` are as `read_new_rows` gives them. Without `numbers`, they count on from the last new row."""
     dataset, edits = as_read(dataset), edits_of(dataset)
@@ -28,6 +32,8 @@ def with_new_rows(
         np.concatenate(groups).max() + 1 + np.arange(count) if groups else None,  # each on its own
         None if dataset.is_test is None else np.zeros(count, bool),
         np.full(count, NEW),
+        thumbnails=dataset.thumbnails
+        and {name: (thumbnails or {}).get(name, np.full(count, "", object)) for name in dataset.thumbnails},
     )
     return with_edits(
         replace(dataset, unlabelled=waiting.followed_by(new) if waiting else new or None), edits

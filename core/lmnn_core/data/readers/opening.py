@@ -17,6 +17,7 @@ from lmnn_core.data.readers.formats import (
     TextFile,
 )
 from lmnn_core.data.readers.named_arrays import append_column, matrix_table
+from lmnn_core.data.readers.picture_folder import read_folder
 from lmnn_core.data.readers.refusals import WrongEncoding, explained, not_a_table, refuse_known_kind
 from lmnn_core.data.readers.unpacking import first_bytes, unpacked
 from lmnn_core.data.samples import PREFIX, load_sample
@@ -43,18 +44,19 @@ def read_table(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> 
     if source.startswith(PREFIX):
         return _read_sample(source)
     path = Path(source)
-    name = path.name or source
+    name = path.absolute().name or source
     monitor.step(f"Reading {name}")
+    if source and path.is_dir():
+        return name, read_folder(name, path, monitor)
     if not path.is_file():
-        raise InputError(
-            f"{source} is a folder, not a file." if path.is_dir() else f"There is no file {source}."
-        )
+        raise InputError(f"There is no file {source}.")
     with explained(name, "a table"), unpacked(name, path, monitor) as plain:
         table = _read_file(name, plain, options, monitor)
     if options.part is not None and not table.parts:
         raise InputError(f"{name} has no sheets or variables, so {quoted(options.part)} can't be chosen.")
     if not (len(table.row_numbers) and table.columns):
         raise InputError(f"{name} has no rows of data.")
+    table.folder = path.parent
     return name, table
 
 

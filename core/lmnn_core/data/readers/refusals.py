@@ -27,7 +27,11 @@ _KINDS = (
         "an XML document",
         "If a spreadsheet program opens it, save it there as .xlsx or CSV.",
     ),
-    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*", "a picture", "Open a table of its measurements."),
+    (
+        rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*",
+        "a picture",
+        "Open a folder of pictures, with one sub-folder a class.",
+    ),
     (rb"SQLite format 3", "an SQLite database", _EXPORT),
     (rb"\x00\x01\x00\x00Standard (Jet|ACE)", "an Access database", _EXPORT),
     (rb"\x89HDF", "an HDF5 file, but neither AnnData nor MATLAB", _EXPORT),

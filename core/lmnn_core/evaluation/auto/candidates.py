@@ -94,7 +94,9 @@ def rounds(losses: Losses, largest_k: int, start: Candidate = START) -> Iterator
     yield more_passes()
 
 
-def rounds_over_maps(losses: Losses, features: int, start: Candidate) -> Iterator[list[Candidate]]:
+def rounds_over_maps(
+    losses: Losses, features: int, start: Candidate, is_embedding: bool = False
+) -> Iterator[list[Candidate]]:
     """As `rounds`. Linear fits are cheap, so they settle what they can. A blend's trial tries its parts."""
 
     def other_ridges() -> list[Candidate]:
@@ -106,7 +108,8 @@ def rounds_over_maps(losses: Losses, features: int, start: Candidate) -> Iterato
     yield [start._replace(scale=scale) for scale in dict.fromkeys((start.scale, *_MAP_SCALES))]
     yield other_ridges()
     yield [leader(losses, start)._replace(passes=PASSES[1])]
-    if features <= _MOST_FEATURES_TO_MAP:
+    # An encoder has already done what a map would, and a map keeps fewer columns than it has.
+    if features <= _MOST_FEATURES_TO_MAP and not is_embedding:
         linear = choose(losses, start)
         yield [start._replace(feature_map="blend", scale=linear.scale, passes=linear.passes, k=_MAP_K)]
     yield other_ridges()

@@ -28,7 +28,7 @@ from lmnn_core.evaluation.jobs.local import Failure, run_jobs
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.monitor import SILENT, Monitor, Step
 from lmnn_core.notices import Notice
-from lmnn_core.presets import count_inputs
+from lmnn_core.presets import count_inputs, is_embedding
 from lmnn_core.settings import AUTO_SECONDS, FitSettings
 from lmnn_core.wording import counted
 
@@ -119,7 +119,9 @@ class _Search:
 
     def rounds(self) -> Iterable[list[Candidate]]:
         if self._searches_maps:
-            return rounds_over_maps(self._losses, count_inputs(self._dataset), self._start)
+            return rounds_over_maps(
+                self._losses, count_inputs(self._dataset), self._start, is_embedding(self._dataset)
+            )
         labels = self._dataset.labels
         return rounds(self._losses, int(np.median(np.bincount(labels)[labels])) // 2, self._start)
 

@@ -1,0 +1,67 @@
+"""New sentences and pictures as people have them: a folder, one picture, or a sentence on each line."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeGuard
+
+import pyarrow.compute as pc
+
+from lmnn_core.data.dataset import GUESS, Pasted, ReadOptions
+from lmnn_core.data.readers.formats import PICTURE_SUFFIXES
+from lmnn_core.data.readers.opening import read_table
+from lmnn_core.data.readers.picture_folder import CLASS, PICTURE, table_of_pictures
+from lmnn_core.data.table import Table, locate
+from lmnn_core.errors import InputError
+from lmnn_core.monitor import Monitor
+
+_NO_SEPARATOR = "\x1f"
+
+
+def names_pictures(source: str | Pasted) -> TypeGuard[str]:
+    return isinstance(source, str) and (Path(source).is_dir() or source.lower().endswith(PICTURE_SUFFIXES))
+
+
+def read_pictures(
+    source: str, columns: Sequence[str], label_name: str, monitor: Monitor
+) -> tuple[str, Table]:
+    """A folder or one picture, under the names of the training table, whose pictures were in `columns`."""
+    path = Path(source)
+    if not columns:
+        what = "a folder" if path.is_dir() else "a picture"
+        raise InputError(f"{source} is {what}, and the training rows had no pictures. Name a table.")
+    name, table = (
+        read_table(source, GUESS, monitor)
+        if path.is_dir()
+        else (path.name, table_of_pictures(path.parent, [path.name]))
+    )
+    table.names = [{PICTURE: columns[0], CLASS: label_name}[each] for each in table.names]
+    return name, table
+
+
+def read_lines(
+    source: str | Pasted, column: str, options: ReadOptions, monitor: Monitor
+) -> tuple[str, Table]:
+    """For a metric of one encoded column. Commas and spaces separate nothing, unless a header says so."""
+    is_list = isinstance(source, Pasted) or source.lower().endswith(".txt")
+    try:
+        name, table = read_table(source, options, monitor)
+    except InputError:  # one line passes for a header without rows
+        pass
+    else:
+        is_found = locate([column], table.names) != [None]
+        is_split = len(table.names) > 1 and table.separator != " "
+        if table.separator is None or (is_split and (is_found or (table.has_names and not is_list))):
+            return name, table
+    name, table = read_table(source, replace(options, separator=_NO_SEPARATOR, header_row=0), monitor)
+    first = str(table.columns[0][0].as_py())
+    if locate([column], [first]) != [None] and len(table.row_numbers) > 1:
+        table.columns, table.row_numbers = [cells[1:] for cells in table.columns], table.row_numbers[1:]
+    elif (
+        not is_list and len(first.split()) == 1 and pc.any(pc.match_substring(table.columns[0], " ")).as_py()
+    ):
+        table.findings.add(
+            "no_header", f"The first line of {name}, '{first}', is taken as a row.", doubt=True
+        )
+    table.names[0], table.has_names = column, True
+    return name, table

@@ -1,0 +1,52 @@
+"""Which model gave a column its vectors."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import PureWindowsPath
+from typing import Literal
+
+from lmnn_core.errors import InputError
+
+Kind = Literal["text", "image"]
+DEFAULTS: dict[Kind, str] = {
+    "text": "sentence-transformers/all-MiniLM-L6-v2",
+    "image": "facebook/dinov2-small",
+}
+NOUNS: dict[Kind, str] = {"text": "sentence", "image": "picture"}
+
+
+@dataclass(frozen=True)
+class Encoder:
+    kind: Kind
+    name: str  # on the model hub, or a folder's full path
+    revision: str  # the hub's commit, or a digest of the folder
+    signature: tuple[float, ...] = ()  # how its vector of a fixed input begins, to know a copy of it by
+
+    @property
+    def title(self) -> str:
+        return f"{short_name(self.name)} (revision {self.revision[:12]})"
+
+
+def is_folder_name(name: str) -> bool:
+    return bool(PureWindowsPath(name).root)  # which takes either slash
+
+
+def short_name(name: str) -> str:
+    return PureWindowsPath(name).name if is_folder_name(name) else name
+
+
+def split_wish(wish: str) -> tuple[str, str]:
+    """'text=NAME' or 'NAME' to its kind, which may be empty, and the name."""
+    kind, _, name = wish.partition("=")
+    return (kind, name) if kind in DEFAULTS else ("", wish)
+
+
+def wished_name(kind: Kind, wishes: Sequence[str], kinds: Collection[Kind]) -> str | None:
+    """The user's model for one of the `kinds` that a table has."""
+    names = dict(map(split_wish, wishes))
+    if kind not in names and "" in names and len(set(kinds) - set(names)) > 1:
+        raise InputError(
+            "There are both sentences and pictures to encode, so say which the encoder is for: "
+            f"text={names['']} or image={names['']}."
+        )
+    return names.get(kind) or names.get("")

@@ -1,0 +1,153 @@
+"""Encodes a column of sentences or pictures, a batch at a time, and each content only once."""
+
+import hashlib
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from lmnn_core.arrays import Floats, Texts
+from lmnn_core.encoders.cache import Cache, open_cache
+from lmnn_core.encoders.encoder import NOUNS, Encoder, short_name
+from lmnn_core.encoders.fetching import ModelFiles
+from lmnn_core.encoders.pictures import Unreadable, open_picture, thumbnail_of
+from lmnn_core.monitor import Monitor
+from lmnn_core.wording import counted, duration
+
+Thing = str | Path  # a sentence, or a picture's file
+BATCH = {"text": 32, "image": 8}
+_SIGNED = 8  # numbers of a signature
+_one_at_a_time = threading.Lock()  # a tokenizer can't serve two threads
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    encoder: Encoder
+    vectors: Floats  # (n, width); NaN where there was nothing, or nothing that could be read
+    thumbnails: Texts  # (n,) empty but for pictures
+    faults: dict[int, str]  # by place, why a picture could not be read
+
+
+def probe(files: ModelFiles, monitor: Monitor) -> tuple[Encoder, int]:
+    """The encoder's record, and the length of its vectors. Once cached, this loads no model."""
+    with open_cache(_cache_name(files)) as cache:
+        if (found := cache.get(b"probe")) is None:
+            monitor.step(f"Loading {short_name(files.name)}")
+            fixed = (
+                "Which rows are alike?" if files.kind == "text" else Image.radial_gradient("L").convert("RGB")
+            )
+            found = _run(files, [fixed])[0].tobytes(), ""
+            cache.keep([(b"probe", *found)])
+    vector = np.frombuffer(found[0], np.float32)
+    return Encoder(files.kind, files.name, files.revision, tuple(vector[:_SIGNED].tolist())), len(vector)
+
+
+def encode(files: ModelFiles, things: Sequence[Thing | None], monitor: Monitor) -> Encoded:
+    """Every batch goes to the cache as it ends, so Stop loses one batch at most."""
+    encoder, width = probe(files, monitor)
+    done = Encoded(encoder, np.full((len(things), width), np.nan), np.full(len(things), "", object), {})
+    with open_cache(_cache_name(files)) as cache:
+        waiting = _take_cached(things, cache, done, monitor)
+        # Sentences of like length need the least padding.
+        costs = {digest: _cost(things[places[0]]) for digest, places in waiting.items()}
+        order, size = sorted(waiting, key=costs.__getitem__, reverse=True), BATCH[files.kind]
+        if order:
+            monitor.step(f"Loading {short_name(files.name)}")
+            _run(files, [])  # so that loading does not count towards the time left
+        spent, total, started = 0, sum(costs.values()), time.perf_counter()
+        for start in range(0, len(order), size):
+            text = f"Encoding {counted(len(order), NOUNS[files.kind])}"
+            if spent:
+                left = (time.perf_counter() - started) * (total - spent) / spent
+                text += f": {start:,} done, about {duration(left)} left"
+            monitor.step(text, spent / total)
+            batch = {digest: waiting[digest] for digest in order[start : start + size]}
+            _encode_batch(files, things, batch, cache, done)
+            spent += sum(map(costs.__getitem__, batch))
+    return done
+
+
+def _cache_name(files: ModelFiles) -> str:
+    return f"{files.kind} {files.revision}"
+
+
+def _cost(thing: Thing | None) -> int:
+    return 20 + min(len(thing), 2000) if isinstance(thing, str) else 1
+
+
+def _take_cached(
+    things: Sequence[Thing | None], cache: Cache, done: Encoded, monitor: Monitor
+) -> dict[bytes, list[int]]:
+    """Gives the places of the others, by their content."""
+    waiting: dict[bytes, list[int]] = {}
+    for place, thing in enumerate(things):
+        if place % (2000 if done.encoder.kind == "text" else 20) == 0:
+            monitor.step(f"Looking for {NOUNS[done.encoder.kind]}s encoded before", place / len(things))
+        if thing is None:
+            continue
+        try:
+            digest = _digest(thing)
+        except Unreadable as fault:
+            done.faults[place] = str(fault)
+            continue
+        if found := cache.get(digest):
+            done.vectors[place], done.thumbnails[place] = np.frombuffer(found[0], np.float32), found[1]
+        else:
+            waiting.setdefault(digest, []).append(place)
+    return waiting
+
+
+def _digest(thing: Thing) -> bytes:
+    if isinstance(thing, str):
+        return hashlib.sha256(thing.encode()).digest()
+    try:
+        if not thing.is_file():
+            raise Unreadable("not found")
+        with thing.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").digest()
+    except OSError as error:
+        raise Unreadable(str(error.strerror).lower()) from error
+
+
+def _encode_batch(
+    files: ModelFiles,
+    things: Sequence[Thing | None],
+    batch: dict[bytes, list[int]],
+    cache: Cache,
+    done: Encoded,
+) -> None:
+    thumbnails: dict[bytes, str] = {}
+
+    def opened() -> Iterator[Any]:
+        for digest, places in batch.items():
+            thing = things[places[0]]
+            try:
+                picture = open_picture(thing) if isinstance(thing, Path) else None
+            except Unreadable as fault:
+                done.faults.update(dict.fromkeys(places, str(fault)))
+                continue
+            thumbnails[digest] = thumbnail_of(picture) if picture else ""
+            yield picture or thing
+
+    vectors = _run(files, opened())
+    entries = list(zip(thumbnails, vectors, thumbnails.values(), strict=True))
+    cache.keep((digest, vector.tobytes(), thumbnail) for digest, vector, thumbnail in entries)
+    for digest, vector, thumbnail in entries:
+        done.vectors[batch[digest]], done.thumbnails[batch[digest]] = vector, thumbnail
+
+
+def _run(files: ModelFiles, things: Iterable[Any]) -> NDArray[np.float32]:
+    with _one_at_a_time:
+        from lmnn_core.encoders import models
+
+        model = models.load(files)
+        try:
+            return model(things)
+        except Exception as error:  # such as a model for other inputs, or a GPU that is full
+            raise models.unusable(files, error) from error
