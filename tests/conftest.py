@@ -13,3 +13,11 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the outside data sets are not beside the project")
     return folder
+
+
+@pytest.fixture
+def stand_in(monkeypatch, tmp_path):
+    """In place of the encoders, with an empty cache."""
+    from things import StandIn
+
+    return StandIn(monkeypatch, tmp_path / "home")

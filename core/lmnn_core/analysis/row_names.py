@@ -12,7 +12,8 @@ _id_columns = WeakKeyDictionary[Dataset, str | None]()
 def id_column(dataset: Dataset) -> str | None:
     """The first text column whose cells are short, never empty and never the same."""
     if dataset not in _id_columns:
-        cells = ((name, texts.tolist()) for name, texts in dataset.notes.items())
+        sentences = set(dataset.encoders or ()) - set(dataset.thumbnails or ())
+        cells = ((name, texts.tolist()) for name, texts in dataset.notes.items() if name not in sentences)
         _id_columns[dataset] = next((name for name, texts in cells if _are_ids(texts)), None)
     return _id_columns[dataset]
 

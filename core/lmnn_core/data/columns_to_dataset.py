@@ -88,6 +88,7 @@ def assemble(
         class_names=classes.names,
         labels=classes.codes[rows],
         options=options,
+        is_folder=main.table.is_of_pictures and bool(pictures),
         is_transposed=main.table.is_transposed,
         group_name=None if group is None else main.columns[group].name,
         unlabelled=every.only(np.flatnonzero((classes.codes < 0) & is_usable)) or None,

@@ -1,6 +1,6 @@
 """A table once its columns have roles."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lmnn_core.arrays import Bools, Floats, Ints, Texts
-from lmnn_core.data.rows import Rows, row_keys
+from lmnn_core.data.rows import Rows, row_keys, row_name
 from lmnn_core.encoders.encoder import Encoder
 from lmnn_core.errors import InputError
 from lmnn_core.notices import Notice
@@ -112,6 +112,7 @@ class Dataset:
     is_transposed: bool = False  # the file has a column for each sample, whose number is the row's
     encoders: Mapping[str, Encoder] | None = None  # by column, whose sentences or paths are among `notes`
     thumbnails: Mapping[str, Texts] | None = None  # by column of pictures: JPEG in base 64, or empty
+    is_folder: bool = False  # its rows are the pictures of a folder, numbered in the order of their paths
 
     @property
     def rows(self) -> Rows:
@@ -130,6 +131,21 @@ class Dataset:
     def row_keys(self) -> Ints:
         """What edits know a row by. `rows.row_name` spells one out."""
         return row_keys(self.row_numbers, self.origins)
+
+    def column_names(self, places: Iterable[int]) -> list[str]:
+        """Of these features. An encoder's have no meaning alone, so their column stands for them."""
+        features, encoded = (self.features[place] for place in places), self.encoders or {}
+        return list(dict.fromkeys(f.part_of if f.part_of in encoded else f.name for f in features))
+
+    def picture_names(self, among: Rows | None = None) -> list[str] | None:
+        """For the rows of a folder, names that outlast new pictures: 'cat/1.jpg' or 'test cat/1.jpg'."""
+        if not self.is_folder:
+            return None
+        rows = self.rows if among is None else among
+        paths = rows.notes[next(iter(self.thumbnails or ()))]
+        return [
+            row_name(key).rstrip("0123456789") + path for key, path in zip(rows.row_keys, paths, strict=True)
+        ]
 
     @property
     def colour_indices(self) -> Ints:

@@ -8,10 +8,10 @@ from typing import TypeGuard
 import pyarrow.compute as pc
 
 from lmnn_core.data.dataset import GUESS, Pasted, ReadOptions
-from lmnn_core.data.readers.formats import PICTURE_SUFFIXES
 from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.readers.picture_folder import CLASS, PICTURE, table_of_pictures
 from lmnn_core.data.table import Table, locate
+from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor
 

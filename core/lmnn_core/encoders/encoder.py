@@ -13,6 +13,10 @@ DEFAULTS: dict[Kind, str] = {
     "image": "facebook/dinov2-small",
 }
 NOUNS: dict[Kind, str] = {"text": "sentence", "image": "picture"}
+PICTURE_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".avif"),
+    *(".pgm", ".ppm", ".pbm", ".jp2", ".heic", ".heif"),  # the last two only to be named as unreadable
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,16 @@ class Encoder:
     @property
     def title(self) -> str:
         return f"{short_name(self.name)} (revision {self.revision[:12]})"
+
+    @property
+    def call(self) -> str:
+        """What gives the same vectors, for whoever repeats it."""
+        if self.kind == "text":
+            return "SentenceTransformer.encode"
+        return (
+            "AutoImageProcessor and AutoModel of transformers, on upright RGB: the pooler_output, "
+            "or without a trained pooler the class token or else the mean of last_hidden_state"
+        )
 
 
 def is_folder_name(name: str) -> bool:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -50,7 +51,7 @@ def fetch(kind: Kind, name: str, revision: str | None, monitor: Monitor, may_dow
         if is_folder_name(name) or name.startswith((".", "~")) or folder.exists():
             raise InputError(f"There is no model in {name}: {_NAME_A_FOLDER}, with its config.json.")
     name = f"sentence-transformers/{name}" if kind == "text" and "/" not in name else name
-    folder = _on_disk(name, revision) or _download(kind, name, revision, monitor, may_download)
+    folder = _on_disk(kind, name, revision) or _download(kind, name, revision, monitor, may_download)
     return ModelFiles(kind, name, folder.name, folder)
 
 
@@ -82,22 +83,22 @@ def _needed(names: list[str]) -> list[str]:
         if path.suffix in (".safetensors", *_SMALL_PARTS)
         or (path.match("pytorch_model*.bin") and path.parent not in safe)
     )
-    return sorted(needed, key=lambda name: (name == "config.json", name in _DESCRIPTIONS, name))
+    return sorted(needed, key=lambda name: (name == "modules.json", name in _DESCRIPTIONS, name))
 
 
-def _on_disk(name: str, revision: str | None) -> Path | None:
+def _on_disk(kind: Kind, name: str, revision: str | None) -> Path | None:
+    """Another program may have fetched a model for text without its modules.json, which says how to pool."""
     from huggingface_hub import try_to_load_from_cache
 
-    for description in _DESCRIPTIONS:
-        try:
-            found = try_to_load_from_cache(name, description, revision=revision)
-        except ValueError:
-            raise InputError(f"{quoted(name, 200)} is neither a folder nor the name of a model.") from None
-        if isinstance(found, str):
-            folder = Path(found).parent
-            if any(folder.rglob("*.safetensors")) or any(folder.rglob("*.bin")):
-                return folder
-    return None
+    try:
+        modules, config = (try_to_load_from_cache(name, each, revision=revision) for each in _DESCRIPTIONS)
+    except ValueError:
+        raise InputError(f"{quoted(name, 200)} is neither a folder nor the name of a model.") from None
+    found = modules if isinstance(modules, str) else config
+    if not isinstance(found, str) or (kind == "text" and modules is None):  # None is "never asked for"
+        return None
+    folder = Path(found).parent
+    return folder if any(folder.rglob("*.safetensors")) or any(folder.rglob("*.bin")) else None
 
 
 def _download(kind: Kind, name: str, revision: str | None, monitor: Monitor, may_download: bool) -> Path:
@@ -128,6 +129,9 @@ def _download(kind: Kind, name: str, revision: str | None, monitor: Monitor, may
             bar = _reporting_bar(text, done, total, monitor)
             path = hub.hf_hub_download(name, file, revision=revision, tqdm_class=bar)
             done += size
+        if kind == "text" and "modules.json" not in sizes:
+            with suppress(hub.errors.HfHubHTTPError):  # the client remembers that there is none
+                hub.hf_hub_download(name, "modules.json", revision=revision)
     except InputError:
         raise
     except Exception as error:  # the hub's client raises those of its own HTTP library, which varies

@@ -44,7 +44,7 @@ def detail_columns(dataset: Dataset, details: Details) -> dict[str, Any]:
     """`dataset` is the table that was fitted."""
     odd = [""] * len(details.novelty)
     for row, features in details.odd_features.items():
-        odd[row] = ", ".join(dataset.features[place].name for place in features)
+        odd[row] = ", ".join(dataset.column_names(features))
     return {
         "confidence": details.confidence,
         **_chances(dataset, details.chances),
@@ -77,6 +77,8 @@ def _chances(dataset: Dataset, chances: Floats) -> dict[str, Floats]:
 
 def _row_names(dataset: Dataset, rows: Ints) -> Any:
     """Numbers, unless the rows are of several files. Empty for -1."""
+    if paths := dataset.picture_names():
+        return named(rows, paths)
     if dataset.origins is None:
         return pa.array(dataset.row_numbers[rows], mask=rows < 0)
     return named(rows, [row_name(key) for key in dataset.row_keys.tolist()])

@@ -43,11 +43,13 @@ def why_absent(run: FitResult, table: str) -> str:
 
 def first_steps(run: FitResult) -> list[str]:
     """What someone who takes the metric away must be told."""
+    from lmnn_core.export.metric_files import steps_before
+
     if "W" not in tables_of(run):
         return [
             "This metric is not linear, so there is no W. The file's 'about' says how to get coordinates."
         ]
-    return [f"Before W: {step}" for step in run.data.preparation.steps_before_affine]
+    return [f"Before W: {step}" for step in steps_before(run)]
 
 
 def export_metric(run: FitResult, path: Location, monitor: Monitor = SILENT) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from lmnn_core.arrays import Floats
 from lmnn_core.data.prepare.features import STANDARDISING
+from lmnn_core.encoders.encoder import NOUNS, short_name
 from lmnn_core.export.map_arrays import map_arrays
 from lmnn_core.export.tables.sheet import Sheet
 from lmnn_core.pipeline.rules.rule import class_components
@@ -38,8 +39,18 @@ def folded(run: FitResult, components: Floats) -> tuple[Floats, Floats]:
     return components @ matrix, components @ offset
 
 
+def steps_before(run: FitResult) -> list[str]:
+    """What has to be done to a row of the table before W, or the map, applies."""
+    encoding = [
+        f"Replace the {NOUNS[encoder.kind]} in {column} by its vector {column}[1], {column}[2], ... from the "
+        f"encoder {short_name(encoder.name)}, revision {encoder.revision} ({encoder.call})."
+        for column, encoder in (run.data.dataset.encoders or {}).items()
+    ]
+    return [*encoding, *run.data.preparation.steps_before_affine]
+
+
 def explanation(run: FitResult) -> list[str]:
-    steps, is_linear = run.data.preparation.steps_before_affine, run.metric.components is not None
+    steps, is_linear = steps_before(run), run.metric.components is not None
     numbered = [
         f"{'Before W' if is_linear else 'First'}, step {number}: {step}"
         for number, step in enumerate(steps, 1)
@@ -80,9 +91,13 @@ def metric_arrays(run: FitResult) -> dict[str, Any]:
     arrays |= {name: array for name in _SKEW_ARRAYS if (array := getattr(preparation, name)) is not None}
     arrays |= {
         "input_names": np.array(preparation.input_names, str),
-        "first_steps": np.array(preparation.steps_before_affine, str),
+        "first_steps": np.array(steps_before(run), str),
         "about": np.array(explanation(run), str),
     }
+    if encoders := run.data.dataset.encoders:
+        arrays["encoded_columns"] = np.array(list(encoders), str)
+        arrays["encoders"] = np.array([short_name(each.name) for each in encoders.values()], str)
+        arrays["encoder_revisions"] = np.array([each.revision for each in encoders.values()], str)
     if (factors := class_components(run.rule)) is not None:
         arrays["M_per_class"] = factors.transpose(0, 2, 1) @ factors
         arrays["class_names"] = np.array(run.data.dataset.class_names[: len(factors)], str)
@@ -93,7 +108,7 @@ def matrix_sheet(run: FitResult, name: str) -> Sheet:
     """M, L, or W with b. A CSV file has no room for remarks but its first cell, so they stand there."""
     preparation, (part,) = run.data.preparation, run.metric.parts
     if name == "W":
-        (W, b), steps = folded(run, part.components), preparation.steps_before_affine
+        (W, b), steps = folded(run, part.components), steps_before(run)
         heading = " ".join(["z = W x + b" + ". First:" * bool(steps), *steps])
         inputs = list(zip(preparation.input_names, W.T, strict=True))
         return Sheet.around(name, {_heading(run, heading): coordinate_names(run)}, inputs, {"b": b})

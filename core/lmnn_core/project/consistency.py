@@ -34,7 +34,9 @@ def check_dataset(dataset: Dataset) -> None:
     encoded, parts = dataset.encoders or {}, {feature.part_of for feature in dataset.features}
     pictured = {name for name, encoder in encoded.items() if encoder.kind == "image"}
     require(encoded.keys() <= parts & set(dataset.notes), "the encoders")
-    require(pictured == set(dataset.thumbnails or ()), "the thumbnails")
+    require(
+        pictured == set(dataset.thumbnails or ()) and (pictured or not dataset.is_folder), "the thumbnails"
+    )
     if (pixels := dataset.image_layout) is not None:
         require(pixels.ndim == 2 and _are_indices(pixels, columns), "the pixels")
 

@@ -71,11 +71,11 @@ def describe_rows(run: FitResult, values: Floats, monitor: Monitor = SILENT) -> 
 
 def strange_rows(run: FitResult, values: Floats, details: Details | None) -> tuple[Notice, ...]:
     """Without `details`, only values far out of range are seen, which takes no search."""
-    outside, features = Ranges.of(run).exceeded_by(values), run.data.dataset.features
+    outside = Ranges.of(run).exceeded_by(values)
     far = int(outside.any(axis=1).sum())
     if not (count := int(details.is_unfamiliar.sum()) if details else far):
         return ()
-    columns = listed(features[place].name for place in np.flatnonzero(outside.any(axis=0)))
+    columns = listed(run.data.dataset.column_names(np.flatnonzero(outside.any(axis=0))))
     text = f"{counted(count, 'row is', 'rows are')} unlike the training rows, and may be of no known class."
     text += f" Values far outside the training range are in {columns}." * bool(far)
     text += " One ordinary row in a hundred is flagged too." if count > far else ""

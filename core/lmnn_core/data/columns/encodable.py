@@ -10,7 +10,7 @@ from lmnn_core.data.columns import vocabulary as known
 from lmnn_core.data.columns.column import Column
 from lmnn_core.data.columns.role_guess import holds_dates
 from lmnn_core.data.dataset import Role
-from lmnn_core.data.readers.formats import PICTURE_SUFFIXES
+from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
 
 _SAMPLED_CELLS, _FEWEST_WORDS = 200, 3
 

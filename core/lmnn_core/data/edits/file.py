@@ -36,6 +36,7 @@ def edit_records(dataset: Dataset) -> list[dict[str, Any]]:
     if not isinstance(dataset, EditedDataset):
         return []
     effect, original = dataset.effect, dataset.original
+    paths = _paths(original)
     records: list[dict[str, Any]] = [
         {"row": f"{WHOLE_CLASS} {old}", "class": effect.names[slot]}
         for old, slot in zip(original.class_names, effect.heirs, strict=True)
@@ -44,6 +45,7 @@ def edit_records(dataset: Dataset) -> list[dict[str, Any]]:
     for place in effect.by_key[effect.is_edited[effect.by_key]].tolist():
         key, slot = int(effect.keys[place]), effect.slots[place]
         name = row_name(key)
+        name = paths.get(key, name)
         record = {"row": key if name.isdigit() else name, "class": effect.names[max(slot, 0)]}
         if slot == LEFT_OUT:
             record["class"] = EXCLUDED
@@ -65,6 +67,8 @@ def with_edits_from(dataset: Dataset, source: Any, monitor: Monitor = SILENT) ->
         return dataset
     rows, classes = _row_and_class(name, columns, dataset)
     effect = effect_of(dataset)
+    numbers = {path: row_name(key) for key, path in _paths(as_read(dataset)).items()}
+    rows = [numbers.get(row.replace("\\", "/"), row) for row in rows]
     renamed, given, line_of = _meanings(name, rows, classes, effect)
 
     keys = np.array(list(given), np.int64)
@@ -81,6 +85,15 @@ def with_edits_from(dataset: Dataset, source: Any, monitor: Monitor = SILENT) ->
         return dataset
     title, path = (f"Edits from {name}", str(Path(source).absolute())) if is_file else ("Edits", "")
     return edited(dataset, Edit(title, assignments(given.items()), renamings, path))
+
+
+def _paths(original: Dataset) -> dict[int, str]:
+    """By key, for the pictures of a folder, whose numbers move when others are added."""
+    if not original.is_folder:
+        return {}
+    rows = original.rows.followed_by(original.unlabelled)
+    named = zip(rows.row_keys.tolist(), original.picture_names(rows) or (), strict=True)
+    return {key: path for key, path in named if origins_of(np.array(key)) != NEW}
 
 
 def _meanings(

@@ -87,10 +87,6 @@ TEXT_FORMATS: tuple[Format[TextFile], ...] = (
 
 _ALL: tuple[Format[Any], ...] = (*BINARY_FORMATS, *TEXT_FORMATS)
 _PACKED = (".gz", ".bz2", ".xz", ".zip")
-PICTURE_SUFFIXES = (
-    *(".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".avif"),
-    *(".pgm", ".ppm", ".pbm", ".jp2", ".heic", ".heif"),  # the last two only to be named as unreadable
-)
 TITLES = ", ".join(each.title for each in _ALL)
 SUFFIXES = (*sorted({suffix for each in _ALL for suffix in each.suffixes.split()}), *_PACKED)
 BINARY_SUFFIXES = {".zip", *(suffix for each in BINARY_FORMATS for suffix in each.suffixes.split())}

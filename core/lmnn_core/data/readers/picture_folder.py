@@ -11,8 +11,8 @@ import pyarrow as pa
 from lmnn_core.data.columns.vocabulary import TEST_WORDS, TRAINING_WORDS
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.limits import MAX_PICTURES
-from lmnn_core.data.readers.formats import PICTURE_SUFFIXES
 from lmnn_core.data.table import Table
+from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor
 from lmnn_core.wording import counted, listed

@@ -15,11 +15,13 @@ from lmnn_core.analysis.mapped_metric import view_mapped_metric
 from lmnn_core.analysis.metric import view_metric
 from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
 from lmnn_core.analysis.row_losses import RowLosses, row_losses
+from lmnn_core.analysis.things import thing_of
 from lmnn_core.analysis.tracing import trace_result
 from lmnn_core.arrays import Floats
 from lmnn_core.choices import MAP_CHOICES
 from lmnn_core.data.dataset import GUESS
 from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.encoders.encoder import NOUNS
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.export.report import figures, svg_shapes
 from lmnn_core.export.report.trust import trust_facts
@@ -59,7 +61,7 @@ def render_report(
         "whole": "{:,}".format,
         "counted": counted,
     }
-    environment.globals |= {"frame": svg_shapes, "maps": MAP_CHOICES}
+    environment.globals |= {"frame": svg_shapes, "maps": MAP_CHOICES, "nouns": NOUNS}
     return environment.get_template("page.html").render(
         run=run,
         data=data,
@@ -77,7 +79,10 @@ def render_report(
         metric=None if run.metric.components is None else _metric(run.data, run.metric.components),
         mapped=_mapped(run, monitor) if run.metric.components is None else None,
         troublesome=_troublesome(row_losses(run, timeline, monitor), after),
-        note_names=list(data.dataset.notes)[:_MOST_NOTES],
+        note_names=[name for name in data.dataset.notes if name not in (data.dataset.encoders or ())][
+            :_MOST_NOTES
+        ],
+        thing_of=thing_of,
         scatters=figures.scatters(run, before, after, monitor),
         most_points=figures.MOST_POINTS,
         timeline=figures.along_timeline(timeline),
@@ -101,6 +106,7 @@ def _reading(run: FitResult) -> dict[str, str]:
     chosen = to_keywords(run.data.dataset.options, FitSettings())
     for keyword in chosen.keys() & {"test", "labels"}:
         chosen[keyword] = PureWindowsPath(chosen[keyword]).name  # which splits at either slash
+    chosen.pop("encoder", None)  # the page names it at the top
     if "roles" in chosen:
         chosen["roles"] = ", ".join(f"{column}: {role}" for column, role in chosen["roles"].items())
     if "separator" in chosen:
