@@ -135,7 +135,9 @@ class Dataset:
     def column_names(self, places: Iterable[int]) -> list[str]:
         """Of these features. An encoder's have no meaning alone, so their column stands for them."""
         features, encoded = (self.features[place] for place in places), self.encoders or {}
-        return list(dict.fromkeys(f.part_of if f.part_of in encoded else f.name for f in features))
+        return list(
+            dict.fromkeys(f.part_of if f.part_of and f.part_of in encoded else f.name for f in features)
+        )
 
     def picture_names(self, among: Rows | None = None) -> list[str] | None:
         """For the rows of a folder, names that outlast new pictures: 'cat/1.jpg' or 'test cat/1.jpg'."""

@@ -1,5 +1,6 @@
 """From folders and tables to runs and back, with stand-ins for the models."""
 
+import html
 import json
 import shutil
 import zipfile
@@ -20,6 +21,7 @@ from lmnn_core.export.report.page import render_report
 from lmnn_core.monitor import Monitor
 from lmnn_core.project.file import open_project
 from lmnn_core.run.alike import rows_like
+from lmnn_core.run.assessing import assessed
 from things import draw, write_pictures, write_sentences
 
 
@@ -196,6 +198,15 @@ def test_sentences_are_predicted_found_and_reported_as_text(sentences, fit):
     page = render_report(run, None)
     assert "&lt;b&gt;more" in page
     assert "<b>more" not in page
+
+
+def test_the_report_shows_the_picture_that_is_filed_wrongly(folder, fit):
+    draw("red", 20).save(folder / "blue/stray.png")
+    run = fit(folder, ridge=3)
+    stray = thing_of(run.data.dataset, 8)
+    doubtful = render_report(assessed(run), None).partition("<h2>Doubtful labels")[2].partition("<h2>")[0]
+    assert stray.path == "blue/stray.png"
+    assert stray.thumbnail in html.unescape(doubtful)
 
 
 def test_edits_name_pictures_and_outlast_new_ones(folder):
