@@ -167,10 +167,23 @@ def escape(text: str) -> str:
     return html.escape(text).replace("\n", "<br>")
 
 
+class Illustrated(str):
+    """Text whose tooltip also shows a picture, which is a JPEG in base 64."""
+
+    thumbnail: str
+
+    def __new__(cls, text: str, thumbnail: str) -> "Illustrated":
+        made = super().__new__(cls, text)
+        made.thumbnail = thumbnail
+        return made
+
+
 def tooltip(text: str) -> str:
     """A tooltip that wraps and shows `text` as typed. Left alone, Qt guesses whether it is HTML."""
     wrapping = "pre" if max(map(len, text.split("\n"))) < 60 else "pre-wrap"
-    return f'<p style="white-space:{wrapping}">{escape(text)}</p>'
+    thumbnail = escape(text.thumbnail) if isinstance(text, Illustrated) else ""
+    picture = f'<p><img src="data:image/jpeg;base64,{thumbnail}"></p>' * bool(thumbnail)
+    return f'{picture}<p style="white-space:{wrapping}">{escape(text)}</p>'
 
 
 def menu_text(text: str) -> str:

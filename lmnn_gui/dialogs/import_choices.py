@@ -160,12 +160,11 @@ class ReadingChoices(QWidget):
         name = self.fontMetrics().elidedText(
             Path(options.test_source or "").name, Qt.TextElideMode.ElideMiddle, 140
         )
-        self.test_file.setText(f"Remove {theme.menu_text(name)}" if options.test_source else "Add a file…")
+        addition = "Add a folder…" if self._is_folder else "Add a file…"
+        self.test_file.setText(f"Remove {theme.menu_text(name)}" if options.test_source else addition)
         for field, applies in (
-            *(
-                (each, preview.has_columns)
-                for each in (self.label, self.labels, self.test_file, self.missing_codes)
-            ),
+            *((each, preview.has_columns) for each in (self.label, self.labels, self.test_file)),
+            (self.missing_codes, preview.has_columns and not self._is_folder),
             (self.part, len(preview.parts) > 1),
             (self.samples, preview.is_transposed is not None),
             (self.header_row, preview.header_row is not None),
@@ -207,8 +206,15 @@ class ReadingChoices(QWidget):
     def _choose_test_file(self) -> None:
         if self._reading.options.test_source is not None:
             self.changed.emit({"test_source": None})
-        elif path := self._choose_file("Choose a file of test rows"):
+        elif path := (self._choose_folder if self._is_folder else self._choose_file)("Choose the test rows"):
             self.changed.emit({"test_source": path})
+
+    @property
+    def _is_folder(self) -> bool:
+        return isinstance(self._reading.source, str) and Path(self._reading.source).is_dir()
+
+    def _choose_folder(self, title: str) -> str:
+        return QFileDialog.getExistingDirectory(self, title, str(Path(str(self._reading.source)).parent))
 
     def _choose_file(self, title: str) -> str:
         source = self._reading.source

@@ -21,6 +21,7 @@ from lmnn_core.errors import Cancelled
 from lmnn_core.monitor import Step
 from lmnn_gui import theme
 from lmnn_gui.dialogs.import_choices import ReadingChoices
+from lmnn_gui.dialogs.import_encoders import EncoderChoices
 from lmnn_gui.dialogs.import_findings import FindingList
 from lmnn_gui.dialogs.import_preview import PreviewTable
 from lmnn_gui.state.worker import Runner
@@ -40,7 +41,7 @@ class ImportDialog(QDialog):
         self.setWindowTitle(f"Import {reading.name}")
         self.resize(940, 660)
 
-        self.choices = ReadingChoices(reading)
+        self.choices, self.encoders = ReadingChoices(reading), EncoderChoices()
         self.table, self.findings = PreviewTable(), FindingList()
         self._hint = theme.plain_label("Click a column’s heading to change its role.", muted=True)
         self.summary = theme.plain_label()
@@ -51,10 +52,11 @@ class ImportDialog(QDialog):
         self._lay_out(buttons)
         self.open_button.setDefault(True)
 
-        buttons.accepted.connect(self.accept)
+        buttons.accepted.connect(self._open)
         buttons.rejected.connect(self.reject)
         self.choices.class_chosen.connect(lambda name: self._set_role([name], Role.CLASS))
         self.choices.changed.connect(lambda changes: self._change(**changes))
+        self.encoders.changed.connect(lambda changes: self._change(**changes))
         self.table.role_chosen.connect(self._set_role)
         self.findings.remedy_chosen.connect(lambda remedy: self._change(**remedy.changes))
         self._show(reading)
@@ -67,6 +69,7 @@ class ImportDialog(QDialog):
         layout = QVBoxLayout(self)
         layout.setSpacing(10)
         layout.addWidget(self.choices)
+        layout.addWidget(self.encoders)
         layout.addWidget(self._hint)
         layout.addWidget(self.table, 3)
         layout.addWidget(self.findings, 1)
@@ -75,6 +78,12 @@ class ImportDialog(QDialog):
     def done(self, result: int) -> None:
         self._runner.discard(_CHANNEL)
         super().done(result)
+
+    def _open(self) -> None:
+        if self.reading.download:
+            self._reread(self._options, may_download=True)
+        else:
+            self.accept()
 
     def _set_role(self, names: list[str], role: str) -> None:
         options, role = self._options, Role(role)
@@ -98,15 +107,15 @@ class ImportDialog(QDialog):
                 options = replace(options, **voided)
         self._reread(replace(options, **changes))
 
-    def _reread(self, options: ReadOptions) -> None:
+    def _reread(self, options: ReadOptions, *, may_download: bool = False) -> None:
         self._options, source = options, self.reading.source
         self.open_button.setEnabled(False)
         self.progress.show()
         self._show_step(Step("Reading"))
         self._runner.submit(
             _CHANNEL,
-            lambda monitor: read_source(source, options, monitor),
-            self._show,
+            lambda monitor: read_source(source, options, monitor, may_download=may_download),
+            self._show_downloaded if may_download else self._show,
             self._fail,
             self._show_step,
         )
@@ -123,13 +132,22 @@ class ImportDialog(QDialog):
             self.choices.show_reading(self.reading, offer_encoding=isinstance(error, WrongEncoding))
             self.findings.show_reading(self.reading, f"That choice is undone. {error}")
 
+    def _show_downloaded(self, reading: Reading) -> None:
+        """It opens, unless there is a doubt that the user has not seen."""
+        seen = self.reading.doubts
+        self._show(reading)
+        if reading.is_usable and all(doubt in seen for doubt in reading.doubts):
+            self.accept()
+
     def _show(self, reading: Reading) -> None:
         self.reading, self._options = reading, reading.options
         self.choices.show_reading(reading)
+        self.encoders.show_reading(reading)
         self.table.show_preview(reading.preview)
         for part in (self._hint, self.table.horizontalHeader()):
             part.setVisible(reading.preview.has_columns)
         self.findings.show_reading(reading)
         self.progress.hide()
-        self.open_button.setEnabled(reading.is_usable)
+        self.open_button.setEnabled(reading.is_usable or bool(reading.download))
+        self.open_button.setText("Download and open" if reading.download else "Open")
         self.summary.setText("" if reading.dataset is None else reading.dataset.summary)

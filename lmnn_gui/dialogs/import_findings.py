@@ -34,6 +34,7 @@ class FindingList(QScrollArea):
         notices = reading.dataset.notices if reading.dataset else ()
         lines = [
             *(("Problem", shades.danger, fault) for fault in faults),
+            *(("Download", shades.accent, Notice("download", text)) for text in [reading.download] if text),
             *(("Check", shades.warning, doubt) for doubt in reading.doubts),
             *(("Note", shades.muted, notice) for notice in notices if notice not in reading.doubts),
         ]

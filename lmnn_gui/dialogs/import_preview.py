@@ -15,6 +15,8 @@ _ROLES = {
     Role.NUMERIC: ("Number", "A feature that is fitted as it is."),
     Role.CATEGORY: ("Category", "A feature with named values; each becomes a 0/1 feature."),
     Role.VECTOR: ("List", "A list of numbers in each cell, such as an embedding; each becomes a feature."),
+    Role.TEXT: ("Text", "Sentences, which a pretrained encoder turns into features."),
+    Role.IMAGE: ("Picture", "Paths of pictures, which a pretrained encoder turns into features."),
     Role.NOTE: ("Id or note", "Shown beside a row, and never fitted."),
     Role.GROUP: ("Group", "Rows that share a value stay together, in training or in testing."),
     Role.IGNORED: ("Ignored", "Left out altogether."),
@@ -58,7 +60,7 @@ class _Model(QAbstractTableModel):
 
     @staticmethod
     def _colour(role: Role) -> QColor | None:
-        if role in (Role.NUMERIC, Role.CATEGORY, Role.VECTOR):
+        if role in (Role.NUMERIC, Role.CATEGORY, Role.VECTOR, Role.TEXT, Role.IMAGE):
             return None
         return QColor(theme.colours().accent if role == Role.CLASS else theme.colours().muted)
 

@@ -52,6 +52,11 @@ class Opener(QObject):
         if path:
             self.open(path)
 
+    def choose_folder(self) -> None:
+        title = "Open a folder of pictures, with a sub-folder for each class"
+        if path := QFileDialog.getExistingDirectory(self._window, title, str(self._recent.folder())):
+            self.open(path)
+
     def open(self, source: str | Pasted) -> None:
         if isinstance(source, str) and Path(source).suffix.lower() == SUFFIX:
             self._document.open(Path(source))
@@ -85,7 +90,9 @@ class Opener(QObject):
         if self._reading and self._reading.dataset is dataset:
             show(self._reading)
         elif dataset and (source := self._source()):
-            self._submit(lambda monitor: read_source(source, dataset.options, monitor), show)
+            self._submit(
+                lambda monitor: read_source(source, dataset.options, monitor, may_download=False), show
+            )
 
     def read_again(self, changes: Mapping[str, Any]) -> None:
         dataset, source = self._controller.dataset, self._source()
@@ -135,7 +142,7 @@ class Opener(QObject):
             else:
                 self._prepare(reading, settings)
 
-        self._submit(lambda monitor: read_source(source, options, monitor), on_read)
+        self._submit(lambda monitor: read_source(source, options, monitor, may_download=False), on_read)
 
     def _show_dialog(self, reading: Reading, then: Callable[[Reading], object]) -> None:
         dialog = ImportDialog(reading, self._runner, self._window)

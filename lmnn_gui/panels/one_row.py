@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QLabel, QSizePolicy, QTo
 from lmnn_core import wording
 from lmnn_core.analysis.margin import Neighbours
 from lmnn_core.analysis.row_names import id_column, name_of_row
+from lmnn_core.analysis.things import thing_of
 from lmnn_core.analysis.thumbnails import thumbnail
 from lmnn_core.data.dataset import Dataset
 from lmnn_gui import theme
@@ -21,6 +22,7 @@ from lmnn_gui.state.look import Marker
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.panel import Lines, Panel
 from lmnn_gui.widgets.table import Column, TableView
+from lmnn_gui.widgets.things import THUMBNAIL, thumbnail_icon
 
 _THUMBNAIL = 32
 _ROOM_FOR_DISTANCES = 17  # in heights of a line
@@ -84,8 +86,10 @@ class OneRowPanel(Panel):
         self._fit_lists()
 
     def _fit_lists(self) -> None:
+        is_wordy = self.scene.data is not None and self.scene.data.dataset.encoders is not None
+        room = _ROOM_FOR_DISTANCES * self.fontMetrics().height() * (2 if is_wordy else 1)
         for table in self.lists:
-            table.setColumnHidden(1, self.width() < _ROOM_FOR_DISTANCES * self.fontMetrics().height())
+            table.setColumnHidden(1, self.width() < room)
 
     def _step_button(self, step: int, name: str) -> QToolButton:
         button = QToolButton()
@@ -100,7 +104,7 @@ class OneRowPanel(Panel):
         study, selection = self.scene.study, self.scene.selection
         for button in self.steps:
             button.setVisible(len(selection.rows) > 1)
-        self.picture.setVisible(study is not None and study.data.dataset.image_layout is not None)
+        self.picture.setVisible(study is not None and _is_pictured(study.data.dataset))
         if study is None:
             self.name.set_text("One row")
             self.standing.set_text("")
@@ -118,8 +122,10 @@ class OneRowPanel(Panel):
             place = f"{np.searchsorted(selection.rows, study.row) + 1:,} of {len(selection.rows):,}"
         self.place.setText(place)
         self.standing.set_text(f"{standing}. {' · '.join(notes)}")
-        if dataset.image_layout is not None:
-            self.picture.setPixmap(_icon(dataset, self._markers, study.row).pixmap(_THUMBNAIL))
+        self.standing.set_count(4 if thing_of(dataset, study.row).sentence else 2)
+        if _is_pictured(dataset):
+            side = 2 * _THUMBNAIL if dataset.thumbnails else _THUMBNAIL
+            self.picture.setPixmap(_icon(dataset, self._markers, study.row).pixmap(side))
         for table, end, neighbours in zip(self.lists, _ENDS, (study.before, study.after), strict=True):
             self._list(table, end, dataset, neighbours)
 
@@ -127,9 +133,11 @@ class OneRowPanel(Panel):
         if neighbours is None:
             table.set_columns([])
             return
-        size = 14 if dataset.image_layout is None else _THUMBNAIL - 10
+        size = THUMBNAIL if dataset.thumbnails else 14 if dataset.image_layout is None else _THUMBNAIL - 10
         table.setIconSize(QSize(size, size))
-        table.verticalHeader().setDefaultSectionSize(max(size + 2, table.fontMetrics().height() + 6))
+        lines = 3 if dataset.encoders and not dataset.thumbnails else 1
+        table.setWordWrap(lines > 1)
+        table.verticalHeader().setDefaultSectionSize(max(size + 2, lines * table.fontMetrics().height() + 6))
         explanation = f"The nearest training rows {end.lower()} learning. Double-click one to go to it."
         table.set_columns(
             [
@@ -172,9 +180,15 @@ class OneRowPanel(Panel):
 def _caption(dataset: Dataset, row: int) -> str:
     """The marker tells the class, so the row's own text takes its place where there is any."""
     own, name = name_of_row(dataset, row), dataset.class_names[dataset.labels[row]]
+    if thing := thing_of(dataset, row):
+        return " ".join(thing.sentence[:200].split()) or name
     notes = (texts[row] for column, texts in dataset.notes.items() if column != id_column(dataset))
     text = next(filter(None, notes), name)
     return f"{own} {text}" if text[:1].isalpha() else f"{own} ({text})"
+
+
+def _is_pictured(dataset: Dataset) -> bool:
+    return bool(dataset.thumbnails) or dataset.image_layout is not None
 
 
 def _distance_text(distance: float) -> str:
@@ -183,6 +197,8 @@ def _distance_text(distance: float) -> str:
 
 def _icon(dataset: Dataset, markers: list[Marker], row: int) -> QIcon:
     marker = markers[dataset.labels[row]]
+    if small := thing_of(dataset, row).thumbnail:
+        return thumbnail_icon(small, marker.colour)
     if dataset.image_layout is None:
         return marker_icon(marker)
     greys = thumbnail(dataset, row)

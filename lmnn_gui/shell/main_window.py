@@ -119,7 +119,8 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        self.opener.take(event.mimeData())
+        if not self.workspace.gallery.take(event.mimeData()):
+            self.opener.take(event.mimeData())
 
     @property
     def _is_exporting(self) -> bool:

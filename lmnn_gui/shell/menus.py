@@ -80,6 +80,8 @@ class Menus(QMenuBar):
     def _fill_file(self, menu: QMenu, document: Document, exports: ExportActions) -> None:
         opener = self._opener
         self.open = _add(menu, "&Open…", opener.choose_file, "Open a table or saved work.", _Key.Open)
+        tip = "Open a folder of pictures, with a sub-folder for each class."
+        self.open_folder = _add(menu, "Open a &folder of pictures…", opener.choose_folder, tip)
         self.recent = menu.addMenu("Open &recent")
         samples = menu.addMenu("Open sa&mple")
         for sample in SAMPLES:

@@ -147,7 +147,8 @@ class Welcome(QScrollArea):
             theme.plain_label(f"or drop it here, or paste cells from a spreadsheet ({paste})"),
             theme.plain_label(
                 "Samples as rows or columns, each with a class. "
-                "CSV, Excel, MATLAB, R, SPSS and more open as they are.",
+                "CSV, Excel, MATLAB, R, SPSS and more open as they are. "
+                "So do sentences, and a folder of pictures with a sub-folder for each class.",
                 muted=True,
                 wrap=True,
             ),

@@ -10,6 +10,7 @@ from lmnn_gui.panels import (
     confusion,
     convergence,
     errors,
+    gallery,
     headline,
     impostors,
     metric,
@@ -31,7 +32,10 @@ TABS = {
     "Results": (errors.ErrorsPanel, confusion.ConfusionPanel),
     "Metric": (metric.MetricPanel,),
     "Impostors": (impostors.ImpostorsPanel,),
-    "Rows": (rows.RowsPanel,),
+    "Rows": (
+        rows.RowsPanel,
+        gallery.GalleryPanel,
+    ),
     "Compare": (compare.ComparePanel, two_runs.TwoRunsPanel),
     "Details": (convergence.ConvergencePanel, auto.AutoPanel),
 }
@@ -51,6 +55,7 @@ class Workspace(QWidget):
         self.one_row = one_row.OneRowPanel(scene)
         self.tabs = Tabs({tab: [page(scene) for page in pages] for tab, pages in TABS.items()})
         self.panels = self.tabs.pages
+        self.gallery: gallery.GalleryPanel = self.tabs.findChildren(gallery.GalleryPanel)[0]
         self._tab, self._tabs_share = "", _TABS_SHARE
         self._rows = _splitter(Qt.Orientation.Vertical, {_column(self.plots, self.timeline): 1, self.tabs: 1})
         self._columns = _splitter(Qt.Orientation.Horizontal, {self._rows: 730, self.one_row: 280})
@@ -107,6 +112,8 @@ class Workspace(QWidget):
             self._columns.restoreState(state)
 
     def _follow(self, parts: Part) -> None:
+        if Part.RESULT in parts:
+            self.tabs.offer(self.gallery.accessibleName(), self.gallery.is_offered)
         # Another result may hide the plot that fills the window, unless that is Before or After.
         is_lasting = self.spotlight.figure in (self.plots.before, self.plots.after)
         is_deserted = self.spotlight.figure is self.one_row.margin and self.scene.selection.current is None

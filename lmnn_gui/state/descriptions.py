@@ -2,11 +2,13 @@
 
 from lmnn_core import wording
 from lmnn_core.analysis.row_names import id_column, name_of_row
+from lmnn_core.analysis.things import thing_of
 from lmnn_core.choices import MAP_CHOICES, RULES
 from lmnn_core.data.rows import row_name
 from lmnn_core.pipeline.metric import Part
 from lmnn_core.run.result import FitResult, Impostors
 from lmnn_core.solvers.solution import Status
+from lmnn_gui import theme
 from lmnn_gui.state.scene import Scene
 
 _MOST_NOTES = 4
@@ -68,11 +70,10 @@ def describe_row(scene: Scene, row: int) -> str:
         row_standing(scene, row),
     ]
     ids = id_column(dataset)
-    notes = [
-        f"{name}: {texts[row]}"[:200] for name, texts in dataset.notes.items() if texts[row] and name != ids
-    ]
+    names = sorted(dataset.notes, key=lambda name: name not in (dataset.encoders or ()))
+    notes = [f"{name}: {text}"[:200] for name in names if name != ids and (text := dataset.notes[name][row])]
     notes += [f"In the file: row {row_name(dataset.row_keys[row])}"] * (ids is not None)
-    return "\n".join(lines + notes[:_MOST_NOTES])
+    return theme.Illustrated("\n".join(lines + notes[:_MOST_NOTES]), thing_of(dataset, row).thumbnail)
 
 
 def row_standing(scene: Scene, row: int) -> str:

@@ -27,6 +27,7 @@ from lmnn_core.solvers.solution import Round, Status
 from lmnn_gui import theme
 from lmnn_gui.state.analyses import WAITING_TEXT, Analyses, Part
 from lmnn_gui.state.comparing import Comparing
+from lmnn_gui.state.finding import Finding
 from lmnn_gui.state.look import (
     BY_CLASS,
     Basis,
@@ -72,6 +73,7 @@ class Scene(Analyses):
         self.frame = LAST_FRAME
         self.per_deviation = True
         self.has_equal_axes = True
+        self.finding = Finding(runner, self)
         self.tab = ""  # the name of the open page; empty while the tabs are folded
         self.is_fitting = self.is_out_of_date = False
         self._is_fitting_limited_rank = False

@@ -54,7 +54,7 @@ class _Bar(QTabBar):
         shades = theme.colours()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for index in range(self.count()):
+            for index in filter(self.isTabVisible, range(self.count())):
                 box, is_current = QRectF(self.tabRect(index)), index == self.currentIndex()
                 if is_current and self.is_open:
                     self.paint_open(painter, box)
@@ -112,6 +112,14 @@ class Tabs(QWidget):
 
     def last_page_of(self, tab: str) -> str:
         return self.names[tab][self.page_bars[tab].currentIndex()]
+
+    def offer(self, name: str, is_offered: bool) -> None:
+        """For a page that only some data has."""
+        tab = next(tab for tab, names in self.names.items() if name in names)
+        with QSignalBlocker(bar := self.page_bars[tab]):
+            bar.setTabVisible(self.names[tab].index(name), is_offered)
+        if name == self.page and not is_offered:
+            self.chosen.emit(self.names[tab][0])
 
     def show_page(self, name: str) -> None:
         self.page = name if name in self.pages else ""

@@ -55,7 +55,9 @@ class _Search:
         order = np.random.default_rng(0).permutation(total)  # a stride could fall in step with the classes
         self._screened = dataset.values[order[:_SCREENED_ROWS]], dataset.labels[order[:_SCREENED_ROWS]]
         most = min(total / 10 + 1, _MOST_VALUES)
-        discrete = np.flatnonzero(_count_values(self._screened[0]) <= most)
+        # One number of an encoder's vector may well set two easy classes apart.
+        self._is_own = np.array([each.part_of not in (dataset.encoders or ()) for each in dataset.features])
+        discrete = np.flatnonzero((_count_values(self._screened[0]) <= most) & self._is_own)
         if dataset.image_layout is not None:
             discrete = discrete[:0]
         rows = order[: max(_SCREENED_ROWS, min(_SEARCHED_ROWS, _SEARCHED_CELLS // (len(discrete) + 1)))]
@@ -71,7 +73,7 @@ class _Search:
         found = [column for column in self._codes if self._spells([column])]
         is_suspect = _has_ranges(*self._screened, wrong=2 * _tolerated(self._screened[1]))
         classes, rows, ranged = len(dataset.class_names), len(dataset.labels), set()
-        for column in np.flatnonzero(is_suspect & (len(dataset.features) > 1)).tolist():
+        for column in np.flatnonzero(is_suspect & self._is_own & (len(dataset.features) > 1)).tolist():
             values = dataset.values[:, [column]]
             for wrong in (0, _tolerated(dataset.labels)):
                 bits = log2(len(dataset.features)) + (classes - 1 + wrong / 2) * log2(rows)
