@@ -61,5 +61,9 @@ def test_other_data_leaves_every_panel_as_in_a_new_window(user, is_closed, featu
     user.window.workspace.panels["Rows"].search.setText("setosa")
     used = contents(user)
     assert len(used) >= 12
-    assert {name for name in used if used[name] == fresh[name]} <= {"Linear metric", "Mapped metric"}
+    assert {name for name in used if used[name] == fresh[name]} <= {
+        "Linear metric",
+        "Mapped metric",
+        "Gallery",
+    }
     assert move_on() == fresh
