@@ -1,12 +1,18 @@
 """Small fits, and the impostors of a metric counted by plain loops."""
 
+from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
 
 from lmnn_core.data.dataset import dataset_from_arrays
+from lmnn_core.data.edits.edit import relabel
+from lmnn_core.data.edits.laying import edited
+from lmnn_core.data.edits.unlabelled import with_new_rows
 from lmnn_core.data.loading import load_dataset
+from lmnn_core.pipeline.calibration import Calibration
+from lmnn_core.run.assessing import assessed
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SolverSettings
@@ -40,6 +46,19 @@ def fitted_on(feature_map, **changes):
     """Iris, roughly."""
     settings = FitSettings().changed(feature_map=feature_map, scale="standard", ridge=1.0, tol=0.05)
     return run_fit(FitRequest(sample("iris"), settings.changed(**changes)))
+
+
+@cache
+def busy_run(feature_map):
+    """Iris with an edit, new rows and an assessment, so that every panel has something to show."""
+    iris = sample("iris")
+    dataset = edited(with_new_rows(iris, iris.values[:2] * [[1], [9]]), relabel([5], "virginica"))
+    settings = fitted_on("linear").settings
+    rough = assessed(run_fit(FitRequest(dataset, settings)), with_subsets=True)
+    if feature_map == "linear":
+        return rough
+    run = run_fit(FitRequest(dataset, settings.changed(feature_map=feature_map)))
+    return replace(run, assessment=rough.assessment, calibration=run.calibration or Calibration())
 
 
 def matrix_at(result, t):

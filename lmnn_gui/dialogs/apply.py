@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import (
+    QCheckBox,
     QDialog,
     QDialogButtonBox,
-    QFileDialog,
     QFormLayout,
     QHBoxLayout,
     QLineEdit,
@@ -30,7 +30,7 @@ from lmnn_core.notices import Remedy
 from lmnn_core.run.result import FitResult
 from lmnn_core.wording import listed
 from lmnn_gui import theme
-from lmnn_gui.dialogs.file_choice import choose_output, usual_folder
+from lmnn_gui.dialogs.file_choice import choose_input, choose_output
 from lmnn_gui.state.worker import Runner
 from lmnn_gui.widgets.basic import ElidedLabel
 
@@ -55,6 +55,9 @@ class ApplyDialog(QDialog):
         self.choose = QPushButton("Choose a &file…")
         self.choose.clicked.connect(self._choose_source)
         self.sheet = QLineEdit(placeholderText="Only for a workbook with several")
+        self.details = QCheckBox(
+            "Add &details: probabilities, nearest known rows, and which rows are unfamiliar"
+        )
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Progress")
         self.outcome = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
@@ -83,11 +86,12 @@ class ApplyDialog(QDialog):
         run, source = self._run, self._source
         assert source is not None
         options = replace(self._options, part=self.sheet.text().strip() or None)
+        with_details = self.details.isChecked()
 
         def work(monitor: Monitor) -> "Applied":
             from lmnn_core.export.predictions import apply_to_file
 
-            return apply_to_file(run, source, path, options, monitor)
+            return apply_to_file(run, source, path, options, monitor, with_details=with_details)
 
         self._runner.submit(CHANNEL, work, partial(self._on_applied, path), self._on_failed, self._show_step)
         self._tell("")
@@ -108,6 +112,7 @@ class ApplyDialog(QDialog):
         file_row.addWidget(self.choose)
         form.addRow("New rows", file_row)
         form.addRow("S&heet", self.sheet)
+        form.addRow("", self.details)
         column = QVBoxLayout(self)
         column.addWidget(theme.plain_label(about, wrap=True))
         column.addLayout(form)
@@ -116,12 +121,7 @@ class ApplyDialog(QDialog):
         self.resize(620, 360)
 
     def _choose_source(self) -> None:
-        filters = f"Tables ({' '.join('*' + suffix for suffix in SUFFIXES)});;All files (*)"
-        dialog = QFileDialog(self, "New rows", str(usual_folder()), filters)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.accepted.connect(lambda: self.set_source(Path(dialog.selectedFiles()[0])))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        choose_input(self, "New rows", "Tables", SUFFIXES, self.set_source)
 
     def _choose_output(self) -> None:
         assert self._source is not None
@@ -162,6 +162,7 @@ class ApplyDialog(QDialog):
         self.progress.setVisible(is_busy)
         self.choose.setEnabled(not is_busy)
         self.sheet.setEnabled(not is_busy)
+        self.details.setEnabled(not is_busy)
         self.start.setEnabled(not is_busy and self._source is not None)
         self.show_file.setEnabled(self._written is not None)
         self._close.setText("Stop" if is_busy else "Close")

@@ -1,4 +1,4 @@
-"""Asks where a file goes."""
+"""Asks which file to read, or where one goes."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -29,6 +29,17 @@ _FORMATS = {
 def usual_folder() -> Path:
     last = QSettings().value(_FOLDER)
     return Path(last) if isinstance(last, str) else RecentFiles().folder()
+
+
+def choose_input(
+    parent: QWidget, title: str, kind: str, suffixes: Sequence[str], then: Callable[[Path], object]
+) -> None:
+    filters = f"{kind} ({' '.join('*' + suffix for suffix in suffixes)});;All files (*)"
+    dialog = QFileDialog(parent, title, str(usual_folder()), filters)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.accepted.connect(lambda: then(Path(dialog.selectedFiles()[0])))
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
 
 
 def choose_output(

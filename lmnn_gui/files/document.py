@@ -6,15 +6,21 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
+from lmnn_core.analysis.newcomers import has_added_rows
+from lmnn_core.data.edits.laying import edits_of
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
 from lmnn_core.errors import InputError
+from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.monitor import Monitor
 from lmnn_core.project.file import SUFFIX, Project, open_project, save_project
+from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
 from lmnn_core.wording import counted
 from lmnn_gui.dialogs.file_choice import choose_output
+from lmnn_gui.state.assessing import is_quick
 from lmnn_gui.state.controller import Controller
+from lmnn_gui.state.editing import has_own_work
 from lmnn_gui.state.recent import RecentFiles
 from lmnn_gui.state.saved_view import restore_view, view_state
 from lmnn_gui.state.scene import Scene
@@ -53,7 +59,8 @@ class Document(QObject):
         dataset = self._controller.dataset
         if dataset is None or _is_same(self._work(), self._saved_work):
             return False
-        return bool(self._controller.runs) or bool(self._controller.comparing.tables) or not dataset.source
+        has_results = self._controller.runs or self._controller.comparing.tables
+        return bool(has_results) or has_own_work(dataset) or not dataset.source
 
     @property
     def needs_asking(self) -> bool:
@@ -137,10 +144,12 @@ class Document(QObject):
         assert controller.dataset is not None
         parts = (
             not controller.dataset.source and "the pasted cells",
+            edits_of(controller.dataset) and counted(len(edits_of(controller.dataset)), "edit"),
+            has_added_rows(controller.dataset) and "the new rows",
             controller.runs and counted(len(controller.runs), "run"),
             controller.comparing.tables and "the comparison",
         )
-        at_stake = " and ".join(part for part in parts if isinstance(part, str))
+        at_stake = " and ".join(part for part in parts if isinstance(part, str)) or "your changes"
         box = QMessageBox(self._window)
         box.setWindowTitle("Unsaved work")
         box.setTextFormat(Qt.TextFormat.PlainText)
@@ -177,11 +186,15 @@ class Document(QObject):
         self._runner.submit(LOAD, work, on_opened, self._controller.report)
 
     def _work(self) -> tuple[object, ...]:
-        """Looking at another run changes nothing, although it may bring back other columns."""
+        """Looking at another run changes nothing, although it may bring back other columns.
+
+        Nor does cross-fitting, where it is quickly done again.
+        """
         controller = self._controller
         is_fitted = any(run.data.dataset is controller.dataset for run in controller.runs)
         tables, names = controller.comparing.tables.values(), controller.names.values()
-        return None if is_fitted else controller.dataset, *tables, *controller.runs, *filter(None, names)
+        runs = (part for run in controller.runs for part in (run.metric, run.data, _costly_assessment(run)))
+        return None if is_fitted else controller.dataset, *tables, *runs, *filter(None, names)
 
     def _remember(self, path: Path, work: tuple[object, ...]) -> None:
         self.path, self._saved_work = path.absolute(), work
@@ -196,6 +209,10 @@ class Document(QObject):
         if not _is_same(self._work(), self._announced_work):
             self._announced_work = self._work()
             self.changed.emit()
+
+
+def _costly_assessment(run: FitResult) -> Assessment | None:
+    return run.assessment if run.assessment and (run.assessment.subsets or not is_quick(run)) else None
 
 
 def _prepared(project: Project) -> PreparedData:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
+from lmnn_core.data.edits.laying import edits_of
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.evaluation.compare.records import Comparison
@@ -71,6 +72,16 @@ class ExportActions(QObject):
             self._add(export, text, tip, partial(self._export_table, table))
         tip = "The rows selected in the plots, with their features and coordinates."
         self._add(export, "&Selected rows…", tip, self._export_selected, lambda: len(selection.rows))
+        tip = "Each row's cross-fitted probabilities. A workbook adds the classes and the columns."
+        self._add(
+            export, "Sc&ores…", tip, self._export_scores, lambda: self._result and self._result.assessment
+        )
+        tip = "The table with your edits. Your own file is never changed."
+        self._add(export, "Correcte&d table…", tip, partial(self._export_data, "corrected"), lambda: True)
+        tip = "What your edits change, as a table that --edits replays."
+        self._add(
+            export, "&Edits…", tip, partial(self._export_data, "edits"), lambda: edits_of(self._data.dataset)
+        )
         tip = "The table of the Compare tab."
         self._add(export, "&Comparison…", tip, self._export_comparison, lambda: self._comparison)
         export.addSeparator()
@@ -145,6 +156,13 @@ class ExportActions(QObject):
     def _export_selected(self) -> None:
         work = partial(formats.export_selected, self._data, self._scene.selection.rows, self._result)
         self._ask("selection", formats.TABLE_SUFFIXES, work)
+
+    def _export_scores(self) -> None:
+        work = partial(formats.export_assessment, self._run.data.dataset, self._run.assessment)
+        self._ask("scores", sorted(formats.TABLE_SUFFIXES, reverse=True), work)
+
+    def _export_data(self, table: str) -> None:
+        self._ask(table, formats.TABLE_SUFFIXES, partial(formats.export_data, self._data.dataset, table))
 
     def _export_comparison(self) -> None:
         assert self._comparison is not None

@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QMimeData, QObject
+from PySide6.QtCore import QMimeData, QObject, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from lmnn_core.analysis.doubts import is_same_reading
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.loading import SUFFIXES, read_source
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
@@ -31,6 +32,8 @@ T = TypeVar("T")
 
 class Opener(QObject):
     """What is on show stays until the new data has been read and prepared."""
+
+    reloaded = Signal()
 
     def __init__(
         self, window: QWidget, runner: Runner, controller: Controller, document: Document, recent: RecentFiles
@@ -87,22 +90,24 @@ class Opener(QObject):
         def show(first: Reading) -> None:
             self._show_dialog(first, lambda reading: self._revise(first, reading, settings))
 
-        if self._reading and self._reading.dataset is dataset:
-            show(self._reading)
+        if reading := self._present_reading():
+            show(reading)
         elif dataset and (source := self._source()):
             self._submit(
                 lambda monitor: read_source(source, dataset.options, monitor, may_download=False), show
             )
 
-    def read_again(self, changes: Mapping[str, Any]) -> None:
+    def read_again(self, changes: Mapping[str, Any], then: Callable[[], object] | None = None) -> None:
+        """Edits and new rows carry over, and so do the settings."""
         dataset, source = self._controller.dataset, self._source()
         if not (dataset and source):
             self._controller.report(InputError("These cells were pasted. Paste them again to change that."))
             return
-        options = (
-            self._reading.options if self._reading and self._reading.dataset is dataset else dataset.options
-        )
-        self._read(source, replace(options, **changes), self._controller.settings)
+        options = (self._present_reading() or dataset).options
+        self._read(source, replace(options, **changes), self._controller.settings, then)
+
+    def reload(self) -> None:
+        self.read_again({}, self.reloaded.emit)
 
     def run_classroom(self, solver: str) -> None:
         """A second run joins the first, on the same draw of rows, so that the solvers can be compared."""
@@ -128,6 +133,14 @@ class Opener(QObject):
         dataset = self._controller.dataset
         return dataset.source if dataset and dataset.source else None
 
+    def _present_reading(self) -> Reading | None:
+        reading, dataset = self._reading, self._controller.dataset
+        return (
+            reading
+            if reading and reading.dataset and dataset and is_same_reading(reading.dataset, dataset)
+            else None
+        )
+
     def _forget_reading(self) -> None:
         if self._reading and self._reading.dataset is not self._controller.dataset:
             self._reading = None
@@ -135,12 +148,18 @@ class Opener(QObject):
     def _submit(self, work: Callable[[Monitor], T], then: Callable[[T], object]) -> None:
         self._runner.submit(LOAD, work, then, self._controller.report)
 
-    def _read(self, source: str | Pasted, options: ReadOptions, settings: FitSettings | None) -> None:
+    def _read(
+        self,
+        source: str | Pasted,
+        options: ReadOptions,
+        settings: FitSettings | None,
+        then: Callable[[], object] | None = None,
+    ) -> None:
         def on_read(reading: Reading) -> None:
             if not reading.is_usable or (reading.needs_review and options is GUESS):
-                self._show_dialog(reading, lambda reviewed: self._prepare(reviewed, settings))
+                self._show_dialog(reading, lambda reviewed: self._prepare(reviewed, settings, then))
             else:
-                self._prepare(reading, settings)
+                self._prepare(reading, settings, then)
 
         self._submit(lambda monitor: read_source(source, options, monitor, may_download=False), on_read)
 
@@ -154,7 +173,9 @@ class Opener(QObject):
         if reading.dataset is not first.dataset:
             self._prepare(reading, settings)
 
-    def _prepare(self, reading: Reading, kept: FitSettings | None) -> None:
+    def _prepare(
+        self, reading: Reading, kept: FitSettings | None, then: Callable[[], object] | None = None
+    ) -> None:
         """New data, of which no settings are kept, starts with the recommended ones."""
         dataset = reading.dataset
         assert dataset is not None
@@ -162,11 +183,26 @@ class Opener(QObject):
         if _brings_test_rows(dataset, self._controller.dataset):
             settings = _with_given_test_rows(settings)
 
-        def work(monitor: Monitor) -> PreparedData:
-            monitor.step("Preparing the rows")
-            return prepare(dataset, settings)
+        earlier = self._controller.dataset if kept else None
 
-        self._submit(work, lambda prepared: self._adopt(prepared, settings, reading, kept is not None))
+        def work(monitor: Monitor) -> tuple[PreparedData, list[str]]:
+            from lmnn_core.data.edits.reloading import Reloaded, carry_edits
+
+            monitor.step("Preparing the rows")
+            carried = carry_edits(earlier, dataset) if earlier else Reloaded(dataset, ())
+            return prepare(carried.dataset, settings), [notice.text for notice in carried.unfit]
+
+        def take(outcome: tuple[PreparedData, list[str]]) -> None:
+            if earlier and self._controller.dataset not in (earlier, None):  # it was edited meanwhile
+                self._prepare(reading, kept, then)
+                return
+            self._adopt(outcome[0], settings, reading, kept is not None)
+            if then:
+                then()
+            if outcome[1]:
+                self._controller.report(InputError(" ".join(outcome[1])))
+
+        self._submit(work, take)
 
     def _adopt(
         self,

@@ -3,12 +3,14 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QHBoxLayout
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout
 
+from lmnn_core import wording
 from lmnn_core.analysis.mistakes import Mistakes
-from lmnn_core.arrays import Ints
+from lmnn_core.arrays import Floats, Ints
 from lmnn_core.wording import counted
 from lmnn_gui import theme
+from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.heat_map import HeatMap, Matrix
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.scene import Part, Scene
@@ -21,13 +23,22 @@ class ConfusionPanel(Panel):
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene, "Confusion", _EXPLANATION)
         self.maps = [HeatMap(f"Confusion {end}", _EXPLANATION) for end in ("before", "after")]
-        layout = QHBoxLayout(self)
+        self.as_shares = QCheckBox("In percent of each true class")
+        self.as_shares.toggled.connect(self._show)
+        foot = QHBoxLayout()
+        foot.setContentsMargins(PADDING, 0, PADDING, 2)
+        foot.addWidget(self.as_shares)
+        layout, column = QHBoxLayout(), QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addLayout(layout, 1)
+        column.addLayout(foot)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         for end, heat_map in enumerate(self.maps):
             heat_map.cell_chosen.connect(partial(self._select, end))
             layout.addWidget(heat_map, 1)
-        self.follow(self._show, Part.RESULT | Part.PROGRESS)
+        self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.MISTAKES)
 
     def _show(self) -> None:
         result, both = self.scene.result, self.scene.mistakes
@@ -36,18 +47,22 @@ class ConfusionPanel(Panel):
                 heat_map.set_message(self.scene.absence(Part.RESULT, "which classes are confused"))
             return
         tables = [mistakes.confusion() for mistakes in both]
-        limit = max(int((table - np.diag(table.diagonal())).max()) for table in tables) or 1
+        shown = [
+            _percentages(table) if self.as_shares.isChecked() else table.astype(float) for table in tables
+        ]
+        limit = max(float((cells - np.diag(cells.diagonal())).max()) for cells in shown) or 1
         names = both[0].lines.names(result.data.dataset.class_names)
         rule = "" if result.settings.rule == "knn" else f", {descriptions.rule_name(result)}"
         rule += ", balanced" * result.settings.balance
         kind = "test row" if len(result.data.test) else "training row"
-        for heat_map, title, mistakes, table in zip(
-            self.maps, ("Before", f"After{rule}"), both, tables, strict=True
+        kind = "cross-fitted row" if both[1].is_cross_fitted else kind
+        for heat_map, title, mistakes, table, cells in zip(
+            self.maps, ("Before", f"After{rule}"), both, tables, shown, strict=True
         ):
             heat_map.set_heading(f"{title}: {_summary(mistakes, kind)}" if table.any() else title)
             heat_map.set_matrix(
                 Matrix(
-                    table.astype(float),
+                    cells,
                     names,
                     names,
                     partial(_describe, table, names, kind),
@@ -66,9 +81,18 @@ class ConfusionPanel(Panel):
             self.scene.selection.select(self.scene.mistakes[end].rows_in_cell(true, predicted))
 
 
+def _percentages(table: Ints) -> Floats:
+    """Whole, but never 0 for a cell with rows, nor 100 for one without all."""
+    shares = 100 * table / np.maximum(table.sum(axis=1, keepdims=True), 1)
+    whole: Floats = np.where((shares > 0) & (shares < 100), shares.round().clip(1, 99), shares)
+    return whole
+
+
 def _summary(mistakes: Mistakes, kind: str) -> str:
     return f"{mistakes.is_wrong.sum():,} of {counted(int(mistakes.is_judged.sum()), kind)} wrong"
 
 
 def _describe(table: Ints, names: list[str], kind: str, true: int, predicted: int) -> str:
-    return f"{counted(int(table[true, predicted]), kind)} of {names[true]}\ntaken for {names[predicted]}"
+    count = int(table[true, predicted])
+    share = wording.percent(count / max(table[true].sum(), 1))
+    return f"{counted(count, kind)} of {names[true]}\ntaken for {names[predicted]}\n{share} of that class"

@@ -125,7 +125,8 @@ def _log_gap(certificate: Certificate) -> float:
 
 def _summary(result: FitResult, part: metric.Part, is_rank_limited: bool) -> str:
     if (solution := part.solution) is None:
-        return part.status.explanation
+        measured = f" Its LMNN loss is {result.yardstick.sentence}." if result.yardstick else ""
+        return part.status.explanation + measured
     size = solution.size
     loss = f"{solution.certificate.objective:,.6g}"
     sentences = []

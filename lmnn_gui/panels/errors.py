@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
 from lmnn_core import wording
-from lmnn_core.run.result import FitResult
+from lmnn_core.run.result import FitResult, deciding_score
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
 from lmnn_gui.plots.figure import Key
@@ -15,6 +15,7 @@ from lmnn_gui.widgets.panel import Panel, footnote
 from lmnn_gui.widgets.table import Column, TableView
 
 _TEST = "The share of the rows held back from fitting that each method puts in the wrong class."
+_CROSS_FITTED = "Each row is classed by a fit that did not see it. Here Euclidean is always standardised."
 _TRAINING = (
     "Each training row is classed by the others (leave-one-out). The metric has seen them all, so this "
     "flatters it."
@@ -44,7 +45,7 @@ class ErrorsPanel(Panel):
         layout.setRowStretch(0, 1)
         for column, stretch in enumerate((3, 3, 4)):
             layout.setColumnStretch(column, stretch)
-        self.follow(self._show, Part.RESULT | Part.PROGRESS)
+        self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.MISTAKES)
 
     def _show(self) -> None:
         result = self.scene.result
@@ -59,9 +60,19 @@ class ErrorsPanel(Panel):
         names = [_name(method, result) for method in scores]
         colours = [shades.before if method in ("euclidean", "pca") else shades.accent for method in scores]
         worst = max(max(score.test_error or 0, score.train_error or 0) for score in scores.values())
+        held, held_rows = [score.test_error for score in scores.values()], len(result.data.test)
+        both = self.scene.mistakes
+        if is_cross_fitted := bool(both and both[1].is_cross_fitted):
+            assert both is not None
+            held_rows, methods = int(both[1].is_judged.sum()), ("euclidean", deciding_score(result.settings))
+            found = {
+                method: each.is_wrong.sum() / held_rows for method, each in zip(methods, both, strict=True)
+            }
+            held, worst = [found.get(method) for method in scores], max(worst, *found.values())
+        self.test.explanation = _CROSS_FITTED if is_cross_fitted else _TEST
         columns = [Column("Rows wrong", np.array(names, object))]
         for bars, part, rows, errors in (
-            (self.test, "Test", len(result.data.test), [score.test_error for score in scores.values()]),
+            (self.test, "Cross-fitted" if is_cross_fitted else "Test", held_rows, held),
             (
                 self.training,
                 "Training",
@@ -72,6 +83,7 @@ class ErrorsPanel(Panel):
             bars.set_bars(list(map(_bar, names, errors, colours)), worst)
             bars.set_message("" if rows else "There are no test rows.")
             if rows:
+                bars.set_heading(f"{part} error")
                 columns.append(_error_column(part, rows, errors, bars.explanation))
         self.table.set_columns(columns)
         self.table.fit_height()
@@ -137,4 +149,6 @@ def _note(result: FitResult) -> str:
     note = f"{voters} neighbours vote." if voters > 1 else "The nearest neighbour decides."
     if result.score.train_error is None:
         note += " Only that vote has a training error."
+    if result.assessment and not len(result.data.test) and result.settings.preparation.scale != "standard":
+        note += " Cross-fitted, Euclidean is standardised."
     return f"{note} PCA keeps 95% of the variance."

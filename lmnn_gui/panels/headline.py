@@ -1,10 +1,9 @@
 """The verdict, in colour, over one quiet line about the fit."""
 
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton
 
-from lmnn_core.notices import Remedy
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.state.headline import headline_of
@@ -20,8 +19,6 @@ _DETAILS = (
 
 
 class HeadlinePanel(Panel):
-    remedy_chosen = Signal(Remedy)
-
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene, "Headline", "Whether the learned metric helps, and what the fit did.")
         self.shown = headline_of(scene)
@@ -37,9 +34,13 @@ class HeadlinePanel(Panel):
         self.remedy.setToolTip(
             theme.tooltip("Change the settings as it says, and fit again. This run stays listed.")
         )
-        self.remedy.clicked.connect(lambda: self.remedy_chosen.emit(self.shown.remedy))
+        self.remedy.clicked.connect(lambda: scene.remedy_wanted.emit(self.shown.remedy))
         row.addWidget(self.remedy)
-        self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.WAITING)
+        self.cross_fit = QPushButton("Cross-fit")
+        self.cross_fit.setToolTip(theme.tooltip("Judge every row by a fit that did not see it."))
+        self.cross_fit.clicked.connect(lambda: scene.assessing.start())
+        row.addWidget(self.cross_fit)
+        self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.WAITING | Part.ASSESSING)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colour = QColor(getattr(theme.colours(), self.shown.tone))
@@ -56,6 +57,7 @@ class HeadlinePanel(Panel):
         caution = f"{_tinted(shown.caution, shades.warning)} " * bool(shown.caution)
         self.remedy.setText(theme.menu_text(shown.remedy.label) if shown.remedy else "")
         self.remedy.setVisible(shown.remedy is not None)
+        self.cross_fit.setVisible(shown.offers_cross_fitting)
         self.details.setText(f"{caution}{_tinted(shown.details, shades.muted)}&nbsp;")
         self.update()
 

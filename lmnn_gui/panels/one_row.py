@@ -79,7 +79,7 @@ class OneRowPanel(Panel):
         layout.addWidget(self.standing)
         layout.addWidget(self.margin, 3)
         layout.addLayout(lists, 2)
-        self.follow(self._show_row, Part.STUDY)
+        self.follow(self._show_row, Part.STUDY | Part.MISTAKES)
         self.follow(self._show_margin, Part.STUDY | Part.FRAME | Part.WAITING)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QVBoxLayout
 
 from lmnn_core.analysis.row_names import id_column, name_of_row
@@ -14,13 +14,12 @@ from lmnn_core.data.rows import row_name
 from lmnn_core.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
-from lmnn_gui.plots.markers import marker_icon
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.panel import Panel, footnote
-from lmnn_gui.widgets.table import Column, TableView
+from lmnn_gui.widgets.row_table import MOST_FEATURES, RowTable, column_of_classes, feature_columns
+from lmnn_gui.widgets.table import Column
 
 LOSS_COLUMN = 2
-_MOST_FEATURES = 2000
 _TYPING_PAUSE_MS = 150
 _HINT = "Training rows with the most loss after the fit are the likeliest to be labelled wrongly."
 _MAPPED_HINT = "Much loss after the fit hints at a wrong label, but a map can bend to one and hide it."
@@ -42,15 +41,14 @@ class RowsPanel(Panel):
         self.only_selected.setToolTip(theme.tooltip("List only the rows that are selected in the plots."))
         self.count = theme.plain_label(muted=True)
         self._hint = footnote()
-        self.table = TableView("Rows")
+        self.table = RowTable("Rows")
         self.table.sortByColumn(LOSS_COLUMN, Qt.SortOrder.DescendingOrder)
-        self._is_choosing = False  # the selection is being changed here, or shown here
         self._found = np.empty(0, bool)
         typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         typing.timeout.connect(self._find)
         self.search.textChanged.connect(lambda: typing.start())
         self.only_selected.toggled.connect(self._filter)
-        self.table.selectionModel().selectionChanged.connect(self._choose)
+        self.table.chosen.connect(scene.selection.select)
 
         controls = QHBoxLayout()
         controls.setContentsMargins(PADDING, 4, PADDING, 4)
@@ -64,8 +62,8 @@ class RowsPanel(Panel):
         layout.addLayout(controls)
         layout.addWidget(self.table)
         layout.addWidget(self._hint)
-        self.follow(self._fill, Part.RESULT | Part.TIMELINE)
-        self.follow(self._show_selection, Part.SELECTION | Part.RESULT | Part.TIMELINE)
+        self.follow(self._fill, Part.RESULT | Part.MISTAKES | Part.TIMELINE)
+        self.follow(self._show_selection, Part.SELECTION | Part.RESULT | Part.MISTAKES | Part.TIMELINE)
 
     def _fill(self) -> None:
         result = self.scene.result
@@ -81,7 +79,7 @@ class RowsPanel(Panel):
 
     def _result_columns(self, data: PreparedData) -> list[Column]:
         dataset, timeline, mistakes = data.dataset, self.scene.timeline, self.scene.mistakes
-        markers = self.scene.look.class_markers(dataset)
+        class_column = partial(column_of_classes, dataset, self.scene.look)
         nothing = np.full(len(dataset.labels), np.nan)
 
         def of_training(values: Floats | Ints | None) -> Floats:
@@ -89,17 +87,6 @@ class RowsPanel(Panel):
             if values is not None:
                 spread[data.train] = values
             return spread
-
-        def class_column(title: str, labels: Floats | Ints, explanation: str) -> Column:
-            name = partial(_name_at, dataset.class_names)
-            return Column(
-                title,
-                labels,
-                name,
-                explanation,
-                icon=lambda label: marker_icon(markers[int(label)]),
-                is_text=True,
-            )
 
         part = np.zeros(len(nothing), np.int64)
         part[data.train], part[data.test] = 1, 2
@@ -168,34 +155,16 @@ class RowsPanel(Panel):
 
     def _show_count(self) -> None:
         listed, selected = len(self.table.records.rows), len(self.scene.selection.rows)
-        is_cut = self.scene.data is not None and len(self.scene.data.dataset.features) > _MOST_FEATURES
+        is_cut = self.scene.data is not None and len(self.scene.data.dataset.features) > MOST_FEATURES
         text = counted(listed, "row") + f", {selected:,} selected" * bool(selected)
-        self.count.setText(text + f", first {_MOST_FEATURES:,} features" * is_cut)
-
-    def _choose(self) -> None:
-        if self._is_choosing:
-            return
-        line = self.table.currentIndex().row()
-        self._is_choosing = True
-        current = int(self.table.records.rows[line]) if line >= 0 else None
-        self.scene.selection.select(self.table.selected_records(), current)
-        self._is_choosing = False
+        self.count.setText(text + f", first {MOST_FEATURES:,} features" * is_cut)
 
     def _show_selection(self) -> None:
-        selection, table = self.scene.selection, self.table
-        table.mark(selection.rows)
-        self._show_count()
-        if self._is_choosing:
-            return
-        self._is_choosing = True
-        table.clearSelection()
-        if self.only_selected.isChecked():
+        selection = self.scene.selection
+        if self.only_selected.isChecked() and not self.table.is_choosing:
             self._filter()
-        for line in np.flatnonzero(table.records.rows == selection.current):
-            index = table.records.index(int(line), max(table.columnAt(0), 0))
-            table.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
-            table.scrollTo(index)
-        self._is_choosing = False
+        self.table.show_selection(selection.rows, selection.current)
+        self._show_count()
 
 
 def _data_columns(data: PreparedData) -> list[Column]:
@@ -203,12 +172,7 @@ def _data_columns(data: PreparedData) -> list[Column]:
     ids, others = id_column(dataset), {**dataset.notes, **(dataset.asides or {})}
     columns = [Column("In the file", dataset.row_keys, row_name)] * (ids is not None)
     columns += [Column(name, texts) for name, texts in others.items() if name != ids]
-    for position, feature in enumerate(dataset.features[:_MOST_FEATURES]):
-        text = "{:.10g}".format if feature.categories is None else partial(_name_at, feature.categories)
-        columns.append(
-            Column(feature.name, dataset.values[:, position], text, is_text=feature.categories is not None)
-        )
-    return columns
+    return columns + feature_columns(dataset, dataset.values)
 
 
 def _name_at(names: tuple[str, ...], index: float) -> str:

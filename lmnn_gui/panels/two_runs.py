@@ -117,7 +117,9 @@ def _notes(contrast: Contrast) -> list[str]:
     run, difference, notes = contrast.run, contrast.difference, []
     if contrast.rival is None:
         notes.append("The ▾ in the left plot's title puts another run in place of the Euclidean metric.")
-    if contrast.is_shared[run.data.train].any():
+    if run.assessment and not len(run.data.test) and (contrast.rival or run).assessment:
+        notes.append("The classes are those of cross-fitting.")
+    elif contrast.is_shared[run.data.train].any():
         notes.append("A training row is classed by the others, and flatters a metric that was fitted on it.")
     else:
         notes.append("Only rows that both give a class are compared.")

@@ -16,7 +16,7 @@ _GAP = 6
 @dataclass(frozen=True)
 class Bar:
     name: str
-    value: float  # not negative
+    value: float  # one below 0 has no length
     text: str  # the value as it is written after the bar
     colour: str
     interval: tuple[float, float] | None = None

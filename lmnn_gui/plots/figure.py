@@ -26,7 +26,7 @@ class Key(NamedTuple):
 
     text: str
     colour: str
-    shape: Literal["box", "line", "dashes", "dot", "hollow", "ring", "frame"] = "line"
+    shape: Literal["box", "line", "dashes", "dot", "hollow", "ring", "frame", "diamond"] = "line"
 
 
 class MarkerList(NamedTuple):
@@ -210,6 +210,10 @@ def _paint_swatch(painter: QPainter, centre: QPointF, entry: Key) -> None:
     colour = QColor(entry.colour)
     if entry.shape == "box":
         painter.fillRect(QRectF(centre.x() - 5, centre.y() - 4, 10, 8), colour)
+    elif entry.shape == "diamond":
+        painter.setPen(QPen(colour, 1.3))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawPolygon([centre + QPointF(x, y) for x, y in ((0, -5), (5, 0), (0, 5), (-5, 0))])
     elif entry.shape == "frame":
         paint_box(painter, centre, 4.5, entry.colour, 1.2)
     elif entry.shape in ("line", "dashes"):

@@ -8,9 +8,11 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QMenu, QToolButton
 
 from lmnn_core.analysis.ellipses import class_ellipses
+from lmnn_core.analysis.picking import inside_polygon, nearest_point
 from lmnn_core.arrays import Floats, Ints
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import CENTRE, PADDING, SMALL, line_height, paint_text, text_width
+from lmnn_gui.plots.new_marks import NewMarks
 from lmnn_gui.plots.scatter import Ranges, Scatter, extent_of
 from lmnn_gui.state.selection import Selection
 
@@ -18,6 +20,7 @@ MOST_ARROWS, MOST_ELLIPSES = 8, 100
 _FAINTEST_ARROW = 0.15  # of the longest
 _ARROW_REACH = 0.36  # of the plot's shorter side
 _BUTTON = 18
+_NEW_PIXELS = 7
 
 
 class RowsPlot(Scatter):
@@ -29,6 +32,9 @@ class RowsPlot(Scatter):
         self.arrows: Floats | None = None  # (inputs, 2), in the units of the points
         self.arrow_names: Sequence[str] = ()
         self._ellipses: tuple[Ints, Floats] | None = None
+        self.new_marks: NewMarks | None = None
+        self.new_points: Floats | None = None
+        selection.new_changed.connect(self.redraw)
         self.menu = QMenu(self)
         self.chooser = QToolButton(self, autoRaise=True)
         self.chooser.setText("▾")
@@ -57,6 +63,53 @@ class RowsPlot(Scatter):
     def clear(self) -> None:
         super().clear()
         self.arrows, self.arrow_names, self.guides, self._ellipses = None, (), (), None
+        self.new_points = None
+
+    def describe(self, point: QPointF) -> str | None:
+        place = self._new_row_at(point)
+        return (
+            self.new_marks.describe(place)
+            if self.new_marks and place is not None
+            else super().describe(point)
+        )
+
+    def row_at(self, point: QPointF) -> int | None:
+        return super().row_at(point) if self._new_row_at(point) is None else None
+
+    def point_at(self, point: QPointF) -> None:
+        if (place := self._new_row_at(point)) is None:
+            super().point_at(point)
+        elif place not in self.selection.new_rows:
+            self.selection.select([], new_rows=[place])
+
+    def choose(self, path: list[QPointF], *, is_adding: bool) -> None:
+        kept, (pixels, shown) = self.selection.new_rows[: None if is_adding else 0], self._new_in_view()
+        place = self._new_row_at(path[0])
+        super().choose(path, is_adding=is_adding)
+        if len(path) > 2:
+            corners = np.array([(point - self.box.pos()).toTuple() for point in path])
+            self.selection.select_new(np.append(kept, shown[inside_polygon(pixels[shown], corners)]))
+        elif place is not None:
+            self.selection.select_new(np.setxor1d(kept, [place]))
+
+    def _new_in_view(self) -> tuple[Floats, Ints]:
+        """Each new row in pixels, and those on screen. Unless zoomed, one beyond the edge stands on it."""
+        marks, points = self.new_marks, self.new_points
+        if marks is None or points is None or len(points) != len(marks.classes) or self.message:
+            return np.empty((0, 2)), np.empty(0, np.int64)
+        pixels, size = self.to_pixels(points), np.array([self.box.width(), self.box.height()])
+        if self.zoom is None:
+            pixels = pixels.clip(_NEW_PIXELS, np.maximum(size - _NEW_PIXELS, _NEW_PIXELS))
+        is_hidden = np.isin(marks.classes, list(self.selection.hidden_classes))
+        return pixels, np.flatnonzero(((pixels >= 0) & (pixels <= size)).all(axis=1) & ~is_hidden)
+
+    def _new_row_at(self, point: QPointF) -> int | None:
+        (pixels, shown), local = self._new_in_view(), point - self.box.pos()
+        if self.new_marks is None or not len(shown):
+            return None
+        drawn = self.new_marks.drawn(shown, self.selection.new_rows)
+        found = nearest_point(pixels[drawn], local.x(), local.y(), _NEW_PIXELS)
+        return None if found is None else int(drawn[found])
 
     def paint_under(self, painter: QPainter, area: QRectF) -> None:
         if not (self.ellipse_colours and self._ellipses):
@@ -71,6 +124,15 @@ class RowsPlot(Scatter):
 
     def paint_over(self, painter: QPainter, area: QRectF) -> None:
         super().paint_over(painter, area)
+        pixels, shown = self._new_in_view()
+        if self.new_marks and len(shown):
+            chosen = self.selection.new_rows
+            drawn = self.new_marks.drawn(shown, chosen)
+            self.new_marks.paint(
+                painter, pixels, drawn, chosen, lambda rows: self.to_pixels(self.points[rows])
+            )
+            if len(drawn) < len(shown):
+                self.note = ". ".join(filter(None, [self.note, f"Only {len(drawn):,} new rows are drawn"]))
         if self.arrows is not None:
             self._paint_arrows(painter, area, self.arrows)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF, QWheelEvent
 
 from lmnn_core.analysis.picking import inside_polygon, nearest_point
@@ -43,6 +43,8 @@ class Guide(NamedTuple):
 class Scatter(Plot):
     """Shows everything until the user zooms."""
 
+    menu_wanted = Signal(QPoint)  # for the selected rows, on the screen
+
     def __init__(self, title: str, explanation: str, selection: Selection) -> None:
         super().__init__(title, explanation)
         self.selection = selection
@@ -58,6 +60,7 @@ class Scatter(Plot):
         self._extent: Ranges = ((0, 1), (0, 1))
         self._path: list[QPointF] = []
         self._is_panning = False
+        self._pressed_at = QPointF()
         self.box.setAspectLocked(True)
         self.box.sigResized.connect(self._show_range)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -139,7 +142,7 @@ class Scatter(Plot):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.value_at(event.position()) is not None and not self.message:
-            self._path = [event.position()]
+            self._path, self._pressed_at = [event.position()], event.position()
             is_alt = bool(event.modifiers() & Qt.KeyboardModifier.AltModifier)
             self._is_panning = event.button() != Qt.MouseButton.LeftButton or is_alt
 
@@ -158,9 +161,20 @@ class Scatter(Plot):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         path, self._path = self._path, []
         self.redraw()
-        if not path or self._is_panning:
-            return
-        is_adding = bool(event.modifiers() & _ADDING)
+        is_still = (event.position() - self._pressed_at).manhattanLength() < _DRAG_PIXELS
+        if path and is_still and event.button() == Qt.MouseButton.RightButton:
+            self.point_at(event.position())
+            self.menu_wanted.emit(event.globalPosition().toPoint())
+        elif path and not self._is_panning:
+            self.choose(path, is_adding=bool(event.modifiers() & _ADDING))
+
+    def point_at(self, point: QPointF) -> None:
+        """A row under the pointer becomes the selection, unless it is part of it."""
+        if (row := self.row_at(point)) is not None and row not in self.selection.rows:
+            self.selection.select([row])
+
+    def choose(self, path: list[QPointF], *, is_adding: bool) -> None:
+        """By a click, or by a line around rows."""
         if len(path) > 2:
             pixels, is_shown = self._visible()
             corners = np.array([(point - self.box.pos()).toTuple() for point in path])

@@ -7,23 +7,29 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 from lmnn_core.notices import Remedy
 from lmnn_gui.dialogs.about import show_about
 from lmnn_gui.dialogs.explanation import ExplanationDialog
+from lmnn_gui.dialogs.file_choice import choose_input
 from lmnn_gui.dialogs.select_by_value import SelectDialog
 from lmnn_gui.files.document import LOAD, Document
 from lmnn_gui.files.exports import ExportActions
 from lmnn_gui.files.opener import Opener
 from lmnn_gui.files.recovery import Recovery
+from lmnn_gui.shell.edit_actions import EditActions
 from lmnn_gui.shell.menus import Menus, apply_chosen_appearance
 from lmnn_gui.shell.status_bar import StatusBar, describe_state
 from lmnn_gui.shell.welcome import Welcome
 from lmnn_gui.shell.workspace import Workspace
 from lmnn_gui.sidebar.side_bar import SideBar
 from lmnn_gui.state import folders
+from lmnn_gui.state.assessing import ASSESS
 from lmnn_gui.state.controller import FIT, Controller
+from lmnn_gui.state.editing import Editing
 from lmnn_gui.state.recent import RecentFiles
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
 from lmnn_gui.widgets.banner import Banner
 from lmnn_gui.widgets.basic import column_of
+
+_MATRIX_SUFFIXES = (".npz", ".npy", ".mat", ".csv", ".xlsx")
 
 
 class MainWindow(QMainWindow):
@@ -42,8 +48,10 @@ class MainWindow(QMainWindow):
         self.recovery = Recovery(self.runner, self.document, self.offer)
         self.opener = Opener(self, self.runner, self.controller, self.document, self.recent)
         self.exports = ExportActions(self, self.runner, self.controller, self.scene, self.workspace)
+        self.editing, self.remark = Editing(self.runner, self.controller), Banner("warning", "Remark")
+        self.edits = EditActions(self, self.workspace, self.editing, self.remark)
         self.menus = Menus(
-            self.controller, self.workspace, self.opener, self.document, self.exports, self.recent
+            self.controller, self.workspace, self.opener, self.document, self.exports, self.recent, self.edits
         )
         self._explanation: ExplanationDialog | None = None
         self._may_close = self._closes_after_exports = False
@@ -57,7 +65,8 @@ class MainWindow(QMainWindow):
     @property
     def is_settled(self) -> bool:
         """Nothing is being computed, and what was computed is drawn."""
-        return self.controller.is_settled and self.workspace.is_settled and not self.runner.is_busy()
+        is_busy = self.runner.is_busy() or self.scene.assessing.is_due
+        return self.controller.is_settled and self.workspace.is_settled and not is_busy
 
     def fit_or_stop(self) -> None:
         if self.controller.is_fitting:
@@ -74,6 +83,10 @@ class MainWindow(QMainWindow):
         self.side_bar.commit()
         self.scene.set_tab("Methods")
         self.controller.comparing.start()
+
+    def choose_matrix(self) -> None:
+        choose = self.controller.choose_matrix
+        choose_input(self, "Matrix M or L", "Matrices", _MATRIX_SUFFIXES, lambda path: choose(str(path)))
 
     def explain(self) -> None:
         self._explanation = self._explanation or ExplanationDialog(self.runner, self)
@@ -145,7 +158,7 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self._splitter)
         centre = QWidget()
-        column = column_of(self.offer, self.problem, spacing=0)
+        column = column_of(self.offer, self.problem, self.remark, spacing=0)
         centre.setLayout(column)
         column.addWidget(self._pages, 1)
         self.setCentralWidget(centre)
@@ -157,6 +170,11 @@ class MainWindow(QMainWindow):
         controller, scene = self.controller, self.scene
         controller.dataset_changed.connect(scene.clear)
         controller.dataset_changed.connect(self.status.show_hint)
+        controller.dataset_changed.connect(self.remark.hide)
+        controller.run_replaced.connect(scene.replace_run)
+        scene.assessing.done.connect(controller.replace_run)
+        self.editing.told.connect(self.status.say)
+        self.opener.reloaded.connect(lambda: self.status.say("The file was read again."))
         controller.data_shown.connect(scene.show_data)
         controller.progressed.connect(scene.show_progress)
         controller.result_shown.connect(scene.show_result)
@@ -183,7 +201,9 @@ class MainWindow(QMainWindow):
         welcome.source_chosen.connect(self.opener.open)
         side_bar.summary.columns.clicked.connect(self.opener.review)
         side_bar.notices.remedy_chosen.connect(self._apply_remedy)
-        self.workspace.headline.remedy_chosen.connect(self._refit_with)
+        self.scene.remedy_wanted.connect(self._refit_with)
+        side_bar.form.matrix.choose.clicked.connect(self.choose_matrix)
+        menus.matrix_chosen.connect(self.choose_matrix)
         side_bar.fit_button.clicked.connect(self.fit_or_stop)
         side_bar.auto_button.clicked.connect(self.auto)
         self.scene.run_wanted.connect(self.controller.show_run)
@@ -201,6 +221,8 @@ class MainWindow(QMainWindow):
     def _stop(self, channel: str) -> None:
         if channel == FIT:
             self.controller.stop()
+        elif channel == ASSESS:
+            self.scene.assessing.stop()
         elif channel == LOAD:
             self.runner.discard(LOAD)
         else:
@@ -213,6 +235,9 @@ class MainWindow(QMainWindow):
             self.controller.edit(**remedy.changes)
 
     def _refit_with(self, remedy: Remedy) -> None:
+        if remedy.part == "reading":
+            self.opener.read_again(remedy.changes, self.controller.fit)
+            return
         self.controller.edit(**remedy.changes)
         if self.controller.is_out_of_date:  # else a live refit has begun, or the change was refused
             self.controller.fit()
@@ -231,6 +256,7 @@ class MainWindow(QMainWindow):
             self._pages.setCurrentWidget(page)
             (self.side_bar.fit_button if dataset else self.welcome.open_button).setFocus()
         self.scene.set_runs(controller.run_titles)
+        self.scene.assessing.follow(controller.result, controller.runs)
         self.scene.set_fitting(controller.is_fitting, controller.fitting.solver.n_components is not None)
         self.scene.set_out_of_date(controller.is_out_of_date and not controller.is_fitting)
         self.side_bar.summary.columns.setEnabled(self.opener.can_read_again)

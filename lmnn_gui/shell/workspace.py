@@ -6,14 +6,19 @@ from PySide6.QtWidgets import QSizePolicy, QSplitter, QVBoxLayout, QWidget
 from lmnn_gui.panels import (
     auto,
     before_after,
+    classes,
     compare,
     confusion,
     convergence,
+    doubts,
+    edits,
     errors,
     gallery,
     headline,
+    importance,
     impostors,
     metric,
+    new_rows,
     one_row,
     rows,
     timeline_bar,
@@ -29,13 +34,11 @@ from lmnn_gui.widgets.tabs import Tabs
 
 # A tab for each of the user's questions, with its pages.
 TABS = {
-    "Results": (errors.ErrorsPanel, confusion.ConfusionPanel),
-    "Metric": (metric.MetricPanel,),
+    "Results": (errors.ErrorsPanel, confusion.ConfusionPanel, classes.ClassesPanel),
+    "Metric": (metric.MetricPanel, importance.ImportancePanel),
     "Impostors": (impostors.ImpostorsPanel,),
-    "Rows": (
-        rows.RowsPanel,
-        gallery.GalleryPanel,
-    ),
+    "Rows": (rows.RowsPanel, gallery.GalleryPanel, doubts.DoubtsPanel, edits.EditsPanel),
+    "New rows": (new_rows.NewRowsPanel,),
     "Compare": (compare.ComparePanel, two_runs.TwoRunsPanel),
     "Details": (convergence.ConvergencePanel, auto.AutoPanel),
 }

@@ -1,6 +1,7 @@
 """Controls that hold one setting each. `edited` fires for the user's changes, never for `display`."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,10 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QHBoxLayout,
+    QPushButton,
     QSizePolicy,
     QSlider,
+    QToolButton,
     QWidget,
 )
 
@@ -155,6 +158,23 @@ class Slider(Number):
         distances = [abs(stop - self.value()) for stop in self._dial.stops]
         with QSignalBlocker(self.slider):
             self.slider.setValue(distances.index(min(distances)))
+
+
+class FileChoice(Control):
+    """Its owner answers `choose`. Clearing is an edit to None."""
+
+    def __init__(self) -> None:
+        self.choose, self.clear = QPushButton(), QToolButton(autoRaise=True)
+        super().__init__(self.choose, self.clear)
+        self.choose.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.clear.setText("✕")
+        self.clear.clicked.connect(lambda: self.edited.emit(None))
+
+    def display(self, value: str | None) -> None:
+        room = 6 * self.fontMetrics().height()
+        name = self.fontMetrics().elidedText(Path(value or "").name, Qt.TextElideMode.ElideMiddle, room)
+        self.choose.setText(theme.menu_text(name) or "From a file…")
+        self.clear.setVisible(value is not None)
 
 
 def control_for(declared: Setting) -> Control:

@@ -12,7 +12,7 @@ from lmnn_core.declarations import Dial
 from lmnn_core.errors import InputError
 from lmnn_core.settings import SETTINGS, FitSettings, SplitSettings
 from lmnn_gui import theme
-from lmnn_gui.sidebar.controls import Choice, Control, Number, Switch, control_for
+from lmnn_gui.sidebar.controls import Choice, Control, FileChoice, Number, Switch, control_for
 from lmnn_gui.sidebar.fold import Fold
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.presets import PRESETS, changed_settings, nearest_preset
@@ -37,6 +37,7 @@ class Form(QWidget):
         self.preset = Choice(PRESETS, other="Custom")
         self._add(self._usual, "Preset", self.preset, "Settings to start from.", controller.choose_preset)
         self.given_rows = Switch("As given")
+        self.matrix = FileChoice()
         self._add_group("Auto")
         self.auto_map, self.auto_seconds = Choice(_AUTO_SCOPES), Number(Dial(1, 86_400, step=10, suffix=" s"))
         self._add(self._rare, "Auto tries", self.auto_map, "What Auto may choose.", controller.set_auto_map)
@@ -54,6 +55,8 @@ class Form(QWidget):
         preset, changes = nearest_preset(dataset, settings)
         self.preset.display(None if changes else preset)
         hidden = sum(SETTINGS[name][1].is_rare for name in changed_settings(dataset, settings))
+        hidden += settings.metric is not None
+        self.matrix.display(settings.metric)
         self.more.setText(f"More ({hidden} set)" if hidden else "More")
         self.auto_map.display(controller.auto_map)
         self.auto_seconds.display(controller.auto_seconds)
@@ -94,6 +97,10 @@ class Form(QWidget):
                 self.controls[name] = control_for(declared)
                 rows = self._rare if declared.is_rare else self._usual
                 self._add(rows, declared.title, self.controls[name], declared.help, partial(self._edit, name))
+            elif holder == part and name == "metric":
+                self._add(self._rare, "Matrix", self.matrix, declared.help, partial(self._edit, name))
+                self.matrix.clear.setAccessibleName("Learn the metric again")
+                self.matrix.clear.setToolTip("Go back to learning the metric.")
 
     def _add(
         self, rows: QFormLayout, title: str, control: Control, tip: str, act: Callable[[Any], None]

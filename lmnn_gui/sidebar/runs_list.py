@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
+import numpy as np
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAction,
@@ -36,8 +37,11 @@ _USE = "A click brings a run back, a double-click names it, and the right button
 
 def describe_outcome(run: FitResult) -> str:
     error = run.score.test_error
+    is_cross_fitted = error is None
+    if is_cross_fitted and run.assessment:
+        error = float(np.mean(run.assessment.predictions != run.data.dataset.labels[run.assessment.rows]))
     parts = (
-        "No test rows" if error is None else f"{error:.1%} wrong",
+        "No test rows" if error is None else f"{error:.1%} {'cross-fitted' if is_cross_fitted else 'wrong'}",
         run.metric.status.label.lower() if run.metric.status.is_unfinished else None,
         "Auto" if run.trials else None,
     )

@@ -34,6 +34,13 @@ class Part(Flag):
     AXES = auto()
     TAB = auto()
     COMPARISON = auto()
+    ASSESSMENT = auto()  # the run on show has gained one
+    ASSESSING = auto()  # the work on one has moved on
+    MISTAKES = auto()
+    SCORES = auto()
+    DOUBTS = auto()
+    NEWCOMERS = auto()
+    NEW_SELECTION = auto()
 
 
 WAITING_TEXT = {
@@ -44,6 +51,9 @@ WAITING_TEXT = {
     Part.METRIC: "Reading the metric…",
     Part.TIMELINE: "Counting impostors along the timeline…",
     Part.STUDY: "Measuring distances…",
+    Part.SCORES: "Scoring the classes…",
+    Part.DOUBTS: "Ranking the labels…",
+    Part.NEWCOMERS: "Judging the new rows…",
 }
 
 

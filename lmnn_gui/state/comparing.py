@@ -1,7 +1,6 @@
 """The controller's comparison: what to compare, the work under way, and the table so far."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QSettings, Signal
@@ -40,6 +39,7 @@ class Comparing(QObject):
         self.problem = ""
         self.progress = ""  # the latest step of the work, with the time left
         self._runner = runner
+        self._compared: Dataset | None = None  # by the work under way
 
     @property
     def is_running(self) -> bool:
@@ -61,8 +61,14 @@ class Comparing(QObject):
     def adopt(self, comparison: Comparison | None, dataset: Dataset | None) -> None:
         """In place of every table, and of any work on one."""
         self._runner.discard(COMPARE)
+        self._compared = None
         self.tables, self.problem = {dataset: comparison} if dataset and comparison else {}, ""
         self.changed.emit()
+
+    def move(self, earlier: Dataset, dataset: Dataset) -> None:
+        """To a dataset with the same labelled rows."""
+        self.tables = {dataset if own is earlier else own: table for own, table in self.tables.items()}
+        self._compared = dataset if self._compared is earlier else self._compared
 
     def set_request(self, request: FitRequest | None) -> None:
         self.request = request
@@ -78,7 +84,7 @@ class Comparing(QObject):
         QSettings().setValue(_SCHEDULER_KEY, self.options.scheduler or "")
         request = CompareRequest(self.request.dataset, self.request.settings, **vars(self.options))
         self.problem = self.progress = ""
-        take = partial(self._take, request.dataset)
+        self._compared, take = request.dataset, self._take
         self._runner.submit(COMPARE, lambda monitor: engine.compare(request, monitor), take, self._fail, take)
         self.changed.emit()
 
@@ -88,9 +94,9 @@ class Comparing(QObject):
         else:
             self.start()
 
-    def _take(self, dataset: Dataset, event: object) -> None:
-        if isinstance(event, Comparison):
-            self.tables[dataset] = event
+    def _take(self, event: object) -> None:
+        if isinstance(event, Comparison) and self._compared:
+            self.tables[self._compared] = event
         elif isinstance(event, Step):
             self.progress = event.text
         self.changed.emit()

@@ -4,82 +4,41 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QObject, QSettings, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
-from lmnn_core.errors import Cancelled, InputError
+from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.errors import InputError
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.notices import Notice
-from lmnn_core.pipeline.metric import MetricProgress
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.settings import AUTO_SECONDS, FitSettings, SplitSettings
-from lmnn_core.solvers.solution import Status
-from lmnn_gui.state import engine
 from lmnn_gui.state.comparing import Comparing
+from lmnn_gui.state.fitting import FIT, PREPARE, Fitting
 from lmnn_gui.state.presets import with_preset
+from lmnn_gui.state.run_facts import LIVE_FIELDS, chosen_settings, on_dataset, preparation_of
 from lmnn_gui.state.worker import Runner
 
-FIT, PREPARE = "fit", "prepare"
-LIVE_FIELDS = ("n_neighbors", "mu", "ridge")
-LIVE_SECONDS = 1.0  # a fit that took longer does not follow the sliders
-_PREPARE_DELAY_MS = 150  # lets a drag come to rest
-_FOLLOWS_KEY = "live"
+__all__ = ["FIT", "PREPARE", "Controller"]
+_EDITS = "edits"  # in place of a slider: a series of edits adds one run, as a drag does
 
 
-class Controller(QObject):
-    changed = Signal()  # any of the public attributes
-    dataset_changed = Signal()
-    data_shown = Signal(PreparedData)
-    progressed = Signal(MetricProgress)
-    result_shown = Signal(FitResult)
-    tuned = Signal()  # the result just shown is Auto's
-    stopped_early = Signal()  # before there was a metric to keep
-    problem_changed = Signal(str)  # empty once the user has moved on
+class Controller(Fitting):
+    run_replaced = Signal(FitResult, FitResult)  # by itself, with more known of it
+    dataset_left = Signal(Dataset)  # for that of a run, and no run holds it
 
     def __init__(self, runner: Runner, parent: QObject | None = None) -> None:
-        super().__init__(parent)
-        self.settings = FitSettings()
-        self.fitting = self.settings  # those of the latest fit to start
-        self.prepared: PreparedData | None = None
-        self.runs: tuple[FitResult, ...] = ()
-        self.result: FitResult | None = None  # the run on show
+        super().__init__(runner, parent)
         self.names: dict[FitResult, str] = {}  # of the runs that the user has named
         self.auto_seconds = AUTO_SECONDS
         self.auto_map = "auto"  # or "linear", to which Auto then keeps
         self.comparing = Comparing(runner, self)
-        self.follows_sliders = bool(QSettings().value(_FOLLOWS_KEY, True, bool))
-        self._runner = runner
-        self._is_live = False  # the running fit follows a slider, and is too young to be worth showing
-        self._is_watching = False  # the plots follow the running fit, until the user picks an earlier run
-        self._moved_field: str | None = None  # the slider that the next live fit answers
-        self._dragged: tuple[str, FitResult] | None = None  # the run that more of the same drag replaces
-        self._prepare_soon = QTimer(self, singleShot=True, interval=_PREPARE_DELAY_MS)
-        self._prepare_soon.timeout.connect(self._prepare)
-        self._live_patience = QTimer(self, singleShot=True, interval=round(1000 * LIVE_SECONDS))
-        self._live_patience.timeout.connect(self._show_as_slow)
         self.changed.connect(self._aim_comparison)
-
-    @property
-    def dataset(self) -> Dataset | None:
-        return self.prepared.dataset if self.prepared else None
 
     @property
     def run_titles(self) -> dict[FitResult, str]:
         """A run without a name goes by its place, as it does in the commands."""
         return {run: self.names.get(run) or f"Run {number}" for number, run in enumerate(self.runs, 1)}
-
-    @property
-    def is_fitting(self) -> bool:
-        return self._runner.is_busy(FIT) and not self._is_live
-
-    @property
-    def is_out_of_date(self) -> bool:
-        return self.result is not None and not self._is_live and _chosen(self.result) != self.settings
-
-    @property
-    def is_settled(self) -> bool:
-        return not (self._prepare_soon.isActive() or any(map(self._runner.is_busy, (FIT, PREPARE))))
 
     @property
     def notices(self) -> tuple[Notice, ...]:
@@ -100,7 +59,8 @@ class Controller(QObject):
         self._drop_fit()
         self._drop_preparing()
         self.prepared, self.settings, self.runs, self.result = prepared, settings, runs, shown
-        self._dragged, self.names = None, dict(zip(runs, names, strict=False))
+        self._dragged = self._fitted_on = None
+        self.names = dict(zip(runs, names, strict=False))
         self.dataset_changed.emit()
         self.comparing.adopt(comparison, self.dataset)
         self.clear_problem()
@@ -114,6 +74,40 @@ class Controller(QObject):
         self.result = self._dragged = None
         self.clear_problem()
         self._show()
+
+    def take_edited(self, prepared: PreparedData, settings: FitSettings) -> None:
+        """As `revise`, and a run that was quick is fitted again at once."""
+        follows = self._can_follow() or (self._runner.is_busy(FIT) and self._live_field == _EDITS)
+        dragged = self._dragged
+        self.revise(prepared, settings)
+        if follows:
+            self._dragged = dragged
+            self._submit_fit(settings, _EDITS)
+
+    def take_new_rows(self, dataset: Dataset) -> None:
+        """It differs from the one in use only in the rows without a class, so every fit of that holds."""
+        assert self.prepared is not None
+        earlier, is_preparing = self.prepared.dataset, self._runner.is_busy(PREPARE)
+        for run in self.runs:
+            if run.data.dataset is earlier:
+                self._swap(run, on_dataset(run, dataset))
+        self._fitted_on = dataset if self._fitted_on is earlier else self._fitted_on
+        self.prepared = replace(self.prepared, dataset=dataset)
+        self.comparing.move(earlier, dataset)
+        if is_preparing:
+            self._prepare()
+        self._show()
+
+    def replace_run(self, old: FitResult, new: FitResult) -> None:
+        if old in self.runs:
+            self._swap(old, new)
+            self.changed.emit()
+
+    def choose_matrix(self, path: str) -> None:
+        """In place of a learned one. The settings that it can't go with give way."""
+        rule = "knn" if self.settings.rule == "per-class" else self.settings.rule
+        self.edit(metric=path, learner="lmnn", feature_map="linear", rule=rule)
+        self.fit()
 
     def edit(self, **changes: Any) -> None:
         """By the settings' own names."""
@@ -133,7 +127,7 @@ class Controller(QObject):
         self.clear_problem()
         if self._is_live and not moved_field:
             self._drop_fit()
-        if _preparation_of(settings) != _preparation_of(earlier):
+        if preparation_of(settings) != preparation_of(earlier):
             self._runner.discard(PREPARE)
             self._prepare_soon.start()
         if moved_field and not self._runner.is_busy(FIT):
@@ -150,11 +144,6 @@ class Controller(QObject):
 
     def set_auto_seconds(self, seconds: float) -> None:
         self.auto_seconds = seconds
-        self.changed.emit()
-
-    def set_follows_sliders(self, follows: bool) -> None:
-        self.follows_sliders = follows
-        QSettings().setValue(_FOLLOWS_KEY, follows)
         self.changed.emit()
 
     def draw_again(self) -> None:
@@ -188,10 +177,13 @@ class Controller(QObject):
         if self._is_live:
             self._drop_fit()
         self._drop_preparing()
-        self.result, self.settings, self.prepared = run, _chosen(run), run.data
+        left = self.dataset
+        self.result, self.settings, self.prepared = run, chosen_settings(run), run.data
         self._dragged = self._moved_field = None
         self.clear_problem()
         self._show()
+        if left and not any(other.data.dataset is left for other in self.runs):
+            self.dataset_left.emit(left)
 
     def rename_run(self, run: FitResult, name: str) -> None:
         if run in self.runs:
@@ -212,155 +204,14 @@ class Controller(QObject):
             self.result = self._dragged = self._moved_field = None
             self._show()
 
-    def report(self, error: Exception) -> None:
-        if isinstance(error, InputError):
-            self.problem_changed.emit(str(error))
-
-    def clear_problem(self) -> None:
-        self.problem_changed.emit("")
+    def _swap(self, old: FitResult, new: FitResult) -> None:
+        self.runs = tuple(new if run is old else run for run in self.runs)
+        self.names = {new if run is old else run: name for run, name in self.names.items()}
+        self.result = new if self.result is old else self.result
+        if self._dragged and self._dragged[1] is old:
+            self._dragged = self._dragged[0], new
+        self.run_replaced.emit(old, new)
 
     def _aim_comparison(self) -> None:
         settings = replace(self.settings, auto_seconds=self.auto_seconds)
         self.comparing.set_request(FitRequest(self.dataset, settings) if self.dataset else None)
-
-    def _start_fit(self, settings: FitSettings) -> None:
-        self._drop_fit()
-        self.clear_problem()
-        self._is_watching = True
-        self._submit_fit(settings)
-
-    def _show(self) -> None:
-        self._is_watching = False
-        if self.result:
-            self.result_shown.emit(self.result)
-        elif self.prepared:
-            self.data_shown.emit(self.prepared)
-        self.changed.emit()
-
-    def _prepare(self) -> None:
-        dataset, settings = self.dataset, self.settings
-        if dataset:
-            self._runner.submit(PREPARE, lambda _: prepare(dataset, settings), self._on_prepared, self.report)
-
-    def _on_prepared(self, prepared: PreparedData) -> None:
-        self.prepared = prepared
-        if not self.result and not self._runner.is_busy(FIT):
-            self.data_shown.emit(prepared)
-        self.changed.emit()
-
-    def _drop_preparing(self) -> None:
-        self._prepare_soon.stop()
-        self._runner.discard(PREPARE)
-
-    def _drop_fit(self) -> None:
-        self._end_live()
-        self._moved_field = None
-        self._runner.discard(FIT)
-
-    def _end_live(self) -> None:
-        self._is_live = False
-        self._live_patience.stop()
-
-    def _show_as_slow(self) -> None:
-        self._end_live()
-        self.changed.emit()
-
-    def _can_follow(self) -> bool:
-        """Whether the run on show was quick, and only sliders set the settings apart from it."""
-        run = self.result
-        if not (self.follows_sliders and run) or (self.is_fitting and not self._moved_field):
-            return False
-        sliders = {name: getattr(self.settings.solver, name) for name in LIVE_FIELDS}
-        return (
-            _refit_seconds(run) < LIVE_SECONDS
-            and run.metric.status is not Status.CANCELLED
-            and run.settings.solver.solver == "native"
-            and replace(_chosen(run), solver=replace(run.settings.solver, **sliders)) == self.settings
-        )
-
-    def _follow_slider(self) -> None:
-        field, self._moved_field = self._moved_field, None
-        self._is_live = True
-        self._live_patience.start()
-        self._submit_fit(self.settings, field)
-
-    def _submit_fit(self, settings: FitSettings, live_field: str | None = None) -> None:
-        if not self.dataset:
-            return
-        self.fitting, asked = settings, self.settings
-        request, warm = FitRequest(self.dataset, settings), self.result if live_field else None
-
-        self._runner.submit(
-            FIT,
-            lambda monitor: engine.fit(request, monitor, warm),
-            lambda result: self._on_fitted(result, asked, live_field),
-            self._on_fit_failed,
-            None if live_field else self._on_progress,
-        )
-        self.changed.emit()
-
-    def _on_progress(self, event: object) -> None:
-        if not self._is_watching:
-            return
-        if isinstance(event, PreparedData):
-            self.data_shown.emit(event)
-        elif isinstance(event, MetricProgress):
-            self.progressed.emit(event)
-
-    def _on_fitted(self, result: FitResult, asked: FitSettings, live_field: str | None) -> None:
-        """`asked` is what the side bar held when the fit began."""
-        self._end_live()
-        result = _sharing_features(result, self.runs)
-        replaced = self._dragged[1] if self._dragged and self._dragged[0] == live_field else None
-        self.runs = (*(run for run in self.runs if run is not replaced), result)
-        self._dragged = (live_field, result) if live_field else None
-        self.result = result
-        if asked == self.settings or result.data.dataset is not self.dataset:
-            self._drop_preparing()
-            self.settings, self.prepared = _chosen(result), result.data
-        elif self._moved_field and self._can_follow():
-            self._follow_slider()
-        self._show()
-        if result.trials:
-            self.tuned.emit()
-
-    def _on_fit_failed(self, error: Exception) -> None:
-        self._drop_fit()
-        self.report(error)
-        self._show()
-        if isinstance(error, Cancelled):
-            self.stopped_early.emit()
-
-
-def _chosen(run: FitResult) -> FitSettings:
-    """The settings that the side bar shows for a run."""
-    return replace(run.settings, auto_seconds=None)
-
-
-def _refit_seconds(run: FitResult) -> float:
-    """Leaves out Auto's search, where the solver's own time is all that a refit takes."""
-    is_solver_alone = run.metric.components is not None and run.settings.rule == "knn"
-    return (
-        run.solution.history[-1].seconds if run.trials and run.solution and is_solver_alone else run.seconds
-    )
-
-
-def _sharing_features(result: FitResult, runs: tuple[FitResult, ...]) -> FitResult:
-    """Runs that prepare the rows alike hold one copy of them, which may be hundreds of megabytes."""
-    for run in runs:
-        is_alike = (run.settings.split, run.settings.preparation) == (
-            result.settings.split,
-            result.settings.preparation,
-        )
-        if (
-            is_alike
-            and run.data.dataset is result.data.dataset
-            and run.data.features is not result.data.features
-        ):
-            return replace(result, data=replace(result.data, features=run.data.features))
-    return result
-
-
-def _preparation_of(settings: FitSettings) -> object:
-    """What `prepare` depends on."""
-    return settings.split, settings.preparation, settings.solver.n_neighbors

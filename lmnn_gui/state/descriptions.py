@@ -1,7 +1,8 @@
 """A result in words, for the panels."""
 
 from lmnn_core import wording
-from lmnn_core.analysis.row_names import id_column, name_of_row
+from lmnn_core.analysis.newcomers import Newcomers
+from lmnn_core.analysis.row_names import id_column, name_among, name_of_row
 from lmnn_core.analysis.things import thing_of
 from lmnn_core.choices import MAP_CHOICES, RULES
 from lmnn_core.data.rows import row_name
@@ -74,6 +75,25 @@ def describe_row(scene: Scene, row: int) -> str:
     notes = [f"{name}: {text}"[:200] for name in names if name != ids and (text := dataset.notes[name][row])]
     notes += [f"In the file: row {row_name(dataset.row_keys[row])}"] * (ids is not None)
     return theme.Illustrated("\n".join(lines + notes[:_MOST_NOTES]), thing_of(dataset, row).thumbnail)
+
+
+def describe_new_row(scene: Scene, place: int) -> str:
+    if scene.data is None or not (rows := scene.data.dataset.unlabelled):
+        return ""
+    lines = [f"Row {name_among(scene.data.dataset, rows, rows.row_keys, place)}, without a class"]
+    if newcomers := scene.newcomers:
+        chances, names = newcomers.details.chances[place], newcomers.run.data.dataset.class_names
+        lines.append(f"Taken for {wording.quoted(names[chances.argmax()])}: {chances.max():.0%}")
+        lines.append(unfamiliarity(newcomers, place))
+    return "\n".join(filter(None, lines))
+
+
+def unfamiliarity(newcomers: Newcomers, place: int) -> str:
+    """Empty for a familiar row."""
+    if (odd := newcomers.details.odd_features.get(place)) is None:
+        return ""
+    features = newcomers.run.data.dataset.features
+    return "Unfamiliar" + f" in {', '.join(features[each].name for each in odd)}" * bool(odd)
 
 
 def row_standing(scene: Scene, row: int) -> str:

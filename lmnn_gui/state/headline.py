@@ -1,5 +1,6 @@
 """The headline's words: whether the metric helps, and under that, quietly, what the fit did."""
 
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lmnn_core import wording
@@ -29,6 +30,7 @@ class Headline(NamedTuple):
     details: str = ""
     caution: str = ""  # stands before the details, as a warning
     remedy: Remedy | None = None
+    offers_cross_fitting: bool = False
 
 
 def headline_of(scene: Scene) -> Headline:
@@ -48,7 +50,18 @@ def headline_of(scene: Scene) -> Headline:
     status = result.metric.status
     cautions = [f"{status.label}."] * status.is_unfinished + [each.text for each in verdict.cautions]
     remedy = next((each.remedy for each in verdict.cautions if each.remedy), None)
-    return headline._replace(tone=_TONES[verdict.outcome], caution=" ".join(cautions), remedy=remedy)
+    headline = headline._replace(tone=_TONES[verdict.outcome], caution=" ".join(cautions), remedy=remedy)
+    return _untested(scene, result, headline) if verdict.outcome is Outcome.UNTESTED else headline
+
+
+def _untested(scene: Scene, result: FitResult, headline: Headline) -> Headline:
+    assessing = scene.assessing
+    if assessing.is_running or assessing.is_due:
+        return headline._replace(sentence="no rows were held out, so the error is being cross-fitted…")
+    problem = assessing.problems.get(result, "")
+    return headline._replace(
+        caution=f"{headline.caution} {problem}".strip(), offers_cross_fitting=not problem
+    )
 
 
 def _progress(scene: Scene) -> str:
@@ -75,7 +88,13 @@ def _impostors(result: FitResult) -> str:
 def _proof(scene: Scene, result: FitResult) -> str:
     metric, status = result.metric, result.metric.status
     if metric.gap is None:
-        return f"learned by {result.settings.learner_title}, with no certificate"
+        settings, yardstick = result.settings, result.yardstick
+        maker = (
+            f"from {Path(settings.metric).name}"
+            if settings.metric
+            else f"learned by {settings.learner_title}"
+        )
+        return f"{maker}, with no certificate" + (f" · loss {yardstick.sentence}" if yardstick else "")
     gap = wording.percent_at_most(metric.gap)
     if status.is_unfinished:
         return "not finished" if scene.is_rank_limited else f"not proven optimal: gap {gap}"

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor
 
 from lmnn_core.analysis import row_values
 from lmnn_core.analysis.grouping import Grouping, group_rows
-from lmnn_core.analysis.mistakes import find_mistakes
+from lmnn_core.analysis.mistakes import mistakes_of
 from lmnn_core.analysis.row_values import RowValues
 from lmnn_core.analysis.timeline import Timeline
 from lmnn_core.data.dataset import Dataset
@@ -107,7 +107,7 @@ def read_values(
         case Basis.PART:
             return row_values.part_values(data)
         case Basis.ERROR if run:
-            return row_values.error_values(find_mistakes(data, run.score))
+            return row_values.error_values(mistakes_of(run)[1])
         case Basis.CONFIDENCE if run:
             return row_values.confidence_values(run, monitor)
         case Basis.LOSS if timeline:

@@ -1,5 +1,7 @@
 """The presets on offer, and any settings told as one of them with its changes."""
 
+from pathlib import Path
+
 from lmnn_core.choices import Choice
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.presets import PAPER, recommended
@@ -32,7 +34,8 @@ def changed_settings(dataset: Dataset, settings: FitSettings) -> list[str]:
 def describe_settings(dataset: Dataset, settings: FitSettings) -> str:
     base = "Classroom" if settings.classroom else PRESETS[nearest_preset(dataset, settings)[0]].title
     changes = sorted(changed_settings(dataset, settings), key=lambda name: SETTINGS[name][1].is_rare)
-    text = ", ".join(describe_setting(name, settings) for name in changes)
+    matrix = [f"matrix {Path(settings.metric).name}"] if settings.metric else []
+    text = ", ".join([*matrix, *(describe_setting(name, settings) for name in changes)])
     return f"{text} · {base}" if text else base
 
 

@@ -1,99 +1,71 @@
-"""What the result panels show, and the background work that keeps it current."""
+"""What the result panels show, and every way in which that changes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from lmnn_core.analysis.mapped_metric import MappedView, view_mapped_metric
-from lmnn_core.analysis.margin import RowStudy, study_row
-from lmnn_core.analysis.metric import MetricView, view_metric
-from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
-from lmnn_core.analysis.projection import Kind, Projection, View, project
-from lmnn_core.analysis.rival import Rival, place_rival
-from lmnn_core.analysis.row_values import RowValues
-from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Timeline
-from lmnn_core.analysis.two_runs import Contrast, contrast_runs, places_in
+from lmnn_core.analysis.doubts import is_same_reading
+from lmnn_core.analysis.mistakes import Mistakes, mistakes_of
+from lmnn_core.analysis.projection import Kind, View
+from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
+from lmnn_core.analysis.two_runs import places_in
+from lmnn_core.arrays import Ints
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.edits.edit import Edit
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.verdict import Verdict
-from lmnn_core.monitor import Monitor
-from lmnn_core.pipeline.metric import Metric, MetricProgress
+from lmnn_core.notices import Remedy
+from lmnn_core.pipeline.metric import MetricProgress
 from lmnn_core.run.result import FitResult
 from lmnn_core.run.verdict import verdict_of
 from lmnn_core.solvers.solution import Round, Status
 from lmnn_gui import theme
-from lmnn_gui.state.analyses import WAITING_TEXT, Analyses, Part
+from lmnn_gui.state.analyses import WAITING_TEXT, Part
+from lmnn_gui.state.assessing import Assessing
 from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.finding import Finding
 from lmnn_gui.state.look import (
     BY_CLASS,
-    Basis,
-    By,
-    Groupings,
-    Look,
-    group_for_colours,
-    group_for_shapes,
-    read_values,
 )
-from lmnn_gui.state.selection import Selection
+from lmnn_gui.state.scene_work import SceneWork
 from lmnn_gui.state.worker import Runner
 
 __all__ = ["Part", "Scene"]
 
 
-class Scene(Analyses):
+class Scene(SceneWork):
     cleared = Signal()  # the data is gone, and nothing of it may stay in any panel
     run_wanted = Signal(FitResult)  # on show
     left_run_chosen = Signal()
+    edit_wanted = Signal(Edit)
+    remedy_wanted = Signal(Remedy)  # and then a fit
 
     def __init__(self, runner: Runner, comparing: Comparing, parent: QObject | None = None) -> None:
         super().__init__(runner, parent)
-        self.comparing = comparing
-        self.selection = Selection(self)
-        self.data: PreparedData | None = None
-        self.result: FitResult | None = None
-        self.progress: MetricProgress | None = None  # while a fit runs
+        self.comparing, self.assessing = comparing, Assessing(runner, self)
         self.histories: dict[int, tuple[Round, ...]] = {}  # of the fit under way, by the number of the pass
         self.mistakes: tuple[Mistakes, Mistakes] | None = None  # Euclidean, then the rule that predicts
         self.verdict: Verdict | None = None
-        self.projection: Projection | None = None
         self.runs: Mapping[FitResult, str] = {}  # with their titles
-        self.left_run: FitResult | None = None  # in place of the Euclidean metric
-        self.rival: Rival | None = None  # where its rows stand
-        self.contrast: Contrast | None = None
-        self.look = Look()
-        self.groupings: Groupings | None = None
-        self.metric: MetricView | MappedView | None = None
-        self.timeline: Timeline | None = None
-        self.study: RowStudy | None = None
-        self.view = View()
         self.frame = LAST_FRAME
-        self.per_deviation = True
         self.has_equal_axes = True
         self.finding = Finding(runner, self)
         self.tab = ""  # the name of the open page; empty while the tabs are folded
         self.is_fitting = self.is_out_of_date = False
         self._is_fitting_limited_rank = False
-        self._example: int | None = None
-        self._tsne: Projection | None = None  # kept while another view is shown: it takes seconds
-        self._is_behind = False  # the fit has moved on since the projection in the making began
         self.selection.changed.connect(self._follow_selection)
         self.selection.hidden_changed.connect(self._follow_hidden)
+        self.selection.new_changed.connect(self._follow_new_selection)
+        self.assessing.changed.connect(self._follow_assessing)
         comparing.changed.connect(self._follow_comparison)
         theme.current().changed.connect(self._change_all)
 
     @property
     def time(self) -> float:
         return float(TIMES[self.frame])
-
-    @property
-    def learned(self) -> Metric | None:
-        """The run's metric, or the best so far of the fit under way."""
-        source = self.result or self.progress
-        return source.metric if source else None
 
     @property
     def is_rank_limited(self) -> bool:
@@ -112,24 +84,27 @@ class Scene(Analyses):
             return self._waiting[part]
         return "Fitting…" if self.is_fitting or self.progress else f"Press Fit to see {what}."
 
-    def reader_of(self, by: By | None) -> Callable[[Monitor], RowValues | None]:
-        """Work for any thread. It gives None where there are no such values, as before a fit."""
-        return partial(read_values, by, self.data, self.result, self.timeline)
-
     def clear(self) -> None:
         """For another table."""
         self.runs, self.left_run = {}, None
         self.look = replace(self.look, colour=BY_CLASS, shape=None, own_colours={})
         self._forget_rows()
 
-    def _forget_rows(self) -> None:
+    def _drop_rows(self) -> None:
+        """Nothing is signalled."""
         self.data = self.result = self.progress = self.mistakes = self._example = self._tsne = None
         self.verdict, self.histories, self.frame = None, {}, LAST_FRAME
-        self.view = View(Kind.PRINCIPAL if self.view.kind == Kind.TSNE else self.view.kind)
+        self.view = View(
+            Kind.PRINCIPAL if self.view.kind == Kind.TSNE else self.view.kind, self.view.features
+        )
         self.look = replace(self.look, hidden=frozenset())
         for part in WAITING_TEXT:
             self._discard(part)
         self.selection.reset()
+
+    def _forget_rows(self) -> None:
+        self._drop_rows()
+        self.view, self._last_run, self._last_assessed = View(self.view.kind), None, None
         self._change_all()
         self.cleared.emit()
 
@@ -143,8 +118,11 @@ class Scene(Analyses):
     def _show(self, data: PreparedData, result: FitResult | None) -> None:
         if self.data is not None and self.data.dataset is not data.dataset:
             places = places_in(data.dataset, self.data.dataset)[self.selection.rows]
-            self._forget_rows()
-            self.selection.reset(places[places >= 0])
+            new_rows = _carried(self.selection.new_rows, self.data.dataset, data.dataset)
+            self._drop_rows() if is_same_reading(self.data.dataset, data.dataset) else self._forget_rows()
+            self.selection.reset(places[places >= 0], new_rows)
+        if result and self._last_assessed and self._last_assessed.data.dataset is data.dataset:
+            self._last_assessed = None  # no edit lies between the two
         earlier, was = self.data, self.result
         self.data, self.result, self.progress = data, result, None
         is_same_split = earlier is not None and np.array_equal(earlier.train, data.train)
@@ -160,14 +138,37 @@ class Scene(Analyses):
         if result is None:
             self.frame = LAST_FRAME
         else:
-            self.mistakes = find_mistakes(data, result.scores["euclidean"]), find_mistakes(data, result.score)
+            self.mistakes = mistakes_of(result)
         self._project()
         self._read_metric()
         self._trace()
         self._study()
         self._contrast()
         self._group()
+        self._read_assessment()
+        self._judge_newcomers()
         self._change_all()
+
+    def replace_run(self, old: FitResult, new: FitResult) -> None:
+        """By the same run with more known of it. All that doesn't follow from that stays as it is."""
+        parts = Part.RUNS | Part.WAITING
+        self.runs = {new if run is old else run: title for run, title in self.runs.items()}
+        is_judged_anew = new.assessment is not None and old.assessment is None and not len(new.data.test)
+        if self.left_run is old:
+            self.left_run = new
+            self._place_rival()
+        if self.result is old and new.data is old.data:
+            self.result = self._last_run = new
+            self.verdict = verdict_of(new)
+            self._read_assessment()
+            parts |= Part.ASSESSMENT
+        if self.result is new and is_judged_anew:
+            self.mistakes = mistakes_of(new)
+            self._group()
+            parts |= Part.MISTAKES
+        if new in (self.result, self.left_run):
+            self._contrast()
+        self.changed.emit(parts)
 
     def show_progress(self, progress: MetricProgress) -> None:
         if self.data is None:
@@ -252,118 +253,15 @@ class Scene(Analyses):
             self._read_metric()
             self.changed.emit(Part.WAITING)
 
-    def _project(self, *, is_update: bool = False) -> None:
-        data, view, earlier, result = self.data, self.view, self.projection, self.result
-        if data is None:
-            return
-        is_tsne = view.kind == Kind.TSNE
-        if is_tsne:
-            view, earlier = View(Kind.TSNE), self._tsne
-        learned = None if is_tsne and result is None else self.learned
-        scale = 1.0 if result is None else result.euclidean_scale
-
-        def work(monitor: Monitor) -> Projection:
-            before = project(data, view, earlier=earlier, monitor=monitor)
-            if is_tsne and earlier and earlier.after:
-                return earlier
-            if is_tsne:
-                monitor.report(before)
-            return project(data, view, learned, scale, before, monitor)
-
-        self._is_behind = False
-        self._submit(Part.PROJECTION, work, self._show_before, expires=not is_update)
-        if is_tsne:
-            self._waiting[Part.PROJECTION] = "Running t-SNE… Choose another view to stop it."
-
-    def _read_metric(self) -> None:
-        if self.result is None:
-            return
-        data, metric, per_deviation = self.result.data, self.result.metric, self.per_deviation
-        if (components := metric.components) is None:
-            self._submit(Part.METRIC, partial(view_mapped_metric, data, metric))
-        else:
-            self._submit(Part.METRIC, lambda _: view_metric(data, components, per_deviation=per_deviation))
-
-    def _trace(self) -> None:
-        if self.result is not None:
-            self._submit(Part.TIMELINE, partial(_trace, self.result), self._show_share_traced)
-
-    def _study(self) -> None:
-        data, result = self.data, self.result
-        row = self._example if self.selection.current is None else self.selection.current
-        if data is None or row is None:
-            self._discard(Part.STUDY)
-        else:
-            self._submit(Part.STUDY, lambda _: study_row(data, row, result))
-
-    def _place_rival(self) -> None:
-        run, projection, rival = self.left_run, self.projection, self.rival
-        if run is None or projection is None:
-            self._discard(Part.RIVAL)
-        elif not (rival and rival.run is run and rival.beside is projection.before):
-            self._submit(Part.RIVAL, partial(place_rival, run, projection))
-
-    def _contrast(self) -> None:
-        result, left_run = self.result, self.left_run
-        if result is None:
-            self._discard(Part.CONTRAST)
-        else:
-            self._submit(Part.CONTRAST, lambda _: contrast_runs(result, left_run))
-
-    def _group(self) -> None:
-        look = self.look
-        if self.data is None or (look.colour, look.shape) == (BY_CLASS, None):
-            self._discard(Part.GROUPINGS)
-            return
-        colour = self.reader_of(None if look.colour == BY_CLASS else look.colour)
-        shape, basis = self.reader_of(look.shape), look.colour.basis
-        self._submit(
-            Part.GROUPINGS,
-            lambda monitor: Groupings(
-                group_for_colours(colour(monitor)), group_for_shapes(shape(monitor)), basis
-            ),
-        )
-
-    def _build_on(self, part: Part) -> None:
-        if part == Part.PROJECTION:
-            self._place_rival()
-        if part == Part.PROJECTION and self._is_behind:
-            self._project(is_update=True)
-        if part == Part.TIMELINE and self._is_drawn_by(Basis.LOSS):
-            self._group()
-        if part == Part.TIMELINE and self._example is None and self.timeline and self.data:
-            self._example = int(self.data.train[self.timeline.example_row()])
-            self._study()
-
-    def _is_drawn_by(self, basis: Basis) -> bool:
-        return By(basis) in (self.look.colour, self.look.shape)
-
-    def _store(self, part: Part, analysis: object) -> None:
-        super()._store(part, analysis)
-        if isinstance(analysis, Projection) and analysis.view.kind == Kind.TSNE:
-            self._tsne = analysis
-
-    def _what_still_holds(self, part: Part) -> object:
-        shown = self.projection if part == Part.PROJECTION else None
-        return (
-            replace(shown, after=None)
-            if shown and (shown.data, shown.view) == (self.data, self.view)
-            else None
-        )
-
-    def _show_before(self, projection: Projection) -> None:
-        self._store(Part.PROJECTION, projection)
-        self.changed.emit(Part.PROJECTION)
-
-    def _show_share_traced(self, share: float) -> None:
-        text = f"{WAITING_TEXT[Part.TIMELINE]} {share:.0%}"
-        if text != self._waiting.get(Part.TIMELINE):
-            self._waiting[Part.TIMELINE] = text
-            self.changed.emit(Part.WAITING)
-
     def _follow_selection(self) -> None:
         self._study()
         self.changed.emit(Part.SELECTION | Part.STUDY)
+
+    def _follow_new_selection(self) -> None:
+        self.changed.emit(Part.NEW_SELECTION)
+
+    def _follow_assessing(self) -> None:
+        self.changed.emit(Part.ASSESSING)
 
     def _follow_hidden(self) -> None:
         self.changed.emit(Part.HIDDEN)
@@ -375,7 +273,7 @@ class Scene(Analyses):
         self.changed.emit(~Part(0))
 
 
-def _trace(result: FitResult, monitor: Monitor) -> Timeline:
-    from lmnn_core.analysis.tracing import trace_result
-
-    return trace_result(result, monitor)
+def _carried(new_rows: Ints, earlier: Dataset, dataset: Dataset) -> Ints:
+    if not (earlier.unlabelled and dataset.unlabelled):
+        return new_rows[:0]
+    return np.flatnonzero(np.isin(dataset.unlabelled.row_keys, earlier.unlabelled.row_keys[new_rows]))

@@ -8,20 +8,26 @@ from lmnn_core.arrays import Ints
 
 
 class Selection(QObject):
-    """Rows are indices into the dataset. `current` is the selected row whose margin is shown."""
+    """Rows are indices into the dataset. `current` is the selected row whose margin is shown.
+
+    `new_rows` are indices into its rows without a class.
+    """
 
     changed = Signal()
+    new_changed = Signal()
     hover_changed = Signal()
     hidden_changed = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.rows: Ints = np.empty(0, np.int64)
+        self.new_rows: Ints = np.empty(0, np.int64)
         self.current: int | None = None
         self.hovered: int | None = None
         self.hidden_classes: frozenset[int] = frozenset()
 
-    def select(self, rows: ArrayLike, current: int | None = None) -> None:
+    def select(self, rows: ArrayLike, current: int | None = None, new_rows: ArrayLike = ()) -> None:
+        self.select_new(new_rows)
         rows = np.unique(np.asarray(rows, np.int64))
         if current is None or current not in rows:
             current = int(rows[0]) if len(rows) else None
@@ -29,11 +35,17 @@ class Selection(QObject):
             self.rows, self.current = rows, current
             self.changed.emit()
 
+    def select_new(self, rows: ArrayLike) -> None:
+        """The other rows stay selected."""
+        if not np.array_equal(rows := np.unique(np.asarray(rows, np.int64)), self.new_rows):
+            self.new_rows = rows
+            self.new_changed.emit()
+
     def add(self, rows: Ints) -> None:
-        self.select(np.concatenate([self.rows, rows]), self.current)
+        self.select(np.concatenate([self.rows, rows]), self.current, self.new_rows)
 
     def toggle(self, row: int) -> None:
-        self.select(np.setxor1d(self.rows, [row]), self.current if row in self.rows else row)
+        self.select(np.setxor1d(self.rows, [row]), self.current if row in self.rows else row, self.new_rows)
 
     def clear(self) -> None:
         self.select([])
@@ -42,12 +54,13 @@ class Selection(QObject):
         """Make another of the selected rows the current one."""
         if self.current is not None:
             place = int(np.searchsorted(self.rows, self.current)) + by
-            self.select(self.rows, int(self.rows[place % len(self.rows)]))
+            self.select(self.rows, int(self.rows[place % len(self.rows)]), self.new_rows)
 
-    def reset(self, rows: ArrayLike = ()) -> None:
+    def reset(self, rows: ArrayLike = (), new_rows: ArrayLike = ()) -> None:
         """For other data. Nothing is signalled: every panel is about to be redrawn."""
         self.rows, self.hovered = np.unique(np.asarray(rows, np.int64)), None
         self.current = int(self.rows[0]) if len(self.rows) else None
+        self.new_rows = np.unique(np.asarray(new_rows, np.int64))
         self.hidden_classes = frozenset()
 
     def hover(self, row: int | None) -> None:

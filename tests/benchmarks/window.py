@@ -21,7 +21,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from lmnn_core.data.dataset import Role
+from lmnn_core.data.edits.edit import merge
+from lmnn_core.data.edits.laying import edits_of
 from lmnn_core.monitor import SILENT
+from lmnn_gui.dialogs.class_edits import LabelDialog
 from lmnn_gui.dialogs.select_by_value import SelectDialog
 from lmnn_gui.shell.main_window import MainWindow
 from lmnn_gui.state import engine, folders
@@ -167,6 +170,46 @@ def two_run_steps(window):
     ]
 
 
+def editing_steps(window):
+    scene, edits, controller = window.scene, window.edits, window.controller
+
+    def label():
+        edits.label.trigger()
+        dialog = window.findChild(LabelDialog)
+        dialog.name.setEditText("another")
+        dialog.accept()
+
+    def every(step):
+        return lambda: scene.selection.select(np.arange(0, len(controller.dataset.labels), step))
+
+    def check():
+        assert len(edits_of(controller.dataset)) == 3
+
+    return [
+        lambda: scene.set_tab("Rows"),
+        every(3),
+        label,
+        every(10),
+        edits.leave_out.trigger,
+        lambda: window.editing.apply(merge(["c0", "c1"], "c0")),
+        lambda: scene.set_tab("Edits"),
+        edits.undo.trigger,
+        edits.redo.trigger,
+        check,
+        *3 * [edits.undo.trigger],
+    ]
+
+
+def new_row_steps(window, path):
+    """As many new rows as there are known ones."""
+    page = window.workspace.panels["New rows"]
+
+    def check():
+        assert len(window.scene.newcomers.classes) == len(window.controller.dataset.labels)
+
+    return [lambda: window.editing.add_rows(str(path)), check, page.table.selectAll, page.remove.click]
+
+
 def measure(window, path, rows):
     workspace, is_met = window.workspace, True
     tabs = workspace.panels
@@ -186,6 +229,8 @@ def measure(window, path, rows):
             window.controller.fit,
         ],
         "two runs": two_run_steps(window),
+        "new rows": new_row_steps(window, path),
+        "editing": editing_steps(window),
         "t-SNE": [lambda index=index: workspace.timeline.kind.setCurrentIndex(index) for index in (3, 0)],
     }
     for phase, steps in phases.items():

@@ -10,6 +10,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QSettings
 
 from lmnn_core.monitor import Monitor
 from lmnn_gui.state import folders
+from lmnn_gui.state.assessing import AUTOMATIC_KEY
 from lmnn_gui.state.worker import Runner
 
 
@@ -61,6 +62,7 @@ def open_window(qtbot, no_thread_left):
     from lmnn_gui.shell.main_window import MainWindow
 
     windows = []
+    QSettings().setValue(AUTOMATIC_KEY, False)  # it costs many fits; a test that needs it turns it on
 
     def make():
         windows.append(MainWindow())

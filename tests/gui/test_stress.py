@@ -6,17 +6,22 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, QMessageBox
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, QMessageBox, QPushButton
 
 from gui.driving import Answer
 from lmnn_core.data.dataset import Role
+from lmnn_core.data.edits.laying import edits_of
 from lmnn_core.evaluation.jobs import local as jobs
+from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
 from lmnn_gui.dialogs.import_dialog import ImportDialog
+from lmnn_gui.state.editing import EDIT
+from lmnn_gui.widgets.table import TableView
 
 ACTIONS = int(os.environ.get("LMNN_STRESS_ACTIONS", 200))
 SEED = int(os.environ.get("LMNN_STRESS_SEED", 0))
-WORK = {"load", "fit", "auto", "compare", "export", "save"}
+WORK = {"load", "fit", "auto", "compare", "export", "save", "edit", "new rows", "assess"}
 EXPORTS = ["&Metric…", "&Losses and impostors…", "&Selected rows…", "&Comparison…", "&Report…", "&Figure…"]
+EXPORTS += ["Sc&ores…", "Correcte&d table…", "&Edits…"]
 
 
 class Monkey:
@@ -47,13 +52,15 @@ class Monkey:
         elif dialog := self.user.dialog(QInputDialog):
             dialog.setTextValue(self.random.choice(["", "<b>best", "a & b"]))
             dialog.accept()
+        elif dialog := self.user.dialog(LabelDialog) or self.user.dialog(ClassesDialog):
+            self.name_a_class(dialog)
         elif dialog := self.user.dialog(QDialog):
             self.random.choice([dialog.reject, dialog.buttons.accepted.emit])()
         elif self.controller.dataset is None:
             self.open()
             self.user.settle()
         else:
-            menus = self.window.menus
+            menus, edits = self.window.menus, self.window.edits
             weights = {
                 self.open: 3,
                 menus.fit.trigger: 8,
@@ -79,6 +86,18 @@ class Monkey:
                 menus.columns.trigger: 0.5,
                 menus.close_data.trigger: 0.5,
                 menus.classroom["native"].trigger: 0.5,
+                self.edit_rows: 6,
+                edits.classes.trigger: 1,
+                edits.undo.trigger: 2,
+                edits.redo.trigger: 1.5,
+                self.window.editing.bring_back: 1,
+                self.paste_rows: 2,
+                self.window.editing.remove_added_rows: 0.5,
+                menus.reload.trigger: 1,
+                menus.cross_fit.trigger: 1,
+                self.assess: 2,
+                self.press_on_page: 3,
+                self.change_learner: 1,
                 self.user.settle: 4,
             }
             self.random.choices(list(weights), list(weights.values()))[0]()
@@ -115,7 +134,46 @@ class Monkey:
 
     def select(self):
         rows = range(len(self.controller.dataset.labels))
-        self.window.scene.selection.select(self.random.sample(rows, self.random.choice([0, 1, 9])))
+        new = range(len(self.controller.dataset.unlabelled or ()))
+        self.window.scene.selection.select(
+            self.random.sample(rows, self.random.choice([0, 1, 9])),
+            new_rows=self.random.sample(new, min(len(new), self.random.choice([0, 2]))),
+        )
+
+    def edit_rows(self):
+        self.select()
+        self.random.choice(self.window.edits.row_menu.actions()).trigger()
+
+    def name_a_class(self, dialog):
+        if isinstance(dialog, ClassesDialog):
+            dialog.classes.item(self.random.randrange(dialog.classes.count())).setSelected(True)
+        dialog.name.setEditText(self.random.choice(["", "<b>&x", *self.controller.dataset.class_names]))
+        dialog.accept()
+        dialog.reject()
+
+    def paste_rows(self):
+        dataset = self.controller.dataset
+        lines = [[feature.name for feature in dataset.features], *(dataset.values[:3] * [[1], [1.1], [50]])]
+        QApplication.clipboard().setText("\n".join("\t".join(map(str, line)) for line in lines))
+        self.window.edits.paste_rows.trigger()
+
+    def assess(self):
+        self.window.scene.assessing.start(with_subsets=self.random.random() < 0.2)
+
+    def press_on_page(self):
+        name = self.random.choice(["Classes", "Importance", "Doubtful labels", "Edits", "New rows"])
+        self.window.scene.set_tab(name)
+        page = self.window.workspace.panels[name]
+        for table in page.findChildren(TableView):
+            table.selectRow(self.random.randrange(3))
+        buttons = [
+            each for each in page.findChildren(QPushButton) if each.isVisible() and "…" not in each.text()
+        ]
+        if buttons:
+            self.random.choice(buttons).click()
+
+    def change_learner(self):
+        self.controller.edit(learner=self.random.choice(["lmnn", "lmnn", "lda"]))
 
     def restyle(self):
         workspace = self.window.workspace
@@ -154,6 +212,8 @@ def assert_nothing_stale(window):
         return
     assert workspace.scene.data.dataset is controller.dataset
     assert window.side_bar.runs.count() == len(controller.runs)
+    assert window.runner.is_busy(EDIT) or window.editing.done == edits_of(controller.dataset)
+    assert list(workspace.scene.runs) == list(controller.runs)
     if controller.is_settled:
         assert workspace.scene.result is controller.result
         assert window.side_bar.fit_button.text() != "Stop"
@@ -165,6 +225,7 @@ def assert_nothing_stale(window):
 def test_random_actions_leave_no_fault_stale_result_or_thread(user, tmp_path, monkeypatch):
     monkeypatch.setattr(jobs, "effective_n_jobs", lambda _: 1)  # other processes take seconds to start
     user.window.workspace.show()
+    user.window.scene.assessing._pause.setInterval(20)
     monkey, shown, started = Monkey(user, tmp_path), set(), set()
     user.window.runner.busy_changed.connect(lambda channel: started.add(channel.partition(":")[0]))
     user.controller.result_shown.connect(lambda result: shown.add(result.seconds))

@@ -8,16 +8,18 @@ from lmnn_core.analysis.classes import ClassLines
 from lmnn_core.arrays import Bools, Ints
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.score import Score
+from lmnn_core.run.result import FitResult
 
 
 @dataclass(frozen=True, eq=False)
 class Mistakes:
-    """Rows are judged in the test set, or by leave-one-out where there is none."""
+    """Rows are judged in the test set. Without one: by cross-fitting, and until then by leave-one-out."""
 
     predictions: Ints  # (n,) for every row of the dataset; -1 where there is none
     is_judged: Bools  # (n,)
     labels: Ints  # (n,)
     lines: ClassLines
+    is_cross_fitted: bool = False
 
     @property
     def is_wrong(self) -> Bools:
@@ -48,3 +50,15 @@ def find_mistakes(data: PreparedData, score: Score) -> Mistakes:
     is_judged = np.zeros(len(labels), bool)
     is_judged[data.test if len(data.test) else data.train] = True
     return Mistakes(predictions, is_judged & (predictions >= 0), labels, ClassLines.of(labels))
+
+
+def mistakes_of(run: FitResult) -> tuple[Mistakes, Mistakes]:
+    """Of plain distance, and of the rule that predicts."""
+    data, assessment = run.data, run.assessment
+    if len(data.test) or assessment is None:
+        return find_mistakes(data, run.scores["euclidean"]), find_mistakes(data, run.score)
+    labels = data.dataset.labels
+    both, lines = np.full((2, len(labels)), -1), ClassLines.of(labels)
+    both[:, assessment.rows] = assessment.plain, assessment.predictions
+    plain, ours = (Mistakes(each, each >= 0, labels, lines, is_cross_fitted=True) for each in both)
+    return plain, ours

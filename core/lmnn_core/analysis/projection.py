@@ -37,6 +37,7 @@ class Layout:
     shares: tuple[float, float] | None = None  # of the training rows' variance, along each axis
     is_line: bool = False  # there is no second axis: its place is taken by random offsets
     arrows: Floats | None = None  # (inputs, 2) where one deviation of each moves a row, if the view is linear
+    new_points: Floats | None = None  # (m, 2) for the rows without a class, which never shape the view
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,14 @@ class Projection:
         points: Floats = (1 - TIMES[frame]) * unit * self.before.points + TIMES[frame] * self.after.points
         return points
 
+    def new_points_at(self, frame: int) -> Floats | None:
+        if self.after is None or self.before.new_points is None or self.after.new_points is None:
+            return None
+        unit = 1.0 if self.view.kind == Kind.TSNE else np.sqrt(self.euclidean_scale)
+        t = TIMES[frame]
+        points: Floats = (1 - t) * unit * self.before.new_points + t * self.after.new_points
+        return points
+
     def arrows_at(self, frame: int) -> Floats | None:
         if self.after is None or self.before.arrows is None or self.after.arrows is None:
             return None
@@ -68,7 +77,7 @@ class Projection:
 
 
 class _Space(NamedTuple):
-    points: Floats
+    points: Floats  # the rows of the dataset, then those without a class
     pull_back: Callable[[Floats], Floats] | None = (
         None  # axes in it to axes over the features, if it is linear
     )
@@ -86,7 +95,7 @@ def project(
     if earlier is not None and earlier.view == view and _has_same_rows(earlier.data, data):
         before = earlier.before
     else:
-        before = _lay_out(data, view, _Space(data.features, lambda plane: plane), monitor)
+        before = _lay_out(data, view, _Space(_all_features(data), lambda plane: plane), monitor)
     projection = Projection(data, view, before, euclidean_scale=euclidean_scale)
     if metric is None:
         return projection
@@ -107,14 +116,19 @@ def _has_same_rows(first: PreparedData, second: PreparedData) -> bool:
     )
 
 
+def _all_features(data: PreparedData) -> Floats:
+    new = data.dataset.unlabelled
+    return np.vstack([data.features, data.preparation.transform(new.values)]) if new else data.features
+
+
 def _learned(data: PreparedData, view: View, metric: Metric) -> _Space:
-    factor = metric.components
+    factor, features = metric.components, _all_features(data)
     if view.kind == Kind.FEATURES and factor is not None:
         # Of all factors of M, its symmetric root keeps each axis nearest to that feature.
         _, stretches, directions = np.linalg.svd(factor, full_matrices=False)
         stretched = directions.T * stretches
-        return _Space(data.features @ stretched @ directions, lambda plane: stretched @ (directions @ plane))
-    points = metric.transform(data.features)
+        return _Space(features @ stretched @ directions, lambda plane: stretched @ (directions @ plane))
+    points = metric.transform(features)
     if view.kind == Kind.FEATURES:
         return _Space(_facing_features(data, view, points))
     if view.kind == Kind.CLASSES:
@@ -141,13 +155,16 @@ def _lay_out(
 ) -> Layout:
     monitor.check()
     points, drawn = space.points, np.union1d(data.train, data.test)
-    placed = np.full((len(points), 2), np.nan, order="F")
+    count = len(data.features)
+    placed, has_new = np.full((count, 2), np.nan, order="F"), len(points) > count
     if view.kind == Kind.TSNE:
         drawn = rows_to_embed(drawn)
         like = None if match is None else np.nan_to_num(match.points[drawn])
         flat = embed(points[drawn], monitor, like)
         placed[drawn] = flat if like is None else turn_onto(flat, like)
-        return Layout(placed)
+        if not has_new:
+            return Layout(placed)
+        return Layout(placed, new_points=_among(points[drawn], placed[drawn], points[count:]))
 
     centre = points[data.train].mean(axis=0)
     centred = points[data.train] - centre
@@ -163,7 +180,7 @@ def _lay_out(
             turned = 1 if match.is_line else flat.shape[1]
             fixed = np.nan_to_num(match.points[:, :turned])
             is_drawn = ~np.isnan(match.points[:, :1])
-            turn = best_turn(flat[:, :turned] * is_drawn, fixed)
+            turn = best_turn(flat[:count, :turned] * is_drawn, fixed)
             flat[:, :turned], axes[:, :turned] = flat[:, :turned] @ turn, axes[:, :turned] @ turn
 
     shares = np.append(flat[data.train].var(axis=0), 0) / (np.square(centred).mean(axis=0).sum() or 1)
@@ -175,7 +192,17 @@ def _lay_out(
     arrows = (
         _arrows(data, space.pull_back(np.pad(axes, ((0, 0), (0, int(is_line)))))) if space.pull_back else None
     )
-    return Layout(placed, (float(shares[0]), float(shares[1])), is_line, arrows)
+    new_points = flat[count:].copy() if has_new else None
+    return Layout(placed, (float(shares[0]), float(shares[1])), is_line, arrows, new_points)
+
+
+def _among(known: Floats, placed: Floats, new: Floats) -> Floats:
+    """t-SNE can't place a further row, so it stands among its nearest."""
+    from sklearn.neighbors import NearestNeighbors
+
+    search = NearestNeighbors(n_neighbors=min(3, len(known)), algorithm="brute").fit(known)
+    middle: Floats = np.median(placed[search.kneighbors(new, return_distance=False)], axis=1)
+    return middle
 
 
 def _arrows(data: PreparedData, plane: Floats) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lmnn_core.analysis.mistakes import find_mistakes
+from lmnn_core.analysis.mistakes import mistakes_of
 from lmnn_core.analysis.projection import Kind, Layout, Projection, View, lay_out_learned
 from lmnn_core.analysis.two_runs import places_in
 from lmnn_core.arrays import Bools, Floats, Ints
@@ -32,8 +32,10 @@ def place_rival(run: FitResult, projection: Projection, monitor: Monitor = SILEN
         raise InputError("That run shares no rows with the data on show.")
     like = replace(projection.before, points=_moved(projection.before.points, places_in(shown, own)))
     layout = lay_out_learned(run.data, _own_view(run, projection), run.metric, like, monitor)
-    is_wrong = np.append(find_mistakes(run.data, run.score).is_wrong, False)
+    is_wrong = np.append(mistakes_of(run)[1].is_wrong, False)
     layout = replace(layout, points=_moved(layout.points, places))
+    if own.unlabelled is not shown.unlabelled:
+        layout = replace(layout, new_points=None)
     return Rival(run, projection.before, layout, np.isin(places, run.data.test), is_wrong[places])
 
 

@@ -2,8 +2,9 @@
 
 from weakref import WeakKeyDictionary
 
+from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.rows import row_name
+from lmnn_core.data.rows import Rows, row_name
 
 _LONGEST_ID = 40
 _id_columns = WeakKeyDictionary[Dataset, str | None]()
@@ -21,6 +22,12 @@ def id_column(dataset: Dataset) -> str | None:
 def name_of_row(dataset: Dataset, row: int) -> str:
     column = id_column(dataset)
     return row_name(dataset.row_keys[row]) if column is None else str(dataset.notes[column][row])
+
+
+def name_among(dataset: Dataset, rows: Rows, keys: Ints, place: int) -> str:
+    """Of a row that is set aside. `keys` are those of `rows`."""
+    column = id_column(dataset)
+    return str((column is not None and rows.notes[column][place]) or row_name(keys[place]))
 
 
 def _are_ids(texts: list[str]) -> bool:

@@ -76,7 +76,10 @@ def loss_values(data: PreparedData, training_losses: Floats) -> RowValues:
 
 
 def confidence_values(run: FitResult, monitor: Monitor = SILENT) -> RowValues:
-    """The probability of the class given. A training row would vote for itself, so it has none."""
+    """The probability of the class given. A training row would vote for itself, so it has none.
+
+    Without test rows, every row has that of cross-fitting.
+    """
     from lmnn_core.run.applying import pipeline_of
 
     if run not in _confidences:
@@ -84,6 +87,8 @@ def confidence_values(run: FitResult, monitor: Monitor = SILENT) -> RowValues:
         if len(data.test):
             pipeline = pipeline_of(run).calibrated(monitor)
             chances[data.test] = pipeline.probabilities(data.features[data.test], monitor).max(axis=1)
+        elif run.assessment:
+            chances[run.assessment.rows] = run.assessment.chances.max(axis=1)
         _confidences[run] = chances
     return RowValues("Confidence", _confidences[run], absent="not judged", edges=(0.5, 0.7, 0.9, 0.99))
 

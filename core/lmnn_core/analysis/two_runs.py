@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lmnn_core.analysis.metric import MOST_MAPPED_FEATURES
-from lmnn_core.analysis.mistakes import find_mistakes
+from lmnn_core.analysis.mistakes import find_mistakes, mistakes_of
 from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.features import Preparation
@@ -65,9 +65,11 @@ def contrast_runs(run: FitResult, rival: FitResult | None) -> Contrast:
     other, dataset = (rival or run).data, run.data.dataset
     indices = {name: index for index, name in enumerate(dataset.class_names)}
     renamed = np.array([*(indices.setdefault(name, len(indices)) for name in other.dataset.class_names), -1])
-    given = find_mistakes(other, rival.score if rival else run.scores["euclidean"]).predictions
+    was, now = mistakes_of(rival)[1] if rival else mistakes_of(run)[0], mistakes_of(run)[1]
+    if rival and not (len(other.test) or len(run.data.test)) and was.is_cross_fitted != now.is_cross_fitted:
+        was, now = find_mistakes(other, rival.score), find_mistakes(run.data, run.score)  # judged alike
+    given, right = was.predictions, now.predictions
     left = np.append(renamed[given], -1)[places_in(other.dataset, dataset)]
-    right = find_mistakes(run.data, run.score).predictions
     return Contrast(run, rival, tuple(indices), left, right, _difference(run, rival))
 
 

@@ -11,12 +11,12 @@ from lmnn_core.analysis.margin import Place
 from lmnn_core.analysis.projection import Kind, Layout, View
 from lmnn_core.analysis.timeline import LAST_FRAME
 from lmnn_core.arrays import Bools, Floats
-from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.dataset import Feature
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.panels.before_after import titles
-from lmnn_gui.panels.before_after.drawing import Drawing, drawing_of
+from lmnn_gui.panels.before_after.drawing import Drawing, drawing_of, new_marks_of
 from lmnn_gui.panels.before_after.legends import Legends
 from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.rows_plot import MOST_ELLIPSES, RowsPlot
@@ -32,7 +32,7 @@ _HANDLING = (
     "double-click to see all."
 )
 _LOOKS = Part.DATA | Part.LOOK | Part.GROUPINGS | Part.HIDDEN
-_MARKS = _LOOKS | Part.PROJECTION | Part.CONTRAST | Part.RIVAL
+_MARKS = _LOOKS | Part.PROJECTION | Part.CONTRAST | Part.RIVAL | Part.MISTAKES | Part.NEWCOMERS
 
 
 class BeforeAfter(Panel):
@@ -49,7 +49,7 @@ class BeforeAfter(Panel):
         self.legends = Legends(scene)
         self.after.follows_timeline = True
         self._drawing: Drawing | None = None
-        self._shown: tuple[Dataset, View] | None = None
+        self._shown: tuple[tuple[Feature, ...], View] | None = None
         self._marked_end: int | None = -1  # of the timeline, for which After has its rings
         self._glide_start: Floats | None = None
         self._glide = QVariantAnimation(self)
@@ -109,7 +109,7 @@ class BeforeAfter(Panel):
         if (projection := self.scene.projection) is None:
             self._shown = self._shown if self.scene.data else None
             return
-        shown, self._shown = self._shown, (projection.data.dataset, projection.view)
+        shown, self._shown = self._shown, (projection.data.dataset.features, projection.view)
         if shown != self._shown:
             self.before.zoom = self.after.zoom = None
         self._glide.stop()
@@ -127,6 +127,7 @@ class BeforeAfter(Panel):
         else:
             self._mark(self.before, _is_test(data), self._is_wrong(0))
         self._frame(self.before, layout, data, layout.arrows, [])
+        self.before.new_points = layout.new_points
         self.before.set_points(layout.points)
         self.before.set_axis_titles(*titles.axis_titles(projection, layout, is_learned=rival is not None))
 
@@ -160,6 +161,7 @@ class BeforeAfter(Panel):
         points, start = projection.at(self.scene.frame), self._glide_start
         if self.is_moving and start is not None and start.shape == points.shape:
             points = points + (1 - self._glide.currentValue()) * np.nan_to_num(start - points)
+        self.after.new_points = projection.new_points_at(self.scene.frame)
         self.after.set_points(points)
 
     def _frame(
@@ -174,6 +176,8 @@ class BeforeAfter(Panel):
         plot.arrow_names = data.preparation.input_names if look.has_arrows else ()
         if look.has_arrows and arrows is None:
             remarks.append("No arrows: this view is not linear")
+        if layout.new_points is not None and scene.projection.view.kind == Kind.TSNE:
+            remarks.append("New rows stand among their nearest")
         if len(plot.ellipse_colours) > MOST_ELLIPSES:
             remarks.append(f"Only {MOST_ELLIPSES} ellipses are drawn")
         if (hidden := scene.selection.hidden_classes) and self._drawing and not self._drawing.is_by_class:
@@ -207,6 +211,11 @@ class BeforeAfter(Panel):
         if is_wrong is not None and scene.look.has_rings and scene.contrast and scene.contrast.rival:
             marks = replace(marks, is_boxed=scene.contrast.has_changed)
             key.append(Key(f"{np.count_nonzero(marks.is_boxed):,} changed", shades.danger, "frame"))
+        plot.new_marks = new = new_marks_of(scene)
+        if new and (plot is self.after or not scene.rival or scene.rival.layout.new_points is not None):
+            key.append(Key(f"{len(new.classes):,} new", shades.text, "diamond"))
+            odd = np.count_nonzero(new.is_unfamiliar)
+            key += [Key(f"{odd:,} unfamiliar", shades.danger, "diamond")] * bool(odd)
         key += [Key("95% of a class", shades.muted)] * scene.look.has_ellipses
         plot.set_rows(np.arange(len(is_test)), marks, [drawing.colours, *filter(None, [drawing.shapes])])
         plot.set_key(key)

@@ -21,6 +21,8 @@ def after_title(scene: Scene) -> str:
     is_one_of_several = result in scene.runs and (len(scene.runs) > 1 or scene.left_run)
     words = [scene.runs[result]] if is_one_of_several else []
     words += [result.metric.status.label.lower()] * result.metric.status.is_unfinished
+    settings = result.settings
+    words += [settings.learner_title] * bool(settings.metric or settings.learner != "lmnn")
     return "After: " * (scene.left_run is None) + (", ".join(words) or "learned metric")
 
 

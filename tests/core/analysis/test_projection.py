@@ -8,11 +8,13 @@ from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from fitted import blobs, fit, fitted, matrix_at
+from fitted import blobs, fit, fitted, fitted_on, matrix_at
 from lmnn_core.analysis import planes, tsne
 from lmnn_core.analysis.planes import class_axes, principal_axes
 from lmnn_core.analysis.projection import Kind, View, project
+from lmnn_core.analysis.timeline import LAST_FRAME
 from lmnn_core.data.dataset import dataset_from_arrays
+from lmnn_core.data.edits.unlabelled import with_new_rows
 from lmnn_core.data.prepare.prepared_data import prepare
 from lmnn_core.errors import Cancelled
 from lmnn_core.monitor import Monitor
@@ -128,3 +130,16 @@ def test_stopping_tsne_ends_its_process():
     with pytest.raises(Cancelled):
         tsne.embed(fitted("iris").data.features, Monitor(should_stop=lambda: True))
     assert set(psutil.Process().children()) <= others
+
+
+@pytest.mark.parametrize("kind", [Kind.PRINCIPAL, Kind.CLASSES, Kind.FEATURES])
+@pytest.mark.parametrize("feature_map", ["linear", "kernel"])
+def test_a_new_row_stands_where_its_twin_does_and_moves_no_other(kind, feature_map):
+    run = fitted_on(feature_map)
+    dataset, twins = run.data.dataset, [3, 77]
+    values = np.vstack([dataset.values[twins], 50 * dataset.values[0]])
+    data = replace(run.data, dataset=with_new_rows(dataset, values))
+    alone, beside = (project(each, View(kind), run.metric, run.euclidean_scale) for each in (run.data, data))
+    for frame in (0, 40, LAST_FRAME):
+        np.testing.assert_allclose(beside.at(frame), alone.at(frame), atol=1e-6)
+        np.testing.assert_allclose(beside.new_points_at(frame)[:2], alone.at(frame)[twins], atol=1e-6)

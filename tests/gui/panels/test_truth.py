@@ -22,7 +22,7 @@ from lmnn_core.settings import SolverSettings, SplitSettings
 from lmnn_core.solvers.solution import Status
 from lmnn_core.wording import percent_at_most
 from lmnn_gui import theme
-from lmnn_gui.state import scene
+from lmnn_gui.state import scene_work
 
 
 def headline(workspace):
@@ -140,7 +140,7 @@ def test_a_slow_count_of_an_earlier_result_is_never_shown(
     qtbot, workspace, show, settle, runner, monkeypatch
 ):
     may_end = threading.Event()
-    monkeypatch.setattr(scene, "_trace", lambda result, _: may_end.wait(60) and trace_result(result))
+    monkeypatch.setattr(scene_work, "_trace", lambda result, _: may_end.wait(60) and trace_result(result))
     workspace.scene.show_result(fitted("wine"))
     workspace.scene.show_data(fitted("iris").data)
     may_end.set()

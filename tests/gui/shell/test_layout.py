@@ -5,8 +5,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 
-from fitted import blobs, fit, fitted, fitted_on
+from fitted import blobs, busy_run, fit, fitted
+from lmnn_core.data.edits.edit import merge
+from lmnn_core.data.edits.laying import edited
+from lmnn_core.data.edits.unlabelled import with_new_rows
 from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.run.assessing import assessed
+from lmnn_core.settings import SolverSettings
 
 RELEASED_PLOT = 324 * 278  # pixels of each, at 1280 × 720
 
@@ -68,10 +73,15 @@ def test_any_plot_fills_the_window_and_escape_brings_the_rest_back(user, workspa
     assert area(figure) == usual
 
 
-@pytest.mark.parametrize("case", ["40 classes", "blend"])
+@pytest.mark.parametrize("case", ["linear", "40 classes", "blend"])
 def test_no_page_widens_the_window_or_cuts_its_text(user, workspace, case):
     names = [f"A long name for class {number}" for number in range(40)]
-    run = fitted_on("blend") if case == "blend" else fit(blobs(40, 4, rows_each=6, class_names=names))
+    if case == "40 classes":
+        dataset = blobs(40, 4, rows_each=6, class_names=names)
+        dataset = edited(with_new_rows(dataset, dataset.values[:9] * 2), merge(names[:2], names[0]))
+        run = assessed(fit(dataset, solver=SolverSettings(tol=0.2)))
+    else:
+        run = busy_run(case)
     comparison = Comparison(
         run.settings, 2, (), "A verdict of some length. " * 9, "How it was split. " * 14, 0.5, True
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QListWidget, QWidget
 
-from fitted import fitted, fitted_on, sample
+from fitted import busy_run, fitted
 from labelled import ONE_CORE
 from lmnn_core.evaluation.auto.trial import Trial
 from lmnn_core.evaluation.compare.records import CompareRequest
@@ -52,12 +52,12 @@ def test_other_data_leaves_every_panel_as_in_a_new_window(user, is_closed, featu
             user.controller.adopt(fitted("wine").data, run.settings)
         return contents(user)
 
-    run = fitted_on(feature_map)
+    run = busy_run(feature_map)
     run = replace(run, trials=(Trial(run.settings, 0.1),))
-    comparison = run_comparison(CompareRequest(sample("iris"), ONE_CORE, ("pca",), splits=2))
+    comparison = run_comparison(CompareRequest(run.data.dataset, ONE_CORE, ("pca",), splits=2))
     fresh = move_on()
     user.controller.adopt(run.data, run.settings, (run,), run, comparison)
-    user.window.scene.selection.select([3, 140])
+    user.window.scene.selection.select([3, 140], new_rows=[0])
     user.window.workspace.panels["Rows"].search.setText("setosa")
     used = contents(user)
     assert len(used) >= 12

@@ -12,13 +12,13 @@ from lmnn_core.evaluation.auto.trial import Trial
 from lmnn_core.run import experiment
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SolverSettings, SplitSettings
-from lmnn_gui.state import controller
+from lmnn_gui.state import run_facts
 
 
 @pytest.fixture
 def fitted(user, monkeypatch):
     """A window with one run of iris, which counts as quick on any machine."""
-    monkeypatch.setattr(controller, "LIVE_SECONDS", 1e6)
+    monkeypatch.setattr(run_facts, "LIVE_SECONDS", 1e6)
     user.controller._live_patience.setInterval(10**9)
     user.open("sample:iris")
     user.controller.choose_preset("paper")
@@ -74,7 +74,7 @@ def test_a_drag_ends_on_its_last_value_as_one_warm_run(fitted, monkeypatch):
 @pytest.mark.parametrize("reason", ["slow", "switched off", "other changes"])
 def test_sliders_only_mark_the_result(fitted, monkeypatch, reason):
     if reason == "slow":
-        monkeypatch.setattr(controller, "LIVE_SECONDS", 0)
+        monkeypatch.setattr(run_facts, "LIVE_SECONDS", 0)
     elif reason == "switched off":
         fitted.window.menus.live.trigger()
     else:

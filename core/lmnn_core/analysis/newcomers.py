@@ -1,0 +1,80 @@
+"""The rows without a class: what a run makes of them, and how they come and go."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lmnn_core.analysis.doubts import classes_in
+from lmnn_core.analysis.two_runs import places_in
+from lmnn_core.arrays import Ints
+from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
+from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
+from lmnn_core.data.edits.unlabelled import with_new_rows
+from lmnn_core.data.rows import NEW, origins_of
+from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.notices import Notice
+from lmnn_core.pipeline.calibration import Calibration
+from lmnn_core.pipeline.metric import Metric
+from lmnn_core.run.result import FitResult
+
+if TYPE_CHECKING:
+    from lmnn_core.run.details import Details
+
+_calibrations = WeakKeyDictionary[Metric, Calibration | None]()  # each costs a few fits
+
+
+@dataclass(frozen=True, eq=False)
+class Newcomers:
+    """In the order of `Dataset.unlabelled`. The run may be from before the latest edits."""
+
+    run: FitResult
+    details: "Details"  # in the run's own classes and rows
+    classes: Ints  # (m,) among those of the data on show; -1 where that class is gone
+    nearest: Ints  # (m, 3) among its rows; -1 where there is none
+
+
+def judge_newcomers(run: FitResult, dataset: Dataset, monitor: Monitor = SILENT) -> Newcomers:
+    from lmnn_core.run.applying import calibrated
+    from lmnn_core.run.details import describe_rows
+
+    assert dataset.unlabelled is not None
+    ready = calibrated(replace(run, calibration=run.calibration or _calibrations.get(run.metric)), monitor)
+    _calibrations[run.metric] = ready.calibration
+    details = describe_rows(ready, dataset.unlabelled.values, monitor)
+    places = np.append(places_in(dataset, run.data.dataset), -1)
+    return Newcomers(run, details, classes_in(dataset, run)[details.predictions], places[details.nearest])
+
+
+def with_rows_from(
+    dataset: Dataset, source: str | Pasted, options: ReadOptions = GUESS, monitor: Monitor = SILENT
+) -> tuple[Dataset, tuple[Notice, ...]]:
+    from lmnn_core.data.new_rows import read_new_rows
+    from lmnn_core.data.table import locate
+
+    new = read_new_rows(source, dataset, options, monitor)
+    places = zip(dataset.notes, locate(dataset.notes, list(new.cells)), strict=True)
+    notes = {
+        name: new.cells.iloc[:, place].fillna("").to_numpy(object)
+        for name, place in places
+        if place is not None
+    }
+    return with_new_rows(dataset, new.values, notes), new.notices
+
+
+def without_added_rows(dataset: Dataset, last: int | None = None) -> Dataset:
+    """All, or the last so many. Those that an edit names stay, as do the table's own."""
+    original, edits = as_read(dataset), edits_of(dataset)
+    if not (waiting := original.unlabelled):
+        return dataset
+    named = [key for edit in edits for each in edit.assignments for key in each.rows]
+    is_kept = (origins_of(waiting.row_keys) != NEW) | np.isin(waiting.row_keys, named)
+    is_kept[: 0 if last is None else -last] = True
+    kept = np.flatnonzero(is_kept)
+    return with_edits(replace(original, unlabelled=waiting.only(kept) or None), edits)
+
+
+def has_added_rows(dataset: Dataset) -> bool:
+    waiting = dataset.unlabelled
+    return waiting is not None and bool((origins_of(waiting.row_keys) == NEW).any())

@@ -1,0 +1,111 @@
+"""Asks for a class: to give it to rows, or as the new name of one class or of several."""
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QListWidget, QVBoxLayout, QWidget
+
+from lmnn_core.arrays import Ints
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.edits import edit
+from lmnn_core.errors import InputError
+from lmnn_core.wording import counted, quoted
+from lmnn_gui import theme
+
+_Button = QDialogButtonBox.StandardButton
+
+
+class _ClassDialog(QDialog):
+    chosen = Signal(edit.Edit)
+
+    def __init__(self, title: str, dataset: Dataset, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(26 * self.fontMetrics().height())
+        self._names = dataset.class_names
+        self.name = QComboBox(editable=True)
+        self.name.setAccessibleName("Class")
+        self.name.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.name.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.name.setCompleter(None)  # type: ignore[arg-type]  # it would turn a new "A" into "AB"
+        self.name.addItems(self._names)
+        self.name.setCurrentIndex(-1)
+        self.outcome = theme.plain_label(muted=True, wrap=True)
+        self.outcome.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel)
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+        self.name.currentTextChanged.connect(self._refresh)
+
+    def accept(self) -> None:
+        if self.buttons.button(_Button.Ok).isEnabled():
+            self.chosen.emit(self._plan()[0])
+            super().accept()
+
+    def _plan(self) -> tuple[edit.Edit, str]:
+        """The edit, and what it will do."""
+        raise NotImplementedError
+
+    def _lay_out(self, *first: QWidget) -> None:
+        column = QVBoxLayout(self)
+        for part in (*first, self.name, self.outcome, self.buttons):
+            column.addWidget(part)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        try:
+            text, is_possible = self._plan()[1], True
+        except InputError as error:
+            text, is_possible = str(error), False
+        self.outcome.setText(text)
+        self.buttons.button(_Button.Ok).setEnabled(is_possible)
+
+
+class LabelDialog(_ClassDialog):
+    def __init__(self, dataset: Dataset, keys: Ints, parent: QWidget) -> None:
+        super().__init__("Label rows", dataset, parent)
+        self._keys = keys
+        self._lay_out(
+            theme.plain_label(f"Choose a class for {counted(len(keys), 'row')}, or type a new one:")
+        )
+
+    def _plan(self) -> tuple[edit.Edit, str]:
+        planned = edit.relabel(self._keys, self.name.currentText())
+        is_new = planned.assignments[0].to.casefold() not in map(str.casefold, self._names)
+        return planned, "That is a new class. " * is_new + "Your file is not changed."
+
+
+class ClassesDialog(_ClassDialog):
+    def __init__(self, dataset: Dataset, parent: QWidget) -> None:
+        super().__init__("Rename or merge classes", dataset, parent)
+        self.classes = QListWidget()
+        self.classes.setAccessibleName("Classes")
+        self.classes.setSelectionMode(QListWidget.SelectionMode.MultiSelection)
+        sizes = np.bincount(dataset.labels, minlength=len(self._names)).tolist()
+        self.classes.addItems(
+            [f"{name}  ({counted(size, 'row')})" for name, size in zip(self._names, sizes, strict=True)]
+        )
+        self.classes.itemSelectionChanged.connect(self._refresh)
+        self._lay_out(
+            theme.plain_label("Click one class to rename it, or several to merge them:"),
+            self.classes,
+            theme.plain_label("The new name:"),
+        )
+
+    def _plan(self) -> tuple[edit.Edit, str]:
+        chosen = [
+            self._names[place] for place in sorted(each.row() for each in self.classes.selectedIndexes())
+        ]
+        if not chosen:
+            raise InputError("No class is chosen.")
+        renaming = edit.rename(chosen[0], self.name.currentText())
+        name = renaming.renamings[0].new
+        joined = list(dict.fromkeys([*chosen, *[name] * (name in self._names)]))
+        if joined == [name]:
+            raise InputError("That is its name already.")
+        if len(joined) == 1:
+            return renaming, f"{renaming.title}."
+        if len(joined) == len(self._names):
+            raise InputError("That would leave one class, and a fit needs two.")
+        merging = edit.merge(joined, name)
+        return merging, f"{merging.title} into {quoted(name, 30)}."

@@ -1,0 +1,109 @@
+"""How well each class is told from the others: its rates with their intervals, and its ROC curve."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QGridLayout
+
+from lmnn_core.evaluation.assessment.class_scores import MEASURES, ClassScores
+from lmnn_core.wording import counted, quoted
+from lmnn_gui import theme
+from lmnn_gui.plots.figure import Key
+from lmnn_gui.plots.plot import Plot
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.pages import CrossFittedPanel
+from lmnn_gui.widgets.panel import footnote
+from lmnn_gui.widgets.row_table import column_of_classes
+from lmnn_gui.widgets.table import Column, TableView
+
+_MOST_CURVES, _MOST_NAMED = 10, 4
+
+
+class ClassesPanel(CrossFittedPanel):
+    def __init__(self, scene: Scene) -> None:
+        explanation = "Each class's sensitivity, specificity, precision and ROC curve."
+        super().__init__(scene, "Classes", explanation, "how well each class is found", Part.SCORES)
+        self.table = TableView("Scores of each class")
+        self.table.selectionModel().selectionChanged.connect(self._draw)
+        self.roc = Plot(
+            "ROC curves",
+            "How many of a class's rows are found, against how many others are taken for it, as the least "
+            "probability that counts is lowered. The diagonal is guessing.",
+        )
+        self.roc.set_axis_titles("False alarms (%)", "Found (%)")
+        self.note = footnote()
+        layout = QGridLayout(self.content)
+        layout.setContentsMargins(4, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.table, 0, 0)
+        layout.addWidget(self.note, 1, 0)
+        layout.addWidget(self.roc, 0, 1, 2, 1)
+        layout.setColumnStretch(0, 7)
+        layout.setColumnStretch(1, 3)
+        self.follow(self._show, Part.SCORES)
+
+    @property
+    def has_content(self) -> bool:
+        return self.scene.scores is not None
+
+    def _show(self) -> None:
+        scene, scores = self.scene, self.scene.scores
+        if scores is None or scene.data is None:
+            self.table.set_columns([])
+            self.note.clear()
+            self.roc.set_message("The run is not cross-fitted.")
+            return
+        labels, sizes = np.array([[each.label, each.rows] for each in scores]).T
+        dataset = scene.data.dataset
+        self.table.set_columns(
+            [
+                column_of_classes(dataset, scene.look, "Class", labels, dataset.label_name),
+                Column("Rows", sizes, "{:,}".format),
+                *(_measure_column(scores, measure) for measure in MEASURES),
+            ]
+        )
+        self.note.setText(
+            f"Cross-fitted on {counted(int(sizes.sum()), 'row')}, with 95% intervals. "
+            "Click classes for their curves."
+        )
+        self._draw()
+
+    def _draw(self) -> None:
+        scene, scores, plot = self.scene, self.scene.scores, self.roc
+        if scores is None or scene.data is None:
+            return
+        chosen = [scores[place] for place in self.table.selected_records().tolist() if place < len(scores)]
+        among = chosen or scores
+        drawn = sorted(
+            sorted(among, key=lambda each: each.auc[0])[:_MOST_CURVES], key=lambda each: each.label
+        )
+        names, markers = (
+            scene.data.dataset.class_names,
+            scene.look.class_markers(scene.data.dataset, may_shape=False),
+        )
+        plot.set_message("")
+        plot.clear()
+        plot.add_line([0, 100], [0, 100], theme.colours().border, dashed=True)
+        for each in drawn:
+            plot.add_line(100 * each.roc[0], 100 * each.roc[1], markers[each.label].colour)
+        plot.set_heading("ROC curves" + f": the {_MOST_CURVES} lowest" * (len(among) > _MOST_CURVES))
+        key = [Key(quoted(names[each.label], 16)[1:-1], markers[each.label].colour) for each in drawn]
+        plot.set_key(key if len(key) <= _MOST_NAMED else [])
+        plot.set_ranges((-2, 102), (-2, 102))
+
+
+def _measure_column(scores: list[ClassScores], measure: str) -> Column:
+    intervals = np.array([getattr(each, measure) or (np.nan,) * 3 for each in scores])
+    order = np.argsort(intervals[:, 0], kind="stable")
+    ranks = np.where(np.isnan(intervals[:, 0]), np.nan, np.argsort(order))  # they sort, and find the interval
+    title = "AUC" if measure == "auc" else measure.capitalize()
+    return Column(
+        title, ranks, partial(_text, intervals[order].tolist(), measure == "auc"), f"{MEASURES[measure]}."
+    )
+
+
+def _text(intervals: list[list[float]], is_area: bool, rank: float) -> str:
+    figure, low, high = intervals[int(rank)]
+    if is_area:
+        return f"{figure:.3f} ({low:.2f}–{high:.2f})"
+    return f"{figure:.1%} ({100 * low:.0f}–{100 * high:.0f})"

@@ -1,0 +1,106 @@
+"""Every row by how likely its label is to be wrong, with the class that its neighbours suggest."""
+
+from functools import partial
+
+import numpy as np
+
+from lmnn_core.analysis.row_names import name_of_row
+from lmnn_core.arrays import Ints
+from lmnn_core.wording import counted
+from lmnn_gui.state import row_edits
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.pages import CrossFittedPanel, button, head_line, stack_in, summary_label
+from lmnn_gui.widgets.panel import footnote
+from lmnn_gui.widgets.row_table import RowTable, column_of_classes
+from lmnn_gui.widgets.table import Column
+
+_KINDS = ("doubtful label", "outlier: too far from all others to tell", "edited since", "")
+_HINT = "Check a label at its source before you change it: a hard row and a wrong label look alike."
+_EARLIER = "This ranking was made before the rows last changed."
+
+
+class DoubtsPanel(CrossFittedPanel):
+    def __init__(self, scene: Scene) -> None:
+        explanation = "The rows whose class their neighbours dispute, and those that are far from all."
+        super().__init__(scene, "Doubtful labels", explanation, "which labels are doubtful", Part.DOUBTS)
+        self.summary, self.note = summary_label(), footnote()
+        self.select = button(
+            "Select doubtful", "Select every row with a doubtful label.", self._select_doubtful
+        )
+        tip = "Give each selected row the class that is suggested for it."
+        self.accept = button("Accept suggested", tip, partial(row_edits.accept_suggestions, scene))
+        tip = "Take the selected rows out of every later fit."
+        self.leave_out = button("Leave out", tip, partial(row_edits.leave_out_selected, scene))
+        self.again = button(
+            "Cross-fit", "Rank the labels afresh, under the run on show.", scene.assessing.start
+        )
+        self.table = RowTable("Doubtful labels")
+        self.table.chosen.connect(self._choose)
+        head = head_line(self.summary, self.again, self.select, self.accept, self.leave_out)
+        stack_in(self.content, head, self.table, self.note)
+        self.follow(self._show, Part.DOUBTS)
+        self.follow(self._show_selection, Part.DOUBTS | Part.SELECTION)
+        self.follow(self._show_age, Part.DOUBTS | Part.ASSESSING)
+
+    @property
+    def has_content(self) -> bool:
+        return self.scene.doubts is not None
+
+    def _show(self) -> None:
+        scene, doubts = self.scene, self.scene.doubts
+        if doubts is None or scene.data is None:
+            self.table.set_columns([])
+            self.summary.clear()
+            return
+        dataset, rows = scene.data.dataset, doubts.rows
+        classes, labels = partial(column_of_classes, dataset, scene.look), dataset.labels[rows]
+        kinds = np.select([doubts.is_edited, doubts.is_outlier, doubts.is_doubtful], [2, 1, 0], 3)
+        self.table.set_columns(
+            [
+                Column("Row", rows, partial(name_of_row, dataset)),
+                classes("Class", labels, dataset.label_name),
+                classes(
+                    "Suggested",
+                    np.where(doubts.suggested == labels, -1, doubts.suggested),
+                    "The likeliest class by a fit that did not see the row, where that is another.",
+                ),
+                Column(
+                    "Doubt",
+                    doubts.scores,
+                    "{:.2f}".format,
+                    "Above 0.5, another class is likelier than the given one.",
+                ),
+                Column("Finding", kinds, _KINDS.__getitem__, is_text=True),
+            ]
+        )
+        doubtful, outliers = np.bincount(kinds, minlength=2)[:2].tolist()
+        self.summary.setText(f"{counted(doubtful, 'doubtful label')}, {counted(outliers, 'outlier')}")
+        self.select.setEnabled(doubtful > 0)
+
+    def _show_age(self) -> None:
+        scene, assessing = self.scene, self.scene.assessing
+        is_earlier = bool(
+            scene.doubts and scene.data and scene.doubts.run.data.dataset is not scene.data.dataset
+        )
+        self.note.setText(f"{_EARLIER} {_HINT}" if is_earlier else _HINT)
+        self.again.setVisible(
+            is_earlier and scene.result is not None and not (assessing.is_due or assessing.is_running)
+        )
+
+    def _show_selection(self) -> None:
+        selection = self.scene.selection
+        if doubts := self.scene.doubts:
+            current = next(iter(np.flatnonzero(doubts.rows == selection.current).tolist()), None)
+            self.table.show_selection(np.flatnonzero(np.isin(doubts.rows, selection.rows)), current)
+        self.accept.setEnabled(len(row_edits.suggestions(self.scene)[0]) > 0)
+        self.leave_out.setEnabled(len(selection.rows) > 0)
+
+    def _choose(self, records: Ints, current: int | None) -> None:
+        if doubts := self.scene.doubts:
+            self.scene.selection.select(
+                doubts.rows[records], None if current is None else int(doubts.rows[current])
+            )
+
+    def _select_doubtful(self) -> None:
+        if doubts := self.scene.doubts:
+            self.scene.selection.select(doubts.rows[doubts.is_doubtful & ~doubts.is_edited])

@@ -1,0 +1,90 @@
+"""What the edits change, row by row, and the way back for rows that were left out."""
+
+import numpy as np
+
+from lmnn_core.analysis.row_names import name_among
+from lmnn_core.arrays import Ints
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.edits import edit
+from lmnn_core.data.edits.laying import EditedDataset
+from lmnn_core.data.edits.net_effect import LEFT_OUT
+from lmnn_core.wording import counted, listed, quoted
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.pages import button, head_line, stack_in, summary_label
+from lmnn_gui.widgets.panel import Panel, footnote
+from lmnn_gui.widgets.row_table import RowTable
+from lmnn_gui.widgets.table import Column
+
+_HINT = "To edit rows, select them and use the right button or the Edit menu. Your file is never changed."
+
+
+class EditsPanel(Panel):
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene, "Edits", "The rows that you have relabelled or left out.")
+        self.summary, self.note = summary_label(), footnote()
+        tip = "Make the rows chosen here as the file has them."
+        self.restore = button("Restore", tip, lambda: self._restore(self._keys[self.table.records.marked]))
+        self.restore_all = button(
+            "Restore all", "Make every row as the file has it.", lambda: self._restore(self._keys)
+        )
+        self.table = RowTable("Edited rows")
+        self.table.chosen.connect(self._choose)
+        self._keys: Ints = np.empty(0, np.int64)
+        self._rows = self._keys  # in the dataset; -1 for one that is left out
+        stack_in(self, head_line(self.summary, self.restore, self.restore_all), self.table, self.note)
+        self.follow(self._show, Part.DATA)
+        self.follow(self._show_selection, Part.DATA | Part.SELECTION)
+
+    def _show(self) -> None:
+        dataset = self.scene.data.dataset if self.scene.data else None
+        if isinstance(dataset, EditedDataset):
+            self._list(dataset)
+        else:
+            self._keys = self._rows = self._keys[:0]
+            self.table.set_columns([])
+            self.summary.setText("No edits")
+            self.note.setText(_HINT)
+        self.restore_all.setEnabled(len(self._keys) > 0)
+
+    def _list(self, dataset: EditedDataset) -> None:
+        effect = dataset.effect
+        places, rows = np.flatnonzero(effect.is_edited), np.full(len(effect.keys), -1)
+        rows[dataset.places] = np.arange(len(dataset.places))
+        self._keys, self._rows = effect.keys[places], rows[places]
+        names = [*map(str, effect.names), "left out", "no class"]  # the last two are indexed from the end
+        self.table.set_columns(
+            [
+                Column("Row", places, lambda place: _name(dataset.original, effect.keys, place)),
+                Column("Was", effect.unedited[places], names.__getitem__, is_text=True),
+                Column("Now", effect.slots[places], names.__getitem__, is_text=True),
+            ]
+        )
+        left_out = int(np.count_nonzero(effect.slots == LEFT_OUT))
+        self.summary.setText(f"{counted(len(places) - left_out, 'row')} labelled, {left_out:,} left out")
+        heirs = zip(dataset.original.class_names, effect.heirs.tolist(), strict=True)
+        renamed = [
+            f"{quoted(old, 24)} is {quoted(names[slot], 24)}" for old, slot in heirs if old != names[slot]
+        ]
+        self.note.setText(f"The class {listed(renamed, 3, show=str)}." if renamed else _HINT)
+
+    def _show_selection(self) -> None:
+        if not self.table.is_choosing:
+            self.table.show_selection(np.flatnonzero(np.isin(self._rows, self.scene.selection.rows)), None)
+        self.restore.setEnabled(bool(self.table.records.marked.any()))
+
+    def _choose(self, records: Ints) -> None:
+        rows = self._rows[records]
+        self.table.mark(records)
+        self.scene.selection.select(rows[rows >= 0])
+        self._show_selection()
+
+    def _restore(self, keys: Ints) -> None:
+        self.scene.edit_wanted.emit(edit.restore(keys))
+
+
+def _name(original: Dataset, keys: Ints, place: int) -> str:
+    """`place` counts the rows with a class, then those without."""
+    count = len(original.labels)
+    if place >= count and original.unlabelled:
+        return name_among(original, original.unlabelled, keys[count:], place - count)
+    return name_among(original, original.rows, keys, place)

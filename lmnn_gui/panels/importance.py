@@ -1,0 +1,159 @@
+"""Which columns matter on held-out rows, and how few of them would do."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QComboBox, QGridLayout, QSizePolicy
+
+from lmnn_core import wording
+from lmnn_core.data.dataset import Role
+from lmnn_core.evaluation.assessment.record import Assessment, Importance, Subset
+from lmnn_core.notices import Remedy
+from lmnn_core.wording import counted, listed
+from lmnn_gui import theme
+from lmnn_gui.plots.bars import Bar, Bars
+from lmnn_gui.plots.figure import SMALL
+from lmnn_gui.plots.plot import LogScale, Plot
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.pages import CrossFittedPanel, button, head_line
+from lmnn_gui.widgets.panel import Lines, choice
+
+_MOST_BARS = 2000
+
+
+class ImportancePanel(CrossFittedPanel):
+    def __init__(self, scene: Scene) -> None:
+        explanation = "What held-out rows lose without each column, and how few columns would do."
+        super().__init__(scene, "Importance", explanation, "which columns matter", Part.ASSESSMENT)
+        self.bars = Bars(
+            "Importance of each column",
+            "By how many points the probability of a held-out row's own class falls when the column is "
+            "shuffled, with its 95% interval. It is grey where that includes 0.",
+        )
+        self.curve = Plot(
+            "Error against columns kept",
+            "The cross-fitted error and its 95% interval. The columns are chosen afresh in each fold.",
+        )
+        self.curve.x_scale = _CountScale()
+        self.curve.set_axis_titles("Columns kept", "Error (%)")
+        self.stand_ins, self.kept = Lines(2, theme.font(SMALL)), Lines(2, theme.font(SMALL))
+        self.count = choice(
+            "Columns to keep", "At first, the fewest whose error is within luck of the best.", []
+        )
+        self.count.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.count.currentIndexChanged.connect(self._draw_curve)
+        self.keep = button(
+            "Keep these", "Ignore the other columns, and fit again. This run stays listed.", self._keep
+        )
+        self.try_fewer = button(
+            "", "Fit again and again with fewer columns, inside each fold.", self._try_or_stop
+        )
+        for each in (self.count, self.keep, self.try_fewer):
+            each.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        layout = QGridLayout(self.content)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.bars, 0, 0)
+        layout.addWidget(self.curve, 0, 1)
+        layout.addLayout(head_line(self.stand_ins), 1, 0)
+        layout.addLayout(head_line(self.kept, self.count, self.keep, self.try_fewer), 1, 1)
+        layout.setRowStretch(0, 1)
+        layout.setColumnStretch(0, 9)
+        layout.setColumnStretch(1, 11)
+        self.follow(self._show, Part.RESULT | Part.ASSESSMENT)
+        self.follow(self._show_offer, Part.RESULT | Part.ASSESSMENT | Part.ASSESSING)
+
+    @property
+    def has_content(self) -> bool:
+        return self._assessment is not None
+
+    @property
+    def _assessment(self) -> Assessment | None:
+        return self.scene.result.assessment if self.scene.result else None
+
+    @property
+    def _subsets(self) -> tuple[Subset, ...]:
+        return self._assessment.subsets if self._assessment else ()
+
+    def _show(self) -> None:
+        ranked = sorted(self._assessment.importance if self._assessment else (), key=lambda each: -each.mean)
+        self.bars.set_message("" if ranked else "The run is not cross-fitted.")
+        self.bars.set_bars([_bar(each) for each in ranked[:_MOST_BARS]])
+        self.stand_ins.set_text(_stand_ins(ranked))
+        with QSignalBlocker(self.count):
+            self.count.clear()
+            self.count.addItems(
+                [f"{len(each.columns):,}: {wording.percent(each.error)} wrong" for each in self._subsets]
+            )
+            self.count.setCurrentIndex(_fewest_that_do(self._subsets))
+        self._draw_curve()
+
+    def _show_offer(self) -> None:
+        assessing, run = self.scene.assessing, self.scene.result
+        for each in (self.count, self.keep):
+            each.setVisible(bool(self._subsets))
+        self.try_fewer.setVisible(not self._subsets)
+        self.try_fewer.setText("Stop" if assessing.is_running else "Try fewer columns")
+        if assessing.is_running and not self._subsets:
+            self.curve.set_message(f"{assessing.step.text}… {assessing.step.fraction or 0:.0%}")
+        elif not self._subsets:
+            offer = "Would fewer measurements do? That takes some dozens of rough fits."
+            self.curve.set_message((run and assessing.problems.get(run)) or offer)
+
+    def _draw_curve(self) -> None:
+        subsets, plot, shades = self._subsets, self.curve, theme.colours()
+        if not subsets:
+            self.kept.set_text("")
+            return
+        chosen, places = subsets[self.count.currentIndex()], np.log10([len(each.columns) for each in subsets])
+        top = 108 * max(each.high for each in subsets)
+        plot.set_message("")
+        plot.clear()
+        plot.add_line([places[self.count.currentIndex()]] * 2, [0, top], shades.border)
+        for place, each in zip(places, subsets, strict=True):
+            plot.add_line([place] * 2, [100 * each.low, 100 * each.high], shades.before)
+        plot.add_line(places, [100 * each.error for each in subsets], shades.accent, dots=True)
+        plot.set_ranges((-0.08, places[-1] + 0.08), (0, top))
+        self.kept.set_text(listed(chosen.columns, 50, show=str))
+        self.keep.setEnabled(chosen is not subsets[-1])
+
+    def _try_or_stop(self) -> None:
+        assessing = self.scene.assessing
+        assessing.stop() if assessing.is_running else assessing.start(with_subsets=True)
+
+    def _keep(self) -> None:
+        if self.scene.data and self._subsets:
+            dataset, kept = self.scene.data.dataset, set(self._subsets[self.count.currentIndex()].columns)
+            others = dict.fromkeys(
+                (name for name in self._subsets[-1].columns if name not in kept), Role.IGNORED
+            )
+            changes = {"roles": {**dataset.options.roles, **others}, "label": dataset.label_name}
+            self.scene.remedy_wanted.emit(Remedy(f"Keep {counted(len(kept), 'column')}", "reading", changes))
+
+
+class _CountScale(LogScale):
+    def ticks(self, low: float, high: float, most: float) -> list[float]:
+        counts = np.outer(10 ** np.arange(6), (1, 2, 5) if 3 * high <= most else (1,)).ravel()
+        return [tick for tick in np.log10(counts).tolist() if tick <= high]
+
+
+def _bar(each: Importance) -> Bar:
+    colour = theme.colours().accent if each.low > 0 else theme.colours().before
+    text = f"{round(100 * each.mean, 1) + 0:.1f}"
+    name = f"{each.column} (≈ {each.stand_in})" if each.stand_in else each.column
+    return Bar(name, 100 * each.mean, text, colour, (100 * each.low, 100 * each.high))
+
+
+def _stand_ins(ranked: Sequence[Importance]) -> str:
+    meaning = "Points of probability lost when the column is shuffled."
+    has_any = any(each.stand_in for each in ranked)
+    return meaning + " ≈ names a column that says nearly the same, so that each can look needless." * has_any
+
+
+def _fewest_that_do(subsets: Sequence[Subset]) -> int:
+    """The first whose error is within one standard error of the least."""
+    if not subsets:
+        return -1
+    best = min(subsets, key=lambda each: each.error)
+    return next(place for place, each in enumerate(subsets) if each.error <= (best.error + best.high) / 2)

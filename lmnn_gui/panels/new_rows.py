@@ -1,0 +1,110 @@
+"""The rows without a class: what each is taken for, how surely, and whether anything known is like it."""
+
+from functools import partial
+
+import numpy as np
+
+from lmnn_core.analysis.newcomers import Newcomers, has_added_rows
+from lmnn_core.analysis.row_names import id_column, name_among, name_of_row
+from lmnn_core.arrays import Ints
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.wording import counted
+from lmnn_gui.state import descriptions, row_edits
+from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.pages import button, head_line, stack_in, summary_label
+from lmnn_gui.widgets.panel import Panel, footnote
+from lmnn_gui.widgets.row_table import RowTable, column_of_classes, feature_columns
+from lmnn_gui.widgets.table import Column
+
+_EMPTY = (
+    "Add rows with the same columns, and each gets a class. Rows of your table that have none are listed too."
+)
+_HINT = (
+    "An unfamiliar row may be of no known class, whatever its confidence. 1% of ordinary rows are flagged."
+)
+_EARLIER = "These classes are from before your latest edits."
+
+
+class NewRowsPanel(Panel):
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene, "New rows", "Rows without a class, and the class that each is taken for.")
+        self.summary, self.note = summary_label(), footnote()
+        self.add = button("Add a file…", "Bring in rows to be classified.")
+        self.paste = button("Paste", "Bring in cells copied from a spreadsheet.")
+        self.remove = button("Clear", "Remove the added rows that you have not labelled.")
+        tip = "Give the selected rows the class that they are taken for, so that later fits learn from them."
+        self.accept = button("Accept class", tip, partial(row_edits.accept_suggestions, scene))
+        self.table = RowTable("New rows")
+        self.table.chosen.connect(self._choose)
+        head = head_line(self.summary, self.accept, self.add, self.paste, self.remove)
+        stack_in(self, head, self.table, self.note)
+        self.follow(self._show, Part.DATA | Part.NEWCOMERS)
+        self.follow(self._show_note, Part.DATA | Part.NEWCOMERS | Part.WAITING)
+        self.follow(self._show_selection, Part.DATA | Part.NEWCOMERS | Part.NEW_SELECTION)
+
+    def _show(self) -> None:
+        dataset, judged = self.scene.data.dataset if self.scene.data else None, self.scene.newcomers
+        self.remove.setVisible(dataset is not None and has_added_rows(dataset))
+        self.accept.setVisible(judged is not None)
+        if dataset is None or not (rows := dataset.unlabelled):
+            self.table.set_columns([])
+            self.summary.setText("No new rows")
+            return
+        self.table.set_columns(
+            [
+                Column("Row", np.arange(len(rows)), partial(name_among, dataset, rows, rows.row_keys)),
+                *(self._judged_columns(dataset, judged) if judged else ()),
+                *(Column(name, texts) for name, texts in rows.notes.items() if name != id_column(dataset)),
+                *feature_columns(dataset, rows.values),
+            ]
+        )
+        odd = f", {len(judged.details.odd_features):,} unfamiliar" if judged else ""
+        self.summary.setText(counted(len(rows), "new row") + odd)
+
+    def _judged_columns(self, dataset: Dataset, judged: Newcomers) -> list[Column]:
+        details, own = judged.details, judged.run.data.dataset
+        by_novelty = np.argsort(details.novelty, kind="stable")
+
+        def nearest(place: int) -> str:
+            return ", ".join(name_of_row(dataset, row) for row in judged.nearest[place].tolist() if row >= 0)
+
+        def describe_nearest(place: int) -> str:
+            rows = [row for row in judged.nearest[place].tolist() if row >= 0]
+            return "\n".join(descriptions.describe_row(self.scene, row).partition("\n")[0] for row in rows)
+
+        return [
+            column_of_classes(own, self.scene.look, "Taken for", details.predictions, "The likeliest class."),
+            Column("Confidence", details.confidence, "{:.0%}".format, "The probability of that class."),
+            Column(
+                "Warning",
+                np.argsort(by_novelty),
+                lambda rank: descriptions.unfamiliarity(judged, int(by_novelty[rank])),
+                "Whether the row is unlike the training rows, and in which columns. It sorts by novelty.",
+                is_text=True,
+            ),
+            Column(
+                "Nearest known",
+                np.arange(len(by_novelty)),
+                nearest,
+                "The nearest training rows under the metric.",
+                describe=describe_nearest,
+                is_text=True,
+            ),
+        ]
+
+    def _show_note(self) -> None:
+        scene, judged = self.scene, self.scene.newcomers
+        if scene.data is None or not scene.data.dataset.unlabelled:
+            self.note.setText(_EMPTY)
+        elif judged is None:
+            self.note.setText(scene.absence(Part.NEWCOMERS, "their classes"))
+        else:
+            self.note.setText(f"{_EARLIER} {_HINT}" if scene.result is None else _HINT)
+
+    def _show_selection(self) -> None:
+        chosen = self.scene.selection.new_rows
+        self.table.show_selection(chosen, int(chosen[0]) if len(chosen) else None)
+        self.accept.setEnabled(len(chosen) > 0)
+
+    def _choose(self, records: Ints) -> None:
+        self.scene.selection.select([], new_rows=records)

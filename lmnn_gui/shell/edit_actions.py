@@ -1,0 +1,144 @@
+"""Every way to edit rows and to bring in new ones: the same actions in menus, plots and tables."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from lmnn_core.data.dataset import GUESS, Pasted
+from lmnn_core.data.loading import SUFFIXES
+from lmnn_core.notices import Notice, Remedy
+from lmnn_gui import theme
+from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
+from lmnn_gui.dialogs.file_choice import choose_input
+from lmnn_gui.panels.new_rows import NewRowsPanel
+from lmnn_gui.plots.scatter import Scatter
+from lmnn_gui.shell.actions import add_action
+from lmnn_gui.shell.workspace import Workspace
+from lmnn_gui.state import row_edits
+from lmnn_gui.state.editing import Editing
+from lmnn_gui.state.scene import Part
+from lmnn_gui.widgets.banner import Banner
+from lmnn_gui.widgets.table import TableView
+
+_Key = QKeySequence.StandardKey
+_ROW_TABLES = ("Rows", "Doubtful labels", "New rows", "Rows that changed class")
+_SET_ASIDE = (
+    "This run has the rows that it was fitted with. Your later edits are set aside, and are not saved."
+)
+
+
+class EditActions(QObject):
+    def __init__(self, window: QWidget, workspace: Workspace, editing: Editing, banner: Banner) -> None:
+        super().__init__(window)
+        self._window, self._editing, self._banner = window, editing, banner
+        self._scene = scene = workspace.scene
+        self.row_menu = menu = QMenu(window)
+        tip = "Give the selected rows a class, which may be a new one."
+        self.label = add_action(menu, "&Label as…", self._label, tip, "Ctrl+K")
+        tip = "Give each selected row the class that its neighbours suggest."
+        accept = partial(row_edits.accept_suggestions, scene)
+        self.accept = add_action(menu, "&Accept the suggested class", accept, tip, "Ctrl+Return")
+        tip = "Take the selected rows out of every later fit. Rows ▸ Edits brings them back."
+        self.leave_out = add_action(
+            menu, "Leave &out", partial(row_edits.leave_out_selected, scene), tip, "Ctrl+Del"
+        )
+        tip = "Give the selected rows the class that the file has."
+        self.restore = add_action(menu, "Re&store", partial(row_edits.restore_selected, scene), tip)
+        for plot in workspace.findChildren(Scatter):
+            plot.menu_wanted.connect(menu.popup)
+        for table in workspace.findChildren(TableView):
+            if table.accessibleName() in _ROW_TABLES:
+                table.addActions(menu.actions())
+        panel = workspace.findChild(NewRowsPanel)
+        assert panel is not None
+        self._new_rows = panel
+        panel.add.clicked.connect(self._choose_rows)
+        panel.paste.clicked.connect(self._paste_rows)
+        panel.remove.clicked.connect(editing.remove_added_rows)
+        scene.edit_wanted.connect(editing.apply)
+        editing.rows_added.connect(self._tell_of_rows)
+        editing.set_aside.connect(self._offer_edits)
+
+    def populate_file(self, menu: QMenu) -> None:
+        tip = "Bring in rows to be classified, beside the known ones."
+        self.add_rows = add_action(menu, "Add &new rows…", self._choose_rows, tip)
+        self.paste_rows = add_action(menu, "Paste new ro&ws", self._paste_rows, tip, "Ctrl+Shift+V")
+
+    def populate_edit(self, menu: QMenu) -> None:
+        """Call it after `populate_file`."""
+        self.undo = add_action(menu, "&Undo", self._editing.undo, "Take back the last edit.", _Key.Undo)
+        self.redo = add_action(menu, "&Redo", self._editing.redo, "Make that edit again.", _Key.Redo)
+        menu.addSeparator()
+        menu.addActions(self.row_menu.actions())
+        self.classes = add_action(
+            menu, "Rename or &merge classes…", self._rename, "Your file is not changed."
+        )
+        menu.addSeparator()
+        self._editing.changed.connect(self._name_steps)
+        self._scene.changed.connect(self._follow)
+        self._name_steps()
+        self._follow(Part.DATA)
+
+    def _name_steps(self) -> None:
+        for action, word, edits in (
+            (self.undo, "&Undo", self._editing.done[-1:]),
+            (self.redo, "&Redo", self._editing.undone[:1]),
+        ):
+            action.setText(": ".join([word, *(theme.menu_text(each.title) for each in edits)]))
+            action.setEnabled(bool(edits))
+
+    def _follow(self, parts: Part) -> None:
+        if not parts & (Part.DATA | Part.SELECTION | Part.NEW_SELECTION | Part.DOUBTS | Part.NEWCOMERS):
+            return
+        scene = self._scene
+        for action in (self.classes, self.add_rows, self.paste_rows):
+            action.setEnabled(scene.data is not None)
+        for action in (self.label, self.leave_out):
+            action.setEnabled(len(scene.selection.rows) + len(scene.selection.new_rows) > 0)
+        self.accept.setEnabled(len(row_edits.suggestions(scene)[0]) > 0)
+        self.restore.setEnabled(len(row_edits.edited_keys(scene)) > 0)
+
+    def _label(self) -> None:
+        if (data := self._scene.data) and len(keys := row_edits.selected_keys(self._scene)):
+            self._ask(LabelDialog(data.dataset, keys, self._window))
+
+    def _rename(self) -> None:
+        if data := self._scene.data:
+            self._ask(ClassesDialog(data.dataset, self._window))
+
+    def _ask(self, dialog: LabelDialog | ClassesDialog) -> None:
+        dialog.chosen.connect(self._editing.apply)
+        self._scene.cleared.connect(dialog.reject, Qt.ConnectionType.QueuedConnection)
+        dialog.open()
+
+    def _choose_rows(self) -> None:
+        choose_input(
+            self._window, "New rows", "Tables", SUFFIXES, lambda path: self._editing.add_rows(str(path))
+        )
+
+    def _paste_rows(self) -> None:
+        content = QGuiApplication.clipboard().mimeData()
+        paths = [url.toLocalFile() for url in content.urls() if url.isLocalFile()] if content else []
+        self._editing.add_rows(paths[0] if len(paths) == 1 else Pasted(content.text() if content else ""))
+
+    def _tell_of_rows(self, source: str | Pasted, notices: tuple[Notice, ...]) -> None:
+        self._scene.set_tab(self._new_rows.accessibleName())
+        if notices:
+            remedies = [
+                notice.remedy for notice in notices if notice.remedy and notice.remedy.part == "reading"
+            ]
+            choices = {
+                theme.menu_text(each.label): partial(self._read_again, source, each) for each in remedies
+            }
+            text = " ".join(["In the new rows:", *(notice.text for notice in notices)])
+            self._banner.display(text, {**choices, "Dismiss": self._banner.hide})
+
+    def _read_again(self, source: str | Pasted, remedy: Remedy) -> None:
+        self._editing.add_rows(source, replace(GUESS, **remedy.changes), in_place_of_last=True)
+
+    def _offer_edits(self, is_set_aside: bool) -> None:
+        choices = {"Bring them back": self._editing.bring_back, "Dismiss": self._banner.hide}
+        self._banner.display(_SET_ASIDE * is_set_aside, choices)

@@ -1,0 +1,165 @@
+"""Lays the user's edits over the data in the background, with undo and redo, and brings in new rows."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from lmnn_core.analysis.newcomers import has_added_rows, with_rows_from, without_added_rows
+from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
+from lmnn_core.data.edits.edit import Edit
+from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
+from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
+from lmnn_core.monitor import Monitor
+from lmnn_core.notices import Notice
+from lmnn_core.settings import FitSettings
+from lmnn_gui.state.controller import Controller
+from lmnn_gui.state.run_facts import chosen_settings
+from lmnn_gui.state.worker import Runner
+
+EDIT, NEW_ROWS = "edit", "new rows"
+Edits = tuple[Edit, ...]
+_Change = Callable[[Dataset, Monitor], tuple[Dataset, tuple[Notice, ...]]]
+
+
+def has_own_work(dataset: Dataset) -> bool:
+    """Whether it holds anything that its file doesn't."""
+    return bool(edits_of(dataset)) or has_added_rows(dataset)
+
+
+class Editing(QObject):
+    changed = Signal()
+    told = Signal(str)
+    rows_added = Signal(object, object)  # their source, and the notices of reading it
+    set_aside = Signal(bool)  # whether there are edits that a look at an earlier run has put out of use
+
+    def __init__(self, runner: Runner, controller: Controller) -> None:
+        super().__init__(controller)
+        self.done: Edits = ()  # with those that are still being laid
+        self.undone: Edits = ()  # the next to be redone first
+        self._runner, self._controller = runner, controller
+        self._dataset: Dataset | None = None
+        self._laid: tuple[Edits, Edits] = (), ()
+        self._aside: Dataset | None = None
+        self._last_added = 0  # rows
+        controller.changed.connect(self._follow)
+        controller.dataset_left.connect(self._keep_aside)
+        controller.dataset_changed.connect(self._forget_table)
+
+    def apply(self, edit: Edit) -> None:
+        self._lay((*self.done, edit), (), f"Done: {edit.title}.")
+
+    def undo(self) -> None:
+        if self.done:
+            self._lay(self.done[:-1], (self.done[-1], *self.undone), f"Undone: {self.done[-1].title}.")
+
+    def redo(self) -> None:
+        if self.undone:
+            self._lay((*self.done, self.undone[0]), self.undone[1:], f"Done: {self.undone[0].title}.")
+
+    def bring_back(self) -> None:
+        if aside := self._aside:
+            self._lay(edits_of(aside), (), "Your edits are back.", aside)
+
+    def add_rows(
+        self, source: str | Pasted, options: ReadOptions = GUESS, *, in_place_of_last: bool = False
+    ) -> None:
+        last = self._last_added if in_place_of_last else 0
+
+        def change(dataset: Dataset, monitor: Monitor) -> tuple[Dataset, tuple[Notice, ...]]:
+            return with_rows_from(
+                without_added_rows(dataset, last) if last else dataset, source, options, monitor
+            )
+
+        self._change_new_rows(change, source, last)
+
+    def remove_added_rows(self) -> None:
+        self._change_new_rows(lambda dataset, _: (without_added_rows(dataset), ()), None)
+
+    def _lay(self, done: Edits, undone: Edits, news: str, base: Dataset | None = None) -> None:
+        controller = self._controller
+        if (dataset := base or controller.dataset) is None:
+            return
+        settings, self.done, self.undone = controller.settings, done, undone
+        self._runner.discard(EDIT)
+        for run in reversed(controller.runs):
+            own = run.data.dataset
+            if as_read(own) is as_read(dataset) and (edits_of(own), chosen_settings(run)) == (done, settings):
+                self._settle(own, news, partial(controller.show_run, run))
+                return
+
+        def work(monitor: Monitor) -> PreparedData:
+            monitor.step("Editing the rows")
+            return prepare(with_edits(dataset, done), settings)
+
+        def take(prepared: PreparedData) -> None:
+            self._settle(prepared.dataset, news, partial(self._hand_over, prepared, settings))
+
+        self._runner.submit(EDIT, work, take, self._fail)
+        self.changed.emit()
+
+    def _hand_over(self, prepared: PreparedData, settings: FitSettings) -> None:
+        latest = self._controller.settings
+        if latest == settings:
+            self._controller.take_edited(prepared, settings)
+        else:
+            self._controller.revise(prepared, settings)
+            self._controller.set_settings(latest)
+
+    def _settle(self, dataset: Dataset, news: str, show: Callable[[], None]) -> None:
+        self._dataset, self._laid, aside = dataset, (self.done, self.undone), self._aside
+        show()
+        is_back = aside and _are_alike(aside, dataset)
+        self._set_aside(None if is_back else aside)  # what an undo leaves is for Redo
+        self.told.emit(news)
+        self.changed.emit()
+
+    def _fail(self, error: Exception) -> None:
+        self.done, self.undone = self._laid
+        self._controller.report(error)
+        self.changed.emit()
+
+    def _change_new_rows(self, change: _Change, source: str | Pasted | None, replaced: int = 0) -> None:
+        if (dataset := self._controller.dataset) is None:
+            return
+
+        def take(outcome: tuple[Dataset, tuple[Notice, ...]]) -> None:
+            if self._controller.dataset is not dataset or self._runner.is_busy(EDIT):
+                self._change_new_rows(change, source, replaced)
+                return
+            self._dataset, self.undone = outcome[0], self.undone if source else ()
+            self._laid = self.done, self.undone
+            added = len(outcome[0].unlabelled or ()) - len(dataset.unlabelled or ())
+            self._last_added = max(added + replaced, 0) if source else 0
+            self._controller.clear_problem()
+            self._controller.take_new_rows(outcome[0])
+            self.changed.emit()
+            if source:
+                self.rows_added.emit(source, outcome[1])
+
+        self._runner.submit(NEW_ROWS, partial(change, dataset), take, self._controller.report)
+
+    def _follow(self) -> None:
+        if (dataset := self._controller.dataset) is not self._dataset:
+            self._runner.discard(EDIT)
+            self._dataset = dataset
+            self.done, self.undone = self._laid = edits_of(dataset) if dataset else (), ()
+            self.changed.emit()
+
+    def _keep_aside(self, left: Dataset) -> None:
+        now = self._controller.dataset
+        if has_own_work(left) and not (now and _are_alike(now, left)):
+            self._set_aside(left)
+
+    def _set_aside(self, dataset: Dataset | None) -> None:
+        if dataset is not self._aside:
+            self._aside = dataset
+            self.set_aside.emit(dataset is not None)
+
+    def _forget_table(self) -> None:
+        self._runner.discard(NEW_ROWS)
+        self._set_aside(None)
+
+
+def _are_alike(first: Dataset, second: Dataset) -> bool:
+    return as_read(first) is as_read(second) and edits_of(first) == edits_of(second)

@@ -1,0 +1,137 @@
+"""Cross-fitting in the background, and the pages that it fills."""
+
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import recall_score, roc_auc_score
+
+from fitted import busy_run, fitted_on
+from lmnn_core.project.file import open_project
+from lmnn_core.run import assessing as core
+from lmnn_gui.state.assessing import ASSESS
+from lmnn_gui.state.look import Basis, By
+
+
+def adopt(user, run, *, is_automatic=True):
+    assessing = user.window.scene.assessing
+    assessing._pause.setInterval(0)
+    assessing.set_automatic(is_automatic)
+    user.window.workspace.show()
+    user.controller.adopt(run.data, run.settings, (run,), run, names=["mine"])
+    return assessing
+
+
+def settle(user):
+    user.wait_until(lambda: user.window.is_settled)
+
+
+def cells(table, title):
+    column = next(each for each in table.records.columns if each.title == title)
+    return [column.cell(row) for row in table.records.rows]
+
+
+@pytest.fixture
+def endless(monkeypatch):
+    """Cross-fitting goes on until it is told to stop."""
+
+    def assess(dataset, settings, monitor):
+        while True:
+            monitor.step("Cross-fitting")
+            threading.Event().wait(0.005)
+
+    monkeypatch.setattr(core, "assess", assess)
+
+
+def test_without_test_rows_every_figure_is_cross_fitted_and_the_view_stays(user, tmp_path):
+    scene, panels = user.window.scene, user.window.workspace.panels
+    assessing = adopt(user, replace(fitted_on("linear", test_share=0), seconds=0.1), is_automatic=False)
+    scene.selection.select([7])
+    scene.restyle(colour=By(Basis.CONFIDENCE))
+    scene.set_time(0.5)
+    settle(user)
+    assert (
+        "%"
+        not in user.window.workspace.headline.shown.sentence
+        + user.side_bar.runs.item(0).text().split("\n")[1]
+    )
+    projection = scene.projection
+    assessing.set_automatic(True)
+    settle(user)
+
+    (run,) = user.controller.runs
+    truth, found = run.data.dataset.labels, run.assessment.chances.argmax(axis=1)
+    wrong = int((truth != found).sum())
+    assert (scene.result, scene.projection, scene.time, scene.selection.current) == (run, projection, 0.5, 7)
+    assert user.controller.run_titles == scene.runs == {run: "mine"}
+    assert user.window.workspace.headline.shown.sentence.startswith(f"{wrong / 150:.1%} wrong")
+    assert f"{wrong / 150:.1%} cross-fitted" in user.side_bar.runs.item(0).text()
+    assert scene.groupings.colour.codes.max() < scene.groupings.colour.proper
+    user.window.workspace.figures()
+    assert cells(panels["Errors"].table, "Of 150 cross-fitted")[2].startswith(f"{wrong} (")
+    assert panels["Confusion"].maps[1].title == f"After: {wrong} of 150 cross-fitted rows wrong"
+    table = panels["Classes"].table
+    for label, recall in enumerate(recall_score(truth, found, average=None)):
+        area = roc_auc_score(truth == label, run.assessment.chances[:, label])
+        assert cells(table, "Sensitivity")[label].startswith(f"{recall:.1%} (")
+        assert cells(table, "AUC")[label].startswith(f"{area:.3f} (")
+    user.window.document.save_to(tmp_path / "work.lmnn")
+    settle(user)
+    np.testing.assert_array_equal(
+        open_project(tmp_path / "work.lmnn").run().assessment.plain, run.assessment.plain
+    )
+
+
+@pytest.mark.parametrize(("test_share", "is_due"), [(0.3, False), (0, True)])
+def test_a_slow_one_waits_for_a_click_unless_the_verdict_needs_it(user, endless, test_share, is_due):
+    assessing = adopt(user, replace(fitted_on("linear", test_share=test_share), seconds=60))
+    assert assessing.is_due == is_due
+
+
+def test_it_gives_way_to_a_fit_and_stays_stopped_until_asked(user, endless):
+    assessing, runner = adopt(user, replace(fitted_on("linear"), seconds=0.1)), user.window.runner
+    user.wait_until(lambda: runner.is_busy(ASSESS))
+    user.controller.fit()
+    assert not runner.is_busy(ASSESS)
+    user.wait_until(lambda: len(user.controller.runs) == 2)
+    user.window.scene.set_tab("Classes")
+    page = user.window.workspace.panels["Classes"]
+    assessing.start()
+    user.click(page.start)
+    settle(user)
+    assert page.start.text() == "Cross-fit"
+    user.click(page.start)
+    assert runner.is_busy(ASSESS)
+    user.window.close_without_asking()
+    assert not runner.has_threads()
+
+
+def test_one_click_keeps_the_chosen_columns_and_the_edits(user):
+    run = busy_run("linear")
+    adopt(user, run, is_automatic=False)
+    user.window.scene.set_tab("Importance")
+    page = user.window.workspace.panels["Importance"]
+    assert page.bars.bars[0].name.startswith("petal")
+    page.count.setCurrentIndex(1)
+    user.click(page.keep)
+    user.settle()
+    dataset = user.controller.result.data.dataset
+    assert tuple(feature.name for feature in dataset.features) == run.assessment.subsets[1].columns
+    assert (dataset.edits, len(dataset.unlabelled)) == (run.data.dataset.edits, 2)
+
+
+def test_confusion_in_percent_of_each_class(workspace_of_iris):
+    page = workspace_of_iris.panels["Confusion"]
+    counts = page.maps[0].matrix.values
+    page.as_shares.setChecked(True)
+    np.testing.assert_allclose(
+        page.maps[0].matrix.values, 100 * counts / counts.sum(axis=1)[:, None], atol=0.5
+    )
+
+
+@pytest.fixture
+def workspace_of_iris(user):
+    adopt(user, fitted_on("linear"), is_automatic=False)
+    user.window.scene.set_tab("Confusion")
+    return user.window.workspace

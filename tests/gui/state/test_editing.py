@@ -1,0 +1,245 @@
+"""Edits, new rows and Reload, in the real window."""
+
+import csv
+import shutil
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QGuiApplication, QTextDocumentFragment
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QMessageBox
+
+from gui.driving import Answer
+from lmnn_core.data.edits import edit
+from lmnn_core.data.edits.laying import edits_of
+from lmnn_core.export import formats
+from lmnn_gui.dialogs.apply import ApplyDialog
+from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
+from lmnn_gui.dialogs.import_dialog import ImportDialog
+from lmnn_gui.state import run_facts
+
+WRONG = 4  # this row lies among "a", and the file calls it "c"
+NEW = "id\tx\ty\nnear b\t10\t0.2\nfar\t0\t900\n"
+
+
+@pytest.fixture
+def table(tmp_path):
+    random = np.random.default_rng(0)
+    names = ["c" if row == WRONG else "abc"[row // 15] for row in range(45)]
+    points = random.normal(size=(45, 2)) + [[10 * (row // 15), 0] for row in range(45)]
+    lines = [f"s{row},{x:.3f},{y:.3f},{names[row]}" for row, (x, y) in enumerate(points)]
+    (tmp_path / "table.csv").write_text("\n".join(["id,x,y,class", *lines]))
+    return tmp_path / "table.csv"
+
+
+@pytest.fixture
+def user(user, table, monkeypatch):
+    """With one run, which counts as too slow to follow edits."""
+    monkeypatch.setattr(run_facts, "LIVE_SECONDS", 0)
+    user.window.workspace.show()
+    user.open(table)
+    user.dialog(ImportDialog).accept()  # it warns that x gives the class away
+    user.settle()
+    user.fit()
+    return user
+
+
+def classes(user):
+    dataset = user.controller.dataset
+    return dict(zip(dataset.notes["id"], np.array(dataset.class_names)[dataset.labels].tolist(), strict=True))
+
+
+def do(user, action):
+    assert action.isEnabled()
+    action.trigger()
+    user.settle()
+
+
+def label(user, rows, name):
+    user.window.scene.selection.select(rows)
+    user.window.edits.label.trigger()
+    dialog = user.dialog(LabelDialog)
+    dialog.name.setEditText(name)
+    dialog.accept()
+    user.settle()
+
+
+def lines(table):
+    return [[column.cell(row) for column in table.records.columns] for row in table.records.rows]
+
+
+def paste(user):
+    QGuiApplication.clipboard().setText(NEW)
+    do(user, user.window.edits.paste_rows)
+
+
+def spot(plot, point):
+    return (QPointF(*plot.to_pixels(point[None])[0]) + plot.box.pos()).toPoint()
+
+
+def test_a_suggestion_is_accepted_the_ranking_stays_and_undo_brings_the_run_back(user):
+    scene, edits, page = user.window.scene, user.window.edits, user.window.workspace.panels["Doubtful labels"]
+    scene.set_tab("Doubtful labels")
+    user.click(page.start)
+    user.settle()
+    run = user.controller.result
+    assert lines(page.table)[0][:3] == ["s4", "c", "a"]
+    user.click(page.select)
+    user.click(page.accept)
+    user.settle()
+    assert (classes(user)["s4"], user.controller.result, scene.selection.current) == ("a", None, WRONG)
+    assert lines(page.table)[0][::4] == ["s4", "edited since"]
+    do(user, edits.undo)
+    assert (classes(user)["s4"], user.controller.result) == ("c", run)
+    assert not user.window.remark.isVisible()
+    do(user, edits.redo)
+    assert classes(user)["s4"] == "a"
+
+
+def test_quick_runs_follow_edits_as_one_run_and_rows_left_out_come_back(user, monkeypatch):
+    monkeypatch.setattr(run_facts, "LIVE_SECONDS", 1e6)
+    scene, plot, first = user.window.scene, user.window.workspace.plots.before, classes(user)
+    QTest.mouseClick(plot.viewport(), Qt.MouseButton.RightButton, pos=spot(plot, plot.points[20]))
+    assert user.window.edits.row_menu.isVisible()
+    user.window.edits.row_menu.hide()
+    do(user, user.window.edits.leave_out)
+    scene.selection.select([30])
+    user.window.editing.apply(edit.leave_out([2]))
+    user.window.editing.apply(edit.leave_out([3]))
+    user.settle()
+    assert first.keys() - classes(user).keys() == {"s0", "s1", "s20"}
+    assert scene.data.dataset.notes["id"][scene.selection.rows].tolist() == ["s31"]
+    assert [len(run.data.dataset.labels) for run in user.controller.runs] == [45, 42]
+    scene.set_tab("Edits")
+    page = user.window.workspace.panels["Edits"]
+    page.table.selectRow(2)
+    assert lines(page.table)[2] == ["s20", "b", "left out"]
+    user.click(page.restore)
+    user.settle()
+    assert first.keys() - classes(user).keys() == {"s0", "s1"}
+
+
+def test_an_impossible_edit_says_why_and_changes_nothing(user):
+    dataset = user.controller.dataset
+    label(user, range(45), "a")
+    assert "two classes" in user.problem
+    assert user.controller.dataset is dataset
+    assert not user.window.edits.undo.isEnabled()
+
+
+def test_merged_and_typed_names_stay_text_and_other_classes_keep_their_colours(user, tmp_path):
+    name, workspace = "=<b>x</b>&y", user.window.workspace
+    colour = user.window.scene.look.class_markers(user.controller.dataset)[2]
+    user.window.edits.classes.trigger()
+    dialog = user.dialog(ClassesDialog)
+    for place in (0, 1):
+        dialog.classes.item(place).setSelected(True)
+    dialog.name.setEditText(name)
+    dialog.accept()
+    user.settle()
+    label(user, [44], name)
+    dataset = user.controller.dataset
+    assert dataset.class_names == (name, "c")
+    assert user.window.scene.look.class_markers(dataset)[1] == colour
+    assert workspace.plots.legends.colours.item(0).text() == name
+    assert "</b>&&y" in user.window.edits.undo.text()
+    user.window.scene.set_tab("Edits")
+    cell = workspace.panels["Edits"].table.records.index(0, 2)
+    assert (
+        cell.data()
+        == QTextDocumentFragment.fromHtml(cell.data(Qt.ItemDataRole.ToolTipRole)).toPlainText()
+        == name
+    )
+    user.action("Correcte&d table…").trigger()
+    user.name_the_file(tmp_path / "corrected.csv")
+    assert list(csv.reader((tmp_path / "corrected.csv").read_text().splitlines()))[-1][-1] == f"'{name}"
+
+
+def test_edits_that_an_earlier_run_sets_aside_can_be_brought_back(user):
+    label(user, [0], "b")
+    user.click_run(0)
+    assert classes(user)["s0"] == "a"
+    user.window.remark.buttons["Bring them back"].click()
+    user.settle()
+    assert classes(user)["s0"] == "b"
+
+
+def test_reload_finds_an_edited_row_again_and_names_one_that_is_gone(user, table):
+    label(user, [3, 9], "b")
+    user.controller.edit(n_neighbors=2)
+    header, *rows = table.read_text().splitlines()
+    table.write_text("\n".join([header, *rows[:9][::-1], *rows[10:]]))
+    do(user, user.window.menus.reload)
+    assert [classes(user)[name] for name in ("s3", "s5")] == ["b", "a"]
+    assert "row 11" in user.problem
+    assert (user.controller.settings.solver.n_neighbors, len(user.controller.runs)) == (2, 1)
+
+
+def test_new_rows_are_judged_drawn_linked_saved_and_labelled(user, tmp_path):
+    workspace, metric = user.window.workspace, user.controller.result.metric
+    page, plot = workspace.panels["New rows"], workspace.plots.after
+    paste(user)
+    user.wait_until(lambda: workspace.is_settled)
+    assert user.controller.result.metric is metric
+    near, far = lines(page.table)
+    assert (near[:2], near[3], far[3]) == (["near b", "b"], "", "Unfamiliar in y")
+    assert {classes(user)[name] for name in near[4].split(", ")} == {"b"}
+    QTest.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=spot(plot, plot.new_points[0]))
+    assert page.table.records.marked.tolist() == [True, False]
+    user.click(page.accept)
+    user.settle()
+    assert (classes(user)["near b"], [line[0] for line in lines(page.table)]) == ("b", ["far"])
+    user.fit()
+    user.window.document.save_to(tmp_path / "work.lmnn")
+    user.settle()
+    user.open(tmp_path / "work.lmnn")
+    assert (len(user.controller.runs), lines(page.table)[0][3]) == (2, "Unfamiliar in y")
+    user.click(page.remove)
+    user.settle()
+    assert (classes(user)["near b"], lines(page.table)) == ("b", [])
+
+
+def test_edits_alone_are_unsaved_work_and_come_back_after_a_crash(user, open_window, own_folders):
+    user.controller.remove_run(user.controller.result)
+    assert not user.window.isWindowModified()
+    user.window.recovery._soon.setInterval(0)
+    label(user, [0], "b")
+    user.wait_until(lambda: list(own_folders.glob("recovery/*/work.lmnn")))
+    user.settle()
+    # A folder without a living lock is what a crash leaves.
+    shutil.copytree(next(own_folders.glob("recovery/*/")), own_folders / "recovery" / "lost")
+    user.window.close()
+    assert "1 edit" in user.dialog(QMessageBox).text()
+    user.answer(Answer.Discard)
+    later = open_window()
+    later.window.recovery.offer_lost_work()
+    later.window.offer.buttons["Restore"].click()
+    later.settle()
+    assert classes(later)["s0"] == "b"
+    do(later, later.window.edits.undo)
+    assert edits_of(later.controller.dataset) == ()
+
+
+def test_apply_adds_the_details_on_request(user, table, tmp_path):
+    user.action("Appl&y to new rows…").trigger()
+    dialog = user.dialog(ApplyDialog)
+    dialog.set_source(table)
+    dialog.details.setChecked(True)
+    dialog.apply(tmp_path / "out.csv")
+    user.settle()
+    assert {"confidence", "nearest_1"} <= set((tmp_path / "out.csv").read_text().splitlines()[0].split(","))
+
+
+def test_a_matrix_from_a_file_stands_beside_the_optimum_and_can_be_cleared(user, tmp_path):
+    first, form = user.controller.result, user.side_bar.form
+    formats.export_metric(first, tmp_path / "m.npz")
+    user.window.menus.matrix.trigger()
+    user.name_the_file(tmp_path / "m.npz")
+    run = user.controller.result
+    assert run.yardstick.loss == pytest.approx(first.objective, rel=0.01)
+    assert run.yardstick.sentence in user.window.workspace.headline.shown.details
+    assert "m.npz" in user.side_bar.runs.item(0).text()
+    assert "Matrix M" in user.window.workspace.figures()
+    form.matrix.clear.click()
+    assert user.controller.settings == first.settings
