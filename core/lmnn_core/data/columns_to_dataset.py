@@ -17,7 +17,7 @@ from lmnn_core.data.columns.role_guess import marks_split
 from lmnn_core.data.columns.vectors import VECTOR_ROLES, read_vectors, vector_features
 from lmnn_core.data.columns.vocabulary import TEST_WORDS
 from lmnn_core.data.dataset import Dataset, Feature, ReadOptions, Role
-from lmnn_core.data.encoded_columns import Block, are_readable
+from lmnn_core.data.encoded_columns import Block, are_readable, with_full_paths
 from lmnn_core.data.image_layout import find_image_layout
 from lmnn_core.data.limits import MAX_CLASSES, check_size
 from lmnn_core.data.missing_codes import empty_codes, tell_emptied
@@ -87,7 +87,7 @@ def assemble(
         label_name=main.columns[label].name,
         class_names=classes.names,
         labels=classes.codes[rows],
-        options=options,
+        options=with_full_paths(options),
         is_folder=main.table.is_of_pictures and bool(pictures),
         is_transposed=main.table.is_transposed,
         group_name=None if group is None else main.columns[group].name,

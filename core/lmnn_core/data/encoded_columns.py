@@ -1,7 +1,7 @@
 """Gives columns of sentences and of picture paths their vectors: training, test and new rows alike."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -60,6 +60,15 @@ def encode_columns(
             f"{column} is encoded by {done.encoder.title}, as {done.vectors.shape[1]:,} features.",
         )
     return found
+
+
+def with_full_paths(options: ReadOptions) -> ReadOptions:
+    """So that a model's folder is still found when the work is opened from elsewhere."""
+    wishes = tuple(
+        f"{kind}=" * bool(kind) + (str(Path(name).absolute()) if name and Path(name).is_dir() else name)
+        for kind, name in map(split_wish, options.encoders)
+    )
+    return options if wishes == options.encoders else replace(options, encoders=wishes)
 
 
 def encode_like(

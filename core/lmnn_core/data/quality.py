@@ -52,9 +52,10 @@ def check_quality(dataset: Dataset, findings: Findings) -> None:
 def _check_columns(dataset: Dataset, findings: Findings) -> None:
     names = np.array([feature.name for feature in dataset.features], dtype=object)
     low, high = np.fmin.reduce(dataset.values), np.fmax.reduce(dataset.values)
-    is_constant = ~(low < high)
+    is_own = np.array([feature.part_of not in (dataset.encoders or ()) for feature in dataset.features])
+    is_constant = ~(low < high) & is_own
     is_jitter = np.zeros_like(is_constant)
-    for index in np.flatnonzero(~is_constant & (high - low < 0.1 * np.abs(high))):
+    for index in np.flatnonzero(is_own & ~is_constant & (high - low < 0.1 * np.abs(high))):
         is_jitter[index] = np.nanstd(dataset.values[:, index]) < _JITTER * abs(high[index])
     for code, found, text in (
         ("constant_columns", is_constant, "The same in every row, and so of no use: {}."),

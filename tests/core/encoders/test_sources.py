@@ -103,6 +103,25 @@ def test_text_is_encoded_when_alone_or_when_asked(sentences, tmp_path):
         load_dataset(sentences)
 
 
+def test_sentences_without_a_class_or_with_bare_quotes_are_all_kept(sentences, tmp_path):
+    table = pd.read_csv(sentences)
+    table.loc[[3, 9, 20], "text"] = ['"Soup he said', 'a 5" cake', '"Late" is what the train was']
+    table.loc[[30, 35], "topic"] = ""
+    (path := tmp_path / "raw.tsv").write_text(
+        "".join(f"{a}\t{b}\n" for a, b in [table.columns, *table.values])
+    )
+    dataset = load_dataset(path)
+    assert dataset.notes["text"].tolist() == table.text.drop([30, 35]).tolist()
+    assert dataset.unlabelled.notes["text"].tolist() == table.text[[30, 35]].tolist()
+
+
+def test_a_models_folder_is_stored_in_full(sentences, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "model").mkdir()
+    dataset = load_dataset(sentences, ReadOptions(encoders=("text=model",)))
+    assert dataset.options.encoders == (f"text={tmp_path / 'model'}",)
+
+
 def test_a_column_of_paths_beside_sentences(folder, tmp_path):
     paths = [f"spots\\{colour}\\{seed}.png" for colour in ("blue", "red") for seed in range(8)]
     table = pd.DataFrame({"photo": [*paths, "gone.png"], "class": [*"a" * 8, *"b" * 9]})

@@ -32,6 +32,7 @@ _NO_TABLE = re.compile(
 )
 _LIST = re.compile(r'"\w*\(?\[[^"]*+(?<=[\])])"')  # its commas and line breaks say nothing of the separator
 _ONE_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
+_OPEN_QUOTE = re.compile(r'(?<![^\t\n])"[^\t\n]*[^"\s](?= *(?:\t|$))', re.MULTILINE)  # a cell between tabs
 _SAMPLED_LINES = 1000
 _SNIFFED_CHARACTERS = 4000
 _UNWATCHED_BYTES = 2**27
@@ -67,7 +68,8 @@ def read(file: TextFile) -> Table:
     split = _split(lines, separator) if separator else _sniffed_split(lines)
     with TemporaryDirectory() as folder:
         path = Path(folder, "plain")
-        quotes, ends_abruptly = _write_plain(name, file.text, path, split, monitor)
+        is_raw = split.separator == "\t" and _has_bare_quotes(file.head)
+        quotes, ends_abruptly = _write_plain(name, file.text, path, split, is_raw, monitor)
         with pa.OSFile(str(path)) as content:
             grid, widths = _parse(name, content, split, quotes > 0, monitor)
     if quotes % 2 and "\n" in "".join(column[-1].as_py() or "" for column in grid.columns):
@@ -88,6 +90,14 @@ def _are_quoted_whole(lines: list[str]) -> bool:
         return False
     splits = (_split(list(map(_unquoted, lines)), separator) for separator in ",;\t")
     return any(split.width > 2 and split.regularity > 0.9 for split in splits)
+
+
+def _has_bare_quotes(head: str) -> bool:
+    """Sentences between tabs are often not quoted. One that begins with a quote must not swallow the next."""
+    if '"' not in head:
+        return False
+    tabs = {line.count("\t") for line in head.split("\n")[:-1] if line}
+    return len(tabs) == 1 and _OPEN_QUOTE.search(head) is not None
 
 
 def _single_spaced(line: str) -> str:
@@ -133,7 +143,9 @@ def _sniffed_split(lines: list[str]) -> _Split:
     return spaces if split.separator == "\t" and spaces.regularity > split.regularity else split
 
 
-def _write_plain(name: str, text: TextIO, path: Path, split: _Split, monitor: Monitor) -> tuple[int, bool]:
+def _write_plain(
+    name: str, text: TextIO, path: Path, split: _Split, is_raw: bool, monitor: Monitor
+) -> tuple[int, bool]:
     """Writes UTF-8 for Arrow. Gives the count of quotation marks, and whether the last line has no end."""
     lines, quotes, ends_abruptly = 0, 0, False
     with path.open("wb") as plain:
@@ -144,6 +156,8 @@ def _write_plain(name: str, text: TextIO, path: Path, split: _Split, monitor: Mo
             ends_abruptly = not block.endswith("\n")
             if split.separator == " ":
                 block = "\n".join(map(_single_spaced, block.split("\n")))
+            if is_raw:
+                block = _OPEN_QUOTE.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', block)
             if '"' in block:
                 quotes += block.count('"')
                 block = block.replace(f'{split.separator} "', f'{split.separator}"')

@@ -181,7 +181,11 @@ def _without_remarks(
     if not len(rows):
         return rows
     is_remark = np.zeros(len(fill), dtype=bool)
-    if np.median(fill[rows]) >= 2 and len(lone := rows[fill[rows] == 1]):
+    if (
+        np.median(fill[rows]) >= 2
+        and len(lone := rows[fill[rows] == 1])
+        and not _are_sentences(columns[0], rows)
+    ):
         is_remark[lone] = pc.match_substring_regex(columns[0].take(lone), _PROSE)
     for row in rows[: -_FOOT_ROWS - 1 : -1]:
         cells = next(cells for cells in columns if cells[row].as_py())
@@ -199,6 +203,11 @@ def _without_remarks(
         text = f"Left out as totals, remarks or a repeated header: {numbered_rows(dropped + 1)}."
         findings.add("rows_skipped", text)
     return rows[~is_remark[rows]]
+
+
+def _are_sentences(cells: Cells, rows: Ints) -> bool:
+    """Then one that stands alone in its row has no class, and is no footnote."""
+    return bool(np.mean(pc.match_substring_regex(cells.take(rows[:_HEAD_ROWS]), r"( +\S+){4}")) > 0.5)
 
 
 def _check_widths(
