@@ -168,21 +168,22 @@ def escape(text: str) -> str:
 
 
 class Illustrated(str):
-    """Text whose tooltip also shows a picture, which is a JPEG in base 64."""
+    """Text whose tooltip also shows pictures, each a JPEG in base 64."""
 
-    thumbnail: str
+    thumbnails: tuple[str, ...]
 
-    def __new__(cls, text: str, thumbnail: str) -> "Illustrated":
+    def __new__(cls, text: str, *thumbnails: str) -> "Illustrated":
         made = super().__new__(cls, text)
-        made.thumbnail = thumbnail
+        made.thumbnails = tuple(filter(None, thumbnails))
         return made
 
 
 def tooltip(text: str) -> str:
     """A tooltip that wraps and shows `text` as typed. Left alone, Qt guesses whether it is HTML."""
     wrapping = "pre" if max(map(len, text.split("\n"))) < 60 else "pre-wrap"
-    thumbnail = escape(text.thumbnail) if isinstance(text, Illustrated) else ""
-    picture = f'<p><img src="data:image/jpeg;base64,{thumbnail}"></p>' * bool(thumbnail)
+    thumbnails = text.thumbnails if isinstance(text, Illustrated) else ()
+    images = " ".join(f'<img src="data:image/jpeg;base64,{escape(each)}">' for each in thumbnails)
+    picture = f'<p style="white-space:pre">{images}</p>' * bool(images)
     return f'{picture}<p style="white-space:{wrapping}">{escape(text)}</p>'
 
 

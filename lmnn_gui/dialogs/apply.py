@@ -22,7 +22,6 @@ from PySide6.QtWidgets import (
 )
 
 from lmnn_core.data.dataset import ReadOptions
-from lmnn_core.data.loading import SUFFIXES
 from lmnn_core.errors import Cancelled
 from lmnn_core.export.formats import TABLE_SUFFIXES
 from lmnn_core.monitor import Monitor, Step
@@ -30,7 +29,7 @@ from lmnn_core.notices import Remedy
 from lmnn_core.run.result import FitResult
 from lmnn_core.wording import listed
 from lmnn_gui import theme
-from lmnn_gui.dialogs.file_choice import choose_input, choose_output
+from lmnn_gui.dialogs.file_choice import choose_new_rows, choose_output, choose_pictures
 from lmnn_gui.state.worker import Runner
 from lmnn_gui.widgets.basic import ElidedLabel
 
@@ -54,6 +53,9 @@ class ApplyDialog(QDialog):
         self.file_name = ElidedLabel("None chosen")
         self.choose = QPushButton("Choose a &file…")
         self.choose.clicked.connect(self._choose_source)
+        self.choose_folder = QPushButton("Choose a fo&lder…", self)
+        self.choose_folder.setVisible(bool(run.data.dataset.thumbnails))
+        self.choose_folder.clicked.connect(lambda: choose_pictures(self, self.set_source))
         self.sheet = QLineEdit(placeholderText="Only for a workbook with several")
         self.details = QCheckBox(
             "Add &details: probabilities, nearest known rows, and which rows are unfamiliar"
@@ -103,13 +105,14 @@ class ApplyDialog(QDialog):
             super().reject()
 
     def _lay_out(self, buttons: QDialogButtonBox) -> None:
-        names = listed(feature.name for feature in self._run.data.dataset.features)
+        names = listed(dict.fromkeys(each.part_of or each.name for each in self._run.data.dataset.features))
         about = (
             f"Each row gets its class and its coordinates. The file needs the columns {names}, in any order."
         )
         file_row, form = QHBoxLayout(), QFormLayout()
         file_row.addWidget(self.file_name, 1)
         file_row.addWidget(self.choose)
+        file_row.addWidget(self.choose_folder)
         form.addRow("New rows", file_row)
         form.addRow("S&heet", self.sheet)
         form.addRow("", self.details)
@@ -121,7 +124,7 @@ class ApplyDialog(QDialog):
         self.resize(620, 360)
 
     def _choose_source(self) -> None:
-        choose_input(self, "New rows", "Tables", SUFFIXES, self.set_source)
+        choose_new_rows(self, self._run.data.dataset, self.set_source)
 
     def _choose_output(self) -> None:
         assert self._source is not None
@@ -161,6 +164,7 @@ class ApplyDialog(QDialog):
         is_busy = self._runner.is_busy(CHANNEL)
         self.progress.setVisible(is_busy)
         self.choose.setEnabled(not is_busy)
+        self.choose_folder.setEnabled(not is_busy)
         self.sheet.setEnabled(not is_busy)
         self.details.setEnabled(not is_busy)
         self.start.setEnabled(not is_busy and self._source is not None)

@@ -7,6 +7,9 @@ from pathlib import Path
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.loading import SUFFIXES
+from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
 from lmnn_gui.state.recent import RecentFiles
 
 _FOLDER = "export/folder"
@@ -40,6 +43,18 @@ def choose_input(
     dialog.accepted.connect(lambda: then(Path(dialog.selectedFiles()[0])))
     dialog.finished.connect(dialog.deleteLater)
     dialog.open()
+
+
+def choose_new_rows(parent: QWidget, dataset: Dataset, then: Callable[[Path], object]) -> None:
+    if dataset.thumbnails:
+        choose_input(parent, "New rows", "Tables and pictures", (*SUFFIXES, *PICTURE_SUFFIXES), then)
+    else:
+        choose_input(parent, "New rows", "Tables", SUFFIXES, then)
+
+
+def choose_pictures(parent: QWidget, then: Callable[[Path], object]) -> None:
+    if path := QFileDialog.getExistingDirectory(parent, "A folder of new pictures", str(usual_folder())):
+        then(Path(path))
 
 
 def choose_output(

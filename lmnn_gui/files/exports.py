@@ -201,7 +201,7 @@ class ExportActions(QObject):
     def _steps_before_w(self, where: str) -> str:
         if self._run.metric.components is None:
             return f". This metric has no W: {where} says how to get coordinates."
-        has_steps = bool(self._data.preparation.steps_before_affine)
+        has_steps = bool(self._data.preparation.steps_before_affine or self._data.dataset.encoders)
         return f". Rows need preparing before W applies: see {where}." * has_steps
 
     def _ask(

@@ -13,6 +13,7 @@ from lmnn_gui.widgets.pages import CrossFittedPanel, button, head_line, stack_in
 from lmnn_gui.widgets.panel import footnote
 from lmnn_gui.widgets.row_table import RowTable, column_of_classes
 from lmnn_gui.widgets.table import Column
+from lmnn_gui.widgets.things import set_row_columns
 
 _KINDS = ("doubtful label", "outlier: too far from all others to tell", "edited since", "")
 _HINT = "Check a label at its source before you change it: a hard row and a wrong label look alike."
@@ -55,7 +56,8 @@ class DoubtsPanel(CrossFittedPanel):
         dataset, rows = scene.data.dataset, doubts.rows
         classes, labels = partial(column_of_classes, dataset, scene.look), dataset.labels[rows]
         kinds = np.select([doubts.is_edited, doubts.is_outlier, doubts.is_doubtful], [2, 1, 0], 3)
-        self.table.set_columns(
+        set_row_columns(
+            self.table,
             [
                 Column("Row", rows, partial(name_of_row, dataset)),
                 classes("Class", labels, dataset.label_name),
@@ -71,7 +73,8 @@ class DoubtsPanel(CrossFittedPanel):
                     "Above 0.5, another class is likelier than the given one.",
                 ),
                 Column("Finding", kinds, _KINDS.__getitem__, is_text=True),
-            ]
+            ],
+            dataset,
         )
         doubtful, outliers = np.bincount(kinds, minlength=2)[:2].tolist()
         self.summary.setText(f"{counted(doubtful, 'doubtful label')}, {counted(outliers, 'outlier')}")

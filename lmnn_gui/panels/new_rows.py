@@ -6,15 +6,18 @@ import numpy as np
 
 from lmnn_core.analysis.newcomers import Newcomers, has_added_rows
 from lmnn_core.analysis.row_names import id_column, name_among, name_of_row
+from lmnn_core.analysis.things import thing_of
 from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.wording import counted
+from lmnn_gui import theme
 from lmnn_gui.state import descriptions, row_edits
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.pages import button, head_line, stack_in, summary_label
 from lmnn_gui.widgets.panel import Panel, footnote
 from lmnn_gui.widgets.row_table import RowTable, column_of_classes, feature_columns
 from lmnn_gui.widgets.table import Column
+from lmnn_gui.widgets.things import set_row_columns
 
 _EMPTY = (
     "Add rows with the same columns, and each gets a class. Rows of your table that have none are listed too."
@@ -30,13 +33,14 @@ class NewRowsPanel(Panel):
         super().__init__(scene, "New rows", "Rows without a class, and the class that each is taken for.")
         self.summary, self.note = summary_label(), footnote()
         self.add = button("Add a file…", "Bring in rows to be classified.")
+        self.add_folder = button("Add a folder…", "Bring in a folder of pictures to be classified.")
         self.paste = button("Paste", "Bring in cells copied from a spreadsheet.")
         self.remove = button("Clear", "Remove the added rows that you have not labelled.")
         tip = "Give the selected rows the class that they are taken for, so that later fits learn from them."
         self.accept = button("Accept class", tip, partial(row_edits.accept_suggestions, scene))
         self.table = RowTable("New rows")
         self.table.chosen.connect(self._choose)
-        head = head_line(self.summary, self.accept, self.add, self.paste, self.remove)
+        head = head_line(self.summary, self.accept, self.add, self.add_folder, self.paste, self.remove)
         stack_in(self, head, self.table, self.note)
         self.follow(self._show, Part.DATA | Part.NEWCOMERS)
         self.follow(self._show_note, Part.DATA | Part.NEWCOMERS | Part.WAITING)
@@ -45,18 +49,22 @@ class NewRowsPanel(Panel):
     def _show(self) -> None:
         dataset, judged = self.scene.data.dataset if self.scene.data else None, self.scene.newcomers
         self.remove.setVisible(dataset is not None and has_added_rows(dataset))
+        self.add_folder.setVisible(bool(dataset and dataset.thumbnails))
         self.accept.setVisible(judged is not None)
         if dataset is None or not (rows := dataset.unlabelled):
             self.table.set_columns([])
             self.summary.setText("No new rows")
             return
-        self.table.set_columns(
+        set_row_columns(
+            self.table,
             [
                 Column("Row", np.arange(len(rows)), partial(name_among, dataset, rows, rows.row_keys)),
                 *(self._judged_columns(dataset, judged) if judged else ()),
                 *(Column(name, texts) for name, texts in rows.notes.items() if name != id_column(dataset)),
                 *feature_columns(dataset, rows.values),
-            ]
+            ],
+            dataset,
+            rows,
         )
         odd = f", {len(judged.details.odd_features):,} unfamiliar" if judged else ""
         self.summary.setText(counted(len(rows), "new row") + odd)
@@ -70,7 +78,12 @@ class NewRowsPanel(Panel):
 
         def describe_nearest(place: int) -> str:
             rows = [row for row in judged.nearest[place].tolist() if row >= 0]
-            return "\n".join(descriptions.describe_row(self.scene, row).partition("\n")[0] for row in rows)
+            things = [thing_of(dataset, row) for row in rows]
+            names = (descriptions.describe_row(self.scene, row).partition("\n")[0] for row in rows)
+            lines = (
+                line for name, it in zip(names, things, strict=True) for line in (name, it.sentence[:200])
+            )
+            return theme.Illustrated("\n".join(filter(None, lines)), *(it.thumbnail for it in things))
 
         return [
             column_of_classes(own, self.scene.look, "Taken for", details.predictions, "The likeliest class."),

@@ -18,6 +18,7 @@ from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.panel import Panel, footnote
 from lmnn_gui.widgets.row_table import MOST_FEATURES, RowTable, column_of_classes, feature_columns
 from lmnn_gui.widgets.table import Column
+from lmnn_gui.widgets.things import set_row_columns
 
 LOSS_COLUMN = 2
 _TYPING_PAUSE_MS = 150
@@ -70,7 +71,7 @@ class RowsPanel(Panel):
         self._hint.setText(_MAPPED_HINT if result and result.metric.components is None else _HINT)
         self._hint.setVisible(result is not None)
         if (data := self.scene.data) is not None:
-            self.table.set_columns([*self._result_columns(data), *_data_columns(data)])
+            set_row_columns(self.table, [*self._result_columns(data), *_data_columns(data)], data.dataset)
             self._find()
         else:
             self.table.set_columns([])

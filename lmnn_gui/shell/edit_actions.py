@@ -8,11 +8,10 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from lmnn_core.data.dataset import GUESS, Pasted
-from lmnn_core.data.loading import SUFFIXES
 from lmnn_core.notices import Notice, Remedy
 from lmnn_gui import theme
 from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
-from lmnn_gui.dialogs.file_choice import choose_input
+from lmnn_gui.dialogs.file_choice import choose_new_rows, choose_pictures
 from lmnn_gui.panels.new_rows import NewRowsPanel
 from lmnn_gui.plots.scatter import Scatter
 from lmnn_gui.shell.actions import add_action
@@ -56,6 +55,9 @@ class EditActions(QObject):
         assert panel is not None
         self._new_rows = panel
         panel.add.clicked.connect(self._choose_rows)
+        panel.add_folder.clicked.connect(
+            lambda: choose_pictures(window, lambda path: editing.add_rows(str(path)))
+        )
         panel.paste.clicked.connect(self._paste_rows)
         panel.remove.clicked.connect(editing.remove_added_rows)
         scene.edit_wanted.connect(editing.apply)
@@ -115,9 +117,8 @@ class EditActions(QObject):
         dialog.open()
 
     def _choose_rows(self) -> None:
-        choose_input(
-            self._window, "New rows", "Tables", SUFFIXES, lambda path: self._editing.add_rows(str(path))
-        )
+        if data := self._scene.data:
+            choose_new_rows(self._window, data.dataset, lambda path: self._editing.add_rows(str(path)))
 
     def _paste_rows(self) -> None:
         content = QGuiApplication.clipboard().mimeData()

@@ -81,19 +81,19 @@ def describe_new_row(scene: Scene, place: int) -> str:
     if scene.data is None or not (rows := scene.data.dataset.unlabelled):
         return ""
     lines = [f"Row {name_among(scene.data.dataset, rows, rows.row_keys, place)}, without a class"]
+    lines.append((thing := thing_of(scene.data.dataset, place, rows)).sentence[:200])
     if newcomers := scene.newcomers:
         chances, names = newcomers.details.chances[place], newcomers.run.data.dataset.class_names
         lines.append(f"Taken for {wording.quoted(names[chances.argmax()])}: {chances.max():.0%}")
         lines.append(unfamiliarity(newcomers, place))
-    return "\n".join(filter(None, lines))
+    return theme.Illustrated("\n".join(filter(None, lines)), thing.thumbnail)
 
 
 def unfamiliarity(newcomers: Newcomers, place: int) -> str:
     """Empty for a familiar row."""
     if (odd := newcomers.details.odd_features.get(place)) is None:
         return ""
-    features = newcomers.run.data.dataset.features
-    return "Unfamiliar" + f" in {', '.join(features[each].name for each in odd)}" * bool(odd)
+    return "Unfamiliar" + f" in {', '.join(newcomers.run.data.dataset.column_names(odd))}" * bool(odd)
 
 
 def row_standing(scene: Scene, row: int) -> str:

@@ -1,21 +1,20 @@
 """Sentences and thumbnails in tables."""
 
 import base64
+from dataclasses import replace
 from functools import lru_cache, partial
 
-import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 
 from lmnn_core.analysis.things import thing_of
-from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.rows import Rows
 from lmnn_gui import theme
 from lmnn_gui.widgets.table import Column, TableView
 
 THUMBNAIL = 40
-_SENTENCE_WIDTH = 24  # in heights of a line
+_SENTENCE_WIDTH, _PATH_WIDTH = 24, 15  # in heights of a line
 
 
 @lru_cache(maxsize=500)
@@ -44,24 +43,21 @@ def thumbnail_icon(thumbnail: str, colour: str | None = None) -> QIcon:
     return icon
 
 
-def set_columns_with_things(
-    table: TableView,
-    columns: list[Column],
-    dataset: Dataset,
-    rows: Ints | None = None,
-    among: Rows | None = None,
+def set_row_columns(
+    table: TableView, columns: list[Column], dataset: Dataset, among: Rows | None = None
 ) -> None:
-    """Shows each line's sentence or picture after its first column. `rows` default to all, in order."""
-    rows = np.arange(len(columns[0].values)) if rows is None else rows
-    thing = partial(thing_of, dataset, among=among)
+    """The first column names rows, of `among` or else of the dataset. It shows their things too."""
+    first, thing = columns[0], partial(thing_of, dataset, among=among)
+    has_sentences = len(dataset.encoders or ()) > len(dataset.thumbnails or ())
 
     def text(row: int) -> str:
-        return " ".join(thing(row).sentence[:500].split()) or thing(row).path
+        return "\N{EN SPACE}".join(
+            filter(None, [first.text(row), " ".join(thing(row).sentence[:500].split())])
+        )
 
-    column = Column(
-        "Picture" if dataset.thumbnails else "Text",
-        rows,
-        text,
+    shown = replace(
+        first,
+        text=text,
         icon=(lambda row: thumbnail_icon(thing(row).thumbnail)) if dataset.thumbnails else None,
         describe=lambda row: theme.Illustrated(text(row), thing(row).thumbnail),
         is_text=True,
@@ -69,6 +65,9 @@ def set_columns_with_things(
     line = table.fontMetrics().height()
     table.setIconSize(QSize(THUMBNAIL, THUMBNAIL) if dataset.thumbnails else QSize())
     table.verticalHeader().setDefaultSectionSize(THUMBNAIL + 2 if dataset.thumbnails else line + 6)
-    table.set_columns([columns[0], *[column] * bool(dataset.encoders), *columns[1:]])
-    if len(dataset.encoders or ()) > len(dataset.thumbnails or ()):
-        table.setColumnWidth(1, max(table.columnWidth(1), _SENTENCE_WIDTH * line))
+    table.setTextElideMode(Qt.TextElideMode.ElideRight if has_sentences else Qt.TextElideMode.ElideMiddle)
+    table.set_columns([shown if dataset.encoders else first, *columns[1:]])
+    if dataset.encoders:
+        table.setColumnWidth(
+            0, max(table.columnWidth(0), line * (_SENTENCE_WIDTH if has_sentences else _PATH_WIDTH))
+        )

@@ -60,7 +60,7 @@ def with_rows_from(
         for name, place in places
         if place is not None
     }
-    return with_new_rows(dataset, new.values, notes), new.notices
+    return with_new_rows(dataset, new.values, notes, thumbnails=new.thumbnails), new.notices
 
 
 def without_added_rows(dataset: Dataset, last: int | None = None) -> Dataset:

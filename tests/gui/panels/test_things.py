@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QTextDocument
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog
 
 from lmnn_core.data.dataset import Role
 from lmnn_gui import theme
@@ -101,6 +102,26 @@ def test_the_gallery_follows_the_selection_and_finds_a_typed_sentence(user, work
     assert (np.diff(tiles.tiles.distances) >= 0).all()
     scene.selection.select([1, 2])
     assert (tiles.tiles.rows.tolist(), tiles.tiles.distances) == ([1, 2], None)
+
+
+def test_doubtful_and_new_pictures_have_their_thumbnails(user, workspace, tmp_path, monkeypatch):
+    draw("red", 20).save(write_pictures(tmp_path / "spots") / "blue/stray.png")
+    user.open(tmp_path / "spots")
+    user.fit()
+    workspace.scene.assessing.start()
+    new = str(write_pictures(tmp_path / "new", 1, first=15))
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: new)
+    for page, name, is_red in (
+        ("Doubtful labels", "blue/stray.png", True),
+        ("New rows", "blue/15.png", False),
+    ):
+        workspace.scene.set_tab(page)
+        if page == "New rows":
+            user.click(workspace.panels[page].add_folder)
+        user.settle()
+        lines = workspace.panels[page].table.records
+        assert lines.data(lines.index(0, 0)).strip() == name
+        assert (middle(lines.data(lines.index(0, 0), Qt.ItemDataRole.DecorationRole)).red() > 200) == is_red
 
 
 def test_a_table_of_numbers_has_no_gallery(user, workspace, tmp_path):
