@@ -249,7 +249,7 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(awkward, awkward_fi
         ({"n_components": 1}, "no proof under a rank limit", "Lower bound"),
         ({"test_share": 0, "rule": "energy"}, "Untested: no rows were held out", "This is one split"),
         ({"max_time": 1e-6}, "not proven optimal", "of the optimum, proven"),
-        ({"rule": "per-class", "passes": 2}, "of the global metric", "no test rows"),
+        ({"rule": "per-class", "passes": 2}, "of the global metric", "Untested"),
     ],
 )
 def test_the_report_claims_no_more_than_the_run(fit, options, says, omits):
