@@ -10,10 +10,12 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from PIL import Image
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
+from lmnn_core.data.dataset import Pasted
 from lmnn_core.monitor import SILENT
 from lmnn_gui import theme
 from lmnn_gui.shell.main_window import MainWindow
@@ -70,6 +72,13 @@ def picture_wine(folder: Path) -> None:
     studio.take("window")
     for page in ("Impostors", "Errors", "Metric", "Convergence", "Rows"):
         studio.take(page.lower(), page, workspace.tabs)
+    studio.take("classes", "Classes", workspace.tabs)
+    workspace.scene.assessing.start(with_subsets=True)
+    studio.take("importance", "Importance", workspace.tabs)
+    assert workspace.scene.doubts is not None
+    workspace.scene.selection.select(workspace.scene.doubts.rows[:1])
+    studio.take("doubtful", "Doubtful labels")
+    workspace.scene.selection.clear()
     workspace.scene.restyle(colour=By(Basis.COLUMN, "alcohol"), shape=By(Basis.CLASS), has_arrows=True)
     studio.take("colours", part=workspace.plots)
     workspace.scene.restyle(colour=By(Basis.CLASS), shape=None, has_arrows=False)
@@ -87,8 +96,26 @@ def picture_wine(folder: Path) -> None:
     studio.window.close_without_asking()
 
 
+def picture_new_rows(folder: Path) -> None:
+    """Of known wines with some noise added, and one with a slipped decimal point."""
+    studio = Studio(folder)
+    studio.open("wine")
+    studio.fit()
+    dataset = studio.window.controller.dataset
+    assert dataset is not None
+    values = dataset.values[::30] * np.random.default_rng(0).normal(1, 0.04, dataset.values[::30].shape)
+    values[3, 2] *= 10
+    lines = [[each.name for each in dataset.features], *([f"{cell:.4g}" for cell in row] for row in values)]
+    studio.window.editing.add_rows(Pasted("\n".join(map("\t".join, lines))))
+    studio.settle()
+    studio.workspace.scene.selection.select([], new_rows=[4])
+    studio.take("new-rows", "New rows")
+    studio.window.close_without_asking()
+
+
 def picture_digits(folder: Path) -> None:
     studio = Studio(folder, "dark")
+    studio.workspace.scene.assessing.set_automatic(False)
     studio.open("digits")
     studio.fit()
     scene = studio.workspace.scene
@@ -109,6 +136,7 @@ def main(folder: Path) -> None:
         os.environ[folders.HOME_VARIABLE] = home
         folders.configure()
         picture_wine(folder)
+        picture_new_rows(folder)
         picture_digits(folder)
     application.quit()
 

@@ -24,6 +24,7 @@ class ClassesPanel(CrossFittedPanel):
         explanation = "Each class's sensitivity, specificity, precision and ROC curve."
         super().__init__(scene, "Classes", explanation, "how well each class is found", Part.SCORES)
         self.table = TableView("Scores of each class")
+        self.table.horizontalHeader().setStretchLastSection(False)
         self.table.selectionModel().selectionChanged.connect(self._draw)
         self.roc = Plot(
             "ROC curves",

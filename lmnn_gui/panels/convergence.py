@@ -73,7 +73,7 @@ class ConvergencePanel(Panel):
             part = result.metric.parts[max(self.part.currentIndex(), 0)]
             self._histories = [each.history for each in part.passes]
             self.summary.setText(_summary(result, part, scene.is_rank_limited))
-            absence = f"{result.settings.learner_title} has no loss of this kind, and no bound."
+            absence = f"{result.settings.learner_title} has no rounds to show, and no bound."
         certificates = [each.certificate for history in self._histories for each in history]
         for plot in (self.loss, self.gap, self.forces):
             plot.clear()

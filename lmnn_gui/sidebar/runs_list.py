@@ -75,7 +75,7 @@ def describe_other_data(own: Dataset, present: Dataset | None) -> str:
         if names
     ]
     if edits_of(own) != edits_of(present):
-        words.append(counted(len(edits_of(own)), "edit"))
+        words.append(counted(len(edits_of(own)), "edit") if edits_of(own) else "unedited")
     return ", ".join(words) or "another reading"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, Qt, Signal
+from PySide6.QtCore import QItemSelectionModel, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent
 
 from lmnn_core.arrays import Floats, Ints
@@ -26,6 +26,7 @@ def column_of_classes(dataset: Dataset, look: Look, title: str, labels: Floats |
         tip,
         icon=lambda label: marker_icon(markers[int(label)]),
         is_text=True,
+        longest=max(names, key=len),
     )
 
 
@@ -68,7 +69,7 @@ class RowTable(TableView):
         for line in np.flatnonzero(self.records.rows == current):
             index = self.records.index(int(line), max(self.columnAt(0), 0))
             self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
-            self.scrollTo(index)
+            QTimer.singleShot(0, self, self._reveal)  # a page that has just opened has no size yet
         self.is_choosing = False
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -77,6 +78,9 @@ class RowTable(TableView):
         is_marked = line >= 0 and self.records.marked[self.records.rows[line]]
         if not (is_marked and event.button() == Qt.MouseButton.RightButton):
             super().mousePressEvent(event)
+
+    def _reveal(self) -> None:
+        self.scrollTo(self.currentIndex())
 
     def _choose(self) -> None:
         if not self.is_choosing:

@@ -44,6 +44,7 @@ class Column:
     icon: Callable[[Any], QIcon | None] | None = None
     describe: Callable[[Any], str] | None = None  # a cell's tooltip, in place of its text
     is_text: bool = False  # aligned left, although its values are numbers
+    longest: str = ""  # a text to make room for, which the measured lines may lack
 
     @property
     def alignment(self) -> Qt.AlignmentFlag:
@@ -179,10 +180,11 @@ class TableView(QTableView):
         is_same_table = titles_before == [column.title for column in columns]
         for position, column in enumerate(columns[:_MEASURED_COLUMNS]):
             rows = np.linspace(0, len(column.values) - 1, min(len(column.values), _MEASURED_ROWS), dtype=int)
-            cells = max((metrics.horizontalAdvance(column.cell(row)) for row in rows), default=0)
+            texts = [*map(column.cell, rows), column.longest]
+            cells = max(map(metrics.horizontalAdvance, texts))
             title = metrics.horizontalAdvance(column.title) + (10 if self.isSortingEnabled() else 0)
             gap = metrics.horizontalAdvance(self.records.gap_after(position))
-            width = min(max(cells + (20 if column.icon else 0), title) + 10 + gap, _WIDEST_COLUMN)
+            width = min(max(cells + (22 if column.icon else 0), title) + 10 + gap, _WIDEST_COLUMN)
             if not is_same_table or width > self.columnWidth(position):
                 self.setColumnWidth(position, width)
 

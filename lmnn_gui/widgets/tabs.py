@@ -35,7 +35,7 @@ class _Bar(QTabBar):
 
     def tabSizeHint(self, index: int) -> QSize:
         metrics = self.fontMetrics()
-        return QSize(metrics.horizontalAdvance(self.tabText(index)) + 22, metrics.height() + 14)
+        return QSize(metrics.horizontalAdvance(self.tabText(index)) + 18, metrics.height() + 14)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (index := self.tabAt(event.position().toPoint())) >= 0:
