@@ -141,7 +141,7 @@ class _CountScale(LogScale):
 def _bar(each: Importance) -> Bar:
     colour = theme.colours().accent if each.low > 0 else theme.colours().before
     text = f"{round(100 * each.mean, 1) + 0:.1f}"
-    name = f"{each.column} (≈ {each.stand_in})" if each.stand_in else each.column
+    name = f"{each.column} ≈ {each.stand_in}" if each.stand_in else each.column
     return Bar(name, 100 * each.mean, text, colour, (100 * each.low, 100 * each.high))
 
 

@@ -25,7 +25,7 @@ _EMPTY = (
 _HINT = (
     "An unfamiliar row may be of no known class, whatever its confidence. 1% of ordinary rows are flagged."
 )
-_EARLIER = "These classes are from before your latest edits."
+_EARLIER = "These classes are those of the last fit."
 
 
 class NewRowsPanel(Panel):

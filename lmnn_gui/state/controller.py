@@ -185,6 +185,11 @@ class Controller(Fitting):
         if left and not any(other.data.dataset is left for other in self.runs):
             self.dataset_left.emit(left)
 
+    def return_to(self, run: FitResult) -> None:
+        """As `show_run`, but a fit that is under way ends: it would bring its own edits back."""
+        self._drop_fit()
+        self.show_run(run)
+
     def rename_run(self, run: FitResult, name: str) -> None:
         if run in self.runs:
             self.names[run] = " ".join(name.split())

@@ -85,7 +85,7 @@ class Editing(QObject):
         for run in reversed(controller.runs):
             own = run.data.dataset
             if as_read(own) is as_read(dataset) and (edits_of(own), chosen_settings(run)) == (done, settings):
-                self._settle(own, news, partial(controller.show_run, run))
+                self._settle(own, news, partial(controller.return_to, run))
                 return
 
         def work(monitor: Monitor) -> PreparedData:
@@ -144,6 +144,8 @@ class Editing(QObject):
             self._runner.discard(EDIT)
             self._dataset = dataset
             self.done, self.undone = self._laid = edits_of(dataset) if dataset else (), ()
+            if dataset and self._aside and _are_alike(dataset, self._aside):  # as when their fit has ended
+                self._set_aside(None)
             self.changed.emit()
 
     def _keep_aside(self, left: Dataset) -> None:

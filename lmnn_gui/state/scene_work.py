@@ -10,7 +10,7 @@ from lmnn_core.analysis.doubts import Doubts, doubts_of
 from lmnn_core.analysis.mapped_metric import MappedView, view_mapped_metric
 from lmnn_core.analysis.margin import RowStudy, study_row
 from lmnn_core.analysis.metric import MetricView, view_metric
-from lmnn_core.analysis.newcomers import Newcomers, judge_newcomers
+from lmnn_core.analysis.newcomers import Newcomers, is_calibrated, judge_newcomers
 from lmnn_core.analysis.projection import Kind, Projection, View, project
 from lmnn_core.analysis.rival import Rival, place_rival
 from lmnn_core.analysis.row_values import RowValues
@@ -90,7 +90,10 @@ class SceneWork(Analyses):
 
     def _judge_newcomers(self) -> None:
         self._last_run = run = self.result or self._last_run
-        if run and self.data and self.data.dataset.unlabelled:
+        if run and self.newcomers and self.newcomers.run is run and not self._is_busy(Part.NEWCOMERS):
+            return
+        # A run that only stands in must not take the cores from the fit that follows it.
+        if run and self.data and self.data.dataset.unlabelled and (self.result or is_calibrated(run)):
             self._submit(Part.NEWCOMERS, partial(judge_newcomers, run, self.data.dataset))
         else:
             self._discard(Part.NEWCOMERS)

@@ -35,6 +35,11 @@ class Newcomers:
     nearest: Ints  # (m, 3) among its rows; -1 where there is none
 
 
+def is_calibrated(run: FitResult) -> bool:
+    """Whether judging new rows takes no further fits."""
+    return run.calibration is not None or run.metric in _calibrations
+
+
 def judge_newcomers(run: FitResult, dataset: Dataset, monitor: Monitor = SILENT) -> Newcomers:
     from lmnn_core.run.applying import calibrated
     from lmnn_core.run.details import describe_rows

@@ -120,6 +120,16 @@ def test_quick_runs_follow_edits_as_one_run_and_rows_left_out_come_back(user, mo
     assert first.keys() - classes(user).keys() == {"s0", "s1"}
 
 
+def test_an_undo_is_not_overturned_by_the_fit_of_that_edit(user, held_fits):
+    first = user.controller.result
+    label(user, [0], "b")
+    user.controller.fit()
+    user.window.edits.undo.trigger()
+    held_fits.set()
+    user.settle()
+    assert (classes(user)["s0"], user.controller.runs) == ("a", (first,))
+
+
 def test_an_impossible_edit_says_why_and_changes_nothing(user):
     dataset = user.controller.dataset
     label(user, range(45), "a")
