@@ -74,7 +74,10 @@ class NewRowsPanel(Panel):
         by_novelty = np.argsort(details.novelty, kind="stable")
 
         def nearest(place: int) -> str:
-            return ", ".join(name_of_row(dataset, row) for row in judged.nearest[place].tolist() if row >= 0)
+            rows = [row for row in judged.nearest[place].tolist() if row >= 0]
+            if sentences := [text for row in rows if (text := thing_of(dataset, row).sentence[:200])]:
+                return " | ".join(" ".join(text.split()) for text in sentences)
+            return ", ".join(name_of_row(dataset, row) for row in rows)
 
         def describe_nearest(place: int) -> str:
             rows = [row for row in judged.nearest[place].tolist() if row >= 0]

@@ -51,6 +51,7 @@ class EditActions(QObject):
         for table in workspace.findChildren(TableView):
             if table.accessibleName() in _ROW_TABLES:
                 table.addActions(menu.actions())
+        workspace.gallery.tiles.addActions(menu.actions())
         panel = workspace.findChild(NewRowsPanel)
         assert panel is not None
         self._new_rows = panel

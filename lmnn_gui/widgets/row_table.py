@@ -36,6 +36,7 @@ def feature_columns(dataset: Dataset, values: Floats) -> list[Column]:
         if feature.categories is None
         else Column(feature.name, cells, partial(_category, feature.categories), is_text=True)
         for feature, cells in zip(dataset.features[:MOST_FEATURES], values.T, strict=False)
+        if feature.part_of not in (dataset.encoders or ())  # which mean nothing one by one
     ]
 
 

@@ -6,15 +6,16 @@ from functools import lru_cache, partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from lmnn_core.analysis.things import thing_of
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.rows import Rows
 from lmnn_gui import theme
-from lmnn_gui.widgets.table import Column, TableView
+from lmnn_gui.widgets.table import Column, Index, TableView
 
 THUMBNAIL = 40
-_SENTENCE_WIDTH, _PATH_WIDTH = 24, 15  # in heights of a line
+_SENTENCE_WIDTH, _PATH_WIDTH = 24, 17  # in heights of a line
 
 
 @lru_cache(maxsize=500)
@@ -43,6 +44,14 @@ def thumbnail_icon(thumbnail: str, colour: str | None = None) -> QIcon:
     return icon
 
 
+class _WithThumbnail(QStyledItemDelegate):
+    """The table's own icon size would enlarge the classes' markers too."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        option.decorationSize = QSize(THUMBNAIL, THUMBNAIL)
+        super().initStyleOption(option, index)
+
+
 def set_row_columns(
     table: TableView, columns: list[Column], dataset: Dataset, among: Rows | None = None
 ) -> None:
@@ -63,7 +72,8 @@ def set_row_columns(
         is_text=True,
     )
     line = table.fontMetrics().height()
-    table.setIconSize(QSize(THUMBNAIL, THUMBNAIL) if dataset.thumbnails else QSize())
+    if dataset.thumbnails and table.itemDelegateForColumn(0) is None:
+        table.setItemDelegateForColumn(0, _WithThumbnail(table))
     table.verticalHeader().setDefaultSectionSize(THUMBNAIL + 2 if dataset.thumbnails else line + 6)
     table.setTextElideMode(Qt.TextElideMode.ElideRight if has_sentences else Qt.TextElideMode.ElideMiddle)
     table.set_columns([shown if dataset.encoders else first, *columns[1:]])

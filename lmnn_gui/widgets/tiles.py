@@ -100,6 +100,7 @@ class Tiles(QListView):
         self.setItemDelegate(_Tile(self.tiles, self))
         self.setAccessibleName("The rows' pictures or sentences")
         self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.setFlow(QListView.Flow.LeftToRight)
         self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setLayoutMode(QListView.LayoutMode.Batched)

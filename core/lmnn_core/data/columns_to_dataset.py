@@ -17,10 +17,11 @@ from lmnn_core.data.columns.role_guess import marks_split
 from lmnn_core.data.columns.vectors import VECTOR_ROLES, read_vectors, vector_features
 from lmnn_core.data.columns.vocabulary import TEST_WORDS
 from lmnn_core.data.dataset import Dataset, Feature, ReadOptions, Role
-from lmnn_core.data.encoded_columns import Block, are_readable, with_full_paths
+from lmnn_core.data.encoded_columns import Block, with_full_paths
 from lmnn_core.data.image_layout import find_image_layout
 from lmnn_core.data.limits import MAX_CLASSES, check_size
 from lmnn_core.data.missing_codes import empty_codes, tell_emptied
+from lmnn_core.data.passed_over import are_usable, classes_left
 from lmnn_core.data.quality import distinct_rows, first_occurrences
 from lmnn_core.data.replicates import check_replicates, subjects_of
 from lmnn_core.data.rows import Rows
@@ -57,8 +58,8 @@ def assemble(
     encoded = encode_columns()
     features, values = _features(blocks, fitted, roles, encoded, options, findings)
     tell_emptied(empty_codes(values, features, options.missing_codes), options.missing_codes, findings)
-    is_usable = _are_usable(values, encoded, row_numbers, findings)
-    classes = classes if is_usable.all() else _classes_left(main.name, classes, is_usable)
+    is_usable = are_usable(values, encoded, row_numbers, findings)
+    classes = classes if is_usable.all() else classes_left(main.name, classes, is_usable)
     rows = _kept_rows(values, classes.codes, is_usable, row_numbers, options, findings)
     group = having[Role.GROUP][-1] if having[Role.GROUP] else None
     origins = np.repeat(np.arange(len(blocks)), [len(block.table.row_numbers) for block in blocks])
@@ -224,26 +225,6 @@ def _vectors(blocks: Sequence[Block], index: int) -> Floats:
         length = parts[0].shape[1] if parts else None
         parts.append(read_vectors(block.name, block.columns[index], block.table.row_numbers, length))
     return np.concatenate(parts) if parts[1:] else parts[0]
-
-
-def _are_usable(
-    values: Floats, encoded: Mapping[int, Encoded], row_numbers: Ints, findings: Findings
-) -> Bools:
-    """Not a row whose picture can't be read, nor one whose only cells to fit are empty sentences or paths."""
-    is_usable = are_readable(encoded, len(values))
-    if encoded and (is_empty := np.isnan(values).all(axis=1) & is_usable).any():
-        text = f"Passed over, with nothing to encode: {numbered_rows(row_numbers[is_empty].tolist())}."
-        findings.add("nothing_to_encode", text)
-        is_usable &= ~is_empty
-    return is_usable
-
-
-def _classes_left(name: str, classes: Coded, is_usable: Bools) -> Coded:
-    codes = np.where(is_usable, classes.codes, -1)
-    if len(left := np.unique(codes[codes >= 0])) < 2:
-        raise InputError(f"Fewer than two classes of {name} have a sentence or a picture that can be read.")
-    names = tuple(classes.names[code] for code in left)
-    return replace(classes, names=names, codes=np.where(codes < 0, -1, np.searchsorted(left, codes)))
 
 
 def _kept_rows(

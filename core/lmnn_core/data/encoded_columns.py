@@ -7,19 +7,18 @@ from typing import cast
 
 import numpy as np
 
-from lmnn_core.arrays import Bools
 from lmnn_core.data.columns.column import Column
 from lmnn_core.data.dataset import ENCODED_ROLES, ReadOptions, Role
 from lmnn_core.data.limits import MAX_PICTURES, check_size
-from lmnn_core.data.table import Findings, Table
+from lmnn_core.data.passed_over import tell_faults
+from lmnn_core.data.table import Table
 from lmnn_core.encoders.encoder import DEFAULTS, Encoder, Kind, short_name, split_wish, wished_name
 from lmnn_core.encoders.encoding import Encoded, Thing, encode, probe
 from lmnn_core.encoders.fetching import DownloadNeeded, ModelFiles, fetch
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor
-from lmnn_core.wording import counted, listed, quoted
+from lmnn_core.wording import quoted
 
-_MOST_NAMED = 20
 _SAME_MODEL = 0.02  # how far two signatures may differ, for their size: a GPU rounds otherwise
 
 
@@ -155,20 +154,3 @@ def _is_file(path: Path) -> bool:
         return path.is_file()
     except OSError:  # a cell may be too long for a name
         return False
-
-
-def tell_faults(done: Encoded, cells: Sequence[str], findings: Findings) -> None:
-    if not done.faults:
-        return
-    faults = (f"{quoted(cells[place], 200)} ({cause})" for place, cause in sorted(done.faults.items()))
-    named = listed(faults, _MOST_NAMED, show=str)
-    if np.isnan(done.vectors[:, 0]).all():
-        raise InputError(f"No picture can be read: {named}.")
-    count = counted(len(done.faults), "picture can't be read, and is", "pictures can't be read, and are")
-    findings.add("unreadable_pictures", f"{count} passed over: {named}.")
-
-
-def are_readable(encoded: Mapping[int, Encoded] | Mapping[str, Encoded], rows: int) -> Bools:
-    is_read = np.ones(rows, bool)
-    is_read[[place for done in encoded.values() for place in done.faults]] = False
-    return is_read

@@ -23,10 +23,11 @@ from lmnn_core.data.columns.number_notices import report_numbers, require_number
 from lmnn_core.data.columns.numbers import NO_CATEGORY
 from lmnn_core.data.columns.vectors import read_vectors
 from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions
-from lmnn_core.data.encoded_columns import Block, are_readable, encode_like
+from lmnn_core.data.encoded_columns import Block, encode_like
 from lmnn_core.data.missing_codes import empty_codes
 from lmnn_core.data.new_things import names_pictures, read_lines, read_pictures
 from lmnn_core.data.orientation import read_table_like
+from lmnn_core.data.passed_over import are_readable
 from lmnn_core.data.readers.typed_columns import cells_of
 from lmnn_core.data.table import Cells, Findings, Table, distinct_names, locate
 from lmnn_core.encoders.encoding import Encoded
