@@ -21,6 +21,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from lmnn_core.data.dataset import ReadOptions, Role
 from lmnn_core.data.loading import load_dataset
@@ -42,6 +43,7 @@ PEAK = (
 )
 
 
+@threadpool_limits.wrap(1)  # these products are too small to share out
 def rivals(dataset, train, test):
     """The errors of three voters, and of logistic regression on the vectors as they are and standardised."""
     raw, labels = dataset.values, dataset.labels
