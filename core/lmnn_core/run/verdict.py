@@ -43,7 +43,7 @@ def _overfitting(run: FitResult, verdict: Verdict) -> list[Notice]:
     if verdict.error is None or verdict.plain_error is None or seen is None:
         return []
     error, low, _ = verdict.error
-    has_lost = verdict.outcome is Outcome.GUESSING or error > verdict.plain_error
+    has_lost = verdict.outcome is Outcome.GUESSING or error > verdict.plain_error + 1e-12
     if not has_lost or seen >= _FLATTERED * low or settings.balance:
         return []
     text = f"It overfits: on the rows that it was fitted on, its error is {percent(seen)}."
