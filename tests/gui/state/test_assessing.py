@@ -121,6 +121,14 @@ def test_one_click_keeps_the_chosen_columns_and_the_edits(user):
     assert (dataset.edits, len(dataset.unlabelled)) == (run.data.dataset.edits, 2)
 
 
+@pytest.mark.parametrize(("action", "lines"), [("Sc&ores…", 150), ("&Edits…", 1)])
+def test_the_scores_and_the_edits_are_exported(user, tmp_path, action, lines):
+    adopt(user, busy_run("linear"), is_automatic=False)
+    user.action(action).trigger()
+    user.name_the_file(tmp_path / "out.csv")
+    assert len((tmp_path / "out.csv").read_text().splitlines()) == 1 + lines
+
+
 def test_confusion_in_percent_of_each_class(workspace_of_iris):
     page = workspace_of_iris.panels["Confusion"]
     counts = page.maps[0].matrix.values
