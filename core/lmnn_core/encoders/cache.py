@@ -28,9 +28,11 @@ class Cache:
 
 
 def cache_path() -> Path:
+    if home := os.environ.get("LMNN_EXPLORER_HOME"):
+        return Path(home, _FILE)
     from huggingface_hub.constants import HF_ASSETS_CACHE
 
-    return Path(os.environ.get("LMNN_EXPLORER_HOME") or Path(HF_ASSETS_CACHE, "lmnn-explorer"), _FILE)
+    return Path(HF_ASSETS_CACHE, "lmnn-explorer", _FILE)
 
 
 @contextmanager
