@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QGuiApplication, QTextDocumentFragment
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
@@ -17,6 +17,7 @@ from lmnn_core.export import formats
 from lmnn_gui.dialogs.apply import ApplyDialog
 from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
 from lmnn_gui.dialogs.import_dialog import ImportDialog
+from lmnn_gui.plots.figure_files import Picture
 from lmnn_gui.state import run_facts
 
 WRONG = 4  # this row lies among "a", and the file calls it "c"
@@ -197,6 +198,7 @@ def test_new_rows_are_judged_drawn_linked_saved_and_labelled(user, tmp_path):
     assert {classes(user)[name] for name in near[4].split(", ")} == {"b"}
     QTest.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=spot(plot, plot.new_points[0]))
     assert page.table.records.marked.tolist() == [True, False]
+    assert b"1 unfamiliar" in Picture([plot], QSize(800, 600)).svg()
     user.click(page.accept)
     user.settle()
     assert (classes(user)["near b"], [line[0] for line in lines(page.table)]) == ("b", ["far"])
