@@ -6,14 +6,16 @@ from lmnn_core.settings import FitSettings
 PAPER = FitSettings()
 # The fewer training rows each feature has, the more a metric can overfit.
 _RIDGE_BY_ROWS_PER_FEATURE = ((20, 0.3), (4, 1.0), (0, 3.0))
+_MANY_ROWS_PER_CLASS, _K_IF_MANY = 150, 9  # three voters are noisy, and large classes can spare more
 _SHORTEST_EMBEDDING = 200
 
 
 def recommended(dataset: Dataset, settings: FitSettings = PAPER) -> FitSettings:
     """The window's first settings, with the split of `settings`. Only the table's shape decides."""
     rows = len(dataset.labels) * (1 - settings.split.test_share)
+    k = _K_IF_MANY if rows >= _MANY_ROWS_PER_CLASS * len(dataset.class_names) else PAPER.solver.n_neighbors
     return FitSettings(settings.split).changed(
-        scale="standard", ridge=suitable_ridge(rows, count_inputs(dataset)), equal_ridge=True
+        scale="standard", n_neighbors=k, ridge=suitable_ridge(rows, count_inputs(dataset)), equal_ridge=True
     )
 
 

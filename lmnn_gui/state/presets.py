@@ -8,7 +8,7 @@ from lmnn_core.presets import PAPER, recommended
 from lmnn_core.settings import SETTINGS, FitSettings
 
 PRESETS = {
-    "recommended": Choice("Recommended", "Standardised, with a ridge that suits the rows per feature."),
+    "recommended": Choice("Recommended", "Standardised, with a ridge and a k that suit the table's size."),
     "paper": Choice("As in the paper", "The raw features and no ridge, as Weinberger and Saul fit them."),
 }
 _SHORT_TITLES = {"n_neighbors": "k", "mu": "μ", "rule": "Rule"}

@@ -46,7 +46,8 @@ def measure(folder, names, rivals, settings_for):
             maps.append(run.settings.feature_map + " (out of time)" * is_hurried)
             chances = probabilities(calibrated(run), dataset.values[run.data.test])
             miscalibration = calibration_error(chances, dataset.labels[run.data.test])
-            theirs = [score_method(rival, split, UNHURRIED, dataset, SILENT).plain for rival in rivals]
+            same_k = split.changed(n_neighbors=run.settings.voters)
+            theirs = [score_method(rival, same_k, UNHURRIED, dataset, SILENT).plain for rival in rivals]
             rows.append([*theirs, run.score.test_error, miscalibration])
         errors[name] = 100 * np.array(rows)
         print_row(name, errors[name].mean(axis=0), f"{np.mean(seconds):.0f}", ", ".join(sorted(set(maps))))

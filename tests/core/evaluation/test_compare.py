@@ -74,7 +74,7 @@ def test_the_other_classifiers_are_scikit_learns_on_the_same_split():
     classifiers = {
         "logistic": LogisticRegression(),
         "random-forest": RandomForestClassifier(300, random_state=0),
-        "boosting": HistGradientBoostingClassifier(),
+        "boosting": HistGradientBoostingClassifier(l2_regularization=1),
     }
     _, outcomes = compare(dataset, *classifiers, splits=1)
     train, test = split_rows(dataset, ONE_CORE.split)

@@ -21,14 +21,26 @@ from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.settings import FitSettings, SolverSettings
 
 TWO_CORES = FitSettings(solver=SolverSettings(n_jobs=2))
-REQUEST = CompareRequest(dataset_from_arrays(*blobs(40, classes=2, apart=0.6)), ONE_CORE, splits=2)
+METHODS = (
+    "euclidean",
+    "nca",
+    "svm",
+    "random-forest",
+    "lmnn",
+    "energy",
+    "per-class",
+    "soft",
+    "forest",
+    "auto",
+)
+REQUEST = CompareRequest(dataset_from_arrays(*blobs(40, classes=2, apart=0.6)), ONE_CORE, METHODS, splits=2)
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 
 
 @pytest.fixture(scope="module")
 def on_one_core():
     comparison = run_comparison(REQUEST)
-    assert [outcome.splits_done for outcome in comparison.outcomes] == [2] * 11
+    assert [outcome.splits_done for outcome in comparison.outcomes] == [2] * len(METHODS)
     return comparison
 
 

@@ -32,7 +32,8 @@ def assert_same(first, second, place="project"):
     """Field by field, so that a field which the file leaves out is noticed."""
     if dataclasses.is_dataclass(first):
         assert type(first) is type(second), place
-        first, second = vars(first), vars(second)
+        names = [field.name for field in dataclasses.fields(first)]
+        first, second = ({name: getattr(each, name) for name in names} for each in (first, second))
     if isinstance(first, Mapping):
         assert list(first) == list(second), place
         for key in first:

@@ -16,6 +16,7 @@ MEASURES = {
     "auc": "The chance that one of its rows gets a higher probability than another row does",
 }
 _CURVE_POINTS = 200
+_MOST_WORTH = 6  # times the smaller side's rows; an area of 0.5 is worth 1.5 to 3 times
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,9 @@ def _auc(chances: Floats, is_own: Bools, groups: Ints | None) -> Interval:
     deviations[is_own], deviations[~is_own] = (beaten - area) / len(own), (beaten_by - area) / len(others)
     variance = np.square(unit_sums(deviations, groups)).sum()
     fewest = min(side.sum() if groups is None else len(set(groups[side])) for side in (is_own, ~is_own))
-    return wilson(area, area * (1 - area) / variance if variance > 1e-24 else float(fewest))
+    count = area * (1 - area) / variance if variance > 1e-24 else 0
+    # Near 1 the variance rests on a few misordered pairs, and fails. No area is surer than its rows allow.
+    return wilson(area, float(np.clip(count, fewest, _MOST_WORTH * fewest)))
 
 
 def _share_below(values: Floats, others: Floats) -> Floats:

@@ -46,7 +46,7 @@ def _roc(dataset: Dataset, classes: list[ClassScores]) -> Chart:
     chart = Chart(title, _percents("Other rows taken for the class", 1), _percents("Sensitivity", 1))
     for each in sorted(classes, key=lambda each: each.auc)[:_MOST_CURVES]:
         colour, _ = class_marker(dataset.colour_indices[each.label])
-        chart.add_line(dataset.class_names[each.label], *each.roc, colour=colour)
+        chart.add_line(dataset.class_names[each.label], each.roc[0], each.roc[1], colour)
     return chart
 
 
