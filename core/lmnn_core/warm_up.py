@@ -1,14 +1,68 @@
-"""Compiles ahead of the user's first fit."""
+"""Compiles ahead of the user's first fit. `python -m lmnn_core.warm_up` does so once for each installation.
 
-from lmnn_core.analysis.tracing import trace_result
-from lmnn_core.data.loading import load_dataset
+The engine is imported late, so that a launch with nothing to compile costs next to no time.
+"""
+
+import hashlib
+import os
+import platform
+import sys
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
 from lmnn_core.monitor import SILENT, Monitor
-from lmnn_core.run.experiment import run_fit
-from lmnn_core.run.result import FitRequest
-from lmnn_core.settings import FitSettings
+
+_PACKAGE = Path(__file__).parent
 
 
 def warm_up(monitor: Monitor = SILENT) -> None:
-    """Loads the kernels of a plain fit and its timeline, which the first launch also compiles."""
-    quiet = monitor.quiet()
-    trace_result(run_fit(FitRequest(load_dataset("sample:iris"), FitSettings()), quiet), quiet)
+    """Loads the kernels of a first fit and its timeline, and compiles those that are not on disk."""
+    from lmnn_core.analysis.tracing import trace_result
+    from lmnn_core.data.loading import load_dataset
+    from lmnn_core.presets import PAPER, recommended
+    from lmnn_core.run.experiment import run_fit
+    from lmnn_core.run.result import FitRequest
+
+    quiet, iris = monitor.quiet(), load_dataset("sample:iris")
+    for settings in (PAPER, recommended(iris)):
+        trace_result(run_fit(FitRequest(iris, settings), quiet), quiet)
+
+
+def warm_up_assessment(monitor: Monitor = SILENT) -> None:
+    """Likewise for the soft vote and cross-fitting, which follow a fit unasked."""
+    from lmnn_core.data.loading import load_dataset
+    from lmnn_core.evaluation.assessment.cross_fitting import assess
+    from lmnn_core.presets import recommended
+
+    iris = load_dataset("sample:iris")
+    assess(iris, recommended(iris), monitor.quiet())
+
+
+def compile_once() -> None:
+    # The record lies where the kernels do, so that it goes when they are deleted.
+    record = Path(os.environ.get("NUMBA_CACHE_DIR") or _PACKAGE / "__pycache__", "warmed-up.txt")
+    installation = _describe_installation()
+    with suppress(OSError):
+        if record.read_bytes() == installation:
+            return
+    print("Compiling the solver for this computer. This takes up to a minute, once.", file=sys.stderr)
+    warm_up()
+    warm_up_assessment()
+    with suppress(OSError):
+        record.parent.mkdir(parents=True, exist_ok=True)
+        record.write_bytes(installation)
+
+
+def _describe_installation() -> bytes:
+    """A digest of whatever makes numba compile again."""
+    sources = sorted((str(path), path.stat().st_mtime_ns) for path in _PACKAGE.rglob("*.py"))
+    facts = sources, sys.version, version("numba"), platform.machine()
+    return hashlib.sha256(repr(facts).encode()).hexdigest().encode()
+
+
+if __name__ == "__main__":
+    try:
+        compile_once()
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -7,6 +7,7 @@ from threading import Lock
 
 from threadpoolctl import threadpool_limits
 
+from lmnn_core import warm_up as kernels
 from lmnn_core import wording
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
 from lmnn_core.monitor import Monitor, Step
@@ -19,18 +20,17 @@ _warming_up = Lock()
 
 
 def import_libraries() -> None:
-    import_module("lmnn_core.warm_up")
-    import_module("lmnn_core.data.reading_steps")
+    for module in ("run.experiment", "run.assessing", "analysis.tracing", "data.reading_steps"):
+        import_module(f"lmnn_core.{module}")
     # For good: threadpoolctl heeds only the first Qt thread that asks, and BLAS's pool fights the fit's.
     threadpool_limits(1, "blas")
 
 
 def warm_up(monitor: Monitor) -> None:
-    from lmnn_core.warm_up import warm_up as load_kernels
-
     with _warming_up:
         monitor.step(_GETTING_READY)
-        load_kernels(monitor)
+        kernels.warm_up(monitor)
+    kernels.warm_up_assessment(monitor)  # which a fit need not wait for
 
 
 def fit(request: FitRequest, monitor: Monitor, warm: FitResult | None = None) -> FitResult:
