@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from lmnn_core.errors import Cancelled
+from lmnn_core.wording import duration
+
+_SECONDS_TO_JUDGE_BY, _SHARE_TO_JUDGE_BY = 1.0, 0.02
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,11 @@ class Step:
 
     text: str
     fraction: float | None = None
+    seconds_left: float | None = None
+
+    @property
+    def caption(self) -> str:
+        return f"{self.text}, about {duration(self.seconds_left)} left" if self.seconds_left else self.text
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,10 @@ class Monitor:
         deadline = time.perf_counter() + seconds
         return replace(self, should_stop=lambda: self.should_stop() or time.perf_counter() > deadline)
 
+    def timed(self) -> "Monitor":
+        """Gives `Step`s their time left. For work whose `fraction` grows at an even pace."""
+        return self if self.report is SILENT.report else replace(self, report=_Pace(self.report))
+
     def quiet(self) -> "Monitor":
         """For work whose own progress would only confuse."""
         return replace(self, report=SILENT.report)
@@ -48,6 +60,29 @@ class Monitor:
     def step(self, text: str, fraction: float | None = None) -> None:
         self.check()
         self.report(Step(text, fraction))
+
+
+class _Pace:
+    """A `Step` with no fraction, or with a smaller one than the last, begins another piece of work."""
+
+    def __init__(self, report: Callable[[object], None]) -> None:
+        self._report = report
+        self._began = self._first = 0.0
+        self._last: float | None = None
+
+    def __call__(self, event: object) -> None:
+        self._report(self._with_time_left(event) if isinstance(event, Step) else event)
+
+    def _with_time_left(self, step: Step) -> Step:
+        now, last, self._last = time.perf_counter(), self._last, step.fraction
+        if step.fraction is None:
+            return step
+        if last is None or step.fraction < last:
+            self._began, self._first = now, step.fraction
+        seconds, share = now - self._began, step.fraction - self._first
+        if step.seconds_left or seconds < _SECONDS_TO_JUDGE_BY or share < _SHARE_TO_JUDGE_BY:
+            return step
+        return replace(step, seconds_left=seconds * (1 - step.fraction) / share)
 
 
 SILENT = Monitor()

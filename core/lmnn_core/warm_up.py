@@ -29,14 +29,22 @@ def warm_up(monitor: Monitor = SILENT) -> None:
         trace_result(run_fit(FitRequest(iris, settings), quiet), quiet)
 
 
-def warm_up_assessment(monitor: Monitor = SILENT) -> None:
-    """Likewise for the soft vote and cross-fitting, which follow a fit unasked."""
+def warm_up_the_rest(monitor: Monitor = SILENT) -> None:
+    """Likewise for cross-fitting, which follows a fit unasked, and for the searches of a large table."""
+    import numpy as np
+
     from lmnn_core.data.loading import load_dataset
     from lmnn_core.evaluation.assessment.cross_fitting import assess
+    from lmnn_core.geometry.compute.threads import Threads
+    from lmnn_core.geometry.tree_search import FEWEST_ROWS
+    from lmnn_core.pipeline.rules.vote import vote_by_k
     from lmnn_core.presets import recommended
 
-    iris = load_dataset("sample:iris")
-    assess(iris, recommended(iris), monitor.quiet())
+    quiet, iris = monitor.quiet(), load_dataset("sample:iris")
+    assess(iris, recommended(iris), quiet)
+    line = np.arange(2 * FEWEST_ROWS)  # evenly spaced, so that every vote has a tie to count
+    with Threads(1, quiet) as threads:
+        vote_by_k(None, line[:, None].astype(float), line % 2, 1, threads)
 
 
 def compile_once() -> None:
@@ -48,7 +56,7 @@ def compile_once() -> None:
             return
     print("Compiling the solver for this computer. This takes up to a minute, once.", file=sys.stderr)
     warm_up()
-    warm_up_assessment()
+    warm_up_the_rest()
     with suppress(OSError):
         record.parent.mkdir(parents=True, exist_ok=True)
         record.write_bytes(installation)

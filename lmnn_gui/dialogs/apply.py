@@ -133,7 +133,7 @@ class ApplyDialog(QDialog):
         )
 
     def _show_step(self, step: Step) -> None:
-        self.outcome.setPlainText(f"{step.text}…")
+        self.outcome.setPlainText(f"{step.caption}…")
         self.progress.setMaximum(0 if step.fraction is None else _BAR_STEPS)
         self.progress.setValue(round(_BAR_STEPS * (step.fraction or 0)))
 

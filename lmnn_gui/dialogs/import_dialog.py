@@ -121,7 +121,7 @@ class ImportDialog(QDialog):
         )
 
     def _show_step(self, step: Step) -> None:
-        self.summary.setText(f"{step.text}…")
+        self.summary.setText(f"{step.caption}…")
         self.progress.setMaximum(0 if step.fraction is None else 100)
         self.progress.setValue(round(100 * (step.fraction or 0)))
 

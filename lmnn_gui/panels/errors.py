@@ -16,6 +16,7 @@ from lmnn_gui.widgets.table import Column, TableView
 
 _TEST = "The share of the rows held back from fitting that each method puts in the wrong class."
 _CROSS_FITTED = "Each row is classed by a fit that did not see it. Here Euclidean is always standardised."
+_NO_TEST_ROWS, _NOT_MEASURED = "There are no test rows.", "Not measured after Stop."
 _TRAINING = (
     "Each training row is classed by the others (leave-one-out). The metric has seen them all, so this "
     "flatters it."
@@ -60,7 +61,7 @@ class ErrorsPanel(Panel):
         names = [_name(method, result) for method in scores]
         colours = [shades.before if method in ("euclidean", "pca") else shades.accent for method in scores]
         worst = max(max(score.test_error or 0, score.train_error or 0) for score in scores.values())
-        held, held_rows = [score.test_error for score in scores.values()], len(result.data.test)
+        held, held_rows = [score.test_error for score in scores.values()], result.score.test_rows
         both = self.scene.mistakes
         if is_cross_fitted := bool(both and both[1].is_cross_fitted):
             assert both is not None
@@ -76,12 +77,12 @@ class ErrorsPanel(Panel):
             (
                 self.training,
                 "Training",
-                len(result.data.train),
+                scores["lmnn"].train_rows,
                 [score.train_error for score in scores.values()],
             ),
         ):
             bars.set_bars(list(map(_bar, names, errors, colours)), worst)
-            bars.set_message("" if rows else "There are no test rows.")
+            bars.set_message("" if rows else _NO_TEST_ROWS if bars is self.test else _NOT_MEASURED)
             if rows:
                 bars.set_heading(f"{part} error")
                 columns.append(_error_column(part, rows, errors, bars.explanation))
@@ -147,7 +148,9 @@ def _note(result: FitResult) -> str:
         )
     voters = result.settings.voters
     note = f"{voters} neighbours vote." if voters > 1 else "The nearest neighbour decides."
-    if result.score.train_error is None:
+    if result.is_sampled:
+        note += " After Stop, only a sample of the rows was judged."
+    elif result.score.train_error is None:
         note += " Only that vote has a training error."
     if result.assessment and not len(result.data.test) and result.settings.preparation.scale != "standard":
         note += " Cross-fitted, Euclidean is standardised."

@@ -1,6 +1,6 @@
 """What is being done, how far it has come, and for how long."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import monotonic
 
@@ -39,6 +39,15 @@ class _Activity:
     step: Step
     began: float = field(default_factory=monotonic)
     is_stopping: bool = False
+    heard: float = field(default_factory=monotonic)  # when `step` came
+
+    @property
+    def caption(self) -> str:
+        """The time left runs down between two steps."""
+        if self.is_stopping:
+            return f"Stopping. {self.step.text}"
+        left = (self.step.seconds_left or 0) - (monotonic() - self.heard)
+        return replace(self.step, seconds_left=max(left, 0)).caption
 
 
 class StatusBar(QStatusBar):
@@ -99,7 +108,8 @@ class StatusBar(QStatusBar):
 
     def _show_step(self, channel: str, step: Step) -> None:
         if not channel.startswith(_QUIET_CHANNELS):
-            self._activities.setdefault(channel, _Activity(step)).step = step
+            activity = self._activities.setdefault(channel, _Activity(step))
+            activity.step, activity.heard = step, monotonic()
             if not self._clock.isActive():
                 self._clock.start()
 
@@ -136,8 +146,7 @@ class StatusBar(QStatusBar):
         if not (activity and is_shown):
             self.label.setText(self._message)
             return
-        step = activity.step
-        text = f"Stopping. {step.text}" if activity.is_stopping else step.text
+        step, text = activity.step, activity.caption
         self.label.setText(f"{self._message}  ·  {text}" if is_news else text)
         self.cancel.setEnabled(not activity.is_stopping)
         self.elapsed.setText(f"{int(seconds) // 60}:{int(seconds) % 60:02}")

@@ -60,7 +60,8 @@ class Assessing(QObject):
         run = self._shown
         if not (self.is_automatic and run) or run.assessment or run in self.problems or self.is_running:
             return False
-        return run.metric.status is not Status.CANCELLED and (is_quick(run) or not len(run.data.test))
+        was_stopped = run.metric.status is Status.CANCELLED or run.is_sampled
+        return not was_stopped and (is_quick(run) or not len(run.data.test))
 
     def follow(self, shown: FitResult | None, runs: Collection[FitResult]) -> None:
         """Call it at each change, which starts the pause afresh. Asked-for work outlasts a look away."""

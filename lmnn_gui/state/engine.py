@@ -30,7 +30,7 @@ def warm_up(monitor: Monitor) -> None:
     with _warming_up:
         monitor.step(_GETTING_READY)
         kernels.warm_up(monitor)
-    kernels.warm_up_assessment(monitor)  # which a fit need not wait for
+    kernels.warm_up_the_rest(monitor)  # which a fit need not wait for
 
 
 def fit(request: FitRequest, monitor: Monitor, warm: FitResult | None = None) -> FitResult:

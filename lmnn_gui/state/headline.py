@@ -82,7 +82,10 @@ def _impostors(result: FitResult) -> str:
     before, after = result.before, result.after
     is_traded = after.count > before.count and after.violation < before.violation
     targets = " on the map's targets" * (result.metric.components is None)
-    return f"Impostors {before.count:,} → {after.count:,}{targets}" + ", more but shallower" * is_traded
+    return (
+        f"Impostors {'about ' * result.is_sampled}{before.count:,} → {after.count:,}{targets}"
+        + ", more but shallower" * is_traded
+    )
 
 
 def _proof(scene: Scene, result: FitResult) -> str:

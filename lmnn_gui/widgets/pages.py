@@ -80,7 +80,7 @@ class CrossFittedPanel(Panel):
         if run is None or run.assessment:
             text = scene.absence(self._part, self._what)
         elif assessing.is_running:
-            text = f"{assessing.step.text}…"
+            text = f"{assessing.step.caption}…"
         else:
             cost = "" if is_quick(run) else f" It may take about {wording.duration(expected_seconds(run))}."
             text = assessing.problems.get(run) or f"Cross-fitting shows {self._what}.{cost}"

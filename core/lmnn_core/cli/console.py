@@ -1,12 +1,14 @@
 """What the commands share: JSON on standard output; progress and notices on standard error."""
 
 import json
+import os
 import shlex
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import click
 
@@ -16,6 +18,10 @@ from lmnn_core.options import reading_words
 from lmnn_core.solvers.solution import SolverProgress
 
 _BAR_STEPS, _MOST_WORDS = 1000, 30
+_PATIENCE_SECONDS = 5
+_SAVING_FIRST = (
+    f"\nSaving the metric first. To end without it, wait {_PATIENCE_SECONDS} s and press Ctrl+C again.\n"
+)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -35,15 +41,30 @@ def _as_options(remedy: Remedy | None) -> str:
     return f" [{remedy.label}: {shlex.join(words)}]" if remedy and 0 < len(words) <= _MOST_WORDS else ""
 
 
+class _Interrupts:
+    """The first Ctrl+C acts as Stop. The second ends the program, unless there is something to save."""
+
+    def __init__(self, is_saving: bool) -> None:
+        self.stop = threading.Event()
+        self._is_saving = is_saving
+        self._warned: float | None = None
+
+    def __call__(self, *_: object) -> None:
+        if not self.stop.is_set():
+            self.stop.set()
+        elif self._is_saving and self._warned is None:
+            self._warned = time.monotonic()
+            # Not through sys.stderr, whose buffer the interrupted code may be holding.
+            with suppress(OSError):
+                os.write(2, _SAVING_FIRST.encode())
+        elif self._warned is None or time.monotonic() - self._warned > _PATIENCE_SECONDS:
+            raise KeyboardInterrupt
+
+
 @contextmanager
-def progress_bar() -> Iterator[Monitor]:
-    """Draws on a terminal only. The first Ctrl+C acts as Stop, the second ends the program."""
-    stop = threading.Event()
-
-    def interrupt(*_: object) -> None:
-        stop.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
+def progress_bar(*, is_saving: bool = False) -> Iterator[Monitor]:
+    """Draws on a terminal only. With `is_saving`, an impatient Ctrl+C can't cut the work in it short."""
+    interrupts = _Interrupts(is_saving)
     with click.progressbar(
         length=_BAR_STEPS, file=sys.stderr, hidden=not sys.stderr.isatty(), show_eta=False, width=20
     ) as bar:
@@ -53,11 +74,11 @@ def progress_bar() -> Iterator[Monitor]:
                 gap = event.history[-1].certificate.gap
                 event = Step(f"Pass {event.pass_number}: gap {gap:.2%}", 1 - gap)
             if isinstance(event, Step):
-                bar.label, bar.pos = event.text, round(_BAR_STEPS * (event.fraction or 0))
+                bar.label, bar.pos = event.caption, round(_BAR_STEPS * (event.fraction or 0))
                 bar.render_progress()
 
-        previous = signal.signal(signal.SIGINT, interrupt)
+        previous = signal.signal(signal.SIGINT, interrupts)
         try:
-            yield Monitor(show, stop.is_set)
+            yield Monitor(show, interrupts.stop.is_set)
         finally:
             signal.signal(signal.SIGINT, previous)

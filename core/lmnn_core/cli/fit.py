@@ -1,5 +1,8 @@
 """`lmnn fit`"""
 
+from contextlib import suppress
+from dataclasses import replace
+
 import click
 
 from lmnn_core.cli.console import json_option, print_json, print_notices, progress_bar
@@ -8,8 +11,10 @@ from lmnn_core.cli.read_options import read_options
 from lmnn_core.cli.summary import summary_json, summary_text
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.loading import load_edited
+from lmnn_core.errors import InputError
+from lmnn_core.monitor import Monitor
 from lmnn_core.project.file import SUFFIX, Project, save_project
-from lmnn_core.run.result import FitRequest
+from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.safe_writing import check_output
 from lmnn_core.settings import FitSettings
 
@@ -33,14 +38,28 @@ def fit(
         dataset = load_edited(file, reading, edits, monitor)
     # What the reading may have got wrong is told while it is still cheap to stop.
     print_notices(early := [notice for notice in dataset.notices if notice.remedy])
-    with progress_bar() as monitor:
-        result = run_fit(FitRequest(dataset, settings), monitor)
+    result = None
     try:
-        if out is not None:
-            save_project(Project.of_run(result), out)
+        with progress_bar(is_saving=out is not None) as monitor:
+            result = run_fit(FitRequest(dataset, settings), _saving_early(monitor, out) if out else monitor)
+            if out is not None:
+                save_project(Project.of_run(result), out, monitor.finishing())
     finally:  # the disk may have filled since the check
-        print_notices(notice for notice in result.notices if notice not in early)
-        if as_json:
-            print_json(summary_json(result))
-        else:
-            click.echo(summary_text(result))
+        if result:
+            print_notices(notice for notice in result.notices if notice not in early)
+            if as_json:
+                print_json(summary_json(result))
+            else:
+                click.echo(summary_text(result))
+
+
+def _saving_early(monitor: Monitor, out: str) -> Monitor:
+    """Before a long scoring the metric goes to disk, where it outlasts even a killed process."""
+
+    def report(event: object) -> None:
+        if isinstance(event, FitResult):
+            with suppress(InputError):  # the last saving will tell of it
+                save_project(Project.of_run(event), out, monitor.finishing())
+        monitor.report(event)
+
+    return replace(monitor, report=report)

@@ -111,6 +111,8 @@ def summary_text(result: FitResult) -> str:
         lines["Objective"] = result.yardstick.sentence
     lines["Impostors"] = f"{before.count:,} before, {after.count:,} after"
     lines["Violation"] = f"{before.violation:,.1f} before, {after.violation:,.1f} after"
+    if result.is_sampled:
+        lines |= {title: f"about {lines[title]}" for title in ("Impostors", "Violation")}
     if after.count > before.count and after.violation < before.violation:
         lines["Impostors"] += " (deep violations were traded for more shallow ones)"
     if len(data.test):

@@ -2,7 +2,6 @@
 
 import hashlib
 import threading
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,7 @@ from lmnn_core.encoders.encoder import NOUNS, Encoder, short_name
 from lmnn_core.encoders.fetching import ModelFiles
 from lmnn_core.encoders.pictures import Unreadable, open_picture, thumbnail_of
 from lmnn_core.monitor import Monitor
-from lmnn_core.wording import counted, duration
+from lmnn_core.wording import counted
 
 Thing = str | Path  # a sentence, or a picture's file
 BATCH = {"text": 32, "image": 8}
@@ -60,13 +59,10 @@ def encode(files: ModelFiles, things: Sequence[Thing | None], monitor: Monitor) 
         if order:
             monitor.step(f"Loading {short_name(files.name)}")
             _run(files, [])  # so that loading does not count towards the time left
-        spent, total, started = 0, sum(costs.values()), time.perf_counter()
+        spent, total, timed = 0, sum(costs.values()), monitor.timed()
         for start in range(0, len(order), size):
             text = f"Encoding {counted(len(order), NOUNS[files.kind])}"
-            if spent:
-                left = (time.perf_counter() - started) * (total - spent) / spent
-                text += f": {start:,} done, about {duration(left)} left"
-            monitor.step(text, spent / total)
+            timed.step(text + f": {start:,} done" * bool(start), spent / total)
             batch = {digest: waiting[digest] for digest in order[start : start + size]}
             _encode_batch(files, things, batch, cache, done)
             spent += sum(map(costs.__getitem__, batch))

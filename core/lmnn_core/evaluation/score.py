@@ -7,6 +7,8 @@ import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
 
+UNJUDGED = -1  # in place of a class, where Stop left time for only a sample of the rows
+
 
 @dataclass(frozen=True, eq=False)
 class Score:
@@ -18,6 +20,15 @@ class Score:
     test_error: float | None  # None without test rows
     train_error_by_k: Floats  # entry 0 is k = 1; empty for a rule that is no vote
     test_error_by_k: Floats
+
+    @property
+    def train_rows(self) -> int:
+        """How many the training error is of."""
+        return 0 if self.train_predictions is None else int(np.sum(self.train_predictions != UNJUDGED))
+
+    @property
+    def test_rows(self) -> int:
+        return int(np.sum(self.test_predictions != UNJUDGED))
 
     @classmethod
     def of_test_rows(cls, predictions: Ints, truth: Ints) -> Self:

@@ -1,5 +1,7 @@
 """The errors of the nearest-neighbour vote under a metric, and under its two rivals."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
@@ -18,21 +20,31 @@ _LARGEST_K_SHOWN = 15
 
 def score_vote(points: Floats, data: PreparedData, voters: int, threads: Threads) -> Score:
     """`points` are all rows of the dataset, under the metric."""
-    labels, train = data.dataset.labels, points[data.train]
-    k = min(max(voters, _LARGEST_K_SHOWN), len(train))
-    column = min(voters, k) - 1
-    on_train = vote_by_k(None, train, labels[data.train], k, threads)
-    on_test = vote_by_k(points[data.test], train, labels[data.train], k, threads)
-    train_errors = np.mean(on_train != labels[data.train, None], axis=0)
-    test_errors = np.mean(on_test != labels[data.test, None], axis=0) if len(data.test) else np.empty(0)
-    return Score(
-        on_train[:, column].copy(),
-        on_test[:, column].copy(),
-        float(train_errors[column]),
-        float(test_errors[column]) if len(data.test) else None,
-        train_errors,
-        test_errors,
+    predictions, error, error_by_k = _judge(points, data, None, voters, threads)
+    return replace(
+        score_vote_on_test_rows(points, data, voters, threads),
+        train_predictions=predictions,
+        train_error=error,
+        train_error_by_k=error_by_k,
     )
+
+
+def score_vote_on_test_rows(points: Floats, data: PreparedData, voters: int, threads: Threads) -> Score:
+    predictions, error, error_by_k = _judge(points, data, data.test, voters, threads)
+    return Score(None, predictions, None, error, np.empty(0), error_by_k)
+
+
+def _judge(
+    points: Floats, data: PreparedData, rows: Ints | None, voters: int, threads: Threads
+) -> tuple[Ints, float | None, Floats]:
+    """Their classes, the error, and that for each k. Without `rows`, of each training row by the others."""
+    labels, k = data.dataset.labels, min(max(voters, _LARGEST_K_SHOWN), len(data.train))
+    queries, truth = (None, labels[data.train]) if rows is None else (points[rows], labels[rows])
+    if not len(truth):
+        return truth, None, np.empty(0)
+    winners = vote_by_k(queries, points[data.train], labels[data.train], k, threads)
+    errors, column = np.mean(winners != truth[:, None], axis=0), min(voters, k) - 1
+    return winners[:, column].copy(), float(errors[column]), errors
 
 
 def standardised(dataset: Dataset, known: Ints, asked: Ints) -> tuple[Floats, Floats]:
@@ -53,16 +65,19 @@ def plain_vote(
     return found
 
 
-def principal_components(data: PreparedData) -> Floats:
-    """All rows on the axes that hold 95% of the training rows' variance."""
-    centred: Floats = data.features - data.features[data.train[0]]
-    train = centred[data.train]
-    if not train.any():
+def principal_components(data: PreparedData, rows: Ints | None = None) -> Floats:
+    """All rows on the axes that hold 95% of the variance of `rows`, which are else the training rows."""
+    rows = data.train if rows is None else rows
+    centred: Floats = data.features - data.features[rows[0]]
+    if not (train := centred[rows]).any():
         return centred
-    from sklearn.decomposition import PCA
-
-    solver = "covariance_eigh" if len(train) > train.shape[1] else "full"
-    projected: Floats = PCA(PCA_VARIANCE, svd_solver=solver).fit(train).transform(centred)
+    train -= (mean := train.mean(axis=0))
+    is_tall = len(train) > train.shape[1]
+    variances, vectors = np.linalg.eigh(train.T @ train if is_tall else train @ train.T)
+    variances, vectors = variances[::-1].clip(min=0), vectors[:, ::-1]
+    kept = np.searchsorted(np.cumsum(variances) / variances.sum(), PCA_VARIANCE, side="right") + 1
+    axes = vectors[:, :kept] if is_tall else train.T @ vectors[:, :kept] / np.sqrt(variances[:kept])
+    projected: Floats = centred @ axes - mean @ axes
     return projected
 
 

@@ -12,6 +12,8 @@ from lmnn_core.geometry.scan import Partners, Scan
 from lmnn_core.geometry.tiles import padded, squared_distance
 from lmnn_core.geometry.triplets import Triplets, perimeters
 
+_FEWEST_BLOCKS = 16
+
 
 @dataclass(frozen=True, eq=False)
 class ImpostorCounts:
@@ -23,21 +25,29 @@ class ImpostorCounts:
     in_band: Ints  # the others with D < max_j D(i,j) + 1 − MARGIN_TOLERANCE
 
 
-def count_impostors(points: Floats, labels: Ints, targets: Ints, threads: Threads) -> ImpostorCounts:
-    """`points` are the rows under the metric, X Lᵀ."""
+def count_impostors(
+    points: Floats, labels: Ints, targets: Ints, threads: Threads, stride: int = 1
+) -> ImpostorCounts:
+    """`points` are the rows under the metric, X Lᵀ.
+
+    With a `stride`, one block of pairs stands for that many. Only sums over the rows then mean anything.
+    """
     triplets = Triplets.of(labels, targets)
     points = padded(points[triplets.order])
     distances = triplets.target_distances(points)
     perimeter = perimeters(distances)
     scan = Scan(points, triplets, perimeter + 1)
-    shares = threads.worth_using(scan.cost)
+    stride = min(stride, max(len(scan.blocks) // _FEWEST_BLOCKS, 1))
+    blocks, shares = scan.blocks[stride // 2 :: stride], threads.worth_using(scan.cost)
 
     def count_share(share: int) -> Floats:
         tally = np.zeros((len(points), 3))
-        for block in scan.blocks[share::shares]:
+        for block in blocks[share::shares]:
             threads.monitor.check()
             _count(points, distances, perimeter, *scan.pairs(block), tally)
-        return tally
+            # Later rows meet fewer strangers.
+            threads.count_done((block[1] - block[0]) * (2 - sum(block) / len(points)))
+        return tally * (len(scan.blocks) / len(blocks))
 
     position = np.argsort(triplets.order)
     violation, inside, impostors = np.sum(threads.map(count_share, range(shares)), axis=0)[position].T

@@ -8,7 +8,9 @@ from lmnn_core.arrays import Floats, Ints, Singles
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.compute.vectors import lowest_bit
+from lmnn_core.geometry.neighbour_list import enter_neighbour
 from lmnn_core.geometry.tiles import TILE_ROWS, close_pairs, floor_of, make_tiles, padded, squared_distance
+from lmnn_core.geometry.tree_search import count_by_tree, nearest_by_tree
 
 _BLOCK_ROWS = 128
 _FEW, _SAMPLE = 5, 1000
@@ -21,6 +23,8 @@ def nearest(
 
     Without `queries`, each reference row is looked up among the others.
     """
+    if found := nearest_by_tree(reference, k, threads, queries):
+        return found
     n = len(reference if queries is None else queries)
     indices, distances = np.full((n, k), -1), np.full((n, k), np.inf)
     if n and len(reference):
@@ -33,6 +37,7 @@ def nearest(
         def search(start: int) -> None:
             asked = points, tiles[-1].panels, tiles[-1].halves
             _search(*asked, shuffled, *tiles[0], order, queries is None, indices, distances, start)
+            threads.count_done(min(_BLOCK_ROWS, n - start))
 
         threads.map(search, range(0, n, _BLOCK_ROWS), cost=n * shuffled.size / 4)
         if queries is None:
@@ -56,6 +61,8 @@ def usual_remoteness(points: Floats, threads: Threads) -> float:
 
 def count_within(reference: Floats, labels: Ints, threads: Threads, queries: Floats, reaches: Floats) -> Ints:
     """(queries, labels.max() + 1): how many rows of each class are within a query's squared reach."""
+    if (found := count_by_tree(reference, labels, threads, queries, reaches)) is not None:
+        return found
     counts = np.zeros((len(queries), labels.max() + 1), np.int64)
     reference, queries = padded(reference), padded(queries)
     tiles, query_tiles = make_tiles(reference, queries)
@@ -117,16 +124,8 @@ def _search(
                 i, j = group + (bit >> 4), panel * 16 + (bit & 15)
                 if skip_self and i == j:
                     continue
-                distance, name, place = squared_distance(queries, i, reference, j), names[j], last + 1
-                while place and (distance, name) < (distances[i, place - 1], indices[i, place - 1]):
-                    place -= 1
-                    if place < last:
-                        distances[i, place + 1], indices[i, place + 1] = (
-                            distances[i, place],
-                            indices[i, place],
-                        )
-                if place <= last:
-                    distances[i, place], indices[i, place] = distance, name
+                distance = squared_distance(queries, i, reference, j)
+                if enter_neighbour(indices, distances, i, names[j], distance):
                     floors[i] = floor_of(distances[i, last], unit)
 
 

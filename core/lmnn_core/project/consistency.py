@@ -114,11 +114,13 @@ def check_run(run: FitResult) -> None:
         )
         require(_are_indices(targets + 1, len(data.train) + 1), "the target neighbours")
     require({"euclidean", "pca", "lmnn", deciding_score(run.settings)} <= set(run.scores), "the scores")
+    unjudged = int(run.is_sampled)  # such rows have the class -1
+    require(run.score.test_rows or not len(data.test), "the predictions")
     for score in run.scores.values():
         for predictions, rows in ((score.train_predictions, data.train), (score.test_predictions, data.test)):
             if predictions is not None:
                 require(predictions.shape == rows.shape, "the predictions")
-                require(_are_indices(predictions, len(data.dataset.class_names)), "the predictions")
+                require(_are_indices(predictions + unjudged, classes + unjudged), "the predictions")
         require(score.train_error_by_k.ndim == score.test_error_by_k.ndim == 1, "the scores")
     require(name_of(run.rule, RULES) == rule, "the numbers of a rule")
     require(all(np.isfinite(value).all() for value in vars(run.rule).values()), "the numbers of a rule")
@@ -127,7 +129,8 @@ def check_run(run: FitResult) -> None:
         require(0 < calibration.width < np.inf and _are_indices(held, len(data.train)), what)
         require(held.ndim == 1 and _is_finite(calibration.remoteness, len(held)), what)
     if (plain := run.plain_vote) is not None:
-        require(plain.shape == data.test.shape and _are_indices(plain, classes), "the predictions")
+        require(plain.shape == data.test.shape, "the predictions")
+        require(_are_indices(plain[run.score.test_predictions >= 0], classes), "the predictions")
     if assessment := run.assessment:
         rows, what = assessment.rows, "the numbers of an assessment"
         require(rows.ndim == 1 and (np.diff(rows) > 0).all() and _are_indices(rows, len(data.features)), what)

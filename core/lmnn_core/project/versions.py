@@ -38,7 +38,7 @@ _LATER_DEFAULTS: dict[str, Any] = {
     key: default
     for key, default in (vars(GUESS) | {name: FitSettings().value(name) for name in SETTINGS}).items()
     if key not in _KEYS_OF_1
-} | {"earlier_datasets": [], "edits": [], "is_transposed": False, "part_of": None}
+} | {"earlier_datasets": [], "edits": [], "is_transposed": False, "part_of": None, "is_sampled": False}
 
 
 def lowest_version(manifest: dict[str, Any]) -> int:

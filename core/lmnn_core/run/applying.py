@@ -50,6 +50,7 @@ def coordinates(run: FitResult, values: Floats) -> Floats:
 def classify(run: FitResult, values: Floats, monitor: Monitor = SILENT) -> Ints:
     """By the run's rule, among its training rows."""
     pipeline, labels = pipeline_of(run), np.empty(len(values), np.int64)
+    monitor = monitor.timed()
 
     def report(block: slice, event: object) -> None:
         share = (isinstance(event, Step) and event.fraction) or 0

@@ -42,6 +42,7 @@ class Details:
 
 def describe_rows(run: FitResult, values: Floats, monitor: Monitor = SILENT) -> Details:
     """`values` are as in `Dataset.values`. A run that is not `calibrated` costs a few rough fits first."""
+    monitor = monitor.timed()
     run = calibrated(run, monitor)
     pipeline, count = pipeline_of(run), len(values)
     known, train = pipeline.known.points, np.append(run.data.train, -1)

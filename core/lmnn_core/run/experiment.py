@@ -3,32 +3,24 @@
 import time
 from dataclasses import replace
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
-from lmnn_core.errors import InputError
+from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.evaluation.auto.search import Tuning, after_tuning, tune
-from lmnn_core.evaluation.score import Score
-from lmnn_core.evaluation.scoring import (
-    plain_vote,
-    principal_components,
-    score_vote,
-    standardised,
-    uncentred_components,
-)
 from lmnn_core.evaluation.verdict import never_found
-from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.impostor_counts import count_impostors
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.notices import Notice
-from lmnn_core.pipeline.fitted import fit_pipeline
+from lmnn_core.pipeline.fitted import Fit, fit_pipeline
 from lmnn_core.pipeline.learners.learner import COLD, Start
-from lmnn_core.pipeline.one_map import best_multiple
 from lmnn_core.pipeline.training import Training
 from lmnn_core.pipeline.yardstick import beside_optimum
-from lmnn_core.run.result import FitRequest, FitResult, Impostors, deciding_score
+from lmnn_core.run.figures import Figures, cost_per_query, measure_figures
+from lmnn_core.run.result import FitRequest, FitResult
+from lmnn_core.run.sampled_figures import estimate_figures
 from lmnn_core.run.verdict import evidence_of
 from lmnn_core.settings import FitSettings
 
+# Arithmetic steps of one search of all rows. Scoring takes about half a second, and ten.
+QUICK_SCORING, LONG_SCORING = 2e9, 5e10
 _ROTATION = Notice(
     "rotation", "PCA that keeps every component only rotates the rows, so its error is the Euclidean one."
 )
@@ -37,7 +29,9 @@ _ROTATION = Notice(
 def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | None = None) -> FitResult:
     """Reports the `PreparedData`, then `Step`s and `MetricProgress`. What still holds of `warm` is reused.
 
-    After Stop, the result is of the best metric so far; `Cancelled` is raised if there is none yet.
+    After Stop, the result is of the best metric so far; `Cancelled` is raised if there is none yet. Where
+    exact figures would keep the user waiting, they are then from a sample. Such a `FitResult` is also
+    reported before a long scoring begins, for whoever wants to keep it safe.
     """
     started = time.perf_counter()
     tuning = Tuning(request.settings, (), ())
@@ -56,46 +50,52 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
     monitor.report(data)
 
     training = Training.of(data)
-    fit = fit_pipeline(training, settings, monitor, _start_from(warm, settings))
-    metric, labels = fit.pipeline.known.metric, training.labels
-    yardstick = fit.yardstick and beside_optimum(fit.yardstick, training, metric, settings.solver, monitor)
-
-    finishing = monitor.finishing()
-    prefix = "Stopped. " if monitor.should_stop() else ""
-    with Threads(settings.solver.n_jobs, finishing) as threads:
-        finishing.step(f"{prefix}Counting impostors")
-        points, scale = metric.transform(data.features), fit.euclidean_scale
-        if scale is None:
-            scale = best_multiple(training.rows, labels, metric.targets, settings.solver.mu, threads)
-        before = _impostors(training.rows * scale**0.5, labels, metric.targets, threads)
-        after = _impostors(points[data.train], labels, metric.targets, threads)
-        finishing.step(f"{prefix}Measuring the errors")
-        scores = {name: same_k.scores[name] for name in ("euclidean", "pca")} if same_k else {}
-        scores = scores or _score_rivals(data, settings, threads)
-        scores["lmnn"] = score_vote(points, data, settings.voters, threads)
-        plain = _plain_vote(data, settings, scores["euclidean"], threads)
-    if deciding_score(settings) not in scores:
-        scores[deciding_score(settings)] = Score.of_test_rows(
-            fit.pipeline.predict(data.features[data.test], finishing), data.dataset.labels[data.test]
+    fit = fit_pipeline(training, settings, monitor.timed(), _start_from(warm, settings))
+    cost, estimate = len(data.features) * cost_per_query(data, fit), None
+    if cost > LONG_SCORING and not monitor.should_stop():
+        estimate = estimate_figures(data, fit, monitor.finishing())
+        monitor.report(_assemble(data, fit, estimate, tuning, started))
+    if fit.yardstick:
+        metric = fit.pipeline.known.metric
+        fit = replace(
+            fit, yardstick=beside_optimum(fit.yardstick, training, metric, settings.solver, monitor)
         )
+    rivals = None
+    if same_k and not same_k.is_sampled:
+        rivals = {name: same_k.scores[name] for name in ("euclidean", "pca")}
+    try:
+        figures = measure_figures(data, fit, monitor if cost > QUICK_SCORING else monitor.finishing(), rivals)
+    except Cancelled:
+        monitor.finishing().check()
+        figures = estimate or estimate_figures(data, fit, monitor.finishing())
+    return _assemble(data, fit, figures, tuning, started)
 
-    notices = (*data.notices, *fit.notices, *[_ROTATION] * settings.classroom, *tuning.notices)
-    seconds = time.perf_counter() - started
+
+def _assemble(data: PreparedData, fit: Fit, figures: Figures, tuning: Tuning, started: float) -> FitResult:
+    known, settings = fit.pipeline.known, tuning.settings
+    notices = (
+        *data.notices,
+        *fit.notices,
+        *figures.notices,
+        *[_ROTATION] * settings.classroom,
+        *tuning.notices,
+    )
     run = FitResult(
         settings,
         data,
-        metric,
+        known.metric,
         fit.pipeline.rule,
-        scale,
-        before,
-        after,
-        scores,
+        figures.euclidean_scale,
+        figures.before,
+        figures.after,
+        figures.scores,
         notices,
-        seconds,
+        time.perf_counter() - started,
         tuning.trials,
-        yardstick,
-        fit.pipeline.known.calibration,
-        plain,
+        fit.yardstick,
+        known.calibration,
+        figures.plain_vote,
+        is_sampled=figures.is_sampled,
     )
     evidence = evidence_of(run)
     return (
@@ -120,28 +120,3 @@ def _has_same_rows(result: FitResult, request: FitRequest) -> bool:
     was, now = result.settings, request.settings
     is_prepared_alike = was.split == now.split and was.preparation == now.preparation
     return result.data.dataset is request.dataset and is_prepared_alike and was.classroom == now.classroom
-
-
-def _impostors(points: Floats, labels: Ints, targets: Ints, threads: Threads) -> Impostors:
-    counts = count_impostors(points, labels, targets, threads)
-    return Impostors(
-        int(counts.inside_perimeter.sum()), int(counts.in_band.sum()), float(counts.violation.sum())
-    )
-
-
-def _plain_vote(data: PreparedData, settings: FitSettings, euclidean: Score, threads: Threads) -> Ints:
-    is_the_same = settings.preparation.scale == "standard" and not (
-        settings.preparation.pca or settings.balance
-    )
-    if is_the_same or not len(data.test):
-        return euclidean.test_predictions
-    known, asked = standardised(data.dataset, data.train, data.test)
-    return plain_vote(asked, known, data.dataset.labels[data.train], settings, threads)
-
-
-def _score_rivals(data: PreparedData, settings: FitSettings, threads: Threads) -> dict[str, Score]:
-    components = (uncentred_components if settings.classroom else principal_components)(data)
-    return {
-        "euclidean": score_vote(data.features, data, settings.voters, threads),
-        "pca": score_vote(components, data, settings.voters, threads),
-    }

@@ -65,6 +65,7 @@ class FitResult:
     calibration: Calibration | None = None  # where the fit needed one, or an assessment has made one
     plain_vote: Ints | None = None  # the test rows' classes by the standardised Euclidean vote
     assessment: Assessment | None = None
+    is_sampled: bool = False  # after Stop: the impostors are estimates, and most rows are `UNJUDGED`
 
     @property
     def solution(self) -> Solution | None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lmnn_core.evaluation.score import UNJUDGED
 from lmnn_core.evaluation.verdict import UNTESTED, Evidence, Outcome, Verdict, judge, never_found
 from lmnn_core.notices import Notice, Remedy
 from lmnn_core.presets import suitable_ridge
@@ -12,6 +13,7 @@ from lmnn_core.wording import percent
 
 _FIRMER = 3  # times a ridge that suited the table's shape, and still overfitted
 _FLATTERED = 0.6  # a training error below this share of the least likely true one is no luck
+_SAMPLED = Notice("sampled", "After Stop, only a sample of the test rows was judged.")
 
 
 def verdict_of(run: FitResult) -> Verdict:
@@ -20,7 +22,8 @@ def verdict_of(run: FitResult) -> Verdict:
         return UNTESTED
     verdict, missed = judge(evidence), never_found(evidence, run.data.dataset.class_names)
     edited = run.edit_counts.cautions(is_cross_fitted=evidence.is_cross_fitted)
-    return replace(verdict, cautions=(*_overfitting(run, verdict), *missed, *edited))
+    sampled = [_SAMPLED] * (run.is_sampled and not evidence.is_cross_fitted)
+    return replace(verdict, cautions=(*sampled, *_overfitting(run, verdict), *missed, *edited))
 
 
 def evidence_of(run: FitResult) -> Evidence | None:
@@ -29,13 +32,13 @@ def evidence_of(run: FitResult) -> Evidence | None:
         return run.assessment.evidence(dataset, is_balanced) if run.assessment else None
     # A run of release 1.0.0 has only the Euclidean vote under its own scaling.
     plain = run.scores["euclidean"].test_predictions if run.plain_vote is None else run.plain_vote
+    is_judged = run.score.test_predictions != UNJUDGED
+    test, ours, plain = test[is_judged], run.score.test_predictions[is_judged], plain[is_judged]
     groups = None if dataset.groups is None else dataset.groups[test]
     sizes = np.bincount(dataset.labels[run.data.train], minlength=len(dataset.class_names))
     is_tested = np.isin(np.arange(len(sizes)), dataset.labels[test])
     commonest = int((sizes + sizes.max() * is_tested * is_balanced).argmax())
-    return Evidence(
-        dataset.labels[test], run.score.test_predictions, plain, commonest, groups, is_balanced, False
-    )
+    return Evidence(dataset.labels[test], ours, plain, commonest, groups, is_balanced, False)
 
 
 def _overfitting(run: FitResult, verdict: Verdict) -> list[Notice]:

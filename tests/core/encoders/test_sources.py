@@ -72,7 +72,8 @@ def test_a_flat_folder_takes_its_classes_from_a_file(folder, tmp_path):
     assert (dataset.label_name, dataset.labels.tolist()) == ("kind", [1] * 3 + [0] * 5)
 
 
-def test_only_new_content_is_encoded_and_stop_keeps_what_is_done(folder, stand_in):
+def test_only_new_content_is_encoded_and_stop_keeps_what_is_done(folder, stand_in, monkeypatch):
+    monkeypatch.setattr("lmnn_core.monitor._SECONDS_TO_JUDGE_BY", 0)
     steps = []
     with pytest.raises(Cancelled):
         load_dataset(folder, monitor=Monitor(steps.append, lambda: stand_in.seen > encoding.BATCH["image"]))
@@ -83,7 +84,7 @@ def test_only_new_content_is_encoded_and_stop_keeps_what_is_done(folder, stand_i
     before = stand_in.seen
     load_dataset(write_pictures(folder, 5, first=8), monitor=Monitor(steps.append))
     assert stand_in.seen - before == 10
-    assert any("10 pictures: 8 done, about 5 s left" in step.text for step in steps)
+    assert any("10 pictures: 8 done, about 5 s left" in step.caption for step in steps)
     load_dataset(folder, ReadOptions(encoders=("other",)))
     assert stand_in.seen - before == 10 + 1 + 26
 

@@ -88,7 +88,7 @@ def test_the_other_classifiers_are_scikit_learns_on_the_same_split():
 def test_the_time_left_is_told_once_each_method_has_run():
     steps = []
     compare(drowned(), "lmnn", monitor=Monitor(lambda event: isinstance(event, Step) and steps.append(event)))
-    counts = [step.text for step in steps if step.text.startswith("Comparing")]
+    counts = [step.caption for step in steps if step.text.startswith("Comparing")]
     assert ["left" in text for text in counts] == [False, True, True, True, True, False]
 
 

@@ -1,8 +1,10 @@
 import numpy as np
+import pytest
+from sklearn.decomposition import PCA
 
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.prepare.prepared_data import prepare
-from lmnn_core.evaluation.scoring import score_vote
+from lmnn_core.evaluation.scoring import principal_components, score_vote
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.settings import FitSettings
 
@@ -22,3 +24,11 @@ def test_sorting_a_table_of_ties_by_class_changes_no_error():
         if "error" in name:
             assert np.array_equal(shuffled[name], by_class[name]), name
     assert scores[1].test_error < 0.2
+
+
+@pytest.mark.parametrize("shape", [(200, 12), (30, 80)])
+def test_the_pca_rival_is_that_of_scikit_learn(shape):
+    values = np.random.default_rng(0).normal(size=shape) * np.geomspace(1, 30, shape[1]) + 1000
+    data = prepare(dataset_from_arrays(values, np.arange(shape[0]) % 2), FitSettings())
+    expected = PCA(0.95, svd_solver="full").fit(data.features[data.train]).transform(data.features)
+    assert np.abs(principal_components(data)) == pytest.approx(np.abs(expected), abs=1e-6)

@@ -8,9 +8,10 @@ from threadpoolctl import threadpool_info
 
 import plain
 from lmnn_core.errors import Cancelled
+from lmnn_core.geometry import tree_search
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.impostor_counts import count_impostors
-from lmnn_core.geometry.neighbours import find_targets, nearest
+from lmnn_core.geometry.neighbours import count_within, find_targets, nearest
 from lmnn_core.geometry.scale import best_scale
 from lmnn_core.geometry.scan import close_strangers
 from lmnn_core.geometry.tiles import padded
@@ -120,3 +121,31 @@ def test_blas_keeps_to_one_thread_wherever_a_fit_runs_and_is_restored():
     with ThreadPoolExecutor(1) as other:
         assert limits_inside() == other.submit(limits_inside).result() == limits_inside() == {1}
     assert limits() == before
+
+
+@pytest.mark.parametrize(
+    ("levels", "unit", "offset"), [(3, 1, 0), (10**6, 2.0**-100, 0), (40, 2.0**100, 1e9)]
+)
+@pytest.mark.parametrize("rows", [5, 257, 4200])
+def test_the_tree_finds_what_all_pairs_do(monkeypatch, rows, levels, unit, offset):
+    random = np.random.default_rng(rows)
+    X, queries = ((random.integers(0, levels, (n, 5)) + offset) * unit for n in (rows, 300))
+    X[0, 0], labels = X[0, 0] + 1e12 * unit, random.integers(3, size=rows)
+
+    def search():
+        found, distances = nearest(X, 6, ONE, queries)
+        return *nearest(X, 6, ONE), found, distances, count_within(X, labels, ONE, queries, distances[:, 3])
+
+    monkeypatch.setattr(tree_search, "FEWEST_ROWS", np.inf)
+    by_pairs = search()
+    monkeypatch.setattr(tree_search, "FEWEST_ROWS", 1)
+    monkeypatch.setattr(tree_search, "_MOST_VISITED", 1)
+    assert tree_search.nearest_by_tree(X, 1, ONE, queries) is not None
+    assert all(map(np.array_equal, search(), by_pairs))
+
+
+def test_the_tree_serves_only_where_it_passes_over_most_rows():
+    random = np.random.default_rng(0)
+    full = random.normal(size=(tree_search.FEWEST_ROWS, 30))
+    assert tree_search.nearest_by_tree(full, 3, ONE, None) is None
+    assert tree_search.nearest_by_tree(full[:, :3] @ random.normal(size=(3, 30)), 3, ONE, None) is not None

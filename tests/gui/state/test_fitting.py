@@ -9,10 +9,13 @@ from fitted import fitted_on
 from gui.driving import choose
 from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.evaluation.auto.trial import Trial
+from lmnn_core.monitor import Step
 from lmnn_core.run import experiment
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SolverSettings, SplitSettings
+from lmnn_gui.panels.errors import ErrorsPanel
 from lmnn_gui.state import run_facts
+from lmnn_gui.widgets.panel import Panel
 
 
 @pytest.fixture
@@ -95,6 +98,33 @@ def test_fit_turns_into_stop_and_stop_keeps_the_result(user, held_fits):
     user.settle()
     assert len(user.controller.runs) == 1
     assert user.side_bar.fit_button.text() == "Fit"
+
+
+def test_every_page_shows_a_run_that_stop_left_with_a_sample(user, monkeypatch):
+    from lmnn_core.run import experiment
+
+    def stopped(*_):
+        raise Cancelled
+
+    monkeypatch.setattr(experiment, "measure_figures", stopped)
+    monkeypatch.setattr("lmnn_core.run.sampled_figures._MOST_ROWS", 20)
+    user.open("sample:iris")
+    user.fit()
+    for panel in user.window.findChildren(Panel):
+        panel.setParent(None)  # a panel draws once it is on show
+        panel.show()
+        user.settle()
+        panel.setParent(user.window.workspace)
+    errors = user.window.findChild(ErrorsPanel)
+    assert "only a sample" in errors.note.text()
+    assert "Not measured" in errors.training.message
+    assert "20 test rows" in user.window.scene.verdict.text
+    assert user.window.scene.mistakes[1].confusion().sum() == 20
+
+
+def test_the_status_bar_gives_the_time_left(user):
+    user.window.runner.stepped.emit("fit", Step("Measuring", 0.5, 170))
+    user.wait_until(lambda: user.window.status.label.text() == "Measuring, about 3 min left")
 
 
 def test_data_loaded_during_a_fit_never_shows_that_fit(user, held_fits):

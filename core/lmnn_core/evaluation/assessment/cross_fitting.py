@@ -20,7 +20,7 @@ def assess(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -
     """Over all rows, whatever the split. Reports `Step`s, and Stop raises `Cancelled`."""
     rows = usable_rows(dataset, settings.preparation.missing)
     dataset, seed, quiet = only_rows(dataset, rows), settings.split.seed, monitor.quiet()
-    folds = plan_folds(dataset, seed)
+    folds, monitor = plan_folds(dataset, seed), monitor.timed()
     chances = np.empty((len(rows), len(dataset.class_names)))
     plain, distances, losses, votes = np.empty(len(rows), np.int64), np.empty(len(rows)), [], []
     with Threads(settings.solver.n_jobs, quiet) as threads:

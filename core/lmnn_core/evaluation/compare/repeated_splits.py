@@ -20,7 +20,7 @@ from lmnn_core.evaluation.jobs.cluster import run_on_cluster
 from lmnn_core.evaluation.jobs.local import Failure, Job, run_jobs
 from lmnn_core.monitor import SILENT, Monitor, Step
 from lmnn_core.settings import AUTO_SECONDS, FitSettings, SplitSettings
-from lmnn_core.wording import counted, duration, quoted
+from lmnn_core.wording import counted, quoted
 
 _MOST_TABLES = 300  # that are reported along the way
 
@@ -65,8 +65,7 @@ def run_comparison(request: CompareRequest, monitor: Monitor = SILENT) -> Compar
             if done % (total // _MOST_TABLES + 1) == 0:
                 monitor.report(table())
             seconds = time_left.estimate((method for method, _ in unfinished), budgets)
-            left = f", about {duration(seconds)} left" if seconds else ""
-            monitor.report(Step(f"Comparing: {done:,} of {total:,} fits{left}", done / total))
+            monitor.report(Step(f"Comparing: {done:,} of {total:,} fits", done / total, seconds))
     except (Cancelled, InputError) as error:
         if len(unfinished) == total:
             raise

@@ -27,6 +27,10 @@ def _release_blas() -> None:
         pass
 
 
+def _ignore(rows: float) -> None:
+    pass
+
+
 class Threads:
     """Use it in a `with` block. Inside, BLAS keeps to one thread: its own pools would fight with ours."""
 
@@ -38,6 +42,7 @@ class Threads:
         n_jobs = n_jobs or 1
         self.count = n_jobs if n_jobs > 0 else max(_cores() + 1 + n_jobs, 1)
         self.monitor = monitor
+        self.count_done: Callable[[float], None] = _ignore  # hears of the rows that a search has finished
         self._pool = ThreadPoolExecutor(max(self.count - 1, 1))
 
     def __enter__(self) -> Self:
@@ -60,6 +65,12 @@ class Threads:
         """The same threads, answering to another monitor."""
         other = copy(self)
         other.monitor = monitor
+        return other
+
+    def counted_by(self, count_done: Callable[[float], None] = _ignore) -> Self:
+        """The same threads, which tell of their progress to another."""
+        other = copy(self)
+        other.count_done = count_done
         return other
 
     def worth_using(self, cost: float) -> int:

@@ -88,7 +88,7 @@ _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
 load4, load8, load16 = _loader(4), _loader(8), _loader(16)
-zeros4, zeros8 = _zeros(4), _zeros(8)
+zeros4, zeros8, zeros16 = _zeros(4), _zeros(8), _zeros(16)
 larger = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 smaller = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 

@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.spatial.distance import cdist
 
 from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.geometry.compute.kernel import inlined, kernel
@@ -152,11 +150,13 @@ def _nearest_classes(
 def _summed_distances(queries: Floats, points: Floats, labels: Ints) -> Floats:
     """(queries, classes) the summed squared distances to a class's rows, from its mean and its scatter."""
     sizes = np.bincount(labels)
-    members = csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
-    means = members @ points / sizes[:, None]
+    means = (
+        np.add.reduceat(points[np.argsort(labels, kind="stable")], np.cumsum(sizes) - sizes) / sizes[:, None]
+    )
     offsets = points - means[labels]
-    scatter = members @ np.einsum("ij,ij->i", offsets, offsets)
-    summed: Floats = sizes * cdist(queries, means, "sqeuclidean") + scatter
+    scatter = np.bincount(labels, np.einsum("ij,ij->i", offsets, offsets))
+    to_means = np.column_stack([np.square(queries - mean).sum(axis=1) for mean in means])
+    summed: Floats = sizes * to_means + scatter
     return summed
 
 

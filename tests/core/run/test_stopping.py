@@ -1,0 +1,149 @@
+"""Stop on a table too large to score at once. Small tables stand in, with the thresholds lowered."""
+
+import csv
+import json
+import signal
+import zipfile
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from lmnn_core.cli import console, main
+from lmnn_core.data.dataset import dataset_from_arrays
+from lmnn_core.data.loading import load_dataset
+from lmnn_core.errors import Cancelled
+from lmnn_core.monitor import Monitor, Step
+from lmnn_core.project.file import Project, open_project, save_project
+from lmnn_core.run import experiment, figures, sampled_figures
+from lmnn_core.run.result import FitRequest, FitResult
+from lmnn_core.run.verdict import verdict_of
+from lmnn_core.settings import FitSettings
+
+WINE = load_dataset("sample:wine")
+
+
+@pytest.fixture(autouse=True)
+def every_table_is_large(monkeypatch):
+    monkeypatch.setattr(experiment, "QUICK_SCORING", 0)
+    monkeypatch.setattr(sampled_figures, "_MOST_ROWS", 30)
+
+
+def stopped_while_scoring(dataset, settings, *, is_abandoned=False):
+    events = []
+
+    def is_time():
+        return any(isinstance(event, Step) and event.text == "Counting impostors" for event in events)
+
+    monitor = Monitor(events.append, is_time, lambda: is_abandoned and is_time())
+    return experiment.run_fit(FitRequest(dataset, settings), monitor)
+
+
+def blobs(rows):
+    random = np.random.default_rng(0)
+    labels = random.integers(3, size=rows)
+    return dataset_from_arrays(random.normal(size=(rows, 3)) + 2 * np.eye(3)[labels], labels)
+
+
+@pytest.mark.parametrize("change", [{}, {"rule": "energy"}, {"balance": True}])
+def test_a_sample_gets_the_classes_that_all_rows_would(change):
+    settings = FitSettings().changed(**change)
+    whole, run = experiment.run_fit(FitRequest(WINE, settings)), stopped_while_scoring(WINE, settings)
+    assert (run.is_sampled, whole.is_sampled) == (True, False)
+    assert run.solution.certificate == whole.solution.certificate
+    assert list(run.scores) == list(whole.scores)
+    is_judged, truth = run.plain_vote >= 0, WINE.labels[run.data.test]
+    assert np.array_equal(run.plain_vote[is_judged], whole.plain_vote[is_judged])
+    for name, score in run.scores.items():
+        expected = np.where(is_judged, whole.scores[name].test_predictions, -1)
+        assert np.array_equal(score.test_predictions, expected)
+        assert score.test_error == np.mean(expected[is_judged] != truth[is_judged])
+    assert any("30 of the 54 test rows" in notice.text for notice in run.notices)
+    assert "30 test rows" in verdict_of(run).text
+
+
+def test_estimates_are_near_the_exact_figures():
+    dataset, settings = blobs(12000), FitSettings().changed(feature_map="curves", tol=0.5)
+    whole, run = experiment.run_fit(FitRequest(dataset, settings)), stopped_while_scoring(dataset, settings)
+    assert run.after.count != whole.after.count
+    assert run.after.count == pytest.approx(whole.after.count, rel=0.25)
+    assert 0.5 < run.euclidean_scale / whole.euclidean_scale < 2
+
+
+@pytest.mark.parametrize("change", [{}, {"test_share": 0}, {"test_share": 0, "rule": "energy"}])
+def test_a_sampled_run_is_saved_exported_and_applied(change, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_project(
+        Project.of_run(run := stopped_while_scoring(WINE, FitSettings().changed(**change))), "run.lmnn"
+    )
+    assert open_project("run.lmnn").run(None).is_sampled
+    with zipfile.ZipFile("run.lmnn") as archive:
+        assert json.loads(archive.read("project.json"))["version"] == 2
+    for line in (
+        "export run.lmnn a.html",
+        "export run.lmnn a.csv --table rows",
+        "apply run.lmnn sample:wine --out b.csv",
+    ):
+        assert CliRunner().invoke(main, line.split(), catch_exceptions=False).exit_code == 0
+    exported, applied = (
+        sum(
+            bool(row["predicted"])
+            for row in csv.DictReader((tmp_path / name).read_text("utf-8-sig").splitlines())
+        )
+        for name in ("a.csv", "b.csv")
+    )
+    assert (exported, applied) == (run.score.test_rows + run.score.train_rows, 178)
+    assert "Stopped before every row was judged" in (tmp_path / "a.html").read_text("utf-8")
+
+
+def test_a_refit_takes_no_score_from_a_sample():
+    run = experiment.run_fit(FitRequest(WINE, FitSettings()), warm=stopped_while_scoring(WINE, FitSettings()))
+    assert run.scores["euclidean"].test_rows == 54
+
+
+def test_nothing_is_estimated_for_nobody():
+    with pytest.raises(Cancelled):
+        stopped_while_scoring(WINE, FitSettings(), is_abandoned=True)
+
+
+def test_scoring_reports_its_progress_to_the_end():
+    events = []
+    run = experiment.run_fit(FitRequest(blobs(600), FitSettings()), Monitor(events.append))
+    shares = [
+        each.fraction for each in events if isinstance(each, Step) and each.text.startswith("Measuring")
+    ]
+    assert shares == sorted(shares)
+    assert shares[0] < 0.5 < 0.99 < shares[-1]
+    assert run.scores["pca"] is run.scores["euclidean"]  # it keeps all three axes
+    assert not any(isinstance(event, FitResult) for event in events)
+
+
+def fit_and_meanwhile(monkeypatch, path, disturb):
+    def disturbed(*arguments):
+        disturb()
+        return figures.measure_figures(*arguments)
+
+    monkeypatch.setattr(experiment, "measure_figures", disturbed)
+    return CliRunner().invoke(main, ["fit", "sample:wine", "--json", "--out", str(path)])
+
+
+def press_three_times():
+    for _ in range(3):
+        signal.raise_signal(signal.SIGINT)
+
+
+def test_an_impatient_ctrl_c_loses_no_metric(monkeypatch, tmp_path):
+    result = fit_and_meanwhile(monkeypatch, tmp_path / "run.lmnn", press_three_times)
+    printed = json.loads(result.stdout)
+    assert "sampled" in printed["notice_codes"]
+    assert open_project(tmp_path / "run.lmnn").run(None).solution.matrix.tolist() == printed["M"]
+
+
+def test_the_metric_is_on_disk_before_a_long_scoring(monkeypatch, tmp_path):
+    monkeypatch.setattr(experiment, "LONG_SCORING", 0)
+    monkeypatch.setattr(console, "_PATIENCE_SECONDS", -1)
+    path = tmp_path / "run.lmnn"
+    assert fit_and_meanwhile(monkeypatch, path, press_three_times).exit_code == 1
+    assert open_project(path).run(None).solution.status == "optimal"
+    assert fit_and_meanwhile(monkeypatch, path, lambda: None).exit_code == 0
+    assert not open_project(path).run(None).is_sampled
