@@ -3,6 +3,7 @@
 import hashlib
 import io
 import logging
+import platform
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -40,10 +41,7 @@ def has_libraries() -> bool:
 def fetch(kind: Kind, name: str, revision: str | None, monitor: Monitor, may_download: bool) -> ModelFiles:
     """`name` is a folder, or else a model on the hub. Without a `revision`, any that is here will do."""
     if not has_libraries():
-        raise InputError(
-            f"Encoding {NOUNS[kind]}s needs the extra 'encoders'. "
-            'To install it, run this in the project\'s folder: pip install ".[encoders]"'
-        )
+        raise InputError(f"Encoding {NOUNS[kind]}s needs the extra 'encoders'. {_way_to_the_extra()}")
     if revision is None or is_folder_name(name):
         folder = Path(name).expanduser().absolute()
         if _holds_model(folder):
@@ -53,6 +51,15 @@ def fetch(kind: Kind, name: str, revision: str | None, monitor: Monitor, may_dow
     name = f"sentence-transformers/{name}" if kind == "text" and "/" not in name else name
     folder = _on_disk(kind, name, revision) or _download(kind, name, revision, monitor, may_download)
     return ModelFiles(kind, name, folder.name, folder)
+
+
+def _way_to_the_extra() -> str:
+    if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
+        return (
+            "It can't be had on Intel Macs, for which torch is no longer built. Fit on another computer: "
+            "the saved work opens here. If this Mac has Apple silicon, install Python's build for it."
+        )
+    return 'To install it, run this in the project\'s folder: pip install ".[encoders]"'
 
 
 def _holds_model(folder: Path) -> bool:

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import pickle
+import sys
 import uuid
 import zipfile
 from pathlib import Path
@@ -60,10 +61,20 @@ def test_transport_files(tmp_path, kind):
 )
 @pytest.mark.filterwarnings("ignore")  # of the library, as it loads and writes
 def test_matlab_objects(tmp_path, content, version):
+    if sys.platform != "linux":
+        pytest.importorskip("matio", reason="it has no wheel for some systems")
     import matio
 
     matio.save_to_mat(tmp_path / "t.mat", dict(content), version=version)
     assert_is_the_table(load_dataset(tmp_path / "t.mat"), None)
+
+
+def test_matlab_objects_without_their_library_have_a_way_out(tmp_path, monkeypatch):
+    with h5py.File(tmp_path / "t.mat", "w") as stored:
+        stored.create_group("#subsystem#")
+    monkeypatch.setitem(sys.modules, "matio", None)
+    with pytest.raises(InputError, match=r"Intel Macs.*writetable"):
+        load_dataset(tmp_path / "t.mat")
 
 
 R_FRAME = FRAME.assign(kind=pd.Categorical(LABELS))

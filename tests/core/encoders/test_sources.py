@@ -201,7 +201,10 @@ def test_saved_work_needs_no_pictures_and_no_extra(folder, tmp_path, lmnn, monke
             f"facebook/dinov2-small, revision {expected.encoders['picture'].revision}"
             in arrays["first_steps"][0]
         )
-    assert 'pip install ".[encoders]"' in lmnn("apply", saved, new, "--out", out, status=2).output
+    monkeypatch.setattr(fetching.platform, "system", lambda: "Darwin")
+    for machine, advice in {"arm64": 'pip install ".[encoders]"', "x86_64": "Intel Macs"}.items():
+        monkeypatch.setattr(fetching.platform, "machine", lambda machine=machine: machine)
+        assert advice in lmnn("apply", saved, new, "--out", out, status=2).output
 
 
 def test_sentences_are_predicted_found_and_reported_as_text(sentences, fit):

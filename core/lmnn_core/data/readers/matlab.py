@@ -4,6 +4,7 @@ import math
 import re
 import warnings
 from collections.abc import Mapping
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from lmnn_core.data.readers.named_arrays import (
     table_of_variables,
 )
 from lmnn_core.data.table import Table
+from lmnn_core.errors import InputError
 
 _SAVED_AS_TEXT = re.compile(rb"[-+.\deE\s]+|# Create")  # by save -ascii, and by Octave
 
@@ -55,6 +57,12 @@ def _has_objects(file: BinaryFile) -> bool:
 def _read_objects(file: BinaryFile) -> Table:
     from lmnn_core.data.readers.workspace import table_of_workspace
 
+    if not find_spec("matio"):
+        raise InputError(
+            f"{file.name} holds a MATLAB table, string or categorical. Reading those needs the package "
+            "mat-io, which has no ready build for Intel Macs or for Python after 3.13. Save the data with "
+            "writetable or as plain matrices; or, if you have a C compiler, run: pip install mat-io"
+        )
     with warnings.catch_warnings(action="ignore"):  # of objects that it can't convert, which are left out
         import matio
 
