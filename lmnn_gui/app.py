@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from lmnn_core.streams import supply_missing_streams
 from lmnn_core.version import __version__
 from lmnn_gui.shell.platform_check import check_screen, explain_qt_failure
 
@@ -13,6 +14,7 @@ from lmnn_gui.shell.platform_check import check_screen, explain_qt_failure
 @click.version_option(__version__, prog_name="LMNN Explorer")
 def main(file: str | None) -> None:
     """Open the LMNN Explorer window, on FILE if given: a table, a saved .lmnn file, or sample:wine."""
+    supply_missing_streams()
     check_screen()
     try:
         from lmnn_gui.shell.launch import run_window

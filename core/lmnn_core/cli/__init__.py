@@ -1,5 +1,7 @@
 """The `lmnn` command. Each subcommand has a file of its own."""
 
+from typing import Any
+
 import click
 
 from lmnn_core.cli.apply import apply
@@ -10,6 +12,7 @@ from lmnn_core.cli.export import export
 from lmnn_core.cli.fit import fit
 from lmnn_core.cli.inspect import inspect
 from lmnn_core.errors import Cancelled, InputError
+from lmnn_core.streams import write_in_utf8
 from lmnn_core.version import __version__
 
 
@@ -18,6 +21,10 @@ class _Refusal(click.ClickException):
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **keywords: Any) -> Any:
+        write_in_utf8()  # before the options are read, since --help prints then
+        return super().main(*arguments, **keywords)
+
     def invoke(self, context: click.Context) -> object:
         try:
             return super().invoke(context)

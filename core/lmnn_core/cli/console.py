@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import signal
 import sys
 import threading
@@ -15,6 +14,7 @@ import click
 from lmnn_core.monitor import Monitor, Step
 from lmnn_core.notices import Notice, Remedy
 from lmnn_core.options import reading_words
+from lmnn_core.quoting import command_line
 from lmnn_core.solvers.solution import SolverProgress
 
 _BAR_STEPS, _MOST_WORDS = 1000, 30
@@ -38,7 +38,7 @@ def print_notices(notices: Iterable[Notice]) -> None:
 def _as_options(remedy: Remedy | None) -> str:
     """What the window offers as a button."""
     words = reading_words(remedy.changes) if remedy and remedy.part == "reading" else []
-    return f" [{remedy.label}: {shlex.join(words)}]" if remedy and 0 < len(words) <= _MOST_WORDS else ""
+    return f" [{remedy.label}: {command_line(words)}]" if remedy and 0 < len(words) <= _MOST_WORDS else ""
 
 
 class _Interrupts:

@@ -1,8 +1,5 @@
 """The Python script and the command line that repeat a run."""
 
-import re
-import shlex
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +7,7 @@ from typing import Any
 from lmnn_core.data.edits.laying import edits_of
 from lmnn_core.options import FLAGS, option_words, to_keywords
 from lmnn_core.project.project import absolute_source
+from lmnn_core.quoting import ON_WINDOWS, command_line
 from lmnn_core.run.classroom import classroom_request
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Status
@@ -24,8 +22,7 @@ class Reproduction:
     remarks: tuple[str, ...]
 
 
-def reproduce(run: FitResult, *, for_windows: bool = sys.platform == "win32") -> Reproduction:
-    """On Windows, the command is quoted for PowerShell."""
+def reproduce(run: FitResult, *, for_windows: bool = ON_WINDOWS) -> Reproduction:
     dataset = run.data.dataset
     source = absolute_source(dataset.source) or PASTED_FILE
     keywords = {key: _plain(value) for key, value in to_keywords(dataset.options, run.settings).items()}
@@ -41,8 +38,7 @@ def reproduce(run: FitResult, *, for_windows: bool = sys.platform == "win32") ->
             remarks += (
                 f"The command needs the edits: first export them as {EDITS_FILE}. The script has them.",
             )
-    quote = _quote_for_powershell if for_windows else shlex.quote
-    return Reproduction(script, " ".join(map(quote, words)) if words else None, remarks)
+    return Reproduction(script, command_line(words, for_windows) if words else None, remarks)
 
 
 def _plain(value: Any) -> Any:
@@ -97,9 +93,3 @@ def _command(run: FitResult, source: str, keywords: dict[str, Any]) -> list[str]
             return ["lmnn", "classroom", "--solver", solver, "--seed", str(seed)]
         return None
     return ["lmnn", "fit", source, *(word for each in keywords.items() for word in option_words(*each))]
-
-
-def _quote_for_powershell(word: str) -> str:
-    if re.fullmatch(r"-{0,2}[A-Za-z][\w:\\/.-]*|\d+(\.\d+)?", word, re.ASCII):
-        return word
-    return "'" + re.sub("(['\u2018-\u201b])", r"\1\1", word) + "'"  # it takes curly quotes for plain ones

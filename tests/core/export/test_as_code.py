@@ -73,7 +73,7 @@ def test_the_reading_is_repeated_whatever_the_names(fit, repeat, awkward_file, t
 def test_powershell_gets_literal_text(awkward):
     dataset = replace(awkward.data.dataset, options=ReadOptions(label="$(it's) ’", separator=","))
     run = replace(awkward, data=replace(awkward.data, dataset=dataset))
-    assert "--label '$(it''s) ’’' --separator ','" in reproduce(run, for_windows=True).command
+    assert "--label '$(it''s) ’’' --separator \",\"" in reproduce(run, for_windows=True).command
 
 
 def test_pasted_cells_are_repeated_from_a_file(repeat, awkward_file, tmp_path, monkeypatch):

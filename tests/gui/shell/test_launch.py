@@ -3,14 +3,16 @@
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QAbstractSpinBox, QComboBox, QScrollBar
 
-from lmnn_gui import theme
+from lmnn_gui import app, theme
 from lmnn_gui.dialogs.explanation import ExplanationDialog
+from lmnn_gui.shell import launch
 from lmnn_gui.shell.platform_check import explain_qt_failure
 
 WATCHED_LAUNCH = """
@@ -48,6 +50,16 @@ def test_the_window_is_painted_before_the_engine_loads():
     process = python("-c", WATCHED_LAUNCH)
     assert process.stdout.splitlines() == ["[] False []", "['imports', 'warm-up']"]
     assert process.returncode == 0
+
+
+def test_the_window_gets_streams_where_pythonw_gives_none(monkeypatch):
+    def run_window(_):
+        with sys.stdout as output, sys.stderr as errors:
+            return output.write("μ") + errors.write("μ")
+
+    monkeypatch.setattr(launch, "run_window", run_window)
+    with redirect_stdout(None), redirect_stderr(None), pytest.raises(SystemExit, match="2"):
+        app.main([])
 
 
 @on_linux

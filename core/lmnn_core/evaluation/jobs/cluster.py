@@ -53,7 +53,8 @@ def _connected(address: str) -> Iterator[Any]:
         from distributed import Client
     except ImportError as error:
         raise InputError(
-            "A scheduler needs Dask. Install the extra: pip install 'lmnn-explorer[dask]'."
+            "A scheduler needs the extra 'dask'. "
+            'To install it, run this in the project\'s folder: pip install ".[dask]"'
         ) from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

@@ -19,6 +19,7 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.errors import InputError, TooSlow
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.monitor import Monitor
+from lmnn_core.streams import supply_missing_streams
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
@@ -99,7 +100,7 @@ def _supervise(
 
     def survives(source: Iterable[tuple[Key, Job[Value]]]) -> bool:
         parallel = Parallel(
-            processes, "loky", return_as="generator_unordered", batch_size=1, initializer=_ignore_interrupts
+            processes, "loky", return_as="generator_unordered", batch_size=1, initializer=_prepare_process
         )
         try:
             for key, result in parallel(calls(source)):
@@ -127,6 +128,7 @@ def _work(key: Key, job: Job[Value], dataset: Dataset, sign: Path) -> tuple[Key,
     return key, attempt(job, dataset, lambda: is_gone(time.monotonic() // POLL_SECONDS))
 
 
-def _ignore_interrupts() -> None:
-    """Ctrl+C reaches every process of a terminal, and only the main one should answer it."""
+def _prepare_process() -> None:
+    supply_missing_streams()  # loky goes on to enable faulthandler, which needs them
+    # Ctrl+C reaches every process of a terminal, and only the main one should answer it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -12,7 +12,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from lmnn_core.monitor import Monitor
@@ -46,15 +46,15 @@ def child_process(function: str, monitor: Monitor) -> Iterator[Callable[..., Any
             monitor.check()
         return answer.result()
 
-    with (
-        suppress(BrokenPipeError),  # closing the pipe sends what a killed child had not read
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as child,
-        ThreadPoolExecutor(1) as pipe_thread,
-    ):
-        try:
-            yield call
-        finally:
-            child.kill()
+    # All three streams are given, so the child has them under pythonw too.
+    child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+    pipe_thread = ThreadPoolExecutor(1)
+    try:
+        yield call
+    finally:
+        child.kill()
+        pipe_thread.shutdown()
+        child.communicate()  # closes the pipes, and knows each system's error for a broken one
 
 
 def _serve(name: str) -> None:
