@@ -11,10 +11,11 @@ from bench_sets import fit_apart, load
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.errors import Cancelled
 from lmnn_core.monitor import Monitor
-from lmnn_core.run.experiment import run_fit, warm_up
+from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SolverSettings
 from lmnn_core.solvers.fitting import fit_metric
+from lmnn_core.warm_up import warm_up
 
 
 def median_seconds(*jobs, repeats):

@@ -1,5 +1,7 @@
 """What the commands share: JSON on standard output; progress and notices on standard error."""
 
+import atexit
+import gc
 import json
 import os
 import signal
@@ -82,3 +84,18 @@ def progress_bar(*, is_saving: bool = False) -> Iterator[Monitor]:
             yield Monitor(show, interrupts.stop.is_set)
         finally:
             signal.signal(signal.SIGINT, previous)
+
+
+@contextmanager
+def importing_engine() -> Iterator[None]:
+    """Keeps the garbage collector from going through the libraries, which costs a tenth of a small fit."""
+    if "numba" in sys.modules:
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        atexit.register(gc.freeze)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import click
 
-from lmnn_core.cli.console import json_option, print_json, print_notices, progress_bar
+from lmnn_core.cli.console import importing_engine, json_option, print_json, print_notices, progress_bar
 from lmnn_core.cli.fit_options import edits_option, fit_options
 from lmnn_core.cli.read_options import read_options
 from lmnn_core.cli.summary import summary_json, summary_text
@@ -32,7 +32,8 @@ def fit(
     """Learn a metric, prove it, and test it. Ctrl+C keeps the best metric so far."""
     if out is not None:
         check_output(out, [SUFFIX], [file, *reading.other_sources, edits, settings.metric])
-    from lmnn_core.run.experiment import run_fit
+    with importing_engine():
+        from lmnn_core.run.experiment import run_fit
 
     with progress_bar() as monitor:
         dataset = load_edited(file, reading, edits, monitor)

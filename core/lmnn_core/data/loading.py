@@ -36,7 +36,9 @@ def load_dataset(source: Source, options: ReadOptions = GUESS, monitor: Monitor 
 
 def load_edited(source: Source, options: ReadOptions, edits: object, monitor: Monitor = SILENT) -> Dataset:
     """`edits` is None, or what `edits.file.with_edits_from` takes."""
+    dataset = load_dataset(source, options, monitor)
+    if edits is None:
+        return dataset
     from lmnn_core.data.edits.file import with_edits_from
 
-    dataset = load_dataset(source, options, monitor)
-    return dataset if edits is None else with_edits_from(dataset, edits, monitor)
+    return with_edits_from(dataset, edits, monitor)

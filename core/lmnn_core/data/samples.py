@@ -1,8 +1,10 @@
 """Data sets that work offline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 
@@ -32,20 +34,43 @@ def _balance() -> Dataset:
     return dataset_from_arrays(rows, tips, feature_names=names, label_name="tips")
 
 
-def _bundled(name: str, label_name: str, class_names: list[str] | None = None) -> Dataset:
-    from sklearn import datasets
+def _bundled(file: str, features: Sequence[str], label_name: str, classes: Sequence[str]) -> Dataset:
+    """From scikit-learn's own file, since importing that library takes a hundred times as long as a fit."""
+    spec = find_spec("sklearn")
+    assert spec is not None
+    path = Path(str(spec.origin)).parent / "datasets" / "data" / file
+    table = np.loadtxt(path, delimiter=",", skiprows=int(path.suffix == ".csv"))  # a line gives their size
+    labels = np.array(classes)[table[:, -1].astype(np.int64)]
+    return dataset_from_arrays(table[:, :-1], labels, feature_names=list(features), label_name=label_name)
 
-    bunch = getattr(datasets, f"load_{name}")()
-    return dataset_from_arrays(
-        bunch.data,
-        np.array(class_names or bunch.target_names)[bunch.target],
-        feature_names=[feature.replace("_", " ") for feature in bunch.feature_names],
-        label_name=label_name,
+
+def _iris() -> Dataset:
+    features = [f"{leaf} {side} (cm)" for leaf in ("sepal", "petal") for side in ("length", "width")]
+    return _bundled("iris.csv", features, "species", ["setosa", "versicolor", "virginica"])
+
+
+def _wine() -> Dataset:
+    features = (
+        *("alcohol", "malic acid", "ash", "alcalinity of ash", "magnesium", "total phenols", "flavanoids"),
+        *("nonflavanoid phenols", "proanthocyanins", "color intensity", "hue"),
+        *("od280/od315 of diluted wines", "proline"),
     )
+    return _bundled("wine_data.csv", features, "cultivar", ["barolo", "grignolino", "barbera"])
+
+
+def _breast_cancer() -> Dataset:
+    measures = (
+        *("radius", "texture", "perimeter", "area", "smoothness", "compactness", "concavity"),
+        *("concave points", "symmetry", "fractal dimension"),
+    )
+    features = [form.format(each) for form in ("mean {}", "{} error", "worst {}") for each in measures]
+    return _bundled("breast_cancer.csv", features, "diagnosis", ["malignant", "benign"])
 
 
 def _digits() -> Dataset:
-    return replace(_bundled("digits", "digit"), image_layout=np.arange(64).reshape(8, 8))
+    pixels = [f"pixel {row} {column}" for row, column in product(range(8), repeat=2)]
+    digits = _bundled("digits.csv.gz", pixels, "digit", list("0123456789"))
+    return replace(digits, image_layout=np.arange(64).reshape(8, 8))
 
 
 def _stripes() -> Dataset:
@@ -69,19 +94,19 @@ SAMPLES = (
         "iris",
         "Iris",
         "Four measurements of 150 flowers of three species.",
-        lambda: _bundled("iris", "species"),
+        _iris,
     ),
     Sample(
         "wine",
         "Wine",
         "Thirteen chemical measurements, on very different scales, of 178 wines of three cultivars.",
-        lambda: _bundled("wine", "cultivar", ["barolo", "grignolino", "barbera"]),
+        _wine,
     ),
     Sample(
         "breast_cancer",
         "Breast cancer",
         "Thirty measurements of cell nuclei from 569 benign or malignant tumours.",
-        lambda: _bundled("breast_cancer", "diagnosis"),
+        _breast_cancer,
     ),
     Sample("digits", "Digits", "1,797 handwritten digits, as pictures of 8 × 8 pixels.", _digits),
     Sample(

@@ -125,13 +125,22 @@ def test_the_classroom_experiment():
     assert printed["errors"]["pca"] == printed["errors"]["euclidean"]  # a rotation keeps every tie
 
 
-def test_a_later_launch_compiles_nothing():
-    run_fit(FitRequest(WINE, FitSettings()))
+def test_a_later_launch_compiles_nothing_and_imports_no_heavy_library(tmp_path):
+    (table := tmp_path / "table.csv").write_text(
+        "a,b,class\n" + "1.5,2,x\n3,1,y\n2,4,x\n5,3.5,y\n" * 5, "utf-8"
+    )
+    for source in ("sample:wine", str(table)):
+        lmnn("fit", source)
     script = """
+import sys
 from numba.core import event
 from lmnn_core.cli import main
 with event.install_recorder("numba:compile") as recorder:
-    main(["fit", "sample:wine"], standalone_mode=False)
+    for source in ("sample:wine", sys.argv[1]):
+        main(["fit", source], standalone_mode=False)
 assert not recorder.buffer, recorder.buffer[0][1].data
+heavy = {"sklearn", "scipy.stats", "cvxpy", "clevercsv", "cattrs", "h5py", "torch", "PySide6"}
+assert not heavy & set(sys.modules), heavy & set(sys.modules)
 """
-    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+    ended = subprocess.run([sys.executable, "-c", script, table], capture_output=True)
+    assert not ended.returncode, ended.stderr

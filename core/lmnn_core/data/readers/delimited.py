@@ -12,7 +12,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TextIO
 
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -33,6 +32,7 @@ _NO_TABLE = re.compile(
 _LIST = re.compile(r'"\w*\(?\[[^"]*+(?<=[\])])"')  # its commas and line breaks say nothing of the separator
 _ONE_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 _OPEN_QUOTE = re.compile(r'(?<![^\t\n])"[^\t\n]*[^"\s](?= *(?:\t|$))', re.MULTILINE)  # a cell between tabs
+_SEPARATORS = "\t;,| "
 _SAMPLED_LINES = 1000
 _SNIFFED_CHARACTERS = 4000
 _UNWATCHED_BYTES = 2**27
@@ -119,13 +119,24 @@ def _split(lines: list[str], separator: str) -> _Split:
     return _Split(separator, width, count / max(len(lines), 1))
 
 
+def _sniffed_separator(sample: str) -> str:
+    present = [each for each in _SEPARATORS if each in sample]
+    if len(present) == 1 and '"' not in sample and "'" not in sample:
+        counts = {line.count(present[0]) for line in sample.split("\n")}
+        if len(counts) == 1 and min(counts) > 1:
+            return present[0]
+    import clevercsv  # which takes a third of a second
+
+    dialect = clevercsv.Sniffer().sniff(sample, list(_SEPARATORS))
+    return (dialect and dialect.delimiter) or ","
+
+
 def _sniffed_split(lines: list[str]) -> _Split:
     """From the later lines, which are past any title."""
     beginnings = [re.sub(" +", " ", _FIRST_CELLS.findall(line.strip(" "))[0]) for line in lines[-100:]]
     count = max(3, _SNIFFED_CHARACTERS // max([1, *map(len, beginnings)]))
     sample = "\n".join(beginnings[-count:]).replace("\0", "")
-    dialect = clevercsv.Sniffer().sniff(sample, list("\t;,| "))
-    split = _split(lines, (dialect and dialect.delimiter) or ",")
+    split = _split(lines, _sniffed_separator(sample))
     if split.separator in ", ":
         # Decimal commas, or spaces in names, can be as regular as the real separator.
         rarer = (_split(lines, separator) for separator in "\t;|")
