@@ -11,3 +11,6 @@ class Cancelled(Exception):
 
 class TooSlow(InputError):
     """A job passed its time limit, or would have. Others like it are not worth starting."""
+
+
+OUT_OF_MEMORY = "There was not enough memory for that. Fewer rows, or PCA, would need less."

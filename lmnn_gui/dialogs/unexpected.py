@@ -11,6 +11,7 @@ import PySide6
 from PySide6.QtGui import QFontDatabase, QGuiApplication
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
 
+from lmnn_core.errors import OUT_OF_MEMORY
 from lmnn_core.version import __version__
 from lmnn_gui import theme
 from lmnn_gui.state import folders
@@ -57,7 +58,7 @@ class ExceptionReporter:
             f"{platform.platform()}\n{stack}"
         )
         cause = (
-            "There was not enough memory for that. Fewer rows, or PCA, would need less."
+            OUT_OF_MEMORY
             if isinstance(error, MemoryError)
             else f"That step failed through a fault in {folders.PRODUCT}, not in your data."
         )

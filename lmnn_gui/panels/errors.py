@@ -16,7 +16,7 @@ from lmnn_gui.widgets.table import Column, TableView
 
 _TEST = "The share of the rows held back from fitting that each method puts in the wrong class."
 _CROSS_FITTED = "Each row is classed by a fit that did not see it. Here Euclidean is always standardised."
-_NO_TEST_ROWS, _NOT_MEASURED = "There are no test rows.", "Not measured after Stop."
+_NO_TEST_ROWS, _NOT_MEASURED = "There are no test rows.", "Not measured: scoring was cut short."
 _TRAINING = (
     "Each training row is classed by the others (leave-one-out). The metric has seen them all, so this "
     "flatters it."
@@ -149,7 +149,7 @@ def _note(result: FitResult) -> str:
     voters = result.settings.voters
     note = f"{voters} neighbours vote." if voters > 1 else "The nearest neighbour decides."
     if result.is_sampled:
-        note += " After Stop, only a sample of the rows was judged."
+        note += " Scoring was cut short, so only a sample of the rows was judged."
     elif result.score.train_error is None:
         note += " Only that vote has a training error."
     if result.assessment and not len(result.data.test) and result.settings.preparation.scale != "standard":

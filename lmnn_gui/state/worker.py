@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QThread, Signal, Slot
 
-from lmnn_core.errors import Cancelled, InputError
+from lmnn_core.errors import OUT_OF_MEMORY, Cancelled, InputError
 from lmnn_core.monitor import Monitor, Step
 
 T = TypeVar("T")
@@ -40,6 +40,8 @@ class _Job(QThread):
         try:
             monitor = Monitor(self._report, lambda: self.should_stop, lambda: self.should_abandon)
             self.result = self.work(monitor)
+        except MemoryError as error:
+            self.error = InputError(OUT_OF_MEMORY) if self.on_error else error
         except Exception as error:
             self.error = error
         finally:

@@ -11,7 +11,7 @@ from lmnn_core.cli.compare import compare
 from lmnn_core.cli.export import export
 from lmnn_core.cli.fit import fit
 from lmnn_core.cli.inspect import inspect
-from lmnn_core.errors import Cancelled, InputError
+from lmnn_core.errors import OUT_OF_MEMORY, Cancelled, InputError
 from lmnn_core.streams import write_in_utf8
 from lmnn_core.version import __version__
 
@@ -30,6 +30,8 @@ class _Commands(click.Group):
             return super().invoke(context)
         except InputError as error:
             raise _Refusal(str(error)) from error
+        except MemoryError as error:
+            raise _Refusal(OUT_OF_MEMORY) from error
         except Cancelled:
             raise click.Abort from None
 

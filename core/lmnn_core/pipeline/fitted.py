@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.choices import RULES
+from lmnn_core.data.memory import check_memory
 from lmnn_core.errors import InputError
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import nearest
@@ -25,6 +26,8 @@ from lmnn_core.pipeline.yardstick import Yardstick
 from lmnn_core.settings import FitSettings
 
 _BLOCK_CELLS = 4_000_000
+_COPIES_OF_ROWS, _COPIES_OF_TARGETS = 4, 4  # that a fit holds at the least
+_MAPPED_COLUMNS = 40  # likewise
 _LEAD = 1e-9  # of the rule's class, over one that is as likely
 _UNTUNED = Notice(
     "soft_untuned",
@@ -119,6 +122,7 @@ def fit_pipeline(
     class_weights: Floats | None = None,
 ) -> Fit:
     """After Stop this gives the best so far, or raises `Cancelled` if there is no metric yet."""
+    _check_memory(training, settings)
     learned = learn_metric(training, settings, monitor, start)
     if settings.balance:
         class_weights = balancing_weights(training.labels, training.classes)
@@ -134,6 +138,18 @@ def fit_pipeline(
         (*learned.notices, *untuned, *notices),
         learned.euclidean_scale,
         learned.yardstick,
+    )
+
+
+def _check_memory(training: Training, settings: FitSettings) -> None:
+    rows, features = training.rows.shape
+    columns = features if settings.feature_map == "linear" else _MAPPED_COLUMNS
+    cells = rows * (_COPIES_OF_ROWS * columns + _COPIES_OF_TARGETS * min(settings.solver.n_neighbors, rows))
+    way_out = "Reduce the features by PCA" if settings.feature_map == "linear" else "Use the linear map"
+    check_memory(
+        f"A fit of {rows:,} rows and {features:,} features",
+        cells,
+        f"{way_out}, fit fewer rows with a larger test share, or close other programs.",
     )
 
 

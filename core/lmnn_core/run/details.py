@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmnn_core.arrays import Bools, Floats, Ints
+from lmnn_core.data.memory import check_memory
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import nearest, remoteness
 from lmnn_core.monitor import SILENT, Monitor
@@ -42,7 +43,9 @@ class Details:
 
 def describe_rows(run: FitResult, values: Floats, monitor: Monitor = SILENT) -> Details:
     """`values` are as in `Dataset.values`. A run that is not `calibrated` costs a few rough fits first."""
-    monitor = monitor.timed()
+    monitor, classes = monitor.timed(), len(run.data.dataset.class_names)
+    work = f"Giving {len(values):,} rows their chances of {classes:,} classes"
+    check_memory(work, len(values) * classes, "Leave out the details, or take fewer rows at a time.")
     run = calibrated(run, monitor)
     pipeline, count = pipeline_of(run), len(values)
     known, train = pipeline.known.points, np.append(run.data.train, -1)

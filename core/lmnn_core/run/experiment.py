@@ -65,7 +65,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
         rivals = {name: same_k.scores[name] for name in ("euclidean", "pca")}
     try:
         figures = measure_figures(data, fit, monitor if cost > QUICK_SCORING else monitor.finishing(), rivals)
-    except Cancelled:
+    except (Cancelled, MemoryError):
         monitor.finishing().check()
         figures = estimate or estimate_figures(data, fit, monitor.finishing())
     return _assemble(data, fit, figures, tuning, started)

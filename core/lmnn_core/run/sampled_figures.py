@@ -72,7 +72,7 @@ def estimate_figures(data: PreparedData, fit: Fit, monitor: Monitor) -> Figures:
             data, fit, monitor
         )
     text = (
-        f"Stopped before every row was judged. The errors and predictions are of {len(places):,} of the "
+        f"Scoring was cut short. The errors and predictions are of {len(places):,} of the "
         f"{len(pool):,} {'test' if has_test else 'training'} rows, drawn at random, and the impostors are "
         "estimated from a sample. The metric and its certificate are of all training rows."
     )

@@ -13,7 +13,7 @@ from lmnn_core.wording import percent
 
 _FIRMER = 3  # times a ridge that suited the table's shape, and still overfitted
 _FLATTERED = 0.6  # a training error below this share of the least likely true one is no luck
-_SAMPLED = Notice("sampled", "After Stop, only a sample of the test rows was judged.")
+_SAMPLED = Notice("sampled", "Only a sample of the test rows was judged.")
 
 
 def verdict_of(run: FitResult) -> Verdict:

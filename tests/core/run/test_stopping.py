@@ -93,7 +93,7 @@ def test_a_sampled_run_is_saved_exported_and_applied(change, tmp_path, monkeypat
         for name in ("a.csv", "b.csv")
     )
     assert (exported, applied) == (run.score.test_rows + run.score.train_rows, 178)
-    assert "Stopped before every row was judged" in (tmp_path / "a.html").read_text("utf-8")
+    assert "Scoring was cut short" in (tmp_path / "a.html").read_text("utf-8")
 
 
 def test_a_refit_takes_no_score_from_a_sample():

@@ -122,6 +122,13 @@ def test_every_page_shows_a_run_that_stop_left_with_a_sample(user, monkeypatch):
     assert user.window.scene.mistakes[1].confusion().sum() == 20
 
 
+def test_a_fit_that_runs_out_of_memory_says_so_without_a_traceback(user, monkeypatch):
+    monkeypatch.setattr("lmnn_core.run.experiment.fit_pipeline", lambda *_: bytearray(2**62))
+    user.open("sample:iris")
+    assert user.fit() is None
+    assert "not enough memory" in user.problem
+
+
 def test_the_status_bar_gives_the_time_left(user):
     user.window.runner.stepped.emit("fit", Step("Measuring", 0.5, 170))
     user.wait_until(lambda: user.window.status.label.text() == "Measuring, about 3 min left")

@@ -7,6 +7,7 @@ import numpy as np
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.data.limits import MAX_FITTED_FEATURES, check_size
+from lmnn_core.data.memory import check_memory
 from lmnn_core.data.prepare.quantiles import column_quantiles
 from lmnn_core.data.prepare.skew import RANK_KNOTS, log_knees, rank_knots
 from lmnn_core.errors import InputError
@@ -108,13 +109,14 @@ def fit_preparation(dataset: Dataset, train: Ints, settings: PreparationSettings
     """Looks at the rows `train` only."""
     preparation = _fit_coding(dataset, train, unit_length=settings.scale == "l2")
     check_size(dataset.name, len(dataset.labels), len(preparation.input_columns), "features after coding")
+    components, is_standardised = settings.pca, settings.scale in STANDARDISING
+    if components is None and len(preparation.input_columns) > MAX_FITTED_FEATURES:
+        components = _COMPONENTS_IF_TOO_WIDE
+    _check_memory(len(dataset.labels), len(train), len(preparation.input_columns), components is not None)
     if settings.scale == "log":
         preparation = _with_logs(preparation, dataset, train)
     elif settings.scale == "rank":
         preparation = _with_ranks(preparation, dataset, train)
-    components, is_standardised = settings.pca, settings.scale in STANDARDISING
-    if components is None and len(preparation.input_columns) > MAX_FITTED_FEATURES:
-        components = _COMPONENTS_IF_TOO_WIDE
     if not is_standardised and components is None:
         return preparation
 
@@ -129,6 +131,14 @@ def fit_preparation(dataset: Dataset, train: Ints, settings: PreparationSettings
         inputs /= scale
         axes = _principal_axes(inputs, components)
     return replace(preparation, centre=centre, scale=scale, axes=axes)
+
+
+def _check_memory(rows: int, train: int, inputs: int, has_pca: bool) -> None:
+    cells = max(rows, 2 * train) * inputs
+    if has_pca:  # with LAPACK's copies and its room to work
+        cells = max(cells, (1 if train > inputs else 4) * train * inputs + 5 * min(train, inputs) ** 2)
+    way_out = "Keep fewer rows or columns, or close other programs."
+    check_memory(f"Preparing {rows:,} rows of {inputs:,} features", cells, way_out)
 
 
 def _fit_coding(dataset: Dataset, train: Ints, unit_length: bool) -> Preparation:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.memory import check_memory
 from lmnn_core.data.prepare.folds import only_rows
 from lmnn_core.data.prepare.splits import usable_rows
 from lmnn_core.evaluation.assessment.folds import FoldModel, plan_folds
@@ -15,12 +16,18 @@ from lmnn_core.geometry.neighbours import remoteness
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.settings import FitSettings
 
+_TABLES_OF_CHANCES = 3  # that the second vote holds at once
+
 
 def assess(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -> Assessment:
     """Over all rows, whatever the split. Reports `Step`s, and Stop raises `Cancelled`."""
     rows = usable_rows(dataset, settings.preparation.missing)
     dataset, seed, quiet = only_rows(dataset, rows), settings.split.seed, monitor.quiet()
     folds, monitor = plan_folds(dataset, seed), monitor.timed()
+    work = f"Cross-fitting {len(rows):,} rows of {len(dataset.class_names):,} classes"
+    check_memory(
+        work, _TABLES_OF_CHANCES * len(rows) * len(dataset.class_names), "Keep fewer rows or classes."
+    )
     chances = np.empty((len(rows), len(dataset.class_names)))
     plain, distances, losses, votes = np.empty(len(rows), np.int64), np.empty(len(rows)), [], []
     with Threads(settings.solver.n_jobs, quiet) as threads:
