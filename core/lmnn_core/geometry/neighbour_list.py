@@ -7,7 +7,8 @@ from lmnn_core.geometry.compute.kernel import inlined
 @inlined
 def enter_neighbour(indices: Ints, distances: Floats, i: int, name: int, distance: float) -> bool:
     """Whether row `name` has a place among those of query `i`. Ties go to the lower name."""
-    count = place = indices.shape[1]
+    count: int = indices.shape[1]
+    place = count
     while place and (
         distance < distances[i, place - 1]
         or (distance == distances[i, place - 1] and name < indices[i, place - 1])

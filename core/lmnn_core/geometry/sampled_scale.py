@@ -1,20 +1,10 @@
-"""Estimates from a few rows, each compared with all the others, where all pairs would take too long."""
+"""The best multiple of a metric, from a few rows, where all pairs would take too long."""
 
 import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
-from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.impostor_counts import count_impostors
 
-_SCALE_ROWS, _SCALE_STRANGERS = 64, 256
-
-
-def estimate_impostors(
-    points: Floats, labels: Ints, targets: Ints, rows: int, threads: Threads
-) -> tuple[int, int, float]:
-    """Those inside the perimeter, those in the band, and their violation, at the cost of that many rows."""
-    counts = count_impostors(points, labels, targets, threads, stride=max(len(points) // (2 * rows), 1))
-    return int(counts.inside_perimeter.sum()), int(counts.in_band.sum()), float(counts.violation.sum())
+_SCALE_ROWS, _SCALE_STRANGERS = 32, 4096
 
 
 def estimate_scale(points: Floats, labels: Ints, targets: Ints, mu: float) -> float:

@@ -2,10 +2,11 @@
 
 import json
 import math
+import zlib
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import IO, Any
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import numpy as np
 from numpy.lib import format as npy
@@ -16,6 +17,7 @@ from lmnn_core.monitor import Monitor
 
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_JSON_BYTES = 2**30  # for each member: parsed JSON takes several times its size
+_ALWAYS_PACKED_BYTES, _PROBES, _PROBED_CELLS = 2**20, 8, 2048
 
 
 class Damaged(Exception):
@@ -57,11 +59,21 @@ def write_archive(stream: IO[bytes], members: Mapping[str, Any], monitor: Monito
     with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in contents.items():
             monitor.check()
+            archive.compression = ZIP_DEFLATED if _is_worth_packing(content) else ZIP_STORED
             with archive.open(name, "w", force_zip64=sizes[name] > 2**30) as watched.stream:
                 if isinstance(content, bytes):
                     watched.write(content)
                 else:
                     npy.write_array(watched, content, version=(1, 0), allow_pickle=False)
+
+
+def _is_worth_packing(content: bytes | NDArray[Any]) -> bool:
+    """Numbers with all their digits shrink by a twentieth, at twenty times the cost of writing them."""
+    if isinstance(content, bytes) or content.nbytes < _ALWAYS_PACKED_BYTES:
+        return True
+    starts = np.linspace(0, content.size - _PROBED_CELLS, _PROBES, dtype=np.int64)
+    probe = content.flat[(starts[:, None] + np.arange(_PROBED_CELLS)).ravel()].tobytes()
+    return len(zlib.compress(probe, 1)) < 0.9 * len(probe)
 
 
 class ArchiveReader:

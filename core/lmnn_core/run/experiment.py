@@ -21,6 +21,7 @@ from lmnn_core.settings import FitSettings
 
 # Arithmetic steps of one search of all rows. Scoring takes about half a second, and ten.
 QUICK_SCORING, LONG_SCORING = 2e9, 5e10
+_COST_OF_SCALE = 5  # times as much: under a map's targets, most pairs are Euclidean impostors
 _ROTATION = Notice(
     "rotation", "PCA that keeps every component only rotates the rows, so its error is the Euclidean one."
 )
@@ -52,6 +53,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
     training = Training.of(data)
     fit = fit_pipeline(training, settings, monitor.timed(), _start_from(warm, settings))
     cost, estimate = len(data.features) * cost_per_query(data, fit), None
+    cost *= _COST_OF_SCALE if fit.euclidean_scale is None else 1
     if cost > LONG_SCORING and not monitor.should_stop():
         estimate = estimate_figures(data, fit, monitor.finishing())
         monitor.report(_assemble(data, fit, estimate, tuning, started))

@@ -1,6 +1,9 @@
 """The figures of a large run from a sample of its rows, so that Stop can answer at once."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +12,8 @@ from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.score import UNJUDGED, Score
 from lmnn_core.evaluation.scoring import score_vote_on_test_rows
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.impostor_sample import estimate_impostors, estimate_scale
+from lmnn_core.geometry.impostor_counts import estimate_impostors
+from lmnn_core.geometry.sampled_scale import estimate_scale
 from lmnn_core.monitor import Monitor
 from lmnn_core.notices import Notice
 from lmnn_core.pipeline.fitted import Fit
@@ -23,7 +27,7 @@ from lmnn_core.run.figures import (
 )
 from lmnn_core.run.result import Impostors
 
-_STEPS = 1.3e9  # for each search, which then takes about a twentieth of a second
+_STEPS = 1e9  # for each search, which then takes about a twentieth of a second
 _FEWEST_ROWS, _MOST_ROWS = 100, 2000
 _FEWEST_PCA_ROWS = 500
 
@@ -48,13 +52,15 @@ def estimate_figures(data: PreparedData, fit: Fit, monitor: Monitor) -> Figures:
         alone = Threads(1, monitor)  # side by side, since setting a search up costs as much as the search
 
         def count(points: Floats) -> Impostors:
-            return Impostors(*estimate_impostors(points, labels, targets, size, alone))
+            return Impostors(*estimate_impostors(points, labels, targets, 2 * size))
 
         def score(points: Floats) -> Score:
             return score_vote_on_test_rows(points, some, settings.voters, alone)
 
-        before, after = threads.map(count, [rows * scale**0.5, spaces["lmnn"][data.train]])
-        scores = every_method(dict(zip(spaces, threads.map(score, spaces.values()), strict=True)))
+        jobs: list[Callable[[], Any]] = [partial(score, points) for points in spaces.values()]
+        jobs += [lambda: count(rows * scale**0.5), lambda: count(spaces["lmnn"][data.train])]
+        *votes, before, after = threads.map(lambda job: job(), jobs)
+        scores = every_method(dict(zip(spaces, votes, strict=True)))
         plain = standardised_vote(some if has_test else data, settings, scores["euclidean"], threads)
 
     def spread(predictions: Ints) -> Ints:

@@ -4,6 +4,7 @@ import csv
 import json
 import signal
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -147,3 +148,13 @@ def test_the_metric_is_on_disk_before_a_long_scoring(monkeypatch, tmp_path):
     assert open_project(path).run(None).solution.status == "optimal"
     assert fit_and_meanwhile(monkeypatch, path, lambda: None).exit_code == 0
     assert not open_project(path).run(None).is_sampled
+
+
+@pytest.mark.parametrize(("decimals", "method"), [(15, zipfile.ZIP_STORED), (1, zipfile.ZIP_DEFLATED)])
+def test_saving_spends_no_time_on_numbers_that_would_not_shrink(decimals, method, tmp_path):
+    dataset = blobs(50_000)
+    dataset = replace(dataset, values=dataset.values.round(decimals))
+    save_project(Project(dataset, FitSettings()), path := tmp_path / "data.lmnn")
+    with zipfile.ZipFile(path) as archive:
+        assert archive.getinfo("dataset/values.npy").compress_type == method
+    assert np.array_equal(open_project(path).dataset.values, dataset.values)

@@ -16,6 +16,7 @@ from lmnn_core.geometry.neighbours import remoteness
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.settings import FitSettings
 
+_SHARE_OF_FOLDS = 0.9  # of the time; the second vote takes the rest
 _TABLES_OF_CHANCES = 3  # that the second vote holds at once
 
 
@@ -33,10 +34,10 @@ def assess(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -
     with Threads(settings.solver.n_jobs, quiet) as threads:
         for number, (kept, held) in enumerate(folds):
             text = f"Cross-fitting: fold {number + 1} of {len(folds)}"
-            monitor.step(text, number / len(folds))
+            monitor.step(text, _SHARE_OF_FOLDS * number / len(folds))
             model = FoldModel.fit(dataset, kept, settings, quiet)
             model = FoldModel(model.preparation, pipeline := model.pipeline.calibrated(quiet))
-            monitor.step(text, (number + 0.7) / len(folds))
+            monitor.step(text, _SHARE_OF_FOLDS * (number + 0.5) / len(folds))
             known, queries = pipeline.known, model.preparation.transform(dataset.values[held])
             chances[held] = pipeline.probabilities(queries, quiet)
             points = known.points, known.metric.transform(queries)
@@ -46,6 +47,7 @@ def assess(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -
             standard, asked = standardised(dataset, kept, held)
             plain[held] = plain_vote(asked, standard, dataset.labels[kept], known.settings, threads)
             distances[held] = remoteness(asked, standard, threads)
+        monitor.step("Cross-fitting: checking the labels", _SHARE_OF_FOLDS)
         doubts, suggested = vote_again(votes, dataset.labels, chances, threads)
     distances /= np.median(distances[distances > 0]) if distances.any() else 1.0
     importance = importance_of(dataset, losses, settings.balance)
