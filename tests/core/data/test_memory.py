@@ -29,6 +29,14 @@ def test_work_that_cannot_fit_is_refused_with_the_way_out(monkeypatch, line, fre
     assert way_out in result.stderr
 
 
+def test_a_sparse_file_is_refused_before_its_zeros_are_spelled_out(monkeypatch, tmp_path):
+    monkeypatch.setattr(memory, "free_bytes", lambda: 2**30)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "wide.svm").write_text("".join(f"{row % 2} {row + 1}:1\n" for row in range(9000)), "utf-8")
+    message = lmnn("fit wide.svm").stderr
+    assert "9,000 rows and 9,000 features, needs about 1.8 GB of memory, and 1.0 GB is free" in message
+
+
 def test_memory_that_runs_out_anyway_gives_a_sentence(monkeypatch):
     monkeypatch.setattr("lmnn_core.run.experiment.fit_pipeline", lambda *_: bytearray(2**62))
     result = lmnn("fit sample:wine")

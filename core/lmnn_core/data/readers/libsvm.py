@@ -7,6 +7,7 @@ import numpy as np
 
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.limits import MAX_COLUMNS, check_size, check_sparse_cells
+from lmnn_core.data.memory import check_memory
 from lmnn_core.data.readers.formats import TextFile
 from lmnn_core.data.readers.named_arrays import append_column, matrix_table
 from lmnn_core.data.table import Table
@@ -17,6 +18,7 @@ _LIBSVM = re.compile(
 )
 
 _MOST_CELLS_WITH_ZEROS = 50_000_000
+_COPIES_TO_READ = 3
 
 
 def recognises(file: TextFile) -> bool:
@@ -36,6 +38,9 @@ def read(file: TextFile) -> Table:
     kept = used if is_vast else np.arange(0 if 0 in used else 1, width)
     check_size(name, matrix.shape[0], len(kept))
     check_sparse_cells(name, matrix.shape[0], len(kept))
+    work = f"Spelling out the zeros of {name}, with {matrix.shape[0]:,} rows and {len(kept):,} features,"
+    way_out = "Keep fewer rows, or first reduce the features, as by SVD."
+    check_memory(work, _COPIES_TO_READ * matrix.shape[0] * len(kept), way_out)
     # Renumbered by hand, since picking columns would take memory for each of the unused ones.
     entries = matrix.data, np.searchsorted(kept, matrix.indices), matrix.indptr
     dense = csr_array(entries, shape=(matrix.shape[0], len(kept))).toarray(order="F")
