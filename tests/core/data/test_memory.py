@@ -34,7 +34,7 @@ def test_a_sparse_file_is_refused_before_its_zeros_are_spelled_out(monkeypatch, 
     monkeypatch.chdir(tmp_path)
     (tmp_path / "wide.svm").write_text("".join(f"{row % 2} {row + 1}:1\n" for row in range(9000)), "utf-8")
     message = lmnn("fit wide.svm").stderr
-    assert "9,000 rows and 9,000 features, needs about 1.8 GB of memory, and 1.0 GB is free" in message
+    assert "9,000 rows and 9,000 features, needs about 2.4 GB of memory, and 1.0 GB is free" in message
 
 
 def test_memory_that_runs_out_anyway_gives_a_sentence(monkeypatch):

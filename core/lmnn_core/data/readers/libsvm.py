@@ -18,7 +18,7 @@ _LIBSVM = re.compile(
 )
 
 _MOST_CELLS_WITH_ZEROS = 50_000_000
-_COPIES_TO_READ = 3
+_COPIES_TO_READ = 4
 
 
 def recognises(file: TextFile) -> bool:
