@@ -14,7 +14,7 @@ def command_line(words: Iterable[str], for_windows: bool = ON_WINDOWS) -> str:
 
 def _quote_for_windows(word: str) -> str:
     """For PowerShell, and for cmd as well wherever one spelling serves both."""
-    if re.fullmatch(r"-{0,2}[A-Za-z][\w:\\/.-]*|\d+(\.\d+)?", word, re.ASCII):
+    if re.fullmatch(r"-{0,2}[A-Za-z][\w:\\/.-]*|-?\d+(\.\d+)?", word, re.ASCII):
         return word
     # PowerShell takes curly quotes for plain ones.
     if not re.search(r'[$`%"\u201c-\u201e\r\n]|\\$', word):

@@ -47,6 +47,7 @@ def test_output_redirected_in_a_legacy_code_page_keeps_its_letters(tmp_path):
     [
         (r"C:\data\t.csv", r"C:\data\t.csv"),
         ("tree's age=note", '"tree\'s age=note"'),
+        ("-999", "-999"),
         ("cost in $", "'cost in $'"),
         ('5" pot', "'5\" pot'"),
     ],

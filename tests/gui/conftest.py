@@ -1,10 +1,13 @@
 import gc
 import os
+import sys
 import threading
 
 import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if sys.platform == "win32":  # where Qt finds no fonts offscreen, and would draw each letter as a wide box
+    os.environ.setdefault("QT_QPA_FONTDIR", os.path.expandvars(r"%WINDIR%\Fonts"))
 
 from PySide6.QtCore import QCoreApplication, QEvent, QSettings
 
