@@ -4,6 +4,7 @@ import gzip
 import json
 import resource
 import subprocess
+import time
 from functools import cache
 from pathlib import Path
 
@@ -25,19 +26,33 @@ def load(name):
         return stored["X_train"], y, stored["X_test"], np.searchsorted(classes, stored["y_test"])
 
 
+def fashion_pixels(part):
+    """`part` is "train" or "t10k"."""
+
+    def read(name, offset):
+        packed = (FASHION / f"{part}-{name}-ubyte.gz").read_bytes()
+        return np.frombuffer(gzip.decompress(packed), np.uint8, offset=offset)
+
+    return read("images-idx3", 16).reshape(-1, 784) / 255, read("labels-idx1", 8).astype(np.int64)
+
+
 @cache
 def _fashion():
-    def read(name, offset):
-        return np.frombuffer(
-            gzip.decompress((FASHION / f"{name}-ubyte.gz").read_bytes()), np.uint8, offset=offset
-        )
-
-    X, X_test = (read(f"{part}-images-idx3", 16).reshape(-1, 784) / 255 for part in ("train", "t10k"))
-    y, y_test = (read(f"{part}-labels-idx1", 8).astype(np.int64) for part in ("train", "t10k"))
+    (X, y), (X_test, y_test) = fashion_pixels("train"), fashion_pixels("t10k")
     mean = X.mean(axis=0)
     X -= mean
     axes = np.linalg.eigh(X.T @ X)[1][:, :-51:-1]
     return X @ axes, y, (X_test - mean) @ axes, y_test
+
+
+def median_seconds(*jobs, repeats):
+    """The jobs take turns, so that noise falls on all alike."""
+    times = np.empty((repeats, len(jobs)))
+    for repeat, place in np.ndindex(times.shape):
+        started = time.perf_counter()
+        jobs[place]()
+        times[repeat, place] = time.perf_counter() - started
+    return np.median(times, axis=0)
 
 
 def fit_apart(python, method, X, y, folder, seconds):

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from bench_sets import fit_apart, load
+from bench_sets import fit_apart, load, median_seconds
 
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.errors import Cancelled
@@ -16,16 +16,6 @@ from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SolverSettings
 from lmnn_core.solvers.fitting import fit_metric
 from lmnn_core.warm_up import warm_up
-
-
-def median_seconds(*jobs, repeats):
-    """The jobs take turns, so that noise falls on all alike."""
-    times = np.empty((repeats, len(jobs)))
-    for repeat, place in np.ndindex(times.shape):
-        started = time.perf_counter()
-        jobs[place]()
-        times[repeat, place] = time.perf_counter() - started
-    return np.median(times, axis=0)
 
 
 def capped(name, X, y):
@@ -64,9 +54,6 @@ def unkind():
             rng.normal(size=(20000, features)),
             rng.integers(0, 3, 20000),
         )
-    values, picks = rng.normal(size=(100, 10)), rng.integers(0, 100, 20000)
-    capped("100 distinct rows, random labels", values[picks], rng.integers(0, 3, 20000))
-    capped("100 distinct rows, one label each", values[picks], picks % 3)
 
 
 def cores():

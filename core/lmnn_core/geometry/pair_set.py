@@ -65,7 +65,9 @@ def collect_pairs(
     violations: list[float] = []
 
     def sift(found: Pairs) -> tuple[Ints, Partners, float]:
-        counts, partners, violation = _sift(points, distances, radii, *found, slack, *old[1:], earlier_slack)
+        counts, partners, violation = _sift(
+            points, distances, radii, triplets.copies, *found, slack, *old[1:], earlier_slack
+        )
         sizes.append(len(partners))
         violations.append(violation)
         if sum(violations) > violation_limit:
@@ -83,6 +85,7 @@ def _sift(
     points: Floats,
     target_distances: Floats,
     radii: Floats,
+    copies: Floats,
     start: int,
     offsets: Ints,
     partners: Partners,
@@ -108,7 +111,7 @@ def _sift(
             for slot in range(target_distances.shape[1]):
                 hinges += max(1 + target_distances[i, slot] - distance, 0.0)
                 hinges += max(1 + target_distances[other, slot] - distance, 0.0)
-            violation += hinges
+            violation += hinges * copies[i] * copies[other]
         for pair in range(old_offsets[i], old_offsets[i + 1]):
             other = old_partners[pair]
             if not is_listed[other]:

@@ -17,6 +17,7 @@ from lmnn_core.geometry.tiles import squared_distance
 from lmnn_core.geometry.triplets import NO_TARGET, Triplets
 
 _BINS = 2048
+_MOST_KEPT_DISTANCES = 4_000_000  # between sweeps, at 8 bytes each
 _SAMPLED_ROWS = 48
 _SAMPLED_STRANGERS = 256
 
@@ -59,7 +60,7 @@ def _guess_lead(points: Floats, triplets: Triplets, allowance: float, threads: T
     leads = np.sort(leads[np.isfinite(leads)])
     if not len(leads) or leads[-1] <= 0:
         return float(target_distances.max())
-    passed = np.flatnonzero(np.cumsum(leads) * (n / len(rows)) > allowance)
+    passed = np.flatnonzero(np.cumsum(leads) * (n / len(rows) * triplets.copies.mean() ** 2) > allowance)
     return float(leads[passed[0] if len(passed) else -1])
 
 
@@ -70,12 +71,16 @@ def _critical_lead(
     distances = triplets.target_distances(points)
     shares = threads.worth_using(pairs.size * points.shape[1] * 4)
     low, high = 0.0, 1.0
+    kept: dict[int, Floats] = {}  # by the piece's first row
 
     def tally_share(share: int) -> Floats:
         bins = np.zeros((_BINS + 2, 4))  # count, sum, least, greatest; the first bin is for all below `low`
         bins[:, 2] = np.inf
         for piece in pairs.share(share, shares, threads):
-            _tally(points, distances, *piece, low, high, bins)
+            apart = kept[piece.start] if piece.start in kept else _pair_distances(points, *piece)
+            if pairs.size <= _MOST_KEPT_DISTANCES and len(apart):
+                kept[piece.start] = apart
+            _tally(apart, distances, triplets.copies, *piece, low, high, bins)
         return bins
 
     while True:
@@ -102,9 +107,19 @@ def _distances_to_strangers(points: Floats, class_ends: Ints, rows: Ints) -> Flo
 
 
 @kernel
+def _pair_distances(points: Floats, start: int, offsets: Ints, partners: Partners) -> Floats:
+    distances = np.empty(offsets[-1] - offsets[0])
+    for i in range(start, start + len(offsets) - 1):
+        for pair in range(offsets[i - start], offsets[i - start + 1]):
+            distances[pair - offsets[0]] = squared_distance(points, i, points, partners[pair])
+    return distances
+
+
+@kernel
 def _tally(
-    points: Floats,
+    distances: Floats,
     target_distances: Floats,
+    copies: Floats,
     start: int,
     offsets: Ints,
     partners: Partners,
@@ -113,20 +128,20 @@ def _tally(
     bins: Floats,
 ) -> None:
     density = _BINS / (high - low)
-    count_below, sum_below = 0, 0.0
+    count_below, sum_below = 0.0, 0.0
     for i in range(start, start + len(offsets) - 1):
         for pair in range(offsets[i - start], offsets[i - start + 1]):
             other = partners[pair]
-            distance = squared_distance(points, i, points, other)
+            distance, weight = distances[pair - offsets[0]], copies[i] * copies[other]
             for slot in range(target_distances.shape[1]):
                 for target in (target_distances[i, slot], target_distances[other, slot]):
                     lead = distance - target if target != NO_TARGET else np.inf
-                    count_below += lead < low
-                    sum_below += lead if lead < low else 0.0
+                    count_below += weight if lead < low else 0.0
+                    sum_below += weight * lead if lead < low else 0.0
                     if (lead >= low) & (lead <= high):
                         place = 1 + int((lead - low) * density)
-                        bins[place, 0] += 1
-                        bins[place, 1] += lead
+                        bins[place, 0] += weight
+                        bins[place, 1] += weight * lead
                         bins[place, 2] = min(bins[place, 2], lead)
                         bins[place, 3] = max(bins[place, 3], lead)
     bins[0, 0] += count_below

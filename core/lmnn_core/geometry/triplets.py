@@ -19,6 +19,7 @@ class Triplets:
     order: Ints  # (n,) the caller's index of each sorted row
     class_ends: Ints  # (n,) the first sorted row of the next class
     targets: Ints  # (n, k) sorted indices; -1 for none
+    copies: Floats  # (n,) how many of the caller's rows each stands for
 
     @classmethod
     def of(cls, labels: Ints, targets: Ints) -> Self:
@@ -29,12 +30,32 @@ class Triplets:
         position = np.full(len(order) + 1, -1)  # the last entry maps -1 to itself
         position[order] = np.arange(len(order))
         in_order = labels[order]
-        return cls(order, np.searchsorted(in_order, in_order, side="right"), position[targets[order]])
+        class_ends = np.searchsorted(in_order, in_order, side="right")
+        return cls(order, class_ends, position[targets[order]], np.ones(len(order)))
+
+    def without_repeats(self, rows: Floats) -> tuple["Triplets", Ints | slice]:
+        """One row for all that agree in values, class and targets' values, and which sorted `rows` stay.
+
+        A repeated row's nearest target is its first copy, so no search is needed.
+        """
+        own = np.arange(len(rows))
+        first = np.minimum(own, np.where(self.targets[:, 0] < 0, own, self.targets[:, 0]))
+        first = np.where((rows[first] == rows).all(axis=1), first, own)
+        first = np.where(first[first] == first, first, own)
+        if (first == own).all():
+            return self, slice(None)
+        targets = np.sort(np.append(first, -1)[self.targets], axis=1)[:, ::-1]
+        stand_ins = np.where((targets[first] == targets).all(axis=1), first, own)
+        kept, copies = np.unique(stand_ins, return_counts=True)
+        targets = np.where(targets[kept] < 0, -1, np.searchsorted(kept, targets[kept]))
+        class_ends = np.searchsorted(kept, self.class_ends[kept])
+        return Triplets(self.order[kept], class_ends, targets, copies.astype(np.float64)), kept
 
     @property
     def count(self) -> int:
-        strangers = len(self.order) - np.bincount(self.class_ends)[self.class_ends]
-        return int(strangers @ (self.targets >= 0).sum(axis=1))
+        copies = self.copies.astype(np.int64)
+        strangers = copies.sum() - np.bincount(self.class_ends, copies).astype(np.int64)[self.class_ends]
+        return int((copies * strangers) @ (self.targets >= 0).sum(axis=1))
 
     def target_distances(self, points: Floats) -> Floats:
         """(n, k) squared; `points` are sorted and padded."""

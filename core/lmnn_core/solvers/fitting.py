@@ -62,6 +62,8 @@ def fit_metric(
                     break
                 watched.monitor.step("Finding impostors")
                 problem = Problem.of(rows, labels, targets, settings)  # step 1: whiten
+                if settings.solver == "native":
+                    problem = problem.without_repeats()
                 best = BestSoFar(problem, tuning.COLD_WIDTH, started, len(passes) + 1, monitor)
                 current = Pass(best, settings, watched, start)  # step 2: start
             except Cancelled:

@@ -13,7 +13,7 @@ from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.best_so_far import BestSoFar
 from lmnn_core.solvers.native import tuning
 from lmnn_core.solvers.native.solver import NativeSolver
-from lmnn_core.solvers.problem import is_on_span
+from lmnn_core.solvers.native.working_set import reach_for
 from lmnn_core.solvers.reference import solver as reference
 from lmnn_core.solvers.solution import Solution, Status
 
@@ -37,7 +37,7 @@ class Pass:
             best.offer_bound(problem.mu * scaled.violation)  # all rows are one point, under any metric
         elif start is not None and is_native:
             self._start_from(start, threads)
-        elif is_native and is_on_span(len(problem.points), len(problem.whitening), settings):
+        elif is_native and not problem.diagonal and len(problem.whitening) >= len(problem.points):
             self._try_discriminants(threads)
         self._full.record_round(self._pairs.size if is_native else 0)
 
@@ -60,7 +60,10 @@ class Pass:
     def _start_from(self, start: Solution, threads: Threads) -> None:
         problem = self._problem
         self._factor = problem.from_user_units(start.components)
-        self._pairs = collect_pairs(problem.embed(self._factor), problem.triplets, threads, tuning.FAR_REACH)
+        if not problem.diagonal:  # its null rows would cost as much as any
+            self._factor = self._factor[: max(np.count_nonzero(self._factor.any(axis=1)), 1)]
+        reach = reach_for(self._factor, tuning.FAR_REACH)
+        self._pairs = collect_pairs(problem.embed(self._factor), problem.triplets, threads, reach)
         self._full.offer_metric(self._factor, self._pairs.violation)
         self._full.smoothing = min(start.smoothing, tuning.COLD_WIDTH)
 

@@ -4,7 +4,7 @@ The change of coordinates frees the solvers from the features' units. A factor i
 diagonal metric the vector on its diagonal; a moment such as C or S is then a vector too.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -63,6 +63,11 @@ class Problem:
             full_rank=max(d, 1) if on_span else rows.shape[1],
             is_identity_exact=not on_span and (not white.ridge or d == charged),
         )
+
+    def without_repeats(self) -> Self:
+        """The same programme, on one row for all that repeat it. Only the native solver counts copies."""
+        triplets, kept = self.triplets.without_repeats(self.original)
+        return replace(self, triplets=triplets, original=self.original[kept], points=self.points[kept])
 
     @property
     def d(self) -> int:

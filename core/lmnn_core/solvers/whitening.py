@@ -4,12 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
+from lmnn_core.arrays import Bools, Floats, Ints
+from lmnn_core.geometry.flows import scatter
+from lmnn_core.geometry.tiles import padded
 
 SINGULAR_RIDGE = 0.01  # applied where C has no inverse
 _SINGULAR = 1e-12  # of the largest eigenvalue of C: below it, a direction is free
 _ILL_CONDITIONED = 1e-6  # of the largest eigenvalue: below it, too few digits are right
 FAINTEST_DIRECTION = 1e-6  # of the largest spread: a fainter one may be float32 rounding, and is not counted
+_CLEAR_DIRECTION = 1e-5  # of the largest spread: squared, it is still far above rounding
 _EPSILON = np.finfo(np.float64).eps
 
 
@@ -26,24 +29,30 @@ class Whitening:
 
 
 def whiten(rows: Floats, targets: Ints, mu: float, ridge: float, diagonal: bool) -> Whitening:
-    """With a ridge in proportion to each feature's variance. O(n m² + m³)."""
+    """With a ridge in proportion to each feature's variance. O(n m min(n, m)), unless M is diagonal.
+
+    That ridge is equal in all directions of the standardised rows, so the optimum lies in their span.
+    """
     standard = _centred(rows)
     deviations = np.sqrt(np.einsum("ij,ij->j", standard, standard) / len(rows))
     standard /= deviations
-    pull = _pull_matrix(standard, targets, mu, diagonal)
-    pulls, axes = _eigenpairs(pull)
-    if not diagonal and _is_below(pulls, _ILL_CONDITIONED):
+    is_wide = not diagonal and rows.shape[1] >= len(rows)
+    pull = _pull_matrix(standard, targets, mu, diagonal or is_wide, ridge)
+    own_pulls = pull if pull.ndim == 1 else np.diag(pull)
+    if not is_wide:
+        pulls, axes = _eigenpairs(pull)
+    if is_wide or (not diagonal and _is_below(pulls, _ILL_CONDITIONED)):
         span, _ = _span(standard, np.abs(rows).max(axis=0) / deviations)
-        pulls, axes = np.linalg.eigh(span.T @ pull @ span)
+        pull = _pull_matrix(standard @ span, targets, mu, False) if is_wide else span.T @ pull @ span
+        pulls, axes = np.linalg.eigh(pull)
         axes = span @ axes
-    own_pulls = pull if diagonal else np.diag(pull)
     typical_pull = float(own_pulls.mean()) if own_pulls.any() else 1.0
     ridge = _usable_ridge(ridge, pulls, typical_pull)
-    basis = _basis(standard, targets, mu, diagonal, pulls, axes, ridge * typical_pull)
+    basis, inverse = _basis(standard, targets, mu, diagonal, pulls, axes, ridge * typical_pull)
     if diagonal:
         points, inverse = standard * np.diag(basis), deviations / np.diag(basis)
     else:
-        points, inverse = standard @ basis, deviations[:, None] * np.linalg.pinv(basis).T
+        points, inverse = standard @ basis, deviations[:, None] * inverse
     euclidean_pull = float((own_pulls + ridge * typical_pull) @ deviations**2)
     return Whitening(ridge, points, basis / deviations[:, None], inverse, inverse, euclidean_pull)
 
@@ -60,15 +69,15 @@ def whiten_equally(rows: Floats, targets: Ints, mu: float, ridge: float, diagona
         standard, directions = standard @ span, int(np.sum(spreads > FAINTEST_DIRECTION * spreads[0]))
     deviation = np.sqrt(np.vdot(standard, standard) / len(rows) / directions)
     standard /= deviation
-    pulls, axes = _eigenpairs(_pull_matrix(standard, targets, mu, diagonal))
+    pulls, axes = _eigenpairs(_pull_matrix(standard, targets, mu, diagonal, ridge))
     typical_pull = float(pulls.sum()) / directions or 1.0
     ridge = _usable_ridge(ridge, pulls, typical_pull)
-    basis = _basis(standard, targets, mu, diagonal, pulls, axes, ridge * typical_pull)
+    basis, inverse = _basis(standard, targets, mu, diagonal, pulls, axes, ridge * typical_pull)
     if diagonal:
         points, matrix = standard * np.diag(basis), basis / deviation
         inverse = euclidean = deviation / np.diag(basis)
     else:
-        euclidean = deviation * np.linalg.inv(basis).T
+        euclidean = deviation * inverse
         points, matrix, inverse = standard @ basis, span @ (basis / deviation), span @ euclidean
     return Whitening(ridge, points, matrix, inverse, euclidean, float(np.vdot(euclidean, euclidean)))
 
@@ -79,8 +88,11 @@ def _centred(rows: Floats) -> Floats:
     return centred
 
 
-def _pull_matrix(points: Floats, targets: Ints, mu: float, diagonal: bool) -> Floats:
-    """C without the ridge, from differences."""
+def _pull_matrix(points: Floats, targets: Ints, mu: float, diagonal: bool, ridge: float = 0.0) -> Floats:
+    """C without the ridge. From differences, unless the ridge hides the rounding of a quicker sum."""
+    if ridge >= SINGULAR_RIDGE and not diagonal:
+        d = points.shape[1]
+        return (1 - mu) * scatter(padded(points), np.arange(len(points)), targets)[:d, :d]
     pull = np.zeros(points.shape[1:] * (1 if diagonal else 2))
     for column in targets.T:
         differences = points.take(np.where(column >= 0, column, np.arange(len(points))), axis=0)
@@ -99,11 +111,21 @@ def _span(centred: Floats, magnitudes: Floats) -> tuple[Floats, Floats]:
     `magnitudes` are the columns' sizes before centring, which set how much of a spread can be rounding.
     """
     n, features = centred.shape
-    triangle = np.linalg.qr(centred, mode="r") if n > features else centred
-    _, spreads, directions = np.linalg.svd(triangle, full_matrices=False)
-    stored_error = np.sqrt(n) * (np.abs(directions) @ magnitudes)
-    is_spanned = spreads > _EPSILON * (max(n, features) * spreads[0] + stored_error)
-    return directions[is_spanned].T, spreads[is_spanned]
+
+    def is_spanned(directions: Floats, spreads: Floats) -> Bools:
+        stored_error = np.sqrt(n) * (np.abs(directions) @ magnitudes)
+        return spreads > _EPSILON * (max(n, features) * spreads[0] + stored_error)
+
+    if n > features:  # a quarter of the work, and enough unless a direction is faint
+        directions = np.linalg.eigh(centred.T @ centred)[1].T[::-1].copy()
+        spreads = np.linalg.norm(centred @ directions.T, axis=0)
+        kept = is_spanned(directions, spreads)
+        if (spreads[kept] > _CLEAR_DIRECTION * spreads[0]).all():
+            return directions[kept].T, spreads[kept]
+        centred = np.linalg.qr(centred, mode="r")
+    _, spreads, directions = np.linalg.svd(centred, full_matrices=False)
+    kept = is_spanned(directions, spreads)
+    return directions[kept].T, spreads[kept]
 
 
 def _usable_ridge(ridge: float, pulls: Floats, typical_pull: float) -> float:
@@ -112,15 +134,15 @@ def _usable_ridge(ridge: float, pulls: Floats, typical_pull: float) -> float:
 
 def _basis(
     standard: Floats, targets: Ints, mu: float, diagonal: bool, pulls: Floats, axes: Floats, shift: float
-) -> Floats:
-    """B with Bᵀ (C + shift · I) B = I, from the eigenpairs of C."""
-    basis: Floats = axes / np.sqrt(pulls + shift)
+) -> tuple[Floats, Floats]:
+    """B with Bᵀ (C + shift · I) B = I, from the eigenpairs of C, and the transpose of its pseudo-inverse."""
+    basis, inverse = axes / np.sqrt(pulls + shift), axes * np.sqrt(pulls + shift)
     if not diagonal and _is_below(pulls + shift, _ILL_CONDITIONED):
         # The bound relies on C = I, so the work is repeated in coordinates that are nearly right.
         pull = _pull_matrix(standard @ basis, targets, mu, diagonal)
         pulls, axes = np.linalg.eigh(pull + shift * basis.T @ basis)
-        basis = basis @ axes / np.sqrt(pulls)
-    return basis
+        basis, inverse = basis @ axes / np.sqrt(pulls), inverse @ axes * np.sqrt(pulls)
+    return basis, inverse
 
 
 def _is_below(eigenvalues: Floats, share: float) -> bool:

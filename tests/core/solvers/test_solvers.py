@@ -216,3 +216,35 @@ def test_known_optima(shared_data, name):
     assert model.status_ == "optimal"
     assert model.lower_bound_ <= upper
     assert lower <= model.objective_ <= 1.001 * lower
+
+
+@given(seeds, st.sampled_from([{}, {"ridge": 0.5}, {"diagonal": True}]), st.booleans())
+def test_rows_that_repeat_are_merged_and_still_count_each_time(seed, variant, has_own_targets):
+    random, (X, y) = np.random.default_rng(seed), plain.blobs(seed, n=12, spread=0.5)
+    picks = random.integers(0, 12, 40)
+    X, y = X[picks], np.where(random.random(40) < 0.2, 0, y[picks])
+    targets = plain.targets_of(random.normal(size=X.shape) if has_own_targets else X, y, 3)
+    settings = SolverSettings(**variant)
+    whole = Problem.of(X, y, targets, settings)
+    merged = whole.without_repeats()
+    assert has_own_targets or len(merged.points) == len(np.unique(np.c_[X, y], axis=0))
+    assert merged.triplets.count == whole.triplets.count
+    solution = fit_metric(X, y, settings, targets=targets).solution
+    looped = plain.loss(X, y, targets, solution.components, 0.5, solution.ridge)
+    assert (solution.status, solution.certificate.objective) == ("optimal", pytest.approx(looped, abs=1e-9))
+
+
+def test_the_bound_of_merged_rows_holds_for_the_whole_programme():
+    X, y = plain.blobs(3, n=15, spread=0.3)
+    picks = np.random.default_rng(0).integers(0, 15, 36)
+    model = LMNN().fit(X[picks], y[picks])
+    assert_brackets(model, plain.optimum(X[picks], y[picks], model.target_neighbors_, 0.5, model.ridge_))
+
+
+def test_more_features_than_rows_with_a_plain_ridge_reach_the_optimum_over_all_matrices():
+    X, y = plain.blobs(4, n=12, d=16, spread=0.3)
+    X *= np.geomspace(0.2, 5, 16)
+    model = LMNN(ridge=3).fit(X, y)
+    assert model.components_.shape == (16, 16)
+    assert model.objective_ == pytest.approx(plain.loss(X, y, model.target_neighbors_, model.components_, 0.5, 3))
+    assert_brackets(model, plain.optimum(X, y, model.target_neighbors_, 0.5, 3))

@@ -5,6 +5,7 @@ import numpy as np
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.flows import scatter
 from lmnn_core.geometry.pair_set import PairSet
 from lmnn_core.geometry.scan import Partners
 from lmnn_core.geometry.tiles import squared_distance
@@ -18,27 +19,27 @@ def estimate_curvature(problem: Problem, factor: Floats, pairs: PairSet, threads
     For a diagonal metric, the vector K with a bend of about |K Δ|².
     """
     embedded, targets, d = problem.embed(factor), problem.triplets.targets, problem.d
+    sample = max(tuning.LEAST_SAMPLE, tuning.TRIPLETS_PER_FEATURE * d)
     share = min(pairs.size // tuning.SEARCH_ONE_PAIR_IN, tuning.MOST_SEARCHED_PAIRS)
-    stride = pairs.size // max(tuning.LEAST_SAMPLE, d * d, share) + 1
+    stride = pairs.size // max(sample, share) + 1
     pieces = pairs.share(0, 1, threads)
     found = np.concatenate(
         [_near_kink(embedded, targets, *piece, stride, tuning.KINK_HALF_WIDTH) for piece in pieces]
     )
     if not len(found):
         return np.ones(d) if problem.diagonal else np.eye(d)
-    density = problem.mu * stride * len(found)
-    sample = max(tuning.LEAST_SAMPLE, tuning.TRIPLETS_PER_FEATURE * d, pairs.size // tuning.PAIRS_PER_TRIPLET)
-    rows, near, far = found[:: len(found) // sample + 1].T
+    copies = problem.triplets.copies
+    density = problem.mu * stride * float(copies[found[:, 0]] @ copies[found[:, 2]])
     points = problem.points
-    centres = points.take(rows, axis=0)
-    to_target, to_impostor = (points.take(ends, axis=0)[:, :d] - centres[:, :d] for ends in (near, far))
     # Directions that a small sample happens to miss are given a share of the others' curvature.
     if problem.diagonal:
-        bends = np.mean((to_target**2 - to_impostor**2) ** 2, axis=0)
+        rows, near, far = (points[ends, :d] for ends in found[:: len(found) // sample + 1].T)
+        bends = np.mean(((near - rows) ** 2 - (far - rows) ** 2) ** 2, axis=0)
         vector: Floats = np.sqrt(density * (bends + (bends.mean() or 1) / len(rows)))
         return vector
-    spread = (to_target.T @ to_target + to_impostor.T @ to_impostor) / len(rows)
-    matrix: Floats = np.sqrt(density) * (spread + np.eye(d) * (np.trace(spread) or 1) / len(rows) / 2)
+    found = found[:: len(found) // (2 * sample) + 1]
+    spread = scatter(points, found[:, 0].copy(), found[:, 1:].copy())[:d, :d] / len(found)
+    matrix: Floats = np.sqrt(density) * (spread + np.eye(d) * (np.trace(spread) or 1) / len(found) / 2)
     return matrix
 
 

@@ -29,6 +29,7 @@ def refine(
 ) -> Preconditioner:
     assert preconditioner.axes is not None
     embedded, targets = problem.embed(preconditioner.origin), problem.triplets.targets
+    copies = problem.triplets.copies
     scaled = problem.points[:, : problem.d] @ padded(preconditioner.axes)
     margins = problem.triplets.target_distances(embedded) + 1
     lengths = problem.triplets.target_distances(scaled)
@@ -49,7 +50,8 @@ def refine(
                 rows, slots, impostors = chunk[:, :3].astype(np.int64).T
                 jacobian = gradients(rows, targets[rows, slots]) - gradients(rows, impostors)
                 jacobian *= preconditioner.scales
-                jacobian = jacobian.reshape(len(rows), -1) * np.sqrt(problem.mu * chunk[:, 3:])
+                weights = problem.mu * chunk[:, 3] * copies[rows] * copies[impostors]
+                jacobian = jacobian.reshape(len(rows), -1) * np.sqrt(weights)[:, None]
                 hessian += jacobian.T @ jacobian
         return hessian
 

@@ -1,13 +1,11 @@
-"""One pass of the smoothed hinge over a set of pairs, in float32 or float64.
-
-The flow of a row is Σ weight · (its own vector − the other's) over its pairs: half a gradient.
-"""
+"""One pass of the smoothed hinge over a set of pairs, in float32 or float64. Flows are half a gradient."""
 
 import numpy as np
 
 from lmnn_core.arrays import Floats, Ints, Reals
-from lmnn_core.geometry.compute.kernel import inlined, kernel
+from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.vectors import larger, load4, load8, smaller, store, total, zeros4
+from lmnn_core.geometry.flows import add_flow
 from lmnn_core.geometry.scan import Partners
 from lmnn_core.geometry.tiles import squared_distance
 from lmnn_core.geometry.triplets import NO_TARGET
@@ -29,7 +27,7 @@ def measure_margins(
     """`margins` gets D(i,j) + 1, and has a multiple of 4 columns.
 
     `limits` gets the distance past which all of a row's hinges are flat, which is `tail` widths past its
-    margin, then ε and 1 / ε.
+    margin, then ε and 1 / ε. Its last column, the row's copies, is left as it is.
     """
     for i in range(start, stop):
         farthest = NO_TARGET
@@ -40,16 +38,6 @@ def measure_margins(
             margins[i, slot] = margin
             farthest = max(farthest, margin)
         limits[i, 0], limits[i, 1], limits[i, 2] = farthest + tail * widths[i], widths[i], 1 / widths[i]
-
-
-@inlined
-def _add_flow(vectors: Reals, i: int, other: int, weight: float, flow: Reals) -> None:
-    width = vectors.shape[1]
-    for column in range(0, width, 8):
-        here, there = i * width + column, other * width + column
-        step = (load8(vectors, here) - load8(vectors, there)) * weight
-        store(flow, here, load8(flow, here) + step)
-        store(flow, there, load8(flow, there) - step)
 
 
 @kernel
@@ -87,6 +75,7 @@ def push_impostors(
         smoothed, unsmoothed = zeros4(points), zeros4(points)
         for active in range(count):
             weight, place = zeros4(points), places[active]
+            copies = limits[firsts[active], 3] * limits[partners[place], 3]
             for slot in range(0, slots, 4):
                 for side in range(2):
                     row = partners[place] if side else firsts[active]
@@ -95,15 +84,16 @@ def push_impostors(
                     centre = load4(centres, triplet) if len(centres) else zeros4(points) + 0.5
                     depth = larger(violation + bias + centre * width, 0.0)
                     slope = smaller(depth * limits[row, 2], 1.0)
-                    store(slopes, row * slots + slot, load4(slopes, row * slots + slot) + slope)
+                    pull = slope * copies
+                    store(slopes, row * slots + slot, load4(slopes, row * slots + slot) + pull)
                     if len(triplet_slopes):
                         store(triplet_slopes, triplet, slope)
-                    weight = weight + slope
-                    smoothed = smoothed + slope * (depth - slope * 0.5 * width)
-                    unsmoothed = unsmoothed + larger(violation, 0.0)
+                    weight = weight + pull
+                    smoothed = smoothed + pull * (depth - slope * 0.5 * width)
+                    unsmoothed = unsmoothed + larger(violation, 0.0) * copies
             weights[active] = total(weight)
         for active in range(count):
-            _add_flow(vectors, firsts[active], partners[places[active]], -weights[active], flow)
+            add_flow(vectors, firsts[active], partners[places[active]], -weights[active], flow)
         smoothed_sum += total(smoothed)
         unsmoothed_sum += total(unsmoothed)
         count = 0
@@ -127,6 +117,6 @@ def pull_targets(vectors: Reals, targets: Ints, start: int, stop: int, slopes: R
             for share in range(len(slopes)):
                 slope += slopes[share, i, slot]
             if slope > 0:
-                _add_flow(vectors, i, targets[i, slot], slope, flow)
+                add_flow(vectors, i, targets[i, slot], slope, flow)
                 slope_sum += slope
     return slope_sum

@@ -33,7 +33,8 @@ class SmoothedLoss:
         self._problem, self._threads = problem, threads
         self._points = problem.points.astype(dtype, copy=False)
         n, k = problem.triplets.targets.shape
-        self._margins, self._limits = np.empty((n, -(-k // 4) * 4), dtype), np.empty((n, 3), dtype)
+        self._margins, self._limits = np.empty((n, -(-k // 4) * 4), dtype), np.empty((n, 4), dtype)
+        self._limits[:, 3] = problem.triplets.copies
         self._no_slopes = np.empty((0, 2, 4), dtype)
         self._buffers: dict[str, Reals] = {}
         self._spans: dict[int, list[tuple[int, int]]] = {}

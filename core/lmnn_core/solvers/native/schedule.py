@@ -18,6 +18,7 @@ class Schedule:
         self.is_cold = width >= tuning.COLD_WIDTH
         self._iterations = tuning.COLD_ITERATIONS if self.is_cold else tuning.WARM_ITERATIONS
         self.missed = 1.0 if self.is_cold else 0.0
+        self._is_separable = False
         self._rounds = self._unscanned_rounds = self._idle_rounds = 0
         self._least_gap = self._least_objective = self._last_residual = self._last_smoothing_gap = np.inf
 
@@ -30,6 +31,7 @@ class Schedule:
         self._unit = max(after.objective, 1.0)
         self._gain = abs(self._objective - after.objective) / self._unit
         self._objective = after.objective
+        self._is_separable |= after.excess_weight > 1
         self._smoothing_gap = after.smoothing_gap / self._unit
         gap = (after.objective - after.lower_bound) / self._unit
         self._residual = gap - self._smoothing_gap if self._is_convex else self._gain
@@ -74,8 +76,9 @@ class Schedule:
 
     @property
     def wants_multipliers(self) -> bool:
-        """Narrowing the smoothing has not been enough."""
-        return self._rounds >= tuning.MULTIPLIERS_AFTER_ROUNDS or self._width < tuning.MULTIPLIERS_BELOW_WIDTH
+        """Narrowing the smoothing has not been enough, or won't be."""
+        rounds = tuning.SEPARABLE_AFTER_ROUNDS if self._is_separable else tuning.MULTIPLIERS_AFTER_ROUNDS
+        return self._rounds >= rounds or self._width < tuning.MULTIPLIERS_BELOW_WIDTH
 
     @property
     def is_moving(self) -> bool:

@@ -17,6 +17,8 @@ NEAR_REACH = 1.08  # enough for a metric that has settled
 FAR_REACH = 1.25  # for one that still moves
 KEPT_REACH = 1.15  # times the reach: a held pair stays, so that it does not come and go
 BACKTRACKED_REACH = 2.2  # halfway back, the pairs that were missed are within twice the margin radius
+FULL_REACH_RANK = 16  # above it, every reach shrinks ...
+REACH_POWER = 0.5  # ... as the spread of a sum of that many squares does
 SMALL_SET_PAIRS = 5000  # a working set below this ...
 SMALL_SET_PAIRS_PER_ROW = 8  # ... plus this for each row costs too little to be worth thinning
 SEPARABLE_PUSH = 1e-6  # of the objective: below it few pairs hold the classes apart, and all of them stay
@@ -51,9 +53,8 @@ FLOAT64_AFTER_IDLE = 3  # rounds without progress, for which float32 may be to b
 KINK_HALF_WIDTH = 0.5  # a triplet this close to the kink is counted, which gives a density per unit margin
 LEAST_SAMPLE = 800  # pairs searched, and triplets used: steady enough, and cheaper than a pass
 SEARCH_ONE_PAIR_IN = 50  # of a large working set ...
-MOST_SEARCHED_PAIRS = 10_000  # ... up to this many, or d²
+MOST_SEARCHED_PAIRS = 10_000  # ... up to this many
 TRIPLETS_PER_FEATURE = 30  # enough for a d × d covariance
-PAIRS_PER_TRIPLET = 100  # a sample of this share of a large set still costs less than a pass
 STALE_CURVATURE = 0.01  # it is estimated again once the loss has changed by this share
 CORRECTION_RANGE = 0.03, 30  # of what L-BFGS reports about the estimate, since one round can mislead
 
@@ -98,6 +99,7 @@ LEAST_WIDTH = 1e-7  # of the smoothing: a narrower one is lost in the distances'
 
 # Step 5, certify: the method of multipliers
 MULTIPLIERS_AFTER_ROUNDS = 6  # narrowing alone ends most fits sooner
+SEPARABLE_AFTER_ROUNDS = 1  # but not those in which no triplet is violated
 MULTIPLIERS_BELOW_WIDTH = 0.02  # a narrower hinge is too ill-conditioned for L-BFGS
 MOST_CENTRES = 1_000_000  # pairs × k: each takes memory, and time in every pass
 INNER_ITERATIONS = 60  # the most between two moves of the centres ...

@@ -9,6 +9,11 @@ from lmnn_core.solvers.best_so_far import BestSoFar
 from lmnn_core.solvers.native import tuning
 
 
+def reach_for(factor: Floats, reach: float) -> float:
+    """In many dimensions distances vary less, so a shorter reach holds as much."""
+    return 1 + (reach - 1) * min(tuning.FULL_REACH_RANK / len(factor), 1.0) ** tuning.REACH_POWER
+
+
 class WorkingSet:
     def __init__(self, best: BestSoFar, pairs: PairSet, threads: Threads, rank_limit: int | None) -> None:
         self._best, self._problem, self._threads, self._rank_limit = best, best.problem, threads, rank_limit
@@ -49,8 +54,9 @@ class WorkingSet:
         small = tuning.SMALL_SET_PAIRS + tuning.SMALL_SET_PAIRS_PER_ROW * len(problem.points)
         is_small = self.pairs.size < small
         is_separable = certificate.push < tuning.SEPARABLE_PUSH * certificate.objective
-        reach = tuning.FAR_REACH if is_moving else tuning.NEAR_REACH
-        kept_reach = np.inf if self._has_failed or is_small or is_separable else tuning.KEPT_REACH * reach
+        reach = reach_for(factor, tuning.FAR_REACH if is_moving else tuning.NEAR_REACH)
+        keeps_all = self._has_failed or is_small or is_separable
+        kept_reach = np.inf if keeps_all else reach_for(factor, tuning.KEPT_REACH) * reach
         backtracks = 0
         while True:
             try:
@@ -58,7 +64,8 @@ class WorkingSet:
                 break
             except TooManyImpostors:
                 factor, backtracks = self._halfway_to_best(factor), backtracks + 1
-                reach, kept_reach = tuning.BACKTRACKED_REACH if is_small else tuning.FAR_REACH, np.inf
+                reach = reach_for(factor, tuning.BACKTRACKED_REACH if is_small else tuning.FAR_REACH)
+                kept_reach = np.inf
                 if backtracks > tuning.MOST_BACKTRACKS:
                     factor, ceiling = self._best.factor, np.inf
         objective = self._best.offer_metric(factor, self.pairs.violation)
@@ -72,6 +79,9 @@ class WorkingSet:
         best = self._best.factor
         if self._problem.diagonal:
             return np.hypot(best, factor) / 2**0.5
-        _, lengths, rows = np.linalg.svd(np.vstack([best, factor]), full_matrices=False)
-        halfway: Floats = (lengths[:, None] * rows)[: self._rank_limit] / 2**0.5
+        stacked = np.vstack([best, factor]) / 2**0.5
+        if len(stacked) <= min(self._rank_limit or np.inf, self._problem.d):
+            return stacked
+        sizes, axes = np.linalg.eigh(stacked.T @ stacked)
+        halfway: Floats = (axes * np.sqrt(sizes.clip(min=0))).T[::-1][: self._rank_limit]
         return halfway
