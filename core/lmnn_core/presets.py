@@ -4,6 +4,9 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.settings import FitSettings
 
 PAPER = FitSettings()
+ROUGH_GAP = (
+    0.25  # of fits that only guide. The bound lags: by then the loss is within a few percent of the least
+)
 # The fewer training rows each feature has, the more a metric can overfit.
 _RIDGE_BY_ROWS_PER_FEATURE = ((20, 0.3), (4, 1.0), (0, 3.0))
 _MANY_ROWS_PER_CLASS, _K_IF_MANY = 150, 9  # three voters are noisy, and large classes can spare more

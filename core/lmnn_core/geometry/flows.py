@@ -1,7 +1,7 @@
 """Sums of outer products of differences, at the cost of one product of the rows.
 
-The flow of a row is Σ weight · (its own vector − the other's) over its pairs. Then Σ flow · rowᵀ over the rows
-is Σ weight · difference · differenceᵀ over the pairs.
+The flow of a row is Σ weight · (its own vector − the other's) over its pairs. Then Σ flow · rowᵀ over the
+rows is Σ weight · difference · differenceᵀ over the pairs.
 """
 
 import numpy as np

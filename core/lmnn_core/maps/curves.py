@@ -8,7 +8,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from lmnn_core.arrays import Floats, Ints
-from lmnn_core.maps.trees import Ranks, grow, indicators
+from lmnn_core.maps.growing import Shape, grow
+from lmnn_core.maps.trees import Ranks, indicators
 from lmnn_core.monitor import Monitor
 
 _RECIPE = """
@@ -40,14 +41,14 @@ class Curves:
         levels = np.array([len(values) for values in ranks.values])
         spare = _COLUMNS - np.count_nonzero(levels == 2)
         ramps = int(np.clip(spare // (np.count_nonzero(levels > 2) or 1), 2, _MOST_RAMPS))
-        limits = {"max_leaf_nodes": ramps, "min_samples_leaf": _FEWEST_ROWS}
-        truth, random, found = indicators(labels), np.random.RandomState(seed), []
+        shape, everyone, evenly = Shape(ramps, _FEWEST_ROWS), np.arange(len(rows)), np.ones(len(rows))
+        truth, random, found = indicators(labels), np.random.default_rng(seed), []
         for feature, values in enumerate(ranks.values):
             monitor.step("Placing the curves' bends", feature / len(levels))
             knots = values[[0, -1]]
             if len(values) > 2:
-                nodes = grow(ranks.codes[:, [feature]], truth, None, **limits, random_state=random)
-                knots = np.append(knots, ranks.value_at(feature, nodes.threshold[nodes.feature >= 0]))
+                tree = grow(ranks.codes[[feature]], everyone, truth, evenly, shape, random)
+                knots = np.append(knots, ranks.value_at(feature, tree.threshold[~tree.is_leaf]))
             knots = np.unique(knots)
             found += [(feature, low, high) for low, high in pairwise(knots)]
         features, lows, highs = zip(

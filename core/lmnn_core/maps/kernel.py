@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.monitor import Monitor
-from lmnn_core.presets import suitable_ridge
+from lmnn_core.presets import ROUGH_GAP, suitable_ridge
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.fitting import fit_metric
 
@@ -40,7 +40,7 @@ class Kernel:
         centre, spreads = rows.mean(axis=0), _spreads(rows)
         standard = (rows - centre) / spreads
         rough = SolverSettings(
-            9, tol=0.05, ridge=suitable_ridge(*rows.shape), passes=2, n_jobs=1, equal_ridge=True
+            9, tol=ROUGH_GAP, ridge=suitable_ridge(*rows.shape), passes=2, n_jobs=1, equal_ridge=True
         )
         components = fit_metric(standard, labels, rough, monitor.quiet()).solution.components
         monitor.check()

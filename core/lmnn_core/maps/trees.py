@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
-from sklearn import config_context
-from sklearn.tree import DecisionTreeRegressor
+from scipy.sparse import csr_array
 
-from lmnn_core.arrays import Floats, Ints, Singles
+from lmnn_core.arrays import Floats, Ints
+from lmnn_core.maps.growing import Codes, Tree, leaves_reached
 
 _RECIPE = """
 def mapped(x, a):
@@ -22,18 +22,24 @@ def mapped(x, a):
     return total
 """
 
+_BLOCK_ROWS = 4096
+
 
 @dataclass(frozen=True, eq=False)
 class Ranks:
-    """scikit-learn's trees work in float32, which would merge values that are tiny or far from 0."""
+    """Trees need only the order of each feature's values."""
 
-    codes: Singles  # (n, features): each cell's place in `values`
+    codes: Codes  # each cell's place in `values`
     values: tuple[Floats, ...]  # for each feature, the distinct ones in order
 
     @classmethod
     def of(cls, rows: Floats) -> Self:
         values, codes = zip(*(np.unique(column, return_inverse=True) for column in rows.T), strict=True)
-        return cls(np.array(codes, np.float32).T, values)
+        return cls(np.array(codes, np.int32), values)
+
+    def leaves(self, tree: Tree) -> Ints:
+        """The node that each row reaches."""
+        return leaves_reached(self.codes.T, np.zeros(1, np.int64), *tree).ravel()
 
     def value_at(self, feature: int, codes: Floats) -> Floats:
         """A code between two whole ones gives a value between theirs."""
@@ -47,11 +53,10 @@ def indicators(labels: Ints) -> Floats:
     return table
 
 
-def grow(codes: Singles, wanted: Floats, weights: Floats | None = None, **limits: Any) -> Any:
-    """One of scikit-learn's trees, without its checks, which take longer than a small tree does."""
-    columns = wanted[:, :1] if wanted.shape[1] == 2 else wanted  # of two classes, one mirrors the other
-    with config_context(skip_parameter_validation=True, assume_finite=True):
-        return DecisionTreeRegressor(**limits).fit(codes, columns, weights, check_input=False).tree_
+def memberships(places: Ints, columns: int) -> csr_array:
+    """(n, columns), with a 1 at each of a row's `places`."""
+    ends = np.arange(0, places.size + 1, places.shape[1])
+    return csr_array((np.ones(places.size), places.ravel(), ends), (len(places), columns))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,36 +77,40 @@ class Trees:
     vectors: Floats  # (leaves, columns)
 
     @classmethod
-    def of(cls, trees: Sequence[Any], node_vectors: Floats, ranks: Ranks) -> Self:
-        """From scikit-learn's trees, grown on `ranks.codes`."""
-        sizes = [tree.node_count for tree in trees]
+    def of(cls, trees: Sequence[Tree], node_vectors: Floats, ranks: Ranks) -> Self:
+        """From trees grown on `ranks.codes`."""
+        sizes = [len(tree.left) for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])
-        feature, codes_cut, left, right = (
-            np.concatenate([getattr(tree, name) for tree in trees])
-            for name in ("feature", "threshold", "children_left", "children_right")
-        )
-        threshold, is_leaf = np.zeros(len(feature)), left < 0
+        feature, codes_cut, left, right = map(np.concatenate, zip(*trees, strict=True))
+        is_leaf = np.concatenate([tree.is_leaf for tree in trees])
+        threshold = np.zeros(len(feature))
         for used in np.unique(feature[~is_leaf]):
             threshold[feature == used] = ranks.value_at(used, codes_cut[feature == used])
-        children = np.repeat(roots, sizes) + np.stack([left, right])
-        left, right = np.where(is_leaf, np.arange(len(left)), children)
+        left, right = np.repeat(roots, sizes) + np.stack([left, right])
         leaf = np.where(is_leaf, np.cumsum(is_leaf) - 1, -1)
-        return cls(roots, feature.clip(min=0), threshold, left, right, leaf, node_vectors[is_leaf])
+        return cls(roots, feature, threshold, left, right, leaf, node_vectors[is_leaf])
 
     def transform(self, features: Floats) -> Floats:
-        inner = np.flatnonzero(self.leaf < 0)
-        if (np.minimum(self.left, self.right)[inner] <= inner).any():
-            raise ValueError("A tree leads in a circle.")
-        total = np.zeros((len(features), self.vectors.shape[1]))
-        for root in self.roots:
-            nodes, moving = np.full(len(features), root), np.arange(len(features))
-            while len(moving):
-                at = nodes[moving]
-                goes_left = features[moving, self.feature[at]] <= self.threshold[at]
-                nodes[moving] = reached = np.where(goes_left, self.left[at], self.right[at])
-                moving = moving[self.leaf[reached] < 0]
-            total += self.vectors[self.leaf[nodes]]
-        return total
+        self._check(features.shape[1])
+        nodes, rows = (
+            (self.feature, self.threshold, self.left, self.right),
+            np.require(features, float, ["C", "W"]),
+        )
+        columns = np.empty((len(rows), self.vectors.shape[1]))
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            reached = self.leaf[leaves_reached(rows[block], self.roots, *nodes)]
+            columns[block] = memberships(reached, len(self.vectors)) @ self.vectors
+        return columns
+
+    def _check(self, features: int) -> None:
+        """They may come from a damaged file, and the kernel would follow any index."""
+        count, own = len(self.leaf), np.arange(len(self.leaf))
+        children = np.stack([self.left, self.right])
+        is_sound = np.where(self.leaf < 0, (children > own) & (children < count), children == own)
+        is_sound &= (self.feature >= 0) & (self.feature < features) & (self.leaf < len(self.vectors))
+        if not is_sound.all() or self.threshold.shape != own.shape or not np.isin(self.roots, own).all():
+            raise ValueError("A tree leads in a circle, or to nothing.")
 
     def column_names(self, feature_names: Sequence[str]) -> tuple[str, ...]:
         return tuple(f"{type(self).__name__.lower()} {column + 1}" for column in range(self.vectors.shape[1]))

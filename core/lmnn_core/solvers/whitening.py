@@ -114,7 +114,8 @@ def _span(centred: Floats, magnitudes: Floats) -> tuple[Floats, Floats]:
 
     def is_spanned(directions: Floats, spreads: Floats) -> Bools:
         stored_error = np.sqrt(n) * (np.abs(directions) @ magnitudes)
-        return spreads > _EPSILON * (max(n, features) * spreads[0] + stored_error)
+        kept: Bools = spreads > _EPSILON * (max(n, features) * spreads[0] + stored_error)
+        return kept
 
     if n > features:  # a quarter of the work, and enough unless a direction is faint
         directions = np.linalg.eigh(centred.T @ centred)[1].T[::-1].copy()
@@ -122,7 +123,7 @@ def _span(centred: Floats, magnitudes: Floats) -> tuple[Floats, Floats]:
         kept = is_spanned(directions, spreads)
         if (spreads[kept] > _CLEAR_DIRECTION * spreads[0]).all():
             return directions[kept].T, spreads[kept]
-        centred = np.linalg.qr(centred, mode="r")
+        centred = np.asarray(np.linalg.qr(centred, mode="r"))
     _, spreads, directions = np.linalg.svd(centred, full_matrices=False)
     kept = is_spanned(directions, spreads)
     return directions[kept].T, spreads[kept]

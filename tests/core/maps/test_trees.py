@@ -2,28 +2,33 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.tree import DecisionTreeClassifier
 
 import plain
-from lmnn_core.maps.trees import Ranks, Trees
+from lmnn_core.maps.growing import Shape, grow
+from lmnn_core.maps.trees import Ranks, Trees, indicators
 
 
 def one_tree(X, y):
-    ranks = Ranks.of(X)
-    learner = DecisionTreeClassifier(max_leaf_nodes=6, random_state=0).fit(ranks.codes, y)
-    return Trees.of([learner.tree_], learner.tree_.value[:, 0], ranks), learner.predict_proba(ranks.codes)
+    """Its column is the number of the node that a row reaches."""
+    ranks, random = Ranks.of(X), np.random.default_rng(0)
+    tree = grow(ranks.codes, np.arange(len(X)), indicators(y), np.ones(len(X)), Shape(6, 1), random)
+    return Trees.of([tree], np.arange(len(tree.left), dtype=float)[:, None], ranks), ranks.leaves(tree)
 
 
-def test_rows_reach_the_leaves_of_scikit_learn_also_where_float32_would_merge_them():
+def test_values_reach_the_leaves_of_their_ranks_also_where_float32_would_merge_them():
     X, y = plain.blobs(0, n=80)
     X = 1e6 + 1e-4 * X
     trees, expected = one_tree(X, y)
-    np.testing.assert_allclose(trees.transform(X), expected)
-    assert len(trees.vectors) == 6
+    np.testing.assert_array_equal(trees.transform(X)[:, 0], expected)
+    assert len(set(expected)) == len(trees.vectors) == 6
 
 
-def test_a_tree_that_leads_in_a_circle_is_refused():
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [("left", 0), ("right", 99), ("feature", 99), ("feature", -1), ("leaf", 99), ("roots", 99)],
+)
+def test_a_damaged_tree_is_refused(field, value):
     X, y = plain.blobs(0)
     trees, _ = one_tree(X, y)
-    with pytest.raises(ValueError, match="circle"):
-        replace(trees, left=np.zeros_like(trees.left)).transform(X)
+    with pytest.raises(ValueError, match="in a circle, or to nothing"):
+        replace(trees, **{field: np.full_like(getattr(trees, field), value)}).transform(X)

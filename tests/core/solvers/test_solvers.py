@@ -242,9 +242,11 @@ def test_the_bound_of_merged_rows_holds_for_the_whole_programme():
 
 
 def test_more_features_than_rows_with_a_plain_ridge_reach_the_optimum_over_all_matrices():
-    X, y = plain.blobs(4, n=12, d=16, spread=0.3)
-    X *= np.geomspace(0.2, 5, 16)
-    model = LMNN(ridge=3).fit(X, y)
-    assert model.components_.shape == (16, 16)
-    assert model.objective_ == pytest.approx(plain.loss(X, y, model.target_neighbors_, model.components_, 0.5, 3))
+    X, y = plain.blobs(0, n=9, d=10, spread=0.3)
+    X *= np.geomspace(0.2, 5, 10)
+    model = LMNN(2, ridge=3).fit(X, y)
+    assert model.components_.shape == (10, 10)
+    assert model.objective_ == pytest.approx(
+        plain.loss(X, y, model.target_neighbors_, model.components_, 0.5, 3)
+    )
     assert_brackets(model, plain.optimum(X, y, model.target_neighbors_, 0.5, 3))

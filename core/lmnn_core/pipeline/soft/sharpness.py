@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
 
 from lmnn_core.arrays import Bools, Floats, Ints, Singles
 from lmnn_core.geometry.compute.kernel import kernel
@@ -67,6 +66,8 @@ class Voters:
 
 def learn_rates(folds: Sequence[HeldOut], threads: Threads) -> Floats:
     """(parts,). The cost grows with the held-out rows, and the known ones are only searched."""
+    from scipy.optimize import minimize  # a plain fit starts sooner without it
+
     mean_distances = np.array([2 * points.var(axis=0).sum() for points in folds[0].known])
     start = _FIRST_FADE / len(mean_distances) / np.where(mean_distances > 1e-12, mean_distances, 1.0)
     rows, logs = sum(len(fold.query_labels) for fold in folds), np.zeros(len(start))
@@ -81,7 +82,7 @@ def learn_rates(folds: Sequence[HeldOut], threads: Threads) -> Floats:
 
     for _ in range(_ROUNDS):
         voters = [Voters.of(fold, start * np.exp(logs), size, threads) for fold in folds]
-        bounds, options = [_LOG_RANGE] * len(start), {"ftol": 1e-6, "gtol": 1e-6, "maxfun": 60}
+        bounds, options = [_LOG_RANGE] * len(start), {"ftol": 1e-5, "gtol": 1e-4, "maxfun": 60}
         logs = minimize(loss, logs, (voters,), "L-BFGS-B", jac=True, bounds=bounds, options=options).x
         if len(start) == 1 or len(folds[0].known_labels) <= size:
             break

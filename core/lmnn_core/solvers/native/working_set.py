@@ -11,7 +11,7 @@ from lmnn_core.solvers.native import tuning
 
 def reach_for(factor: Floats, reach: float) -> float:
     """In many dimensions distances vary less, so a shorter reach holds as much."""
-    return 1 + (reach - 1) * min(tuning.FULL_REACH_RANK / len(factor), 1.0) ** tuning.REACH_POWER
+    return 1 + (reach - 1) * float(min(tuning.FULL_REACH_RANK / len(factor), 1) ** tuning.REACH_POWER)
 
 
 class WorkingSet:
