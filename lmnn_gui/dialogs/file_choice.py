@@ -8,7 +8,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.loading import SUFFIXES
+from lmnn_core.data.readers.formats import SUFFIXES
 from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
 from lmnn_gui.state.recent import RecentFiles
 

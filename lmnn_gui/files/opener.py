@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from lmnn_core.analysis.doubts import is_same_reading
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
-from lmnn_core.data.loading import SUFFIXES, read_source
+from lmnn_core.data.loading import read_source
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
 from lmnn_core.data.preview import Reading
+from lmnn_core.data.readers.formats import SUFFIXES
 from lmnn_core.data.samples import PREFIX
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor

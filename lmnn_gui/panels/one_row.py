@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QLabel, QSizePolicy, QTo
 
 from lmnn_core import wording
 from lmnn_core.analysis.margin import Neighbours
+from lmnn_core.analysis.pixel_rows import thumbnail
 from lmnn_core.analysis.row_names import id_column, name_of_row
 from lmnn_core.analysis.things import thing_of
-from lmnn_core.analysis.thumbnails import thumbnail
 from lmnn_core.data.dataset import Dataset
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING, SMALL

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject
 from lmnn_core.analysis.doubts import Doubts, doubts_of
 from lmnn_core.analysis.mapped_metric import MappedView, view_mapped_metric
 from lmnn_core.analysis.margin import RowStudy, study_row
-from lmnn_core.analysis.metric import MetricView, view_metric
+from lmnn_core.analysis.metric_view import MetricView, view_metric
 from lmnn_core.analysis.newcomers import Newcomers, is_calibrated, judge_newcomers
 from lmnn_core.analysis.projection import Kind, Projection, View, project
 from lmnn_core.analysis.rival import Rival, place_rival

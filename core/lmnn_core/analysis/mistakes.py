@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.analysis.classes import ClassLines
+from lmnn_core.analysis.class_lines import ClassLines
 from lmnn_core.arrays import Bools, Ints
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.score import Score

@@ -10,8 +10,8 @@ from lmnn_core.analysis.doubts import classes_in
 from lmnn_core.analysis.two_runs import places_in
 from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
+from lmnn_core.data.edits.adding_rows import with_new_rows
 from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
-from lmnn_core.data.edits.unlabelled import with_new_rows
 from lmnn_core.data.rows import NEW, origins_of
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.notices import Notice

@@ -56,24 +56,22 @@ class Projection:
         assert self.after is not None
         if frame == LAST_FRAME:
             return self.after.points
-        unit = 1.0 if self.view.kind == Kind.TSNE else np.sqrt(self.euclidean_scale)
-        points: Floats = (1 - TIMES[frame]) * unit * self.before.points + TIMES[frame] * self.after.points
-        return points
+        return self._between(self.before.points, self.after.points, frame)
 
     def new_points_at(self, frame: int) -> Floats | None:
         if self.after is None or self.before.new_points is None or self.after.new_points is None:
             return None
-        unit = 1.0 if self.view.kind == Kind.TSNE else np.sqrt(self.euclidean_scale)
-        t = TIMES[frame]
-        points: Floats = (1 - t) * unit * self.before.new_points + t * self.after.new_points
-        return points
+        return self._between(self.before.new_points, self.after.new_points, frame)
 
     def arrows_at(self, frame: int) -> Floats | None:
         if self.after is None or self.before.arrows is None or self.after.arrows is None:
             return None
-        start = np.sqrt(self.euclidean_scale) * self.before.arrows
-        arrows: Floats = (1 - TIMES[frame]) * start + TIMES[frame] * self.after.arrows
-        return arrows
+        return self._between(self.before.arrows, self.after.arrows, frame)
+
+    def _between(self, before: Floats, after: Floats, frame: int) -> Floats:
+        unit = 1.0 if self.view.kind == Kind.TSNE else np.sqrt(self.euclidean_scale)
+        blended: Floats = (1 - TIMES[frame]) * unit * before + TIMES[frame] * after
+        return blended
 
 
 class _Space(NamedTuple):

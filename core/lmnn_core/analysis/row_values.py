@@ -8,6 +8,7 @@ import numpy as np
 
 from lmnn_core.analysis.mistakes import Mistakes
 from lmnn_core.arrays import Bools, Floats, Texts
+from lmnn_core.data.columns.names import NO_CATEGORY
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.monitor import SILENT, Monitor
@@ -94,8 +95,6 @@ def confidence_values(run: FitResult, monitor: Monitor = SILENT) -> RowValues:
 
 
 def _from_texts(name: str, texts: Texts, decimal: str) -> RowValues:
-    from lmnn_core.data.columns.numbers import NO_CATEGORY
-
     cells = [text or "" for text in texts.tolist()]
     distinct = [text for text in dict.fromkeys(cells) if text.strip().lower() not in NO_CATEGORY]
     numbers = _as_numbers(distinct, decimal) if len(distinct) >= _FEWEST_MEASURED else None

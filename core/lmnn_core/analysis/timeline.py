@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.analysis.classes import ClassLines
+from lmnn_core.analysis.class_lines import ClassLines
 from lmnn_core.arrays import Bools, Floats, Ints, Singles
 from lmnn_core.run.result import Impostors
 

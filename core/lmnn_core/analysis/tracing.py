@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.analysis.classes import ClassLines
+from lmnn_core.analysis.class_lines import ClassLines
 from lmnn_core.analysis.timeline import TIMES, Timeline
 from lmnn_core.arrays import Bools, Floats, Ints, Singles
 from lmnn_core.geometry.compute.kernel import kernel

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.analysis.metric import MOST_MAPPED_FEATURES
+from lmnn_core.analysis.metric_view import MOST_MAPPED_FEATURES
 from lmnn_core.analysis.mistakes import find_mistakes, mistakes_of
 from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.data.dataset import Dataset

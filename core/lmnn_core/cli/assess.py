@@ -34,7 +34,7 @@ def assess(
     """Judge every row by a fit that never saw it: the error, each class, each label and each column."""
     if out is not None:
         check_output(out, TABLE_SUFFIXES, [file, *reading.other_sources, edits, settings.metric])
-    from lmnn_core.cli.assessment_summary import Findings
+    from lmnn_core.cli.assessment_summary import AssessmentSummary
     from lmnn_core.evaluation.assessment import cross_fitting
     from lmnn_core.evaluation.assessment.subsets import try_subsets
 
@@ -43,13 +43,13 @@ def assess(
         assessment = cross_fitting.assess(dataset, settings, monitor)
         if subsets:
             assessment = replace(assessment, subsets=try_subsets(dataset, settings, monitor))
-    findings = Findings.of(dataset, settings, assessment)
+    summary = AssessmentSummary.of(dataset, settings, assessment)
     try:
         if out is not None:
             export_assessment(dataset, assessment, out)
     finally:  # the disk may have filled since the check
-        print_notices(findings.notices)
+        print_notices(summary.notices)
         if as_json:
-            print_json(findings.as_json())
+            print_json(summary.as_json())
         else:
-            click.echo(findings.as_text())
+            click.echo(summary.as_text())

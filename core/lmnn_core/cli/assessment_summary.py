@@ -23,7 +23,7 @@ _SHOWN = 10  # rows and columns, in the text
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class AssessmentSummary:
     dataset: Dataset
     assessment: Assessment
     verdict: Verdict

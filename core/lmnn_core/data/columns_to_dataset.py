@@ -9,23 +9,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lmnn_core.arrays import Bools, Floats, Ints, Texts
-from lmnn_core.data.columns.column import Coded, encode
 from lmnn_core.data.columns.like_training import read_like
+from lmnn_core.data.columns.names import NO_CATEGORY, NO_CLASS, Coded, code_names
 from lmnn_core.data.columns.number_notices import report_numbers, require_numbers
-from lmnn_core.data.columns.numbers import NO_CATEGORY, NO_CLASS
 from lmnn_core.data.columns.role_guess import marks_split
-from lmnn_core.data.columns.vectors import VECTOR_ROLES, read_vectors, vector_features
+from lmnn_core.data.columns.vectors import read_vectors, vector_features
 from lmnn_core.data.columns.vocabulary import TEST_WORDS
-from lmnn_core.data.dataset import Dataset, Feature, ReadOptions, Role
+from lmnn_core.data.dataset import FITTED_ROLES, Dataset, Feature, ReadOptions, Role
 from lmnn_core.data.encoded_columns import Block, with_full_paths
 from lmnn_core.data.image_layout import find_image_layout
 from lmnn_core.data.limits import MAX_CLASSES, check_size
 from lmnn_core.data.missing_codes import empty_codes, tell_emptied
-from lmnn_core.data.passed_over import are_usable, classes_left
 from lmnn_core.data.quality import distinct_rows, first_occurrences
 from lmnn_core.data.replicates import check_replicates, subjects_of
 from lmnn_core.data.rows import Rows
 from lmnn_core.data.table import Cells, Findings, reread
+from lmnn_core.data.unencoded_rows import are_usable, classes_left
 from lmnn_core.encoders.encoding import Encoded
 from lmnn_core.errors import InputError
 from lmnn_core.wording import counted, listed, numbered_rows, quoted
@@ -43,7 +42,7 @@ def assemble(
     """`encode_columns` may take minutes, so it waits until the classes are known to be usable."""
     main = blocks[0]
     having = {role: [index for index, given in enumerate(roles) if given == role] for role in Role}
-    fitted = sorted(index for role in (Role.NUMERIC, Role.CATEGORY, *VECTOR_ROLES) for index in having[role])
+    fitted = sorted(index for role in FITTED_ROLES for index in having[role])
     if not having[Role.CLASS]:
         raise InputError(
             f"No column of {main.name} is the class. Choose one, or give a file of labels (--labels)."
@@ -129,7 +128,7 @@ def _asides(
 
 def _groups(blocks: Sequence[Block], index: int, options: ReadOptions) -> Ints:
     ids = subjects_of(_texts(blocks, index)) if options.group_replicates else _texts(blocks, index)
-    groups = encode(ids, NO_CATEGORY, options.merge_spellings).codes
+    groups = code_names(ids, NO_CATEGORY, options.merge_spellings).codes
     groups[groups < 0] = groups.max() + 1 + np.arange((groups < 0).sum())  # each on its own
     return groups
 
@@ -146,7 +145,7 @@ def _classes(blocks: Sequence[Block], index: int, options: ReadOptions, findings
         )
     # Among numbers, NA is a gap; among names, it is a name.
     is_numbered = column.is_numeric and len(column.counts) > 1
-    classes = encode(texts, NO_CATEGORY if is_numbered else NO_CLASS, options.merge_spellings)
+    classes = code_names(texts, NO_CATEGORY if is_numbered else NO_CLASS, options.merge_spellings)
     if len(classes.names) < 2:
         content = f"only one class, {quoted(classes.names[0])}" if classes.names else "no values"
         raise InputError(f"{where} holds {content}. At least two classes are needed.")
@@ -210,7 +209,7 @@ def _features(
             column.forget_numbers()
         else:
             missing = NO_CLASS if column.declared == Role.CATEGORY else NO_CATEGORY
-            coded = encode(_texts(blocks, index), missing, options.merge_spellings)
+            coded = code_names(_texts(blocks, index), missing, options.merge_spellings)
             if not coded.names:
                 raise InputError(f"The column {quoted(column.name)} is empty, so it can't be a category.")
             _tell_spellings(column.name, coded, options, findings)

@@ -28,6 +28,8 @@ class Role(StrEnum):
 
 
 ENCODED_ROLES = (Role.TEXT, Role.IMAGE)
+VECTOR_ROLES = (Role.VECTOR, *ENCODED_ROLES)  # one column gives many features
+FITTED_ROLES = (Role.NUMERIC, Role.CATEGORY, *VECTOR_ROLES)
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,14 @@ class Feature:
     decimal: str = "."  # how the file wrote its numbers, for reading more rows like them
     part_of: str | None = None  # the column, where that gives several features
     unit: str | None = None  # such as "kg" or "%", and "" for none; None where that was not recorded
+
+    @property
+    def column(self) -> str:
+        return self.part_of or self.name
+
+
+def source_columns(features: Iterable[Feature]) -> list[str]:
+    return list(dict.fromkeys(feature.column for feature in features))
 
 
 @dataclass(frozen=True, eq=False)

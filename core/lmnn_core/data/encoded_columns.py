@@ -10,8 +10,8 @@ import numpy as np
 from lmnn_core.data.columns.column import Column
 from lmnn_core.data.dataset import ENCODED_ROLES, ReadOptions, Role
 from lmnn_core.data.limits import MAX_PICTURES, check_size
-from lmnn_core.data.passed_over import tell_faults
 from lmnn_core.data.table import Table
+from lmnn_core.data.unencoded_rows import tell_faults
 from lmnn_core.encoders.encoder import DEFAULTS, Encoder, Kind, short_name, split_wish, wished_name
 from lmnn_core.encoders.encoding import Encoded, Thing, encode, probe
 from lmnn_core.encoders.fetching import DownloadNeeded, ModelFiles, fetch

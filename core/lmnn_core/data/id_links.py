@@ -7,8 +7,9 @@ from typing import NamedTuple
 import pyarrow.compute as pc
 
 from lmnn_core.data.columns import vocabulary as known
-from lmnn_core.data.columns.column import Column, tidy
+from lmnn_core.data.columns.column import Column
 from lmnn_core.data.columns.lists import as_texts
+from lmnn_core.data.columns.names import tidy
 from lmnn_core.data.columns.role_guess import guess_role
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.table import Table, locate, numbered

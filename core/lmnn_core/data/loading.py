@@ -2,13 +2,10 @@
 
 import os
 
-from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions, dataset_from_arrays
+from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.preview import Reading
-from lmnn_core.data.readers.formats import SUFFIXES
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import SILENT, Monitor
-
-__all__ = ["SUFFIXES", "dataset_from_arrays", "load_dataset", "read_source"]
 
 Source = str | os.PathLike[str] | Pasted
 

@@ -1,7 +1,6 @@
 """Reads a metric that was learned elsewhere, or exported from here: M or L, with any names that it has."""
 
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from lmnn_core.arrays import Floats
-from lmnn_core.data.columns.column import tidy
+from lmnn_core.data.columns.names import tidy
 from lmnn_core.data.columns.numbers import is_bare_number, read_numbers
 from lmnn_core.data.dataset import GUESS
 from lmnn_core.data.plain_cells import read_cells
@@ -54,31 +53,15 @@ def read_matrix(path: str, features: Sequence[str], monitor: Monitor) -> Matrix:
 
 def _variables(file: BinaryFile) -> Mapping[str, Any] | None:
     if numpy_file.recognises(file):
-        with file.path.open("rb") as stream:
-            content = np.load(stream, allow_pickle=False)
-            if isinstance(content, np.ndarray):
-                return {file.path.stem: content}
-            return {key: array for key in content if (array := _plain(content, key)) is not None}
+        arrays, refused = numpy_file.variables(file, file.path.stem)
+        if refused:
+            raise numpy_file.holds_objects(file, refused)
+        return arrays
     if matlab.recognises(file):
-        import pymatreader
-
-        with warnings.catch_warnings(action="ignore"):  # of objects that it can't convert
-            return dict(pymatreader.read_mat(file.path))
+        return matlab.variables(file)
     if file.start.startswith(b"# Create"):
         return octave.variables(file.name, file.path.read_text(encoding="utf-8"))
     return None
-
-
-def _plain(content: Any, key: str) -> Any:
-    try:
-        return content[key]
-    except ValueError as error:
-        if "pickle" not in str(error):
-            raise
-        raise InputError(
-            f"{quoted(key)} holds Python objects, which could run code if they were loaded. "
-            "Save it as numbers or text, with astype(float) or astype(str)."
-        ) from error
 
 
 def _of_variables(name: str, arrays: Mapping[str, Any]) -> Matrix:

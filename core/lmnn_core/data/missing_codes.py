@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lmnn_core.arrays import Floats
-from lmnn_core.data.dataset import Dataset, Feature
+from lmnn_core.data.dataset import Dataset, Feature, source_columns
 from lmnn_core.data.table import Findings, locate, reread
 from lmnn_core.errors import InputError
 from lmnn_core.wording import counted, listed, quoted
@@ -21,7 +21,7 @@ _FEW_COLUMNS = 100
 
 def empty_codes(values: Floats, features: Sequence[Feature], codes: Sequence[str]) -> int:
     """In place; gives the number of cells. A code is a number, or COL=NUMBER for one column."""
-    columns = list(dict.fromkeys(each.part_of or each.name for each in features))
+    columns = source_columns(features)
     emptied = 0
     for code in codes:
         column, _, text = code.rpartition("=")
@@ -61,7 +61,7 @@ def check_missing_codes(dataset: Dataset, findings: Findings) -> None:
     codes = []
     for code, found in columns.items():
         is_ordinary_elsewhere = np.count_nonzero((values == code).any(axis=0)) > len(found)
-        names = dict.fromkeys(features[index].part_of or features[index].name for index in found)
+        names = source_columns(features[index] for index in found)
         codes += [f"{name}={code:.12g}" for name in names] if is_ordinary_elsewhere else [f"{code:.12g}"]
     numbers = listed((f"{code:.12g}" for code in columns), show=str)
     where = listed(features[index].name for index in sorted(set().union(*columns.values())))

@@ -11,25 +11,20 @@ import pandas as pd
 import pyarrow as pa
 
 from lmnn_core.arrays import Floats, Ints, Texts
-from lmnn_core.data.columns.column import (
-    Column,
-    columns_of,
-    encode,
-    spelling_key,
-)
+from lmnn_core.data.columns.column import Column, columns_of
 from lmnn_core.data.columns.like_training import read_like
 from lmnn_core.data.columns.matching import match_columns
+from lmnn_core.data.columns.names import code_among
 from lmnn_core.data.columns.number_notices import report_numbers, require_numbers
-from lmnn_core.data.columns.numbers import NO_CATEGORY
 from lmnn_core.data.columns.vectors import read_vectors
-from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions
+from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions, source_columns
 from lmnn_core.data.encoded_columns import Block, encode_like
+from lmnn_core.data.lines_and_pictures import names_pictures, read_lines, read_pictures
 from lmnn_core.data.missing_codes import empty_codes
-from lmnn_core.data.new_things import names_pictures, read_lines, read_pictures
 from lmnn_core.data.orientation import read_table_like
-from lmnn_core.data.passed_over import are_readable
 from lmnn_core.data.readers.typed_columns import cells_of
 from lmnn_core.data.table import Cells, Findings, Table, distinct_names, locate
+from lmnn_core.data.unencoded_rows import are_readable
 from lmnn_core.encoders.encoding import Encoded
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import SILENT, Monitor
@@ -84,7 +79,7 @@ def read_new_rows(
 def _read(
     source: str | Pasted, trained: Dataset, options: ReadOptions, monitor: Monitor
 ) -> tuple[str, Table]:
-    wanted = _column_names(trained.features)
+    wanted = source_columns(trained.features)
     if names_pictures(source):
         return read_pictures(source, list(trained.thumbnails or ()), trained.label_name, monitor)
     if len(wanted) == 1 and trained.encoders and options.separator is None:
@@ -99,7 +94,7 @@ def values_from_rows(
 
     With `trained`, the cells are as its file would have them, and not yet in its units.
     """
-    if trained and trained.encoders and len(_column_names(columns)) == 1 and _are_things(rows):
+    if trained and trained.encoders and len(source_columns(columns)) == 1 and _are_things(rows):
         rows = pd.DataFrame(
             {columns[0].part_of: [rows] if isinstance(rows, str | os.PathLike) else list(rows)}
         )
@@ -137,10 +132,6 @@ def _below_limit(trained: Dataset) -> str:
     return trained.options.below_limit if is_recorded else "missing"
 
 
-def _column_names(features: Sequence[Feature]) -> list[str]:
-    return list(dict.fromkeys(feature.part_of or feature.name for feature in features))
-
-
 def _frame(rows: Any) -> Any:
     if isinstance(rows, list | tuple) and rows and all(isinstance(row, dict) for row in rows):
         return pd.DataFrame(rows)
@@ -169,7 +160,7 @@ def _values(
     options: ReadOptions,
     monitor: Monitor,
 ) -> tuple[Floats, dict[str, Encoded]]:
-    wanted = _column_names(features)
+    wanted = source_columns(features)
     is_spread = None in locate(wanted, table.names) and (
         None not in locate((feature.name for feature in features), table.names)
         or (not table.has_names and len(found) == len(features) > len(wanted))
@@ -177,15 +168,13 @@ def _values(
     if is_spread:  # each number of a list has a column of its own
         features = [replace(feature, part_of=None) if feature.part_of else feature for feature in features]
     label_name = trained.label_name if trained else None
-    matched = match_columns(name, table, found, _column_names(features), label_name)
+    matched = match_columns(name, table, found, source_columns(features), label_name)
     findings, row_numbers = table.findings, table.row_numbers
     encoders = (trained.encoders if trained and not is_spread else None) or {}
-    by_name = dict(zip(_column_names(features), matched, strict=True))
+    by_name = dict(zip(source_columns(features), matched, strict=True))
     encoded = encode_like(Block(name, table, found), by_name, encoders, options.encoders, monitor)
     values, place, numeric = np.empty((len(row_numbers), len(features)), order="F"), 0, []
-    for column, (_, group) in zip(
-        matched, groupby(features, lambda each: each.part_of or each.name), strict=True
-    ):
+    for column, (_, group) in zip(matched, groupby(features, lambda each: each.column), strict=True):
         monitor.step("Reading the numbers", place / len(features))
         feature, *more = group
         if feature.part_of in encoded:
@@ -221,10 +210,7 @@ def _values(
 
 
 def _categories(column: Column, categories: Sequence[str], row_numbers: Ints, findings: Findings) -> Floats:
-    coded = encode(column.texts, NO_CATEGORY - {category.lower() for category in categories}, merge=False)
-    exact = {category: index for index, category in enumerate(categories)}
-    loose = {spelling_key(category): index for category, index in exact.items()}
-    places = [exact.get(name, loose.get(spelling_key(name), -1)) for name in coded.names]
+    coded, places = code_among(column.texts, categories)
     values: Floats = np.array([*places, np.nan])[coded.codes]
     if unseen := [name for name, place in zip(coded.names, places, strict=True) if place < 0]:
         findings.add(

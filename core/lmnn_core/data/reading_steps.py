@@ -11,12 +11,11 @@ from lmnn_core.data.columns.column import Column, columns_of, parse_numbers
 from lmnn_core.data.columns.lists import as_texts
 from lmnn_core.data.columns.matching import match_columns
 from lmnn_core.data.columns.roles import assign_roles
-from lmnn_core.data.columns.vectors import VECTOR_ROLES
 from lmnn_core.data.columns_to_dataset import assemble
-from lmnn_core.data.dataset import Pasted, ReadOptions, Role
+from lmnn_core.data.dataset import FITTED_ROLES, Pasted, ReadOptions, Role
 from lmnn_core.data.encoded_columns import Block, encode_columns
 from lmnn_core.data.labels import Labels, add_labels, read_labels
-from lmnn_core.data.new_things import read_pictures
+from lmnn_core.data.lines_and_pictures import read_pictures
 from lmnn_core.data.orientation import oriented, read_table_like
 from lmnn_core.data.preview import Preview, Reading
 from lmnn_core.data.quality import check_quality
@@ -95,11 +94,11 @@ def _test_block(
     options: ReadOptions,
     monitor: Monitor,
 ) -> Block:
-    fitted = (Role.NUMERIC, Role.CATEGORY, *VECTOR_ROLES)
-    wanted = [title for title, role in zip(main.table.names, roles, strict=True) if role in fitted]
+    def having(*kinds: Role) -> list[str]:
+        return [title for title, role in zip(main.table.names, roles, strict=True) if role in kinds]
+
+    wanted, label, pictures = having(*FITTED_ROLES), having(Role.CLASS), having(Role.IMAGE)
     given = ReadOptions(decimal=options.decimal, encoding=options.encoding)
-    label = [title for title, role in zip(main.table.names, roles, strict=True) if role == Role.CLASS]
-    pictures = [title for title, role in zip(main.table.names, roles, strict=True) if role == Role.IMAGE]
     if Path(source).is_dir() and label:
         name, table = read_pictures(source, pictures, label[0], monitor)
     else:
@@ -123,7 +122,7 @@ def _test_block(
     blank = pa.chunked_array([pa.nulls(len(table.row_numbers), pa.string()).fill_null("")])
     places = locate(main.table.names, table.names)
     matched = [Column("", blank) if place is None else columns[place] for place in places]
-    for kinds in (fitted, (Role.CLASS,), (Role.GROUP,)):
+    for kinds in (FITTED_ROLES, (Role.CLASS,), (Role.GROUP,)):
         indices = [index for index, role in enumerate(roles) if role in kinds]
         found = match_columns(name, table, columns, [main.table.names[index] for index in indices])
         for index, column in zip(indices, found, strict=True):

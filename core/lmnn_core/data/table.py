@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from lmnn_core.arrays import Bools, Ints
 from lmnn_core.data.dataset import Role
 from lmnn_core.notices import Notice, Remedy
+from lmnn_core.wording import quoted
 
 Cells: TypeAlias = Any  # a pyarrow.ChunkedArray of text, of numbers or of lists of numbers
 # The choices that name columns, as they must be reset when a change gives other columns.
@@ -65,6 +66,10 @@ class Table:
     @property
     def rows_above(self) -> list[list[str]]:
         return [self.names] * self.has_names if self.heading is None else self.heading
+
+    def doubt_part(self, text: str, rival: str) -> None:
+        """Another sheet or variable could be the one that is meant."""
+        self.findings.add("part_guessed", text, reread(f"Read {quoted(rival, 30)}", part=rival), doubt=True)
 
     def append(self, name: str, cells: Cells, role: Role | None = None) -> None:
         if role is not None:

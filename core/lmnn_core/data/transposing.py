@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from lmnn_core.arrays import Bools
 from lmnn_core.data.columns import vocabulary as known
-from lmnn_core.data.columns.column import tidy
 from lmnn_core.data.columns.lists import as_texts
+from lmnn_core.data.columns.names import tidy
 from lmnn_core.data.columns.numbers import BELOW_LIMIT, NO_NUMBER
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.limits import check_size

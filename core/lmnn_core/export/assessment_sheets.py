@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from lmnn_core.arrays import Floats, Ints
+from lmnn_core.arrays import Floats
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.rows import row_name
 from lmnn_core.evaluation.assessment.class_scores import MEASURES, class_scores
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.assessment.suspects import find_suspects
-from lmnn_core.export.row_sheets import named
+from lmnn_core.export.columns import named, note_columns, row_names
 from lmnn_core.export.tables.sheet import Sheet
 from lmnn_core.run.details import Details
 
@@ -50,7 +49,7 @@ def detail_columns(dataset: Dataset, details: Details) -> dict[str, Any]:
         **_chances(dataset, details.chances),
         "novelty": details.novelty,
         "unfamiliar": named(details.is_unfamiliar.astype(np.int64), ("no", "yes")),
-        **{f"nearest_{place}": _row_names(dataset, rows) for place, rows in enumerate(details.nearest.T, 1)},
+        **{f"nearest_{place}": row_names(dataset, rows) for place, rows in enumerate(details.nearest.T, 1)},
         "unfamiliar_in": pa.array(odd, pa.string()),
     }
 
@@ -58,7 +57,7 @@ def detail_columns(dataset: Dataset, details: Details) -> dict[str, Any]:
 def _score_sheet(dataset: Dataset, assessment: Assessment) -> Sheet:
     found, names = find_suspects(dataset, assessment), dataset.class_names
     chances = assessment.chances[assessment.rows.searchsorted(found.rows)]
-    notes = [(name, pa.array(texts[found.rows], pa.string())) for name, texts in dataset.notes.items()]
+    notes = note_columns(dataset.notes, found.rows)
     ours = {
         "given": named(found.given, names),
         "predicted": named(chances.argmax(axis=1), names),
@@ -67,21 +66,12 @@ def _score_sheet(dataset: Dataset, assessment: Assessment) -> Sheet:
         "kind": pa.array(found.kinds, pa.string()),
     }
     return Sheet.around(
-        "scores", {"row": _row_names(dataset, found.rows)}, notes, ours | _chances(dataset, chances)
+        "scores", {"row": row_names(dataset, found.rows)}, notes, ours | _chances(dataset, chances)
     )
 
 
 def _chances(dataset: Dataset, chances: Floats) -> dict[str, Floats]:
     return {f"p_{name}": column for name, column in zip(dataset.class_names, chances.T, strict=True)}
-
-
-def _row_names(dataset: Dataset, rows: Ints) -> Any:
-    """Numbers, unless the rows are of several files. Empty for -1."""
-    if paths := dataset.picture_names():
-        return named(rows, paths)
-    if dataset.origins is None:
-        return pa.array(dataset.row_numbers[rows], mask=rows < 0)
-    return named(rows, [row_name(key) for key in dataset.row_keys.tolist()])
 
 
 def _fields(records: tuple[Any, ...], *names: str) -> dict[str, list[Any]]:

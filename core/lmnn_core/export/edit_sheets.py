@@ -3,12 +3,11 @@
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.file import edit_records
 from lmnn_core.data.rows import row_name
-from lmnn_core.export.row_sheets import named
+from lmnn_core.export.columns import feature_columns, named, note_columns
 from lmnn_core.export.tables.sheet import Sheet
 
 
@@ -26,17 +25,12 @@ def corrected_sheet(dataset: Dataset) -> Sheet:
     rows = dataset.rows.followed_by(dataset.unlabelled)
     order = np.argsort(rows.row_keys, kind="stable")
     rows, labels = rows.only(order), np.append(dataset.labels, np.full(len(rows) - len(dataset.labels), -1))
-    columns: list[tuple[str, Any]] = [
-        (name, pa.array(each, pa.string())) for name, each in rows.notes.items()
-    ]
+    columns = note_columns(rows.notes)
     if dataset.group_name is not None and rows.groups is not None:
         columns.append((dataset.group_name, rows.groups + 1))
     if rows.is_test is not None:
         columns.append(("split", named(rows.is_test.astype(np.int64), ("train", "test"))))
-    columns += [
-        (feature.name, values if feature.categories is None else named(values, feature.categories))
-        for feature, values in zip(dataset.features, rows.values.T, strict=True)
-    ]
+    columns += feature_columns(dataset.features, rows.values)
     columns.append((dataset.label_name, named(labels[order], dataset.class_names)))
     numbers = rows.row_numbers if rows.origins is None else list(map(row_name, rows.row_keys.tolist()))
     return Sheet.around("corrected table", {"row": numbers}, columns, {})

@@ -8,15 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lmnn_core.arrays import Ints
-from lmnn_core.data.columns.column import encode, spelling_key
-from lmnn_core.data.columns.numbers import NO_CATEGORY
+from lmnn_core.data.columns.names import code_among
 from lmnn_core.data.dataset import GUESS, ReadOptions
 from lmnn_core.data.new_rows import NewRows, read_new_rows
 from lmnn_core.data.table import locate
 from lmnn_core.export.assessment_sheets import detail_columns
+from lmnn_core.export.columns import named
 from lmnn_core.export.formats import TABLE_SUFFIXES, write_sheets
 from lmnn_core.export.metric_files import coordinate_names
-from lmnn_core.export.row_sheets import named
 from lmnn_core.export.tables.sheet import Sheet
 from lmnn_core.export.tables.workbook import check_fits_workbook
 from lmnn_core.monitor import SILENT, Monitor
@@ -97,10 +96,7 @@ def _agreement(run: FitResult, cells: dict[str, Any], labels: Ints) -> str:
     if (place := locate([dataset.label_name], list(cells))[0]) is None or len(cells) == len(dataset.features):
         return ""
     name = list(cells)[place]
-    given = encode(cells[name], NO_CATEGORY - {name.lower() for name in dataset.class_names}, merge=False)
-    loose = {spelling_key(name): label for label, name in enumerate(dataset.class_names)}
-    exact = {name: label for label, name in enumerate(dataset.class_names)}
-    meant = np.array([exact.get(name, loose.get(spelling_key(name), -1)) for name in given.names])
+    given, meant = code_among(cells[name], dataset.class_names)
     is_given = given.codes >= 0
     if not (meant >= 0).any():
         return ""

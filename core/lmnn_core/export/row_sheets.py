@@ -9,20 +9,13 @@ import pyarrow as pa
 from lmnn_core.analysis.mistakes import find_mistakes
 from lmnn_core.analysis.row_losses import row_losses
 from lmnn_core.analysis.tracing import trace_result
-from lmnn_core.arrays import Floats, Ints
+from lmnn_core.arrays import Ints
 from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.export.columns import feature_columns, named, note_columns
 from lmnn_core.export.metric_files import coordinate_names
 from lmnn_core.export.tables.sheet import Sheet
 from lmnn_core.monitor import Monitor
 from lmnn_core.run.result import FitResult
-
-
-def named(indices: Ints | Floats, names: Sequence[str]) -> Any:
-    """An Arrow column of those names, empty where an index is NaN or negative."""
-    is_known = indices >= 0
-    return pa.array(names, pa.string()).take(
-        pa.array(np.where(is_known, indices, 0).astype(np.int64), mask=~is_known)
-    )
 
 
 def transformed_sheet(run: FitResult) -> Sheet:
@@ -32,10 +25,7 @@ def transformed_sheet(run: FitResult) -> Sheet:
 
 def selected_sheet(data: PreparedData, rows: Ints, run: FitResult | None) -> Sheet:
     """With their own features, which is of use even before a fit."""
-    features = [
-        (feature.name, values if feature.categories is None else named(values, feature.categories))
-        for feature, values in zip(data.dataset.features, data.dataset.values[rows].T, strict=True)
-    ]
+    features = feature_columns(data.dataset.features, data.dataset.values[rows])
     return _sheet("selected rows", data, rows, features, _outcome(run, rows) if run else _part(data, rows))
 
 
@@ -60,7 +50,7 @@ def _sheet(
     title: str, data: PreparedData, rows: Ints, features: Sequence[tuple[str, Any]], last: dict[str, Any]
 ) -> Sheet:
     dataset = data.dataset
-    notes = [(name, pa.array(texts[rows], pa.string())) for name, texts in dataset.notes.items()]
+    notes = note_columns(dataset.notes, rows)
     classes = dataset.label_name, named(dataset.labels[rows], dataset.class_names)
     return Sheet.around(title, {"row": dataset.row_numbers[rows]}, [*notes, *features, classes], last)
 

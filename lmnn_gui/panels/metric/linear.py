@@ -5,7 +5,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget
 
 from lmnn_core import wording
-from lmnn_core.analysis.metric import RANK_SHARE, MetricView
+from lmnn_core.analysis.metric_view import RANK_SHARE, MetricView
 from lmnn_core.run.result import FitResult
 from lmnn_gui import theme
 from lmnn_gui.panels.metric.pixels import show_pixels

@@ -8,7 +8,7 @@ from sklearn.metrics import confusion_matrix
 
 from fitted import blobs, fit, fitted, sample
 from lmnn_core import wording
-from lmnn_core.analysis.metric import view_metric
+from lmnn_core.analysis.metric_view import view_metric
 from lmnn_core.analysis.mistakes import find_mistakes
 from lmnn_core.analysis.picking import inside_polygon, nearest_point
 from lmnn_core.analysis.search import find_rows

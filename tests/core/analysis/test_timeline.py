@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fitted import blobs, count_by_loops, count_result_by_loops, fit, fitted, sample
-from lmnn_core.analysis import classes, tracing
+from lmnn_core.analysis import class_lines, tracing
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
 from lmnn_core.analysis.tracing import trace, trace_result
 from lmnn_core.errors import Cancelled
@@ -107,7 +107,7 @@ def test_wrong_labels_lead_in_remaining_loss():
 
 
 def test_the_smallest_of_very_many_classes_share_one_line(monkeypatch):
-    monkeypatch.setattr(classes, "MOST_CLASSES", 3)
+    monkeypatch.setattr(class_lines, "MOST_CLASSES", 3)
     result = fit(blobs(6, 2), split=SplitSettings(test_share=0))
     timeline = trace_result(result)
     assert timeline.lines.names(result.data.dataset.class_names) == ["0", "1", "2", "all other classes"]

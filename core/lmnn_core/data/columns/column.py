@@ -1,9 +1,7 @@
 """A column read both ways, as numbers and as names, each only when it is asked for."""
 
-import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,13 +13,8 @@ import pyarrow.compute as pc
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.columns.lists import as_texts, list_lengths
-from lmnn_core.data.columns.numbers import (
-    NO_CATEGORY,
-    Numbers,
-    decimal_evidence,
-    is_limit,
-    read_numbers,
-)
+from lmnn_core.data.columns.names import NO_CATEGORY
+from lmnn_core.data.columns.numbers import MARK_WORDS, Numbers, decimal_evidence, is_limit, read_numbers
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.table import Cells, Table, reread
 from lmnn_core.monitor import Monitor
@@ -29,7 +22,6 @@ from lmnn_core.wording import quoted
 
 _SAMPLED_CELLS = 3000
 _FEW_VALUES = 12
-_PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}([.,]0*)?|[-+]?\d*\.\d+|[-+]?\d\.\d+e[-+]\d\d", re.ASCII)
 
 
 @dataclass(eq=False)
@@ -159,56 +151,11 @@ def _decimal_mark(table: Table, usual: str | None) -> str:
     if "," not in unclear and table.separator != ";":
         return "."
     mark, other = (",", ".") if "," in unclear and table.separator == ";" else (".", ",")
-    word = {".": "point", ",": "comma"}
     table.findings.add(
         "decimal_mark",
-        f"Numbers such as {quoted(unclear)} can be read in two ways. A {word[mark]} is taken as the decimal "
-        f"mark, and a {word[other]} as the thousands separator.",
-        reread(f"Use a decimal {word[other]}", decimal=other),
+        f"Numbers such as {quoted(unclear)} can be read in two ways. A {MARK_WORDS[mark]} is taken as the "
+        f"decimal mark, and a {MARK_WORDS[other]} as the thousands separator.",
+        reread(f"Use a decimal {MARK_WORDS[other]}", decimal=other),
         doubt=True,
     )
     return mark
-
-
-def tidy(text: str) -> str:
-    """One spelling for what looks the same, without Weka's quotes or the apostrophe that guards a formula."""
-    text = " ".join(unicodedata.normalize("NFC", text).split())
-    if len(text) > 2 and text[0] == text[-1] == "'":
-        return text[1:-1]
-    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
-
-
-def spelling_key(name: str) -> tuple[float, str]:
-    """Equal for two spellings of one name, and in the order in which names are listed."""
-    if _PLAIN_NUMBER.fullmatch(name):
-        return float(name.replace(",", ".")), ""
-    return np.inf, unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
-
-
-@dataclass(frozen=True, eq=False)
-class Coded:
-    names: tuple[str, ...]
-    codes: Ints  # -1 for a missing cell
-    alike: list[list[str]]  # sets of spellings that differ only by case or form
-
-
-def encode(texts: Cells, missing: Collection[str], merge: bool = True) -> Coded:
-    """Names in sorted order. Merged spellings go by the commonest."""
-    coded = texts.combine_chunks().dictionary_encode()
-    codes = coded.indices.to_numpy()
-    spellings = [tidy(text) for text in coded.dictionary.to_pylist()]
-    families = defaultdict[tuple[float, str], Counter[str]](Counter)
-    for spelling, count in zip(spellings, np.bincount(codes).tolist(), strict=True):
-        if spelling.lower() not in missing:
-            families[spelling_key(spelling)][spelling] += count
-    names: list[str] = []
-    index: dict[str, int] = {}
-    for _, family in sorted(families.items()):
-        commonest_first = [name for name, _ in family.most_common()]
-        for members in [commonest_first] if merge else [[name] for name in sorted(family)]:
-            index |= dict.fromkeys(members, len(names))
-            names.append(members[0])
-    recode = np.array([index.get(spelling, -1) for spelling in spellings], dtype=np.int64)
-    return Coded(
-        tuple(names), recode[codes], [list(family) for family in families.values() if len(family) > 1]
-    )

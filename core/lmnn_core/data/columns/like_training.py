@@ -8,13 +8,12 @@ import pyarrow.compute as pc
 
 from lmnn_core.arrays import Floats
 from lmnn_core.data.columns.column import Column
-from lmnn_core.data.columns.numbers import Numbers, decimal_evidence, read_numbers
+from lmnn_core.data.columns.numbers import MARK_WORDS, Numbers, decimal_evidence, read_numbers
 from lmnn_core.data.table import Table, reread
 from lmnn_core.errors import InputError
 from lmnn_core.wording import quoted
 
 _SAMPLED_CELLS = 200
-_MARK_WORDS = {".": "point", ",": "comma"}
 
 
 def read_like(name: str, table: Table, column: Column, unit: str | None, known: Floats) -> None:
@@ -36,7 +35,7 @@ def _settle_decimal(name: str, table: Table, column: Column, known: Floats) -> N
     mark, unclear = decimal_evidence(column.cells.filter(marked)[:_SAMPLED_CELLS].to_pylist())
     if mark or not unclear or pc.any(is_telling).as_py():
         return
-    readings = {each: read_numbers(column.cells, each, True, column.below_limit) for each in _MARK_WORDS}
+    readings = {each: read_numbers(column.cells, each, True, column.below_limit) for each in MARK_WORDS}
     rows = np.flatnonzero(marked)
     # On a tie, as with nothing known, the mark of the training file comes first.
     mark, other = sorted(
@@ -48,7 +47,7 @@ def _settle_decimal(name: str, table: Table, column: Column, known: Floats) -> N
         "decimal_mark",
         f"In {quoted(column.name)} of {name}, {quoted(unclear)} can be read in two ways. "
         f"It is taken as {value:.10g}, which is more like the training rows.",
-        reread(f"Use a decimal {_MARK_WORDS[other]}", decimal=other),
+        reread(f"Use a decimal {MARK_WORDS[other]}", decimal=other),
         doubt=True,
     )
 

@@ -10,11 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lmnn_core.arrays import Bools, Floats, Ints
+from lmnn_core.data.columns.names import NO_CATEGORY
 from lmnn_core.data.table import Cells
 
-# In lower case. A class may be called "NA" and a category "none", so each kind of column has its own list.
-NO_CLASS = frozenset({"", "?", "nan", "#n/a", "<na>", "<undefined>"})
-NO_CATEGORY = NO_CLASS | {"na", "n/a", "null", "\\n"}
+# In lower case, as the others are.
 NO_NUMBER = NO_CATEGORY | {"none", "missing", "n.a.", "n.d.", "nd", ".", "..", "-", "--", "–", "—"}
 
 NOT_DETECTED = frozenset({"nd", "n.d."})  # or "no data", so they are low only if the user says so
@@ -24,6 +23,7 @@ BELOW_LIMIT = (
 )
 _BEYOND = r"^[<>≤≥]=? *([-+−]?[.,]?\d.*)$"
 _FULL_WIDTH = "[\uff10-\uff19\uff1c]"  # digits and <, as East Asian keyboards type them
+MARK_WORDS = {".": "point", ",": "comma"}
 _LARGEST = 1e100  # above this, sums of squares overflow
 _TRIED_CELLS = 200
 _GAP = " '’\u00a0\u202f\u2009"

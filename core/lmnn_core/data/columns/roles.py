@@ -6,14 +6,12 @@ from lmnn_core.data.columns.class_guess import guess_class
 from lmnn_core.data.columns.column import Column
 from lmnn_core.data.columns.encodable import worth_encoding
 from lmnn_core.data.columns.role_guess import guess_role
-from lmnn_core.data.columns.vectors import VECTOR_ROLES
-from lmnn_core.data.dataset import ReadOptions, Role
+from lmnn_core.data.dataset import FITTED_ROLES, VECTOR_ROLES, ReadOptions, Role
 from lmnn_core.data.table import Findings, locate, reread
 from lmnn_core.errors import InputError
 from lmnn_core.notices import Remedy
 from lmnn_core.wording import listed, quoted
 
-_FITTED = (Role.NUMERIC, Role.CATEGORY, *VECTOR_ROLES)
 _MOST_ENCODED = 20  # columns that are looked at for it
 
 
@@ -40,9 +38,9 @@ def assign_roles(
     if Role.CLASS not in chosen.values():
         _guess_class(columns, roles, sorted(extras) or range(len(columns)), chosen, findings)
     for index in extras:
-        if index not in chosen and roles[index] in _FITTED:
+        if index not in chosen and roles[index] in FITTED_ROLES:
             roles[index] = Role.NOTE
-    features = [index for index, role in enumerate(roles) if role in _FITTED]
+    features = [index for index, role in enumerate(roles) if role in FITTED_ROLES]
     for index in suspects:
         if roles[index] == Role.NOTE and not features:
             roles[index] = Role.NUMERIC
@@ -52,7 +50,7 @@ def assign_roles(
     def guessed(role: Role) -> list[int]:
         return [i for i in range(len(columns)) if roles[i] == role and i not in chosen and i not in suspects]
 
-    has_features = any(role in _FITTED for role in roles)
+    has_features = any(role in FITTED_ROLES for role in roles)
     notes = [index for index in guessed(Role.NOTE) if index not in extras][:_MOST_ENCODED]
     encodable = worth_encoding(columns, notes, or_words=not has_features)
     offer = None

@@ -1,12 +1,10 @@
-"""Roles under which one column gives many features. `encoded_columns.py` has the sentences and pictures."""
+"""A column of lists as many features. `encoded_columns.py` has the sentences and pictures."""
 
 from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.columns.column import Column
 from lmnn_core.data.columns.lists import read_lists
-from lmnn_core.data.dataset import ENCODED_ROLES, Feature, Role
+from lmnn_core.data.dataset import Feature
 from lmnn_core.wording import quoted
-
-VECTOR_ROLES = (Role.VECTOR, *ENCODED_ROLES)
 
 
 def read_vectors(file: str, column: Column, row_numbers: Ints, length: int | None) -> Floats:

@@ -1,10 +1,8 @@
-"""Typed names follow the readers' rules, so that what is exported reads back the same.
-
-Those rules are imported on first use: pyarrow need not load before the window.
-"""
+"""Typed names follow the readers' rules, so that what is exported reads back the same."""
 
 from collections.abc import Collection, Iterable
 
+from lmnn_core.data.columns.names import NO_CATEGORY, spelling_key, tidy
 from lmnn_core.errors import InputError
 from lmnn_core.wording import quoted
 
@@ -13,8 +11,6 @@ AS_READ = ""  # and this gives them back what the file says
 
 
 def class_name(typed: str) -> str:
-    from lmnn_core.data.columns.column import tidy
-
     if not (name := tidy(typed)):
         raise InputError("A class needs a name.")
     if name.lower() == EXCLUDED:
@@ -23,8 +19,6 @@ def class_name(typed: str) -> str:
 
 
 def means_none(name: str) -> bool:
-    from lmnn_core.data.columns.numbers import NO_CATEGORY
-
     return name.lower() in NO_CATEGORY
 
 
@@ -32,8 +26,6 @@ def known_as(name: str, names: Collection[str | None], is_loose: bool) -> str:
     """The one of `names` that it spells, or else itself, as a new class."""
     if name in names:
         return name
-    from lmnn_core.data.columns.column import spelling_key
-
     if is_loose and (alike := [each for each in names if each and spelling_key(each) == spelling_key(name)]):
         return alike[0]
     if means_none(name):
@@ -42,6 +34,4 @@ def known_as(name: str, names: Collection[str | None], is_loose: bool) -> str:
 
 
 def in_order(names: Iterable[str]) -> list[str]:
-    from lmnn_core.data.columns.column import spelling_key
-
     return sorted(names, key=lambda name: (spelling_key(name), name))

@@ -12,7 +12,7 @@ from lmnn_core.data.limits import check_size
 from lmnn_core.data.readers.formats import TextFile
 from lmnn_core.data.readers.table_in_grid import find_table, grid_of
 from lmnn_core.data.readers.typed_columns import cells_of, table_of_columns
-from lmnn_core.data.table import Table, locate, reread
+from lmnn_core.data.table import Table, locate
 from lmnn_core.errors import InputError
 from lmnn_core.wording import listed, quoted
 
@@ -119,7 +119,5 @@ def _table_of_part(file: TextFile, parts: Mapping[str, list[Any]]) -> Table:
     table.parts, table.part = tuple(names), names[index]
     if file.options.part is None and (rivals := [name for name in names[1:] if name != "schema.fields"]):
         text = f"The records in {quoted(names[0])} are read. There are also some in {listed(rivals)}."
-        table.findings.add(
-            "part_guessed", text, reread(f"Read {quoted(rivals[0], 30)}", part=rivals[0]), doubt=True
-        )
+        table.doubt_part(text, rivals[0])
     return table

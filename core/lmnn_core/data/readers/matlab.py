@@ -35,10 +35,12 @@ def read(file: BinaryFile) -> Table:
         with h5py.File(file.path) as stored:
             sizes: list[int] = []
             stored.visititems(lambda _, item: sizes.append(getattr(item, "size", 0)))
-            content = _in_stored_order(_variables(file, sum(sizes)), stored)
+            check_cells(file.name, sum(sizes))
+            content = _in_stored_order(variables(file), stored)
     else:
         with file.path.open("rb") as stream:
-            content = _variables(file, sum(math.prod(shape) for _, shape, _ in whosmat(stream)))
+            check_cells(file.name, sum(math.prod(shape) for _, shape, _ in whosmat(stream)))
+        content = variables(file)
     table = table_of_variables(file.name, dict(plain_arrays(file.name, content)), file.options)
     table.is_column_major = True
     return table
@@ -81,10 +83,9 @@ def _with_structs_opened(value: Any) -> Any:
     return value
 
 
-def _variables(file: BinaryFile, cells: int) -> Mapping[str, Any]:
+def variables(file: BinaryFile) -> Mapping[str, Any]:
     import pymatreader
 
-    check_cells(file.name, cells)
     with warnings.catch_warnings(action="ignore"):  # of objects that it can't convert, which are left out
         return dict(pymatreader.read_mat(file.path))
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lmnn_core.arrays import Bools, Ints
-from lmnn_core.data.columns.column import tidy
+from lmnn_core.data.columns.names import tidy
 from lmnn_core.data.columns.numbers import is_number
 from lmnn_core.data.columns.vocabulary import SUMMARY
 from lmnn_core.data.readers import orange

@@ -9,7 +9,7 @@ from lmnn_core.data.limits import check_size
 from lmnn_core.data.readers.far_cells import without_far_cells
 from lmnn_core.data.readers.formats import BinaryFile
 from lmnn_core.data.readers.table_in_grid import find_table, grid_of
-from lmnn_core.data.table import Table, locate, reread
+from lmnn_core.data.table import Table, locate
 from lmnn_core.errors import InputError
 from lmnn_core.wording import listed, quoted
 
@@ -55,9 +55,7 @@ def read(file: BinaryFile) -> Table:
         )
     if rivals:
         text = f"The sheet {quoted(part)} is read. There is also data in {listed(rivals)}."
-        table.findings.add(
-            "part_guessed", text, reread(f"Read {quoted(rivals[0])}", part=rivals[0]), doubt=True
-        )
+        table.doubt_part(text, rivals[0])
     elif len(wanted) > 1:
         table.findings.add("part_guessed", f"The sheet {quoted(part)} is read: it holds the most data.")
     return table

@@ -16,7 +16,7 @@ from lmnn_core.data.readers.named_arrays import (
     table_of_variables,
 )
 from lmnn_core.data.readers.typed_columns import cells_of, table_of_columns, table_of_frame
-from lmnn_core.data.table import Table, distinct_names, reread
+from lmnn_core.data.table import Table, distinct_names
 from lmnn_core.errors import InputError
 from lmnn_core.wording import listed, quoted
 
@@ -56,9 +56,7 @@ def table_of_workspace(name: str, content: Mapping[str, Any], options: ReadOptio
     rivals = [key for key in sizes if key != part and 5 * sizes[key] >= sizes.get(part, 0)]
     if rivals and options.part is None:
         text = f"The table {quoted(part)} is read. There is also data in {listed(rivals)}."
-        table.findings.add(
-            "part_guessed", text, reread(f"Read {quoted(rivals[0], 30)}", part=rivals[0]), doubt=True
-        )
+        table.doubt_part(text, rivals[0])
     return table
 
 

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lmnn_core import wording
 from lmnn_core.analysis.mapped_metric import view_mapped_metric
-from lmnn_core.analysis.metric import view_metric
+from lmnn_core.analysis.metric_view import view_metric
 from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
 from lmnn_core.analysis.row_losses import RowLosses, row_losses
 from lmnn_core.analysis.things import thing_of
@@ -23,7 +23,7 @@ from lmnn_core.data.dataset import GUESS
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.encoders.encoder import NOUNS
 from lmnn_core.evaluation.compare.records import Comparison
-from lmnn_core.export.report import figures, svg_shapes
+from lmnn_core.export.report import plots, svg_shapes
 from lmnn_core.export.report.trust import trust_facts
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.options import to_keywords
@@ -83,11 +83,11 @@ def render_report(
             :_MOST_NOTES
         ],
         thing_of=thing_of,
-        scatters=figures.scatters(run, before, after, monitor),
-        most_points=figures.MOST_POINTS,
-        timeline=figures.along_timeline(timeline),
-        convergence=run.solution and figures.convergence(run.solution, has_bound),
-        error_by_k=figures.error_by_k(run),
+        scatters=plots.scatters(run, before, after, monitor),
+        most_points=plots.MOST_POINTS,
+        timeline=plots.along_timeline(timeline),
+        convergence=run.solution and plots.convergence(run.solution, has_bound),
+        error_by_k=plots.error_by_k(run),
         reading=_reading(run),
         today=date.today(),
         versions={"LMNN Explorer": __version__, "Python": platform.python_version()}
@@ -153,7 +153,7 @@ def _mapped(run: FitResult, monitor: Monitor) -> dict[str, Any]:
         "all": len(run.data.dataset.features),
         "measured": len(view.names),
         "pairs": view.pairs,
-        "curves": figures.learned_curves(view.curves[:_MOST_CURVES]),
+        "curves": plots.learned_curves(view.curves[:_MOST_CURVES]),
         "has_more_curves": len(view.curves) > _MOST_CURVES,
         "shares": view.shares.tolist(),
     }

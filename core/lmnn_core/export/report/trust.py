@@ -9,7 +9,7 @@ from lmnn_core.data.rows import row_name
 from lmnn_core.evaluation.assessment.class_scores import MEASURES, ClassScores, class_scores
 from lmnn_core.evaluation.assessment.record import Assessment, Subset
 from lmnn_core.evaluation.assessment.suspects import find_suspects
-from lmnn_core.export.report.figures import BLUE, GREY
+from lmnn_core.export.report.plots import BLUE, GREY
 from lmnn_core.export.report.svg_shapes import Axis, Chart, class_marker
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CURVES = 15, 20, 8

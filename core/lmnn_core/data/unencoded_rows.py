@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lmnn_core.arrays import Bools, Floats, Ints
-from lmnn_core.data.columns.column import Coded
+from lmnn_core.data.columns.names import Coded
 from lmnn_core.data.table import Findings
 from lmnn_core.encoders.encoding import Encoded
 from lmnn_core.errors import InputError
