@@ -10,7 +10,7 @@ from PySide6.QtCore import QEventLoop, QSize
 from PySide6.QtWidgets import QApplication
 
 from lmnn_core.monitor import SILENT
-from lmnn_gui.dialogs.picture import AnimationDialog
+from lmnn_gui.dialogs.animation import AnimationDialog
 from lmnn_gui.state import folders
 
 

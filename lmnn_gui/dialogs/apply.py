@@ -15,7 +15,6 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLineEdit,
     QPlainTextEdit,
-    QProgressBar,
     QPushButton,
     QVBoxLayout,
     QWidget,
@@ -31,13 +30,12 @@ from lmnn_core.wording import listed
 from lmnn_gui import theme
 from lmnn_gui.dialogs.file_choice import choose_new_rows, choose_output, choose_pictures
 from lmnn_gui.state.worker import Runner
-from lmnn_gui.widgets.basic import ElidedLabel
+from lmnn_gui.widgets.basic import ElidedLabel, StepBar
 
 if TYPE_CHECKING:
     from lmnn_core.export.predictions import Applied
 
 CHANNEL = "export:apply"
-_BAR_STEPS = 1000
 _Role = QDialogButtonBox.ButtonRole
 
 
@@ -60,8 +58,7 @@ class ApplyDialog(QDialog):
         self.details = QCheckBox(
             "Add &details: probabilities, nearest known rows, and which rows are unfamiliar"
         )
-        self.progress = QProgressBar(textVisible=False)
-        self.progress.setAccessibleName("Progress")
+        self.progress = StepBar()
         self.outcome = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.outcome.setAccessibleName("Outcome")
         self.remedies = QDialogButtonBox()
@@ -134,8 +131,7 @@ class ApplyDialog(QDialog):
 
     def _show_step(self, step: Step) -> None:
         self.outcome.setPlainText(f"{step.caption}…")
-        self.progress.setMaximum(0 if step.fraction is None else _BAR_STEPS)
-        self.progress.setValue(round(_BAR_STEPS * (step.fraction or 0)))
+        self.progress.display(step)
 
     def _on_applied(self, path: Path, applied: "Applied") -> None:
         notices = [notice.text for notice in applied.notices]

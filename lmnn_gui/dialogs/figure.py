@@ -13,10 +13,10 @@ from lmnn_core.safe_writing import write_bytes
 from lmnn_gui import theme
 from lmnn_gui.dialogs.own_colour import choose_colour
 from lmnn_gui.dialogs.picture import PictureDialog, T
-from lmnn_gui.plots.figure import SMALL
 from lmnn_gui.plots.figure_files import Gallery, Picture, Titles, screen_dpi, write_image
 from lmnn_gui.plots.markers import marker_icon
 from lmnn_gui.plots.plot import Plot
+from lmnn_gui.plots.text import SMALL
 from lmnn_gui.state.scene import Scene
 
 _MM_PER_INCH = 25.4

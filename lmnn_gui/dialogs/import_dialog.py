@@ -7,7 +7,6 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QHBoxLayout,
-    QProgressBar,
     QVBoxLayout,
     QWidget,
 )
@@ -25,6 +24,7 @@ from lmnn_gui.dialogs.import_encoders import EncoderChoices
 from lmnn_gui.dialogs.import_findings import FindingList
 from lmnn_gui.dialogs.import_preview import PreviewTable
 from lmnn_gui.state.worker import Runner
+from lmnn_gui.widgets.basic import StepBar
 
 _CHANNEL = "import"
 # Another choice of one of these gives other columns. Of the layout, it also voids the choices after it.
@@ -45,7 +45,7 @@ class ImportDialog(QDialog):
         self.table, self.findings = PreviewTable(), FindingList()
         self._hint = theme.plain_label("Click a column’s heading to change its role.", muted=True)
         self.summary = theme.plain_label()
-        self.progress = QProgressBar(textVisible=False, maximum=100)
+        self.progress = StepBar()
         self.progress.setFixedWidth(140)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.open_button = buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
@@ -122,8 +122,7 @@ class ImportDialog(QDialog):
 
     def _show_step(self, step: Step) -> None:
         self.summary.setText(f"{step.caption}…")
-        self.progress.setMaximum(0 if step.fraction is None else 100)
-        self.progress.setValue(round(100 * (step.fraction or 0)))
+        self.progress.display(step)
 
     def _fail(self, error: Exception) -> None:
         """Back to the last reading, so that the controls never show a choice that is not in force."""

@@ -17,15 +17,16 @@ from lmnn_core.export.as_code import reproduce
 from lmnn_core.monitor import Monitor
 from lmnn_core.run.result import FitResult
 from lmnn_gui import theme
+from lmnn_gui.dialogs.animation import AnimationDialog
 from lmnn_gui.dialogs.apply import ApplyDialog
 from lmnn_gui.dialogs.code import CodeDialog
 from lmnn_gui.dialogs.figure import FigureDialog
 from lmnn_gui.dialogs.file_choice import choose_output
-from lmnn_gui.dialogs.picture import AnimationDialog
 from lmnn_gui.plots.figure_files import Gallery
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
+from lmnn_gui.widgets.actions import add_action
 
 _MATRICES = {
     "M": (
@@ -106,10 +107,7 @@ class ExportActions(QObject):
         condition: Callable[[], object] | None = None,
     ) -> QAction:
         """Without a `condition`, the action needs a result."""
-        action = menu.addAction(text)
-        action.setToolTip(theme.tooltip(tip))
-        action.triggered.connect(lambda: act())
-        menu.setToolTipsVisible(True)
+        action = add_action(menu, text, act, tip)
         self._conditions[action] = condition or (lambda: self._result)
         return action
 

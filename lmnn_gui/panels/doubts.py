@@ -9,7 +9,8 @@ from lmnn_core.arrays import Ints
 from lmnn_core.wording import counted
 from lmnn_gui.state import row_edits
 from lmnn_gui.state.scene import Part, Scene
-from lmnn_gui.widgets.pages import CrossFittedPanel, button, head_line, stack_in, summary_label
+from lmnn_gui.widgets.actions import button
+from lmnn_gui.widgets.pages import CrossFittedPanel, head_line, stack_in, summary_label
 from lmnn_gui.widgets.panel import footnote
 from lmnn_gui.widgets.row_table import RowTable, column_of_classes
 from lmnn_gui.widgets.table import Column

@@ -10,7 +10,8 @@ from lmnn_core.data.edits.laying import EditedDataset
 from lmnn_core.data.edits.net_effect import LEFT_OUT
 from lmnn_core.wording import counted, listed, quoted
 from lmnn_gui.state.scene import Part, Scene
-from lmnn_gui.widgets.pages import button, head_line, stack_in, summary_label
+from lmnn_gui.widgets.actions import button
+from lmnn_gui.widgets.pages import head_line, stack_in, summary_label
 from lmnn_gui.widgets.panel import Panel, footnote
 from lmnn_gui.widgets.row_table import RowTable
 from lmnn_gui.widgets.table import Column

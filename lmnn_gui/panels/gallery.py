@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QMimeData
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLabel, QLineEdit, QPushButton
+from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLabel, QLineEdit
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
@@ -12,6 +12,7 @@ from lmnn_core.wording import counted, quoted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.actions import button
 from lmnn_gui.widgets.basic import column_of, narrowable
 from lmnn_gui.widgets.panel import Panel
 from lmnn_gui.widgets.things import THUMBNAIL, thumbnail_icon
@@ -29,9 +30,11 @@ class GalleryPanel(Panel):
         self.sentence = QLineEdit(placeholderText="Find rows like this sentence", clearButtonEnabled=True)
         self.sentence.setAccessibleName("Find rows like this sentence")
         self.sentence.setToolTip(theme.tooltip("Type a sentence and press Enter."))
-        self.picture = _button("Find rows like a picture…", "Choose a picture, or drop one on the window.")
-        self.download = _button("Download", "Fetch the encoder, and then search.")
-        self.all = _button("Show all", "Select no rows, and show every one.")
+        self.picture = button(
+            "Find rows like a picture…", "Choose a picture, or drop one on the window.", self._choose_picture
+        )
+        self.download = button("Download", "Fetch the encoder, and then search.")
+        self.all = button("Show all", "Select no rows, and show every one.", self._show_all)
         self.tiles = Tiles(scene)
 
         head = QHBoxLayout()
@@ -45,9 +48,7 @@ class GalleryPanel(Panel):
 
         self.sentence.returnPressed.connect(lambda: self.find_like(self.sentence.text().strip()))
         self.sentence.textChanged.connect(lambda text: None if text else self._finding.clear())
-        self.picture.clicked.connect(self._choose_picture)
         self.download.clicked.connect(lambda: self.find_like(self._finding.query, may_download=True))
-        self.all.clicked.connect(self._show_all)
         self.tiles.chosen.connect(self._choose)
         self._finding.found.connect(self._select_found)
         self._finding.changed.connect(self._show)
@@ -130,9 +131,3 @@ class GalleryPanel(Panel):
             text = text if finding.query is None else finding.problem or "Searching…"
         self.summary.setText(text)
         self.tiles.mark(selection.current)
-
-
-def _button(text: str, tip: str) -> QPushButton:
-    button = QPushButton(text)
-    button.setToolTip(theme.tooltip(tip))
-    return button

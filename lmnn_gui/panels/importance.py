@@ -13,10 +13,11 @@ from lmnn_core.notices import Remedy
 from lmnn_core.wording import counted, listed
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
-from lmnn_gui.plots.figure import SMALL
 from lmnn_gui.plots.plot import LogScale, Plot
+from lmnn_gui.plots.text import SMALL
 from lmnn_gui.state.scene import Part, Scene
-from lmnn_gui.widgets.pages import CrossFittedPanel, button, head_line
+from lmnn_gui.widgets.actions import button
+from lmnn_gui.widgets.pages import CrossFittedPanel, head_line
 from lmnn_gui.widgets.panel import Lines, choice
 
 _MOST_BARS = 2000

@@ -12,10 +12,11 @@ from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Invasions, Timeline
 from lmnn_core.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.cloud import Marks
-from lmnn_gui.plots.figure import LEFT, PADDING, RIGHT, SMALL, Key, line_height, paint_text
+from lmnn_gui.plots.figure import PADDING, Key
 from lmnn_gui.plots.heat_map import HeatMap, Matrix
 from lmnn_gui.plots.plot import LogScale, Plot, Scale
 from lmnn_gui.plots.scatter import Guide, Scatter
+from lmnn_gui.plots.text import LEFT, RIGHT, SMALL, line_height, paint_text
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.panel import Lines, Panel, choice

@@ -13,7 +13,8 @@ from lmnn_core.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.state import descriptions, row_edits
 from lmnn_gui.state.scene import Part, Scene
-from lmnn_gui.widgets.pages import button, head_line, stack_in, summary_label
+from lmnn_gui.widgets.actions import button
+from lmnn_gui.widgets.pages import head_line, stack_in, summary_label
 from lmnn_gui.widgets.panel import Panel, footnote
 from lmnn_gui.widgets.row_table import RowTable, column_of_classes, feature_columns
 from lmnn_gui.widgets.table import Column

@@ -14,12 +14,14 @@ from lmnn_core.analysis.row_names import id_column, name_of_row
 from lmnn_core.analysis.things import thing_of
 from lmnn_core.data.dataset import Dataset
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import PADDING, SMALL
+from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.margin_plot import MarginPlot
 from lmnn_gui.plots.markers import marker_icon
+from lmnn_gui.plots.text import SMALL
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.look import Marker
 from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.actions import flat_button
 from lmnn_gui.widgets.panel import Lines, Panel
 from lmnn_gui.widgets.table import Column, TableView
 from lmnn_gui.widgets.things import THUMBNAIL, thumbnail_icon
@@ -41,11 +43,9 @@ class OneRowPanel(Panel):
         self.place = theme.plain_label(muted=True)
         self.place.setFont(self.standing.font())
         self.steps = [self._step_button(-1, "Previous"), self._step_button(1, "Next")]
-        self.close_button = QToolButton(autoRaise=True)
-        self.close_button.setText("✕")
-        self.close_button.setAccessibleName("Close")
-        self.close_button.setToolTip("Select no rows, and close this.")
-        self.close_button.clicked.connect(scene.selection.clear)
+        self.close_button = flat_button(
+            "✕", "Select no rows, and close this.", scene.selection.clear, name="Close"
+        )
         self.margin = MarginPlot(scene.selection)
         self.margin.describe_row = partial(descriptions.describe_row, scene)
         self.lists = [TableView(f"Nearest neighbours {end.lower()}", sortable=False) for end in _ENDS]
@@ -92,12 +92,9 @@ class OneRowPanel(Panel):
             table.setColumnHidden(1, self.width() < room)
 
     def _step_button(self, step: int, name: str) -> QToolButton:
-        button = QToolButton()
+        tip, act = f"Show the {name.lower()} of the selected rows.", partial(self.scene.selection.step, step)
+        button = flat_button("", tip, act, name=f"{name} selected row")
         button.setArrowType(Qt.ArrowType.LeftArrow if step < 0 else Qt.ArrowType.RightArrow)
-        button.setAutoRaise(True)
-        button.setAccessibleName(f"{name} selected row")
-        button.setToolTip(f"Show the {name.lower()} of the selected rows.")
-        button.clicked.connect(lambda: self.scene.selection.step(step))
         return button
 
     def _show_row(self) -> None:

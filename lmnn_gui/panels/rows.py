@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QVBoxLayout
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit
 
 from lmnn_core.analysis.row_names import id_column, name_of_row
 from lmnn_core.analysis.search import find_rows
@@ -15,6 +15,7 @@ from lmnn_core.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.pages import stack_in
 from lmnn_gui.widgets.panel import Panel, footnote
 from lmnn_gui.widgets.row_table import MOST_FEATURES, RowTable, column_of_classes, feature_columns
 from lmnn_gui.widgets.table import Column
@@ -57,12 +58,7 @@ class RowsPanel(Panel):
         controls.addWidget(self.search, 1)
         controls.addWidget(self.only_selected)
         controls.addWidget(self.count)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addLayout(controls)
-        layout.addWidget(self.table)
-        layout.addWidget(self._hint)
+        stack_in(self, controls, self.table, self._hint)
         self.follow(self._fill, Part.RESULT | Part.MISTAKES | Part.TIMELINE)
         self.follow(self._show_selection, Part.SELECTION | Part.RESULT | Part.MISTAKES | Part.TIMELINE)
 

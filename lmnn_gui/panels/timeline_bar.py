@@ -6,9 +6,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
     QMenu,
-    QPushButton,
     QSlider,
-    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -18,6 +16,7 @@ from lmnn_core.analysis.timeline import LAST_FRAME
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.actions import button, flat_button
 from lmnn_gui.widgets.panel import Panel, choice
 
 FRAME_MS = 25
@@ -44,10 +43,7 @@ _VIEW_HELP = (
 class TimelineBar(Panel):
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene, "Timeline", "From the Euclidean metric to the learned one.")
-        self.play = QToolButton()
-        self.play.setAutoRaise(True)
-        self.play.setToolTip(theme.tooltip("Watch the Euclidean metric turn into the learned one."))
-        self.play.clicked.connect(self.toggle_play)
+        self.play = flat_button("", "Watch the Euclidean metric turn into the learned one.", self.toggle_play)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setRange(0, LAST_FRAME)
         self.slider.setAccessibleName("Timeline, from Euclidean to learned")
@@ -68,8 +64,7 @@ class TimelineBar(Panel):
             "&Equal axes", "Draw both axes to one scale, so that shapes are true."
         )
         self.equal_axes.toggled.connect(scene.set_equal_axes)
-        self._chooser = QPushButton("Show")
-        self._chooser.setToolTip(theme.tooltip("What is drawn besides the rows."))
+        self._chooser = button("Show", "What is drawn besides the rows.")
         self._chooser.setMenu(self.show_menu)
         self._names: tuple[str, ...] = ()
         self._timer = QTimer(self, interval=FRAME_MS // 2, timerType=Qt.TimerType.PreciseTimer)

@@ -3,19 +3,19 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QPushButton
+from PySide6.QtWidgets import QGridLayout
 
 from lmnn_core.analysis.row_names import name_of_row
 from lmnn_core.analysis.two_runs import Contrast, Difference
 from lmnn_core.arrays import Ints
 from lmnn_core.wording import counted
-from lmnn_gui import theme
-from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.heat_map import HeatMap, signed_matrix
 from lmnn_gui.state.scene import Part, Scene
-from lmnn_gui.widgets.basic import narrowable
+from lmnn_gui.widgets.actions import button
+from lmnn_gui.widgets.pages import head_line, summary_label
 from lmnn_gui.widgets.panel import Panel, footnote
-from lmnn_gui.widgets.table import Column, TableView
+from lmnn_gui.widgets.row_table import RowTable
+from lmnn_gui.widgets.table import Column
 
 _OUTCOMES = np.array(["now wrong", "still wrong", "now right"], object)
 
@@ -25,13 +25,11 @@ class TwoRunsPanel(Panel):
         super().__init__(
             scene, "Two runs", "What differs between the left plot's metric and the right one's."
         )
-        self.summary = theme.plain_label(wrap=True)
-        self.summary.setFont(theme.font(bold=True))
-        narrowable(self.summary)
-        self.select = QPushButton("Select them")
-        self.select.clicked.connect(lambda: scene.selection.select(self._rows))
-        self.table = TableView("Rows that changed class")
-        self.table.selectionModel().selectionChanged.connect(self._choose)
+        self.summary = summary_label()
+        tip = "Select every row that changed class."
+        self.select = button("Select them", tip, lambda: scene.selection.select(self._rows))
+        self.table = RowTable("Rows that changed class")
+        self.table.chosen.connect(lambda records: scene.selection.select(self._rows[records]))
         self.difference = HeatMap(
             "Difference of the matrices",
             "The right plot's M less the left one's, per standard deviation. Blue on the diagonal: the right "
@@ -39,14 +37,10 @@ class TwoRunsPanel(Panel):
         )
         self.note = footnote()
         self._rows: Ints = np.empty(0, np.int64)
-        head = QHBoxLayout()
-        head.setContentsMargins(PADDING, 4, PADDING, 2)
-        head.addWidget(self.summary, 1)
-        head.addWidget(self.select)
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addLayout(head, 0, 0)
+        layout.addLayout(head_line(self.summary, self.select), 0, 0)
         layout.addWidget(self.table, 1, 0)
         layout.addWidget(self.difference, 0, 1, 2, 1)
         layout.addWidget(self.note, 2, 0, 1, 2)
@@ -106,11 +100,8 @@ class TwoRunsPanel(Panel):
         )
         return outcomes
 
-    def _choose(self) -> None:
-        self.scene.selection.select(self._rows[self.table.selected_records()])
-
     def _mark(self) -> None:
-        self.table.mark(np.flatnonzero(np.isin(self._rows, self.scene.selection.rows)))
+        self.table.show_selection(np.flatnonzero(np.isin(self._rows, self.scene.selection.rows)), None)
 
 
 def _notes(contrast: Contrast) -> list[str]:

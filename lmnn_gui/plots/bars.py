@@ -7,8 +7,8 @@ from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import RIGHT, SMALL, line_height, paint_text, text_width
 from lmnn_gui.plots.scrolling import ScrollingCanvas
+from lmnn_gui.plots.text import RIGHT, SMALL, line_height, paint_text, text_width
 
 _GAP = 6
 

@@ -13,8 +13,8 @@ from PySide6.QtGui import QImage, QPainter, QPixmap
 
 from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import is_on_screen
 from lmnn_gui.plots.markers import paint_box, paint_marker, paint_ring
+from lmnn_gui.plots.text import is_on_screen
 from lmnn_gui.state.look import Marker
 
 MOST_MARKERS = 3000

@@ -15,11 +15,11 @@ from PySide6.QtWidgets import QToolTip
 from lmnn_core import wording
 from lmnn_core.arrays import Floats
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import (
+from lmnn_gui.plots.figure import Canvas
+from lmnn_gui.plots.text import (
     CENTRE,
     RIGHT,
     SMALL,
-    Canvas,
     is_on_screen,
     line_height,
     paint_text,

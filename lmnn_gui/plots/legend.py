@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QListWidget
 
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import SMALL
 from lmnn_gui.plots.markers import marker_icon
+from lmnn_gui.plots.text import SMALL
 from lmnn_gui.state.look import Marker
 
 _ONE_COLUMN = 12  # entries

@@ -10,8 +10,8 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF
 
 from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import is_on_screen
 from lmnn_gui.plots.markers import paint_ring
+from lmnn_gui.plots.text import is_on_screen
 
 MOST_NEW_MARKERS = 500
 _MOST_LINKED = 10

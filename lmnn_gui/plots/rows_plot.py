@@ -11,9 +11,10 @@ from lmnn_core.analysis.ellipses import class_ellipses
 from lmnn_core.analysis.picking import inside_polygon, nearest_point
 from lmnn_core.arrays import Floats, Ints
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import CENTRE, PADDING, SMALL, line_height, paint_text, text_width
+from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.new_marks import NewMarks
 from lmnn_gui.plots.scatter import Ranges, Scatter, extent_of
+from lmnn_gui.plots.text import CENTRE, SMALL, line_height, paint_text, text_width
 from lmnn_gui.state.selection import Selection
 
 MOST_ARROWS, MOST_ELLIPSES = 8, 100

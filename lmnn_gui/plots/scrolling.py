@@ -4,7 +4,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QWheelEvent
 
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import RIGHT, SMALL, Canvas, line_height, paint_text
+from lmnn_gui.plots.figure import Canvas
+from lmnn_gui.plots.text import RIGHT, SMALL, line_height, paint_text
 
 _SCROLL_KEYS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1, Qt.Key.Key_PageUp: -10, Qt.Key.Key_PageDown: 10}
 

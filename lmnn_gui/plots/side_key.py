@@ -7,8 +7,9 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import PADDING, SMALL, MarkerList, line_height, paint_text, text_width
+from lmnn_gui.plots.figure import PADDING, MarkerList
 from lmnn_gui.plots.markers import paint_marker
+from lmnn_gui.plots.text import SMALL, line_height, paint_text, text_width
 
 _TOP, _MARKER_ROOM, _MOST_COLUMNS = 26, 16, 3
 

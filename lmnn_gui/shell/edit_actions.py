@@ -14,11 +14,11 @@ from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
 from lmnn_gui.dialogs.file_choice import choose_new_rows, choose_pictures
 from lmnn_gui.panels.new_rows import NewRowsPanel
 from lmnn_gui.plots.scatter import Scatter
-from lmnn_gui.shell.actions import add_action
 from lmnn_gui.shell.workspace import Workspace
 from lmnn_gui.state import row_edits
 from lmnn_gui.state.editing import Editing
 from lmnn_gui.state.scene import Part
+from lmnn_gui.widgets.actions import add_action
 from lmnn_gui.widgets.banner import Banner
 from lmnn_gui.widgets.table import TableView
 

@@ -12,12 +12,12 @@ from lmnn_gui import theme
 from lmnn_gui.files.document import Document
 from lmnn_gui.files.exports import ExportActions
 from lmnn_gui.files.opener import Opener
-from lmnn_gui.shell.actions import add_action
 from lmnn_gui.shell.edit_actions import EditActions
 from lmnn_gui.shell.workspace import Workspace
 from lmnn_gui.state import folders
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.recent import RecentFiles
+from lmnn_gui.widgets.actions import add_action
 
 _Key = QKeySequence.StandardKey
 _FILL_TIP = "With the plot that last had the pointer or the focus. Choose this again to go back."
@@ -74,7 +74,7 @@ class Menus(QMenuBar):
         opener = self._opener
         self.open = add_action(menu, "&Open…", opener.choose_file, "Open a table or saved work.", _Key.Open)
         tip = "Open a folder of pictures, with a sub-folder for each class."
-        self.open_folder = add_action(menu, "Open a &folder of pictures…", opener.choose_folder, tip)
+        add_action(menu, "Open a &folder of pictures…", opener.choose_folder, tip)
         self.recent = menu.addMenu("Open &recent")
         samples = menu.addMenu("Open sa&mple")
         for sample in SAMPLES:

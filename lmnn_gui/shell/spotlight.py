@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QSplitter, QStackedWidget, QToolButton, QWidget
+from PySide6.QtWidgets import QGridLayout, QSplitter, QStackedWidget, QWidget
 
-from lmnn_gui import theme
 from lmnn_gui.plots.figure import Figure
+from lmnn_gui.widgets.actions import flat_button
 from lmnn_gui.widgets.table import TableView
 
 
@@ -18,12 +18,11 @@ class Spotlight(QObject):
     def __init__(self, workspace: QWidget) -> None:
         super().__init__(workspace)
         self.figure: QWidget | None = None  # that fills the workspace
-        self.button = QToolButton(workspace, autoRaise=True)
+        tip = "Fill the window with this plot, or go back (F11)."
+        self.button = flat_button("", tip, self.toggle, name="Fill the window with this plot")
+        self.button.setParent(workspace)
         self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.button.setAccessibleName("Fill the window with this plot")
-        self.button.setToolTip(theme.tooltip("Fill the window with this plot, or go back (F11)."))
         self.button.setFixedSize(20, 20)
-        self.button.clicked.connect(self.toggle)
         self.button.hide()
         self._workspace = workspace
         self._latest: QWidget | None = None  # to have had the pointer or the focus

@@ -6,19 +6,19 @@ from time import monotonic
 
 from PySide6.QtCore import QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
+from PySide6.QtWidgets import QStatusBar, QToolButton
 
 from lmnn_core.monitor import Step
 from lmnn_gui import theme
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.worker import Runner
-from lmnn_gui.widgets.basic import ElidedLabel
+from lmnn_gui.widgets.actions import flat_button
+from lmnn_gui.widgets.basic import ElidedLabel, StepBar
 
 WARM_UP = "warm-up"  # shown only while nothing else runs, and can't be stopped
 _QUIET_CHANNELS = ("view:", "recovery", "explanation", "import")
 _QUIET_SECONDS = 0.25  # a shorter job would only make the bar flicker
 _NEWS_SECONDS = 6.0  # for which a message also stands in front of running work
-_BAR_STEPS = 1000
 
 
 def describe_state(controller: Controller) -> str:
@@ -62,16 +62,12 @@ class StatusBar(QStatusBar):
         self._news_ends = 0.0
         self._file: Path | None = None
         self.label, self.elapsed = ElidedLabel(), theme.plain_label(muted=True)
-        self.progress = QProgressBar(textVisible=False)
-        self.progress.setAccessibleName("Progress")
+        self.progress = StepBar()
         self.progress.setFixedSize(180, 10)
         self.open_file = QToolButton()
         self.open_file.setToolTip(theme.tooltip("Look at what was saved, in its usual program."))
         self.open_file.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._file))))
-        self.cancel = QToolButton(autoRaise=True)
-        self.cancel.setText("Stop")
-        self.cancel.setToolTip(theme.tooltip("End this work now (Esc)."))
-        self.cancel.clicked.connect(lambda: self.stop())
+        self.cancel = flat_button("Stop", "End this work now (Esc).", self.stop)
         self.setContentsMargins(8, 0, 4, 0)
         self.setFixedHeight(self.cancel.sizeHint().height() + 4)
         self.addWidget(self.label, 1)
@@ -150,5 +146,4 @@ class StatusBar(QStatusBar):
         self.label.setText(f"{self._message}  ·  {text}" if is_news else text)
         self.cancel.setEnabled(not activity.is_stopping)
         self.elapsed.setText(f"{int(seconds) // 60}:{int(seconds) % 60:02}")
-        self.progress.setMaximum(0 if step.fraction is None else _BAR_STEPS)
-        self.progress.setValue(round(_BAR_STEPS * (step.fraction or 0)))
+        self.progress.display(step)

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 from lmnn_core.data.samples import SAMPLES
 from lmnn_gui import theme
 from lmnn_gui.state import folders
+from lmnn_gui.widgets.actions import button
 from lmnn_gui.widgets.basic import ElidedLabel, MainButton, column_of, heading
 
 _COLUMNS = 3
@@ -72,12 +73,9 @@ class Welcome(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.open_button = MainButton("Open a file…")
         self.open_button.setToolTip(theme.tooltip("Open a table with a class column, or saved work."))
-        self.explain_button = QPushButton("What is LMNN?")
-        self.explain_button.setToolTip(theme.tooltip("The idea in one picture and a few sentences (F1)."))
-        self.classroom_button = QPushButton("Classroom experiment")
-        self.classroom_button.setToolTip(
-            theme.tooltip("Fit 150 rows of the balance scale, a programme small enough for either solver.")
-        )
+        self.explain_button = button("What is LMNN?", "The idea in one picture and a few sentences (F1).")
+        tip = "Fit 150 rows of the balance scale, a programme small enough for either solver."
+        self.classroom_button = button("Classroom experiment", tip)
         self.sample_tiles: dict[str, QPushButton] = {
             sample.name: self._tile(
                 sample.source, sample.title, theme.plain_label(sample.description, wrap=True)

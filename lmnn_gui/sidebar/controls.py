@@ -15,13 +15,13 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QSlider,
-    QToolButton,
     QWidget,
 )
 
 from lmnn_core import choices
 from lmnn_core.declarations import Dial, Setting
 from lmnn_gui import theme
+from lmnn_gui.widgets.actions import flat_button
 
 Refusal = Callable[[Any], str]  # why a value can't be chosen now; empty if it can
 
@@ -164,11 +164,9 @@ class FileChoice(Control):
     """Its owner answers `choose`. Clearing is an edit to None."""
 
     def __init__(self) -> None:
-        self.choose, self.clear = QPushButton(), QToolButton(autoRaise=True)
+        self.choose, self.clear = QPushButton(), flat_button("✕", "", lambda: self.edited.emit(None))
         super().__init__(self.choose, self.clear)
         self.choose.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.clear.setText("✕")
-        self.clear.clicked.connect(lambda: self.edited.emit(None))
 
     def display(self, value: str | None) -> None:
         room = 6 * self.fontMetrics().height()

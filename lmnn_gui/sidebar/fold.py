@@ -1,16 +1,9 @@
-"""The side bar's small buttons."""
+"""A heading that folds what stands under it."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from lmnn_gui import theme
-
-
-def small_button(text: str, tooltip: str) -> QToolButton:
-    button = QToolButton(autoRaise=True)
-    button.setText(text)
-    button.setToolTip(theme.tooltip(tooltip))
-    return button
 
 
 class Fold(QToolButton):

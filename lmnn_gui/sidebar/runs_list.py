@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 
-import numpy as np
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAction,
@@ -25,58 +24,12 @@ from PySide6.QtWidgets import (
 )
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.edits.laying import edits_of
 from lmnn_core.run.result import FitResult
-from lmnn_core.wording import counted, listed, quoted
 from lmnn_gui import theme
-from lmnn_gui.state.presets import describe_settings
+from lmnn_gui.sidebar.run_lines import describe_run
 
 _PADDING = 5
 _USE = "A click brings a run back, a double-click names it, and the right button offers more."
-
-
-def describe_outcome(run: FitResult) -> str:
-    error = run.score.test_error
-    is_cross_fitted = error is None
-    if is_cross_fitted and run.assessment:
-        error = float(np.mean(run.assessment.predictions != run.data.dataset.labels[run.assessment.rows]))
-    parts = (
-        "No test rows" if error is None else f"{error:.1%} {'cross-fitted' if is_cross_fitted else 'wrong'}",
-        run.metric.status.label.lower() if run.metric.status.is_unfinished else None,
-        "Auto" if run.trials else None,
-    )
-    return " · ".join(filter(None, parts))
-
-
-def _describe(run: FitResult, title: str, dataset: Dataset | None) -> str:
-    """Three lines: the title, the outcome, and what sets the run apart."""
-    # In the classroom, the point is that two solvers reach one loss.
-    loss = (
-        f"loss {run.solution.certificate.objective:,.2f}" if run.settings.classroom and run.solution else ""
-    )
-    apart = (
-        loss,
-        describe_other_data(run.data.dataset, dataset),
-        describe_settings(run.data.dataset, run.settings),
-    )
-    return f"{title}\n{describe_outcome(run)}\n{' '.join(', '.join(filter(None, apart)).splitlines())}"
-
-
-def describe_other_data(own: Dataset, present: Dataset | None) -> str:
-    """How a run's reading of the table differs from the one in use."""
-    if present is None or own is present:
-        return ""
-    if own.label_name != present.label_name:
-        return f"classes of {quoted(own.label_name)}"
-    had, has = ({feature.name for feature in each.features} for each in (own, present))
-    words = [
-        f"{word} {listed(sorted(names), 2)}"
-        for word, names in (("with", had - has), ("without", has - had))
-        if names
-    ]
-    if edits_of(own) != edits_of(present):
-        words.append(counted(len(edits_of(own)), "edit") if edits_of(own) else "unedited")
-    return ", ".join(words) or "another reading"
 
 
 class _TwoLines(QStyledItemDelegate):
@@ -117,7 +70,7 @@ class RunsList(QListWidget):
         self.setToolTip(theme.tooltip(_USE))
         self.setItemDelegate(_TwoLines(self))
         self.setMinimumHeight(7 * self.fontMetrics().height())
-        self.show_left = self._add_action("Show in the left plot", [], self.left_chosen.emit)
+        self._add_action("Show in the left plot", [], self.left_chosen.emit)
         self.rename = self._add_action("Name this run…", ["F2"], self._ask_for_name)
         self.remove = self._add_action("Remove this run", ["Del", "Backspace"], self.removed.emit)
         self.menu = QMenu(self)
@@ -136,7 +89,7 @@ class RunsList(QListWidget):
                 place = self.verticalScrollBar().value()
                 self.clear()
                 for run in self._runs:
-                    lines = _describe(run, titles[run], dataset)
+                    lines = describe_run(run, titles[run], dataset)
                     QListWidgetItem(lines, self).setToolTip(theme.tooltip(f"{lines}\n{run.seconds:,.2f} s"))
                 self.verticalScrollBar().setValue(place)
             self.setCurrentRow(self._runs.index(shown) if shown else -1)

@@ -5,10 +5,12 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QScrollArea, QSl
 
 from lmnn_gui import theme
 from lmnn_gui.sidebar.controls import Control
-from lmnn_gui.sidebar.data_summary import DataSummary, Notices
+from lmnn_gui.sidebar.data_summary import DataSummary
 from lmnn_gui.sidebar.form import Form
+from lmnn_gui.sidebar.notices import Notices
 from lmnn_gui.sidebar.runs_list import RunsList
 from lmnn_gui.state.controller import Controller
+from lmnn_gui.widgets.actions import button
 from lmnn_gui.widgets.basic import CARD_MARGINS, Card, MainButton, column_of, heading
 
 _MARGIN = 10
@@ -40,11 +42,13 @@ class SideBar(QWidget):
         self._controller = controller
         self.summary, self.notices = DataSummary(), Notices()
         self.form = Form(controller)
-        self.draw_again, self.leave_classroom = QPushButton("Draw again"), QPushButton("Leave")
-        self.draw_again.setToolTip(theme.tooltip("Repeat the experiment on other rows, with the next seed."))
-        self.leave_classroom.setToolTip(theme.tooltip("Go back to the usual split and vote."))
-        self.other_solver = QPushButton()
-        self.other_solver.setToolTip(theme.tooltip("Solve the same programme again, to compare the losses."))
+        tip = "Repeat the experiment on other rows, with the next seed."
+        self.draw_again = button("Draw again", tip, controller.draw_again)
+        self.leave_classroom = button(
+            "Leave", "Go back to the usual split and vote.", controller.leave_classroom
+        )
+        tip = "Solve the same programme again, to compare the losses."
+        self.other_solver = button("", tip, lambda: controller.fit_with(self._other_solver()))
         self._classroom = self._classroom_card()
         self.fit_button, self.auto_button = MainButton(), QPushButton("Auto")
         self.runs = RunsList()
@@ -52,9 +56,6 @@ class SideBar(QWidget):
         self.form.more.clicked.connect(self._reveal)
         for slider in self.findChildren(QSlider):
             slider.sliderPressed.connect(controller.begin_drag)
-        self.draw_again.clicked.connect(controller.draw_again)
-        self.other_solver.clicked.connect(lambda: controller.fit_with(self._other_solver()))
-        self.leave_classroom.clicked.connect(controller.leave_classroom)
         self.runs.chosen.connect(controller.show_run)
         self.runs.removed.connect(controller.remove_run)
         self.runs.renamed.connect(controller.rename_run)
@@ -108,9 +109,9 @@ class SideBar(QWidget):
         self.scroller.setWidget(settings)
 
         buttons = QHBoxLayout()
-        for button, stretch in ((self.fit_button, 2), (self.auto_button, 1)):
-            button.setMinimumHeight(2 * self.fontMetrics().height())
-            buttons.addWidget(button, stretch)
+        for each, stretch in ((self.fit_button, 2), (self.auto_button, 1)):
+            each.setMinimumHeight(2 * self.fontMetrics().height())
+            buttons.addWidget(each, stretch)
         foot = column_of(heading("Runs"), self.runs, spacing=6, margins=(_MARGIN, 0, _MARGIN, 4))
         foot.insertLayout(0, buttons)
         foot.setStretchFactor(self.runs, 1)

@@ -27,9 +27,7 @@ from lmnn_gui.state.analyses import WAITING_TEXT, Part
 from lmnn_gui.state.assessing import Assessing
 from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.finding import Finding
-from lmnn_gui.state.look import (
-    BY_CLASS,
-)
+from lmnn_gui.state.look import BY_CLASS
 from lmnn_gui.state.scene_work import SceneWork
 from lmnn_gui.state.worker import Runner
 

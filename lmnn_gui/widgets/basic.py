@@ -4,12 +4,14 @@ from typing import Literal
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QTextOption
-from PySide6.QtWidgets import QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
+from lmnn_core.monitor import Step
 from lmnn_gui import theme
 
 Tone = Literal["muted", "accent", "warning", "danger"]
 CARD_MARGINS = (9, 5, 5, 5)
+_BAR_STEPS = 1000
 
 
 def column_of(
@@ -92,3 +94,14 @@ class ElidedLabel(QLabel):
         with QPainter(self) as painter:
             shown = self.fontMetrics().elidedText(line, Qt.TextElideMode.ElideMiddle, self.width())
             painter.drawText(QRectF(self.rect()), shown, option)
+
+
+class StepBar(QProgressBar):
+    def __init__(self) -> None:
+        super().__init__(textVisible=False)
+        self.setAccessibleName("Progress")
+
+    def display(self, step: Step) -> None:
+        """Work of unknown length only shows that it goes on."""
+        self.setMaximum(0 if step.fraction is None else _BAR_STEPS)
+        self.setValue(round(_BAR_STEPS * (step.fraction or 0)))

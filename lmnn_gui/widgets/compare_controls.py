@@ -16,7 +16,8 @@ from PySide6.QtWidgets import (
 from lmnn_core.evaluation.compare.method_table import BASELINE, METHODS, Family
 from lmnn_core.evaluation.compare.records import MOST_SPLITS
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import PADDING, SMALL
+from lmnn_gui.plots.figure import PADDING
+from lmnn_gui.plots.text import SMALL
 from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.widgets.basic import column_of, heading
 from lmnn_gui.widgets.panel import Lines

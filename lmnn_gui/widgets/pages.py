@@ -1,25 +1,16 @@
 """What the pages under the tabs share: a line of buttons, and what stands in until a run is cross-fitted."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QStackedLayout, QVBoxLayout, QWidget
 
 from lmnn_core import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.state.assessing import expected_seconds, is_quick
 from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.actions import button
 from lmnn_gui.widgets.basic import narrowable
 from lmnn_gui.widgets.panel import Panel
-
-
-def button(text: str, tip: str, act: Callable[[], object] | None = None) -> QPushButton:
-    made = QPushButton(text)
-    made.setToolTip(theme.tooltip(tip))
-    if act:
-        made.clicked.connect(lambda: act())
-    return made
 
 
 def summary_label() -> QLabel:

@@ -7,7 +7,8 @@ from PySide6.QtGui import QFont, QPainter, QPaintEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QWidget
 
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import PADDING, SMALL
+from lmnn_gui.plots.figure import PADDING
+from lmnn_gui.plots.text import SMALL
 from lmnn_gui.state.scene import Part, Scene
 
 

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabBar, QToolButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabBar, QWidget
 
 from lmnn_gui import theme
+from lmnn_gui.widgets.actions import flat_button
 from lmnn_gui.widgets.basic import column_of
 
 _UNLIMITED = 2**24 - 1  # Qt's own largest size
@@ -88,10 +89,12 @@ class Tabs(QWidget):
         self.page = ""
         self.bar = _Bar("Tabs")
         self.page_bars = {tab: _PageBar(f"Pages of {tab}") for tab in tabs}
-        self.fold = QToolButton(autoRaise=True)
-        self.fold.setAccessibleName("Open or fold the tabs")
-        self.fold.setToolTip(theme.tooltip("Open the tabs, or fold them to give the plots their room."))
-        self.fold.clicked.connect(lambda: self._press_tab(self.bar.currentIndex()))
+        self.fold = flat_button(
+            "",
+            "Open the tabs, or fold them to give the plots their room.",
+            lambda: self._press_tab(self.bar.currentIndex()),
+            name="Open or fold the tabs",
+        )
         self.bar.pressed.connect(self._press_tab)
         self._stack = QStackedWidget()
         strip = QHBoxLayout()

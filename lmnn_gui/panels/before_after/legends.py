@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QWidget
 from lmnn_gui import theme
 from lmnn_gui.dialogs.own_colour import choose_colour
 from lmnn_gui.panels.before_after.drawing import Drawing
-from lmnn_gui.plots.figure import PADDING, SMALL
+from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.legend import Legend
 from lmnn_gui.plots.scatter import Guide
+from lmnn_gui.plots.text import SMALL
 from lmnn_gui.state.look import Basis
 from lmnn_gui.state.scene import Part, Scene
 from lmnn_gui.widgets.basic import column_of, heading
