@@ -198,7 +198,11 @@ class ReadingChoices(QWidget):
         if place < len(self._label_choices):
             source, part = self._label_choices[place]
             self.changed.emit({"labels_source": source, "labels_part": part})
-        elif path := self._choose_file("Choose the file with the classes"):
+        else:
+            self.choose_labels_file()
+
+    def choose_labels_file(self) -> None:
+        if path := self._choose_file("Choose the file with the classes"):
             self.changed.emit({"labels_source": path, "labels_part": None})
         else:
             self._fill_labels()

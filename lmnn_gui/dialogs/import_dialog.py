@@ -59,6 +59,7 @@ class ImportDialog(QDialog):
         self.encoders.changed.connect(lambda changes: self._change(**changes))
         self.table.role_chosen.connect(self._set_role)
         self.findings.remedy_chosen.connect(lambda remedy: self._change(**remedy.changes))
+        self.findings.labels_wanted.connect(self.choices.choose_labels_file)
         self._show(reading)
 
     def _lay_out(self, buttons: QDialogButtonBox) -> None:

@@ -16,6 +16,7 @@ _CHOOSE = (
 
 class FindingList(QScrollArea):
     remedy_chosen = Signal(object)  # Remedy
+    labels_wanted = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -55,5 +56,9 @@ class FindingList(QScrollArea):
             if remedy := notice.remedy:
                 button = QPushButton(theme.menu_text(remedy.label), autoDefault=False)
                 button.clicked.connect(lambda _=False, remedy=remedy: self.remedy_chosen.emit(remedy))
+                grid.addWidget(button, row, 2)
+            elif notice.text == _CHOOSE:
+                button = QPushButton("Labels from a file…", autoDefault=False)
+                button.clicked.connect(self.labels_wanted)
                 grid.addWidget(button, row, 2)
         self.setWidget(content)

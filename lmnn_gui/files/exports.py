@@ -77,6 +77,8 @@ class ExportActions(QObject):
         self._add(
             export, "Sc&ores…", tip, self._export_scores, lambda: self._result and self._result.assessment
         )
+        tip = "The New rows tab: each row's class, probabilities and warning."
+        self._add(export, "&New rows' classes…", tip, self.export_new_rows, lambda: self._scene.newcomers)
         tip = "The table with your edits. Your own file is never changed."
         self._add(export, "Correcte&d table…", tip, partial(self._export_data, "corrected"), lambda: True)
         tip = "What your edits change, as a table that --edits replays."
@@ -97,6 +99,12 @@ class ExportActions(QObject):
         self._add(menu, "Copy as co&de…", "A script and a command that repeat this run.", self._show_code)
         menu.aboutToShow.connect(self._refresh)
         self._refresh()
+
+    def export_new_rows(self) -> None:
+        if (data := self._scene.data) and (judged := self._scene.newcomers):
+            self._ask(
+                "new-rows", formats.TABLE_SUFFIXES, partial(formats.export_newcomers, data.dataset, judged)
+            )
 
     def _add(
         self,

@@ -1,5 +1,6 @@
 """How well each class is told from the others: its rates with their intervals, and its ROC curve."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -17,6 +18,7 @@ from lmnn_gui.widgets.row_table import column_of_classes
 from lmnn_gui.widgets.table import Column, TableView
 
 _MOST_CURVES, _MOST_NAMED = 10, 4
+_ROUNDING = 1e-9
 
 
 class ClassesPanel(CrossFittedPanel):
@@ -105,6 +107,7 @@ def _measure_column(scores: list[ClassScores], measure: str) -> Column:
 
 def _text(intervals: list[list[float]], is_area: bool, rank: float) -> str:
     figure, low, high = intervals[int(rank)]
+    low, high = math.floor(100 * low + _ROUNDING), math.ceil(100 * high - _ROUNDING)  # so that it still holds
     if is_area:
-        return f"{figure:.3f} ({low:.2f}–{high:.2f})"
-    return f"{figure:.1%} ({100 * low:.0f}–{100 * high:.0f})"
+        return f"{figure:.3f} ({low / 100:.2f}–{high / 100:.2f})"
+    return f"{figure:.1%} ({low}–{high})"

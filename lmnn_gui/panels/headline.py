@@ -1,13 +1,14 @@
 """The verdict, in colour, over one quiet line about the fit."""
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton
+from PySide6.QtWidgets import QHBoxLayout, QLabel
 
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.state.headline import headline_of
 from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.widgets.actions import button
 from lmnn_gui.widgets.basic import column_of, narrowable
 from lmnn_gui.widgets.panel import Panel
 
@@ -19,6 +20,8 @@ _DETAILS = (
 
 
 class HeadlinePanel(Panel):
+    step_chosen = Signal(object)  # a NextStep
+
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene, "Headline", "Whether the learned metric helps, and what the fit did.")
         self.shown = headline_of(scene)
@@ -30,17 +33,12 @@ class HeadlinePanel(Panel):
         row = QHBoxLayout(self)
         row.setContentsMargins(_STRIPE + PADDING + 2, 6, PADDING, 6)
         row.addLayout(column_of(self.verdict, self.details, spacing=2), 1)
-        self.remedy = QPushButton()
-        self.remedy.setToolTip(
-            theme.tooltip("Change the settings as it says, and fit again. This run stays listed.")
-        )
-        self.remedy.clicked.connect(lambda: scene.remedy_wanted.emit(self.shown.remedy))
+        tip = "Change the settings as it says, and fit again. This run stays listed."
+        self.remedy = button("", tip, lambda: scene.remedy_wanted.emit(self.shown.remedy))
+        self.next_step = button("", "", lambda: self.step_chosen.emit(self.shown.next_step))
         row.addWidget(self.remedy)
-        self.cross_fit = QPushButton("Cross-fit")
-        self.cross_fit.setToolTip(theme.tooltip("Judge every row by a fit that did not see it."))
-        self.cross_fit.clicked.connect(lambda: scene.assessing.start())
-        row.addWidget(self.cross_fit)
-        self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.WAITING | Part.ASSESSING)
+        row.addWidget(self.next_step)
+        self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.WAITING | Part.ASSESSING | Part.COMPARISON)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colour = QColor(getattr(theme.colours(), self.shown.tone))
@@ -57,7 +55,10 @@ class HeadlinePanel(Panel):
         caution = f"{_tinted(shown.caution, shades.warning)} " * bool(shown.caution)
         self.remedy.setText(theme.menu_text(shown.remedy.label) if shown.remedy else "")
         self.remedy.setVisible(shown.remedy is not None)
-        self.cross_fit.setVisible(shown.offers_cross_fitting)
+        text, tip = shown.next_step.value if shown.next_step else ("", "")
+        self.next_step.setText(text)
+        self.next_step.setToolTip(theme.tooltip(tip))
+        self.next_step.setVisible(bool(text))
         self.details.setText(f"{caution}{_tinted(shown.details, shades.muted)}&nbsp;")
         self.update()
 

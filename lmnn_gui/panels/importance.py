@@ -94,9 +94,12 @@ class ImportancePanel(CrossFittedPanel):
         assessing, run = self.scene.assessing, self.scene.result
         for each in (self.count, self.keep):
             each.setVisible(bool(self._subsets))
-        self.try_fewer.setVisible(not self._subsets)
+        is_alone = self._assessment is not None and len(self._assessment.importance) < 2
+        self.try_fewer.setVisible(not (self._subsets or is_alone))
         self.try_fewer.setText("Stop" if assessing.is_running else "Try fewer columns")
-        if assessing.is_running and not self._subsets:
+        if is_alone and not self._subsets:
+            self.curve.set_message("There is only one column.")
+        elif assessing.is_running and not self._subsets:
             self.curve.set_message(f"{assessing.step.text}… {assessing.step.fraction or 0:.0%}")
         elif not self._subsets:
             offer = "Would fewer measurements do? That takes some dozens of rough fits."

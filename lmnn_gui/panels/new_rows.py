@@ -39,9 +39,12 @@ class NewRowsPanel(Panel):
         self.remove = button("Clear", "Remove the added rows that you have not labelled.")
         tip = "Give the selected rows the class that they are taken for, so that later fits learn from them."
         self.accept = button("Accept class", tip, partial(row_edits.accept_suggestions, scene))
+        self.save = button("Save…", "Write each row's class, probabilities and warning as a table.")
+        self.again = button("Classify", "Give these rows their classes after all.", scene.judge_again)
         self.table = RowTable("New rows")
         self.table.chosen.connect(self._choose)
-        head = head_line(self.summary, self.accept, self.add, self.add_folder, self.paste, self.remove)
+        buttons = self.again, self.accept, self.save, self.add, self.add_folder, self.paste, self.remove
+        head = head_line(self.summary, *buttons)
         stack_in(self, head, self.table, self.note)
         self.follow(self._show, Part.DATA | Part.NEWCOMERS)
         self.follow(self._show_note, Part.DATA | Part.NEWCOMERS | Part.WAITING)
@@ -51,7 +54,7 @@ class NewRowsPanel(Panel):
         dataset, judged = self.scene.data.dataset if self.scene.data else None, self.scene.newcomers
         self.remove.setVisible(dataset is not None and has_added_rows(dataset))
         self.add_folder.setVisible(bool(dataset and dataset.thumbnails))
-        self.accept.setVisible(judged is not None)
+        self.save.setVisible(judged is not None)
         if dataset is None or not (rows := dataset.unlabelled):
             self.table.set_columns([])
             self.summary.setText("No new rows")
@@ -111,6 +114,7 @@ class NewRowsPanel(Panel):
 
     def _show_note(self) -> None:
         scene, judged = self.scene, self.scene.newcomers
+        self.again.setVisible(scene.was_stopped(Part.NEWCOMERS))
         if scene.data is None or not scene.data.dataset.unlabelled:
             self.note.setText(_EMPTY)
         elif judged is None:
@@ -121,7 +125,7 @@ class NewRowsPanel(Panel):
     def _show_selection(self) -> None:
         chosen = self.scene.selection.new_rows
         self.table.show_selection(chosen, int(chosen[0]) if len(chosen) else None)
-        self.accept.setEnabled(len(chosen) > 0)
+        self.accept.setVisible(self.scene.newcomers is not None and len(chosen) > 0)
 
     def _choose(self, records: Ints) -> None:
         self.scene.selection.select([], new_rows=records)

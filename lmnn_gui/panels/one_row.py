@@ -112,6 +112,9 @@ class OneRowPanel(Panel):
         dataset = study.data.dataset
         self._markers = self.scene.look.class_markers(dataset)
         name, standing, *notes = descriptions.describe_row(self.scene, study.row).split("\n")
+        if dataset.thumbnails or len(name) > 2 * _ONE_LINE:  # the class would be cut off
+            name = name_of_row(dataset, study.row)
+            standing = f"Class {dataset.class_names[dataset.labels[study.row]]}. {standing}"
         self.name.set_text(name)
         self.name.set_count(1 if len(name) <= _ONE_LINE else 2)
         place = ""
@@ -119,7 +122,9 @@ class OneRowPanel(Panel):
             place = f"{np.searchsorted(selection.rows, study.row) + 1:,} of {len(selection.rows):,}"
         self.place.setText(place)
         self.standing.set_text(f"{standing}. {' · '.join(notes)}")
-        self.standing.set_count(4 if thing_of(dataset, study.row).sentence else 2)
+        self.standing.set_count(
+            4 if thing_of(dataset, study.row).sentence else 3 if dataset.thumbnails else 2
+        )
         if _is_pictured(dataset):
             side = 2 * _THUMBNAIL if dataset.thumbnails else _THUMBNAIL
             self.picture.setPixmap(_icon(dataset, self._markers, study.row).pixmap(side))

@@ -21,6 +21,7 @@ MOST_MARKERS = 3000
 _CELL = 18
 _RING, _BOX, _FIRST_MARKER = range(3)  # the sprites; each marker has two, filled and hollow
 _DIMMED = 0.18
+_FEW_RINGS, _FAINTEST_RING = 50, 0.35
 _FINENESS = 3  # of the dots in a file, against those on screen
 
 
@@ -81,8 +82,14 @@ def paint_cloud(
             _paint_sprites(painter, pixels[points], marks.sprites[points], radius, marks.markers)
         for sprite, is_marked in ((_RING, marks.is_ringed), (_BOX, marks.is_boxed)):
             marked = np.flatnonzero(is_in_layer & is_marked)[:MOST_MARKERS]
+            painter.setOpacity(opacity * _strength(len(marked)))
             _paint_sprites(painter, pixels[marked], np.full(len(marked), sprite), radius * (not is_crowded))
     painter.setOpacity(1)
+
+
+def _strength(rings: int) -> float:
+    """Hundreds at full strength would black out the rows under them."""
+    return max(_FEW_RINGS / max(rings, _FEW_RINGS), _FAINTEST_RING)
 
 
 def _paint_sprite(

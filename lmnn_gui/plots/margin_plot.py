@@ -19,6 +19,7 @@ from lmnn_gui.plots.scatter import Guide, Scatter
 from lmnn_gui.state.look import Marker
 from lmnn_gui.state.selection import Selection
 
+_SHORT_NAME = 8  # letters; a longer one would crowd out the radii
 _EXPLANATION = (
     "Every distance from the centre is true; only the angles come from a projection. The inner circle runs "
     "through the farthest target neighbour, and a row of another class inside the outer one is an impostor."
@@ -63,7 +64,8 @@ class MarginPlot(Scatter):
         at_first = margin.at(0).impostors
         change = f" (was {at_first:,})" if at_first != shown.impostors else ""
         title += " if it were in training" if is_hollow[-1] else f"{change}, loss {shown.loss:,.2f}"
-        self.set_heading(title, f"Row {name_of_row(dataset, study.row)}: {radii}")
+        name = name_of_row(dataset, study.row)
+        self.set_heading(title, f"Row {name}: {radii}" if len(name) <= _SHORT_NAME else radii)
 
     def marked_row(self) -> int | None:
         return int(self.rows[-1]) if len(self.rows) else None

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QToolButton
 from lmnn_core.analysis.ellipses import class_ellipses
 from lmnn_core.analysis.picking import inside_polygon, nearest_point
 from lmnn_core.arrays import Floats, Ints
+from lmnn_core.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.new_marks import NewMarks
@@ -21,7 +22,8 @@ MOST_ARROWS, MOST_ELLIPSES = 8, 100
 _FAINTEST_ARROW = 0.15  # of the longest
 _ARROW_REACH = 0.36  # of the plot's shorter side
 _BUTTON = 18
-_NEW_PIXELS = 7
+_NEW_PIXELS = _EDGE = 7
+_FAR = 0.5  # of the span of the middle 98%, beyond them: 4.7 deviations of a normal distribution
 
 
 class RowsPlot(Scatter):
@@ -57,9 +59,16 @@ class RowsPlot(Scatter):
 
     def set_points(self, points: Floats, extent: Ranges | None = None) -> None:
         self._ellipses = class_ellipses(points, self.marks.labels) if self.ellipse_colours else None
-        super().set_points(
-            points, extent or (self._ellipses and extent_of(np.vstack([points, *self._ellipses[1]])))
-        )
+        outlines = self._ellipses[1] if self._ellipses else ()
+        super().set_points(points, extent or extent_of(np.vstack([_reach_of(points), *outlines])))
+
+    def place(self, points: Floats) -> Floats:
+        """Until the user zooms, a row beyond the edge stands on it."""
+        pixels = self.to_pixels(points)
+        if self.zoom is None:
+            for along, size in zip(pixels.T, (self.box.width(), self.box.height()), strict=True):
+                along[along < 0], along[along > size] = _EDGE, size - _EDGE
+        return pixels
 
     def clear(self) -> None:
         super().clear()
@@ -94,13 +103,11 @@ class RowsPlot(Scatter):
             self.selection.select_new(np.setxor1d(kept, [place]))
 
     def _new_in_view(self) -> tuple[Floats, Ints]:
-        """Each new row in pixels, and those on screen. Unless zoomed, one beyond the edge stands on it."""
+        """Each new row in pixels, and those on screen."""
         marks, points = self.new_marks, self.new_points
         if marks is None or points is None or len(points) != len(marks.classes) or self.message:
             return np.empty((0, 2)), np.empty(0, np.int64)
-        pixels, size = self.to_pixels(points), np.array([self.box.width(), self.box.height()])
-        if self.zoom is None:
-            pixels = pixels.clip(_NEW_PIXELS, np.maximum(size - _NEW_PIXELS, _NEW_PIXELS))
+        pixels, size = self.place(points), np.array([self.box.width(), self.box.height()])
         is_hidden = np.isin(marks.classes, list(self.selection.hidden_classes))
         return pixels, np.flatnonzero(((pixels >= 0) & (pixels <= size)).all(axis=1) & ~is_hidden)
 
@@ -125,17 +132,25 @@ class RowsPlot(Scatter):
 
     def paint_over(self, painter: QPainter, area: QRectF) -> None:
         super().paint_over(painter, area)
+        if self.zoom is None and (far := self._count_beyond()):
+            self._add_note(f"{counted(far, 'far row is', 'far rows are')} drawn on the edge")
         pixels, shown = self._new_in_view()
         if self.new_marks and len(shown):
             chosen = self.selection.new_rows
             drawn = self.new_marks.drawn(shown, chosen)
-            self.new_marks.paint(
-                painter, pixels, drawn, chosen, lambda rows: self.to_pixels(self.points[rows])
-            )
+            self.new_marks.paint(painter, pixels, drawn, chosen, lambda rows: self.place(self.points[rows]))
             if len(drawn) < len(shown):
-                self.note = ". ".join(filter(None, [self.note, f"Only {len(drawn):,} new rows are drawn"]))
+                self._add_note(f"Only {len(drawn):,} new rows are drawn")
         if self.arrows is not None:
             self._paint_arrows(painter, area, self.arrows)
+
+    def _count_beyond(self) -> int:
+        (left, right), (bottom, top) = self.box.viewRange()
+        x, y = self.points.T
+        return int(np.count_nonzero((x < left) | (x > right) | (y < bottom) | (y > top)))
+
+    def _add_note(self, text: str) -> None:
+        self.note = ". ".join(filter(None, [self.note, text]))
 
     def _paint_arrows(self, painter: QPainter, area: QRectF, arrows: Floats) -> None:
         """From the middle of the plot, to a scale of their own: only directions and proportions count."""
@@ -155,6 +170,18 @@ class RowsPlot(Scatter):
             paint_text(
                 painter, taken[-1], self.arrow_names[place], theme.colours().text, theme.font(SMALL), CENTRE
             )
+
+
+def _reach_of(points: Floats) -> Floats:
+    """Two corners around all but the far rows, one of which would squeeze the others into a blot."""
+    corners = np.full((2, 2), np.nan)
+    for axis, along in enumerate(points.T):
+        if len(ordered := np.sort(along[~np.isnan(along)])):
+            few = len(ordered) // 100
+            low, high = ordered[few], ordered[-1 - few]
+            room = _FAR * (high - low) or np.inf
+            corners[:, axis] = max(ordered[0], low - room), min(ordered[-1], high + room)
+    return corners
 
 
 def _paint_arrow(painter: QPainter, start: QPointF, tip: QPointF, heading: QPointF) -> None:

@@ -94,6 +94,10 @@ class Scatter(Plot):
         found = nearest_point(pixels[drawn], local.x(), local.y(), _PICK_PIXELS)
         return None if found is None else int(self.rows[drawn[found]])
 
+    def place(self, points: Floats) -> Floats:
+        """Where rows are drawn, in pixels."""
+        return self.to_pixels(points)
+
     def marked_row(self) -> int | None:
         return self.selection.current
 
@@ -233,7 +237,7 @@ class Scatter(Plot):
 
     def _visible(self) -> tuple[Floats, Bools]:
         """Every point in pixels, and whether it is on screen."""
-        pixels = self.to_pixels(self.points)
+        pixels = self.place(self.points)
         x, y = pixels.T
         is_shown = (x >= 0) & (x <= self.box.width()) & (y >= 0) & (y <= self.box.height())
         return pixels, is_shown & ~self._hidden()

@@ -12,7 +12,6 @@ from lmnn_core.notices import Notice, Remedy
 from lmnn_gui import theme
 from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
 from lmnn_gui.dialogs.file_choice import choose_new_rows, choose_pictures
-from lmnn_gui.panels.new_rows import NewRowsPanel
 from lmnn_gui.plots.scatter import Scatter
 from lmnn_gui.shell.workspace import Workspace
 from lmnn_gui.state import row_edits
@@ -52,9 +51,7 @@ class EditActions(QObject):
             if table.accessibleName() in _ROW_TABLES:
                 table.addActions(menu.actions())
         workspace.gallery.tiles.addActions(menu.actions())
-        panel = workspace.findChild(NewRowsPanel)
-        assert panel is not None
-        self._new_rows = panel
+        self._new_rows = panel = workspace.new_rows
         panel.add.clicked.connect(self._choose_rows)
         panel.add_folder.clicked.connect(
             lambda: choose_pictures(window, lambda path: editing.add_rows(str(path)))

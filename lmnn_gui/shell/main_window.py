@@ -23,6 +23,7 @@ from lmnn_gui.state import folders
 from lmnn_gui.state.assessing import ASSESS
 from lmnn_gui.state.controller import FIT, Controller
 from lmnn_gui.state.editing import Editing
+from lmnn_gui.state.headline import NextStep
 from lmnn_gui.state.recent import RecentFiles
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
@@ -196,12 +197,15 @@ class MainWindow(QMainWindow):
     def _connect_intents(self) -> None:
         side_bar, welcome, menus = self.side_bar, self.welcome, self.menus
         welcome.open_button.clicked.connect(self.opener.choose_file)
+        welcome.folder_button.clicked.connect(self.opener.choose_folder)
         welcome.explain_button.clicked.connect(self.explain)
         welcome.classroom_button.clicked.connect(lambda: self.opener.run_classroom("native"))
         welcome.source_chosen.connect(self.opener.open)
         side_bar.summary.columns.clicked.connect(self.opener.review)
         side_bar.notices.remedy_chosen.connect(self._apply_remedy)
         self.scene.remedy_wanted.connect(self._refit_with)
+        self.workspace.headline.step_chosen.connect(self._take_step)
+        self.workspace.new_rows.save.clicked.connect(self.exports.export_new_rows)
         side_bar.form.matrix.choose.clicked.connect(self.choose_matrix)
         menus.matrix_chosen.connect(self.choose_matrix)
         side_bar.fit_button.clicked.connect(self.fit_or_stop)
@@ -227,6 +231,14 @@ class MainWindow(QMainWindow):
             self.runner.discard(LOAD)
         else:
             self.runner.stop(channel)
+
+    def _take_step(self, step: NextStep) -> None:
+        if step is NextStep.AUTO:
+            self.auto()
+        elif step is NextStep.COMPARE:
+            self.compare_methods()
+        else:
+            self.scene.assessing.start()
 
     def _apply_remedy(self, remedy: Remedy) -> None:
         if remedy.part == "reading":

@@ -73,6 +73,9 @@ class Welcome(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.open_button = MainButton("Open a file…")
         self.open_button.setToolTip(theme.tooltip("Open a table with a class column, or saved work."))
+        tip = "It needs a sub-folder for each class."
+        self.folder_button = button("Open a folder of pictures…", tip)
+        self.folder_button.setMinimumHeight(self.open_button.minimumHeight())
         self.explain_button = button("What is LMNN?", "The idea in one picture and a few sentences (F1).")
         tip = "Fit 150 rows of the balance scale, a programme small enough for either solver."
         self.classroom_button = button("Classroom experiment", tip)
@@ -140,13 +143,16 @@ class Welcome(QScrollArea):
         target = _DropTarget()
         column = column_of(spacing=8, margins=(20, 20, 20, 18))
         target.setLayout(column)
-        column.addWidget(self.open_button, alignment=Qt.AlignmentFlag.AlignCenter)
+        buttons = QHBoxLayout()
+        buttons.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        buttons.addWidget(self.open_button)
+        buttons.addWidget(self.folder_button)
+        column.addLayout(buttons)
         for label in (
             theme.plain_label(f"or drop it here, or paste cells from a spreadsheet ({paste})"),
             theme.plain_label(
                 "Samples as rows or columns, each with a class. "
-                "CSV, Excel, MATLAB, R, SPSS and more open as they are. "
-                "So do sentences, and a folder of pictures with a sub-folder for each class.",
+                "CSV, Excel, MATLAB, R, SPSS and more open as they are, and so do sentences.",
                 muted=True,
                 wrap=True,
             ),

@@ -59,6 +59,7 @@ class Workspace(QWidget):
         self.tabs = Tabs({tab: [page(scene) for page in pages] for tab, pages in TABS.items()})
         self.panels = self.tabs.pages
         self.gallery: gallery.GalleryPanel = self.tabs.findChildren(gallery.GalleryPanel)[0]
+        self.new_rows: new_rows.NewRowsPanel = self.tabs.findChildren(new_rows.NewRowsPanel)[0]
         self._tab, self._tabs_share = "", _TABS_SHARE
         self._rows = _splitter(Qt.Orientation.Vertical, {_column(self.plots, self.timeline): 1, self.tabs: 1})
         self._columns = _splitter(Qt.Orientation.Horizontal, {self._rows: 730, self.one_row: 280})

@@ -3,7 +3,6 @@
 import re
 from functools import partial
 from itertools import pairwise
-from textwrap import wrap
 
 from PySide6.QtCore import QPointF, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -17,16 +16,18 @@ from lmnn_gui.sidebar.fold import Fold
 from lmnn_gui.widgets.actions import button
 from lmnn_gui.widgets.basic import CARD_MARGINS, Card, column_of, narrowable
 
+_PIECE = r"[^-_/.]{1,14}[-_/.]?|."  # of a long word, ending at its own joints where it has any
+_PLAIN = {"encoded", "labels_by_id"}  # they only say what was done
 _GRAVE = {"leak", "hidden_groups"}  # notices that void the verdict, and so unfold by themselves
 
 
 def _breakable(text: str) -> str:
     """A label wraps between words only, and would clip a long column name."""
-    return re.sub(r"\S{24,}", lambda word: "\N{ZERO WIDTH SPACE}".join(wrap(word[0], 12)), text)
+    return re.sub(r"\S{24,}", lambda word: "\N{ZERO WIDTH SPACE}".join(re.findall(_PIECE, word[0])), text)
 
 
 def _is_plain_assumption(notice: Notice) -> bool:
-    return notice.code.endswith("_guessed") and notice.remedy is None
+    return (notice.code.endswith("_guessed") or notice.code in _PLAIN) and notice.remedy is None
 
 
 class Notices(QWidget):

@@ -7,11 +7,13 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from lmnn_core.errors import Cancelled
 from lmnn_core.monitor import Monitor
 from lmnn_gui.state.worker import Runner
 
 # An analysis that is being replaced stays this long, so that a live refit doesn't flicker.
 PATIENCE_MS = 300
+_STOPPED = "Stopped."
 
 
 class Part(Flag):
@@ -74,6 +76,9 @@ class Analyses(QObject):
     def is_settled(self) -> bool:
         return not any(map(self._is_busy, WAITING_TEXT))
 
+    def was_stopped(self, part: Part) -> bool:
+        return self._waiting.get(part) == _STOPPED
+
     def _is_busy(self, part: Part) -> bool:
         return self._runner.is_busy(_channel(part))
 
@@ -104,7 +109,8 @@ class Analyses(QObject):
 
     def _fail(self, part: Part, error: Exception) -> None:
         self._store(part, None)
-        self._waiting[part] = f"This view could not be made. {error}"
+        is_stopped = isinstance(error, Cancelled)
+        self._waiting[part] = _STOPPED if is_stopped else f"This view could not be made. {error}"
         self.changed.emit(part | Part.WAITING)
 
     def _store(self, part: Part, analysis: object) -> None:
@@ -130,4 +136,5 @@ class Analyses(QObject):
 
 
 def _channel(part: Part) -> str:
-    return f"view:{part.name}".lower()
+    """New rows can take minutes, so the status bar shows that work, with Stop."""
+    return "judge" if part == Part.NEWCOMERS else f"view:{part.name}".lower()

@@ -1,11 +1,12 @@
 """The headline's words: whether the metric helps, and under that, quietly, what the fit did."""
 
+from enum import Enum
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lmnn_core import wording
 from lmnn_core.choices import MAP_CHOICES
-from lmnn_core.evaluation.verdict import Outcome
+from lmnn_core.evaluation.verdict import Outcome, Verdict
 from lmnn_core.notices import Remedy
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Status
@@ -21,6 +22,15 @@ _TONES: dict[Outcome, Tone] = {
     Outcome.GUESSING: "danger",
     Outcome.UNTESTED: "accent",
 }
+_PROMISING = 0.8  # of the error without a learned metric
+
+
+class NextStep(Enum):
+    """A button's text and tooltip."""
+
+    CROSS_FIT = "Cross-fit", "Judge every row by a fit that did not see it."
+    AUTO = "Try Auto", "Try other maps and settings on the training rows, then fit. This run stays listed."
+    COMPARE = "Compare", "One split can't settle it. Test on many, beside a random forest and others."
 
 
 class Headline(NamedTuple):
@@ -30,7 +40,7 @@ class Headline(NamedTuple):
     details: str = ""
     caution: str = ""  # stands before the details, as a warning
     remedy: Remedy | None = None
-    offers_cross_fitting: bool = False
+    next_step: NextStep | None = None
 
 
 def headline_of(scene: Scene) -> Headline:
@@ -51,7 +61,22 @@ def headline_of(scene: Scene) -> Headline:
     cautions = [f"{status.label}."] * status.is_unfinished + [each.text for each in verdict.cautions]
     remedy = next((each.remedy for each in verdict.cautions if each.remedy), None)
     headline = headline._replace(tone=_TONES[verdict.outcome], caution=" ".join(cautions), remedy=remedy)
-    return _untested(scene, result, headline) if verdict.outcome is Outcome.UNTESTED else headline
+    if verdict.outcome is Outcome.UNTESTED:
+        return _untested(scene, result, headline)
+    return headline if remedy else headline._replace(next_step=_next_step(scene, result, verdict))
+
+
+def _next_step(scene: Scene, result: FitResult, verdict: Verdict) -> NextStep | None:
+    """Other settings where these gain little, and more splits where a gain may be luck."""
+    if verdict.outcome is Outcome.BETTER or result.settings.classroom or not verdict.error:
+        return None
+    error, is_unclear = verdict.error[0], verdict.outcome is Outcome.UNCLEAR
+    is_promising = is_unclear and error <= _PROMISING * (verdict.plain_error or 0)
+    if not (is_promising or result.trials or result.settings.metric):
+        return NextStep.AUTO
+    comparing = scene.comparing
+    is_compared = comparing.is_running or (comparing.comparison and not comparing.is_out_of_date)
+    return NextStep.COMPARE if is_unclear and not is_compared else None
 
 
 def _untested(scene: Scene, result: FitResult, headline: Headline) -> Headline:
@@ -60,7 +85,7 @@ def _untested(scene: Scene, result: FitResult, headline: Headline) -> Headline:
         return headline._replace(sentence="no rows were held out, so the error is being cross-fitted…")
     problem = assessing.problems.get(result, "")
     return headline._replace(
-        caution=f"{headline.caution} {problem}".strip(), offers_cross_fitting=not problem
+        caution=f"{headline.caution} {problem}".strip(), next_step=None if problem else NextStep.CROSS_FIT
     )
 
 

@@ -90,19 +90,17 @@ class Scene(SceneWork):
 
     def _drop_rows(self) -> None:
         """Nothing is signalled."""
-        self.data = self.result = self.progress = self.mistakes = self._example = self._tsne = None
+        self.data = self.result = self.progress = self.mistakes = self._example = None
         self.verdict, self.histories, self.frame = None, {}, LAST_FRAME
-        self.view = View(
-            Kind.PRINCIPAL if self.view.kind == Kind.TSNE else self.view.kind, self.view.features
-        )
-        self.look = replace(self.look, hidden=frozenset())
         for part in WAITING_TEXT:
             self._discard(part)
         self.selection.reset()
 
     def _forget_rows(self) -> None:
         self._drop_rows()
-        self.view, self._last_run, self._last_assessed = View(self.view.kind), None, None
+        self._tsne = self._last_run = self._last_assessed = None
+        self.view = View(Kind.PRINCIPAL if self.view.kind == Kind.TSNE else self.view.kind)
+        self.look = replace(self.look, hidden=frozenset())
         self._change_all()
         self.cleared.emit()
 
@@ -117,8 +115,13 @@ class Scene(SceneWork):
         if self.data is not None and self.data.dataset is not data.dataset:
             places = places_in(data.dataset, self.data.dataset)[self.selection.rows]
             new_rows = _carried(self.selection.new_rows, self.data.dataset, data.dataset)
-            self._drop_rows() if is_same_reading(self.data.dataset, data.dataset) else self._forget_rows()
-            self.selection.reset(places[places >= 0], new_rows)
+            hidden = frozenset[int]()
+            if is_same_reading(self.data.dataset, data.dataset):
+                hidden = _same_classes(self.selection.hidden_classes, self.data.dataset, data.dataset)
+                self._drop_rows()
+            else:
+                self._forget_rows()
+            self.selection.reset(places[places >= 0], new_rows, hidden)
         if result and self._last_assessed and self._last_assessed.data.dataset is data.dataset:
             self._last_assessed = None  # no edit lies between the two
         earlier, was = self.data, self.result
@@ -219,6 +222,11 @@ class Scene(SceneWork):
         own = self.look.own_colours
         self.restyle(own_colours={**own, column: {**own.get(column, {}), value: colour}})
 
+    def judge_again(self) -> None:
+        """The new rows, after Stop."""
+        self._judge_newcomers()
+        self.changed.emit(Part.WAITING)
+
     def set_tab(self, name: str) -> None:
         if name != self.tab:
             self.tab = name
@@ -275,3 +283,9 @@ def _carried(new_rows: Ints, earlier: Dataset, dataset: Dataset) -> Ints:
     if not (earlier.unlabelled and dataset.unlabelled):
         return new_rows[:0]
     return np.flatnonzero(np.isin(dataset.unlabelled.row_keys, earlier.unlabelled.row_keys[new_rows]))
+
+
+def _same_classes(labels: frozenset[int], earlier: Dataset, dataset: Dataset) -> frozenset[int]:
+    """By their colours, which a class keeps when it is renamed or others go."""
+    is_same = np.isin(dataset.colour_indices, earlier.colour_indices[list(labels)])
+    return frozenset(np.flatnonzero(is_same).tolist())

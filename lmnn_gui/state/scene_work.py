@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QObject
 
 from lmnn_core.analysis.doubts import Doubts, doubts_of
@@ -109,7 +110,9 @@ class SceneWork(Analyses):
         scale = 1.0 if result is None else result.euclidean_scale
 
         def work(monitor: Monitor) -> Projection:
-            before = project(data, view, earlier=earlier, monitor=monitor)
+            is_relabelled = is_tsne and earlier and _differ_in_labels_only(earlier.data, data)
+            start = replace(earlier, data=data) if earlier and is_relabelled else earlier
+            before = project(data, view, earlier=start, monitor=monitor)
             if is_tsne and earlier and earlier.after:
                 return earlier
             if is_tsne:
@@ -206,6 +209,13 @@ class SceneWork(Analyses):
         if text != self._waiting.get(Part.TIMELINE):
             self._waiting[Part.TIMELINE] = text
             self.changed.emit(Part.WAITING)
+
+
+def _differ_in_labels_only(first: PreparedData, second: PreparedData) -> bool:
+    """t-SNE never sees them, so its map still holds."""
+    has_new_rows = first.dataset.unlabelled or second.dataset.unlabelled
+    pairs = (first.train, second.train), (first.test, second.test), (first.features, second.features)
+    return not has_new_rows and all(np.array_equal(*pair) for pair in pairs)
 
 
 def _trace(result: FitResult, monitor: Monitor) -> Timeline:

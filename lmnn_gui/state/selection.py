@@ -56,12 +56,14 @@ class Selection(QObject):
             place = int(np.searchsorted(self.rows, self.current)) + by
             self.select(self.rows, int(self.rows[place % len(self.rows)]), self.new_rows)
 
-    def reset(self, rows: ArrayLike = (), new_rows: ArrayLike = ()) -> None:
+    def reset(
+        self, rows: ArrayLike = (), new_rows: ArrayLike = (), hidden: frozenset[int] = frozenset()
+    ) -> None:
         """For other data. Nothing is signalled: every panel is about to be redrawn."""
         self.rows, self.hovered = np.unique(np.asarray(rows, np.int64)), None
         self.current = int(self.rows[0]) if len(self.rows) else None
         self.new_rows = np.unique(np.asarray(new_rows, np.int64))
-        self.hidden_classes = frozenset()
+        self.hidden_classes = hidden
 
     def hover(self, row: int | None) -> None:
         if row != self.hovered:

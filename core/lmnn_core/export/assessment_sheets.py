@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from lmnn_core.analysis.newcomers import Newcomers
 from lmnn_core.arrays import Floats
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.rows import row_name
 from lmnn_core.evaluation.assessment.class_scores import MEASURES, class_scores
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.assessment.suspects import find_suspects
@@ -52,6 +54,16 @@ def detail_columns(dataset: Dataset, details: Details) -> dict[str, Any]:
         **{f"nearest_{place}": row_names(dataset, rows) for place, rows in enumerate(details.nearest.T, 1)},
         "unfamiliar_in": pa.array(odd, pa.string()),
     }
+
+
+def newcomers_sheet(dataset: Dataset, judged: Newcomers) -> Sheet:
+    """The dataset's rows without a class, with the columns that Apply adds under the same names."""
+    rows, fitted = dataset.unlabelled, judged.run.data.dataset
+    assert rows is not None
+    names = pa.array([row_name(key) for key in rows.row_keys.tolist()], pa.string())
+    notes = note_columns(rows.notes, np.arange(len(rows)))
+    predicted = {"predicted": named(judged.details.predictions, fitted.class_names)}
+    return Sheet.around("new rows", {"row": names}, notes, predicted | detail_columns(fitted, judged.details))
 
 
 def _score_sheet(dataset: Dataset, assessment: Assessment) -> Sheet:

@@ -21,6 +21,7 @@ from lmnn_core.run.result import FitResult
 from lmnn_core.safe_writing import Location, check_output, replacing
 
 if TYPE_CHECKING:
+    from lmnn_core.analysis.newcomers import Newcomers
     from lmnn_core.export.tables.sheet import Sheet
 
 TABLE_SUFFIXES = (".csv", ".xlsx")
@@ -97,6 +98,15 @@ def export_selected(
 
     _begin(path, TABLE_SUFFIXES, data.dataset, monitor)
     write_sheets([selected_sheet(data, rows, run)], path, monitor)
+
+
+def export_newcomers(
+    dataset: Dataset, judged: "Newcomers", path: Location, monitor: Monitor = SILENT
+) -> None:
+    from lmnn_core.export.assessment_sheets import newcomers_sheet
+
+    _begin(path, TABLE_SUFFIXES, dataset, monitor)
+    write_sheets([newcomers_sheet(dataset, judged)], path, monitor)
 
 
 def export_comparison(

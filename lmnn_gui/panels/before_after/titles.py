@@ -7,9 +7,15 @@ from lmnn_core.analysis.projection import Kind, Layout, Projection
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
 from lmnn_gui.state.scene import Scene
 
+_SCALINGS = {"none": "raw units", "log": "on logarithms", "rank": "on ranks", "l2": "unit length"}
+
 
 def before_title(scene: Scene) -> str:
-    return scene.runs.get(scene.left_run, "Another run") if scene.left_run else "Before: Euclidean"
+    """The headline's rival is standardised, so under another scaling the two counts differ."""
+    if scene.left_run:
+        return scene.runs.get(scene.left_run, "Another run")
+    scale = scene.result.settings.preparation.scale if scene.result else "standard"
+    return ", ".join(filter(None, ["Before: Euclidean", _SCALINGS.get(scale)]))
 
 
 def after_title(scene: Scene) -> str:

@@ -137,6 +137,8 @@ def _skew_of(result: FitResult) -> str:
 
 def _notes(result: FitResult, metric: MetricView) -> list[str]:
     preparation, notes = result.data.preparation, descriptions.metric_caveats(result)
+    if result.data.dataset.encoders:
+        notes.append("An encoder's features mean nothing one by one: Rows ▸ Gallery shows what is now near.")
     if skew := _skew_of(result):
         notes.append(f"It applies to each feature's {skew}.")
     if preparation.axes is not None:

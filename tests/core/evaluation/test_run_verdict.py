@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import binomtest
@@ -74,6 +76,16 @@ def test_overfitting_is_named_and_its_remedy_lowers_the_error():
     assert caution.code == "overfitting"
     mended = run_fit(FitRequest(dataset, run.settings.changed(**caution.remedy.changes)))
     assert mended.score.test_error < 0.7 * run.score.test_error
+
+
+def test_only_a_run_that_loses_to_the_plain_vote_is_said_to_overfit():
+    run = fit(dataset_from_arrays(*blobs(160, features=100, classes=2, apart=0.4)), test_share=0.5)
+    ours, truth = run.score.test_predictions, run.data.dataset.labels[run.data.test]
+    one_better = np.where(np.arange(len(ours)) == (ours != truth).argmax(), truth, ours)
+    tied, beaten = (verdict_of(replace(run, plain_vote=plain)) for plain in (ours, one_better))
+    assert (tied.outcome, tied.cautions) == ("unclear", ())
+    assert "luck" not in tied.basis
+    assert [caution.code for caution in beaten.cautions] == ["overfitting"]
 
 
 def test_a_rare_class_that_is_never_found_is_told_and_balancing_finds_it():

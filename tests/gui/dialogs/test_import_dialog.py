@@ -141,6 +141,10 @@ def test_table_without_a_class_opens_once_it_has_labels(review, settle, tmp_path
     choose(dialog.choices.labels, "This table")
     settle()
     assert not dialog.open_button.isEnabled()
+    buttons = {each.text(): each for each in dialog.findings.widget().findChildren(QPushButton)}
+    buttons["Labels from a file…"].click()
+    settle()
+    assert dialog.reading.dataset.label_name == "kind"
 
 
 def test_samples_are_turned_back_and_forth(review, settle):

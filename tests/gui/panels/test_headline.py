@@ -1,6 +1,12 @@
 """Colour belongs to the verdict, and never to the proof."""
 
-from fitted import blobs, fit, fitted
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from fitted import blobs, fit, fitted, fitted_on
+from lmnn_core.evaluation.verdict import Outcome, Verdict
 from lmnn_core.settings import SplitSettings
 
 
@@ -24,3 +30,37 @@ def test_the_remedy_for_overfitting_fits_again_and_keeps_the_run(user):
     user.settle()
     first, second = user.controller.runs
     assert second.settings.solver.ridge > first.settings.solver.ridge
+
+
+@pytest.mark.parametrize(
+    ("error", "outcome", "is_tuned", "offer"),
+    [
+        (0.29, Outcome.UNCLEAR, False, "Try Auto"),
+        (0.29, Outcome.UNCLEAR, True, "Compare"),
+        (0.1, Outcome.UNCLEAR, False, "Compare"),
+        (0.5, Outcome.WORSE, False, "Try Auto"),
+        (0.5, Outcome.WORSE, True, ""),
+        (0.1, Outcome.BETTER, False, ""),
+    ],
+)
+def test_a_verdict_short_of_better_offers_the_next_step(user, monkeypatch, error, outcome, is_tuned, offer):
+    verdict = Verdict(outcome, "", error=(error, 0, 1), plain_error=0.3)
+    monkeypatch.setattr("lmnn_gui.state.scene.verdict_of", lambda _: verdict)
+    run, started = fitted("iris"), []
+    run = replace(run, trials=(SimpleNamespace(),) * is_tuned)
+    monkeypatch.setattr(user.controller, "auto", lambda: started.append("Try Auto"))
+    monkeypatch.setattr(user.controller.comparing, "start", lambda: started.append("Compare"))
+    user.controller.adopt(run.data, run.settings, (run,), run)
+    user.window.workspace.show()
+    button = user.window.workspace.headline.next_step
+    assert (button.text(), button.isVisible()) == (offer, bool(offer))
+    if offer:
+        user.click(button)
+        assert started == [offer]
+
+
+def test_before_names_a_scaling_that_is_not_that_of_the_headlines_rival(workspace, show):
+    show(fitted_on("linear"))
+    assert workspace.plots.before.title == "Before: Euclidean"
+    show(fitted_on("linear", scale="log"))
+    assert workspace.plots.before.title == "Before: Euclidean, on logarithms"

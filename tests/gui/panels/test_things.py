@@ -130,3 +130,24 @@ def test_a_table_of_numbers_has_no_gallery(user, workspace, tmp_path):
     user.open("sample:iris")
     assert workspace.scene.tab == "Rows"
     assert not workspace.tabs.page_bars["Rows"].isTabVisible(workspace.tabs.names["Rows"].index("Gallery"))
+
+
+def test_a_folder_opens_from_the_empty_window_and_its_pages_suit_pictures(
+    user, workspace, tmp_path, monkeypatch
+):
+    folder = str(write_pictures(tmp_path / "spots"))
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: folder)
+    user.click(user.window.welcome.folder_button)
+    user.settle()
+    user.fit()
+    workspace.scene.assessing.start()
+    workspace.scene.selection.select([0])
+    workspace.scene.set_tab("Importance")
+    user.settle()
+    assert workspace.one_row.name.text == "blue/0.png"
+    assert workspace.one_row.standing.text.startswith("Class blue.")
+    assert workspace.one_row.margin.caption.startswith("perimeter")
+    assert workspace.panels["Importance"].bars.isVisible()
+    assert not workspace.panels["Importance"].try_fewer.isVisible()
+    workspace.scene.set_tab("Metric")
+    assert "mean nothing one by one" in workspace.panels["Metric"].linear.note.text()

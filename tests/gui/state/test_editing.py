@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+import time
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
 from gui.driving import Answer
+from lmnn_core.analysis.projection import Kind, View
 from lmnn_core.data.edits import edit
 from lmnn_core.data.edits.laying import edits_of
 from lmnn_core.export import formats
@@ -255,3 +257,50 @@ def test_a_matrix_from_a_file_stands_beside_the_optimum_and_can_be_cleared(user,
     assert "Matrix M" in user.window.workspace.figures()
     form.matrix.clear.click()
     assert user.controller.settings == first.settings
+
+
+def test_an_edit_keeps_the_tsne_map_and_the_hidden_classes(user, monkeypatch):
+    embedded, scene = [], user.window.scene
+    monkeypatch.setattr(
+        "lmnn_core.analysis.projection.embed", lambda rows, *_: embedded.append(rows) or rows[:, :2]
+    )
+    scene.set_view(View(Kind.TSNE))
+    scene.selection.hide_classes(frozenset({2}))
+    user.settle()
+    label(user, [WRONG], "a")
+    assert (scene.projection.view.kind, len(embedded)) == (Kind.TSNE, 2)
+    user.window.editing.apply(edit.leave_out(user.controller.dataset.row_keys[:15]))
+    user.settle()
+    assert (scene.projection.view.kind, len(scene.projection.before.points)) == (Kind.TSNE, 30)
+    assert [scene.data.dataset.class_names[each] for each in scene.selection.hidden_classes] == ["c"]
+
+
+def test_the_classes_of_new_rows_are_saved_as_the_page_shows_them(user, tmp_path):
+    page = user.window.workspace.new_rows
+    paste(user)
+    user.click(page.save)
+    user.name_the_file(tmp_path / "classes.csv")
+    near, far = csv.DictReader((tmp_path / "classes.csv").read_text("utf-8-sig").splitlines())
+    assert [near["id"], near["predicted"], f"{float(near['confidence']):.0%}"] == lines(page.table)[0][:3]
+    assert (near["unfamiliar"], far["unfamiliar"], far["unfamiliar_in"]) == ("no", "yes", "y")
+
+
+def test_judging_new_rows_can_be_stopped_and_taken_up_again(user, monkeypatch):
+    page, status = user.window.workspace.new_rows, user.window.status
+
+    def endless(run, values, monitor):
+        while True:
+            monitor.step("Judging the new rows")
+            time.sleep(0.005)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("lmnn_core.run.details.describe_rows", endless)
+        QGuiApplication.clipboard().setText(NEW)
+        user.window.edits.paste_rows.trigger()
+        user.wait_until(lambda: status.cancel.isVisible() and "Judging" in status.label.text())
+        user.click(status.cancel)
+        user.settle()
+    assert (page.note.text(), page.save.isVisible()) == ("Stopped.", False)
+    user.click(page.again)
+    user.settle()
+    assert (lines(page.table)[0][:2], page.again.isVisible()) == (["near b", "b"], False)
