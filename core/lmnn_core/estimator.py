@@ -44,7 +44,7 @@ class LMNN(PairMethods, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     n_components : a limit on the rows of L. The problem is then not convex, and the gap stays wide.
     n_jobs : threads; -1 for all cores.
     equal_ridge : make the ridge the same in all directions, for wide tables of scaled features.
-    feature_map : "linear", "curves", "kernel", "forest", or "blend", their weighted sum.
+    feature_map : "linear", "curves", "kernel", "forest", "boosted", or "blend", a weighted sum of maps.
     random_state : decides a map's landmarks and trees, and the folds that weigh a blend.
 
     Attributes

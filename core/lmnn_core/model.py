@@ -1,6 +1,7 @@
 """A fitted run for scripts: `load_model` opens one, and `fit_file` makes one."""
 
 import io
+import os
 import warnings
 from typing import Any
 
@@ -14,7 +15,10 @@ from lmnn_core.project.file import Project, open_project, read_project, save_pro
 from lmnn_core.run.applying import calibrated, classify, coordinates, pipeline_of, probabilities
 from lmnn_core.run.details import describe_rows
 from lmnn_core.run.result import FitRequest, FitResult
+from lmnn_core.run.verdict import verdict_of
 from lmnn_core.safe_writing import Location
+
+_MISLEADING = ("leak", "hidden_groups", "missing_code")  # notices without which a result would deceive
 
 
 class Model:
@@ -38,6 +42,16 @@ class Model:
     @property
     def classes_(self) -> Texts:
         return np.array(self._run.data.dataset.class_names, dtype=object)
+
+    @property
+    def verdict_(self) -> str:
+        """The test error, beside that of a plain vote and of guessing, as `lmnn fit` words it."""
+        return verdict_of(self._run).text
+
+    @property
+    def notices_(self) -> list[str]:
+        """What the reading assumed, and what the fit met."""
+        return [notice.text for notice in self._run.notices]
 
     def predict_proba(self, rows: Any) -> Floats:
         """A column for each of `classes_`. The first call may take a few fits' time, to calibrate."""
@@ -90,8 +104,15 @@ def load_model(path: Location, run: int | None = None) -> Model:
 
 
 def fit_file(source: Location, *, edits: Any = None, **options: Any) -> Model:
-    """Reads, splits, prepares and fits as `lmnn fit` does. docs/exporting.md lists the options."""
+    """Reads, splits, prepares and fits as `lmnn fit` does. docs/commands.md lists the options."""
     from lmnn_core.run.experiment import run_fit
 
+    if not isinstance(source, str | os.PathLike):
+        kind = type(source).__name__
+        raise TypeError(f"fit_file takes a path, not a {kind}. For rows in memory, use LMNNClassifierCV.")
     reading, settings = from_keywords(options)
-    return Model(run_fit(FitRequest(load_edited(source, reading, edits), settings)))
+    dataset = load_edited(source, reading, edits)
+    for notice in dataset.notices:
+        if notice.code in _MISLEADING:
+            warnings.warn(notice.text, stacklevel=2)
+    return Model(run_fit(FitRequest(dataset, settings)))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, GUESS, ReadOptions, Role
 from lmnn_core.errors import InputError
+from lmnn_core.notices import Remedy
 from lmnn_core.settings import SETTINGS, FitSettings
 from lmnn_core.wording import listed
 
@@ -15,6 +16,7 @@ class _Reading(NamedTuple):
     flag: str
 
 
+SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 _SEPARATOR_WORDS = {"\t": "tab", " ": "space"}
 _READING = {
     "label": _Reading("label", "--label"),
@@ -48,29 +50,44 @@ def from_keywords(keywords: Mapping[str, Any]) -> tuple[ReadOptions, FitSettings
             raise TypeError(f"There is no option {keyword!r}. Choose from {', '.join(FLAGS)}.")
     given = {keyword: value for keyword, value in keywords.items() if value is not None}
     reading = {each.field: given.pop(keyword) for keyword, each in _READING.items() if keyword in given}
-    reading |= {field: str(reading[field]) for field in ("label", "group") if field in reading}
-    reading |= {
-        field: os.fspath(reading[field]) for field in ("test_source", "labels_source") if field in reading
+    return _read_options(reading), FitSettings().changed(**given)
+
+
+def _read_options(given: dict[str, Any]) -> ReadOptions:
+    """With the checks and conversions that click makes for the commands."""
+    given |= {
+        field: str(given[field]) for field in ("label", "group", "part", "labels_part") if field in given
     }
-    codes = reading.get("missing_codes", ())
-    reading["missing_codes"] = tuple(map(str, codes if isinstance(codes, list | tuple | set) else [codes]))
-    models = reading.get("encoders", ())
-    reading["encoders"] = tuple(map(os.fspath, models if isinstance(models, list | tuple) else [models]))
-    if reading.get("below_limit", GUESS.below_limit) not in BELOW_LIMIT_CHOICES:
-        raise InputError(f"below_limit must be one of {', '.join(BELOW_LIMIT_CHOICES)}.")
-    if unknown := [role for role in reading.get("roles", {}).values() if role not in tuple(Role)]:
+    given |= {field: os.fspath(given[field]) for field in ("test_source", "labels_source") if field in given}
+    if "separator" in given:
+        given["separator"] = SEPARATOR_NAMES.get(given["separator"], str(given["separator"]))
+    codes, models, roles = given.get("missing_codes", ()), given.get("encoders", ()), given.get("roles", {})
+    given["missing_codes"] = tuple(map(str, codes if isinstance(codes, list | tuple | set) else [codes]))
+    given["encoders"] = tuple(map(os.fspath, models if isinstance(models, list | tuple) else [models]))
+    for field, choices in (("below_limit", BELOW_LIMIT_CHOICES), ("decimal", (".", ","))):
+        if field in given and given[field] not in choices:
+            raise InputError(f"{field} must be one of {', '.join(map(repr, choices))}, not {given[field]!r}.")
+    if not isinstance(roles, Mapping):
+        raise InputError(f"roles must be a dict from column to role, not {roles!r}.")
+    if unknown := [role for role in roles.values() if role not in tuple(Role)]:
         raise InputError(f"There is no role {listed(unknown)}. Choose from {', '.join(Role)}.")
-    reading["roles"] = {str(column): Role(role) for column, role in reading.get("roles", {}).items()}
-    return ReadOptions(**reading), FitSettings().changed(**given)
+    given["roles"] = {str(column): Role(role) for column, role in roles.items()}
+    return ReadOptions(**given)
 
 
-def reading_words(changes: Mapping[str, Any]) -> list[str]:
-    """The options that set these fields of `ReadOptions`."""
-    keywords = {keyword: changes[each.field] for keyword, each in _READING.items() if each.field in changes}
-    usual = _values(GUESS, FitSettings())
-    return [
-        word for key, value in keywords.items() if value != usual[key] for word in option_words(key, value)
-    ]
+def remedy_words(remedy: Remedy) -> list[str]:
+    """The options that make its changes. What only leaving an option out can say has none."""
+    changes = remedy.changes
+    if remedy.part == "reading":
+        usual = _values(GUESS, FitSettings())
+        changes = {
+            keyword: changes[each.field]
+            for keyword, each in _READING.items()
+            if changes.get(each.field, usual[keyword]) != usual[keyword]
+        }
+    elif not all(FLAGS[keyword] and value for keyword, value in changes.items()):
+        return []
+    return [word for each in changes.items() for word in option_words(*each)]
 
 
 def option_words(keyword: str, value: Any) -> list[str]:

@@ -164,7 +164,7 @@ class ExportActions(QObject):
         self._ask("selection", formats.TABLE_SUFFIXES, work)
 
     def _export_scores(self) -> None:
-        work = partial(formats.export_assessment, self._run.data.dataset, self._run.assessment)
+        work = partial(formats.export_scores, self._run)
         self._ask("scores", sorted(formats.TABLE_SUFFIXES, reverse=True), work)
 
     def _export_data(self, table: str) -> None:

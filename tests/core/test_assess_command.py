@@ -63,10 +63,7 @@ def test_details_follow_the_plain_columns_and_agree_with_the_model(
 
 
 def test_an_assessment_is_saved_with_its_run_and_can_be_exported(lmnn, awkward, saved, tmp_path):
-    assert (
-        "not cross-fitted"
-        in lmnn("export", saved(awkward), tmp_path / "a.csv", "--table", "scores", status=2).stderr
-    )
+    lmnn("export", saved(awkward), tmp_path / "on demand.csv", "--table", "scores")
     run = assessed(awkward, with_subsets=True)
     opened = open_project(saved(run)).run()
     assert np.array_equal(opened.assessment.chances, run.assessment.chances)
@@ -76,6 +73,7 @@ def test_an_assessment_is_saved_with_its_run_and_can_be_exported(lmnn, awkward, 
     )
     lmnn("export", saved(run), tmp_path / "a.csv", "--table", "scores")
     assert len(pd.read_csv(tmp_path / "a.csv")) == 60
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "on demand.csv"), pd.read_csv(tmp_path / "a.csv"))
 
 
 def test_the_report_has_the_verdict_the_curves_and_the_doubtful_rows_and_no_training_error_on_top(

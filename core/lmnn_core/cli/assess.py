@@ -5,10 +5,10 @@ from dataclasses import replace
 import click
 
 from lmnn_core.cli.console import json_option, print_json, print_notices, progress_bar
-from lmnn_core.cli.fit_options import edits_option, fit_options
+from lmnn_core.cli.fit_options import edits_option, fit_options, warn_of_unused_budget
+from lmnn_core.cli.opening import open_and_tell
 from lmnn_core.cli.read_options import read_options
 from lmnn_core.data.dataset import ReadOptions
-from lmnn_core.data.loading import load_edited
 from lmnn_core.export.formats import TABLE_SUFFIXES, export_assessment
 from lmnn_core.safe_writing import check_output
 from lmnn_core.settings import FitSettings
@@ -38,8 +38,9 @@ def assess(
     from lmnn_core.evaluation.assessment import cross_fitting
     from lmnn_core.evaluation.assessment.subsets import try_subsets
 
+    warn_of_unused_budget(settings)
+    dataset, told = open_and_tell(file, reading, edits)
     with progress_bar() as monitor:
-        dataset = load_edited(file, reading, edits, monitor)
         assessment = cross_fitting.assess(dataset, settings, monitor)
         if subsets:
             assessment = replace(assessment, subsets=try_subsets(dataset, settings, monitor))
@@ -48,7 +49,7 @@ def assess(
         if out is not None:
             export_assessment(dataset, assessment, out)
     finally:  # the disk may have filled since the check
-        print_notices(summary.notices)
+        print_notices(notice for notice in summary.notices if notice not in told)
         if as_json:
             print_json(summary.as_json())
         else:

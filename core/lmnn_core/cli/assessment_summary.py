@@ -8,6 +8,7 @@ import numpy as np
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.edit_counts import count_edits
+from lmnn_core.data.prepare.prepared_data import missing_cells
 from lmnn_core.data.prepare.splits import split_rows
 from lmnn_core.data.rows import row_label
 from lmnn_core.evaluation.assessment.class_scores import MEASURES, calibration_error, class_scores
@@ -37,7 +38,12 @@ class AssessmentSummary:
         cautions = never_found(evidence, dataset.class_names)
         cautions += count_edits(dataset, unsplit, *sides).cautions(is_cross_fitted=True)
         read = tuple(notice for notice in dataset.notices if notice.code != "own_test_rows")
-        return cls(dataset, assessment, judge(evidence, cautions), read + cautions)
+        return cls(
+            dataset,
+            assessment,
+            judge(evidence, cautions),
+            (*read, *missing_cells(dataset, settings), *cautions),
+        )
 
     def as_json(self) -> dict[str, object]:
         assessment, verdict, names = self.assessment, self.verdict, self.dataset.class_names

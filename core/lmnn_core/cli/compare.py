@@ -6,10 +6,11 @@ import click
 
 from lmnn_core.cli.console import json_option, print_json, print_notices, progress_bar
 from lmnn_core.cli.fit_options import edits_option, fit_options
+from lmnn_core.cli.opening import open_and_tell
 from lmnn_core.cli.read_options import read_options
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.edits.laying import effect_of
-from lmnn_core.data.loading import load_edited
+from lmnn_core.data.prepare.prepared_data import missing_cells
 from lmnn_core.evaluation.compare import table_text
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
@@ -59,12 +60,12 @@ def compare(
     chosen += ("imported",) * bool(settings.metric)
     # Auto's row has its budget whether or not --auto is given.
     settings = replace(settings, auto_seconds=click.get_current_context().params["auto_seconds"])
+    dataset, told = open_and_tell(file, reading, edits)
     with progress_bar() as monitor:
-        dataset = load_edited(file, reading, edits, monitor)
         comparison = run_comparison(
             CompareRequest(dataset, settings, chosen, splits, time_limit, scheduler), monitor
         )
-    notices = [each for each in dataset.notices if each.code != "own_test_rows"]  # the splits are redrawn
+    notices = [*told, *missing_cells(dataset, settings)]
     notices += [
         Notice("method", f"{each.title}: {each.problem}") for each in comparison.outcomes if each.problem
     ]
@@ -73,7 +74,7 @@ def compare(
         notices.append(Notice("edited", text))
     if not comparison.is_complete:
         notices.append(Notice("stopped", "Stopped early: these are the results so far."))
-    print_notices(notices)
+    print_notices(notices[len(told) :])
     if as_json:
         print_json({**_json_of(comparison), "notices": [notice.text for notice in notices]})
     else:

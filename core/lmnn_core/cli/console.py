@@ -15,7 +15,7 @@ import click
 
 from lmnn_core.monitor import Monitor, Step
 from lmnn_core.notices import Notice, Remedy
-from lmnn_core.options import reading_words
+from lmnn_core.options import remedy_words
 from lmnn_core.quoting import command_line
 from lmnn_core.solvers.solution import SolverProgress
 
@@ -34,12 +34,12 @@ def print_json(content: Mapping[str, object]) -> None:
 
 def print_notices(notices: Iterable[Notice]) -> None:
     for notice in notices:
-        click.echo(f"Notice: {notice.text}{_as_options(notice.remedy)}", err=True)
+        click.echo(f"Notice: {notice.text}{as_options(notice.remedy)}", err=True)
 
 
-def _as_options(remedy: Remedy | None) -> str:
+def as_options(remedy: Remedy | None) -> str:
     """What the window offers as a button."""
-    words = reading_words(remedy.changes) if remedy and remedy.part == "reading" else []
+    words = remedy_words(remedy) if remedy else []
     return f" [{remedy.label}: {command_line(words)}]" if remedy and 0 < len(words) <= _MOST_WORDS else ""
 
 

@@ -23,7 +23,8 @@ run_option = click.option(
     type=click.Choice(
         (*formats.RUN_TABLES, *formats.DATA_TABLES, "comparison", "scores"), case_sensitive=False
     ),
-    help="Write this one table, as .csv or .xlsx. W comes with b; rows are the transformed rows.",
+    help="Write this one table, as .csv or .xlsx. W comes with b; rows are the transformed rows; "
+    "scores are those of lmnn assess.",
 )
 @run_option
 def export(saved: str, out: str, table: str | None, run: int | None) -> None:
@@ -43,9 +44,7 @@ def export(saved: str, out: str, table: str | None, run: int | None) -> None:
                 raise InputError(f"{saved} holds no comparison. Compare in the window, then save.")
             formats.export_comparison(project.dataset, project.comparison, out, monitor)
         elif table == "scores":
-            formats.export_assessment(
-                project.run(run).data.dataset, project.run(run).assessment, out, monitor
-            )
+            formats.export_scores(project.run(run), out, monitor)
         elif table in formats.DATA_TABLES:
             dataset = project.dataset if run is None else project.run(run).data.dataset
             formats.export_data(dataset, table, out, monitor)

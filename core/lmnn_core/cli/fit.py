@@ -6,11 +6,11 @@ from dataclasses import replace
 import click
 
 from lmnn_core.cli.console import importing_engine, json_option, print_json, print_notices, progress_bar
-from lmnn_core.cli.fit_options import edits_option, fit_options
+from lmnn_core.cli.fit_options import edits_option, fit_options, warn_of_unused_budget
+from lmnn_core.cli.opening import open_and_tell
 from lmnn_core.cli.read_options import read_options
 from lmnn_core.cli.summary import summary_json, summary_text
 from lmnn_core.data.dataset import ReadOptions
-from lmnn_core.data.loading import load_edited
 from lmnn_core.errors import InputError
 from lmnn_core.monitor import Monitor
 from lmnn_core.project.file import SUFFIX, Project, save_project
@@ -35,10 +35,8 @@ def fit(
     with importing_engine():
         from lmnn_core.run.experiment import run_fit
 
-    with progress_bar() as monitor:
-        dataset = load_edited(file, reading, edits, monitor)
-    # What the reading may have got wrong is told while it is still cheap to stop.
-    print_notices(early := [notice for notice in dataset.notices if notice.remedy])
+    warn_of_unused_budget(settings)
+    dataset, told = open_and_tell(file, reading, edits)
     result = None
     try:
         with progress_bar(is_saving=out is not None) as monitor:
@@ -47,7 +45,7 @@ def fit(
                 save_project(Project.of_run(result), out, monitor.finishing())
     finally:  # the disk may have filled since the check
         if result:
-            print_notices(notice for notice in result.notices if notice not in early)
+            print_notices(notice for notice in result.notices if notice not in told)
             if as_json:
                 print_json(summary_json(result))
             else:

@@ -5,7 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
+from lmnn_core.cli.console import print_notices
+from lmnn_core.notices import Notice
 from lmnn_core.settings import AUTO_SECONDS, SETTINGS, FitSettings
 
 _NAMES = [name for name, (_, setting) in SETTINGS.items() if setting.flag]
@@ -47,3 +50,9 @@ def fit_options(command: Callable[..., None]) -> Callable[..., None]:
     for name in reversed(_NAMES):
         decorated = option_for(name)(decorated)
     return decorated
+
+
+def warn_of_unused_budget(settings: FitSettings) -> None:
+    source = click.get_current_context().get_parameter_source("auto_seconds")
+    if settings.auto_budget is None and source is not ParameterSource.DEFAULT:
+        print_notices([Notice("auto_unused", "--auto-seconds does nothing without --auto or --map auto.")])

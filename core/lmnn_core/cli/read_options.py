@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, ReadOptions, Role
+from lmnn_core.options import SEPARATOR_NAMES
 
 _Command = Callable[..., None]
-_SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 
 
 def _parse_roles(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, Role]:
@@ -111,7 +111,7 @@ def _gathered(command: _Command, *options: Callable[[_Command], _Command]) -> _C
     @functools.wraps(command)
     def gather(**given: Any) -> None:
         chosen = {field.name: given.pop(field.name) for field in fields(ReadOptions) if field.name in given}
-        chosen["separator"] = _SEPARATOR_NAMES.get(chosen["separator"], chosen["separator"])
+        chosen["separator"] = SEPARATOR_NAMES.get(chosen["separator"], chosen["separator"])
         command(reading=ReadOptions(**chosen), **given)
 
     decorated: _Command = gather

@@ -4,11 +4,12 @@ from dataclasses import asdict
 
 import numpy as np
 
+from lmnn_core.cli.console import as_options
 from lmnn_core.evaluation.auto.trial import Trial
 from lmnn_core.pipeline.metric import Part
 from lmnn_core.pipeline.yardstick import Yardstick
 from lmnn_core.run.result import FitResult
-from lmnn_core.run.verdict import evidence_of, verdict_of
+from lmnn_core.run.verdict import evidence_of, rival_error, verdict_of
 from lmnn_core.solvers.solution import Solution, Status
 
 
@@ -83,8 +84,10 @@ def summary_text(result: FitResult) -> str:
     data, solution, before, after = result.data, result.solution, result.before, result.after
     chosen, solver = result.settings, result.settings.solver
     ridge = f"{'equal ' * solver.equal_ridge}ridge {(solution or result.yardstick or solver).ridge:g}"
+    verdict = verdict_of(result)
+    cure = "".join(as_options(each.remedy) for each in verdict.cautions if each not in result.notices)
     lines = {
-        "Verdict": verdict_of(result).text + " Use lmnn assess to find out." * (not len(data.test)),
+        "Verdict": verdict.text + cure + " Use lmnn assess to find out." * (not len(data.test)),
         "Data": f"{data.dataset.name}: {len(data.train):,} training rows, {len(data.test):,} test rows, "
         f"{data.features.shape[1]:,} features, class {data.dataset.label_name}",
         "Settings": f"map {chosen.feature_map}, "
@@ -116,9 +119,11 @@ def summary_text(result: FitResult) -> str:
     if after.count > before.count and after.violation < before.violation:
         lines["Impostors"] += " (deep violations were traded for more shallow ones)"
     if len(data.test):
-        errors = (
+        errors = [
             f"{result.score_title(name)} {score.test_error:.2%}" for name, score in result.scores.items()
-        )
+        ]
+        if (rival := rival_error(result)) is not None:
+            errors.append(f"standardised Euclidean {rival:.2%}, which the verdict compares with")
         lines["Test error"] = "; ".join(errors)
     if result.trials:
         line = "{error:.2%} in cross-validation: scale {scale}, k {k}, ridge {ridge:g}, passes {passes}"

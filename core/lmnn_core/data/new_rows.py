@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lmnn_core.arrays import Floats, Ints, Texts
+from lmnn_core.arrays import Bools, Floats, Ints, Texts
 from lmnn_core.data.columns.column import Column, columns_of
 from lmnn_core.data.columns.like_training import read_like
 from lmnn_core.data.columns.matching import match_columns
@@ -22,8 +22,8 @@ from lmnn_core.data.encoded_columns import Block, encode_like
 from lmnn_core.data.lines_and_pictures import names_pictures, read_lines, read_pictures
 from lmnn_core.data.missing_codes import empty_codes
 from lmnn_core.data.orientation import read_table_like
-from lmnn_core.data.readers.typed_columns import cells_of
-from lmnn_core.data.table import Cells, Findings, Table, distinct_names, locate
+from lmnn_core.data.python_rows import table_of_rows
+from lmnn_core.data.table import Findings, Table, locate
 from lmnn_core.data.unencoded_rows import are_readable
 from lmnn_core.encoders.encoding import Encoded
 from lmnn_core.errors import InputError
@@ -36,6 +36,7 @@ from lmnn_core.wording import counted, listed, numbered_rows, quoted
 class NewRows:
     cells: Any  # a DataFrame of every column of the file, as text
     values: Floats  # (n, columns), for `Preparation.transform`; an unseen category is -1
+    row_numbers: Ints
     notices: tuple[Notice, ...]
     decimal: str  # the mark in `cells`
     thumbnails: Mapping[str, Texts] = field(default_factory=dict)  # as in `Dataset`
@@ -73,7 +74,9 @@ def read_new_rows(
     thumbnails = {
         name: each.thumbnails[kept] for name, each in encoded.items() if each.encoder.kind == "image"
     }
-    return NewRows(cells, values, tuple(table.findings.notices), found[0].decimal, thumbnails)
+    return NewRows(
+        cells, values, table.row_numbers[kept], tuple(table.findings.notices), found[0].decimal, thumbnails
+    )
 
 
 def _read(
@@ -84,30 +87,17 @@ def _read(
         return read_pictures(source, list(trained.thumbnails or ()), trained.label_name, monitor)
     if len(wanted) == 1 and trained.encoders and options.separator is None:
         return read_lines(source, wanted[0], options, monitor)
-    return read_table_like(source, wanted, trained.is_transposed, options, monitor)
+    return read_table_like(source, wanted, trained.is_transposed, trained.options.part, options, monitor)
 
 
 def values_from_rows(
     rows: Any, columns: Sequence[Feature], trained: Dataset | None = None
 ) -> tuple[Floats, tuple[Notice, ...]]:
-    """From a DataFrame, whose columns are matched by name, or from an array or lists, by position.
+    """Columns are matched by name where they have names, and else by position.
 
     With `trained`, the cells are as its file would have them, and not yet in its units.
     """
-    if trained and trained.encoders and len(source_columns(columns)) == 1 and _are_things(rows):
-        rows = pd.DataFrame(
-            {columns[0].part_of: [rows] if isinstance(rows, str | os.PathLike) else list(rows)}
-        )
-    frame = rows if isinstance(rows, pd.DataFrame) else _frame(rows)
-    has_names = not pd.api.types.is_integer_dtype(frame.columns) or all(
-        feature.name in set(map(str, frame.columns)) for feature in columns
-    )
-    table = Table(
-        distinct_names(str(name) if has_names else "" for name in frame.columns),
-        [_cells(series) for _, series in frame.items()],
-        np.arange(1, len(frame) + 1),
-        has_names=has_names,
-    )
+    table = table_of_rows(rows, columns, is_encoded=bool(trained and trained.encoders))
     found = columns_of(table, None, below_limit=_below_limit(trained) if trained else "missing")
     codes = trained.options.missing_codes if trained else ()
     values, encoded = _values(
@@ -119,36 +109,10 @@ def values_from_rows(
     return values, tuple(table.findings.notices)
 
 
-def _are_things(rows: Any) -> bool:
-    """One sentence or path, or a flat list of them."""
-    if isinstance(rows, str | os.PathLike):
-        return True
-    return not isinstance(rows, pd.DataFrame) and any(isinstance(row, str | os.PathLike) for row in rows)
-
-
 def _below_limit(trained: Dataset) -> str:
     """Release 1.0.0, which recorded no units, took such cells as missing."""
     is_recorded = any(feature.unit is not None for feature in trained.features)
     return trained.options.below_limit if is_recorded else "missing"
-
-
-def _frame(rows: Any) -> Any:
-    if isinstance(rows, list | tuple) and rows and all(isinstance(row, dict) for row in rows):
-        return pd.DataFrame(rows)
-    array = rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object)
-    if array.ndim != 2:
-        raise InputError(
-            "The rows must form a table, with equally many cells in each. Give one row as [row]."
-        )
-    return pd.DataFrame(array).infer_objects()
-
-
-def _cells(series: Any) -> Cells:
-    if series.dtype.kind in "iuf":
-        return pa.chunked_array([series.to_numpy(dtype=np.float64, na_value=np.nan)])
-    if series.dtype.kind == "O" and any(isinstance(cell, list | tuple | np.ndarray) for cell in series[:100]):
-        return cells_of(series)
-    return pa.chunked_array([pa.array(series.astype("string").str.strip().fillna("").tolist(), pa.string())])
 
 
 def _values(
@@ -193,20 +157,37 @@ def _values(
         place += 1 + len(more)
     report_numbers(numeric, row_numbers, findings)
     empty_codes(values, features, options.missing_codes)
-    is_missing = np.isnan(values)
-    if encoded:  # an empty sentence is one cell, and an unreadable picture has its own notice
-        is_missing[~are_readable(encoded, len(values))] = False
-        is_missing[:, 1:] &= [
-            not (b.part_of in encoded and a.part_of == b.part_of) for a, b in pairwise(features)
-        ]
-    if is_missing.any():
-        lacking = compress(features, np.ravel(is_missing.any(axis=0)))
-        names = listed(each.part_of if each.part_of in encoded else each.name for each in lacking)
-        text = f"{counted(int(is_missing.sum()), 'cell is', 'cells are')} missing, in {names}."
-        findings.add(
-            "missing_cells", f"{text} The training rows' median, or their commonest category, stands in."
-        )
+    _tell_gaps(values, features, encoded, table)
     return values, encoded
+
+
+def _tell_gaps(
+    values: Floats, features: Sequence[Feature], encoded: Mapping[str, Encoded], table: Table
+) -> None:
+    is_missing = np.isnan(values)
+    is_missing[~are_readable(encoded, len(values))] = False  # such a picture has its own notice
+    if not is_missing.any():
+        return
+    is_blank, is_empty = is_missing.all(axis=1), is_missing.all(axis=0)
+    # An empty sentence is one cell.
+    is_missing[:, 1:] &= np.array(
+        [not (b.part_of in encoded and a.part_of == b.part_of) for a, b in pairwise(features)], bool
+    )
+
+    def names(chosen: Bools) -> str:
+        found = (each.column if each.part_of in encoded else each.name for each in compress(features, chosen))
+        return listed(dict.fromkeys(found))
+
+    cells = counted(int(is_missing.sum()), "cell is", "cells are")
+    rows = numbered_rows(table.row_numbers[is_missing.any(axis=1)].tolist())
+    text = f"{cells} missing, in {names(np.ravel(is_missing.any(axis=0)))} ({rows})."
+    text += " The training rows' median, or their commonest category, stands in."
+    if len(values) > 1 and is_empty.any():
+        text += f" No row has a value in {names(np.ravel(is_empty))}."
+    if is_blank.any():
+        rows = numbered_rows(table.row_numbers[is_blank].tolist())
+        text += f" There is no value at all in {rows}, so the class given there means nothing."
+    table.findings.add("missing_cells", text)
 
 
 def _categories(column: Column, categories: Sequence[str], row_numbers: Ints, findings: Findings) -> Floats:

@@ -40,14 +40,26 @@ def oriented(name: str, table: Table, options: ReadOptions, labels: Labels | Non
 
 
 def read_table_like(
-    source: str | Pasted, wanted: Sequence[str], was_transposed: bool, options: ReadOptions, monitor: Monitor
+    source: str | Pasted,
+    wanted: Sequence[str],
+    was_transposed: bool,
+    earlier_part: str | None,
+    options: ReadOptions,
+    monitor: Monitor,
 ) -> tuple[str, Table]:
-    """More rows for a table that has the columns `wanted`, laid out in whichever way shows those."""
+    """More rows for a table that has the columns `wanted`, on whichever sheet and side shows those."""
 
     def count_found(names: Sequence[str]) -> int:
         return sum(place is not None for place in locate(wanted, names))
 
     name, table = read_table(source, options, monitor)
+    if (
+        options.part is None
+        and not count_found(table.names)
+        and earlier_part in set(table.parts) - {table.part}
+    ):
+        options = replace(options, part=earlier_part)
+        name, table = read_table(source, options, monitor)
     if options.transpose is not None:
         return name, transposed(name, table) if options.transpose and not table.is_transposed else table
     found = count_found(table.names)

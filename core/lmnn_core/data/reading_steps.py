@@ -102,7 +102,7 @@ def _test_block(
     if Path(source).is_dir() and label:
         name, table = read_pictures(source, pictures, label[0], monitor)
     else:
-        name, table = read_table_like(source, wanted, main.table.is_transposed, given, monitor)
+        name, table = read_table_like(source, wanted, main.table.is_transposed, options.part, given, monitor)
     if table.problem is not None:
         raise InputError(table.problem)
     if None in locate(label, table.names) and labels is not None:

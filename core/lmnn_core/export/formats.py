@@ -119,16 +119,20 @@ def export_comparison(
     write_sheets([Sheet.of("comparison", list(columns), list(columns.values()))], path, monitor)
 
 
+def export_scores(run: FitResult, path: Location, monitor: Monitor = SILENT) -> None:
+    """A run that is not cross-fitted yet is so first."""
+    from lmnn_core.run.assessing import assessment_of
+
+    _begin(path, TABLE_SUFFIXES, run.data.dataset, monitor)
+    export_assessment(run.data.dataset, assessment_of(run, monitor), path, monitor)
+
+
 def export_assessment(
-    dataset: Dataset, assessment: Assessment | None, path: Location, monitor: Monitor = SILENT
+    dataset: Dataset, assessment: Assessment, path: Location, monitor: Monitor = SILENT
 ) -> None:
     """A workbook gets every table, and a CSV file the rows' scores."""
     from lmnn_core.export.assessment_sheets import assessment_sheets
 
-    if assessment is None:
-        raise InputError(
-            "This run is not cross-fitted. Open it in the window and save it, or use lmnn assess."
-        )
     is_workbook = _begin(path, TABLE_SUFFIXES, dataset, monitor) == ".xlsx"
     write_sheets(assessment_sheets(dataset, assessment)[: None if is_workbook else 1], path, monitor)
 

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lmnn_core.arrays import Ints
+from lmnn_core.data.columns.matching import locate_respelt
 from lmnn_core.data.columns.names import code_among
 from lmnn_core.data.dataset import GUESS, ReadOptions
 from lmnn_core.data.new_rows import NewRows, read_new_rows
-from lmnn_core.data.table import locate
 from lmnn_core.export.assessment_sheets import detail_columns
 from lmnn_core.export.columns import named
 from lmnn_core.export.formats import TABLE_SUFFIXES, write_sheets
@@ -75,7 +75,7 @@ def apply_to_file(
         late_columns,
     )
     write_sheets([sheet], path, monitor, new.decimal)
-    notices = new.notices + strange_rows(run, new.values, details)
+    notices = new.notices + strange_rows(run, new.values, new.row_numbers, details)
     if renamed := [now for was, now in zip(cells, sheet.names, strict=False) if now != was]:
         notices += (
             Notice("renamed", f"To make room for the new columns, the input's became {listed(renamed)}."),
@@ -93,7 +93,9 @@ def _count_classes(run: FitResult, labels: Ints) -> str:
 def _agreement(run: FitResult, cells: dict[str, Any], labels: Ints) -> str:
     """With the class column, where the new rows have one too."""
     dataset = run.data.dataset
-    if (place := locate([dataset.label_name], list(cells))[0]) is None or len(cells) == len(dataset.features):
+    if (place := locate_respelt([dataset.label_name], list(cells))[0]) is None or len(cells) == len(
+        dataset.features
+    ):
         return ""
     name = list(cells)[place]
     given, meant = code_among(cells[name], dataset.class_names)
@@ -112,7 +114,7 @@ def _with_numbers(run: FitResult, new: NewRows, cells: dict[str, Any]) -> dict[s
     for name, texts in cells.items():
         if pc.all(pc.match_substring_regex(texts, _SHORT_WHOLE_NUMBER)).as_py():
             typed[name] = pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.int64())
-    places = locate([feature.name for feature in features], names)
+    places = locate_respelt([feature.name for feature in features], names)
     if None not in places:
         for feature, place, values in zip(features, places, new.values.T, strict=True):
             name = names[place or 0]

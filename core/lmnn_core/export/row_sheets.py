@@ -10,8 +10,10 @@ from lmnn_core.analysis.mistakes import find_mistakes
 from lmnn_core.analysis.row_losses import row_losses
 from lmnn_core.analysis.tracing import trace_result
 from lmnn_core.arrays import Ints
+from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.export.columns import feature_columns, named, note_columns
+from lmnn_core.data.rows import NEW
+from lmnn_core.export.columns import feature_columns, named, note_columns, row_names
 from lmnn_core.export.metric_files import coordinate_names
 from lmnn_core.export.tables.sheet import Sheet
 from lmnn_core.monitor import Monitor
@@ -38,7 +40,7 @@ def loss_sheet(run: FitResult, monitor: Monitor) -> Sheet:
         "loss_after": losses.loss[1],
         "impostors_before": losses.impostors[0],
         "impostors_after": losses.impostors[1],
-        "nearest_impostor_row": pa.array(dataset.row_numbers[nearest], mask=nearest < 0),
+        "nearest_impostor_row": _numbers(dataset, nearest),
         "nearest_impostor_class": named(
             np.where(nearest < 0, -1, dataset.labels[nearest]), dataset.class_names
         ),
@@ -52,7 +54,14 @@ def _sheet(
     dataset = data.dataset
     notes = note_columns(dataset.notes, rows)
     classes = dataset.label_name, named(dataset.labels[rows], dataset.class_names)
-    return Sheet.around(title, {"row": dataset.row_numbers[rows]}, [*notes, *features, classes], last)
+    return Sheet.around(title, {"row": _numbers(dataset, rows)}, [*notes, *features, classes], last)
+
+
+def _numbers(dataset: Dataset, rows: Ints) -> Any:
+    """Scripts count on numbers, also for a test file's rows. Only added rows call for names."""
+    if dataset.origins is not None and NEW in dataset.origins:
+        return row_names(dataset, rows)
+    return pa.array(dataset.row_numbers[rows], mask=rows < 0)
 
 
 def _outcome(run: FitResult, rows: Ints) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from lmnn_core.evaluation.assessment.cross_fitting import assess
+from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.assessment.subsets import try_subsets
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.run.applying import calibrated
@@ -12,11 +13,15 @@ from lmnn_core.settings import AUTO_SECONDS, FitSettings
 
 def assessed(run: FitResult, monitor: Monitor = SILENT, *, with_subsets: bool = False) -> FitResult:
     """The same run, with what it lacked of these. Stop raises `Cancelled`."""
-    dataset, settings = run.data.dataset, _settings_to_assess(run)
-    assessment = run.assessment or assess(dataset, settings, monitor)
+    assessment = assessment_of(run, monitor)
     if with_subsets and not assessment.subsets:
-        assessment = replace(assessment, subsets=try_subsets(dataset, settings, monitor))
+        subsets = try_subsets(run.data.dataset, _settings_to_assess(run), monitor)
+        assessment = replace(assessment, subsets=subsets)
     return replace(calibrated(run, monitor.quiet()), assessment=assessment)
+
+
+def assessment_of(run: FitResult, monitor: Monitor = SILENT) -> Assessment:
+    return run.assessment or assess(run.data.dataset, _settings_to_assess(run), monitor)
 
 
 def _settings_to_assess(run: FitResult) -> FitSettings:

@@ -13,7 +13,7 @@ from lmnn_core.notices import Notice
 from lmnn_core.run.applying import blocks, calibrated, pipeline_of
 from lmnn_core.run.novelty import UNFAMILIAR, Familiar, Ranges
 from lmnn_core.run.result import FitResult
-from lmnn_core.wording import counted, listed
+from lmnn_core.wording import counted, listed, numbered_rows
 
 NEAREST = 3
 
@@ -73,14 +73,17 @@ def describe_rows(run: FitResult, values: Floats, monitor: Monitor = SILENT) -> 
     return details
 
 
-def strange_rows(run: FitResult, values: Floats, details: Details | None) -> tuple[Notice, ...]:
+def strange_rows(
+    run: FitResult, values: Floats, numbers: Ints, details: Details | None
+) -> tuple[Notice, ...]:
     """Without `details`, only values far out of range are seen, which takes no search."""
     outside = Ranges.of(run).exceeded_by(values)
-    far = int(outside.any(axis=1).sum())
-    if not (count := int(details.is_unfamiliar.sum()) if details else far):
+    is_far = outside.any(axis=1)
+    if not (strange := numbers[details.is_unfamiliar if details else is_far].tolist()):
         return ()
     columns = listed(run.data.dataset.column_names(np.flatnonzero(outside.any(axis=0))))
-    text = f"{counted(count, 'row is', 'rows are')} unlike the training rows, and may be of no known class."
+    count, far = counted(len(strange), "row is", "rows are"), int(is_far.sum())
+    text = f"{count} unlike the training rows, and may be of no known class: {numbered_rows(strange)}."
     text += f" Values far outside the training range are in {columns}." * bool(far)
-    text += " One ordinary row in a hundred is flagged too." if count > far else ""
-    return (Notice("unfamiliar", text + " The details say which." * (details is None)),)
+    text += " One ordinary row in a hundred is flagged too." * (len(strange) > far)
+    return (Notice("unfamiliar", text),)

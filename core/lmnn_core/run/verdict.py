@@ -41,6 +41,15 @@ def evidence_of(run: FitResult) -> Evidence | None:
     return Evidence(dataset.labels[test], ours, plain, commonest, groups, is_balanced, False)
 
 
+def rival_error(run: FitResult) -> float | None:
+    """The test error of the verdict's rival, where it is not that of the run's own Euclidean vote."""
+    evidence, own = evidence_of(run), run.scores["euclidean"].test_error
+    if evidence is None or own is None or run.settings.balance:
+        return None
+    error = float(np.mean(evidence.plain != evidence.truth))
+    return None if np.isclose(error, own) else error
+
+
 def _overfitting(run: FitResult, verdict: Verdict) -> list[Notice]:
     seen, settings = run.scores["lmnn"].train_error, run.settings
     if verdict.error is None or verdict.plain_error is None or seen is None:

@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from data_tables import BODY, NAMES, VALUES, joined, notice, with_column
-from lmnn_core.data.dataset import Feature, dataset_from_arrays
+from lmnn_core.data.dataset import Feature, ReadOptions, dataset_from_arrays
 from lmnn_core.data.new_rows import read_new_rows, values_from_rows
 from lmnn_core.errors import InputError
 
@@ -75,3 +76,60 @@ def test_files_without_names(read, write, keeps_class, has_id):
 )
 def test_rows_from_python(rows):
     np.testing.assert_array_equal(values_from_rows(rows, COLUMNS.features)[0], [[1.5, 1], [2, np.nan]])
+
+
+@pytest.mark.parametrize("header", ["X400.nm,Mass..g.", "400_nm,mass_g", "400 nm,Mass \uff08g\uff09"])
+def test_names_as_other_programs_rewrite_them(write, header):
+    rows = read_new_rows(write(f"{header}\n1,2\n3,4\n"), trained(Feature("Mass (g)"), Feature("400 nm")))
+    assert rows.values.tolist() == [[2, 1], [4, 3]]
+    assert "as 'Mass (g)'" in notice(rows, "respelt_columns").text
+
+
+@pytest.mark.parametrize(
+    ("known", "header"),
+    [
+        (["CD4+"], "CD4-,id"),
+        (["Mass (g)"], "mass_kg,id"),
+        (["CD4+", "CD4-"], "CD4.,id"),
+        (["a b"], "a.b,a_b"),
+    ],
+)
+def test_names_that_may_mean_something_else_are_not_matched(write, known, header):
+    with pytest.raises(InputError, match="lacks the column"):
+        read_new_rows(write(f"{header}\n1,2\n3,4\n"), trained(*map(Feature, known)))
+
+
+def test_gaps_are_named_by_row_and_so_are_empty_rows_and_columns(write):
+    text = notice(read_new_rows(write("id,size,hue\na,1,\nb,,\nc,3,\n"), COLUMNS), "missing_cells").text
+    assert text.startswith("4 cells are missing, in 'size' and 'hue' (rows 2, 3 and 4).")
+    assert "No row has a value in 'hue'." in text
+    assert "no value at all in row 3," in text
+
+
+def test_one_new_sample_in_a_column_keeps_its_name(write):
+    genes = [f"gene {letter}" for letter in "abcdef"]
+    text = ",patient 7\n" + "".join(f"{gene},{place}.5\n" for place, gene in enumerate(genes))
+    rows = read_new_rows(write(text), replace(trained(*map(Feature, genes)), is_transposed=True))
+    assert rows.values.tolist() == [[0.5, 1.5, 2.5, 3.5, 4.5, 5.5]]
+    assert rows.cells["sample"].tolist() == ["patient 7"]
+
+
+def test_the_training_sheet_is_read_where_the_first_has_other_columns(tmp_path):
+    with pd.ExcelWriter(tmp_path / "new.xlsx") as book:
+        pd.DataFrame(np.ones((9, 3)), columns=list("abc")).to_excel(book, sheet_name="log", index=False)
+        pd.DataFrame({"size": [1, 2], "hue": "red"}).to_excel(book, sheet_name="plants", index=False)
+    rows = read_new_rows(tmp_path / "new.xlsx", replace(COLUMNS, options=ReadOptions(part="plants")))
+    assert rows.values.tolist() == [[1, 1], [2, 1]]
+
+
+@pytest.mark.parametrize("container", [dict, pa.table, lambda cells: pd.DataFrame(cells).to_records()])
+def test_named_columns_are_matched_by_name_in_any_container(container):
+    values, _ = values_from_rows(container({"b": [1, 2], "a": [3, 4]}), [Feature("a"), Feature("b")])
+    assert values.tolist() == [[3, 1], [4, 2]]
+
+
+def test_utf_8_is_offered_where_the_training_file_had_another_encoding(write):
+    path, earlier = write("size,hue\n1,€\n"), replace(COLUMNS, options=ReadOptions(encoding="gbk"))
+    with pytest.raises(InputError, match=r"Name its encoding .*, or utf-8\."):
+        read_new_rows(path, earlier)
+    assert read_new_rows(path, earlier, ReadOptions(encoding="utf-8")).cells["hue"].tolist() == ["€"]

@@ -16,9 +16,14 @@ from python_calamine import CalamineWorkbook
 from scipy.io import loadmat
 
 from lmnn_core import load_model
+from lmnn_core.data.edits.adding_rows import with_new_rows
+from lmnn_core.data.edits.edit import relabel
+from lmnn_core.data.edits.laying import edited
+from lmnn_core.data.rows import key_of
 from lmnn_core.errors import InputError
 from lmnn_core.evaluation.compare.records import CompareRequest
 from lmnn_core.evaluation.compare.repeated_splits import run_comparison
+from lmnn_core.export import formats
 from lmnn_core.export import formats as exports
 from lmnn_core.export.report.page import render_report
 from lmnn_core.export.tables.csv_file import write_csv
@@ -26,6 +31,8 @@ from lmnn_core.export.tables.sheet import Sheet
 from lmnn_core.export.tables.spreadsheet_text import spreadsheet_safe
 from lmnn_core.monitor import SILENT
 from lmnn_core.project.file import Project, save_project
+from lmnn_core.run.experiment import run_fit
+from lmnn_core.run.result import FitRequest
 
 
 def read_csv(path):
@@ -257,3 +264,13 @@ def test_the_report_claims_no_more_than_the_run(fit, options, says, omits):
     assert says in text
     assert omits not in text
     assert not re.search(r"\b(nan|None)\b", text)
+
+
+def test_an_added_row_is_not_taken_for_the_row_with_its_number(iris, tmp_path):
+    dataset = with_new_rows(iris.data.dataset, iris.data.dataset.values[:1] + 0.1)
+    run = run_fit(FitRequest(edited(dataset, relabel([key_of("new 1")], "setosa")), iris.settings))
+    for table in ("rows", "losses"):
+        formats.export_table(run, table, tmp_path / "table.csv")
+        names = pd.read_csv(tmp_path / "table.csv", dtype=str)["row"]
+        assert names.is_unique
+        assert "new 1" in set(names)

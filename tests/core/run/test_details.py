@@ -48,10 +48,11 @@ def test_a_value_far_out_of_range_is_flagged_in_any_column_also_without_details(
     strange[1, column] = -4 * np.abs(rows[:, column]).max()
     details = describe_rows(run, strange)
     assert (details.odd_features, details.novelty[1]) == ({1: (column,)}, 1)
-    (notice,) = strange_rows(run, strange, None)
+    (notice,) = strange_rows(run, strange, np.array([7, 9]), None)
     assert notice.text.startswith("1 row is unlike")
+    assert ": row 9." in notice.text
     assert f"'x{column + 1}'" in notice.text
-    assert strange_rows(run, rows, None) == ()
+    assert strange_rows(run, rows, np.arange(len(rows)), None) == ()
 
 
 def test_an_unheard_of_pair_of_ordinary_values_is_flagged_though_the_metric_ignores_both():

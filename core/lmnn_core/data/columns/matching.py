@@ -1,6 +1,8 @@
 """Finds a training table's columns in another table."""
 
 import re
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +12,7 @@ from lmnn_core.data.columns.column import Column
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.table import Table, locate
 from lmnn_core.errors import InputError
-from lmnn_core.wording import counted, listed
+from lmnn_core.wording import counted, listed, quoted
 
 
 def match_columns(
@@ -32,6 +34,17 @@ def match_columns(
         )
         if None in places:
             places = _by_position(columns, len(wanted), numbers if were_unnamed else [], label_name) or places
+    if None in places and table.has_names:
+        strict, places = places, locate_respelt(wanted, table.names)
+        pairs = zip(wanted, strict, places, strict=True)
+        respelt = [
+            f"{quoted(table.names[now])} as {quoted(column)}"
+            for column, was, now in pairs
+            if was is None and now is not None
+        ]
+        if respelt:
+            text = f"In {name}, names that differ in punctuation are matched: {listed(respelt, 3, show=str)}."
+            table.findings.add("respelt_columns", text)
     if None not in places:
         return [columns[place] for place in places if place is not None]
     if not table.has_names:
@@ -44,6 +57,33 @@ def match_columns(
         f"{name} lacks the {'column' if len(absent) == 1 else 'columns'} {listed(absent, 10)}. "
         f"It has {listed(table.names, 10)}."
     )
+
+
+def locate_respelt(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
+    """As `locate`, and then as R and databases rewrite a name: 'Mass (g)' as 'Mass..g.' or 'mass_g'."""
+    places = locate(wanted, names)
+    lacking = [index for index, place in enumerate(places) if place is None]
+    free = defaultdict[str, list[int]](list)
+    for place in set(range(len(names))).difference(places) if lacking else ():
+        free[_bare(names[place])].append(place)
+    claims = Counter(_bare(wanted[index]) for index in lacking)
+    for index in lacking:
+        key = _bare(wanted[index])
+        if key and claims[key] == len(free[key]) == 1 and _is_rewriting(wanted[index], names[free[key][0]]):
+            places[index] = free[key][0]
+    return places
+
+
+def _bare(name: str) -> str:
+    """R puts an X before a digit."""
+    words = re.findall(r"[^\W_]+", re.sub(r"^X(?=\d)", "", unicodedata.normalize("NFKC", name)))
+    return " ".join(words).casefold()
+
+
+def _is_rewriting(first: str, second: str) -> bool:
+    """One has lost the other's signs. Where both have some, as CD4+ and CD4- do, they may mean something."""
+    first, second = (unicodedata.normalize("NFKC", name) for name in (first, second))
+    return first == second or any(re.fullmatch(r"[\w.]+", name) for name in (first, second))
 
 
 def _by_position(

@@ -41,7 +41,7 @@ def prepare(dataset: Dataset, settings: FitSettings) -> PreparedData:
     notices = (
         *_dataset_notices(data, settings.split),
         *[Notice("edited", edits)] * bool(edits),
-        *_missing_cells(dataset, settings),
+        *missing_cells(dataset, settings),
         *_split_notices(data, settings),
         *_width_notices(data, settings),
         *_scale_notices(data, settings),
@@ -65,7 +65,7 @@ def _dataset_notices(data: PreparedData, split: SplitSettings) -> list[Notice]:
     return [*(notice for notice in dataset.notices if notice.code != "own_test_rows"), outcome]
 
 
-def _missing_cells(dataset: Dataset, settings: FitSettings) -> Iterator[Notice]:
+def missing_cells(dataset: Dataset, settings: FitSettings) -> Iterator[Notice]:
     is_missing = np.isnan(dataset.values)
     if not is_missing.any():
         return

@@ -65,7 +65,9 @@ def _read_file(name: str, path: Path, options: ReadOptions, monitor: Monitor) ->
     if not file.start:
         raise InputError(f"{name} is empty.")
     if file.suffix == ".lmnn":
-        raise InputError(f"{name} is saved work, not a table. Open it in the window, or with lmnn apply.")
+        raise InputError(
+            f"{name} is saved work, not a table. Open it in the window, or with lmnn apply or lmnn export."
+        )
     if file.start.startswith(b"PK"):  # which begins a workbook too
         refuse_known_kind(name, path, file.start)
     for reader, kind in _BINARY_READERS:

@@ -62,9 +62,11 @@ class WrongEncoding(InputError):
 
     def __init__(self, name: str, path: Path, encoding: str | None) -> None:
         tried = encoding or "UTF-8, UTF-16 or Windows-1252"
+        # Apply takes the training file's encoding, so saving as UTF-8 would not be enough there.
+        utf8 = "or utf-8" if encoding else "or save it as UTF-8"
         super().__init__(
             f"{name} is not text in the encoding {tried}. Name its encoding (--encoding), such as gbk for "
-            "Chinese, cp932 for Japanese or cp1251 for Russian, or save it as UTF-8."
+            f"Chinese, cp932 for Japanese or cp1251 for Russian, {utf8}."
         )
         with path.open("rb") as stream:
             self.name, self.lines = (

@@ -52,7 +52,7 @@ def find_table(
     above = [
         int(row)
         for row in filled[: len(filled) - len(rows)]
-        if fill[row] >= 2 and row + 1 >= (header_row or 0)
+        if (fill[row] >= 2 or row == header) and row + 1 >= (header_row or 0)
     ]
     heading = {row: _row(columns, row) for row in above[-_MOST_HEADING_ROWS:]}
     joined = None

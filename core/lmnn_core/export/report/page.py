@@ -21,6 +21,7 @@ from lmnn_core.arrays import Floats
 from lmnn_core.choices import MAP_CHOICES
 from lmnn_core.data.dataset import GUESS
 from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.data.rows import row_name
 from lmnn_core.encoders.encoder import NOUNS
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.export.report import plots, svg_shapes
@@ -28,7 +29,7 @@ from lmnn_core.export.report.trust import trust_facts
 from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.options import to_keywords
 from lmnn_core.run.result import FitResult
-from lmnn_core.run.verdict import verdict_of
+from lmnn_core.run.verdict import rival_error, verdict_of
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Status
 from lmnn_core.version import __version__
@@ -67,6 +68,7 @@ def render_report(
         data=data,
         dataset=data.dataset,
         verdict=verdict_of(run),
+        rival_error=rival_error(run),
         trust=run.assessment and trust_facts(data.dataset, run.assessment),
         why_unassessed=why_unassessed,
         comparison=comparison,
@@ -83,6 +85,7 @@ def render_report(
             :_MOST_NOTES
         ],
         thing_of=thing_of,
+        row_name=lambda row: row_name(int(data.dataset.row_keys[row])),
         scatters=plots.scatters(run, before, after, monitor),
         most_points=plots.MOST_POINTS,
         timeline=plots.along_timeline(timeline),
@@ -109,6 +112,8 @@ def _reading(run: FitResult) -> dict[str, str]:
     chosen.pop("encoder", None)  # the page names it at the top
     if "roles" in chosen:
         chosen["roles"] = ", ".join(f"{column}: {role}" for column, role in chosen["roles"].items())
+    if "missing_code" in chosen:
+        chosen["missing_code"] = ", ".join(chosen["missing_code"])
     if "separator" in chosen:
         chosen["separator"] = repr(chosen["separator"])
     return chosen

@@ -130,6 +130,7 @@ def test_the_command_fits_what_a_corrected_file_would(lmnn, plots, plots_file, t
 
 
 @pytest.mark.parametrize("name", [EDITS_FILE, "edits.xlsx"])
+@pytest.mark.filterwarnings("ignore:The repeats in")  # the test file numbers its rows afresh
 def test_copy_as_code_repeats_every_kind_of_edit(corrected, lmnn, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     run, names = run_fit(FitRequest(corrected, FitSettings())), {}
