@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable
 
 def percent(fraction: float) -> str:
     """Never rounds a few rows down to none."""
-    return f"{100 * fraction:.1g}%" if 0 < fraction < 0.001 else f"{fraction:.1%}"
+    if 0 < fraction < 0.001:
+        return f"{100 * fraction:.1g}%" if fraction >= 1e-5 else "under 0.001%"
+    return f"{fraction:z.1%}"
 
 
 def percent_at_most(fraction: float) -> str:

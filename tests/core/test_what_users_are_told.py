@@ -15,6 +15,7 @@ from lmnn_core import fit_file
 from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.notices import Remedy
 from lmnn_core.options import remedy_words
+from lmnn_core.wording import percent
 
 
 @pytest.fixture
@@ -107,3 +108,7 @@ def test_fit_file_names_the_option_that_is_wrong(tmp_path, options, message):
 def test_fit_file_says_what_takes_a_table_in_memory():
     with pytest.raises(TypeError, match="LMNNClassifierCV"):
         fit_file(pd.DataFrame({"a": [1, 2]}))
+
+
+def test_a_tiny_share_is_written_without_an_exponent_or_a_minus():
+    assert list(map(percent, (2e-7, 0.0004, -0.0001, -0.002))) == ["under 0.001%", "0.04%", "0.0%", "-0.2%"]

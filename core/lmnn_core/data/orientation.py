@@ -9,6 +9,7 @@ import numpy as np
 
 from lmnn_core.data.columns import vocabulary as known
 from lmnn_core.data.columns.lists import as_texts
+from lmnn_core.data.columns.matching import locate_respelt
 from lmnn_core.data.columns.numbers import NO_NUMBER, is_limit, is_number
 from lmnn_core.data.dataset import Pasted, ReadOptions, Role
 from lmnn_core.data.labels import Labels, are_of_columns
@@ -50,7 +51,7 @@ def read_table_like(
     """More rows for a table that has the columns `wanted`, on whichever sheet and side shows those."""
 
     def count_found(names: Sequence[str]) -> int:
-        return sum(place is not None for place in locate(wanted, names))
+        return sum(place is not None for place in locate_respelt(wanted, names))
 
     name, table = read_table(source, options, monitor)
     if (

@@ -133,3 +133,20 @@ def test_utf_8_is_offered_where_the_training_file_had_another_encoding(write):
     with pytest.raises(InputError, match=r"Name its encoding .*, or utf-8\."):
         read_new_rows(path, earlier)
     assert read_new_rows(path, earlier, ReadOptions(encoding="utf-8")).cells["hue"].tolist() == ["€"]
+
+
+def test_wavelengths_with_other_digits_are_matched_also_down_a_column(write):
+    spectrum = replace(trained(*map(Feature, ["900", "900.5", "901"])), is_transposed=True)
+    rows = read_new_rows(write("nm;leaf\n901,00;0,3\n900,50;0,2\n900,00;0,1\n"), spectrum)
+    assert rows.values.tolist() == [[0.1, 0.2, 0.3]]
+
+
+def test_true_and_false_may_come_as_1_and_0(write):
+    rows = read_new_rows(write("size,ripe\n5,1\n6,0\n7,2\n"), trained(Feature("ripe", ("FALSE", "TRUE"))))
+    assert rows.values.ravel().tolist() == [1, 0, -1]
+
+
+def test_a_match_by_position_says_which_columns_it_passed_over(write):
+    rows = read_new_rows(write("7,1.5,2.5\n9,3.5,4.5\n"), trained(Feature("column 2"), Feature("column 3")))
+    assert rows.values.tolist() == [[1.5, 2.5], [3.5, 4.5]]
+    assert notice(rows, "by_position").text.endswith("Not taken as features: 'column 1'.")

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -29,11 +30,12 @@ def match_columns(
             for new, place in zip(wanted, places, strict=True)
         ]
     if not table.has_names or (were_unnamed and set(places) == {None}):
-        table.findings.add(
-            "by_position", f"The columns of {name} are matched by position, for want of names."
-        )
         if None in places:
             places = _by_position(columns, len(wanted), numbers if were_unnamed else [], label_name) or places
+        text = f"The columns of {name} are matched by position, for want of names."
+        if unused := sorted(set(range(len(columns))).difference(places)):
+            text += f" Not taken as features: {listed(table.names[place] for place in unused)}."
+        table.findings.add("by_position", text)
     if None in places and table.has_names:
         strict, places = places, locate_respelt(wanted, table.names)
         pairs = zip(wanted, strict, places, strict=True)
@@ -43,7 +45,7 @@ def match_columns(
             if was is None and now is not None
         ]
         if respelt:
-            text = f"In {name}, names that differ in punctuation are matched: {listed(respelt, 3, show=str)}."
+            text = f"In {name}, names that differ only in form are matched: {listed(respelt, 3, show=str)}."
             table.findings.add("respelt_columns", text)
     if None not in places:
         return [columns[place] for place in places if place is not None]
@@ -75,9 +77,10 @@ def locate_respelt(wanted: Sequence[str], names: Sequence[str]) -> list[int | No
 
 
 def _bare(name: str) -> str:
-    """R puts an X before a digit."""
-    words = re.findall(r"[^\W_]+", re.sub(r"^X(?=\d)", "", unicodedata.normalize("NFKC", name)))
-    return " ".join(words).casefold()
+    name = re.sub(r"^X(?=\d)", "", unicodedata.normalize("NFKC", name))  # which R puts before a digit
+    if re.fullmatch(r"-?\d+([.,]\d+)?", name):  # such as a wavelength, with more zeros or another mark
+        return str(Decimal(name.replace(",", ".")).normalize())
+    return " ".join(re.findall(r"[^\W_]+", name)).casefold()
 
 
 def _is_rewriting(first: str, second: str) -> bool:

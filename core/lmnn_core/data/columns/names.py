@@ -66,5 +66,9 @@ def code_among(texts: Cells, known: Sequence[str]) -> tuple[Coded, Ints]:
     coded = code_names(texts, NO_CATEGORY - {name.lower() for name in known}, merge=False)
     exact = {name: place for place, name in enumerate(known)}
     loose = {spelling_key(name): place for name, place in exact.items()}
+    if {text for _, text in loose} == {"true", "false"}:  # which databases and MATLAB write as 1 and 0
+        loose |= {
+            spelling_key(digit): loose[spelling_key(word)] for digit, word in (("1", "true"), ("0", "false"))
+        }
     places = [exact.get(name, loose.get(spelling_key(name), -1)) for name in coded.names]
     return coded, np.array(places, np.int64)
