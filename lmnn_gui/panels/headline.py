@@ -59,8 +59,14 @@ class HeadlinePanel(Panel):
         self.next_step.setText(text)
         self.next_step.setToolTip(theme.tooltip(tip))
         self.next_step.setVisible(bool(text))
-        self.details.setText(f"{caution}{_tinted(shown.details, shades.muted)}&nbsp;")
+        self.details.setText(f"{caution}{_tinted(_unbroken(shown.details), shades.muted)}&nbsp;")
         self.update()
+
+
+def _unbroken(details: str) -> str:
+    """A short phrase goes to the next line whole."""
+    phrases = details.split(" · ")
+    return " · ".join(each.replace(" ", "\N{NO-BREAK SPACE}") if len(each) < 40 else each for each in phrases)
 
 
 def _tinted(text: str, colour: str) -> str:

@@ -116,7 +116,7 @@ class OneRowPanel(Panel):
             name = name_of_row(dataset, study.row)
             standing = f"Class {dataset.class_names[dataset.labels[study.row]]}. {standing}"
         self.name.set_text(name)
-        self.name.set_count(1 if len(name) <= _ONE_LINE else 2)
+        self.name.set_count(1 if len(name) <= _ONE_LINE and len(selection.rows) < 2 else 2)
         place = ""
         if len(selection.rows) > 1:
             place = f"{np.searchsorted(selection.rows, study.row) + 1:,} of {len(selection.rows):,}"

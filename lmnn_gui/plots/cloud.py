@@ -50,7 +50,7 @@ class Marks:
     @cached_property
     def order(self) -> Ints:
         """Of painting. In a table sorted by class, the last class would otherwise cover the others."""
-        shuffled = np.argsort(np.arange(len(self.labels), dtype=np.uint32) * np.uint32(2654435761))
+        shuffled = mixed_order(len(self.labels))
         has_value = np.array([marker.colour != theme.colours().faint for marker in self.markers], bool)
         return shuffled[np.argsort(has_value[self.styles[shuffled]], kind="stable")]
 
@@ -61,6 +61,12 @@ class Marks:
     @cached_property
     def sprites_in_order(self) -> Ints:
         return self.sprites[self.order]
+
+
+@lru_cache(8)
+def mixed_order(count: int) -> Ints:
+    """The same at every call, and spread evenly over the rows from any start."""
+    return np.argsort(np.arange(count, dtype=np.uint32) * np.uint32(2654435761))
 
 
 def paint_cloud(

@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF
 
 from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_gui import theme
+from lmnn_gui.plots.cloud import mixed_order
 from lmnn_gui.plots.markers import paint_ring
 from lmnn_gui.plots.text import is_on_screen
 
@@ -29,7 +30,8 @@ class NewMarks:
     describe: Callable[[int], str]
 
     def drawn(self, places: Ints, selected: Ints) -> Ints:
-        """Where there are too many: the selected first, then the unfamiliar."""
+        """Where there are too many: the selected first, then the unfamiliar, then some from all over."""
+        places = places[mixed_order(len(places))]
         rank = 2 * np.isin(places, selected) + self.is_unfamiliar[places]
         return places[np.argsort(rank, kind="stable")[-MOST_NEW_MARKERS:]]
 

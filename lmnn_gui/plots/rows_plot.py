@@ -22,7 +22,8 @@ MOST_ARROWS, MOST_ELLIPSES = 8, 100
 _FAINTEST_ARROW = 0.15  # of the longest
 _ARROW_REACH = 0.36  # of the plot's shorter side
 _BUTTON = 18
-_NEW_PIXELS = _EDGE = 7
+_NEW_PIXELS = 7
+_EDGE, _MOST_POINTERS = 14, 100
 _FAR = 0.5  # of the span of the middle 98%, beyond them: 4.7 deviations of a normal distribution
 
 
@@ -132,8 +133,8 @@ class RowsPlot(Scatter):
 
     def paint_over(self, painter: QPainter, area: QRectF) -> None:
         super().paint_over(painter, area)
-        if self.zoom is None and (far := self._count_beyond()):
-            self._add_note(f"{counted(far, 'far row is', 'far rows are')} drawn on the edge")
+        if self.zoom is None:
+            self._point_to_far_rows(painter)
         pixels, shown = self._new_in_view()
         if self.new_marks and len(shown):
             chosen = self.selection.new_rows
@@ -144,10 +145,18 @@ class RowsPlot(Scatter):
         if self.arrows is not None:
             self._paint_arrows(painter, area, self.arrows)
 
-    def _count_beyond(self) -> int:
+    def _point_to_far_rows(self, painter: QPainter) -> None:
+        """So that nobody reads their places off the axes."""
         (left, right), (bottom, top) = self.box.viewRange()
         x, y = self.points.T
-        return int(np.count_nonzero((x < left) | (x > right) | (y < bottom) | (y > top)))
+        far = self.points[((x < left) | (x > right) | (y < bottom) | (y > top)) & ~self._hidden()]
+        placed = self.place(far[:_MOST_POINTERS])
+        for pixel, way in zip(placed, self.to_pixels(far[:_MOST_POINTERS]) - placed, strict=True):
+            if length := np.hypot(*way):
+                centre, heading = QPointF(*pixel), QPointF(*way / length)
+                _paint_arrow(painter, centre + heading * 4, centre + heading * _EDGE, heading)
+        if len(far):
+            self._add_note(f"{counted(len(far), 'far row is', 'far rows are')} drawn on the edge")
 
     def _add_note(self, text: str) -> None:
         self.note = ". ".join(filter(None, [self.note, text]))

@@ -15,7 +15,7 @@ def test_a_clear_gain_is_green_and_a_proven_fit_of_noise_is_red(workspace, show)
     show(fitted("stripes"))
     assert (headline.shown.lead, headline.shown.tone) == ("Better:", "good")
     show(fit(blobs(2, 60, rows_each=40, apart=0)))
-    assert "proven" in headline.shown.details
+    assert "proven\N{NO-BREAK SPACE}within" in headline.details.text()
     assert (headline.shown.lead, headline.shown.tone) == ("No better than guessing:", "danger")
     show(fit(blobs(2, 2), split=SplitSettings(test_share=0)))
     assert "%" not in headline.shown.sentence

@@ -11,6 +11,7 @@ from fitted import blobs, fit
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_gui.panels.classes import _text
 from lmnn_gui.plots.cloud import Marks, paint_cloud
+from lmnn_gui.plots.new_marks import NewMarks
 from lmnn_gui.state.look import Marker
 
 
@@ -60,3 +61,21 @@ def test_many_rings_are_fainter_than_a_few(qapp):
 )
 def test_an_interval_is_rounded_outward(interval, is_area, text):
     assert _text([interval], is_area, 0) == text
+
+
+def test_too_many_new_rows_are_sampled_from_the_whole_file():
+    classes = np.repeat([0, 1], 2000)
+    marks = NewMarks((), classes, np.arange(4000) == 3, classes[:, None], str)
+    drawn = marks.drawn(np.arange(4000), np.array([9]))
+    assert drawn[-2:].tolist() == [3, 9]
+    assert classes[drawn].mean() == pytest.approx(0.5, abs=0.05)
+
+
+def test_the_class_has_a_second_line_beside_the_arrows_of_several_rows(workspace, show, settle):
+    show(fit(blobs(2, 2)))
+    heights = []
+    for rows in ([1], [1, 2]):
+        workspace.scene.selection.select(rows)
+        settle()
+        heights.append(workspace.one_row.name.height())
+    assert heights[1] > 1.5 * heights[0]
