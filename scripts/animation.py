@@ -1,17 +1,12 @@
 """Makes docs/pictures/timeline.gif through the window's own export. Run it as you would pictures.py."""
 
-import os
-import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from pictures import Studio
+from pictures import Studio, application
 from PySide6.QtCore import QEventLoop, QSize
-from PySide6.QtWidgets import QApplication
 
 from lmnn_core.monitor import SILENT
 from lmnn_gui.dialogs.animation import AnimationDialog
-from lmnn_gui.state import folders
 
 
 def record(folder: Path) -> None:
@@ -29,8 +24,5 @@ def record(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    application = QApplication([])
-    with TemporaryDirectory() as home:
-        os.environ[folders.HOME_VARIABLE] = home
-        folders.configure()
-        record(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "docs" / "pictures")
+    with application() as folder:
+        record(folder)

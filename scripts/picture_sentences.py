@@ -1,14 +1,9 @@
 """Makes the manual's picture of sentences. It needs the extra `encoders`, and is run as pictures.py is."""
 
-import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pictures import Studio
-from PySide6.QtWidgets import QApplication
-
-from lmnn_core.monitor import SILENT
-from lmnn_gui.state import engine, folders
+from pictures import Studio, application
 
 # Made up for this picture. The encoder goes by the instrument, and the class is what is wanted of it.
 INSTRUMENTS = (
@@ -35,31 +30,22 @@ REQUESTS = {
 }
 
 
-def main(folder: Path) -> None:
-    application = QApplication([])
-    engine.import_libraries()
-    engine.warm_up(SILENT)
-    with TemporaryDirectory() as home:
-        os.environ[folders.HOME_VARIABLE] = home
-        folders.configure()
-        lines = [
-            f"{form.format(name)},{kind}"
-            for name in INSTRUMENTS
-            for kind in REQUESTS
-            for form in REQUESTS[kind]
-        ]
-        (table := Path(home, "requests.csv")).write_text("\n".join(["message,category", *lines]))
-        studio = Studio(folder)
-        studio.window.opener.open(str(table))
-        studio.settle()
-        studio.fit()
-        gallery = studio.workspace.gallery
-        gallery.sentence.setText("The shaker is leaking oil")
-        gallery.find_like(gallery.sentence.text())
-        studio.take("sentences", "Gallery")
-        studio.window.close_without_asking()
-    application.quit()
+def picture_sentences(folder: Path, table: Path) -> None:
+    lines = [
+        f"{form.format(name)},{kind}" for name in INSTRUMENTS for kind in REQUESTS for form in REQUESTS[kind]
+    ]
+    table.write_text("\n".join(["message,category", *lines]))
+    studio = Studio(folder)
+    studio.window.opener.open(str(table))
+    studio.settle()
+    studio.fit()
+    gallery = studio.workspace.gallery
+    gallery.sentence.setText("The shaker is leaking oil")
+    gallery.find_like(gallery.sentence.text())
+    studio.take("sentences", "Gallery")
+    studio.window.close_without_asking()
 
 
 if __name__ == "__main__":
-    main(Path(__file__).parents[1] / "docs" / "pictures")
+    with application() as folder, TemporaryDirectory() as scratch:
+        picture_sentences(folder, Path(scratch, "requests.csv"))

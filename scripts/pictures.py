@@ -7,6 +7,8 @@ FOLDER is docs/pictures unless given. On a server, put `xvfb-run -a -s "-screen 
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -52,6 +54,12 @@ class Studio:
         self.window.controller.fit()
         self.settle()
 
+    def select_example(self) -> None:
+        scene = self.workspace.scene
+        assert scene.data is not None
+        assert scene.timeline is not None
+        scene.selection.select(scene.data.train[[scene.timeline.example_row()]])
+
     def take(self, name: str, page: str = "", part: QWidget | None = None) -> None:
         self.workspace.scene.set_tab(page)
         self.settle()
@@ -62,17 +70,46 @@ class Studio:
         opaque.save(path, optimize=True)
 
 
+@contextmanager
+def application() -> Iterator[Path]:
+    """Gives the pictures' folder. The user's own settings are neither read nor changed."""
+    folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "docs" / "pictures"
+    folder.mkdir(parents=True, exist_ok=True)
+    running = QApplication([])
+    engine.import_libraries()
+    engine.warm_up(SILENT)  # so that the times in the pictures leave out the compiler's
+    with TemporaryDirectory() as home:
+        os.environ[folders.HOME_VARIABLE] = home
+        folders.configure()
+        yield folder
+    running.quit()
+
+
+def picture_overview(folder: Path) -> None:
+    """The README's: a final metric with its cross-fitted verdict, the columns that matter, and one row."""
+    studio = Studio(folder)
+    scene = studio.workspace.scene
+    studio.window.resize(1440, 840)
+    studio.open("wine")
+    studio.window.controller.edit(test_share=0)
+    studio.fit()
+    scene.assessing.start(with_subsets=True)
+    studio.select_example()
+    studio.take("window", "Importance")
+    studio.window.close_without_asking()
+
+
 def picture_wine(folder: Path) -> None:
     studio = Studio(folder)
     workspace = studio.workspace
     studio.take("welcome")
     studio.open("wine")
-    studio.take("loaded")
     studio.fit()
-    studio.take("window")
-    for page in ("Impostors", "Errors", "Metric", "Convergence", "Rows"):
+    studio.take("fitted")
+    for page in ("Impostors", "Metric", "Classes"):
         studio.take(page.lower(), page, workspace.tabs)
-    studio.take("classes", "Classes", workspace.tabs)
+    studio.window.compare_methods()
+    studio.take("compare", "Methods", workspace.tabs)
     workspace.scene.assessing.start(with_subsets=True)
     studio.take("importance", "Importance", workspace.tabs)
     assert workspace.scene.doubts is not None
@@ -118,28 +155,13 @@ def picture_digits(folder: Path) -> None:
     studio.workspace.scene.assessing.set_automatic(False)
     studio.open("digits")
     studio.fit()
-    scene = studio.workspace.scene
-    assert scene.data is not None
-    assert scene.timeline is not None
-    scene.selection.select(scene.data.train[[scene.timeline.example_row()]])
+    studio.select_example()
     studio.workspace.set_time(0.3)
     studio.take("digits", "Confusion")
     studio.window.close_without_asking()
 
 
-def main(folder: Path) -> None:
-    application = QApplication([])
-    folder.mkdir(parents=True, exist_ok=True)
-    engine.import_libraries()
-    engine.warm_up(SILENT)  # so that the times in the pictures leave out the compiler's
-    with TemporaryDirectory() as home:
-        os.environ[folders.HOME_VARIABLE] = home
-        folders.configure()
-        picture_wine(folder)
-        picture_new_rows(folder)
-        picture_digits(folder)
-    application.quit()
-
-
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[1] / "docs" / "pictures")
+    with application() as folder:
+        for picture in (picture_overview, picture_wine, picture_new_rows, picture_digits):
+            picture(folder)
