@@ -49,6 +49,8 @@ def test_the_rival_in_the_verdict_is_among_the_errors(lmnn, fit, saved, tmp_path
     error = 1 - vote.score(X[test], y[test])
     assert f"standardised Euclidean {error:.2%}" in lmnn("fit", "sample:wine").stdout
     assert "standardised Euclidean" not in lmnn("fit", "sample:wine", "--scale", "standard").stdout
+    lmnn("export", saved(run), tmp_path / "report.html")
+    assert f"whose test error is {error:.1%}" in (tmp_path / "report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
