@@ -3,6 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable
+from functools import cache
 from numbers import Integral
 from typing import Any, Self
 
@@ -177,6 +178,7 @@ def settings_of(estimator: Any) -> FitSettings:
     )
 
 
+@cache
 def defaults_of(kind: Callable[..., Any]) -> dict[str, Any]:
     parameters = inspect.signature(kind).parameters.values()
     return {each.name: each.default for each in parameters if each.default is not each.empty}

@@ -9,10 +9,12 @@ from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.compute.vectors import lowest_bit
 from lmnn_core.geometry.neighbour_list import enter_neighbour
+from lmnn_core.geometry.repeats import stand_ins
 from lmnn_core.geometry.tiles import TILE_ROWS, close_pairs, floor_of, make_tiles, padded, squared_distance
 from lmnn_core.geometry.tree_search import count_by_tree, nearest_by_tree
 
 _BLOCK_ROWS = 128
+_LARGE_CLASS = 4 * _BLOCK_ROWS
 _FEW, _SAMPLE = 5, 1000
 
 
@@ -80,13 +82,16 @@ def find_targets(points: Floats, labels: Ints, k: int, threads: Threads) -> Ints
     targets = np.full((len(points), k), -1)
 
     def fill(rows: Ints, threads: Threads) -> None:
-        found, _ = nearest(points[rows], k, threads)
-        targets[rows] = np.where(found < 0, -1, rows[found])
+        same = rows[stand_ins(points[rows], k)] if len(rows) > _LARGE_CLASS else rows
+        searched = rows[same == rows]
+        found, _ = nearest(points[searched], k, threads)
+        targets[searched] = np.where(found < 0, -1, searched[found])
+        targets[rows] = targets[same]
 
     order = np.argsort(labels, kind="stable")
     classes = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
     # Small classes are shared out whole; a large one needs every thread for itself.
-    large = max(len(points) / (2 * threads.count), 4 * _BLOCK_ROWS)
+    large = max(len(points) / (2 * threads.count), _LARGE_CLASS)
     small = [rows for rows in classes if len(rows) < large]
     cost = sum(len(rows) ** 2 for rows in small) * points.shape[1] / 4
     threads.map(partial(fill, threads=Threads(1, threads.monitor)), small, cost)

@@ -18,7 +18,7 @@ from lmnn_core.geometry.triplets import NO_TARGET, Triplets
 
 _BINS = 2048
 _MOST_KEPT_DISTANCES = 4_000_000  # between sweeps, at 8 bytes each
-_SAMPLED_ROWS = 48
+_SAMPLED_ROWS, _FEWEST_SAMPLED, _SAMPLE_ONE_IN = 48, 16, 40
 _SAMPLED_STRANGERS = 256
 
 
@@ -46,7 +46,8 @@ def best_scale(points: Floats, triplets: Triplets, allowance: float, threads: Th
 
 def _guess_lead(points: Floats, triplets: Triplets, allowance: float, threads: Threads) -> float:
     n = len(points)
-    rows = np.unique(np.linspace(0, n - 1, _SAMPLED_ROWS).astype(np.int64))
+    count = min(max(n // _SAMPLE_ONE_IN, _FEWEST_SAMPLED), _SAMPLED_ROWS)
+    rows = np.unique(np.linspace(0, n - 1, count).astype(np.int64))
     kept = min(n, _SAMPLED_STRANGERS)
 
     def nearest_strangers(some: Ints) -> Floats:

@@ -12,6 +12,7 @@ from lmnn_core.geometry import tree_search
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.impostor_counts import count_impostors
 from lmnn_core.geometry.neighbours import count_within, find_targets, nearest
+from lmnn_core.geometry.repeats import stand_ins
 from lmnn_core.geometry.scale import best_scale
 from lmnn_core.geometry.scan import close_strangers
 from lmnn_core.geometry.tiles import padded
@@ -35,6 +36,14 @@ def tables(draw):
 @given(tables(), st.integers(1, 6))
 def test_targets_are_the_nearest_of_the_class_with_ties_to_the_lower_row(table, k):
     X, y = table
+    assert np.array_equal(find_targets(X, y, k, ONE), plain.targets_of(X, y, k))
+
+
+@pytest.mark.parametrize("k", [1, 4])
+def test_copies_left_out_of_the_search_change_no_target(k):
+    rng = np.random.default_rng(k)
+    X, y = rng.geometric(0.4, (1100, 3)).astype(float), np.arange(1100) % 2
+    assert len(set(stand_ins(X[y == 0], k))) < 450
     assert np.array_equal(find_targets(X, y, k, ONE), plain.targets_of(X, y, k))
 
 
