@@ -33,11 +33,12 @@ class Pass:
         scaled = best_scale(problem.original, problem.triplets, problem.euclidean_pull / problem.mu, threads)
         self._full.offer_euclidean(scaled.scale, scaled.violation)
         self.euclidean_scale, self._pairs, self._factor = scaled.scale, scaled.pairs, self._full.factor
+        is_wide = len(problem.whitening) >= min(len(problem.points), tuning.MANY_FEATURES)
         if not problem.d:
             best.offer_bound(problem.mu * scaled.violation)  # all rows are one point, under any metric
         elif start is not None and is_native:
             self._start_from(start, threads)
-        elif is_native and not problem.diagonal and len(problem.whitening) >= len(problem.points):
+        elif is_native and is_wide and not problem.diagonal:
             self._try_discriminants(threads)
         self._full.record_round(self._pairs.size if is_native else 0)
 
@@ -74,8 +75,8 @@ class Pass:
         means = np.array([rows.mean(axis=0) * np.sqrt(len(rows)) for rows in classes])
         axes = np.linalg.svd(means, full_matrices=False).Vh[: len(classes) - 1]
         factor, scaled = self._at_best_scale(axes, threads)
-        euclidean = self._full.certificate.objective
-        if self._full.offer_metric(factor, scaled.violation) < euclidean:
+        ceiling = tuning.LOW_RANK_WORTH * self._full.certificate.objective
+        if self._full.offer_metric(factor, scaled.violation) < ceiling:
             self._factor = factor
             self._pairs = collect_pairs(problem.embed(factor), problem.triplets, threads, tuning.FAR_REACH)
 

@@ -69,6 +69,10 @@ class Problem:
         triplets, kept = self.triplets.without_repeats(self.original)
         return replace(self, triplets=triplets, original=self.original[kept], points=self.points[kept])
 
+    def within(self, axes: Floats) -> Self:
+        """For a factor whose rows lie in the span of the orthonormal `axes` (d, fewer). Its bound is void."""
+        return replace(self, points=self.embed(axes.T), whitening=self.whitening @ axes)
+
     @property
     def d(self) -> int:
         return int(self.whitening.shape[1])

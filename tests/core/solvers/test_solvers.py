@@ -250,3 +250,19 @@ def test_more_features_than_rows_with_a_plain_ridge_reach_the_optimum_over_all_m
         plain.loss(X, y, model.target_neighbors_, model.components_, 0.5, 3)
     )
     assert_brackets(model, plain.optimum(X, y, model.target_neighbors_, 0.5, 3))
+
+
+def test_descending_within_the_span_reaches_the_same_optimum(monkeypatch):
+    X, y = plain.blobs(2, n=300, d=120)
+    spans, within = [], Problem.within
+    monkeypatch.setattr(Problem, "within", lambda *given: spans.append(given[1].shape) or within(*given))
+    monkeypatch.setattr(tuning, "SPAN_LEAST_SAVING", 0)
+    slim = LMNN(ridge=3).fit(X, y)
+    assert spans
+    assert slim.objective_ == pytest.approx(
+        plain.loss(X, y, slim.target_neighbors_, slim.components_, 0.5, 3)
+    )
+    monkeypatch.setattr(tuning, "SPAN_MOST_RANK", 0)
+    whole = LMNN(ridge=3).fit(X, y)
+    assert slim.status_ == whole.status_ == "optimal"
+    assert max(slim.lower_bound_, whole.lower_bound_) <= min(slim.objective_, whole.objective_)

@@ -38,6 +38,38 @@ class Descent:
     def improve(
         self, factor: Floats, evaluation: Evaluation, smoothing: Smoothing, iterations: int
     ) -> Floats:
+        if not self._is_slim(factor) or iterations < tuning.LEAST_ITERATIONS:
+            return self._descend(factor, evaluation, smoothing, iterations)[1]
+        # An error within the span of L costs the bound in proportion, and one outside it only its square.
+        few = max(int(tuning.FULL_ITERATIONS * iterations), tuning.LEAST_FULL_ITERATIONS)
+        origin, factor = self._descend(factor, evaluation, smoothing, few)
+        axes = np.linalg.qr(np.vstack([factor, origin]).T).Q
+        return self._descend_within(axes, factor @ axes, smoothing, iterations) @ axes.T
+
+    def _is_slim(self, factor: Floats) -> bool:
+        """Whether passes within the span of L cost far less."""
+        problem, working = self._problem, self._working
+        products = problem.points.size / tuning.COLUMNS_PER_PAIR
+        return (
+            len(factor) <= tuning.SPAN_MOST_RANK * problem.d
+            and products > tuning.SPAN_LEAST_SAVING * working.pairs.size
+            and not working.scans_every_step
+        )
+
+    def _descend_within(self, axes: Floats, factor: Floats, smoothing: Smoothing, iterations: int) -> Floats:
+        problem = self._problem.within(axes)
+        loss = SmoothedLoss(problem, np.float64, self._threads)
+        inner = Descent(problem, self._working, loss, self._threads, min(self._rank, problem.d))
+        inner._correction = self._correction
+        if self._loss is self._float64_loss:
+            inner.use_float64()
+        evaluation = loss.evaluate(factor, self._working.pairs, smoothing)
+        return inner._descend(factor, evaluation, smoothing, int(tuning.SPAN_ITERATIONS * iterations))[1]
+
+    def _descend(
+        self, factor: Floats, evaluation: Evaluation, smoothing: Smoothing, iterations: int
+    ) -> tuple[Floats, Floats]:
+        """The factor after the projected step, and after L-BFGS."""
         problem, working = self._problem, self._working
         has_hessian = smoothing.is_huber and hessian.is_worth_forming(problem, working.pairs)
         curvature = self._curvature_at(factor, evaluation.objective)
@@ -46,9 +78,10 @@ class Descent:
 
         present = max(evaluation.smoothed, evaluation.objective if smoothing.is_huber else 0)
         ceiling = tuning.PROJECTED_CEILING * present
+        rank = min(self._rank, tuning.RANK_GROWTH * len(factor) + tuning.LEAST_NEW_ROWS)
         for trial in range(tuning.PROJECTED_TRIALS):
             inverse_step = tuning.FIRST_INVERSE_STEP * tuning.INVERSE_STEP_GROWTH**trial
-            preconditioner = projected_step(factor, evaluation.gradient, curvature, inverse_step, self._rank)
+            preconditioner = projected_step(factor, evaluation.gradient, curvature, inverse_step, rank)
             loss, gradient = self._loss_at(preconditioner.origin, smoothing, ceiling)
             if loss <= ceiling:
                 break
@@ -70,7 +103,7 @@ class Descent:
             self.use_float64()
         factor = preconditioner.factor(found.point)
         working.pairs = working.pairs_for_step(factor)
-        return factor
+        return preconditioner.origin, factor
 
     def _curvature_at(self, factor: Floats, objective: float) -> Floats:
         if abs(objective - self._estimated_at) > tuning.STALE_CURVATURE * objective:

@@ -10,6 +10,8 @@ COLD_WIDTH = 1.0  # of the first smoothing: as wide as the margin, so that the f
 CROWDED_PAIRS = 4_000_000  # a first working set above this is slow to pass over ...
 CROWDED_PAIRS_PER_ROW = 200  # ... unless the rows are so many that it is normal
 CROWDED_GROWTH = 3  # of L at a crowded start: the margin shrinks ninefold, and takes in far fewer rows
+MANY_FEATURES = 250  # from here on, the discriminant axes are the start ...
+LOW_RANK_WORTH = 2  # ... unless their loss is this many times the identity's: a low rank makes passes cheap
 GAP_BEFORE_TRUNCATION = 0.1  # under a rank limit, a full fit this rough shows which directions to keep
 
 # Step 3, scan: how far
@@ -61,10 +63,19 @@ CORRECTION_RANGE = 0.03, 30  # of what L-BFGS reports about the estimate, since 
 # Step 4, descend: the projected step and the preconditioner
 FIRST_INVERSE_STEP = 4.0  # a quarter of the step that the curvature suggests, which is only an estimate
 INVERSE_STEP_GROWTH = 8.0  # each trial costs a pass, so the step shrinks fast
+RANK_GROWTH = 2  # in one step, since most directions that look useful from afar are not ...
+LEAST_NEW_ROWS = 32  # ... plus this many
 PROJECTED_TRIALS = 10  # by then the step is next to nothing
 PROJECTED_CEILING = 1.02  # times the loss: a slight rise is worth the rows that the step drops or restores
 HOPELESS_LOSS = 2  # times that ceiling: a step with a scan of its own is given up here
 CURVATURE_FLOOR = 1e-14  # of the largest: keeps the scale of a flat direction finite
+
+# Step 4, descend: within the span of L
+SPAN_MOST_RANK = 0.15  # of the features: above it, the span of two factors is not much smaller
+SPAN_LEAST_SAVING = 2  # the products with L must cost this many times the pairs
+FULL_ITERATIONS = 0.4  # of a round's are in all directions, and turn the span ...
+LEAST_FULL_ITERATIONS = 6  # ... but no fewer
+SPAN_ITERATIONS = 1.5  # times a round's: they are cheap
 
 # Step 4, descend: the Hessian itself
 HESSIAN_MOST_FEATURES = 24  # it has d⁴ entries
