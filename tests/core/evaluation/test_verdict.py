@@ -84,3 +84,13 @@ def test_the_verdict_names_what_the_errors_show(means, expected):
 def test_naming_the_commonest_class_more_often_is_no_gain():
     assert "always naming the commonest class" in verdict(0.1, 0.5, euclidean=0.2, auto=0.1)
     assert "helps" in verdict(0.1, 0.2, euclidean=0.2, auto=0.1)
+
+
+def test_a_verdict_says_when_its_errors_are_over_unequal_splits():
+    table = ErrorTable(["euclidean", "lmnn"], SPLITS, [Errors(0.5, 0.5)] * 4)
+    for split, error in enumerate([0.3, 0.32, 0.02, 0.02]):
+        table.add("euclidean", split, Errors(error, error))
+    for split, error in enumerate([0.28, 0.31]):
+        table.add("lmnn", split, Errors(error, error))
+    assert "unequal numbers of splits" in verdict_on(table.outcomes(), table)
+    assert "unequal" not in verdict(euclidean=0.2, lmnn=0.1)

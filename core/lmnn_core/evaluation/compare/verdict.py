@@ -12,6 +12,15 @@ _FEW_SPLITS = 5
 
 
 def verdict_on(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
+    verdict = _sentences(outcomes, table)
+    if len({each.splits_done for each in outcomes if each.error and _named(each) in verdict}) > 1:
+        verdict += (
+            " These errors are over unequal numbers of splits; the verdict goes by those that they share."
+        )
+    return verdict
+
+
+def _sentences(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
     baseline, *others = outcomes
     tested = [outcome for outcome in others if outcome.p_value is not None]
     if not tested:
