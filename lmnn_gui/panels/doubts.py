@@ -71,7 +71,7 @@ class DoubtsPanel(CrossFittedPanel):
                     "Doubt",
                     doubts.scores,
                     "{:.2f}".format,
-                    "Above 0.5, another class is likelier than the given one.",
+                    "The probability that the row is of another class than the given one.",
                 ),
                 Column("Finding", kinds, _KINDS.__getitem__, is_text=True),
             ],

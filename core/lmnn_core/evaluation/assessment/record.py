@@ -35,7 +35,7 @@ class Assessment:
     rows: Ints  # sorted rows of the dataset: all that a fit could use
     chances: Floats  # (rows, classes); 0 for a class that the row's fold had not seen
     plain: Ints  # (rows,) the class by the standardised Euclidean vote
-    doubts: Floats  # (rows,) from −1 to 1: by how much another class's probability leads the given one's
+    doubts: Floats  # (rows,) the probability of all classes but the given one, by the second vote
     suggested: Ints  # (rows,) the likeliest class, by the same vote
     remoteness: Floats  # (rows,) the standardised distance to the nearest others, over its median
     importance: tuple[Importance, ...]  # in the order of the table

@@ -36,10 +36,9 @@ def vote_again(
             )
             again[held] = shares if vote.class_weights is None else weighted(shares, vote.class_weights)
     # The only row of a class has none to be checked against.
-    is_checked = chances[np.arange(len(labels)), labels] > 0
-    return np.where(is_checked, _leads(again, labels), -1.0), np.where(
-        is_checked, again.argmax(axis=1), labels
-    )
+    own = np.arange(len(labels)), labels
+    is_checked = chances[own] > 0
+    return np.where(is_checked, 1 - again[own], 0.0), np.where(is_checked, again.argmax(axis=1), labels)
 
 
 def _leads(chances: Floats, labels: Ints) -> Floats:

@@ -8,7 +8,7 @@ from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.assessment.record import Assessment
 
-_DOUBTFUL = 0.85  # of two classes, the other one's probability
+_DOUBTFUL = 0.9
 _OUTLYING_SHARE, _OUTLYING_REMOTENESS = 0.01, 2.0  # an outlier is among the farthest, and this far
 
 
@@ -19,12 +19,12 @@ class Suspects:
     rows: Ints  # of the dataset
     given: Ints
     suggested: Ints  # the likeliest class, which is mostly the given one
-    scores: Floats  # 0 to 1; above a half, another class is likelier than the given one
+    scores: Floats  # 0 to 1: the probability of all the other classes, but less for an outlier
     is_outlier: Bools  # so far from all other rows that they can say little of its class
 
     @property
     def is_doubtful(self) -> Bools:
-        doubtful: Bools = self.scores >= _DOUBTFUL
+        doubtful: Bools = (self.scores >= _DOUBTFUL) & (self.suggested != self.given)
         return doubtful
 
     @property
@@ -38,7 +38,7 @@ def find_suspects(dataset: Dataset, assessment: Assessment) -> Suspects:
     far = max(float(np.quantile(assessment.remoteness, 1 - _OUTLYING_SHARE)), _OUTLYING_REMOTENESS)
     is_outlier, doubts = assessment.remoteness > far, assessment.doubts
     # That puts an outlier below any doubtful label.
-    scores = (1 + np.where(is_outlier & (doubts > 0), doubts / 2, doubts)) / 2
+    scores = np.where(is_outlier, np.minimum(doubts, (doubts + 0.5) / 2), doubts)
     order = np.argsort(-scores, kind="stable")
     rows = assessment.rows[order]
     return Suspects(rows, dataset.labels[rows], assessment.suggested[order], scores[order], is_outlier[order])
