@@ -36,48 +36,6 @@ def least_energy(
     `embed` is the metric. A query's targets are its nearest rows of a class under `choose_by`, or the metric.
     """
     winners, least = np.zeros(len(queries), np.int64), np.empty(len(queries))
-
-    def keep(span: slice, classes: Ints, energies: Floats) -> None:
-        winners[span], least[span] = classes[energies.argmin(axis=1)], energies.min(axis=1)
-
-    _weigh(queries, rows, labels, embed, targets, mu, threads, choose_by, keep, skip_losers=True)
-    return winners, least
-
-
-def class_energies(
-    queries: Floats,
-    rows: Floats,
-    labels: Ints,
-    embed: Embedding,
-    targets: Ints,
-    mu: float,
-    classes: int,
-    threads: Threads,
-    choose_by: Embedding | None = None,
-) -> Floats:
-    """(queries, classes), ∞ for a class without rows. Each row is least at `least_energy`'s label alone."""
-    table = np.full((len(queries), classes), np.inf)
-
-    def keep(span: slice, classes: Ints, energies: Floats) -> None:
-        table[span, classes] = energies
-
-    _weigh(queries, rows, labels, embed, targets, mu, threads, choose_by, keep, skip_losers=False)
-    return table
-
-
-def _weigh(
-    queries: Floats,
-    rows: Floats,
-    labels: Ints,
-    embed: Embedding,
-    targets: Ints,
-    mu: float,
-    threads: Threads,
-    choose_by: Embedding | None,
-    keep: Callable[[slice, Ints, Floats], None],
-    skip_losers: bool,
-) -> None:
-    """Gives `keep` each block of queries, the classes that have rows, and their energies."""
     triplets = Triplets.of(labels, targets)
     rows = rows[triplets.order]
     points, query_points = padded(embed(rows)), padded(embed(queries))
@@ -98,12 +56,11 @@ def _weigh(
     def judge(start: int) -> None:
         span = slice(start, start + size)
         asked = query_points[span], queries[span], slacks[span], key_slacks[span]
-        energies = _energies(
-            *asked, points, rows, bounds, by_label, target_distances, radii, float(mu), skip_losers
-        )
-        keep(span, classes, energies)
+        energies = _energies(*asked, points, rows, bounds, by_label, target_distances, radii, float(mu))
+        winners[span], least[span] = classes[energies.argmin(axis=1)], energies.min(axis=1)
 
     threads.map(judge, range(0, count, size), cost=count * points.size)
+    return winners, least
 
 
 @kernel
@@ -119,7 +76,6 @@ def _energies(
     target_distances: Floats,
     radii: Floats,
     mu: float,
-    skip_losers: bool,
 ) -> Floats:
     """Targets are chosen by their *keys*: Euclidean distances, or the metric's where `rows` is empty."""
     (n, k), classes = target_distances.shape, len(bounds) - 1
@@ -154,11 +110,10 @@ def _energies(
         draw = np.inf  # the largest energy that is tied with the least so far
         for _ in range(classes):
             c = int(least.argmin())
-            limit = draw if skip_losers else np.inf
-            if least[c] > limit or least[c] == np.inf:
+            if least[c] > draw or least[c] == np.inf:
                 break
             own = chosen[bounds[c] : ends[c]], weights[bounds[c] : ends[c]]
-            energy = _with_impostors(least[c], limit, distances, bounds[c], bounds[c + 1], *own, mu)
+            energy = _with_impostors(least[c], draw, distances, bounds[c], bounds[c + 1], *own, mu)
             energies[query, c], least[c] = energy, np.inf
             draw = min(draw, farthest_tie(energy, slacks[query]) + mu * _HINGE_ROUNDING)
         _settle_draw(energies[query], draw, remoteness, by_label, slacks[query])

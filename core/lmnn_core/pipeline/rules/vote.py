@@ -64,20 +64,6 @@ def vote_per_class(
     return _elect(spaces, len(queries), labels, voters, threads).winners[:, -1]
 
 
-def per_class_shares(
-    queries: Floats,
-    rows: Floats,
-    labels: Ints,
-    class_components: Floats,
-    voters: int,
-    classes: int,
-    threads: Threads,
-) -> Floats:
-    """(queries, classes). Each row sums to 1, and is largest at the class that `vote_per_class` gives."""
-    spaces = _class_spaces(queries, rows, labels, class_components)
-    return _elect(spaces, len(queries), labels, voters, threads, classes).shares
-
-
 def _one_space(queries: Floats, points: Floats, labels: Ints) -> _Spaces:
     return lambda chosen: [_Space(queries[chosen], points, np.asarray(labels, np.int64))]
 

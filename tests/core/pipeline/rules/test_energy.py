@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from labelled import blobs
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import find_targets
-from lmnn_core.pipeline.rules.energy import class_energies, least_energy
+from lmnn_core.pipeline.rules.energy import least_energy
 
 ONE = Threads(1)
 
@@ -57,10 +57,7 @@ def test_the_energy_rule_matches_its_definition_in_any_order(seed, k, mu, learne
 
     order = random.permutation(len(rows))
     shuffled = rows[order], labels[order], embed, np.argsort(order)[targets[order]], mu
-    energies = class_energies(queries, *shuffled, 4, ONE, choose_by)
-    assert energies[:, :3] == pytest.approx(np.array(expected), abs=1e-8)
-    assert np.isinf(energies[:, 3]).all()
-    assert np.array_equal(energies.argmin(axis=1), winners)
+    assert np.array(expected)[np.arange(len(queries)), winners] == pytest.approx(least)
     assert np.array_equal(least_energy(queries, *shuffled, ONE, choose_by)[0], winners)
 
 
@@ -77,7 +74,5 @@ def test_equal_energies_go_to_the_nearer_class_whatever_its_name_or_place(names,
     rows = np.array([[-3.0], [-3.0], [-9.0], [-9.0], [3.0], [3.0], [5.0], [5.0]])[order]
     labels = np.repeat(names, 4)[order]
     asked = np.zeros((1, 1)), rows, labels, np.array, find_targets(rows, labels, 1, ONE), 0.5
-    energies = class_energies(*asked, 2, ONE)[0]
-    assert energies == pytest.approx([5.5, 5.5])
-    assert energies[names[1]] < energies[names[0]]
+    assert least_energy(*asked, ONE)[1] == pytest.approx([5.5])
     assert least_energy(*asked, ONE)[0] == names[1]

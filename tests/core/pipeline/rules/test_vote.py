@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.pipeline.rules import vote
 from lmnn_core.pipeline.rules.vote import (
-    per_class_shares,
     vote_by_k,
     vote_nearest,
     vote_per_class,
@@ -85,11 +84,8 @@ def test_the_per_class_vote_measures_each_row_by_its_own_class(seed, count, leve
     factors, order = random.integers(-1, 2, size=(CLASSES, 2, 3)), random.permutation(count)
     distances = (np.einsum("nrd,qnd->qnr", factors[labels], queries[:, None] - rows) ** 2).sum(axis=2)
     expected = [winner_by_loops(d, labels, k) for d in distances]
-    votes = np.array([votes_by_loops(d.tolist(), labels, k) for d in distances], float)
     asked = 1.0 * queries, 1.0 * rows[order], labels[order], 0.3 * factors, k
-    shares = per_class_shares(*asked, CLASSES, ONE)
-    assert shares == pytest.approx(votes / min(k, count), abs=1e-8)
-    assert shares.argmax(axis=1).tolist() == vote_per_class(*asked, ONE).tolist() == expected
+    assert vote_per_class(*asked, ONE).tolist() == expected
 
 
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=9))
