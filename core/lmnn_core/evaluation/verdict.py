@@ -82,13 +82,17 @@ def judge(evidence: Evidence, cautions: tuple[Notice, ...] = ()) -> Verdict:
         f"{percent(error)} wrong{' in the average class' * evidence.is_balanced}, against "
         f"{percent(plain.sum())} without a learned metric and {percent(guessed.sum())} by guessing."
     )
-    is_doubtful = bool(abs(error - plain.sum()) > 1e-12) and abs(over_plain) < _CLEAR
+    caveat = ""
+    if outcome is Outcome.GUESSING and error < guessed.sum() - 1e-12:
+        caveat = " The lead over guessing could be luck."
+    elif outcome is Outcome.WORSE and -over_plain < _CLEAR:
+        caveat = " That is a warning, not a proof: the difference is small."
+    elif outcome is Outcome.UNCLEAR and abs(error - plain.sum()) > 1e-12 and abs(over_plain) < _CLEAR:
+        caveat = " The difference could be luck."
     rows = counted(len(truth), "row" if evidence.is_cross_fitted else "test row")
     basis = (
         f"{f'Cross-fitted on {rows}' if evidence.is_cross_fitted else f'On {rows}'}, "
-        f"so the true error is likely between {percent(low)} and {percent(high)}."
-        + " The difference could be luck."
-        * (is_doubtful and outcome is not Outcome.GUESSING)
+        f"so the true error is likely between {percent(low)} and {percent(high)}.{caveat}"
     )
     return Verdict(
         outcome, finding, basis, cautions, (error, low, high), float(plain.sum()), float(guessed.sum())

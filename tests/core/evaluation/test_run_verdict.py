@@ -44,6 +44,21 @@ def test_the_outcome_follows_the_paired_mistakes(ours, plain, outcome):
     assert "50.0% by guessing" in verdict.headline
 
 
+@pytest.mark.parametrize(
+    ("ours", "plain", "ending"),
+    [
+        (range(10), range(3, 15), "The difference could be luck."),
+        (range(10), range(8), "not a proof: the difference is small."),
+        (range(48), range(70), "The lead over guessing could be luck."),
+        (range(20), range(8), "%."),
+    ],
+)
+def test_the_caveat_agrees_with_the_outcome(ours, plain, ending):
+    assert judge(Evidence(TRUTH, wrong_on(ours), wrong_on(plain), 0, None, False, False)).basis.endswith(
+        ending
+    )
+
+
 def test_a_lead_that_comes_from_one_group_is_no_evidence():
     evidence = TRUTH, wrong_on([]), wrong_on(range(20)), 0
     assert judge(Evidence(*evidence, None, False, False)).outcome == "better"

@@ -88,9 +88,9 @@ def test_naming_the_commonest_class_more_often_is_no_gain():
 
 def test_a_verdict_says_when_its_errors_are_over_unequal_splits():
     table = ErrorTable(["euclidean", "lmnn"], SPLITS, [Errors(0.5, 0.5)] * 4)
-    for split, error in enumerate([0.3, 0.32, 0.02, 0.02]):
+    for split, error in enumerate([0.2, 0.22, 0.17, 0.17]):
         table.add("euclidean", split, Errors(error, error))
-    for split, error in enumerate([0.28, 0.31]):
+    for split, error in enumerate([0.19, 0.22]):
         table.add("lmnn", split, Errors(error, error))
     assert "unequal numbers of splits" in verdict_on(table.outcomes(), table)
     assert "unequal" not in verdict(euclidean=0.2, lmnn=0.1)
