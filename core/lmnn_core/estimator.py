@@ -167,18 +167,18 @@ def settings_of(estimator: Any) -> FitSettings:
     """From its attributes that bear a setting's name. A subclass's own `__init__` may not list them all."""
     state = estimator.random_state
     seed = state if isinstance(state, Integral) else int(check_random_state(state).randint(2**31))
-    known = {
-        name
-        for kind in type(estimator).__mro__
-        if kind.__module__.startswith("lmnn_core.")
-        for name in defaults_of(kind)
-    }
+    kind: type = type(estimator)
     return FitSettings().changed(
-        seed=seed, **{name: getattr(estimator, name) for name in known & set(SETTINGS)}
+        seed=seed, **{name: getattr(estimator, name) for name in _setting_names(kind)}
     )
 
 
 @cache
+def _setting_names(kind: type) -> set[str]:
+    ours = [each for each in kind.__mro__ if each.__module__.startswith("lmnn_core.")]
+    return {name for each in ours for name in defaults_of(each)} & set(SETTINGS)
+
+
 def defaults_of(kind: Callable[..., Any]) -> dict[str, Any]:
     parameters = inspect.signature(kind).parameters.values()
     return {each.name: each.default for each in parameters if each.default is not each.empty}

@@ -43,7 +43,7 @@ class Descent:
         # An error within the span of L costs the bound in proportion, and one outside it only its square.
         few = max(int(tuning.FULL_ITERATIONS * iterations), tuning.LEAST_FULL_ITERATIONS)
         origin, factor = self._descend(factor, evaluation, smoothing, few)
-        axes = np.linalg.qr(np.vstack([factor, origin]).T).Q
+        axes: Floats = np.linalg.qr(np.vstack([factor, origin]).T).Q
         return self._descend_within(axes, factor @ axes, smoothing, iterations) @ axes.T
 
     def _is_slim(self, factor: Floats) -> bool:
