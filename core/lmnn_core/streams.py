@@ -3,7 +3,6 @@
 import os
 import sys
 from io import TextIOWrapper
-from typing import cast
 
 
 def supply_missing_streams() -> None:
@@ -16,4 +15,5 @@ def supply_missing_streams() -> None:
 def write_in_utf8() -> None:
     """Redirected on Windows, they would take a code page that has no μ."""
     for stream in (sys.stdout, sys.stderr):
-        cast(TextIOWrapper, stream).reconfigure(encoding="utf-8", errors="backslashreplace")
+        if isinstance(stream, TextIOWrapper):  # a notebook's is not, and pythonw has none
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

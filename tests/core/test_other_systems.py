@@ -1,8 +1,10 @@
 """What Windows does differently, simulated on any system."""
 
+import io
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 
 import pytest
 from click.testing import CliRunner
@@ -40,6 +42,12 @@ def test_output_redirected_in_a_legacy_code_page_keeps_its_letters(tmp_path):
     runner = CliRunner(charset="cp1252")
     assert "μm".encode() in runner.invoke(main, ["inspect", str(path)], catch_exceptions=False).stdout_bytes
     assert "λ".encode() in runner.invoke(main, ["inspect", str(path), "--label", "λ"]).stderr_bytes
+
+
+def test_a_command_runs_where_the_streams_are_missing_or_no_files():
+    with redirect_stdout(io.StringIO()) as output, redirect_stderr(None):
+        main(["--version"], standalone_mode=False)
+    assert "version" in output.getvalue()
 
 
 @pytest.mark.parametrize(
