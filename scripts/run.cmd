@@ -17,8 +17,8 @@ call %found% -m venv .venv
 if %errorlevel% neq 0 goto failed
 
 :install
-rem .venv has a record of the pyproject.toml that it was installed from.
-"%python%" -c "import filecmp, sys; sys.exit(not filecmp.cmp('pyproject.toml', '.venv/installed.toml'))" >nul 2>&1
+rem .venv has a record of the pyproject.toml that it was installed from. The import fails if the folder has moved.
+"%python%" -c "import filecmp, lmnn_core, sys; sys.exit(not filecmp.cmp('pyproject.toml', '.venv/installed.toml'))" >nul 2>&1
 if %errorlevel% equ 0 goto open
 echo Installing LMNN Explorer and its libraries into .venv. This takes a few minutes, once.
 "%python%" -m pip install --quiet --disable-pip-version-check --editable .
@@ -27,11 +27,12 @@ copy /y pyproject.toml .venv\installed.toml >nul
 
 :open
 popd
-"%python%" -m lmnn_core.warm_up
+rem -P keeps the user's own scripts, in the current folder, from passing for libraries.
+"%python%" -P -m lmnn_core.warm_up
 if %errorlevel% neq 0 goto failed
 echo Opening LMNN Explorer. Leave this console open: closing it ends the program.
 rem Not lmnn-gui.exe, which has no console to say why it can't start.
-"%python%" -m lmnn_gui "%file%"
+"%python%" -P -m lmnn_gui "%file%"
 if %errorlevel% neq 0 goto failed
 exit /b 0
 
