@@ -16,6 +16,11 @@ def test_one_other_process_answers_every_call_and_then_ends():
     assert not psutil.pid_exists(first)
 
 
+def test_no_launcher_stands_between_stop_and_the_process_that_works():
+    with child_process("os:getppid", SILENT) as call:
+        assert call() == os.getpid()
+
+
 def test_arrays_larger_than_a_pipe_go_both_ways():
     numbers = np.arange(1e6)
     with child_process("numpy:negative", SILENT) as call:

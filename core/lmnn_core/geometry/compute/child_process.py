@@ -27,7 +27,8 @@ class ChildDied(Exception):
 @contextmanager
 def child_process(function: str, monitor: Monitor) -> Iterator[Callable[..., Any]]:
     """Gives a stand-in for "module:function", which only the child imports. It raises `Cancelled` on Stop."""
-    command = [sys.executable, "-P", "-m", __name__, function]
+    python, environment = _interpreter()
+    command = [python, "-P", "-m", __name__, function]
     pipe = subprocess.PIPE
 
     def exchange(arguments: tuple[object, ...]) -> object:
@@ -47,7 +48,7 @@ def child_process(function: str, monitor: Monitor) -> Iterator[Callable[..., Any
         return answer.result()
 
     # All three streams are given, so the child has them under pythonw too.
-    child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+    child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
     pipe_thread = ThreadPoolExecutor(1)
     try:
         yield call
@@ -55,6 +56,14 @@ def child_process(function: str, monitor: Monitor) -> Iterator[Callable[..., Any
         child.kill()
         pipe_thread.shutdown()
         child.communicate()  # closes the pipes, and knows each system's error for a broken one
+
+
+def _interpreter() -> tuple[str, dict[str, str] | None]:
+    if sys.platform == "win32":
+        # A venv's python.exe only launches the real one, which can outlive it and hold the pipes open.
+        # multiprocessing goes round it in the same way.
+        return sys._base_executable, {**os.environ, "__PYVENV_LAUNCHER__": sys.executable}
+    return sys.executable, None
 
 
 def _serve(name: str) -> None:
