@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from sklearn.datasets import make_classification
 
 BENCH = Path(__file__).parents[3] / "shared" / "data" / "bench"
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
@@ -21,6 +22,9 @@ def load(name):
         X, y, X_test, y_test = _fashion()
         rows = 6000 if name == "fashion6k" else 60000
         return X[:rows], y[:rows], X_test, y_test
+    if name.startswith("generated"):  # and the number of classes
+        X, y = make_classification(1000, 10, n_informative=5, n_classes=int(name[-1]), random_state=0)
+        return X[:700], y[:700], X[700:], y[700:]
     with np.load(next(BENCH.rglob(f"{name}.npz"))) as stored:
         classes, y = np.unique(stored["y_train"], return_inverse=True)
         return stored["X_train"], y, stored["X_test"], np.searchsorted(classes, stored["y_test"])

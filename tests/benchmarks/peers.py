@@ -14,7 +14,9 @@ from lmnn_core.geometry.impostor_counts import count_impostors
 from lmnn_core.geometry.neighbours import find_targets
 from lmnn_core.pipeline.rules.vote import vote_nearest
 
-SETS = "balance,wine,breast_cancer,vehicle,digits,satellite,letters,fashion6k,dna,shuttle"
+SETS = (
+    "balance,generated2,generated5,wine,breast_cancer,vehicle,digits,satellite,letters,fashion6k,dna,shuttle"
+)
 PEERS = ("pylmnn", "metric_learn", "mlpack")
 REQUIREMENTS = "metric-learn pylmnn mlpack pandas six scikit-learn==1.3.2 scipy==1.10.1 numpy<2"
 

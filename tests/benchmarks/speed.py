@@ -9,6 +9,7 @@ The two take turns, and each has every core. The exit status is 1 if a target is
 
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
 from bench_sets import fashion_pixels, median_seconds
@@ -17,6 +18,7 @@ from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
+from threadpoolctl import threadpool_limits
 
 from lmnn_core import LMNN, LMNNClassifier
 from lmnn_core.data.dataset import ReadOptions, Role
@@ -60,8 +62,11 @@ def wide_sets():
 def wide():
     for name, X, y, strength, most in wide_sets():
         ours, theirs = certified(X, y, n_neighbors=5, ridge=3), LogisticRegression(C=strength)
-        if race(f"{name} {len(X):,} × {X.shape[1]:,}", ours, lambda: theirs.fit(X, y), most) > most:  # noqa: B023
+        rival = partial(theirs.fit, X, y)
+        if race(f"{name} {len(X):,} × {X.shape[1]:,}", ours, rival, most) > most:
             yield name
+        with threadpool_limits(1):  # its pools can cost it more than they gain
+            print_row("    the rival on one thread", [np.nan, *median_seconds(rival, repeats=3)])
 
 
 def blend():
@@ -74,7 +79,7 @@ def blend():
             9, ridge=0.3, equal_ridge=True, feature_map="blend", rule="soft", tol=BLEND_TOLERANCE
         )
         theirs = RandomForestClassifier(300, n_jobs=-1)
-        ratios.append(race(name, lambda: ours.fit(X, y), lambda: theirs.fit(X, y), 6, 1))  # noqa: B023
+        ratios.append(race(name, partial(ours.fit, X, y), partial(theirs.fit, X, y), 6, 1))
     print(f"Median {np.median(ratios):.1f}, at worst {max(ratios):.1f}")
     if np.median(ratios) > 3 or max(ratios) > 6:
         yield "the blend"
@@ -84,17 +89,22 @@ def dirty():
     random = np.random.default_rng(0)
     X, y = make_classification(8000, 25, n_informative=10, n_classes=3, random_state=0)
     coded = np.where(random.random(X.shape) < 0.005, -9999, X)
-    if race("8,000 × 25 with −9999", certified(coded, y), certified(X, y), 10, 1) > 10:
+    model, clean = LMNN(max_time=60), certified(X, y)
+    clean()
+    dirty_seconds, clean_seconds = median_seconds(lambda: model.fit(coded, y), clean, repeats=1)
+    name = f"8,000 × 25 with −9999: {model.status_}, gap {model.gap_:.2%}"
+    print_row(name, [dirty_seconds, clean_seconds, dirty_seconds / clean_seconds], "10")
+    if model.status_ != "optimal" or dirty_seconds > 10 * clean_seconds:
         yield "−9999"
     values, picks = random.normal(size=(2000, 10)), random.integers(0, 100, 20000)
     distinct = certified(values, np.arange(2000) % 3)
     for name, labels in (("one label each", picks % 3), ("random labels", random.integers(0, 3, 20000))):
-        if race(f"20,000 rows of 100 values, {name}", certified(values[picks], labels), distinct, 1) > 1:
+        if race(f"20,000 rows of 100 values, {name}", certified(values[picks], labels), distinct, 1, 9) > 1:
             yield f"repeated rows, {name}"
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", module="sklearn")  # its default of 100 iterations may not converge
+    warnings.simplefilter("ignore", UserWarning)  # of tiny classes, and of the rival's 100 iterations
     parts = {part.__name__: part for part in (wide, blend, dirty)}
     print_heading(["Ours, s", "The other, s", "Ratio", "Target"])
     missed = [name for chosen in sys.argv[1:] or parts for name in parts[chosen]()]
