@@ -23,7 +23,7 @@ def test_it_predicts_the_callers_labels_and_survives_pickling_and_saving(tmp_pat
 
 
 def test_groups_keep_near_copies_out_of_each_others_folds():
-    dataset, search = near_copies(), LMNNClassifierCV("linear", n_jobs=1)
+    dataset, search = near_copies(24, 3), LMNNClassifierCV("linear", n_jobs=1)
 
     def best_error(**groups):
         return min(

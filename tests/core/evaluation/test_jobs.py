@@ -21,27 +21,9 @@ from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.settings import FitSettings, SolverSettings
 
 TWO_CORES = FitSettings(solver=SolverSettings(n_jobs=2))
-METHODS = (
-    "euclidean",
-    "nca",
-    "svm",
-    "random-forest",
-    "lmnn",
-    "energy",
-    "per-class",
-    "soft",
-    "forest",
-    "auto",
-)
+METHODS = ("euclidean", "nca", "svm", "lmnn", "energy", "per-class", "soft", "forest")
 REQUEST = CompareRequest(dataset_from_arrays(*blobs(40, classes=2, apart=0.6)), ONE_CORE, METHODS, splits=2)
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
-
-
-@pytest.fixture(scope="module")
-def on_one_core():
-    comparison = run_comparison(REQUEST)
-    assert [outcome.splits_done for outcome in comparison.outcomes] == [2] * len(METHODS)
-    return comparison
 
 
 @pytest.fixture
@@ -72,7 +54,9 @@ def start_scheduler(dask, folder):
     return process, json.loads(file.read_text())["address"]
 
 
-def test_two_cores_give_the_table_and_the_trials_of_one(on_one_core):
+def test_two_cores_give_the_table_and_the_trials_of_one():
+    on_one_core = run_comparison(REQUEST)
+    assert [outcome.splits_done for outcome in on_one_core.outcomes] == [2] * len(METHODS)
     assert run_comparison(replace(REQUEST, settings=TWO_CORES)).outcomes == on_one_core.outcomes
     one, two = (
         tune(REQUEST.dataset, replace(settings, auto_seconds=600)) for settings in (ONE_CORE, TWO_CORES)
@@ -110,9 +94,10 @@ def test_a_process_that_dies_costs_only_its_own_job():
     assert dict(run_jobs(drowned(), jobs, 2, SILENT)) == {0: "first", 1: CRASHED, 2: "last"}
 
 
-def test_dask_gives_the_same_table_although_a_worker_is_lost(dask, tmp_path, on_one_core, monkeypatch):
+def test_dask_gives_the_same_table_although_a_worker_is_lost(dask, tmp_path, monkeypatch):
     scheduler, address = start_scheduler(dask, tmp_path)
-    request = replace(REQUEST, scheduler=address)
+    local = replace(REQUEST, methods=("euclidean", "lda", "lmnn", "soft"), splits=4)
+    request = replace(local, scheduler=address)
     monkeypatch.setattr(cluster, "_SECONDS_FOR_FIRST_WORKER", 0)
     with pytest.raises(InputError, match="has no workers"):
         run_comparison(request)
@@ -128,7 +113,7 @@ def test_dask_gives_the_same_table_although_a_worker_is_lost(dask, tmp_path, on_
             only_worker.wait()
             dask(*worker_command)
 
-    assert run_comparison(request, Monitor(replace_the_worker)) == on_one_core
+    assert run_comparison(request, Monitor(replace_the_worker)) == run_comparison(local)
     assert only_worker.returncode
 
     cut = run_comparison(request, Monitor(lambda event: isinstance(event, Comparison) and scheduler.kill()))

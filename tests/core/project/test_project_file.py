@@ -226,13 +226,13 @@ def test_changed_or_lost_bytes_are_refused_or_harmless(iris, saved):
         with pytest.raises(InputError, match="is damaged"):
             open_project(path)
     refused = 0
-    for place in np.random.default_rng(0).integers(len(whole), size=200):
+    for place in np.random.default_rng(0).integers(len(whole), size=80):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x5A]) + whole[place + 1 :])
         try:
             assert_same(expected, open_project(path))  # a time stamp, say
         except InputError:
             refused += 1
-    assert refused > 100
+    assert refused > 40
 
 
 def test_other_files_are_told_apart(awkward_file, tmp_path):

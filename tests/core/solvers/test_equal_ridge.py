@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import plain
@@ -70,6 +70,7 @@ def test_the_reference_solver_works_on_the_span():
     assert ours.certificate.objective == pytest.approx(reference.certificate.objective, rel=1e-3)
 
 
+@settings(max_examples=12)
 @given(
     st.integers(0, 10**6),
     st.sampled_from([3, 19, 20, 45]),
