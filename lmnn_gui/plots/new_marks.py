@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
@@ -45,17 +45,17 @@ class NewMarks:
             ends = known(self.nearest[place][self.nearest[place] >= 0])
             for x, y in ends[np.isfinite(ends[:, 0])].tolist():
                 painter.drawLine(QPointF(*pixels[place]), QPointF(x, y))
-        ratio, is_stamped = painter.device().devicePixelRatioF(), is_on_screen(painter)
-        for place, is_chosen in zip(drawn.tolist(), is_selected.tolist(), strict=True):
-            centre = QPointF(*pixels[place])
-            fill = None if self.is_unfamiliar[place] else self.colours[self.classes[place]]
+        stamp = cache(partial(_sprite, painter.device().devicePixelRatioF(), shades))
+        is_stamped = is_on_screen(painter)
+        fills = np.where(self.is_unfamiliar[drawn], "", np.take(self.colours, self.classes[drawn])).tolist()
+        for (x, y), fill, is_chosen in zip(pixels[drawn].tolist(), fills, is_selected.tolist(), strict=True):
             if is_stamped:
-                painter.drawPixmap(centre - _MIDDLE, _sprite(fill, is_chosen, ratio, shades))
+                painter.drawPixmap(QPointF(x - _SPRITE / 2, y - _SPRITE / 2), stamp(fill, is_chosen))
             else:
-                _paint_diamond(painter, centre, fill, is_chosen)
+                _paint_diamond(painter, QPointF(x, y), fill, is_chosen)
 
 
-def _paint_diamond(painter: QPainter, centre: QPointF, fill: str | None, is_chosen: bool) -> None:
+def _paint_diamond(painter: QPainter, centre: QPointF, fill: str, is_chosen: bool) -> None:
     """Without a fill, the row is unfamiliar."""
     shades = theme.colours()
     painter.setPen(QPen(QColor(shades.text), 1.2) if fill else QPen(QColor(shades.danger), 2))
@@ -66,7 +66,7 @@ def _paint_diamond(painter: QPainter, centre: QPointF, fill: str | None, is_chos
 
 
 @lru_cache(256)
-def _sprite(fill: str | None, is_chosen: bool, ratio: float, _: theme.Colours) -> QPixmap:
+def _sprite(ratio: float, _: theme.Colours, fill: str, is_chosen: bool) -> QPixmap:
     """Hundreds of smooth outlines would take longer than a frame."""
     sprite = QPixmap(round(_SPRITE * ratio), round(_SPRITE * ratio))
     sprite.setDevicePixelRatio(ratio)

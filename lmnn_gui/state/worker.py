@@ -1,18 +1,20 @@
 """Slow work on background threads, with its outcome delivered on the GUI thread."""
 
+import os
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, QThread, Signal, Slot
+from PySide6.QtCore import QObject, Qt, QThread, QTimer, Signal, Slot
 
 from lmnn_core.errors import OUT_OF_MEMORY, Cancelled, InputError
 from lmnn_core.monitor import Monitor, Step
 
 T = TypeVar("T")
 STACK_BYTES = 16 * 2**20  # OpenBLAS overflows the 512 KB that macOS gives a thread
+_NICENESS = 8
 
 
 class _Job(QThread):
@@ -37,6 +39,9 @@ class _Job(QThread):
         self.error: Exception | None = None
 
     def run(self) -> None:
+        # A new run starts six jobs, which would leave the window a third of a core. Other systems favour it.
+        if sys.platform == "linux":
+            os.nice(_NICENESS)  # there, of this thread and those that it starts
         try:
             monitor = Monitor(self._report, lambda: self.should_stop, lambda: self.should_abandon)
             self.result = self.work(monitor)
@@ -62,9 +67,12 @@ class Runner(QObject):
         super().__init__(parent)
         self._current: dict[str, _Job] = {}
         self._alive: list[_Job] = []
+        self._unstarted: deque[_Job] = deque()
         self._is_closed = False
         self._may_work = threading.Event()
         self._may_work.set()
+        self._next_turn = QTimer(self, singleShot=True, interval=0)
+        self._next_turn.timeout.connect(self._take_turn)
 
     def submit(
         self,
@@ -105,11 +113,12 @@ class Runner(QObject):
             return
         if earlier := self._current.get(job.channel):
             earlier.should_abandon = earlier.should_stop = True
-        job.reported.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
-        job.finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        job.reported.connect(self._turn_soon, Qt.ConnectionType.QueuedConnection)
+        job.finished.connect(self._turn_soon, Qt.ConnectionType.QueuedConnection)
         self._current[job.channel] = job
         self._alive.append(job)
-        job.start()
+        self._unstarted.append(job)
+        self._turn_soon()
         self.busy_changed.emit(job.channel, True)
 
     def stop(self, channel: str) -> None:
@@ -139,21 +148,33 @@ class Runner(QObject):
         self._is_closed = True
         for channel in self.channels():
             self.discard(channel)
-        for job in self._alive:
-            job.wait()
-        self._deliver()
+        while self._alive:
+            self._start_threads()
+            self._finish(self._alive[0])
 
     def _is_current(self, job: _Job) -> bool:
         return self._current.get(job.channel) is job
 
     @Slot()
-    def _deliver(self) -> None:
+    def _turn_soon(self) -> None:
+        if not self._next_turn.isActive():
+            self._next_turn.start()
+
+    def _take_turn(self) -> None:
+        """Jobs start once the window is drawn, and end one to a turn, so that the user is heard between."""
+        self._start_threads()
         # A callback may open a dialog, whose event loop enters here again.
+        ended = [job for job in self._alive if job.has_ended]
+        if len(ended) > 1:
+            self._turn_soon()
         for job in list(self._alive):
-            has_ended = job.has_ended
             self._deliver_reports(job)
-            if has_ended and job in self._alive:
-                self._finish(job)
+        if ended and ended[0] in self._alive:
+            self._finish(ended[0])
+
+    def _start_threads(self) -> None:
+        while self._unstarted:
+            self._unstarted.popleft().start()
 
     def _deliver_reports(self, job: _Job) -> None:
         while job.reports:

@@ -1,6 +1,8 @@
 import threading
 import time
 
+from PySide6.QtCore import QTimer
+
 from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.monitor import Step
 
@@ -78,19 +80,45 @@ def test_only_unexpected_failures_reach_the_exception_hook(qtbot, runner):
 
 
 def test_a_flood_of_steps_is_thinned_and_partial_results_are_not(qtbot, runner):
-    heard, reported = [], threading.Event()
+    heard, meeting = [], threading.Barrier(2, timeout=60)
 
     def work(monitor):
+        meeting.wait()
         for part in range(2):
             for count in range(500):
                 monitor.step(str(count))
             monitor.report(part)
-        reported.set()
+        meeting.wait()
 
     runner.submit("a", work, lambda result: None, on_progress=heard.append)
-    reported.wait()
+    qtbot.waitUntil(lambda: meeting.n_waiting == 1)
+    meeting.wait()
+    meeting.wait()
     drain(qtbot, runner)
     assert heard == [Step("499"), 0, Step("499"), 1]
+
+
+def test_the_event_loop_runs_between_two_outcomes(qtbot, runner):
+    heard, meeting = [], threading.Barrier(3, timeout=60)
+
+    def take(_):
+        heard.append("outcome")
+        QTimer.singleShot(0, lambda: heard.append("the user"))  # posted like an input event
+
+    for channel in "ab":
+        runner.submit(channel, lambda _: meeting.wait(), take)
+    qtbot.waitUntil(lambda: meeting.n_waiting == 2)
+    meeting.wait()
+    time.sleep(0.1)  # both end before the next turn
+    drain(qtbot, runner)
+    assert heard[:3] == ["outcome", "the user", "outcome"]
+
+
+def test_closing_waits_for_a_job_that_had_yet_to_start(runner):
+    done = []
+    runner.submit("a", lambda _: done.append(True), print)
+    runner.close()
+    assert done == [True]
 
 
 def test_a_closed_runner_takes_no_more_work(runner):
