@@ -37,8 +37,8 @@ def load_and_fit(window, source):
     window.side_bar.fit_button.click()
     settle(window)
     assert len(window.controller.runs) == 1, window.problem.label.text()
-    for tab in range(window.workspace.tabs.count()):
-        window.workspace.tabs.setCurrentIndex(tab)
+    for name in window.workspace.panels:
+        window.scene.set_tab(name)
         settle(window)
 
 
