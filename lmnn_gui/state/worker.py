@@ -171,6 +171,8 @@ class Runner(QObject):
             self._deliver_reports(job)
         if ended and ended[0] in self._alive:
             self._finish(ended[0])
+        if self._next_turn.isActive():
+            self._next_turn.start()  # on Windows, it would come before what the callbacks have posted
 
     def _start_threads(self) -> None:
         while self._unstarted:
