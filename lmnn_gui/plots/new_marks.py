@@ -45,12 +45,13 @@ class NewMarks:
             ends = known(self.nearest[place][self.nearest[place] >= 0])
             for x, y in ends[np.isfinite(ends[:, 0])].tolist():
                 painter.drawLine(QPointF(*pixels[place]), QPointF(x, y))
+        # A cache of its own, since hashing the theme for each marker costs as much as drawing it.
         stamp = cache(partial(_sprite, painter.device().devicePixelRatioF(), shades))
         is_stamped = is_on_screen(painter)
         fills = np.where(self.is_unfamiliar[drawn], "", np.take(self.colours, self.classes[drawn])).tolist()
         for (x, y), fill, is_chosen in zip(pixels[drawn].tolist(), fills, is_selected.tolist(), strict=True):
             if is_stamped:
-                painter.drawPixmap(QPointF(x - _SPRITE / 2, y - _SPRITE / 2), stamp(fill, is_chosen))
+                painter.drawPixmap(QPointF(x, y) - _MIDDLE, stamp(fill, is_chosen))
             else:
                 _paint_diamond(painter, QPointF(x, y), fill, is_chosen)
 
