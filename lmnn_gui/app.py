@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from lmnn_core.streams import supply_missing_streams
+from lmnn_core.utils.terminal import supply_missing_streams
 from lmnn_core.version import __version__
 from lmnn_gui.shell.platform_check import check_screen, explain_qt_failure
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from pictures import Studio, application
 from PySide6.QtCore import QEventLoop, QSize
 
-from lmnn_core.monitor import SILENT
+from lmnn_core.utils.monitor import SILENT
 from lmnn_gui.dialogs.animation import AnimationDialog
 
 

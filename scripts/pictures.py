@@ -18,7 +18,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from lmnn_core.data.dataset import Pasted
-from lmnn_core.monitor import SILENT
+from lmnn_core.utils.monitor import SILENT
 from lmnn_gui import theme
 from lmnn_gui.shell.main_window import MainWindow
 from lmnn_gui.state import engine, folders

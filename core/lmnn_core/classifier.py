@@ -9,12 +9,12 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lmnn_core.arrays import Floats
-from lmnn_core.errors import InputError
 from lmnn_core.estimator import LMNN, Seed
 from lmnn_core.pipeline.fitted import Pipeline, rule_of_release_1
 from lmnn_core.pipeline.rules.rule import KnownRows, class_components
 from lmnn_core.pipeline.training import Training
+from lmnn_core.utils.arrays import Floats
+from lmnn_core.utils.errors import InputError
 
 
 class LMNNClassifier(ClassifierMixin, LMNN):

@@ -10,7 +10,6 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from lmnn_core.arrays import Floats
 from lmnn_core.data.dataset import GUESS, dataset_from_arrays
 from lmnn_core.estimator import Seed, defaults_of, settings_of
 from lmnn_core.model import Model
@@ -20,6 +19,7 @@ from lmnn_core.run.applying import calibrated, classify, coordinates, probabilit
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.solvers.checks import check_training
+from lmnn_core.utils.arrays import Floats
 
 _CHOSEN = ("feature_map", "scale", "n_neighbors", "ridge", "equal_ridge", "passes", "rule")
 _UNFINISHED = ("unfinished", "auto_unfinished")

@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from typing import Any, TypeVar
 
 from lmnn_core.choices import Choice
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 _Value = TypeVar("_Value")
 

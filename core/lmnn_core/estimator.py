@@ -15,14 +15,14 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.errors import InputError
 from lmnn_core.pair_methods import PairMethods
 from lmnn_core.pipeline.fitted import Pipeline, fit_pipeline
 from lmnn_core.pipeline.learners.learner import Start
 from lmnn_core.pipeline.metric import Metric
 from lmnn_core.pipeline.training import Training
 from lmnn_core.settings import SETTINGS, FitSettings
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
 
 Seed = int | np.random.RandomState | None
 _UNFINISHED = ("unfinished", "per_class_stopped")

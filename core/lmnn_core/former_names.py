@@ -8,6 +8,7 @@ from typing import Any
 
 _HOMES = {
     "data.preparation": {"Preparation": "data.prepare.features"},
+    "notices": {"Notice": "utils.notices", "Remedy": "utils.notices"},
     "storage.model": {"Model": "model"},
     "results": {
         "FitResult": "run.result",

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Texts
 from lmnn_core.data.loading import load_edited
 from lmnn_core.data.new_rows import values_from_rows
 from lmnn_core.options import from_keywords
@@ -16,7 +15,8 @@ from lmnn_core.run.applying import calibrated, classify, coordinates, pipeline_o
 from lmnn_core.run.details import describe_rows
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.run.verdict import verdict_of
-from lmnn_core.safe_writing import Location
+from lmnn_core.utils.arrays import Floats, Texts
+from lmnn_core.utils.safe_writing import Location
 
 _MISLEADING = ("leak", "hidden_groups", "missing_code")  # notices without which a result would deceive
 

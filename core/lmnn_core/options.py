@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, GUESS, ReadOptions, Role
-from lmnn_core.errors import InputError
-from lmnn_core.notices import Remedy
 from lmnn_core.settings import SETTINGS, FitSettings
-from lmnn_core.wording import listed
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.notices import Remedy
+from lmnn_core.utils.wording import listed
 
 
 class _Reading(NamedTuple):

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from lmnn_core.arrays import Floats
-from lmnn_core.errors import InputError
+from lmnn_core.utils.arrays import Floats
+from lmnn_core.utils.errors import InputError
 
 
 class PairMethods:

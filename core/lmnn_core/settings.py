@@ -23,7 +23,7 @@ from lmnn_core.declarations import (
     setting,
     whole,
 )
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 AUTO_SECONDS = 60.0
 _ROWS = whole("a whole number", lambda rows: True)  # the split knows how many there are

@@ -11,7 +11,7 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 _PACKAGE = Path(__file__).parent
 

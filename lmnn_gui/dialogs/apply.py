@@ -21,12 +21,12 @@ from PySide6.QtWidgets import (
 )
 
 from lmnn_core.data.dataset import ReadOptions
-from lmnn_core.errors import Cancelled
 from lmnn_core.export.formats import TABLE_SUFFIXES
-from lmnn_core.monitor import Monitor, Step
-from lmnn_core.notices import Remedy
 from lmnn_core.run.result import FitResult
-from lmnn_core.wording import listed
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import Monitor, Step
+from lmnn_core.utils.notices import Remedy
+from lmnn_core.utils.wording import listed
 from lmnn_gui import theme
 from lmnn_gui.dialogs.file_choice import choose_new_rows, choose_output, choose_pictures
 from lmnn_gui.state.worker import Runner

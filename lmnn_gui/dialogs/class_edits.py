@@ -4,11 +4,11 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QListWidget, QVBoxLayout, QWidget
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits import edit
-from lmnn_core.errors import InputError
-from lmnn_core.wording import counted, quoted
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import counted, quoted
 from lmnn_gui import theme
 
 _Button = QDialogButtonBox.StandardButton

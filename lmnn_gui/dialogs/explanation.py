@@ -14,9 +14,9 @@ from PySide6.QtWidgets import (
 from lmnn_core.analysis.margin import RowStudy, study_row
 from lmnn_core.analysis.timeline import LAST_FRAME
 from lmnn_core.data.samples import load_sample
-from lmnn_core.monitor import Monitor
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.monitor import Monitor
 from lmnn_gui import theme
 from lmnn_gui.plots.margin_plot import MarginPlot
 from lmnn_gui.state import engine

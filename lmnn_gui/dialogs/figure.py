@@ -9,7 +9,7 @@ from PySide6.QtCore import QSize, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLineEdit, QMenu, QPushButton, QWidget
 
-from lmnn_core.safe_writing import write_bytes
+from lmnn_core.utils.safe_writing import write_bytes
 from lmnn_gui import theme
 from lmnn_gui.dialogs.own_colour import choose_colour
 from lmnn_gui.dialogs.picture import PictureDialog, T

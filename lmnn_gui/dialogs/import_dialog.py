@@ -16,8 +16,8 @@ from lmnn_core.data.loading import read_source
 from lmnn_core.data.preview import Reading
 from lmnn_core.data.readers.refusals import WrongEncoding
 from lmnn_core.data.table import OTHER_COLUMNS
-from lmnn_core.errors import Cancelled
-from lmnn_core.monitor import Step
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import Step
 from lmnn_gui import theme
 from lmnn_gui.dialogs.import_choices import ReadingChoices
 from lmnn_gui.dialogs.import_encoders import EncoderChoices

@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
 )
 
 from lmnn_core.analysis.row_values import RowValues
-from lmnn_core.arrays import Bools, Ints
-from lmnn_core.wording import counted
+from lmnn_core.utils.arrays import Bools, Ints
+from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner

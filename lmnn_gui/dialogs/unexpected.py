@@ -11,7 +11,7 @@ import PySide6
 from PySide6.QtGui import QFontDatabase, QGuiApplication
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
 
-from lmnn_core.errors import OUT_OF_MEMORY
+from lmnn_core.utils.errors import OUT_OF_MEMORY
 from lmnn_core.version import __version__
 from lmnn_gui import theme
 from lmnn_gui.state import folders

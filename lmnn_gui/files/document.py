@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from lmnn_core.analysis.newcomers import has_added_rows
 from lmnn_core.data.edits.laying import edits_of
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
-from lmnn_core.errors import InputError
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
-from lmnn_core.monitor import Monitor
 from lmnn_core.project.file import SUFFIX, Project, open_project, save_project
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
-from lmnn_core.wording import counted
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import counted
 from lmnn_gui.dialogs.file_choice import choose_output
 from lmnn_gui.state.assessing import is_quick
 from lmnn_gui.state.controller import Controller

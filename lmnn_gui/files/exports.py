@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from lmnn_core.data.edits.laying import edits_of
 from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.export import formats
 from lmnn_core.export.as_code import reproduce
-from lmnn_core.monitor import Monitor
 from lmnn_core.run.result import FitResult
+from lmnn_core.utils.errors import Cancelled, InputError
+from lmnn_core.utils.monitor import Monitor
 from lmnn_gui import theme
 from lmnn_gui.dialogs.animation import AnimationDialog
 from lmnn_gui.dialogs.apply import ApplyDialog

@@ -16,12 +16,12 @@ from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
 from lmnn_core.data.preview import Reading
 from lmnn_core.data.readers.formats import SUFFIXES
 from lmnn_core.data.samples import PREFIX
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
 from lmnn_core.presets import recommended
 from lmnn_core.project.file import SUFFIX
 from lmnn_core.run.classroom import classroom_request
 from lmnn_core.settings import FitSettings, SplitSettings
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.dialogs.import_dialog import ImportDialog
 from lmnn_gui.files.document import LOAD, Document
 from lmnn_gui.state.controller import Controller

@@ -7,8 +7,8 @@ from uuid import uuid4
 
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
-from lmnn_core.errors import InputError
 from lmnn_core.project.file import SUFFIX, save_project
+from lmnn_core.utils.errors import InputError
 from lmnn_gui.files.document import Document
 from lmnn_gui.state import folders
 from lmnn_gui.state.worker import Runner

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import Qt
 
-from lmnn_core import wording
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import SETTINGS, FitSettings
-from lmnn_core.wording import counted
+from lmnn_core.utils import wording
+from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
+from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.presets import describe_setting, short_title
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import column_of
 from lmnn_gui.widgets.panel import Panel, footnote
 from lmnn_gui.widgets.table import Column, TableView

@@ -7,11 +7,12 @@ import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
 from lmnn_core.evaluation.assessment.class_scores import MEASURES, ClassScores
-from lmnn_core.wording import counted, quoted
+from lmnn_core.utils.wording import counted, quoted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.plot import Plot
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.pages import CrossFittedPanel
 from lmnn_gui.widgets.panel import footnote
 from lmnn_gui.widgets.row_table import column_of_classes

@@ -5,14 +5,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout
 
-from lmnn_core import wording
 from lmnn_core.evaluation.compare import table_text
 from lmnn_core.evaluation.compare.method_table import METHODS, Family
 from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
 from lmnn_gui.plots.figure import PADDING
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import Card, column_of
 from lmnn_gui.widgets.compare_controls import CompareControls
 from lmnn_gui.widgets.panel import Panel, footnote

@@ -5,15 +5,16 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout
 
-from lmnn_core import wording
 from lmnn_core.analysis.mistakes import Mistakes
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.wording import counted
+from lmnn_core.utils import wording
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.heat_map import HeatMap, Matrix
 from lmnn_gui.state import descriptions
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.panel import Panel
 
 _EXPLANATION = "How many rows of each class are taken for each other class. Click a cell to select its rows."

@@ -14,7 +14,8 @@ from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING, Key
 from lmnn_gui.plots.plot import LogScale, Plot
 from lmnn_gui.state import descriptions
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.panel import Panel, choice, footnote
 
 _LEAST_GAP = 1e-9

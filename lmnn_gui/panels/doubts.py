@@ -5,10 +5,11 @@ from functools import partial
 import numpy as np
 
 from lmnn_core.analysis.row_names import name_of_row
-from lmnn_core.arrays import Ints
-from lmnn_core.wording import counted
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.wording import counted
 from lmnn_gui.state import row_edits
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.actions import button
 from lmnn_gui.widgets.pages import CrossFittedPanel, head_line, stack_in, summary_label
 from lmnn_gui.widgets.panel import footnote

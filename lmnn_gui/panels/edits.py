@@ -3,13 +3,14 @@
 import numpy as np
 
 from lmnn_core.analysis.row_names import name_among
-from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits import edit
 from lmnn_core.data.edits.laying import EditedDataset
 from lmnn_core.data.edits.net_effect import LEFT_OUT
-from lmnn_core.wording import counted, listed, quoted
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.wording import counted, listed, quoted
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.actions import button
 from lmnn_gui.widgets.pages import head_line, stack_in, summary_label
 from lmnn_gui.widgets.panel import Panel, footnote

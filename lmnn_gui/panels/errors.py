@@ -3,14 +3,15 @@
 import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
-from lmnn_core import wording
 from lmnn_core.run.result import FitResult, deciding_score
+from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
 from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.plot import Plot
 from lmnn_gui.state import descriptions
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.panel import Panel, footnote
 from lmnn_gui.widgets.table import Column, TableView
 

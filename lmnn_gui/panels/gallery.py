@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLabel, QLineEdit
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
-from lmnn_core.wording import counted, quoted
+from lmnn_core.utils.wording import counted, quoted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.actions import button
 from lmnn_gui.widgets.basic import column_of, narrowable
 from lmnn_gui.widgets.panel import Panel

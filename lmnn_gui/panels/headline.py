@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel
 
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
+from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.headline import headline_of
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.actions import button
 from lmnn_gui.widgets.basic import column_of, narrowable
 from lmnn_gui.widgets.panel import Panel

@@ -6,16 +6,17 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QGridLayout, QSizePolicy
 
-from lmnn_core import wording
 from lmnn_core.data.dataset import Role
 from lmnn_core.evaluation.assessment.record import Assessment, Importance, Subset
-from lmnn_core.notices import Remedy
-from lmnn_core.wording import counted, listed
+from lmnn_core.utils import wording
+from lmnn_core.utils.notices import Remedy
+from lmnn_core.utils.wording import counted, listed
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
 from lmnn_gui.plots.plot import LogScale, Plot
 from lmnn_gui.plots.text import SMALL
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.actions import button
 from lmnn_gui.widgets.pages import CrossFittedPanel, head_line
 from lmnn_gui.widgets.panel import Lines, choice

@@ -7,9 +7,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QGridLayout
 
-from lmnn_core import wording
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Invasions, Timeline
-from lmnn_core.wording import counted
+from lmnn_core.utils import wording
+from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.cloud import Marks
 from lmnn_gui.plots.figure import PADDING, Key
@@ -18,7 +18,8 @@ from lmnn_gui.plots.plot import LogScale, Plot, Scale
 from lmnn_gui.plots.scatter import Guide, Scatter
 from lmnn_gui.plots.text import LEFT, RIGHT, SMALL, line_height, paint_text
 from lmnn_gui.state import descriptions
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.panel import Lines, Panel, choice
 
 _LEAST_DISTANCE = 0.2  # a log axis has no 0

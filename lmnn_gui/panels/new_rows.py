@@ -7,12 +7,13 @@ import numpy as np
 from lmnn_core.analysis.newcomers import Newcomers, has_added_rows
 from lmnn_core.analysis.row_names import id_column, name_among, name_of_row
 from lmnn_core.analysis.things import thing_of
-from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.wording import counted
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.state import descriptions, row_edits
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.actions import button
 from lmnn_gui.widgets.pages import head_line, stack_in, summary_label
 from lmnn_gui.widgets.panel import Panel, footnote

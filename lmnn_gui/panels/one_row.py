@@ -7,20 +7,21 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QLabel, QSizePolicy, QToolButton, QVBoxLayout
 
-from lmnn_core import wording
 from lmnn_core.analysis.margin import Neighbours
 from lmnn_core.analysis.pixel_rows import thumbnail
 from lmnn_core.analysis.row_names import id_column, name_of_row
 from lmnn_core.analysis.things import thing_of
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.margin_plot import MarginPlot
 from lmnn_gui.plots.markers import marker_icon
 from lmnn_gui.plots.text import SMALL
 from lmnn_gui.state import descriptions
+from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.look import Marker
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.actions import flat_button
 from lmnn_gui.widgets.panel import Lines, Panel
 from lmnn_gui.widgets.table import Column, TableView

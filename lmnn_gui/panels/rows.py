@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit
 
 from lmnn_core.analysis.row_names import id_column, name_of_row
 from lmnn_core.analysis.search import find_rows
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.data.rows import row_name
-from lmnn_core.wording import counted
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.pages import stack_in
 from lmnn_gui.widgets.panel import Panel, footnote
 from lmnn_gui.widgets.row_table import MOST_FEATURES, RowTable, column_of_classes, feature_columns

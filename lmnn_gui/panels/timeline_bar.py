@@ -15,7 +15,8 @@ from lmnn_core.analysis.projection import Kind, View
 from lmnn_core.analysis.timeline import LAST_FRAME
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.actions import button, flat_button
 from lmnn_gui.widgets.panel import Panel, choice
 

@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QGridLayout
 
 from lmnn_core.analysis.row_names import name_of_row
 from lmnn_core.analysis.two_runs import Contrast, Difference
-from lmnn_core.arrays import Ints
-from lmnn_core.wording import counted
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.wording import counted
 from lmnn_gui.plots.heat_map import HeatMap, signed_matrix
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.actions import button
 from lmnn_gui.widgets.pages import head_line, summary_label
 from lmnn_gui.widgets.panel import Panel, footnote

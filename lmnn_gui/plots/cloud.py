@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPixmap
 
-from lmnn_core.arrays import Bools, Floats, Ints
+from lmnn_core.utils.arrays import Bools, Floats, Ints
 from lmnn_gui import theme
 from lmnn_gui.plots.markers import paint_box, paint_marker, paint_ring
 from lmnn_gui.plots.text import is_on_screen

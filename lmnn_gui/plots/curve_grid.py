@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from lmnn_core import wording
 from lmnn_core.analysis.column_steps import Curve
+from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.scrolling import ScrollingCanvas
 from lmnn_gui.plots.text import CENTRE, LEFT, RIGHT, SMALL, line_height, paint_text, text_width

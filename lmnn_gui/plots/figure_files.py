@@ -10,8 +10,8 @@ from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSize, QSizeF
 from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
-from lmnn_core.monitor import Monitor
-from lmnn_core.safe_writing import replacing
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.safe_writing import replacing
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import Figure
 from lmnn_gui.plots.plot import Plot

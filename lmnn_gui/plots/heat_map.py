@@ -12,8 +12,8 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QToolTip
 
-from lmnn_core import wording
-from lmnn_core.arrays import Floats
+from lmnn_core.utils import wording
+from lmnn_core.utils.arrays import Floats
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import Canvas
 from lmnn_gui.plots.text import (

@@ -7,11 +7,11 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from lmnn_core import wording
 from lmnn_core.analysis.margin import MarginFrame, Place, RowStudy
 from lmnn_core.analysis.row_names import name_of_row
 from lmnn_core.analysis.timeline import TIMES
-from lmnn_core.wording import counted
+from lmnn_core.utils import wording
+from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.cloud import Marks
 from lmnn_gui.plots.figure import Key

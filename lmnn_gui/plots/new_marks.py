@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF
 
-from lmnn_core.arrays import Bools, Floats, Ints
+from lmnn_core.utils.arrays import Bools, Floats, Ints
 from lmnn_gui import theme
 from lmnn_gui.plots.cloud import mixed_order
 from lmnn_gui.plots.markers import paint_ring

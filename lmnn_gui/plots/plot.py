@@ -11,8 +11,8 @@ from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from lmnn_core import wording
-from lmnn_core.arrays import Floats
+from lmnn_core.utils import wording
+from lmnn_core.utils.arrays import Floats
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import Figure
 from lmnn_gui.plots.markers import paint_ring

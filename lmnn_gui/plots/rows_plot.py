@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QMenu, QToolButton
 
 from lmnn_core.analysis.ellipses import class_ellipses
 from lmnn_core.analysis.picking import inside_polygon, nearest_point
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.wording import counted
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.new_marks import NewMarks

@@ -8,15 +8,15 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from lmnn_core.data.dataset import GUESS, Pasted
-from lmnn_core.notices import Notice, Remedy
+from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_gui import theme
 from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
 from lmnn_gui.dialogs.file_choice import choose_new_rows, choose_pictures
 from lmnn_gui.plots.scatter import Scatter
 from lmnn_gui.shell.workspace import Workspace
 from lmnn_gui.state import row_edits
+from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.editing import Editing
-from lmnn_gui.state.scene import Part
 from lmnn_gui.widgets.actions import add_action
 from lmnn_gui.widgets.banner import Banner
 from lmnn_gui.widgets.table import TableView

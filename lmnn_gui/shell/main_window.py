@@ -4,7 +4,7 @@ from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 
-from lmnn_core.notices import Remedy
+from lmnn_core.utils.notices import Remedy
 from lmnn_gui.dialogs.about import show_about
 from lmnn_gui.dialogs.explanation import ExplanationDialog
 from lmnn_gui.dialogs.file_choice import choose_input
@@ -21,8 +21,9 @@ from lmnn_gui.shell.workspace import Workspace
 from lmnn_gui.sidebar.side_bar import SideBar
 from lmnn_gui.state import folders
 from lmnn_gui.state.assessing import ASSESS
-from lmnn_gui.state.controller import FIT, Controller
+from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.editing import Editing
+from lmnn_gui.state.fitting import FIT
 from lmnn_gui.state.headline import NextStep
 from lmnn_gui.state.recent import RecentFiles
 from lmnn_gui.state.scene import Scene

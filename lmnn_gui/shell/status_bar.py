@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QStatusBar, QToolButton
 
-from lmnn_core.monitor import Step
+from lmnn_core.utils.monitor import Step
 from lmnn_gui import theme
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.worker import Runner

@@ -27,7 +27,8 @@ from lmnn_gui.panels import (
 from lmnn_gui.plots.figure import Figure
 from lmnn_gui.plots.scatter import Scatter
 from lmnn_gui.shell.spotlight import Spotlight
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import column_of
 from lmnn_gui.widgets.panel import Panel
 from lmnn_gui.widgets.tabs import Tabs

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.wording import counted, listed
+from lmnn_core.utils.wording import counted, listed
 from lmnn_gui import theme
 from lmnn_gui.widgets.actions import flat_button
 from lmnn_gui.widgets.basic import ElidedLabel, column_of, heading

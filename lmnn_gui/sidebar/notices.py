@@ -8,8 +8,8 @@ from PySide6.QtCore import QPointF, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from lmnn_core.notices import Notice, Remedy
-from lmnn_core.wording import counted
+from lmnn_core.utils.notices import Notice, Remedy
+from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.markers import paint_ring
 from lmnn_gui.sidebar.fold import Fold

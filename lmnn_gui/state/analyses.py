@@ -7,8 +7,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from lmnn_core.errors import Cancelled
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.state.worker import Runner
 
 # An analysis that is being replaced stays this long, so that a live refit doesn't flicker.

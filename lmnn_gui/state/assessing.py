@@ -6,11 +6,11 @@ from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
-from lmnn_core.errors import Cancelled
-from lmnn_core.monitor import Monitor, Step
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import AUTO_SECONDS
 from lmnn_core.solvers.solution import Status
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import Monitor, Step
 from lmnn_gui.state.fitting import FIT
 from lmnn_gui.state.run_facts import refit_seconds
 from lmnn_gui.state.worker import Runner

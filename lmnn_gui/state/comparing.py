@@ -6,11 +6,11 @@ from typing import Any
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.errors import Cancelled
 from lmnn_core.evaluation.compare.method_table import SHORT_LIST
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
-from lmnn_core.monitor import Step
 from lmnn_core.run.result import FitRequest
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import Step
 from lmnn_gui.state import engine
 from lmnn_gui.state.worker import Runner
 

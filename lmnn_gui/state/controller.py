@@ -8,11 +8,11 @@ from PySide6.QtCore import QObject, Signal
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.errors import InputError
 from lmnn_core.evaluation.compare.records import Comparison
-from lmnn_core.notices import Notice
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.settings import AUTO_SECONDS, FitSettings, SplitSettings
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.notices import Notice
 from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.fitting import FIT, PREPARE, Fitting
 from lmnn_gui.state.presets import with_preset

@@ -1,6 +1,5 @@
 """A result in words, for the panels."""
 
-from lmnn_core import wording
 from lmnn_core.analysis.newcomers import Newcomers
 from lmnn_core.analysis.row_names import id_column, name_among, name_of_row
 from lmnn_core.analysis.things import thing_of
@@ -9,6 +8,7 @@ from lmnn_core.data.rows import row_name
 from lmnn_core.pipeline.metric import Part
 from lmnn_core.run.result import FitResult, Impostors
 from lmnn_core.solvers.solution import Status
+from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.state.scene import Scene
 

@@ -10,9 +10,9 @@ from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.edits.edit import Edit
 from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
-from lmnn_core.monitor import Monitor
-from lmnn_core.notices import Notice
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.notices import Notice
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.run_facts import chosen_settings
 from lmnn_gui.state.worker import Runner

@@ -8,12 +8,12 @@ from threading import Lock
 from threadpoolctl import threadpool_limits
 
 from lmnn_core import warm_up as kernels
-from lmnn_core import wording
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
-from lmnn_core.monitor import Monitor, Step
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.solution import SolverProgress
+from lmnn_core.utils import wording
+from lmnn_core.utils.monitor import Monitor, Step
 
 _GETTING_READY = "Getting the solver ready, which takes longest on the first launch"
 _warming_up = Lock()

@@ -7,9 +7,9 @@ from PySide6.QtCore import QObject, Signal
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.encoders.fetching import DownloadNeeded
-from lmnn_core.errors import Cancelled
-from lmnn_core.monitor import Monitor
 from lmnn_core.run.result import FitResult
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.state.worker import Runner
 
 if TYPE_CHECKING:

@@ -4,13 +4,13 @@ from enum import Enum
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from lmnn_core import wording
 from lmnn_core.choices import MAP_CHOICES
 from lmnn_core.evaluation.verdict import Outcome, Verdict
-from lmnn_core.notices import Remedy
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Status
-from lmnn_core.wording import counted
+from lmnn_core.utils import wording
+from lmnn_core.utils.notices import Remedy
+from lmnn_core.utils.wording import counted
 from lmnn_gui.state.descriptions import rule_name
 from lmnn_gui.state.scene import Scene
 

@@ -15,8 +15,8 @@ from lmnn_core.analysis.row_values import RowValues
 from lmnn_core.analysis.timeline import Timeline
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.monitor import Monitor
 from lmnn_core.run.result import FitResult
+from lmnn_core.utils.monitor import Monitor
 from lmnn_gui import theme
 
 SHAPES = 7  # the last is for rows without a value of their own

@@ -21,9 +21,9 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.assessment.class_scores import ClassScores, class_scores
 from lmnn_core.evaluation.assessment.record import Assessment
-from lmnn_core.monitor import Monitor
 from lmnn_core.pipeline.metric import Metric, MetricProgress
 from lmnn_core.run.result import FitResult
+from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.state.analyses import WAITING_TEXT, Analyses, Part
 from lmnn_gui.state.look import (
     BY_CLASS,

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, Signal
 
-from lmnn_core.arrays import Ints
+from lmnn_core.utils.arrays import Ints
 
 
 class Selection(QObject):

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QThread, QTimer, Signal, Slot
 
-from lmnn_core.errors import OUT_OF_MEMORY, Cancelled, InputError
-from lmnn_core.monitor import Monitor, Step
+from lmnn_core.utils.errors import OUT_OF_MEMORY, Cancelled, InputError
+from lmnn_core.utils.monitor import Monitor, Step
 
 T = TypeVar("T")
 STACK_BYTES = 16 * 2**20  # OpenBLAS overflows the 512 KB that macOS gives a thread

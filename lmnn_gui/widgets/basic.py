@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QTextOption
 from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
-from lmnn_core.monitor import Step
+from lmnn_core.utils.monitor import Step
 from lmnn_gui import theme
 
 Tone = Literal["muted", "accent", "warning", "danger"]

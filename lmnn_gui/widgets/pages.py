@@ -3,11 +3,12 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QStackedLayout, QVBoxLayout, QWidget
 
-from lmnn_core import wording
+from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
+from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.assessing import expected_seconds, is_quick
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.actions import button
 from lmnn_gui.widgets.basic import narrowable
 from lmnn_gui.widgets.panel import Panel

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QWidget
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.text import SMALL
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 
 
 class Panel(QWidget):

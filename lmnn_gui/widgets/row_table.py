@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import QItemSelectionModel, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_gui.plots.markers import marker_icon
 from lmnn_gui.state.look import Look
 from lmnn_gui.widgets.table import Column, TableView

@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from lmnn_core.analysis.things import thing_of
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_gui import theme
 from lmnn_gui.plots.markers import marker_icon
 from lmnn_gui.state import descriptions

@@ -9,12 +9,12 @@ import numpy as np
 from bench_sets import fit_apart, load, median_seconds
 
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_core.errors import Cancelled
-from lmnn_core.monitor import Monitor
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SolverSettings
 from lmnn_core.solvers.fitting import fit_metric
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import Monitor
 from lmnn_core.warm_up import warm_up
 
 

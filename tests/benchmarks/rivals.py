@@ -18,12 +18,12 @@ from outside_sets import datasets, print_heading, print_row
 from lmnn_core.evaluation.assessment.class_scores import calibration_error
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.compare.methods import score_method
-from lmnn_core.monitor import SILENT
 from lmnn_core.presets import recommended
 from lmnn_core.run.applying import calibrated, probabilities
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import AUTO_SECONDS, FitSettings
+from lmnn_core.utils.monitor import SILENT
 
 SPLITS = {"tables": 3, "wide": 10, "letters": 3}
 UNHURRIED = 3600  # seconds for a rival

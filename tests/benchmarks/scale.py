@@ -19,12 +19,12 @@ import psutil
 from lmnn_core.data.dataset import GUESS, dataset_from_arrays
 from lmnn_core.evaluation.assessment.cross_fitting import assess
 from lmnn_core.export.predictions import apply_to_file
-from lmnn_core.monitor import Monitor, Step
 from lmnn_core.presets import recommended
 from lmnn_core.run.applying import calibrated
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.solvers.solution import SolverProgress
+from lmnn_core.utils.monitor import Monitor, Step
 from lmnn_core.warm_up import warm_up_the_rest
 
 FEATURES, CLASSES = 10, 3

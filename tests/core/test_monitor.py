@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
-from lmnn_core import monitor
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils import monitor
+from lmnn_core.utils.monitor import Monitor
 
 
 def test_the_time_left_follows_the_pace_of_each_piece_of_work(monkeypatch):

@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from lmnn_core.cli import main
-from lmnn_core.quoting import command_line
+from lmnn_core.utils.terminal import command_line
 
 AS_PYTHONW = "import sys; sys.stdin = sys.stdout = sys.stderr = None"
 JOBS = """

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.export import formats as exports
 from lmnn_core.export.predictions import apply_to_file
-from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.project.file import Project, open_project, save_project
 from lmnn_core.run import experiment
-from lmnn_core.safe_writing import write_bytes
+from lmnn_core.utils.errors import Cancelled, InputError
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.safe_writing import write_bytes
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")
 WRITERS = {

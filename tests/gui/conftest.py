@@ -11,7 +11,7 @@ if sys.platform == "win32":  # where Qt finds no fonts offscreen, and would draw
 
 from PySide6.QtCore import QCoreApplication, QEvent, QSettings
 
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.state import folders
 from lmnn_gui.state.assessing import AUTOMATIC_KEY
 from lmnn_gui.state.worker import Runner

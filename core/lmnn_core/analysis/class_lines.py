@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from lmnn_core.arrays import Ints
+from lmnn_core.utils.arrays import Ints
 
 MOST_CLASSES = 100
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Floats
 from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.utils.arrays import Floats
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 Transform = Callable[[Floats], Floats]  # prepared features to learned coordinates
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats, Ints
 
 SHARE = 0.95
 _FEWEST_POINTS = 3

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from lmnn_core.analysis.row_values import RowValues
-from lmnn_core.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.utils.arrays import Floats, Ints
 
 MOST_MAPPED_FEATURES = 600
 RANK_SHARE = 0.99

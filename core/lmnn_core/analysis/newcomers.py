@@ -8,16 +8,16 @@ import numpy as np
 
 from lmnn_core.analysis.doubts import classes_in
 from lmnn_core.analysis.two_runs import places_in
-from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.edits.adding_rows import with_new_rows
 from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
 from lmnn_core.data.rows import NEW, origins_of
-from lmnn_core.monitor import SILENT, Monitor
-from lmnn_core.notices import Notice
 from lmnn_core.pipeline.calibration import Calibration
 from lmnn_core.pipeline.metric import Metric
 from lmnn_core.run.result import FitResult
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.notices import Notice
 
 if TYPE_CHECKING:
     from lmnn_core.run.details import Details

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Bools, Floats
+from lmnn_core.utils.arrays import Bools, Floats
 
 
 def nearest_point(points: Floats, x: float, y: float, reach: float) -> int | None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats, Ints
 
 _NEGLIGIBLE = 1e-12  # as a share of the variance
 _LARGEST_EXACT = 600

@@ -10,10 +10,10 @@ import numpy as np
 from lmnn_core.analysis.planes import best_turn, class_axes, principal_axes, turn_onto
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
 from lmnn_core.analysis.tsne import embed, rows_to_embed
-from lmnn_core.arrays import Floats
 from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.pipeline.metric import Metric
+from lmnn_core.utils.arrays import Floats
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 _FAINT_DIRECTION = 1e-4  # as a share of the variance under the metric
 

@@ -7,11 +7,11 @@ import numpy as np
 from lmnn_core.analysis.mistakes import mistakes_of
 from lmnn_core.analysis.projection import Kind, Layout, Projection, View, lay_out_learned
 from lmnn_core.analysis.two_runs import places_in
-from lmnn_core.arrays import Bools, Floats, Ints
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.run.result import FitResult
-from lmnn_core.wording import quoted
+from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.wording import quoted
 
 
 @dataclass(frozen=True, eq=False)

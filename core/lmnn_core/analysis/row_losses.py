@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmnn_core.analysis.timeline import Timeline
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.scan import close_strangers
-from lmnn_core.monitor import Monitor
 from lmnn_core.run.result import FitResult
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
 
 _BLOCK_CELLS = 2**21
 

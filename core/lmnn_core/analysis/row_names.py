@@ -2,9 +2,9 @@
 
 from weakref import WeakKeyDictionary
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.rows import Rows, row_name
+from lmnn_core.utils.arrays import Ints
 
 _LONGEST_ID = 40
 _id_columns = WeakKeyDictionary[Dataset, str | None]()

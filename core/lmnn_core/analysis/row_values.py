@@ -7,12 +7,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from lmnn_core.analysis.mistakes import Mistakes
-from lmnn_core.arrays import Bools, Floats, Texts
 from lmnn_core.data.columns.names import NO_CATEGORY
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.run.result import FitResult
+from lmnn_core.utils.arrays import Bools, Floats, Texts
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 _FEWEST_MEASURED = 11  # fewer numerals in a text column are codes, such as those of batches
 _MOST_SORTED = 1000

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Bools
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.utils.arrays import Bools
 
 
 def find_rows(dataset: Dataset, query: str) -> Bools:

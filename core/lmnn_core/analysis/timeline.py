@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lmnn_core.analysis.class_lines import ClassLines
-from lmnn_core.arrays import Bools, Floats, Ints, Singles
 from lmnn_core.run.result import Impostors
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Singles
 
 LAST_FRAME = 100
 TIMES = np.arange(LAST_FRAME + 1) / LAST_FRAME

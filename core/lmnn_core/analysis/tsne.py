@@ -3,10 +3,10 @@
 import numpy as np
 
 from lmnn_core.analysis.planes import principal_axes
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.errors import InputError
 from lmnn_core.geometry.compute.child_process import ChildDied, child_process
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
 
 MOST_ROWS = 3000
 

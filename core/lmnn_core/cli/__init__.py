@@ -11,8 +11,8 @@ from lmnn_core.cli.compare import compare
 from lmnn_core.cli.export import export
 from lmnn_core.cli.fit import fit
 from lmnn_core.cli.inspect import inspect
-from lmnn_core.errors import OUT_OF_MEMORY, Cancelled, InputError
-from lmnn_core.streams import write_in_utf8
+from lmnn_core.utils.errors import OUT_OF_MEMORY, Cancelled, InputError
+from lmnn_core.utils.terminal import write_in_utf8
 from lmnn_core.version import __version__
 
 

@@ -8,7 +8,7 @@ from lmnn_core.cli.read_options import layout_options
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.export.formats import TABLE_SUFFIXES
 from lmnn_core.project.file import open_project
-from lmnn_core.safe_writing import check_output
+from lmnn_core.utils.safe_writing import check_output
 
 
 @click.command()

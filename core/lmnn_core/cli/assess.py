@@ -10,8 +10,8 @@ from lmnn_core.cli.opening import open_and_tell
 from lmnn_core.cli.read_options import read_options
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.export.formats import TABLE_SUFFIXES, export_assessment
-from lmnn_core.safe_writing import check_output
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.safe_writing import check_output
 
 
 @click.command()

@@ -16,9 +16,9 @@ from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.assessment.suspects import find_suspects
 from lmnn_core.evaluation.intervals import Interval, row_weights
 from lmnn_core.evaluation.verdict import Verdict, judge, never_found
-from lmnn_core.notices import Notice
 from lmnn_core.settings import FitSettings
-from lmnn_core.wording import listed, percent
+from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.wording import listed, percent
 
 _SHOWN = 10  # rows and columns, in the text
 

@@ -14,9 +14,9 @@ from lmnn_core.data.prepare.prepared_data import missing_cells
 from lmnn_core.evaluation.compare import table_text
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
-from lmnn_core.notices import Notice
 from lmnn_core.settings import FitSettings
-from lmnn_core.wording import counted
+from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.wording import counted
 
 
 @click.command()

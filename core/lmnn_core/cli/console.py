@@ -13,11 +13,11 @@ from contextlib import contextmanager, suppress
 
 import click
 
-from lmnn_core.monitor import Monitor, Step
-from lmnn_core.notices import Notice, Remedy
 from lmnn_core.options import remedy_words
-from lmnn_core.quoting import command_line
 from lmnn_core.solvers.solution import SolverProgress
+from lmnn_core.utils.monitor import Monitor, Step
+from lmnn_core.utils.notices import Notice, Remedy
+from lmnn_core.utils.terminal import command_line
 
 _BAR_STEPS, _MOST_WORDS = 1000, 30
 _PATIENCE_SECONDS = 5

@@ -3,10 +3,10 @@
 import click
 
 from lmnn_core.cli.console import progress_bar
-from lmnn_core.errors import InputError
 from lmnn_core.export import formats
 from lmnn_core.project.file import open_project
-from lmnn_core.safe_writing import check_output
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.safe_writing import check_output
 
 _SUFFIXES = dict.fromkeys((*formats.TABLE_SUFFIXES, *formats.METRIC_SUFFIXES, *formats.REPORT_SUFFIXES))
 

@@ -11,12 +11,12 @@ from lmnn_core.cli.opening import open_and_tell
 from lmnn_core.cli.read_options import read_options
 from lmnn_core.cli.summary import summary_json, summary_text
 from lmnn_core.data.dataset import ReadOptions
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
 from lmnn_core.project.file import SUFFIX, Project, save_project
 from lmnn_core.run.result import FitRequest, FitResult
-from lmnn_core.safe_writing import check_output
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.safe_writing import check_output
 
 
 @click.command()

@@ -8,8 +8,8 @@ import click
 from click.core import ParameterSource
 
 from lmnn_core.cli.console import print_notices
-from lmnn_core.notices import Notice
 from lmnn_core.settings import AUTO_SECONDS, SETTINGS, FitSettings
+from lmnn_core.utils.notices import Notice
 
 _NAMES = [name for name, (_, setting) in SETTINGS.items() if setting.flag]
 

@@ -9,8 +9,8 @@ from lmnn_core.data.dataset import Dataset, ReadOptions
 from lmnn_core.data.loading import read_source
 from lmnn_core.data.prepare.prepared_data import prepare
 from lmnn_core.data.preview import Preview
-from lmnn_core.errors import InputError
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.errors import InputError
 
 _MOST_LINES = 40
 

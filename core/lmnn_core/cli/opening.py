@@ -3,7 +3,7 @@
 from lmnn_core.cli.console import print_notices, progress_bar
 from lmnn_core.data.dataset import Dataset, ReadOptions
 from lmnn_core.data.loading import load_edited
-from lmnn_core.notices import Notice
+from lmnn_core.utils.notices import Notice
 
 
 def open_and_tell(file: str, reading: ReadOptions, edits: str | None) -> tuple[Dataset, list[Notice]]:

@@ -7,7 +7,7 @@ import numpy as np
 from lmnn_core.data.columns import vocabulary as known
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.table import Findings
-from lmnn_core.wording import quoted
+from lmnn_core.utils.wording import quoted
 
 _FEW_CLASSES, _MANY_CLASSES, _FEWEST_ROWS = 10, 30, 5
 

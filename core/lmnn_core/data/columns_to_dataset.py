@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.arrays import Bools, Floats, Ints, Texts
 from lmnn_core.data.columns.like_training import read_like
 from lmnn_core.data.columns.names import NO_CATEGORY, NO_CLASS, Coded, code_names
 from lmnn_core.data.columns.number_notices import report_numbers, require_numbers
@@ -26,8 +25,9 @@ from lmnn_core.data.rows import Rows
 from lmnn_core.data.table import Cells, Findings, reread
 from lmnn_core.data.unencoded_rows import are_usable, classes_left
 from lmnn_core.encoders.encoding import Encoded
-from lmnn_core.errors import InputError
-from lmnn_core.wording import counted, listed, numbered_rows, quoted
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import counted, listed, numbered_rows, quoted
 
 _MOST_ASIDES, _MOST_ASIDE_CELLS = 50, 5_000_000
 

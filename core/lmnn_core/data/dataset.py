@@ -7,12 +7,12 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lmnn_core.arrays import Bools, Floats, Ints, Texts
 from lmnn_core.data.rows import Rows, row_keys, row_name
 from lmnn_core.encoders.encoder import Encoder
-from lmnn_core.errors import InputError
-from lmnn_core.notices import Notice
-from lmnn_core.wording import counted
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.wording import counted
 
 
 class Role(StrEnum):

@@ -15,9 +15,9 @@ from lmnn_core.data.unencoded_rows import tell_faults
 from lmnn_core.encoders.encoder import DEFAULTS, Encoder, Kind, short_name, split_wish, wished_name
 from lmnn_core.encoders.encoding import Encoded, Thing, encode, probe
 from lmnn_core.encoders.fetching import DownloadNeeded, ModelFiles, fetch
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
-from lmnn_core.wording import quoted
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import quoted
 
 _SAME_MODEL = 0.02  # how far two signatures may differ, for their size: a GPU rounds otherwise
 

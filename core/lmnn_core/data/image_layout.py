@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats, Ints
 
 _SAMPLED_ROWS, _SHORTEST_SIDE = 100, 8
 

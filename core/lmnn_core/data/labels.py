@@ -14,9 +14,9 @@ from lmnn_core.data.id_links import Link, best_link, id_columns, id_key, id_keys
 from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.table import Table, distinct_names, locate, numbered
 from lmnn_core.data.transposing import transposed
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
-from lmnn_core.wording import counted, listed, quoted
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True, eq=False)

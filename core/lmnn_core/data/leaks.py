@@ -9,11 +9,11 @@ from math import log2
 
 import numpy as np
 
-from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.remedies import leave_out
 from lmnn_core.data.table import Findings
-from lmnn_core.wording import counted, listed
+from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.utils.wording import counted, listed
 
 _FEWEST_ROWS, _SCREENED_ROWS, _SEARCHED_ROWS, _SEARCHED_CELLS = 20, 300, 20_000, 20_000_000
 _MOST_VALUES, _SEARCHED_COLUMNS = 100, 40

@@ -1,6 +1,6 @@
 """The largest data that is opened. docs/data.md states the same figures."""
 
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 100_000

@@ -12,8 +12,8 @@ from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.readers.picture_folder import CLASS, PICTURE, table_of_pictures
 from lmnn_core.data.table import Table, locate
 from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
 
 _NO_SEPARATOR = "\x1f"
 

@@ -4,8 +4,8 @@ import os
 
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.preview import Reading
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 Source = str | os.PathLike[str] | Pasted
 

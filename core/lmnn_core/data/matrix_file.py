@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from lmnn_core.arrays import Floats
 from lmnn_core.data.columns.names import tidy
 from lmnn_core.data.columns.numbers import is_bare_number, read_numbers
 from lmnn_core.data.dataset import GUESS
@@ -19,9 +18,10 @@ from lmnn_core.data.readers.formats import BinaryFile
 from lmnn_core.data.readers.named_arrays import plain_arrays
 from lmnn_core.data.readers.refusals import explained
 from lmnn_core.data.readers.unpacking import first_bytes
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
-from lmnn_core.wording import listed, quoted
+from lmnn_core.utils.arrays import Floats
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import listed, quoted
 
 _KINDS = {"m": "M", "l": "L", "components": "L", "components_": "L"}
 _UNTELLING = re.compile(r"(v|x|var|col|column|unnamed:)?[ _]?\d+", re.IGNORECASE)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 _NEGLIGIBLE_BYTES = 2**27
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lmnn_core.arrays import Floats
 from lmnn_core.data.dataset import Dataset, Feature, source_columns
 from lmnn_core.data.table import Findings, locate, reread
-from lmnn_core.errors import InputError
-from lmnn_core.wording import counted, listed, quoted
+from lmnn_core.utils.arrays import Floats
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import counted, listed, quoted
 
 # 99, 888, 9997, 999.9 and so on, with either sign.
 _REPEATS = [float(digit * count) for digit in "789" for count in range(2, 11)]

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lmnn_core.arrays import Bools, Floats, Ints, Texts
 from lmnn_core.data.columns.column import Column, columns_of
 from lmnn_core.data.columns.like_training import read_like
 from lmnn_core.data.columns.matching import match_columns
@@ -26,10 +25,11 @@ from lmnn_core.data.python_rows import table_of_rows
 from lmnn_core.data.table import Findings, Table, locate
 from lmnn_core.data.unencoded_rows import are_readable
 from lmnn_core.encoders.encoding import Encoded
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import SILENT, Monitor
-from lmnn_core.notices import Notice
-from lmnn_core.wording import counted, listed, numbered_rows, quoted
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.wording import counted, listed, numbered_rows, quoted
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,8 +16,8 @@ from lmnn_core.data.labels import Labels, are_of_columns
 from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.table import OTHER_COLUMNS, Table, locate, reread
 from lmnn_core.data.transposing import add_classes_from_names, classes_in_names, transposed
-from lmnn_core.monitor import Monitor
-from lmnn_core.wording import quoted
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import quoted
 
 Row = Sequence[str]
 _SAMPLED_COLUMNS, _SAMPLED_ROWS, _EDGE = 200, 120, 8

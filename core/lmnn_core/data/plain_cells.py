@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from lmnn_core.data.columns.column import columns_of
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.readers.opening import read_table
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.monitor import Monitor
 
 
 def read_cells(path: str, monitor: Monitor, sheets: Sequence[str] = ()) -> tuple[list[list[str]], str]:

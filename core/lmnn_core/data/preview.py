@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lmnn_core.data.dataset import Dataset, Pasted, ReadOptions, Role
-from lmnn_core.notices import Notice
+from lmnn_core.utils.notices import Notice
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from lmnn_core.data.dataset import Feature, source_columns
 from lmnn_core.data.readers.typed_columns import cells_of
 from lmnn_core.data.table import Cells, Table, distinct_names, locate
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 
 def table_of_rows(rows: Any, features: Sequence[Feature], is_encoded: bool) -> Table:

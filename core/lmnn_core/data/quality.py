@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.class_checks import check_classes
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.leaks import check_leaks
 from lmnn_core.data.missing_codes import check_missing_codes
 from lmnn_core.data.remedies import leave_out
 from lmnn_core.data.table import Findings, reread
-from lmnn_core.wording import counted, listed
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.wording import counted, listed
 
 _JITTER = 1e-4  # a standard deviation, as a share of the value
 

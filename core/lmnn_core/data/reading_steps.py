@@ -24,8 +24,8 @@ from lmnn_core.data.readers.refusals import WrongEncoding
 from lmnn_core.data.table import Table, locate
 from lmnn_core.data.transposing import add_classes_from_names
 from lmnn_core.encoders.fetching import DownloadNeeded
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
 
 _PREVIEW_ROWS, _PREVIEW_CELLS = 100, 50_000
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from lmnn_core.data.dataset import Dataset, Role
 from lmnn_core.data.table import Findings, reread
-from lmnn_core.notices import Remedy
-from lmnn_core.wording import quoted
+from lmnn_core.utils.notices import Remedy
+from lmnn_core.utils.wording import quoted
 
 
 def leave_out(dataset: Dataset, features: Iterable[int], findings: Findings) -> Remedy | None:

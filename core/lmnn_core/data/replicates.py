@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.columns.vocabulary import DATE_WORDS, words_of
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.table import Cells, Findings, reread
-from lmnn_core.wording import quoted
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.wording import quoted
 
 _WORD = r"(?:rep(?:l|licate)?|run|inj|scan|visit|trial|tech|[rtv])"
 _REPLICATE = (

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from lmnn_core.arrays import Bools, Floats, Ints, Texts
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
 
 MAIN, TEST, NEW = range(3)  # where a row came from
 _PREFIXES = ("", "test ", "new ")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset, dataset_from_arrays
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 PREFIX = "sample:"
 

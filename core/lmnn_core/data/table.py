@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from lmnn_core.arrays import Bools, Ints
 from lmnn_core.data.dataset import Role
-from lmnn_core.notices import Notice, Remedy
-from lmnn_core.wording import quoted
+from lmnn_core.utils.arrays import Bools, Ints
+from lmnn_core.utils.notices import Notice, Remedy
+from lmnn_core.utils.wording import quoted
 
 Cells: TypeAlias = Any  # a pyarrow.ChunkedArray of text, of numbers or of lists of numbers
 # The choices that name columns, as they must be reset when a change gives other columns.

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.arrays import Bools
 from lmnn_core.data.columns import vocabulary as known
 from lmnn_core.data.columns.lists import as_texts
 from lmnn_core.data.columns.names import tidy
@@ -16,8 +15,9 @@ from lmnn_core.data.columns.numbers import BELOW_LIMIT, NO_NUMBER
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.table import OTHER_COLUMNS, Cells, Findings, Table, distinct_names, reread
-from lmnn_core.errors import InputError
-from lmnn_core.wording import counted, listed
+from lmnn_core.utils.arrays import Bools
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import counted, listed
 
 _NUMBER = rf"^[<>]? ?[-+−]?[\d.,' ]*\d[.,]?([eE][-+]?\d+)?( ?%| [a-zA-Zµ/]{{1,6}})?$|{BELOW_LIMIT}"
 _OF_THE_HEADER = ("heading_skipped", "header_guessed", "repeated_names", "joined_names")

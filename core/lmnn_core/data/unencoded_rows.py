@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.data.columns.names import Coded
 from lmnn_core.data.table import Findings
 from lmnn_core.encoders.encoding import Encoded
-from lmnn_core.errors import InputError
-from lmnn_core.wording import counted, listed, numbered_rows, quoted
+from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import counted, listed, numbered_rows, quoted
 
 _MOST_NAMED = 20
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 _FILE = "vectors-1.sqlite"  # the number rises when the same input would give another vector
 Entry = tuple[bytes, bytes, str]  # the content's digest, the vector's float32 bytes, the thumbnail

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Literal
 
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 Kind = Literal["text", "image"]
 DEFAULTS: dict[Kind, str] = {

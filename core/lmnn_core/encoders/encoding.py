@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from lmnn_core.arrays import Floats, Texts
 from lmnn_core.encoders.cache import Cache, open_cache
 from lmnn_core.encoders.encoder import NOUNS, Encoder, short_name
 from lmnn_core.encoders.fetching import ModelFiles
 from lmnn_core.encoders.pictures import Unreadable, open_picture, thumbnail_of
-from lmnn_core.monitor import Monitor
-from lmnn_core.wording import counted
+from lmnn_core.utils.arrays import Floats, Texts
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import counted
 
 Thing = str | Path  # a sentence, or a picture's file
 BATCH = {"text": 32, "image": 8}

@@ -12,9 +12,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from lmnn_core.encoders.encoder import DEFAULTS, NOUNS, Kind, is_folder_name
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
-from lmnn_core.wording import quoted
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import quoted
 
 _LIBRARIES = ("torch", "transformers", "sentence_transformers", "huggingface_hub")
 _DESCRIPTIONS = ("modules.json", "config.json")

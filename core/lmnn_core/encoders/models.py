@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lmnn_core.encoders.encoder import NOUNS, short_name
 from lmnn_core.encoders.fetching import ModelFiles
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 Vectors = NDArray[np.float32]
 _SAFELY = {"trust_remote_code": False, "local_files_only": True}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats, Ints
 
 Z_95 = 1.96
 Interval = tuple[float, float, float]  # the figure, and the ends of its 95% interval

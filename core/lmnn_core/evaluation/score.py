@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats, Ints
 
 UNJUDGED = -1  # in place of a class, where Stop left time for only a sample of the rows
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.features import fit_preparation
 from lmnn_core.data.prepare.prepared_data import PreparedData
@@ -13,6 +12,7 @@ from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.pipeline.fitted import balancing_weights
 from lmnn_core.pipeline.rules.vote import vote_by_k, vote_nearest, vote_shares
 from lmnn_core.settings import FitSettings, PreparationSettings
+from lmnn_core.utils.arrays import Floats, Ints
 
 PCA_VARIANCE = 0.95
 _LARGEST_K_SHOWN = 15

@@ -5,10 +5,10 @@ from enum import StrEnum
 
 import numpy as np
 
-from lmnn_core.arrays import Ints
 from lmnn_core.evaluation.intervals import Interval, lead, row_weights, share
-from lmnn_core.notices import Notice, Remedy
-from lmnn_core.wording import counted, listed, percent, quoted
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.notices import Notice, Remedy
+from lmnn_core.utils.wording import counted, listed, percent, quoted
 
 _CLEAR = 1.645  # standard errors: luck alone gives such a lead once in twenty
 _SLIGHT = 1.0  # a warning needs less proof than praise does

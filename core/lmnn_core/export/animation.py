@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from PIL import Image
 
-from lmnn_core.monitor import SILENT, Monitor
-from lmnn_core.safe_writing import Location, replacing
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.safe_writing import Location, replacing
 
 _FRAME_MS, _PAUSE_MS = 70, 1200
 

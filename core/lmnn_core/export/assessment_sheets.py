@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 
 from lmnn_core.analysis.newcomers import Newcomers
-from lmnn_core.arrays import Floats
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.rows import row_name
 from lmnn_core.evaluation.assessment.class_scores import MEASURES, class_scores
@@ -15,6 +14,7 @@ from lmnn_core.evaluation.assessment.suspects import find_suspects
 from lmnn_core.export.columns import named, note_columns, row_names
 from lmnn_core.export.tables.sheet import Sheet
 from lmnn_core.run.details import Details
+from lmnn_core.utils.arrays import Floats
 
 
 def assessment_sheets(dataset: Dataset, assessment: Assessment) -> list[Sheet]:

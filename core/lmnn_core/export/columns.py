@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from lmnn_core.arrays import Floats, Ints, Texts
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.data.rows import row_name
+from lmnn_core.utils.arrays import Floats, Ints, Texts
 
 
 def named(indices: Ints | Floats, names: Sequence[str]) -> Any:

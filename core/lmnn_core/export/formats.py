@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.errors import InputError
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
-from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.project.project import sources_of
 from lmnn_core.run.result import FitResult
-from lmnn_core.safe_writing import Location, check_output, replacing
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.safe_writing import Location, check_output, replacing
 
 if TYPE_CHECKING:
     from lmnn_core.analysis.newcomers import Newcomers

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from lmnn_core.arrays import Floats
 from lmnn_core.data.prepare.features import STANDARDISING
 from lmnn_core.encoders.encoder import NOUNS, short_name
 from lmnn_core.export.map_arrays import map_arrays
 from lmnn_core.export.tables.sheet import Sheet
 from lmnn_core.pipeline.rules.rule import class_components
 from lmnn_core.run.result import FitResult
+from lmnn_core.utils.arrays import Floats
 
 _WIDEST_RAW = 5000  # beyond this, after PCA, M_raw would be gigabytes of a matrix that W holds in megabytes
 _LONGEST_HEADING = 1000

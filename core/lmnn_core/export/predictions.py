@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.columns.matching import locate_respelt
 from lmnn_core.data.columns.names import code_among
 from lmnn_core.data.dataset import GUESS, ReadOptions
@@ -18,14 +17,15 @@ from lmnn_core.export.formats import TABLE_SUFFIXES, write_sheets
 from lmnn_core.export.metric_files import coordinate_names
 from lmnn_core.export.tables.sheet import Sheet
 from lmnn_core.export.tables.workbook import check_fits_workbook
-from lmnn_core.monitor import SILENT, Monitor
-from lmnn_core.notices import Notice
 from lmnn_core.project.project import sources_of
 from lmnn_core.run.applying import classify, coordinates
 from lmnn_core.run.details import describe_rows, strange_rows
 from lmnn_core.run.result import FitResult
-from lmnn_core.safe_writing import Location, check_output
-from lmnn_core.wording import counted, listed, quoted
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.safe_writing import Location, check_output
+from lmnn_core.utils.wording import counted, listed, quoted
 
 _SHORT_WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,14})?$"  # Excel keeps 15 digits, and no leading zero
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints, Singles
 from lmnn_core.geometry.compute.kernel import inlined
 from lmnn_core.geometry.compute.vectors import at_least, larger, load16, lowest_bit, smaller, store, zeros16
+from lmnn_core.utils.arrays import Floats, Ints, Singles
 
 LANES = 16
 _SAMPLED_ROWS, _ROWS_TO_CHOOSE_AN_AXIS = 2000, 32

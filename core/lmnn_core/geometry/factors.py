@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats
+from lmnn_core.utils.arrays import Floats
 
 
 def canonical_factor(components: Floats, rows: int) -> Floats:

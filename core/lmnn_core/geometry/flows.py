@@ -6,9 +6,9 @@ rows is Σ weight · difference · differenceᵀ over the pairs.
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints, Reals
 from lmnn_core.geometry.compute.kernel import inlined, kernel
 from lmnn_core.geometry.compute.vectors import load8, store
+from lmnn_core.utils.arrays import Floats, Ints, Reals
 
 
 def scatter(points: Floats, rows: Ints, partners: Ints) -> Floats:

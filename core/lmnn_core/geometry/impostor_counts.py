@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.margin_tolerance import MARGIN_TOLERANCE
 from lmnn_core.geometry.scan import Partners, Scan
 from lmnn_core.geometry.tiles import TILE_ROWS, padded, squared_distance
 from lmnn_core.geometry.triplets import Triplets, perimeters
+from lmnn_core.utils.arrays import Floats, Ints
 
 # Of a sample: groups of rows at the least, and the close pairs after which it ends early.
 _FEWEST_GROUPS, _ENOUGH_PAIRS = 16, 2_000_000

@@ -1,7 +1,7 @@
 """A query's nearest rows so far, in order."""
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.compute.kernel import inlined
+from lmnn_core.utils.arrays import Floats, Ints
 
 
 @inlined

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints, Singles
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.compute.vectors import lowest_bit
@@ -12,6 +11,7 @@ from lmnn_core.geometry.neighbour_list import enter_neighbour
 from lmnn_core.geometry.repeats import stand_ins
 from lmnn_core.geometry.tiles import TILE_ROWS, close_pairs, floor_of, make_tiles, padded, squared_distance
 from lmnn_core.geometry.tree_search import count_by_tree, nearest_by_tree
+from lmnn_core.utils.arrays import Floats, Ints, Singles
 
 _BLOCK_ROWS = 128
 _LARGE_CLASS = 4 * _BLOCK_ROWS

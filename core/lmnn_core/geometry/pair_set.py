@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.scan import Pairs, Partners, Scan
 from lmnn_core.geometry.tiles import squared_distance
 from lmnn_core.geometry.triplets import Triplets, perimeters
+from lmnn_core.utils.arrays import Floats, Ints
 
 PAIR_BUDGET = 24_000_000  # 4 bytes each, and a scan holds three copies at its peak
 _PIECE_PAIRS = 1_000_000  # bounds the wait after Stop

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats, Ints
 
 _SCALE_ROWS, _SCALE_STRANGERS = 32, 4096
 

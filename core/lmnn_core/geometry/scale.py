@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.pair_set import PairSet, collect_pairs
 from lmnn_core.geometry.scan import Partners
 from lmnn_core.geometry.tiles import squared_distance
 from lmnn_core.geometry.triplets import NO_TARGET, Triplets
+from lmnn_core.utils.arrays import Floats, Ints
 
 _BINS = 2048
 _MOST_KEPT_DISTANCES = 4_000_000  # between sweeps, at 8 bytes each

@@ -6,12 +6,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lmnn_core.arrays import Floats, Ints, Singles
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.compute.vectors import lowest_bit
 from lmnn_core.geometry.tiles import TILE_ROWS, close_pairs, floor_of, make_tiles, padded
 from lmnn_core.geometry.triplets import Triplets
+from lmnn_core.utils.arrays import Floats, Ints, Singles
 
 Partners = NDArray[np.uint32]
 _Result = TypeVar("_Result")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats
 from lmnn_core.geometry.compute.kernel import inlined
+from lmnn_core.utils.arrays import Floats
 
 _RELATIVE = 1e-9  # far above rounding, and far below the precision of a measurement
 _ROUNDING = 2.0**-47  # 32 units in the last place of a coordinate

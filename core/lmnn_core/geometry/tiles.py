@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Reals, Singles
 from lmnn_core.geometry.compute.kernel import inlined, kernel
 from lmnn_core.geometry.compute.vectors import at_least, load8, load16, smaller, total, zeros8
+from lmnn_core.utils.arrays import Floats, Reals, Singles
 
 TILE_ROWS = 4
 TILE_COLUMNS = 16

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints, Singles
 from lmnn_core.geometry.box_tree import (
     LANES,
     BoxTree,
@@ -23,6 +22,7 @@ from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.compute.vectors import lowest_bit
 from lmnn_core.geometry.neighbour_list import enter_neighbour
 from lmnn_core.geometry.tiles import padded, squared_distance
+from lmnn_core.utils.arrays import Floats, Ints, Singles
 
 FEWEST_ROWS = 4000  # of both queries and reference: below, planting costs more than it saves
 _MOST_COLUMNS = 64

@@ -5,10 +5,10 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.maps.growing import Shape, Tree, grow
 from lmnn_core.maps.trees import Ranks, Trees, indicators
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
 
 _TREES, _RATE = 120, 0.15
 _SHAPE = Shape(most_leaves=32, fewest_rows=5, features_tried=0.3)

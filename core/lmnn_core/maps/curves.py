@@ -7,10 +7,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.maps.growing import Shape, grow
 from lmnn_core.maps.trees import Ranks, indicators
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
 
 _RECIPE = """
 def mapped(x, a):

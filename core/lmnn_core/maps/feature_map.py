@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import ClassVar, Protocol, Self
 
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
 
 
 class FeatureMap(Protocol):

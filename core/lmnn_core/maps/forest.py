@@ -5,10 +5,10 @@ from typing import Self
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.maps.growing import Shape, grow
 from lmnn_core.maps.trees import Ranks, Trees, indicators, memberships
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
 
 _TREES = 80
 _SHAPE = Shape(most_leaves=128, fewest_rows=3, features_tried=0.3)

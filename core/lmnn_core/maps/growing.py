@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.vectors import load4, lowest_bit, store, total, zeros4
+from lmnn_core.utils.arrays import Floats, Ints
 
 Codes = NDArray[np.int32]  # (features, n): each cell's place among its feature's distinct values
 

@@ -7,11 +7,11 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
 
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.monitor import Monitor
 from lmnn_core.presets import ROUGH_GAP, suitable_ridge
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.fitting import fit_metric
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
 
 _RECIPE = """
 def mapped(x, a):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
 
 _RECIPE = """
 def mapped(x, a):

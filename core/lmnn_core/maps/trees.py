@@ -7,8 +7,8 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.maps.growing import Codes, Tree, leaves_reached
+from lmnn_core.utils.arrays import Floats, Ints
 
 _RECIPE = """
 def mapped(x, a):

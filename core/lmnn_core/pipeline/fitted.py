@@ -9,14 +9,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.choices import RULES
 from lmnn_core.data.memory import check_memory
-from lmnn_core.errors import InputError
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import nearest
-from lmnn_core.monitor import SILENT, Monitor
-from lmnn_core.notices import Notice
 from lmnn_core.pipeline.learners.learner import COLD, Start
 from lmnn_core.pipeline.learning import calibrate, learn_metric
 from lmnn_core.pipeline.rules.rule import KnownRows, Rule
@@ -24,6 +20,10 @@ from lmnn_core.pipeline.rules.soft import SoftVote, class_shares
 from lmnn_core.pipeline.training import Training
 from lmnn_core.pipeline.yardstick import Yardstick
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.notices import Notice
 
 _BLOCK_CELLS = 4_000_000
 _COPIES_OF_ROWS, _COPIES_OF_TARGETS = 4, 4  # that a fit holds at the least

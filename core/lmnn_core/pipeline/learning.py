@@ -7,10 +7,8 @@ import numpy as np
 
 from lmnn_core.choices import BLEND_PARTS
 from lmnn_core.data.prepare.folds import Fold
-from lmnn_core.errors import Cancelled
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import find_targets, remoteness, usual_remoteness
-from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.pipeline.calibration import Calibration
 from lmnn_core.pipeline.learners.learner import COLD, Start
 from lmnn_core.pipeline.metric import Metric
@@ -21,6 +19,8 @@ from lmnn_core.pipeline.training import Training
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.checks import check_training
 from lmnn_core.solvers.solution import Status
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 _ALL_ROWS = -1  # in place of a fold's number
 

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.choices import MAPS, name_of
 from lmnn_core.maps.feature_map import FeatureMap
 from lmnn_core.maps.linear import Linear
 from lmnn_core.solvers.solution import Solution, SolverProgress, Status
+from lmnn_core.utils.arrays import Floats, Ints
 
 _WORST_FIRST = (
     Status.CANCELLED,

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.choices import LEARNERS, MAPS
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import find_targets
@@ -12,8 +11,6 @@ from lmnn_core.geometry.scale import best_scale
 from lmnn_core.geometry.tiles import padded
 from lmnn_core.geometry.triplets import Triplets
 from lmnn_core.maps.feature_map import FeatureMap
-from lmnn_core.monitor import SILENT, Monitor
-from lmnn_core.notices import Notice
 from lmnn_core.pipeline.calibration import Calibration
 from lmnn_core.pipeline.learners.learner import COLD, Learner, Start
 from lmnn_core.pipeline.metric import Metric, MetricProgress, Part
@@ -23,6 +20,9 @@ from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.checks import check_training
 from lmnn_core.solvers.fit_notices import fit_notices
 from lmnn_core.solvers.solution import SolverProgress
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.notices import Notice
 
 
 @dataclass(frozen=True, eq=False)

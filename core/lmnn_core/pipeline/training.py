@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.prepare.features import Preparation
 from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.utils.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

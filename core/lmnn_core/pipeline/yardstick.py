@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.errors import Cancelled, InputError
-from lmnn_core.monitor import Monitor
 from lmnn_core.pipeline.metric import Metric
 from lmnn_core.pipeline.training import Training
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.solution import Certificate, Status
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import Cancelled, InputError
+from lmnn_core.utils.monitor import Monitor
 
 # A run holds a `Yardstick`, and the window loads that record before it loads the solver.
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
 
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_JSON_BYTES = 2**30  # for each member: parsed JSON takes several times its size

@@ -7,13 +7,13 @@ from tokenize import TokenError
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.project.archive import ArchiveReader, Damaged, write_archive
 from lmnn_core.project.project import Project as Project
 from lmnn_core.project.project import sources_of
 from lmnn_core.project.versions import NEWEST, lowest_version
-from lmnn_core.safe_writing import Location, check_output, replacing
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.safe_writing import Location, check_output, replacing
 from lmnn_core.version import __version__
 
 SUFFIX = ".lmnn"

@@ -7,11 +7,11 @@ from typing import Any, Self
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.samples import PREFIX
-from lmnn_core.errors import InputError
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
-from lmnn_core.wording import counted
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import counted
 
 
 @dataclass(frozen=True, eq=False)

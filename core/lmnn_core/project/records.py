@@ -12,10 +12,10 @@ from cattrs import BaseValidationError, Converter, transform_error
 from cattrs.v import format_exception
 
 from lmnn_core.choices import MAPS, RULES, Choice, name_of
-from lmnn_core.errors import InputError
 from lmnn_core.maps.feature_map import FeatureMap
 from lmnn_core.pipeline.rules.rule import Rule
 from lmnn_core.project.archive import Damaged
+from lmnn_core.utils.errors import InputError
 
 _Record = TypeVar("_Record")
 _StandIns = Mapping[Any, Callable[[Any], Any]]  # for records that several others share: to an index, or back

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.encoded_columns import same_model
 from lmnn_core.encoders.encoder import NOUNS, Kind
 from lmnn_core.encoders.encoding import encode
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.run.applying import classify, coordinates
 from lmnn_core.run.result import FitResult
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.monitor import SILENT, Monitor, Step
 from lmnn_core.pipeline.fitted import Pipeline, balancing_weights
 from lmnn_core.pipeline.rules.rule import KnownRows
 from lmnn_core.pipeline.training import Training
 from lmnn_core.run.result import FitResult
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import SILENT, Monitor, Step
 
 _BLOCK_CELLS = 2**19
 _CLASSIFYING = "Finding each row's class"

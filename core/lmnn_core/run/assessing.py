@@ -5,10 +5,10 @@ from dataclasses import replace
 from lmnn_core.evaluation.assessment.cross_fitting import assess
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.assessment.subsets import try_subsets
-from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.run.applying import calibrated
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import AUTO_SECONDS, FitSettings
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 
 def assessed(run: FitResult, monitor: Monitor = SILENT, *, with_subsets: bool = False) -> FitResult:

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.data.memory import check_memory
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import nearest, remoteness
-from lmnn_core.monitor import SILENT, Monitor
-from lmnn_core.notices import Notice
 from lmnn_core.run.applying import blocks, calibrated, pipeline_of
 from lmnn_core.run.novelty import UNFAMILIAR, Familiar, Ranges
 from lmnn_core.run.result import FitResult
-from lmnn_core.wording import counted, listed, numbered_rows
+from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.wording import counted, listed, numbered_rows
 
 NEAREST = 3
 

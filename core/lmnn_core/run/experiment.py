@@ -4,11 +4,8 @@ import time
 from dataclasses import replace
 
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
-from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.evaluation.auto.search import Tuning, after_tuning, tune
 from lmnn_core.evaluation.verdict import never_found
-from lmnn_core.monitor import SILENT, Monitor
-from lmnn_core.notices import Notice
 from lmnn_core.pipeline.fitted import Fit, fit_pipeline
 from lmnn_core.pipeline.learners.learner import COLD, Start
 from lmnn_core.pipeline.training import Training
@@ -18,6 +15,9 @@ from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.run.sampled_figures import estimate_figures
 from lmnn_core.run.verdict import evidence_of
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.errors import Cancelled, InputError
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.notices import Notice
 
 # Arithmetic steps of one search of all rows. Scoring takes about half a second, and ten.
 QUICK_SCORING, LONG_SCORING = 2e9, 5e10

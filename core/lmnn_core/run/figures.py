@@ -4,7 +4,6 @@ import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.score import Score
 from lmnn_core.evaluation.scoring import (
@@ -16,12 +15,13 @@ from lmnn_core.evaluation.scoring import (
 )
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.impostor_counts import count_impostors
-from lmnn_core.monitor import Monitor, Step
-from lmnn_core.notices import Notice
 from lmnn_core.pipeline.fitted import Fit
 from lmnn_core.pipeline.one_map import best_multiple
 from lmnn_core.run.result import Impostors, deciding_score
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor, Step
+from lmnn_core.utils.notices import Notice
 
 _REPORTS = 200  # at most, from start to end
 

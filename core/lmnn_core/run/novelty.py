@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.data.prepare.features import Preparation, fit_preparation
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import nearest, remoteness, usual_remoteness
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import PreparationSettings
+from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 UNFAMILIAR = 0.99  # the novelty above which a row is flagged
 _USUAL = 0.9  # each distance is taken over this quantile of its own, so that both have like tails

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.edit_counts import EditCounts, count_edits
 from lmnn_core.data.prepare.prepared_data import PreparedData
@@ -13,13 +12,14 @@ from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.auto.trial import Trial
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.score import Score
-from lmnn_core.notices import Notice
 from lmnn_core.pipeline.calibration import Calibration
 from lmnn_core.pipeline.metric import Metric
 from lmnn_core.pipeline.rules.rule import Rule
 from lmnn_core.pipeline.yardstick import Yardstick
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Solution
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.notices import Notice
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,15 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.score import UNJUDGED, Score
 from lmnn_core.evaluation.scoring import score_vote_on_test_rows
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.impostor_counts import estimate_impostors
 from lmnn_core.geometry.sampled_scale import estimate_scale
-from lmnn_core.monitor import Monitor
-from lmnn_core.notices import Notice
 from lmnn_core.pipeline.fitted import Fit
 from lmnn_core.run.figures import (
     Figures,
@@ -26,6 +23,9 @@ from lmnn_core.run.figures import (
     standardised_vote,
 )
 from lmnn_core.run.result import Impostors
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.notices import Notice
 
 _STEPS = 1e9  # for each search, which then takes about a twentieth of a second
 _FEWEST_ROWS, _MOST_ROWS = 100, 2000

@@ -6,10 +6,10 @@ import numpy as np
 
 from lmnn_core.evaluation.score import UNJUDGED
 from lmnn_core.evaluation.verdict import UNTESTED, Evidence, Outcome, Verdict, judge, never_found
-from lmnn_core.notices import Notice, Remedy
 from lmnn_core.presets import suitable_ridge
 from lmnn_core.run.result import FitResult
-from lmnn_core.wording import percent
+from lmnn_core.utils.notices import Notice, Remedy
+from lmnn_core.utils.wording import percent
 
 _FIRMER = 3  # times a ridge that suited the table's shape, and still overfitted
 _FLATTERED = 0.6  # a training error below this share of the least likely true one is no luck

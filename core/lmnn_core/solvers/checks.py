@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.limits import MAX_FITTED_FEATURES
-from lmnn_core.errors import InputError
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.problem import is_on_span
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
 
 MOST_TARGETS = 100_000_000
 _LARGEST, _SMALLEST_SPREAD = 1e100, 1e-100  # squares of anything beyond leave float64

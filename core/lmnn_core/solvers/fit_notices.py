@@ -1,8 +1,8 @@
 """What a user should know about a fit, in plain words."""
 
-from lmnn_core.notices import Notice, Remedy
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.solution import Solution, Status
+from lmnn_core.utils.notices import Notice, Remedy
 
 
 def fit_notices(solution: Solution, settings: SolverSettings) -> tuple[Notice, ...]:

@@ -5,11 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.errors import Cancelled
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import find_targets
-from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.best_so_far import BestSoFar
 from lmnn_core.solvers.checks import check_rows, check_targets
@@ -18,6 +15,9 @@ from lmnn_core.solvers.one_pass import Pass
 from lmnn_core.solvers.problem import Problem
 from lmnn_core.solvers.reference import solver as reference
 from lmnn_core.solvers.solution import Solution, Status
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 
 @dataclass(frozen=True, eq=False)

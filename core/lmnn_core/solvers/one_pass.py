@@ -4,8 +4,6 @@ from contextlib import suppress
 
 import numpy as np
 
-from lmnn_core.arrays import Floats
-from lmnn_core.errors import Cancelled
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.pair_set import PairSet, collect_pairs
 from lmnn_core.geometry.scale import BestScale, best_scale
@@ -16,6 +14,8 @@ from lmnn_core.solvers.native.solver import NativeSolver
 from lmnn_core.solvers.native.working_set import reach_for
 from lmnn_core.solvers.reference import solver as reference
 from lmnn_core.solvers.solution import Solution, Status
+from lmnn_core.utils.arrays import Floats
+from lmnn_core.utils.errors import Cancelled
 
 
 class Pass:

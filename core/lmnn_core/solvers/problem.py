@@ -9,11 +9,11 @@ from typing import Self
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.tiles import padded
 from lmnn_core.geometry.triplets import Triplets
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.whitening import SINGULAR_RIDGE, Whitening, whiten, whiten_equally
+from lmnn_core.utils.arrays import Floats, Ints
 
 
 def is_on_span(n: int, features: int, settings: SolverSettings) -> bool:

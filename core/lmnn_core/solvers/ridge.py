@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.problem import Problem
 from lmnn_core.solvers.whitening import FAINTEST_DIRECTION
+from lmnn_core.utils.arrays import Floats, Ints
 
 
 def ridge_term(

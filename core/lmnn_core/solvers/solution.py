@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from lmnn_core.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats, Ints
 
 
 class Status(StrEnum):

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.geometry.flows import scatter
 from lmnn_core.geometry.tiles import padded
+from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 SINGULAR_RIDGE = 0.01  # applied where C has no inverse
 _SINGULAR = 1e-12  # of the largest eigenvalue of C: below it, a direction is free

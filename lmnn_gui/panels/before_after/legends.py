@@ -12,8 +12,9 @@ from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.legend import Legend
 from lmnn_gui.plots.scatter import Guide
 from lmnn_gui.plots.text import SMALL
+from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.look import Basis
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import column_of, heading
 from lmnn_gui.widgets.by_choice import ByChoice
 

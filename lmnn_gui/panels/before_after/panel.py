@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QHBoxLayout
 from lmnn_core.analysis.margin import Place
 from lmnn_core.analysis.projection import Kind, Layout, View
 from lmnn_core.analysis.timeline import LAST_FRAME
-from lmnn_core.arrays import Bools, Floats
 from lmnn_core.data.dataset import Feature
 from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.wording import counted
+from lmnn_core.utils.arrays import Bools, Floats
+from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.panels.before_after import titles
 from lmnn_gui.panels.before_after.drawing import Drawing, drawing_of, new_marks_of
@@ -21,8 +21,9 @@ from lmnn_gui.panels.before_after.legends import Legends
 from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.rows_plot import MOST_ELLIPSES, RowsPlot
 from lmnn_gui.state import descriptions
+from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.look import Basis
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.panel import Panel
 
 _GLIDE_MS = 220

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lmnn_core import wording
 from lmnn_core.analysis.projection import Kind, Layout, Projection
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
+from lmnn_core.utils import wording
 from lmnn_gui.state.scene import Scene
 
 _SCALINGS = {"none": "raw units", "log": "on logarithms", "rank": "on ranks", "l2": "unit length"}

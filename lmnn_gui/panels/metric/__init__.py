@@ -4,7 +4,8 @@ from PySide6.QtWidgets import QStackedLayout
 
 from lmnn_gui.panels.metric.linear import LinearPage
 from lmnn_gui.panels.metric.mapped import MappedPage
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.panel import Panel
 
 

@@ -4,9 +4,9 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget
 
-from lmnn_core import wording
 from lmnn_core.analysis.metric_view import RANK_SHARE, MetricView
 from lmnn_core.run.result import FitResult
+from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.panels.metric.pixels import show_pixels
 from lmnn_gui.plots.bars import Bar, Bars
@@ -14,7 +14,8 @@ from lmnn_gui.plots.figure import PADDING, Key
 from lmnn_gui.plots.heat_map import HeatMap, signed_matrix
 from lmnn_gui.plots.plot import Plot
 from lmnn_gui.state import descriptions
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.panel import Panel, choice, footnote
 
 _UNITS = ["Per standard deviation", "In the data's units"]

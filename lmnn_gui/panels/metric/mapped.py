@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QHBoxLayout
 
-from lmnn_core import wording
 from lmnn_core.analysis.mapped_metric import MOST_CURVES, MappedView
 from lmnn_core.run.result import FitResult
+from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.panels.metric.pixels import show_pixels
 from lmnn_gui.plots.bars import Bar, Bars
@@ -13,7 +13,8 @@ from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.heat_map import HeatMap
 from lmnn_gui.plots.share_strip import ShareStrip
 from lmnn_gui.state import descriptions
-from lmnn_gui.state.scene import Part, Scene
+from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import column_of
 from lmnn_gui.widgets.panel import Panel, footnote
 

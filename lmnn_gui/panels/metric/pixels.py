@@ -1,8 +1,8 @@
 """A number for each column, drawn where its pixel lies."""
 
-from lmnn_core import wording
-from lmnn_core.arrays import Floats
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.utils import wording
+from lmnn_core.utils.arrays import Floats
 from lmnn_gui import theme
 from lmnn_gui.plots.heat_map import HeatMap, Matrix
 

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from sklearn.metrics import confusion_matrix
 
 from fitted import blobs, fit, fitted, sample
-from lmnn_core import wording
 from lmnn_core.analysis.metric_view import view_metric
 from lmnn_core.analysis.mistakes import find_mistakes
 from lmnn_core.analysis.picking import inside_polygon, nearest_point
 from lmnn_core.analysis.search import find_rows
 from lmnn_core.settings import PreparationSettings, SplitSettings
+from lmnn_core.utils import wording
 
 
 @pytest.mark.parametrize("preparation", [PreparationSettings(), PreparationSettings("standard", pca=5)])

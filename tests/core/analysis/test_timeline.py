@@ -9,11 +9,11 @@ from fitted import blobs, count_by_loops, count_result_by_loops, fit, fitted, sa
 from lmnn_core.analysis import class_lines, tracing
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
 from lmnn_core.analysis.tracing import trace, trace_result
-from lmnn_core.errors import Cancelled
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import find_targets
-from lmnn_core.monitor import Monitor
 from lmnn_core.settings import SplitSettings
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import Monitor
 
 FITS = [("wine", {}), ("balance", {}), ("iris", {"mu": 0.2, "passes": 3}), ("wine", {"n_components": 1})]
 

@@ -9,7 +9,7 @@ from scipy.io import savemat
 
 from data_tables import BODY, VALUES, assert_is_the_table, classes_of, joined, names_of, with_column
 from lmnn_core.data.loading import load_dataset
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 CLASSES = np.arange(30) % 3
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from lmnn_core.data.readers import formats
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 FORMATS = (*formats.BINARY_FORMATS, *formats.TEXT_FORMATS)
 

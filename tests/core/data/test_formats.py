@@ -28,7 +28,7 @@ from lmnn_core.cli import main
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.loading import load_dataset, read_source
 from lmnn_core.data.samples import SAMPLES
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 CODES = np.arange(30) % 3 + 1
 TYPED = [HEADER, *([*row, label] for row, label in zip(VALUES.tolist(), LABELS, strict=True))]

@@ -5,7 +5,7 @@ import xlsxwriter
 from data_tables import BODY, LABELS, NAMES, VALUES, assert_is_the_table, classes_of, joined, names_of, notice
 from lmnn_core.data.dataset import ReadOptions, Role
 from lmnn_core.data.loading import load_dataset
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 IDS = [f"{i + 1}-tree" for i in range(30)]
 BARE = [NAMES, *(row[:3] for row in BODY)]

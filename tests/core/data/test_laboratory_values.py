@@ -25,10 +25,10 @@ from lmnn_core.cli import main
 from lmnn_core.data.dataset import Feature, ReadOptions, dataset_from_arrays
 from lmnn_core.data.loading import load_dataset, read_source
 from lmnn_core.data.new_rows import read_new_rows
-from lmnn_core.errors import InputError
 from lmnn_core.export.as_code import reproduce
 from lmnn_core.export.predictions import apply_to_file
 from lmnn_core.project.file import open_project
+from lmnn_core.utils.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from lmnn_core import fit_file
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.new_rows import read_new_rows
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 X = np.random.default_rng(0).normal(size=(24, 40)).round(3)
 CLASSES = list("abc" * 8)

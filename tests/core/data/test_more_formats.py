@@ -26,7 +26,7 @@ from data_tables import LABELS, NAMES, ROWS, VALUES, assert_is_the_table, classe
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.new_rows import read_new_rows
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 FRAME = pd.DataFrame(VALUES, columns=NAMES).assign(kind=LABELS)
 CODES = np.arange(30) % 3

@@ -8,7 +8,7 @@ import pytest
 from data_tables import BODY, NAMES, VALUES, joined, notice, with_column
 from lmnn_core.data.dataset import Feature, ReadOptions, dataset_from_arrays
 from lmnn_core.data.new_rows import read_new_rows, values_from_rows
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 
 def trained(*features):

@@ -16,7 +16,7 @@ from data_tables import (
     with_column,
 )
 from lmnn_core.data.dataset import Role
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 RANDOM = np.random.default_rng(1)
 

@@ -23,8 +23,8 @@ from data_tables import (
 from lmnn_core.data import limits
 from lmnn_core.data.dataset import Pasted, ReadOptions
 from lmnn_core.data.loading import load_dataset, read_source
-from lmnn_core.errors import Cancelled, InputError
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.errors import Cancelled, InputError
+from lmnn_core.utils.monitor import Monitor
 
 
 def european(value):

@@ -9,7 +9,7 @@ from lmnn_core.cli import main
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.new_rows import read_new_rows
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 X = np.random.default_rng(0).normal(50, 9, size=(12, 20)).round(2)
 CLASSES = ["sick"] * 6 + ["well"] * 6

@@ -15,8 +15,8 @@ from lmnn_core.data.loading import load_dataset
 from lmnn_core.encoders.encoder import DEFAULTS
 from lmnn_core.encoders.encoding import encode
 from lmnn_core.encoders.fetching import DownloadNeeded, fetch, has_libraries
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import SILENT
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT
 from things import draw, write_pictures, write_sentences
 
 pytestmark = pytest.mark.skipif(not has_libraries(), reason="the extra 'encoders' is not installed")

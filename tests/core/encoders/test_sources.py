@@ -16,12 +16,12 @@ from lmnn_core.data.edits.file import edit_records
 from lmnn_core.data.loading import load_dataset, load_edited, read_source
 from lmnn_core.data.new_rows import read_new_rows
 from lmnn_core.encoders import encoding, fetching
-from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.export.report.page import render_report
-from lmnn_core.monitor import Monitor
 from lmnn_core.project.file import open_project
 from lmnn_core.run.alike import rows_like
 from lmnn_core.run.assessing import assessed
+from lmnn_core.utils.errors import Cancelled, InputError
+from lmnn_core.utils.monitor import Monitor
 from things import draw, write_pictures, write_sentences
 
 
@@ -73,7 +73,7 @@ def test_a_flat_folder_takes_its_classes_from_a_file(folder, tmp_path):
 
 
 def test_only_new_content_is_encoded_and_stop_keeps_what_is_done(folder, stand_in, monkeypatch):
-    monkeypatch.setattr("lmnn_core.monitor._SECONDS_TO_JUDGE_BY", 0)
+    monkeypatch.setattr("lmnn_core.utils.monitor._SECONDS_TO_JUDGE_BY", 0)
     steps = []
     with pytest.raises(Cancelled):
         load_dataset(folder, monitor=Monitor(steps.append, lambda: stand_in.seen > encoding.BATCH["image"]))

@@ -10,12 +10,12 @@ from lmnn_core.choices import MAPS
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.prepare.folds import deal_folds
 from lmnn_core.data.prepare.splits import split_rows
-from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.evaluation.auto.candidates import START, choose, rounds
 from lmnn_core.evaluation.auto.search import tune
-from lmnn_core.monitor import Monitor
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
+from lmnn_core.utils.errors import Cancelled, InputError
+from lmnn_core.utils.monitor import Monitor
 
 AUTO = replace(ONE_CORE, auto_seconds=600)
 

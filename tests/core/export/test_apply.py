@@ -4,9 +4,9 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from lmnn_core import load_model
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
 from lmnn_core.run import applying
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
 
 
 def as_text(path):

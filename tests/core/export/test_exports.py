@@ -20,7 +20,6 @@ from lmnn_core.data.edits.adding_rows import with_new_rows
 from lmnn_core.data.edits.edit import relabel
 from lmnn_core.data.edits.laying import edited
 from lmnn_core.data.rows import key_of
-from lmnn_core.errors import InputError
 from lmnn_core.evaluation.compare.records import CompareRequest
 from lmnn_core.evaluation.compare.repeated_splits import run_comparison
 from lmnn_core.export import formats
@@ -29,10 +28,11 @@ from lmnn_core.export.report.page import render_report
 from lmnn_core.export.tables.csv_file import write_csv
 from lmnn_core.export.tables.sheet import Sheet
 from lmnn_core.export.tables.spreadsheet_text import spreadsheet_safe
-from lmnn_core.monitor import SILENT
 from lmnn_core.project.file import Project, save_project
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT
 
 
 def read_csv(path):

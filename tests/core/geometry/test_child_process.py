@@ -4,9 +4,9 @@ import numpy as np
 import psutil
 import pytest
 
-from lmnn_core.errors import Cancelled
 from lmnn_core.geometry.compute.child_process import ChildDied, child_process
-from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 
 def test_one_other_process_answers_every_call_and_then_ends():

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info
 
 import plain
-from lmnn_core.errors import Cancelled
 from lmnn_core.geometry import tree_search
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.impostor_counts import count_impostors
@@ -17,7 +16,8 @@ from lmnn_core.geometry.scale import best_scale
 from lmnn_core.geometry.scan import close_strangers
 from lmnn_core.geometry.tiles import padded
 from lmnn_core.geometry.triplets import Triplets
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import Monitor
 
 ONE = Threads(1)
 

@@ -3,12 +3,12 @@ import dataclasses
 import numpy as np
 import pytest
 
-from lmnn_core.errors import Cancelled
 from lmnn_core.maps.boosted import Boosted
 from lmnn_core.maps.curves import Curves
 from lmnn_core.maps.forest import Forest
 from lmnn_core.maps.kernel import Kernel
-from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import SILENT, Monitor
 from tests import plain
 
 pytestmark = pytest.mark.parametrize("kind", [Curves, Kernel, Forest, Boosted])

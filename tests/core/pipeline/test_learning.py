@@ -4,11 +4,11 @@ import pytest
 import plain
 from labelled import ONE_CORE
 from lmnn_core.choices import BLEND_PARTS, MAPS
-from lmnn_core.errors import Cancelled
-from lmnn_core.monitor import Monitor
 from lmnn_core.pipeline.fitted import fit_pipeline
 from lmnn_core.pipeline.learning import learn_metric
 from lmnn_core.pipeline.training import Training
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import Monitor
 
 
 def rings(n, seed=0):

@@ -6,9 +6,7 @@ import pytest
 
 from labelled import ONE_CORE, blobs
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_core.errors import InputError
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.monitor import Monitor
 from lmnn_core.pipeline.rules import per_class
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
@@ -17,6 +15,8 @@ from lmnn_core.solvers.fitting import fit_metric
 from lmnn_core.solvers.per_class import descent as class_descent
 from lmnn_core.solvers.per_class.loss import ClassLoss
 from lmnn_core.solvers.problem import Problem
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
 
 PER_CLASS = replace(ONE_CORE, rule="per-class")
 

@@ -7,13 +7,13 @@ import plain
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.export.formats import export_metric, export_report, export_table
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.monitor import SILENT, Monitor, Step
 from lmnn_core.pipeline.yardstick import at_best_multiple
 from lmnn_core.project.file import open_project
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SolverSettings
 from lmnn_core.solvers.fitting import fit_metric
+from lmnn_core.utils.monitor import SILENT, Monitor, Step
 
 X, y = plain.blobs(0, n=30)
 THEIRS = {"nca": NeighborhoodComponentsAnalysis(random_state=0), "lda": LinearDiscriminantAnalysis()}

@@ -16,7 +16,6 @@ from lmnn_core import load_model
 from lmnn_core.choices import MAPS, RULES
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.errors import InputError
 from lmnn_core.evaluation.auto.trial import Trial
 from lmnn_core.evaluation.compare.records import CompareRequest
 from lmnn_core.evaluation.compare.repeated_splits import run_comparison
@@ -26,6 +25,7 @@ from lmnn_core.project.layout import StoredProject
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SolverSettings
+from lmnn_core.utils.errors import InputError
 
 
 def assert_same(first, second, place="project"):

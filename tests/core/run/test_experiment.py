@@ -11,12 +11,12 @@ from click.testing import CliRunner
 import plain
 from lmnn_core.cli import main
 from lmnn_core.data.loading import load_dataset
-from lmnn_core.errors import Cancelled
-from lmnn_core.monitor import Monitor, Step
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, PreparationSettings, SolverSettings
 from lmnn_core.solvers.solution import SolverProgress
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import Monitor, Step
 
 WINE = load_dataset("sample:wine")
 

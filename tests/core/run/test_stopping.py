@@ -13,13 +13,13 @@ from click.testing import CliRunner
 from lmnn_core.cli import console, main
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.loading import load_dataset
-from lmnn_core.errors import Cancelled
-from lmnn_core.monitor import Monitor, Step
 from lmnn_core.project.file import Project, open_project, save_project
 from lmnn_core.run import experiment, figures, sampled_figures
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.run.verdict import verdict_of
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import Monitor, Step
 
 WINE = load_dataset("sample:wine")
 

@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import plain
-from lmnn_core.errors import InputError
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.monitor import Monitor
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.fitting import fit_metric
 from lmnn_core.solvers.per_class.descent import descend
 from lmnn_core.solvers.solution import SolverProgress
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
 
 EQUAL = SolverSettings(2, ridge=0.7, equal_ridge=True)
 TALL, WIDE = plain.blobs(1, n=24, d=4), plain.blobs(2, n=9, d=13)

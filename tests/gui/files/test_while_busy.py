@@ -10,10 +10,10 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMessageBox
 
 from gui.driving import Answer
-from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.export import formats as exports
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.errors import Cancelled, InputError
+from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.state import engine
 
 

@@ -1,6 +1,6 @@
 from PySide6.QtWidgets import QLabel
 
-from lmnn_core.notices import Notice
+from lmnn_core.utils.notices import Notice
 from lmnn_gui.sidebar.notices import Notices
 from lmnn_gui.widgets.basic import Card
 

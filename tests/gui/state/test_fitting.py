@@ -7,12 +7,12 @@ from PySide6.QtCore import Qt
 
 from fitted import fitted_on
 from gui.driving import choose
-from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.evaluation.auto.trial import Trial
-from lmnn_core.monitor import Step
 from lmnn_core.run import experiment
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SolverSettings, SplitSettings
+from lmnn_core.utils.errors import Cancelled, InputError
+from lmnn_core.utils.monitor import Step
 from lmnn_gui.panels.errors import ErrorsPanel
 from lmnn_gui.state import run_facts
 from lmnn_gui.widgets.panel import Panel

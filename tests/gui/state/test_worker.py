@@ -3,8 +3,8 @@ import time
 
 from PySide6.QtCore import QTimer
 
-from lmnn_core.errors import Cancelled, InputError
-from lmnn_core.monitor import Step
+from lmnn_core.utils.errors import Cancelled, InputError
+from lmnn_core.utils.monitor import Step
 
 
 def until_stopped(value):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.columns.column import Column
+from lmnn_core.utils.arrays import Ints
 
 _SAMPLED_ROWS, _SAMPLED_COLUMNS = 2000, 50
 _QUANTILES = (0.2, 0.4, 0.6, 0.8)

@@ -8,7 +8,7 @@ from lmnn_core.data.columns.column import Column
 from lmnn_core.data.columns.role_guess import holds_dates, marks_split
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.table import Findings, numbered, reread
-from lmnn_core.wording import listed, quoted
+from lmnn_core.utils.wording import listed, quoted
 
 # Points of evidence. A column that comes within _CLOSE of the best makes the guess doubtful.
 _CLOSE = 1

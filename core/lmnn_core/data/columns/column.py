@@ -11,14 +11,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.columns.lists import as_texts, list_lengths
 from lmnn_core.data.columns.names import NO_CATEGORY
 from lmnn_core.data.columns.numbers import MARK_WORDS, Numbers, decimal_evidence, is_limit, read_numbers
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.table import Cells, Table, reread
-from lmnn_core.monitor import Monitor
-from lmnn_core.wording import quoted
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import quoted
 
 _SAMPLED_CELLS = 3000
 _FEW_VALUES = 12

@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.arrays import Floats
 from lmnn_core.data.columns.column import Column
 from lmnn_core.data.columns.numbers import MARK_WORDS, Numbers, decimal_evidence, read_numbers
 from lmnn_core.data.table import Table, reread
-from lmnn_core.errors import InputError
-from lmnn_core.wording import quoted
+from lmnn_core.utils.arrays import Floats
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import quoted
 
 _SAMPLED_CELLS = 200
 

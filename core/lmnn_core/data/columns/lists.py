@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.columns.numbers import NO_NUMBER, read_numbers
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.table import Cells
-from lmnn_core.errors import InputError
-from lmnn_core.wording import counted, quoted
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import counted, quoted
 
 _SAMPLED_ROWS, _ROWS_AT_A_TIME = 20, 2000
 _FEWEST_UNBRACKETED = 8  # fewer could be a date or a telephone number

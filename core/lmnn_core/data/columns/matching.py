@@ -12,8 +12,8 @@ import pyarrow as pa
 from lmnn_core.data.columns.column import Column
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.table import Table, locate
-from lmnn_core.errors import InputError
-from lmnn_core.wording import counted, listed, quoted
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import counted, listed, quoted
 
 
 def match_columns(

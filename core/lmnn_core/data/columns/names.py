@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.table import Cells
+from lmnn_core.utils.arrays import Ints
 
 # In lower case. A class may be called "NA" and a category "none", so each kind of column has its own list.
 NO_CLASS = frozenset({"", "?", "nan", "#n/a", "<na>", "<undefined>"})

@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.columns.column import Column
 from lmnn_core.data.columns.numbers import NOT_DETECTED
 from lmnn_core.data.table import Findings, reread
-from lmnn_core.errors import InputError
-from lmnn_core.wording import counted, listed, numbered_rows, quoted
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import counted, listed, numbered_rows, quoted
 
 
 def require_numbers(name: str, column: Column) -> None:

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.data.columns.names import NO_CATEGORY
 from lmnn_core.data.table import Cells
+from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 # In lower case, as the others are.
 NO_NUMBER = NO_CATEGORY | {"none", "missing", "n.a.", "n.d.", "nd", ".", "..", "-", "--", "–", "—"}

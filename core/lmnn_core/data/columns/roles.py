@@ -8,9 +8,9 @@ from lmnn_core.data.columns.encodable import worth_encoding
 from lmnn_core.data.columns.role_guess import guess_role
 from lmnn_core.data.dataset import FITTED_ROLES, VECTOR_ROLES, ReadOptions, Role
 from lmnn_core.data.table import Findings, locate, reread
-from lmnn_core.errors import InputError
-from lmnn_core.notices import Remedy
-from lmnn_core.wording import listed, quoted
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.notices import Remedy
+from lmnn_core.utils.wording import listed, quoted
 
 _MOST_ENCODED = 20  # columns that are looked at for it
 

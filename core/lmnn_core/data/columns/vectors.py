@@ -1,10 +1,10 @@
 """A column of lists as many features. `encoded_columns.py` has the sentences and pictures."""
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.columns.column import Column
 from lmnn_core.data.columns.lists import read_lists
 from lmnn_core.data.dataset import Feature
-from lmnn_core.wording import quoted
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.wording import quoted
 
 
 def read_vectors(file: str, column: Column, row_numbers: Ints, length: int | None) -> Floats:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints, Texts
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
 from lmnn_core.data.rows import NEW, Rows, origins_of
+from lmnn_core.utils.arrays import Floats, Ints, Texts
 
 
 def with_new_rows(

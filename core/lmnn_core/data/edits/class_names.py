@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 
 from lmnn_core.data.columns.names import NO_CATEGORY, spelling_key, tidy
-from lmnn_core.errors import InputError
-from lmnn_core.wording import quoted
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import quoted
 
 EXCLUDED = "(excluded)"  # in place of a class, it leaves rows out
 AS_READ = ""  # and this gives them back what the file says

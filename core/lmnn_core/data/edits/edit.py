@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.edits.class_names import AS_READ, EXCLUDED, class_name
-from lmnn_core.wording import counted, listed, quoted
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True)

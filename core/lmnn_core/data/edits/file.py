@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.columns.names import tidy
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.data.edits.adding_rows import with_new_rows
@@ -20,9 +19,10 @@ from lmnn_core.data.new_rows import values_from_rows
 from lmnn_core.data.plain_cells import read_cells
 from lmnn_core.data.rows import NEW, key_of, origins_of, row_name
 from lmnn_core.data.table import distinct_names, locate
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import SILENT, Monitor
-from lmnn_core.wording import listed, quoted
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.wording import listed, quoted
 
 WHOLE_CLASS = "class:"  # in place of a row, before the name of a class
 _ROW_NAMES = ("row", "rows", "row number", "row_number")

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.class_names import in_order
 from lmnn_core.data.edits.edit import Edit
 from lmnn_core.data.edits.net_effect import LEFT_OUT, UNLABELLED, NetEffect
 from lmnn_core.data.limits import MAX_CLASSES
 from lmnn_core.data.rows import Rows
-from lmnn_core.errors import InputError
-from lmnn_core.notices import Notice
-from lmnn_core.wording import counted, listed
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.wording import counted, listed
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

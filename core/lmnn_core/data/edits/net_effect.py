@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from lmnn_core.arrays import Bools, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.class_names import AS_READ, EXCLUDED, known_as
 from lmnn_core.data.edits.edit import Assignment, Edit, Renaming
 from lmnn_core.data.rows import row_name
-from lmnn_core.errors import InputError
-from lmnn_core.wording import listed, quoted
+from lmnn_core.utils.arrays import Bools, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import listed, quoted
 
 UNLABELLED, LEFT_OUT = -1, -2  # in place of a slot
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.data.edits.adding_rows import with_new_rows
 from lmnn_core.data.edits.class_names import AS_READ, EXCLUDED
@@ -15,9 +14,10 @@ from lmnn_core.data.edits.edit import Assignment, Edit
 from lmnn_core.data.edits.laying import as_read, edits_of, effect_of, with_edits
 from lmnn_core.data.edits.net_effect import LEFT_OUT, NetEffect
 from lmnn_core.data.rows import NEW, Rows, origins_of, row_name
-from lmnn_core.errors import InputError
-from lmnn_core.notices import Notice
-from lmnn_core.wording import counted, listed, quoted
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.wording import counted, listed, quoted
 
 _SAMPLED_ROWS = 200
 _Prints = NDArray[np.uint64]

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.laying import EditedDataset
 from lmnn_core.data.edits.net_effect import LEFT_OUT
 from lmnn_core.data.prepare.splits import split_as_read
-from lmnn_core.notices import Notice
 from lmnn_core.settings import FitSettings
-from lmnn_core.wording import counted, listed
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.wording import counted, listed
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.data.limits import MAX_FITTED_FEATURES, check_size
 from lmnn_core.data.memory import check_memory
 from lmnn_core.data.prepare.quantiles import column_quantiles
 from lmnn_core.data.prepare.skew import RANK_KNOTS, log_knees, rank_knots
-from lmnn_core.errors import InputError
 from lmnn_core.settings import PreparationSettings
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
 
 _COMPONENTS_IF_TOO_WIDE = 1000
 STANDARDISING = ("standard", "log", "rank")  # the scalings that end with mean 0 and deviation 1

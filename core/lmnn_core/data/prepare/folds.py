@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.utils.arrays import Ints
 
 Fold = tuple[Ints, Ints]  # rows to fit on, rows held out
 

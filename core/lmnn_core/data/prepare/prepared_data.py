@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.laying import edits_of
 from lmnn_core.data.limits import MAX_FITTED_FEATURES
 from lmnn_core.data.prepare.edit_counts import count_edits
 from lmnn_core.data.prepare.features import Preparation, fit_preparation
 from lmnn_core.data.prepare.splits import split_rows
-from lmnn_core.errors import InputError
-from lmnn_core.notices import Notice, Remedy
 from lmnn_core.settings import FitSettings, SplitSettings
-from lmnn_core.wording import counted, listed, quoted
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.notices import Notice, Remedy
+from lmnn_core.utils.wording import counted, listed, quoted
 
 _VERY_DIFFERENT = 100  # ratio of two standard deviations
 

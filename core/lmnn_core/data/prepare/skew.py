@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats
 from lmnn_core.data.prepare.quantiles import column_quantiles
+from lmnn_core.utils.arrays import Floats
 
 RANK_KNOTS = 256  # at most; a stored rank is then within 1 / 127 of the true one
 _KNEE_QUANTILE = 0.05  # low, but not at the mercy of one stray tiny value

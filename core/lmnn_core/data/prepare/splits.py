@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from lmnn_core.arrays import Bools, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.laying import EditedDataset
-from lmnn_core.errors import InputError
 from lmnn_core.settings import SplitSettings
+from lmnn_core.utils.arrays import Bools, Ints
+from lmnn_core.utils.errors import InputError
 
 _KEPT_FOR_TRAINING = 2  # of each class: the fewest rows that give one a target neighbour
 

@@ -12,8 +12,8 @@ from lmnn_core.data.limits import check_size
 from lmnn_core.data.readers.formats import BinaryFile
 from lmnn_core.data.readers.named_arrays import Array, matrix_table
 from lmnn_core.data.table import Cells, Table, distinct_names
-from lmnn_core.errors import InputError
-from lmnn_core.wording import listed, quoted
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import listed, quoted
 
 
 def recognises(file: BinaryFile) -> bool:

@@ -15,7 +15,7 @@ from lmnn_core.data.limits import check_size
 from lmnn_core.data.readers.arff_values import strict_choices, strict_row
 from lmnn_core.data.readers.formats import TextFile
 from lmnn_core.data.table import Table, distinct_names
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 _CELLS_PER_BATCH = 200_000
 _ARFF = re.compile(r"(?:\s|%[^\r\n]*)*+@relation\b", re.IGNORECASE)

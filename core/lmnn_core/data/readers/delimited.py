@@ -16,13 +16,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.readers.formats import TextFile
 from lmnn_core.data.readers.table_in_grid import find_table, grid_of
 from lmnn_core.data.table import Table
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
 
 _LINE = re.compile(r"\S[^\r\n]*|\t[^\r\n]*")
 _NO_TABLE = re.compile(

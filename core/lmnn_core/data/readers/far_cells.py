@@ -9,8 +9,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.limits import check_size
+from lmnn_core.utils.arrays import Ints
 
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')

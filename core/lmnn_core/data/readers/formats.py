@@ -11,7 +11,7 @@ from typing import Any, Generic, Protocol, TextIO, TypeVar, cast
 
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.table import Table
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.monitor import Monitor
 
 
 @dataclass(frozen=True)

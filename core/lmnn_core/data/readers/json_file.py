@@ -13,8 +13,8 @@ from lmnn_core.data.readers.formats import TextFile
 from lmnn_core.data.readers.table_in_grid import find_table, grid_of
 from lmnn_core.data.readers.typed_columns import cells_of, table_of_columns
 from lmnn_core.data.table import Table, locate
-from lmnn_core.errors import InputError
-from lmnn_core.wording import listed, quoted
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import listed, quoted
 
 _START = re.compile(r'\s*(\{\s*"|\[\s*[\[{]|\[[^\n]*\][ \t]*\n\[)')
 _SPACE = re.compile(r"\s*")

@@ -11,7 +11,7 @@ from lmnn_core.data.memory import check_memory
 from lmnn_core.data.readers.formats import TextFile
 from lmnn_core.data.readers.named_arrays import append_column, matrix_table
 from lmnn_core.data.table import Table
-from lmnn_core.wording import counted
+from lmnn_core.utils.wording import counted
 
 _LIBSVM = re.compile(
     r"(?:\s|#[^\r\n]*)*+[-+\d.e]+(?:[ \t]+qid:\d+)?(?:[ \t]+\d+:[-+\d.eE]+)*+[ \t]*(?:#|\r|\n|\Z)"

@@ -16,7 +16,7 @@ from lmnn_core.data.readers.named_arrays import (
     table_of_variables,
 )
 from lmnn_core.data.table import Table
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 _SAVED_AS_TEXT = re.compile(rb"[-+.\deE\s]+|# Create")  # by save -ascii, and by Octave
 

@@ -13,8 +13,8 @@ from lmnn_core.data.columns.vocabulary import CLASS_NAMES, words_of
 from lmnn_core.data.dataset import ReadOptions, Role
 from lmnn_core.data.limits import check_cells, check_size
 from lmnn_core.data.table import Cells, Table, distinct_names, locate, numbered, reread
-from lmnn_core.errors import InputError
-from lmnn_core.wording import listed, quoted
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import listed, quoted
 
 Array = NDArray[Any]
 Arrays = Mapping[str, Array]

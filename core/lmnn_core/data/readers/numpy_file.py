@@ -11,8 +11,8 @@ from lmnn_core.data.readers.named_arrays import (
     table_of_variables,
 )
 from lmnn_core.data.table import Table
-from lmnn_core.errors import InputError
-from lmnn_core.wording import listed
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import listed
 
 
 def recognises(file: BinaryFile) -> bool:

@@ -8,7 +8,7 @@ from lmnn_core.data.limits import check_cells
 from lmnn_core.data.readers.formats import TextFile
 from lmnn_core.data.readers.named_arrays import Array, table_of_variables
 from lmnn_core.data.table import Table
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 _MATRIX = re.compile(r"(\w+)\n# type: (?:float )?matrix\n# rows: (\d+)\n# columns: (\d+)\n")
 _TOO_SMALL = re.compile(r"\w+\n# type: (?:\w+ scalar|scalar|bool|(?:sq_)?string\n# elements: 1)\n")

@@ -22,9 +22,9 @@ from lmnn_core.data.readers.refusals import WrongEncoding, explained, not_a_tabl
 from lmnn_core.data.readers.unpacking import first_bytes, unpacked
 from lmnn_core.data.samples import PREFIX, load_sample
 from lmnn_core.data.table import Table
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
-from lmnn_core.wording import quoted
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import quoted
 
 _BINARY_READERS = [(each.reader, each.kind) for each in BINARY_FORMATS]
 _TEXT_READERS = [(each.reader, each.kind) for each in TEXT_FORMATS]

@@ -13,9 +13,9 @@ from lmnn_core.data.dataset import Role
 from lmnn_core.data.limits import MAX_PICTURES
 from lmnn_core.data.table import Table
 from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
-from lmnn_core.wording import counted, listed
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import counted, listed
 
 PICTURE, CLASS = "picture", "class"
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx", "@eadir")

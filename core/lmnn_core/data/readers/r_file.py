@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from lmnn_core.data.readers.formats import BinaryFile
 from lmnn_core.data.table import Table
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 _WORKSPACE = re.compile(rb"RD[XAB][23]\r?\n")
 _ONE_OBJECT = re.compile(rb"X\n\x00\x00\x00[\x02\x03]|B\n[\x02\x03]\x00\x00\x00|A\r?\n[23]\r?\n\d{6}\r?\n")

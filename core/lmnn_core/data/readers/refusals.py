@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lmnn_core.data.readers.formats import TITLES
-from lmnn_core.errors import Cancelled, InputError
+from lmnn_core.utils.errors import Cancelled, InputError
 
 _EXPORT = "Export its table as CSV."
 _UNPACK = "Unpack it and open one file."

@@ -8,7 +8,7 @@ from lmnn_core.data.limits import check_size
 from lmnn_core.data.readers.formats import BinaryFile
 from lmnn_core.data.readers.typed_columns import table_of_frame
 from lmnn_core.data.table import Table
-from lmnn_core.wording import listed
+from lmnn_core.utils.wording import listed
 
 _STARTS = {
     "sav": rb"\$FL[23]@\(#\)",

@@ -9,15 +9,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.arrays import Bools, Ints
 from lmnn_core.data.columns.names import tidy
 from lmnn_core.data.columns.numbers import is_number
 from lmnn_core.data.columns.vocabulary import SUMMARY
 from lmnn_core.data.readers import orange
 from lmnn_core.data.readers.header import find_heading, joined_names
 from lmnn_core.data.table import Cells, Findings, Table, distinct_names, reread
-from lmnn_core.errors import InputError
-from lmnn_core.wording import listed, numbered_rows, quoted
+from lmnn_core.utils.arrays import Bools, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import listed, numbered_rows, quoted
 
 _PROSE = r"^[#%*`=]|^---|:( |$)| .+ "
 _HEAD_ROWS, _HEAD_COLUMNS, _FOOT_ROWS = 200, 200, 12

@@ -9,7 +9,7 @@ import pyarrow as pa
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.table import Cells, Table, distinct_names
-from lmnn_core.wording import listed
+from lmnn_core.utils.wording import listed
 
 
 def table_of_columns(name: str, columns: Iterable[tuple[str, Cells]], rows: int) -> Table:

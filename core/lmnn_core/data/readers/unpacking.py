@@ -13,9 +13,9 @@ from typing import Any
 
 from lmnn_core.data.limits import check_bytes, check_size
 from lmnn_core.data.readers.formats import BINARY_SUFFIXES
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
-from lmnn_core.wording import listed
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import listed
 
 _PACKERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,

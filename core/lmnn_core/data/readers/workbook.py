@@ -10,8 +10,8 @@ from lmnn_core.data.readers.far_cells import without_far_cells
 from lmnn_core.data.readers.formats import BinaryFile
 from lmnn_core.data.readers.table_in_grid import find_table, grid_of
 from lmnn_core.data.table import Table, locate
-from lmnn_core.errors import InputError
-from lmnn_core.wording import listed, quoted
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import listed, quoted
 
 
 def recognises(file: BinaryFile) -> bool:

@@ -17,8 +17,8 @@ from lmnn_core.data.readers.named_arrays import (
 )
 from lmnn_core.data.readers.typed_columns import cells_of, table_of_columns, table_of_frame
 from lmnn_core.data.table import Table, distinct_names
-from lmnn_core.errors import InputError
-from lmnn_core.wording import listed, quoted
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import listed, quoted
 
 
 def table_of_workspace(name: str, content: Mapping[str, Any], options: ReadOptions) -> Table:

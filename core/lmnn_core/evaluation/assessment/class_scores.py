@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.intervals import Interval, share, unit_sums, wilson
+from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 MEASURES = {
     "sensitivity": "Of the class's rows, the share that is found",

@@ -13,8 +13,8 @@ from lmnn_core.evaluation.assessment.second_vote import FoldVote, vote_again
 from lmnn_core.evaluation.scoring import plain_vote, standardised
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import remoteness
-from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 _SHARE_OF_FOLDS = 0.9  # of the time; the second vote takes the rest
 _TABLES_OF_CHANCES = 3  # that the second vote holds at once

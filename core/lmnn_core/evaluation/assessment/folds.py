@@ -5,17 +5,17 @@ from typing import Self
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.features import Preparation, fit_preparation
 from lmnn_core.data.prepare.folds import Fold, can_train, deal_folds, only_rows
-from lmnn_core.errors import InputError
 from lmnn_core.evaluation.auto.search import tune
-from lmnn_core.monitor import Monitor
 from lmnn_core.pipeline.fitted import Pipeline, fit_pipeline
 from lmnn_core.pipeline.soft.held_out import rough
 from lmnn_core.pipeline.training import Training
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
 
 FOLDS = 5
 

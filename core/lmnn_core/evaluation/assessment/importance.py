@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.folds import Fold
 from lmnn_core.evaluation.assessment.folds import FOLDS, FoldModel
@@ -16,6 +15,7 @@ from lmnn_core.evaluation.intervals import Z_95, row_weights, unit_sums
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.pipeline.fitted import weighted
 from lmnn_core.pipeline.soft.shares import soft_shares
+from lmnn_core.utils.arrays import Floats, Ints
 
 _TRIALS, _FEWEST_TRIALS, _MOST_REPEATS = 300, 20, 8  # shuffled rows for each column, in one fold
 _MOST_VOTES = 10**8  # in one fold, unless the fewest trials need more

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.verdict import Evidence
+from lmnn_core.utils.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.prepare.folds import Fold
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.pipeline.fitted import weighted
 from lmnn_core.pipeline.soft.shares import soft_shares
+from lmnn_core.utils.arrays import Floats, Ints
 
 _SILENCED = 0.5  # the lead of another class at which a row loses its vote
 

@@ -5,9 +5,9 @@ from itertools import chain, islice
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.evaluation.assessment.folds import FoldModel
+from lmnn_core.utils.arrays import Floats, Ints
 
 _BLOCK_ROWS = 4000
 

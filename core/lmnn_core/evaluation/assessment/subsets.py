@@ -6,11 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.folds import only_rows
 from lmnn_core.data.prepare.splits import split_rows, usable_rows
-from lmnn_core.errors import InputError
 from lmnn_core.evaluation.assessment.folds import FoldModel, plan_folds
 from lmnn_core.evaluation.assessment.record import Subset
 from lmnn_core.evaluation.assessment.shuffling import columns_of, falls_in_chance
@@ -18,9 +16,11 @@ from lmnn_core.evaluation.auto.search import tune
 from lmnn_core.evaluation.intervals import row_weights, share
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import usual_remoteness
-from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.pipeline.soft.shares import soft_shares
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 _SIZES = (1, 2, 3, 5, 8, 12, 20, 50, 100, 300, 1000)
 _SHUFFLED_ROWS, _MOST_VOTERS = 200, 1000

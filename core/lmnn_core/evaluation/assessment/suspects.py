@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.assessment.record import Assessment
+from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 _DOUBTFUL = 0.9
 _RECOGNISED_SHARE = 0.1  # of a class's rows: if fewer are taken for it, the fault is the vote's

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from lmnn_core.arrays import Floats
 from lmnn_core.choices import BLEND_PARTS
 from lmnn_core.presets import suitable_ridge
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.arrays import Floats
 
 SCALES = ("standard", "none", "l2")
 NEIGHBOURS = (1, 3, 5, 9, 15, 25)

@@ -7,14 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.features import fit_preparation
 from lmnn_core.data.prepare.folds import Fold, deal_folds
-from lmnn_core.errors import InputError
 from lmnn_core.evaluation.auto.candidates import Candidate
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.monitor import Monitor
 from lmnn_core.pipeline.fitted import Pipeline, balancing_weights, led_by, weighted
 from lmnn_core.pipeline.metric import Metric, Part
 from lmnn_core.pipeline.one_map import learn_on_map
@@ -26,6 +23,9 @@ from lmnn_core.pipeline.soft.shares import soft_shares
 from lmnn_core.pipeline.soft.sharpness import learn_rates
 from lmnn_core.pipeline.training import Training
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
 
 _FOLDS, _MOST_REPEATS = 5, 3
 _FEWEST_HELD, _MOST_HELD = 350, 3000  # predictions for each candidate: repeat below, skip folds above

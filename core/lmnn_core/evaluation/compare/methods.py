@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from lmnn_core.arrays import Ints
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import prepare
-from lmnn_core.errors import Cancelled, InputError, TooSlow
 from lmnn_core.evaluation.auto.search import tune
 from lmnn_core.evaluation.compare.method_table import EVERY_METHOD
-from lmnn_core.monitor import Monitor
 from lmnn_core.settings import AUTO_SECONDS, FitSettings
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.errors import Cancelled, InputError, TooSlow
+from lmnn_core.utils.monitor import Monitor
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.errors import InputError
 from lmnn_core.evaluation.compare.method_table import EVERY_METHOD, METHODS, Family
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.errors import InputError
 
 MOST_SPLITS = 1000
 

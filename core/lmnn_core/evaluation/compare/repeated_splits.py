@@ -8,7 +8,6 @@ import numpy as np
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.splits import split_rows
-from lmnn_core.errors import Cancelled, InputError
 from lmnn_core.evaluation.compare.error_table import ErrorTable
 from lmnn_core.evaluation.compare.method_table import BASELINE, EVERY_METHOD
 from lmnn_core.evaluation.compare.methods import Errors, errors_of, score_method
@@ -18,9 +17,10 @@ from lmnn_core.evaluation.compare.time_left import TimeLeft
 from lmnn_core.evaluation.compare.verdict import verdict_on
 from lmnn_core.evaluation.jobs.cluster import run_on_cluster
 from lmnn_core.evaluation.jobs.local import Failure, Job, run_jobs
-from lmnn_core.monitor import SILENT, Monitor, Step
 from lmnn_core.settings import AUTO_SECONDS, FitSettings, SplitSettings
-from lmnn_core.wording import counted, quoted
+from lmnn_core.utils.errors import Cancelled, InputError
+from lmnn_core.utils.monitor import SILENT, Monitor, Step
+from lmnn_core.utils.wording import counted, quoted
 
 _MOST_TABLES = 300  # that are reported along the way
 

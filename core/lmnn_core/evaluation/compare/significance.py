@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from lmnn_core.arrays import Floats
 from lmnn_core.evaluation.compare.records import Estimate
+from lmnn_core.utils.arrays import Floats
 
 LEVEL = 0.05
 

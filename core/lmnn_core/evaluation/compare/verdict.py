@@ -6,7 +6,7 @@ from lmnn_core.evaluation.compare.error_table import ErrorTable
 from lmnn_core.evaluation.compare.method_table import EVERY_METHOD, Family
 from lmnn_core.evaluation.compare.records import Outcome
 from lmnn_core.evaluation.compare.significance import LEVEL
-from lmnn_core.wording import percent
+from lmnn_core.utils.wording import percent
 
 _FEW_SPLITS = 5
 

@@ -1,18 +1,18 @@
 """The methods that classify by neighbours. Each gives the classes of the test rows."""
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.choices import LEARNERS
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.scoring import principal_components, uncentred_components
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.maps.linear import Linear
-from lmnn_core.monitor import Monitor
 from lmnn_core.pipeline.fitted import fit_pipeline
 from lmnn_core.pipeline.learners.learner import COLD, Learner
 from lmnn_core.pipeline.metric import Part
 from lmnn_core.pipeline.rules.vote import vote_nearest
 from lmnn_core.pipeline.training import Training
 from lmnn_core.settings import FitSettings, SolverSettings
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
 
 
 def by_plain_distance(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Ints:

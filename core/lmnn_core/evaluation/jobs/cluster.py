@@ -9,9 +9,9 @@ from itertools import islice
 from typing import Any
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.errors import InputError
 from lmnn_core.evaluation.jobs.local import CRASHED, POLL_SECONDS, Failure, Job, Key, Value, attempt
-from lmnn_core.monitor import SILENT, Monitor, Step
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT, Monitor, Step
 from lmnn_core.version import __version__
 
 _CONNECT_SECONDS = 3

@@ -16,10 +16,10 @@ from typing import Any, TypeVar
 from joblib import Parallel, delayed, effective_n_jobs
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.errors import InputError, TooSlow
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.monitor import Monitor
-from lmnn_core.streams import supply_missing_streams
+from lmnn_core.utils.errors import InputError, TooSlow
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.terminal import supply_missing_streams
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")

@@ -10,14 +10,12 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lmnn_core import wording
 from lmnn_core.analysis.mapped_metric import view_mapped_metric
 from lmnn_core.analysis.metric_view import view_metric
 from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
 from lmnn_core.analysis.row_losses import RowLosses, row_losses
 from lmnn_core.analysis.things import thing_of
 from lmnn_core.analysis.tracing import trace_result
-from lmnn_core.arrays import Floats
 from lmnn_core.choices import MAP_CHOICES
 from lmnn_core.data.dataset import GUESS
 from lmnn_core.data.prepare.prepared_data import PreparedData
@@ -26,14 +24,16 @@ from lmnn_core.encoders.encoder import NOUNS
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.export.report import plots, svg_shapes
 from lmnn_core.export.report.trust import trust_facts
-from lmnn_core.monitor import SILENT, Monitor
 from lmnn_core.options import to_keywords
 from lmnn_core.run.result import FitResult
 from lmnn_core.run.verdict import rival_error, verdict_of
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Status
+from lmnn_core.utils import wording
+from lmnn_core.utils.arrays import Floats
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.wording import counted
 from lmnn_core.version import __version__
-from lmnn_core.wording import counted
 
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas", "cvxpy")
 _MOST_ROWS, _MOST_NOTES, _MOST_FEATURES, _MOST_CONFUSIONS = 15, 2, 20, 10

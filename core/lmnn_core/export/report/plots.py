@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lmnn_core import wording
 from lmnn_core.analysis.column_steps import Curve
 from lmnn_core.analysis.mistakes import Mistakes
 from lmnn_core.analysis.projection import Layout, View, project
 from lmnn_core.analysis.timeline import TIMES, Timeline
-from lmnn_core.arrays import Ints
 from lmnn_core.export.report.svg_shapes import RING, Axis, Chart, class_marker, equal_axes
-from lmnn_core.monitor import Monitor
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Solution
+from lmnn_core.utils import wording
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.monitor import Monitor
 
 MOST_POINTS = 4000
 INK, GREY, BLUE, GREEN, RED, AMBER = "#1c2128", "#8b939f", "#1668c1", "#13774f", "#d8505c", "#e0a030"

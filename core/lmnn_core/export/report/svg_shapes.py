@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lmnn_core import wording
 from lmnn_core.analysis.palette import ON_LIGHT
-from lmnn_core.arrays import Floats
+from lmnn_core.utils import wording
+from lmnn_core.utils.arrays import Floats
 
 WIDTH, HEIGHT = 470, 340
 LEFT, RIGHT, TOP, BOTTOM = 58, WIDTH - 14, 8, HEIGHT - 42

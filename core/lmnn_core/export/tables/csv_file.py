@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from lmnn_core.export.tables.sheet import Sheet
 from lmnn_core.export.tables.spreadsheet_text import FORMULA, HARMLESS
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.monitor import Monitor
 
 _BLOCK_CELLS = 2**18
 # By decimal mark. With ; and tab, at which a spreadsheet in another locale would start a new cell.

@@ -7,7 +7,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from lmnn_core.data.table import distinct_names
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.monitor import Monitor
 
 _FEWEST_ROWS = 128  # in a block, or a wide table would spend its time on calls for each column
 

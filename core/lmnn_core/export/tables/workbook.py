@@ -9,10 +9,10 @@ from typing import IO, Any
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from lmnn_core.errors import InputError
 from lmnn_core.export.tables.sheet import Sheet
-from lmnn_core.monitor import Monitor
-from lmnn_core.wording import quoted
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import quoted
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_575, 16_384, 32_767  # Excel's, less the header row
 _BLOCK_CELLS = 2**15

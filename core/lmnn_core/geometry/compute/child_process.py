@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any
 
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.monitor import Monitor
 
 _POLL_SECONDS = 0.05  # bounds the wait after Stop
 

@@ -11,7 +11,7 @@ import scipy.linalg  # noqa: F401  # its BLAS has to be loaded before the librar
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
-from lmnn_core.monitor import SILENT, Monitor
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lmnn_core.arrays import Floats
 from lmnn_core.data.matrix_file import Matrix, read_matrix
 from lmnn_core.data.prepare.features import STANDARDISING, Preparation
 from lmnn_core.data.table import locate
-from lmnn_core.errors import InputError
 from lmnn_core.geometry.factors import canonical_factor
-from lmnn_core.monitor import Monitor
-from lmnn_core.notices import Notice
 from lmnn_core.pipeline.learners.learner import Factor
 from lmnn_core.pipeline.training import Training
 from lmnn_core.settings import FitSettings
-from lmnn_core.wording import counted, listed
+from lmnn_core.utils.arrays import Floats
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.wording import counted, listed
 
 _ROUNDING = 0.01  # of the largest entry or eigenvalue: what writing few digits may do to a matrix
 

@@ -3,11 +3,11 @@
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.errors import InputError
-from lmnn_core.monitor import Monitor
 from lmnn_core.pipeline.learners.learner import Factor, Start
 from lmnn_core.settings import SolverSettings
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
 
 
 def learn(rows: Floats, labels: Ints, settings: SolverSettings, monitor: Monitor, start: Start) -> Factor:

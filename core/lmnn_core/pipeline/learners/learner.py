@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.monitor import Monitor
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.solution import Solution
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
 
 
 @dataclass(frozen=True, eq=False)

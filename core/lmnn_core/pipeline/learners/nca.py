@@ -3,11 +3,11 @@
 import numpy as np
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.errors import InputError, TooSlow
-from lmnn_core.monitor import Monitor
 from lmnn_core.pipeline.learners.learner import Factor, Start
 from lmnn_core.settings import SolverSettings
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError, TooSlow
+from lmnn_core.utils.monitor import Monitor
 
 MOST_ROWS, MOST_FEATURES = 5000, 2000  # about 1 GB each
 

@@ -8,12 +8,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.compute.kernel import inlined, kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.ties import farthest_tie, nearest_tie, rounding_slacks
 from lmnn_core.geometry.tiles import padded, squared_distance
 from lmnn_core.geometry.triplets import Triplets, perimeters
+from lmnn_core.utils.arrays import Floats, Ints
 
 Embedding = Callable[[Floats], Floats]
 _BLOCK_PAIRS = 2_000_000  # bounds the wait after Stop

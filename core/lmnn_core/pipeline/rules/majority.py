@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Self
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.monitor import Monitor
-from lmnn_core.notices import Notice
 from lmnn_core.pipeline.rules.rule import KnownRows
 from lmnn_core.pipeline.rules.vote import vote_nearest
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.notices import Notice
 
 
 @dataclass(frozen=True)

@@ -5,20 +5,20 @@ from typing import Self
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.prepare.folds import can_train
 from lmnn_core.data.prepare.splits import split_rows
-from lmnn_core.errors import Cancelled
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.monitor import SILENT, Monitor
-from lmnn_core.notices import Notice
 from lmnn_core.pipeline.rules.rule import KnownRows
 from lmnn_core.pipeline.rules.vote import vote_nearest, vote_per_class
 from lmnn_core.settings import FitSettings, SplitSettings
 from lmnn_core.solvers.fitting import fit_metric
 from lmnn_core.solvers.per_class.descent import check_size, descend
 from lmnn_core.solvers.solution import Solution
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.notices import Notice
 
 _HELD_OUT = 0.3
 _MOST_STEPS, _PATIENCE = 100, 12

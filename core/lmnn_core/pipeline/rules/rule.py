@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.monitor import Monitor
-from lmnn_core.notices import Notice
 from lmnn_core.pipeline.calibration import Calibration
 from lmnn_core.pipeline.metric import Metric
 from lmnn_core.pipeline.training import Training
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.notices import Notice
 
 if TYPE_CHECKING:
     from lmnn_core.geometry.compute.threads import Threads

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.arrays import Bools, Floats, Ints
 from lmnn_core.geometry.compute.kernel import inlined, kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import count_within, nearest
 from lmnn_core.geometry.ties import farthest_tie, rounding_slacks
+from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 _BLOCK_CELLS = 2_000_000  # queries × classes that are held at once
 _NUDGE = 1e-9  # puts the winner of a draw ahead in the shares

@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.data.prepare.folds import Fold, deal_folds
 from lmnn_core.pipeline.metric import Part
 from lmnn_core.pipeline.training import Training
 from lmnn_core.presets import ROUGH_GAP
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.arrays import Floats, Ints
 
 _FOLDS, _FOLDS_IF_FEW, _FEW_ROWS = 3, 5, 1000
 _ENOUGH_HELD, _MOST_HELD = 1500, 5000

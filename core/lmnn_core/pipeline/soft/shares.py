@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.utils.arrays import Floats, Ints
 
 _BLOCK_PAIRS, _FEWEST_BLOCK_ROWS = 500_000, 32
 _NEGLIGIBLE = 30.0  # widths beyond the nearest row: such a vote is 10⁻¹³ of that row's

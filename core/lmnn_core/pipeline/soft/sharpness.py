@@ -9,12 +9,12 @@ from typing import Self
 
 import numpy as np
 
-from lmnn_core.arrays import Bools, Floats, Ints, Singles
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import nearest
 from lmnn_core.geometry.tiles import padded, squared_distance
 from lmnn_core.pipeline.soft.held_out import HeldOut
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Singles
 
 _NEAR, _FEWEST_FAR = 48, 80  # a query's voters: its nearest rows, and a sample that stands for the others
 _VOTES = 600_000  # of all queries together. A small sample is noisy, which counts against wide votes

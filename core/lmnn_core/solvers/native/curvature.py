@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.flows import scatter
@@ -11,6 +10,7 @@ from lmnn_core.geometry.scan import Partners
 from lmnn_core.geometry.tiles import squared_distance
 from lmnn_core.solvers.native import tuning
 from lmnn_core.solvers.problem import Problem
+from lmnn_core.utils.arrays import Floats, Ints
 
 
 def estimate_curvature(problem: Problem, factor: Floats, pairs: PairSet, threads: Threads) -> Floats:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.pair_set import TooManyImpostors
 from lmnn_core.solvers.native import hessian, lbfgs, tuning
@@ -12,6 +11,7 @@ from lmnn_core.solvers.native.preconditioner import projected_step
 from lmnn_core.solvers.native.smoothing import Smoothing
 from lmnn_core.solvers.native.working_set import WorkingSet
 from lmnn_core.solvers.problem import Problem
+from lmnn_core.utils.arrays import Floats
 
 
 class Descent:

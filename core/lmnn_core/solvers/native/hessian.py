@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.pair_set import PairSet
@@ -17,6 +16,7 @@ from lmnn_core.geometry.tiles import padded, squared_distance
 from lmnn_core.solvers.native import tuning
 from lmnn_core.solvers.native.preconditioner import Preconditioner
 from lmnn_core.solvers.problem import Problem
+from lmnn_core.utils.arrays import Floats, Ints
 
 
 def is_worth_forming(problem: Problem, pairs: PairSet) -> bool:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints, Reals
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.vectors import larger, load4, load8, smaller, store, total, zeros4
 from lmnn_core.geometry.flows import add_flow
 from lmnn_core.geometry.scan import Partners
 from lmnn_core.geometry.tiles import squared_distance
 from lmnn_core.geometry.triplets import NO_TARGET
+from lmnn_core.utils.arrays import Floats, Ints, Reals
 
 _BATCH = 256  # active pairs listed at a time, to stay in the cache; not in `tuning`, since it is compiled in
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.arrays import Floats
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.solvers.native import tuning
+from lmnn_core.utils.arrays import Floats
 
 
 class Minimum(NamedTuple):

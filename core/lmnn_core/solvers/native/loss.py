@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Reals
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.pair_set import PairSet
 from lmnn_core.solvers.native import tuning
 from lmnn_core.solvers.native.hinge_kernels import measure_margins, pull_targets, push_impostors
 from lmnn_core.solvers.native.smoothing import Smoothing
 from lmnn_core.solvers.problem import Problem
+from lmnn_core.utils.arrays import Floats, Reals
 
 
 class Evaluation(NamedTuple):

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.arrays import Floats
 from lmnn_core.solvers.native import tuning
+from lmnn_core.utils.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,11 +11,11 @@ from typing import Self
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Reals
 from lmnn_core.geometry.pair_set import PairSet
 from lmnn_core.geometry.triplets import perimeters
 from lmnn_core.solvers.native import tuning
 from lmnn_core.solvers.problem import Problem
+from lmnn_core.utils.arrays import Floats, Reals
 
 
 @dataclass(frozen=True, eq=False)

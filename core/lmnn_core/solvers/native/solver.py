@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.pair_set import PairSet
 from lmnn_core.solvers.best_so_far import BestSoFar
@@ -13,6 +12,7 @@ from lmnn_core.solvers.native.schedule import Schedule
 from lmnn_core.solvers.native.smoothing import Smoothing, carried_over, has_room_for_centres, outlier_widths
 from lmnn_core.solvers.native.working_set import WorkingSet
 from lmnn_core.solvers.solution import Status
+from lmnn_core.utils.arrays import Floats
 
 
 class NativeSolver:

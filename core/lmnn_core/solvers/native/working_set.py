@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.pair_set import PairSet, TooManyImpostors, collect_pairs
 from lmnn_core.solvers.best_so_far import BestSoFar
 from lmnn_core.solvers.native import tuning
+from lmnn_core.utils.arrays import Floats
 
 
 def reach_for(factor: Floats, reach: float) -> float:

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.errors import InputError
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.per_class.loss import ClassLoss
 from lmnn_core.solvers.problem import Problem
 from lmnn_core.solvers.solution import Solution
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
 
 MOST_ENTRIES = 20_000_000  # of all the factors; L-BFGS holds 25 times as many numbers
 _FIRST_STEP = 0.05  # of the factors' length

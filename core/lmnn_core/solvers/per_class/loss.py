@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Singles
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.compute.vectors import load8, lowest_bit, store
 from lmnn_core.geometry.tiles import TILE_ROWS, close_pairs, floor_of, make_tiles, padded, squared_distance
 from lmnn_core.geometry.triplets import NO_TARGET, perimeters
 from lmnn_core.solvers.problem import Problem
+from lmnn_core.utils.arrays import Floats, Singles
 
 _SHARES = 8  # not the number of threads, so that sums are taken in one order on any machine
 _BLOCK_PAIRS = 20_000_000  # bounds the wait after Stop

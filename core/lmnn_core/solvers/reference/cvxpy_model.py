@@ -3,7 +3,7 @@
 import cvxpy as cp
 import numpy as np
 
-from lmnn_core.arrays import Floats
+from lmnn_core.utils.arrays import Floats
 
 
 def solve_programme(

@@ -7,8 +7,6 @@ from contextlib import suppress
 
 import numpy as np
 
-from lmnn_core.arrays import Floats, Ints
-from lmnn_core.errors import InputError
 from lmnn_core.geometry.compute.child_process import ChildDied, child_process
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.pair_set import PairSet, collect_pairs
@@ -16,6 +14,8 @@ from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.best_so_far import BestSoFar
 from lmnn_core.solvers.problem import Problem, is_on_span
 from lmnn_core.solvers.solution import Status
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
 
 MOST_TARGET_PAIRS = 10_000
 MOST_COEFFICIENTS = 1_000_000  # target pairs × variables of M; about a minute

@@ -14,13 +14,13 @@ from lmnn_core.data.edits.file import edit_records, with_edits_from
 from lmnn_core.data.edits.laying import with_edits
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.rows import key_of
-from lmnn_core.errors import InputError
 from lmnn_core.export.as_code import EDITS_FILE, reproduce
 from lmnn_core.export.formats import export_data
 from lmnn_core.project.file import open_project
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.errors import InputError
 
 MEANT = [{"row": 2, "class": "b"}, {"row": 6, "class": "é"}, {"row": 9, "class": "(excluded)"}]
 

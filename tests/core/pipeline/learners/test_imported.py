@@ -7,10 +7,10 @@ import pytest
 from scipy.io import savemat
 
 from lmnn_core import fit_file, load_model
-from lmnn_core.errors import InputError
 from lmnn_core.export.as_code import reproduce
 from lmnn_core.export.formats import export_metric, export_table
 from lmnn_core.project.file import open_project
+from lmnn_core.utils.errors import InputError
 
 NAMES = [f"{part} {side} (cm)" for part in ("sepal", "petal") for side in ("length", "width")]
 L = np.array([[0.5, -1, 2, 0.25], [1, 0.5, 0, 3]])

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
-from lmnn_core.errors import InputError
+from lmnn_core.utils.errors import InputError
 
 Location = str | os.PathLike[str]
 

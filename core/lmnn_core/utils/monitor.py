@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from lmnn_core.errors import Cancelled
-from lmnn_core.wording import duration
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.wording import duration
 
 _SECONDS_TO_JUDGE_BY, _SHARE_TO_JUDGE_BY = 1.0, 0.02
 

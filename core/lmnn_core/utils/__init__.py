@@ -1,0 +1,1 @@
+"""What every layer uses: array types, errors, notices, progress, wording and safe output."""
