@@ -15,10 +15,10 @@ from lmnn_core.utils.terminal import command_line
 AS_PYTHONW = "import sys; sys.stdin = sys.stdout = sys.stderr = None"
 JOBS = """
 from pathlib import Path
-from lmnn_core.streams import supply_missing_streams
+from lmnn_core.utils.terminal import supply_missing_streams
 supply_missing_streams()
 from lmnn_core.evaluation.jobs.local import run_jobs
-from lmnn_core.monitor import SILENT
+from lmnn_core.utils.monitor import SILENT
 
 def chatter(*_):
     import sys

@@ -106,7 +106,7 @@ def test_a_kill_in_the_middle_of_a_save(iris, saved):
     script = """
 import sys, numpy
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_core.monitor import Monitor
+from lmnn_core.utils.monitor import Monitor
 from lmnn_core.settings import FitSettings
 from lmnn_core.project.file import Project, save_project
 
