@@ -11,7 +11,7 @@ from lmnn_core.data.edits.adding_rows import with_new_rows
 from lmnn_core.data.edits.edit import relabel
 from lmnn_core.data.edits.laying import edited
 from lmnn_core.data.loading import load_dataset
-from lmnn_core.pipeline.calibration import Calibration
+from lmnn_core.model.pipeline import Calibration
 from lmnn_core.run.assessing import assessed
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest

@@ -7,10 +7,8 @@ from lmnn_core import former_names
 from lmnn_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from lmnn_core.classifier import LMNNClassifier
-    from lmnn_core.classifier_cv import LMNNClassifierCV
-    from lmnn_core.estimator import LMNN
-    from lmnn_core.model import fit_file, load_model
+    from lmnn_core.api.estimators import LMNN, LMNNClassifier, LMNNClassifierCV
+    from lmnn_core.api.models import fit_file, load_model
 
 __all__ = ["LMNN", "LMNNClassifier", "LMNNClassifierCV", "fit_file", "load_model"]
 

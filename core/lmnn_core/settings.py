@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from lmnn_core.choices import LEARNERS, MAP_CHOICES, MISSING, RULES, SCALES, SOLVERS
-from lmnn_core.declarations import (
+from lmnn_core.utils.declarations import (
     COUNT,
     FLAG,
     PATH,

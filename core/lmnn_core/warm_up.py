@@ -20,8 +20,8 @@ def warm_up(monitor: Monitor = SILENT) -> None:
     """Loads the kernels of a first fit and its timeline, and compiles those that are not on disk."""
     from lmnn_core.analysis.tracing import trace_result
     from lmnn_core.data.loading import load_dataset
-    from lmnn_core.presets import PAPER, recommended
     from lmnn_core.run.experiment import run_fit
+    from lmnn_core.run.presets import PAPER, recommended
     from lmnn_core.run.result import FitRequest
 
     quiet, iris = monitor.quiet(), load_dataset("sample:iris")
@@ -37,8 +37,8 @@ def warm_up_the_rest(monitor: Monitor = SILENT) -> None:
     from lmnn_core.evaluation.assessment.cross_fitting import assess
     from lmnn_core.geometry.compute.threads import Threads
     from lmnn_core.geometry.tree_search import FEWEST_ROWS
-    from lmnn_core.pipeline.rules.vote import vote_by_k
-    from lmnn_core.presets import recommended
+    from lmnn_core.model.rules.knn import vote_by_k
+    from lmnn_core.run.presets import recommended
 
     quiet, iris = monitor.quiet(), load_dataset("sample:iris")
     assess(iris, recommended(iris), quiet)

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from lmnn_core.analysis.newcomers import has_added_rows
 from lmnn_core.data.edits.laying import edits_of
-from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
 from lmnn_core.project.file import SUFFIX, Project, open_project, save_project
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings

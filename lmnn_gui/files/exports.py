@@ -9,10 +9,10 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from lmnn_core.data.edits.laying import edits_of
-from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.export import formats
 from lmnn_core.export.as_code import reproduce
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import Monitor

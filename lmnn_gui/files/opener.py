@@ -12,13 +12,12 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from lmnn_core.analysis.doubts import is_same_reading
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.loading import read_source
-from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
 from lmnn_core.data.preview import Reading
 from lmnn_core.data.readers.formats import SUFFIXES
 from lmnn_core.data.samples import PREFIX
-from lmnn_core.presets import recommended
+from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
 from lmnn_core.project.file import SUFFIX
-from lmnn_core.run.classroom import classroom_request
+from lmnn_core.run.presets import classroom_request, recommended
 from lmnn_core.settings import FitSettings, SplitSettings
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
-from lmnn_core.evaluation.assessment.class_scores import MEASURES, ClassScores
+from lmnn_core.evaluation.scores import MEASURES, ClassScores
 from lmnn_core.utils.wording import counted, quoted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import Key

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout
 
-from lmnn_core.evaluation.compare import table_text
+from lmnn_core.evaluation.compare import records as table_text
 from lmnn_core.evaluation.compare.method_table import METHODS, Family
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.utils import wording

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout
 
-from lmnn_core.pipeline import metric
+from lmnn_core.model import metric
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Certificate, Round
 from lmnn_gui import theme

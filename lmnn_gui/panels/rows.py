@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit
 
 from lmnn_core.analysis.row_names import id_column, name_of_row
 from lmnn_core.analysis.search import find_rows
-from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.data.rows import row_name
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.wording import counted
 from lmnn_gui import theme

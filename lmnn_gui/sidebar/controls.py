@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from lmnn_core import choices
-from lmnn_core.declarations import Dial, Setting
+from lmnn_core.utils.declarations import Dial, Setting
 from lmnn_gui import theme
 from lmnn_gui.widgets.actions import flat_button
 

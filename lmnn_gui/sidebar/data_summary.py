@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.utils.wording import counted, listed
 from lmnn_gui import theme
 from lmnn_gui.widgets.actions import flat_button

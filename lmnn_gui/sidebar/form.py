@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QWidget
 
 from lmnn_core import choices
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.declarations import Dial
 from lmnn_core.settings import SETTINGS, FitSettings, SplitSettings
+from lmnn_core.utils.declarations import Dial
 from lmnn_core.utils.errors import InputError
 from lmnn_gui import theme
 from lmnn_gui.sidebar.controls import Choice, Control, FileChoice, Number, Switch, control_for

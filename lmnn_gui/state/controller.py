@@ -7,8 +7,8 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.settings import AUTO_SECONDS, FitSettings, SplitSettings
 from lmnn_core.utils.errors import InputError

@@ -5,7 +5,7 @@ from lmnn_core.analysis.row_names import id_column, name_among, name_of_row
 from lmnn_core.analysis.things import thing_of
 from lmnn_core.choices import MAP_CHOICES, RULES
 from lmnn_core.data.rows import row_name
-from lmnn_core.pipeline.metric import Part
+from lmnn_core.model.metric import Part
 from lmnn_core.run.result import FitResult, Impostors
 from lmnn_core.solvers.solution import Status
 from lmnn_core.utils import wording

@@ -52,7 +52,7 @@ def fit(request: FitRequest, monitor: Monitor, warm: FitResult | None = None) ->
 
 
 def compare(request: CompareRequest, monitor: Monitor) -> Comparison:
-    from lmnn_core.evaluation.compare.repeated_splits import run_comparison
+    from lmnn_core.evaluation.compare.comparison import run_comparison
 
     return run_comparison(request, monitor)
 

@@ -13,7 +13,7 @@ from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.state.worker import Runner
 
 if TYPE_CHECKING:
-    from lmnn_core.run.alike import Alike
+    from lmnn_core.run.similar_rows import Alike
 
 FIND = "find"
 _MOST_ROWS = 30
@@ -32,7 +32,7 @@ class Finding(QObject):
 
     def start(self, dataset: Dataset, run: FitResult | None, query: str | Path, may_download: bool) -> None:
         def work(monitor: Monitor) -> "Alike":
-            from lmnn_core.run.alike import rows_like
+            from lmnn_core.run.similar_rows import rows_like
 
             return rows_like(dataset, run, query, _MOST_ROWS, monitor, may_download=may_download)
 

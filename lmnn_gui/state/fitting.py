@@ -3,8 +3,8 @@
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
-from lmnn_core.pipeline.metric import MetricProgress
+from lmnn_core.model.metric import MetricProgress
+from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import Cancelled, InputError

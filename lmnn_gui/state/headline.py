@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lmnn_core.choices import MAP_CHOICES
-from lmnn_core.evaluation.verdict import Outcome, Verdict
 from lmnn_core.run.result import FitResult
+from lmnn_core.run.verdict import Outcome, Verdict
 from lmnn_core.solvers.solution import Status
 from lmnn_core.utils import wording
 from lmnn_core.utils.notices import Remedy

@@ -14,7 +14,7 @@ from lmnn_core.analysis.mistakes import mistakes_of
 from lmnn_core.analysis.row_values import RowValues
 from lmnn_core.analysis.timeline import Timeline
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.monitor import Monitor
 from lmnn_gui import theme

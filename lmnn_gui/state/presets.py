@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lmnn_core.choices import Choice
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.presets import PAPER, recommended
+from lmnn_core.run.presets import PAPER, recommended
 from lmnn_core.settings import SETTINGS, FitSettings
 
 PRESETS = {

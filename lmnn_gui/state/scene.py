@@ -14,11 +14,10 @@ from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
 from lmnn_core.analysis.two_runs import places_in
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edit import Edit
-from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.evaluation.verdict import Verdict
-from lmnn_core.pipeline.metric import MetricProgress
+from lmnn_core.model.metric import MetricProgress
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
-from lmnn_core.run.verdict import verdict_of
+from lmnn_core.run.verdict import Verdict, verdict_of
 from lmnn_core.solvers.solution import Round, Status
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.notices import Remedy

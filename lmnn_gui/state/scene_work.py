@@ -18,10 +18,10 @@ from lmnn_core.analysis.row_values import RowValues
 from lmnn_core.analysis.timeline import Timeline
 from lmnn_core.analysis.two_runs import Contrast, contrast_runs
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.evaluation.assessment.class_scores import ClassScores, class_scores
 from lmnn_core.evaluation.assessment.record import Assessment
-from lmnn_core.pipeline.metric import Metric, MetricProgress
+from lmnn_core.evaluation.scores import ClassScores, class_scores
+from lmnn_core.model.metric import Metric, MetricProgress
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.state.analyses import WAITING_TEXT, Analyses, Part

@@ -15,9 +15,9 @@ import numpy as np
 
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.loading import load_dataset
+from lmnn_core.evaluation.compare.comparison import run_comparison
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.compare.records import CompareRequest
-from lmnn_core.evaluation.compare.repeated_splits import run_comparison
 from lmnn_core.settings import FitSettings
 
 BENCH = Path(__file__).parents[3] / "shared" / "data" / "bench"

@@ -12,7 +12,7 @@ from bench_sets import fit_apart, load
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.impostor_counts import count_impostors
 from lmnn_core.geometry.neighbours import find_targets
-from lmnn_core.pipeline.rules.vote import vote_nearest
+from lmnn_core.model.rules.knn import vote_nearest
 
 SETS = (
     "balance,generated2,generated5,wine,breast_cancer,vehicle,digits,satellite,letters,fashion6k,dna,shuttle"

@@ -23,8 +23,8 @@ from threadpoolctl import threadpool_limits
 from lmnn_core import LMNN, LMNNClassifier
 from lmnn_core.data.dataset import ReadOptions, Role
 from lmnn_core.data.loading import load_dataset
-from lmnn_core.data.prepare.prepared_data import prepare
-from lmnn_core.presets import recommended
+from lmnn_core.preprocessing.prepared_data import prepare
+from lmnn_core.run.presets import recommended
 
 BLEND_TOLERANCE = 0.03
 

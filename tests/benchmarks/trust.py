@@ -21,17 +21,16 @@ from sklearn.neighbors import LocalOutlierFactor
 
 from lmnn_core.choices import MAPS
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_core.data.prepare.folds import only_rows
 from lmnn_core.evaluation.assessment.cross_fitting import assess
+from lmnn_core.evaluation.assessment.record import find_suspects
 from lmnn_core.evaluation.assessment.subsets import try_subsets
-from lmnn_core.evaluation.assessment.suspects import find_suspects
-from lmnn_core.evaluation.scoring import standardised
-from lmnn_core.evaluation.verdict import judge
-from lmnn_core.run.details import describe_rows
+from lmnn_core.evaluation.baselines import standardised
 from lmnn_core.run.experiment import run_fit
+from lmnn_core.run.predictions import describe_rows
 from lmnn_core.run.result import FitRequest
-from lmnn_core.run.verdict import verdict_of
+from lmnn_core.run.verdict import judge, verdict_of
 from lmnn_core.settings import FitSettings
+from lmnn_core.validation.splits import only_rows
 
 MOST_ROWS = 2500
 SOFT = FitSettings().changed(

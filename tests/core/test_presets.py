@@ -1,6 +1,6 @@
 from labelled import blobs
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_core.presets import recommended
+from lmnn_core.run.presets import recommended
 
 
 def test_more_rows_get_more_voters_and_less_ridge():

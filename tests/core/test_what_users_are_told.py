@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from lmnn_core import fit_file
-from lmnn_core.options import remedy_words
+from lmnn_core.run.options import remedy_words
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.notices import Remedy
 from lmnn_core.utils.wording import percent

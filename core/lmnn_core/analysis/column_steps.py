@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.monitor import SILENT, Monitor
 

@@ -6,8 +6,8 @@ from itertools import islice
 import numpy as np
 
 from lmnn_core.analysis.column_steps import Curve, curve_of, pairs_for, typical_steps
-from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.pipeline.metric import Metric
+from lmnn_core.model.metric import Metric
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.monitor import SILENT, Monitor
 

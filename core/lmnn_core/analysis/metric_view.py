@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.utils.arrays import Floats, Ints
 
 MOST_MAPPED_FEATURES = 600

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmnn_core.analysis.class_lines import ClassLines
-from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.evaluation.score import Score
+from lmnn_core.evaluation.scores import Score
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Bools, Ints
 

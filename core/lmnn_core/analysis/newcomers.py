@@ -12,15 +12,15 @@ from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.edits.adding_rows import with_new_rows
 from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
 from lmnn_core.data.rows import NEW, origins_of
-from lmnn_core.pipeline.calibration import Calibration
-from lmnn_core.pipeline.metric import Metric
+from lmnn_core.model.metric import Metric
+from lmnn_core.model.pipeline import Calibration
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
 
 if TYPE_CHECKING:
-    from lmnn_core.run.details import Details
+    from lmnn_core.run.predictions import Details
 
 _calibrations = WeakKeyDictionary[Metric, Calibration | None]()  # each costs a few fits
 
@@ -41,8 +41,7 @@ def is_calibrated(run: FitResult) -> bool:
 
 
 def judge_newcomers(run: FitResult, dataset: Dataset, monitor: Monitor = SILENT) -> Newcomers:
-    from lmnn_core.run.applying import calibrated
-    from lmnn_core.run.details import describe_rows
+    from lmnn_core.run.predictions import calibrated, describe_rows
 
     assert dataset.unlabelled is not None
     ready = calibrated(replace(run, calibration=run.calibration or _calibrations.get(run.metric)), monitor)

@@ -10,8 +10,8 @@ import numpy as np
 from lmnn_core.analysis.planes import best_turn, class_axes, principal_axes, turn_onto
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
 from lmnn_core.analysis.tsne import embed, rows_to_embed
-from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.pipeline.metric import Metric
+from lmnn_core.model.metric import Metric
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.monitor import SILENT, Monitor
 

@@ -9,7 +9,7 @@ import numpy as np
 from lmnn_core.analysis.mistakes import Mistakes
 from lmnn_core.data.columns.names import NO_CATEGORY
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Bools, Floats, Texts
 from lmnn_core.utils.monitor import SILENT, Monitor
@@ -81,7 +81,7 @@ def confidence_values(run: FitResult, monitor: Monitor = SILENT) -> RowValues:
 
     Without test rows, every row has that of cross-fitting.
     """
-    from lmnn_core.run.applying import pipeline_of
+    from lmnn_core.run.predictions import pipeline_of
 
     if run not in _confidences:
         data, chances = run.data, np.full(len(run.data.dataset.labels), np.nan)

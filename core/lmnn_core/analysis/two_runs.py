@@ -9,8 +9,8 @@ import numpy as np
 from lmnn_core.analysis.metric_view import MOST_MAPPED_FEATURES
 from lmnn_core.analysis.mistakes import find_mistakes, mistakes_of
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.prepare.features import Preparation
-from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.preprocessing.preparation import Preparation
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 

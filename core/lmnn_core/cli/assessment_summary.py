@@ -7,18 +7,17 @@ from typing import Any, Self
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.prepare.edit_counts import count_edits
-from lmnn_core.data.prepare.prepared_data import missing_cells
-from lmnn_core.data.prepare.splits import split_rows
 from lmnn_core.data.rows import row_label
-from lmnn_core.evaluation.assessment.class_scores import MEASURES, calibration_error, class_scores
-from lmnn_core.evaluation.assessment.record import Assessment
-from lmnn_core.evaluation.assessment.suspects import find_suspects
-from lmnn_core.evaluation.intervals import Interval, row_weights
-from lmnn_core.evaluation.verdict import Verdict, judge, never_found
+from lmnn_core.evaluation.assessment.record import Assessment, find_suspects
+from lmnn_core.evaluation.scores import MEASURES, calibration_error, class_scores
+from lmnn_core.evaluation.statistics import Interval, row_weights
+from lmnn_core.preprocessing.edit_counts import count_edits
+from lmnn_core.preprocessing.prepared_data import missing_cells
+from lmnn_core.run.verdict import Verdict, judge, never_found
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.wording import listed, percent
+from lmnn_core.validation.splits import split_rows
 
 _SHOWN = 10  # rows and columns, in the text
 

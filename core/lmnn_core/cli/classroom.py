@@ -7,7 +7,7 @@ from lmnn_core.cli.console import json_option, print_json, print_notices, progre
 from lmnn_core.cli.fit_options import option_for
 from lmnn_core.cli.summary import summary_json, summary_text
 from lmnn_core.evaluation.compare.method_table import METHODS
-from lmnn_core.run.classroom import classroom_request
+from lmnn_core.run.presets import classroom_request
 from lmnn_core.solvers.solution import Status
 
 

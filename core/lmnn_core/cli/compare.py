@@ -10,10 +10,10 @@ from lmnn_core.cli.opening import open_and_tell
 from lmnn_core.cli.read_options import read_options
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.edits.laying import effect_of
-from lmnn_core.data.prepare.prepared_data import missing_cells
-from lmnn_core.evaluation.compare import table_text
+from lmnn_core.evaluation.compare import records as table_text
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
+from lmnn_core.preprocessing.prepared_data import missing_cells
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.wording import counted
@@ -50,7 +50,7 @@ def compare(
     as_json: bool,
 ) -> None:
     """Test LMNN and its rivals on the same repeated splits. Ctrl+C keeps the results so far."""
-    from lmnn_core.evaluation.compare.repeated_splits import run_comparison
+    from lmnn_core.evaluation.compare.comparison import run_comparison
 
     chosen = (
         tuple(METHODS)

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 
 import click
 
-from lmnn_core.options import remedy_words
+from lmnn_core.run.options import remedy_words
 from lmnn_core.solvers.solution import SolverProgress
 from lmnn_core.utils.monitor import Monitor, Step
 from lmnn_core.utils.notices import Notice, Remedy

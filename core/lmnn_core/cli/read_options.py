@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, ReadOptions, Role
-from lmnn_core.options import SEPARATOR_NAMES
+from lmnn_core.run.options import SEPARATOR_NAMES
 
 _Command = Callable[..., None]
 

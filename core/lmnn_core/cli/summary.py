@@ -5,9 +5,9 @@ from dataclasses import asdict
 import numpy as np
 
 from lmnn_core.cli.console import as_options
-from lmnn_core.evaluation.auto.trial import Trial
-from lmnn_core.pipeline.metric import Part
-from lmnn_core.pipeline.yardstick import Yardstick
+from lmnn_core.evaluation.auto.candidates import Trial
+from lmnn_core.model.loss_comparison import Yardstick
+from lmnn_core.model.metric import Part
 from lmnn_core.run.result import FitResult
 from lmnn_core.run.verdict import evidence_of, rival_error, verdict_of
 from lmnn_core.solvers.solution import Solution, Status

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from lmnn_core.data.edits.laying import edits_of
-from lmnn_core.options import FLAGS, option_words, to_keywords
-from lmnn_core.project.project import absolute_source
-from lmnn_core.run.classroom import classroom_request
+from lmnn_core.project.file import absolute_source
+from lmnn_core.run.options import FLAGS, option_words, to_keywords
+from lmnn_core.run.presets import classroom_request
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Status
 from lmnn_core.utils.terminal import ON_WINDOWS, command_line

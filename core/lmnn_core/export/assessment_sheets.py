@@ -8,12 +8,11 @@ import pyarrow as pa
 from lmnn_core.analysis.newcomers import Newcomers
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.rows import row_name
-from lmnn_core.evaluation.assessment.class_scores import MEASURES, class_scores
-from lmnn_core.evaluation.assessment.record import Assessment
-from lmnn_core.evaluation.assessment.suspects import find_suspects
+from lmnn_core.evaluation.assessment.record import Assessment, find_suspects
+from lmnn_core.evaluation.scores import MEASURES, class_scores
 from lmnn_core.export.columns import named, note_columns, row_names
 from lmnn_core.export.tables.sheet import Sheet
-from lmnn_core.run.details import Details
+from lmnn_core.run.predictions import Details
 from lmnn_core.utils.arrays import Floats
 
 

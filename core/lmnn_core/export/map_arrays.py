@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lmnn_core.pipeline.metric import Part
+from lmnn_core.model.metric import Part
 from lmnn_core.run.result import FitResult
 
 _COORDINATES = '''

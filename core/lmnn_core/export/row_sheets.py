@@ -10,11 +10,11 @@ from lmnn_core.analysis.mistakes import find_mistakes
 from lmnn_core.analysis.row_losses import row_losses
 from lmnn_core.analysis.tracing import trace_result
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.data.rows import NEW
 from lmnn_core.export.columns import feature_columns, named, note_columns, row_names
 from lmnn_core.export.metric_files import coordinate_names
 from lmnn_core.export.tables.sheet import Sheet
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.monitor import Monitor

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from lmnn_core.choices import RULES, name_of
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.limits import check_size
-from lmnn_core.data.prepare.features import Preparation
 from lmnn_core.data.rows import NEW, Rows
 from lmnn_core.evaluation.compare.method_table import EVERY_METHOD
 from lmnn_core.evaluation.compare.records import Comparison
-from lmnn_core.pipeline.metric import Part
-from lmnn_core.pipeline.rules.rule import class_components
+from lmnn_core.model.metric import Part
+from lmnn_core.model.pipeline import class_components
+from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.project.archive import Damaged
 from lmnn_core.run.result import FitResult, deciding_score
 

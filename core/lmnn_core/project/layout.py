@@ -8,13 +8,13 @@ from typing import Any
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edit import Edit
 from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
-from lmnn_core.data.prepare.features import Preparation
-from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.preprocessing.preparation import Preparation
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.project.archive import Damaged
 from lmnn_core.project.consistency import check_comparison, check_dataset, check_run, check_split, require
-from lmnn_core.project.project import Project, absolute_source
-from lmnn_core.project.records import from_tree, set_arrays_aside, to_tree
+from lmnn_core.project.file import Project, absolute_source
+from lmnn_core.project.serialisation import from_tree, set_arrays_aside, to_tree
 from lmnn_core.project.versions import as_current, as_stored, with_origins
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings

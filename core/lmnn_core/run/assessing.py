@@ -5,7 +5,7 @@ from dataclasses import replace
 from lmnn_core.evaluation.assessment.cross_fitting import assess
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.assessment.subsets import try_subsets
-from lmnn_core.run.applying import calibrated
+from lmnn_core.run.predictions import calibrated
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import AUTO_SECONDS, FitSettings
 from lmnn_core.utils.monitor import SILENT, Monitor

@@ -3,17 +3,14 @@
 import time
 from dataclasses import replace
 
-from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
 from lmnn_core.evaluation.auto.search import Tuning, after_tuning, tune
-from lmnn_core.evaluation.verdict import never_found
-from lmnn_core.pipeline.fitted import Fit, fit_pipeline
-from lmnn_core.pipeline.learners.learner import COLD, Start
-from lmnn_core.pipeline.training import Training
-from lmnn_core.pipeline.yardstick import beside_optimum
-from lmnn_core.run.figures import Figures, cost_per_query, measure_figures
+from lmnn_core.model.learners import COLD, Start
+from lmnn_core.model.loss_comparison import beside_optimum
+from lmnn_core.model.pipeline import Fit, fit_pipeline
+from lmnn_core.preprocessing.prepared_data import PreparedData, Training, prepare
 from lmnn_core.run.result import FitRequest, FitResult
-from lmnn_core.run.sampled_figures import estimate_figures
-from lmnn_core.run.verdict import evidence_of
+from lmnn_core.run.scores import Figures, cost_per_query, estimate_figures, measure_figures
+from lmnn_core.run.verdict import evidence_of, never_found
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from lmnn_core.data.prepare.features import Preparation, fit_preparation
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import nearest, remoteness, usual_remoteness
+from lmnn_core.preprocessing.preparation import Preparation, fit_preparation
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import PreparationSettings
 from lmnn_core.utils.arrays import Bools, Floats, Ints

@@ -6,16 +6,15 @@ from functools import cached_property
 from typing import Any
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.prepare.edit_counts import EditCounts, count_edits
-from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.assessment.record import Assessment
-from lmnn_core.evaluation.auto.trial import Trial
+from lmnn_core.evaluation.auto.candidates import Trial
 from lmnn_core.evaluation.compare.method_table import METHODS
-from lmnn_core.evaluation.score import Score
-from lmnn_core.pipeline.calibration import Calibration
-from lmnn_core.pipeline.metric import Metric
-from lmnn_core.pipeline.rules.rule import Rule
-from lmnn_core.pipeline.yardstick import Yardstick
+from lmnn_core.evaluation.scores import Score
+from lmnn_core.model.loss_comparison import Yardstick
+from lmnn_core.model.metric import Metric
+from lmnn_core.model.pipeline import Calibration, Rule
+from lmnn_core.preprocessing.edit_counts import EditCounts, count_edits
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Solution
 from lmnn_core.utils.arrays import Ints
@@ -100,7 +99,7 @@ class FitResult:
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Release 1.0.0 pickled a model as its run, with these two fields in place of a metric and a rule."""
         if "passes" in state:
-            from lmnn_core.pipeline.fitted import rule_of_release_1
+            from lmnn_core.model.pipeline import rule_of_release_1
 
             passes = state.pop("passes")
             state["metric"] = Metric.linear(passes[-1].components, passes[-1].targets, passes)

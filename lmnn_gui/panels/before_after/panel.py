@@ -11,7 +11,7 @@ from lmnn_core.analysis.margin import Place
 from lmnn_core.analysis.projection import Kind, Layout, View
 from lmnn_core.analysis.timeline import LAST_FRAME
 from lmnn_core.data.dataset import Feature
-from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.utils.arrays import Bools, Floats
 from lmnn_core.utils.wording import counted
 from lmnn_gui import theme

@@ -9,7 +9,7 @@ from lmnn_core.analysis import column_steps
 from lmnn_core.analysis.column_steps import curve_of, typical_steps
 from lmnn_core.analysis.mapped_metric import view_mapped_metric
 from lmnn_core.data.dataset import Feature
-from lmnn_core.data.prepare.prepared_data import prepare
+from lmnn_core.preprocessing.prepared_data import prepare
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import Monitor

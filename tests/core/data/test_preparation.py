@@ -12,11 +12,11 @@ from sklearn.preprocessing import Normalizer, StandardScaler
 
 from data_tables import ROWS, joined, notice
 from lmnn_core.data.dataset import Feature, dataset_from_arrays
-from lmnn_core.data.prepare.features import fit_preparation
-from lmnn_core.data.prepare.prepared_data import prepare
-from lmnn_core.data.prepare.splits import split_rows
+from lmnn_core.preprocessing.preparation import fit_preparation
+from lmnn_core.preprocessing.prepared_data import prepare
 from lmnn_core.settings import FitSettings, PreparationSettings, SplitSettings
 from lmnn_core.utils.errors import InputError
+from lmnn_core.validation.splits import split_rows
 
 
 def table(sizes, width=3, gaps=0.0, **others):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import rankdata, skew, zscore
 
 from lmnn_core.data.dataset import Feature, dataset_from_arrays
-from lmnn_core.data.prepare.features import fit_preparation
+from lmnn_core.preprocessing.preparation import fit_preparation
 from lmnn_core.settings import PreparationSettings
 
 both_scalings = pytest.mark.parametrize("scale", ["log", "rank"])

@@ -18,8 +18,8 @@ from lmnn_core.data.new_rows import read_new_rows
 from lmnn_core.encoders import encoding, fetching
 from lmnn_core.export.report.page import render_report
 from lmnn_core.project.file import open_project
-from lmnn_core.run.alike import rows_like
 from lmnn_core.run.assessing import assessed
+from lmnn_core.run.similar_rows import rows_like
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import Monitor
 from things import draw, write_pictures, write_sentences

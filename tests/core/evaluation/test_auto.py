@@ -8,21 +8,20 @@ from hypothesis import strategies as st
 from labelled import ONE_CORE, blobs, drowned, near_copies
 from lmnn_core.choices import MAPS
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_core.data.prepare.folds import deal_folds
-from lmnn_core.data.prepare.splits import split_rows
 from lmnn_core.evaluation.auto.candidates import START, choose, rounds
 from lmnn_core.evaluation.auto.search import tune
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import Monitor
+from lmnn_core.validation.splits import deal_folds, split_rows
 
 AUTO = replace(ONE_CORE, auto_seconds=600)
 
 
 @pytest.fixture(autouse=True)
 def one_repeat(monkeypatch):
-    monkeypatch.setattr("lmnn_core.evaluation.auto.folds._MOST_REPEATS", 1)
+    monkeypatch.setattr("lmnn_core.evaluation.auto.trials._MOST_REPEATS", 1)
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 9)), min_size=2, max_size=40), st.booleans())

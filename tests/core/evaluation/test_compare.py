@@ -16,17 +16,18 @@ from threadpoolctl import threadpool_limits
 from labelled import ONE_CORE, blobs, drowned, near_copies
 from lmnn_core.cli import main
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_core.data.prepare.splits import split_rows
-from lmnn_core.evaluation.compare import time_left
+from lmnn_core.evaluation.compare import comparison as time_left
+from lmnn_core.evaluation.compare.comparison import run_comparison, split_settings
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
-from lmnn_core.evaluation.compare.repeated_splits import run_comparison, split_settings
-from lmnn_core.pipeline.learners import lda, nca
+from lmnn_core.model import learners as lda
+from lmnn_core.model import learners as nca
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import SplitSettings
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor, Step
+from lmnn_core.validation.splits import split_rows
 
 
 def compare(dataset, *methods, splits=3, settings=ONE_CORE, monitor=SILENT, **options):

@@ -12,13 +12,13 @@ from threadpoolctl import threadpool_info
 from labelled import ONE_CORE, blobs, drowned
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.evaluation.auto.search import tune
+from lmnn_core.evaluation.compare.comparison import run_comparison
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
-from lmnn_core.evaluation.compare.repeated_splits import run_comparison
-from lmnn_core.evaluation.jobs import cluster
-from lmnn_core.evaluation.jobs.local import CRASHED, run_jobs
 from lmnn_core.settings import FitSettings, SolverSettings
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.validation import cluster
+from lmnn_core.validation.jobs import CRASHED, run_jobs
 
 TWO_CORES = FitSettings(solver=SolverSettings(n_jobs=2))
 METHODS = ("euclidean", "nca", "svm", "lmnn", "energy", "per-class", "soft", "forest")

@@ -8,12 +8,11 @@ from labelled import ONE_CORE, blobs
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.edits.edit import relabel
 from lmnn_core.data.edits.laying import edited
-from lmnn_core.evaluation.intervals import share
-from lmnn_core.evaluation.verdict import Evidence, judge
+from lmnn_core.evaluation.statistics import share
 from lmnn_core.run.assessing import assessed
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
-from lmnn_core.run.verdict import verdict_of
+from lmnn_core.run.verdict import Evidence, judge, verdict_of
 
 TRUTH = np.arange(100) % 2
 

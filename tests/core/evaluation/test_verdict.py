@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lmnn_core.evaluation.compare.error_table import ErrorTable
+from lmnn_core.evaluation.compare.conclusion import ErrorTable, verdict_on
 from lmnn_core.evaluation.compare.methods import Errors, errors_of
 from lmnn_core.evaluation.compare.records import Estimate
-from lmnn_core.evaluation.compare.significance import Resampling, surviving
-from lmnn_core.evaluation.compare.verdict import verdict_on
+from lmnn_core.evaluation.statistics import Resampling, surviving
 
 SPLITS = Resampling(700, 300)
 

@@ -4,7 +4,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from lmnn_core import load_model
-from lmnn_core.run import applying
+from lmnn_core.run import predictions as applying
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 

@@ -10,9 +10,9 @@ from lmnn_core.cli.fit import fit as fit_command
 from lmnn_core.data.dataset import Pasted, ReadOptions
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.export.as_code import PASTED_FILE, reproduce
-from lmnn_core.options import FLAGS
-from lmnn_core.run.classroom import classroom_request
 from lmnn_core.run.experiment import run_fit
+from lmnn_core.run.options import FLAGS
+from lmnn_core.run.presets import classroom_request
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import SETTINGS, FitSettings, PreparationSettings, SolverSettings, SplitSettings
 from lmnn_core.utils.errors import InputError

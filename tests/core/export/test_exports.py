@@ -20,8 +20,8 @@ from lmnn_core.data.edits.adding_rows import with_new_rows
 from lmnn_core.data.edits.edit import relabel
 from lmnn_core.data.edits.laying import edited
 from lmnn_core.data.rows import key_of
+from lmnn_core.evaluation.compare.comparison import run_comparison
 from lmnn_core.evaluation.compare.records import CompareRequest
-from lmnn_core.evaluation.compare.repeated_splits import run_comparison
 from lmnn_core.export import formats
 from lmnn_core.export import formats as exports
 from lmnn_core.export.report.page import render_report

@@ -3,10 +3,9 @@ import dataclasses
 import numpy as np
 import pytest
 
-from lmnn_core.maps.boosted import Boosted
-from lmnn_core.maps.curves import Curves
-from lmnn_core.maps.forest import Forest
-from lmnn_core.maps.kernel import Kernel
+from lmnn_core.model.maps.curves import Curves
+from lmnn_core.model.maps.kernel import Kernel
+from lmnn_core.model.maps.trees import Boosted, Forest
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import SILENT, Monitor
 from tests import plain

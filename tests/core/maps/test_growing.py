@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeRegressor
 
-from lmnn_core.maps.growing import Shape, grow
-from lmnn_core.maps.trees import Ranks
+from lmnn_core.model.maps.tree_growing import Shape, grow
+from lmnn_core.model.maps.trees import Ranks
 
 
 def grown(X, wanted, shape, rows=None, weights=None):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import plain
-from lmnn_core.maps.growing import Shape, grow
-from lmnn_core.maps.trees import Ranks, Trees, indicators
+from lmnn_core.model.maps.tree_growing import Shape, grow
+from lmnn_core.model.maps.trees import Ranks, Trees, indicators
 
 
 def one_tree(X, y):

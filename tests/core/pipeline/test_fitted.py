@@ -6,8 +6,8 @@ from sklearn.metrics import pairwise_distances
 from fitted import count_by_loops
 from labelled import ONE_CORE, blobs
 from lmnn_core.choices import RULES
-from lmnn_core.pipeline import fitted
-from lmnn_core.pipeline.training import Training
+from lmnn_core.model import pipeline as fitted
+from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import Monitor
 

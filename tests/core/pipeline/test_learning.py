@@ -4,9 +4,9 @@ import pytest
 import plain
 from labelled import ONE_CORE
 from lmnn_core.choices import BLEND_PARTS, MAPS
-from lmnn_core.pipeline.fitted import fit_pipeline
-from lmnn_core.pipeline.learning import learn_metric
-from lmnn_core.pipeline.training import Training
+from lmnn_core.model.pipeline import fit_pipeline
+from lmnn_core.model.training import learn_metric
+from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import Monitor
 

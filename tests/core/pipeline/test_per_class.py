@@ -7,7 +7,7 @@ import pytest
 from labelled import ONE_CORE, blobs
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.pipeline.rules import per_class
+from lmnn_core.model.rules import per_class
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import SolverSettings

@@ -7,7 +7,7 @@ import plain
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.export.formats import export_metric, export_report, export_table
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.pipeline.yardstick import at_best_multiple
+from lmnn_core.model.loss_comparison import at_best_multiple
 from lmnn_core.project.file import open_project
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest

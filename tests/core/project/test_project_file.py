@@ -15,10 +15,10 @@ import pytest
 from lmnn_core import load_model
 from lmnn_core.choices import MAPS, RULES
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.evaluation.auto.trial import Trial
+from lmnn_core.evaluation.auto.candidates import Trial
+from lmnn_core.evaluation.compare.comparison import run_comparison
 from lmnn_core.evaluation.compare.records import CompareRequest
-from lmnn_core.evaluation.compare.repeated_splits import run_comparison
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.project import archive
 from lmnn_core.project.file import Project, open_project, save_project
 from lmnn_core.project.layout import StoredProject

@@ -14,7 +14,9 @@ from lmnn_core.cli import console, main
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.project.file import Project, open_project, save_project
-from lmnn_core.run import experiment, figures, sampled_figures
+from lmnn_core.run import experiment
+from lmnn_core.run import scores as figures
+from lmnn_core.run import scores as sampled_figures
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.run.verdict import verdict_of
 from lmnn_core.settings import FitSettings

@@ -6,11 +6,11 @@ import pytest
 from PySide6.QtCore import Qt
 
 from labelled import ONE_CORE, drowned
-from lmnn_core.evaluation.jobs import cluster
-from lmnn_core.pipeline.learners import lda
+from lmnn_core.model import learners as lda
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import SplitSettings
+from lmnn_core.validation import cluster
 from lmnn_gui.panels.auto import AutoPanel
 from lmnn_gui.panels.compare import ComparePanel
 from lmnn_gui.state.comparing import Comparing
@@ -107,7 +107,7 @@ def test_a_scheduler_that_is_not_there_is_named_in_place_and_loses_nothing(qtbot
 
 
 def test_the_auto_panel_lists_the_trials_and_marks_the_choice(qtbot, runner, monkeypatch):
-    monkeypatch.setattr("lmnn_core.evaluation.auto.folds._MOST_REPEATS", 1)
+    monkeypatch.setattr("lmnn_core.evaluation.auto.trials._MOST_REPEATS", 1)
     result = run_fit(replace(REQUEST, settings=replace(ONE_CORE, auto_seconds=600)))
     panel = AutoPanel(Scene(runner, Comparing(runner)))
     qtbot.addWidget(panel)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from fitted import blobs, fit, fitted, fitted_on
-from lmnn_core.evaluation.verdict import Outcome, Verdict
+from lmnn_core.run.verdict import Outcome, Verdict
 from lmnn_core.settings import SplitSettings
 
 

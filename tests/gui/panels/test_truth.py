@@ -13,10 +13,10 @@ from PySide6.QtGui import QImage, QPainter
 from fitted import blobs, fit, fitted, fitted_on, sample
 from lmnn_core.analysis.projection import Kind, View
 from lmnn_core.analysis.tracing import trace_result
-from lmnn_core.maps.linear import Linear
-from lmnn_core.pipeline.metric import MetricProgress
-from lmnn_core.run.classroom import classroom_request
+from lmnn_core.model.maps.feature_map import Linear
+from lmnn_core.model.metric import MetricProgress
 from lmnn_core.run.experiment import run_fit
+from lmnn_core.run.presets import classroom_request
 from lmnn_core.settings import SolverSettings, SplitSettings
 from lmnn_core.solvers.solution import Status
 from lmnn_core.utils.errors import InputError

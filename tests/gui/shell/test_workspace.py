@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QListWidget, QWidget
 
 from fitted import busy_run, fitted
 from labelled import ONE_CORE
-from lmnn_core.evaluation.auto.trial import Trial
+from lmnn_core.evaluation.auto.candidates import Trial
+from lmnn_core.evaluation.compare.comparison import run_comparison
 from lmnn_core.evaluation.compare.records import CompareRequest
-from lmnn_core.evaluation.compare.repeated_splits import run_comparison
 from lmnn_gui.plots.figure import Figure
 from lmnn_gui.widgets.panel import Panel
 from lmnn_gui.widgets.table import TableView

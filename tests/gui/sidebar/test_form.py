@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication
 from fitted import sample
 from gui.driving import choose
 from lmnn_core import choices
-from lmnn_core.presets import PAPER, recommended
 from lmnn_core.run import experiment
+from lmnn_core.run.presets import PAPER, recommended
 from lmnn_core.settings import SETTINGS, FitSettings, PreparationSettings, SolverSettings, SplitSettings
 from lmnn_core.utils.errors import Cancelled
 from lmnn_gui.sidebar.controls import Control

@@ -294,7 +294,7 @@ def test_judging_new_rows_can_be_stopped_and_taken_up_again(user, monkeypatch):
             time.sleep(0.005)
 
     with monkeypatch.context() as patch:
-        patch.setattr("lmnn_core.run.details.describe_rows", endless)
+        patch.setattr("lmnn_core.run.predictions.describe_rows", endless)
         QGuiApplication.clipboard().setText(NEW)
         user.window.edits.paste_rows.trigger()
         user.wait_until(lambda: status.cancel.isVisible() and "Judging" in status.label.text())

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 
 from fitted import fitted_on
 from gui.driving import choose
-from lmnn_core.evaluation.auto.trial import Trial
+from lmnn_core.evaluation.auto.candidates import Trial
 from lmnn_core.run import experiment
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SolverSettings, SplitSettings
@@ -107,7 +107,7 @@ def test_every_page_shows_a_run_that_stop_left_with_a_sample(user, monkeypatch):
         raise Cancelled
 
     monkeypatch.setattr(experiment, "measure_figures", stopped)
-    monkeypatch.setattr("lmnn_core.run.sampled_figures._MOST_ROWS", 20)
+    monkeypatch.setattr("lmnn_core.run.scores._MOST_ROWS", 20)
     user.open("sample:iris")
     user.fit()
     for panel in user.window.findChildren(Panel):

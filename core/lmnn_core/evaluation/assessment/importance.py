@@ -1,21 +1,21 @@
 """Which columns matter: what held-out rows lose when a column is shuffled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 from scipy.stats import rankdata
 
-from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.prepare.folds import Fold
-from lmnn_core.evaluation.assessment.folds import FOLDS, FoldModel
+from lmnn_core.data.dataset import Dataset, Feature
+from lmnn_core.evaluation.assessment.cross_fitting import FOLDS, FoldModel
 from lmnn_core.evaluation.assessment.record import Importance
-from lmnn_core.evaluation.assessment.shuffling import columns_of, falls_in_chance
-from lmnn_core.evaluation.intervals import Z_95, row_weights, unit_sums
+from lmnn_core.evaluation.statistics import Z_95, row_weights, unit_sums
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.pipeline.fitted import weighted
-from lmnn_core.pipeline.soft.shares import soft_shares
+from lmnn_core.model.pipeline import weighted
+from lmnn_core.model.rules.soft_vote import soft_shares
 from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.validation.splits import Fold
 
 _TRIALS, _FEWEST_TRIALS, _MOST_REPEATS = 300, 20, 8  # shuffled rows for each column, in one fold
 _MOST_VOTES = 10**8  # in one fold, unless the fewest trials need more
@@ -81,3 +81,51 @@ def _stand_ins(dataset: Dataset) -> dict[str, str]:
         for row in np.flatnonzero(likeness.max(axis=1) >= _ALIKE):
             found[features[places[start + row]].name] = features[places[likeness[row].argmax()]].name
     return found
+
+
+_BLOCK_ROWS = 4000
+
+
+def columns_of(features: tuple[Feature, ...]) -> dict[str, Ints]:
+    """The features that each of the user's columns gives."""
+    members: dict[str, list[int]] = {}
+    for place, feature in enumerate(features):
+        members.setdefault(feature.part_of or feature.name, []).append(place)
+    return {name: np.array(places) for name, places in members.items()}
+
+
+def falls_in_chance(
+    model: FoldModel, dataset: Dataset, rows: Ints, donors: Ints, vote: Callable[[Floats], Floats]
+) -> Floats:
+    """(rows, columns): what each row's own class loses of the shares that `vote` gives to coordinates."""
+    values, own = dataset.values[rows], []
+    variants = chain([model.coordinates(values)], shuffled_coordinates(model, values, dataset.values[donors]))
+    while block := list(islice(variants, max(_BLOCK_ROWS // len(rows), 1))):
+        shares = vote(np.concatenate(block))
+        own.append(shares[np.arange(len(shares)), np.tile(dataset.labels[rows], len(block))])
+    intact, *shuffled = np.concatenate(own).reshape(-1, len(rows))
+    falls: Floats = (intact - np.array(shuffled)).T
+    return falls
+
+
+def shuffled_coordinates(model: FoldModel, values: Floats, donors: Floats) -> Iterator[Floats]:
+    """For each column in turn: the coordinates of `values`, with that column from `donors`."""
+    preparation, components = model.preparation, model.pipeline.known.metric.components
+    columns = columns_of(preparation.columns).values()
+    if components is None or preparation.unit_length:
+        changed = values.copy()
+        for places in columns:
+            changed[:, places] = donors[:, places]
+            yield model.coordinates(changed)
+            changed[:, places] = values[:, places]
+        return
+    # A linear metric needs only the column's own step, which spares a wide table O(columns²).
+    axes = components if preparation.axes is None else components @ preparation.axes
+    steps = (preparation.inputs(donors) - preparation.inputs(values)) / preparation.scale
+    points, starts = (
+        model.coordinates(values),
+        np.searchsorted(preparation.input_columns, range(values.shape[1] + 1)),
+    )
+    for places in columns:
+        inputs = np.concatenate([np.arange(starts[place], starts[place + 1]) for place in places])
+        yield points + steps[:, inputs] @ axes[:, inputs].T

@@ -7,20 +7,19 @@ from functools import partial
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.prepare.folds import only_rows
-from lmnn_core.data.prepare.splits import split_rows, usable_rows
-from lmnn_core.evaluation.assessment.folds import FoldModel, plan_folds
+from lmnn_core.evaluation.assessment.cross_fitting import FoldModel, plan_folds
+from lmnn_core.evaluation.assessment.importance import columns_of, falls_in_chance
 from lmnn_core.evaluation.assessment.record import Subset
-from lmnn_core.evaluation.assessment.shuffling import columns_of, falls_in_chance
 from lmnn_core.evaluation.auto.search import tune
-from lmnn_core.evaluation.intervals import row_weights, share
+from lmnn_core.evaluation.statistics import row_weights, share
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import usual_remoteness
-from lmnn_core.pipeline.soft.shares import soft_shares
+from lmnn_core.model.rules.soft_vote import soft_shares
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.validation.splits import only_rows, split_rows, usable_rows
 
 _SIZES = (1, 2, 3, 5, 8, 12, 20, 50, 100, 300, 1000)
 _SHUFFLED_ROWS, _MOST_VOTERS = 200, 1000

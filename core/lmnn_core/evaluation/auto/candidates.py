@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from lmnn_core.choices import BLEND_PARTS
-from lmnn_core.presets import suitable_ridge
+from lmnn_core.run.presets import suitable_ridge
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats
 
@@ -137,3 +138,13 @@ def is_clearly_less(shares: Floats, others: Floats, errors: float = _NEAR_TIE) -
 
 def _total(shares: Floats) -> float:
     return round(float(shares.sum()), 12)  # or the order of a sum would break ties
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Settings that Auto tried, and how they did in cross-validation inside the training rows."""
+
+    settings: FitSettings
+    error: float
+    balanced_error: float | None = None  # the mean of the errors within the classes
+    brier: float | None = None  # the mean squared error of the probabilities, where those were compared

@@ -10,27 +10,26 @@ from functools import partial
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.prepare.folds import only_rows
-from lmnn_core.data.prepare.splits import split_rows
 from lmnn_core.evaluation.auto.candidates import (
     Candidate,
+    Trial,
     choose,
     is_clearly_less,
     rounds,
     rounds_over_maps,
     start_of,
 )
-from lmnn_core.evaluation.auto.folds import FoldFit, fit_fold, guess, plan_folds
-from lmnn_core.evaluation.auto.trial import Trial
-from lmnn_core.evaluation.jobs.local import Failure, run_jobs
+from lmnn_core.evaluation.auto.trials import FoldFit, fit_fold, guess, plan_folds
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.presets import count_inputs, is_embedding
+from lmnn_core.run.presets import count_inputs, is_embedding
 from lmnn_core.settings import AUTO_SECONDS, FitSettings
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor, Step
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.wording import counted
+from lmnn_core.validation.jobs import Failure, run_jobs
+from lmnn_core.validation.splits import only_rows, split_rows
 
 _MOST_ROWS = 20_000
 _ROUNDS = 7

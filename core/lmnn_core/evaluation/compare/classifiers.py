@@ -14,13 +14,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from lmnn_core.data.prepare.folds import deal_folds
-from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.evaluation.jobs.local import POLL_SECONDS
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.errors import TooSlow
 from lmnn_core.utils.monitor import Monitor
+from lmnn_core.validation.jobs import POLL_SECONDS
+from lmnn_core.validation.splits import deal_folds
 
 _TREES, _TREES_AT_ONCE = 300, 20
 _LOGISTIC_STEPS = 2000  # the default of 100 often ends early

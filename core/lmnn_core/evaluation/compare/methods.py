@@ -6,12 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from lmnn_core.choices import LEARNERS
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.prepare.prepared_data import prepare
 from lmnn_core.evaluation.auto.search import tune
+from lmnn_core.evaluation.baselines import principal_components, uncentred_components
 from lmnn_core.evaluation.compare.method_table import EVERY_METHOD
-from lmnn_core.settings import AUTO_SECONDS, FitSettings
-from lmnn_core.utils.arrays import Ints
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.model.learners import COLD, Learner
+from lmnn_core.model.maps.feature_map import Linear
+from lmnn_core.model.metric import Part
+from lmnn_core.model.pipeline import fit_pipeline
+from lmnn_core.model.rules.knn import vote_nearest
+from lmnn_core.preprocessing.prepared_data import PreparedData, Training, prepare
+from lmnn_core.settings import AUTO_SECONDS, FitSettings, SolverSettings
+from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import Cancelled, InputError, TooSlow
 from lmnn_core.utils.monitor import Monitor
 
@@ -66,3 +74,30 @@ def _settings_of(name: str, settings: FitSettings) -> FitSettings:
         changes["feature_map"] = "linear"
     raised = {setting: max(settings.value(setting), least) for setting, least in method.at_least.items()}
     return settings.changed(**changes | dict(method.changes) | raised)
+
+
+def by_plain_distance(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Ints:
+    return _vote(data.features, data, settings, monitor)
+
+
+def by_pca(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Ints:
+    points = (uncentred_components if settings.classroom else principal_components)(data)
+    return _vote(points, data, settings, monitor)
+
+
+def by_learner(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Ints:
+    """At the learner's own defaults, whatever LMNN is set to."""
+    learn: Learner = LEARNERS[settings.learner].load()
+    training = Training.of(data)
+    factor = learn(training.rows, training.labels, SolverSettings(n_jobs=1), monitor, COLD)
+    return _vote(Part(Linear(), factor.components).transform(data.features), data, settings, monitor)
+
+
+def by_pipeline(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Ints:
+    pipeline = fit_pipeline(Training.of(data), settings, monitor).pipeline
+    return pipeline.predict(data.features[data.test], monitor)
+
+
+def _vote(points: Floats, data: PreparedData, settings: FitSettings, monitor: Monitor) -> Ints:
+    labels = data.dataset.labels[data.train]
+    return vote_nearest(points[data.test], points[data.train], labels, settings.voters, Threads(1, monitor))

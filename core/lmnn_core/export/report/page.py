@@ -18,13 +18,13 @@ from lmnn_core.analysis.things import thing_of
 from lmnn_core.analysis.tracing import trace_result
 from lmnn_core.choices import MAP_CHOICES
 from lmnn_core.data.dataset import GUESS
-from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.data.rows import row_name
 from lmnn_core.encoders.encoder import NOUNS
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.export.report import plots, svg_shapes
 from lmnn_core.export.report.trust import trust_facts
-from lmnn_core.options import to_keywords
+from lmnn_core.preprocessing.prepared_data import PreparedData
+from lmnn_core.run.options import to_keywords
 from lmnn_core.run.result import FitResult
 from lmnn_core.run.verdict import rival_error, verdict_of
 from lmnn_core.settings import FitSettings

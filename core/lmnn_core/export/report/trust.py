@@ -6,9 +6,8 @@ import numpy as np
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.rows import row_name
-from lmnn_core.evaluation.assessment.class_scores import MEASURES, ClassScores, class_scores
-from lmnn_core.evaluation.assessment.record import Assessment, Subset
-from lmnn_core.evaluation.assessment.suspects import find_suspects
+from lmnn_core.evaluation.assessment.record import Assessment, Subset, find_suspects
+from lmnn_core.evaluation.scores import MEASURES, ClassScores, class_scores
 from lmnn_core.export.report.plots import BLUE, GREY
 from lmnn_core.export.report.svg_shapes import Axis, Chart, class_marker
 

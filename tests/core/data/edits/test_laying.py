@@ -12,13 +12,13 @@ from lmnn_core.data.edits.edit import leave_out, merge, relabel, rename, restore
 from lmnn_core.data.edits.file import edit_records, with_edits_from
 from lmnn_core.data.edits.laying import edited, edits_of, with_edits
 from lmnn_core.data.loading import load_dataset
-from lmnn_core.data.prepare.edit_counts import EditCounts, SideCounts, count_edits
-from lmnn_core.data.prepare.splits import split_rows
+from lmnn_core.preprocessing.edit_counts import EditCounts, SideCounts, count_edits
 from lmnn_core.project.file import Project, read_project, write_project
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SplitSettings
 from lmnn_core.utils.errors import InputError
+from lmnn_core.validation.splits import split_rows
 
 ROWS = st.lists(st.integers(2, 49), min_size=1, max_size=14, unique=True)
 NAMES = st.sampled_from(["a", "b", "c", "d", "e", "=1+1", "0"])

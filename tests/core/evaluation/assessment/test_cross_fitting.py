@@ -7,15 +7,14 @@ from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
 from labelled import ONE_CORE, blobs, near_copies
 from lmnn_core.data.dataset import Feature, dataset_from_arrays
-from lmnn_core.data.prepare.splits import split_rows
-from lmnn_core.evaluation.assessment.class_scores import calibration_error, class_scores
-from lmnn_core.evaluation.assessment.cross_fitting import assess
-from lmnn_core.evaluation.assessment.folds import FoldModel, plan_folds
-from lmnn_core.evaluation.assessment.shuffling import shuffled_coordinates
+from lmnn_core.evaluation.assessment.cross_fitting import FoldModel, assess, plan_folds
+from lmnn_core.evaluation.assessment.importance import shuffled_coordinates
+from lmnn_core.evaluation.assessment.record import find_suspects
 from lmnn_core.evaluation.assessment.subsets import try_subsets
-from lmnn_core.evaluation.assessment.suspects import find_suspects
+from lmnn_core.evaluation.scores import calibration_error, class_scores
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.validation.splits import split_rows
 
 SOFT = ONE_CORE.changed(scale="standard", rule="soft", ridge=0.3)
 

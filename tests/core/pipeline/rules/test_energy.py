@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from labelled import blobs
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import find_targets
-from lmnn_core.pipeline.rules.energy import least_energy
+from lmnn_core.model.rules.energy import least_energy
 
 ONE = Threads(1)
 

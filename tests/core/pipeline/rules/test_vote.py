@@ -8,13 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.pipeline.rules import vote
-from lmnn_core.pipeline.rules.vote import (
-    vote_by_k,
-    vote_nearest,
-    vote_per_class,
-    vote_shares,
-)
+from lmnn_core.model.rules import knn as vote
+from lmnn_core.model.rules.knn import vote_by_k, vote_nearest, vote_per_class, vote_shares
 
 ONE = Threads(1)
 CLASSES = 4

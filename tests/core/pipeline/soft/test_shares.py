@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import plain
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.pipeline.soft.shares import soft_shares
+from lmnn_core.model.rules.soft_vote import soft_shares
 
 ONE = Threads(1)
 

@@ -3,9 +3,8 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.pipeline.soft.held_out import HeldOut
-from lmnn_core.pipeline.soft.shares import soft_shares
-from lmnn_core.pipeline.soft.sharpness import Voters, learn_rates
+from lmnn_core.model.rules.soft_vote import soft_shares
+from lmnn_core.model.temperature import HeldOut, Voters, learn_rates
 
 ONE = Threads(1)
 

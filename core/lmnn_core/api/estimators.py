@@ -1,0 +1,446 @@
+"""LMNN as a scikit-learn transformer."""
+
+import inspect
+import warnings
+from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
+from functools import cache, partial
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
+
+from lmnn_core.api.models import Model
+from lmnn_core.data.dataset import GUESS, dataset_from_arrays
+from lmnn_core.model.learners import Start
+from lmnn_core.model.metric import Metric
+from lmnn_core.model.pipeline import KnownRows, Pipeline, class_components, fit_pipeline, rule_of_release_1
+from lmnn_core.preprocessing.prepared_data import Training
+from lmnn_core.run.experiment import run_fit
+from lmnn_core.run.options import to_keywords
+from lmnn_core.run.predictions import calibrated, classify, coordinates, probabilities
+from lmnn_core.run.result import FitRequest
+from lmnn_core.settings import SETTINGS, FitSettings
+from lmnn_core.solvers.checks import check_training
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
+
+Seed = int | np.random.RandomState | None
+_UNFINISHED = ("unfinished", "per_class_stopped")
+_NOT_WORTH_A_WARNING = ("per_class_no_gain",)
+
+
+class LMNN(PairMethods, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Large Margin Nearest Neighbour metric learning (Weinberger and Saul, 2009), with a certificate.
+
+    Parameters
+    ----------
+    n_neighbors : target neighbours for each row, k.
+    mu : the weight of pushing impostors away, between 0 and 1; pulling targets in has 1 − mu.
+    solver : "native", or "cvxpy" for the semidefinite programme as written, on small data.
+    tol : the relative gap between objective and lower bound at which a fit is optimal.
+    max_time : seconds after which the best metric so far is kept.
+    ridge : a penalty on M that is free of the features' units.
+    passes : the most times that targets are chosen, each time under the last metric.
+    diagonal : learn one weight for each feature.
+    n_components : a limit on the rows of L. The problem is then not convex, and the gap stays wide.
+    n_jobs : threads; -1 for all cores.
+    equal_ridge : make the ridge the same in all directions, for wide tables of scaled features.
+    feature_map : "linear", "curves", "kernel", "forest", "boosted", or "blend", a weighted sum of maps.
+    random_state : decides a map's landmarks and trees, and the folds that weigh a blend.
+
+    Attributes
+    ----------
+    components_ : L, with rows in order of eigenvalue. Under a map it acts on the mapped columns.
+    target_neighbors_ : (n, k) row indices; -1 where a class has too few rows.
+    objective_, lower_bound_, gap_ : the loss over all triplets, one that no metric beats, and their gap.
+    ridge_ : the ridge that was used; above `ridge` only where the problem was singular.
+    status_ : "optimal", "converged" (under a rank limit), "stalled", "time_limit" or "cancelled".
+
+    A blend has the worst `status_` and `gap_` of its parts, and None for `components_`, `objective_`,
+    `lower_bound_` and `ridge_`.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 3,
+        *,
+        mu: float = 0.5,
+        solver: str = "native",
+        tol: float = 1e-3,
+        max_time: float | None = None,
+        ridge: float = 0.0,
+        passes: int = 1,
+        diagonal: bool = False,
+        n_components: int | None = None,
+        n_jobs: int | None = -1,
+        equal_ridge: bool = False,
+        feature_map: str = "linear",
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.mu = mu
+        self.solver = solver
+        self.tol = tol
+        self.max_time = max_time
+        self.ridge = ridge
+        self.passes = passes
+        self.diagonal = diagonal
+        self.n_components = n_components
+        self.n_jobs = n_jobs
+        self.equal_ridge = equal_ridge
+        self.feature_map = feature_map
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, target_neighbors: ArrayLike | None = None) -> Self:
+        """`target_neighbors`, (n, k) row indices, replace the Euclidean choice."""
+        self._learn(X, y, target_neighbors)
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        return self._coordinates(X)
+
+    def get_mahalanobis_matrix(self) -> Floats:
+        """M = LᵀL. Under a map, it is over the mapped columns."""
+        check_is_fitted(self)
+        if self.components_ is None:
+            raise InputError("A blend has no single matrix. Use transform, or pair_distance.")
+        return self.components_.T @ self.components_
+
+    def _coordinates(self, X: ArrayLike) -> Floats:
+        """`transform`, which `set_output` can't turn into a DataFrame."""
+        check_is_fitted(self)
+        return self._embed(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def _embed(self, rows: Floats) -> Floats:
+        return self._metric.transform(rows)
+
+    def _learn(self, X: ArrayLike, y: ArrayLike, target_neighbors: ArrayLike | None) -> Pipeline:
+        """Sets the fitted attributes. The pipeline's labels are indices into `classes_`."""
+        settings = settings_of(self)
+        if settings.feature_map == "auto":
+            raise InputError('To have the map chosen, use LMNNClassifierCV(feature_map="auto").')
+        if settings.feature_map == "blend" and target_neighbors is not None:
+            raise InputError("Each part of a blend chooses its own targets: leave out target_neighbors.")
+        rows, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        start, weights = Start(_as_indices(target_neighbors)), self._class_weights(y)
+        fit = fit_pipeline(Training(rows, labels), settings, start=start, class_weights=weights)
+
+        metric = self._metric = fit.pipeline.known.metric
+        solution = metric.solution
+        self.components_: Floats | None = metric.parts[0].components if solution else None
+        self.objective_ = solution.certificate.objective if solution else None
+        self.lower_bound_ = solution.certificate.lower_bound if solution else None
+        self.ridge_ = solution.ridge if solution else None
+        self.target_neighbors_, self.gap_, self.status_ = metric.targets, metric.gap, metric.status
+
+        if target_neighbors is None and (short := np.count_nonzero(metric.targets[:, -1] < 0)):
+            text = f"{short} rows are in classes too small to give them {self.n_neighbors} targets."
+            warnings.warn(text, stacklevel=3)
+        for notice in fit.notices:
+            if notice.code not in _NOT_WORTH_A_WARNING:
+                kind = ConvergenceWarning if notice.code in _UNFINISHED else UserWarning
+                warnings.warn(notice.text, kind, stacklevel=3)
+        return fit.pipeline
+
+    def _class_weights(self, y: ArrayLike) -> Floats | None:
+        return None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of an earlier release lacks the later parameters, and that of 1.0.0 holds only L."""
+        super().__setstate__(defaults_of(LMNN) | defaults_of(type(self)) | state)
+        if "components_" in state and "_metric" not in state:
+            self._metric = Metric.linear(state["components_"], state["target_neighbors_"])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._metric.dimensions
+
+
+def settings_of(estimator: Any) -> FitSettings:
+    """From its attributes that bear a setting's name. A subclass's own `__init__` may not list them all."""
+    state = estimator.random_state
+    seed = state if isinstance(state, Integral) else int(check_random_state(state).randint(2**31))
+    kind: type = type(estimator)
+    return FitSettings().changed(
+        seed=seed, **{name: getattr(estimator, name) for name in _setting_names(kind)}
+    )
+
+
+@cache
+def _setting_names(kind: type) -> set[str]:
+    ours = [each for each in kind.__mro__ if each.__module__.startswith("lmnn_core.")]
+    return {name for each in ours for name in defaults_of(each)} & set(SETTINGS)
+
+
+def defaults_of(kind: Callable[..., Any]) -> dict[str, Any]:
+    parameters = inspect.signature(kind).parameters.values()
+    return {each.name: each.default for each in parameters if each.default is not each.empty}
+
+
+def _as_indices(target_neighbors: ArrayLike | None) -> Ints | None:
+    if target_neighbors is None:
+        return None
+    indices = np.asarray(target_neighbors)
+    if not np.issubdtype(indices.dtype, np.integer):
+        raise InputError(f"target_neighbors must hold whole row indices, not {indices.dtype}.")
+    return indices.astype(np.int64)
+
+
+class LMNNClassifier(ClassifierMixin, LMNN):
+    """Classifies by nearest neighbours under a metric that `LMNN` learns, and transforms as `LMNN` does.
+
+    Parameters
+    ----------
+    rule : "knn", the vote of `n_neighbors` rows; "soft", a vote of many in which the nearer count more;
+        "energy", the label that adds least to the LMNN loss; or "per-class", the vote with a metric for each
+        class. `transform` always uses the global metric.
+    class_weight : "balanced", or a dict of each class's weight. The probabilities are multiplied by the
+        weights, and the largest wins. The metric stays the same.
+
+    The other parameters are those of `LMNN`.
+
+    Attributes
+    ----------
+    classes_ : the labels, sorted.
+    class_components_ : (classes, r, features), each class's L under the per-class rule; otherwise None.
+
+    The other attributes are those of `LMNN`, and describe the global metric.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 3,
+        *,
+        rule: str = "knn",
+        mu: float = 0.5,
+        solver: str = "native",
+        tol: float = 1e-3,
+        max_time: float | None = None,
+        ridge: float = 0.0,
+        passes: int = 1,
+        diagonal: bool = False,
+        n_components: int | None = None,
+        n_jobs: int | None = -1,
+        equal_ridge: bool = False,
+        feature_map: str = "linear",
+        random_state: Seed = 0,
+        class_weight: str | dict[Any, float] | None = None,
+    ) -> None:
+        super().__init__(
+            n_neighbors,
+            mu=mu,
+            solver=solver,
+            tol=tol,
+            max_time=max_time,
+            ridge=ridge,
+            passes=passes,
+            diagonal=diagonal,
+            n_components=n_components,
+            n_jobs=n_jobs,
+            equal_ridge=equal_ridge,
+            feature_map=feature_map,
+            random_state=random_state,
+        )
+        self.rule = rule
+        self.class_weight = class_weight
+
+    def fit(self, X: ArrayLike, y: ArrayLike, target_neighbors: ArrayLike | None = None) -> Self:
+        """`target_neighbors`, (n, k) row indices, replace the Euclidean choice."""
+        pipeline = self._learn(X, y, target_neighbors)
+        training = pipeline.known.training
+        own = replace(training, rows=training.rows.copy())  # the caller may change X later
+        self._pipeline = replace(pipeline, known=replace(pipeline.known, training=own))
+        self.class_components_ = class_components(pipeline.rule)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        queries = self._queries(X)
+        classes: NDArray[Any] = self.classes_[self._pipeline.predict(queries)]
+        return classes
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Largest at the class of `predict`. The first call may take a few fits' time, to calibrate."""
+        queries = self._queries(X)
+        return self._pipeline.once_calibrated.probabilities(queries)
+
+    def kneighbors(
+        self, X: ArrayLike | None = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> Any:
+        """As scikit-learn's: distances under the metric, and indices of the training rows."""
+        check_is_fitted(self, "components_")
+        distances, found = self._pipeline.neighbours(None if X is None else self._queries(X), n_neighbors)
+        return (distances, found) if return_distance else found
+
+    def _queries(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self, "components_")
+        queries: Floats = validate_data(self, X, dtype=np.float64, reset=False)
+        return queries
+
+    def _class_weights(self, y: ArrayLike) -> Floats | None:
+        if self.class_weight is None:
+            return None
+        weights: Floats = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+            raise InputError(f"class_weight needs weights of 0 or more, not all 0: {self.class_weight!r}.")
+        return weights
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_rows" in state:  # of release 1.0.0
+            rows, labels, settings = (self.__dict__.pop(name) for name in ("_rows", "_labels", "_settings"))
+            known = KnownRows(Training(rows, labels), self._metric, settings)
+            self._pipeline = Pipeline(known, rule_of_release_1(settings.rule, self.class_components_))
+
+
+_CHOSEN = ("feature_map", "scale", "n_neighbors", "ridge", "equal_ridge", "passes", "rule")
+_UNFINISHED = ("unfinished", "auto_unfinished")
+
+
+class LMNNClassifierCV(
+    PairMethods, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
+):
+    """Chooses its own settings by cross-validation inside the rows that it is fitted on, scaling included.
+
+    Parameters
+    ----------
+    feature_map : "auto" also chooses the map and the rule. Any other is kept, and so is `rule`.
+    time_limit : seconds for the search and the final fit.
+    balance : every class counts alike, in the vote and in the choice.
+    rule, mu, tol, n_jobs, random_state : as in `LMNNClassifier`.
+
+    Attributes
+    ----------
+    classes_ : the labels, sorted.
+    best_params_ : what was chosen, as keywords of `fit_file`.
+    trials_ : each setting that was tried, with its cross-validated "error".
+    status_, gap_ : the certificate of the final fit; for a blend, the worst of its parts'.
+    model_ : the fit as `load_model` gives one; its `save` writes a file for the window.
+    """
+
+    def __init__(
+        self,
+        feature_map: str = "auto",
+        time_limit: float = 60,
+        *,
+        rule: str = "knn",
+        balance: bool = False,
+        mu: float = 0.5,
+        tol: float = 1e-3,
+        n_jobs: int | None = -1,
+        random_state: Seed = 0,
+    ) -> None:
+        self.feature_map = feature_map
+        self.time_limit = time_limit
+        self.rule = rule
+        self.balance = balance
+        self.mu = mu
+        self.tol = tol
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Rows that agree in `groups` stay in one fold."""
+        settings = settings_of(self).changed(test_share=0, auto_seconds=self.time_limit)
+        rows, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        check_consistent_length(rows, groups)
+        self.classes_ = np.unique(y)
+        dataset = dataset_from_arrays(
+            rows, y, feature_names=getattr(self, "feature_names_in_", None), groups=groups
+        )
+        check_training(dataset.values, dataset.labels)
+        run = calibrated(run_fit(FitRequest(dataset, settings)))
+
+        self.model_ = Model(run)
+        self.status_, self.gap_ = run.metric.status, run.metric.gap
+        self.best_params_ = {name: run.settings.value(name) for name in _CHOSEN} | to_keywords(
+            GUESS, run.settings
+        )
+        self.trials_ = [
+            {name: trial.settings.value(name) for name in _CHOSEN} | {"error": trial.error}
+            for trial in run.trials
+        ]
+        for notice in run.notices:
+            if notice.code in _UNFINISHED:
+                warnings.warn(notice.text, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        values = self._values(X)
+        classes: NDArray[Any] = self.classes_[classify(self.model_._run, values)]
+        return classes
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        values = self._values(X)
+        return probabilities(self.model_._run, values)
+
+    def transform(self, X: ArrayLike) -> Floats:
+        values = self._values(X)
+        return coordinates(self.model_._run, values)
+
+    def _embed(self, rows: Floats) -> Floats:
+        return coordinates(self.model_._run, rows)
+
+    def _values(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        values: Floats = validate_data(self, X, dtype=np.float64, reset=False)
+        return values
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(defaults_of(LMNNClassifierCV) | state)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.model_._run.metric.dimensions
+
+
+class PairMethods:
+    n_features_in_: int
+
+    def pair_distance(self, pairs: ArrayLike) -> Floats:
+        """The learned distance, not squared, within each pair of an (n_pairs, 2, n_features) array."""
+        check_is_fitted(self)
+        rows = check_array(pairs, dtype=np.float64, allow_nd=True, ensure_2d=False, input_name="pairs")
+        if rows.shape[1:] != (2, self.n_features_in_):
+            raise InputError(
+                f"pairs must have the shape (n_pairs, 2, {self.n_features_in_}), not {rows.shape}."
+            )
+        distances: Floats = np.linalg.norm(self._embed(rows[:, 0]) - self._embed(rows[:, 1]), axis=1)
+        return distances
+
+    def pair_score(self, pairs: ArrayLike) -> Floats:
+        """Minus the distance, so that pairs that are more alike score higher."""
+        return -self.pair_distance(pairs)
+
+    def get_metric(self) -> Callable[..., float]:
+        """A function `(u, v, squared=False)` for scikit-learn's `metric=`. A later fit does not change it."""
+        check_is_fitted(self)
+        return partial(_distance, copy(self))
+
+    def _embed(self, rows: Floats) -> Floats:
+        """`transform`, of rows that are already checked."""
+        raise NotImplementedError
+
+
+def _distance(fitted: PairMethods, u: Any, v: Any, squared: bool = False) -> float:
+    rows = [np.atleast_1d(np.asarray(each, np.float64).squeeze()) for each in (u, v)]
+    if any(row.shape != (fitted.n_features_in_,) for row in rows):
+        raise InputError(f"u and v must each be one row of {fitted.n_features_in_} numbers.")
+    square = float(np.sum(np.subtract(*fitted._embed(np.array(rows))) ** 2))
+    return square if squared else float(np.sqrt(square))

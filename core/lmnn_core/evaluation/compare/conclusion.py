@@ -1,0 +1,146 @@
+"""The errors of every method on every split, as they come in, and the table that they make."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lmnn_core.evaluation.compare.method_table import BASELINE, EVERY_METHOD, Family
+from lmnn_core.evaluation.compare.methods import Errors
+from lmnn_core.evaluation.compare.records import Outcome
+from lmnn_core.evaluation.statistics import LEVEL, Resampling, surviving
+from lmnn_core.utils.wording import percent
+from lmnn_core.validation.jobs import Failure
+
+
+class ErrorTable:
+    def __init__(self, methods: list[str], resampling: Resampling, guesses: list[Errors]) -> None:
+        """`guesses` are the errors, on each split, of always naming the commonest class."""
+        self.resampling = resampling
+        self.guessing = np.array([guess.plain for guess in guesses])
+        self._balanced_guessing = np.array([guess.balanced for guess in guesses])
+        self.errors = {method: np.full(len(guesses), np.nan) for method in methods}
+        self._balanced = {method: np.full(len(guesses), np.nan) for method in methods}
+        self._problems: dict[str, dict[int, str]] = {method: {} for method in methods}
+
+    def add(self, method: str, split: int, result: Errors | Failure) -> None:
+        if isinstance(result, Failure):
+            self._problems[method][split] = result.text
+        else:
+            self.errors[method][split], self._balanced[method][split] = result.plain, result.balanced
+            if result.caveat:
+                self._problems[method][split] = result.caveat
+
+    def beats_guessing(self, method: str) -> bool:
+        """Where one class dominates, a method can beat its rivals just by naming that class more often."""
+        is_lower = self.resampling.is_lower
+        return is_lower(self.errors[method], self.guessing) or is_lower(
+            self._balanced[method], self._balanced_guessing
+        )
+
+    def outcomes(self) -> tuple[Outcome, ...]:
+        outcomes = [self._outcome(method) for method in self.errors]
+        clear = surviving({each.method: each.p_value for each in outcomes if each.p_value is not None})
+        return tuple(replace(each, is_clear=each.method in clear) for each in outcomes)
+
+    def _outcome(self, method: str) -> Outcome:
+        errors, problems, resampling = self.errors[method], self._problems[method], self.resampling
+        differences = errors - self.errors[BASELINE] if method != BASELINE else errors[:0]
+        return Outcome(
+            method,
+            tuple(None if np.isnan(error) else float(error) for error in errors),
+            resampling.estimate(errors),
+            resampling.estimate(self._balanced[method]),
+            resampling.estimate(differences, lowest=-1.0),
+            resampling.p_value(differences),
+            problem=problems[min(problems)] if problems else None,
+        )
+
+
+_FEW_SPLITS = 5
+
+
+def verdict_on(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
+    verdict = _sentences(outcomes, table)
+    if len({each.splits_done for each in outcomes if each.error and _named(each) in verdict}) > 1:
+        verdict += (
+            " These errors are over unequal numbers of splits; the verdict goes by those that they share."
+        )
+    return verdict
+
+
+def _sentences(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
+    baseline, *others = outcomes
+    tested = [outcome for outcome in others if outcome.p_value is not None]
+    if not tested:
+        return "No verdict: it takes two splits of Euclidean distance and of another method."
+    if not any(table.beats_guessing(outcome.method) for outcome in (baseline, *tested)):
+        return (
+            "No clear difference: no method is clearly better than always naming the commonest class, "
+            f"which has an error of {percent(table.guessing.mean())}."
+        )
+    gains = [
+        each for each in tested if each.is_clear and _change(each) < 0 and table.beats_guessing(each.method)
+    ]
+    family = [outcome for outcome in tested if outcome.is_ours]
+    if not family:
+        if gains:
+            return f"A clear gain: {_named(_best(gains))} has a lower error than {_named(baseline)}."
+        return f"No clear gain: no method clearly beats {_named(baseline)}."
+
+    ours, rival = _best(family), _best(each for each in (baseline, *tested) if not each.is_ours)
+    # Both are the best of several, so a gap between them must be wider to count.
+    level = LEVEL / max(len(family), len(tested) - len(family) + 1)
+
+    def beats(first: Outcome, second: Outcome) -> bool:
+        errors = table.errors[first.method], table.errors[second.method]
+        return table.resampling.is_lower(*errors, level) and table.beats_guessing(first.method)
+
+    if beats(rival, ours):
+        is_other_kind = EVERY_METHOD[rival.method].family is Family.CLASSIFIER
+        kind = "Another kind of classifier" if is_other_kind else "A simpler method"
+        lead = f"{kind} is better: {_named(rival)} has a clearly lower error than {_named(ours)}."
+    elif rival is baseline:
+        return _against_baseline(ours, baseline, ours in gains)
+    elif beats(ours, rival):
+        lead = (
+            f"LMNN is ahead: {_named(ours)} has a clearly lower error than the best rival, {_named(rival)}."
+        )
+    else:
+        standing = "ahead of" if _change(ours) < _change(rival) else "behind"
+        standing = "level with" if _percent(ours) == _percent(rival) else standing
+        lead = f"No clear winner: {_named(ours)} is {standing} the best rival, {_named(rival)}"
+        lead += "." if standing == "level with" else ", by a gap that could be luck."
+    if rival is baseline:
+        return lead
+    clearly = "clearly" if ours in gains else "not clearly"
+    return f"{lead} The learned metric is {clearly} better than {_named(baseline)}."
+
+
+def _against_baseline(ours: Outcome, baseline: Outcome, is_gain: bool) -> str:
+    if is_gain:
+        return f"A learned metric helps: {_named(ours)} has a clearly lower error than {_named(baseline)}."
+    sentence = f"No clear difference between {_named(ours)} and {_named(baseline)}"
+    if ours.splits_done < _FEW_SPLITS:
+        return f"{sentence} yet: {ours.splits_done} splits can prove little."
+    if _change(ours) < 0 and ours.p_value is not None and ours.p_value < LEVEL:
+        return f"{sentence} yet: with this many methods the gap could be luck, and more splits may settle it."
+    return f"{sentence}."
+
+
+def _change(outcome: Outcome) -> float:
+    return outcome.difference.mean if outcome.difference else 0.0
+
+
+def _best(outcomes: Iterable[Outcome]) -> Outcome:
+    """By the paired difference: after Stop, the methods' means are not all over the same splits."""
+    return min(outcomes, key=_change)
+
+
+def _percent(outcome: Outcome) -> str:
+    assert outcome.error is not None
+    return percent(outcome.error.mean)
+
+
+def _named(outcome: Outcome) -> str:
+    return f"{EVERY_METHOD[outcome.method].subject or outcome.title} ({_percent(outcome)})"

@@ -1,1 +1,0 @@
-"""Many fits at once, on this computer or on a cluster."""

@@ -1,0 +1,132 @@
+"""How well one method did on one split."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.evaluation.assessment.record import Assessment
+from lmnn_core.evaluation.statistics import Interval, share, unit_sums, wilson
+from lmnn_core.utils.arrays import Bools, Floats, Ints
+
+UNJUDGED = -1  # in place of a class, where Stop left time for only a sample of the rows
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """One method's predicted classes, in the order of `PreparedData.train` and `.test`."""
+
+    train_predictions: Ints | None  # leave-one-out; None for a rule that has no such form
+    test_predictions: Ints
+    train_error: float | None
+    test_error: float | None  # None without test rows
+    train_error_by_k: Floats  # entry 0 is k = 1; empty for a rule that is no vote
+    test_error_by_k: Floats
+
+    @property
+    def train_rows(self) -> int:
+        """How many the training error is of."""
+        return 0 if self.train_predictions is None else int(np.sum(self.train_predictions != UNJUDGED))
+
+    @property
+    def test_rows(self) -> int:
+        return int(np.sum(self.test_predictions != UNJUDGED))
+
+    @classmethod
+    def of_test_rows(cls, predictions: Ints, truth: Ints) -> Self:
+        error = float(np.mean(predictions != truth)) if len(truth) else None
+        return cls(None, predictions, None, error, np.empty(0), np.empty(0))
+
+
+MEASURES = {
+    "sensitivity": "Of the class's rows, the share that is found",
+    "specificity": "Of the other rows, the share that is not taken for it",
+    "precision": "Of the rows taken for it, the share that is right",
+    "auc": "The chance that one of its rows gets a higher probability than another row does",
+}
+_CURVE_POINTS = 200
+_MOST_WORTH = 6  # times the smaller side's rows; an area of 0.5 is worth 1.5 to 3 times
+
+
+@dataclass(frozen=True, eq=False)
+class ClassScores:
+    label: int
+    rows: int
+    sensitivity: Interval
+    specificity: Interval
+    precision: Interval | None  # None if no row was taken for it
+    auc: Interval
+    roc: Floats  # (2, points): the share of other rows that is taken for it, and the sensitivity
+
+
+def class_scores(dataset: Dataset, assessment: Assessment) -> list[ClassScores]:
+    """For each class that has rows."""
+    evidence, scores = assessment.evidence(dataset, is_balanced=False), []
+
+    def rate(hits: Bools, among: Bools) -> Interval:
+        return share(hits[among].astype(np.float64), np.ones(among.sum()), _of(evidence.groups, among))
+
+    for label in np.unique(evidence.truth).tolist():
+        is_own, is_taken, chances = (
+            evidence.truth == label,
+            evidence.ours == label,
+            assessment.chances[:, label],
+        )
+        scores.append(
+            ClassScores(
+                label,
+                int(is_own.sum()),
+                rate(is_taken, is_own),
+                rate(~is_taken, ~is_own),
+                rate(is_own, is_taken) if is_taken.any() else None,
+                _auc(chances, is_own, evidence.groups),
+                _roc(chances, is_own),
+            )
+        )
+    return scores
+
+
+def calibration_error(chances: Floats, truth: Ints, bins: int = 10) -> float:
+    """How far confidence is from the share that is right, on average over equal bins of confidence."""
+    confidence = chances.max(axis=1)
+    places = np.minimum((confidence * bins).astype(np.int64), bins - 1)
+    return float(
+        np.abs(np.bincount(places, confidence - (chances.argmax(axis=1) == truth))).sum() / len(truth)
+    )
+
+
+def _auc(chances: Floats, is_own: Bools, groups: Ints | None) -> Interval:
+    """With DeLong's variance, as Wilson's interval so that it stays within 0 and 1."""
+    own, others = chances[is_own], chances[~is_own]
+    beaten, beaten_by = _share_below(own, others), 1 - _share_below(others, own)
+    area, deviations = float(beaten.mean()), np.empty(len(chances))
+    deviations[is_own], deviations[~is_own] = (beaten - area) / len(own), (beaten_by - area) / len(others)
+    variance = np.square(unit_sums(deviations, groups)).sum()
+    fewest = min(side.sum() if groups is None else len(set(groups[side])) for side in (is_own, ~is_own))
+    count = area * (1 - area) / variance if variance > 1e-24 else 0
+    # Near 1 the variance rests on a few misordered pairs, and fails. No area is surer than its rows allow.
+    return wilson(area, float(np.clip(count, fewest, _MOST_WORTH * fewest)))
+
+
+def _share_below(values: Floats, others: Floats) -> Floats:
+    """A tie counts half."""
+    ordered = np.sort(others)
+    below: Floats = (
+        (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2 / len(others)
+    )
+    return below
+
+
+def _roc(chances: Floats, is_own: Bools) -> Floats:
+    from sklearn.metrics import roc_curve
+
+    curve = np.array(roc_curve(is_own, chances)[:2])
+    along = curve.sum(axis=0).searchsorted(np.linspace(0, 2, _CURVE_POINTS))
+    return (
+        curve if curve.shape[1] <= _CURVE_POINTS else curve[:, np.unique(along.clip(max=curve.shape[1] - 1))]
+    )
+
+
+def _of(groups: Ints | None, rows: Bools) -> Ints | None:
+    return None if groups is None else groups[rows]

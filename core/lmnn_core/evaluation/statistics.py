@@ -1,0 +1,109 @@
+"""How far a figure from held-out rows can be trusted. Rows of one group count as one piece of evidence."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from lmnn_core.evaluation.compare.records import Estimate
+from lmnn_core.utils.arrays import Floats, Ints
+
+Z_95 = 1.96
+Interval = tuple[float, float, float]  # the figure, and the ends of its 95% interval
+
+
+def row_weights(labels: Ints, is_balanced: bool) -> Floats:
+    """They sum to 1, and with `is_balanced` to the same within each class."""
+    sizes = np.bincount(labels)
+    weights: Floats = 1 / (
+        sizes[labels] * np.count_nonzero(sizes) if is_balanced else np.full(len(labels), len(labels))
+    )
+    return weights
+
+
+def unit_sums(values: Floats, groups: Ints | None) -> Floats:
+    """(units, ...) from (rows, ...)."""
+    if groups is None:
+        return values
+    units = np.unique(groups, return_inverse=True)[1]
+    sums = np.zeros((units.max() + 1, *values.shape[1:]))
+    np.add.at(sums, units, values)
+    return sums
+
+
+def share(hits: Floats, weights: Floats, groups: Ints | None) -> Interval:
+    """The weighted mean of values from 0 to 1, with Wilson's interval for as many rows as they are worth."""
+    weights = weights / weights.sum()
+    mean = float(np.clip(hits @ weights, 0, 1))
+    variance = np.square(unit_sums((hits - mean) * weights, groups)).sum()
+    count = 1 / np.square(weights).sum()
+    if groups is not None:
+        units = 1 / np.square(unit_sums(weights, groups)).sum()
+        count = np.clip(mean * (1 - mean) / variance, units, count) if variance > 1e-24 else units
+    return wilson(mean, float(count))
+
+
+def wilson(mean: float, count: float) -> Interval:
+    extra = Z_95**2 / count
+    centre, reach = mean + extra / 2, np.sqrt(extra * mean * (1 - mean) + extra**2 / 4)
+    low, high = float((centre - reach) / (1 + extra)), float((centre + reach) / (1 + extra))
+    return mean, min(max(low, 0.0), mean), max(min(high, 1.0), mean)
+
+
+def lead(mistakes: Floats, others: Floats, groups: Ints | None) -> float:
+    """By how many standard errors the weighted `mistakes` are fewer: McNemar's test, for any weights."""
+    gains = unit_sums(others - mistakes, groups)
+    if not (differing := np.abs(gains[np.abs(gains) > 1e-15])).size:
+        return 0.0
+    size = max(abs(gains.sum()) - differing.mean() / 2, 0)  # corrected for the steps of a count
+    return float(np.sign(gains.sum()) * size / np.sqrt(np.square(gains).sum()))
+
+
+LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Resampling:
+    """The mean sizes of the splits. Its methods take a value for each split, NaN where there is none."""
+
+    train_rows: float
+    test_rows: float
+
+    def estimate(self, values: Floats, lowest: float = 0.0) -> Estimate | None:
+        values = values[~np.isnan(values)]
+        if not len(values):
+            return None
+        mean = float(values.mean())
+        if len(values) == 1:
+            return Estimate(mean, lowest, 1.0)
+        reach = float(stdtrit(len(values) - 1, 1 - LEVEL / 2)) * self._standard_error(values)
+        return Estimate(mean, max(mean - reach, lowest), min(mean + reach, 1.0))
+
+    def p_value(self, differences: Floats) -> float | None:
+        """Two-sided, against a mean of 0."""
+        differences = differences[~np.isnan(differences)]
+        if len(differences) < 2:
+            return None
+        return float(
+            2 * stdtr(len(differences) - 1, -abs(differences.mean()) / self._standard_error(differences))
+        )
+
+    def is_lower(self, first: Floats, second: Floats, level: float = LEVEL) -> bool:
+        p_value = self.p_value(first - second)
+        return p_value is not None and p_value < level and bool(np.nanmean(first - second) < 0)
+
+    def _standard_error(self, values: Floats) -> float:
+        # Splits that happen to agree prove no certainty: an error is only known to the nearest test row.
+        variance = max(values.var(ddof=1), 1 / (12 * self.test_rows**2))
+        return float(np.sqrt((1 / len(values) + self.test_rows / self.train_rows) * variance))
+
+
+def surviving(p_values: Mapping[str, float]) -> set[str]:
+    """Holm's procedure: with many methods, one would often look different by luck alone."""
+    survivors: set[str] = set()
+    for name in sorted(p_values, key=p_values.__getitem__):
+        if p_values[name] >= LEVEL / (len(p_values) - len(survivors)):
+            break
+        survivors.add(name)
+    return survivors

@@ -1,0 +1,71 @@
+"""Likeness to landmark rows, by a Gaussian kernel under a rough linear metric (Nyström's method)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.spatial.distance import cdist, pdist
+
+from lmnn_core.run.presets import ROUGH_GAP, suitable_ridge
+from lmnn_core.settings import SolverSettings
+from lmnn_core.solvers.fitting import fit_metric
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
+
+_RECIPE = """
+def mapped(x, a):
+    z, marks = (x - a["centre"]) @ a["projection"], a["landmarks"]
+    squared = (z**2).sum(1)[:, None] - 2 * z @ marks.T + (marks**2).sum(1)
+    return np.exp(-squared) @ a["whitening"]
+"""
+
+_LANDMARKS = 200
+_GAMMA = 0.5  # over the median squared distance between landmarks
+_FAINTEST = 1e-8  # of the largest eigenvalue of the landmarks' kernel matrix: less is rounding
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    numpy_recipe: ClassVar[str] = _RECIPE
+
+    centre: Floats  # (features,)
+    projection: Floats  # (features, r): standardises, applies the linear metric and the kernel's width
+    landmarks: Floats  # (m, r) training rows, projected
+    whitening: Floats  # (m, columns): after it, plain distance is that of the kernel's own space
+
+    @classmethod
+    def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor) -> Self:
+        monitor.step("Placing the kernel's landmarks")
+        centre, spreads = rows.mean(axis=0), _spreads(rows)
+        standard = (rows - centre) / spreads
+        rough = SolverSettings(
+            9, tol=ROUGH_GAP, ridge=suitable_ridge(*rows.shape), passes=2, n_jobs=1, equal_ridge=True
+        )
+        components = fit_metric(standard, labels, rough, monitor.quiet()).solution.components
+        monitor.check()
+        projection = (components[: max(np.count_nonzero(components.any(axis=1)), 1)] / spreads).T
+
+        chosen = np.random.default_rng(seed).permutation(len(rows))[:_LANDMARKS]
+        landmarks = (rows[chosen] - centre) @ projection
+        apart = pdist(landmarks, "sqeuclidean")
+        scale = np.sqrt(_GAMMA / np.median(apart[apart > 0])) if apart.any() else 1.0
+        landmarks *= scale
+        sizes, axes = np.linalg.eigh(np.exp(-cdist(landmarks, landmarks, "sqeuclidean")))
+        kept = np.flatnonzero(sizes > _FAINTEST * sizes[-1])[::-1]
+        return cls(centre, projection * scale, landmarks, axes[:, kept] / np.sqrt(sizes[kept]))
+
+    def transform(self, features: Floats) -> Floats:
+        squared = cdist((features - self.centre) @ self.projection, self.landmarks, "sqeuclidean")
+        columns: Floats = np.exp(-squared) @ self.whitening
+        return columns
+
+    def column_names(self, feature_names: Sequence[str]) -> tuple[str, ...]:
+        return tuple(f"kernel {column + 1}" for column in range(self.whitening.shape[1]))
+
+
+def _spreads(rows: Floats) -> Floats:
+    """A column of two values gets their difference: its deviation would blow up a rare category."""
+    lowest, highest = rows.min(axis=0), rows.max(axis=0)
+    is_flag = ((rows == lowest) | (rows == highest)).all(axis=0)
+    return np.where(highest > lowest, np.where(is_flag, highest - lowest, rows.std(axis=0)), 1.0)

@@ -1,0 +1,188 @@
+"""What the maps that grow trees share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import softmax
+from sklearn.utils.extmath import randomized_svd
+
+from lmnn_core.model.maps.tree_growing import Codes, Shape, Tree, grow, leaves_reached
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
+
+_RECIPE = """
+def mapped(x, a):
+    total, rows = 0, np.arange(len(x))
+    for root in a["roots"]:
+        node = np.full(len(x), root)
+        while (a["leaf"][node] < 0).any():
+            goes_left = x[rows, a["feature"][node]] <= a["threshold"][node]
+            node = np.where(goes_left, a["left"][node], a["right"][node])
+        total = total + a["vectors"][a["leaf"][node]]
+    return total
+"""
+
+_BLOCK_ROWS = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Ranks:
+    """Trees need only the order of each feature's values."""
+
+    codes: Codes  # each cell's place in `values`
+    values: tuple[Floats, ...]  # for each feature, the distinct ones in order
+
+    @classmethod
+    def of(cls, rows: Floats) -> Self:
+        values, codes = zip(*(np.unique(column, return_inverse=True) for column in rows.T), strict=True)
+        return cls(np.array(codes, np.int32), values)
+
+    def leaves(self, tree: Tree) -> Ints:
+        """The node that each row reaches."""
+        return leaves_reached(self.codes.T, np.zeros(1, np.int64), *tree).ravel()
+
+    def value_at(self, feature: int, codes: Floats) -> Floats:
+        """A code between two whole ones gives a value between theirs."""
+        values = self.values[feature]
+        return np.interp(codes, np.arange(len(values)), values)
+
+
+def indicators(labels: Ints) -> Floats:
+    """(n, classes). A regression tree on these cuts as one on the classes would."""
+    table: Floats = (labels[:, None] == np.unique(labels)).astype(np.float64)
+    return table
+
+
+def memberships(places: Ints, columns: int) -> csr_array:
+    """(n, columns), with a 1 at each of a row's `places`."""
+    ends = np.arange(0, places.size + 1, places.shape[1])
+    return csr_array((np.ones(places.size), places.ravel(), ends), (len(places), columns))
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """A row's columns are the sum of the vectors on the leaves that it reaches.
+
+    The nodes of all trees are in one list, each before its children. Both children of a leaf are itself.
+    """
+
+    numpy_recipe: ClassVar[str] = _RECIPE
+
+    roots: Ints  # (trees,)
+    feature: Ints  # (nodes,)
+    threshold: Floats  # a row at or below it goes left
+    left: Ints
+    right: Ints
+    leaf: Ints  # the node's row of `vectors`; -1 unless it is a leaf
+    vectors: Floats  # (leaves, columns)
+
+    @classmethod
+    def of(cls, trees: Sequence[Tree], node_vectors: Floats, ranks: Ranks) -> Self:
+        """From trees grown on `ranks.codes`."""
+        sizes = [len(tree.left) for tree in trees]
+        roots = np.cumsum([0, *sizes[:-1]])
+        feature, codes_cut, left, right = map(np.concatenate, zip(*trees, strict=True))
+        is_leaf = np.concatenate([tree.is_leaf for tree in trees])
+        threshold = np.zeros(len(feature))
+        for used in np.unique(feature[~is_leaf]):
+            threshold[feature == used] = ranks.value_at(used, codes_cut[feature == used])
+        left, right = np.repeat(roots, sizes) + np.stack([left, right])
+        leaf = np.where(is_leaf, np.cumsum(is_leaf) - 1, -1)
+        return cls(roots, feature, threshold, left, right, leaf, node_vectors[is_leaf])
+
+    def transform(self, features: Floats) -> Floats:
+        self._check(features.shape[1])
+        nodes, rows = (
+            (self.feature, self.threshold, self.left, self.right),
+            np.require(features, float, ["C", "W"]),
+        )
+        columns = np.empty((len(rows), self.vectors.shape[1]))
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            reached = self.leaf[leaves_reached(rows[block], self.roots, *nodes)]
+            columns[block] = memberships(reached, len(self.vectors)) @ self.vectors
+        return columns
+
+    def _check(self, features: int) -> None:
+        """They may come from a damaged file, and the kernel would follow any index."""
+        count, own = len(self.leaf), np.arange(len(self.leaf))
+        children = np.stack([self.left, self.right])
+        is_sound = np.where(self.leaf < 0, (children > own) & (children < count), children == own)
+        is_sound &= (self.feature >= 0) & (self.feature < features) & (self.leaf < len(self.vectors))
+        if not is_sound.all() or self.threshold.shape != own.shape or not np.isin(self.roots, own).all():
+            raise ValueError("A tree leads in a circle, or to nothing.")
+
+    def column_names(self, feature_names: Sequence[str]) -> tuple[str, ...]:
+        return tuple(f"{type(self).__name__.lower()} {column + 1}" for column in range(self.vectors.shape[1]))
+
+
+_TREES = 80
+_SHAPE = Shape(most_leaves=128, fewest_rows=3, features_tried=0.3)
+_DRAWN, _MOST_DRAWN = 0.5, 10_000  # rows for one tree: a share, and a number
+_COLUMNS, _COLUMNS_PER_CLASS, _MOST_COLUMNS = 40, 4, 200
+
+
+class Forest(Trees):
+    @classmethod
+    def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor) -> Self:
+        """The columns are the leading singular directions of the table of which row is in which leaf."""
+        ranks, random, n = Ranks.of(rows), np.random.default_rng(seed), len(rows)
+        truth, trees, reached, nodes = indicators(labels), [], np.empty((n, _TREES), np.int64), 0
+        for number in range(_TREES):
+            monitor.step("Growing trees", number / _TREES)
+            drawn = random.permutation(n)[: min(int(_DRAWN * n) + 1, _MOST_DRAWN)]
+            trees.append(tree := grow(ranks.codes, drawn, truth[drawn], np.ones(len(drawn)), _SHAPE, random))
+            reached[:, number], nodes = nodes + ranks.leaves(tree), nodes + len(tree.left)
+        columns = min(_COLUMNS + _COLUMNS_PER_CLASS * truth.shape[1], _MOST_COLUMNS, n)
+        axes = randomized_svd(memberships(reached, nodes), columns, n_iter=2, random_state=seed)[2]
+        return cls.of(trees, np.ascontiguousarray(axes.T), ranks)
+
+
+_TREES, _RATE = 120, 0.15
+_SHAPE = Shape(most_leaves=32, fewest_rows=5, features_tried=0.3)
+_LEAF_RIDGE = 1.0
+_LARGEST_STEP = 4.0  # of one row's scores, as a tree's target
+_MOST_DRAWN, _FEWEST_DRAWN = 0.7, 0.25  # shares of the rows, for one tree
+
+
+class Boosted(Trees):
+    @classmethod
+    def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor) -> Self:
+        """Newton steps on the log loss, with one tree a step for all classes."""
+        ranks, random = Ranks.of(rows), np.random.default_rng(seed)
+        truth = indicators(labels)
+        scores = np.tile(np.log(truth.mean(axis=0)), (len(rows), 1))
+        trees, vectors = [], []
+        for number in range(_TREES):
+            monitor.step("Growing trees", number / _TREES)
+            tree, steps, leaves = _next_tree(ranks, truth, scores, random)
+            scores += steps[leaves]
+            trees.append(tree)
+            vectors.append(steps)
+        return cls.of(trees, np.concatenate(vectors), ranks)
+
+
+def _next_tree(
+    ranks: Ranks, truth: Floats, scores: Floats, random: np.random.Generator
+) -> tuple[Tree, Floats, Ints]:
+    """With its nodes' steps and each row's leaf. Its sample favours the rows with most to learn."""
+    shares = softmax(scores, axis=1)
+    slopes, bends = truth - shares, shares * (1 - shares)
+    row_bends = bends.sum(axis=1) + 1e-6
+    chances = np.sqrt(np.square(slopes).sum(axis=1) + 0.1 * row_bends**2)
+    chances = np.minimum(1, chances * _MOST_DRAWN / chances.mean())
+    chances = np.minimum(1, chances * max(1, _FEWEST_DRAWN / chances.mean()))
+    drawn = np.flatnonzero(random.random(len(truth)) < chances / chances.max())
+    weights = 1 / chances[drawn]
+    wanted = (slopes[drawn] / row_bends[drawn, None]).clip(-_LARGEST_STEP, _LARGEST_STEP)
+    tree = grow(ranks.codes, drawn, wanted, row_bends[drawn] * weights, _SHAPE, random)
+    leaves, classes = ranks.leaves(tree), truth.shape[1]
+    cells = (leaves[drawn, None] * classes + np.arange(classes)).ravel()
+    slope, bend = (
+        np.bincount(cells, (each[drawn] * weights[:, None]).ravel(), len(tree.left) * classes)
+        for each in (slopes, bends)
+    )
+    return tree, (_RATE * (1 - 1 / classes) * slope / (bend + _LEAF_RIDGE)).reshape(-1, classes), leaves

@@ -1,0 +1,262 @@
+"""The paper's rule: the class of most of the k nearest rows."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from lmnn_core.geometry.compute.kernel import inlined, kernel
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.neighbours import count_within, nearest
+from lmnn_core.geometry.ties import farthest_tie, rounding_slacks
+from lmnn_core.model.pipeline import KnownRows
+from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.notices import Notice
+
+
+@dataclass(frozen=True)
+class MajorityVote:
+    @classmethod
+    def fit(cls, known: KnownRows, monitor: Monitor) -> tuple[Self, tuple[Notice, ...]]:
+        return cls(), ()
+
+    def predict(self, known: KnownRows, queries: Floats, threads: Threads) -> Ints:
+        points = known.metric.transform(queries)
+        return vote_nearest(points, known.points, known.training.labels, known.settings.voters, threads)
+
+
+_BLOCK_CELLS = 2_000_000  # queries × classes that are held at once
+_NUDGE = 1e-9  # puts the winner of a draw ahead in the shares
+
+
+class _Space(NamedTuple):
+    """Queries and some training rows, in the coordinates where the distance to those rows is measured."""
+
+    queries: Floats
+    points: Floats
+    labels: Ints
+
+
+_Spaces = Callable[[Ints | slice], Iterable[_Space]]  # of the chosen queries; each class is in one space
+
+
+class _Outcome(NamedTuple):
+    winners: Ints  # (queries, k) column c is the choice of the c + 1 nearest
+    shares: Floats  # (queries, classes) of the vote of all k; no columns unless asked for
+
+
+def vote_nearest(queries: Floats, points: Floats, labels: Ints, voters: int, threads: Threads) -> Ints:
+    return vote_by_k(queries, points, labels, voters, threads)[:, -1]
+
+
+def vote_shares(
+    queries: Floats, points: Floats, labels: Ints, voters: int, classes: int, threads: Threads
+) -> Floats:
+    """(queries, classes). Each row sums to 1, and is largest at the class that `vote_nearest` gives."""
+    return _elect(_one_space(queries, points, labels), len(queries), labels, voters, threads, classes).shares
+
+
+def vote_by_k(queries: Floats | None, points: Floats, labels: Ints, voters: int, threads: Threads) -> Ints:
+    """(queries, min(voters, points)): column c is the class that the c + 1 nearest choose.
+
+    Without `queries`, each point is judged by the others.
+    """
+    asked = points if queries is None else queries
+    spaces = _one_space(asked, points, labels)
+    return _elect(spaces, len(asked), labels, voters, threads, leave_one_out=queries is None).winners
+
+
+def vote_per_class(
+    queries: Floats, rows: Floats, labels: Ints, class_components: Floats, voters: int, threads: Threads
+) -> Ints:
+    """The vote, with the distance to each training row measured by the metric of that row's class."""
+    spaces = _class_spaces(queries, rows, labels, class_components)
+    return _elect(spaces, len(queries), labels, voters, threads).winners[:, -1]
+
+
+def _one_space(queries: Floats, points: Floats, labels: Ints) -> _Spaces:
+    return lambda chosen: [_Space(queries[chosen], points, np.asarray(labels, np.int64))]
+
+
+def _class_spaces(queries: Floats, rows: Floats, labels: Ints, class_components: Floats) -> _Spaces:
+    def spaces(chosen: Ints | slice) -> Iterator[_Space]:
+        asked = queries[chosen]
+        for label in np.unique(labels):
+            members, factor = rows[labels == label], class_components[label].T
+            yield _Space(asked @ factor, members @ factor, np.full(len(members), label, np.int64))
+
+    return spaces
+
+
+def _elect(
+    spaces: _Spaces,
+    count: int,
+    labels: Ints,
+    voters: int,
+    threads: Threads,
+    share_columns: int = 0,
+    leave_one_out: bool = False,
+) -> _Outcome:
+    """A query without ties is settled by its k nearest. The others cost a second search, to count."""
+    k, classes = min(voters, len(labels)), max(int(labels.max()) + 1, share_columns)
+    # One more than k shows whether the k-th is tied.
+    ballots, distances, slacks = _nearest_classes(spaces(slice(None)), count, k + 1, threads, leave_one_out)
+    winners, votes = np.empty((count, k), np.int64), np.zeros((count, share_columns))
+    _count_whole_votes(ballots, classes, winners, votes)
+
+    is_tied, reaches = _find_ties(distances, slacks)
+    tied, size = np.flatnonzero(is_tied), _BLOCK_CELLS // classes + 1
+    for start in range(0, len(tied), size):
+        block = tied[start : start + size]
+        within, remoteness = np.zeros((len(block), classes), np.int64), np.zeros((len(block), classes))
+        for space in spaces(block):
+            present, members = np.unique(space.labels, return_inverse=True)
+            within[:, present] = count_within(space.points, members, threads, space.queries, reaches[block])
+            remoteness[:, present] = _summed_distances(space.queries, space.points, members)
+        sizes = np.tile(np.bincount(labels, minlength=classes), (len(block), 1))
+        if leave_one_out:
+            own = np.arange(len(block)), labels[block]
+            within[own] -= 1
+            sizes[own] -= 1
+        remoteness /= np.maximum(sizes, 1)
+        _count_shared_votes(block, ballots, distances, slacks, within, remoteness, winners, votes)
+    return _Outcome(winners, _shares(votes, winners[:, -1]) if share_columns else votes)
+
+
+def _nearest_classes(
+    spaces: Iterable[_Space], count: int, k: int, threads: Threads, leave_one_out: bool
+) -> tuple[Ints, Floats, Floats]:
+    """The classes (-1 where rows run out) and squared distances of the k nearest, and each query's slack."""
+    ballots, distances, slacks = np.full((count, k), -1), np.full((count, k), np.inf), np.zeros(count)
+    for place, (queries, points, labels) in enumerate(spaces):
+        found, found_distances = nearest(points, k, threads, None if leave_one_out else queries)
+        found = np.append(labels, -1)[found]
+        slacks = np.maximum(slacks, rounding_slacks(queries, points))
+        if not place:
+            ballots, distances = found, found_distances
+            continue
+        changed = np.flatnonzero(found_distances[:, 0] < distances[:, -1])
+        both_distances = np.hstack([distances[changed], found_distances[changed]])
+        order = np.argsort(both_distances, axis=1)[:, :k]
+        ballots[changed] = np.take_along_axis(np.hstack([ballots[changed], found[changed]]), order, axis=1)
+        distances[changed] = np.take_along_axis(both_distances, order, axis=1)
+    return ballots, distances, slacks
+
+
+def _summed_distances(queries: Floats, points: Floats, labels: Ints) -> Floats:
+    """(queries, classes) the summed squared distances to a class's rows, from its mean and its scatter."""
+    sizes = np.bincount(labels)
+    means = (
+        np.add.reduceat(points[np.argsort(labels, kind="stable")], np.cumsum(sizes) - sizes) / sizes[:, None]
+    )
+    offsets = points - means[labels]
+    scatter = np.bincount(labels, np.einsum("ij,ij->i", offsets, offsets))
+    to_means = np.column_stack([np.square(queries - mean).sum(axis=1) for mean in means])
+    summed: Floats = sizes * to_means + scatter
+    return summed
+
+
+def _shares(votes: Floats, winners: Ints) -> Floats:
+    won = np.arange(len(votes)), winners
+    is_drawn = np.count_nonzero(votes == votes[won][:, None], axis=1) > 1
+    votes[won] += _NUDGE * is_drawn * np.maximum(votes[won], 1)
+    shares: Floats = votes / votes.sum(axis=1, keepdims=True)
+    return shares
+
+
+@kernel
+def _count_whole_votes(ballots: Ints, classes: int, winners: Ints, votes: Floats) -> None:
+    counts, k = np.zeros(classes, np.int64), winners.shape[1]
+    for i in range(len(ballots)):
+        winner, most = 0, 0
+        for place in range(k):
+            label = ballots[i, place]
+            if label >= 0:
+                counts[label] += 1
+                # Drawing level doesn't take the lead, which is what lowering k would decide.
+                if counts[label] > most:
+                    winner, most = label, counts[label]
+                if votes.shape[1]:
+                    votes[i, label] += 1
+            winners[i, place] = winner
+        for place in range(k):
+            counts[ballots[i, place]] = 0
+
+
+@inlined
+def _end_of_tie(distances: Floats, start: int, slack: float) -> int:
+    """The place after the last that is tied with `start`."""
+    end, reach = start + 1, farthest_tie(distances[start], slack)
+    while end < len(distances) and distances[end] <= reach:
+        end += 1
+    return end
+
+
+@kernel
+def _find_ties(distances: Floats, slacks: Floats) -> tuple[Bools, Floats]:
+    """Whether any of a query's k voters is in a tie, and the squared distance of its last tie."""
+    is_tied, reaches = np.zeros(len(distances), np.bool_), np.zeros(len(distances))
+    for i in range(len(distances)):
+        start = 0
+        while start < distances.shape[1] - 1 and distances[i, start] < np.inf:
+            end = _end_of_tie(distances[i], start, slacks[i])
+            is_tied[i] |= end > start + 1
+            reaches[i], start = farthest_tie(distances[i, start], slacks[i]), end
+    return is_tied, reaches
+
+
+@kernel
+def _count_shared_votes(
+    block: Ints,
+    ballots: Ints,
+    distances: Floats,
+    slacks: Floats,
+    within: Ints,
+    remoteness: Floats,
+    winners: Ints,
+    votes: Floats,
+) -> None:
+    """`within` counts each class's rows up to the last tie, and `remoteness` is its mean squared distance."""
+    k, classes = winners.shape[1], within.shape[1]
+    nearer, tied = np.empty(classes, np.int64), np.empty(classes, np.int64)
+    # Row c holds the votes of the c + 1 nearest, times the tie's size: whole numbers keep draws exact.
+    tallies = np.empty((k, classes), np.int64)
+    for row, i in enumerate(block):
+        nearer[:], start = 0, 0
+        while start < k:
+            end = _end_of_tie(distances[i], start, slacks[i])
+            if end >= k or distances[i, end] == np.inf:
+                end = k
+                for label in range(classes):
+                    tied[label] = within[row, label] - nearer[label]
+            else:
+                tied[:] = 0
+                for place in range(start, end):
+                    tied[ballots[i, place]] += 1
+            size = tied.sum()
+            for place in range(start, end):
+                left = min(place + 1 - start, size)
+                for label in range(classes):
+                    tallies[place, label] = nearer[label] * size + tied[label] * left
+                winners[i, place] = _winner(tallies, place, remoteness[row], slacks[i])
+            for label in range(classes):
+                nearer[label] += tied[label]
+            start = end
+        for label in range(min(classes, votes.shape[1])):
+            votes[i, label] = tallies[k - 1, label]
+
+
+@inlined
+def _winner(tallies: Ints, place: int, remoteness: Floats, slack: float) -> int:
+    winner = 0
+    for rival in range(1, len(remoteness)):
+        if tallies[place, rival]:
+            lowered = place
+            while lowered and tallies[lowered, rival] == tallies[lowered, winner]:
+                lowered -= 1
+            lead = tallies[lowered, rival] - tallies[lowered, winner]
+            if lead > 0 or (lead == 0 and farthest_tie(remoteness[rival], slack) < remoteness[winner]):
+                winner = rival
+    return winner

@@ -1,1 +1,0 @@
-"""Who learns a linear metric. Each is one entry of `choices.LEARNERS`."""

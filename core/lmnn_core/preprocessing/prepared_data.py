@@ -1,0 +1,197 @@
+"""Split a data set and prepare its features for one fit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.edits.laying import edits_of
+from lmnn_core.data.limits import MAX_FITTED_FEATURES
+from lmnn_core.preprocessing.edit_counts import count_edits
+from lmnn_core.preprocessing.preparation import Preparation, fit_preparation
+from lmnn_core.settings import FitSettings, SplitSettings
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.notices import Notice, Remedy
+from lmnn_core.utils.wording import counted, listed, quoted
+from lmnn_core.validation.splits import split_rows
+
+_VERY_DIFFERENT = 100  # ratio of two standard deviations
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedData:
+    dataset: Dataset
+    train: Ints  # sorted rows of the dataset; a dropped row is in neither part
+    test: Ints  # may be empty
+    preparation: Preparation
+    features: Floats  # (n, d) every row of the dataset, prepared
+    notices: tuple[Notice, ...]  # the dataset's, then those of this split and preparation
+
+
+def prepare(dataset: Dataset, settings: FitSettings) -> PreparedData:
+    train, test = split_rows(dataset, settings.split, settings.preparation.missing)
+    if len(np.unique(dataset.labels[train])) < 2:
+        raise InputError(f"The training rows of {dataset.name} hold fewer than two classes; a fit needs two.")
+    preparation = fit_preparation(dataset, train, settings.preparation)
+    features = preparation.transform(dataset.values)
+    data = PreparedData(dataset, train, test, preparation, features, ())
+    edits = count_edits(dataset, settings, train, test).sentence
+    notices = (
+        *_dataset_notices(data, settings.split),
+        *[Notice("edited", edits)] * bool(edits),
+        *missing_cells(dataset, settings),
+        *_split_notices(data, settings),
+        *_width_notices(data, settings),
+        *_scale_notices(data, settings),
+    )
+    return PreparedData(dataset, train, test, preparation, features, notices)
+
+
+def _dataset_notices(data: PreparedData, split: SplitSettings) -> list[Notice]:
+    """A reading says which rows the data gives for testing, but only the split knows what became of them."""
+    dataset = data.dataset
+    given = 0 if dataset.is_test is None else int(dataset.is_test.sum())
+    if not given or given == len(data.test):
+        return list(dataset.notices)
+    offered = f"the {counted(given, 'row')} given for testing"
+    if split.train_rows is None and split.test_share == 0:
+        text = f"The test share is 0, so all rows are fitted, including {offered}. There is no test error."
+        remedy = Remedy("Hold them out", "split", {"test_share": SplitSettings().test_share})
+        outcome = Notice("own_test_rows_fitted", text, remedy)
+    else:
+        outcome = Notice("own_test_rows", f"The test rows are {len(data.test):,} of {offered}.")
+    return [*(notice for notice in dataset.notices if notice.code != "own_test_rows"), outcome]
+
+
+def missing_cells(dataset: Dataset, settings: FitSettings) -> Iterator[Notice]:
+    is_missing = np.isnan(dataset.values)
+    if not is_missing.any():
+        return
+    is_incomplete = is_missing.any(axis=1)
+    rows = counted(int(is_incomplete.sum()), "row")
+    if settings.preparation.missing == "drop":
+        remedy = Remedy("Fill them in", "preparation", {"missing": "impute"})
+        yield Notice("missing_cells", f"Left out for missing cells: {rows}.", remedy)
+        return
+    names = listed(dataset.features[column].name for column in np.flatnonzero(is_missing.any(axis=0)))
+    can_drop = is_incomplete.mean() < 0.5 and len(np.unique(dataset.labels[~is_incomplete])) > 1
+    yield Notice(
+        "missing_cells",
+        f"{counted(int(is_missing.sum()), 'cell is', 'cells are')} missing, in {rows} of {names}. "
+        "The training rows' median, or their commonest category, stands in.",
+        Remedy("Drop those rows", "preparation", {"missing": "drop"}) if can_drop else None,
+    )
+
+
+def _split_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice]:
+    dataset, k = data.dataset, settings.solver.n_neighbors
+    names = np.array(dataset.class_names, dtype=object)
+    sizes = np.bincount(dataset.labels[data.train], minlength=len(names))
+    if (is_tiny := (sizes > 0) & (sizes <= k)).any():
+        fewer = int(sizes[is_tiny].min()) - 1
+        yield Notice(
+            "tiny_classes",
+            f"{counted(int(is_tiny.sum()), 'class has', 'classes have')} fewer than {k + 1} training rows "
+            f"({listed(names[is_tiny])}), so those rows get fewer than k = {k} target neighbours.",
+            Remedy(f"Set k to {fewer}", "solver", {"n_neighbors": fewer}) if fewer else None,
+        )
+    if len(unseen := np.setdiff1d(dataset.labels[data.test], np.flatnonzero(sizes))):
+        text = f"No training row is of class {listed(names[unseen])}, so its test rows count as errors."
+        yield Notice("class_only_in_test", text)
+    split = settings.split
+    if split.train_rows is not None:
+        asked = split.train_rows, len(data.test) if split.test_rows is None else split.test_rows
+        if asked != (len(data.train), len(data.test)) and not edits_of(dataset):
+            wanted = f"{asked[0]:,} and " + ("the rest" if split.test_rows is None else f"{asked[1]:,}")
+            sizes_drawn = f"{len(data.train):,} training and {len(data.test):,} test rows"
+            yield Notice("whole_groups", f"Groups are kept whole, so there are {sizes_drawn}, not {wanted}.")
+    elif split.test_share > 0 and not len(data.test):
+        cause = "the classes are too small" if dataset.groups is None else "no whole group can be spared"
+        if dataset.is_test is not None:
+            cause = "none of the given ones can be used"
+        if edits_of(dataset):
+            cause += ", or the edits leave them all out"
+        yield Notice("no_test_rows", f"There are no test rows, and so no test error: {cause}.")
+    if dataset.groups is not None and dataset.is_test is not None:
+        shared = np.intersect1d(dataset.groups[data.train], dataset.groups[data.test])
+        if len(shared):
+            text = f"The given test rows share {counted(len(shared), 'group')} with the training rows."
+            yield Notice("groups_shared", text + " The test error may be too low.")
+
+
+def _width_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice]:
+    rows, width = len(data.train), data.features.shape[1]
+    if (wanted := settings.preparation.pca) is not None and wanted > width:
+        text = f"PCA keeps {counted(width, 'component')}, not {wanted:,}: the training rows have no more."
+        yield Notice("pca_reduced", text)
+    components = max(1, min(rows // 3, 100))
+    fewer = Remedy(f"Keep {counted(components, 'principal component')}", "preparation", {"pca": components})
+    if wanted is None and (axes := data.preparation.axes) is not None:
+        text = (
+            f"A fit takes at most {MAX_FITTED_FEATURES:,} features, so the {axes.shape[1]:,} are reduced to "
+        )
+        yield Notice(
+            "pca_applied", f"{text}{counted(width, 'principal component')}. Fewer may do better.", fewer
+        )
+    elif width >= rows and not (settings.solver.equal_ridge and settings.solver.ridge):
+        yield Notice(
+            "wide",
+            f"There are {'more features than' if width > rows else 'as many features as'} training rows "
+            f"({width:,} and {rows:,}), so a metric can fit those rows perfectly and still fail on new ones.",
+            fewer,
+        )
+
+
+def _scale_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice]:
+    dataset = data.dataset
+    if settings.preparation.scale != "none" or dataset.image_layout is not None:
+        return
+    spreads = {
+        feature.name: spread
+        for column, feature in enumerate(dataset.features)
+        if feature.categories is None and (spread := _spread(dataset.values[data.train, column])) > 0
+    }
+    if not spreads:
+        return
+    widest, narrowest = max(spreads, key=spreads.__getitem__), min(spreads, key=spreads.__getitem__)
+    if (ratio := spreads[widest] / spreads[narrowest]) >= _VERY_DIFFERENT:
+        yield Notice(
+            "scales",
+            f"Features are on very different scales: {quoted(widest)} varies {ratio:,.0f} times as much as "
+            f"{quoted(narrowest)}, so the large ones decide the first choice of neighbours.",
+            Remedy("Standardise", "preparation", {"scale": "standard"}),
+        )
+
+
+def _spread(column: Floats) -> float:
+    present = column[~np.isnan(column)]
+    return float(present.std()) if len(present) and np.ptp(present) > 0 else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    rows: Floats  # (n, d) prepared features
+    labels: Ints
+    groups: Ints | None = None
+    preparation: Preparation | None = None  # what made the rows, where they come from a table
+    class_count: int = 0  # where some of the last classes may have no row
+
+    @classmethod
+    def of(cls, data: PreparedData) -> Self:
+        dataset = data.dataset
+        return cls(
+            data.features, dataset.labels, dataset.groups, data.preparation, len(dataset.class_names)
+        ).only(data.train)
+
+    @property
+    def classes(self) -> int:
+        return self.class_count or int(self.labels.max()) + 1
+
+    def only(self, kept: Ints) -> Self:
+        groups = None if self.groups is None else self.groups[kept]
+        return replace(
+            self, rows=self.rows[kept], labels=self.labels[kept], groups=groups, class_count=self.classes
+        )

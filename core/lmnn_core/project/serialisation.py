@@ -1,0 +1,121 @@
+"""Records to JSON and back, by their fields' names. A field with a default may be absent from a file.
+
+So a new field of a stored record needs only a default, and a line in docs/file-format.md.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, get_args, get_origin
+
+import numpy as np
+from cattrs import BaseValidationError, Converter, transform_error
+from cattrs.v import format_exception
+
+from lmnn_core.choices import MAPS, RULES, Choice, name_of
+from lmnn_core.model.maps.feature_map import FeatureMap
+from lmnn_core.model.pipeline import Rule
+from lmnn_core.project.archive import Damaged
+from lmnn_core.utils.errors import InputError
+
+_Record = TypeVar("_Record")
+_StandIns = Mapping[Any, Callable[[Any], Any]]  # for records that several others share: to an index, or back
+_TABLES: dict[Any, Mapping[str, Choice]] = {FeatureMap: MAPS, Rule: RULES}  # their records state a "kind"
+_PLAIN = {str: "text", int: "a whole number", bool: "true or false"}
+
+
+def to_tree(record: object, stand_ins: _StandIns) -> dict[str, Any]:
+    """Dicts, lists and plain values, with the arrays still in place."""
+    converter = Converter()
+    for shared, index_of in stand_ins.items():
+        converter.register_unstructure_hook(shared, index_of)
+    for kind in (str, int, bool):
+        converter.register_unstructure_hook(kind, kind)  # a setting may be one of numpy's scalars
+    converter.register_unstructure_hook(float, lambda x: float(x) if math.isfinite(x) else str(x))
+    converter.register_unstructure_hook_factory(
+        _is_array, lambda kind: lambda array: np.asarray(array, _dtype(kind))
+    )
+    converter.register_unstructure_hook_factory(
+        _TABLES.__contains__,
+        lambda kind: lambda each: {"kind": name_of(each, _TABLES[kind]), **converter.unstructure(each)},
+    )
+    tree: dict[str, Any] = converter.unstructure(record)
+    return tree
+
+
+def set_arrays_aside(tree: Any, place: str, members: dict[str, Any]) -> Any:
+    """Each array goes to `members`, named after its place, and leaves that name in the tree."""
+    if isinstance(tree, np.ndarray):
+        # Texts are JSON, since an array of text is as wide as its longest cell in every row.
+        name = f"{place}.json" if tree.dtype.hasobject else f"{place}.npy"
+        members[name] = (
+            list(map(str, tree))
+            if tree.dtype.hasobject
+            else tree.astype(tree.dtype.newbyteorder("<"), copy=False)
+        )
+        return name
+    if isinstance(tree, list | tuple):
+        return [set_arrays_aside(each, f"{place}/{index}", members) for index, each in enumerate(tree)]
+    if isinstance(tree, dict):
+        # Their names may be any text, so can't name a member.
+        is_users = place.endswith(("/notes", "/asides", "/thumbnails"))
+        return {
+            key: set_arrays_aside(each, f"{place}/{index if is_users else key}".lstrip("/"), members)
+            for index, (key, each) in enumerate(tree.items())
+        }
+    return tree
+
+
+def from_tree(tree: Any, record: type[_Record], members: Mapping[str, Any], stand_ins: _StandIns) -> _Record:
+    """Keys that a later release has added are passed over."""
+    converter = Converter()
+    converter.register_structure_hook_func(stand_ins.__contains__, lambda index, kind: stand_ins[kind](index))
+    for kind in _PLAIN:
+        converter.register_structure_hook(kind, _plain)
+    converter.register_structure_hook_func(_is_array, lambda name, kind: _array(members, name, _dtype(kind)))
+    converter.register_structure_hook_func(
+        _TABLES.__contains__,
+        lambda each, kind: converter.structure(each, _class_of(each["kind"], _TABLES[kind])),
+    )
+    try:
+        return converter.structure(tree, record)
+    except BaseValidationError as error:
+        cause, _, place = transform_error(error, "", _cause)[0].rpartition(" @ ")
+        raise Damaged(f"at {place.lstrip('.')}, {cause}") from error
+
+
+def _is_array(kind: Any) -> bool:
+    return get_origin(getattr(kind, "__value__", kind)) is np.ndarray
+
+
+def _dtype(kind: Any) -> Any:
+    last = get_args(kind)[-1]  # dtype[scalar], or the scalar itself where numpy keeps NDArray as an alias
+    return (get_args(last) or (last,))[0]
+
+
+def _plain(value: object, kind: type) -> object:
+    if kind in _PLAIN and type(value) is not kind:  # the others are enums of text, which check themselves
+        raise Damaged(f"{value!r:.40} is not {_PLAIN[kind]}")
+    return kind(value)
+
+
+def _array(members: Mapping[str, Any], name: str, dtype: Any) -> Any:
+    if (member := members.get(name)) is None:
+        raise Damaged(f"{name} is missing")
+    if dtype is np.object_:
+        if not (isinstance(member, list) and set(map(type, member)) <= {str}):
+            raise Damaged(f"{name} is not a list of texts")
+    elif not (isinstance(member, np.ndarray) and member.dtype.type is dtype):
+        raise Damaged(f"{name} is not an array of {np.dtype(dtype).name}")
+    return np.asarray(member, dtype)
+
+
+def _class_of(name: str, table: Mapping[str, Choice]) -> Any:
+    if name not in table:
+        raise Damaged(f"{name!r:.40} is not one of {', '.join(table)}")
+    return table[name].load()
+
+
+def _cause(error: BaseException, kind: type | None) -> str:
+    return (
+        str(error).rstrip(".") if isinstance(error, Damaged | InputError) else format_exception(error, kind)
+    )

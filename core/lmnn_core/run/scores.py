@@ -1,0 +1,200 @@
+"""The figures of a run, from all its rows: impostors before and after, and each method's errors."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lmnn_core.evaluation.baselines import (
+    plain_vote,
+    principal_components,
+    score_vote,
+    score_vote_on_test_rows,
+    standardised,
+    uncentred_components,
+)
+from lmnn_core.evaluation.scores import UNJUDGED, Score
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.impostor_counts import count_impostors, estimate_impostors
+from lmnn_core.geometry.sampled_scale import estimate_scale
+from lmnn_core.model.pipeline import Fit
+from lmnn_core.model.training import best_multiple
+from lmnn_core.preprocessing.prepared_data import PreparedData
+from lmnn_core.run.result import Impostors, deciding_score
+from lmnn_core.settings import FitSettings
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor, Step
+from lmnn_core.utils.notices import Notice
+
+_REPORTS = 200  # at most, from start to end
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """As the fields of `FitResult`."""
+
+    euclidean_scale: float
+    before: Impostors
+    after: Impostors
+    scores: Mapping[str, Score]
+    plain_vote: Ints
+    notices: tuple[Notice, ...] = ()
+    is_sampled: bool = False
+
+
+def cost_per_query(data: PreparedData, fit: Fit) -> float:
+    """Of comparing one row with every training row, in arithmetic steps."""
+    return len(data.train) * (8.0 + max(data.features.shape[1], fit.pipeline.known.metric.dimensions))
+
+
+def measure_figures(
+    data: PreparedData, fit: Fit, monitor: Monitor, rivals: Mapping[str, Score] | None = None
+) -> Figures:
+    """`rivals` are the Euclidean and PCA scores, if they are known. Stop raises `Cancelled`."""
+    known = fit.pipeline.known
+    settings, rows, labels = known.settings, known.training.rows, known.training.labels
+    targets, scale = known.metric.targets, fit.euclidean_scale
+    with Threads(settings.solver.n_jobs, monitor) as uncounted:
+        monitor.step("Counting impostors")
+        if scale is None:
+            scale = best_multiple(rows, labels, targets, settings.solver.mu, uncounted)
+        spaces = {} if rivals else rival_spaces(data, settings)
+        spaces["lmnn"] = known.metric.transform(data.features)
+        searched = len(spaces) * (len(data.train) + len(data.test))
+        searched += 2 * len(data.train) + len(data.test) * needs_plain_vote(settings)
+        progress = _Progress(monitor.timed(), searched, "Counting impostors")
+        threads = uncounted.counted_by(progress.add)
+        before = _impostors(rows * scale**0.5, labels, targets, threads)
+        after = _impostors(spaces["lmnn"][data.train], labels, targets, threads)
+        progress.text = "Measuring the errors"
+        monitor.check()
+        scores = {name: score_vote(points, data, settings.voters, threads) for name, points in spaces.items()}
+        scores = every_method({**(rivals or {}), **scores})
+        plain = standardised_vote(data, settings, scores["euclidean"], threads)
+    return Figures(scale, before, after, scores | score_rule(data, fit, monitor.timed()), plain)
+
+
+def rival_spaces(
+    data: PreparedData, settings: FitSettings, pca_rows: Ints | None = None
+) -> dict[str, Floats]:
+    """All rows under each. PCA is left out where it keeps every axis, since a rotation changes no vote."""
+    if settings.classroom:  # whose lesson that is, so it is measured
+        return {"euclidean": data.features, "pca": uncentred_components(data)}
+    components = principal_components(data, pca_rows)
+    is_rotation = components.shape == data.features.shape
+    return {"euclidean": data.features} | ({} if is_rotation else {"pca": components})
+
+
+def every_method(scores: Mapping[str, Score]) -> dict[str, Score]:
+    """In their order, and with PCA where it was left out."""
+    return {name: scores.get(name, scores["euclidean"]) for name in ("euclidean", "pca", "lmnn")}
+
+
+def score_rule(data: PreparedData, fit: Fit, monitor: Monitor) -> dict[str, Score]:
+    """Nothing if the vote predicts."""
+    if (name := deciding_score(fit.pipeline.known.settings)) == "lmnn":
+        return {}
+    predictions = fit.pipeline.predict(data.features[data.test], monitor)
+    return {name: Score.of_test_rows(predictions, data.dataset.labels[data.test])}
+
+
+def needs_plain_vote(settings: FitSettings) -> bool:
+    """Whether the standardised vote differs from the Euclidean one."""
+    return bool(settings.preparation.scale != "standard" or settings.preparation.pca or settings.balance)
+
+
+def standardised_vote(data: PreparedData, settings: FitSettings, euclidean: Score, threads: Threads) -> Ints:
+    if not (needs_plain_vote(settings) and len(data.test)):
+        return euclidean.test_predictions
+    known, asked = standardised(data.dataset, data.train, data.test)
+    return plain_vote(asked, known, data.dataset.labels[data.train], settings, threads)
+
+
+def _impostors(points: Floats, labels: Ints, targets: Ints, threads: Threads) -> Impostors:
+    counts = count_impostors(points, labels, targets, threads)
+    return Impostors(
+        int(counts.inside_perimeter.sum()), int(counts.in_band.sum()), float(counts.violation.sum())
+    )
+
+
+class _Progress:
+    """Adds up the rows that searches have finished, on any thread."""
+
+    def __init__(self, monitor: Monitor, total: float, text: str) -> None:
+        self.text = text
+        self._monitor, self._total, self._lock = monitor, total, threading.Lock()
+        self._done = self._reported = 0.0
+
+    def add(self, rows: float) -> None:
+        with self._lock:
+            self._done += rows
+            if self._done - self._reported >= self._total / _REPORTS:
+                self._reported = self._done
+                self._monitor.report(Step(self.text, min(self._done / self._total, 1)))
+
+
+_STEPS = 1e9  # for each search, which then takes about a twentieth of a second
+_FEWEST_ROWS, _MOST_ROWS = 100, 2000
+_FEWEST_PCA_ROWS = 500
+
+
+def estimate_figures(data: PreparedData, fit: Fit, monitor: Monitor) -> Figures:
+    """Some test rows are judged. Without any, some training rows are, by all the rest."""
+    known = fit.pipeline.known
+    settings, rows, labels = known.settings, known.training.rows, known.training.labels
+    targets, scale = known.metric.targets, fit.euclidean_scale
+    size = int(np.clip(_STEPS / cost_per_query(data, fit), _FEWEST_ROWS, _MOST_ROWS))
+    random, has_test = np.random.default_rng(settings.split.seed), len(data.test) > 0
+    pool = data.test if has_test else data.train
+    places = np.sort(random.permutation(len(pool))[: size if has_test else min(size, len(pool) // 10 + 1)])
+    some = replace(data, train=data.train if has_test else np.delete(pool, places), test=pool[places])
+    pca_rows = random.permutation(some.train)[: max(int(_STEPS / rows.shape[1] ** 2), _FEWEST_PCA_ROWS)]
+
+    monitor.step("Estimating the errors from a sample")
+    with Threads(settings.solver.n_jobs, monitor) as threads:
+        if scale is None:
+            scale = estimate_scale(rows, labels, targets, settings.solver.mu)
+        spaces = rival_spaces(some, settings, pca_rows) | {"lmnn": known.metric.transform(data.features)}
+        alone = Threads(1, monitor)  # side by side, since setting a search up costs as much as the search
+
+        def count(points: Floats) -> Impostors:
+            return Impostors(*estimate_impostors(points, labels, targets, 2 * size))
+
+        def score(points: Floats) -> Score:
+            return score_vote_on_test_rows(points, some, settings.voters, alone)
+
+        jobs: list[Callable[[], Any]] = [partial(score, points) for points in spaces.values()]
+        jobs += [lambda: count(rows * scale**0.5), lambda: count(spaces["lmnn"][data.train])]
+        *votes, before, after = threads.map(lambda job: job(), jobs)
+        scores = every_method(dict(zip(spaces, votes, strict=True)))
+        plain = standardised_vote(some if has_test else data, settings, scores["euclidean"], threads)
+
+    def spread(predictions: Ints) -> Ints:
+        everywhere = np.full(len(pool), UNJUDGED)
+        everywhere[places] = predictions
+        return everywhere
+
+    if has_test:
+        scores |= score_rule(some, fit, monitor.quiet())
+    scores = {
+        name: replace(each, test_predictions=spread(each.test_predictions)) for name, each in scores.items()
+    }
+    if not has_test:
+        scores = {name: _as_of_training(each) for name, each in scores.items()} | score_rule(
+            data, fit, monitor
+        )
+    text = (
+        f"Scoring was cut short. The errors and predictions are of {len(places):,} of the "
+        f"{len(pool):,} {'test' if has_test else 'training'} rows, drawn at random, and the impostors are "
+        "estimated from a sample. The metric and its certificate are of all training rows."
+    )
+    plain = spread(plain) if has_test else data.test
+    return Figures(scale, before, after, scores, plain, (Notice("sampled", text),), is_sampled=True)
+
+
+def _as_of_training(score: Score) -> Score:
+    nothing = np.empty(0, np.int64)
+    return Score(score.test_predictions, nothing, score.test_error, None, score.test_error_by_k, np.empty(0))

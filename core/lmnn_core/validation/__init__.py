@@ -1,0 +1,1 @@
+"""Splits, the one cross-validation, and the jobs that spread it over cores."""

@@ -1,0 +1,187 @@
+"""Which rows train and which test."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.edits.laying import EditedDataset
+from lmnn_core.settings import SplitSettings
+from lmnn_core.utils.arrays import Bools, Ints
+from lmnn_core.utils.errors import InputError
+
+_KEPT_FOR_TRAINING = 2  # of each class: the fewest rows that give one a target neighbour
+
+
+def usable_rows(dataset: Dataset, missing: str) -> Ints:
+    if missing != "drop":
+        return np.arange(len(dataset.labels))
+    rows = np.flatnonzero(~np.isnan(dataset.values).any(axis=1))
+    if len(rows) < len(dataset.labels) and len(np.unique(dataset.labels[rows])) < 2:
+        raise InputError(
+            f"Dropping the rows with missing cells leaves {len(rows):,} of {len(dataset.labels):,}, "
+            "in fewer than two classes. Fill in missing cells instead."
+        )
+    return rows
+
+
+def split_rows(dataset: Dataset, settings: SplitSettings, missing: str = "impute") -> tuple[Ints, Ints]:
+    """Sorted training rows and test rows. With `missing="drop"`, incomplete rows are in neither.
+
+    Edits move no row: the split is drawn from the table as it was read.
+    """
+    if not isinstance(dataset, EditedDataset):
+        return _draw(dataset, settings, missing)
+    sides = np.full(len(dataset.effect.slots), -1)
+    for side, rows in enumerate(split_as_read(dataset, settings, missing)):
+        sides[rows] = side
+    rows = usable_rows(dataset, missing)
+    places = dataset.places[rows]
+    is_added = places >= len(dataset.original.labels)
+    is_test = sides[places] == 1
+    # A row that had no class trains, unless the file or its group says that it is a test row.
+    if dataset.is_test is not None:
+        is_test |= is_added & dataset.is_test[rows] & bool(settings.test_share or settings.train_rows)
+    elif dataset.groups is not None and dataset.original.groups is not None:
+        tested = dataset.original.groups[np.flatnonzero(sides == 1)]
+        is_test |= is_added & np.isin(dataset.groups[rows], tested)
+    return rows[(is_added | (sides[places] == 0)) & ~is_test], rows[is_test]
+
+
+def split_as_read(dataset: EditedDataset, settings: SplitSettings, missing: str) -> tuple[Ints, Ints]:
+    """Rows of `dataset.original`. Compare sets the given test rows aside, and that holds here too."""
+    original = dataset.original if dataset.is_test is not None else replace(dataset.original, is_test=None)
+    return _draw(original, settings, missing)
+
+
+def _draw(dataset: Dataset, settings: SplitSettings, missing: str) -> tuple[Ints, Ints]:
+    rows = usable_rows(dataset, missing)
+    random = np.random.default_rng(settings.seed)
+    if settings.train_rows is not None:
+        return _draw_by_count(dataset, rows, settings.train_rows, settings.test_rows, random)
+    labels = dataset.labels[rows]
+    if settings.test_share == 0:
+        is_test = np.zeros(len(rows), dtype=bool)
+    elif dataset.is_test is not None:
+        is_test = dataset.is_test[rows]
+    elif dataset.groups is not None:
+        is_test = _whole_groups(labels, dataset.groups[rows], settings.test_share, random)
+    else:
+        is_test = _stratified(labels, settings.test_share, random)
+    return rows[~is_test], rows[is_test]
+
+
+def _draw_by_count(
+    dataset: Dataset, rows: Ints, train_rows: int, test_rows: int | None, random: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """Blind to the classes. Without `test_rows`, all rows that may be tested are."""
+    shuffled = random.permutation(rows)
+    if dataset.is_test is not None:
+        is_given = dataset.is_test[shuffled]
+        train, test = shuffled[~is_given], shuffled[is_given]
+        pool = f"the given {len(train):,} training and {len(test):,} test rows"
+    else:
+        train, test, pool = shuffled, shuffled[max(train_rows, 0) :], f"{len(rows):,} rows"
+    tested = len(test) if test_rows is None else test_rows
+    if not (0 < train_rows <= len(train) and 0 <= tested <= len(test)):
+        raise InputError(f"{train_rows:,} training rows and {tested:,} test rows can't be drawn from {pool}.")
+    if dataset.groups is None or dataset.is_test is not None:
+        return np.sort(train[:train_rows]), np.sort(test[:tested])
+    train = _groups_up_to(train_rows, rows, dataset.groups, random)
+    rest = np.setdiff1d(rows, train)
+    return train, rest if test_rows is None else _groups_up_to(test_rows, rest, dataset.groups, random)
+
+
+def _groups_up_to(count: int, rows: Ints, groups: Ints, random: np.random.Generator) -> Ints:
+    """In random order, each group that still fits into `count` rows; the smallest if none does."""
+    _, group_of_row, sizes = np.unique(groups[rows], return_inverse=True, return_counts=True)
+    order, is_taken, room = random.permutation(len(sizes)), np.zeros(len(sizes), dtype=bool), count
+    for group in order:
+        if sizes[group] <= room:
+            is_taken[group], room = True, room - sizes[group]
+    if count and len(rows) and not is_taken.any():
+        is_taken[order[sizes[order].argmin()]] = True
+    return rows[is_taken[group_of_row]]
+
+
+def _spare(sizes: Ints) -> Ints:
+    return np.maximum(sizes - _KEPT_FOR_TRAINING, 0)
+
+
+def _stratified(labels: Ints, share: float, random: np.random.Generator) -> Bools:
+    # Classes are taken in order of appearance, so that renaming them leaves the split as it is.
+    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
+    labels = first.argsort().argsort()[inverse]
+    sizes = np.bincount(labels)
+    quotas = np.minimum((share * sizes).astype(np.int64), _spare(sizes))
+    short = math.ceil(round(share * len(labels), 9)) - quotas.sum()
+    by_remainder = np.lexsort((random.random(len(sizes)), quotas - share * sizes))
+    quotas[by_remainder[(quotas < _spare(sizes))[by_remainder]][:short]] += 1
+
+    order = np.lexsort((random.random(len(labels)), labels))
+    place_in_class = np.arange(len(labels)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    is_test = np.empty(len(labels), dtype=bool)
+    is_test[order] = place_in_class < np.repeat(quotas, sizes)
+    return is_test
+
+
+def _whole_groups(labels: Ints, groups: Ints, share: float, random: np.random.Generator) -> Bools:
+    """In random order, a group goes to the test rows if that brings the classes nearer to their share."""
+    sizes = np.bincount(labels)
+    order = np.argsort(groups, kind="stable")
+    members = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+    taken, spare = np.zeros_like(sizes), _spare(sizes)
+    is_test = np.zeros(len(labels), dtype=bool)
+    for group in random.permutation(len(members)):
+        counts = np.bincount(labels[members[group]], minlength=len(sizes))
+        helps = counts @ (2 * (taken - share * sizes) + counts) < 0
+        if (helps or not taken.any()) and (taken + counts <= spare).all():
+            taken += counts
+            is_test[members[group]] = True
+    return is_test
+
+
+Fold = tuple[Ints, Ints]  # rows to fit on, rows held out
+
+
+def can_train(labels: Ints) -> bool:
+    sizes = np.bincount(labels)
+    return bool(np.count_nonzero(sizes) >= 2 and sizes.max() >= 2)
+
+
+def only_rows(dataset: Dataset, rows: Ints) -> Dataset:
+    """What a fit needs of them, and nothing of any other row."""
+    return Dataset(
+        dataset.name,
+        dataset.source,
+        dataset.features,
+        dataset.values[rows],
+        dataset.label_name,
+        dataset.class_names,
+        dataset.labels[rows],
+        dataset.row_numbers[rows],
+        groups=None if dataset.groups is None else dataset.groups[rows],
+    )
+
+
+def deal_folds(labels: Ints, groups: Ints | None, count: int, random: np.random.Generator) -> list[Fold]:
+    """At most `count`: fewer where rows or groups are scarce, and none where nothing can be held out.
+
+    A row or group that is the whole of some class stays in training.
+    """
+    units = np.arange(len(labels)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    (unit, label), sizes = np.unique(np.stack([units, labels]), axis=1, return_counts=True)
+    # Classes go by their first row, so that renaming them leaves the folds as they are.
+    first_rows = np.full(labels.max() + 1, len(labels))
+    np.minimum.at(first_rows, labels, np.arange(len(labels)))
+    by_size = np.lexsort((first_rows[label], -sizes, unit))
+    main_class = first_rows[label[by_size][np.searchsorted(unit[by_size], np.arange(units.max() + 1))]]
+
+    order = np.lexsort((random.random(len(main_class)), main_class))
+    order = order[~np.isin(order, unit[sizes == np.bincount(labels)[label]])]
+    fold_of_unit = np.full(len(main_class), -1)
+    fold_of_unit[order] = np.arange(len(order)) % count
+    fold_of_row = fold_of_unit[units]
+    folds = [(np.flatnonzero(fold_of_row != f), np.flatnonzero(fold_of_row == f)) for f in range(count)]
+    return [(kept, held) for kept, held in folds if len(held) and can_train(labels[kept])]
