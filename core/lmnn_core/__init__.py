@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from lmnn_core import former_names
+from lmnn_core.project import legacy
 from lmnn_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -14,16 +14,17 @@ __all__ = ["LMNN", "LMNNClassifier", "LMNNClassifierCV", "fit_file", "load_model
 
 # Imported on first use: the window has to appear before scikit-learn and numba load.
 _HOMES = {
-    "LMNN": "estimator",
-    "LMNNClassifier": "classifier",
-    "LMNNClassifierCV": "classifier_cv",
-    "fit_file": "model",
-    "load_model": "model",
+    "LMNN": "estimators",
+    "LMNNClassifier": "estimators",
+    "LMNNClassifierCV": "estimators",
+    "fit_file": "models",
+    "load_model": "models",
+    "model_from_bytes": "models",  # for pickles
 }
-former_names.register()
+legacy.register_former_modules()
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.api.{_HOMES[name]}"), name)

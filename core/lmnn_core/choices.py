@@ -20,24 +20,35 @@ class Choice:
         return resolve_name(f"lmnn_core.{self.home}")
 
 
+@dataclass(frozen=True)
+class Scaling(Choice):
+    steps: tuple[str, ...] = ()  # kinds of `preprocessing.steps`
+
+
 def name_of(instance: object, table: Mapping[str, Choice]) -> str:
     home = f"{type(instance).__module__.removeprefix('lmnn_core.')}:{type(instance).__name__}"
     return next(name for name, choice in table.items() if choice.home == home)
 
 
 MAPS = {
-    "linear": Choice("Linear", "Stretches and turns the features as they are.", "maps.linear:Linear"),
+    "linear": Choice(
+        "Linear", "Stretches and turns the features as they are.", "model.maps.feature_map:Linear"
+    ),
     "curves": Choice(
-        "Curves", "Learns a curve for each feature, for thresholds and long tails.", "maps.curves:Curves"
+        "Curves",
+        "Learns a curve for each feature, for thresholds and long tails.",
+        "model.maps.curves:Curves",
     ),
     "kernel": Choice(
-        "Kernel", "Likeness to landmark rows, for smooth boundaries and many classes.", "maps.kernel:Kernel"
+        "Kernel",
+        "Likeness to landmark rows, for smooth boundaries and many classes.",
+        "model.maps.kernel:Kernel",
     ),
     "forest": Choice(
-        "Forest", "The leaves of a random forest, for features that act together.", "maps.forest:Forest"
+        "Forest", "The leaves of a random forest, for features that act together.", "model.maps.trees:Forest"
     ),
     "boosted": Choice(
-        "Boosted", "Boosted trees' score for each class, for sharp rules.", "maps.boosted:Boosted"
+        "Boosted", "Boosted trees' score for each class, for sharp rules.", "model.maps.trees:Boosted"
     ),
 }
 BLEND_PARTS = ("kernel", "curves", "forest", "boosted")  # the slowest first, since they share the cores
@@ -46,28 +57,38 @@ MAP_CHOICES = MAPS | {
     "auto": Choice("Auto", "Lets Auto choose the map, and the rule."),
 }
 LEARNERS = {
-    "lmnn": Choice(
-        "LMNN", "Large margin nearest neighbour, with a certificate.", "pipeline.learners.lmnn:learn"
-    ),
-    "nca": Choice("NCA", "Neighbourhood components analysis.", "pipeline.learners.nca:learn"),
-    "lda": Choice("LDA", "The axes of linear discriminant analysis.", "pipeline.learners.lda:learn"),
+    "lmnn": Choice("LMNN", "Large margin nearest neighbour, with a certificate.", "model.learners:lmnn"),
+    "nca": Choice("NCA", "Neighbourhood components analysis.", "model.learners:nca"),
+    "lda": Choice("LDA", "The axes of linear discriminant analysis.", "model.learners:lda"),
 }
 RULES = {
-    "knn": Choice("Vote", "The class of most of the k nearest rows.", "pipeline.rules.majority:MajorityVote"),
-    "soft": Choice("Soft vote", "Many rows vote, and the nearer count more.", "pipeline.rules.soft:SoftVote"),
+    "knn": Choice("Vote", "The class of most of the k nearest rows.", "model.rules.knn:MajorityVote"),
+    "soft": Choice(
+        "Soft vote", "Many rows vote, and the nearer count more.", "model.rules.soft_vote:SoftVote"
+    ),
     "energy": Choice(
-        "Least energy", "The class that adds least to the loss.", "pipeline.rules.least_energy:LeastEnergy"
+        "Energy rule", "The class that adds least to the loss.", "model.rules.energy:LeastEnergy"
     ),
     "per-class": Choice(
-        "Per-class vote", "The vote, with a metric for each class.", "pipeline.rules.per_class:PerClassVote"
+        "Per-class vote", "The vote, with a metric for each class.", "model.rules.per_class:PerClassVote"
     ),
 }
 SCALES = {
-    "none": Choice("None", "The values as they stand."),
-    "standard": Choice("Standardise", "Each feature to deviation 1, for measurements in different units."),
-    "log": Choice("Log", "Logarithms, then standardised, for skewed measurements."),
-    "rank": Choice("Rank", "Places among the training rows, then standardised, against outliers."),
-    "l2": Choice("Unit length", "Each row to length 1, for spectra or word counts."),
+    "none": Scaling("None", "The values as they stand."),
+    "standard": Scaling(
+        "Standardise",
+        "Each feature to deviation 1, for measurements in different units.",
+        steps=("standardise",),
+    ),
+    "log": Scaling(
+        "Log", "Logarithms, then standardised, for skewed measurements.", steps=("log", "standardise")
+    ),
+    "rank": Scaling(
+        "Rank",
+        "Places among the training rows, then standardised, against outliers.",
+        steps=("rank", "standardise"),
+    ),
+    "l2": Scaling("Unit length", "Each row to length 1, for spectra or word counts.", steps=("unit_length",)),
 }
 MISSING = {
     "impute": Choice("Fill in", "With the training rows' median, or their commonest category."),

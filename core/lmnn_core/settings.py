@@ -26,6 +26,8 @@ from lmnn_core.utils.declarations import (
 from lmnn_core.utils.errors import InputError
 
 AUTO_SECONDS = 60.0
+ROUGH_GAP = 0.25  # of fits that only guide. The bound lags: by then the loss is within a few % of the least
+_RIDGE_BY_ROWS_PER_FEATURE = ((20, 0.3), (4, 1.0), (0, 3.0))
 _ROWS = whole("a whole number", lambda rows: True)  # the split knows how many there are
 _MOST_VOTERS_BESIDE_SOFT = 9
 _RIDGES = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)
@@ -229,17 +231,17 @@ class FitSettings:
 
     @property
     def voters(self) -> int:
-        """Of the plain vote. Under the soft one k only counts targets, and may be far too many for that."""
+        """The plain vote's k. Under the soft vote k only counts targets, and may be far too many for that."""
         k = self.solver.n_neighbors
         return 1 if self.classroom else min(k, _MOST_VOTERS_BESIDE_SOFT) if self.rule == "soft" else k
 
     @property
     def auto_budget(self) -> float | None:
-        """In seconds; None if Auto is not asked for."""
+        """Auto's seconds, or None if it is not asked for."""
         return self.auto_seconds or (AUTO_SECONDS if self.feature_map == "auto" else None)
 
     def changed(self, **changes: Any) -> Self:
-        """By the fields' own names, whichever record they are in."""
+        """Changes fields by their own names, whichever record they are in."""
         by_part: dict[str, dict[str, Any]] = {}
         for name, value in changes.items():
             by_part.setdefault(SETTINGS[name][0], {})[name] = value
@@ -248,9 +250,18 @@ class FitSettings:
             self, **own, **{part: replace(getattr(self, part), **new) for part, new in by_part.items()}
         )
 
+    def rough(self) -> Self:
+        """Gives the settings for a fit in a fold, where a closer one would change few predictions."""
+        return self.changed(tol=max(self.solver.tol, ROUGH_GAP), solver="native")
+
     def value(self, name: str) -> Any:
         part = SETTINGS[name][0]
         return getattr(getattr(self, part) if part else self, name)
+
+
+def suitable_ridge(rows: float, features: int) -> float:
+    """The fewer training rows each feature has, the more a metric can overfit."""
+    return next(ridge for least, ridge in _RIDGE_BY_ROWS_PER_FEATURE if rows >= least * features)
 
 
 def _all_declared() -> Iterator[tuple[str, tuple[str, Setting]]]:

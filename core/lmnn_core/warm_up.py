@@ -30,7 +30,7 @@ def warm_up(monitor: Monitor = SILENT) -> None:
 
 
 def warm_up_the_rest(monitor: Monitor = SILENT) -> None:
-    """Likewise for cross-fitting, which follows a fit unasked, and for the searches of a large table."""
+    """Does the same for cross-fitting, which follows a fit unasked, and for the searches of a large table."""
     import numpy as np
 
     from lmnn_core.data.loading import load_dataset

@@ -11,7 +11,8 @@ from lmnn_core.data.edits.laying import edits_of
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
-from lmnn_core.project.file import SUFFIX, Project, open_project, save_project
+from lmnn_core.project.file import SUFFIX, open_project, save_project
+from lmnn_core.project.project import Project
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import InputError

@@ -18,8 +18,9 @@ from outside_sets import datasets, print_heading, print_row
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.compare.methods import score_method
 from lmnn_core.evaluation.scores import calibration_error
+from lmnn_core.model.training import calibrated
 from lmnn_core.run.experiment import run_fit
-from lmnn_core.run.predictions import calibrated, probabilities
+from lmnn_core.run.predictions import probabilities
 from lmnn_core.run.presets import recommended
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import AUTO_SECONDS, FitSettings

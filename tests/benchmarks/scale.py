@@ -19,8 +19,8 @@ import psutil
 from lmnn_core.data.dataset import GUESS, dataset_from_arrays
 from lmnn_core.evaluation.assessment.cross_fitting import assess
 from lmnn_core.export.predictions import apply_to_file
+from lmnn_core.model.training import calibrated
 from lmnn_core.run.experiment import run_fit
-from lmnn_core.run.predictions import calibrated
 from lmnn_core.run.presets import recommended
 from lmnn_core.run.result import FitRequest
 from lmnn_core.solvers.solution import SolverProgress

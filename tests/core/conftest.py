@@ -5,7 +5,8 @@ from click.testing import CliRunner
 
 from lmnn_core.cli import main
 from lmnn_core.data.loading import load_dataset
-from lmnn_core.project.file import Project, save_project
+from lmnn_core.project.file import save_project
+from lmnn_core.project.project import Project
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.options import from_keywords
 from lmnn_core.run.result import FitRequest

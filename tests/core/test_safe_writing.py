@@ -11,7 +11,8 @@ import pytest
 
 from lmnn_core.export import formats as exports
 from lmnn_core.export.predictions import apply_to_file
-from lmnn_core.project.file import Project, open_project, save_project
+from lmnn_core.project.file import open_project, save_project
+from lmnn_core.project.project import Project
 from lmnn_core.run import experiment
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor

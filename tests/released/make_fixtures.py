@@ -23,7 +23,8 @@ from lmnn_core.data.edits.laying import with_edits
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.evaluation.compare.comparison import run_comparison
 from lmnn_core.evaluation.compare.records import CompareRequest
-from lmnn_core.project.file import Project, save_project
+from lmnn_core.project.file import save_project
+from lmnn_core.project.project import Project
 from lmnn_core.run.assessing import assessed
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest

@@ -41,7 +41,8 @@ def is_calibrated(run: FitResult) -> bool:
 
 
 def judge_newcomers(run: FitResult, dataset: Dataset, monitor: Monitor = SILENT) -> Newcomers:
-    from lmnn_core.run.predictions import calibrated, describe_rows
+    from lmnn_core.model.training import calibrated
+    from lmnn_core.run.predictions import describe_rows
 
     assert dataset.unlabelled is not None
     ready = calibrated(replace(run, calibration=run.calibration or _calibrations.get(run.metric)), monitor)

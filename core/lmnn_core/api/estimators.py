@@ -1,11 +1,11 @@
-"""LMNN as a scikit-learn transformer."""
+"""LMNN as scikit-learn estimators: a transformer, a classifier, and Auto as a classifier."""
 
 import inspect
 import warnings
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from numbers import Integral
 from typing import Any, Self
 
@@ -20,25 +20,79 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 
 from lmnn_core.api.models import Model
 from lmnn_core.data.dataset import GUESS, dataset_from_arrays
-from lmnn_core.model.learners import Start
-from lmnn_core.model.metric import Metric
-from lmnn_core.model.pipeline import KnownRows, Pipeline, class_components, fit_pipeline, rule_of_release_1
+from lmnn_core.data.target import Classes
+from lmnn_core.model.learners import WarmStart
+from lmnn_core.model.pipeline import Pipeline
+from lmnn_core.model.training import calibrated, fit_pipeline
 from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.options import to_keywords
-from lmnn_core.run.predictions import calibrated, classify, coordinates, probabilities
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import SETTINGS, FitSettings
 from lmnn_core.solvers.checks import check_training
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT
 
 Seed = int | np.random.RandomState | None
-_UNFINISHED = ("unfinished", "per_class_stopped")
+_UNFINISHED = ("unfinished", "per_class_stopped", "auto_unfinished")
 _NOT_WORTH_A_WARNING = ("per_class_no_gain",)
 
 
-class LMNN(PairMethods, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """What the estimators share: metric-learn's ways of measuring pairs, and pickles that last."""
+
+    n_features_in_: int
+
+    def pair_distance(self, pairs: ArrayLike) -> Floats:
+        """Gives the learned distance, not squared, within each pair of an (n_pairs, 2, n_features) array."""
+        check_is_fitted(self)
+        rows = check_array(pairs, dtype=np.float64, allow_nd=True, ensure_2d=False, input_name="pairs")
+        if rows.shape[1:] != (2, self.n_features_in_):
+            raise InputError(
+                f"pairs must have the shape (n_pairs, 2, {self.n_features_in_}), not {rows.shape}."
+            )
+        distances: Floats = np.linalg.norm(self._embed(rows[:, 0]) - self._embed(rows[:, 1]), axis=1)
+        return distances
+
+    def pair_score(self, pairs: ArrayLike) -> Floats:
+        """Gives minus the distance, so that pairs that are more alike score higher."""
+        return -self.pair_distance(pairs)
+
+    def get_metric(self) -> Callable[..., float]:
+        """Gives a function `(u, v, squared=False)` for scikit-learn's `metric=`, which no later fit changes."""
+        check_is_fitted(self)
+        return copy(self)._distance
+
+    def _embed(self, rows: Floats) -> Floats:
+        """Transforms rows that are already checked."""
+        raise NotImplementedError
+
+    def _distance(self, u: Any, v: Any, squared: bool = False) -> float:
+        rows = [np.atleast_1d(np.asarray(each, np.float64).squeeze()) for each in (u, v)]
+        if any(row.shape != (self.n_features_in_,) for row in rows):
+            raise InputError(f"u and v must each be one row of {self.n_features_in_} numbers.")
+        square = float(np.sum(np.subtract(*self._embed(np.array(rows))) ** 2))
+        return square if squared else float(np.sqrt(square))
+
+    def _rows(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        rows: Floats = validate_data(self, X, dtype=np.float64, reset=False)
+        return rows
+
+    def __getstate__(self) -> dict[str, Any]:
+        from lmnn_core.project.plain_state import to_plain_state
+
+        return to_plain_state(super().__getstate__())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of an earlier release lacks the later parameters, which get their defaults."""
+        from lmnn_core.project.plain_state import from_plain_state
+
+        super().__setstate__(_parameters(type(self)) | from_plain_state(state))
+
+
+class LMNN(_Learner):
     """Large Margin Nearest Neighbour metric learning (Weinberger and Saul, 2009), with a certificate.
 
     Parameters
@@ -106,26 +160,21 @@ class LMNN(PairMethods, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        return self._coordinates(X)
+        return self._embed(self._rows(X))
 
     def get_mahalanobis_matrix(self) -> Floats:
-        """M = LᵀL. Under a map, it is over the mapped columns."""
+        """Gives M = LᵀL. Under a map, it is over the mapped columns."""
         check_is_fitted(self)
         if self.components_ is None:
             raise InputError("A blend has no single matrix. Use transform, or pair_distance.")
         return self.components_.T @ self.components_
-
-    def _coordinates(self, X: ArrayLike) -> Floats:
-        """`transform`, which `set_output` can't turn into a DataFrame."""
-        check_is_fitted(self)
-        return self._embed(validate_data(self, X, dtype=np.float64, reset=False))
 
     def _embed(self, rows: Floats) -> Floats:
         return self._metric.transform(rows)
 
     def _learn(self, X: ArrayLike, y: ArrayLike, target_neighbors: ArrayLike | None) -> Pipeline:
         """Sets the fitted attributes. The pipeline's labels are indices into `classes_`."""
-        settings = settings_of(self)
+        settings = _settings_of(self)
         if settings.feature_map == "auto":
             raise InputError('To have the map chosen, use LMNNClassifierCV(feature_map="auto").')
         if settings.feature_map == "blend" and target_neighbors is not None:
@@ -133,34 +182,28 @@ class LMNN(PairMethods, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         rows, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        start, weights = Start(_as_indices(target_neighbors)), self._class_weights(y)
-        fit = fit_pipeline(Training(rows, labels), settings, start=start, class_weights=weights)
+        start, weights = WarmStart(_as_indices(target_neighbors)), self._class_weights(y)
+        model, learned = fit_pipeline(Training(rows, Classes.of(labels)), settings, SILENT, start, weights)
 
-        metric = self._metric = fit.pipeline.known.metric
+        metric = self._metric = model.metric
         solution = metric.solution
         self.components_: Floats | None = metric.parts[0].components if solution else None
         self.objective_ = solution.certificate.objective if solution else None
         self.lower_bound_ = solution.certificate.lower_bound if solution else None
         self.ridge_ = solution.ridge if solution else None
-        self.target_neighbors_, self.gap_, self.status_ = metric.targets, metric.gap, metric.status
+        self.target_neighbors_, self.gap_, self.status_ = metric.targets, metric.gap, str(metric.status)
 
         if target_neighbors is None and (short := np.count_nonzero(metric.targets[:, -1] < 0)):
             text = f"{short} rows are in classes too small to give them {self.n_neighbors} targets."
             warnings.warn(text, stacklevel=3)
-        for notice in fit.notices:
+        for notice in learned.notices:
             if notice.code not in _NOT_WORTH_A_WARNING:
                 kind = ConvergenceWarning if notice.code in _UNFINISHED else UserWarning
                 warnings.warn(notice.text, kind, stacklevel=3)
-        return fit.pipeline
+        return model
 
     def _class_weights(self, y: ArrayLike) -> Floats | None:
         return None
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle of an earlier release lacks the later parameters, and that of 1.0.0 holds only L."""
-        super().__setstate__(defaults_of(LMNN) | defaults_of(type(self)) | state)
-        if "components_" in state and "_metric" not in state:
-            self._metric = Metric.linear(state["components_"], state["target_neighbors_"])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -170,36 +213,6 @@ class LMNN(PairMethods, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     @property
     def _n_features_out(self) -> int:
         return self._metric.dimensions
-
-
-def settings_of(estimator: Any) -> FitSettings:
-    """From its attributes that bear a setting's name. A subclass's own `__init__` may not list them all."""
-    state = estimator.random_state
-    seed = state if isinstance(state, Integral) else int(check_random_state(state).randint(2**31))
-    kind: type = type(estimator)
-    return FitSettings().changed(
-        seed=seed, **{name: getattr(estimator, name) for name in _setting_names(kind)}
-    )
-
-
-@cache
-def _setting_names(kind: type) -> set[str]:
-    ours = [each for each in kind.__mro__ if each.__module__.startswith("lmnn_core.")]
-    return {name for each in ours for name in defaults_of(each)} & set(SETTINGS)
-
-
-def defaults_of(kind: Callable[..., Any]) -> dict[str, Any]:
-    parameters = inspect.signature(kind).parameters.values()
-    return {each.name: each.default for each in parameters if each.default is not each.empty}
-
-
-def _as_indices(target_neighbors: ArrayLike | None) -> Ints | None:
-    if target_neighbors is None:
-        return None
-    indices = np.asarray(target_neighbors)
-    if not np.issubdtype(indices.dtype, np.integer):
-        raise InputError(f"target_neighbors must hold whole row indices, not {indices.dtype}.")
-    return indices.astype(np.int64)
 
 
 class LMNNClassifier(ClassifierMixin, LMNN):
@@ -262,35 +275,31 @@ class LMNNClassifier(ClassifierMixin, LMNN):
 
     def fit(self, X: ArrayLike, y: ArrayLike, target_neighbors: ArrayLike | None = None) -> Self:
         """`target_neighbors`, (n, k) row indices, replace the Euclidean choice."""
-        pipeline = self._learn(X, y, target_neighbors)
-        training = pipeline.known.training
-        own = replace(training, rows=training.rows.copy())  # the caller may change X later
-        self._pipeline = replace(pipeline, known=replace(pipeline.known, training=own))
-        self.class_components_ = class_components(pipeline.rule)
+        model = self._learn(X, y, target_neighbors)
+        own = replace(
+            model.training, features=model.training.features.copy()
+        )  # the caller may change X later
+        self._pipeline = replace(model, training=own)
+        self.class_components_ = model.class_components
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        queries = self._queries(X)
+        queries = self._rows(X)
         classes: NDArray[Any] = self.classes_[self._pipeline.predict(queries)]
         return classes
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Largest at the class of `predict`. The first call may take a few fits' time, to calibrate."""
-        queries = self._queries(X)
-        return self._pipeline.once_calibrated.probabilities(queries)
+        """The class of `predict` is the likeliest. The first call may take a few fits' time, to calibrate."""
+        queries = self._rows(X)
+        return calibrated(self._pipeline).predict_proba(queries)
 
     def kneighbors(
         self, X: ArrayLike | None = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> Any:
-        """As scikit-learn's: distances under the metric, and indices of the training rows."""
+        """Gives, as scikit-learn does, the distances under the metric, and indices of the training rows."""
         check_is_fitted(self, "components_")
-        distances, found = self._pipeline.neighbours(None if X is None else self._queries(X), n_neighbors)
+        distances, found = self._pipeline.kneighbors(None if X is None else self._rows(X), n_neighbors)
         return (distances, found) if return_distance else found
-
-    def _queries(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self, "components_")
-        queries: Floats = validate_data(self, X, dtype=np.float64, reset=False)
-        return queries
 
     def _class_weights(self, y: ArrayLike) -> Floats | None:
         if self.class_weight is None:
@@ -300,21 +309,11 @@ class LMNNClassifier(ClassifierMixin, LMNN):
             raise InputError(f"class_weight needs weights of 0 or more, not all 0: {self.class_weight!r}.")
         return weights
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "_rows" in state:  # of release 1.0.0
-            rows, labels, settings = (self.__dict__.pop(name) for name in ("_rows", "_labels", "_settings"))
-            known = KnownRows(Training(rows, labels), self._metric, settings)
-            self._pipeline = Pipeline(known, rule_of_release_1(settings.rule, self.class_components_))
-
 
 _CHOSEN = ("feature_map", "scale", "n_neighbors", "ridge", "equal_ridge", "passes", "rule")
-_UNFINISHED = ("unfinished", "auto_unfinished")
 
 
-class LMNNClassifierCV(
-    PairMethods, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
-):
+class LMNNClassifierCV(ClassifierMixin, _Learner):
     """Chooses its own settings by cross-validation inside the rows that it is fitted on, scaling included.
 
     Parameters
@@ -356,7 +355,7 @@ class LMNNClassifierCV(
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows that agree in `groups` stay in one fold."""
-        settings = settings_of(self).changed(test_share=0, auto_seconds=self.time_limit)
+        settings = _settings_of(self).changed(test_share=0, auto_seconds=self.time_limit)
         rows, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         check_consistent_length(rows, groups)
@@ -365,10 +364,10 @@ class LMNNClassifierCV(
             rows, y, feature_names=getattr(self, "feature_names_in_", None), groups=groups
         )
         check_training(dataset.values, dataset.labels)
-        run = calibrated(run_fit(FitRequest(dataset, settings)))
+        run = run_fit(FitRequest(dataset, settings))
 
-        self.model_ = Model(run)
-        self.status_, self.gap_ = run.metric.status, run.metric.gap
+        self.model_ = Model(replace(run, model=calibrated(run.model)))
+        self.status_, self.gap_ = str(run.metric.status), run.metric.gap
         self.best_params_ = {name: run.settings.value(name) for name in _CHOSEN} | to_keywords(
             GUESS, run.settings
         )
@@ -382,65 +381,48 @@ class LMNNClassifierCV(
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        values = self._values(X)
-        classes: NDArray[Any] = self.classes_[classify(self.model_._run, values)]
+        values = self._rows(X)
+        classes: NDArray[Any] = self.classes_[self.model_._run.model.predict(values)]
         return classes
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        values = self._values(X)
-        return probabilities(self.model_._run, values)
+        values = self._rows(X)
+        return self.model_._run.model.predict_proba(values)
 
     def transform(self, X: ArrayLike) -> Floats:
-        values = self._values(X)
-        return coordinates(self.model_._run, values)
+        return self._embed(self._rows(X))
 
     def _embed(self, rows: Floats) -> Floats:
-        return coordinates(self.model_._run, rows)
-
-    def _values(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        values: Floats = validate_data(self, X, dtype=np.float64, reset=False)
-        return values
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(defaults_of(LMNNClassifierCV) | state)
+        return self.model_._run.model.transform(rows)
 
     @property
     def _n_features_out(self) -> int:
         return self.model_._run.metric.dimensions
 
 
-class PairMethods:
-    n_features_in_: int
-
-    def pair_distance(self, pairs: ArrayLike) -> Floats:
-        """The learned distance, not squared, within each pair of an (n_pairs, 2, n_features) array."""
-        check_is_fitted(self)
-        rows = check_array(pairs, dtype=np.float64, allow_nd=True, ensure_2d=False, input_name="pairs")
-        if rows.shape[1:] != (2, self.n_features_in_):
-            raise InputError(
-                f"pairs must have the shape (n_pairs, 2, {self.n_features_in_}), not {rows.shape}."
-            )
-        distances: Floats = np.linalg.norm(self._embed(rows[:, 0]) - self._embed(rows[:, 1]), axis=1)
-        return distances
-
-    def pair_score(self, pairs: ArrayLike) -> Floats:
-        """Minus the distance, so that pairs that are more alike score higher."""
-        return -self.pair_distance(pairs)
-
-    def get_metric(self) -> Callable[..., float]:
-        """A function `(u, v, squared=False)` for scikit-learn's `metric=`. A later fit does not change it."""
-        check_is_fitted(self)
-        return partial(_distance, copy(self))
-
-    def _embed(self, rows: Floats) -> Floats:
-        """`transform`, of rows that are already checked."""
-        raise NotImplementedError
+def _settings_of(estimator: _Learner) -> FitSettings:
+    state = estimator.random_state
+    seed = state if isinstance(state, Integral) else int(check_random_state(state).randint(2**31))
+    names = _parameters(type(estimator)).keys() & SETTINGS.keys()
+    return FitSettings().changed(seed=seed, **{name: getattr(estimator, name) for name in names})
 
 
-def _distance(fitted: PairMethods, u: Any, v: Any, squared: bool = False) -> float:
-    rows = [np.atleast_1d(np.asarray(each, np.float64).squeeze()) for each in (u, v)]
-    if any(row.shape != (fitted.n_features_in_,) for row in rows):
-        raise InputError(f"u and v must each be one row of {fitted.n_features_in_} numbers.")
-    square = float(np.sum(np.subtract(*fitted._embed(np.array(rows))) ** 2))
-    return square if squared else float(np.sqrt(square))
+@cache
+def _parameters(kind: Any) -> dict[str, Any]:
+    """Gives the defaults of our own classes, since a subclass's `__init__` may not list them all."""
+    ours = (each for each in kind.__mro__ if each in (LMNN, LMNNClassifier, LMNNClassifierCV))
+    parameters = (each for own in ours for each in inspect.signature(own).parameters.values())
+    return {each.name: each.default for each in parameters}
+
+
+def _as_indices(target_neighbors: ArrayLike | None) -> Ints | None:
+    if target_neighbors is None:
+        return None
+    indices = np.asarray(target_neighbors)
+    if not np.issubdtype(indices.dtype, np.integer):
+        raise InputError(f"target_neighbors must hold whole row indices, not {indices.dtype}.")
+    return indices.astype(np.int64)
+
+
+# Pickles name a class by its module, and only this name is promised to stay.
+LMNN.__module__ = LMNNClassifier.__module__ = LMNNClassifierCV.__module__ = "lmnn_core"

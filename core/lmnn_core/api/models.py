@@ -3,22 +3,18 @@
 import io
 import os
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from lmnn_core.data.loading import load_edited
 from lmnn_core.data.new_rows import values_from_rows
-from lmnn_core.project.file import Project, open_project, read_project, save_project, write_project
+from lmnn_core.model.training import calibrated
+from lmnn_core.project.file import open_project, read_project, save_project, write_project
+from lmnn_core.project.project import Project
 from lmnn_core.run.options import from_keywords
-from lmnn_core.run.predictions import (
-    calibrated,
-    classify,
-    coordinates,
-    describe_rows,
-    pipeline_of,
-    probabilities,
-)
+from lmnn_core.run.predictions import describe_rows
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.run.verdict import verdict_of
 from lmnn_core.utils.arrays import Floats, Texts
@@ -38,12 +34,12 @@ class Model:
         self.lower_bound_ = certificate.lower_bound if certificate else None
 
     def transform(self, rows: Any) -> Floats:
-        """Coordinates in which plain distance is the learned one."""
-        return coordinates(self._run, self._values(rows))
+        """Gives coordinates in which plain distance is the learned one."""
+        return self._run.model.transform(self._values(rows))
 
     def predict(self, rows: Any) -> Texts:
-        """Each row's class, as text."""
-        return self.classes_[classify(self._run, self._values(rows))]
+        """Gives each row's class, as text."""
+        return self.classes_[self._run.model.predict(self._values(rows))]
 
     @property
     def classes_(self) -> Texts:
@@ -60,25 +56,24 @@ class Model:
         return [notice.text for notice in self._run.notices]
 
     def predict_proba(self, rows: Any) -> Floats:
-        """A column for each of `classes_`. The first call may take a few fits' time, to calibrate."""
-        values, self._run = self._values(rows), calibrated(self._run)
-        return probabilities(self._run, values)
+        """Gives a column for each of `classes_`. The first call may take a few fits' time, to calibrate."""
+        values = self._values(rows)
+        self._run = replace(self._run, model=calibrated(self._run.model))
+        return self._run.model.predict_proba(values)
 
     def novelty(self, rows: Any) -> Floats:
-        """The share of known rows that are nearer to their neighbours. Above 0.99, a row is unfamiliar."""
-        values, self._run = self._values(rows), calibrated(self._run)
-        return describe_rows(self._run, values).novelty
+        """Gives the share of known rows that are nearer to their neighbours. Above 0.99 is unfamiliar."""
+        return describe_rows(self._run, self._values(rows)).novelty
 
     def kneighbors(self, rows: Any, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
-        """The learned distances to the nearest training rows, and those rows' numbers in their file."""
+        """Gives the learned distances to the nearest training rows, and those rows' numbers in their file."""
         data = self._run.data
-        queries = data.preparation.transform(self._values(rows))
-        distances, found = pipeline_of(self._run).neighbours(queries, n_neighbors)
+        distances, found = self._run.model.kneighbors(self._values(rows), n_neighbors)
         numbers = data.dataset.row_numbers[data.train[found]]
         return (distances, numbers) if return_distance else numbers
 
     def save(self, path: Location) -> None:
-        """As a .lmnn file, for the window, `lmnn export`, `lmnn apply` and `load_model`."""
+        """Writes a .lmnn file, for the window, `lmnn export`, `lmnn apply` and `load_model`."""
         save_project(Project.of_run(self._run), path)
 
     def __repr__(self) -> str:
@@ -86,10 +81,10 @@ class Model:
         return f"<LMNN model of {self._run.data.dataset.name}: {self.status_}{objective}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """As the bytes of its .lmnn file, which every later release opens."""
+        """A pickle holds the bytes of the .lmnn file, which every later release opens."""
         stream = io.BytesIO()
         write_project(Project.of_run(self._run), stream)
-        return _unpickled, (stream.getvalue(),)
+        return model_from_bytes, (stream.getvalue(),)
 
     def _values(self, rows: Any) -> Floats:
         dataset = self._run.data.dataset
@@ -100,8 +95,11 @@ class Model:
         return values
 
 
-def _unpickled(content: bytes) -> Model:
+def model_from_bytes(content: bytes) -> Model:
     return Model(read_project("The pickled model", io.BytesIO(content)).run())
+
+
+model_from_bytes.__module__ = "lmnn_core"  # for pickles, since only this name is promised to stay
 
 
 def load_model(path: Location, run: int | None = None) -> Model:

@@ -11,7 +11,8 @@ from lmnn_core.cli.opening import open_and_tell
 from lmnn_core.cli.read_options import read_options
 from lmnn_core.cli.summary import summary_json, summary_text
 from lmnn_core.data.dataset import ReadOptions
-from lmnn_core.project.file import SUFFIX, Project, save_project
+from lmnn_core.project.file import SUFFIX, save_project
+from lmnn_core.project.project import Project
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import InputError

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lmnn_core.data.rows import Rows, row_keys, row_name
+from lmnn_core.data.target import Classes, Target
 from lmnn_core.encoders.encoder import Encoder
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
 from lmnn_core.utils.errors import InputError
@@ -125,6 +126,24 @@ class Dataset:
     is_folder: bool = False  # its rows are the pictures of a folder, numbered in the order of their paths
 
     @property
+    def target(self) -> Target:
+        return Classes(self.labels, len(self.class_names), self.groups)
+
+    def only(self, rows: Ints) -> "Dataset":
+        """Gives what a fit needs of these rows, and nothing of any other."""
+        return Dataset(
+            self.name,
+            self.source,
+            self.features,
+            self.values[rows],
+            self.label_name,
+            self.class_names,
+            self.labels[rows],
+            self.row_numbers[rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )
+
+    @property
     def rows(self) -> Rows:
         return Rows(
             self.values,
@@ -143,14 +162,14 @@ class Dataset:
         return row_keys(self.row_numbers, self.origins)
 
     def column_names(self, places: Iterable[int]) -> list[str]:
-        """Of these features. An encoder's have no meaning alone, so their column stands for them."""
+        """Names these features. An encoder's have no meaning alone, so their column stands for them."""
         features, encoded = (self.features[place] for place in places), self.encoders or {}
         return list(
             dict.fromkeys(f.part_of if f.part_of and f.part_of in encoded else f.name for f in features)
         )
 
     def picture_names(self, among: Rows | None = None) -> list[str] | None:
-        """For the rows of a folder, names that outlast new pictures: 'cat/1.jpg' or 'test cat/1.jpg'."""
+        """Gives the rows of a folder names that outlast new pictures: 'cat/1.jpg' or 'test cat/1.jpg'."""
         if not self.is_folder:
             return None
         rows = self.rows if among is None else among
@@ -163,6 +182,11 @@ class Dataset:
     def colour_indices(self) -> Ints:
         """For each class, its place in the palette, which it keeps when other classes come or go."""
         return np.array([(self.colours or {}).get(name, i) for i, name in enumerate(self.class_names)])
+
+    @property
+    def input_count(self) -> int:
+        """The number of features once each category has one of its own."""
+        return sum(len(feature.categories or "1") for feature in self.features)
 
     @property
     def summary(self) -> str:

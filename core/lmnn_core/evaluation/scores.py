@@ -1,13 +1,12 @@
-"""How well one method did on one split."""
+"""How well held-out rows were predicted: a method's errors, each class's rates, and the calibration."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from lmnn_core.data.dataset import Dataset
-from lmnn_core.evaluation.assessment.record import Assessment
-from lmnn_core.evaluation.statistics import Interval, share, unit_sums, wilson
+from lmnn_core.data.target import Target
+from lmnn_core.evaluation.statistics import Interval, proportion, unit_sums, wilson
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 UNJUDGED = -1  # in place of a class, where Stop left time for only a sample of the rows
@@ -26,7 +25,7 @@ class Score:
 
     @property
     def train_rows(self) -> int:
-        """How many the training error is of."""
+        """How many rows the training error is of."""
         return 0 if self.train_predictions is None else int(np.sum(self.train_predictions != UNJUDGED))
 
     @property
@@ -60,19 +59,16 @@ class ClassScores:
     roc: Floats  # (2, points): the share of other rows that is taken for it, and the sensitivity
 
 
-def class_scores(dataset: Dataset, assessment: Assessment) -> list[ClassScores]:
-    """For each class that has rows."""
-    evidence, scores = assessment.evidence(dataset, is_balanced=False), []
+def class_scores(truth: Target, probabilities: Floats) -> list[ClassScores]:
+    """Scores each class that has rows."""
+    predictions, groups, scores = probabilities.argmax(axis=1), truth.groups, []
 
     def rate(hits: Bools, among: Bools) -> Interval:
-        return share(hits[among].astype(np.float64), np.ones(among.sum()), _of(evidence.groups, among))
+        hit = hits[among].astype(np.float64)
+        return proportion(hit, np.ones(len(hit)), None if groups is None else groups[among])
 
-    for label in np.unique(evidence.truth).tolist():
-        is_own, is_taken, chances = (
-            evidence.truth == label,
-            evidence.ours == label,
-            assessment.chances[:, label],
-        )
+    for label in np.flatnonzero(truth.sizes).tolist():
+        is_own, is_taken = truth.values == label, predictions == label
         scores.append(
             ClassScores(
                 label,
@@ -80,27 +76,35 @@ def class_scores(dataset: Dataset, assessment: Assessment) -> list[ClassScores]:
                 rate(is_taken, is_own),
                 rate(~is_taken, ~is_own),
                 rate(is_own, is_taken) if is_taken.any() else None,
-                _auc(chances, is_own, evidence.groups),
-                _roc(chances, is_own),
+                _auc(probabilities[:, label], is_own, groups),
+                _roc(probabilities[:, label], is_own),
             )
         )
     return scores
 
 
-def calibration_error(chances: Floats, truth: Ints, bins: int = 10) -> float:
+def brier_losses(truth: Target, probabilities: Floats) -> Floats:
+    """Gives the squared error of each row's probabilities."""
+    errors = probabilities.copy()
+    errors[np.arange(len(truth)), truth.values] -= 1
+    losses: Floats = np.square(errors).sum(axis=1)
+    return losses
+
+
+def calibration_error(probabilities: Floats, truth: Ints, bins: int = 10) -> float:
     """How far confidence is from the share that is right, on average over equal bins of confidence."""
-    confidence = chances.max(axis=1)
+    confidence = probabilities.max(axis=1)
     places = np.minimum((confidence * bins).astype(np.int64), bins - 1)
     return float(
-        np.abs(np.bincount(places, confidence - (chances.argmax(axis=1) == truth))).sum() / len(truth)
+        np.abs(np.bincount(places, confidence - (probabilities.argmax(axis=1) == truth))).sum() / len(truth)
     )
 
 
-def _auc(chances: Floats, is_own: Bools, groups: Ints | None) -> Interval:
-    """With DeLong's variance, as Wilson's interval so that it stays within 0 and 1."""
-    own, others = chances[is_own], chances[~is_own]
+def _auc(probabilities: Floats, is_own: Bools, groups: Ints | None) -> Interval:
+    """The variance is DeLong's, and the interval Wilson's so that it stays within 0 and 1."""
+    own, others = probabilities[is_own], probabilities[~is_own]
     beaten, beaten_by = _share_below(own, others), 1 - _share_below(others, own)
-    area, deviations = float(beaten.mean()), np.empty(len(chances))
+    area, deviations = float(beaten.mean()), np.empty(len(probabilities))
     deviations[is_own], deviations[~is_own] = (beaten - area) / len(own), (beaten_by - area) / len(others)
     variance = np.square(unit_sums(deviations, groups)).sum()
     fewest = min(side.sum() if groups is None else len(set(groups[side])) for side in (is_own, ~is_own))
@@ -118,15 +122,11 @@ def _share_below(values: Floats, others: Floats) -> Floats:
     return below
 
 
-def _roc(chances: Floats, is_own: Bools) -> Floats:
+def _roc(probabilities: Floats, is_own: Bools) -> Floats:
     from sklearn.metrics import roc_curve
 
-    curve = np.array(roc_curve(is_own, chances)[:2])
+    curve = np.array(roc_curve(is_own, probabilities)[:2])
     along = curve.sum(axis=0).searchsorted(np.linspace(0, 2, _CURVE_POINTS))
     return (
         curve if curve.shape[1] <= _CURVE_POINTS else curve[:, np.unique(along.clip(max=curve.shape[1] - 1))]
     )
-
-
-def _of(groups: Ints | None, rows: Bools) -> Ints | None:
-    return None if groups is None else groups[rows]

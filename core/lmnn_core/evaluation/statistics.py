@@ -1,29 +1,18 @@
-"""How far a figure from held-out rows can be trusted. Rows of one group count as one piece of evidence."""
+"""How far a figure from held-out rows can be trusted: intervals and tests. A group is one piece of evidence."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
-from lmnn_core.evaluation.compare.records import Estimate
 from lmnn_core.utils.arrays import Floats, Ints
 
 Z_95 = 1.96
 Interval = tuple[float, float, float]  # the figure, and the ends of its 95% interval
 
 
-def row_weights(labels: Ints, is_balanced: bool) -> Floats:
-    """They sum to 1, and with `is_balanced` to the same within each class."""
-    sizes = np.bincount(labels)
-    weights: Floats = 1 / (
-        sizes[labels] * np.count_nonzero(sizes) if is_balanced else np.full(len(labels), len(labels))
-    )
-    return weights
-
-
 def unit_sums(values: Floats, groups: Ints | None) -> Floats:
-    """(units, ...) from (rows, ...)."""
+    """Sums the rows of each group."""
     if groups is None:
         return values
     units = np.unique(groups, return_inverse=True)[1]
@@ -32,7 +21,7 @@ def unit_sums(values: Floats, groups: Ints | None) -> Floats:
     return sums
 
 
-def share(hits: Floats, weights: Floats, groups: Ints | None) -> Interval:
+def proportion(hits: Floats, weights: Floats, groups: Ints | None) -> Interval:
     """The weighted mean of values from 0 to 1, with Wilson's interval for as many rows as they are worth."""
     weights = weights / weights.sum()
     mean = float(np.clip(hits @ weights, 0, 1))
@@ -51,7 +40,7 @@ def wilson(mean: float, count: float) -> Interval:
     return mean, min(max(low, 0.0), mean), max(min(high, 1.0), mean)
 
 
-def lead(mistakes: Floats, others: Floats, groups: Ints | None) -> float:
+def z_score(mistakes: Floats, others: Floats, groups: Ints | None) -> float:
     """By how many standard errors the weighted `mistakes` are fewer: McNemar's test, for any weights."""
     gains = unit_sums(others - mistakes, groups)
     if not (differing := np.abs(gains[np.abs(gains) > 1e-15])).size:
@@ -64,13 +53,28 @@ LEVEL = 0.05
 
 
 @dataclass(frozen=True)
+class Estimate:
+    """A mean over splits with its 95% interval. For one split, that is the whole range."""
+
+    mean: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
 class Resampling:
-    """The mean sizes of the splits. Its methods take a value for each split, NaN where there is none."""
+    """Statistics of a value for each of J splits whose training rows overlap, NaN where there is none.
+
+    The variance of their mean is not s² / J but about (1 / J + test rows / training rows) s² (Nadeau and
+    Bengio, Machine Learning 52, 2003).
+    """
 
     train_rows: float
     test_rows: float
 
     def estimate(self, values: Floats, lowest: float = 0.0) -> Estimate | None:
+        from scipy.special import stdtrit
+
         values = values[~np.isnan(values)]
         if not len(values):
             return None
@@ -81,7 +85,9 @@ class Resampling:
         return Estimate(mean, max(mean - reach, lowest), min(mean + reach, 1.0))
 
     def p_value(self, differences: Floats) -> float | None:
-        """Two-sided, against a mean of 0."""
+        """The test is two-sided, against a mean of 0."""
+        from scipy.special import stdtr
+
         differences = differences[~np.isnan(differences)]
         if len(differences) < 2:
             return None
@@ -99,8 +105,8 @@ class Resampling:
         return float(np.sqrt((1 / len(values) + self.test_rows / self.train_rows) * variance))
 
 
-def surviving(p_values: Mapping[str, float]) -> set[str]:
-    """Holm's procedure: with many methods, one would often look different by luck alone."""
+def holm(p_values: Mapping[str, float]) -> set[str]:
+    """Gives the names that pass Holm's procedure: with many methods, one would often look different by luck alone."""
     survivors: set[str] = set()
     for name in sorted(p_values, key=p_values.__getitem__):
         if p_values[name] >= LEVEL / (len(p_values) - len(survivors)):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lmnn_core.data.edits.laying import edits_of
-from lmnn_core.project.file import absolute_source
+from lmnn_core.project.project import absolute_source
 from lmnn_core.run.options import FLAGS, option_words, to_keywords
 from lmnn_core.run.presets import classroom_request
 from lmnn_core.run.result import FitResult

@@ -13,7 +13,7 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.preprocessing.prepared_data import PreparedData
-from lmnn_core.project.file import sources_of
+from lmnn_core.project.project import sources_of
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.errors import InputError

@@ -17,7 +17,7 @@ from lmnn_core.export.formats import TABLE_SUFFIXES, write_sheets
 from lmnn_core.export.metric_files import coordinate_names
 from lmnn_core.export.tables.sheet import Sheet
 from lmnn_core.export.tables.workbook import check_fits_workbook
-from lmnn_core.project.file import sources_of
+from lmnn_core.project.project import sources_of
 from lmnn_core.run.predictions import classify, coordinates, describe_rows, strange_rows
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Ints

@@ -1,1 +1,1 @@
-"""Prepared rows → feature map → learner → metric → rule. Begin at `fitted.py`."""
+"""The model: `pipeline.py` is what predicts, and `training.py` fits it."""

@@ -1,7 +1,7 @@
-"""A matrix from a file in place of a learner, checked against the features."""
+"""A matrix from a file in place of a learner: reading M or L, and lining it up with the features."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,9 +21,9 @@ from lmnn_core.data.readers.unpacking import first_bytes
 from lmnn_core.data.table import locate
 from lmnn_core.geometry.factors import canonical_factor
 from lmnn_core.model.learners import Factor
-from lmnn_core.preprocessing.preparation import STANDARDISING, Preparation
+from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.preprocessing.prepared_data import Training
-from lmnn_core.settings import FitSettings
+from lmnn_core.preprocessing.steps import STEPS
 from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
@@ -33,13 +33,11 @@ from lmnn_core.utils.wording import counted, listed, quoted
 _ROUNDING = 0.01  # of the largest entry or eigenvalue: what writing few digits may do to a matrix
 
 
-def import_factor(training: Training, settings: FitSettings, monitor: Monitor) -> tuple[Factor, Notice]:
-    """L for the prepared features, and a notice that says how the file was understood."""
-    rows, preparation = training.rows, training.preparation
-    if preparation is None or settings.metric is None:
-        raise InputError("A matrix from a file needs a table whose columns it can be checked against.")
-    matrix = read_matrix(settings.metric, preparation.feature_names, monitor)
-    _check_steps(matrix, preparation, settings.preparation.scale)
+def import_factor(training: Training, path: str, monitor: Monitor) -> tuple[Factor, Notice]:
+    """Gives L for the prepared features, and a notice that says how the file was understood."""
+    rows, preparation = training.features, training.preparation
+    matrix = read_matrix(path, preparation.feature_names, monitor)
+    _check_steps(matrix, preparation)
     names = preparation.input_names if matrix.is_raw else preparation.feature_names
     values, kind = _lined_up(matrix, names)
     if matrix.is_raw and kind == "M":
@@ -56,35 +54,29 @@ def import_factor(training: Training, settings: FitSettings, monitor: Monitor) -
         f"{matrix.name} is taken as {meaning}, for the features "
         f"{'after scaling or PCA' if is_scaled and not matrix.is_raw else 'in their own units'}, "
         f"matched by {'name' if matrix.columns else 'position'}. "
-        + "Only its part within the principal components is used. "
-        * (matrix.is_raw and preparation.axes is not None)
-        + "If it was learned from the test rows too, the test error is too low."
     )
+    if matrix.is_raw and preparation.axes is not None:
+        text += "Only its part within the principal components is used. "
+    text += "If it was learned from the test rows too, the test error is too low."
     return Factor(canonical_factor(components, min(components.shape))), Notice("imported_metric", text)
 
 
-def _check_steps(matrix: Matrix, preparation: Preparation, scale: str) -> None:
-    """Our exports say what they act on. Their words are those of `export/metric_files.py`."""
+def _check_steps(matrix: Matrix, preparation: Preparation) -> None:
     if matrix.steps is None:
         return
-    steps = {
-        "scaling rows to length 1": (preparation.unit_length, "Euclidean length"),
-        "taking logarithms": (preparation.log_knees is not None, "arcsinh(x"),
-        "taking ranks": (preparation.rank_values is not None, "interp(x"),
-    }
-    if not matrix.is_raw:
-        steps["standardising"] = (scale in STANDARDISING, "standardising")
-        steps["PCA"] = (preparation.axes is not None, "PCA")
-    for step, (is_done, sign) in steps.items():
-        if is_done != (step in matrix.steps or sign in matrix.steps):
+    done = {step.kind for step in preparation.steps}
+    for kind, step in STEPS.items():
+        matters = step.title and not (step.is_affine and matrix.is_raw)
+        if matters and (kind in done) != (kind in matrix.steps):
+            learned, fitted = ("without", "with") if kind in done else ("after", "without")
             raise InputError(
-                f"{matrix.name} was learned {'without' if is_done else 'after'} {step}, and this fit is "
-                f"{'with' if is_done else 'without'} it. Choose the scaling and PCA that it was learned with."
+                f"{matrix.name} was learned {learned} {step.title}, and this fit is {fitted} it. "
+                "Choose the scaling and PCA that it was learned with."
             )
 
 
 def _lined_up(matrix: Matrix, names: Sequence[str]) -> tuple[Floats, str]:
-    """With a column for each name, and whether it is M or L."""
+    """Gives the matrix with a column for each name, and whether it is M or L."""
     values, kind, columns, rows = matrix.values, matrix.kind, matrix.columns, matrix.rows
     has_named_rows = _are(rows, names) and not _are(columns, names)
     if kind != "M" and (values.shape[1] != len(names) == len(values) or has_named_rows):
@@ -123,9 +115,9 @@ def _order(file: str, given: Sequence[str], names: Sequence[str]) -> list[int]:
     lacking = [name for name, place in zip(names, places, strict=True) if place is None]
     extra = [name for place, name in enumerate(given) if place not in places]
     if lacking or extra:
-        causes = [f"lacks {listed(lacking)}"] * bool(lacking) + [
-            f"has {listed(extra)}, which the fit has not"
-        ] * bool(extra)
+        causes = [f"lacks {listed(lacking)}"] if lacking else []
+        if extra:
+            causes.append(f"has {listed(extra)}, which the fit has not")
         raise InputError(f"The matrix in {file} does not match the features: it {', and it '.join(causes)}.")
     return [place for place in places if place is not None]
 
@@ -137,13 +129,13 @@ def _is_symmetric(values: Floats) -> bool:
 
 
 def _for_features(values: Floats, preparation: Preparation) -> Floats:
-    """From columns for the inputs to columns for the prepared features."""
+    """Turns columns for the inputs into columns for the prepared features."""
     scaled = values * preparation.scale
     return scaled if preparation.axes is None else scaled @ preparation.axes.T
 
 
 def _factor_of(file: str, matrix: Floats, rows: Floats) -> Floats:
-    """In units of each feature's spread, so that no column's digits are lost beside another's."""
+    """Factors M in units of each feature's spread, so that no column's digits are lost beside another's."""
     spreads = np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0), 1.0)
     eigenvalues, axes = np.linalg.eigh((matrix + matrix.T) / 2 * np.outer(spreads, spreads))
     if eigenvalues[0] < -_ROUNDING * max(eigenvalues[-1], 0):
@@ -167,7 +159,7 @@ class Matrix:
     columns: Sequence[str] | None = None
     rows: Sequence[str] | None = None
     is_raw: bool = False  # it acts on the inputs, before scaling and PCA
-    steps: str | None = None  # in our own export: the words that say what was done to the features
+    steps: Collection[str] | None = None  # in our own export: the kinds of the steps that it comes after
 
 
 def read_matrix(path: str, features: Sequence[str], monitor: Monitor) -> Matrix:
@@ -200,7 +192,7 @@ def _of_variables(name: str, arrays: Mapping[str, Any]) -> Matrix:
         raise InputError(f"{name} {_NOT_LINEAR}")
     numbers = {key: np.atleast_2d(each) for key, each in arrays.items() if each.dtype.kind in "biuf"}
     if "W" in numbers and "input_names" in arrays:
-        steps = " ".join(arrays.get("about", ()))
+        steps = list(arrays["steps"]) if "steps" in arrays else _steps_in(" ".join(arrays.get("about", ())))
         return Matrix(name, _finite(name, numbers["W"]), "L", list(arrays["input_names"]), None, True, steps)
     numbers = {key: each for key, each in numbers.items() if each.ndim == 2}
     kinds = {key: _KINDS.get(key.rpartition(".")[2].lower()) for key in numbers}
@@ -239,12 +231,26 @@ def _of_cells(name: str, columns: list[list[str]], decimal: str, features: Seque
     names = _telling(top[has_row_names:], features) if has_header else None
     rows = _telling(list(map(tidy, body[0])), features) if has_row_names else None
     if corner.startswith("z = W x + b") and names:
-        return Matrix(name, values[:, :-1], "L", names[:-1], None, True, None if "..." in corner else corner)
+        return Matrix(
+            name, values[:, :-1], "L", names[:-1], None, True, None if "..." in corner else _steps_in(corner)
+        )
     if ours := re.fullmatch(r"([ML])(?: of the (features|columns) (.*?))?(?: \(global metric\))?", corner):
         if ours[2] == "columns":
             raise InputError(f"{name} {_NOT_LINEAR}")
-        return Matrix(name, values, ours[1], names, rows, not re.search("standardising|PCA", corner), corner)
+        steps = _steps_in(corner)
+        return Matrix(
+            name, values, ours[1], names, rows, not any(STEPS[kind].is_affine for kind in steps), steps
+        )
     return Matrix(name, values, _KINDS.get(Path(name).stem.lower()), names, rows)
+
+
+def _steps_in(heading: str) -> list[str]:
+    """A sheet has only its heading to say which steps its matrix comes after."""
+    return [
+        kind
+        for kind, step in STEPS.items()
+        if any(words and words in heading for words in (step.title, step.instruction))
+    ]
 
 
 def _telling(names: Sequence[str], features: Sequence[str]) -> Sequence[str] | None:

@@ -1,11 +1,9 @@
-"""What every entry of `choices.LEARNERS` takes and gives."""
+"""Who learns a linear metric: the functions of `choices.LEARNERS`."""
 
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.neighbors import NeighborhoodComponentsAnalysis
 
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.fitting import fit_metric
@@ -14,16 +12,18 @@ from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import InputError, TooSlow
 from lmnn_core.utils.monitor import Monitor
 
+_NCA_ROWS, _NCA_FEATURES = 5000, 2000  # at most; about 1 GB each
+
 
 @dataclass(frozen=True, eq=False)
-class Start:
-    """What is known beforehand. A learner may pass it over."""
+class WarmStart:
+    """What is known beforehand, which a learner may pass over."""
 
     targets: Ints | None = None  # in place of the Euclidean choice
     solution: Solution | None = None  # an earlier fit of the same columns
 
 
-COLD = Start()
+COLD = WarmStart()
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,32 +35,33 @@ class Factor:
 
 class Learner(Protocol):
     def __call__(
-        self, rows: Floats, labels: Ints, settings: SolverSettings, monitor: Monitor, start: Start
+        self, rows: Floats, labels: Ints, settings: SolverSettings, monitor: Monitor, start: WarmStart
     ) -> Factor: ...
 
 
-def learn(rows: Floats, labels: Ints, settings: SolverSettings, monitor: Monitor, start: Start) -> Factor:
+def lmnn(rows: Floats, labels: Ints, settings: SolverSettings, monitor: Monitor, start: WarmStart) -> Factor:
     fitted = fit_metric(rows, labels, settings, monitor, start.targets, start.solution)
     return Factor(fitted.solution.components, fitted.passes, fitted.euclidean_scale)
 
 
-MOST_ROWS, MOST_FEATURES = 5000, 2000  # about 1 GB each
+def nca(rows: Floats, labels: Ints, settings: SolverSettings, monitor: Monitor, start: WarmStart) -> Factor:
+    from sklearn.neighbors import NeighborhoodComponentsAnalysis
 
-
-def learn(rows: Floats, labels: Ints, settings: SolverSettings, monitor: Monitor, start: Start) -> Factor:
-    limits = zip(rows.shape, (MOST_ROWS, MOST_FEATURES), ("training rows", "features"), strict=True)
+    limits = zip(rows.shape, (_NCA_ROWS, _NCA_FEATURES), ("training rows", "features"), strict=True)
     for count, most, what in limits:
         if count > most:
             raise TooSlow(f"Too slow: NCA is run on at most {most:,} {what}, and there are {count:,}.")
     if not np.ptp(rows, axis=0).any():
         raise InputError("NCA needs a feature that varies.")
-    nca = NeighborhoodComponentsAnalysis(
+    analysis = NeighborhoodComponentsAnalysis(
         settings.n_components, random_state=0, callback=lambda *_: monitor.step("Fitting NCA")
     )
-    return Factor(nca.fit(rows, labels).components_)
+    return Factor(analysis.fit(rows, labels).components_)
 
 
-def learn(rows: Floats, labels: Ints, settings: SolverSettings, monitor: Monitor, start: Start) -> Factor:
+def lda(rows: Floats, labels: Ints, settings: SolverSettings, monitor: Monitor, start: WarmStart) -> Factor:
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
     classes = np.unique(labels)
     if not any(np.ptp(rows[labels == label], axis=0).any() for label in classes):
         raise InputError("LDA needs rows that vary within a class.")

@@ -11,13 +11,13 @@ from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import Monitor
 
-# A run holds a `Yardstick`, and the window loads that record before it loads the solver.
+# A run holds a `LossComparison`, and the window loads that record before it loads the solver.
 if TYPE_CHECKING:
     from lmnn_core.geometry.compute.threads import Threads
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class LossComparison:
     loss: float  # at the metric's best multiple
     ridge: float  # in both losses: above the one asked for only where the problem is singular
     optimum: Certificate | None = None  # None if its fit was stopped before it began, or is beyond the limits
@@ -39,8 +39,8 @@ def at_best_multiple(
     components: Floats,
     settings: SolverSettings,
     threads: "Threads",
-) -> tuple[float, Yardstick]:
-    """The multiple of LᵀL that has the least loss, and that loss."""
+) -> tuple[float, LossComparison]:
+    """Gives the multiple of LᵀL that has the least loss, and that loss."""
     from lmnn_core.geometry.scale import best_scale
     from lmnn_core.geometry.tiles import padded
     from lmnn_core.geometry.triplets import Triplets
@@ -51,22 +51,24 @@ def at_best_multiple(
     points = padded((rows[triplets.order] - rows[0]) @ components.T)
     pull = (1 - mu) * float(triplets.target_distances(points).clip(min=0).sum()) + penalty
     best = best_scale(points, triplets, pull / mu, threads)
-    return best.scale, Yardstick(float(best.scale * pull + mu * best.violation), ridge)
+    return best.scale, LossComparison(float(best.scale * pull + mu * best.violation), ridge)
 
 
 def beside_optimum(
-    yardstick: Yardstick, training: Training, metric: Metric, settings: SolverSettings, monitor: Monitor
-) -> Yardstick:
+    comparison: LossComparison, training: Training, metric: Metric, settings: SolverSettings, monitor: Monitor
+) -> LossComparison:
     """Solves the programme on the metric's own columns and targets."""
     from lmnn_core.solvers.fitting import fit_metric
 
-    rows = metric.parts[0].feature_map.transform(training.rows)
+    rows = metric.parts[0].feature_map.transform(training.features)
     try:
         monitor.step("Finding the least possible loss, to compare with")
-        fitted = fit_metric(rows, training.labels, _unrestricted(settings), monitor.quiet(), metric.targets)
+        fitted = fit_metric(
+            rows, training.target.labels, _unrestricted(settings), monitor.quiet(), metric.targets
+        )
     except (Cancelled, InputError):  # the metric itself is done, and must not be lost
-        return yardstick
-    return replace(yardstick, optimum=fitted.solution.certificate, status=fitted.solution.status)
+        return comparison
+    return replace(comparison, optimum=fitted.solution.certificate, status=fitted.solution.status)
 
 
 def _unrestricted(settings: SolverSettings) -> SolverSettings:

@@ -63,8 +63,13 @@ class Metric:
     def linear(cls, components: Floats, targets: Ints, passes: tuple[Solution, ...] = ()) -> Self:
         return cls((Part(Linear(), components, passes),), targets)
 
+    @classmethod
+    def euclidean(cls, dimensions: int) -> Self:
+        """Plain distance, for the rules that need no targets."""
+        return cls.linear(np.eye(dimensions), np.empty((0, 0), np.int64))
+
     def transform(self, features: Floats) -> Floats:
-        """(n, prepared features) to (n, dimensions), where plain distance is the learned one."""
+        """Turns (n, prepared features) into (n, dimensions), where plain distance is the learned one."""
         coordinates = [part.transform(features) for part in self.parts]
         return np.hstack(coordinates) if len(coordinates) > 1 else coordinates[0]
 
@@ -97,17 +102,17 @@ class Metric:
 
     @property
     def solution(self) -> Solution | None:
-        """With the certificate. In a blend, each part has its own."""
+        """The last pass, with the certificate. In a blend, each part has its own."""
         return None if self.is_blend else self.parts[0].solution
 
     @property
     def status(self) -> Status:
-        """The worst of the parts'."""
+        """The worst status of any part."""
         return min((part.status for part in self.parts), key=_WORST_FIRST.index)
 
     @property
     def gap(self) -> float | None:
-        """The widest of the parts'."""
+        """The widest gap of any part."""
         return max((part.solution.certificate.gap for part in self.parts if part.solution), default=None)
 
 

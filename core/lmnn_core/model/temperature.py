@@ -1,10 +1,10 @@
-"""How fast a vote fades with each part's squared distance: the rates that best predict held-out classes.
+"""The soft vote's temperature and a blend's weights: those that best predict rows that the metrics did not see.
 
-For one metric the rate is 1 / T. For a blend, the rates are also the parts' weights.
+Both come from *rates*, at which a vote fades with each part's squared distance. The rates sum to 1 / T.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,11 +14,9 @@ from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import nearest
 from lmnn_core.geometry.tiles import padded, squared_distance
 from lmnn_core.model.metric import Part
-from lmnn_core.preprocessing.prepared_data import Training
-from lmnn_core.run.presets import ROUGH_GAP
-from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Singles
-from lmnn_core.validation.splits import Fold, deal_folds
+from lmnn_core.validation.cross_validation import FoldResult, OutOfFold
+from lmnn_core.validation.splits import Fold
 
 _NEAR, _FEWEST_FAR = 48, 80  # a query's voters: its nearest rows, and a sample that stands for the others
 _VOTES = 600_000  # of all queries together. A small sample is noisy, which counts against wide votes
@@ -26,8 +24,40 @@ _ROUNDS = 2  # the nearest rows depend on the rates
 _FIRST_FADE = 8.0  # at the start, a row at the mean distance counts exp(−this)
 _LOG_RANGE = -8.0, 6.0  # of a rate, around its start
 _PULL_TO_START = 0.1  # settles a rate about which the rows say nothing
-_LEAST_CHANCE = 0.01  # added to each row's, so that a wrong label can't decide
+_LEAST_PROBABILITY = 0.01  # added to each row's, so that a wrong label can't decide
 _FAINTEST = -60.0  # exponent: below it, float32 is slow
+
+
+@dataclass(frozen=True, eq=False)
+class FoldPoints:
+    """One fold's rows, in the coordinates of each part of a metric."""
+
+    train: tuple[Floats, ...]
+    validation: tuple[Floats, ...]
+
+    @classmethod
+    def of(cls, part: Part, features: Floats, fold: Fold) -> Self:
+        train, validation = part.transform(features[fold.train]), part.transform(features[fold.validation])
+        is_used = train.any(axis=0) | (np.arange(train.shape[1]) == 0)  # L has rows of zeros
+        return cls((train[:, is_used],), (validation[:, is_used],))
+
+    def weighted(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Gives the validation and training rows where squared distance is the parts' weighted sum."""
+        validation, train = (
+            np.hstack([points * root for points, root in zip(side, np.sqrt(weights), strict=True)])
+            for side in (self.validation, self.train)
+        )
+        return validation, train
+
+
+def side_by_side(parts: Sequence[OutOfFold[FoldPoints]]) -> OutOfFold[FoldPoints]:
+    """Joins the records of a blend's parts, over the folds that all of them have."""
+    results = {}
+    for number in set.intersection(*(set(part.results) for part in parts)):
+        points = [part.results[number].kept for part in parts]
+        train, validation = (each.train[0] for each in points), (each.validation[0] for each in points)
+        results[number] = FoldResult(FoldPoints(tuple(train), tuple(validation)))
+    return replace(parts[0], results=results)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +67,10 @@ class Voters:
     stand_for: Singles  # (queries, voters) this many rows
 
     @classmethod
-    def of(cls, fold: HeldOut, rates: Floats, size: int, threads: Threads) -> Self:
-        count, known = len(fold.query_labels), len(fold.known_labels)
+    def of(
+        cls, fold: FoldPoints, labels: Ints, truth: Ints, rates: Floats, size: int, threads: Threads
+    ) -> Self:
+        count, known = len(truth), len(labels)
         if known <= size:
             rows, stand_for = np.tile(np.arange(known), (count, 1)), np.ones((count, known))
         else:
@@ -46,49 +78,52 @@ class Voters:
             near = nearest(points, _NEAR, threads, queries)[0]
             step = known / (size - _NEAR)  # through the rows in order of class, so that each has its share
             places = (np.random.default_rng(0).random((count, 1)) + np.arange(size - _NEAR)) * step
-            far = np.argsort(fold.known_labels, kind="stable")[np.minimum(places, known - 1).astype(np.int64)]
+            far = np.argsort(labels, kind="stable")[np.minimum(places, known - 1).astype(np.int64)]
             offsets = known * np.arange(count)[:, None]
             is_new = ~np.isin(far + offsets, near + offsets)
             rows, stand_for = np.hstack([near, far]), np.hstack([np.ones(near.shape), is_new * step])
         distances = [
             _distances(padded(queries), padded(points), rows)
-            for queries, points in zip(fold.queries, fold.known, strict=True)
+            for queries, points in zip(fold.validation, fold.train, strict=True)
         ]
-        agree = fold.known_labels[rows] == fold.query_labels[:, None]
+        agree = labels[rows] == truth[:, None]
         return cls(np.minimum(distances, 1e30).astype(np.float32), agree, stand_for.astype(np.float32))
 
-    def surprise(self, rates: Floats) -> tuple[float, Floats]:
-        """−Σ log(the share of a query's own class), and its gradient in the rates."""
+    def log_loss(self, rates: Floats) -> tuple[float, Floats]:
+        """Gives −Σ log(the probability of a query's own class), and its gradient in the rates."""
         summed = np.tensordot(rates.astype(np.float32), self.distances, 1)
         votes = np.exp(np.maximum(summed.min(axis=1, keepdims=True) - summed, _FAINTEST)) * self.stand_for
         votes /= votes.sum(axis=1, keepdims=True)
-        chances = (votes * self.agree).sum(axis=1, keepdims=True)
-        slopes = votes * (self.agree - chances) / (chances + _LEAST_CHANCE)
-        gradient = self.distances.reshape(len(rates), -1) @ slopes.ravel()
-        return -float(np.log(chances + _LEAST_CHANCE).sum(dtype=np.float64)), gradient.astype(np.float64)
+        own = (votes * self.agree).sum(axis=1, keepdims=True)
+        derivatives = votes * (self.agree - own) / (own + _LEAST_PROBABILITY)
+        gradient = self.distances.reshape(len(rates), -1) @ derivatives.ravel()
+        return -float(np.log(own + _LEAST_PROBABILITY).sum(dtype=np.float64)), gradient.astype(np.float64)
 
 
-def learn_rates(folds: Sequence[HeldOut], threads: Threads) -> Floats:
-    """(parts,). The cost grows with the held-out rows, and the known ones are only searched."""
+def learn_rates(record: OutOfFold[FoldPoints], threads: Threads) -> Floats:
+    """Gives each part's rate. The cost grows with the validation rows: the others are only searched."""
     from scipy.optimize import minimize  # a plain fit starts sooner without it
 
-    mean_distances = np.array([2 * points.var(axis=0).sum() for points in folds[0].known])
+    labels = record.target.labels
+    folds = [(result.kept, labels[fold.train], labels[fold.validation]) for fold, result in record.finished]
+    first = folds[0][0].train
+    mean_distances = np.array([2 * points.var(axis=0).sum() for points in first])
     start = _FIRST_FADE / len(mean_distances) / np.where(mean_distances > 1e-12, mean_distances, 1.0)
-    rows, logs = sum(len(fold.query_labels) for fold in folds), np.zeros(len(start))
+    rows, logs = len(record.rows), np.zeros(len(start))
     size = max(_VOTES // rows, _NEAR + _FEWEST_FAR)
 
     def loss(logs: Floats, voters: Sequence[Voters]) -> tuple[float, Floats]:
         threads.monitor.check()
         rates = start * np.exp(logs)
-        totals, gradients = zip(*(each.surprise(rates) for each in voters), strict=True)
+        totals, gradients = zip(*(each.log_loss(rates) for each in voters), strict=True)
         pull = _PULL_TO_START * logs
         return (sum(totals) + float(pull @ logs)) / rows, (sum(gradients) * rates + 2 * pull) / rows
 
     for _ in range(_ROUNDS):
-        voters = [Voters.of(fold, start * np.exp(logs), size, threads) for fold in folds]
+        voters = [Voters.of(*fold, start * np.exp(logs), size, threads) for fold in folds]
         bounds, options = [_LOG_RANGE] * len(start), {"ftol": 1e-5, "gtol": 1e-4, "maxfun": 60}
         logs = minimize(loss, logs, (voters,), "L-BFGS-B", jac=True, bounds=bounds, options=options).x
-        if len(start) == 1 or len(folds[0].known_labels) <= size:
+        if len(start) == 1 or len(first[0]) <= size:
             break
     rates: Floats = start * np.exp(logs)
     return rates
@@ -101,59 +136,3 @@ def _distances(queries: Floats, points: Floats, rows: Ints) -> Floats:
         for place in range(rows.shape[1]):
             distances[i, place] = squared_distance(queries, i, points, rows[i, place])
     return distances
-
-
-_FOLDS, _FOLDS_IF_FEW, _FEW_ROWS = 3, 5, 1000
-_ENOUGH_HELD, _MOST_HELD = 1500, 5000
-
-
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """One fold, in the coordinates of each part of a metric."""
-
-    known: tuple[Floats, ...]
-    known_labels: Ints
-    queries: tuple[Floats, ...]
-    query_labels: Ints
-
-    @classmethod
-    def of(cls, parts: Sequence[Part], training: Training, fold: Fold) -> Self:
-        known, held = map(training.only, fold)
-        placed = [(part.transform(known.rows), part.transform(held.rows)) for part in parts]
-        used = [
-            points.any(axis=0) | (np.arange(points.shape[1]) == 0) for points, _ in placed
-        ]  # L's null rows
-        return cls(
-            tuple(points[:, kept] for (points, _), kept in zip(placed, used, strict=True)),
-            known.labels,
-            tuple(points[:, kept] for (_, points), kept in zip(placed, used, strict=True)),
-            held.labels,
-        )
-
-    @classmethod
-    def side_by_side(cls, parts: Sequence[Self]) -> Self:
-        known, queries = (sum((getattr(each, name) for each in parts), ()) for name in ("known", "queries"))
-        return cls(known, parts[0].known_labels, queries, parts[0].query_labels)
-
-    def weighted(self, weights: Floats) -> tuple[Floats, Floats]:
-        """The queries and the known rows, where squared distance is the weighted sum of the parts'."""
-        queries, known = (
-            np.hstack([points * root for points, root in zip(side, np.sqrt(weights), strict=True)])
-            for side in (self.queries, self.known)
-        )
-        return queries, known
-
-
-def plan_folds(training: Training, seed: int) -> list[Fold]:
-    """As many as give enough held-out rows; none where nothing can be held out."""
-    random = np.random.default_rng(seed)
-    count = _FOLDS_IF_FEW if len(training.labels) < _FEW_ROWS else _FOLDS
-    folds = deal_folds(training.labels, training.groups, count, random)
-    # Rows of one group are no independent evidence.
-    sizes = [len(held if training.groups is None else set(training.groups[held])) for _, held in folds]
-    folds = folds[: np.searchsorted(np.cumsum(sizes), _ENOUGH_HELD) + 1]
-    return [(kept, np.sort(random.permutation(held)[:_MOST_HELD])) for kept, held in folds]
-
-
-def rough(settings: FitSettings) -> FitSettings:
-    return settings.changed(tol=max(settings.solver.tol, ROUGH_GAP), solver="native")

@@ -1,155 +1,120 @@
-"""From training rows to a metric under any choice of map, and to its calibration on folds of those rows."""
+"""Fits a `Pipeline`: a feature map, a learner on its columns, the calibration on folds, and the rule."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lmnn_core.choices import BLEND_PARTS, LEARNERS, MAPS
+from lmnn_core.choices import BLEND_PARTS, LEARNERS, MAPS, RULES
+from lmnn_core.data.memory import check_memory
+from lmnn_core.data.target import Target
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import find_targets, remoteness, usual_remoteness
-from lmnn_core.geometry.scale import best_scale
-from lmnn_core.geometry.tiles import padded
-from lmnn_core.geometry.triplets import Triplets
-from lmnn_core.model.learners import COLD, Learner, Start
-from lmnn_core.model.loss_comparison import Yardstick, at_best_multiple
+from lmnn_core.model.learners import COLD, Learner, WarmStart
+from lmnn_core.model.loss_comparison import LossComparison, at_best_multiple
 from lmnn_core.model.maps.feature_map import FeatureMap
 from lmnn_core.model.metric import Metric, MetricProgress, Part
-from lmnn_core.model.pipeline import Calibration
-from lmnn_core.model.temperature import HeldOut, learn_rates, plan_folds, rough
+from lmnn_core.model.pipeline import Calibration, Pipeline, Rule
+from lmnn_core.model.temperature import FoldPoints, learn_rates, side_by_side
+from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.checks import check_training
 from lmnn_core.solvers.fit_notices import fit_notices
 from lmnn_core.solvers.solution import SolverProgress, Status
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
-from lmnn_core.validation.splits import Fold
+from lmnn_core.validation.cross_validation import FoldResult, OutOfFold, cross_validate_all
+from lmnn_core.validation.jobs import in_threads
+from lmnn_core.validation.splits import Fold, first_folds, k_fold
 
-_ALL_ROWS = -1  # in place of a fold's number
+_COPIES_OF_ROWS, _COPIES_OF_TARGETS, _MAPPED_COLUMNS = 4, 4, 40  # that a fit holds at the least
+_FOLDS, _FOLDS_IF_FEW, _FEW_ROWS = 3, 5, 1000  # for the calibration
+_ENOUGH_VALIDATED, _MOST_VALIDATED = 1500, 5000  # in all folds; in one
+_UNTUNED = Notice(
+    "soft_untuned",
+    "The vote's width, and a blend's weights, could not be chosen on unseen rows, so they are plain guesses.",
+)
 
-
-def learn_metric(
-    training: Training, settings: FitSettings, monitor: Monitor = SILENT, start: Start = COLD
-) -> Learned:
-    """After Stop this gives the best metric so far, or raises `Cancelled` if there is none yet."""
-    if settings.feature_map == "blend":
-        return _learn_blend(training, settings, monitor)
-    return learn_on_map(training, settings, monitor, start)
-
-
-def calibrate(
-    training: Training, metric: Metric, settings: FitSettings, monitor: Monitor = SILENT
-) -> Calibration:
-    """For a metric of one map; a blend brings its own. After Stop, from the folds that were finished."""
-    maps, folds = (settings.feature_map,), plan_folds(training, settings.split.seed)
-    if settings.metric:  # a matrix from a file is the same in every fold
-        fits = {(maps[0], number): Learned(metric) for number in range(len(folds))}
-    else:
-        fits = _fit_all(
-            training, settings, maps, dict(enumerate(folds)), "Choosing the vote's width", monitor
-        )
-    with Threads(settings.solver.n_jobs, monitor.finishing()) as threads:
-        return _weigh(training, maps, folds, fits, threads)[1]
-
-
-def _learn_blend(training: Training, settings: FitSettings, monitor: Monitor) -> Learned:
-    """Its targets, which the panels and the energy rule need, are each row's nearest under the blend."""
-    check_training(training.rows, training.labels)
-    folds, everything = plan_folds(training, settings.split.seed), np.arange(len(training.labels))
-    plan = {_ALL_ROWS: (everything, everything[:0])} | dict(enumerate(folds))
-    fits = _fit_all(training, settings, BLEND_PARTS, plan, "Fitting the blend's parts", monitor)
-    maps = tuple(name for name in BLEND_PARTS if (name, _ALL_ROWS) in fits)
-    if not maps:
-        raise Cancelled
-    learned = [fits[name, _ALL_ROWS] for name in maps]
-    with Threads(settings.solver.n_jobs, monitor.finishing()) as threads:
-        threads.monitor.step("Weighing the blend's parts")
-        weights, calibration = _weigh(training, maps, folds, fits, threads)
-        parts = tuple(
-            replace(each.metric.parts[0], weight=weight)
-            for each, weight in zip(learned, weights, strict=True)
-        )
-        metric = Metric(parts, learned[0].metric.targets, is_blend=True)
-        points = metric.transform(training.rows)
-        targets = find_targets(points, training.labels, settings.solver.n_neighbors, threads)
-    notices = {notice.code: notice for each in learned for notice in each.notices}
-    return Learned(replace(metric, targets=targets), tuple(notices.values()), calibration=calibration)
-
-
-def _fit_all(
-    training: Training,
-    settings: FitSettings,
-    maps: tuple[str, ...],
-    folds: dict[int, Fold],
-    text: str,
-    monitor: Monitor,
-) -> dict[tuple[str, int], Learned]:
-    """Each map on each fold, side by side on the cores. After Stop, those that were begun."""
-    jobs = [(name, number) for number in folds for name in maps]
-    alone = settings if len(jobs) == 1 else settings.changed(n_jobs=1)
-    fits: dict[tuple[str, int], Learned] = {}
-
-    def fit(job: tuple[str, int]) -> None:
-        name, number = job
-        monitor.step(text, len(fits) / len(jobs))
-        chosen = replace(alone if number == _ALL_ROWS else rough(alone), feature_map=name)
-        fits[job] = learn_on_map(training.only(folds[number][0]), chosen, monitor.quiet())
-
-    with suppress(Cancelled), Threads(settings.solver.n_jobs, monitor) as threads:
-        threads.map(fit, jobs)
-    return fits
-
-
-def _weigh(
-    training: Training,
-    maps: tuple[str, ...],
-    folds: list[Fold],
-    fits: dict[tuple[str, int], Learned],
-    threads: Threads,
-) -> tuple[list[float], Calibration]:
-    """The parts' weights, which sum to 1 so that a blend keeps the unit of the margin."""
-    placed, held = [], []
-    for number, fold in enumerate(folds):
-        parts = [fits[name, number].metric.parts[0] for name in maps if (name, number) in fits]
-        if len(parts) == len(maps) and all(part.status != Status.CANCELLED for part in parts):
-            placed.append(HeldOut.of(parts, training, fold))
-            held.append(fold[1])
-    if not placed:
-        return [1 / len(maps)] * len(maps), Calibration()
-    rates = learn_rates(placed, threads)
-    weights = rates / rates.sum()
-    distances = [
-        remoteness(queries, points, threads) / usual_remoteness(points, threads)
-        for queries, points in (fold.weighted(weights) for fold in placed)
-    ]
-    return weights.tolist(), Calibration(
-        float(1 / rates.sum()), np.concatenate(held), np.concatenate(distances)
-    )
+_calibrations = WeakKeyDictionary[Metric, Calibration]()  # made after the fit; each costs a few more
 
 
 @dataclass(frozen=True, eq=False)
 class Learned:
+    """A metric, and what was found on the way to it."""
+
     metric: Metric
     notices: tuple[Notice, ...] = ()
-    euclidean_scale: float | None = None  # of the prepared features, if it was found on the way
-    calibration: Calibration | None = None  # likewise
-    yardstick: Yardstick | None = None  # for a metric that LMNN did not learn
+    euclidean_scale: float | None = None  # the best multiple of the identity on the prepared features
+    calibration: Calibration | None = None
+    loss_comparison: LossComparison | None = None  # for a metric that LMNN did not learn
 
 
-def learn_on_map(
-    training: Training, settings: FitSettings, monitor: Monitor = SILENT, start: Start = COLD
+def fit_pipeline(
+    training: Training,
+    settings: FitSettings,
+    monitor: Monitor = SILENT,
+    start: WarmStart = COLD,
+    class_weights: Floats | None = None,
+) -> tuple[Pipeline, Learned]:
+    """After Stop this gives the best model so far, or raises `Cancelled` if there is no metric yet."""
+    _check_memory(training, settings)
+    if settings.feature_map == "blend":
+        learned = _learn_blend(training, settings, monitor)
+    else:
+        learned = learn_metric(training, settings, monitor, start)
+    return with_rule(training, settings, learned, monitor, class_weights)
+
+
+def with_rule(
+    training: Training,
+    settings: FitSettings,
+    learned: Learned,
+    monitor: Monitor = SILENT,
+    class_weights: Floats | None = None,
+) -> tuple[Pipeline, Learned]:
+    """Completes a metric to a model."""
+    kind: type[Rule] = RULES[settings.rule].load()
+    metric, calibration, notices = learned.metric, learned.calibration, learned.notices
+    if settings.balance:
+        class_weights = training.target.balancing_weights()
+    if calibration is None and (kind.needs_calibration or class_weights is not None):
+        calibration = _calibrate(training, metric, settings, monitor)
+    if calibration and not len(calibration.rows):
+        notices += (_UNTUNED,)
+    rule, rule_notices = kind.fit(training, metric, settings, monitor)
+    model = Pipeline(settings, training, metric, rule, calibration, class_weights)
+    return model, replace(learned, notices=notices + rule_notices)
+
+
+def calibrated(model: Pipeline, monitor: Monitor = SILENT) -> Pipeline:
+    """Adds the calibration to a model whose fit needed none. The first call costs a few rough fits."""
+    if not is_calibrated(model):
+        calibration = _calibrate(model.training, model.metric, model.settings, monitor)
+        monitor.check()
+        _calibrations[model.metric] = calibration
+    return model if model.calibration else replace(model, calibration=_calibrations[model.metric])
+
+
+def is_calibrated(model: Pipeline) -> bool:
+    """Whether `calibrated` takes no further fits."""
+    return model.calibration is not None or model.metric in _calibrations
+
+
+def learn_metric(
+    training: Training, settings: FitSettings, monitor: Monitor = SILENT, start: WarmStart = COLD
 ) -> Learned:
-    """`settings.feature_map` is a key of `MAPS`. Reports `Step`s and `MetricProgress`."""
-    labels, solver = training.labels, settings.solver
-    check_training(training.rows, labels)
+    """Learns a metric of one part, on one of `MAPS`. It reports `Step`s and `MetricProgress`."""
+    labels, solver, is_mapped = training.target.labels, settings.solver, settings.feature_map != "linear"
+    check_training(training.features, labels)
     with Threads(solver.n_jobs, monitor) as threads:
-        feature_map: FeatureMap = (
-            MAPS[settings.feature_map].load().fit(training.rows, labels, settings.split.seed, monitor)
-        )
-        rows = feature_map.transform(training.rows)
-        if solver.n_components and settings.feature_map != "linear":  # nobody can know the map's width before
+        kind: type[FeatureMap] = MAPS[settings.feature_map].load()
+        feature_map = kind.fit(training.features, labels, settings.split.seed, monitor)
+        rows = feature_map.transform(training.features)
+        if solver.n_components and is_mapped:  # nobody can know the map's width before
             solver = replace(solver, n_components=min(solver.n_components, rows.shape[1]))
         notices: list[Notice] = []
         if settings.metric is None:
@@ -158,33 +123,135 @@ def learn_on_map(
         else:
             from lmnn_core.model.imported_metric import import_factor  # with the readers
 
-            factor, *notices = import_factor(training, settings, monitor)
+            factor, *notices = import_factor(training, settings.metric, monitor)
+
         if factor.passes:
-            solution = factor.passes[-1]
-            components = factor.components
-            if settings.feature_map != "linear":  # most of a map's hundreds of directions are given up
+            solution, components = factor.passes[-1], factor.components
+            if is_mapped:  # most of a map's hundreds of directions are given up
                 components = components[components.any(axis=1) | (np.arange(len(components)) == 0)]
             metric = Metric((Part(feature_map, components, factor.passes),), solution.targets)
-            scale = None if metric.components is None else factor.euclidean_scale
-            return Learned(metric, fit_notices(solution, solver), scale)
+            return Learned(
+                metric, fit_notices(solution, solver), None if is_mapped else factor.euclidean_scale
+            )
 
         # Another learner's unit is arbitrary, and a margin of 1 needs one.
-        targets = (
-            find_targets(rows, labels, solver.n_neighbors, threads)
-            if start.targets is None
-            else start.targets
-        )
-        multiple, yardstick = at_best_multiple(rows, labels, targets, factor.components, solver, threads)
+        targets = start.targets
+        if targets is None:
+            targets = find_targets(rows, labels, solver.n_neighbors, threads)
+        multiple, loss = at_best_multiple(rows, labels, targets, factor.components, solver, threads)
         part = Part(feature_map, factor.components * np.sqrt(multiple or 1.0))
-        return Learned(Metric((part,), targets), tuple(notices), yardstick=yardstick)
+        return Learned(Metric((part,), targets), tuple(notices), loss_comparison=loss)
 
 
-def best_multiple(points: Floats, labels: Ints, targets: Ints, mu: float, threads: Threads) -> float:
-    """Of the squared distances between `points`: the one with the least loss."""
-    triplets = Triplets.of(labels, targets)
-    points = padded(points[triplets.order])
-    pull = (1 - mu) * triplets.target_distances(points).clip(min=0).sum()
-    return best_scale(points, triplets, float(pull) / mu, threads).scale
+def _learn_blend(training: Training, settings: FitSettings, monitor: Monitor) -> Learned:
+    """Its targets, which the panels and the energy rule need, are each row's nearest under the blend."""
+    check_training(training.features, training.target.labels)
+    everything = np.arange(len(training.target))
+    # The final fits share the cores with those of the folds, as a fold that holds nothing out.
+    folds = [Fold(everything, everything[:0]), *_calibration_folds(training.target, settings.split.seed)]
+    records = _learn_on_folds(training, settings, BLEND_PARTS, folds, "Fitting the blend's parts", monitor)
+    if not (records := [record for record in records if 0 in record.results]):
+        raise Cancelled
+    learned = [record.results[0].kept for record in records]
+    with Threads(settings.solver.n_jobs, monitor.finishing()) as threads:
+        threads.monitor.step("Weighing the blend's parts")
+        weights, calibration = _weigh(training, records, threads)
+        parts = [replace(each.metric.parts[0], weight=w) for each, w in zip(learned, weights, strict=True)]
+        metric = Metric(tuple(parts), learned[0].metric.targets, is_blend=True)
+        points = metric.transform(training.features)
+        targets = find_targets(points, training.target.labels, settings.solver.n_neighbors, threads)
+    notices = {notice.code: notice for each in learned for notice in each.notices}
+    return Learned(replace(metric, targets=targets), tuple(notices.values()), calibration=calibration)
+
+
+def _calibrate(training: Training, metric: Metric, settings: FitSettings, monitor: Monitor) -> Calibration:
+    """Calibrates a metric of one part: after Stop, on the folds that were finished."""
+    folds = _calibration_folds(training.target, settings.split.seed)
+    if settings.metric:  # a matrix from a file is the same in every fold
+        results = dict.fromkeys(range(len(folds)), FoldResult(Learned(metric)))
+        records = [OutOfFold(training.target, folds, results)]
+    else:
+        text = "Choosing the vote's width"
+        records = _learn_on_folds(training, settings, [settings.feature_map], folds, text, monitor)
+    with Threads(settings.solver.n_jobs, monitor.finishing()) as threads:
+        return _weigh(training, records, threads)[1]
+
+
+def _calibration_folds(target: Target, seed: int) -> list[Fold]:
+    random = np.random.default_rng(seed)
+    folds = k_fold(target, _FOLDS_IF_FEW if len(target) < _FEW_ROWS else _FOLDS, random)
+    return [
+        Fold(fold.train, np.sort(random.permutation(fold.validation)[:_MOST_VALIDATED]))
+        for fold in first_folds(folds, target, _ENOUGH_VALIDATED)
+    ]
+
+
+def _learn_on_folds(
+    training: Training,
+    settings: FitSettings,
+    maps: Sequence[str],
+    folds: Sequence[Fold],
+    text: str,
+    monitor: Monitor,
+) -> list[OutOfFold[Learned]]:
+    """Learns each map's metric on each fold, side by side on the cores."""
+    alone = settings if len(maps) * len(folds) == 1 else settings.changed(n_jobs=1)
+
+    def learn(name: str, training: Training, fold: Fold, monitor: Monitor) -> FoldResult[Learned]:
+        chosen = replace(alone.rough() if len(fold.validation) else alone, feature_map=name)
+        return FoldResult(learn_metric(training.only(fold.train), chosen, monitor))
+
+    methods, execute = (
+        {name: partial(learn, name) for name in maps},
+        partial(in_threads, settings.solver.n_jobs, text),
+    )
+    records = dict.fromkeys(maps, OutOfFold[Learned](training.target, folds))
+    for name, _, record in cross_validate_all(
+        training, methods, folds, monitor, execute, lambda _, fold: fold
+    ):
+        records[name] = record
+    return list(records.values())
+
+
+def _weigh(
+    training: Training, parts: Sequence[OutOfFold[Learned]], threads: Threads
+) -> tuple[list[float], Calibration]:
+    """The parts' weights sum to 1, so that a blend keeps the unit of the margin."""
+
+    def embedded(record: OutOfFold[Learned]) -> OutOfFold[FoldPoints]:
+        sound = record.only(
+            number
+            for number, result in record.results.items()
+            if len(record.folds[number].validation) and result.kept.metric.status != Status.CANCELLED
+        )
+        return sound.map(
+            lambda fold, result: FoldResult(
+                FoldPoints.of(result.kept.metric.parts[0], training.features, fold)
+            )
+        )
+
+    record = side_by_side([embedded(part) for part in parts])
+    if not record.results:
+        return [1 / len(parts)] * len(parts), Calibration()
+    rates = learn_rates(record, threads)
+    weights = rates / rates.sum()
+    distances = [
+        remoteness(queries, points, threads) / usual_remoteness(points, threads)
+        for queries, points in (result.kept.weighted(weights) for _, result in record.finished)
+    ]
+    return weights.tolist(), Calibration(float(1 / rates.sum()), record.rows, np.concatenate(distances))
+
+
+def _check_memory(training: Training, settings: FitSettings) -> None:
+    rows, features = training.features.shape
+    columns = features if settings.feature_map == "linear" else _MAPPED_COLUMNS
+    cells = rows * (_COPIES_OF_ROWS * columns + _COPIES_OF_TARGETS * min(settings.solver.n_neighbors, rows))
+    way_out = "Reduce the features by PCA" if settings.feature_map == "linear" else "Use the linear map"
+    check_memory(
+        f"A fit of {rows:,} rows and {features:,} features",
+        cells,
+        f"{way_out}, fit fewer rows with a larger test share, or close other programs.",
+    )
 
 
 def _naming(feature_map: FeatureMap, monitor: Monitor) -> Monitor:

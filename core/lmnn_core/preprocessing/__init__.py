@@ -1,1 +1,1 @@
-"""From a data set to the training and test features of one fit."""
+"""From a table's values to the features of one fit. Begin at `preparation.py`."""

@@ -27,7 +27,7 @@ class SideCounts:
 
 @dataclass(frozen=True)
 class EditCounts:
-    """Of the net effect. Renaming or merging classes edits no row."""
+    """Counts the net effect. Renaming or merging classes edits no row."""
 
     test: SideCounts = SideCounts()
     training: SideCounts = SideCounts()
@@ -36,7 +36,7 @@ class EditCounts:
 
     @property
     def sentence(self) -> str:
-        """Empty if there is nothing to tell."""
+        """The counts in words, or nothing if there is nothing to tell."""
         parts = []
         for side, noun in ((self.test, "test row"), (self.training, "training row")):
             kinds = {"relabelled": side.relabelled, "given a class": side.labelled, "left out": side.left_out}
@@ -49,14 +49,16 @@ class EditCounts:
         if self.merged_classes:
             parts.append(f"{self.merged_classes:,} classes merged")
         if self.new_classes:
-            parts.append(f"the new class{'es' * (len(self.new_classes) > 1)} {listed(self.new_classes)}")
-        warning = " Editing test rows can flatter the test error." * bool(self.test.total)
+            noun = "classes" if len(self.new_classes) > 1 else "class"
+            parts.append(f"the new {noun} {listed(self.new_classes)}")
+        warning = " Editing test rows can flatter the test error." if self.test.total else ""
         return f"Edited: {'; '.join(parts)}.{warning}" if parts else ""
 
     def cautions(self, *, is_cross_fitted: bool) -> tuple[Notice, ...]:
-        """For a verdict. Cross-fitting judges the training rows too."""
-        warning = " Editing the rows that are judged can flatter the error."
-        text = self.sentence + warning * bool(is_cross_fitted and self.training.total)
+        """Gives the notice of the edits. Cross-fitting judges the training rows too."""
+        text = self.sentence
+        if is_cross_fitted and self.training.total:
+            text += " Editing the rows that are judged can flatter the error."
         return (Notice("edited", text),) if text else ()
 
 

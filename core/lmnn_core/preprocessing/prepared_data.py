@@ -1,7 +1,8 @@
-"""Split a data set and prepare its features for one fit."""
+"""A data set, split and prepared for one fit, with what the user should know of that."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.laying import edits_of
 from lmnn_core.data.limits import MAX_FITTED_FEATURES
+from lmnn_core.data.target import Target
 from lmnn_core.preprocessing.edit_counts import count_edits
 from lmnn_core.preprocessing.preparation import Preparation, fit_preparation
 from lmnn_core.settings import FitSettings, SplitSettings
@@ -22,32 +24,53 @@ _VERY_DIFFERENT = 100  # ratio of two standard deviations
 
 
 @dataclass(frozen=True, eq=False)
+class Training:
+    """All that a model may learn from."""
+
+    features: Floats  # (n, d) prepared
+    target: Target
+    preparation: Preparation = field(default_factory=Preparation)  # what made the features
+
+    def only(self, rows: Ints) -> Self:
+        return replace(self, features=self.features[rows], target=self.target.only(rows))
+
+
+@dataclass(frozen=True, eq=False)
 class PreparedData:
     dataset: Dataset
     train: Ints  # sorted rows of the dataset; a dropped row is in neither part
     test: Ints  # may be empty
     preparation: Preparation
     features: Floats  # (n, d) every row of the dataset, prepared
-    notices: tuple[Notice, ...]  # the dataset's, then those of this split and preparation
+    notices: tuple[Notice, ...] = ()  # the dataset's, then those of this split and preparation
+
+    @classmethod
+    def of(cls, dataset: Dataset, train: Ints, test: Ints, settings: FitSettings) -> Self:
+        if len(np.unique(dataset.labels[train])) < 2:
+            raise InputError(
+                f"The training rows of {dataset.name} hold fewer than two classes; a fit needs two."
+            )
+        preparation = fit_preparation(dataset, train, settings.preparation)
+        return cls(dataset, train, test, preparation, preparation.transform(dataset.values))
+
+    @cached_property
+    def training(self) -> Training:
+        everything = Training(self.features, self.dataset.target, self.preparation)
+        return everything if len(self.train) == len(self.features) else everything.only(self.train)
 
 
 def prepare(dataset: Dataset, settings: FitSettings) -> PreparedData:
     train, test = split_rows(dataset, settings.split, settings.preparation.missing)
-    if len(np.unique(dataset.labels[train])) < 2:
-        raise InputError(f"The training rows of {dataset.name} hold fewer than two classes; a fit needs two.")
-    preparation = fit_preparation(dataset, train, settings.preparation)
-    features = preparation.transform(dataset.values)
-    data = PreparedData(dataset, train, test, preparation, features, ())
-    edits = count_edits(dataset, settings, train, test).sentence
+    data = PreparedData.of(dataset, train, test, settings)
     notices = (
         *_dataset_notices(data, settings.split),
-        *[Notice("edited", edits)] * bool(edits),
+        *count_edits(dataset, settings, train, test).cautions(is_cross_fitted=False),
         *missing_cells(dataset, settings),
         *_split_notices(data, settings),
         *_width_notices(data, settings),
         *_scale_notices(data, settings),
     )
-    return PreparedData(dataset, train, test, preparation, features, notices)
+    return replace(data, notices=notices)
 
 
 def _dataset_notices(data: PreparedData, split: SplitSettings) -> list[Notice]:
@@ -169,29 +192,3 @@ def _scale_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice
 def _spread(column: Floats) -> float:
     present = column[~np.isnan(column)]
     return float(present.std()) if len(present) and np.ptp(present) > 0 else 0.0
-
-
-@dataclass(frozen=True, eq=False)
-class Training:
-    rows: Floats  # (n, d) prepared features
-    labels: Ints
-    groups: Ints | None = None
-    preparation: Preparation | None = None  # what made the rows, where they come from a table
-    class_count: int = 0  # where some of the last classes may have no row
-
-    @classmethod
-    def of(cls, data: PreparedData) -> Self:
-        dataset = data.dataset
-        return cls(
-            data.features, dataset.labels, dataset.groups, data.preparation, len(dataset.class_names)
-        ).only(data.train)
-
-    @property
-    def classes(self) -> int:
-        return self.class_count or int(self.labels.max()) + 1
-
-    def only(self, kept: Ints) -> Self:
-        groups = None if self.groups is None else self.groups[kept]
-        return replace(
-            self, rows=self.rows[kept], labels=self.labels[kept], groups=groups, class_count=self.classes
-        )

@@ -1,48 +1,240 @@
-"""The two scalings for skewed measurements, fitted on each column's training cells."""
+"""The steps of a preparation. Each is fitted on the training rows as the steps before it leave them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 
-from lmnn_core.utils.arrays import Floats
+from lmnn_core.data.dataset import Feature
+from lmnn_core.utils.arrays import Bools, Floats, Ints
 
-RANK_KNOTS = 256  # at most; a stored rank is then within 1 / 127 of the true one
+_MOST_KNOTS = 256  # a stored rank is then within 1 / 127 of the true one
 _KNEE_QUANTILE = 0.05  # low, but not at the mercy of one stray tiny value
 _WIDEST_RANGE = 1e100  # of a column's largest value to its knee, so that their ratio stays finite
 _AS_GOOD_AS_ZERO = 1e-280  # between smaller knots, the slope of the interpolation would overflow
 
-
-def log_knees(cells: Floats) -> Floats:
-    """Each column's s of arcsinh(x / s), which is linear below s and a logarithm above; 0 if all are 0.
-
-    It is one of the column's own magnitudes, so the unit cancels. A gap is NaN.
-    """
-    sizes = np.where(cells != 0, np.abs(cells), np.nan)
-    largest = np.fmax.reduce(sizes, axis=0, initial=0)
-    knees = np.maximum(column_quantiles(sizes, _KNEE_QUANTILE), largest / _WIDEST_RANGE)
-    # Values on both sides of 0 show how wide its neighbourhood is: a logarithm would tear that apart.
-    sides = [
-        column_quantiles(np.where(is_on_side, sizes, np.nan), 0.5) for is_on_side in (cells > 0, cells < 0)
-    ]
-    widest: Floats = np.maximum(knees, np.minimum(*sides))
-    return widest
+STEPS: dict[str, type["Step"]] = {}  # by kind
 
 
-def rank_knots(cells: Floats, count: int) -> tuple[Floats, Floats]:
-    """`count` rising values, the last repeated to fill up, and each one's rank as a share of the cells."""
-    cells = np.where(np.abs(cells) < _AS_GOOD_AS_ZERO, 0.0, cells)
-    values, repeats = np.unique(cells if len(cells) else np.zeros(1), return_counts=True)
-    levels = (repeats.cumsum() - repeats / 2) / repeats.sum()  # tied cells take their mean rank
-    kept = np.arange(len(values))
-    if len(values) > count:
-        # The values on both sides of evenly spaced ranks, so that the jump at a large tie is kept.
-        above = np.searchsorted(levels, np.linspace(levels[0], levels[-1], count // 2))
-        kept = np.union1d(above, np.maximum(above - 1, 0))
-    kept = kept[np.minimum(np.arange(count), len(kept) - 1)]
-    return values[kept], levels[kept]
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """The training rows on their way through the steps."""
+
+    values: Floats  # (n, inputs)
+    is_filled: Bools  # (n, inputs) the cell was missing
+    is_numeric: Bools  # (inputs,) and else the indicator of a category
+
+    @property
+    def observed(self) -> Floats:
+        return np.where(self.is_filled, np.nan, self.values)
+
+
+class Step:
+    """A step is a frozen dataclass of plain arrays, which are stored and exported by their fields' names."""
+
+    kind: ClassVar[str]  # its key in files
+    title: ClassVar[str] = ""  # ends "the features after …"
+    instruction: ClassVar[str] = ""  # tells the user of an export how to do it
+    numpy_recipe: ClassVar[str] = ""  # does it to the rows x, by the dict a of its arrays
+    is_affine: ClassVar[bool] = False  # so that it folds into the exported W and b
+    mixes_columns: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        STEPS[cls.kind] = cls
+
+    @classmethod
+    def fit(cls, inputs: Inputs) -> Self:
+        return cls()
+
+    def transform(self, x: Floats) -> Floats:
+        """Returns the rows after this step, and may overwrite `x`."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Encode(Step):
+    """Fills gaps, and gives an *input* for each numeric column and each category seen in training."""
+
+    kind = "encode"
+
+    fill: Floats  # (columns,) the median, or the commonest category
+    input_columns: Ints  # (inputs,) the column that each input comes from
+    input_categories: Ints  # (inputs,) the category that it indicates; -1 for a number
+    had_missing: bool  # among the training rows
+
+    @classmethod
+    def of(cls, columns: Sequence[Feature], cells: Floats) -> Self:
+        fill = column_quantiles(cells, 0.5)
+        sources: list[tuple[int, int]] = []
+        for index, column in enumerate(columns):
+            if column.categories is None:
+                sources.append((index, -1))
+            else:
+                present = cells[~np.isnan(cells[:, index]), index]
+                counts = np.bincount(present.astype(np.int64), minlength=1)
+                fill[index] = counts.argmax()
+                sources += [(index, int(category)) for category in np.flatnonzero(counts)]
+        input_columns, input_categories = np.array(sources, dtype=np.int64).reshape(-1, 2).T
+        return cls(fill, input_columns, input_categories, bool(np.isnan(cells).any()))
+
+    def transform(self, x: Floats) -> Floats:
+        """Returns a new array, which the later steps may overwrite."""
+        inputs = np.take(np.asarray(x, dtype=np.float64), self.input_columns, axis=1)
+        np.copyto(inputs, self.fill[self.input_columns], where=np.isnan(inputs))
+        coded = self.input_categories >= 0
+        inputs[:, coded] = inputs[:, coded] == self.input_categories[coded]
+        return inputs
+
+
+@dataclass(frozen=True)
+class UnitLength(Step):
+    kind = "unit_length"
+    title = "scaling rows to length 1"
+    instruction = "Divide each row by its Euclidean length."
+    numpy_recipe = "x = x / np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-300)"
+    mixes_columns = True
+
+    def transform(self, x: Floats) -> Floats:
+        lengths = np.sqrt(np.einsum("ij,ij->i", x, x))
+        x /= np.where(lengths > 0, lengths, 1)[:, None]
+        return x
+
+
+@dataclass(frozen=True, eq=False)
+class Log(Step):
+    """arcsinh(x / knee) is linear below the knee and a logarithm above it."""
+
+    kind = "log"
+    title = "taking logarithms"
+    instruction = "Replace the value x of each input j by arcsinh(x / log_knees[j]), unless that knee is 0."
+    numpy_recipe = (
+        'x = np.where(a["log_knees"] > 0, np.arcsinh(x / np.where(a["log_knees"] > 0, a["log_knees"], 1)), x)'
+    )
+
+    log_knees: Floats  # (inputs,) 0 leaves an input alone
+
+    @classmethod
+    def fit(cls, inputs: Inputs) -> Self:
+        """A knee is one of its column's own magnitudes, so the unit cancels."""
+        cells = inputs.observed
+        sizes = np.where(cells != 0, np.abs(cells), np.nan)
+        largest = np.fmax.reduce(sizes, axis=0, initial=0)
+        knees = np.maximum(column_quantiles(sizes, _KNEE_QUANTILE), largest / _WIDEST_RANGE)
+        # Values on both sides of 0 show how wide its neighbourhood is: a logarithm would tear that apart.
+        sides = [column_quantiles(np.where(is_on, sizes, np.nan), 0.5) for is_on in (cells > 0, cells < 0)]
+        return cls(np.maximum(knees, np.minimum(*sides)) * inputs.is_numeric)
+
+    def transform(self, x: Floats) -> Floats:
+        is_logged = self.log_knees > 0
+        np.divide(x, self.log_knees, out=x, where=is_logged)
+        np.arcsinh(x, out=x, where=is_logged)
+        return x
+
+
+@dataclass(frozen=True, eq=False)
+class Rank(Step):
+    kind = "rank"
+    title = "taking ranks"
+    instruction = (
+        "Replace the value x of each input j by its rank, interp(x, rank_values[j], rank_levels[j]): "
+        "linear between those values, and constant beyond them."
+    )
+    numpy_recipe = 'x = np.column_stack(list(map(np.interp, x.T, a["rank_values"], a["rank_levels"])))'
+
+    rank_values: Floats  # (inputs, knots) rising, with the last repeated to fill up
+    rank_levels: Floats  # (inputs, knots) each one's rank, as a share of the rows
+
+    @classmethod
+    def fit(cls, inputs: Inputs) -> Self:
+        count = min(max(len(inputs.values), 2), _MOST_KNOTS)
+        values, levels = np.ones((2, len(inputs.is_numeric), count))
+        values[:, 0] = levels[:, 0] = 0  # so an indicator keeps its 0 and 1
+        for index in np.flatnonzero(inputs.is_numeric).tolist():
+            values[index], levels[index] = _knots(inputs.values[~inputs.is_filled[:, index], index], count)
+        return cls(values, levels)
+
+    def transform(self, x: Floats) -> Floats:
+        for column, knots, levels in zip(x.T, self.rank_values, self.rank_levels, strict=True):
+            column[:] = np.interp(column, knots, levels)
+        return x
+
+
+@dataclass(frozen=True, eq=False)
+class Standardise(Step):
+    kind = "standardise"
+    title = "standardising"
+    is_affine = True
+
+    centre: Floats  # (inputs,)
+    scale: Floats  # (inputs,)
+
+    @classmethod
+    def fit(cls, inputs: Inputs) -> Self:
+        # Indicators stay 0 or 1 apart: dividing by its deviation would blow up a rare category.
+        is_scaled = inputs.is_numeric & (np.ptp(inputs.values, axis=0) > 0)
+        return cls(inputs.values.mean(axis=0), np.where(is_scaled, inputs.values.std(axis=0), 1.0))
+
+    def transform(self, x: Floats) -> Floats:
+        x -= self.centre
+        x /= self.scale
+        return x
+
+
+@dataclass(frozen=True, eq=False)
+class Centre(Standardise):
+    """What PCA needs in front of it, where the features are not standardised."""
+
+    kind = "centre"
+    title = ""
+
+    @classmethod
+    def fit(cls, inputs: Inputs) -> Self:
+        return cls(inputs.values.mean(axis=0), np.ones(len(inputs.is_numeric)))
+
+
+@dataclass(frozen=True, eq=False)
+class PCA(Step):
+    kind = "pca"
+    title = "PCA"
+    is_affine = True
+    mixes_columns = True
+
+    axes: Floats  # (components, inputs)
+
+    @classmethod
+    def of(cls, centred: Floats, wanted: int) -> Self:
+        rows, width = centred.shape
+        count = max(1, min(wanted, width, rows - 1))
+        if rows > width:
+            axes = np.linalg.eigh(centred.T @ centred).eigenvectors.T[::-1][:count]
+        else:
+            axes = np.linalg.svd(centred.T, full_matrices=False).U.T[
+                :count
+            ]  # LAPACK is quicker on a tall one
+        signs = np.sign(axes[np.arange(count), np.abs(axes).argmax(axis=1)])
+        return cls(np.ascontiguousarray(axes * signs[:, None], dtype=np.float64))
+
+    def transform(self, x: Floats) -> Floats:
+        return x @ self.axes.T
 
 
 def column_quantiles(cells: Floats, share: float) -> Floats:
-    """Of the cells that are not NaN, interpolated as numpy's are; 0 for a column without any."""
+    """Each column's quantile without its NaN, or 0. numpy would take thousands of columns one at a time."""
     ordered, counts = np.sort(cells, axis=0), np.sum(~np.isnan(cells), axis=0)
     places, columns = share * np.maximum(counts - 1, 0), np.arange(cells.shape[1])
     below, above = (ordered[rounded(places).astype(np.int64), columns] for rounded in (np.floor, np.ceil))
     return np.where(counts > 0, (1 - places % 1) * below + places % 1 * above, 0.0)
+
+
+def _knots(cells: Floats, count: int) -> tuple[Floats, Floats]:
+    cells = np.where(np.abs(cells) < _AS_GOOD_AS_ZERO, 0.0, cells)
+    values, repeats = np.unique(cells if len(cells) else np.zeros(1), return_counts=True)
+    levels = (repeats.cumsum() - repeats / 2) / repeats.sum()  # tied cells take their mean rank
+    chosen = np.arange(len(values))
+    if len(values) > count:
+        # The values on both sides of evenly spaced ranks, so that the jump at a large tie is kept.
+        above = np.searchsorted(levels, np.linspace(levels[0], levels[-1], count // 2))
+        chosen = np.union1d(above, np.maximum(above - 1, 0))
+    chosen = chosen[np.minimum(np.arange(count), len(chosen) - 1)]
+    return values[chosen], levels[chosen]

@@ -12,8 +12,8 @@ from lmnn_core.data.rows import NEW, Rows
 from lmnn_core.evaluation.compare.method_table import EVERY_METHOD
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.model.metric import Part
-from lmnn_core.model.pipeline import class_components
 from lmnn_core.preprocessing.preparation import Preparation
+from lmnn_core.preprocessing.steps import Encode
 from lmnn_core.project.archive import Damaged
 from lmnn_core.run.result import FitResult, deciding_score
 
@@ -75,28 +75,23 @@ def check_split(dataset: Dataset, train: NDArray[Any], test: NDArray[Any], prepa
         require(rows.ndim == 1 and (np.diff(rows) > 0).all(), "the rows of a split")
         require(_are_indices(rows, len(dataset.labels)), "the rows of a split")
     require(len(train), "the rows of a split")
-    inputs, what = len(preparation.input_columns), "the steps of a preparation"
-    check_size(dataset.name, len(dataset.labels), inputs, "features after coding")
+    what = "the steps of a preparation"
     require(preparation.columns == dataset.features, what)
-    require(inputs and _are_indices(preparation.input_columns, len(dataset.features)), what)
-    require(_is_finite(preparation.fill, len(dataset.features)), what)
-    for numbers in (
-        preparation.centre,
-        preparation.scale,
-        preparation.input_columns,
-        preparation.input_categories,
-    ):
-        require(_is_finite(numbers, inputs), what)
-    require((preparation.scale > 0).all(), what)
-    counts = np.array([len(feature.categories or ()) for feature in dataset.features])
-    require((preparation.input_categories < counts[preparation.input_columns]).all(), what)
-    require(preparation.log_knees is None or _is_finite(preparation.log_knees, inputs), what)
-    if (knots := preparation.rank_values) is not None:
-        levels = preparation.rank_levels
-        require(knots.size and _is_finite(knots, inputs, knots.shape[-1]), what)
-        require(levels is not None and _is_finite(levels, *knots.shape), what)
-    if (axes := preparation.axes) is not None:
-        require(0 < len(axes) <= inputs and _is_finite(axes, len(axes), inputs), what)
+    require(preparation.steps and isinstance(preparation.steps[0], Encode), what)
+    encoding = preparation.encoding
+    inputs = len(encoding.input_columns)
+    check_size(dataset.name, len(dataset.labels), inputs, "features after coding")
+    require(inputs and _are_indices(encoding.input_columns, len(dataset.features)), what)
+    require(all(np.isfinite(each).all() for step in preparation.steps for each in vars(step).values()), what)
+    require(_is_finite(preparation.centre, inputs) and _is_finite(preparation.scale, inputs), what)
+    require(
+        (preparation.scale > 0).all() and (preparation.axes is None or len(preparation.axes) <= inputs), what
+    )
+    try:  # the steps run on numpy alone, which checks their shapes and indices
+        features = preparation.transform(dataset.values[:1])
+        require(features.shape == (1, len(preparation.feature_names)) and features.size, what)
+    except (ValueError, IndexError) as error:
+        raise Damaged(f"{what} do not fit the rest") from error
 
 
 def check_run(run: FitResult) -> None:
@@ -122,24 +117,24 @@ def check_run(run: FitResult) -> None:
                 require(predictions.shape == rows.shape, "the predictions")
                 require(_are_indices(predictions + unjudged, classes + unjudged), "the predictions")
         require(score.train_error_by_k.ndim == score.test_error_by_k.ndim == 1, "the scores")
-    require(name_of(run.rule, RULES) == rule, "the numbers of a rule")
-    require(all(np.isfinite(value).all() for value in vars(run.rule).values()), "the numbers of a rule")
-    if calibration := run.calibration:
-        held, what = calibration.held, "the numbers of a calibration"
-        require(0 < calibration.width < np.inf and _are_indices(held, len(data.train)), what)
-        require(held.ndim == 1 and _is_finite(calibration.remoteness, len(held)), what)
+    require(name_of(run.model.rule, RULES) == rule, "the numbers of a rule")
+    require(all(np.isfinite(value).all() for value in vars(run.model.rule).values()), "the numbers of a rule")
+    if calibration := run.model.calibration:
+        validated, what = calibration.rows, "the numbers of a calibration"
+        require(0 < calibration.temperature < np.inf and _are_indices(validated, len(data.train)), what)
+        require(validated.ndim == 1 and _is_finite(calibration.remoteness, len(validated)), what)
     if (plain := run.plain_vote) is not None:
         require(plain.shape == data.test.shape, "the predictions")
         require(_are_indices(plain[run.score.test_predictions >= 0], classes), "the predictions")
     if assessment := run.assessment:
         rows, what = assessment.rows, "the numbers of an assessment"
         require(rows.ndim == 1 and (np.diff(rows) > 0).all() and _are_indices(rows, len(data.features)), what)
-        require(len(rows) and _is_finite(assessment.chances, len(rows), classes), what)
+        require(len(rows) and _is_finite(assessment.probabilities, len(rows), classes), what)
         per_row = assessment.plain, assessment.doubts, assessment.suggested, assessment.remoteness
         require(all(_is_finite(column, len(rows)) for column in per_row), what)
         require(_are_indices(assessment.suggested, classes), what)
-    require(run.calibration or not (rule == "soft" or run.settings.balance), "the numbers of a rule")
-    if (factors := class_components(run.rule)) is not None:
+    require(run.model.calibration or not (rule == "soft" or run.settings.balance), "the numbers of a rule")
+    if (factors := run.model.class_components) is not None:
         has_every_class = (
             data.dataset.labels[data.train].max() < len(factors) <= len(data.dataset.class_names)
         )

@@ -1,27 +1,20 @@
 """Saves and opens a .lmnn file. docs/file-format.md describes it."""
 
 import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from tokenize import TokenError
-from typing import IO, Any, Self
+from typing import IO
 from zipfile import BadZipFile, ZipFile
 
-from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.samples import PREFIX
-from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.project.archive import ArchiveReader, Damaged, write_archive
-from lmnn_core.project.versions import NEWEST, lowest_version
-from lmnn_core.run.result import FitResult
-from lmnn_core.settings import FitSettings
+from lmnn_core.project.project import Project, sources_of
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.safe_writing import Location, check_output, replacing
-from lmnn_core.utils.wording import counted
 from lmnn_core.version import __version__
 
 SUFFIX = ".lmnn"
+FORMAT_VERSION = 3
 _FORMAT, _MANIFEST = "lmnn-explorer", "project.json"
 # What zipfile, zlib, json and numpy raise on bytes or shapes that are not what they should be.
 _UNREADABLE = (
@@ -41,7 +34,7 @@ def write_project(project: Project, stream: IO[bytes], monitor: Monitor = SILENT
 
     monitor.step("Saving")
     tree, members = lay_out(project)
-    manifest = {"format": _FORMAT, "version": lowest_version(tree), "written_by": __version__, **tree}
+    manifest = {"format": _FORMAT, "version": FORMAT_VERSION, "written_by": __version__, **tree}
     write_archive(stream, {_MANIFEST: manifest, **members}, monitor)
 
 
@@ -69,7 +62,7 @@ def read_project(name: str, stream: IO[bytes], monitor: Monitor = SILENT) -> Pro
             manifest = reader.json(_MANIFEST)
             if not isinstance(manifest, dict) or manifest.get("format") != _FORMAT:
                 raise foreign
-            _check_version(name, manifest)
+            check_version(name, manifest.get("version"))
             return assemble(manifest, reader.members(but=_MANIFEST))
     except InputError:
         raise
@@ -78,47 +71,11 @@ def read_project(name: str, stream: IO[bytes], monitor: Monitor = SILENT) -> Pro
         raise InputError(f"{name} is damaged: {cause}. Use another copy, or fit again.") from error
 
 
-def _check_version(name: str, manifest: Mapping[str, Any]) -> None:
-    version = manifest.get("version")
+def check_version(name: str, version: object) -> None:
     if not isinstance(version, int) or version < 1:
         raise Damaged("it states no format version")
-    if version > NEWEST:
+    if version > FORMAT_VERSION:
         raise InputError(
             f"{name} was saved by a newer version of LMNN Explorer, in format {version}. "
-            f"This one ({__version__}) reads formats up to {NEWEST}: update it to open the file."
+            f"This one ({__version__}) reads formats up to {FORMAT_VERSION}: update it to open the file."
         )
-
-
-@dataclass(frozen=True, eq=False)
-class Project:
-    dataset: Dataset
-    settings: FitSettings  # those in the side bar, which may be of no run
-    runs: tuple[FitResult, ...] = ()
-    shown: int | None = None
-    comparison: Comparison | None = None
-    view: Mapping[str, Any] = field(default_factory=dict)  # JSON that only the window reads
-    run_names: tuple[str, ...] = ()  # in the order of `runs`; empty for a run without one
-
-    @classmethod
-    def of_run(cls, run: FitResult) -> Self:
-        return cls(run.data.dataset, run.settings, (run,), shown=0)
-
-    def run(self, number: int | None = None) -> FitResult:
-        """Counted from 1. Without a number: the run on show, or else the last."""
-        if not self.runs:
-            raise InputError(f"The saved work on {self.dataset.name} holds no fit. Fit, then save again.")
-        if number is None:
-            return self.runs[-1 if self.shown is None else self.shown]
-        if not 1 <= number <= len(self.runs):
-            raise InputError(f"There is no run {number}: the file holds {counted(len(self.runs), 'run')}.")
-        return self.runs[number - 1]
-
-
-def sources_of(dataset: Dataset) -> tuple[str | None, ...]:
-    """The files that no output may replace."""
-    return dataset.source, *dataset.options.other_sources
-
-
-def absolute_source(source: str) -> str:
-    """So that it still names the file when the work is opened from another folder."""
-    return source if not source or source.startswith(PREFIX) else str(Path(source).absolute())

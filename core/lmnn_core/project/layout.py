@@ -10,12 +10,12 @@ from lmnn_core.data.edits.edit import Edit
 from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.preprocessing.preparation import Preparation
-from lmnn_core.preprocessing.prepared_data import PreparedData
+from lmnn_core.preprocessing.prepared_data import PreparedData, Training
 from lmnn_core.project.archive import Damaged
 from lmnn_core.project.consistency import check_comparison, check_dataset, check_run, check_split, require
-from lmnn_core.project.file import Project, absolute_source
+from lmnn_core.project.legacy.files import upgrade_tree
+from lmnn_core.project.project import Project, absolute_source
 from lmnn_core.project.serialisation import from_tree, set_arrays_aside, to_tree
-from lmnn_core.project.versions import as_current, as_stored, with_origins
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Ints
@@ -40,7 +40,7 @@ class StoredProject:
     dataset: Dataset  # as read
     settings: FitSettings
     splits: tuple[StoredSplit, ...]
-    runs: tuple[FitResult, ...]  # each with `split`, an index, in place of `data`
+    runs: tuple[FitResult, ...]  # each with its model's keys among its own, and `split`, an index, for `data`
     shown: int | None = None
     comparison: Comparison | None = None
     view: Mapping[str, Any] = field(default_factory=dict)
@@ -50,7 +50,7 @@ class StoredProject:
 
 
 def lay_out(project: Project) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The tree, and the members that it names."""
+    """Gives the tree, and the members that it names."""
     splits = list(dict.fromkeys(run.data for run in project.runs))
     current = as_read(project.dataset)
     earlier = list(dict.fromkeys(read for data in splits if (read := as_read(data.dataset)) is not current))
@@ -61,25 +61,27 @@ def lay_out(project: Project) -> tuple[dict[str, Any], dict[str, Any]]:
         splits=tuple(_stored(data, places.get(as_read(data.dataset))) for data in splits),
         earlier_datasets=tuple(map(_portable, earlier)),
     )
-    tree = to_tree(stored, {PreparedData: splits.index})
+    tree = to_tree(stored, {PreparedData: splits.index, Training: lambda _: None})
     for run in tree["runs"]:
-        run["split"] = run.pop("data")
-        as_stored(run)
+        run |= run.pop("model") | {"split": run.pop("data")}
+        del run["training"], run["class_weights"]  # which follow from the split and the settings
     members: dict[str, Any] = {}
-    return set_arrays_aside(tree, "", members), members
+    tree = set_arrays_aside(tree, "", members)
+    for run, fitted in zip(tree["runs"], project.runs, strict=True):
+        run["passes"] = run["metric"]["parts"][0]["passes"] if fitted.passes else []
+    return tree, members
 
 
-def assemble(tree: dict[str, Any], members: Mapping[str, Any]) -> Project:
+def assemble(tree: dict[str, Any], members: dict[str, Any]) -> Project:
     try:
+        upgrade_tree(tree, members)
         for run in tree["runs"]:
-            run["data"] = run["split"]
-            as_current(run)
+            run |= {"data": run["split"], "model": run | {"training": run["split"]}}
     except (KeyError, IndexError, TypeError) as error:
         raise Damaged("its runs are not a list of whole runs") from error
     stored = from_tree(tree | {"runs": []}, StoredProject, members, {})
     for dataset in (stored.dataset, *stored.earlier_datasets):
         check_dataset(dataset)
-    stored = replace(stored, dataset=with_origins(stored.dataset))
 
     @cache  # so that runs on the same edits share one dataset, as they did before they were saved
     def dataset_of(place: int | None, edits: tuple[Edit, ...]) -> Dataset:
@@ -91,7 +93,8 @@ def assemble(tree: dict[str, Any], members: Mapping[str, Any]) -> Project:
 
     splits = [_prepared(split, dataset_of(split.earlier_dataset, split.edits)) for split in stored.splits]
     require(all(run["split"] in range(len(splits)) for run in tree["runs"]), "the splits")
-    runs = from_tree(tree, _Runs, members, {PreparedData: splits.__getitem__}).runs
+    shared = {PreparedData: splits.__getitem__, Training: lambda place: splits[place].training}
+    runs = tuple(map(_with_class_weights, from_tree(tree, _Runs, members, shared).runs))
     for run in runs:
         check_run(run)
     require(stored.shown is None or 0 <= stored.shown < len(runs), "the runs")
@@ -106,6 +109,11 @@ def assemble(tree: dict[str, Any], members: Mapping[str, Any]) -> Project:
 @dataclass(frozen=True)
 class _Runs:
     runs: tuple[FitResult, ...]
+
+
+def _with_class_weights(run: FitResult) -> FitResult:
+    weights = run.model.target.balancing_weights() if run.settings.balance else None
+    return replace(run, model=replace(run.model, class_weights=weights))
 
 
 def _stored(data: PreparedData, place: int | None) -> StoredSplit:

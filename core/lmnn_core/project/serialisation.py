@@ -9,22 +9,33 @@ from typing import Any, TypeVar, get_args, get_origin
 
 import numpy as np
 from cattrs import BaseValidationError, Converter, transform_error
+from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 from cattrs.v import format_exception
 
 from lmnn_core.choices import MAPS, RULES, Choice, name_of
+from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.model.maps.feature_map import FeatureMap
-from lmnn_core.model.pipeline import Rule
+from lmnn_core.model.pipeline import Calibration, Rule
+from lmnn_core.preprocessing.steps import STEPS, Step
 from lmnn_core.project.archive import Damaged
+from lmnn_core.run.result import FitResult
 from lmnn_core.utils.errors import InputError
 
 _Record = TypeVar("_Record")
 _StandIns = Mapping[Any, Callable[[Any], Any]]  # for records that several others share: to an index, or back
-_TABLES: dict[Any, Mapping[str, Choice]] = {FeatureMap: MAPS, Rule: RULES}  # their records state a "kind"
+_TABLES: dict[Any, Mapping[str, Choice]] = {FeatureMap: MAPS, Rule: RULES}
+_KINDS = (*_TABLES, Step)  # their records state a "kind"
+# The fields whose keys in the file have another name.
+KEYS: dict[type, dict[str, str]] = {
+    Assessment: {"probabilities": "chances"},
+    Calibration: {"temperature": "width", "rows": "held"},
+    FitResult: {"loss_comparison": "yardstick"},
+}
 _PLAIN = {str: "text", int: "a whole number", bool: "true or false"}
 
 
 def to_tree(record: object, stand_ins: _StandIns) -> dict[str, Any]:
-    """Dicts, lists and plain values, with the arrays still in place."""
+    """Gives dicts, lists and plain values, with the arrays still in place."""
     converter = Converter()
     for shared, index_of in stand_ins.items():
         converter.register_unstructure_hook(shared, index_of)
@@ -35,8 +46,11 @@ def to_tree(record: object, stand_ins: _StandIns) -> dict[str, Any]:
         _is_array, lambda kind: lambda array: np.asarray(array, _dtype(kind))
     )
     converter.register_unstructure_hook_factory(
-        _TABLES.__contains__,
-        lambda kind: lambda each: {"kind": name_of(each, _TABLES[kind]), **converter.unstructure(each)},
+        _KINDS.__contains__,
+        lambda kind: lambda each: {"kind": _kind_of(each, kind), **converter.unstructure(each)},
+    )
+    converter.register_unstructure_hook_factory(
+        KEYS.__contains__, lambda kind: make_dict_unstructure_fn(kind, converter, **_renamed(kind))
     )
     tree: dict[str, Any] = converter.unstructure(record)
     return tree
@@ -73,8 +87,10 @@ def from_tree(tree: Any, record: type[_Record], members: Mapping[str, Any], stan
         converter.register_structure_hook(kind, _plain)
     converter.register_structure_hook_func(_is_array, lambda name, kind: _array(members, name, _dtype(kind)))
     converter.register_structure_hook_func(
-        _TABLES.__contains__,
-        lambda each, kind: converter.structure(each, _class_of(each["kind"], _TABLES[kind])),
+        _KINDS.__contains__, lambda each, kind: converter.structure(each, _class_of(each["kind"], kind))
+    )
+    converter.register_structure_hook_factory(
+        KEYS.__contains__, lambda kind: make_dict_structure_fn(kind, converter, **_renamed(kind))
     )
     try:
         return converter.structure(tree, record)
@@ -98,7 +114,9 @@ def _plain(value: object, kind: type) -> object:
     return kind(value)
 
 
-def _array(members: Mapping[str, Any], name: str, dtype: Any) -> Any:
+def _array(members: Mapping[str, Any], name: Any, dtype: Any) -> Any:
+    if isinstance(name, np.ndarray):  # left in place, in a pickle
+        return name
     if (member := members.get(name)) is None:
         raise Damaged(f"{name} is missing")
     if dtype is np.object_:
@@ -109,10 +127,18 @@ def _array(members: Mapping[str, Any], name: str, dtype: Any) -> Any:
     return np.asarray(member, dtype)
 
 
-def _class_of(name: str, table: Mapping[str, Choice]) -> Any:
-    if name not in table:
-        raise Damaged(f"{name!r:.40} is not one of {', '.join(table)}")
-    return table[name].load()
+def _renamed(kind: type) -> dict[str, Any]:
+    return {field: override(rename=key) for field, key in KEYS[kind].items()}
+
+
+def _kind_of(record: Any, base: Any) -> str:
+    return str(record.kind) if base is Step else name_of(record, _TABLES[base])
+
+
+def _class_of(name: str, base: Any) -> Any:
+    if name not in (names := STEPS if base is Step else _TABLES[base]):
+        raise Damaged(f"{name!r:.40} is not one of {', '.join(names)}")
+    return STEPS[name] if base is Step else _TABLES[base][name].load()
 
 
 def _cause(error: BaseException, kind: type | None) -> str:

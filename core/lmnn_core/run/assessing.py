@@ -5,19 +5,19 @@ from dataclasses import replace
 from lmnn_core.evaluation.assessment.cross_fitting import assess
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.assessment.subsets import try_subsets
-from lmnn_core.run.predictions import calibrated
+from lmnn_core.model.training import calibrated
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import AUTO_SECONDS, FitSettings
 from lmnn_core.utils.monitor import SILENT, Monitor
 
 
 def assessed(run: FitResult, monitor: Monitor = SILENT, *, with_subsets: bool = False) -> FitResult:
-    """The same run, with what it lacked of these. Stop raises `Cancelled`."""
+    """Gives the same run, with what it lacked of these. Stop raises `Cancelled`."""
     assessment = assessment_of(run, monitor)
     if with_subsets and not assessment.subsets:
         subsets = try_subsets(run.data.dataset, _settings_to_assess(run), monitor)
         assessment = replace(assessment, subsets=subsets)
-    return replace(calibrated(run, monitor.quiet()), assessment=assessment)
+    return replace(run, model=calibrated(run.model, monitor.quiet()), assessment=assessment)
 
 
 def assessment_of(run: FitResult, monitor: Monitor = SILENT) -> Assessment:

@@ -7,8 +7,9 @@ import numpy as np
 
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import nearest, remoteness, usual_remoteness
+from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.preprocessing.preparation import Preparation, fit_preparation
-from lmnn_core.run.result import FitResult
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.settings import PreparationSettings
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 
@@ -20,15 +21,15 @@ _ODD_DEVIATIONS, _ODD_SHARE, _MOST_ODD = 2.0, 0.5, 3
 
 @dataclass(frozen=True, eq=False)
 class Ranges:
-    """Outside these ends, a value is far from all that its column held. NaN for a category."""
+    """Outside these ends, a value is far from all that its column validated. NaN for a category."""
 
     low: Floats
     high: Floats
 
     @classmethod
-    def of(cls, run: FitResult) -> Self:
-        """Half a range beyond the training values; up to three, where those overshoot each other so."""
-        dataset, train = run.data.dataset, run.data.train
+    def of(cls, data: PreparedData) -> Self:
+        """The ends are half a range beyond the training values, or up to three where those scatter so."""
+        dataset, train = data.dataset, data.train
         ends, overshoots = np.full((2, len(dataset.features)), np.nan), np.zeros(len(train))
         for column, feature in enumerate(dataset.features):
             cells = dataset.values[train, column]
@@ -47,34 +48,33 @@ class Ranges:
         return cls(ends[0] - slack, ends[1] + slack)
 
     def exceeded_by(self, values: Floats) -> Bools:
-        """(rows, features)."""
+        """Tells for each cell whether it is outside."""
         outside: Bools = (values < self.low) | (values > self.high)
         return outside
 
 
 @dataclass(frozen=True, eq=False)
 class Familiar:
-    """What training rows look like to others that they were held out from."""
+    """What training rows look like to others that they were validated out from."""
 
     ranges: Ranges
     standardising: Preparation
     standard: Floats  # the training rows, standardised
     usual: Floats  # (2,) remoteness under the metric, and standardised
-    scores: Floats  # sorted, of held-out training rows
+    scores: Floats  # sorted, of validated-out training rows
 
     @classmethod
-    def of(cls, run: FitResult, points: Floats, threads: Threads) -> Self:
+    def of(cls, data: PreparedData, model: Pipeline, threads: Threads) -> Self:
         """The metric drops the very directions in which a strange row may differ, so both distances count."""
-        assert run.calibration
-        dataset, train, held = run.data.dataset, run.data.train, run.calibration.held
+        assert model.calibration
+        dataset, train, validated = data.dataset, data.train, model.calibration.rows
         standardising = fit_preparation(dataset, train, PreparationSettings("standard"))
         standard = standardising.transform(dataset.values[train])
-        groups = None if dataset.groups is None else dataset.groups[train]
-        learned = run.calibration.remoteness * usual_remoteness(points, threads)
-        both = np.array([learned, _from_others(standard, held, groups, threads)])
-        usual = np.quantile(both, _USUAL, axis=1) if len(held) else np.ones(2)
+        learned = model.calibration.remoteness * usual_remoteness(model.points, threads)
+        both = np.array([learned, _from_others(standard, validated, model.target.units, threads)])
+        usual = np.quantile(both, _USUAL, axis=1) if len(validated) else np.ones(2)
         usual = np.where(usual > 0, usual, np.maximum(both.max(axis=1, initial=0), 1e-9))
-        return cls(Ranges.of(run), standardising, standard, usual, np.sort((both.T / usual).max(axis=1)))
+        return cls(Ranges.of(data), standardising, standard, usual, np.sort((both.T / usual).max(axis=1)))
 
     def novelty(self, values: Floats, learned: Floats, threads: Threads) -> Floats:
         """The share of known rows that are nearer to their neighbours, and 1 for a value far out of range."""
@@ -85,7 +85,7 @@ class Familiar:
         return np.where(self.ranges.exceeded_by(values).any(axis=1), 1.0, shares)
 
     def odd_columns(self, values: Floats, threads: Threads) -> list[tuple[int, ...]]:
-        """For each row, the features that are out of range, or else set it apart from its nearest."""
+        """Names for each row the features that are out of range, or else set it apart from its nearest."""
         preparation, outside = self.standardising, self.ranges.exceeded_by(values)
         queries = preparation.transform(values)
         near = nearest(self.standard, min(_MOST_ODD, len(self.standard)), threads, queries)[0]
@@ -99,13 +99,14 @@ class Familiar:
         return found
 
 
-def _from_others(points: Floats, held: Ints, groups: Ints | None, threads: Threads) -> Floats:
-    """The remoteness of the rows `held` from the rest, but for their own group."""
-    distances = np.empty(len(held))
-    units = np.arange(len(points)) if groups is None else np.unique(groups, return_inverse=True)[1]
+def _from_others(points: Floats, validated: Ints, units: Ints, threads: Threads) -> Floats:
+    """The remoteness of the rows `validated` from the rest, but for their own group."""
+    distances = np.empty(len(validated))
     pieces = min(units.max() + 1, 20)  # each search leaves out only a twentieth of the rows
     for piece in range(pieces):
         is_out = units % pieces == piece
         if not is_out.all():
-            distances[is_out[held]] = remoteness(points[held[is_out[held]]], points[~is_out], threads)
+            distances[is_out[validated]] = remoteness(
+                points[validated[is_out[validated]]], points[~is_out], threads
+            )
     return distances

@@ -54,7 +54,7 @@ def from_keywords(keywords: Mapping[str, Any]) -> tuple[ReadOptions, FitSettings
 
 
 def _read_options(given: dict[str, Any]) -> ReadOptions:
-    """With the checks and conversions that click makes for the commands."""
+    """Makes the checks and conversions that click does for the commands."""
     given |= {
         field: str(given[field]) for field in ("label", "group", "part", "labels_part") if field in given
     }
@@ -76,7 +76,7 @@ def _read_options(given: dict[str, Any]) -> ReadOptions:
 
 
 def remedy_words(remedy: Remedy) -> list[str]:
-    """The options that make its changes. What only leaving an option out can say has none."""
+    """Gives the options that make a remedy's changes. What only leaving an option out can say has none."""
     changes = remedy.changes
     if remedy.part == "reading":
         usual = _values(GUESS, FitSettings())
@@ -91,7 +91,7 @@ def remedy_words(remedy: Remedy) -> list[str]:
 
 
 def option_words(keyword: str, value: Any) -> list[str]:
-    """On the command line, for a value that is not the default."""
+    """Spells a value that is not the default for the command line."""
     flag = str(FLAGS[keyword])
     if isinstance(value, bool):
         return ["--no-transpose" if keyword == "transpose" and not value else flag]
@@ -103,7 +103,7 @@ def option_words(keyword: str, value: Any) -> list[str]:
 
 
 def to_keywords(reading: ReadOptions, settings: FitSettings) -> dict[str, Any]:
-    """Those that differ from their defaults."""
+    """Gives the keywords that differ from their defaults."""
     chosen, usual = _values(reading, settings), _values(GUESS, FitSettings())
     return {keyword: value for keyword, value in chosen.items() if value != usual[keyword]}
 

@@ -3,16 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.auto.candidates import Trial
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.scores import Score
-from lmnn_core.model.loss_comparison import Yardstick
+from lmnn_core.model.loss_comparison import LossComparison
 from lmnn_core.model.metric import Metric
-from lmnn_core.model.pipeline import Calibration, Rule
+from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.preprocessing.edit_counts import EditCounts, count_edits
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.settings import FitSettings
@@ -49,10 +48,8 @@ def deciding_score(settings: FitSettings) -> str:
 class FitResult:
     """A run. Through `data` it holds its own reading of the table, so it outlives a change of roles."""
 
-    settings: FitSettings  # as fitted: Auto's choice, where it chose
     data: PreparedData
-    metric: Metric
-    rule: Rule
+    model: Pipeline
     euclidean_scale: float  # s: the timeline starts at s·I, on the prepared features
     before: Impostors
     after: Impostors
@@ -60,22 +57,29 @@ class FitResult:
     notices: tuple[Notice, ...]  # the data's, then the fit's
     seconds: float
     trials: tuple[Trial, ...] = ()
-    yardstick: Yardstick | None = None  # for NCA, LDA or an imported matrix, unless in a blend
-    calibration: Calibration | None = None  # where the fit needed one, or an assessment has made one
+    loss_comparison: LossComparison | None = None  # for NCA, LDA or an imported matrix, unless in a blend
     plain_vote: Ints | None = None  # the test rows' classes by the standardised Euclidean vote
     assessment: Assessment | None = None
     is_sampled: bool = False  # after Stop: the impostors are estimates, and most rows are `UNJUDGED`
 
     @property
+    def settings(self) -> FitSettings:
+        return self.model.settings
+
+    @property
+    def metric(self) -> Metric:
+        return self.model.metric
+
+    @property
     def solution(self) -> Solution | None:
-        """With the certificate. A blend has one for each part, and another learner has none."""
+        """The last pass, with the certificate. A blend has one for each part, and another learner has none."""
         return self.metric.solution
 
     @property
     def objective(self) -> float | None:
         """LMNN's loss, whoever learned the metric. A blend has none."""
-        if self.yardstick:
-            return self.yardstick.loss
+        if self.loss_comparison:
+            return self.loss_comparison.loss
         return self.solution.certificate.objective if self.solution else None
 
     @property
@@ -84,7 +88,7 @@ class FitResult:
 
     @property
     def score(self) -> Score:
-        """Of the rule that predicts."""
+        """The score of the rule that predicts."""
         return self.scores[deciding_score(self.settings)]
 
     @cached_property
@@ -92,16 +96,6 @@ class FitResult:
         return count_edits(self.data.dataset, self.settings, self.data.train, self.data.test)
 
     def score_title(self, name: str) -> str:
-        """Of an entry of `scores`. The key "lmnn" holds the vote under any learner's metric."""
+        """Names an entry of `scores`. The key "lmnn" holds the vote under any learner's metric."""
         title = "LMNN, balanced" if name == "balanced" else METHODS[name].title
         return title.replace("LMNN", self.settings.learner_title)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Release 1.0.0 pickled a model as its run, with these two fields in place of a metric and a rule."""
-        if "passes" in state:
-            from lmnn_core.model.pipeline import rule_of_release_1
-
-            passes = state.pop("passes")
-            state["metric"] = Metric.linear(passes[-1].components, passes[-1].targets, passes)
-            state["rule"] = rule_of_release_1(state["settings"].rule, state.pop("class_components"))
-        vars(self).update(state)

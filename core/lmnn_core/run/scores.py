@@ -1,4 +1,7 @@
-"""The figures of a run, from all its rows: impostors before and after, and each method's errors."""
+"""A run's scores: impostors before and after, and each method's errors.
+
+They are measured on all rows, or else estimated from a sample, so that Stop can answer at once.
+"""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -11,8 +14,6 @@ import numpy as np
 from lmnn_core.evaluation.baselines import (
     plain_vote,
     principal_components,
-    score_vote,
-    score_vote_on_test_rows,
     standardised,
     uncentred_components,
 )
@@ -20,8 +21,11 @@ from lmnn_core.evaluation.scores import UNJUDGED, Score
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.impostor_counts import count_impostors, estimate_impostors
 from lmnn_core.geometry.sampled_scale import estimate_scale
-from lmnn_core.model.pipeline import Fit
-from lmnn_core.model.training import best_multiple
+from lmnn_core.geometry.scale import best_scale
+from lmnn_core.geometry.tiles import padded
+from lmnn_core.geometry.triplets import Triplets
+from lmnn_core.model.pipeline import Pipeline
+from lmnn_core.model.rules.knn import vote_by_k
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import Impostors, deciding_score
 from lmnn_core.settings import FitSettings
@@ -29,12 +33,13 @@ from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.monitor import Monitor, Step
 from lmnn_core.utils.notices import Notice
 
+_LARGEST_K_SHOWN = 15
 _REPORTS = 200  # at most, from start to end
 
 
 @dataclass(frozen=True, eq=False)
-class Figures:
-    """As the fields of `FitResult`."""
+class Scores:
+    """These become the fields of `FitResult` that have the same names."""
 
     euclidean_scale: float
     before: Impostors
@@ -45,24 +50,31 @@ class Figures:
     is_sampled: bool = False
 
 
-def cost_per_query(data: PreparedData, fit: Fit) -> float:
-    """Of comparing one row with every training row, in arithmetic steps."""
-    return len(data.train) * (8.0 + max(data.features.shape[1], fit.pipeline.known.metric.dimensions))
+def cost_per_query(data: PreparedData, model: Pipeline) -> float:
+    """Counts the arithmetic steps of comparing one row with every training row."""
+    return len(data.train) * (8.0 + max(data.features.shape[1], model.metric.dimensions))
 
 
-def measure_figures(
-    data: PreparedData, fit: Fit, monitor: Monitor, rivals: Mapping[str, Score] | None = None
-) -> Figures:
-    """`rivals` are the Euclidean and PCA scores, if they are known. Stop raises `Cancelled`."""
-    known = fit.pipeline.known
-    settings, rows, labels = known.settings, known.training.rows, known.training.labels
-    targets, scale = known.metric.targets, fit.euclidean_scale
+def measure_scores(
+    data: PreparedData,
+    model: Pipeline,
+    scale: float | None,
+    monitor: Monitor,
+    rivals: Mapping[str, Score] | None = None,
+) -> Scores:
+    """`scale` and `rivals`, the Euclidean and PCA scores, spare work if known. Stop raises `Cancelled`."""
+    settings, rows, labels, targets = (
+        model.settings,
+        model.training.features,
+        model.target.labels,
+        model.metric.targets,
+    )
     with Threads(settings.solver.n_jobs, monitor) as uncounted:
         monitor.step("Counting impostors")
         if scale is None:
-            scale = best_multiple(rows, labels, targets, settings.solver.mu, uncounted)
+            scale = _best_multiple(rows, labels, targets, settings.solver.mu, uncounted)
         spaces = {} if rivals else rival_spaces(data, settings)
-        spaces["lmnn"] = known.metric.transform(data.features)
+        spaces["lmnn"] = model.metric.transform(data.features)
         searched = len(spaces) * (len(data.train) + len(data.test))
         searched += 2 * len(data.train) + len(data.test) * needs_plain_vote(settings)
         progress = _Progress(monitor.timed(), searched, "Counting impostors")
@@ -74,13 +86,42 @@ def measure_figures(
         scores = {name: score_vote(points, data, settings.voters, threads) for name, points in spaces.items()}
         scores = every_method({**(rivals or {}), **scores})
         plain = standardised_vote(data, settings, scores["euclidean"], threads)
-    return Figures(scale, before, after, scores | score_rule(data, fit, monitor.timed()), plain)
+    return Scores(scale, before, after, scores | score_rule(data, model, monitor.timed()), plain)
+
+
+def score_vote(points: Floats, data: PreparedData, voters: int, threads: Threads) -> Score:
+    """`points` are all rows of the dataset, under the metric."""
+    predictions, error, error_by_k = _judge(points, data, None, voters, threads)
+    return replace(
+        score_vote_on_test_rows(points, data, voters, threads),
+        train_predictions=predictions,
+        train_error=error,
+        train_error_by_k=error_by_k,
+    )
+
+
+def score_vote_on_test_rows(points: Floats, data: PreparedData, voters: int, threads: Threads) -> Score:
+    predictions, error, error_by_k = _judge(points, data, data.test, voters, threads)
+    return Score(None, predictions, None, error, np.empty(0), error_by_k)
+
+
+def _judge(
+    points: Floats, data: PreparedData, rows: Ints | None, voters: int, threads: Threads
+) -> tuple[Ints, float | None, Floats]:
+    """Gives the classes, the error, and that for each k. Without `rows`, the training rows judge each other."""
+    labels, k = data.dataset.labels, min(max(voters, _LARGEST_K_SHOWN), len(data.train))
+    queries, truth = (None, labels[data.train]) if rows is None else (points[rows], labels[rows])
+    if not len(truth):
+        return truth, None, np.empty(0)
+    winners = vote_by_k(queries, points[data.train], labels[data.train], k, threads)
+    errors, column = np.mean(winners != truth[:, None], axis=0), min(voters, k) - 1
+    return winners[:, column].copy(), float(errors[column]), errors
 
 
 def rival_spaces(
     data: PreparedData, settings: FitSettings, pca_rows: Ints | None = None
 ) -> dict[str, Floats]:
-    """All rows under each. PCA is left out where it keeps every axis, since a rotation changes no vote."""
+    """Gives all rows under each rival, but PCA that keeps every axis: a rotation changes no vote."""
     if settings.classroom:  # whose lesson that is, so it is measured
         return {"euclidean": data.features, "pca": uncentred_components(data)}
     components = principal_components(data, pca_rows)
@@ -89,15 +130,15 @@ def rival_spaces(
 
 
 def every_method(scores: Mapping[str, Score]) -> dict[str, Score]:
-    """In their order, and with PCA where it was left out."""
+    """Puts the scores in order, with PCA where it was left out."""
     return {name: scores.get(name, scores["euclidean"]) for name in ("euclidean", "pca", "lmnn")}
 
 
-def score_rule(data: PreparedData, fit: Fit, monitor: Monitor) -> dict[str, Score]:
-    """Nothing if the vote predicts."""
-    if (name := deciding_score(fit.pipeline.known.settings)) == "lmnn":
+def score_rule(data: PreparedData, model: Pipeline, monitor: Monitor) -> dict[str, Score]:
+    """Scores the rule that predicts, unless that is the plain vote."""
+    if (name := deciding_score(model.settings)) == "lmnn":
         return {}
-    predictions = fit.pipeline.predict(data.features[data.test], monitor)
+    predictions = model.predict(data.dataset.values[data.test], monitor)
     return {name: Score.of_test_rows(predictions, data.dataset.labels[data.test])}
 
 
@@ -110,7 +151,15 @@ def standardised_vote(data: PreparedData, settings: FitSettings, euclidean: Scor
     if not (needs_plain_vote(settings) and len(data.test)):
         return euclidean.test_predictions
     known, asked = standardised(data.dataset, data.train, data.test)
-    return plain_vote(asked, known, data.dataset.labels[data.train], settings, threads)
+    return plain_vote(asked, known, data.training.target, settings, threads)
+
+
+def _best_multiple(points: Floats, labels: Ints, targets: Ints, mu: float, threads: Threads) -> float:
+    """Finds the multiple of the squared distances between `points` that has the least loss."""
+    triplets = Triplets.of(labels, targets)
+    points = padded(points[triplets.order])
+    pull = (1 - mu) * triplets.target_distances(points).clip(min=0).sum()
+    return best_scale(points, triplets, float(pull) / mu, threads).scale
 
 
 def _impostors(points: Floats, labels: Ints, targets: Ints, threads: Threads) -> Impostors:
@@ -141,12 +190,15 @@ _FEWEST_ROWS, _MOST_ROWS = 100, 2000
 _FEWEST_PCA_ROWS = 500
 
 
-def estimate_figures(data: PreparedData, fit: Fit, monitor: Monitor) -> Figures:
+def estimate_scores(data: PreparedData, model: Pipeline, scale: float | None, monitor: Monitor) -> Scores:
     """Some test rows are judged. Without any, some training rows are, by all the rest."""
-    known = fit.pipeline.known
-    settings, rows, labels = known.settings, known.training.rows, known.training.labels
-    targets, scale = known.metric.targets, fit.euclidean_scale
-    size = int(np.clip(_STEPS / cost_per_query(data, fit), _FEWEST_ROWS, _MOST_ROWS))
+    settings, rows, labels, targets = (
+        model.settings,
+        model.training.features,
+        model.target.labels,
+        model.metric.targets,
+    )
+    size = int(np.clip(_STEPS / cost_per_query(data, model), _FEWEST_ROWS, _MOST_ROWS))
     random, has_test = np.random.default_rng(settings.split.seed), len(data.test) > 0
     pool = data.test if has_test else data.train
     places = np.sort(random.permutation(len(pool))[: size if has_test else min(size, len(pool) // 10 + 1)])
@@ -157,7 +209,7 @@ def estimate_figures(data: PreparedData, fit: Fit, monitor: Monitor) -> Figures:
     with Threads(settings.solver.n_jobs, monitor) as threads:
         if scale is None:
             scale = estimate_scale(rows, labels, targets, settings.solver.mu)
-        spaces = rival_spaces(some, settings, pca_rows) | {"lmnn": known.metric.transform(data.features)}
+        spaces = rival_spaces(some, settings, pca_rows) | {"lmnn": model.metric.transform(data.features)}
         alone = Threads(1, monitor)  # side by side, since setting a search up costs as much as the search
 
         def count(points: Floats) -> Impostors:
@@ -178,13 +230,13 @@ def estimate_figures(data: PreparedData, fit: Fit, monitor: Monitor) -> Figures:
         return everywhere
 
     if has_test:
-        scores |= score_rule(some, fit, monitor.quiet())
+        scores |= score_rule(some, model, monitor.quiet())
     scores = {
         name: replace(each, test_predictions=spread(each.test_predictions)) for name, each in scores.items()
     }
     if not has_test:
         scores = {name: _as_of_training(each) for name, each in scores.items()} | score_rule(
-            data, fit, monitor
+            data, model, monitor
         )
     text = (
         f"Scoring was cut short. The errors and predictions are of {len(places):,} of the "
@@ -192,7 +244,7 @@ def estimate_figures(data: PreparedData, fit: Fit, monitor: Monitor) -> Figures:
         "estimated from a sample. The metric and its certificate are of all training rows."
     )
     plain = spread(plain) if has_test else data.test
-    return Figures(scale, before, after, scores, plain, (Notice("sampled", text),), is_sampled=True)
+    return Scores(scale, before, after, scores, plain, (Notice("sampled", text),), is_sampled=True)
 
 
 def _as_of_training(score: Score) -> Score:

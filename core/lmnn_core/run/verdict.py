@@ -5,78 +5,24 @@ from enum import StrEnum
 
 import numpy as np
 
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.target import Target
+from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.scores import UNJUDGED
-from lmnn_core.evaluation.statistics import Interval, lead, row_weights, share
-from lmnn_core.run.presets import suitable_ridge
+from lmnn_core.evaluation.statistics import Interval, proportion, z_score
 from lmnn_core.run.result import FitResult
+from lmnn_core.settings import suitable_ridge
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_core.utils.wording import counted, listed, percent, quoted
 
+_CLEAR = 1.645  # standard errors: luck alone gives such a lead once in twenty
+_SLIGHT = 1.0  # a warning needs less proof than praise does
+
+
 _FIRMER = 3  # times a ridge that suited the table's shape, and still overfitted
 _FLATTERED = 0.6  # a training error below this share of the least likely true one is no luck
 _SAMPLED = Notice("sampled", "Only a sample of the test rows was judged.")
-
-
-def verdict_of(run: FitResult) -> Verdict:
-    """Quick enough for any thread. Its cautions repeat the notice of a class that was never found."""
-    if (evidence := evidence_of(run)) is None:
-        return UNTESTED
-    verdict, missed = judge(evidence), never_found(evidence, run.data.dataset.class_names)
-    edited = run.edit_counts.cautions(is_cross_fitted=evidence.is_cross_fitted)
-    sampled = [_SAMPLED] * (run.is_sampled and not evidence.is_cross_fitted)
-    return replace(verdict, cautions=(*sampled, *_overfitting(run, verdict), *missed, *edited))
-
-
-def evidence_of(run: FitResult) -> Evidence | None:
-    dataset, test, is_balanced = run.data.dataset, run.data.test, run.settings.balance
-    if not len(test):
-        return run.assessment.evidence(dataset, is_balanced) if run.assessment else None
-    # A run of release 1.0.0 has only the Euclidean vote under its own scaling.
-    plain = run.scores["euclidean"].test_predictions if run.plain_vote is None else run.plain_vote
-    is_judged = run.score.test_predictions != UNJUDGED
-    test, ours, plain = test[is_judged], run.score.test_predictions[is_judged], plain[is_judged]
-    groups = None if dataset.groups is None else dataset.groups[test]
-    sizes = np.bincount(dataset.labels[run.data.train], minlength=len(dataset.class_names))
-    is_tested = np.isin(np.arange(len(sizes)), dataset.labels[test])
-    commonest = int((sizes + sizes.max() * is_tested * is_balanced).argmax())
-    return Evidence(dataset.labels[test], ours, plain, commonest, groups, is_balanced, False)
-
-
-def rival_error(run: FitResult) -> float | None:
-    """The test error of the verdict's rival, where it is not that of the run's own Euclidean vote."""
-    evidence, own = evidence_of(run), run.scores["euclidean"].test_error
-    if evidence is None or own is None or run.settings.balance:
-        return None
-    error = float(np.mean(evidence.plain != evidence.truth))
-    return None if np.isclose(error, own) else error
-
-
-def _overfitting(run: FitResult, verdict: Verdict) -> list[Notice]:
-    seen, settings = run.scores["lmnn"].train_error, run.settings
-    if verdict.error is None or verdict.plain_error is None or seen is None:
-        return []
-    error, low, _ = verdict.error
-    has_lost = verdict.outcome is Outcome.GUESSING or error > verdict.plain_error + 1e-12
-    if not has_lost or seen >= _FLATTERED * low or settings.balance:
-        return []
-    text = f"It overfits: on the rows that it was fitted on, its error is {percent(seen)}."
-    if settings.learner != "lmnn" or settings.metric:
-        return [Notice("overfitting", text)]
-    ridge = max(
-        suitable_ridge(len(run.data.train), run.data.features.shape[1]), _FIRMER * settings.solver.ridge
-    )
-    changes: dict[str, object] = {"ridge": float(f"{ridge:.2g}"), "equal_ridge": True}
-    if is_raw := settings.preparation.scale == "none":
-        changes["scale"] = "standard"
-    advice = f"{'standardise, and ' * is_raw}use an equal ridge of {changes['ridge']:g}"
-    return [
-        Notice("overfitting", f"{text} To mend that, {advice}.", Remedy(advice.capitalize(), "fit", changes))
-    ]
-
-
-_CLEAR = 1.645  # standard errors: luck alone gives such a lead once in twenty
-_SLIGHT = 1.0  # a warning needs less proof than praise does
 
 
 class Outcome(StrEnum):
@@ -95,11 +41,10 @@ class Outcome(StrEnum):
 class Evidence:
     """Rows that the model did not see, and what each of three ways made of them."""
 
-    truth: Ints
+    truth: Target
     ours: Ints
     plain: Ints  # the standardised Euclidean vote
     commonest: int  # the class that guessing names
-    groups: Ints | None
     is_balanced: bool  # every class counts alike
     is_cross_fitted: bool
 
@@ -127,12 +72,12 @@ UNTESTED = Verdict(Outcome.UNTESTED, "no rows were held out, so nothing is known
 
 
 def judge(evidence: Evidence, cautions: tuple[Notice, ...] = ()) -> Verdict:
-    truth, groups = evidence.truth, evidence.groups
-    weights = row_weights(truth, evidence.is_balanced)
+    truth, groups = evidence.truth, evidence.truth.groups
+    weights = truth.weights(evidence.is_balanced)
     ours, plain, guessed = (
-        (found != truth) * weights for found in (evidence.ours, evidence.plain, evidence.commonest)
+        truth.losses(found) * weights for found in (evidence.ours, evidence.plain, evidence.commonest)
     )
-    over_plain, over_guessing = lead(ours, plain, groups), lead(ours, guessed, groups)
+    over_plain, over_guessing = z_score(ours, plain, groups), z_score(ours, guessed, groups)
     if ours.sum() >= guessed.sum() - 1e-12:
         outcome = Outcome.GUESSING
     elif over_plain <= -_SLIGHT:
@@ -142,9 +87,9 @@ def judge(evidence: Evidence, cautions: tuple[Notice, ...] = ()) -> Verdict:
     else:
         outcome = Outcome.BETTER if min(over_plain, over_guessing) >= _CLEAR else Outcome.UNCLEAR
 
-    error, low, high = share((evidence.ours != truth).astype(np.float64), weights, groups)
+    error, low, high = proportion(truth.losses(evidence.ours), weights, groups)
     finding = (
-        f"{percent(error)} wrong{' in the average class' * evidence.is_balanced}, against "
+        f"{percent(error)} wrong{' in the average class' if evidence.is_balanced else ''}, against "
         f"{percent(plain.sum())} without a learned metric and {percent(guessed.sum())} by guessing."
     )
     caveat = ""
@@ -166,7 +111,7 @@ def judge(evidence: Evidence, cautions: tuple[Notice, ...] = ()) -> Verdict:
 
 def never_found(evidence: Evidence, names: tuple[str, ...]) -> tuple[Notice, ...]:
     """A notice of the classes that had rows to find, if there are any."""
-    truth, sizes = evidence.truth, np.bincount(evidence.truth)
+    truth, sizes = evidence.truth.values, evidence.truth.sizes
     hits = np.bincount(truth[evidence.ours == truth], minlength=len(sizes))
     if not (missed := np.flatnonzero((sizes > 0) & (hits == 0))).size:
         return ()
@@ -182,3 +127,64 @@ def never_found(evidence: Evidence, names: tuple[str, ...]) -> tuple[Notice, ...
             "rare_class", text, Remedy("Balance the classes", "fit", {"balance": True}) if is_rare else None
         ),
     )
+
+
+def verdict_of(run: FitResult) -> Verdict:
+    """Quick enough for any thread. Its cautions repeat the notice of a class that was never found."""
+    if (evidence := evidence_of(run)) is None:
+        return UNTESTED
+    verdict, missed = judge(evidence), never_found(evidence, run.data.dataset.class_names)
+    edited = run.edit_counts.cautions(is_cross_fitted=evidence.is_cross_fitted)
+    sampled = [_SAMPLED] if run.is_sampled and not evidence.is_cross_fitted else []
+    return replace(verdict, cautions=(*sampled, *_overfitting(run, verdict), *missed, *edited))
+
+
+def evidence_of(run: FitResult) -> Evidence | None:
+    dataset, test, is_balanced = run.data.dataset, run.data.test, run.settings.balance
+    if not len(test):
+        return cross_fitted_evidence(dataset, run.assessment, is_balanced) if run.assessment else None
+    # A run of release 1.0.0 has only the Euclidean vote under its own scaling.
+    plain = run.scores["euclidean"].test_predictions if run.plain_vote is None else run.plain_vote
+    is_judged = run.score.test_predictions != UNJUDGED
+    test, ours, plain = test[is_judged], run.score.test_predictions[is_judged], plain[is_judged]
+    sizes = run.model.target.sizes
+    is_tested = np.isin(np.arange(len(sizes)), dataset.labels[test])
+    commonest = int((sizes + sizes.max() * is_tested * is_balanced).argmax())
+    return Evidence(dataset.target.only(test), ours, plain, commonest, is_balanced, False)
+
+
+def cross_fitted_evidence(dataset: Dataset, assessment: Assessment, is_balanced: bool) -> Evidence:
+    truth = assessment.truth(dataset)
+    return Evidence(truth, assessment.predictions, assessment.plain, truth.baseline, is_balanced, True)
+
+
+def rival_error(run: FitResult) -> float | None:
+    """The test error of the verdict's rival, where it is not that of the run's own Euclidean vote."""
+    evidence, own = evidence_of(run), run.scores["euclidean"].test_error
+    if evidence is None or own is None or run.settings.balance:
+        return None
+    error = float(np.mean(evidence.truth.losses(evidence.plain)))
+    return None if np.isclose(error, own) else error
+
+
+def _overfitting(run: FitResult, verdict: Verdict) -> list[Notice]:
+    seen, settings = run.scores["lmnn"].train_error, run.settings
+    if verdict.error is None or verdict.plain_error is None or seen is None:
+        return []
+    error, low, _ = verdict.error
+    has_lost = verdict.outcome is Outcome.GUESSING or error > verdict.plain_error + 1e-12
+    if not has_lost or seen >= _FLATTERED * low or settings.balance:
+        return []
+    text = f"It overfits: on the rows that it was fitted on, its error is {percent(seen)}."
+    if settings.learner != "lmnn" or settings.metric:
+        return [Notice("overfitting", text)]
+    ridge = max(
+        suitable_ridge(len(run.data.train), run.data.features.shape[1]), _FIRMER * settings.solver.ridge
+    )
+    changes: dict[str, object] = {"ridge": float(f"{ridge:.2g}"), "equal_ridge": True}
+    if is_raw := settings.preparation.scale == "none":
+        changes["scale"] = "standard"
+    advice = f"{'standardise, and ' if is_raw else ''}use an equal ridge of {changes['ridge']:g}"
+    return [
+        Notice("overfitting", f"{text} To mend that, {advice}.", Remedy(advice.capitalize(), "fit", changes))
+    ]

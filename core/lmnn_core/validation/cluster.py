@@ -1,4 +1,4 @@
-"""The jobs of `jobs.run_jobs`, on a Dask cluster."""
+"""The executor that runs jobs on a Dask cluster."""
 
 import time
 import uuid
@@ -11,7 +11,8 @@ from typing import Any
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT, Monitor, Step
-from lmnn_core.validation.jobs import CRASHED, POLL_SECONDS, Failure, Job, Key, Value, attempt
+from lmnn_core.validation.cross_validation import Job, Key
+from lmnn_core.validation.jobs import CRASHED, POLL_SECONDS, attempt
 from lmnn_core.version import __version__
 
 _CONNECT_SECONDS = 3
@@ -19,9 +20,9 @@ _SECONDS_FOR_FIRST_WORKER, _SECONDS_FOR_REPLACEMENT = 5, 60
 _ADVICE = "Start one with 'dask scheduler', or leave the address out to use this computer."
 
 
-def run_on_cluster(
-    dataset: Dataset, jobs: Iterable[tuple[Key, Job[Value]]], address: str, monitor: Monitor
-) -> Iterator[tuple[Key, Value | Failure]]:
+def on_cluster(
+    address: str, dataset: Dataset, jobs: Iterable[tuple[Key, Job]], monitor: Monitor
+) -> Iterator[tuple[Key, Any]]:
     """The jobs of a lost worker run again on another. After Stop, jobs that have begun end unheard."""
     monitor.step(f"Connecting to {address}")
     with _connected(address) as client:
@@ -74,7 +75,7 @@ def _lost(address: str) -> InputError:
 
 
 def _await_workers(client: Any, address: str, seconds: float, monitor: Monitor) -> int:
-    """The number of their threads."""
+    """Returns the number of the workers' threads."""
     deadline = time.perf_counter() + seconds
     while True:
         monitor.check()

@@ -1,43 +1,34 @@
-"""Many fits at once: one joblib process for each core, and one thread in each."""
+"""Executors that run many fits at once on this computer: in threads, or in a process for each core."""
 
 import queue
 import signal
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.utils.errors import InputError, TooSlow
+from lmnn_core.utils.errors import Cancelled, InputError, TooSlow
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.terminal import supply_missing_streams
+from lmnn_core.validation.cross_validation import Failure, Job, Key
 
-Key = TypeVar("Key", bound=Hashable)
-Value = TypeVar("Value")
-Job = Callable[[Dataset, Monitor], Value]
 POLL_SECONDS = 0.05
 _SECONDS_TO_WIND_UP = 2
-
-
-@dataclass(frozen=True)
-class Failure:
-    text: str
-    is_too_slow: bool = False
 
 
 CRASHED = Failure("Its process died, most likely for lack of memory.")
 
 
-def attempt(job: Job[Value], dataset: Dataset, should_stop: Callable[[], bool]) -> Value | Failure:
+def attempt(job: Job, dataset: Dataset, should_stop: Callable[[], bool]) -> Any:
     try:
         with Threads(1):  # holds BLAS to one thread, which also makes its sums the same everywhere
             return job(dataset, Monitor(should_stop=should_stop, should_abandon=should_stop))
@@ -47,10 +38,26 @@ def attempt(job: Job[Value], dataset: Dataset, should_stop: Callable[[], bool]) 
         return Failure(f"{type(error).__name__}: {error}")
 
 
-def run_jobs(
-    dataset: Dataset, jobs: Iterable[tuple[Key, Job[Value]]], n_jobs: int | None, monitor: Monitor
-) -> Iterator[tuple[Key, Value | Failure]]:
-    """Results as they arrive. `jobs` is read only as cores come free. Stop raises `Cancelled`."""
+def in_threads(
+    n_jobs: int | None, text: str, data: Any, jobs: Iterable[tuple[Key, Job]], monitor: Monitor
+) -> Iterator[tuple[Key, Any]]:
+    """Yields all results at the end, and after Stop those of the jobs that were begun. Errors are raised."""
+    waiting, results = list(jobs), list[tuple[Key, Any]]()
+
+    def work(entry: tuple[Key, Job]) -> None:
+        key, job = entry
+        monitor.step(text, len(results) / len(waiting))
+        results.append((key, job(data, monitor.quiet())))
+
+    with suppress(Cancelled), Threads(n_jobs, monitor) as threads:
+        threads.map(work, waiting)
+    yield from results
+
+
+def in_processes(
+    n_jobs: int | None, dataset: Dataset, jobs: Iterable[tuple[Key, Job]], monitor: Monitor
+) -> Iterator[tuple[Key, Any]]:
+    """Yields results, or `Failure`s, as they arrive. `jobs` is read only as cores come free."""
     processes = effective_n_jobs(n_jobs or 1)
     if processes == 1:
         for key, job in jobs:
@@ -83,22 +90,22 @@ def run_jobs(
 
 def _supervise(
     dataset: Dataset,
-    jobs: Iterator[tuple[Key, Job[Value]]],
+    jobs: Iterator[tuple[Key, Job]],
     processes: int,
     sign: Path,
     arrivals: queue.SimpleQueue[Any],
 ) -> None:
     """Waits on joblib, which can't be polled. Ends `arrivals` with None, or with what went wrong."""
-    started: dict[Key, Job[Value]] = {}
+    started: dict[Key, Job] = {}
 
-    def calls(source: Iterable[tuple[Key, Job[Value]]]) -> Iterator[Any]:
+    def calls(source: Iterable[tuple[Key, Job]]) -> Iterator[Any]:
         for key, job in source:
             if not sign.exists():
                 return
             started[key] = job
             yield delayed(_work)(key, job, dataset, sign)
 
-    def survives(source: Iterable[tuple[Key, Job[Value]]]) -> bool:
+    def survives(source: Iterable[tuple[Key, Job]]) -> bool:
         parallel = Parallel(
             processes, "loky", return_as="generator_unordered", batch_size=1, initializer=_prepare_process
         )
@@ -122,7 +129,7 @@ def _supervise(
         arrivals.put(error)
 
 
-def _work(key: Key, job: Job[Value], dataset: Dataset, sign: Path) -> tuple[Key, Value | Failure]:
+def _work(key: Key, job: Job, dataset: Dataset, sign: Path) -> tuple[Key, Any]:
     # A fit asks hundreds of times, and the file system is slow to answer.
     is_gone = lru_cache(1)(lambda moment: not sign.exists())
     return key, attempt(job, dataset, lambda: is_gone(time.monotonic() // POLL_SECONDS))

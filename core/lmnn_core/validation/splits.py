@@ -1,17 +1,79 @@
-"""Which rows train and which test."""
+"""Which rows train and which are held out. Every splitter keeps groups whole, and the labels' shares."""
 
 import math
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.laying import EditedDataset
+from lmnn_core.data.target import Target
 from lmnn_core.settings import SplitSettings
 from lmnn_core.utils.arrays import Bools, Ints
 from lmnn_core.utils.errors import InputError
 
+FOLDS = 5
 _KEPT_FOR_TRAINING = 2  # of each class: the fewest rows that give one a target neighbour
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    train: Ints
+    validation: Ints
+    seed: int = 0  # for a fit's own random draws
+
+
+def k_fold(target: Target, count: int, random: np.random.Generator) -> list[Fold]:
+    """Gives at most `count` folds: fewer where rows or groups are scarce, and none if none can be held out.
+
+    A row or group that is the whole of some class stays in training.
+    """
+    units, labels = target.units, target.labels
+    (unit, label), sizes = np.unique(np.stack([units, labels]), axis=1, return_counts=True)
+    # Classes go by their first row, so that renaming them leaves the folds as they are.
+    first_rows = np.full(labels.max() + 1, len(labels))
+    np.minimum.at(first_rows, labels, np.arange(len(labels)))
+    by_size = np.lexsort((first_rows[label], -sizes, unit))
+    main_class = first_rows[label[by_size][np.searchsorted(unit[by_size], np.arange(units.max() + 1))]]
+    order = np.lexsort((random.random(len(main_class)), main_class))
+    order = order[~np.isin(order, unit[sizes == np.bincount(labels)[label]])]
+    fold_of_unit = np.full(len(main_class), -1)
+    fold_of_unit[order] = np.arange(len(order)) % count
+    fold_of_row = fold_of_unit[units]
+    folds = [Fold(np.flatnonzero(fold_of_row != f), np.flatnonzero(fold_of_row == f)) for f in range(count)]
+    return [fold for fold in folds if len(fold.validation) and target.only(fold.train).can_train]
+
+
+def k_fold_of_all_rows(target: Target, seed: int) -> list[Fold]:
+    """Holds every row out once, also the only one of its class, which then counts as an error."""
+    everything = np.arange(len(target))
+    parts = [fold.validation for fold in k_fold(target, FOLDS, np.random.default_rng(seed))]
+    if len(parts) >= 2:
+        rest = np.setdiff1d(everything, np.concatenate(parts))
+        places = target.only(rest).units % len(parts)
+        parts = [np.union1d(rows, rest[places == place]) for place, rows in enumerate(parts)]
+    folds = [Fold(np.setdiff1d(everything, rows), rows, seed + place) for place, rows in enumerate(parts)]
+    if len(folds) < 2 or not all(target.only(fold.train).can_train for fold in folds):
+        raise InputError(
+            f"There are too few {target.unit_name} in each class to hold some out and fit the others."
+        )
+    return folds
+
+
+def first_folds(folds: Sequence[Fold], target: Target, enough: int) -> list[Fold]:
+    """Keeps the fewest folds that hold out `enough` rows, or groups: a group is one piece of evidence."""
+    sizes = [target.only(fold.validation).unit_count for fold in folds]
+    return list(folds[: np.searchsorted(np.cumsum(sizes), enough) + 1])
+
+
+def hold_out(target: Target, share: float, seed: int) -> Fold:
+    random = np.random.default_rng(seed)
+    if target.groups is None:
+        is_out = _stratified(target.labels, share, random)
+    else:
+        is_out = _whole_groups(target.labels, target.groups, share, random)
+    return Fold(np.flatnonzero(~is_out), np.flatnonzero(is_out), seed)
 
 
 def usable_rows(dataset: Dataset, missing: str) -> Ints:
@@ -27,7 +89,7 @@ def usable_rows(dataset: Dataset, missing: str) -> Ints:
 
 
 def split_rows(dataset: Dataset, settings: SplitSettings, missing: str = "impute") -> tuple[Ints, Ints]:
-    """Sorted training rows and test rows. With `missing="drop"`, incomplete rows are in neither.
+    """Gives sorted training and test rows. With `missing="drop"`, incomplete rows are in neither.
 
     Edits move no row: the split is drawn from the table as it was read.
     """
@@ -50,32 +112,28 @@ def split_rows(dataset: Dataset, settings: SplitSettings, missing: str = "impute
 
 
 def split_as_read(dataset: EditedDataset, settings: SplitSettings, missing: str) -> tuple[Ints, Ints]:
-    """Rows of `dataset.original`. Compare sets the given test rows aside, and that holds here too."""
+    """Splits `dataset.original`. Compare sets the given test rows aside, and that holds here too."""
     original = dataset.original if dataset.is_test is not None else replace(dataset.original, is_test=None)
     return _draw(original, settings, missing)
 
 
 def _draw(dataset: Dataset, settings: SplitSettings, missing: str) -> tuple[Ints, Ints]:
     rows = usable_rows(dataset, missing)
-    random = np.random.default_rng(settings.seed)
     if settings.train_rows is not None:
+        random = np.random.default_rng(settings.seed)
         return _draw_by_count(dataset, rows, settings.train_rows, settings.test_rows, random)
-    labels = dataset.labels[rows]
     if settings.test_share == 0:
-        is_test = np.zeros(len(rows), dtype=bool)
-    elif dataset.is_test is not None:
-        is_test = dataset.is_test[rows]
-    elif dataset.groups is not None:
-        is_test = _whole_groups(labels, dataset.groups[rows], settings.test_share, random)
-    else:
-        is_test = _stratified(labels, settings.test_share, random)
-    return rows[~is_test], rows[is_test]
+        return rows, rows[:0]
+    if dataset.is_test is not None:
+        return rows[~dataset.is_test[rows]], rows[dataset.is_test[rows]]
+    fold = hold_out(dataset.target.only(rows), settings.test_share, settings.seed)
+    return rows[fold.train], rows[fold.validation]
 
 
 def _draw_by_count(
     dataset: Dataset, rows: Ints, train_rows: int, test_rows: int | None, random: np.random.Generator
 ) -> tuple[Ints, Ints]:
-    """Blind to the classes. Without `test_rows`, all rows that may be tested are."""
+    """Draws blind to the classes. Without `test_rows`, all rows that may be tested are."""
     shuffled = random.permutation(rows)
     if dataset.is_test is not None:
         is_given = dataset.is_test[shuffled]
@@ -94,7 +152,7 @@ def _draw_by_count(
 
 
 def _groups_up_to(count: int, rows: Ints, groups: Ints, random: np.random.Generator) -> Ints:
-    """In random order, each group that still fits into `count` rows; the smallest if none does."""
+    """Takes in random order each group that still fits into `count` rows, or else the smallest."""
     _, group_of_row, sizes = np.unique(groups[rows], return_inverse=True, return_counts=True)
     order, is_taken, room = random.permutation(len(sizes)), np.zeros(len(sizes), dtype=bool), count
     for group in order:
@@ -140,48 +198,3 @@ def _whole_groups(labels: Ints, groups: Ints, share: float, random: np.random.Ge
             taken += counts
             is_test[members[group]] = True
     return is_test
-
-
-Fold = tuple[Ints, Ints]  # rows to fit on, rows held out
-
-
-def can_train(labels: Ints) -> bool:
-    sizes = np.bincount(labels)
-    return bool(np.count_nonzero(sizes) >= 2 and sizes.max() >= 2)
-
-
-def only_rows(dataset: Dataset, rows: Ints) -> Dataset:
-    """What a fit needs of them, and nothing of any other row."""
-    return Dataset(
-        dataset.name,
-        dataset.source,
-        dataset.features,
-        dataset.values[rows],
-        dataset.label_name,
-        dataset.class_names,
-        dataset.labels[rows],
-        dataset.row_numbers[rows],
-        groups=None if dataset.groups is None else dataset.groups[rows],
-    )
-
-
-def deal_folds(labels: Ints, groups: Ints | None, count: int, random: np.random.Generator) -> list[Fold]:
-    """At most `count`: fewer where rows or groups are scarce, and none where nothing can be held out.
-
-    A row or group that is the whole of some class stays in training.
-    """
-    units = np.arange(len(labels)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    (unit, label), sizes = np.unique(np.stack([units, labels]), axis=1, return_counts=True)
-    # Classes go by their first row, so that renaming them leaves the folds as they are.
-    first_rows = np.full(labels.max() + 1, len(labels))
-    np.minimum.at(first_rows, labels, np.arange(len(labels)))
-    by_size = np.lexsort((first_rows[label], -sizes, unit))
-    main_class = first_rows[label[by_size][np.searchsorted(unit[by_size], np.arange(units.max() + 1))]]
-
-    order = np.lexsort((random.random(len(main_class)), main_class))
-    order = order[~np.isin(order, unit[sizes == np.bincount(labels)[label]])]
-    fold_of_unit = np.full(len(main_class), -1)
-    fold_of_unit[order] = np.arange(len(order)) % count
-    fold_of_row = fold_of_unit[units]
-    folds = [(np.flatnonzero(fold_of_row != f), np.flatnonzero(fold_of_row == f)) for f in range(count)]
-    return [(kept, held) for kept, held in folds if len(held) and can_train(labels[kept])]

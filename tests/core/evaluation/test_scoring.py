@@ -3,9 +3,10 @@ import pytest
 from sklearn.decomposition import PCA
 
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_core.evaluation.baselines import principal_components, score_vote
+from lmnn_core.evaluation.baselines import principal_components
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.preprocessing.prepared_data import prepare
+from lmnn_core.run.scores import score_vote
 from lmnn_core.settings import FitSettings
 
 

@@ -4,8 +4,7 @@ from scipy import stats
 
 from lmnn_core.evaluation.compare.conclusion import ErrorTable, verdict_on
 from lmnn_core.evaluation.compare.methods import Errors, errors_of
-from lmnn_core.evaluation.compare.records import Estimate
-from lmnn_core.evaluation.statistics import Resampling, surviving
+from lmnn_core.evaluation.statistics import Estimate, Resampling, surviving
 
 SPLITS = Resampling(700, 300)
 

@@ -28,7 +28,8 @@ from lmnn_core.export.report.page import render_report
 from lmnn_core.export.tables.csv_file import write_csv
 from lmnn_core.export.tables.sheet import Sheet
 from lmnn_core.export.tables.spreadsheet_text import spreadsheet_safe
-from lmnn_core.project.file import Project, save_project
+from lmnn_core.project.file import save_project
+from lmnn_core.project.project import Project
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.utils.errors import InputError

@@ -12,7 +12,8 @@ from scipy.io import loadmat
 from lmnn_core.analysis.mapped_metric import view_mapped_metric
 from lmnn_core.export import formats
 from lmnn_core.export.report.page import render_report
-from lmnn_core.project.file import Project, save_project
+from lmnn_core.project.file import save_project
+from lmnn_core.project.project import Project
 from lmnn_core.utils.errors import InputError
 
 MAPS = ("curves", "kernel", "forest", "blend")

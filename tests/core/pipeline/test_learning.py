@@ -4,8 +4,7 @@ import pytest
 import plain
 from labelled import ONE_CORE
 from lmnn_core.choices import BLEND_PARTS, MAPS
-from lmnn_core.model.pipeline import fit_pipeline
-from lmnn_core.model.training import learn_metric
+from lmnn_core.model.training import fit_pipeline, learn_metric
 from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import Monitor

@@ -20,8 +20,9 @@ from lmnn_core.evaluation.compare.comparison import run_comparison
 from lmnn_core.evaluation.compare.records import CompareRequest
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.project import archive
-from lmnn_core.project.file import Project, open_project, save_project
+from lmnn_core.project.file import open_project, save_project
 from lmnn_core.project.layout import StoredProject
+from lmnn_core.project.project import Project
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SolverSettings

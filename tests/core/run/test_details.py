@@ -6,8 +6,9 @@ import pytest
 import plain
 from labelled import ONE_CORE, blobs
 from lmnn_core.data.dataset import dataset_from_arrays
+from lmnn_core.model.training import calibrated
 from lmnn_core.run.experiment import run_fit
-from lmnn_core.run.predictions import calibrated, classify, describe_rows, strange_rows
+from lmnn_core.run.predictions import classify, describe_rows, strange_rows
 from lmnn_core.run.result import FitRequest
 
 

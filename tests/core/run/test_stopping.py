@@ -13,7 +13,8 @@ from click.testing import CliRunner
 from lmnn_core.cli import console, main
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.loading import load_dataset
-from lmnn_core.project.file import Project, open_project, save_project
+from lmnn_core.project.file import open_project, save_project
+from lmnn_core.project.project import Project
 from lmnn_core.run import experiment
 from lmnn_core.run import scores as figures
 from lmnn_core.run import scores as sampled_figures

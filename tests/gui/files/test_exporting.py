@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
 from fitted import fitted, fitted_on
 from lmnn_core.export.formats import why_absent
-from lmnn_core.project.file import Project, save_project
+from lmnn_core.project.file import save_project
+from lmnn_core.project.project import Project
 from lmnn_gui import theme
 from lmnn_gui.dialogs.animation import AnimationDialog
 from lmnn_gui.dialogs.apply import CHANNEL, ApplyDialog

@@ -1,1 +1,1 @@
-"""Cross-fitting: every row is judged by a whole pipeline that never saw it."""
+"""The assessment: every row, label and column is judged by models that never saw it."""

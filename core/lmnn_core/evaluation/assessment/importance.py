@@ -8,19 +8,18 @@ import numpy as np
 from scipy.stats import rankdata
 
 from lmnn_core.data.dataset import Dataset, Feature
-from lmnn_core.evaluation.assessment.cross_fitting import FOLDS, FoldModel
 from lmnn_core.evaluation.assessment.record import Importance
-from lmnn_core.evaluation.statistics import Z_95, row_weights, unit_sums
+from lmnn_core.evaluation.statistics import Z_95, unit_sums
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.model.pipeline import weighted
-from lmnn_core.model.rules.soft_vote import soft_shares
+from lmnn_core.model.pipeline import Pipeline, reweighted
+from lmnn_core.model.rules.soft_vote import soft_vote
 from lmnn_core.utils.arrays import Floats, Ints
-from lmnn_core.validation.splits import Fold
+from lmnn_core.validation.splits import FOLDS, Fold
 
 _TRIALS, _FEWEST_TRIALS, _MOST_REPEATS = 300, 20, 8  # shuffled rows for each column, in one fold
 _MOST_VOTES = 10**8  # in one fold, unless the fewest trials need more
 _OVERLAP = 1 + FOLDS / (FOLDS - 1)  # of the variance, since the folds share training rows (Nadeau and Bengio)
-_ALIKE, _CORRELATED_ROWS, _CORRELATED_BLOCK = 0.9, 2000, 500
+_CORRELATED, _CORRELATED_ROWS, _CORRELATED_BLOCK = 0.9, 2000, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,20 +28,20 @@ class Losses:
     falls: Floats  # (rows, columns) in the probability of the row's own class
 
 
-def measure_losses(model: FoldModel, dataset: Dataset, fold: Fold, seed: int, threads: Threads) -> Losses:
-    (kept, held), pipeline, random = fold, model.pipeline, np.random.default_rng(seed)
-    known, count = pipeline.known, len(columns_of(dataset.features))
-    trials = int(np.clip(_MOST_VOTES // (count * len(kept)), _FEWEST_TRIALS, _TRIALS))
-    chances = row_weights(dataset.labels[held], known.settings.balance)
-    rows = random.choice(held, min(trials, len(held)), replace=False, p=chances)
-    tried = np.tile(rows, min(trials // len(rows), _MOST_REPEATS))
-    voters = known.points, known.training.labels, known.training.classes, known.width
+def measure_losses(model: Pipeline, dataset: Dataset, fold: Fold, threads: Threads) -> Losses:
+    assert model.calibration
+    random, count = np.random.default_rng(fold.seed), len(columns_of(dataset.features))
+    trials = int(np.clip(_MOST_VOTES // (count * len(fold.train)), _FEWEST_TRIALS, _TRIALS))
+    weights = dataset.target.only(fold.validation).weights(model.settings.balance)
+    rows = random.choice(fold.validation, min(trials, len(weights)), replace=False, p=weights)
+    tried, temperature = np.tile(rows, min(trials // len(rows), _MOST_REPEATS)), model.calibration.temperature
 
     def vote(points: Floats) -> Floats:
-        shares = soft_shares(points, *voters, threads)
-        return shares if pipeline.class_weights is None else weighted(shares, pipeline.class_weights)
+        return reweighted(
+            soft_vote(points, model.points, model.target, temperature, threads), model.class_weights
+        )
 
-    falls = falls_in_chance(model, dataset, tried, random.choice(kept, len(tried)), vote)
+    falls = falls_in_probability(model, dataset, tried, random.choice(fold.train, len(tried)), vote)
     return Losses(rows, falls.reshape(-1, len(rows), count).mean(axis=0))
 
 
@@ -51,11 +50,10 @@ def importance_of(dataset: Dataset, folds: Sequence[Losses], is_balanced: bool) 
         np.concatenate([fold.rows for fold in folds]),
         np.concatenate([fold.falls for fold in folds]),
     )
-    weights = row_weights(dataset.labels[rows], is_balanced)
+    truth = dataset.target.only(rows)
+    weights = truth.weights(is_balanced)
     means = weights @ falls
-    by_unit = unit_sums(
-        (falls - means) * weights[:, None], None if dataset.groups is None else dataset.groups[rows]
-    )
+    by_unit = unit_sums((falls - means) * weights[:, None], truth.groups)
     reaches = Z_95 * np.sqrt(_OVERLAP * np.square(by_unit).sum(axis=0))
     stand_ins = _stand_ins(dataset)
     return tuple(
@@ -67,7 +65,7 @@ def importance_of(dataset: Dataset, folds: Sequence[Losses], is_balanced: bool) 
 
 
 def _stand_ins(dataset: Dataset) -> dict[str, str]:
-    """For each column that has one, the column whose ranks follow its own most closely."""
+    """Finds for each column, if there is one, the column whose ranks follow its own most closely."""
     features = dataset.features
     places = [i for i, each in enumerate(features) if not each.part_of and len(each.categories or ()) <= 2]
     sample = dataset.values[:: len(dataset.values) // _CORRELATED_ROWS + 1][:, places]
@@ -78,7 +76,7 @@ def _stand_ins(dataset: Dataset) -> dict[str, str]:
     for start in range(0, len(places), _CORRELATED_BLOCK):
         likeness = np.abs(ranks[:, start : start + _CORRELATED_BLOCK].T @ ranks)
         np.fill_diagonal(likeness[:, start:], 0)
-        for row in np.flatnonzero(likeness.max(axis=1) >= _ALIKE):
+        for row in np.flatnonzero(likeness.max(axis=1) >= _CORRELATED):
             found[features[places[start + row]].name] = features[places[likeness[row].argmax()]].name
     return found
 
@@ -94,36 +92,36 @@ def columns_of(features: tuple[Feature, ...]) -> dict[str, Ints]:
     return {name: np.array(places) for name, places in members.items()}
 
 
-def falls_in_chance(
-    model: FoldModel, dataset: Dataset, rows: Ints, donors: Ints, vote: Callable[[Floats], Floats]
+def falls_in_probability(
+    model: Pipeline, dataset: Dataset, rows: Ints, donors: Ints, vote: Callable[[Floats], Floats]
 ) -> Floats:
-    """(rows, columns): what each row's own class loses of the shares that `vote` gives to coordinates."""
+    """Gives what each row's own class loses in `vote` when each column takes its values from `donors`."""
     values, own = dataset.values[rows], []
-    variants = chain([model.coordinates(values)], shuffled_coordinates(model, values, dataset.values[donors]))
+    variants = chain([model.transform(values)], shuffled_coordinates(model, values, dataset.values[donors]))
     while block := list(islice(variants, max(_BLOCK_ROWS // len(rows), 1))):
-        shares = vote(np.concatenate(block))
-        own.append(shares[np.arange(len(shares)), np.tile(dataset.labels[rows], len(block))])
+        probabilities = vote(np.concatenate(block))
+        own.append(probabilities[np.arange(len(probabilities)), np.tile(dataset.labels[rows], len(block))])
     intact, *shuffled = np.concatenate(own).reshape(-1, len(rows))
     falls: Floats = (intact - np.array(shuffled)).T
     return falls
 
 
-def shuffled_coordinates(model: FoldModel, values: Floats, donors: Floats) -> Iterator[Floats]:
-    """For each column in turn: the coordinates of `values`, with that column from `donors`."""
-    preparation, components = model.preparation, model.pipeline.known.metric.components
+def shuffled_coordinates(model: Pipeline, values: Floats, donors: Floats) -> Iterator[Floats]:
+    """Yields for each column in turn the coordinates of `values`, with that column from `donors`."""
+    preparation, components = model.preparation, model.metric.components
     columns = columns_of(preparation.columns).values()
-    if components is None or preparation.unit_length:
+    if components is None or preparation.mixes_inputs:
         changed = values.copy()
         for places in columns:
             changed[:, places] = donors[:, places]
-            yield model.coordinates(changed)
+            yield model.transform(changed)
             changed[:, places] = values[:, places]
         return
     # A linear metric needs only the column's own step, which spares a wide table O(columns²).
     axes = components if preparation.axes is None else components @ preparation.axes
     steps = (preparation.inputs(donors) - preparation.inputs(values)) / preparation.scale
     points, starts = (
-        model.coordinates(values),
+        model.transform(values),
         np.searchsorted(preparation.input_columns, range(values.shape[1] + 1)),
     )
     for places in columns:

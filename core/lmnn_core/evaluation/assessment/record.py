@@ -1,11 +1,11 @@
-"""What cross-fitting keeps. Everything else that is shown follows from this."""
+"""What an assessment keeps of its cross-validation, and the doubtful labels that follow from that."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.run.verdict import Evidence
+from lmnn_core.data.target import Target
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 
@@ -33,7 +33,7 @@ class Subset:
 @dataclass(frozen=True, eq=False)
 class Assessment:
     rows: Ints  # sorted rows of the dataset: all that a fit could use
-    chances: Floats  # (rows, classes); 0 for a class that the row's fold had not seen
+    probabilities: Floats  # (rows, classes); 0 for a class that the row's fold had not seen
     plain: Ints  # (rows,) the class by the standardised Euclidean vote
     doubts: Floats  # (rows,) the probability of all classes but the given one, by the second vote
     suggested: Ints  # (rows,) the likeliest class, by the same vote
@@ -43,18 +43,11 @@ class Assessment:
 
     @property
     def predictions(self) -> Ints:
-        found: Ints = self.chances.argmax(axis=1)
+        found: Ints = self.probabilities.argmax(axis=1)
         return found
 
-    def evidence(self, dataset: Dataset, is_balanced: bool) -> Evidence:
-        truth, groups = (
-            dataset.labels[self.rows],
-            None if dataset.groups is None else dataset.groups[self.rows],
-        )
-        commonest = int(np.bincount(truth).argmax())
-        return Evidence(
-            truth, self.predictions, self.plain, commonest, groups, is_balanced, is_cross_fitted=True
-        )
+    def truth(self, dataset: Dataset) -> Target:
+        return dataset.target.only(self.rows)
 
 
 _DOUBTFUL = 0.9
@@ -65,7 +58,7 @@ _OUTLYING_SHARE, _OUTLYING_REMOTENESS = 0.01, 2.0  # an outlier is among the far
 
 @dataclass(frozen=True, eq=False)
 class Suspects:
-    """Likeliest wrong label first."""
+    """Every row, with the likeliest wrong label first."""
 
     rows: Ints  # of the dataset
     given: Ints

@@ -8,8 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lmnn_core.choices import BLEND_PARTS
-from lmnn_core.run.presets import suitable_ridge
-from lmnn_core.settings import FitSettings
+from lmnn_core.settings import FitSettings, suitable_ridge
 from lmnn_core.utils.arrays import Floats
 
 SCALES = ("standard", "none", "l2")
@@ -71,7 +70,7 @@ def start_of(settings: FitSettings, rows: int, features: int) -> Candidate:
 
 
 def rounds(losses: Losses, largest_k: int, start: Candidate = START) -> Iterator[list[Candidate]]:
-    """One setting at a time, around the best so far. The caller fills in `losses` after each round.
+    """Varies one setting at a time, around the best so far. The caller fills in `losses` after each round.
 
     What tends to matter most comes first, since time may run out. Passes, which cost most, come last.
     """
@@ -98,7 +97,7 @@ def rounds(losses: Losses, largest_k: int, start: Candidate = START) -> Iterator
 def rounds_over_maps(
     losses: Losses, features: int, start: Candidate, is_embedding: bool = False
 ) -> Iterator[list[Candidate]]:
-    """As `rounds`. Linear fits are cheap, so they settle what they can. A blend's trial tries its parts."""
+    """Works as `rounds` does. Linear fits are cheap, so they settle what they can. A blend's trial tries its parts."""
 
     def other_ridges() -> list[Candidate]:
         best = leader(losses, start)
@@ -123,7 +122,7 @@ def leader(losses: Losses, start: Candidate) -> Candidate:
 
 
 def choose(losses: Losses, start: Candidate = START) -> Candidate:
-    """The simplest candidate that is nearly tied with the best, since the lowest loss is partly luck."""
+    """Picks the simplest candidate that is nearly tied with the best, since the lowest loss is partly luck."""
     if not losses:
         return start
     best = min(losses.values(), key=_total)
@@ -131,13 +130,13 @@ def choose(losses: Losses, start: Candidate = START) -> Candidate:
     return min(near, key=lambda each: (each.complexity(start), _total(losses[each])))
 
 
-def is_clearly_less(shares: Floats, others: Floats, errors: float = _NEAR_TIE) -> bool:
-    excess = others - shares
+def is_clearly_less(losses_by_unit: Floats, others: Floats, errors: float = _NEAR_TIE) -> bool:
+    excess = others - losses_by_unit
     return _total(excess) > errors * float(np.std(excess)) * math.sqrt(len(excess))
 
 
-def _total(shares: Floats) -> float:
-    return round(float(shares.sum()), 12)  # or the order of a sum would break ties
+def _total(losses_by_unit: Floats) -> float:
+    return round(float(losses_by_unit.sum()), 12)  # or the order of a sum would break ties
 
 
 @dataclass(frozen=True)

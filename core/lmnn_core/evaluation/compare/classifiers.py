@@ -20,7 +20,7 @@ from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.errors import TooSlow
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.validation.jobs import POLL_SECONDS
-from lmnn_core.validation.splits import deal_folds
+from lmnn_core.validation.splits import k_fold
 
 _TREES, _TREES_AT_ONCE = 300, 20
 _LOGISTIC_STEPS = 2000  # the default of 100 often ends early
@@ -71,7 +71,7 @@ def _tested(classifier: Any, data: PreparedData) -> Ints:
 
 
 def _aside(work: Callable[[], Ints], monitor: Monitor) -> Ints:
-    """For fits that can't be interrupted: on a thread that Stop leaves to finish."""
+    """Runs a fit that can't be interrupted on a thread that Stop leaves to finish."""
     outcome: Future[Ints] = Future()
 
     def run() -> None:
@@ -87,11 +87,10 @@ def _aside(work: Callable[[], Ints], monitor: Monitor) -> Ints:
 
 
 def _tuned_svm(data: PreparedData, seed: int, seconds: float, monitor: Monitor) -> Ints:
-    """An RBF kernel, with C and gamma chosen by cross-validation on a sample of the training rows."""
+    """Uses an RBF kernel, with C and gamma chosen by cross-validation on a sample of the training rows."""
     dataset, random = data.dataset, np.random.default_rng(seed)
     sample = np.sort(random.permutation(data.train)[:_SVM_TUNING_ROWS])
-    groups = None if dataset.groups is None else dataset.groups[sample]
-    folds = deal_folds(dataset.labels[sample], groups, _SVM_FOLDS, random)
+    folds = k_fold(dataset.target.only(sample), _SVM_FOLDS, random)
     gamma = 1 / (data.features.shape[1] * data.features[data.train].var() or 1)
 
     def predict(choice: tuple[float, float], train: Ints, test: Ints) -> Ints:
@@ -101,8 +100,8 @@ def _tuned_svm(data: PreparedData, seed: int, seconds: float, monitor: Monitor) 
         return predictions
 
     def mistakes(choice: tuple[float, float]) -> int:
-        pairs = ((sample[kept], sample[held]) for kept, held in folds)
-        return sum(int(np.sum(predict(choice, kept, held) != dataset.labels[held])) for kept, held in pairs)
+        pairs = ((sample[fold.train], sample[fold.validation]) for fold in folds)
+        return sum(int(np.sum(predict(choice, train, test) != dataset.labels[test])) for train, test in pairs)
 
     best = min(((cost, width) for width in _SVM_WIDTHS for cost in _SVM_COSTS), key=mistakes)
     if (growth := len(data.train) / len(sample)) > 2:

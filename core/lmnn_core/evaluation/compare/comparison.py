@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
@@ -10,110 +10,117 @@ from statistics import fmean
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.evaluation.compare.conclusion import ErrorTable, verdict_on
+from lmnn_core.data.target import Target
+from lmnn_core.evaluation.compare.conclusion import ErrorTable, conclude
 from lmnn_core.evaluation.compare.method_table import BASELINE, EVERY_METHOD
-from lmnn_core.evaluation.compare.methods import Errors, errors_of, score_method
+from lmnn_core.evaluation.compare.methods import predict_split
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
 from lmnn_core.evaluation.statistics import Resampling
 from lmnn_core.settings import AUTO_SECONDS, FitSettings, SplitSettings
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor, Step
 from lmnn_core.utils.wording import counted, quoted
-from lmnn_core.validation.cluster import run_on_cluster
-from lmnn_core.validation.jobs import Failure, Job, run_jobs
-from lmnn_core.validation.splits import split_rows
+from lmnn_core.validation.cluster import on_cluster
+from lmnn_core.validation.cross_validation import Executor, cross_validate_all
+from lmnn_core.validation.jobs import in_processes
+from lmnn_core.validation.splits import Fold, split_rows
 
 _MOST_TABLES = 300  # that are reported along the way
 
 
 def run_comparison(request: CompareRequest, monitor: Monitor = SILENT) -> Comparison:
     """Reports `Step`s and the `Comparison` so far. Stop gives that, or `Cancelled` if it is empty."""
-    dataset = replace(request.dataset, notes={}, asides=None, is_test=None)
-    methods = [method for method in EVERY_METHOD if method in (BASELINE, *request.methods)]
-    splits = split_settings(request.settings, request.splits)
-    errors = _empty_table(dataset, methods, splits, monitor)
+    dataset, settings = replace(request.dataset, notes={}, asides=None, is_test=None), request.settings
+    names = [name for name in EVERY_METHOD if name in (BASELINE, *request.methods)]
+    folds = repeated_splits(dataset, settings, request.splits, monitor)
+    errors = _empty_table(dataset.target, names, folds)
     design = _design(request, errors.resampling)
-    unfinished = {(method, split) for method in methods for split in range(len(splits))}
-    total, too_slow = len(unfinished), set()
-
-    def jobs() -> Iterator[tuple[tuple[str, int], Job[Errors]]]:
-        # Split by split, so that Stop leaves pairs to compare; but Auto would hold up all the others.
-        for method, split in order:
-            if method not in too_slow:
-                yield (method, split), partial(score_method, method, splits[split], request.time_limit)
+    unfinished = {(name, split) for name in names for split in range(len(folds))}
+    total, time_left, budgets = len(unfinished), TimeLeft(), {"auto": settings.auto_seconds or AUTO_SECONDS}
 
     def table() -> Comparison:
         outcomes, guessing = errors.outcomes(), float(errors.guessing.mean())
-        verdict = verdict_on(outcomes, errors)
-        return Comparison(request.settings, len(splits), outcomes, verdict, design, guessing, not unfinished)
+        verdict = conclude(outcomes, errors)
+        return Comparison(settings, len(folds), outcomes, verdict, design, guessing, not unfinished)
 
-    order = sorted(unfinished, key=lambda job: (job[0] == "auto", job[1], methods.index(job[0])))
-    time_left, budgets = TimeLeft(), {"auto": request.settings.auto_seconds or AUTO_SECONDS}
-    monitor.step("Starting the first fits")
+    methods = {name: partial(predict_split, name, settings, request.time_limit) for name in names}
+    execute: Executor = partial(in_processes, settings.solver.n_jobs)
     if request.scheduler:
-        results = run_on_cluster(dataset, jobs(), request.scheduler, monitor)
-    else:
-        results = run_jobs(dataset, jobs(), request.settings.solver.n_jobs, monitor)
+        execute = partial(on_cluster, request.scheduler)
+    monitor.step("Starting the first fits")
+    # Split by split, so that Stop leaves pairs to compare; but Auto would hold up all the others.
+    arrivals = cross_validate_all(
+        dataset, methods, folds, monitor, execute, lambda name, n: (name == "auto", n)
+    )
     try:
-        for (method, split), result in results:
-            errors.add(method, split, result)
-            unfinished.discard((method, split))
-            time_left.add(method, 0 if isinstance(result, Failure) else result.seconds)
-            if isinstance(result, Failure) and result.is_too_slow:
-                too_slow.add(method)
-                unfinished -= {(method, other) for other in range(len(splits))}
+        for name, split, record in arrivals:
+            unfinished.discard((name, split))
+            if failure := record.failures.get(split):
+                errors.problems[name][split] = failure.text
+                time_left.add(name, 0)
+                if failure.is_too_slow:
+                    unfinished -= {(name, other) for other in range(len(folds))}
+            else:
+                one, result = record.only([split]), record.results[split]
+                errors.add(name, split, one.error(), one.error(is_balanced=True))
+                time_left.add(name, result.seconds)
+                if result.kept:
+                    errors.problems[name][split] = result.kept
             done = total - len(unfinished)
             if done % (total // _MOST_TABLES + 1) == 0:
                 monitor.report(table())
-            seconds = time_left.estimate((method for method, _ in unfinished), budgets)
+            seconds = time_left.estimate((name for name, _ in unfinished), budgets)
             monitor.report(Step(f"Comparing: {done:,} of {total:,} fits", done / total, seconds))
     except (Cancelled, InputError) as error:
         if len(unfinished) == total:
             raise
         if isinstance(error, InputError):  # a cluster was lost, which must not lose what it had done
-            for method, split in unfinished:
-                errors.add(method, split, Failure(str(error)))
+            for name, split in unfinished:
+                errors.problems[name][split] = str(error)
     return table()
 
 
-def split_settings(settings: FitSettings, count: int) -> list[FitSettings]:
+def repeated_splits(
+    dataset: Dataset, settings: FitSettings, count: int, monitor: Monitor = SILENT
+) -> list[Fold]:
     """The first split is the one that a fit uses. More splits leave the earlier ones as they are."""
-    first = replace(settings.split, test_share=settings.split.test_share or SplitSettings.test_share)
-    seeds = [first.seed, *np.random.SeedSequence(first.seed).generate_state(count - 1).tolist()]
-    return [replace(settings, split=replace(first, seed=seed)) for seed in seeds]
-
-
-def _empty_table(
-    dataset: Dataset, methods: list[str], splits: list[FitSettings], monitor: Monitor
-) -> ErrorTable:
-    sizes, guesses = [], []
-    for settings in splits:
+    first, folds = (
+        replace(settings.split, test_share=settings.split.test_share or SplitSettings.test_share),
+        [],
+    )
+    for seed in [first.seed, *np.random.SeedSequence(first.seed).generate_state(count - 1).tolist()]:
         monitor.step("Drawing the splits")
-        train, test = split_rows(dataset, settings.split, settings.preparation.missing)
+        train, test = split_rows(dataset, replace(first, seed=seed), settings.preparation.missing)
         if not len(test):
             cause = "its classes are too small" if dataset.groups is None else "no whole group can be spared"
             raise InputError(f"{dataset.name} has no rows to test on: {cause}.")
-        commonest = np.bincount(dataset.labels[train]).argmax()
-        guesses.append(errors_of(np.full(len(test), commonest), dataset.labels[test]))
-        sizes.append((len(train), len(test)))
-    return ErrorTable(methods, Resampling(*np.mean(sizes, axis=0).tolist()), guesses)
+        folds.append(Fold(train, test, seed))
+    return folds
+
+
+def _empty_table(target: Target, methods: list[str], folds: list[Fold]) -> ErrorTable:
+    guesses = [(target.only(fold.validation), target.only(fold.train).baseline) for fold in folds]
+    guessing = [
+        [truth.error(guess, is_balanced) for truth, guess in guesses] for is_balanced in (False, True)
+    ]
+    sizes = np.mean([(len(fold.train), len(fold.validation)) for fold in folds], axis=0)
+    return ErrorTable(methods, Resampling(*sizes.tolist()), np.array(guessing))
 
 
 def _design(request: CompareRequest, resampling: Resampling) -> str:
     dataset = request.dataset
-    is_grouped = dataset.groups is not None
     kind = "stratified" if request.settings.split.train_rows is None else "random"
     sizes = f"{resampling.train_rows:,.0f} training and {resampling.test_rows:,.0f} test rows"
-    text = f"{counted(request.splits, f'{kind} split')} into {'about ' * is_grouped}{sizes}"
-    if is_grouped:
-        text += f", keeping rows with the same {quoted(dataset.group_name)} together"
+    if dataset.groups is not None:
+        sizes = f"about {sizes}, keeping rows with the same {quoted(dataset.group_name)} together"
+    text = f"{counted(request.splits, f'{kind} split')} into {sizes}"
     if dataset.is_test is not None:
         text += ", drawn from the given training and test rows alike"
     return text + "."
 
 
 class TimeLeft:
-    """Methods differ a hundredfold in cost, so each is judged by its own fits."""
+    """Estimates the time left by each method's own fits, since their costs differ a hundredfold."""
 
     def __init__(self) -> None:
         self._started = time.perf_counter()
@@ -123,7 +130,7 @@ class TimeLeft:
         self._seconds[method].append(seconds)
 
     def estimate(self, unfinished: Iterable[str], budgets: dict[str, float]) -> float | None:
-        """None until each method that has no time budget has ended once."""
+        """Gives None until each method that has no time budget has ended once."""
         usual = budgets | {method: fmean(seconds) for method, seconds in self._seconds.items()}
         methods = list(unfinished)
         if not self._seconds or not set(methods) <= set(usual):

@@ -1,4 +1,4 @@
-"""The errors of every method on every split, as they come in, and the table that they make."""
+"""The errors of every method on every split, and what they show: LMNN against the best rival and Euclidean."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -6,30 +6,23 @@ from dataclasses import replace
 import numpy as np
 
 from lmnn_core.evaluation.compare.method_table import BASELINE, EVERY_METHOD, Family
-from lmnn_core.evaluation.compare.methods import Errors
 from lmnn_core.evaluation.compare.records import Outcome
-from lmnn_core.evaluation.statistics import LEVEL, Resampling, surviving
+from lmnn_core.evaluation.statistics import LEVEL, Resampling, holm
+from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.wording import percent
-from lmnn_core.validation.jobs import Failure
 
 
 class ErrorTable:
-    def __init__(self, methods: list[str], resampling: Resampling, guesses: list[Errors]) -> None:
-        """`guesses` are the errors, on each split, of always naming the commonest class."""
+    def __init__(self, methods: list[str], resampling: Resampling, guessing: Floats) -> None:
+        """`guessing` has the plain and the balanced errors, on each split, of naming the commonest class."""
         self.resampling = resampling
-        self.guessing = np.array([guess.plain for guess in guesses])
-        self._balanced_guessing = np.array([guess.balanced for guess in guesses])
-        self.errors = {method: np.full(len(guesses), np.nan) for method in methods}
-        self._balanced = {method: np.full(len(guesses), np.nan) for method in methods}
-        self._problems: dict[str, dict[int, str]] = {method: {} for method in methods}
+        self.guessing, self._balanced_guessing = guessing
+        self.errors = {method: np.full(len(self.guessing), np.nan) for method in methods}
+        self._balanced = {method: np.full(len(self.guessing), np.nan) for method in methods}
+        self.problems: dict[str, dict[int, str]] = {method: {} for method in methods}  # by split
 
-    def add(self, method: str, split: int, result: Errors | Failure) -> None:
-        if isinstance(result, Failure):
-            self._problems[method][split] = result.text
-        else:
-            self.errors[method][split], self._balanced[method][split] = result.plain, result.balanced
-            if result.caveat:
-                self._problems[method][split] = result.caveat
+    def add(self, method: str, split: int, error: float, balanced_error: float) -> None:
+        self.errors[method][split], self._balanced[method][split] = error, balanced_error
 
     def beats_guessing(self, method: str) -> bool:
         """Where one class dominates, a method can beat its rivals just by naming that class more often."""
@@ -40,11 +33,11 @@ class ErrorTable:
 
     def outcomes(self) -> tuple[Outcome, ...]:
         outcomes = [self._outcome(method) for method in self.errors]
-        clear = surviving({each.method: each.p_value for each in outcomes if each.p_value is not None})
+        clear = holm({each.method: each.p_value for each in outcomes if each.p_value is not None})
         return tuple(replace(each, is_clear=each.method in clear) for each in outcomes)
 
     def _outcome(self, method: str) -> Outcome:
-        errors, problems, resampling = self.errors[method], self._problems[method], self.resampling
+        errors, problems, resampling = self.errors[method], self.problems[method], self.resampling
         differences = errors - self.errors[BASELINE] if method != BASELINE else errors[:0]
         return Outcome(
             method,
@@ -60,7 +53,7 @@ class ErrorTable:
 _FEW_SPLITS = 5
 
 
-def verdict_on(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
+def conclude(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
     verdict = _sentences(outcomes, table)
     if len({each.splits_done for each in outcomes if each.error and _named(each) in verdict}) > 1:
         verdict += (
@@ -133,7 +126,7 @@ def _change(outcome: Outcome) -> float:
 
 
 def _best(outcomes: Iterable[Outcome]) -> Outcome:
-    """By the paired difference: after Stop, the methods' means are not all over the same splits."""
+    """Goes by the paired difference: after Stop, the methods' means are not all over the same splits."""
     return min(outcomes, key=_change)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from lmnn_core.choices import MAP_CHOICES, Choice
+from lmnn_core.choices import MAP_CHOICES, RULES, Choice
 
 
 class Family(Enum):
@@ -26,7 +26,9 @@ class Method(Choice):
 
 
 def _vote(title: str, note: str, function: str, subject: str = "", **changes: Any) -> Method:
-    return Method(title, note, f"evaluation.compare.votes:{function}", Family.VOTE, changes, subject=subject)
+    return Method(
+        title, note, f"evaluation.compare.methods:{function}", Family.VOTE, changes, subject=subject
+    )
 
 
 def _classifier(title: str, note: str, function: str, subject: str, *, is_tuned: bool = False) -> Method:
@@ -35,7 +37,15 @@ def _classifier(title: str, note: str, function: str, subject: str, *, is_tuned:
 
 
 def _lmnn(title: str, note: str, subject: str = "", **rest: Any) -> Method:
-    return Method(title, note, "evaluation.compare.votes:by_pipeline", subject=subject, **rest)
+    return Method(title, note, "evaluation.compare.methods:by_pipeline", subject=subject, **rest)
+
+
+def _ruled(name: str) -> Method:
+    rule = RULES[name]
+    title = rule.title.lower()
+    return _lmnn(
+        f"LMNN, {title}", f"LMNN's metric. {rule.note}", f"LMNN with the {title}", changes={"rule": name}
+    )
 
 
 def _mapped(name: str) -> Method:
@@ -106,25 +116,8 @@ METHODS = {
         "LMNN with several passes",
         at_least={"passes": _PASSES},
     ),
-    "soft": _lmnn(
-        "LMNN, soft vote",
-        "LMNN's metric, where many rows vote and the nearer count more.",
-        "LMNN with the soft vote",
-        changes={"rule": "soft"},
-    ),
-    "energy": _lmnn(
-        "LMNN, energy rule",
-        "LMNN's metric, where a row takes the class that adds least to the loss.",
-        "LMNN with the energy rule",
-        changes={"rule": "energy"},
-    ),
-    "per-class": _lmnn(
-        "LMNN, per-class",
-        "LMNN with a metric for each class, stopped early on held-out training rows.",
-        "LMNN with per-class metrics",
-        changes={"rule": "per-class"},
-    ),
-    **{name: _mapped(name) for name in ("curves", "kernel", "forest", "blend")},
+    **{name: _ruled(name) for name in RULES if name != "knn"},
+    **{name: _mapped(name) for name in MAP_CHOICES if name not in ("linear", "auto")},
     "auto": _lmnn(
         "Auto", "LMNN with its settings tuned on the training rows.", "LMNN with Auto", is_tuned=True
     ),

@@ -1,10 +1,6 @@
-"""One method on one split: the job that a comparison repeats."""
+"""One method on one split, which is the job that a comparison repeats, and the methods that vote."""
 
-import time
-from dataclasses import dataclass, replace
 from typing import Any
-
-import numpy as np
 
 from lmnn_core.choices import LEARNERS
 from lmnn_core.data.dataset import Dataset
@@ -15,49 +11,35 @@ from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.learners import COLD, Learner
 from lmnn_core.model.maps.feature_map import Linear
 from lmnn_core.model.metric import Part
-from lmnn_core.model.pipeline import fit_pipeline
 from lmnn_core.model.rules.knn import vote_nearest
-from lmnn_core.preprocessing.prepared_data import PreparedData, Training, prepare
+from lmnn_core.model.training import fit_pipeline
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.settings import AUTO_SECONDS, FitSettings, SolverSettings
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import Cancelled, InputError, TooSlow
 from lmnn_core.utils.monitor import Monitor
+from lmnn_core.validation.cross_validation import FoldResult
+from lmnn_core.validation.splits import Fold
 
 
-@dataclass(frozen=True)
-class Errors:
-    plain: float
-    balanced: float  # the mean of the errors within the classes that have test rows
-    caveat: str | None = None
-    seconds: float = 0.0
-
-
-def errors_of(predictions: Ints, truth: Ints) -> Errors:
-    sizes = np.bincount(truth)
-    wrong = np.bincount(truth, predictions != truth)
-    return Errors(float(wrong.sum() / len(truth)), float(np.mean(wrong[sizes > 0] / sizes[sizes > 0])))
-
-
-def score_method(
-    method: str, settings: FitSettings, seconds: float, dataset: Dataset, monitor: Monitor
-) -> Errors:
-    """On the split that `settings` name, on one core. Auto has its budget on top of the `seconds` allowed."""
-    settings, started = _settings_of(method, settings), time.perf_counter()
-    timed = monitor.within(seconds + (settings.auto_seconds or 0))
-    caveat = None
+def predict_split(
+    method: str, settings: FitSettings, seconds: float, dataset: Dataset, fold: Fold, monitor: Monitor
+) -> FoldResult[str | None]:
+    """Works on one core, and keeps a caveat if there is one. Auto has its budget on top of the `seconds`."""
+    settings = _settings_of(method, settings.changed(seed=fold.seed))
+    timed, caveat = monitor.within(seconds + (settings.auto_seconds or 0)), None
     try:
         if budget := settings.auto_seconds:
-            tuning = tune(dataset, settings, timed)
+            tuning = tune(dataset.only(fold.train), settings, timed)
             settings = tuning.settings
             caveat = f"Its {budget:g} s ran out on some splits." if tuning.notices else None
-        data = prepare(dataset, settings)
+        data = PreparedData.of(dataset, fold.train, fold.validation, settings)
         predictions = EVERY_METHOD[method].load()(data, settings, seconds, timed)
         timed.check()  # an interrupted fit returns its best so far, which is not the method's result
     except Cancelled:
         monitor.check()
         raise TooSlow(f"Too slow: one split took more than the limit of {seconds:g} s.") from None
-    errors = errors_of(predictions, dataset.labels[data.test])
-    return replace(errors, caveat=caveat, seconds=time.perf_counter() - started)
+    return FoldResult(caveat, predictions)
 
 
 def _settings_of(name: str, settings: FitSettings) -> FitSettings:
@@ -86,16 +68,17 @@ def by_pca(data: PreparedData, settings: FitSettings, seconds: float, monitor: M
 
 
 def by_learner(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Ints:
-    """At the learner's own defaults, whatever LMNN is set to."""
+    """The learner has its own defaults, whatever LMNN is set to."""
     learn: Learner = LEARNERS[settings.learner].load()
-    training = Training.of(data)
-    factor = learn(training.rows, training.labels, SolverSettings(n_jobs=1), monitor, COLD)
+    factor = learn(
+        data.training.features, data.training.target.labels, SolverSettings(n_jobs=1), monitor, COLD
+    )
     return _vote(Part(Linear(), factor.components).transform(data.features), data, settings, monitor)
 
 
 def by_pipeline(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Ints:
-    pipeline = fit_pipeline(Training.of(data), settings, monitor).pipeline
-    return pipeline.predict(data.features[data.test], monitor)
+    model, _ = fit_pipeline(data.training, settings, monitor)
+    return model.predict(data.dataset.values[data.test], monitor)
 
 
 def _vote(points: Floats, data: PreparedData, settings: FitSettings, monitor: Monitor) -> Ints:

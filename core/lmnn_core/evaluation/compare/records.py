@@ -1,10 +1,11 @@
-"""The frozen records that go into and come out of `run_comparison`. They hold plain values only."""
+"""The plain records that go into and come out of `run_comparison`, and how their figures are written."""
 
 from dataclasses import dataclass
 from numbers import Integral, Real
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.compare.method_table import EVERY_METHOD, METHODS, Family
+from lmnn_core.evaluation.statistics import Estimate
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import InputError
 
@@ -28,15 +29,6 @@ class CompareRequest:
             raise InputError(f"The number of splits must be from 1 to {MOST_SPLITS:,}, not {self.splits!r}.")
         if not (isinstance(self.time_limit, Real) and self.time_limit > 0):
             raise InputError(f"The time limit must be above 0, not {self.time_limit!r}.")
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean over splits with its 95% interval. For one split, that is the whole range."""
-
-    mean: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)
@@ -80,7 +72,7 @@ class Comparison:
     is_complete: bool  # False while it runs, and after Stop
 
     def table(self) -> dict[str, list[str | float | bool | None]]:
-        """Columns by name, with a row for each method."""
+        """Gives columns by name, with a row for each method."""
         columns: dict[str, list[str | float | bool | None]] = {}
         for outcome in self.outcomes:
             row: dict[str, str | float | bool | None] = {
@@ -138,4 +130,4 @@ def remark(outcome: Outcome, splits: int) -> str:
 
 
 def method_text(outcome: Outcome) -> str:
-    return outcome.title + " (tuned)" * outcome.is_tuned
+    return f"{outcome.title} (tuned)" if outcome.is_tuned else outcome.title

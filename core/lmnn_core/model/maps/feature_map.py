@@ -1,4 +1,4 @@
-"""What every entry of `choices.MAPS` offers."""
+"""What every entry of `choices.MAPS` offers, and the map that changes nothing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

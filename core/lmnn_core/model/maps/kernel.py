@@ -7,8 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
 
-from lmnn_core.run.presets import ROUGH_GAP, suitable_ridge
-from lmnn_core.settings import SolverSettings
+from lmnn_core.settings import ROUGH_GAP, SolverSettings, suitable_ridge
 from lmnn_core.solvers.fitting import fit_metric
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.monitor import Monitor

@@ -40,7 +40,7 @@ class Tree(NamedTuple):
 def grow(
     codes: Codes, rows: Ints, wanted: Floats, weights: Floats, shape: Shape, random: np.random.Generator
 ) -> Tree:
-    """On the `rows` of `codes`. `wanted` (rows, classes) and `weights` are of those rows alone."""
+    """Grows a tree on the `rows` of `codes`. `wanted` (rows, classes) and `weights` are of those rows alone."""
     outputs = 1 if wanted.shape[1] == 2 else wanted.shape[1]  # of two classes, one mirrors the other
     sums = np.zeros((len(rows), -(-outputs // 4) * 4))
     sums[:, :outputs] = wanted[:, :outputs] * weights[:, None]
@@ -54,7 +54,7 @@ def grow(
 def leaves_reached(
     rows: Floats | Codes, roots: Ints, feature: Ints, threshold: Floats, left: Ints, right: Ints
 ) -> Ints:
-    """(n, roots). The indices are not checked."""
+    """Gives each row's leaf under each root. The indices are not checked."""
     reached = np.empty((len(rows), len(roots)), np.int64)
     for i in range(len(rows)):
         for place, node in enumerate(roots):
@@ -106,7 +106,7 @@ def _best_cut(
     level_sizes: Floats,
     occupied: Ints,
 ) -> tuple[float, int, float]:
-    """How far the squared error falls, the feature, and the cut. The last three are zeros, and stay so."""
+    """Gives the fall in squared error, the feature and the cut. The last three arrays are and stay zero."""
     width, weight = sums.shape[1], 0.0
     whole, below = np.zeros(width), np.zeros(width)
     squares = 0.0

@@ -1,4 +1,4 @@
-"""What the maps that grow trees share."""
+"""The maps that grow trees: a random forest, and boosting."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
-from sklearn.utils.extmath import randomized_svd
 
 from lmnn_core.model.maps.tree_growing import Codes, Shape, Tree, grow, leaves_reached
 from lmnn_core.utils.arrays import Floats, Ints
@@ -51,13 +50,13 @@ class Ranks:
 
 
 def indicators(labels: Ints) -> Floats:
-    """(n, classes). A regression tree on these cuts as one on the classes would."""
+    """Gives a 0/1 column for each class. A regression tree on these cuts as one on the classes would."""
     table: Floats = (labels[:, None] == np.unique(labels)).astype(np.float64)
     return table
 
 
 def memberships(places: Ints, columns: int) -> csr_array:
-    """(n, columns), with a 1 at each of a row's `places`."""
+    """Gives an (n, columns) table with a 1 at each of a row's `places`."""
     ends = np.arange(0, places.size + 1, places.shape[1])
     return csr_array((np.ones(places.size), places.ravel(), ends), (len(places), columns))
 
@@ -81,7 +80,7 @@ class Trees:
 
     @classmethod
     def of(cls, trees: Sequence[Tree], node_vectors: Floats, ranks: Ranks) -> Self:
-        """From trees grown on `ranks.codes`."""
+        """Joins trees that were grown on `ranks.codes`."""
         sizes = [len(tree.left) for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])
         feature, codes_cut, left, right = map(np.concatenate, zip(*trees, strict=True))
@@ -107,7 +106,7 @@ class Trees:
         return columns
 
     def _check(self, features: int) -> None:
-        """They may come from a damaged file, and the kernel would follow any index."""
+        """The trees may come from a damaged file, and the kernel would follow any index."""
         count, own = len(self.leaf), np.arange(len(self.leaf))
         children = np.stack([self.left, self.right])
         is_sound = np.where(self.leaf < 0, (children > own) & (children < count), children == own)
@@ -119,45 +118,53 @@ class Trees:
         return tuple(f"{type(self).__name__.lower()} {column + 1}" for column in range(self.vectors.shape[1]))
 
 
-_TREES = 80
-_SHAPE = Shape(most_leaves=128, fewest_rows=3, features_tried=0.3)
-_DRAWN, _MOST_DRAWN = 0.5, 10_000  # rows for one tree: a share, and a number
+_FOREST_TREES = 80
+_FOREST_SHAPE = Shape(most_leaves=128, fewest_rows=3, features_tried=0.3)
+_BAGGED, _MOST_BAGGED = 0.5, 10_000  # rows for one tree: a share, and a number
 _COLUMNS, _COLUMNS_PER_CLASS, _MOST_COLUMNS = 40, 4, 200
 
 
 class Forest(Trees):
+    """Rows are near if they share many leaves."""
+
     @classmethod
     def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor) -> Self:
         """The columns are the leading singular directions of the table of which row is in which leaf."""
+        from sklearn.utils.extmath import randomized_svd
+
         ranks, random, n = Ranks.of(rows), np.random.default_rng(seed), len(rows)
-        truth, trees, reached, nodes = indicators(labels), [], np.empty((n, _TREES), np.int64), 0
-        for number in range(_TREES):
-            monitor.step("Growing trees", number / _TREES)
-            drawn = random.permutation(n)[: min(int(_DRAWN * n) + 1, _MOST_DRAWN)]
-            trees.append(tree := grow(ranks.codes, drawn, truth[drawn], np.ones(len(drawn)), _SHAPE, random))
+        truth, trees, reached, nodes = indicators(labels), [], np.empty((n, _FOREST_TREES), np.int64), 0
+        for number in range(_FOREST_TREES):
+            monitor.step("Growing trees", number / _FOREST_TREES)
+            drawn = random.permutation(n)[: min(int(_BAGGED * n) + 1, _MOST_BAGGED)]
+            trees.append(
+                tree := grow(ranks.codes, drawn, truth[drawn], np.ones(len(drawn)), _FOREST_SHAPE, random)
+            )
             reached[:, number], nodes = nodes + ranks.leaves(tree), nodes + len(tree.left)
         columns = min(_COLUMNS + _COLUMNS_PER_CLASS * truth.shape[1], _MOST_COLUMNS, n)
         axes = randomized_svd(memberships(reached, nodes), columns, n_iter=2, random_state=seed)[2]
         return cls.of(trees, np.ascontiguousarray(axes.T), ranks)
 
 
-_TREES, _RATE = 120, 0.15
-_SHAPE = Shape(most_leaves=32, fewest_rows=5, features_tried=0.3)
+_BOOSTED_TREES, _RATE = 120, 0.15
+_BOOSTED_SHAPE = Shape(most_leaves=32, fewest_rows=5, features_tried=0.3)
 _LEAF_RIDGE = 1.0
 _LARGEST_STEP = 4.0  # of one row's scores, as a tree's target
 _MOST_DRAWN, _FEWEST_DRAWN = 0.7, 0.25  # shares of the rows, for one tree
 
 
 class Boosted(Trees):
+    """The leaves add up to a score for each class."""
+
     @classmethod
     def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor) -> Self:
-        """Newton steps on the log loss, with one tree a step for all classes."""
+        """Takes Newton steps on the log loss, with one tree a step for all classes."""
         ranks, random = Ranks.of(rows), np.random.default_rng(seed)
         truth = indicators(labels)
         scores = np.tile(np.log(truth.mean(axis=0)), (len(rows), 1))
         trees, vectors = [], []
-        for number in range(_TREES):
-            monitor.step("Growing trees", number / _TREES)
+        for number in range(_BOOSTED_TREES):
+            monitor.step("Growing trees", number / _BOOSTED_TREES)
             tree, steps, leaves = _next_tree(ranks, truth, scores, random)
             scores += steps[leaves]
             trees.append(tree)
@@ -168,21 +175,21 @@ class Boosted(Trees):
 def _next_tree(
     ranks: Ranks, truth: Floats, scores: Floats, random: np.random.Generator
 ) -> tuple[Tree, Floats, Ints]:
-    """With its nodes' steps and each row's leaf. Its sample favours the rows with most to learn."""
-    shares = softmax(scores, axis=1)
-    slopes, bends = truth - shares, shares * (1 - shares)
-    row_bends = bends.sum(axis=1) + 1e-6
-    chances = np.sqrt(np.square(slopes).sum(axis=1) + 0.1 * row_bends**2)
-    chances = np.minimum(1, chances * _MOST_DRAWN / chances.mean())
-    chances = np.minimum(1, chances * max(1, _FEWEST_DRAWN / chances.mean()))
-    drawn = np.flatnonzero(random.random(len(truth)) < chances / chances.max())
-    weights = 1 / chances[drawn]
-    wanted = (slopes[drawn] / row_bends[drawn, None]).clip(-_LARGEST_STEP, _LARGEST_STEP)
-    tree = grow(ranks.codes, drawn, wanted, row_bends[drawn] * weights, _SHAPE, random)
+    """Gives a tree, its nodes' steps and each row's leaf. Its sample favours rows with much to learn."""
+    probabilities = softmax(scores, axis=1)
+    residuals, hessians = truth - probabilities, probabilities * (1 - probabilities)
+    row_hessians = hessians.sum(axis=1) + 1e-6
+    inclusion = np.sqrt(np.square(residuals).sum(axis=1) + 0.1 * row_hessians**2)
+    inclusion = np.minimum(1, inclusion * _MOST_DRAWN / inclusion.mean())
+    inclusion = np.minimum(1, inclusion * max(1, _FEWEST_DRAWN / inclusion.mean()))
+    drawn = np.flatnonzero(random.random(len(truth)) < inclusion / inclusion.max())
+    weights = 1 / inclusion[drawn]
+    wanted = (residuals[drawn] / row_hessians[drawn, None]).clip(-_LARGEST_STEP, _LARGEST_STEP)
+    tree = grow(ranks.codes, drawn, wanted, row_hessians[drawn] * weights, _BOOSTED_SHAPE, random)
     leaves, classes = ranks.leaves(tree), truth.shape[1]
     cells = (leaves[drawn, None] * classes + np.arange(classes)).ravel()
-    slope, bend = (
+    residual, hessian = (
         np.bincount(cells, (each[drawn] * weights[:, None]).ravel(), len(tree.left) * classes)
-        for each in (slopes, bends)
+        for each in (residuals, hessians)
     )
-    return tree, (_RATE * (1 - 1 / classes) * slope / (bend + _LEAF_RIDGE)).reshape(-1, classes), leaves
+    return tree, (_RATE * (1 - 1 / classes) * residual / (hessian + _LEAF_RIDGE)).reshape(-1, classes), leaves

@@ -1,1 +1,1 @@
-"""How a new row gets its class. Each file is one entry of `choices.RULES`."""
+"""How a new row gets its class and its probabilities. Each file is one entry of `choices.RULES`."""

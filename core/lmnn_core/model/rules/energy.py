@@ -6,7 +6,6 @@ nearer on average wins, and only then the lower label.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -15,15 +14,29 @@ from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.ties import farthest_tie, nearest_tie, rounding_slacks
 from lmnn_core.geometry.tiles import padded, squared_distance
 from lmnn_core.geometry.triplets import Triplets, perimeters
-from lmnn_core.model.pipeline import KnownRows
+from lmnn_core.model.pipeline import Pipeline, Rule
+from lmnn_core.model.rules.soft_vote import led_by
 from lmnn_core.utils.arrays import Floats, Ints
-from lmnn_core.utils.monitor import Monitor
-from lmnn_core.utils.notices import Notice
 
 Embedding = Callable[[Floats], Floats]
 _BLOCK_PAIRS = 2_000_000  # bounds the wait after Stop
 _HINGE_ROUNDING = 1e-12  # what is left of a hinge that is exactly closed
 _NUDGE = 1e-9  # puts the losers of a draw behind
+
+
+@dataclass(frozen=True)
+class LeastEnergy(Rule):
+    def predict(self, model: Pipeline, features: Floats, threads: Threads) -> Ints:
+        metric, solver = model.metric, model.settings.solver
+        # A query's targets are chosen as the training rows' were: after one pass, by plain distance.
+        choose_by = metric.target_space if solver.passes == 1 and not metric.is_blend else None
+        known = model.training.features, model.target.labels
+        return least_energy(
+            features, *known, metric.transform, metric.targets, solver.mu, threads, choose_by
+        )[0]
+
+    def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
+        return led_by(self.predict(model, features, threads), model, features, threads)
 
 
 def least_energy(
@@ -36,7 +49,7 @@ def least_energy(
     threads: Threads,
     choose_by: Embedding | None = None,
 ) -> tuple[Ints, Floats]:
-    """Each query's label, and its energy under that label.
+    """Gives each query's label, and its energy under that label.
 
     `embed` is the metric. A query's targets are its nearest rows of a class under `choose_by`, or the metric.
     """
@@ -88,7 +101,7 @@ def _energies(
     distances, keys, smallest = np.empty(n), np.empty(n), np.empty(k)
     # A class's targets fill the start of its own span of these, up to its entry in `ends`.
     chosen, weights, ends = np.empty(n), np.empty(n), np.empty(classes, np.int64)
-    invaded, remoteness, least = np.empty(classes), np.empty(classes), np.empty(classes)
+    invaded, mean_distances, least = np.empty(classes), np.empty(classes), np.empty(classes)
     for query in range(len(query_points)):
         for c in range(classes):
             start, stop = bounds[c], bounds[c + 1]
@@ -106,7 +119,7 @@ def _energies(
                     for slot in range(k):
                         invasion += max(1 + target_distances[i, slot] - distance, 0.0)
             ends[c], pull = _choose_targets(keys, chosen, weights, start, end, smallest, key_slacks[query])
-            invaded[c], remoteness[c], least[c] = invasion, summed / (stop - start), (1 - mu) * pull
+            invaded[c], mean_distances[c], least[c] = invasion, summed / (stop - start), (1 - mu) * pull
         all_invaded = invaded.sum()
         for c in range(classes):
             least[c] += mu * (all_invaded - invaded[c])
@@ -121,7 +134,7 @@ def _energies(
             energy = _with_impostors(least[c], draw, distances, bounds[c], bounds[c + 1], *own, mu)
             energies[query, c], least[c] = energy, np.inf
             draw = min(draw, farthest_tie(energy, slacks[query]) + mu * _HINGE_ROUNDING)
-        _settle_draw(energies[query], draw, remoteness, by_label, slacks[query])
+        _settle_draw(energies[query], draw, mean_distances, by_label, slacks[query])
     return energies
 
 
@@ -185,26 +198,14 @@ def _with_impostors(
 
 
 @inlined
-def _settle_draw(energies: Floats, draw: float, remoteness: Floats, by_label: Ints, slack: float) -> None:
+def _settle_draw(energies: Floats, draw: float, mean_distances: Floats, by_label: Ints, slack: float) -> None:
     """Leaves one class with the least energy."""
     winner = -1
     for c in by_label:
-        if energies[c] <= draw and (winner < 0 or farthest_tie(remoteness[c], slack) < remoteness[winner]):
+        if energies[c] <= draw and (
+            winner < 0 or farthest_tie(mean_distances[c], slack) < mean_distances[winner]
+        ):
             winner = c
     for c in by_label:
         if energies[c] <= draw and c != winner:
             energies[c] = draw + _NUDGE * max(draw, 1.0)
-
-
-@dataclass(frozen=True)
-class LeastEnergy:
-    @classmethod
-    def fit(cls, known: KnownRows, monitor: Monitor) -> tuple[Self, tuple[Notice, ...]]:
-        return cls(), ()
-
-    def predict(self, known: KnownRows, queries: Floats, threads: Threads) -> Ints:
-        metric, training, solver = known.metric, known.training, known.settings.solver
-        # A query's targets are chosen as the training rows' were: after one pass, by plain distance.
-        choose_by = metric.target_space if solver.passes == 1 and not metric.is_blend else None
-        by_metric = metric.transform, metric.targets, solver.mu
-        return least_energy(queries, training.rows, training.labels, *by_metric, threads, choose_by)[0]

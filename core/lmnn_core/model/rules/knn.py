@@ -1,8 +1,12 @@
-"""The paper's rule: the class of most of the k nearest rows."""
+"""The paper's rule: the vote of the k nearest rows, which does not depend on the order of the training rows.
+
+Rows tied at the k-th distance share the votes that are left. A draw is decided by lowering k, then for the
+class whose rows are nearer on average, and only then for the lower label.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,25 +14,23 @@ from lmnn_core.geometry.compute.kernel import inlined, kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import count_within, nearest
 from lmnn_core.geometry.ties import farthest_tie, rounding_slacks
-from lmnn_core.model.pipeline import KnownRows
+from lmnn_core.model.pipeline import Pipeline, Rule
+from lmnn_core.model.rules.soft_vote import led_by
 from lmnn_core.utils.arrays import Bools, Floats, Ints
-from lmnn_core.utils.monitor import Monitor
-from lmnn_core.utils.notices import Notice
 
 
 @dataclass(frozen=True)
-class MajorityVote:
-    @classmethod
-    def fit(cls, known: KnownRows, monitor: Monitor) -> tuple[Self, tuple[Notice, ...]]:
-        return cls(), ()
+class MajorityVote(Rule):
+    def predict(self, model: Pipeline, features: Floats, threads: Threads) -> Ints:
+        queries = model.metric.transform(features)
+        return vote_nearest(queries, model.points, model.target.labels, model.settings.voters, threads)
 
-    def predict(self, known: KnownRows, queries: Floats, threads: Threads) -> Ints:
-        points = known.metric.transform(queries)
-        return vote_nearest(points, known.points, known.training.labels, known.settings.voters, threads)
+    def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
+        return led_by(self.predict(model, features, threads), model, features, threads)
 
 
 _BLOCK_CELLS = 2_000_000  # queries × classes that are held at once
-_NUDGE = 1e-9  # puts the winner of a draw ahead in the shares
+_NUDGE = 1e-9  # puts the winner of a draw ahead in the probabilities
 
 
 class _Space(NamedTuple):
@@ -44,22 +46,24 @@ _Spaces = Callable[[Ints | slice], Iterable[_Space]]  # of the chosen queries; e
 
 class _Outcome(NamedTuple):
     winners: Ints  # (queries, k) column c is the choice of the c + 1 nearest
-    shares: Floats  # (queries, classes) of the vote of all k; no columns unless asked for
+    probabilities: Floats  # (queries, classes) of the vote of all k; no columns unless asked for
 
 
 def vote_nearest(queries: Floats, points: Floats, labels: Ints, voters: int, threads: Threads) -> Ints:
     return vote_by_k(queries, points, labels, voters, threads)[:, -1]
 
 
-def vote_shares(
+def vote_probabilities(
     queries: Floats, points: Floats, labels: Ints, voters: int, classes: int, threads: Threads
 ) -> Floats:
-    """(queries, classes). Each row sums to 1, and is largest at the class that `vote_nearest` gives."""
-    return _elect(_one_space(queries, points, labels), len(queries), labels, voters, threads, classes).shares
+    """Gives each class's share of the votes, which is largest at the class of `vote_nearest`."""
+    return _elect(
+        _one_space(queries, points, labels), len(queries), labels, voters, threads, classes
+    ).probabilities
 
 
 def vote_by_k(queries: Floats | None, points: Floats, labels: Ints, voters: int, threads: Threads) -> Ints:
-    """(queries, min(voters, points)): column c is the class that the c + 1 nearest choose.
+    """Gives (queries, min(voters, points)), where column c is the class that the c + 1 nearest choose.
 
     Without `queries`, each point is judged by the others.
     """
@@ -71,7 +75,7 @@ def vote_by_k(queries: Floats | None, points: Floats, labels: Ints, voters: int,
 def vote_per_class(
     queries: Floats, rows: Floats, labels: Ints, class_components: Floats, voters: int, threads: Threads
 ) -> Ints:
-    """The vote, with the distance to each training row measured by the metric of that row's class."""
+    """Votes with the distance to each training row measured by the metric of that row's class."""
     spaces = _class_spaces(queries, rows, labels, class_components)
     return _elect(spaces, len(queries), labels, voters, threads).winners[:, -1]
 
@@ -96,33 +100,33 @@ def _elect(
     labels: Ints,
     voters: int,
     threads: Threads,
-    share_columns: int = 0,
+    probability_columns: int = 0,
     leave_one_out: bool = False,
 ) -> _Outcome:
     """A query without ties is settled by its k nearest. The others cost a second search, to count."""
-    k, classes = min(voters, len(labels)), max(int(labels.max()) + 1, share_columns)
+    k, classes = min(voters, len(labels)), max(int(labels.max()) + 1, probability_columns)
     # One more than k shows whether the k-th is tied.
     ballots, distances, slacks = _nearest_classes(spaces(slice(None)), count, k + 1, threads, leave_one_out)
-    winners, votes = np.empty((count, k), np.int64), np.zeros((count, share_columns))
+    winners, votes = np.empty((count, k), np.int64), np.zeros((count, probability_columns))
     _count_whole_votes(ballots, classes, winners, votes)
 
     is_tied, reaches = _find_ties(distances, slacks)
     tied, size = np.flatnonzero(is_tied), _BLOCK_CELLS // classes + 1
     for start in range(0, len(tied), size):
         block = tied[start : start + size]
-        within, remoteness = np.zeros((len(block), classes), np.int64), np.zeros((len(block), classes))
+        within, mean_distances = np.zeros((len(block), classes), np.int64), np.zeros((len(block), classes))
         for space in spaces(block):
             present, members = np.unique(space.labels, return_inverse=True)
             within[:, present] = count_within(space.points, members, threads, space.queries, reaches[block])
-            remoteness[:, present] = _summed_distances(space.queries, space.points, members)
+            mean_distances[:, present] = _summed_distances(space.queries, space.points, members)
         sizes = np.tile(np.bincount(labels, minlength=classes), (len(block), 1))
         if leave_one_out:
             own = np.arange(len(block)), labels[block]
             within[own] -= 1
             sizes[own] -= 1
-        remoteness /= np.maximum(sizes, 1)
-        _count_shared_votes(block, ballots, distances, slacks, within, remoteness, winners, votes)
-    return _Outcome(winners, _shares(votes, winners[:, -1]) if share_columns else votes)
+        mean_distances /= np.maximum(sizes, 1)
+        _count_shared_votes(block, ballots, distances, slacks, within, mean_distances, winners, votes)
+    return _Outcome(winners, _probabilities(votes, winners[:, -1]) if probability_columns else votes)
 
 
 def _nearest_classes(
@@ -146,7 +150,7 @@ def _nearest_classes(
 
 
 def _summed_distances(queries: Floats, points: Floats, labels: Ints) -> Floats:
-    """(queries, classes) the summed squared distances to a class's rows, from its mean and its scatter."""
+    """Sums each query's squared distances to each class's rows, from that class's mean and scatter."""
     sizes = np.bincount(labels)
     means = (
         np.add.reduceat(points[np.argsort(labels, kind="stable")], np.cumsum(sizes) - sizes) / sizes[:, None]
@@ -158,12 +162,12 @@ def _summed_distances(queries: Floats, points: Floats, labels: Ints) -> Floats:
     return summed
 
 
-def _shares(votes: Floats, winners: Ints) -> Floats:
+def _probabilities(votes: Floats, winners: Ints) -> Floats:
     won = np.arange(len(votes)), winners
     is_drawn = np.count_nonzero(votes == votes[won][:, None], axis=1) > 1
     votes[won] += _NUDGE * is_drawn * np.maximum(votes[won], 1)
-    shares: Floats = votes / votes.sum(axis=1, keepdims=True)
-    return shares
+    probabilities: Floats = votes / votes.sum(axis=1, keepdims=True)
+    return probabilities
 
 
 @kernel
@@ -214,11 +218,11 @@ def _count_shared_votes(
     distances: Floats,
     slacks: Floats,
     within: Ints,
-    remoteness: Floats,
+    mean_distances: Floats,
     winners: Ints,
     votes: Floats,
 ) -> None:
-    """`within` counts each class's rows up to the last tie, and `remoteness` is its mean squared distance."""
+    """`within` counts each class's rows up to the last tie, and `mean_distances` is its mean squared distance."""
     k, classes = winners.shape[1], within.shape[1]
     nearer, tied = np.empty(classes, np.int64), np.empty(classes, np.int64)
     # Row c holds the votes of the c + 1 nearest, times the tie's size: whole numbers keep draws exact.
@@ -240,7 +244,7 @@ def _count_shared_votes(
                 left = min(place + 1 - start, size)
                 for label in range(classes):
                     tallies[place, label] = nearer[label] * size + tied[label] * left
-                winners[i, place] = _winner(tallies, place, remoteness[row], slacks[i])
+                winners[i, place] = _winner(tallies, place, mean_distances[row], slacks[i])
             for label in range(classes):
                 nearer[label] += tied[label]
             start = end
@@ -249,14 +253,16 @@ def _count_shared_votes(
 
 
 @inlined
-def _winner(tallies: Ints, place: int, remoteness: Floats, slack: float) -> int:
+def _winner(tallies: Ints, place: int, mean_distances: Floats, slack: float) -> int:
     winner = 0
-    for rival in range(1, len(remoteness)):
+    for rival in range(1, len(mean_distances)):
         if tallies[place, rival]:
             lowered = place
             while lowered and tallies[lowered, rival] == tallies[lowered, winner]:
                 lowered -= 1
             lead = tallies[lowered, rival] - tallies[lowered, winner]
-            if lead > 0 or (lead == 0 and farthest_tie(remoteness[rival], slack) < remoteness[winner]):
+            if lead > 0 or (
+                lead == 0 and farthest_tie(mean_distances[rival], slack) < mean_distances[winner]
+            ):
                 winner = rival
     return winner

@@ -5,11 +5,14 @@ from typing import Self
 
 import numpy as np
 
-from lmnn_core.data.dataset import dataset_from_arrays
+from lmnn_core.data.target import Target
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.model.pipeline import KnownRows
+from lmnn_core.model.metric import Metric
+from lmnn_core.model.pipeline import Pipeline, Rule
 from lmnn_core.model.rules.knn import vote_nearest, vote_per_class
-from lmnn_core.settings import FitSettings, SplitSettings
+from lmnn_core.model.rules.soft_vote import led_by
+from lmnn_core.preprocessing.prepared_data import Training
+from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.fitting import fit_metric
 from lmnn_core.solvers.per_class.descent import check_size, descend
 from lmnn_core.solvers.solution import Solution
@@ -17,7 +20,7 @@ from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
-from lmnn_core.validation.splits import can_train, split_rows
+from lmnn_core.validation.splits import hold_out
 
 _HELD_OUT = 0.3
 _MOST_STEPS, _PATIENCE = 100, 12
@@ -31,30 +34,30 @@ _INTERRUPTED = Notice(
 
 
 @dataclass(frozen=True, eq=False)
-class PerClassVote:
+class PerClassVote(Rule):
     class_components: Floats  # (labels.max() + 1, r, mapped columns)
 
     @classmethod
-    def fit(cls, known: KnownRows, monitor: Monitor) -> tuple[Self, tuple[Notice, ...]]:
-        training, part = known.training, known.metric.parts[0]
-        rows = part.feature_map.transform(training.rows)
-        components, notices = fit_class_metrics(
-            rows, training.labels, training.groups, part.passes[-1], known.settings, monitor
-        )
+    def fit(
+        cls, training: Training, metric: Metric, settings: FitSettings, monitor: Monitor
+    ) -> tuple[Self, tuple[Notice, ...]]:
+        (part,) = metric.parts
+        rows = part.feature_map.transform(training.features)
+        components, notices = fit_class_metrics(rows, training.target, part.passes[-1], settings, monitor)
         return cls(components), notices
 
-    def predict(self, known: KnownRows, queries: Floats, threads: Threads) -> Ints:
-        training, mapped = known.training, known.metric.parts[0].feature_map.transform
-        known_rows = mapped(training.rows), training.labels
-        return vote_per_class(
-            mapped(queries), *known_rows, self.class_components, known.settings.voters, threads
-        )
+    def predict(self, model: Pipeline, features: Floats, threads: Threads) -> Ints:
+        mapped = model.metric.parts[0].feature_map.transform
+        known = mapped(model.training.features), model.target.labels
+        return vote_per_class(mapped(features), *known, self.class_components, model.settings.voters, threads)
+
+    def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
+        return led_by(self.predict(model, features, threads), model, features, threads)
 
 
 def fit_class_metrics(
     rows: Floats,
-    labels: Ints,
-    groups: Ints | None,
+    target: Target,
     start: Solution,
     settings: FitSettings,
     monitor: Monitor = SILENT,
@@ -63,6 +66,7 @@ def fit_class_metrics(
 
     After Stop or `max_time`, this gives the metrics reached so far.
     """
+    labels = target.labels
     check_size(labels.max() + 1, len(rows), rows.shape[1], settings.solver)
     timed = monitor.within(settings.solver.max_time)
     shared = start.components[: min(rows.shape)] if not settings.solver.diagonal else start.components
@@ -76,24 +80,22 @@ def fit_class_metrics(
 
     try:
         with Threads(settings.solver.n_jobs, timed) as threads:
-            if steps := _rehearse(rows, labels, groups, settings, threads):
+            if steps := _rehearse(rows, target, settings, threads):
                 descend(rows, labels, start, settings.solver, threads, steps, keep)
     except Cancelled:
         return reached, (_INTERRUPTED,)
     return reached, () if taken else (_NO_GAIN,)
 
 
-def _rehearse(
-    rows: Floats, labels: Ints, groups: Ints | None, settings: FitSettings, threads: Threads
-) -> int:
-    """The first step with the fewest mistakes on the held-out rows."""
+def _rehearse(rows: Floats, target: Target, settings: FitSettings, threads: Threads) -> int:
+    """Finds the first step with the fewest mistakes on the held-out rows."""
     monitor = threads.monitor
     monitor.step("Trying a metric for each class")
-    outline = dataset_from_arrays(rows[:, :0], labels, groups=groups)
-    kept, held = split_rows(outline, SplitSettings(_HELD_OUT, settings.split.seed))
-    if not len(held) or not can_train(labels[kept]):
+    fold = hold_out(target, _HELD_OUT, settings.split.seed)
+    if not len(fold.validation) or not target.only(fold.train).can_train:
         return 0
-    queries, truth, rows, labels = rows[held], labels[held], rows[kept], labels[kept]
+    queries, truth = rows[fold.validation], target.labels[fold.validation]
+    rows, labels = rows[fold.train], target.labels[fold.train]
     # The global metric has seen the held-out rows, so the rehearsal needs one of its own.
     solver = replace(settings.solver, solver="native", tol=max(settings.solver.tol, 0.01))
     start = fit_metric(rows, labels, solver, monitor.quiet()).solution

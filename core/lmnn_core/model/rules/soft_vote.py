@@ -1,44 +1,52 @@
-"""The soft vote as a rule: the class with the largest share."""
+"""The soft vote: every known row votes for its class with the weight exp(−D / T), at squared distance D."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
+from lmnn_core.data.target import Target
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.model.pipeline import KnownRows
+from lmnn_core.model.pipeline import Pipeline, Rule
 from lmnn_core.utils.arrays import Floats, Ints
-from lmnn_core.utils.monitor import Monitor
-from lmnn_core.utils.notices import Notice
 
 
 @dataclass(frozen=True)
-class SoftVote:
-    """Its width is in the calibration of the known rows."""
+class SoftVote(Rule):
+    """Its temperature T is in the model's calibration."""
 
-    @classmethod
-    def fit(cls, known: KnownRows, monitor: Monitor) -> tuple[Self, tuple[Notice, ...]]:
-        return cls(), ()
+    needs_calibration = True
 
-    def predict(self, known: KnownRows, queries: Floats, threads: Threads) -> Ints:
-        found: Ints = class_shares(known, queries, threads).argmax(axis=1)
-        return found
+    def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
+        assert model.calibration, "The model is not calibrated."
+        queries, temperature = model.metric.transform(features), model.calibration.temperature
+        return soft_vote(queries, model.points, model.target, temperature, threads)
 
 
-def class_shares(known: KnownRows, queries: Floats, threads: Threads) -> Floats:
-    points, labels = known.metric.transform(queries), known.training.labels
-    return soft_shares(points, known.points, labels, known.training.classes, known.width, threads)
+def led_by(leaders: Ints, model: Pipeline, features: Floats, threads: Threads) -> Floats:
+    """Gives the probabilities nearest to the soft vote's in which each row's leader is first."""
+    shares = SoftVote().predict_proba(model, features, threads)
+    rows = np.flatnonzero(shares.argmax(axis=1) != leaders)
+    others, led = shares[rows], (np.arange(len(rows)), leaders[rows])
+    own = others[led]
+    others[led] = -np.inf
+    pooled = np.cumsum(np.column_stack([own, -np.sort(-others)]), axis=1) / np.arange(1, others.shape[1] + 2)
+    level = pooled.max(axis=1)
+    others = np.minimum(others, level[:, None])
+    others[led] = level * (1 + 1e-9)
+    shares[rows] = others / others.sum(axis=1, keepdims=True)
+    return shares
 
 
 _BLOCK_PAIRS, _FEWEST_BLOCK_ROWS = 500_000, 32
-_NEGLIGIBLE = 30.0  # widths beyond the nearest row: such a vote is 10⁻¹³ of that row's
+_NEGLIGIBLE = 30.0  # temperatures beyond the nearest row: such a vote is 10⁻¹³ of that row's
 
 
-def soft_shares(
-    queries: Floats, points: Floats, labels: Ints, classes: int, width: float, threads: Threads
+def soft_vote(
+    queries: Floats, points: Floats, target: Target, temperature: float, threads: Threads
 ) -> Floats:
-    """(queries, classes), none quite 0 or 1 for a class that has rows. O(queries × points × dimensions)."""
+    """Gives (queries, classes), none quite 0 or 1 for a class that has rows, in O(queries × points.size)."""
+    labels, classes = target.labels, target.count
     centre = np.median(points, axis=0)  # products lose digits far from the origin
     queries, points = queries - centre, points - centre
     halves = np.einsum("ij,ij->i", points, points) / 2
@@ -46,15 +54,15 @@ def soft_shares(
 
     def count(start: int) -> None:
         block = slice(start, start + size)
-        _add_votes(queries[block] @ points.T, halves, labels, 2 / width, votes[block])
+        _add_votes(queries[block] @ points.T, halves, labels, 2 / temperature, votes[block])
 
     threads.map(count, range(0, len(queries), size), cost=len(queries) * points.size)
     # Fewer digits make a draw exact, in whichever order its votes were added.
     votes = votes.astype(np.float32).astype(np.float64)
     votes *= len(points) / votes.sum(axis=1, keepdims=True)
-    # n rows can't show that a chance is below 1 / n, so one vote in n + 1 goes by the classes' sizes.
-    shares: Floats = (votes + np.bincount(labels, minlength=classes) / len(points)) / (len(points) + 1)
-    return shares
+    # n rows can't show that a probability is below 1 / n, so one vote in n + 1 goes by the classes' sizes.
+    probabilities: Floats = (votes + target.sizes / len(points)) / (len(points) + 1)
+    return probabilities
 
 
 @kernel

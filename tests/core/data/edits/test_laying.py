@@ -13,7 +13,8 @@ from lmnn_core.data.edits.file import edit_records, with_edits_from
 from lmnn_core.data.edits.laying import edited, edits_of, with_edits
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.preprocessing.edit_counts import EditCounts, SideCounts, count_edits
-from lmnn_core.project.file import Project, read_project, write_project
+from lmnn_core.project.file import read_project, write_project
+from lmnn_core.project.project import Project
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SplitSettings

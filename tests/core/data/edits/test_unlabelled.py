@@ -7,7 +7,8 @@ from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.edits.adding_rows import with_new_rows
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.rows import key_of, row_name
-from lmnn_core.project.file import Project, open_project, save_project
+from lmnn_core.project.file import open_project, save_project
+from lmnn_core.project.project import Project
 from lmnn_core.run.predictions import classify
 from lmnn_core.settings import FitSettings
 

@@ -1,0 +1,44 @@
+"""Brings the tree of a .lmnn file of format 1 or 2 up to date, before it is read."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from lmnn_core.choices import SCALES
+
+
+def upgrade_tree(tree: dict[str, Any], members: dict[str, Any]) -> None:
+    """Changes `tree` in place, and adds to `members` the arrays that it lacked."""
+    if tree["version"] >= 3:
+        return
+    scalings = {run["split"]: run["settings"]["preparation"]["scale"] for run in tree["runs"]}
+    for place, split in enumerate(tree["splits"]):
+        preparation = split["preparation"]
+        preparation["steps"] = steps_of(preparation, scalings.get(place, "none"))
+    for run in tree["runs"]:
+        if "metric" not in run:
+            last = run["passes"][-1]
+            part = {
+                "feature_map": {"kind": "linear"},
+                "components": last["components"],
+                "passes": run["passes"],
+            }
+            run["metric"] = {"parts": [part], "targets": last["targets"]}
+        run.setdefault(
+            "rule", {"kind": run["settings"]["rule"], "class_components": run.get("class_components")}
+        )
+    dataset = tree["dataset"]
+    if dataset.get("origins") is None and dataset["options"]["test_source"] is not None:
+        # Format 1 did not mark the rows of a test file. They begin where the numbers start again.
+        restarts = np.diff(members[dataset["row_numbers"]], prepend=-1) <= 0
+        if restarts.sum() == 1:
+            dataset["origins"], members["origins"] = "origins", np.cumsum(restarts)
+
+
+def steps_of(preparation: Mapping[str, Any], scaling: str) -> list[dict[str, Any]]:
+    """A preparation was one record with the arrays of all steps, of which each step takes its own."""
+    kinds = ["encode", *SCALES[scaling].steps]
+    if preparation["axes"] is not None:
+        kinds += ["pca"] if "standardise" in kinds else ["centre", "pca"]
+    return [{"kind": kind, **preparation} for kind in kinds]
