@@ -18,7 +18,7 @@ from lmnn_core.pair_methods import PairMethods
 from lmnn_core.run.applying import calibrated, classify, coordinates, probabilities
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
-from lmnn_core.solvers.checks import check_training
+from lmnn_core.solvers.fitting import check_training
 from lmnn_core.utils.arrays import Floats
 
 _CHOSEN = ("feature_map", "scale", "n_neighbors", "ridge", "equal_ridge", "passes", "rule")

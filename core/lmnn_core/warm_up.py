@@ -36,7 +36,7 @@ def warm_up_the_rest(monitor: Monitor = SILENT) -> None:
     from lmnn_core.data.loading import load_dataset
     from lmnn_core.evaluation.assessment.cross_fitting import assess
     from lmnn_core.geometry.compute.threads import Threads
-    from lmnn_core.geometry.tree_search import FEWEST_ROWS
+    from lmnn_core.geometry.kd_tree import FEWEST_ROWS
     from lmnn_core.pipeline.rules.vote import vote_by_k
     from lmnn_core.presets import recommended
 

@@ -10,7 +10,7 @@ import numpy as np
 from bench_sets import fit_apart, load
 
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.impostor_counts import count_impostors
+from lmnn_core.geometry.impostors import count_impostors
 from lmnn_core.geometry.neighbours import find_targets
 from lmnn_core.pipeline.rules.vote import vote_nearest
 

@@ -8,7 +8,7 @@ import numpy as np
 from lmnn_core.analysis.planes import principal_axes, turn_onto
 from lmnn_core.analysis.timeline import blend
 from lmnn_core.data.prepare.prepared_data import PreparedData
-from lmnn_core.geometry.margin_tolerance import MARGIN_TOLERANCE
+from lmnn_core.geometry import MARGIN_TOLERANCE
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmnn_core.analysis.timeline import Timeline
-from lmnn_core.geometry.scan import close_strangers
+from lmnn_core.geometry.impostors import close_strangers
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.monitor import Monitor

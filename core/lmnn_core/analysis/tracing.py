@@ -12,12 +12,12 @@ import numpy as np
 
 from lmnn_core.analysis.class_lines import ClassLines
 from lmnn_core.analysis.timeline import TIMES, Timeline
+from lmnn_core.geometry import MARGIN_TOLERANCE
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.margin_tolerance import MARGIN_TOLERANCE
+from lmnn_core.geometry.distances import padded, squared_distance
+from lmnn_core.geometry.impostors import Pairs, Scan
 from lmnn_core.geometry.neighbours import nearest
-from lmnn_core.geometry.scan import Pairs, Scan
-from lmnn_core.geometry.tiles import padded, squared_distance
 from lmnn_core.geometry.triplets import Triplets
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Singles

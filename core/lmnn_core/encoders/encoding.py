@@ -1,8 +1,11 @@
 """Encodes a column of sentences or pictures, a batch at a time, and each content only once."""
 
 import hashlib
+import os
+import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,11 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from lmnn_core.encoders.cache import Cache, open_cache
 from lmnn_core.encoders.encoder import NOUNS, Encoder, short_name
 from lmnn_core.encoders.fetching import ModelFiles
 from lmnn_core.encoders.pictures import Unreadable, open_picture, thumbnail_of
 from lmnn_core.utils.arrays import Floats, Texts
+from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.wording import counted
 
@@ -23,6 +26,8 @@ Thing = str | Path  # a sentence, or a picture's file
 BATCH = {"text": 32, "image": 8}
 _SIGNED = 8  # numbers of a signature
 _one_at_a_time = threading.Lock()  # a tokenizer can't serve two threads
+_FILE = "vectors-1.sqlite"  # the number rises when the same input would give another vector
+Entry = tuple[bytes, bytes, str]  # the content's digest, the vector's float32 bytes, the thumbnail
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +36,47 @@ class Encoded:
     vectors: Floats  # (n, width); NaN where there was nothing, or nothing that could be read
     thumbnails: Texts  # (n,) empty but for pictures
     faults: dict[int, str]  # by place, why a picture could not be read
+
+
+class Cache:
+    def __init__(self, database: sqlite3.Connection, model: str) -> None:
+        self._database, self._model = database, model
+
+    def get(self, digest: bytes) -> tuple[bytes, str] | None:
+        query = "SELECT vector, thumbnail FROM vectors WHERE model = ? AND content = ?"
+        found: tuple[bytes, str] | None = self._database.execute(query, (self._model, digest)).fetchone()
+        return found
+
+    def keep(self, entries: Iterable[Entry]) -> None:
+        with self._database:
+            rows = ((self._model, *entry) for entry in entries)
+            self._database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)", rows)
+
+
+def cache_path() -> Path:
+    if home := os.environ.get("LMNN_EXPLORER_HOME"):
+        return Path(home, _FILE)
+    from huggingface_hub.constants import HF_ASSETS_CACHE
+
+    return Path(HF_ASSETS_CACHE, "lmnn-explorer", _FILE)
+
+
+@contextmanager
+def open_cache(model: str) -> Iterator[Cache]:
+    path = cache_path()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(path, timeout=60)) as database:
+            database.execute(
+                "CREATE TABLE IF NOT EXISTS vectors "
+                "(model TEXT, content BLOB, vector BLOB, thumbnail TEXT, PRIMARY KEY (model, content))"
+            )
+            yield Cache(database, model)
+    except (sqlite3.Error, OSError) as error:
+        raise InputError(
+            f"The cache of vectors, {path}, can't be used: {error}. "
+            "Delete it, or name another folder in the variable LMNN_EXPLORER_HOME."
+        ) from error
 
 
 def probe(files: ModelFiles, monitor: Monitor) -> tuple[Encoder, int]:

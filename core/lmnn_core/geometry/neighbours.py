@@ -7,10 +7,9 @@ import numpy as np
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.compute.vectors import lowest_bit
-from lmnn_core.geometry.neighbour_list import enter_neighbour
-from lmnn_core.geometry.repeats import stand_ins
-from lmnn_core.geometry.tiles import TILE_ROWS, close_pairs, floor_of, make_tiles, padded, squared_distance
-from lmnn_core.geometry.tree_search import count_by_tree, nearest_by_tree
+from lmnn_core.geometry.distances import enter_neighbour, padded, squared_distance
+from lmnn_core.geometry.kd_tree import count_by_tree, nearest_by_tree
+from lmnn_core.geometry.tiles import TILE_ROWS, close_pairs, floor_of, make_tiles
 from lmnn_core.utils.arrays import Floats, Ints, Singles
 
 _BLOCK_ROWS = 128
@@ -161,3 +160,20 @@ def _count(
                 i, j = group + (bit >> 4), panel * 16 + (bit & 15)
                 if squared_distance(queries, i, reference, j) <= reaches[i]:
                     counts[i, labels[j]] += 1
+
+
+def stand_ins(points: Floats, k: int) -> Ints:
+    """(n,) each row itself, but past the first k + 1 copies of a row, the last of those.
+
+    Ties go to the lower index, so the later copies are nobody's nearest k, and share their stand-in's.
+    Equal rows that are missed here cost only time.
+    """
+    own = np.arange(len(points))
+    keys = np.einsum("ij,j->i", points, np.sqrt(np.arange(2.0, 2 + points.shape[1])))
+    order = np.argsort(keys, kind="stable")
+    alike = np.flatnonzero(np.diff(keys[order]) == 0)
+    starts = own.copy()
+    starts[alike[(points[order[alike]] == points[order[alike + 1]]).all(axis=1)] + 1] = 0
+    found = np.empty_like(own)
+    found[order] = order[np.minimum(own, np.maximum.accumulate(starts) + k)]
+    return found

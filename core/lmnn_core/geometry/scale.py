@@ -10,9 +10,8 @@ import numpy as np
 
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.pair_set import PairSet, collect_pairs
-from lmnn_core.geometry.scan import Partners
-from lmnn_core.geometry.tiles import squared_distance
+from lmnn_core.geometry.distances import squared_distance
+from lmnn_core.geometry.impostors import PairSet, Partners, collect_pairs
 from lmnn_core.geometry.triplets import NO_TARGET, Triplets
 from lmnn_core.utils.arrays import Floats, Ints
 
@@ -20,6 +19,7 @@ _BINS = 2048
 _MOST_KEPT_DISTANCES = 4_000_000  # between sweeps, at 8 bytes each
 _SAMPLED_ROWS, _FEWEST_SAMPLED, _SAMPLE_ONE_IN = 48, 16, 40
 _SAMPLED_STRANGERS = 256
+_SCALE_ROWS, _SCALE_STRANGERS = 32, 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,3 +147,21 @@ def _tally(
                         bins[place, 3] = max(bins[place, 3], lead)
     bins[0, 0] += count_below
     bins[0, 1] += sum_below
+
+
+def estimate_scale(points: Floats, labels: Ints, targets: Ints, mu: float) -> float:
+    """The multiple of the squared distances that has the least loss, as `scale.py` defines it."""
+    rows = np.random.default_rng(0).permutation(len(points))[:_SCALE_ROWS]
+    points = points - points[rows].mean(axis=0)
+    squares, kept = np.einsum("ij,ij->i", points, points), min(_SCALE_STRANGERS, len(points))
+    pull, leads = 0.0, []
+    for i, products in zip(rows, points[rows] @ points.T, strict=True):
+        distances = squares[i] + squares - 2 * products
+        own = distances[targets[i][targets[i] >= 0]]
+        strangers = np.partition(np.where(labels == labels[i], np.inf, distances), kept - 1)[:kept]
+        pull += own.sum()
+        leads.append(np.subtract.outer(strangers[np.isfinite(strangers)], own).ravel())
+    rising = np.sort(np.concatenate(leads))
+    passed = rising[np.cumsum(rising) > max(pull, 0) * (1 - mu) / mu]
+    lead = passed[0] if len(passed) else rising.max(initial=0)
+    return float(1 / lead) if lead > 0 else 0.0

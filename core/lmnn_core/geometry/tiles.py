@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lmnn_core.geometry.compute.kernel import inlined, kernel
-from lmnn_core.geometry.compute.vectors import at_least, load8, load16, smaller, total, zeros8
-from lmnn_core.utils.arrays import Floats, Reals, Singles
+from lmnn_core.geometry.compute.vectors import at_least, load16, smaller
+from lmnn_core.utils.arrays import Floats, Singles
 
 TILE_ROWS = 4
 TILE_COLUMNS = 16
@@ -20,28 +20,6 @@ class Tiles(NamedTuple):
     panels: Singles  # (⌈n / 16⌉, d, 16)
     halves: Singles  # (16 · panels,) −|x|² / 2, less the rounding error; NaN past the last row
     unit: float  # multiplies a squared distance to give its floor, −D / 2 in the tiles' own scale
-
-
-def padded(points: Floats) -> Floats:
-    """With zero columns up to a multiple of 8, as the kernels need."""
-    n, d = points.shape
-    if d and d % 8 == 0:
-        return np.require(points, np.float64, ["C", "W"])
-    wide = np.zeros((n, d // 8 * 8 + 8))
-    wide[:, :d] = points
-    return wide
-
-
-@inlined
-def squared_distance(left: Reals, i: int | np.integer, right: Reals, j: int | np.integer) -> float:
-    """From differences, which stay exact far from the origin. Both arrays are `padded`."""
-    width = left.shape[1]
-    squares = zeros8(left)
-    for column in range(0, width, 8):
-        difference = load8(left, i * width + column) - load8(right, j * width + column)
-        squares = squares + difference * difference
-    distance: float = total(squares)
-    return distance
 
 
 def make_tiles(*point_sets: Floats) -> list[Tiles]:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from lmnn_core.geometry.compute.kernel import kernel
-from lmnn_core.geometry.tiles import squared_distance
+from lmnn_core.geometry.distances import squared_distance
 from lmnn_core.utils.arrays import Floats, Ints
 
 NO_TARGET = -1e30  # as a distance: far enough below 0 that no hinge opens, and finite in float32

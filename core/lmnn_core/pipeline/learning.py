@@ -17,7 +17,7 @@ from lmnn_core.pipeline.soft.held_out import HeldOut, plan_folds, rough
 from lmnn_core.pipeline.soft.sharpness import learn_rates
 from lmnn_core.pipeline.training import Training
 from lmnn_core.settings import FitSettings
-from lmnn_core.solvers.checks import check_training
+from lmnn_core.solvers.fitting import check_training
 from lmnn_core.solvers.solution import Status
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import SILENT, Monitor

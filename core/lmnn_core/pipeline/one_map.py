@@ -6,9 +6,9 @@ import numpy as np
 
 from lmnn_core.choices import LEARNERS, MAPS
 from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.distances import padded
 from lmnn_core.geometry.neighbours import find_targets
 from lmnn_core.geometry.scale import best_scale
-from lmnn_core.geometry.tiles import padded
 from lmnn_core.geometry.triplets import Triplets
 from lmnn_core.maps.feature_map import FeatureMap
 from lmnn_core.pipeline.calibration import Calibration
@@ -17,9 +17,8 @@ from lmnn_core.pipeline.metric import Metric, MetricProgress, Part
 from lmnn_core.pipeline.training import Training
 from lmnn_core.pipeline.yardstick import Yardstick, at_best_multiple
 from lmnn_core.settings import FitSettings
-from lmnn_core.solvers.checks import check_training
-from lmnn_core.solvers.fit_notices import fit_notices
-from lmnn_core.solvers.solution import SolverProgress
+from lmnn_core.solvers.fitting import check_training
+from lmnn_core.solvers.solution import SolverProgress, fit_notices
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice

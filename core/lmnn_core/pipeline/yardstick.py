@@ -41,10 +41,10 @@ def at_best_multiple(
     threads: "Threads",
 ) -> tuple[float, Yardstick]:
     """The multiple of LᵀL that has the least loss, and that loss."""
+    from lmnn_core.geometry.distances import padded
     from lmnn_core.geometry.scale import best_scale
-    from lmnn_core.geometry.tiles import padded
     from lmnn_core.geometry.triplets import Triplets
-    from lmnn_core.solvers.ridge import ridge_term
+    from lmnn_core.solvers.problem import ridge_term
 
     ridge, penalty = ridge_term(rows, labels, targets, components, _unrestricted(settings))
     triplets, mu = Triplets.of(labels, targets), settings.mu

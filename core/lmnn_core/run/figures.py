@@ -14,7 +14,7 @@ from lmnn_core.evaluation.scoring import (
     uncentred_components,
 )
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.impostor_counts import count_impostors
+from lmnn_core.geometry.impostors import count_impostors
 from lmnn_core.pipeline.fitted import Fit
 from lmnn_core.pipeline.one_map import best_multiple
 from lmnn_core.run.result import Impostors, deciding_score

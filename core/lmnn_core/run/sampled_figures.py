@@ -11,8 +11,8 @@ from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.score import UNJUDGED, Score
 from lmnn_core.evaluation.scoring import score_vote_on_test_rows
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.impostor_counts import estimate_impostors
-from lmnn_core.geometry.sampled_scale import estimate_scale
+from lmnn_core.geometry.impostors import estimate_impostors
+from lmnn_core.geometry.scale import estimate_scale
 from lmnn_core.pipeline.fitted import Fit
 from lmnn_core.run.figures import (
     Figures,

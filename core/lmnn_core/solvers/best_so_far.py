@@ -4,9 +4,16 @@ import time
 
 import numpy as np
 
-from lmnn_core.geometry.factors import canonical_factor
 from lmnn_core.solvers.problem import Problem
-from lmnn_core.solvers.solution import Certificate, ProgrammeSize, Round, Solution, SolverProgress, Status
+from lmnn_core.solvers.solution import (
+    Certificate,
+    ProgrammeSize,
+    Round,
+    Solution,
+    SolverProgress,
+    Status,
+    canonical_factor,
+)
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.monitor import SILENT, Monitor
 

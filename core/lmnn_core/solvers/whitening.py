@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.geometry.flows import scatter
-from lmnn_core.geometry.tiles import padded
+from lmnn_core.geometry.distances import padded, scatter
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 SINGULAR_RIDGE = 0.01  # applied where C has no inverse

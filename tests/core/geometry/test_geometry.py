@@ -7,14 +7,12 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info
 
 import plain
-from lmnn_core.geometry import tree_search
+from lmnn_core.geometry import kd_tree
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.impostor_counts import count_impostors
-from lmnn_core.geometry.neighbours import count_within, find_targets, nearest
-from lmnn_core.geometry.repeats import stand_ins
+from lmnn_core.geometry.distances import padded
+from lmnn_core.geometry.impostors import close_strangers, count_impostors
+from lmnn_core.geometry.neighbours import count_within, find_targets, nearest, stand_ins
 from lmnn_core.geometry.scale import best_scale
-from lmnn_core.geometry.scan import close_strangers
-from lmnn_core.geometry.tiles import padded
 from lmnn_core.geometry.triplets import Triplets
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import Monitor
@@ -145,16 +143,16 @@ def test_the_tree_finds_what_all_pairs_do(monkeypatch, rows, levels, unit, offse
         found, distances = nearest(X, 6, ONE, queries)
         return *nearest(X, 6, ONE), found, distances, count_within(X, labels, ONE, queries, distances[:, 3])
 
-    monkeypatch.setattr(tree_search, "FEWEST_ROWS", np.inf)
+    monkeypatch.setattr(kd_tree, "FEWEST_ROWS", np.inf)
     by_pairs = search()
-    monkeypatch.setattr(tree_search, "FEWEST_ROWS", 1)
-    monkeypatch.setattr(tree_search, "_MOST_VISITED", 1)
-    assert tree_search.nearest_by_tree(X, 1, ONE, queries) is not None
+    monkeypatch.setattr(kd_tree, "FEWEST_ROWS", 1)
+    monkeypatch.setattr(kd_tree, "_MOST_VISITED", 1)
+    assert kd_tree.nearest_by_tree(X, 1, ONE, queries) is not None
     assert all(map(np.array_equal, search(), by_pairs))
 
 
 def test_the_tree_serves_only_where_it_passes_over_most_rows():
     random = np.random.default_rng(0)
-    full = random.normal(size=(tree_search.FEWEST_ROWS, 30))
-    assert tree_search.nearest_by_tree(full, 3, ONE, None) is None
-    assert tree_search.nearest_by_tree(full[:, :3] @ random.normal(size=(3, 30)), 3, ONE, None) is not None
+    full = random.normal(size=(kd_tree.FEWEST_ROWS, 30))
+    assert kd_tree.nearest_by_tree(full, 3, ONE, None) is None
+    assert kd_tree.nearest_by_tree(full[:, :3] @ random.normal(size=(3, 30)), 3, ONE, None) is not None

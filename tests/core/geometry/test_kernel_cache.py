@@ -7,8 +7,8 @@ import numba
 import pytest
 from numba.core import caching
 
-from lmnn_core.geometry import tiles
-from lmnn_core.geometry.compute import kernel_cache, vectors
+from lmnn_core.geometry import distances
+from lmnn_core.geometry.compute import kernel, vectors
 
 IMPORTS = "from lmnn_core.geometry.compute.kernel import inlined, kernel\n"
 SOURCES = {
@@ -33,7 +33,7 @@ def launch(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
 
     def launch():
-        kernel_cache._digest.cache_clear()
+        kernel._digest.cache_clear()
         run = importlib.import_module("toy.loop").run
         answer = run(3)
         for name in [name for name in sys.modules if name.partition(".")[0] == "toy"]:
@@ -84,6 +84,6 @@ def test_a_change_in_another_file_renews_the_kernel(launch, tmp_path, name, old,
 
 
 def test_the_vector_instructions_count_among_a_kernels_ingredients():
-    found = set(kernel_cache._ingredients(tiles.squared_distance.py_func, set()))
-    assert kernel_cache._digest(vectors.__file__) in found
+    found = set(kernel._ingredients(distances.squared_distance.py_func, set()))
+    assert kernel._digest(vectors.__file__) in found
     assert not [each for each in found if " at 0x" in each]  # which would differ at every launch

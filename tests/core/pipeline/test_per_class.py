@@ -11,9 +11,9 @@ from lmnn_core.pipeline.rules import per_class
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import SolverSettings
+from lmnn_core.solvers import per_class as class_descent
 from lmnn_core.solvers.fitting import fit_metric
-from lmnn_core.solvers.per_class import descent as class_descent
-from lmnn_core.solvers.per_class.loss import ClassLoss
+from lmnn_core.solvers.per_class import ClassLoss
 from lmnn_core.solvers.problem import Problem
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor

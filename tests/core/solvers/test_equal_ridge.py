@@ -10,7 +10,7 @@ import plain
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.fitting import fit_metric
-from lmnn_core.solvers.per_class.descent import descend
+from lmnn_core.solvers.per_class import descend
 from lmnn_core.solvers.solution import SolverProgress
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor

@@ -5,13 +5,12 @@ from hypothesis import strategies as st
 
 import plain
 from lmnn_core import LMNN
-from lmnn_core.geometry import pair_set
+from lmnn_core.geometry import impostors
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.fitting import fit_metric
-from lmnn_core.solvers.native import hessian, tuning
-from lmnn_core.solvers.native.loss import SmoothedLoss
-from lmnn_core.solvers.native.smoothing import Smoothing
+from lmnn_core.solvers.native import descent, tuning
+from lmnn_core.solvers.native.loss import SmoothedLoss, Smoothing
 from lmnn_core.solvers.native.working_set import WorkingSet
 from lmnn_core.solvers.problem import Problem
 
@@ -86,7 +85,7 @@ def test_the_gradient_matches_finite_differences(diagonal, k, has_centres):
     rng = np.random.default_rng(0)
     factor, direction = 3 * rng.normal(size=(2, 10) if diagonal else (2, 9, 10))
     threads = Threads(1)
-    pairs = pair_set.collect_pairs(problem.embed(factor), problem.triplets, threads, slack=3.0)
+    pairs = impostors.collect_pairs(problem.embed(factor), problem.triplets, threads, slack=3.0)
     smoothing = Smoothing(rng.uniform(0.3, 1, 50), rng.random((pairs.size * has_centres, 2, 8)), 0.01)
     exact, rough = (SmoothedLoss(problem, dtype, threads).with_gradient for dtype in (np.float64, np.float32))
     change = (
@@ -145,9 +144,9 @@ def test_the_ways_for_large_working_sets_reach_the_same_optimum(monkeypatch):
     X, y = plain.blobs(6, n=700, d=4, spread=0.3)
     X[:3, 0] += [900, -500, 2000]
     usual = LMNN(tol=1e-5).fit(X, y)
-    monkeypatch.setattr(pair_set, "PAIR_BUDGET", 100)
+    monkeypatch.setattr(impostors, "PAIR_BUDGET", 100)
     monkeypatch.setattr(WorkingSet, "is_crowded", True)
-    monkeypatch.setattr(hessian, "is_worth_forming", lambda *_: True)
+    monkeypatch.setattr(descent, "is_hessian_worth_forming", lambda *_: True)
     assert_brackets(LMNN().fit(X, y), usual.objective_)
 
 

@@ -1,12 +1,19 @@
 """How loops are compiled."""
 
-from collections.abc import Callable
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from types import CodeType
 from typing import Any, TypeVar, cast
 
 import numba
-
-from lmnn_core.geometry.compute.kernel_cache import KernelCache
+import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -22,3 +29,60 @@ def kernel(function: _Function) -> _Function:
 def inlined(function: _Function) -> _Function:
     """A piece of a kernel's inner loop."""
     return cast(_Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+class KernelCache(FunctionCache):
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        list(_ingredients(function, set()))  # reads the files now: an upgrade may replace them before a call
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            # numba would first load its whole compiler, but compiled code needs only the runtime.
+            rtsys.initialize(target_context)
+            return self._load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file raises errors of every type
+            self._discard()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except Exception:  # as on a full disk. The index is written first, and may now name older code
+            self._discard()
+
+    def _discard(self) -> None:
+        with suppress(OSError):
+            Path(self._cache_file._index_path).unlink()
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        """numba watches only the kernel's own file, though helpers and constants are compiled into it."""
+        ingredients = "\n".join(sorted(set(_ingredients(self._py_func, set()))))
+        return super()._index_key(sig, codegen), hashlib.sha256(ingredients.encode()).hexdigest()
+
+
+def _ingredients(function: Any, seen: set[object]) -> Iterator[str]:
+    """The constants that it reads, and the files of whatever it calls in its own package."""
+    seen.add(function)
+    package = function.__module__.partition(".")[0]
+    yield _digest(__file__)  # the compiler's options
+    for name in _names(function.__code__) & function.__globals__.keys():
+        value = function.__globals__[name]
+        if isinstance(value, int | float | str | tuple | np.generic | np.ndarray):
+            yield f"{function.__module__}.{name} = {np.asarray(value, object).tolist()!r}"
+            continue
+        value = getattr(value, "py_func", value)
+        home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", None) or ""
+        if home.partition(".")[0] == package and (path := sys.modules[home].__file__):
+            yield _digest(path)
+            if inspect.isfunction(value) and value not in seen:
+                yield from _ingredients(value, seen)
+
+
+def _names(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*(_names(each) for each in code.co_consts if inspect.iscode(each)))
+
+
+@cache
+def _digest(path: str) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()

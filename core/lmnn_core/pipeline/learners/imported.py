@@ -7,10 +7,10 @@ import numpy as np
 from lmnn_core.data.matrix_file import Matrix, read_matrix
 from lmnn_core.data.prepare.features import STANDARDISING, Preparation
 from lmnn_core.data.table import locate
-from lmnn_core.geometry.factors import canonical_factor
 from lmnn_core.pipeline.learners.learner import Factor
 from lmnn_core.pipeline.training import Training
 from lmnn_core.settings import FitSettings
+from lmnn_core.solvers.solution import canonical_factor
 from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor

@@ -10,8 +10,7 @@ import numpy as np
 
 from lmnn_core.geometry.compute.kernel import inlined, kernel
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.ties import farthest_tie, nearest_tie, rounding_slacks
-from lmnn_core.geometry.tiles import padded, squared_distance
+from lmnn_core.geometry.distances import farthest_tie, nearest_tie, padded, rounding_slacks, squared_distance
 from lmnn_core.geometry.triplets import Triplets, perimeters
 from lmnn_core.utils.arrays import Floats, Ints
 

@@ -13,7 +13,7 @@ from lmnn_core.pipeline.rules.rule import KnownRows
 from lmnn_core.pipeline.rules.vote import vote_nearest, vote_per_class
 from lmnn_core.settings import FitSettings, SplitSettings
 from lmnn_core.solvers.fitting import fit_metric
-from lmnn_core.solvers.per_class.descent import check_size, descend
+from lmnn_core.solvers.per_class import check_size, descend
 from lmnn_core.solvers.solution import Solution
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import Cancelled

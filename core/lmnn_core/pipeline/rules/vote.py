@@ -11,8 +11,8 @@ import numpy as np
 
 from lmnn_core.geometry.compute.kernel import inlined, kernel
 from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.distances import farthest_tie, rounding_slacks
 from lmnn_core.geometry.neighbours import count_within, nearest
-from lmnn_core.geometry.ties import farthest_tie, rounding_slacks
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 _BLOCK_CELLS = 2_000_000  # queries × classes that are held at once

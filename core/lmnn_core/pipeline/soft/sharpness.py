@@ -11,8 +11,8 @@ import numpy as np
 
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.distances import padded, squared_distance
 from lmnn_core.geometry.neighbours import nearest
-from lmnn_core.geometry.tiles import padded, squared_distance
 from lmnn_core.pipeline.soft.held_out import HeldOut
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Singles
 

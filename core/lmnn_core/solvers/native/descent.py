@@ -3,12 +3,15 @@
 import numpy as np
 
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.pair_set import TooManyImpostors
-from lmnn_core.solvers.native import hessian, lbfgs, tuning
-from lmnn_core.solvers.native.curvature import estimate_curvature
-from lmnn_core.solvers.native.loss import Evaluation, SmoothedLoss
-from lmnn_core.solvers.native.preconditioner import projected_step
-from lmnn_core.solvers.native.smoothing import Smoothing
+from lmnn_core.geometry.impostors import TooManyImpostors
+from lmnn_core.solvers.native import lbfgs, tuning
+from lmnn_core.solvers.native.loss import Evaluation, SmoothedLoss, Smoothing
+from lmnn_core.solvers.native.preconditioner import (
+    estimate_curvature,
+    is_hessian_worth_forming,
+    projected_step,
+    with_hessian,
+)
 from lmnn_core.solvers.native.working_set import WorkingSet
 from lmnn_core.solvers.problem import Problem
 from lmnn_core.utils.arrays import Floats
@@ -71,7 +74,7 @@ class Descent:
     ) -> tuple[Floats, Floats]:
         """The factor after the projected step, and after L-BFGS."""
         problem, working = self._problem, self._working
-        has_hessian = smoothing.is_huber and hessian.is_worth_forming(problem, working.pairs)
+        has_hessian = smoothing.is_huber and is_hessian_worth_forming(problem, working.pairs)
         curvature = self._curvature_at(factor, evaluation.objective)
         if not has_hessian:
             curvature = curvature * self._correction**0.5
@@ -86,7 +89,7 @@ class Descent:
             if loss <= ceiling:
                 break
         if has_hessian:
-            preconditioner = hessian.refine(
+            preconditioner = with_hessian(
                 preconditioner, problem, working.pairs, smoothing.widths, self._threads
             )
 

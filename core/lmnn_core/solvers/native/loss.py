@@ -1,18 +1,78 @@
-"""The loss on a working set, with the hinge smoothed."""
+"""How the hinge is smoothed: a triplet's slope is clip(centre + (violation + bias) / width, 0, 1).
+
+With every centre at ½ this is Huber's smoothing, whose part of the gap closes only as the width shrinks,
+while the conditioning grows ever worse. Moving each centre to the triplet's last slope (the method of
+multipliers) closes it at a fixed width. That costs memory for each triplet, and pays where few triplets hold
+the classes apart.
+"""
 
 import math
+from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.pair_set import PairSet
+from lmnn_core.geometry.compute.vectors import larger, load4, load8, smaller, store, total, zeros4
+from lmnn_core.geometry.distances import add_flow, squared_distance
+from lmnn_core.geometry.impostors import PairSet, Partners
+from lmnn_core.geometry.triplets import NO_TARGET, perimeters
 from lmnn_core.solvers.native import tuning
-from lmnn_core.solvers.native.hinge_kernels import measure_margins, pull_targets, push_impostors
-from lmnn_core.solvers.native.smoothing import Smoothing
 from lmnn_core.solvers.problem import Problem
-from lmnn_core.utils.arrays import Floats, Reals
+from lmnn_core.utils.arrays import Floats, Ints, Reals
+
+_BATCH = 256  # active pairs listed at a time, to stay in the cache; not in `tuning`, since it is compiled in
+
+
+@dataclass(frozen=True, eq=False)
+class Smoothing:
+    widths: Floats  # (n,) ε of each row's triplets
+    centres: Reals = field(default_factory=lambda: np.empty((0, 2, 4)))  # (pairs, sides, slots); empty for ½
+    bias: float = 0.0  # widens the margin a little, so that the slightest violations vanish
+    weight: float = 1.0  # of the hinge; below 1 it is softer, and holds as long as no triplet needs more
+
+    @classmethod
+    def around(cls, slopes: Reals, widths: Floats, tol: float, objective: float) -> Self:
+        """A step of the method of multipliers."""
+        # Where classes can be separated, slopes on the kink are far below ½, and a softer hinge holds them.
+        free = slopes[(slopes > 0) & (slopes < 1)]
+        typical = min(float(free @ free / free.sum()), 0.5) if len(free) else 0.5
+        bias = tuning.BIAS_SHARE * tol / np.clip(objective, *tuning.BIAS_OBJECTIVES)
+        return cls(widths * (0.5 / typical), slopes, min(bias, tuning.MOST_BIAS))
+
+    def reweighted(self, widths: Floats, excess_weight: float) -> "Smoothing":
+        """Separable rows that repeat share their multipliers, each of which is then minute."""
+        softening = np.clip(excess_weight, *tuning.SOFTENING_RANGE)
+        return Smoothing(widths, weight=min(self.weight / softening, 1.0))
+
+    @property
+    def is_huber(self) -> bool:
+        return not len(self.centres) and self.weight == 1
+
+
+def outlier_widths(problem: Problem, factor: Floats) -> Floats:
+    """(n,) multiplies the width. Few of an outlier's triplets are near the kink, but each bends a lot."""
+    radii = perimeters(problem.triplets.target_distances(problem.embed(factor))).clip(min=0) + 1
+    widths: Floats = np.sqrt(radii / np.partition(radii, len(radii) // 2)[len(radii) // 2]).clip(min=1)
+    return widths
+
+
+def has_room_for_centres(problem: Problem, pairs: PairSet) -> bool:
+    return pairs.stored is not None and pairs.size * problem.triplets.targets.shape[1] <= tuning.MOST_CENTRES
+
+
+def carried_over(slopes: Reals, old: PairSet, new: PairSet) -> Reals:
+    """The slopes of the pairs that stay. A new pair starts from 0."""
+    if old is new:
+        return slopes
+    listed = (pairs.stored.listed() for pairs in (old, new) if pairs.stored)
+    old_keys, new_keys = (first << 32 | second for first, second in listed)
+    _, was, now = np.intersect1d(old_keys, new_keys, assume_unique=True, return_indices=True)
+    carried = np.zeros((new.size, *slopes.shape[1:]))
+    carried[now] = slopes[was]
+    return carried
 
 
 class Evaluation(NamedTuple):
@@ -142,3 +202,112 @@ class SmoothedLoss:
             cuts = np.unique(edges[np.abs(edges - wanted[:, None]).argmin(axis=1)])
             self._spans[shares] = list(pairwise(cuts.tolist()))
         return self._spans[shares]
+
+
+@kernel
+def measure_margins(
+    points: Reals,
+    targets: Ints,
+    widths: Floats,
+    tail: float,
+    start: int,
+    stop: int,
+    margins: Reals,
+    limits: Reals,
+) -> None:
+    """`margins` gets D(i,j) + 1, and has a multiple of 4 columns.
+
+    `limits` gets the distance past which all of a row's hinges are flat, which is `tail` widths past its
+    margin, then ε and 1 / ε. Its last column, the row's copies, is left as it is.
+    """
+    for i in range(start, stop):
+        farthest = NO_TARGET
+        for slot in range(margins.shape[1]):
+            margin = NO_TARGET
+            if slot < targets.shape[1] and targets[i, slot] >= 0:
+                margin = squared_distance(points, i, points, targets[i, slot]) + 1
+            margins[i, slot] = margin
+            farthest = max(farthest, margin)
+        limits[i, 0], limits[i, 1], limits[i, 2] = farthest + tail * widths[i], widths[i], 1 / widths[i]
+
+
+@kernel
+def push_impostors(
+    points: Reals,
+    vectors: Reals,
+    margins: Reals,
+    limits: Reals,
+    centres: Reals,
+    bias: float,
+    start: int,
+    offsets: Ints,
+    partners: Partners,
+    triplet_slopes: Reals,
+    slopes: Reals,
+    flow: Reals,
+) -> tuple[float, float]:
+    """Adds to `slopes` (a sum for each target) and `flow`. Gives the smoothed and the true hinge sum.
+
+    `triplet_slopes` is filled unless it is empty.
+    """
+    slots, stop = margins.shape[1], start + len(offsets) - 1
+    firsts, places = np.empty((2, len(points) + _BATCH), np.uint32)
+    distances, weights = np.empty((2, len(points) + _BATCH), points.dtype)
+    smoothed_sum, unsmoothed_sum, count = 0.0, 0.0, 0
+    for i in range(start, stop):
+        # Whether a pair is active can't be predicted, so the active ones are listed without a branch.
+        for pair in range(np.uint64(offsets[i - start]), np.uint64(offsets[i - start + 1])):
+            other, end = partners[pair], np.uint64(count)
+            distance = squared_distance(points, i, points, other)
+            firsts[end], places[end], distances[end] = i, pair, distance
+            count += distance < max(limits[i, 0], limits[other, 0])
+        if count < _BATCH and i < stop - 1:
+            continue
+        smoothed, unsmoothed = zeros4(points), zeros4(points)
+        for active in range(count):
+            weight, place = zeros4(points), places[active]
+            copies = limits[firsts[active], 3] * limits[partners[place], 3]
+            for slot in range(0, slots, 4):
+                for side in range(2):
+                    row = partners[place] if side else firsts[active]
+                    triplet, width = (2 * place + side) * slots + slot, limits[row, 1]
+                    violation = load4(margins, row * slots + slot) - distances[active]
+                    centre = load4(centres, triplet) if len(centres) else zeros4(points) + 0.5
+                    depth = larger(violation + bias + centre * width, 0.0)
+                    slope = smaller(depth * limits[row, 2], 1.0)
+                    pull = slope * copies
+                    store(slopes, row * slots + slot, load4(slopes, row * slots + slot) + pull)
+                    if len(triplet_slopes):
+                        store(triplet_slopes, triplet, slope)
+                    weight = weight + pull
+                    smoothed = smoothed + pull * (depth - slope * 0.5 * width)
+                    unsmoothed = unsmoothed + larger(violation, 0.0) * copies
+            weights[active] = total(weight)
+        for active in range(count):
+            add_flow(vectors, firsts[active], partners[places[active]], -weights[active], flow)
+        smoothed_sum += total(smoothed)
+        unsmoothed_sum += total(unsmoothed)
+        count = 0
+    return smoothed_sum, unsmoothed_sum
+
+
+@kernel
+def pull_targets(vectors: Reals, targets: Ints, start: int, stop: int, slopes: Reals, flows: Reals) -> float:
+    """Gathers every thread's share into `flows[0]`, with the targets' part. Gives the sum of slopes.
+
+    Targets stay within a class, so threads that take whole classes don't meet.
+    """
+    width, flow, slope_sum = vectors.shape[1], flows[0], 0.0
+    for share in range(1, len(flows)):
+        part = flows[share]
+        for position in range(start * width, stop * width, 8):
+            store(flow, position, load8(flow, position) + load8(part, position))
+    for i in range(start, stop):
+        for slot in range(targets.shape[1]):
+            slope = 0.0
+            for share in range(len(slopes)):
+                slope += slopes[share, i, slot]
+            if slope > 0:
+                add_flow(vectors, i, targets[i, slot], slope, flow)
+                slope_sum += slope
+    return slope_sum

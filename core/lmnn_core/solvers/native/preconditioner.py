@@ -5,12 +5,17 @@ gradient step in M diagonalises M and the gradient G together. It also drops the
 needed, and brings back a lost one. In that basis, entry (a, b) of L has a curvature near 2 (λ_a + λ_b + g_b).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lmnn_core.geometry.compute.kernel import kernel
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.distances import padded, scatter, squared_distance
+from lmnn_core.geometry.impostors import PairSet, Partners
 from lmnn_core.solvers.native import tuning
-from lmnn_core.utils.arrays import Floats
+from lmnn_core.solvers.problem import Problem
+from lmnn_core.utils.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,3 +72,137 @@ def _diagonal_step(
 def _scales(half_curvatures: Floats) -> Floats:
     scales: Floats = 1 / np.sqrt(2 * half_curvatures + (tuning.CURVATURE_FLOOR * half_curvatures.max() or 1))
     return scales
+
+
+def estimate_curvature(problem: Problem, factor: Floats, pairs: PairSet, threads: Threads) -> Floats:
+    """K such that a change Δ of M bends the loss by about |K^½ Δ K^½|², from a sample of the kink's triplets.
+
+    For a diagonal metric, the vector K with a bend of about |K Δ|².
+    """
+    embedded, targets, d = problem.embed(factor), problem.triplets.targets, problem.d
+    sample = max(tuning.LEAST_SAMPLE, tuning.TRIPLETS_PER_FEATURE * d)
+    share = min(pairs.size // tuning.SEARCH_ONE_PAIR_IN, tuning.MOST_SEARCHED_PAIRS)
+    stride = pairs.size // max(sample, share) + 1
+    pieces = pairs.share(0, 1, threads)
+    found = np.concatenate(
+        [_near_kink(embedded, targets, *piece, stride, tuning.KINK_HALF_WIDTH) for piece in pieces]
+    )
+    if not len(found):
+        return np.ones(d) if problem.diagonal else np.eye(d)
+    copies = problem.triplets.copies
+    density = problem.mu * stride * float(copies[found[:, 0]] @ copies[found[:, 2]])
+    points = problem.points
+    # Directions that a small sample happens to miss are given a share of the others' curvature.
+    if problem.diagonal:
+        rows, near, far = (points[ends, :d] for ends in found[:: len(found) // sample + 1].T)
+        bends = np.mean(((near - rows) ** 2 - (far - rows) ** 2) ** 2, axis=0)
+        vector: Floats = np.sqrt(density * (bends + (bends.mean() or 1) / len(rows)))
+        return vector
+    found = found[:: len(found) // (2 * sample) + 1]
+    spread = scatter(points, found[:, 0].copy(), found[:, 1:].copy())[:d, :d] / len(found)
+    matrix: Floats = np.sqrt(density) * (spread + np.eye(d) * (np.trace(spread) or 1) / len(found) / 2)
+    return matrix
+
+
+@kernel
+def _near_kink(
+    points: Floats,
+    targets: Ints,
+    start: int,
+    offsets: Ints,
+    partners: Partners,
+    stride: int,
+    half_width: float,
+) -> Ints:
+    found = np.empty((2 * targets.shape[1] * ((offsets[-1] - offsets[0]) // stride + 1), 3), np.int64)
+    count, i = 0, start
+    for pair in range(offsets[0], offsets[-1], stride):
+        while offsets[i - start + 1] <= pair:
+            i += 1
+        other = np.int64(partners[pair])
+        distance = squared_distance(points, i, points, other)
+        for row, impostor in ((i, other), (other, i)):
+            for slot in range(targets.shape[1]):
+                j = targets[row, slot]
+                if j >= 0 and abs(1 + squared_distance(points, row, points, j) - distance) < half_width:
+                    found[count, 0], found[count, 1], found[count, 2] = row, j, impostor
+                    count += 1
+    return found[:count]
+
+
+def is_hessian_worth_forming(problem: Problem, pairs: PairSet) -> bool:
+    least_pairs = max(tuning.HESSIAN_LEAST_PAIRS, tuning.HESSIAN_PAIRS_PER_ENTRY * problem.d**4)
+    return not problem.diagonal and problem.d <= tuning.HESSIAN_MOST_FEATURES and pairs.size > least_pairs
+
+
+def with_hessian(
+    preconditioner: Preconditioner, problem: Problem, pairs: PairSet, widths: Floats, threads: Threads
+) -> Preconditioner:
+    assert preconditioner.axes is not None
+    embedded, targets = problem.embed(preconditioner.origin), problem.triplets.targets
+    copies = problem.triplets.copies
+    scaled = problem.points[:, : problem.d] @ padded(preconditioner.axes)
+    margins = problem.triplets.target_distances(embedded) + 1
+    lengths = problem.triplets.target_distances(scaled)
+    # Along these axes, the triplets of an ordinary table add up to a curvature of about d².
+    curvature_per_draw = problem.d**2 / problem.mu / tuning.HESSIAN_TRIPLETS
+
+    def gradients(rows: Ints, ends: Ints) -> Floats:
+        under_metric = (embedded[rows] - embedded[ends])[:, : len(preconditioner.origin), None]
+        return 2 * under_metric * (scaled[rows] - scaled[ends])[:, None, : problem.d]
+
+    def sum_share(share: int) -> Floats:
+        hessian = np.zeros((preconditioner.scales.size,) * 2)
+        for piece in pairs.share(share, threads.count, threads):
+            drawn = _draw_near_kink(embedded, margins, scaled, lengths, widths, curvature_per_draw, *piece)
+            for start in range(0, len(drawn), tuning.HESSIAN_CHUNK):
+                threads.monitor.check()
+                chunk = drawn[start : start + tuning.HESSIAN_CHUNK]
+                rows, slots, impostors = chunk[:, :3].astype(np.int64).T
+                jacobian = gradients(rows, targets[rows, slots]) - gradients(rows, impostors)
+                jacobian *= preconditioner.scales
+                weights = problem.mu * chunk[:, 3] * copies[rows] * copies[impostors]
+                jacobian = jacobian.reshape(len(rows), -1) * np.sqrt(weights)[:, None]
+                hessian += jacobian.T @ jacobian
+        return hessian
+
+    hessian = np.sum(threads.map(sum_share, range(threads.count)), axis=0)
+    jitter = tuning.HESSIAN_JITTER * np.trace(hessian)
+    hessian += np.diag(preconditioner.gradient_shares.ravel() + tuning.HESSIAN_DAMPING + jitter)
+    return replace(preconditioner, inverse_cholesky=np.linalg.inv(np.linalg.cholesky(hessian)))
+
+
+@kernel
+def _draw_near_kink(
+    points: Floats,
+    margins: Floats,
+    scaled: Floats,
+    target_lengths: Floats,
+    widths: Floats,
+    curvature_per_draw: float,
+    start: int,
+    offsets: Ints,
+    partners: Partners,
+) -> Floats:
+    """Rows of (row, target slot, impostor, weight), each drawn in proportion to its curvature."""
+    drawn = np.empty((0, 4))
+    count, chances = 0, 0.5  # systematic sampling: a draw each time that the chances add up to 1
+    for i in range(start, start + len(offsets) - 1):
+        room = count + 2 * margins.shape[1] * (offsets[i - start + 1] - offsets[i - start])
+        if room > len(drawn):
+            drawn = np.concatenate((drawn, np.empty((room, 4))))
+        for pair in range(offsets[i - start], offsets[i - start + 1]):
+            other = np.int64(partners[pair])
+            distance = squared_distance(points, i, points, other)
+            length = squared_distance(scaled, i, scaled, other)
+            for row, impostor in ((i, other), (other, i)):
+                for slot in range(margins.shape[1]):
+                    is_near = abs(margins[row, slot] - distance) < widths[row] / 2
+                    squared = (length + target_lengths[row, slot]) ** 2
+                    chance = min(squared / (widths[row] * curvature_per_draw), 1.0)
+                    chances += chance * is_near
+                    if chances >= 1:
+                        drawn[count, 0], drawn[count, 1], drawn[count, 2] = row, slot, impostor
+                        drawn[count, 3] = 1 / (chance * widths[row])
+                        count, chances = count + 1, chances - 1
+    return drawn[:count]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.pair_set import PairSet, TooManyImpostors, collect_pairs
+from lmnn_core.geometry.impostors import PairSet, TooManyImpostors, collect_pairs
 from lmnn_core.solvers.best_so_far import BestSoFar
 from lmnn_core.solvers.native import tuning
 from lmnn_core.utils.arrays import Floats

@@ -9,7 +9,7 @@ import numpy as np
 
 from lmnn_core.geometry.compute.child_process import ChildDied, child_process
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.pair_set import PairSet, collect_pairs
+from lmnn_core.geometry.impostors import PairSet, collect_pairs
 from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers.best_so_far import BestSoFar
 from lmnn_core.solvers.problem import Problem, is_on_span
@@ -24,7 +24,7 @@ _OVERHEAD = 50  # of a triplet in cvxpy, counted in coefficients
 _NEW_PER_TARGET = 3  # triplets that the first round takes; later rounds may double what is held
 _ON_MARGIN = 1e-7  # about Clarabel's accuracy
 _ADVICE = "The native solver reaches the same optimum, and proves it."
-_SOLVE_PROGRAMME = "lmnn_core.solvers.reference.cvxpy_model:solve_programme"
+_SOLVE_PROGRAMME = "lmnn_core.solvers.cvxpy_model:solve_programme"
 
 
 def check_size(n: int, features: int, settings: SolverSettings) -> None:

@@ -3,17 +3,24 @@
 Rows lie in panels of 16, and a node holds the boxes of 16 panels or nodes, so each step is one vector's work.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.geometry.compute.kernel import inlined
+from lmnn_core.geometry.compute.kernel import inlined, kernel
+from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.compute.vectors import at_least, larger, load16, lowest_bit, smaller, store, zeros16
+from lmnn_core.geometry.distances import enter_neighbour, padded, squared_distance
 from lmnn_core.utils.arrays import Floats, Ints, Singles
 
 LANES = 16
 _SAMPLED_ROWS, _ROWS_TO_CHOOSE_AN_AXIS = 2000, 32
 _DEEPEST = 8  # levels: 16⁸ panels
+FEWEST_ROWS = 4000  # of both queries and reference: below, planting costs more than it saves
+_MOST_COLUMNS = 64
+_PROBES, _BLOCK_ROWS = 64, 256
+_MOST_VISITED = 0.17  # of the panels: a tile serves four queries for the price of one
 
 
 class BoxTree(NamedTuple):
@@ -134,3 +141,143 @@ def push_nodes(waiting: Ints, gaps: Singles, top: int, first: int, bits: int, la
         waiting[place], gaps[place] = first + bit, lanes[bit]
         top += 1
     return top
+
+
+def nearest_by_tree(
+    reference: Floats, k: int, threads: Threads, queries: Floats | None
+) -> tuple[Ints, Floats] | None:
+    """As `neighbours.nearest`, or None where comparing all pairs is quicker."""
+    asked = reference if queries is None else queries
+    if not _is_worth_planting(reference, asked):
+        return None
+    tree, placed = plant(reference, asked)
+    exact = padded(asked), padded(reference[tree.order])
+    indices, distances = np.full((len(asked), k), -1), np.full((len(asked), k), np.inf)
+
+    def search(rows: Ints) -> int:
+        return _search(tree, new_walk(), placed, *exact, rows, queries is None, indices, distances)
+
+    order = tree.order if queries is None else split_in_halves(placed)
+    return (indices, distances) if _run(search, order, tree, threads) else None
+
+
+def count_by_tree(
+    reference: Floats, labels: Ints, threads: Threads, queries: Floats, reaches: Floats
+) -> Ints | None:
+    """As `neighbours.count_within`, or None likewise."""
+    if not _is_worth_planting(reference, queries):
+        return None
+    tree, placed = plant(reference, queries)
+    exact, classes = (padded(queries), padded(reference[tree.order])), labels[tree.order]
+    counts = np.zeros((len(queries), labels.max() + 1), np.int64)
+
+    def count(rows: Ints) -> int:
+        return _count(tree, new_walk(), placed, *exact, rows, classes, reaches, counts)
+
+    return counts if _run(count, split_in_halves(placed), tree, threads.counted_by()) else None
+
+
+def _is_worth_planting(reference: Floats, queries: Floats) -> bool:
+    return (
+        min(len(reference), len(queries)) >= FEWEST_ROWS
+        and 0 < reference.shape[1] <= _MOST_COLUMNS
+        and all(np.abs(rows).max() < 1e150 for rows in (reference, queries))
+    )
+
+
+def _run(work: Callable[[Ints], int], order: Ints, tree: BoxTree, threads: Threads) -> bool:
+    """Gives up if a few queries show that little is passed over. In `order`, each finds the cache warm."""
+    is_probe = np.arange(len(order)) % (len(order) // _PROBES + 1) == 0
+    probes, rest = order[is_probe], order[~is_probe]
+    if work(probes) > _MOST_VISITED * len(probes) * len(tree.panels):
+        return False
+    threads.count_done(len(probes))
+
+    def work_on_block(start: int) -> None:
+        work(rows := rest[start : start + _BLOCK_ROWS])
+        threads.count_done(len(rows))
+
+    threads.map(work_on_block, range(0, len(rest), _BLOCK_ROWS))
+    return True
+
+
+@kernel
+def _search(
+    tree: BoxTree,
+    walk: Walk,
+    placed: Singles,
+    queries: Floats,
+    reference: Floats,
+    rows: Ints,
+    skip_self: bool,
+    indices: Ints,
+    distances: Floats,
+) -> int:
+    """Gives the number of panels that it looked into."""
+    panels, boxes, first_children, twigs, names, scale = tree
+    waiting, gaps, lanes = walk
+    last, visited = indices.shape[1] - 1, 0
+    for i in rows:
+        query = placed[i]
+        rounding, limit = rounding_of(query), np.inf
+        waiting[0], gaps[0], top = len(boxes) - 1, 0, 1
+        while top:
+            top -= 1
+            if gaps[top] > limit:
+                continue
+            node = waiting[top]
+            children = close_boxes(boxes, node, query, limit, lanes)
+            if node >= twigs:
+                top = push_nodes(waiting, gaps, top, first_children[node], children, lanes)
+                continue
+            while children:
+                panel = first_children[node] + lowest_bit(children)
+                children &= children - 1
+                visited += 1
+                bits = close_rows(panels, panel, query, limit)
+                while bits:
+                    j = panel * LANES + lowest_bit(bits)
+                    bits &= bits - 1
+                    if not (skip_self and names[j] == i):
+                        distance = squared_distance(queries, i, reference, j)
+                        if enter_neighbour(indices, distances, i, names[j], distance):
+                            limit = limit_of(distances[i, last], scale, rounding)
+    return visited
+
+
+@kernel
+def _count(
+    tree: BoxTree,
+    walk: Walk,
+    placed: Singles,
+    queries: Floats,
+    reference: Floats,
+    rows: Ints,
+    labels: Ints,
+    reaches: Floats,
+    counts: Ints,
+) -> int:
+    panels, boxes, first_children, twigs, _, scale = tree
+    waiting, gaps, lanes = walk
+    visited = 0
+    for i in rows:
+        query = placed[i]
+        limit = limit_of(reaches[i], scale, rounding_of(query))
+        waiting[0], top = len(boxes) - 1, 1
+        while top:
+            top -= 1
+            node = waiting[top]
+            children = close_boxes(boxes, node, query, limit, lanes)
+            if node >= twigs:
+                top = push_nodes(waiting, gaps, top, first_children[node], children, lanes)
+                continue
+            while children:
+                panel = first_children[node] + lowest_bit(children)
+                children &= children - 1
+                visited += 1
+                bits = close_rows(panels, panel, query, limit)
+                while bits:
+                    j = panel * LANES + lowest_bit(bits)
+                    bits &= bits - 1
+                    counts[i, labels[j]] += squared_distance(queries, i, reference, j) <= reaches[i]
+    return visited

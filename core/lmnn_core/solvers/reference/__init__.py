@@ -1,1 +1,0 @@
-"""The programme as the paper writes it, solved by cvxpy."""
