@@ -9,7 +9,7 @@ from PySide6.QtCore import QMimeData, QObject, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from lmnn_core.analysis.doubts import is_same_reading
+from lmnn_core.analysis.matching import is_same_reading
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.loading import read_source
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare

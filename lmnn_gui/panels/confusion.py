@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout
 
-from lmnn_core.analysis.mistakes import Mistakes
+from lmnn_core.analysis.confusion import Mistakes
 from lmnn_core.utils import wording
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.wording import counted

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from lmnn_core.analysis.row_names import name_of_row
+from lmnn_core.analysis.row_display import name_of_row
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.wording import counted
 from lmnn_gui.state import row_edits

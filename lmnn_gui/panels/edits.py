@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lmnn_core.analysis.row_names import name_among
+from lmnn_core.analysis.row_display import name_among
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits import edit
 from lmnn_core.data.edits.laying import EditedDataset

@@ -4,9 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from lmnn_core.analysis.newcomers import Newcomers, has_added_rows
-from lmnn_core.analysis.row_names import id_column, name_among, name_of_row
-from lmnn_core.analysis.things import thing_of
+from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, thing_of
+from lmnn_core.analysis.unlabelled import Newcomers, has_added_rows
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.wording import counted

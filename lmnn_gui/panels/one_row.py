@@ -8,9 +8,7 @@ from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap, QResiz
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QLabel, QSizePolicy, QToolButton, QVBoxLayout
 
 from lmnn_core.analysis.margin import Neighbours
-from lmnn_core.analysis.pixel_rows import thumbnail
-from lmnn_core.analysis.row_names import id_column, name_of_row
-from lmnn_core.analysis.things import thing_of
+from lmnn_core.analysis.row_display import id_column, name_of_row, thing_of, thumbnail
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils import wording
 from lmnn_gui import theme

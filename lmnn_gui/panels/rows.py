@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit
 
-from lmnn_core.analysis.row_names import id_column, name_of_row
-from lmnn_core.analysis.search import find_rows
+from lmnn_core.analysis.row_display import id_column, name_of_row
+from lmnn_core.analysis.row_values import find_rows
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.data.rows import row_name
 from lmnn_core.utils.arrays import Floats, Ints

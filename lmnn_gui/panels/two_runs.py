@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
-from lmnn_core.analysis.row_names import name_of_row
+from lmnn_core.analysis.row_display import name_of_row
 from lmnn_core.analysis.two_runs import Contrast, Difference
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.wording import counted

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from lmnn_core.analysis.column_steps import Curve
+from lmnn_core.analysis.metric_view import Curve
 from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.scrolling import ScrollingCanvas

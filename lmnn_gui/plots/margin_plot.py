@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from lmnn_core.analysis.margin import MarginFrame, Place, RowStudy
-from lmnn_core.analysis.row_names import name_of_row
+from lmnn_core.analysis.row_display import name_of_row
 from lmnn_core.analysis.timeline import TIMES
 from lmnn_core.utils import wording
 from lmnn_core.utils.wording import counted

@@ -7,8 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QMenu, QToolButton
 
-from lmnn_core.analysis.ellipses import class_ellipses
-from lmnn_core.analysis.picking import inside_polygon, nearest_point
+from lmnn_core.analysis.plot_geometry import class_ellipses, inside_polygon, nearest_point
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.wording import counted
 from lmnn_gui import theme

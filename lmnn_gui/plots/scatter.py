@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF, QWheelEvent
 
-from lmnn_core.analysis.picking import inside_polygon, nearest_point
+from lmnn_core.analysis.plot_geometry import inside_polygon, nearest_point
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 from lmnn_gui import theme
 from lmnn_gui.plots.cloud import MOST_MARKERS, Marks, paint_cloud

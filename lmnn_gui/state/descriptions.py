@@ -1,8 +1,7 @@
 """A result in words, for the panels."""
 
-from lmnn_core.analysis.newcomers import Newcomers
-from lmnn_core.analysis.row_names import id_column, name_among, name_of_row
-from lmnn_core.analysis.things import thing_of
+from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, thing_of
+from lmnn_core.analysis.unlabelled import Newcomers
 from lmnn_core.choices import MAP_CHOICES, RULES
 from lmnn_core.data.rows import row_name
 from lmnn_core.pipeline.metric import Part

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from lmnn_core.analysis.newcomers import has_added_rows, with_rows_from, without_added_rows
+from lmnn_core.analysis.unlabelled import has_added_rows, with_rows_from, without_added_rows
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.edits.edit import Edit
 from lmnn_core.data.edits.laying import as_read, edits_of, with_edits

@@ -9,9 +9,8 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from lmnn_core.analysis import row_values
-from lmnn_core.analysis.grouping import Grouping, group_rows
-from lmnn_core.analysis.mistakes import mistakes_of
-from lmnn_core.analysis.row_values import RowValues
+from lmnn_core.analysis.confusion import mistakes_of
+from lmnn_core.analysis.row_values import Grouping, RowValues, group_rows
 from lmnn_core.analysis.timeline import Timeline
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData

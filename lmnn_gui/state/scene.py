@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from lmnn_core.analysis.doubts import is_same_reading
-from lmnn_core.analysis.mistakes import Mistakes, mistakes_of
+from lmnn_core.analysis.confusion import Mistakes, mistakes_of
+from lmnn_core.analysis.matching import is_same_reading, places_in
 from lmnn_core.analysis.projection import Kind, View
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
-from lmnn_core.analysis.two_runs import places_in
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edit import Edit
 from lmnn_core.data.prepare.prepared_data import PreparedData

@@ -7,16 +7,14 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject
 
-from lmnn_core.analysis.doubts import Doubts, doubts_of
-from lmnn_core.analysis.mapped_metric import MappedView, view_mapped_metric
 from lmnn_core.analysis.margin import RowStudy, study_row
-from lmnn_core.analysis.metric_view import MetricView, view_metric
-from lmnn_core.analysis.newcomers import Newcomers, is_calibrated, judge_newcomers
+from lmnn_core.analysis.metric_view import MappedView, MetricView, view_mapped_metric, view_metric
 from lmnn_core.analysis.projection import Kind, Projection, View, project
-from lmnn_core.analysis.rival import Rival, place_rival
 from lmnn_core.analysis.row_values import RowValues
+from lmnn_core.analysis.suspect_labels import Doubts, doubts_of
 from lmnn_core.analysis.timeline import Timeline
-from lmnn_core.analysis.two_runs import Contrast, contrast_runs
+from lmnn_core.analysis.two_runs import Contrast, Rival, contrast_runs, place_rival
+from lmnn_core.analysis.unlabelled import Newcomers, is_calibrated, judge_newcomers
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.assessment.class_scores import ClassScores, class_scores
@@ -219,7 +217,7 @@ def _differ_in_labels_only(first: PreparedData, second: PreparedData) -> bool:
 
 
 def _trace(result: FitResult, monitor: Monitor) -> Timeline:
-    from lmnn_core.analysis.tracing import trace_result
+    from lmnn_core.analysis.timeline_scan import trace_result
 
     return trace_result(result, monitor)
 

@@ -13,7 +13,7 @@ from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex
 from PySide6.QtGui import QAction, QColor, QGuiApplication, QIcon, QKeySequence
 from PySide6.QtWidgets import QFrame, QHeaderView, QProgressDialog, QTableView
 
-from lmnn_core.export.tables.spreadsheet_text import spreadsheet_safe
+from lmnn_core.export.formula_guard import spreadsheet_safe
 from lmnn_core.utils.arrays import Bools, Ints
 from lmnn_gui import theme
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-from lmnn_core.analysis.things import thing_of
+from lmnn_core.analysis.row_display import thing_of
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.rows import Rows
 from lmnn_gui import theme

@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QRect, QSize, Qt, Si
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from lmnn_core.analysis.things import thing_of
+from lmnn_core.analysis.row_display import thing_of
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_gui import theme

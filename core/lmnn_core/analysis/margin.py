@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from lmnn_core.analysis.planes import principal_axes, turn_onto
+from lmnn_core.analysis.projection import principal_axes, turn_onto
 from lmnn_core.analysis.timeline import blend
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.geometry.margin_tolerance import MARGIN_TOLERANCE

@@ -1,14 +1,28 @@
-"""The learned metric, told in terms of the table's own columns."""
+"""The learned metric, told in terms of the table's own columns.
 
+A linear metric has a matrix over them. Under a feature map the matrix is over other columns, so each column
+is measured by how far a row moves when that cell changes, which needs only `transform`.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.pipeline.metric import Metric
 from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 MOST_MAPPED_FEATURES = 600
 RANK_SHARE = 0.99
+Transform = Callable[[Floats], Floats]  # prepared features to learned coordinates
+MOST_COLUMNS = 2000
+_MOST_MOVED_ROWS = 32_000  # over all columns, which bounds the time
+_MOST_PAIRS = 1000
+_CURVE_POINTS = 129  # evenly spaced, and as many again at quantiles, for a column with a long tail
+MOST_CURVES = 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,4 +59,89 @@ def view_metric(data: PreparedData, components: Floats, *, per_deviation: bool) 
         components=factor[:MOST_MAPPED_FEATURES, mapped],
         eigenvalues=eigenvalues,
         effective_rank=int(np.count_nonzero(sum_before < RANK_SHARE * eigenvalues.sum())),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    name: str
+    values: Floats  # (points,) rising, over the training rows' range, in the column's own units
+    distances: Floats  # (points,) the length of the way from the lowest value to each
+
+    def slope_at(self, value: float) -> float:
+        """The distance that a step of one unit makes there."""
+        end = int(np.clip(np.searchsorted(self.values, value), 1, len(self.values) - 1))
+        return float(np.diff(self.distances)[end - 1] / np.diff(self.values)[end - 1])
+
+
+@dataclass(frozen=True, eq=False)
+class MappedView:
+    names: tuple[str, ...]  # of the columns that were measured
+    steps: Floats  # (columns,) how far a typical change in that column alone moves a row
+    pairs: int  # of rows, over which the steps are averaged
+    ranking: Ints  # (columns,) longest step first
+    picture: Floats | None  # the steps in the layout of the rows, where those are pictures
+    curves: tuple[Curve, ...]  # of the curves part, if there is one, in the order of `ranking`
+    shares: Floats  # (parts,) of the mean squared distance between two training rows
+
+
+def view_mapped_metric(data: PreparedData, metric: Metric, monitor: Monitor = SILENT) -> MappedView:
+    steps, layout = typical_steps(data, metric.transform, monitor), data.dataset.image_layout
+    ranking = np.argsort(-steps, kind="stable")
+    curves = (
+        curve_of(data, part.transform, column)
+        for part in metric.parts
+        if part.map_name == "curves" and part.weight
+        for column in ranking.tolist()
+    )
+    spreads = np.array([part.transform(data.features[data.train]).var(axis=0).sum() for part in metric.parts])
+    return MappedView(
+        names=tuple(feature.name for feature in data.dataset.features[: len(steps)]),
+        steps=steps,
+        pairs=pairs_for(data),
+        ranking=ranking,
+        picture=None if layout is None or layout.max() >= len(steps) else steps[layout],
+        curves=tuple(islice(filter(None, curves), MOST_CURVES)),
+        shares=spreads / (spreads.sum() or 1),
+    )
+
+
+def pairs_for(data: PreparedData) -> int:
+    """How many pairs of rows `typical_steps` averages over."""
+    return min(_MOST_MOVED_ROWS // min(len(data.dataset.features), MOST_COLUMNS), _MOST_PAIRS)
+
+
+def typical_steps(data: PreparedData, transform: Transform, monitor: Monitor = SILENT) -> Floats:
+    """For each of the first MOST_COLUMNS: how far a training row moves when that cell becomes another's.
+
+    It is the root mean square over random pairs. Under a linear metric, that is √(2 M_ff) deviations.
+    """
+    movers, donors = np.random.default_rng(0).choice(data.train, (2, pairs_for(data)))
+    values, prepared = data.dataset.values, data.preparation.transform
+    rows = values[movers]
+    start = transform(prepared(rows))
+    steps = np.empty(min(values.shape[1], MOST_COLUMNS))
+    for column in range(len(steps)):
+        monitor.check()
+        rows[:, column] = values[donors, column]
+        steps[column] = np.square(transform(prepared(rows)) - start).sum(axis=1).mean() ** 0.5
+        rows[:, column] = values[movers, column]
+    return steps
+
+
+def curve_of(data: PreparedData, transform: Transform, column: int) -> Curve | None:
+    """The other columns stay at their medians. Categories and constants have no curve."""
+    feature, cells = data.dataset.features[column], data.dataset.values[data.train, column]
+    cells = cells[~np.isnan(cells)]
+    if feature.categories is not None or not len(cells) or not np.ptp(cells):
+        return None
+    shares = np.linspace(0, 1, _CURVE_POINTS)
+    values = np.union1d(cells.min() + shares * np.ptp(cells), np.quantile(cells, shares))
+    # Between two values that only rounding parts, a slope would be noise.
+    values = values[np.diff(values, prepend=-np.inf) > 1e-9 * np.ptp(cells)]
+    rows = np.tile(data.preparation.fill, (len(values), 1))
+    rows[:, column] = values
+    points = transform(data.preparation.transform(rows))
+    return Curve(
+        feature.name, values, np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1).cumsum()
     )

@@ -1,4 +1,7 @@
-"""Where each row stands in the Before and After plots."""
+"""Where each row stands in the Before and After plots: by PCA, LDA, two features or t-SNE.
+
+The linear views have orthonormal axes, so they never stretch a distance.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,15 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.analysis.planes import best_turn, class_axes, principal_axes, turn_onto
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
-from lmnn_core.analysis.tsne import embed, rows_to_embed
 from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.geometry.compute.child_process import ChildDied, child_process
 from lmnn_core.pipeline.metric import Metric
-from lmnn_core.utils.arrays import Floats
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 
 _FAINT_DIRECTION = 1e-4  # as a share of the variance under the metric
+_NEGLIGIBLE = 1e-12  # as a share of the variance
+_LARGEST_EXACT = 600
+_SHRINKAGE = 0.01
+MOST_TSNE_ROWS = 3000
 
 
 class Kind(StrEnum):
@@ -194,15 +201,6 @@ def _lay_out(
     return Layout(placed, (float(shares[0]), float(shares[1])), is_line, arrows, new_points)
 
 
-def _among(known: Floats, placed: Floats, new: Floats) -> Floats:
-    """t-SNE can't place a further row, so it stands among its nearest."""
-    from sklearn.neighbors import NearestNeighbors
-
-    search = NearestNeighbors(n_neighbors=min(3, len(known)), algorithm="brute").fit(known)
-    middle: Floats = np.median(placed[search.kneighbors(new, return_distance=False)], axis=1)
-    return middle
-
-
 def _arrows(data: PreparedData, plane: Floats) -> Floats:
     preparation = data.preparation
     if preparation.axes is None:
@@ -212,3 +210,101 @@ def _arrows(data: PreparedData, plane: Floats) -> Floats:
         deviations = preparation.inputs(data.dataset.values[data.train]).std(axis=0) / preparation.scale
     arrows: Floats = plane * deviations[:, None]
     return arrows
+
+
+def principal_axes(centred: Floats, count: int = 2) -> Floats:
+    """(d, at most `count`): axes along which the rows don't spread are left out."""
+    n, d = centred.shape
+    if d <= min(n, _LARGEST_EXACT):
+        variances, axes = np.linalg.eigh(centred.T @ centred)
+        variances, axes = variances[::-1], axes[:, ::-1]
+    elif min(n, d) <= _LARGEST_EXACT:
+        _, spreads, rows = np.linalg.svd(centred, full_matrices=False)
+        variances, axes = spreads**2, rows.T
+    else:
+        from sklearn.utils.extmath import randomized_svd
+
+        _, spreads, rows = randomized_svd(centred, min(count, n, d), random_state=0)
+        variances, axes = spreads**2, rows.T
+    count = min(count, int(np.count_nonzero(variances > _NEGLIGIBLE * variances.sum())))
+    return _with_fixed_signs(axes[:, :count])
+
+
+def class_axes(centred: Floats, labels: Ints) -> Floats:
+    """(d, at most 2): the leading discriminants. Two classes have one, and the widest axis left joins it."""
+    spread = centred.std(axis=0)
+    standard = np.divide(1, spread, out=np.zeros_like(spread), where=spread > _NEGLIGIBLE * spread.max())
+    basis: Floats = principal_axes(centred * standard, _LARGEST_EXACT // 2) * standard[:, None]
+    if not basis.size:
+        return basis
+    scores = centred @ basis
+    _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    means = np.stack([np.bincount(classes, column) for column in scores.T], axis=1) / sizes[:, None]
+    residuals = scores - means[classes]
+    within = residuals.T @ residuals / len(scores) + _SHRINKAGE * np.eye(basis.shape[1])
+    whitening = np.linalg.inv(np.linalg.cholesky(within)).T
+    discriminants = principal_axes(means * np.sqrt(sizes)[:, None] @ whitening)
+    axes = np.linalg.qr(basis @ whitening @ discriminants).Q
+    if axes.shape[1] < 2:
+        rest = centred - centred @ axes @ axes.T
+        if np.square(rest).sum() > _NEGLIGIBLE * np.square(centred).sum():
+            axes = np.hstack([axes, principal_axes(rest, 2 - axes.shape[1])])
+    return _with_fixed_signs(axes)
+
+
+def turn_onto(moving: Floats, fixed: Floats) -> Floats:
+    """Procrustes: `moving`, rotated or mirrored about the origin to lie as near to `fixed` as it can."""
+    return moving @ best_turn(moving, fixed)
+
+
+def best_turn(moving: Floats, fixed: Floats) -> Floats:
+    left, _, right = np.linalg.svd(moving.T @ fixed)
+    turn: Floats = left @ right
+    return turn
+
+
+def _with_fixed_signs(axes: Floats) -> Floats:
+    signed: Floats = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
+    return signed
+
+
+def rows_to_embed(rows: Ints) -> Ints:
+    return np.sort(np.random.default_rng(0).permutation(rows)[:MOST_TSNE_ROWS])
+
+
+def embed(points: Floats, monitor: Monitor, like: Floats | None = None) -> Floats:
+    """(n, 2), centred. Starting from the map `like` keeps clusters where they were in it."""
+    try:
+        with child_process(f"{__name__}:_embed", monitor) as embed_in_child:
+            embedded: Floats = embed_in_child(points, like)
+    except ChildDied:
+        raise InputError("t-SNE ended without a result. Choose another view.") from None
+    return embedded
+
+
+def _embed(points: Floats, like: Floats | None) -> Floats:
+    from sklearn.manifold import TSNE
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1)  # on busy cores its threads wait for each other, and take 10 times as long
+
+    centred = points - points.mean(axis=0)
+    centred /= np.abs(centred).max() or 1
+    # scikit-learn's own start needs two features that vary.
+    start = np.random.default_rng(0).normal(0, 1e-3, (len(points), 2))
+    scores = centred @ principal_axes(centred) if like is None else like
+    start[:, : scores.shape[1]] += scores / (scores.std() if scores.size else 1)
+    perplexity = min(30, max((len(points) - 1) / 3, 0.5))
+    tsne = TSNE(perplexity=perplexity, init=start * 1e-4, max_iter=500, angle=0.7, random_state=0)
+    embedded: Floats = tsne.fit_transform(centred).astype(np.float64)
+    embedded -= embedded.mean(axis=0)
+    return embedded
+
+
+def _among(known: Floats, placed: Floats, new: Floats) -> Floats:
+    """t-SNE can't place a further row, so it stands among its nearest."""
+    from sklearn.neighbors import NearestNeighbors
+
+    search = NearestNeighbors(n_neighbors=min(3, len(known)), algorithm="brute").fit(known)
+    middle: Floats = np.median(placed[search.kneighbors(new, return_distance=False)], axis=1)
+    return middle

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.analysis.class_lines import ClassLines
+from lmnn_core.analysis.confusion import ClassLines
 from lmnn_core.run.result import Impostors
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Singles
 

@@ -1,18 +1,22 @@
-"""The run on show against another one, or against plain distance: rows that change class, and M − M."""
+"""The run on show beside another, or beside plain distance: both plots, rows that change class, and M − M."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from lmnn_core.analysis.confusion import find_mistakes, mistakes_of
+from lmnn_core.analysis.matching import places_in
 from lmnn_core.analysis.metric_view import MOST_MAPPED_FEATURES
-from lmnn_core.analysis.mistakes import find_mistakes, mistakes_of
-from lmnn_core.data.dataset import Dataset
+from lmnn_core.analysis.projection import Kind, Layout, Projection, View, lay_out_learned
 from lmnn_core.data.prepare.features import Preparation
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.wording import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,19 +52,6 @@ class Contrast:
         return changed
 
 
-def places_in(other: Dataset, dataset: Dataset) -> Ints:
-    """For each row of `dataset`, its index in another reading of the table; -1 if it is not there."""
-    if other is dataset:
-        return np.arange(len(dataset.labels))
-    places = np.full(len(dataset.labels), -1)
-    if _table_of(other) == _table_of(dataset):
-        _, own, theirs = np.intersect1d(dataset.row_keys, other.row_keys, return_indices=True)
-        places[own] = theirs
-    if other.options.test_source != dataset.options.test_source:
-        places[dataset.row_keys != dataset.row_numbers] = -1
-    return places
-
-
 def contrast_runs(run: FitResult, rival: FitResult | None) -> Contrast:
     other, dataset = (rival or run).data, run.data.dataset
     indices = {name: index for index, name in enumerate(dataset.class_names)}
@@ -71,10 +62,6 @@ def contrast_runs(run: FitResult, rival: FitResult | None) -> Contrast:
     given, right = was.predictions, now.predictions
     left = np.append(renamed[given], -1)[places_in(other.dataset, dataset)]
     return Contrast(run, rival, tuple(indices), left, right, _difference(run, rival))
-
-
-def _table_of(dataset: Dataset) -> object:
-    return dataset.source, dataset.options.part, dataset.options.transpose
 
 
 def _difference(run: FitResult, rival: FitResult | None) -> Difference | str:
@@ -141,3 +128,43 @@ def _read_alike(first: Preparation, second: Preparation) -> bool:
         a is b if a is None or b is None else np.array_equal(a[own], b[theirs])
         for a, b in ((first.log_knees, second.log_knees), (first.rank_values, second.rank_values))
     )
+
+
+@dataclass(frozen=True, eq=False)
+class Rival:
+    """Over the n rows of the data on show."""
+
+    run: FitResult
+    beside: Layout  # the Before that it is turned to match
+    layout: Layout
+    is_test: Bools  # in its own split
+    is_wrong: Bools
+
+
+def place_rival(run: FitResult, projection: Projection, monitor: Monitor = SILENT) -> Rival:
+    own, shown = run.data.dataset, projection.data.dataset
+    places = places_in(own, shown)
+    if (places < 0).all():
+        raise InputError("That run shares no rows with the data on show.")
+    like = replace(projection.before, points=_moved(projection.before.points, places_in(shown, own)))
+    layout = lay_out_learned(run.data, _own_view(run, projection), run.metric, like, monitor)
+    is_wrong = np.append(mistakes_of(run)[1].is_wrong, False)
+    layout = replace(layout, points=_moved(layout.points, places))
+    if own.unlabelled is not shown.unlabelled:
+        layout = replace(layout, new_points=None)
+    return Rival(run, projection.before, layout, np.isin(places, run.data.test), is_wrong[places])
+
+
+def _moved(points: Floats, places: Ints) -> Floats:
+    return np.asfortranarray(np.vstack([points, [np.nan, np.nan]])[places])
+
+
+def _own_view(run: FitResult, projection: Projection) -> View:
+    if projection.view.kind != Kind.FEATURES:
+        return projection.view
+    names, own = projection.data.preparation.feature_names, run.data.preparation.feature_names
+    across, up = (names[min(feature, len(names) - 1)] for feature in projection.view.features)
+    for name in (across, up):
+        if name not in own:
+            raise InputError(f"That run has no feature {quoted(name)}.")
+    return View(Kind.FEATURES, (own.index(across), own.index(up)))

@@ -3,8 +3,7 @@
 import click
 
 from lmnn_core.cli.console import print_notices, progress_bar
-from lmnn_core.cli.export import run_option
-from lmnn_core.cli.read_options import layout_options
+from lmnn_core.cli.options import layout_options, run_option
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.export.formats import TABLE_SUFFIXES
 from lmnn_core.project.file import open_project

@@ -3,9 +3,9 @@
 import click
 import numpy as np
 
-from lmnn_core.cli.console import json_option, print_json, print_notices, progress_bar
-from lmnn_core.cli.fit_options import option_for
-from lmnn_core.cli.summary import summary_json, summary_text
+from lmnn_core.cli.console import print_json, print_notices, progress_bar
+from lmnn_core.cli.fit import summary_json, summary_text
+from lmnn_core.cli.options import json_option, option_for
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.run.classroom import classroom_request
 from lmnn_core.solvers.solution import Status

@@ -4,10 +4,8 @@ from dataclasses import asdict, replace
 
 import click
 
-from lmnn_core.cli.console import json_option, print_json, print_notices, progress_bar
-from lmnn_core.cli.fit_options import edits_option, fit_options
-from lmnn_core.cli.opening import open_and_tell
-from lmnn_core.cli.read_options import read_options
+from lmnn_core.cli.console import open_and_tell, print_json, print_notices, progress_bar
+from lmnn_core.cli.options import edits_option, fit_options, json_option, read_options
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.edits.laying import effect_of
 from lmnn_core.data.prepare.prepared_data import missing_cells

@@ -1,4 +1,4 @@
-"""What the commands share: JSON on standard output; progress and notices on standard error."""
+"""How the commands talk: JSON on standard output; progress and notices on standard error."""
 
 import atexit
 import gc
@@ -13,6 +13,8 @@ from contextlib import contextmanager, suppress
 
 import click
 
+from lmnn_core.data.dataset import Dataset, ReadOptions
+from lmnn_core.data.loading import load_edited
 from lmnn_core.options import remedy_words
 from lmnn_core.solvers.solution import SolverProgress
 from lmnn_core.utils.monitor import Monitor, Step
@@ -24,8 +26,6 @@ _PATIENCE_SECONDS = 5
 _SAVING_FIRST = (
     f"\nSaving the metric first. To end without it, wait {_PATIENCE_SECONDS} s and press Ctrl+C again.\n"
 )
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
 def print_json(content: Mapping[str, object]) -> None:
@@ -99,3 +99,12 @@ def importing_engine() -> Iterator[None]:
         gc.freeze()
         gc.enable()
         atexit.register(gc.freeze)
+
+
+def open_and_tell(file: str, reading: ReadOptions, edits: str | None) -> tuple[Dataset, list[Notice]]:
+    """Prints the reading's notices while it is still cheap to stop, and returns those that it printed."""
+    with progress_bar() as monitor:
+        dataset = load_edited(file, reading, edits, monitor)
+    told = [each for each in dataset.notices if each.code != "own_test_rows"]  # which the split decides
+    print_notices(told)
+    return dataset, told

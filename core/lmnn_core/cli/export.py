@@ -3,16 +3,13 @@
 import click
 
 from lmnn_core.cli.console import progress_bar
+from lmnn_core.cli.options import run_option
 from lmnn_core.export import formats
 from lmnn_core.project.file import open_project
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.safe_writing import check_output
 
 _SUFFIXES = dict.fromkeys((*formats.TABLE_SUFFIXES, *formats.METRIC_SUFFIXES, *formats.REPORT_SUFFIXES))
-
-run_option = click.option(
-    "--run", type=int, metavar="N", help="Which of the saved runs, from 1.  [default: the one on show]"
-)
 
 
 @click.command()

@@ -1,19 +1,29 @@
 """`lmnn fit`"""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import click
+import numpy as np
 
-from lmnn_core.cli.console import importing_engine, json_option, print_json, print_notices, progress_bar
-from lmnn_core.cli.fit_options import edits_option, fit_options, warn_of_unused_budget
-from lmnn_core.cli.opening import open_and_tell
-from lmnn_core.cli.read_options import read_options
-from lmnn_core.cli.summary import summary_json, summary_text
+from lmnn_core.cli.console import (
+    as_options,
+    importing_engine,
+    open_and_tell,
+    print_json,
+    print_notices,
+    progress_bar,
+)
+from lmnn_core.cli.options import edits_option, fit_options, json_option, read_options, warn_of_unused_budget
 from lmnn_core.data.dataset import ReadOptions
+from lmnn_core.evaluation.auto.trial import Trial
+from lmnn_core.pipeline.metric import Part
+from lmnn_core.pipeline.yardstick import Yardstick
 from lmnn_core.project.file import SUFFIX, Project, save_project
 from lmnn_core.run.result import FitRequest, FitResult
+from lmnn_core.run.verdict import evidence_of, rival_error, verdict_of
 from lmnn_core.settings import FitSettings
+from lmnn_core.solvers.solution import Solution, Status
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.safe_writing import check_output
@@ -62,3 +72,131 @@ def _saving_early(monitor: Monitor, out: str) -> Monitor:
         monitor.report(event)
 
     return replace(monitor, report=report)
+
+
+def summary_json(result: FitResult) -> dict[str, object]:
+    from lmnn_core.export.metric_files import column_names
+
+    metric, part = result.metric, result.metric.only_part
+    errors = {name: score.test_error for name, score in result.scores.items()}
+    verdict, evidence = verdict_of(result), evidence_of(result)
+    return {
+        "outcome": verdict.outcome,
+        "verdict": verdict.text,
+        "baseline_error": float(np.mean(evidence.truth != evidence.commonest)) if evidence else None,
+        "status": metric.status,
+        **_certificate(result.solution),
+        **_beside_optimum(result.yardstick),
+        "gap": metric.gap,
+        "feature_names": column_names(result),
+        "M": part.matrix.tolist() if part else None,
+        "parts": [_described_part(each) for each in metric.parts],
+        "impostors": {"before": result.before.count, "after": result.after.count},
+        "violation": {"before": result.before.violation, "after": result.after.violation},
+        "errors": errors if len(result.data.test) else None,
+        "edited": asdict(result.edit_counts),
+        "settings": asdict(result.settings),
+        "trials": [_described(trial) for trial in result.trials],
+        "seconds": result.seconds,
+        "notices": [notice.text for notice in result.notices],
+        "notice_codes": [notice.code for notice in result.notices],
+    }
+
+
+def _certificate(solution: Solution | None) -> dict[str, object]:
+    return {
+        "objective": solution and solution.certificate.objective,
+        "lower_bound": solution and solution.certificate.lower_bound,
+        "gap": solution and solution.certificate.gap,
+        "ridge": solution and solution.ridge,
+        "programme": solution and asdict(solution.size),
+    }
+
+
+def _beside_optimum(yardstick: Yardstick | None) -> dict[str, object]:
+    if yardstick is None:
+        return {"optimum": None}
+    best = yardstick.optimum
+    proof = best and {"objective": best.objective, "lower_bound": best.lower_bound, "gap": best.gap}
+    optimum = proof and proof | {"status": yardstick.status}
+    return {"objective": yardstick.loss, "ridge": yardstick.ridge, "optimum": optimum}
+
+
+def _described_part(part: Part) -> dict[str, object]:
+    return {"map": part.map_name, "weight": part.weight, "status": part.status, **_certificate(part.solution)}
+
+
+def _described(trial: Trial) -> dict[str, object]:
+    settings, solver = trial.settings, trial.settings.solver
+    return {
+        "scale": settings.preparation.scale,
+        "k": solver.n_neighbors,
+        "ridge": solver.ridge,
+        "passes": solver.passes,
+        "map": settings.feature_map,
+        "rule": settings.rule,
+        "error": trial.error,
+        "balanced_error": trial.balanced_error,
+        "brier": trial.brier,
+    }
+
+
+def summary_text(result: FitResult) -> str:
+    data, solution, before, after = result.data, result.solution, result.before, result.after
+    chosen, solver = result.settings, result.settings.solver
+    ridge = f"{'equal ' * solver.equal_ridge}ridge {(solution or result.yardstick or solver).ridge:g}"
+    verdict = verdict_of(result)
+    cure = "".join(as_options(each.remedy) for each in verdict.cautions if each not in result.notices)
+    lines = {
+        "Verdict": verdict.text + cure + " Use lmnn assess to find out." * (not len(data.test)),
+        "Data": f"{data.dataset.name}: {len(data.train):,} training rows, {len(data.test):,} test rows, "
+        f"{data.features.shape[1]:,} features, class {data.dataset.label_name}",
+        "Settings": f"map {chosen.feature_map}, "
+        * (chosen.feature_map != "linear")
+        + f"scale {chosen.preparation.scale}, k {solver.n_neighbors}, mu {solver.mu:g}, {ridge}, "
+        f"passes {len(result.passes) or solver.passes}",
+    }
+    if solution:
+        size, held = solution.size, "triplets" if solver.solver == "cvxpy" else "pairs"
+        lines["Programme"] = (
+            f"{size.matrix_variables:,} variables in M, {size.triplets:,} triplets; "
+            f"{size.working_set:,} {held} were held"
+        )
+    lines["Status"] = f"{result.metric.status}, in {result.seconds:.2f} s"
+    for part in result.metric.parts:
+        if part.solution:
+            title, weight = (
+                ("Objective", "")
+                if solution
+                else (part.map_name.title(), f"weight {part.weight:.3g}, objective ")
+            )
+            lines[title] = weight + _proven(part.solution, has_rank_limit=bool(solver.n_components))
+    if result.yardstick:
+        lines["Objective"] = result.yardstick.sentence
+    lines["Impostors"] = f"{before.count:,} before, {after.count:,} after"
+    lines["Violation"] = f"{before.violation:,.1f} before, {after.violation:,.1f} after"
+    if result.is_sampled:
+        lines |= {title: f"about {lines[title]}" for title in ("Impostors", "Violation")}
+    if after.count > before.count and after.violation < before.violation:
+        lines["Impostors"] += " (deep violations were traded for more shallow ones)"
+    if len(data.test):
+        errors = [
+            f"{result.score_title(name)} {score.test_error:.2%}" for name, score in result.scores.items()
+        ]
+        if (rival := rival_error(result)) is not None:
+            errors.append(f"standardised Euclidean {rival:.2%}, which the verdict compares with")
+        lines["Test error"] = "; ".join(errors)
+    if result.trials:
+        line = "{error:.2%} in cross-validation: scale {scale}, k {k}, ridge {ridge:g}, passes {passes}"
+        if len({(trial.settings.feature_map, trial.settings.rule) for trial in result.trials}) > 1:
+            line += ", map {map}, rule {rule}"
+        lines["Auto tried"] = f"\n{'':<12}".join(line.format(**_described(trial)) for trial in result.trials)
+    return "\n".join(f"{title:<12}{text}" for title, text in lines.items())
+
+
+def _proven(solution: Solution, *, has_rank_limit: bool) -> str:
+    certificate = solution.certificate
+    proof = f"lower bound {certificate.lower_bound:,.6g}, gap {certificate.gap:.3%}"
+    if has_rank_limit and solution.status != Status.OPTIMAL:
+        proof = "no certificate under a rank limit"
+    return f"{certificate.objective:,.6g} ({proof})"

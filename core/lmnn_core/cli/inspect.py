@@ -3,8 +3,8 @@
 import click
 import numpy as np
 
-from lmnn_core.cli.console import json_option, print_json, print_notices, progress_bar
-from lmnn_core.cli.read_options import read_options
+from lmnn_core.cli.console import print_json, print_notices, progress_bar
+from lmnn_core.cli.options import json_option, read_options
 from lmnn_core.data.dataset import Dataset, ReadOptions
 from lmnn_core.data.loading import read_source
 from lmnn_core.data.prepare.prepared_data import prepare

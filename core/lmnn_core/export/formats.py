@@ -21,8 +21,8 @@ from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.safe_writing import Location, check_output, replacing
 
 if TYPE_CHECKING:
-    from lmnn_core.analysis.newcomers import Newcomers
-    from lmnn_core.export.tables.sheet import Sheet
+    from lmnn_core.analysis.unlabelled import Newcomers
+    from lmnn_core.export.spreadsheet import Sheet
 
 TABLE_SUFFIXES = (".csv", ".xlsx")
 METRIC_SUFFIXES = (".xlsx", ".npz", ".mat")
@@ -71,7 +71,7 @@ def export_metric(run: FitResult, path: Location, monitor: Monitor = SILENT) -> 
 def export_table(run: FitResult, table: str, path: Location, monitor: Monitor = SILENT) -> None:
     """`table` is one of RUN_TABLES."""
     from lmnn_core.export.metric_files import matrix_sheet
-    from lmnn_core.export.row_sheets import loss_sheet, transformed_sheet
+    from lmnn_core.export.sheets import loss_sheet, transformed_sheet
 
     if table not in tables_of(run):
         raise InputError(why_absent(run, table))
@@ -85,7 +85,7 @@ def export_table(run: FitResult, table: str, path: Location, monitor: Monitor = 
 
 def export_data(dataset: Dataset, table: str, path: Location, monitor: Monitor = SILENT) -> None:
     """`table` is one of DATA_TABLES."""
-    from lmnn_core.export.edit_sheets import corrected_sheet, edits_sheet
+    from lmnn_core.export.sheets import corrected_sheet, edits_sheet
 
     _begin(path, TABLE_SUFFIXES, dataset, monitor)
     write_sheets([edits_sheet(dataset) if table == "edits" else corrected_sheet(dataset)], path, monitor)
@@ -94,7 +94,7 @@ def export_data(dataset: Dataset, table: str, path: Location, monitor: Monitor =
 def export_selected(
     data: PreparedData, rows: Ints, run: FitResult | None, path: Location, monitor: Monitor = SILENT
 ) -> None:
-    from lmnn_core.export.row_sheets import selected_sheet
+    from lmnn_core.export.sheets import selected_sheet
 
     _begin(path, TABLE_SUFFIXES, data.dataset, monitor)
     write_sheets([selected_sheet(data, rows, run)], path, monitor)
@@ -103,7 +103,7 @@ def export_selected(
 def export_newcomers(
     dataset: Dataset, judged: "Newcomers", path: Location, monitor: Monitor = SILENT
 ) -> None:
-    from lmnn_core.export.assessment_sheets import newcomers_sheet
+    from lmnn_core.export.sheets import newcomers_sheet
 
     _begin(path, TABLE_SUFFIXES, dataset, monitor)
     write_sheets([newcomers_sheet(dataset, judged)], path, monitor)
@@ -112,7 +112,7 @@ def export_newcomers(
 def export_comparison(
     dataset: Dataset, comparison: Comparison, path: Location, monitor: Monitor = SILENT
 ) -> None:
-    from lmnn_core.export.tables.sheet import Sheet
+    from lmnn_core.export.spreadsheet import Sheet
 
     _begin(path, TABLE_SUFFIXES, dataset, monitor)
     columns = comparison.table()
@@ -131,7 +131,7 @@ def export_assessment(
     dataset: Dataset, assessment: Assessment, path: Location, monitor: Monitor = SILENT
 ) -> None:
     """A workbook gets every table, and a CSV file the rows' scores."""
-    from lmnn_core.export.assessment_sheets import assessment_sheets
+    from lmnn_core.export.sheets import assessment_sheets
 
     is_workbook = _begin(path, TABLE_SUFFIXES, dataset, monitor) == ".xlsx"
     write_sheets(assessment_sheets(dataset, assessment)[: None if is_workbook else 1], path, monitor)
@@ -155,8 +155,7 @@ def export_report(
 
 
 def write_sheets(sheets: Sequence["Sheet"], path: Location, monitor: Monitor, decimal: str = ".") -> None:
-    from lmnn_core.export.tables.csv_file import write_csv
-    from lmnn_core.export.tables.workbook import write_workbook
+    from lmnn_core.export.spreadsheet import write_csv, write_workbook
 
     with replacing(path) as stream:
         if Path(path).suffix.lower() == ".xlsx":

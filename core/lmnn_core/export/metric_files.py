@@ -9,7 +9,7 @@ import numpy as np
 from lmnn_core.data.prepare.features import STANDARDISING
 from lmnn_core.encoders.encoder import NOUNS, short_name
 from lmnn_core.export.map_arrays import map_arrays
-from lmnn_core.export.tables.sheet import Sheet
+from lmnn_core.export.spreadsheet import Sheet
 from lmnn_core.pipeline.rules.rule import class_components
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Floats

@@ -11,12 +11,10 @@ from lmnn_core.data.columns.matching import locate_respelt
 from lmnn_core.data.columns.names import code_among
 from lmnn_core.data.dataset import GUESS, ReadOptions
 from lmnn_core.data.new_rows import NewRows, read_new_rows
-from lmnn_core.export.assessment_sheets import detail_columns
-from lmnn_core.export.columns import named
 from lmnn_core.export.formats import TABLE_SUFFIXES, write_sheets
 from lmnn_core.export.metric_files import coordinate_names
-from lmnn_core.export.tables.sheet import Sheet
-from lmnn_core.export.tables.workbook import check_fits_workbook
+from lmnn_core.export.sheets import detail_columns, named
+from lmnn_core.export.spreadsheet import Sheet, check_fits_workbook
 from lmnn_core.project.project import sources_of
 from lmnn_core.run.applying import classify, coordinates
 from lmnn_core.run.details import describe_rows, strange_rows

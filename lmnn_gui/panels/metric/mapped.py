@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QHBoxLayout
 
-from lmnn_core.analysis.mapped_metric import MOST_CURVES, MappedView
+from lmnn_core.analysis.metric_view import MOST_CURVES, MappedView
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils import wording
 from lmnn_gui import theme

@@ -5,9 +5,8 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from fitted import blobs, fitted_on
-from lmnn_core.analysis import column_steps
-from lmnn_core.analysis.column_steps import curve_of, typical_steps
-from lmnn_core.analysis.mapped_metric import view_mapped_metric
+from lmnn_core.analysis import metric_view
+from lmnn_core.analysis.metric_view import curve_of, typical_steps, view_mapped_metric
 from lmnn_core.data.dataset import Feature
 from lmnn_core.data.prepare.prepared_data import prepare
 from lmnn_core.settings import FitSettings
@@ -84,7 +83,7 @@ def test_a_blend_s_shares_are_of_the_squared_distances_between_all_pairs():
 
 
 def test_a_wide_table_is_cut_short_and_stop_is_heeded(monkeypatch):
-    monkeypatch.setattr(column_steps, "MOST_COLUMNS", 3)
+    monkeypatch.setattr(metric_view, "MOST_COLUMNS", 3)
     run = fitted_on("kernel")
     view = view_mapped_metric(run.data, run.metric)
     assert (len(view.names), len(view.steps), view.curves) == (3, 3, ())

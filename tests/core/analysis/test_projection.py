@@ -9,9 +9,8 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from fitted import blobs, fit, fitted, fitted_on, matrix_at
-from lmnn_core.analysis import planes, tsne
-from lmnn_core.analysis.planes import class_axes, principal_axes
-from lmnn_core.analysis.projection import Kind, View, project
+from lmnn_core.analysis import projection as projection_module
+from lmnn_core.analysis.projection import Kind, View, class_axes, principal_axes, project
 from lmnn_core.analysis.timeline import LAST_FRAME
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.edits.adding_rows import with_new_rows
@@ -42,14 +41,14 @@ def test_principal_axes_and_their_shares_agree_with_scikit_learn():
 
 @pytest.mark.parametrize("shape", [(40, 8), (8, 40), (40, 30)])
 def test_each_way_to_the_principal_axes_finds_the_same(shape, monkeypatch):
-    monkeypatch.setattr(planes, "_LARGEST_EXACT", 10)
+    monkeypatch.setattr(projection_module, "_LARGEST_EXACT", 10)
     points = np.random.default_rng(0).normal(size=shape) * 0.6 ** np.arange(shape[1])
     axes = principal_axes(points - points.mean(axis=0))
     np.testing.assert_allclose(np.abs(PCA(2).fit(points).components_ @ axes), np.eye(2), atol=1e-6)
 
 
 def test_class_axes_span_the_plane_of_scikit_learns_discriminants(monkeypatch):
-    monkeypatch.setattr(planes, "_SHRINKAGE", 0)
+    monkeypatch.setattr(projection_module, "_SHRINKAGE", 0)
     dataset = blobs(4, 6, rows_each=30)
     centred = (dataset.values - dataset.values.mean(axis=0)) * 10.0 ** np.arange(6)
     expected = LinearDiscriminantAnalysis().fit(centred, dataset.labels).scalings_[:, :2]
@@ -68,7 +67,7 @@ def test_no_frame_draws_two_rows_farther_apart_than_they_are(kind, frame):
 
 @pytest.mark.parametrize("kind", [Kind.PRINCIPAL, Kind.CLASSES])
 def test_a_metric_that_only_turns_the_rows_leaves_the_picture_as_it_is(kind, monkeypatch):
-    monkeypatch.setattr(planes, "_SHRINKAGE", 0)
+    monkeypatch.setattr(projection_module, "_SHRINKAGE", 0)
     turn = np.linalg.qr(np.random.default_rng(1).normal(size=(4, 4))).Q
     projection = project(fitted("iris").data, View(kind), Metric.linear(turn, None))
     np.testing.assert_allclose(projection.after.points, projection.before.points, atol=1e-8)
@@ -116,7 +115,7 @@ def test_the_before_layout_is_kept_for_the_same_rows_only():
 
 
 def test_tsne_keeps_classes_together_in_a_subsample(monkeypatch):
-    monkeypatch.setattr(tsne, "MOST_ROWS", 45)
+    monkeypatch.setattr(projection_module, "MOST_TSNE_ROWS", 45)
     data = prepare(blobs(3, 5, rows_each=20, apart=10), FitSettings())
     points = project(data, View(Kind.TSNE)).before.points
     drawn = ~np.isnan(points[:, 0])
@@ -128,7 +127,7 @@ def test_tsne_keeps_classes_together_in_a_subsample(monkeypatch):
 def test_stopping_tsne_ends_its_process():
     others = set(psutil.Process().children())
     with pytest.raises(Cancelled):
-        tsne.embed(fitted("iris").data.features, Monitor(should_stop=lambda: True))
+        projection_module.embed(fitted("iris").data.features, Monitor(should_stop=lambda: True))
     assert set(psutil.Process().children()) <= others
 
 

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from scipy.stats import chi2
 
-from lmnn_core.analysis.ellipses import class_ellipses
-from lmnn_core.analysis.grouping import group_rows
-from lmnn_core.analysis.row_names import name_of_row
-from lmnn_core.analysis.row_values import RowValues, column_names, column_values
+from lmnn_core.analysis.plot_geometry import class_ellipses
+from lmnn_core.analysis.row_display import name_of_row
+from lmnn_core.analysis.row_values import RowValues, column_names, column_values, group_rows
 from lmnn_core.data.dataset import ReadOptions, Role
 from lmnn_core.data.loading import load_dataset
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import confusion_matrix
 
 from fitted import blobs, fit, fitted, sample
+from lmnn_core.analysis.confusion import find_mistakes
 from lmnn_core.analysis.metric_view import view_metric
-from lmnn_core.analysis.mistakes import find_mistakes
-from lmnn_core.analysis.picking import inside_polygon, nearest_point
-from lmnn_core.analysis.search import find_rows
+from lmnn_core.analysis.plot_geometry import inside_polygon, nearest_point
+from lmnn_core.analysis.row_values import find_rows
 from lmnn_core.settings import PreparationSettings, SplitSettings
 from lmnn_core.utils import wording
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fitted import blobs, count_by_loops, count_result_by_loops, fit, fitted, sample
-from lmnn_core.analysis import class_lines, tracing
+from lmnn_core.analysis import confusion, timeline_scan
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
-from lmnn_core.analysis.tracing import trace, trace_result
+from lmnn_core.analysis.timeline_scan import trace, trace_result
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import find_targets
 from lmnn_core.settings import SplitSettings
@@ -79,7 +79,7 @@ def test_any_metric_on_any_rows_with_ties_and_lone_rows(seed, n, d, class_count,
 
 
 def test_many_blocks_and_thinned_rivals_change_nothing(monkeypatch):
-    monkeypatch.setattr(tracing, "_MOST_RIVALS", 20)
+    monkeypatch.setattr(timeline_scan, "_MOST_RIVALS", 20)
     result = fit(blobs(4, 5, rows_each=200, apart=2))
     labels = result.data.dataset.labels[result.data.train]
     shares = []
@@ -107,7 +107,7 @@ def test_wrong_labels_lead_in_remaining_loss():
 
 
 def test_the_smallest_of_very_many_classes_share_one_line(monkeypatch):
-    monkeypatch.setattr(class_lines, "MOST_CLASSES", 3)
+    monkeypatch.setattr(confusion, "MOST_CLASSES", 3)
     result = fit(blobs(6, 2), split=SplitSettings(test_share=0))
     timeline = trace_result(result)
     assert timeline.lines.names(result.data.dataset.class_names) == ["0", "1", "2", "all other classes"]

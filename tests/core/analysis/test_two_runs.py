@@ -7,9 +7,9 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from fitted import fitted_on, sample
+from lmnn_core.analysis.matching import places_in
 from lmnn_core.analysis.projection import Kind, View, project
-from lmnn_core.analysis.rival import place_rival
-from lmnn_core.analysis.two_runs import contrast_runs, places_in
+from lmnn_core.analysis.two_runs import contrast_runs, place_rival
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.utils.errors import InputError

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from lmnn_core import fit_file, load_model
-from lmnn_core.analysis.things import thing_of
+from lmnn_core.analysis.row_display import thing_of
 from lmnn_core.data.dataset import Pasted, ReadOptions, Role
 from lmnn_core.data.edits.file import edit_records
 from lmnn_core.data.loading import load_dataset, load_edited, read_source

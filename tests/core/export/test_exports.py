@@ -24,10 +24,9 @@ from lmnn_core.evaluation.compare.records import CompareRequest
 from lmnn_core.evaluation.compare.repeated_splits import run_comparison
 from lmnn_core.export import formats
 from lmnn_core.export import formats as exports
+from lmnn_core.export.formula_guard import spreadsheet_safe
 from lmnn_core.export.report.page import render_report
-from lmnn_core.export.tables.csv_file import write_csv
-from lmnn_core.export.tables.sheet import Sheet
-from lmnn_core.export.tables.spreadsheet_text import spreadsheet_safe
+from lmnn_core.export.spreadsheet import Sheet, write_csv
 from lmnn_core.project.file import Project, save_project
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy.io import loadmat
 
-from lmnn_core.analysis.mapped_metric import view_mapped_metric
+from lmnn_core.analysis.metric_view import view_mapped_metric
 from lmnn_core.export import formats
 from lmnn_core.export.report.page import render_report
 from lmnn_core.project.file import Project, save_project

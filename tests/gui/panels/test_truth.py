@@ -12,7 +12,7 @@ from PySide6.QtGui import QImage, QPainter
 
 from fitted import blobs, fit, fitted, fitted_on, sample
 from lmnn_core.analysis.projection import Kind, View
-from lmnn_core.analysis.tracing import trace_result
+from lmnn_core.analysis.timeline_scan import trace_result
 from lmnn_core.maps.linear import Linear
 from lmnn_core.pipeline.metric import MetricProgress
 from lmnn_core.run.classroom import classroom_request

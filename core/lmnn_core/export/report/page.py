@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lmnn_core.analysis.mapped_metric import view_mapped_metric
-from lmnn_core.analysis.metric_view import view_metric
-from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
-from lmnn_core.analysis.row_losses import RowLosses, row_losses
-from lmnn_core.analysis.things import thing_of
-from lmnn_core.analysis.tracing import trace_result
+from lmnn_core.analysis.confusion import Mistakes, find_mistakes
+from lmnn_core.analysis.metric_view import view_mapped_metric, view_metric
+from lmnn_core.analysis.row_display import thing_of
+from lmnn_core.analysis.timeline_scan import RowLosses, row_losses, trace_result
 from lmnn_core.choices import MAP_CHOICES
-from lmnn_core.data.dataset import GUESS
+from lmnn_core.data.dataset import GUESS, Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.data.rows import row_name
 from lmnn_core.encoders.encoder import NOUNS
+from lmnn_core.evaluation.assessment.class_scores import MEASURES, class_scores
+from lmnn_core.evaluation.assessment.record import Assessment
+from lmnn_core.evaluation.assessment.suspects import find_suspects
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.export.report import plots, svg_shapes
-from lmnn_core.export.report.trust import trust_facts
 from lmnn_core.options import to_keywords
 from lmnn_core.run.result import FitResult
 from lmnn_core.run.verdict import rival_error, verdict_of
@@ -69,7 +69,7 @@ def render_report(
         dataset=data.dataset,
         verdict=verdict_of(run),
         rival_error=rival_error(run),
-        trust=run.assessment and trust_facts(data.dataset, run.assessment),
+        trust=run.assessment and _cross_validation(data.dataset, run.assessment),
         why_unassessed=why_unassessed,
         comparison=comparison,
         differences=_differences(run.settings, comparison.settings) if comparison else [],
@@ -175,3 +175,29 @@ def _troublesome(losses: RowLosses, mistakes: Mistakes) -> list[dict[str, Any]]:
         }
         for place, row in enumerate(losses.rows[:_MOST_ROWS].tolist())
     ]
+
+
+def _cross_validation(dataset: Dataset, assessment: Assessment) -> dict[str, Any]:
+    classes, found = class_scores(dataset, assessment), find_suspects(dataset, assessment)
+    kinds, flagged = found.kinds, np.flatnonzero(found.is_doubtful | found.is_outlier)
+    return {
+        "measures": MEASURES,
+        "classes": classes,
+        "charts": [
+            plots.roc_curves(dataset, classes),
+            *([plots.error_by_columns(assessment.subsets)] if assessment.subsets else []),
+        ],
+        "flagged": len(flagged),
+        "suspects": [
+            {
+                "row": found.rows[place],
+                "name": row_name(dataset.row_keys[found.rows[place]]),
+                "given": found.given[place],
+                "suggested": found.suggested[place],
+                "score": found.scores[place],
+                "kind": kinds[place],
+            }
+            for place in flagged[:_MOST_ROWS]
+        ],
+        "importance": sorted(assessment.importance, key=lambda each: -each.mean)[:_MOST_FEATURES],
+    }

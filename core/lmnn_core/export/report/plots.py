@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lmnn_core.analysis.column_steps import Curve
-from lmnn_core.analysis.mistakes import Mistakes
+from lmnn_core.analysis.confusion import Mistakes
+from lmnn_core.analysis.metric_view import Curve
 from lmnn_core.analysis.projection import Layout, View, project
 from lmnn_core.analysis.timeline import TIMES, Timeline
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.evaluation.assessment.class_scores import ClassScores
+from lmnn_core.evaluation.assessment.record import Subset
 from lmnn_core.export.report.svg_shapes import RING, Axis, Chart, class_marker, equal_axes
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Solution
@@ -16,6 +19,7 @@ from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.monitor import Monitor
 
 MOST_POINTS = 4000
+_MOST_ROC_CURVES = 8
 INK, GREY, BLUE, GREEN, RED, AMBER = "#1c2128", "#8b939f", "#1668c1", "#13774f", "#d8505c", "#e0a030"
 
 
@@ -98,3 +102,29 @@ def error_by_k(run: FitResult) -> Chart:
     for (method, curve), colour in zip(curves.items(), (GREY, BLUE), strict=True):
         chart.add_line(run.score_title(method), ks, curve, colour)
     return chart
+
+
+def roc_curves(dataset: Dataset, classes: list[ClassScores]) -> Chart:
+    title = "ROC curves" + f" of the {_MOST_ROC_CURVES} hardest classes" * (len(classes) > _MOST_ROC_CURVES)
+    chart = Chart(title, _percents("Other rows taken for the class", 1), _percents("Sensitivity", 1))
+    for each in sorted(classes, key=lambda each: each.auc)[:_MOST_ROC_CURVES]:
+        colour, _ = class_marker(dataset.colour_indices[each.label])
+        chart.add_line(dataset.class_names[each.label], each.roc[0], each.roc[1], colour)
+    return chart
+
+
+def error_by_columns(subsets: tuple[Subset, ...]) -> Chart:
+    """The sizes are evenly spaced, since they grow by steps of about a half."""
+    sizes, places = [len(each.columns) for each in subsets], np.arange(len(subsets), dtype=np.float64)
+    errors, lows, highs = np.array([(each.error, each.low, each.high) for each in subsets]).T
+    x = Axis(
+        "Columns kept", -0.3, len(sizes) - 0.7, is_whole=True, text=lambda place: f"{sizes[round(place)]:,}"
+    )
+    chart = Chart("Error against the number of columns", x, _percents("Error", 1.05 * float(highs.max())))
+    for name, values, colour in (("95% interval", lows, GREY), ("", highs, GREY), ("error", errors, BLUE)):
+        chart.add_line(name, places, values, colour)
+    return chart
+
+
+def _percents(title: str, top: float) -> Axis:
+    return Axis(title, 0, top, text=lambda share: f"{100 * share:.3g}%")

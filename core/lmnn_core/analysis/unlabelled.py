@@ -6,8 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lmnn_core.analysis.doubts import classes_in
-from lmnn_core.analysis.two_runs import places_in
+from lmnn_core.analysis.matching import classes_in, places_in
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.edits.adding_rows import with_new_rows
 from lmnn_core.data.edits.laying import as_read, edits_of, with_edits

@@ -1,8 +1,8 @@
-"""The ellipse that would hold 95% of a class's points, if they were normally distributed."""
+"""Plane geometry for the scatter plots: class ellipses, and the points that a click or a lasso picks."""
 
 import numpy as np
 
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 SHARE = 0.95
 _FEWEST_POINTS = 3
@@ -22,3 +22,20 @@ def class_ellipses(points: Floats, labels: Ints) -> tuple[Ints, Floats]:
     angles = np.linspace(0, 2 * np.pi, _CORNERS, endpoint=False)
     circle = np.sqrt(-2 * np.log(1 - SHARE)) * np.stack([np.cos(angles), np.sin(angles)], 1)
     return classes, centres[classes, None] + (circle * np.sqrt(variances.clip(min=0))[:, None]) @ axes.mT
+
+
+def nearest_point(points: Floats, x: float, y: float, reach: float) -> int | None:
+    squared = np.square(points[:, 0] - x) + np.square(points[:, 1] - y)
+    return int(squared.argmin()) if len(squared) and squared.min() <= reach**2 else None
+
+
+def inside_polygon(points: Floats, corners: Floats) -> Bools:
+    """By the even-odd rule. In order of height, each edge meets only a slice of the points."""
+    order = np.argsort(points[:, 1])
+    x, y = points[order, 0], points[order, 1]
+    is_inside = np.zeros(len(points), bool)
+    for (x0, y0), (x1, y1) in zip(corners, np.roll(corners, 1, axis=0), strict=True):
+        level = slice(*np.searchsorted(y, sorted((y0, y1))))
+        if level.start < level.stop:
+            is_inside[order[level]] ^= x[level] < x0 + (y[level] - y0) * (x1 - x0) / (y1 - y0)
+    return is_inside

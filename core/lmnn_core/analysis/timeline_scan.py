@@ -1,4 +1,4 @@
-"""The exact timeline, from a scan of each of its ends.
+"""Computes the exact timeline and each row's loss, from a scan for impostors at both ends.
 
 Every squared distance is linear in t. So a pair that is an impostor at some t is one at an end, and a row
 that is nearest at some t is, at one end, no farther than any rival. Pairs are tallied block by block and
@@ -6,17 +6,18 @@ never kept: memory does not grow with their number.
 """
 
 import threading
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.analysis.class_lines import ClassLines
+from lmnn_core.analysis.confusion import ClassLines
 from lmnn_core.analysis.timeline import TIMES, Timeline
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.margin_tolerance import MARGIN_TOLERANCE
 from lmnn_core.geometry.neighbours import nearest
-from lmnn_core.geometry.scan import Pairs, Scan
+from lmnn_core.geometry.scan import Pairs, Scan, close_strangers
 from lmnn_core.geometry.tiles import padded, squared_distance
 from lmnn_core.geometry.triplets import Triplets
 from lmnn_core.run.result import FitResult
@@ -24,6 +25,7 @@ from lmnn_core.utils.arrays import Bools, Floats, Ints, Singles
 from lmnn_core.utils.monitor import SILENT, Monitor
 
 _MOST_RIVALS = 4000
+_BLOCK_CELLS = 2**21
 
 
 class _Rows(NamedTuple):
@@ -157,3 +159,44 @@ def _add_pairs(rows: _Rows, found: tuple[Pairs, Pairs], times: Floats, tally: _T
                         tables[table, owner, invader, f] += depth[f] + 1 > MARGIN_TOLERANCE
                     for f in range(frames):
                         is_invaded[row, f] |= depth[f] + 1 > MARGIN_TOLERANCE
+
+
+@dataclass(frozen=True, eq=False)
+class RowLosses:
+    """With the most remaining loss first. Each leading 2 is before and after."""
+
+    rows: Ints  # (n,) of the dataset
+    loss: Floats  # (2, n) the row's own pull and push
+    impostors: Ints  # (2, n)
+    nearest_impostor: Ints  # (n,) a row of the dataset, under the learned metric; -1 where there is none
+
+
+def row_losses(run: FitResult, timeline: Timeline, monitor: Monitor) -> RowLosses:
+    train, loss, impostors = run.data.train, timeline.row_loss, timeline.row_impostors
+    points = run.metric.transform(run.data.features[train])
+    margins = timeline.target_distances[1].max(axis=0) + 1
+    strangers = _nearest_strangers(points, run.data.dataset.labels[train], margins, monitor)
+    nearest = np.where(impostors[1] > 0, train[strangers], -1)
+    order = np.argsort(-loss[1], kind="stable")
+    return RowLosses(train[order], loss[:, order], impostors[:, order], nearest[order])
+
+
+def _nearest_strangers(points: Floats, labels: Ints, margins: Floats, monitor: Monitor) -> Ints:
+    """Right for every row that has one inside its margin."""
+    least, nearest = np.full(len(points), np.inf), np.zeros(len(points), np.int64)
+    for first, second in close_strangers(points, labels, margins):
+        monitor.check()
+        distances = _squared(points, first, second)
+        for own, other in ((first, second), (second, first)):
+            np.minimum.at(least, own, distances)
+            is_least = distances == least[own]
+            nearest[own[is_least]] = other[is_least]
+    return nearest
+
+
+def _squared(points: Floats, first: Ints, second: Ints) -> Floats:
+    distances, step = np.empty(len(first)), max(_BLOCK_CELLS // points.shape[1], 1)
+    for start in range(0, len(first), step):
+        block = slice(start, start + step)
+        distances[block] = np.square(points[first[block]] - points[second[block]]).sum(axis=1)
+    return distances

@@ -1,0 +1,65 @@
+"""How a row is shown to the user: its name, and the sentence or picture that it stands for."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.rows import Rows, row_name
+from lmnn_core.utils.arrays import Ints
+
+_LONGEST_ID = 40
+_id_columns = WeakKeyDictionary[Dataset, str | None]()
+
+
+def id_column(dataset: Dataset) -> str | None:
+    """The first text column whose cells are short, never empty and never the same."""
+    if dataset not in _id_columns:
+        sentences = set(dataset.encoders or ()) - set(dataset.thumbnails or ())
+        cells = ((name, texts.tolist()) for name, texts in dataset.notes.items() if name not in sentences)
+        _id_columns[dataset] = next((name for name, texts in cells if _are_ids(texts)), None)
+    return _id_columns[dataset]
+
+
+def name_of_row(dataset: Dataset, row: int) -> str:
+    column = id_column(dataset)
+    return row_name(dataset.row_keys[row]) if column is None else str(dataset.notes[column][row])
+
+
+def name_among(dataset: Dataset, rows: Rows, keys: Ints, place: int) -> str:
+    """Of a row that is set aside. `keys` are those of `rows`."""
+    column = id_column(dataset)
+    return str((column is not None and rows.notes[column][place]) or row_name(keys[place]))
+
+
+@dataclass(frozen=True)
+class Thing:
+    """Each is empty where the row has none."""
+
+    sentence: str = ""
+    thumbnail: str = ""  # a JPEG in base 64
+    path: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.sentence or self.thumbnail)
+
+
+def thing_of(dataset: Dataset, row: int, among: Rows | None = None) -> Thing:
+    """`row` is of `among`, such as the rows without a class, or else of the dataset."""
+    rows, encoders = dataset if among is None else among, dataset.encoders or {}
+    sentences = (rows.notes[name][row] for name, encoder in encoders.items() if encoder.kind == "text")
+    pictures = ((cells[row], rows.notes[name][row]) for name, cells in (rows.thumbnails or {}).items())
+    thumbnail, path = next((each for each in pictures if each[0]), ("", ""))
+    return Thing(" · ".join(filter(None, sentences)), thumbnail, path)
+
+
+def thumbnail(dataset: Dataset, row: int) -> NDArray[np.uint8]:
+    """Grey levels, from black at the row's least value to white at its greatest."""
+    picture = np.nan_to_num(dataset.values[row][dataset.image_layout])
+    return np.ascontiguousarray(255 * (picture - picture.min()) / (np.ptp(picture) or 1), np.uint8)
+
+
+def _are_ids(texts: list[str]) -> bool:
+    return all(texts) and len(set(texts)) == len(texts) and max(map(len, texts)) <= _LONGEST_ID

@@ -1,0 +1,213 @@
+"""The columns of each exported table of rows, edits or scores. The metric's are in metric_files."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from lmnn_core.analysis.confusion import find_mistakes
+from lmnn_core.analysis.unlabelled import Newcomers
+from lmnn_core.data.dataset import Dataset, Feature
+from lmnn_core.data.edits.file import edit_records
+from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.data.rows import NEW, row_name
+from lmnn_core.evaluation.assessment.class_scores import MEASURES, class_scores
+from lmnn_core.evaluation.assessment.record import Assessment
+from lmnn_core.evaluation.assessment.suspects import find_suspects
+from lmnn_core.export.metric_files import coordinate_names
+from lmnn_core.export.spreadsheet import Sheet
+from lmnn_core.run.result import FitResult
+from lmnn_core.utils.arrays import Floats, Ints, Texts
+from lmnn_core.utils.monitor import Monitor
+
+if TYPE_CHECKING:
+    from lmnn_core.run.details import Details
+
+
+def transformed_sheet(run: FitResult) -> Sheet:
+    rows = np.arange(len(run.data.features))
+    return _sheet("transformed rows", run.data, rows, [], _outcome(run, rows))
+
+
+def selected_sheet(data: PreparedData, rows: Ints, run: FitResult | None) -> Sheet:
+    """With their own features, which is of use even before a fit."""
+    features = feature_columns(data.dataset.features, data.dataset.values[rows])
+    return _sheet("selected rows", data, rows, features, _outcome(run, rows) if run else _part(data, rows))
+
+
+def loss_sheet(run: FitResult, monitor: Monitor) -> Sheet:
+    from lmnn_core.analysis.timeline_scan import row_losses, trace_result  # loads numba
+
+    losses, dataset = row_losses(run, trace_result(run, monitor), monitor), run.data.dataset
+    nearest = losses.nearest_impostor
+    columns = {
+        "predicted": _predicted(run, losses.rows),
+        "loss_before": losses.loss[0],
+        "loss_after": losses.loss[1],
+        "impostors_before": losses.impostors[0],
+        "impostors_after": losses.impostors[1],
+        "nearest_impostor_row": _numbers(dataset, nearest),
+        "nearest_impostor_class": named(
+            np.where(nearest < 0, -1, dataset.labels[nearest]), dataset.class_names
+        ),
+    }
+    return _sheet("losses", run.data, losses.rows, [], columns)
+
+
+def edits_sheet(dataset: Dataset) -> Sheet:
+    records = edit_records(dataset)
+    names = dict.fromkeys(["row", "class", *(name for record in records for name in record)])
+    columns: dict[str, Any] = {name: [record.get(name) for record in records] for name in names}
+    if any(isinstance(row, str) for row in columns["row"]):
+        columns["row"] = list(map(str, columns["row"]))
+    return Sheet.of("edits", list(columns), list(columns.values()))
+
+
+def corrected_sheet(dataset: Dataset) -> Sheet:
+    """In the file's order, with the rows that have no class and without those left out."""
+    rows = dataset.rows.followed_by(dataset.unlabelled)
+    order = np.argsort(rows.row_keys, kind="stable")
+    rows, labels = rows.only(order), np.append(dataset.labels, np.full(len(rows) - len(dataset.labels), -1))
+    columns = note_columns(rows.notes)
+    if dataset.group_name is not None and rows.groups is not None:
+        columns.append((dataset.group_name, rows.groups + 1))
+    if rows.is_test is not None:
+        columns.append(("split", named(rows.is_test.astype(np.int64), ("train", "test"))))
+    columns += feature_columns(dataset.features, rows.values)
+    columns.append((dataset.label_name, named(labels[order], dataset.class_names)))
+    numbers = rows.row_numbers if rows.origins is None else list(map(row_name, rows.row_keys.tolist()))
+    return Sheet.around("corrected table", {"row": numbers}, columns, {})
+
+
+def assessment_sheets(dataset: Dataset, assessment: Assessment) -> list[Sheet]:
+    """The rows' scores come first."""
+    names, classes = dataset.class_names, class_scores(dataset, assessment)
+    by_class: dict[str, Any] = {
+        "class": [names[each.label] for each in classes],
+        "rows": [each.rows for each in classes],
+    }
+    for measure in MEASURES:
+        values = np.array([getattr(each, measure) or (np.nan,) * 3 for each in classes]).T
+        by_class |= dict(zip((measure, f"{measure}_low", f"{measure}_high"), values, strict=True))
+    curves = np.concatenate([each.roc for each in classes], axis=1)
+    labels = np.repeat([each.label for each in classes], [each.roc.shape[1] for each in classes])
+    tables = {
+        "classes": by_class,
+        "roc": {"class": named(labels, names), "false_positive_rate": curves[0], "sensitivity": curves[1]},
+        "importance": _fields(assessment.importance, "column", "mean", "low", "high", "stand_in"),
+    }
+    if subsets := assessment.subsets:
+        kept = {"kept": [len(each.columns) for each in subsets], **_fields(subsets, "error", "low", "high")}
+        tables["subsets"] = kept | {"columns": [", ".join(each.columns[:200]) for each in subsets]}
+    sheets = [Sheet.of(title, list(table), list(table.values())) for title, table in tables.items()]
+    return [_score_sheet(dataset, assessment), *sheets]
+
+
+def detail_columns(dataset: Dataset, details: "Details") -> dict[str, Any]:
+    """`dataset` is the table that was fitted."""
+    odd = [""] * len(details.novelty)
+    for row, features in details.odd_features.items():
+        odd[row] = ", ".join(dataset.column_names(features))
+    return {
+        "confidence": details.confidence,
+        **_chances(dataset, details.chances),
+        "novelty": details.novelty,
+        "unfamiliar": named(details.is_unfamiliar.astype(np.int64), ("no", "yes")),
+        **{f"nearest_{place}": row_names(dataset, rows) for place, rows in enumerate(details.nearest.T, 1)},
+        "unfamiliar_in": pa.array(odd, pa.string()),
+    }
+
+
+def newcomers_sheet(dataset: Dataset, judged: Newcomers) -> Sheet:
+    """The dataset's rows without a class, with the columns that Apply adds under the same names."""
+    rows, fitted = dataset.unlabelled, judged.run.data.dataset
+    assert rows is not None
+    names = pa.array([row_name(key) for key in rows.row_keys.tolist()], pa.string())
+    notes = note_columns(rows.notes, np.arange(len(rows)))
+    predicted = {"predicted": named(judged.details.predictions, fitted.class_names)}
+    return Sheet.around("new rows", {"row": names}, notes, predicted | detail_columns(fitted, judged.details))
+
+
+def named(indices: Ints | Floats, names: Sequence[str]) -> Any:
+    """An Arrow column of those names, empty where an index is NaN or negative."""
+    is_known = indices >= 0
+    return pa.array(names, pa.string()).take(
+        pa.array(np.where(is_known, indices, 0).astype(np.int64), mask=~is_known)
+    )
+
+
+def note_columns(notes: Mapping[str, Texts], rows: Ints | slice = slice(None)) -> list[tuple[str, Any]]:
+    return [(name, pa.array(texts[rows], pa.string())) for name, texts in notes.items()]
+
+
+def feature_columns(features: Sequence[Feature], values: Floats) -> list[tuple[str, Any]]:
+    return [
+        (feature.name, cells if feature.categories is None else named(cells, feature.categories))
+        for feature, cells in zip(features, values.T, strict=True)
+    ]
+
+
+def row_names(dataset: Dataset, rows: Ints) -> Any:
+    """Numbers, unless the rows are of several files. Empty for -1."""
+    if paths := dataset.picture_names():
+        return named(rows, paths)
+    if dataset.origins is None:
+        return pa.array(dataset.row_numbers[rows], mask=rows < 0)
+    return named(rows, [row_name(key) for key in dataset.row_keys.tolist()])
+
+
+def _sheet(
+    title: str, data: PreparedData, rows: Ints, features: Sequence[tuple[str, Any]], last: dict[str, Any]
+) -> Sheet:
+    dataset = data.dataset
+    notes = note_columns(dataset.notes, rows)
+    classes = dataset.label_name, named(dataset.labels[rows], dataset.class_names)
+    return Sheet.around(title, {"row": _numbers(dataset, rows)}, [*notes, *features, classes], last)
+
+
+def _numbers(dataset: Dataset, rows: Ints) -> Any:
+    """Scripts count on numbers, also for a test file's rows. Only added rows call for names."""
+    if dataset.origins is not None and NEW in dataset.origins:
+        return row_names(dataset, rows)
+    return pa.array(dataset.row_numbers[rows], mask=rows < 0)
+
+
+def _outcome(run: FitResult, rows: Ints) -> dict[str, Any]:
+    points = run.metric.transform(run.data.features[rows]).T
+    coordinates = dict(zip(coordinate_names(run), points, strict=True))
+    return _part(run.data, rows) | {"predicted": _predicted(run, rows)} | coordinates
+
+
+def _part(data: PreparedData, rows: Ints) -> dict[str, Any]:
+    parts = np.zeros(len(data.features), np.int64)
+    parts[data.train], parts[data.test] = 1, 2
+    return {"part": named(parts[rows], ("left out", "training", "test"))}
+
+
+def _predicted(run: FitResult, rows: Ints) -> Any:
+    return named(find_mistakes(run.data, run.score).predictions[rows], run.data.dataset.class_names)
+
+
+def _score_sheet(dataset: Dataset, assessment: Assessment) -> Sheet:
+    found, names = find_suspects(dataset, assessment), dataset.class_names
+    chances = assessment.chances[assessment.rows.searchsorted(found.rows)]
+    notes = note_columns(dataset.notes, found.rows)
+    ours = {
+        "given": named(found.given, names),
+        "predicted": named(chances.argmax(axis=1), names),
+        "doubt": found.scores,
+        "suggested": named(found.suggested, names),
+        "kind": pa.array(found.kinds, pa.string()),
+    }
+    return Sheet.around(
+        "scores", {"row": row_names(dataset, found.rows)}, notes, ours | _chances(dataset, chances)
+    )
+
+
+def _chances(dataset: Dataset, chances: Floats) -> dict[str, Floats]:
+    return {f"p_{name}": column for name, column in zip(dataset.class_names, chances.T, strict=True)}
+
+
+def _fields(records: tuple[Any, ...], *names: str) -> dict[str, list[Any]]:
+    return {name: [getattr(each, name) for each in records] for name in names}

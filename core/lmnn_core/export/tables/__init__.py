@@ -1,1 +1,0 @@
-"""Writers of CSV files and workbooks."""
