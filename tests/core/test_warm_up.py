@@ -10,7 +10,7 @@ from lmnn_core import presets, warm_up
 warm_up.warm_up()
 warm_up.warm_up_the_rest()
 
-from lmnn_core.analysis.tracing import trace_result
+from lmnn_core.analysis.timeline_scan import trace_result
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.geometry.compute.kernel_cache import KernelCache
 from lmnn_core.run.assessing import assessed

@@ -78,7 +78,7 @@ class Sheet:
 def write_csv(stream: IO[bytes], sheet: Sheet, monitor: Monitor, decimal: str = ".") -> None:
     """Writes the shortest digits that read back as the same number.
 
-    Arrow's own writer quotes every text, after which MATLAB and R no longer take Apply's input for numbers."""
+    Arrow's writer quotes every text, after which MATLAB and R no longer take Apply's input for numbers."""
     header = pa.array(sheet.names)
     if not all(_is_ascii(column) for column in (header, *sheet.table.columns) if _is_text(column)):
         stream.write(codecs.BOM_UTF8)  # without which Excel garbles accents
