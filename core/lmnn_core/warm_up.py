@@ -18,7 +18,7 @@ _PACKAGE = Path(__file__).parent
 
 def warm_up(monitor: Monitor = SILENT) -> None:
     """Loads the kernels of a first fit and its timeline, and compiles those that are not on disk."""
-    from lmnn_core.analysis.timeline_scan import trace_result
+    from lmnn_core.analysis.timeline_scan import compute_timeline
     from lmnn_core.data.loading import load_dataset
     from lmnn_core.presets import PAPER, recommended
     from lmnn_core.run.experiment import run_fit
@@ -26,7 +26,7 @@ def warm_up(monitor: Monitor = SILENT) -> None:
 
     quiet, iris = monitor.quiet(), load_dataset("sample:iris")
     for settings in (PAPER, recommended(iris)):
-        trace_result(run_fit(FitRequest(iris, settings), quiet), quiet)
+        compute_timeline(run_fit(FitRequest(iris, settings), quiet), quiet)
 
 
 def warm_up_the_rest(monitor: Monitor = SILENT) -> None:

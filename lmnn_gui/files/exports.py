@@ -103,7 +103,7 @@ class ExportActions(QObject):
     def export_new_rows(self) -> None:
         if (data := self._scene.data) and (judged := self._scene.newcomers):
             self._ask(
-                "new-rows", formats.TABLE_SUFFIXES, partial(formats.export_newcomers, data.dataset, judged)
+                "new-rows", formats.TABLE_SUFFIXES, partial(formats.export_unlabelled, data.dataset, judged)
             )
 
     def _add(

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QGridLayout
 
-from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Invasions, Timeline
+from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, ImpostorChanges, Timeline
 from lmnn_core.utils import wording
 from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
@@ -179,7 +179,7 @@ class ImpostorsPanel(Panel):
         ranges[1, 0] = min(ranges[1, 0], 0)  # keeps the diagonal in view
         ranges += np.maximum(np.ptp(ranges, axis=1), 0.3)[:, None] * (-0.08, 0.1)
         self.clearances.set_points(points, (tuple(ranges[0]), tuple(ranges[1])))
-        invaded = np.count_nonzero(timeline.is_invaded[frame])
+        invaded = np.count_nonzero(timeline.has_impostor[frame])
         self.clearances.set_heading(
             "Rows and their margins", f"{invaded:,} of {len(result.data.train):,} invaded"
         )
@@ -194,7 +194,7 @@ class ImpostorsPanel(Panel):
         if timeline is None or data is None:
             return
         invasions, names = (
-            timeline.invasions(self.scene.frame),
+            timeline.impostor_changes(self.scene.frame),
             timeline.lines.names(data.dataset.class_names),
         )
         values = getattr(invasions, list(_TABLES)[self.tally.currentIndex()])
@@ -218,7 +218,7 @@ class ImpostorsPanel(Panel):
     def _select_invaded(self, line: int) -> None:
         scene = self.scene
         if scene.timeline is not None and scene.data is not None:
-            scene.selection.select(scene.data.train[scene.timeline.invaded_rows(scene.frame, line)])
+            scene.selection.select(scene.data.train[scene.timeline.rows_with_impostors(scene.frame, line)])
 
 
 def _sentence(timeline: Timeline, frame: int) -> str:
@@ -232,7 +232,7 @@ def _sentence(timeline: Timeline, frame: int) -> str:
     )
 
 
-def _describe_cell(invasions: Invasions, names: list[str], owner: int, invader: int) -> str:
+def _describe_cell(invasions: ImpostorChanges, names: list[str], owner: int, invader: int) -> str:
     left, stayed, entered = (int(table[owner, invader]) for table in invasions)
     return (
         f"{names[invader]} in the margins of {names[owner]}\n"

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, thing_of
-from lmnn_core.analysis.unlabelled import Newcomers, has_added_rows
+from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, row_content
+from lmnn_core.analysis.unlabelled import UnlabelledPredictions, has_added_rows
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.wording import counted
@@ -73,19 +73,19 @@ class NewRowsPanel(Panel):
         odd = f", {len(judged.details.odd_features):,} unfamiliar" if judged else ""
         self.summary.setText(counted(len(rows), "new row") + odd)
 
-    def _judged_columns(self, dataset: Dataset, judged: Newcomers) -> list[Column]:
+    def _judged_columns(self, dataset: Dataset, judged: UnlabelledPredictions) -> list[Column]:
         details, own = judged.details, judged.run.data.dataset
         by_novelty = np.argsort(details.novelty, kind="stable")
 
         def nearest(place: int) -> str:
             rows = [row for row in judged.nearest[place].tolist() if row >= 0]
-            if sentences := [text for row in rows if (text := thing_of(dataset, row).sentence[:200])]:
+            if sentences := [text for row in rows if (text := row_content(dataset, row).sentence[:200])]:
                 return " | ".join(" ".join(text.split()) for text in sentences)
             return ", ".join(name_of_row(dataset, row) for row in rows)
 
         def describe_nearest(place: int) -> str:
             rows = [row for row in judged.nearest[place].tolist() if row >= 0]
-            things = [thing_of(dataset, row) for row in rows]
+            things = [row_content(dataset, row) for row in rows]
             names = (descriptions.describe_row(self.scene, row).partition("\n")[0] for row in rows)
             lines = (
                 line for name, it in zip(names, things, strict=True) for line in (name, it.sentence[:200])

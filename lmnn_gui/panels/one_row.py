@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap, QResiz
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QLabel, QSizePolicy, QToolButton, QVBoxLayout
 
 from lmnn_core.analysis.margin import Neighbours
-from lmnn_core.analysis.row_display import id_column, name_of_row, thing_of, thumbnail
+from lmnn_core.analysis.row_display import id_column, name_of_row, row_content, thumbnail
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils import wording
 from lmnn_gui import theme
@@ -122,7 +122,7 @@ class OneRowPanel(Panel):
         self.place.setText(place)
         self.standing.set_text(f"{standing}. {' · '.join(notes)}")
         self.standing.set_count(
-            4 if thing_of(dataset, study.row).sentence else 3 if dataset.thumbnails else 2
+            4 if row_content(dataset, study.row).sentence else 3 if dataset.thumbnails else 2
         )
         if _is_pictured(dataset):
             side = 2 * _THUMBNAIL if dataset.thumbnails else _THUMBNAIL
@@ -181,7 +181,7 @@ class OneRowPanel(Panel):
 def _caption(dataset: Dataset, row: int) -> str:
     """The marker tells the class, so the row's own text takes its place where there is any."""
     own, name = name_of_row(dataset, row), dataset.class_names[dataset.labels[row]]
-    if thing := thing_of(dataset, row):
+    if thing := row_content(dataset, row):
         return " ".join(thing.sentence[:200].split()) or name
     notes = (texts[row] for column, texts in dataset.notes.items() if column != id_column(dataset))
     text = next(filter(None, notes), name)
@@ -198,7 +198,7 @@ def _distance_text(distance: float) -> str:
 
 def _icon(dataset: Dataset, markers: list[Marker], row: int) -> QIcon:
     marker = markers[dataset.labels[row]]
-    if small := thing_of(dataset, row).thumbnail:
+    if small := row_content(dataset, row).thumbnail:
         return thumbnail_icon(small, marker.colour)
     if dataset.image_layout is None:
         return marker_icon(marker)

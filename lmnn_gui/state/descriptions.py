@@ -1,7 +1,7 @@
 """A result in words, for the panels."""
 
-from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, thing_of
-from lmnn_core.analysis.unlabelled import Newcomers
+from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, row_content
+from lmnn_core.analysis.unlabelled import UnlabelledPredictions
 from lmnn_core.choices import MAP_CHOICES, RULES
 from lmnn_core.data.rows import row_name
 from lmnn_core.pipeline.metric import Part
@@ -73,14 +73,14 @@ def describe_row(scene: Scene, row: int) -> str:
     names = sorted(dataset.notes, key=lambda name: name not in (dataset.encoders or ()))
     notes = [f"{name}: {text}"[:200] for name in names if name != ids and (text := dataset.notes[name][row])]
     notes += [f"In the file: row {row_name(dataset.row_keys[row])}"] * (ids is not None)
-    return theme.Illustrated("\n".join(lines + notes[:_MOST_NOTES]), thing_of(dataset, row).thumbnail)
+    return theme.Illustrated("\n".join(lines + notes[:_MOST_NOTES]), row_content(dataset, row).thumbnail)
 
 
 def describe_new_row(scene: Scene, place: int) -> str:
     if scene.data is None or not (rows := scene.data.dataset.unlabelled):
         return ""
     lines = [f"Row {name_among(scene.data.dataset, rows, rows.row_keys, place)}, without a class"]
-    lines.append((thing := thing_of(scene.data.dataset, place, rows)).sentence[:200])
+    lines.append((thing := row_content(scene.data.dataset, place, rows)).sentence[:200])
     if newcomers := scene.newcomers:
         chances, names = newcomers.details.chances[place], newcomers.run.data.dataset.class_names
         lines.append(f"Taken for {wording.quoted(names[chances.argmax()])}: {chances.max():.0%}")
@@ -88,7 +88,7 @@ def describe_new_row(scene: Scene, place: int) -> str:
     return theme.Illustrated("\n".join(filter(None, lines)), thing.thumbnail)
 
 
-def unfamiliarity(newcomers: Newcomers, place: int) -> str:
+def unfamiliarity(newcomers: UnlabelledPredictions, place: int) -> str:
     """Empty for a familiar row."""
     if (odd := newcomers.details.odd_features.get(place)) is None:
         return ""

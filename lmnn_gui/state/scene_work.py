@@ -11,10 +11,10 @@ from lmnn_core.analysis.margin import RowStudy, study_row
 from lmnn_core.analysis.metric_view import MappedView, MetricView, view_mapped_metric, view_metric
 from lmnn_core.analysis.projection import Kind, Projection, View, project
 from lmnn_core.analysis.row_values import RowValues
-from lmnn_core.analysis.suspect_labels import Doubts, doubts_of
+from lmnn_core.analysis.suspect_labels import SuspectLabels, suspect_labels
 from lmnn_core.analysis.timeline import Timeline
 from lmnn_core.analysis.two_runs import Contrast, Rival, contrast_runs, place_rival
-from lmnn_core.analysis.unlabelled import Newcomers, is_calibrated, judge_newcomers
+from lmnn_core.analysis.unlabelled import UnlabelledPredictions, is_calibrated, predict_unlabelled
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.assessment.class_scores import ClassScores, class_scores
@@ -59,8 +59,8 @@ class SceneWork(Analyses):
         self._tsne: Projection | None = None  # kept while another view is shown: it takes seconds
         self._is_behind = False  # the fit has moved on since the projection in the making began
         self.scores: list[ClassScores] | None = None
-        self.doubts: Doubts | None = None
-        self.newcomers: Newcomers | None = None
+        self.doubts: SuspectLabels | None = None
+        self.newcomers: UnlabelledPredictions | None = None
         # The latest on show of this reading. They stand in after an edit, so that the user can work on.
         self._last_run: FitResult | None = None
         self._last_assessed: FitResult | None = None
@@ -83,7 +83,7 @@ class SceneWork(Analyses):
         else:
             self._discard(Part.SCORES)
         if data and (run := self._last_assessed):
-            self._submit(Part.DOUBTS, lambda _: doubts_of(run, data.dataset))
+            self._submit(Part.DOUBTS, lambda _: suspect_labels(run, data.dataset))
         else:
             self._discard(Part.DOUBTS)
 
@@ -93,7 +93,7 @@ class SceneWork(Analyses):
             return
         # A run that only stands in must not take the cores from the fit that follows it.
         if run and self.data and self.data.dataset.unlabelled and (self.result or is_calibrated(run)):
-            self._submit(Part.NEWCOMERS, partial(judge_newcomers, run, self.data.dataset))
+            self._submit(Part.NEWCOMERS, partial(predict_unlabelled, run, self.data.dataset))
         else:
             self._discard(Part.NEWCOMERS)
 
@@ -217,9 +217,9 @@ def _differ_in_labels_only(first: PreparedData, second: PreparedData) -> bool:
 
 
 def _trace(result: FitResult, monitor: Monitor) -> Timeline:
-    from lmnn_core.analysis.timeline_scan import trace_result
+    from lmnn_core.analysis.timeline_scan import compute_timeline
 
-    return trace_result(result, monitor)
+    return compute_timeline(result, monitor)
 
 
 def _score(dataset: Dataset, assessment: Assessment, _: Monitor) -> list[ClassScores]:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-from lmnn_core.analysis.row_display import thing_of
+from lmnn_core.analysis.row_display import row_content
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.rows import Rows
 from lmnn_gui import theme
@@ -56,7 +56,7 @@ def set_row_columns(
     table: TableView, columns: list[Column], dataset: Dataset, among: Rows | None = None
 ) -> None:
     """The first column names rows, of `among` or else of the dataset. It shows their things too."""
-    first, thing = columns[0], partial(thing_of, dataset, among=among)
+    first, thing = columns[0], partial(row_content, dataset, among=among)
     has_sentences = len(dataset.encoders or ()) > len(dataset.thumbnails or ())
 
     def text(row: int) -> str:

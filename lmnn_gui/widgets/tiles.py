@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QRect, QSize, Qt, Si
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from lmnn_core.analysis.row_display import thing_of
+from lmnn_core.analysis.row_display import row_content
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_gui import theme
@@ -58,7 +58,7 @@ class _Tile(QStyledItemDelegate):
         if (dataset := model.dataset) is None:
             return
         row, line = int(model.rows[index.row()]), metrics.lineSpacing()
-        thing, label = thing_of(dataset, row), dataset.labels[row]
+        thing, label = row_content(dataset, row), dataset.labels[row]
         is_current = bool(option.state & QStyle.StateFlag.State_Selected)
         painter.fillRect(option.rect, QColor(shades.selected if is_current else shades.window))
         inside = option.rect.adjusted(_GAP, _GAP, -_GAP, -_GAP)

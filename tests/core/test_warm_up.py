@@ -10,7 +10,7 @@ from lmnn_core import presets, warm_up
 warm_up.warm_up()
 warm_up.warm_up_the_rest()
 
-from lmnn_core.analysis.timeline_scan import trace_result
+from lmnn_core.analysis.timeline_scan import compute_timeline
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.geometry.compute.kernel_cache import KernelCache
 from lmnn_core.run.assessing import assessed
@@ -19,7 +19,7 @@ late, load = [], KernelCache.load_overload
 KernelCache.load_overload = lambda cache, *given: late.append((cache, given[0])) or load(cache, *given)
 for name in ("wine", "balance", "stripes"):
     dataset = load_dataset(f"sample:{name}")
-    trace_result(assessed(run_fit(FitRequest(dataset, presets.recommended(dataset)))))
+    compute_timeline(assessed(run_fit(FitRequest(dataset, presets.recommended(dataset)))))
 assert not late, late
 """
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True)

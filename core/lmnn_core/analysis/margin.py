@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from lmnn_core.analysis.projection import principal_axes, turn_onto
+from lmnn_core.analysis.projection import principal_axes, procrustes_align
 from lmnn_core.analysis.timeline import blend
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.geometry.margin_tolerance import MARGIN_TOLERANCE
@@ -52,7 +52,7 @@ class Margin:
     distances: Floats  # (2, drawn) squared, at both ends
     bearings: Floats  # (2, drawn, 2) whose angles are drawn
     target_count: int
-    is_stranger: Bools  # (drawn,)
+    is_other_class: Bools  # (drawn,)
     intruders: Floats  # (2, m) squared distances of every row that is an impostor at some time
     mu: float
 
@@ -67,8 +67,8 @@ class Margin:
         targets, intruders = squared[: self.target_count], blend(self.intruders, frame)
         perimeter = targets.max()
         places[: self.target_count] = Place.TARGET
-        places[self.is_stranger & (squared < perimeter + 1 - MARGIN_TOLERANCE)] = Place.IN_BAND
-        places[self.is_stranger & (squared < perimeter - MARGIN_TOLERANCE)] = Place.INSIDE_PERIMETER
+        places[self.is_other_class & (squared < perimeter + 1 - MARGIN_TOLERANCE)] = Place.IN_BAND
+        places[self.is_other_class & (squared < perimeter - MARGIN_TOLERANCE)] = Place.INSIDE_PERIMETER
         push = (1 + targets[:, None] - intruders).clip(min=0).sum()
         return MarginFrame(
             points,
@@ -86,7 +86,7 @@ class Margin:
         targets = self.distances[:, : self.target_count]
         widest, now = np.sqrt(targets.max() + 1), np.sqrt(blend(targets, frame).max() + 1)
         # Freed impostors may fly far: keep the nearest of them in the picture.
-        nearest = np.sqrt(min(self.distances[1, self.is_stranger], default=0))
+        nearest = np.sqrt(min(self.distances[1, self.is_other_class], default=0))
         return float(min(np.clip(1.25 * nearest, 1.3 * widest, 2.2 * widest), 3 * now))
 
 
@@ -110,10 +110,10 @@ def study_row(data: PreparedData, row: int, result: FitResult | None = None) -> 
 
     learned = _offsets(result.metric.transform(data.features), row, others)
     distances = np.stack([result.euclidean_scale * euclidean, _squared_lengths(learned)])
-    is_stranger = data.dataset.labels[others] != data.dataset.labels[row]
+    is_other_class = data.dataset.labels[others] != data.dataset.labels[row]
     targets = _targets(result, row, others)
     radii = distances[:, targets].max(axis=1, initial=-1) + 1
-    intruders = np.flatnonzero(is_stranger & (distances < radii[:, None]).any(axis=0))
+    intruders = np.flatnonzero(is_other_class & (distances < radii[:, None]).any(axis=0))
     near = [_smallest(end, _CONTEXT) for end in distances]
     near += [intruders[_smallest(end[intruders], MOST_IMPOSTORS)] for end in distances]
     drawn = np.concatenate([targets, np.setdiff1d(np.concatenate(near), targets)])
@@ -122,9 +122,9 @@ def study_row(data: PreparedData, row: int, result: FitResult | None = None) -> 
     margin = Margin(
         rows=others[drawn],
         distances=distances[:, drawn],
-        bearings=np.stack([first, turn_onto(last, first)]),
+        bearings=np.stack([first, procrustes_align(last, first)]),
         target_count=len(targets),
-        is_stranger=is_stranger[drawn],
+        is_other_class=is_other_class[drawn],
         intruders=distances[:, intruders],
         mu=result.settings.solver.mu,
     )

@@ -166,7 +166,7 @@ def _lay_out(
         drawn = rows_to_embed(drawn)
         like = None if match is None else np.nan_to_num(match.points[drawn])
         flat = embed(points[drawn], monitor, like)
-        placed[drawn] = flat if like is None else turn_onto(flat, like)
+        placed[drawn] = flat if like is None else procrustes_align(flat, like)
         if not has_new:
             return Layout(placed)
         return Layout(placed, new_points=_among(points[drawn], placed[drawn], points[count:]))
@@ -178,14 +178,14 @@ def _lay_out(
         flat, axes = points[:, shown], np.equal.outer(np.arange(points.shape[1]), shown).astype(float)
     else:
         labels = data.dataset.labels[data.train]
-        axes = principal_axes(centred) if view.kind == Kind.PRINCIPAL else class_axes(centred, labels)
+        axes = principal_axes(centred) if view.kind == Kind.PRINCIPAL else discriminant_axes(centred, labels)
         axes = axes if axes.size else np.zeros((points.shape[1], 1))
         flat = points @ axes - centre @ axes
         if match is not None:
             turned = 1 if match.is_line else flat.shape[1]
             fixed = np.nan_to_num(match.points[:, :turned])
             is_drawn = ~np.isnan(match.points[:, :1])
-            turn = best_turn(flat[:count, :turned] * is_drawn, fixed)
+            turn = _procrustes_rotation(flat[:count, :turned] * is_drawn, fixed)
             flat[:, :turned], axes[:, :turned] = flat[:, :turned] @ turn, axes[:, :turned] @ turn
 
     shares = np.append(flat[data.train].var(axis=0), 0) / (np.square(centred).mean(axis=0).sum() or 1)
@@ -230,7 +230,7 @@ def principal_axes(centred: Floats, count: int = 2) -> Floats:
     return _with_fixed_signs(axes[:, :count])
 
 
-def class_axes(centred: Floats, labels: Ints) -> Floats:
+def discriminant_axes(centred: Floats, labels: Ints) -> Floats:
     """(d, at most 2): the leading discriminants. Two classes have one, and the widest axis left joins it."""
     spread = centred.std(axis=0)
     standard = np.divide(1, spread, out=np.zeros_like(spread), where=spread > _NEGLIGIBLE * spread.max())
@@ -252,12 +252,12 @@ def class_axes(centred: Floats, labels: Ints) -> Floats:
     return _with_fixed_signs(axes)
 
 
-def turn_onto(moving: Floats, fixed: Floats) -> Floats:
+def procrustes_align(moving: Floats, fixed: Floats) -> Floats:
     """Procrustes: `moving`, rotated or mirrored about the origin to lie as near to `fixed` as it can."""
-    return moving @ best_turn(moving, fixed)
+    return moving @ _procrustes_rotation(moving, fixed)
 
 
-def best_turn(moving: Floats, fixed: Floats) -> Floats:
+def _procrustes_rotation(moving: Floats, fixed: Floats) -> Floats:
     left, _, right = np.linalg.svd(moving.T @ fixed)
     turn: Floats = left @ right
     return turn

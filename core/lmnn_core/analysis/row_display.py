@@ -35,7 +35,7 @@ def name_among(dataset: Dataset, rows: Rows, keys: Ints, place: int) -> str:
 
 
 @dataclass(frozen=True)
-class Thing:
+class RowContent:
     """Each is empty where the row has none."""
 
     sentence: str = ""
@@ -46,13 +46,13 @@ class Thing:
         return bool(self.sentence or self.thumbnail)
 
 
-def thing_of(dataset: Dataset, row: int, among: Rows | None = None) -> Thing:
+def row_content(dataset: Dataset, row: int, among: Rows | None = None) -> RowContent:
     """`row` is of `among`, such as the rows without a class, or else of the dataset."""
     rows, encoders = dataset if among is None else among, dataset.encoders or {}
     sentences = (rows.notes[name][row] for name, encoder in encoders.items() if encoder.kind == "text")
     pictures = ((cells[row], rows.notes[name][row]) for name, cells in (rows.thumbnails or {}).items())
     thumbnail, path = next((each for each in pictures if each[0]), ("", ""))
-    return Thing(" · ".join(filter(None, sentences)), thumbnail, path)
+    return RowContent(" · ".join(filter(None, sentences)), thumbnail, path)
 
 
 def thumbnail(dataset: Dataset, row: int) -> NDArray[np.uint8]:

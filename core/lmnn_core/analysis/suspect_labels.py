@@ -10,7 +10,7 @@ from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Doubts:
+class SuspectLabels:
     """Likeliest wrong label first."""
 
     run: FitResult
@@ -22,12 +22,12 @@ class Doubts:
     is_edited: Bools  # it has another class than the run knew
 
 
-def doubts_of(run: FitResult, dataset: Dataset) -> Doubts:
+def suspect_labels(run: FitResult, dataset: Dataset) -> SuspectLabels:
     assert run.assessment is not None
     found, classes = find_suspects(run.data.dataset, run.assessment), classes_in(dataset, run)
     rows = places_in(dataset, run.data.dataset)[found.rows]
     kept = rows >= 0
-    return Doubts(
+    return SuspectLabels(
         run,
         rows[kept],
         classes[found.suggested[kept]],

@@ -20,7 +20,7 @@ def blend(ends: Floats, frame: int) -> Floats:
     return blended
 
 
-class Invasions(NamedTuple):
+class ImpostorChanges(NamedTuple):
     """Impostor pairs against t = 0. Entry [a, b] counts rows of class b in the margins of class a."""
 
     left: Ints
@@ -39,8 +39,8 @@ class Timeline:
     inside_perimeter: Ints  # (frames,)
     in_band: Ints  # (frames,)
     violation: Floats  # (frames,)
-    nearest_stranger: Singles  # (frames, n) to the nearest row of another class
-    is_invaded: Bools  # (frames, n)
+    nearest_other_class: Singles  # (frames, n) to the nearest row of another class
+    has_impostor: Bools  # (frames, n)
     target_distances: Floats  # (2, k, n) at both ends; negative where a row lacks that target
     row_impostors: Ints  # (2, n)
     row_loss: Floats  # (2, n) each row's own pull and push
@@ -52,29 +52,29 @@ class Timeline:
         counts = int(self.inside_perimeter[frame]), int(self.in_band[frame])
         return Impostors(*counts, float(self.violation[frame]))
 
-    def invasions(self, frame: int) -> Invasions:
-        return Invasions(self.stayed[0] - self.stayed[frame], self.stayed[frame], self.entered[frame])
+    def impostor_changes(self, frame: int) -> ImpostorChanges:
+        return ImpostorChanges(self.stayed[0] - self.stayed[frame], self.stayed[frame], self.entered[frame])
 
     def clearances(self, frame: int) -> Floats:
         """(n, 2) plain distances: margin radius, then nearest other class. NaN for a row without targets."""
         perimeter = blend(self.target_distances, frame).max(axis=0)
         radius = np.where(perimeter < 0, np.nan, perimeter + 1)
-        distances: Floats = np.sqrt([radius, self.nearest_stranger[frame]]).T
+        distances: Floats = np.sqrt([radius, self.nearest_other_class[frame]]).T
         return distances
 
     @cached_property
     def clearance_ranges(self) -> Floats:
         """(2, 2) the least and greatest margin radius, then distance to another class, at any time."""
         radii = 1, max(self.target_distances.max(), 0) + 1
-        return np.sqrt([radii, (self.nearest_stranger.min(), self.nearest_stranger.max())])
+        return np.sqrt([radii, (self.nearest_other_class.min(), self.nearest_other_class.max())])
 
     @cached_property
     def largest_cell(self) -> int:
         return int((self.stayed + self.entered).max())
 
-    def invaded_rows(self, frame: int, line: int) -> Ints:
+    def rows_with_impostors(self, frame: int, line: int) -> Ints:
         """Training rows on that line of the class table that have an impostor."""
-        return np.flatnonzero(self.is_invaded[frame] & (self.lines.of_row == line))
+        return np.flatnonzero(self.has_impostor[frame] & (self.lines.of_row == line))
 
     def example_row(self) -> int:
         """A training row that shows the method at work: freed from a legible number of impostors."""

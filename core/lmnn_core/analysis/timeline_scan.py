@@ -43,21 +43,23 @@ class _Tally(NamedTuple):
     inside: Ints  # (frames,)
     violation: Floats  # (frames,)
     nearest: Singles  # (n, frames)
-    is_invaded: Bools  # (n, frames)
+    has_impostor: Bools  # (n, frames)
     row_impostors: Ints  # (2, n)
     row_violation: Floats  # (2, n)
     tables: Ints  # (stayed or entered, lines, lines, frames)
 
 
-def trace_result(result: FitResult, monitor: Monitor = SILENT) -> Timeline:
+def compute_timeline(result: FitResult, monitor: Monitor = SILENT) -> Timeline:
     data, metric, settings = result.data, result.metric, result.settings.solver
     with Threads(settings.n_jobs, monitor) as threads:
         features, labels = data.features[data.train], data.dataset.labels[data.train]
         start, end = features * np.sqrt(result.euclidean_scale), metric.transform(features)
-        return trace(start, end, labels, metric.targets, settings.mu, threads)
+        return scan_timeline(start, end, labels, metric.targets, settings.mu, threads)
 
 
-def trace(start: Floats, end: Floats, labels: Ints, targets: Ints, mu: float, threads: Threads) -> Timeline:
+def scan_timeline(
+    start: Floats, end: Floats, labels: Ints, targets: Ints, mu: float, threads: Threads
+) -> Timeline:
     """`start` and `end` are the training rows under sI and under M. Reports the share that is done."""
     triplets = Triplets.of(labels, targets)
     order, n, frames = triplets.order, len(labels), len(TIMES)
@@ -70,7 +72,7 @@ def trace(start: Floats, end: Floats, labels: Ints, targets: Ints, mu: float, th
         inside=np.zeros(frames, np.int64),
         violation=np.zeros(frames),
         nearest=rivals.T.astype(np.float32) @ np.stack([1 - TIMES, TIMES]).astype(np.float32),
-        is_invaded=np.zeros((n, frames), bool),
+        has_impostor=np.zeros((n, frames), bool),
         row_impostors=np.zeros((2, n), np.int64),
         row_violation=np.zeros((2, n)),
         tables=np.zeros((2, lines.count, lines.count, frames), np.int64),
@@ -93,8 +95,8 @@ def trace(start: Floats, end: Floats, labels: Ints, targets: Ints, mu: float, th
         inside_perimeter=tally.inside,
         in_band=tally.tables.sum(axis=(0, 1, 2)) - tally.inside,
         violation=tally.violation,
-        nearest_stranger=np.take(tally.nearest.T, position, axis=1),
-        is_invaded=np.take(tally.is_invaded.T, position, axis=1),
+        nearest_other_class=np.take(tally.nearest.T, position, axis=1),
+        has_impostor=np.take(tally.has_impostor.T, position, axis=1),
         target_distances=np.take(distances.transpose(0, 2, 1), position, axis=2),
         row_impostors=tally.row_impostors[:, position],
         row_loss=((1 - mu) * distances.clip(min=0).sum(axis=2) + mu * tally.row_violation)[:, position],
@@ -118,7 +120,7 @@ def _rival_distances(start: Floats, end: Floats, labels: Ints, threads: Threads)
 @kernel
 def _add_pairs(rows: _Rows, found: tuple[Pairs, Pairs], times: Floats, tally: _Tally) -> None:
     start, end, target_distances, margins, rivals, lines = rows
-    inside, violation, nearest, is_invaded, row_impostors, row_violation, tables = tally
+    inside, violation, nearest, has_impostor, row_impostors, row_violation, tables = tally
     frames = len(times)
     last_paired_with = np.full(len(start), -1)
     depth = np.empty(frames)  # how far inside the perimeter
@@ -158,7 +160,7 @@ def _add_pairs(rows: _Rows, found: tuple[Pairs, Pairs], times: Floats, tally: _T
                         inside[f] += depth[f] > MARGIN_TOLERANCE
                         tables[table, owner, invader, f] += depth[f] + 1 > MARGIN_TOLERANCE
                     for f in range(frames):
-                        is_invaded[row, f] |= depth[f] + 1 > MARGIN_TOLERANCE
+                        has_impostor[row, f] |= depth[f] + 1 > MARGIN_TOLERANCE
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,7 +25,7 @@ _calibrations = WeakKeyDictionary[Metric, Calibration | None]()  # each costs a 
 
 
 @dataclass(frozen=True, eq=False)
-class Newcomers:
+class UnlabelledPredictions:
     """In the order of `Dataset.unlabelled`. The run may be from before the latest edits."""
 
     run: FitResult
@@ -39,7 +39,7 @@ def is_calibrated(run: FitResult) -> bool:
     return run.calibration is not None or run.metric in _calibrations
 
 
-def judge_newcomers(run: FitResult, dataset: Dataset, monitor: Monitor = SILENT) -> Newcomers:
+def predict_unlabelled(run: FitResult, dataset: Dataset, monitor: Monitor = SILENT) -> UnlabelledPredictions:
     from lmnn_core.run.applying import calibrated
     from lmnn_core.run.details import describe_rows
 
@@ -48,7 +48,9 @@ def judge_newcomers(run: FitResult, dataset: Dataset, monitor: Monitor = SILENT)
     _calibrations[run.metric] = ready.calibration
     details = describe_rows(ready, dataset.unlabelled.values, monitor)
     places = np.append(places_in(dataset, run.data.dataset), -1)
-    return Newcomers(run, details, classes_in(dataset, run)[details.predictions], places[details.nearest])
+    return UnlabelledPredictions(
+        run, details, classes_in(dataset, run)[details.predictions], places[details.nearest]
+    )
 
 
 def with_rows_from(

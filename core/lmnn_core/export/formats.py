@@ -21,7 +21,7 @@ from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.safe_writing import Location, check_output, replacing
 
 if TYPE_CHECKING:
-    from lmnn_core.analysis.unlabelled import Newcomers
+    from lmnn_core.analysis.unlabelled import UnlabelledPredictions
     from lmnn_core.export.spreadsheet import Sheet
 
 TABLE_SUFFIXES = (".csv", ".xlsx")
@@ -100,13 +100,13 @@ def export_selected(
     write_sheets([selected_sheet(data, rows, run)], path, monitor)
 
 
-def export_newcomers(
-    dataset: Dataset, judged: "Newcomers", path: Location, monitor: Monitor = SILENT
+def export_unlabelled(
+    dataset: Dataset, judged: "UnlabelledPredictions", path: Location, monitor: Monitor = SILENT
 ) -> None:
-    from lmnn_core.export.sheets import newcomers_sheet
+    from lmnn_core.export.sheets import unlabelled_sheet
 
     _begin(path, TABLE_SUFFIXES, dataset, monitor)
-    write_sheets([newcomers_sheet(dataset, judged)], path, monitor)
+    write_sheets([unlabelled_sheet(dataset, judged)], path, monitor)
 
 
 def export_comparison(

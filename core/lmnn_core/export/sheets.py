@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from lmnn_core.analysis.confusion import find_mistakes
-from lmnn_core.analysis.unlabelled import Newcomers
+from lmnn_core.analysis.unlabelled import UnlabelledPredictions
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.data.edits.file import edit_records
 from lmnn_core.data.prepare.prepared_data import PreparedData
@@ -37,9 +37,9 @@ def selected_sheet(data: PreparedData, rows: Ints, run: FitResult | None) -> She
 
 
 def loss_sheet(run: FitResult, monitor: Monitor) -> Sheet:
-    from lmnn_core.analysis.timeline_scan import row_losses, trace_result  # loads numba
+    from lmnn_core.analysis.timeline_scan import compute_timeline, row_losses  # loads numba
 
-    losses, dataset = row_losses(run, trace_result(run, monitor), monitor), run.data.dataset
+    losses, dataset = row_losses(run, compute_timeline(run, monitor), monitor), run.data.dataset
     nearest = losses.nearest_impostor
     columns = {
         "predicted": _predicted(run, losses.rows),
@@ -119,7 +119,7 @@ def detail_columns(dataset: Dataset, details: "Details") -> dict[str, Any]:
     }
 
 
-def newcomers_sheet(dataset: Dataset, judged: Newcomers) -> Sheet:
+def unlabelled_sheet(dataset: Dataset, judged: UnlabelledPredictions) -> Sheet:
     """The dataset's rows without a class, with the columns that Apply adds under the same names."""
     rows, fitted = dataset.unlabelled, judged.run.data.dataset
     assert rows is not None

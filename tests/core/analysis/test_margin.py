@@ -34,7 +34,7 @@ def test_a_neighbour_is_drawn_inside_a_circle_exactly_when_it_is_inside(solver, 
             (truth.inside, shown.perimeter, [Place.INSIDE_PERIMETER]),
         ):
             expected = {train[other] for owner, other in pairs if owner == position}
-            assert set(margin.rows[margin.is_stranger & (drawn**2 < radius**2 - 1e-6)]) == expected
+            assert set(margin.rows[margin.is_other_class & (drawn**2 < radius**2 - 1e-6)]) == expected
             assert set(margin.rows[np.isin(shown.places, places)]) == expected
         assert set(margin.rows[shown.places == Place.TARGET]) == set(train[result.solution.targets[position]])
         assert margin.reach(frame) > shown.margin

@@ -10,7 +10,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from fitted import blobs, fit, fitted, fitted_on, matrix_at
 from lmnn_core.analysis import projection as projection_module
-from lmnn_core.analysis.projection import Kind, View, class_axes, principal_axes, project
+from lmnn_core.analysis.projection import Kind, View, discriminant_axes, principal_axes, project
 from lmnn_core.analysis.timeline import LAST_FRAME
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.edits.adding_rows import with_new_rows
@@ -52,7 +52,7 @@ def test_class_axes_span_the_plane_of_scikit_learns_discriminants(monkeypatch):
     dataset = blobs(4, 6, rows_each=30)
     centred = (dataset.values - dataset.values.mean(axis=0)) * 10.0 ** np.arange(6)
     expected = LinearDiscriminantAnalysis().fit(centred, dataset.labels).scalings_[:, :2]
-    assert subspace_angles(class_axes(centred, dataset.labels), expected).max() < 1e-6
+    assert subspace_angles(discriminant_axes(centred, dataset.labels), expected).max() < 1e-6
 
 
 @pytest.mark.parametrize("kind", LINEAR)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from lmnn_core import fit_file, load_model
-from lmnn_core.analysis.row_display import thing_of
+from lmnn_core.analysis.row_display import row_content
 from lmnn_core.data.dataset import Pasted, ReadOptions, Role
 from lmnn_core.data.edits.file import edit_records
 from lmnn_core.data.loading import load_dataset, load_edited, read_source
@@ -50,7 +50,7 @@ def test_a_folder_has_classes_loose_pictures_and_faults(folder):
     assert [path.split("/")[0] for path in dataset.notes["picture"]] == ["blue"] * 8 + ["red"] * 8
     assert dataset.labels.tolist() == [0] * 8 + [1] * 8
     assert dataset.unlabelled.notes["picture"].tolist() == ["loose.JPG"]
-    assert thing_of(dataset, 0, dataset.unlabelled).thumbnail
+    assert row_content(dataset, 0, dataset.unlabelled).thumbnail
     told = notices(dataset)
     assert "'green/empty.jpg' (not a picture) and 'red/cut.png' (damaged)" in told["unreadable_pictures"]
     assert "1 file, 'notes.txt'" in told["not_pictures"]
@@ -192,7 +192,7 @@ def test_saved_work_needs_no_pictures_and_no_extra(folder, tmp_path, lmnn, monke
     shutil.rmtree(folder)
     run = open_project(saved).run()
     assert run.data.dataset.encoders == expected.encoders
-    assert thing_of(run.data.dataset, 3) == thing_of(expected, 3)
+    assert row_content(run.data.dataset, 3) == row_content(expected, 3)
     assert json.loads(zipfile.ZipFile(saved).read("project.json"))["version"] == 2
     assert 'src="data:image/jpeg;base64,/9j/' in render_report(run, None)
     lmnn("export", saved, tmp_path / "m.npz")
@@ -226,7 +226,7 @@ def test_sentences_are_predicted_found_and_reported_as_text(sentences, fit):
 def test_the_report_shows_the_picture_that_is_filed_wrongly(folder, fit):
     draw("red", 20).save(folder / "blue/stray.png")
     run = fit(folder, ridge=3)
-    stray = thing_of(run.data.dataset, 8)
+    stray = row_content(run.data.dataset, 8)
     doubtful = render_report(assessed(run), None).partition("<h2>Doubtful labels")[2].partition("<h2>")[0]
     assert stray.path == "blue/stray.png"
     assert stray.thumbnail in html.unescape(doubtful)

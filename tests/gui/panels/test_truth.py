@@ -12,7 +12,7 @@ from PySide6.QtGui import QImage, QPainter
 
 from fitted import blobs, fit, fitted, fitted_on, sample
 from lmnn_core.analysis.projection import Kind, View
-from lmnn_core.analysis.timeline_scan import trace_result
+from lmnn_core.analysis.timeline_scan import compute_timeline
 from lmnn_core.maps.linear import Linear
 from lmnn_core.pipeline.metric import MetricProgress
 from lmnn_core.run.classroom import classroom_request
@@ -140,7 +140,7 @@ def test_a_slow_count_of_an_earlier_result_is_never_shown(
     qtbot, workspace, show, settle, runner, monkeypatch
 ):
     may_end = threading.Event()
-    monkeypatch.setattr(scene_work, "_trace", lambda result, _: may_end.wait(60) and trace_result(result))
+    monkeypatch.setattr(scene_work, "_trace", lambda result, _: may_end.wait(60) and compute_timeline(result))
     workspace.scene.show_result(fitted("wine"))
     workspace.scene.show_data(fitted("iris").data)
     may_end.set()

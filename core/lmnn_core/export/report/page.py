@@ -12,8 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lmnn_core.analysis.confusion import Mistakes, find_mistakes
 from lmnn_core.analysis.metric_view import view_mapped_metric, view_metric
-from lmnn_core.analysis.row_display import thing_of
-from lmnn_core.analysis.timeline_scan import RowLosses, row_losses, trace_result
+from lmnn_core.analysis.row_display import row_content
+from lmnn_core.analysis.timeline_scan import RowLosses, compute_timeline, row_losses
 from lmnn_core.choices import MAP_CHOICES
 from lmnn_core.data.dataset import GUESS, Dataset
 from lmnn_core.data.prepare.prepared_data import PreparedData
@@ -46,7 +46,7 @@ def render_report(
     data, status = run.data, run.metric.status
     before, after = find_mistakes(data, run.scores["euclidean"]), find_mistakes(data, run.score)
     has_bound = run.settings.solver.n_components is None or status == Status.OPTIMAL
-    timeline = trace_result(run, monitor)
+    timeline = compute_timeline(run, monitor)
     classes = len(data.dataset.class_names)
     environment = Environment(
         loader=PackageLoader("lmnn_resources", "report"),
@@ -84,7 +84,7 @@ def render_report(
         note_names=[name for name in data.dataset.notes if name not in (data.dataset.encoders or ())][
             :_MOST_NOTES
         ],
-        thing_of=thing_of,
+        row_content=row_content,
         row_name=lambda row: row_name(int(data.dataset.row_keys[row])),
         scatters=plots.scatters(run, before, after, monitor),
         most_points=plots.MOST_POINTS,
