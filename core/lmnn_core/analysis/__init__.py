@@ -1,1 +1,1 @@
-"""What the panels show of a result: projections, the timeline and each row's margin."""
+"""What the panels and the report show of a run, computed without Qt."""

@@ -15,7 +15,7 @@ MOST_CLASSES = 100
 
 @dataclass(frozen=True, eq=False)
 class ClassLines:
-    """One line for each of the largest classes, and a last one for all others, if there are any."""
+    """A class-by-class table has a line for each of the largest classes, and one for any others."""
 
     classes: Ints
     of_row: Ints
@@ -38,7 +38,10 @@ class ClassLines:
 
 @dataclass(frozen=True, eq=False)
 class Mistakes:
-    """Rows are judged in the test set. Without one: by cross-fitting, and until then by leave-one-out."""
+    """A method's predictions beside the true classes.
+
+    The test rows are judged. Without any, all are: by cross-fitting, and until then by leave-one-out.
+    """
 
     predictions: Ints  # (n,) for every row of the dataset; -1 where there is none
     is_judged: Bools  # (n,)
@@ -78,7 +81,7 @@ def find_mistakes(data: PreparedData, score: Score) -> Mistakes:
 
 
 def mistakes_of(run: FitResult) -> tuple[Mistakes, Mistakes]:
-    """Of plain distance, and of the rule that predicts."""
+    """Returns the mistakes of plain distance, then those of the run's own rule."""
     data, assessment = run.data, run.assessment
     if len(data.test) or assessment is None:
         return find_mistakes(data, run.scores["euclidean"]), find_mistakes(data, run.score)

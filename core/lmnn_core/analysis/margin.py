@@ -32,7 +32,7 @@ class Neighbours:
 
 @dataclass(frozen=True, eq=False)
 class MarginFrame:
-    """Plain distances. A row without targets has no margin, and both radii are 0."""
+    """One row's margin at one time, in plain distances. Without targets, both radii are 0."""
 
     points: Floats  # (drawn, 2) with the row at the origin
     places: Ints  # (drawn,) of `Place`
@@ -48,12 +48,14 @@ class MarginFrame:
 
 @dataclass(frozen=True, eq=False)
 class Margin:
+    """One row's targets and nearby rows at both ends of the timeline."""
+
     rows: Ints  # (drawn,) of the dataset, the targets first
     distances: Floats  # (2, drawn) squared, at both ends
     bearings: Floats  # (2, drawn, 2) whose angles are drawn
     target_count: int
     is_other_class: Bools  # (drawn,)
-    intruders: Floats  # (2, m) squared distances of every row that is an impostor at some time
+    impostor_distances: Floats  # (2, m) squared, of every row that is an impostor at some time
     mu: float
 
     def at(self, frame: int) -> MarginFrame:
@@ -64,23 +66,23 @@ class Margin:
         places = np.full(len(squared), Place.ELSEWHERE)
         if not self.target_count:
             return MarginFrame(points, places, 0.0, 0.0, 0, 0.0)
-        targets, intruders = squared[: self.target_count], blend(self.intruders, frame)
+        targets, impostors = squared[: self.target_count], blend(self.impostor_distances, frame)
         perimeter = targets.max()
         places[: self.target_count] = Place.TARGET
         places[self.is_other_class & (squared < perimeter + 1 - MARGIN_TOLERANCE)] = Place.IN_BAND
         places[self.is_other_class & (squared < perimeter - MARGIN_TOLERANCE)] = Place.INSIDE_PERIMETER
-        push = (1 + targets[:, None] - intruders).clip(min=0).sum()
+        push = (1 + targets[:, None] - impostors).clip(min=0).sum()
         return MarginFrame(
             points,
             places,
             perimeter=float(np.sqrt(perimeter)),
             margin=float(np.sqrt(perimeter + 1)),
-            impostors=int(np.count_nonzero(intruders < perimeter + 1 - MARGIN_TOLERANCE)),
+            impostors=int(np.count_nonzero(impostors < perimeter + 1 - MARGIN_TOLERANCE)),
             loss=float((1 - self.mu) * targets.sum() + self.mu * push),
         )
 
     def reach(self, frame: int) -> float:
-        """A radius for the picture. It is the same at every t, unless the margin would get tiny."""
+        """Returns the picture's radius, which is the same at every t unless the margin would get tiny."""
         if not self.target_count:
             return float(1.2 * np.sqrt(self.distances.max())) or 1.0
         targets = self.distances[:, : self.target_count]
@@ -92,7 +94,7 @@ class Margin:
 
 @dataclass(frozen=True, eq=False)
 class RowStudy:
-    """Neighbours are training rows. `after` and `margin` need a metric."""
+    """A row's nearest training rows and its margin. `after` and `margin` need a metric."""
 
     data: PreparedData
     row: int
@@ -113,9 +115,9 @@ def study_row(data: PreparedData, row: int, result: FitResult | None = None) -> 
     is_other_class = data.dataset.labels[others] != data.dataset.labels[row]
     targets = _targets(result, row, others)
     radii = distances[:, targets].max(axis=1, initial=-1) + 1
-    intruders = np.flatnonzero(is_other_class & (distances < radii[:, None]).any(axis=0))
+    impostors = np.flatnonzero(is_other_class & (distances < radii[:, None]).any(axis=0))
     near = [_smallest(end, _CONTEXT) for end in distances]
-    near += [intruders[_smallest(end[intruders], MOST_IMPOSTORS)] for end in distances]
+    near += [impostors[_smallest(end[impostors], MOST_IMPOSTORS)] for end in distances]
     drawn = np.concatenate([targets, np.setdiff1d(np.concatenate(near), targets)])
 
     first, last = _bearings(offsets[drawn]), _bearings(learned[drawn])
@@ -125,14 +127,17 @@ def study_row(data: PreparedData, row: int, result: FitResult | None = None) -> 
         bearings=np.stack([first, procrustes_align(last, first)]),
         target_count=len(targets),
         is_other_class=is_other_class[drawn],
-        intruders=distances[:, intruders],
+        impostor_distances=distances[:, impostors],
         mu=result.settings.solver.mu,
     )
     return RowStudy(data, row, _nearest(others, distances[0]), _nearest(others, distances[1]), margin)
 
 
 def _targets(result: FitResult, row: int, others: Ints) -> Ints:
-    """Positions in `others`. A row outside training gets those that the last pass would have chosen."""
+    """Returns the row's targets, as positions in `others`.
+
+    A row outside training gets those that the last pass would have chosen.
+    """
     data = result.data
     if len(others) < len(data.train):
         chosen = result.metric.targets[np.searchsorted(data.train, row)]
@@ -151,7 +156,7 @@ def _offsets(points: Floats, row: int, others: Ints) -> Floats:
 
 
 def _bearings(offsets: Floats) -> Floats:
-    """The principal plane of the directions alone, centred: otherwise the rows crowd into one sector."""
+    """Projects the directions alone on their principal plane, centred so as not to crowd one sector."""
     lengths = np.sqrt(_squared_lengths(offsets))[:, None]
     directions = offsets / np.where(lengths > 0, lengths, 1)
     directions -= directions.mean(axis=0)

@@ -9,13 +9,13 @@ from lmnn_core.utils.arrays import Ints
 
 
 def is_same_reading(first: Dataset, second: Dataset) -> bool:
-    """Whether only edits and new rows set them apart, so that a key means the same row in both."""
+    """Tells whether only edits and new rows set two datasets apart, so that their row keys agree."""
     first, second = as_read(first), as_read(second)
     return first.values is second.values and first.features is second.features
 
 
 def places_in(other: Dataset, dataset: Dataset) -> Ints:
-    """For each row of `dataset`, its index in another reading of the table; -1 if it is not there."""
+    """Finds each row of `dataset` in another reading of the table. A row that is not there gets -1."""
     if other is dataset:
         return np.arange(len(dataset.labels))
     places = np.full(len(dataset.labels), -1)
@@ -28,7 +28,7 @@ def places_in(other: Dataset, dataset: Dataset) -> Ints:
 
 
 def classes_in(dataset: Dataset, run: FitResult) -> Ints:
-    """For each class of the run, its index in `dataset`, also under another name; -1 if it is gone."""
+    """Finds each class of the run in `dataset`, even if it was renamed. One that is gone gets -1."""
     own = run.data.dataset
     by_colour = {colour: label for label, colour in enumerate(dataset.colour_indices.tolist())}
     by_name = {name: label for label, name in enumerate(dataset.class_names)}

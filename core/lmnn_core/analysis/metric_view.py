@@ -39,7 +39,10 @@ class MetricView:
 
 
 def view_metric(data: PreparedData, components: Floats, *, per_deviation: bool) -> MetricView:
-    """Scaling and PCA are folded in. A unit is one of the data's, or a training standard deviation."""
+    """Expresses a linear metric over the input columns, with scaling and PCA folded in.
+
+    A unit is one of the data's, or with `per_deviation` a training standard deviation.
+    """
     preparation, layout = data.preparation, data.dataset.image_layout
     factor = components @ preparation.affine()[0]
     if per_deviation:
@@ -64,12 +67,14 @@ def view_metric(data: PreparedData, components: Floats, *, per_deviation: bool) 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
+    """How the learned distance grows along one column."""
+
     name: str
     values: Floats  # (points,) rising, over the training rows' range, in the column's own units
     distances: Floats  # (points,) the length of the way from the lowest value to each
 
     def slope_at(self, value: float) -> float:
-        """The distance that a step of one unit makes there."""
+        """Returns the distance that a step of one unit makes at `value`."""
         end = int(np.clip(np.searchsorted(self.values, value), 1, len(self.values) - 1))
         return float(np.diff(self.distances)[end - 1] / np.diff(self.values)[end - 1])
 
@@ -107,12 +112,12 @@ def view_mapped_metric(data: PreparedData, metric: Metric, monitor: Monitor = SI
 
 
 def pairs_for(data: PreparedData) -> int:
-    """How many pairs of rows `typical_steps` averages over."""
+    """Returns the number of pairs of rows that `typical_steps` averages over."""
     return min(_MOST_MOVED_ROWS // min(len(data.dataset.features), MOST_COLUMNS), _MOST_PAIRS)
 
 
 def typical_steps(data: PreparedData, transform: Transform, monitor: Monitor = SILENT) -> Floats:
-    """For each of the first MOST_COLUMNS: how far a training row moves when that cell becomes another's.
+    """Measures, column by column, how far a training row moves when that cell becomes another row's.
 
     It is the root mean square over random pairs. Under a linear metric, that is √(2 M_ff) deviations.
     """
@@ -130,13 +135,13 @@ def typical_steps(data: PreparedData, transform: Transform, monitor: Monitor = S
 
 
 def curve_of(data: PreparedData, transform: Transform, column: int) -> Curve | None:
-    """The other columns stay at their medians. Categories and constants have no curve."""
+    """Follows one column with the others at their medians. Categories and constants have no curve."""
     feature, cells = data.dataset.features[column], data.dataset.values[data.train, column]
     cells = cells[~np.isnan(cells)]
     if feature.categories is not None or not len(cells) or not np.ptp(cells):
         return None
-    shares = np.linspace(0, 1, _CURVE_POINTS)
-    values = np.union1d(cells.min() + shares * np.ptp(cells), np.quantile(cells, shares))
+    levels = np.linspace(0, 1, _CURVE_POINTS)
+    values = np.union1d(cells.min() + levels * np.ptp(cells), np.quantile(cells, levels))
     # Between two values that only rounding parts, a slope would be noise.
     values = values[np.diff(values, prepend=-np.inf) > 1e-9 * np.ptp(cells)]
     rows = np.tile(data.preparation.fill, (len(values), 1))

@@ -4,13 +4,16 @@ import numpy as np
 
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 
-SHARE = 0.95
+_COVERAGE = 0.95
 _FEWEST_POINTS = 3
 _CORNERS = 72
 
 
 def class_ellipses(points: Floats, labels: Ints) -> tuple[Ints, Floats]:
-    """The classes that have enough points, and (classes, corners, 2) for their outlines."""
+    """Outlines where 95% of each class would lie, if it were normally distributed.
+
+    Returns the classes that have enough points, and their outlines as (classes, corners, 2).
+    """
     is_drawn = ~np.isnan(points[:, 0])
     points, labels = points[is_drawn], labels[is_drawn]
     sizes = np.bincount(labels)
@@ -20,7 +23,7 @@ def class_ellipses(points: Floats, labels: Ints) -> tuple[Ints, Floats]:
     sums = np.stack([np.bincount(labels, product) for product in (x * x, x * y, x * y, y * y)], 1)
     variances, axes = np.linalg.eigh((sums[classes] / (sizes[classes, None] - 1)).reshape(-1, 2, 2))
     angles = np.linspace(0, 2 * np.pi, _CORNERS, endpoint=False)
-    circle = np.sqrt(-2 * np.log(1 - SHARE)) * np.stack([np.cos(angles), np.sin(angles)], 1)
+    circle = np.sqrt(-2 * np.log(1 - _COVERAGE)) * np.stack([np.cos(angles), np.sin(angles)], 1)
     return classes, centres[classes, None] + (circle * np.sqrt(variances.clip(min=0))[:, None]) @ axes.mT
 
 
@@ -30,8 +33,8 @@ def nearest_point(points: Floats, x: float, y: float, reach: float) -> int | Non
 
 
 def inside_polygon(points: Floats, corners: Floats) -> Bools:
-    """By the even-odd rule. In order of height, each edge meets only a slice of the points."""
-    order = np.argsort(points[:, 1])
+    """Marks the points inside a polygon, by the even-odd rule."""
+    order = np.argsort(points[:, 1])  # so that each edge meets only a slice of the points
     x, y = points[order, 0], points[order, 1]
     is_inside = np.zeros(len(points), bool)
     for (x0, y0), (x1, y1) in zip(corners, np.roll(corners, 1, axis=0), strict=True):

@@ -20,7 +20,7 @@ from lmnn_core.utils.monitor import SILENT, Monitor
 
 _FAINT_DIRECTION = 1e-4  # as a share of the variance under the metric
 _NEGLIGIBLE = 1e-12  # as a share of the variance
-_LARGEST_EXACT = 600
+_LARGEST_EXACT = 600  # rows or columns; beyond it, PCA is randomised
 _SHRINKAGE = 0.01
 MOST_TSNE_ROWS = 3000
 
@@ -56,7 +56,7 @@ class Projection:
     euclidean_scale: float = 1.0
 
     def at(self, frame: int) -> Floats:
-        """But for t-SNE, an orthogonal projection of the rows under M(t).
+        """Returns the points at a frame: except in t-SNE, an orthogonal projection of the rows under M(t).
 
         Those rows are (√(1−t)·√s·x, √t·Lx). Along the unit vector (√(1−t)·a, √t·b) they lie at this blend.
         """
@@ -83,9 +83,7 @@ class Projection:
 
 class _Space(NamedTuple):
     points: Floats  # the rows of the dataset, then those without a class
-    pull_back: Callable[[Floats], Floats] | None = (
-        None  # axes in it to axes over the features, if it is linear
-    )
+    pull_back: Callable[[Floats], Floats] | None = None  # its axes to axes over the features, if linear
 
 
 def project(
@@ -96,7 +94,7 @@ def project(
     earlier: Projection | None = None,
     monitor: Monitor = SILENT,
 ) -> Projection:
-    """The Before layout is taken from `earlier` if that showed the same rows in the same way."""
+    """Lays out Before and, given a metric, After. Before is reused from `earlier` where it is the same."""
     if earlier is not None and earlier.view == view and _has_same_rows(earlier.data, data):
         before = earlier.before
     else:
@@ -108,7 +106,7 @@ def project(
 
 
 def lay_out_learned(data: PreparedData, view: View, metric: Metric, like: Layout, monitor: Monitor) -> Layout:
-    """Turned or mirrored to match `like`."""
+    """Lays out the rows under the metric, rotated or mirrored to match `like`."""
     return _lay_out(data, view, _learned(data, view, metric), monitor, like)
 
 
@@ -139,13 +137,13 @@ def _learned(data: PreparedData, view: View, metric: Metric) -> _Space:
     if view.kind == Kind.CLASSES:
         # Discriminants ignore scale: they would find again what the metric has all but dropped.
         variances = points[data.train].var(axis=0)
-        is_kept = variances >= _FAINT_DIRECTION * variances.sum()
-        points, factor = points[:, is_kept], None if factor is None else factor[is_kept]
-    return _Space(points, None if factor is None else factor.T.__matmul__)
+        is_strong = variances >= _FAINT_DIRECTION * variances.sum()
+        points, factor = points[:, is_strong], None if factor is None else factor[is_strong]
+    return _Space(points, None if factor is None else lambda axes: factor.T @ axes)
 
 
 def _facing_features(data: PreparedData, view: View, points: Floats) -> Floats:
-    """Under a map, no axis is a feature. The two shown become the plane that follows them best."""
+    """Finds the plane that best follows the two shown features, since under a map no axis is one."""
     width = data.features.shape[1]
     shown = np.unique(np.minimum(view.features, width - 1))
     centred = points[data.train] - points[data.train].mean(axis=0)
@@ -169,7 +167,9 @@ def _lay_out(
         placed[drawn] = flat if like is None else procrustes_align(flat, like)
         if not has_new:
             return Layout(placed)
-        return Layout(placed, new_points=_among(points[drawn], placed[drawn], points[count:]))
+        return Layout(
+            placed, new_points=_place_among_neighbours(points[drawn], placed[drawn], points[count:])
+        )
 
     centre = points[data.train].mean(axis=0)
     centred = points[data.train] - centre
@@ -185,8 +185,8 @@ def _lay_out(
             turned = 1 if match.is_line else flat.shape[1]
             fixed = np.nan_to_num(match.points[:, :turned])
             is_drawn = ~np.isnan(match.points[:, :1])
-            turn = _procrustes_rotation(flat[:count, :turned] * is_drawn, fixed)
-            flat[:, :turned], axes[:, :turned] = flat[:, :turned] @ turn, axes[:, :turned] @ turn
+            rotation = _procrustes_rotation(flat[:count, :turned] * is_drawn, fixed)
+            flat[:, :turned], axes[:, :turned] = flat[:, :turned] @ rotation, axes[:, :turned] @ rotation
 
     shares = np.append(flat[data.train].var(axis=0), 0) / (np.square(centred).mean(axis=0).sum() or 1)
     is_line = flat.shape[1] == 1
@@ -213,7 +213,7 @@ def _arrows(data: PreparedData, plane: Floats) -> Floats:
 
 
 def principal_axes(centred: Floats, count: int = 2) -> Floats:
-    """(d, at most `count`): axes along which the rows don't spread are left out."""
+    """Returns PCA's leading axes as (d, at most `count`), without those of no variance."""
     n, d = centred.shape
     if d <= min(n, _LARGEST_EXACT):
         variances, axes = np.linalg.eigh(centred.T @ centred)
@@ -231,7 +231,7 @@ def principal_axes(centred: Floats, count: int = 2) -> Floats:
 
 
 def discriminant_axes(centred: Floats, labels: Ints) -> Floats:
-    """(d, at most 2): the leading discriminants. Two classes have one, and the widest axis left joins it."""
+    """Returns LDA's leading axes as (d, at most 2). With two classes, the second is the widest one left."""
     spread = centred.std(axis=0)
     standard = np.divide(1, spread, out=np.zeros_like(spread), where=spread > _NEGLIGIBLE * spread.max())
     basis: Floats = principal_axes(centred * standard, _LARGEST_EXACT // 2) * standard[:, None]
@@ -253,14 +253,14 @@ def discriminant_axes(centred: Floats, labels: Ints) -> Floats:
 
 
 def procrustes_align(moving: Floats, fixed: Floats) -> Floats:
-    """Procrustes: `moving`, rotated or mirrored about the origin to lie as near to `fixed` as it can."""
+    """Rotates or mirrors `moving` about the origin, to lie as near to `fixed` as it can."""
     return moving @ _procrustes_rotation(moving, fixed)
 
 
 def _procrustes_rotation(moving: Floats, fixed: Floats) -> Floats:
     left, _, right = np.linalg.svd(moving.T @ fixed)
-    turn: Floats = left @ right
-    return turn
+    rotation: Floats = left @ right
+    return rotation
 
 
 def _with_fixed_signs(axes: Floats) -> Floats:
@@ -273,16 +273,19 @@ def rows_to_embed(rows: Ints) -> Ints:
 
 
 def embed(points: Floats, monitor: Monitor, like: Floats | None = None) -> Floats:
-    """(n, 2), centred. Starting from the map `like` keeps clusters where they were in it."""
+    """Returns a centred (n, 2) t-SNE. Starting from the map `like` keeps clusters where they were in it.
+
+    It runs in a child process: scikit-learn's can't be interrupted, and holds the GIL for much of its run.
+    """
     try:
-        with child_process(f"{__name__}:_embed", monitor) as embed_in_child:
+        with child_process(f"{__name__}:_run_tsne", monitor) as embed_in_child:
             embedded: Floats = embed_in_child(points, like)
     except ChildDied:
         raise InputError("t-SNE ended without a result. Choose another view.") from None
     return embedded
 
 
-def _embed(points: Floats, like: Floats | None) -> Floats:
+def _run_tsne(points: Floats, like: Floats | None) -> Floats:
     from sklearn.manifold import TSNE
     from threadpoolctl import threadpool_limits
 
@@ -301,8 +304,8 @@ def _embed(points: Floats, like: Floats | None) -> Floats:
     return embedded
 
 
-def _among(known: Floats, placed: Floats, new: Floats) -> Floats:
-    """t-SNE can't place a further row, so it stands among its nearest."""
+def _place_among_neighbours(known: Floats, placed: Floats, new: Floats) -> Floats:
+    """Places new rows among their nearest known ones, since t-SNE can't transform further rows."""
     from sklearn.neighbors import NearestNeighbors
 
     search = NearestNeighbors(n_neighbors=min(3, len(known)), algorithm="brute").fit(known)

@@ -15,7 +15,7 @@ _id_columns = WeakKeyDictionary[Dataset, str | None]()
 
 
 def id_column(dataset: Dataset) -> str | None:
-    """The first text column whose cells are short, never empty and never the same."""
+    """Finds the first text column whose cells are short, never empty and never the same."""
     if dataset not in _id_columns:
         sentences = set(dataset.encoders or ()) - set(dataset.thumbnails or ())
         cells = ((name, texts.tolist()) for name, texts in dataset.notes.items() if name not in sentences)
@@ -24,19 +24,20 @@ def id_column(dataset: Dataset) -> str | None:
 
 
 def name_of_row(dataset: Dataset, row: int) -> str:
+    """Returns the row's id where the table has one, or else its number in the file."""
     column = id_column(dataset)
     return row_name(dataset.row_keys[row]) if column is None else str(dataset.notes[column][row])
 
 
 def name_among(dataset: Dataset, rows: Rows, keys: Ints, place: int) -> str:
-    """Of a row that is set aside. `keys` are those of `rows`."""
+    """Names a row that is set aside, such as an unlabelled one. `keys` are those of `rows`."""
     column = id_column(dataset)
     return str((column is not None and rows.notes[column][place]) or row_name(keys[place]))
 
 
 @dataclass(frozen=True)
 class RowContent:
-    """Each is empty where the row has none."""
+    """The sentence and the picture that a row stands for. Each is empty where the row has none."""
 
     sentence: str = ""
     thumbnail: str = ""  # a JPEG in base 64
@@ -47,7 +48,7 @@ class RowContent:
 
 
 def row_content(dataset: Dataset, row: int, among: Rows | None = None) -> RowContent:
-    """`row` is of `among`, such as the rows without a class, or else of the dataset."""
+    """Looks up a row's sentence and picture, in `among` (such as the unlabelled rows) or the dataset."""
     rows, encoders = dataset if among is None else among, dataset.encoders or {}
     sentences = (rows.notes[name][row] for name, encoder in encoders.items() if encoder.kind == "text")
     pictures = ((cells[row], rows.notes[name][row]) for name, cells in (rows.thumbnails or {}).items())
@@ -56,7 +57,7 @@ def row_content(dataset: Dataset, row: int, among: Rows | None = None) -> RowCon
 
 
 def thumbnail(dataset: Dataset, row: int) -> NDArray[np.uint8]:
-    """Grey levels, from black at the row's least value to white at its greatest."""
+    """Draws a row of pixel columns in grey, from black at its least value to white at its greatest."""
     picture = np.nan_to_num(dataset.values[row][dataset.image_layout])
     return np.ascontiguousarray(255 * (picture - picture.min()) / (np.ptp(picture) or 1), np.uint8)
 

@@ -23,6 +23,8 @@ _confidences = WeakKeyDictionary[FitResult, Floats]()  # which may have cost a f
 
 @dataclass(frozen=True, eq=False)
 class RowValues:
+    """One number or category for each row."""
+
     title: str
     values: Floats  # (n,) a category is its index; NaN where a row has none
     categories: tuple[str, ...] | None = None
@@ -34,7 +36,7 @@ class RowValues:
         return inside
 
     def named(self, category: str) -> Bools:
-        """As it is written, or else in any case."""
+        """Marks the rows of a category, matched exactly or else regardless of case."""
         names, wanted = self.categories or (), category.strip().casefold()
         if category in names:
             return np.isin(self.values, names.index(category))
@@ -42,7 +44,7 @@ class RowValues:
 
 
 def column_names(dataset: Dataset) -> list[str]:
-    """All but the class. Those that are not fitted come first, as they are few."""
+    """Lists every column but the class. Those that are not fitted come first, as they are few."""
     return [*{**(dataset.asides or {}), **dataset.notes}, *(feature.name for feature in dataset.features)]
 
 
@@ -72,32 +74,34 @@ def error_values(mistakes: Mistakes) -> RowValues:
 
 
 def loss_values(data: PreparedData, training_losses: Floats) -> RowValues:
-    """A margin is the loss's unit, and the few rows with much of it are the ones to find."""
+    """Gives each training row its loss, in ranges that single out the few with many margins of it."""
     losses = np.full(len(data.dataset.labels), np.nan)
     losses[data.train] = training_losses
     return RowValues("Loss", losses, absent="not fitted", edges=(0.3, 1, 3, 10, 30))
 
 
 def confidence_values(run: FitResult, monitor: Monitor = SILENT) -> RowValues:
-    """The probability of the class given. A training row would vote for itself, so it has none.
+    """Gives each test row the probability of its predicted class.
 
-    Without test rows, every row has that of cross-fitting.
+    A training row would vote for itself, so it has none. Without test rows, all get cross-fitted ones.
     """
     from lmnn_core.run.applying import pipeline_of
 
     if run not in _confidences:
-        data, chances = run.data, np.full(len(run.data.dataset.labels), np.nan)
+        data, confidence = run.data, np.full(len(run.data.dataset.labels), np.nan)
         if len(data.test):
             pipeline = pipeline_of(run).calibrated(monitor)
-            chances[data.test] = pipeline.probabilities(data.features[data.test], monitor).max(axis=1)
+            confidence[data.test] = pipeline.probabilities(data.features[data.test], monitor).max(axis=1)
         elif run.assessment:
-            chances[run.assessment.rows] = run.assessment.chances.max(axis=1)
-        _confidences[run] = chances
+            confidence[run.assessment.rows] = run.assessment.chances.max(axis=1)
+        _confidences[run] = confidence
     return RowValues("Confidence", _confidences[run], absent="not judged", edges=(0.5, 0.7, 0.9, 0.99))
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
+    """The rows, in as many groups as colours or shapes can tell apart."""
+
     title: str
     names: tuple[str, ...]
     codes: Ints  # (n,) indices into `names`
@@ -106,7 +110,7 @@ class Grouping:
 
 
 def group_rows(column: RowValues, most_categories: int, most_ranges: int) -> Grouping:
-    """The commonest categories keep their names. Numbers fall into ranges that hold about as many rows."""
+    """Groups rows by their commonest categories, or by ranges that hold about as many rows each."""
     is_present = ~np.isnan(column.values)
     present = column.values[is_present]
     if column.edges:
@@ -120,14 +124,15 @@ def group_rows(column: RowValues, most_categories: int, most_ranges: int) -> Gro
     else:
         names, codes = _commonest(present.astype(np.int64), column.categories, most_categories)
         proper = min(len(names), most_categories)
-    every = np.full(len(is_present), len(names))
-    every[is_present] = codes
-    names += [column.absent] * (not is_present.all())
-    return Grouping(column.title, tuple(names), every, proper, column.categories is None)
+    all_codes = np.full(len(is_present), len(names))
+    all_codes[is_present] = codes
+    if not is_present.all():
+        names.append(column.absent)
+    return Grouping(column.title, tuple(names), all_codes, proper, column.categories is None)
 
 
 def find_rows(dataset: Dataset, query: str) -> Bools:
-    """Rows whose number is `query`, or whose class, category or text contains it, in any case."""
+    """Marks the rows whose number is `query`, or whose class, category or text contains it in any case."""
     query = query.strip().casefold()
 
     def matches(names: tuple[str, ...]) -> list[int]:
@@ -168,32 +173,32 @@ def _commonest(indices: Ints, categories: tuple[str, ...], most: int) -> tuple[l
     if len(categories) <= most:
         return list(categories), indices
     sizes = np.bincount(indices, minlength=len(categories))
-    kept = np.sort(np.argsort(-sizes, kind="stable")[:most])
+    largest = np.sort(np.argsort(-sizes, kind="stable")[:most])
     codes = np.full(len(categories), most)
-    codes[kept] = np.arange(most)
-    return [*(categories[index] for index in kept), "all others"], codes[indices]
+    codes[largest] = np.arange(most)
+    return [*(categories[index] for index in largest), "all others"], codes[indices]
 
 
 def _ranges(numbers: Floats, most: int) -> tuple[list[str], Ints]:
     distinct = np.unique(numbers)
     if len(distinct) <= most:
-        return [_written(value) for value in distinct.tolist()], np.searchsorted(distinct, numbers)
+        return [_format_number(value) for value in distinct.tolist()], np.searchsorted(distinct, numbers)
     # Where most rows share one value, ranges of equal numbers of rows would be only one or two.
-    shares = np.arange(1, most) / most
-    cuts = np.unique(np.quantile(numbers, shares, method="higher"))
+    levels = np.arange(1, most) / most
+    cuts = np.unique(np.quantile(numbers, levels, method="higher"))
     if len(cuts) < most - 2 or cuts[0] == distinct[0]:
-        cuts = np.unique(np.quantile(distinct, shares, method="higher"))
+        cuts = np.unique(np.quantile(distinct, levels, method="higher"))
     below = np.diff(cuts, prepend=distinct[0])
     digits = -np.floor(np.log10(np.minimum(below, np.append(below[1:], np.inf)) / 2))
-    edges = [round(cut, int(kept)) for cut, kept in zip(cuts.tolist(), digits.tolist(), strict=True)]
+    edges = [round(cut, int(places)) for cut, places in zip(cuts.tolist(), digits.tolist(), strict=True)]
     return _between(numbers, edges)
 
 
 def _between(numbers: Floats, edges: Sequence[float]) -> tuple[list[str], Ints]:
-    texts = [_written(edge) for edge in edges]
+    texts = [_format_number(edge) for edge in edges]
     names = [f"under {texts[0]}", *(f"{low} to {high}" for low, high in pairwise(texts)), f"{texts[-1]} up"]
     return names, np.searchsorted(edges, numbers, side="right")
 
 
-def _written(value: float) -> str:
+def _format_number(value: float) -> str:
     return f"{value + 0.0:.12g}"

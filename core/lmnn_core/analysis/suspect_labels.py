@@ -1,4 +1,4 @@
-"""A run's doubtful labels, laid over the data on show, which may have been edited since."""
+"""A run's suspect labels, matched to the data on show, which may have been edited since."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class SuspectLabels:
-    """Likeliest wrong label first."""
+    """The rows, ranked with the likeliest wrong label first."""
 
     run: FitResult
     rows: Ints  # of the data on show
@@ -26,13 +26,13 @@ def suspect_labels(run: FitResult, dataset: Dataset) -> SuspectLabels:
     assert run.assessment is not None
     found, classes = find_suspects(run.data.dataset, run.assessment), classes_in(dataset, run)
     rows = places_in(dataset, run.data.dataset)[found.rows]
-    kept = rows >= 0
+    is_present = rows >= 0
     return SuspectLabels(
         run,
-        rows[kept],
-        classes[found.suggested[kept]],
-        found.scores[kept],
-        found.is_doubtful[kept],
-        found.is_outlier[kept],
-        classes[found.given[kept]] != dataset.labels[rows[kept]],
+        rows[is_present],
+        classes[found.suggested[is_present]],
+        found.scores[is_present],
+        found.is_doubtful[is_present],
+        found.is_outlier[is_present],
+        classes[found.given[is_present]] != dataset.labels[rows[is_present]],
     )

@@ -15,13 +15,16 @@ TIMES = np.arange(LAST_FRAME + 1) / LAST_FRAME
 
 
 def blend(ends: Floats, frame: int) -> Floats:
-    """A quantity that is linear in t, as every squared distance is. `ends` is (2, ...)."""
+    """Interpolates a quantity that is linear in t, as every squared distance is. `ends` is (2, ...)."""
     blended: Floats = (1 - TIMES[frame]) * ends[0] + TIMES[frame] * ends[1]
     return blended
 
 
 class ImpostorChanges(NamedTuple):
-    """Impostor pairs against t = 0. Entry [a, b] counts rows of class b in the margins of class a."""
+    """The impostor pairs that left, stayed or entered since t = 0.
+
+    Entry [a, b] counts rows of class b in the margins of class a.
+    """
 
     left: Ints
     stayed: Ints
@@ -34,7 +37,7 @@ class ImpostorChanges(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    """n is the number of training rows, and each distance is squared."""
+    """The impostors of the n training rows at every frame. Each distance is squared."""
 
     inside_perimeter: Ints  # (frames,)
     in_band: Ints  # (frames,)
@@ -56,7 +59,10 @@ class Timeline:
         return ImpostorChanges(self.stayed[0] - self.stayed[frame], self.stayed[frame], self.entered[frame])
 
     def clearances(self, frame: int) -> Floats:
-        """(n, 2) plain distances: margin radius, then nearest other class. NaN for a row without targets."""
+        """Returns each row's margin radius and plain distance to another class, as (n, 2).
+
+        A row without targets has NaN for its radius.
+        """
         perimeter = blend(self.target_distances, frame).max(axis=0)
         radius = np.where(perimeter < 0, np.nan, perimeter + 1)
         distances: Floats = np.sqrt([radius, self.nearest_other_class[frame]]).T
@@ -64,7 +70,7 @@ class Timeline:
 
     @cached_property
     def clearance_ranges(self) -> Floats:
-        """(2, 2) the least and greatest margin radius, then distance to another class, at any time."""
+        """The least and greatest value of each column of `clearances` at any time, as (2, 2)."""
         radii = 1, max(self.target_distances.max(), 0) + 1
         return np.sqrt([radii, (self.nearest_other_class.min(), self.nearest_other_class.max())])
 
@@ -73,10 +79,10 @@ class Timeline:
         return int((self.stayed + self.entered).max())
 
     def rows_with_impostors(self, frame: int, line: int) -> Ints:
-        """Training rows on that line of the class table that have an impostor."""
+        """Lists the training rows on that line of the class table that have an impostor."""
         return np.flatnonzero(self.has_impostor[frame] & (self.lines.of_row == line))
 
     def example_row(self) -> int:
-        """A training row that shows the method at work: freed from a legible number of impostors."""
+        """Picks a training row that shows the method at work, freed from a legible number of impostors."""
         before, after = self.row_impostors
         return int(np.lexsort((self.row_loss[1], after, np.abs(before - after - 20)))[0])

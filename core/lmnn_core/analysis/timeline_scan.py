@@ -1,7 +1,7 @@
 """Computes the exact timeline and each row's loss, from a scan for impostors at both ends.
 
 Every squared distance is linear in t. So a pair that is an impostor at some t is one at an end, and a row
-that is nearest at some t is, at one end, no farther than any rival. Pairs are tallied block by block and
+that is nearest at some t is, at one end, no farther than any other. Pairs are tallied block by block and
 never kept: memory does not grow with their number.
 """
 
@@ -24,18 +24,18 @@ from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Singles
 from lmnn_core.utils.monitor import SILENT, Monitor
 
-_MOST_RIVALS = 4000
+_MOST_CANDIDATES = 4000
 _BLOCK_CELLS = 2**21
 
 
 class _Rows(NamedTuple):
-    """In order of class. Each leading 2 is the two ends."""
+    """The training rows, in order of class. An axis of length 2 runs over the timeline's ends."""
 
     start: Floats  # (n, d) the rows at t = 0
     end: Floats  # (n, r) and at t = 1
     target_distances: Floats  # (2, n, k)
     margins: Floats  # (2, n)
-    rivals: Floats  # (2, n) the distance to one near row of another class
+    bounds: Floats  # (2, n) the distance to one near row of another class
     lines: Ints  # (n,) in the class tables
 
 
@@ -60,24 +60,24 @@ def compute_timeline(result: FitResult, monitor: Monitor = SILENT) -> Timeline:
 def scan_timeline(
     start: Floats, end: Floats, labels: Ints, targets: Ints, mu: float, threads: Threads
 ) -> Timeline:
-    """`start` and `end` are the training rows under sI and under M. Reports the share that is done."""
+    """Tallies the impostors between `start` and `end`, the training rows under sI and under M."""
     triplets = Triplets.of(labels, targets)
     order, n, frames = triplets.order, len(labels), len(TIMES)
     lines = ClassLines.of(labels)
     start, end, labels = padded(start[order]), padded(end[order]), labels[order]
     distances = np.stack([triplets.target_distances(start), triplets.target_distances(end)])
-    rivals = _rival_distances(start, end, labels, threads)
-    rows = _Rows(start, end, distances, distances.max(axis=2) + 1, rivals, lines.of_row[order])
+    bounds = _distance_bounds(start, end, labels, threads)
+    rows = _Rows(start, end, distances, distances.max(axis=2) + 1, bounds, lines.of_row[order])
     tally = _Tally(
         inside=np.zeros(frames, np.int64),
         violation=np.zeros(frames),
-        nearest=rivals.T.astype(np.float32) @ np.stack([1 - TIMES, TIMES]).astype(np.float32),
+        nearest=bounds.T.astype(np.float32) @ np.stack([1 - TIMES, TIMES]).astype(np.float32),
         has_impostor=np.zeros((n, frames), bool),
         row_impostors=np.zeros((2, n), np.int64),
         row_violation=np.zeros((2, n)),
         tables=np.zeros((2, lines.count, lines.count, frames), np.int64),
     )
-    reach = np.maximum(rows.margins, rivals)
+    reach = np.maximum(rows.margins, bounds)
     first, last = Scan(start, triplets, reach[0]), Scan(end, triplets, reach[1])
     lock = threading.Lock()  # one tally for all threads, since it is the size of the result
 
@@ -106,20 +106,23 @@ def scan_timeline(
     )
 
 
-def _rival_distances(start: Floats, end: Floats, labels: Ints, threads: Threads) -> Floats:
-    """Any row of another class would do. One that is near at t = ½ leaves the scans few pairs to check."""
+def _distance_bounds(start: Floats, end: Floats, labels: Ints, threads: Threads) -> Floats:
+    """Bounds each row's distance to another class, at both ends.
+
+    Any row of another class would do. One that is near at t = ½ leaves the scans few pairs to check.
+    """
     halfway = np.hstack([start, end])
-    rivals = np.empty(len(labels), np.int64)
+    picked = np.empty(len(labels), np.int64)
     for label in np.unique(labels):
-        own, strangers = labels == label, np.flatnonzero(labels != label)
-        strangers = strangers[:: len(strangers) // _MOST_RIVALS + 1]
-        rivals[own] = strangers[nearest(halfway[strangers], 1, threads, halfway[own])[0][:, 0]]
-    return np.stack([np.square(points - points[rivals]).sum(axis=1) for points in (start, end)])
+        own, others = labels == label, np.flatnonzero(labels != label)
+        others = others[:: len(others) // _MOST_CANDIDATES + 1]
+        picked[own] = others[nearest(halfway[others], 1, threads, halfway[own])[0][:, 0]]
+    return np.stack([np.square(points - points[picked]).sum(axis=1) for points in (start, end)])
 
 
 @kernel
 def _add_pairs(rows: _Rows, found: tuple[Pairs, Pairs], times: Floats, tally: _Tally) -> None:
-    start, end, target_distances, margins, rivals, lines = rows
+    start, end, target_distances, margins, bounds, lines = rows
     inside, violation, nearest, has_impostor, row_impostors, row_violation, tables = tally
     frames = len(times)
     last_paired_with = np.full(len(start), -1)
@@ -134,8 +137,8 @@ def _add_pairs(rows: _Rows, found: tuple[Pairs, Pairs], times: Floats, tally: _T
                 last_paired_with[other] = i
                 before = squared_distance(start, i, start, other)
                 after = squared_distance(end, i, end, other)
-                for row, stranger in ((i, other), (other, i)):
-                    if before < rivals[0, row] or after < rivals[1, row]:
+                for row, impostor in ((i, other), (other, i)):
+                    if before < bounds[0, row] or after < bounds[1, row]:
                         for f in range(frames):
                             distance = np.float32((1 - times[f]) * before + times[f] * after)
                             nearest[row, f] = min(nearest[row, f], distance)
@@ -155,17 +158,17 @@ def _add_pairs(rows: _Rows, found: tuple[Pairs, Pairs], times: Floats, tally: _T
                     was_impostor = depth[0] + 1 > MARGIN_TOLERANCE
                     row_impostors[0, row] += was_impostor
                     row_impostors[1, row] += depth[-1] + 1 > MARGIN_TOLERANCE
-                    table, owner, invader = 1 - was_impostor, lines[row], lines[stranger]
+                    table, own_line, impostor_line = 1 - was_impostor, lines[row], lines[impostor]
                     for f in range(frames):
                         inside[f] += depth[f] > MARGIN_TOLERANCE
-                        tables[table, owner, invader, f] += depth[f] + 1 > MARGIN_TOLERANCE
+                        tables[table, own_line, impostor_line, f] += depth[f] + 1 > MARGIN_TOLERANCE
                     for f in range(frames):
                         has_impostor[row, f] |= depth[f] + 1 > MARGIN_TOLERANCE
 
 
 @dataclass(frozen=True, eq=False)
 class RowLosses:
-    """With the most remaining loss first. Each leading 2 is before and after."""
+    """The training rows, with the most remaining loss first. An axis of length 2 is before and after."""
 
     rows: Ints  # (n,) of the dataset
     loss: Floats  # (2, n) the row's own pull and push
@@ -177,18 +180,18 @@ def row_losses(run: FitResult, timeline: Timeline, monitor: Monitor) -> RowLosse
     train, loss, impostors = run.data.train, timeline.row_loss, timeline.row_impostors
     points = run.metric.transform(run.data.features[train])
     margins = timeline.target_distances[1].max(axis=0) + 1
-    strangers = _nearest_strangers(points, run.data.dataset.labels[train], margins, monitor)
-    nearest = np.where(impostors[1] > 0, train[strangers], -1)
+    found = _nearest_impostors(points, run.data.dataset.labels[train], margins, monitor)
+    nearest = np.where(impostors[1] > 0, train[found], -1)
     order = np.argsort(-loss[1], kind="stable")
     return RowLosses(train[order], loss[:, order], impostors[:, order], nearest[order])
 
 
-def _nearest_strangers(points: Floats, labels: Ints, margins: Floats, monitor: Monitor) -> Ints:
-    """Right for every row that has one inside its margin."""
+def _nearest_impostors(points: Floats, labels: Ints, margins: Floats, monitor: Monitor) -> Ints:
+    """Finds each row's nearest impostor. The answer means nothing for a row that has none."""
     least, nearest = np.full(len(points), np.inf), np.zeros(len(points), np.int64)
     for first, second in close_strangers(points, labels, margins):
         monitor.check()
-        distances = _squared(points, first, second)
+        distances = _squared_distances(points, first, second)
         for own, other in ((first, second), (second, first)):
             np.minimum.at(least, own, distances)
             is_least = distances == least[own]
@@ -196,7 +199,7 @@ def _nearest_strangers(points: Floats, labels: Ints, margins: Floats, monitor: M
     return nearest
 
 
-def _squared(points: Floats, first: Ints, second: Ints) -> Floats:
+def _squared_distances(points: Floats, first: Ints, second: Ints) -> Floats:
     distances, step = np.empty(len(first)), max(_BLOCK_CELLS // points.shape[1], 1)
     for start in range(0, len(first), step):
         block = slice(start, start + step)

@@ -31,7 +31,7 @@ class Difference:
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """Over the n rows of the right run."""
+    """What two runs predict for the n rows of the right one, and how their matrices differ."""
 
     run: FitResult
     rival: FitResult | None  # on the left; None for plain distance
@@ -42,7 +42,7 @@ class Contrast:
 
     @cached_property
     def is_shared(self) -> Bools:
-        """Both give the row a class."""
+        """The rows to which both runs give a class."""
         shared: Bools = (self.left >= 0) & (self.right >= 0)
         return shared
 
@@ -80,27 +80,27 @@ def _difference(run: FitResult, rival: FitResult | None) -> Difference | str:
     if is_rescaled:
         multiple = right.diagonal.sum() / (left.diagonal.sum() or 1)
     change = np.abs(right.diagonal - multiple * left.diagonal)
-    kept, names = np.sort(np.argsort(-change, kind="stable")[:MOST_MAPPED_FEATURES]), list(deviations)
-    matrix = right.block(kept) - multiple * left.block(kept)
-    return Difference([names[place] for place in kept], matrix, len(names), is_rescaled)
+    shown, names = np.sort(np.argsort(-change, kind="stable")[:MOST_MAPPED_FEATURES]), list(deviations)
+    matrix = right.block(shown) - multiple * left.block(shown)
+    return Difference([names[place] for place in shown], matrix, len(names), is_rescaled)
 
 
 class _Side(NamedTuple):
-    """One M, never whole: a wide table's would take gigabytes."""
+    """One run's M, held as a factor: a wide table's whole matrix would take gigabytes."""
 
     diagonal: Floats
     factor: Floats | None  # None where M is its diagonal
 
-    def block(self, kept: Ints) -> Floats:
+    def block(self, shown: Ints) -> Floats:
         return (
-            np.diag(self.diagonal[kept])
+            np.diag(self.diagonal[shown])
             if self.factor is None
-            else self.factor[:, kept].T @ self.factor[:, kept]
+            else self.factor[:, shown].T @ self.factor[:, shown]
         )
 
 
 def _side(preparation: Preparation, components: Floats | None, deviations: dict[str, float]) -> _Side:
-    """Over the inputs in `deviations`. Without `components`, it is the identity on the prepared features."""
+    """Expresses M over the inputs in `deviations`. Without `components`, it is plain distance."""
     places = {name: place for place, name in enumerate(deviations)}
     columns = [places[name] for name in preparation.input_names]
     units = np.zeros(len(places))
@@ -120,7 +120,7 @@ def _deviations(data: PreparedData) -> dict[str, float]:
 
 
 def _read_alike(first: Preparation, second: Preparation) -> bool:
-    """Whether an input that both have is the same number in both."""
+    """Tells whether each input that both preparations have is the same number in both."""
     if first.unit_length or second.unit_length:
         return first.unit_length == second.unit_length and first.input_names == second.input_names
     _, own, theirs = np.intersect1d(first.input_names, second.input_names, return_indices=True)
@@ -132,7 +132,10 @@ def _read_alike(first: Preparation, second: Preparation) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Rival:
-    """Over the n rows of the data on show."""
+    """Another run, laid out for the left plot over the n rows of the data on show.
+
+    It may have been fitted on other columns, other rows and another split.
+    """
 
     run: FitResult
     beside: Layout  # the Before that it is turned to match

@@ -1,4 +1,4 @@
-"""The rows without a class: what a run makes of them, and how they come and go."""
+"""The rows without a class: predicting them, adding more from a file, and removing those again."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -26,7 +26,7 @@ _calibrations = WeakKeyDictionary[Metric, Calibration | None]()  # each costs a 
 
 @dataclass(frozen=True, eq=False)
 class UnlabelledPredictions:
-    """In the order of `Dataset.unlabelled`. The run may be from before the latest edits."""
+    """What a run, perhaps from before the latest edits, makes of each row of `Dataset.unlabelled`."""
 
     run: FitResult
     details: "Details"  # in the run's own classes and rows
@@ -35,7 +35,7 @@ class UnlabelledPredictions:
 
 
 def is_calibrated(run: FitResult) -> bool:
-    """Whether judging new rows takes no further fits."""
+    """Tells whether the run can give probabilities without further fits."""
     return run.calibration is not None or run.metric in _calibrations
 
 
@@ -70,17 +70,16 @@ def with_rows_from(
 
 
 def without_added_rows(dataset: Dataset, last: int | None = None) -> Dataset:
-    """All, or the last so many. Those that an edit names stay, as do the table's own."""
+    """Removes the added rows, or the `last` so many. Those that an edit names stay."""
     original, edits = as_read(dataset), edits_of(dataset)
-    if not (waiting := original.unlabelled):
+    if not (unlabelled := original.unlabelled):
         return dataset
     named = [key for edit in edits for each in edit.assignments for key in each.rows]
-    is_kept = (origins_of(waiting.row_keys) != NEW) | np.isin(waiting.row_keys, named)
-    is_kept[: 0 if last is None else -last] = True
-    kept = np.flatnonzero(is_kept)
-    return with_edits(replace(original, unlabelled=waiting.only(kept) or None), edits)
+    stays = (origins_of(unlabelled.row_keys) != NEW) | np.isin(unlabelled.row_keys, named)
+    stays[: 0 if last is None else -last] = True
+    return with_edits(replace(original, unlabelled=unlabelled.only(np.flatnonzero(stays)) or None), edits)
 
 
 def has_added_rows(dataset: Dataset) -> bool:
-    waiting = dataset.unlabelled
-    return waiting is not None and bool((origins_of(waiting.row_keys) == NEW).any())
+    unlabelled = dataset.unlabelled
+    return unlabelled is not None and bool((origins_of(unlabelled.row_keys) == NEW).any())

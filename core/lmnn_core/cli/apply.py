@@ -1,4 +1,4 @@
-"""`lmnn apply`"""
+"""`lmnn apply` predicts the rows of a new file with a saved run."""
 
 import click
 

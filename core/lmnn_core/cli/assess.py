@@ -1,4 +1,4 @@
-"""`lmnn assess`"""
+"""`lmnn assess` cross-fits a table, and prints the assessment as text or JSON."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -7,7 +7,7 @@ from typing import Any, Self
 import click
 import numpy as np
 
-from lmnn_core.cli.console import open_and_tell, print_json, print_notices, progress_bar
+from lmnn_core.cli.console import open_dataset, print_json, print_notices, progress_bar
 from lmnn_core.cli.options import edits_option, fit_options, json_option, read_options, warn_of_unused_budget
 from lmnn_core.data.dataset import Dataset, ReadOptions
 from lmnn_core.data.prepare.edit_counts import count_edits
@@ -50,7 +50,7 @@ def assess(
     from lmnn_core.evaluation.assessment.subsets import try_subsets
 
     warn_of_unused_budget(settings)
-    dataset, told = open_and_tell(file, reading, edits)
+    dataset, printed = open_dataset(file, reading, edits)
     with progress_bar() as monitor:
         assessment = cross_fitting.assess(dataset, settings, monitor)
         if subsets:
@@ -60,7 +60,7 @@ def assess(
         if out is not None:
             export_assessment(dataset, assessment, out)
     finally:  # the disk may have filled since the check
-        print_notices(notice for notice in summary.notices if notice not in told)
+        print_notices(notice for notice in summary.notices if notice not in printed)
         if as_json:
             print_json(summary.as_json())
         else:
@@ -124,7 +124,7 @@ class AssessmentSummary:
     def as_text(self) -> str:
         assessment, names = self.assessment, self.dataset.class_names
         classes = [
-            [names[each.label], f"{each.rows:,}", *(_with_ends(getattr(each, name)) for name in MEASURES)]
+            [names[each.label], f"{each.rows:,}", *(_interval_text(getattr(each, name)) for name in MEASURES)]
             for each in class_scores(self.dataset, assessment)
         ]
         flagged = [each for each in self._suspects() if each["kind"]]
@@ -133,11 +133,15 @@ class AssessmentSummary:
             for each in flagged
         ]
         columns = [
-            [each.column, _with_ends((each.mean, each.low, each.high)), each.stand_in or ""]
+            [each.column, _interval_text((each.mean, each.low, each.high)), each.stand_in or ""]
             for each in sorted(assessment.importance, key=lambda each: -each.mean)
         ]
         subsets = [
-            [f"{len(each.columns):,}", _with_ends((each.error, each.low, each.high)), listed(each.columns)]
+            [
+                f"{len(each.columns):,}",
+                _interval_text((each.error, each.low, each.high)),
+                listed(each.columns),
+            ]
             for each in assessment.subsets
         ]
         tables = (
@@ -168,7 +172,7 @@ class AssessmentSummary:
             }
 
 
-def _with_ends(interval: Interval | None) -> str:
+def _interval_text(interval: Interval | None) -> str:
     return "{} ({} to {})".format(*map(percent, interval)) if interval else ""
 
 
@@ -178,4 +182,6 @@ def _table(titles: list[str], rows: Sequence[list[str]], most: int) -> str:
     shown = [titles, *rows[:most]]
     widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in shown]
-    return "\n".join(lines + [f"and {len(rows) - most:,} more"] * (len(rows) > most))
+    if len(rows) > most:
+        lines.append(f"and {len(rows) - most:,} more")
+    return "\n".join(lines)

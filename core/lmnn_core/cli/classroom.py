@@ -1,4 +1,4 @@
-"""`lmnn classroom`"""
+"""`lmnn classroom` repeats the textbook experiment on the balance data."""
 
 import click
 import numpy as np

@@ -1,10 +1,10 @@
-"""`lmnn compare`"""
+"""`lmnn compare` tests LMNN and its rivals, and prints the table as text or JSON."""
 
 from dataclasses import asdict, replace
 
 import click
 
-from lmnn_core.cli.console import open_and_tell, print_json, print_notices, progress_bar
+from lmnn_core.cli.console import open_dataset, print_json, print_notices, progress_bar
 from lmnn_core.cli.options import edits_option, fit_options, json_option, read_options
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.edits.laying import effect_of
@@ -50,20 +50,15 @@ def compare(
     """Test LMNN and its rivals on the same repeated splits. Ctrl+C keeps the results so far."""
     from lmnn_core.evaluation.compare.repeated_splits import run_comparison
 
-    chosen = (
-        tuple(METHODS)
-        if methods is None
-        else (*methods.lower().replace(",", " ").split(), *_implied(settings))
-    )
-    chosen += ("imported",) * bool(settings.metric)
+    chosen = _chosen_methods(methods, settings)
     # Auto's row has its budget whether or not --auto is given.
     settings = replace(settings, auto_seconds=click.get_current_context().params["auto_seconds"])
-    dataset, told = open_and_tell(file, reading, edits)
+    dataset, printed = open_dataset(file, reading, edits)
     with progress_bar() as monitor:
         comparison = run_comparison(
             CompareRequest(dataset, settings, chosen, splits, time_limit, scheduler), monitor
         )
-    notices = [*told, *missing_cells(dataset, settings)]
+    notices = [*printed, *missing_cells(dataset, settings)]
     notices += [
         Notice("method", f"{each.title}: {each.problem}") for each in comparison.outcomes if each.problem
     ]
@@ -72,20 +67,31 @@ def compare(
         notices.append(Notice("edited", text))
     if not comparison.is_complete:
         notices.append(Notice("stopped", "Stopped early: these are the results so far."))
-    print_notices(notices[len(told) :])
+    print_notices(notices[len(printed) :])
     if as_json:
-        print_json({**_json_of(comparison), "notices": [notice.text for notice in notices]})
+        print_json({**_comparison_json(comparison), "notices": [notice.text for notice in notices]})
     else:
-        click.echo(_text_of(comparison))
+        click.echo(_comparison_text(comparison))
 
 
-def _implied(settings: FitSettings) -> list[str]:
-    """A rule, a learner and Auto are rows of the table, so their flags ask for those rows."""
-    asked = {settings.rule: settings.rule != "knn", settings.learner: settings.learner != "lmnn"}
-    return [name for name, is_asked in (asked | {"auto": settings.auto_budget}).items() if is_asked]
+def _chosen_methods(methods: str | None, settings: FitSettings) -> tuple[str, ...]:
+    """Lists the table's rows. The flag of a rule, a learner, Auto or a metric asks for its row too."""
+    if methods is None:
+        chosen = list(METHODS)
+    else:
+        chosen = methods.lower().replace(",", " ").split()
+        if settings.rule != "knn":
+            chosen.append(settings.rule)
+        if settings.learner != "lmnn":
+            chosen.append(settings.learner)
+        if settings.auto_budget:
+            chosen.append("auto")
+    if settings.metric:
+        chosen.append("imported")
+    return tuple(chosen)
 
 
-def _json_of(comparison: Comparison) -> dict[str, object]:
+def _comparison_json(comparison: Comparison) -> dict[str, object]:
     outcomes = comparison.outcomes
     return {
         "errors": {each.method: asdict(each.error) for each in outcomes if each.error},
@@ -105,7 +111,7 @@ def _json_of(comparison: Comparison) -> dict[str, object]:
     }
 
 
-def _text_of(comparison: Comparison) -> str:
+def _comparison_text(comparison: Comparison) -> str:
     lines = [("Method", "Test error", "Balanced error", "Difference", "p", "")]
     lines += [
         (

@@ -38,7 +38,7 @@ def print_notices(notices: Iterable[Notice]) -> None:
 
 
 def as_options(remedy: Remedy | None) -> str:
-    """What the window offers as a button."""
+    """Words a remedy, which the window offers as a button, as command-line options."""
     words = remedy_words(remedy) if remedy else []
     return f" [{remedy.label}: {command_line(words)}]" if remedy and 0 < len(words) <= _MOST_WORDS else ""
 
@@ -65,7 +65,10 @@ class _Interrupts:
 
 @contextmanager
 def progress_bar(*, is_saving: bool = False) -> Iterator[Monitor]:
-    """Draws on a terminal only. With `is_saving`, an impatient Ctrl+C can't cut the work in it short."""
+    """Yields a monitor that Ctrl+C stops, and that draws a bar if there is a terminal.
+
+    With `is_saving`, an impatient second Ctrl+C can't cut the work short.
+    """
     interrupts = _Interrupts(is_saving)
     with click.progressbar(
         length=_BAR_STEPS, file=sys.stderr, hidden=not sys.stderr.isatty(), show_eta=False, width=20
@@ -101,10 +104,10 @@ def importing_engine() -> Iterator[None]:
         atexit.register(gc.freeze)
 
 
-def open_and_tell(file: str, reading: ReadOptions, edits: str | None) -> tuple[Dataset, list[Notice]]:
-    """Prints the reading's notices while it is still cheap to stop, and returns those that it printed."""
+def open_dataset(file: str, reading: ReadOptions, edits: str | None) -> tuple[Dataset, list[Notice]]:
+    """Loads a table and prints its notices while it is still cheap to stop. Returns those printed too."""
     with progress_bar() as monitor:
         dataset = load_edited(file, reading, edits, monitor)
-    told = [each for each in dataset.notices if each.code != "own_test_rows"]  # which the split decides
-    print_notices(told)
-    return dataset, told
+    printed = [each for each in dataset.notices if each.code != "own_test_rows"]  # which the split decides
+    print_notices(printed)
+    return dataset, printed

@@ -1,4 +1,4 @@
-"""`lmnn export`"""
+"""`lmnn export` writes a saved run's metric, tables or report."""
 
 import click
 

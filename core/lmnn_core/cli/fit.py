@@ -1,4 +1,4 @@
-"""`lmnn fit`"""
+"""`lmnn fit` learns a metric, and prints the result as text or JSON."""
 
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -9,7 +9,7 @@ import numpy as np
 from lmnn_core.cli.console import (
     as_options,
     importing_engine,
-    open_and_tell,
+    open_dataset,
     print_json,
     print_notices,
     progress_bar,
@@ -46,7 +46,7 @@ def fit(
         from lmnn_core.run.experiment import run_fit
 
     warn_of_unused_budget(settings)
-    dataset, told = open_and_tell(file, reading, edits)
+    dataset, printed = open_dataset(file, reading, edits)
     result = None
     try:
         with progress_bar(is_saving=out is not None) as monitor:
@@ -55,7 +55,7 @@ def fit(
                 save_project(Project.of_run(result), out, monitor.finishing())
     finally:  # the disk may have filled since the check
         if result:
-            print_notices(notice for notice in result.notices if notice not in told)
+            print_notices(notice for notice in result.notices if notice not in printed)
             if as_json:
                 print_json(summary_json(result))
             else:
@@ -63,7 +63,7 @@ def fit(
 
 
 def _saving_early(monitor: Monitor, out: str) -> Monitor:
-    """Before a long scoring the metric goes to disk, where it outlasts even a killed process."""
+    """Returns a monitor that saves the metric before a long scoring, so that it outlasts a kill."""
 
     def report(event: object) -> None:
         if isinstance(event, FitResult):
@@ -85,25 +85,25 @@ def summary_json(result: FitResult) -> dict[str, object]:
         "verdict": verdict.text,
         "baseline_error": float(np.mean(evidence.truth != evidence.commonest)) if evidence else None,
         "status": metric.status,
-        **_certificate(result.solution),
-        **_beside_optimum(result.yardstick),
+        **_certificate_json(result.solution),
+        **_optimum_json(result.yardstick),
         "gap": metric.gap,
         "feature_names": column_names(result),
         "M": part.matrix.tolist() if part else None,
-        "parts": [_described_part(each) for each in metric.parts],
+        "parts": [_part_json(each) for each in metric.parts],
         "impostors": {"before": result.before.count, "after": result.after.count},
         "violation": {"before": result.before.violation, "after": result.after.violation},
         "errors": errors if len(result.data.test) else None,
         "edited": asdict(result.edit_counts),
         "settings": asdict(result.settings),
-        "trials": [_described(trial) for trial in result.trials],
+        "trials": [_trial_json(trial) for trial in result.trials],
         "seconds": result.seconds,
         "notices": [notice.text for notice in result.notices],
         "notice_codes": [notice.code for notice in result.notices],
     }
 
 
-def _certificate(solution: Solution | None) -> dict[str, object]:
+def _certificate_json(solution: Solution | None) -> dict[str, object]:
     return {
         "objective": solution and solution.certificate.objective,
         "lower_bound": solution and solution.certificate.lower_bound,
@@ -113,7 +113,7 @@ def _certificate(solution: Solution | None) -> dict[str, object]:
     }
 
 
-def _beside_optimum(yardstick: Yardstick | None) -> dict[str, object]:
+def _optimum_json(yardstick: Yardstick | None) -> dict[str, object]:
     if yardstick is None:
         return {"optimum": None}
     best = yardstick.optimum
@@ -122,11 +122,16 @@ def _beside_optimum(yardstick: Yardstick | None) -> dict[str, object]:
     return {"objective": yardstick.loss, "ridge": yardstick.ridge, "optimum": optimum}
 
 
-def _described_part(part: Part) -> dict[str, object]:
-    return {"map": part.map_name, "weight": part.weight, "status": part.status, **_certificate(part.solution)}
+def _part_json(part: Part) -> dict[str, object]:
+    return {
+        "map": part.map_name,
+        "weight": part.weight,
+        "status": part.status,
+        **_certificate_json(part.solution),
+    }
 
 
-def _described(trial: Trial) -> dict[str, object]:
+def _trial_json(trial: Trial) -> dict[str, object]:
     settings, solver = trial.settings, trial.settings.solver
     return {
         "scale": settings.preparation.scale,
@@ -143,34 +148,27 @@ def _described(trial: Trial) -> dict[str, object]:
 
 def summary_text(result: FitResult) -> str:
     data, solution, before, after = result.data, result.solution, result.before, result.after
-    chosen, solver = result.settings, result.settings.solver
-    ridge = f"{'equal ' * solver.equal_ridge}ridge {(solution or result.yardstick or solver).ridge:g}"
-    verdict = verdict_of(result)
-    cure = "".join(as_options(each.remedy) for each in verdict.cautions if each not in result.notices)
+    solver = result.settings.solver
     lines = {
-        "Verdict": verdict.text + cure + " Use lmnn assess to find out." * (not len(data.test)),
+        "Verdict": _verdict_text(result),
         "Data": f"{data.dataset.name}: {len(data.train):,} training rows, {len(data.test):,} test rows, "
         f"{data.features.shape[1]:,} features, class {data.dataset.label_name}",
-        "Settings": f"map {chosen.feature_map}, "
-        * (chosen.feature_map != "linear")
-        + f"scale {chosen.preparation.scale}, k {solver.n_neighbors}, mu {solver.mu:g}, {ridge}, "
-        f"passes {len(result.passes) or solver.passes}",
+        "Settings": _settings_text(result),
     }
     if solution:
-        size, held = solution.size, "triplets" if solver.solver == "cvxpy" else "pairs"
+        size, unit = solution.size, "triplets" if solver.solver == "cvxpy" else "pairs"
         lines["Programme"] = (
             f"{size.matrix_variables:,} variables in M, {size.triplets:,} triplets; "
-            f"{size.working_set:,} {held} were held"
+            f"{size.working_set:,} {unit} were held"
         )
     lines["Status"] = f"{result.metric.status}, in {result.seconds:.2f} s"
     for part in result.metric.parts:
         if part.solution:
-            title, weight = (
-                ("Objective", "")
-                if solution
-                else (part.map_name.title(), f"weight {part.weight:.3g}, objective ")
-            )
-            lines[title] = weight + _proven(part.solution, has_rank_limit=bool(solver.n_components))
+            objective = _objective_text(part.solution, has_rank_limit=bool(solver.n_components))
+            if solution:
+                lines["Objective"] = objective
+            else:
+                lines[part.map_name.title()] = f"weight {part.weight:.3g}, objective {objective}"
     if result.yardstick:
         lines["Objective"] = result.yardstick.sentence
     lines["Impostors"] = f"{before.count:,} before, {after.count:,} after"
@@ -190,11 +188,29 @@ def summary_text(result: FitResult) -> str:
         line = "{error:.2%} in cross-validation: scale {scale}, k {k}, ridge {ridge:g}, passes {passes}"
         if len({(trial.settings.feature_map, trial.settings.rule) for trial in result.trials}) > 1:
             line += ", map {map}, rule {rule}"
-        lines["Auto tried"] = f"\n{'':<12}".join(line.format(**_described(trial)) for trial in result.trials)
+        lines["Auto tried"] = f"\n{'':<12}".join(line.format(**_trial_json(trial)) for trial in result.trials)
     return "\n".join(f"{title:<12}{text}" for title, text in lines.items())
 
 
-def _proven(solution: Solution, *, has_rank_limit: bool) -> str:
+def _verdict_text(result: FitResult) -> str:
+    verdict = verdict_of(result)
+    remedies = "".join(as_options(each.remedy) for each in verdict.cautions if each not in result.notices)
+    advice = "" if len(result.data.test) else " Use lmnn assess to find out."
+    return verdict.text + remedies + advice
+
+
+def _settings_text(result: FitResult) -> str:
+    settings, solver = result.settings, result.settings.solver
+    ridge = (result.solution or result.yardstick or solver).ridge
+    text = (
+        f"scale {settings.preparation.scale}, k {solver.n_neighbors}, mu {solver.mu:g}, "
+        f"{'equal ridge' if solver.equal_ridge else 'ridge'} {ridge:g}, "
+        f"passes {len(result.passes) or solver.passes}"
+    )
+    return text if settings.feature_map == "linear" else f"map {settings.feature_map}, {text}"
+
+
+def _objective_text(solution: Solution, *, has_rank_limit: bool) -> str:
     certificate = solution.certificate
     proof = f"lower bound {certificate.lower_bound:,.6g}, gap {certificate.gap:.3%}"
     if has_rank_limit and solution.status != Status.OPTIMAL:

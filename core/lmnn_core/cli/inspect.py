@@ -1,4 +1,4 @@
-"""`lmnn inspect`: how a file is read."""
+"""`lmnn inspect` shows how a file is read."""
 
 import click
 import numpy as np

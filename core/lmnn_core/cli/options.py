@@ -102,12 +102,12 @@ _LAYOUT = (
 
 
 def read_options(command: _Command) -> _Command:
-    """Adds the options, and passes them to the command as one argument, `reading: ReadOptions`."""
+    """Adds the reading options, and passes them to the command as `reading: ReadOptions`."""
     return _gathered(command, *_MEANING, *_LAYOUT)
 
 
 def layout_options(command: _Command) -> _Command:
-    """The same, for a file whose columns already have their roles."""
+    """Adds only the reading options that suit a file whose columns already have their roles."""
     return _gathered(command, *_LAYOUT)
 
 
@@ -124,7 +124,7 @@ def _gathered(command: _Command, *options: Callable[[_Command], _Command]) -> _C
     return decorated
 
 
-_NAMES = [name for name, (_, setting) in SETTINGS.items() if setting.flag]
+_FIT_SETTINGS = [name for name, (_, setting) in SETTINGS.items() if setting.flag]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 run_option = click.option(
@@ -137,7 +137,7 @@ edits_option = click.option(
 )
 
 
-def option_for(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def option_for(name: str) -> Callable[[_Command], _Command]:
     setting = SETTINGS[name][1]
     choices, flag = setting.allowed.choices or {}, str(setting.flag)
     if setting.allowed.type is bool:
@@ -152,19 +152,19 @@ def option_for(name: str) -> Callable[[Callable[..., None]], Callable[..., None]
     )
 
 
-def fit_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the options, and passes them to the command as one argument, `settings: FitSettings`."""
+def fit_options(command: _Command) -> _Command:
+    """Adds the fitting options, and passes them to the command as `settings: FitSettings`."""
 
     @click.option("--auto", is_flag=True, help="Choose scaling, k, ridge and passes by cross-validation.")
     @click.option("--auto-seconds", default=AUTO_SECONDS, show_default=True, help="Auto's time budget.")
     @functools.wraps(command)
     def gathered(auto: bool, auto_seconds: float, **arguments: Any) -> None:
-        chosen = {name: arguments.pop(name) for name in _NAMES}
+        chosen = {name: arguments.pop(name) for name in _FIT_SETTINGS}
         budget = auto_seconds if auto or chosen["feature_map"] == "auto" else None
         command(settings=FitSettings().changed(**chosen, auto_seconds=budget), **arguments)
 
-    decorated: Callable[..., None] = gathered
-    for name in reversed(_NAMES):
+    decorated: _Command = gathered
+    for name in reversed(_FIT_SETTINGS):
         decorated = option_for(name)(decorated)
     return decorated
 

@@ -11,7 +11,7 @@ _FRAME_MS, _PAUSE_MS = 70, 1200
 
 
 def write_gif(frames: Sequence[Image.Image], path: Location, monitor: Monitor = SILENT) -> None:
-    """At least two RGB frames of one size. It loops, and rests at both ends."""
+    """Writes two or more RGB frames of one size as a loop that rests at both ends."""
     width, height = frames[0].size
     samples = Image.new("RGB", (width, 3 * height))
     for place, frame in enumerate((frames[0], frames[len(frames) // 2], frames[-1])):

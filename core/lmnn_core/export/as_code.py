@@ -27,7 +27,8 @@ def reproduce(run: FitResult, *, for_windows: bool = ON_WINDOWS) -> Reproduction
     source = absolute_source(dataset.source) or PASTED_FILE
     keywords = {key: _plain(value) for key, value in to_keywords(dataset.options, run.settings).items()}
     keywords |= {key: absolute_source(keywords[key]) for key in ("test", "labels") if key in keywords}
-    keywords |= {"transpose": True} if dataset.is_transposed else {}
+    if dataset.is_transposed:
+        keywords["transpose"] = True
     words = _command(run, source, keywords)
     remarks = tuple(_remarks(run))
     script = _script(run, source, keywords, remarks)
@@ -42,7 +43,7 @@ def reproduce(run: FitResult, *, for_windows: bool = ON_WINDOWS) -> Reproduction
 
 
 def _plain(value: Any) -> Any:
-    """So that its repr is a literal."""
+    """Converts a value to one whose repr is a Python literal."""
     if isinstance(value, dict):
         return {column: str(role) for column, role in value.items()}
     return value.item() if hasattr(value, "item") else value

@@ -32,7 +32,7 @@ DATA_TABLES = ("corrected", "edits")
 
 
 def tables_of(run: FitResult) -> tuple[str, ...]:
-    """Those of RUN_TABLES that are true of it: W needs a linear metric, and a blend has no one matrix."""
+    """Lists the RUN_TABLES that a run has: W needs a linear metric, and a blend has no one matrix."""
     absent = ("M", "L", "W") if run.metric.is_blend else ("W",) if run.metric.components is None else ()
     return tuple(table for table in RUN_TABLES if table not in absent)
 
@@ -43,7 +43,7 @@ def why_absent(run: FitResult, table: str) -> str:
 
 
 def first_steps(run: FitResult) -> list[str]:
-    """What someone who takes the metric away must be told."""
+    """Returns what someone who takes the metric away must do before using it."""
     from lmnn_core.export.metric_files import steps_before
 
     if "W" not in tables_of(run):
@@ -69,7 +69,7 @@ def export_metric(run: FitResult, path: Location, monitor: Monitor = SILENT) -> 
 
 
 def export_table(run: FitResult, table: str, path: Location, monitor: Monitor = SILENT) -> None:
-    """`table` is one of RUN_TABLES."""
+    """Writes one of RUN_TABLES."""
     from lmnn_core.export.metric_files import matrix_sheet
     from lmnn_core.export.sheets import loss_sheet, transformed_sheet
 
@@ -84,7 +84,7 @@ def export_table(run: FitResult, table: str, path: Location, monitor: Monitor = 
 
 
 def export_data(dataset: Dataset, table: str, path: Location, monitor: Monitor = SILENT) -> None:
-    """`table` is one of DATA_TABLES."""
+    """Writes one of DATA_TABLES."""
     from lmnn_core.export.sheets import corrected_sheet, edits_sheet
 
     _begin(path, TABLE_SUFFIXES, dataset, monitor)
@@ -101,12 +101,12 @@ def export_selected(
 
 
 def export_unlabelled(
-    dataset: Dataset, judged: "UnlabelledPredictions", path: Location, monitor: Monitor = SILENT
+    dataset: Dataset, predictions: "UnlabelledPredictions", path: Location, monitor: Monitor = SILENT
 ) -> None:
     from lmnn_core.export.sheets import unlabelled_sheet
 
     _begin(path, TABLE_SUFFIXES, dataset, monitor)
-    write_sheets([unlabelled_sheet(dataset, judged)], path, monitor)
+    write_sheets([unlabelled_sheet(dataset, predictions)], path, monitor)
 
 
 def export_comparison(
@@ -120,7 +120,7 @@ def export_comparison(
 
 
 def export_scores(run: FitResult, path: Location, monitor: Monitor = SILENT) -> None:
-    """A run that is not cross-fitted yet is so first."""
+    """Writes the run's assessment, cross-fitting it first if it has none."""
     from lmnn_core.run.assessing import assessment_of
 
     _begin(path, TABLE_SUFFIXES, run.data.dataset, monitor)
@@ -130,25 +130,28 @@ def export_scores(run: FitResult, path: Location, monitor: Monitor = SILENT) -> 
 def export_assessment(
     dataset: Dataset, assessment: Assessment, path: Location, monitor: Monitor = SILENT
 ) -> None:
-    """A workbook gets every table, and a CSV file the rows' scores."""
+    """Writes every table to a workbook, or the rows' scores to a CSV file."""
     from lmnn_core.export.sheets import assessment_sheets
 
     is_workbook = _begin(path, TABLE_SUFFIXES, dataset, monitor) == ".xlsx"
-    write_sheets(assessment_sheets(dataset, assessment)[: None if is_workbook else 1], path, monitor)
+    sheets = assessment_sheets(dataset, assessment)
+    write_sheets(sheets if is_workbook else sheets[:1], path, monitor)
 
 
 def export_report(
     run: FitResult, comparison: Comparison | None, path: Location, monitor: Monitor = SILENT
 ) -> None:
-    """A run that is not cross-fitted yet is so first."""
+    """Writes the HTML report, cross-fitting the run first if it has no assessment."""
     from lmnn_core.export.report.page import render_report
     from lmnn_core.run.assessing import assessed
 
     _begin(path, REPORT_SUFFIXES, run.data.dataset, monitor)
-    try:
-        run, problem = run if run.assessment else assessed(run, monitor), ""
-    except InputError as error:
-        problem = str(error)
+    problem = ""
+    if not run.assessment:
+        try:
+            run = assessed(run, monitor)
+        except InputError as error:
+            problem = str(error)
     page = render_report(run, comparison, monitor, problem)
     with replacing(path) as stream:
         stream.write(page.encode(errors="replace"))

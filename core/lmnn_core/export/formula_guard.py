@@ -9,5 +9,5 @@ HARMLESS = r"(?i)^\s*([+\-]+|[+\-]([0-9.,' ]+(e[+\-]?[0-9]+)?%?|inf|infinity|nan
 
 
 def spreadsheet_safe(text: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe leads."""
+    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
     return "'" + text if re.match(FORMULA, text) and not re.match(HARMLESS, text) else text

@@ -16,7 +16,7 @@ _NATIVE_UTF16 = "utf-16-le" if sys.byteorder == "little" else "utf-16-be"
 
 
 def write_mat(stream: IO[bytes], arrays: Mapping[str, NDArray[Any]]) -> None:
-    """Vectors become columns, so that W * x + b works as written, and texts become cell arrays."""
+    """Writes vectors as columns, so that W * x + b works as written, and texts as cell arrays."""
     texts = {name: array for name, array in arrays.items() if array.dtype.kind == "U"}
     savemat(stream, {name: array for name, array in arrays.items() if name not in texts}, oned_as="column")
     # scipy would write these as UTF-8, of which Octave loses a letter for each accent.

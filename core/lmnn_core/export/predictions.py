@@ -84,16 +84,15 @@ def apply_to_file(
 def _count_classes(run: FitResult, labels: Ints) -> str:
     counts, names = np.bincount(labels), run.data.dataset.class_names
     commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    shares = listed((f"{counts[label]:,} as class {quoted(names[label])}" for label in commonest), show=str)
-    return f"Predicted for {counted(len(labels), 'row')}: {shares}."
+    by_class = listed((f"{counts[label]:,} as class {quoted(names[label])}" for label in commonest), show=str)
+    return f"Predicted for {counted(len(labels), 'row')}: {by_class}."
 
 
 def _agreement(run: FitResult, cells: dict[str, Any], labels: Ints) -> str:
-    """With the class column, where the new rows have one too."""
+    """Says how often the predictions match the new rows' own class column, if they have one."""
     dataset = run.data.dataset
-    if (place := locate_respelt([dataset.label_name], list(cells))[0]) is None or len(cells) == len(
-        dataset.features
-    ):
+    (place,) = locate_respelt([dataset.label_name], list(cells))
+    if place is None or len(cells) == len(dataset.features):
         return ""
     name = list(cells)[place]
     given, meant = code_among(cells[name], dataset.class_names)
@@ -107,7 +106,7 @@ def _agreement(run: FitResult, cells: dict[str, Any], labels: Ints) -> str:
 
 
 def _with_numbers(run: FitResult, new: NewRows, cells: dict[str, Any]) -> dict[str, Any]:
-    """A workbook's cells have types. A column becomes numbers only where none of its text would be lost."""
+    """Turns columns of text into numbers for a workbook, but only where nothing would be lost."""
     typed, names, features = dict(cells), list(cells), run.data.dataset.features
     for name, texts in cells.items():
         if pc.all(pc.match_substring_regex(texts, _SHORT_WHOLE_NUMBER)).as_py():

@@ -31,7 +31,7 @@ def transformed_sheet(run: FitResult) -> Sheet:
 
 
 def selected_sheet(data: PreparedData, rows: Ints, run: FitResult | None) -> Sheet:
-    """With their own features, which is of use even before a fit."""
+    """Lists the selected rows with their own features, which is of use even before a fit."""
     features = feature_columns(data.dataset.features, data.dataset.values[rows])
     return _sheet("selected rows", data, rows, features, _outcome(run, rows) if run else _part(data, rows))
 
@@ -47,7 +47,7 @@ def loss_sheet(run: FitResult, monitor: Monitor) -> Sheet:
         "loss_after": losses.loss[1],
         "impostors_before": losses.impostors[0],
         "impostors_after": losses.impostors[1],
-        "nearest_impostor_row": _numbers(dataset, nearest),
+        "nearest_impostor_row": _row_numbers(dataset, nearest),
         "nearest_impostor_class": named(
             np.where(nearest < 0, -1, dataset.labels[nearest]), dataset.class_names
         ),
@@ -56,6 +56,7 @@ def loss_sheet(run: FitResult, monitor: Monitor) -> Sheet:
 
 
 def edits_sheet(dataset: Dataset) -> Sheet:
+    """Lists the edits in the form that `--edits` replays."""
     records = edit_records(dataset)
     names = dict.fromkeys(["row", "class", *(name for record in records for name in record)])
     columns: dict[str, Any] = {name: [record.get(name) for record in records] for name in names}
@@ -65,7 +66,7 @@ def edits_sheet(dataset: Dataset) -> Sheet:
 
 
 def corrected_sheet(dataset: Dataset) -> Sheet:
-    """In the file's order, with the rows that have no class and without those left out."""
+    """Lists the edited table in the file's order, with unlabelled rows and without excluded ones."""
     rows = dataset.rows.followed_by(dataset.unlabelled)
     order = np.argsort(rows.row_keys, kind="stable")
     rows, labels = rows.only(order), np.append(dataset.labels, np.full(len(rows) - len(dataset.labels), -1))
@@ -81,7 +82,7 @@ def corrected_sheet(dataset: Dataset) -> Sheet:
 
 
 def assessment_sheets(dataset: Dataset, assessment: Assessment) -> list[Sheet]:
-    """The rows' scores come first."""
+    """Returns an assessment's tables, with the rows' scores first."""
     names, classes = dataset.class_names, class_scores(dataset, assessment)
     by_class: dict[str, Any] = {
         "class": [names[each.label] for each in classes],
@@ -98,20 +99,20 @@ def assessment_sheets(dataset: Dataset, assessment: Assessment) -> list[Sheet]:
         "importance": _fields(assessment.importance, "column", "mean", "low", "high", "stand_in"),
     }
     if subsets := assessment.subsets:
-        kept = {"kept": [len(each.columns) for each in subsets], **_fields(subsets, "error", "low", "high")}
-        tables["subsets"] = kept | {"columns": [", ".join(each.columns[:200]) for each in subsets]}
+        errors = {"kept": [len(each.columns) for each in subsets], **_fields(subsets, "error", "low", "high")}
+        tables["subsets"] = errors | {"columns": [", ".join(each.columns[:200]) for each in subsets]}
     sheets = [Sheet.of(title, list(table), list(table.values())) for title, table in tables.items()]
     return [_score_sheet(dataset, assessment), *sheets]
 
 
 def detail_columns(dataset: Dataset, details: "Details") -> dict[str, Any]:
-    """`dataset` is the table that was fitted."""
+    """Returns the columns that `--details` adds. `dataset` is the table that was fitted."""
     odd = [""] * len(details.novelty)
     for row, features in details.odd_features.items():
         odd[row] = ", ".join(dataset.column_names(features))
     return {
         "confidence": details.confidence,
-        **_chances(dataset, details.chances),
+        **_probability_columns(dataset, details.chances),
         "novelty": details.novelty,
         "unfamiliar": named(details.is_unfamiliar.astype(np.int64), ("no", "yes")),
         **{f"nearest_{place}": row_names(dataset, rows) for place, rows in enumerate(details.nearest.T, 1)},
@@ -119,18 +120,18 @@ def detail_columns(dataset: Dataset, details: "Details") -> dict[str, Any]:
     }
 
 
-def unlabelled_sheet(dataset: Dataset, judged: UnlabelledPredictions) -> Sheet:
-    """The dataset's rows without a class, with the columns that Apply adds under the same names."""
-    rows, fitted = dataset.unlabelled, judged.run.data.dataset
+def unlabelled_sheet(dataset: Dataset, result: UnlabelledPredictions) -> Sheet:
+    """Lists the dataset's rows without a class, with the columns that Apply adds under the same names."""
+    rows, fitted = dataset.unlabelled, result.run.data.dataset
     assert rows is not None
     names = pa.array([row_name(key) for key in rows.row_keys.tolist()], pa.string())
     notes = note_columns(rows.notes, np.arange(len(rows)))
-    predicted = {"predicted": named(judged.details.predictions, fitted.class_names)}
-    return Sheet.around("new rows", {"row": names}, notes, predicted | detail_columns(fitted, judged.details))
+    predicted = {"predicted": named(result.details.predictions, fitted.class_names)}
+    return Sheet.around("new rows", {"row": names}, notes, predicted | detail_columns(fitted, result.details))
 
 
 def named(indices: Ints | Floats, names: Sequence[str]) -> Any:
-    """An Arrow column of those names, empty where an index is NaN or negative."""
+    """Turns indices into an Arrow column of names, empty where an index is NaN or negative."""
     is_known = indices >= 0
     return pa.array(names, pa.string()).take(
         pa.array(np.where(is_known, indices, 0).astype(np.int64), mask=~is_known)
@@ -149,7 +150,7 @@ def feature_columns(features: Sequence[Feature], values: Floats) -> list[tuple[s
 
 
 def row_names(dataset: Dataset, rows: Ints) -> Any:
-    """Numbers, unless the rows are of several files. Empty for -1."""
+    """Identifies rows by picture or by number, with its origin if there are several files. -1 is empty."""
     if paths := dataset.picture_names():
         return named(rows, paths)
     if dataset.origins is None:
@@ -163,11 +164,11 @@ def _sheet(
     dataset = data.dataset
     notes = note_columns(dataset.notes, rows)
     classes = dataset.label_name, named(dataset.labels[rows], dataset.class_names)
-    return Sheet.around(title, {"row": _numbers(dataset, rows)}, [*notes, *features, classes], last)
+    return Sheet.around(title, {"row": _row_numbers(dataset, rows)}, [*notes, *features, classes], last)
 
 
-def _numbers(dataset: Dataset, rows: Ints) -> Any:
-    """Scripts count on numbers, also for a test file's rows. Only added rows call for names."""
+def _row_numbers(dataset: Dataset, rows: Ints) -> Any:
+    """Identifies rows by number, also those of a test file, unless some were added by the user."""
     if dataset.origins is not None and NEW in dataset.origins:
         return row_names(dataset, rows)
     return pa.array(dataset.row_numbers[rows], mask=rows < 0)
@@ -191,22 +192,25 @@ def _predicted(run: FitResult, rows: Ints) -> Any:
 
 def _score_sheet(dataset: Dataset, assessment: Assessment) -> Sheet:
     found, names = find_suspects(dataset, assessment), dataset.class_names
-    chances = assessment.chances[assessment.rows.searchsorted(found.rows)]
+    probabilities = assessment.chances[assessment.rows.searchsorted(found.rows)]
     notes = note_columns(dataset.notes, found.rows)
     ours = {
         "given": named(found.given, names),
-        "predicted": named(chances.argmax(axis=1), names),
+        "predicted": named(probabilities.argmax(axis=1), names),
         "doubt": found.scores,
         "suggested": named(found.suggested, names),
         "kind": pa.array(found.kinds, pa.string()),
     }
     return Sheet.around(
-        "scores", {"row": row_names(dataset, found.rows)}, notes, ours | _chances(dataset, chances)
+        "scores",
+        {"row": row_names(dataset, found.rows)},
+        notes,
+        ours | _probability_columns(dataset, probabilities),
     )
 
 
-def _chances(dataset: Dataset, chances: Floats) -> dict[str, Floats]:
-    return {f"p_{name}": column for name, column in zip(dataset.class_names, chances.T, strict=True)}
+def _probability_columns(dataset: Dataset, probabilities: Floats) -> dict[str, Floats]:
+    return {f"p_{name}": column for name, column in zip(dataset.class_names, probabilities.T, strict=True)}
 
 
 def _fields(records: tuple[Any, ...], *names: str) -> dict[str, list[Any]]:

@@ -42,7 +42,7 @@ class Sheet:
 
     @classmethod
     def of(cls, title: str, names: Sequence[str], columns: Sequence[Any]) -> Self:
-        """Columns are lists, or arrays of numpy or Arrow. NaN and None become empty cells."""
+        """Makes a sheet of lists, or arrays of numpy or Arrow. NaN and None become empty cells."""
         arrays = [
             column if isinstance(column, pa.Array | pa.ChunkedArray) else pa.array(column, from_pandas=True)
             for column in columns
@@ -59,20 +59,20 @@ class Sheet:
         late_names: Sequence[str] = (),
         late_columns: Callable[[slice], Sequence[Any]] = lambda rows: (),
     ) -> Self:
-        """The user's columns between ours. Ours keep their names, since scripts look for them."""
+        """Puts the user's columns between ours. In a clash ours keep their names, which scripts look for."""
         ours = [*first, *last, *late_names]
         names = distinct_names([*ours, *(name for name, _ in users)])[len(ours) :]
         columns = [*first.values(), *(column for _, column in users), *last.values()]
         return cls(title, cls.of(title, [*first, *names, *last], columns).table, late_names, late_columns)
 
     def blocks(self, cells: int, monitor: Monitor) -> Iterator[list[Any]]:
-        """The columns of about that many cells at a time."""
+        """Yields the columns in blocks of rows, each of about that many cells."""
         rows, step = self.table.num_rows, max(cells // len(self.names), _FEWEST_ROWS)
         for start in range(0, rows, step):
             monitor.step(f"Writing {self.title}", start / rows)
-            held = [column.combine_chunks() for column in self.table.slice(start, step).columns]
+            stored = [column.combine_chunks() for column in self.table.slice(start, step).columns]
             late = self.late_columns(slice(start, start + step))
-            yield [*held, *(each if isinstance(each, pa.Array) else pa.array(each) for each in late)]
+            yield [*stored, *(each if isinstance(each, pa.Array) else pa.array(each) for each in late)]
 
 
 def write_csv(stream: IO[bytes], sheet: Sheet, monitor: Monitor, decimal: str = ".") -> None:

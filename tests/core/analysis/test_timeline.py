@@ -79,7 +79,7 @@ def test_any_metric_on_any_rows_with_ties_and_lone_rows(seed, n, d, class_count,
 
 
 def test_many_blocks_and_thinned_rivals_change_nothing(monkeypatch):
-    monkeypatch.setattr(timeline_scan, "_MOST_RIVALS", 20)
+    monkeypatch.setattr(timeline_scan, "_MOST_CANDIDATES", 20)
     result = fit(blobs(4, 5, rows_each=200, apart=2))
     labels = result.data.dataset.labels[result.data.train]
     shares = []

@@ -23,7 +23,6 @@ from lmnn_core.data.rows import key_of
 from lmnn_core.evaluation.compare.records import CompareRequest
 from lmnn_core.evaluation.compare.repeated_splits import run_comparison
 from lmnn_core.export import formats
-from lmnn_core.export import formats as exports
 from lmnn_core.export.formula_guard import spreadsheet_safe
 from lmnn_core.export.report.page import render_report
 from lmnn_core.export.spreadsheet import Sheet, write_csv
@@ -85,17 +84,17 @@ def test_following_the_stated_steps_gives_the_coordinates(fit, awkward_file, sav
         rows = pd.get_dummies(table, columns=["soil"], prefix_sep=" = ")[file["input_names"]].to_numpy(float)
         points = rows / np.linalg.norm(rows, axis=1, keepdims=True) @ file["W"].T + file["b"]
     np.testing.assert_allclose(points, run.data.features @ run.solution.components.T, atol=1e-9)
-    exports.export_table(run, "W", tmp_path / "w.csv")
+    formats.export_table(run, "W", tmp_path / "w.csv")
     assert read_csv(tmp_path / "w.csv").columns[0].endswith(f"First: {fill} {code} {divide}")
-    exports.export_metric(run, tmp_path / "m.xlsx")
+    formats.export_metric(run, tmp_path / "m.xlsx")
     assert any(divide in line for (line,) in read_workbook(tmp_path / "m.xlsx")["About"])
 
 
 @pytest.mark.skipif(not shutil.which("octave"), reason="GNU Octave is not installed")
 def test_the_manuals_example_in_octave(fit, awkward, tmp_path):
     run = fit("sample:iris", scale="standard")
-    exports.export_metric(run, tmp_path / "metric.mat")
-    exports.export_metric(awkward, tmp_path / "awkward.mat")
+    formats.export_metric(run, tmp_path / "metric.mat")
+    formats.export_metric(awkward, tmp_path / "awkward.mat")
     manual = (Path(__file__).parents[3] / "docs" / "exporting.md").read_text(encoding="utf-8")
     script = re.search(r"```matlab\n(.*?)```", manual, re.DOTALL)[1]
     script += "save('-ascii', '-double', 'z.txt', 'Z'); load('awkward.mat'); printf('%s\\n', input_names{:});"
@@ -123,8 +122,8 @@ def test_matrices_in_csv_and_excel(iris, saved, lmnn, tmp_path):
 
 def test_per_class_metrics_are_added(fit, tmp_path):
     run = fit("sample:iris", rule="per-class")
-    exports.export_metric(run, tmp_path / "m.npz")
-    exports.export_metric(run, tmp_path / "m.xlsx")
+    formats.export_metric(run, tmp_path / "m.npz")
+    formats.export_metric(run, tmp_path / "m.xlsx")
     last = run.rule.class_components[2].T @ run.rule.class_components[2]
     with np.load(tmp_path / "m.npz") as file:
         np.testing.assert_allclose(file["M_per_class"][2], last)
@@ -155,7 +154,7 @@ def test_formulas_are_disarmed_and_other_text_is_untouched():
 
 def test_excel_holds_text_as_text(tmp_path):
     texts = ["=1+1", "{=1+1}", "007", "<script>", "<r><t>x</t></r>", "http://example.org", "_x0041_"]
-    exports.write_sheets([Sheet.of("texts", ["=A1"], [texts])], tmp_path / "t.xlsx", SILENT)
+    formats.write_sheets([Sheet.of("texts", ["=A1"], [texts])], tmp_path / "t.xlsx", SILENT)
     assert read_workbook(tmp_path / "t.xlsx")["texts"] == [[text] for text in ["=A1", *texts]]
     with zipfile.ZipFile(tmp_path / "t.xlsx") as book:
         assert not re.search(rb"<f[ >]|<hyperlink", book.read("xl/worksheets/sheet1.xml"))
@@ -164,12 +163,12 @@ def test_excel_holds_text_as_text(tmp_path):
 @pytest.mark.parametrize("column", [np.zeros(2**20), ["x" * 40_000]], ids=["rows", "text"])
 def test_what_excel_would_cut_off_is_refused(tmp_path, column):
     with pytest.raises(InputError, match="Choose CSV"):
-        exports.write_sheets([Sheet.of("large", ["x"], [column])], tmp_path / "t.xlsx", SILENT)
+        formats.write_sheets([Sheet.of("large", ["x"], [column])], tmp_path / "t.xlsx", SILENT)
 
 
 def test_transformed_and_selected_rows(awkward, tmp_path):
     data = awkward.data
-    exports.export_table(awkward, "rows", tmp_path / "rows.csv")
+    formats.export_table(awkward, "rows", tmp_path / "rows.csv")
     rows = read_csv(tmp_path / "rows.csv")
     assert list(rows.columns) == ["row", "id", "class", "part", "predicted", "z1", "z2", "z3", "z4"]
     assert (rows["id"][7], rows["class"][0]) == ("007", "'=1+1")
@@ -177,7 +176,7 @@ def test_transformed_and_selected_rows(awkward, tmp_path):
     np.testing.assert_allclose(rows.iloc[:, 5:], data.features @ awkward.solution.components.T, atol=1e-12)
 
     for run, columns in ((awkward, 12), (None, 7)):
-        exports.export_selected(data, np.array([4, 7]), run, tmp_path / "some.csv")
+        formats.export_selected(data, np.array([4, 7]), run, tmp_path / "some.csv")
         some = read_csv(tmp_path / "some.csv")
         assert (some["id"].tolist(), some.shape) == (["004", "007"], (2, columns))
         np.testing.assert_array_equal(some["'=A1"], [np.nan, data.dataset.values[7, 0]])
@@ -186,7 +185,7 @@ def test_transformed_and_selected_rows(awkward, tmp_path):
 
 def test_losses_agree_with_plain_loops(fit, tmp_path):
     run = fit("sample:iris", mu=0.3)
-    exports.export_table(run, "losses", tmp_path / "losses.csv")
+    formats.export_table(run, "losses", tmp_path / "losses.csv")
     table = read_csv(tmp_path / "losses.csv").set_index("row")
     assert table["loss_after"].is_monotonic_decreasing
     assert table["loss_after"].sum() == pytest.approx(run.solution.certificate.objective)

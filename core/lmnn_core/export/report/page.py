@@ -99,13 +99,13 @@ def render_report(
 
 
 def _differences(own: FitSettings, other: FitSettings) -> list[str]:
-    """The options that the comparison had set otherwise."""
+    """Lists the options in which the comparison's settings differ from the run's."""
     first, second = (to_keywords(GUESS, replace(each, auto_seconds=None)) for each in (own, other))
     return [keyword for keyword in first | second if first.get(keyword) != second.get(keyword)]
 
 
 def _reading(run: FitResult) -> dict[str, str]:
-    """The user's corrections. A report is passed around, so it names no folder."""
+    """Lists the user's corrections to the reading, without folders, since a report is passed around."""
     chosen = to_keywords(run.data.dataset.options, FitSettings())
     for keyword in chosen.keys() & {"test", "labels"}:
         chosen[keyword] = PureWindowsPath(chosen[keyword]).name  # which splits at either slash
@@ -120,19 +120,15 @@ def _reading(run: FitResult) -> dict[str, str]:
 
 
 def _confusions(before: Mistakes, after: Mistakes) -> list[tuple[int, int, int, int]]:
-    """The commonest mistakes left: the class, what it was taken for, and how often before and after."""
+    """Lists the commonest mistakes left: the class, the prediction, and how often before and after."""
     pairs = np.stack([after.labels, after.predictions], axis=1)[after.is_wrong]
     pairs, counts = np.unique(pairs, axis=0, return_counts=True)
-    return [
-        (
-            true,
-            taken,
-            int(np.sum(before.is_wrong & (before.labels == true) & (before.predictions == taken))),
-            count,
-        )
-        for place in np.argsort(-counts, kind="stable")[:_MOST_CONFUSIONS]
-        for true, taken, count in [(*pairs[place].tolist(), int(counts[place]))]
-    ]
+    confusions = []
+    for place in np.argsort(-counts, kind="stable")[:_MOST_CONFUSIONS]:
+        true, predicted = pairs[place].tolist()
+        was_confused = before.is_wrong & (before.labels == true) & (before.predictions == predicted)
+        confusions.append((true, predicted, int(was_confused.sum()), int(counts[place])))
+    return confusions
 
 
 def _metric(data: PreparedData, components: Floats) -> dict[str, Any]:
@@ -180,13 +176,13 @@ def _troublesome(losses: RowLosses, mistakes: Mistakes) -> list[dict[str, Any]]:
 def _cross_validation(dataset: Dataset, assessment: Assessment) -> dict[str, Any]:
     classes, found = class_scores(dataset, assessment), find_suspects(dataset, assessment)
     kinds, flagged = found.kinds, np.flatnonzero(found.is_doubtful | found.is_outlier)
+    charts = [plots.roc_curves(dataset, classes)]
+    if assessment.subsets:
+        charts.append(plots.error_by_columns(assessment.subsets))
     return {
         "measures": MEASURES,
         "classes": classes,
-        "charts": [
-            plots.roc_curves(dataset, classes),
-            *([plots.error_by_columns(assessment.subsets)] if assessment.subsets else []),
-        ],
+        "charts": charts,
         "flagged": len(flagged),
         "suspects": [
             {

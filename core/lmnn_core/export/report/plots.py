@@ -76,7 +76,7 @@ def convergence(solution: Solution, has_bound: bool) -> Chart:
 
 
 def learned_curves(curves: Sequence[Curve]) -> list[Chart]:
-    """On one scale of distance, so that they can be compared."""
+    """Draws each column's curve on one scale of distance, so that they can be compared."""
     top = 1.05 * max((float(curve.distances[-1]) for curve in curves), default=0) or 1
     charts = []
     for curve in curves:
@@ -95,9 +95,7 @@ def error_by_k(run: FitResult) -> Chart:
     }
     ks = np.arange(1.0, len(curves["lmnn"]) + 1)
     highest = max(0.01, *(float(curve.max()) for curve in curves.values()))
-    y = Axis(
-        "Test error" if has_test else "Training error", 0, 1.08 * highest, text=lambda y: f"{100 * y:.3g}%"
-    )
+    y = _percent_axis("Test error" if has_test else "Training error", 1.08 * highest)
     chart = Chart("Error against k", Axis("Neighbours that vote", 0.7, len(ks) + 0.3, is_whole=True), y)
     for (method, curve), colour in zip(curves.items(), (GREY, BLUE), strict=True):
         chart.add_line(run.score_title(method), ks, curve, colour)
@@ -105,8 +103,10 @@ def error_by_k(run: FitResult) -> Chart:
 
 
 def roc_curves(dataset: Dataset, classes: list[ClassScores]) -> Chart:
-    title = "ROC curves" + f" of the {_MOST_ROC_CURVES} hardest classes" * (len(classes) > _MOST_ROC_CURVES)
-    chart = Chart(title, _percents("Other rows taken for the class", 1), _percents("Sensitivity", 1))
+    title = "ROC curves"
+    if len(classes) > _MOST_ROC_CURVES:
+        title += f" of the {_MOST_ROC_CURVES} hardest classes"
+    chart = Chart(title, _percent_axis("Other rows taken for the class", 1), _percent_axis("Sensitivity", 1))
     for each in sorted(classes, key=lambda each: each.auc)[:_MOST_ROC_CURVES]:
         colour, _ = class_marker(dataset.colour_indices[each.label])
         chart.add_line(dataset.class_names[each.label], each.roc[0], each.roc[1], colour)
@@ -114,17 +114,17 @@ def roc_curves(dataset: Dataset, classes: list[ClassScores]) -> Chart:
 
 
 def error_by_columns(subsets: tuple[Subset, ...]) -> Chart:
-    """The sizes are evenly spaced, since they grow by steps of about a half."""
+    """Draws the error of each subset of columns, evenly spaced since each is about half as large again."""
     sizes, places = [len(each.columns) for each in subsets], np.arange(len(subsets), dtype=np.float64)
     errors, lows, highs = np.array([(each.error, each.low, each.high) for each in subsets]).T
     x = Axis(
         "Columns kept", -0.3, len(sizes) - 0.7, is_whole=True, text=lambda place: f"{sizes[round(place)]:,}"
     )
-    chart = Chart("Error against the number of columns", x, _percents("Error", 1.05 * float(highs.max())))
+    chart = Chart("Error against the number of columns", x, _percent_axis("Error", 1.05 * float(highs.max())))
     for name, values, colour in (("95% interval", lows, GREY), ("", highs, GREY), ("error", errors, BLUE)):
         chart.add_line(name, places, values, colour)
     return chart
 
 
-def _percents(title: str, top: float) -> Axis:
+def _percent_axis(title: str, top: float) -> Axis:
     return Axis(title, 0, top, text=lambda share: f"{100 * share:.3g}%")

@@ -25,7 +25,7 @@ RING = "m-6 0a6 6 0 1 0 12 0a6 6 0 1 0-12 0"
 
 
 def class_marker(label: int) -> tuple[str, str]:
-    """A colour, and a shape once the colours have run out."""
+    """Returns a class's colour and shape. The shape changes once the colours have run out."""
     turn, place = divmod(label, len(ON_LIGHT))
     return ON_LIGHT[place], _SHAPES[turn % len(_SHAPES)]
 
@@ -42,7 +42,7 @@ class Axis:
         return (np.asarray(values, np.float64) - self.low) / ((self.high - self.low) or 1)
 
     def ticks(self) -> list[tuple[float, str]]:
-        """Four to eight round numbers, each with its share of the axis."""
+        """Returns four to eight round numbers, each with its position as a fraction of the axis."""
         rough = ((self.high - self.low) or 1) / 7
         power = 10.0 ** math.floor(math.log10(rough))
         step = max(next(m * power for m in (1, 2, 5, 10) if m * power >= rough), self.is_whole)
@@ -82,7 +82,7 @@ class Chart:
 
 
 def equal_axes(points: Floats, x_title: str, y_title: str) -> tuple[Axis, Axis]:
-    """Around these points, with one unit as long across as up."""
+    """Returns axes around these points, with one unit as long across as up."""
     room, middle = np.array([RIGHT - LEFT, BOTTOM - TOP]), (points.min(axis=0) + points.max(axis=0)) / 2
     reach = 0.54 * room * ((np.ptp(points, axis=0) / room).max() or 1)
     low, high = (middle - reach).tolist(), (middle + reach).tolist()
