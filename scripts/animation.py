@@ -6,7 +6,7 @@ from pictures import Studio, application
 from PySide6.QtCore import QEventLoop, QSize
 
 from lmnn_core.utils.monitor import SILENT
-from lmnn_gui.dialogs.animation import AnimationDialog
+from lmnn_gui.dialogs.picture_export import AnimationDialog
 
 
 def record(folder: Path) -> None:

@@ -22,7 +22,7 @@ from lmnn_core.utils.monitor import SILENT
 from lmnn_gui import theme
 from lmnn_gui.shell.main_window import MainWindow
 from lmnn_gui.state import engine, folders
-from lmnn_gui.state.look import Basis, By
+from lmnn_gui.state.plot_style import Basis, By
 
 WINDOW_SIZE = (1280, 760)
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.readers.formats import SUFFIXES
 from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
-from lmnn_gui.state.recent import RecentFiles
+from lmnn_gui.state.folders import RecentFiles
 
 _FOLDER = "export/folder"
 _SPELLINGS = {".tiff": ".tif"}

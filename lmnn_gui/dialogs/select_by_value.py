@@ -20,7 +20,7 @@ from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
-from lmnn_gui.widgets.by_choice import ByChoice
+from lmnn_gui.widgets.style_choice import ByChoice
 
 _CHANNEL = "view:values"
 _MOST_LISTED = 200  # categories; any other can be typed

@@ -21,7 +21,7 @@ from lmnn_gui.dialogs.file_choice import choose_output
 from lmnn_gui.state.assessing import is_quick
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.editing import has_own_work
-from lmnn_gui.state.recent import RecentFiles
+from lmnn_gui.state.folders import RecentFiles
 from lmnn_gui.state.saved_view import restore_view, view_state
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner

@@ -17,16 +17,15 @@ from lmnn_core.run.result import FitResult
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_gui import theme
-from lmnn_gui.dialogs.animation import AnimationDialog
 from lmnn_gui.dialogs.apply import ApplyDialog
 from lmnn_gui.dialogs.code import CodeDialog
-from lmnn_gui.dialogs.figure import FigureDialog
 from lmnn_gui.dialogs.file_choice import choose_output
+from lmnn_gui.dialogs.picture_export import AnimationDialog, FigureDialog
 from lmnn_gui.plots.figure_files import Gallery
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
-from lmnn_gui.widgets.actions import add_action
+from lmnn_gui.widgets.buttons import add_action
 
 _MATRICES = {
     "M": (

@@ -25,7 +25,7 @@ from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.dialogs.import_dialog import ImportDialog
 from lmnn_gui.files.document import LOAD, Document
 from lmnn_gui.state.controller import Controller
-from lmnn_gui.state.recent import RecentFiles
+from lmnn_gui.state.folders import RecentFiles
 from lmnn_gui.state.worker import Runner
 
 T = TypeVar("T")

@@ -12,7 +12,7 @@ from lmnn_core.utils.errors import InputError
 from lmnn_gui.files.document import Document
 from lmnn_gui.state import folders
 from lmnn_gui.state.worker import Runner
-from lmnn_gui.widgets.banner import Banner
+from lmnn_gui.widgets.basic import Banner
 
 CHANNEL = "recovery"
 _DELAY_MS = 2000

@@ -13,8 +13,7 @@ from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.plot import Plot
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.pages import CrossFittedPanel
-from lmnn_gui.widgets.panel import footnote
+from lmnn_gui.widgets.panel import CrossFittedPanel, footnote
 from lmnn_gui.widgets.row_table import column_of_classes
 from lmnn_gui.widgets.table import Column, TableView
 

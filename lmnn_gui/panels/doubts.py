@@ -7,15 +7,13 @@ import numpy as np
 from lmnn_core.analysis.row_names import name_of_row
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.wording import counted
-from lmnn_gui.state import row_edits
 from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.editing import accept_suggestions, leave_out_selected, suggestions
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.actions import button
-from lmnn_gui.widgets.pages import CrossFittedPanel, head_line, stack_in, summary_label
-from lmnn_gui.widgets.panel import footnote
-from lmnn_gui.widgets.row_table import RowTable, column_of_classes
+from lmnn_gui.widgets.buttons import button
+from lmnn_gui.widgets.panel import CrossFittedPanel, footnote, head_line, stack_in, summary_label
+from lmnn_gui.widgets.row_table import RowTable, column_of_classes, set_row_columns
 from lmnn_gui.widgets.table import Column
-from lmnn_gui.widgets.things import set_row_columns
 
 _KINDS = ("doubtful label", "outlier: too far from all others to tell", "edited since", "")
 _HINT = "Check a label at its source before you change it: a hard row and a wrong label look alike."
@@ -31,9 +29,9 @@ class DoubtsPanel(CrossFittedPanel):
             "Select doubtful", "Select every row with a doubtful label.", self._select_doubtful
         )
         tip = "Give each selected row the class that is suggested for it."
-        self.accept = button("Accept suggested", tip, partial(row_edits.accept_suggestions, scene))
+        self.accept = button("Accept suggested", tip, partial(accept_suggestions, scene))
         tip = "Take the selected rows out of every later fit."
-        self.leave_out = button("Leave out", tip, partial(row_edits.leave_out_selected, scene))
+        self.leave_out = button("Leave out", tip, partial(leave_out_selected, scene))
         self.again = button(
             "Cross-fit", "Rank the labels afresh, under the run on show.", scene.assessing.start
         )
@@ -97,7 +95,7 @@ class DoubtsPanel(CrossFittedPanel):
         if doubts := self.scene.doubts:
             current = next(iter(np.flatnonzero(doubts.rows == selection.current).tolist()), None)
             self.table.show_selection(np.flatnonzero(np.isin(doubts.rows, selection.rows)), current)
-        self.accept.setEnabled(len(row_edits.suggestions(self.scene)[0]) > 0)
+        self.accept.setEnabled(len(suggestions(self.scene)[0]) > 0)
         self.leave_out.setEnabled(len(selection.rows) > 0)
 
     def _choose(self, records: Ints, current: int | None) -> None:

@@ -13,13 +13,12 @@ from lmnn_core.utils.notices import Remedy
 from lmnn_core.utils.wording import counted, listed
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
+from lmnn_gui.plots.painting import SMALL
 from lmnn_gui.plots.plot import LogScale, Plot
-from lmnn_gui.plots.text import SMALL
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.actions import button
-from lmnn_gui.widgets.pages import CrossFittedPanel, head_line
-from lmnn_gui.widgets.panel import Lines, choice
+from lmnn_gui.widgets.buttons import button
+from lmnn_gui.widgets.panel import CrossFittedPanel, Lines, choice, head_line
 
 _MOST_BARS = 2000
 

@@ -14,9 +14,9 @@ from lmnn_gui import theme
 from lmnn_gui.plots.cloud import Marks
 from lmnn_gui.plots.figure import PADDING, Key
 from lmnn_gui.plots.heat_map import HeatMap, Matrix
+from lmnn_gui.plots.painting import LEFT, RIGHT, SMALL, line_height, paint_text
 from lmnn_gui.plots.plot import LogScale, Plot, Scale
 from lmnn_gui.plots.scatter import Guide, Scatter
-from lmnn_gui.plots.text import LEFT, RIGHT, SMALL, line_height, paint_text
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene

@@ -11,15 +11,14 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
-from lmnn_gui.state import descriptions, row_edits
+from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.editing import accept_suggestions
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.actions import button
-from lmnn_gui.widgets.pages import head_line, stack_in, summary_label
-from lmnn_gui.widgets.panel import Panel, footnote
-from lmnn_gui.widgets.row_table import RowTable, column_of_classes, feature_columns
+from lmnn_gui.widgets.buttons import button
+from lmnn_gui.widgets.panel import Panel, footnote, head_line, stack_in, summary_label
+from lmnn_gui.widgets.row_table import RowTable, column_of_classes, feature_columns, set_row_columns
 from lmnn_gui.widgets.table import Column
-from lmnn_gui.widgets.things import set_row_columns
 
 _EMPTY = (
     "Add rows with the same columns, and each gets a class. Rows of your table that have none are listed too."
@@ -39,7 +38,7 @@ class NewRowsPanel(Panel):
         self.paste = button("Paste", "Bring in cells copied from a spreadsheet.")
         self.remove = button("Clear", "Remove the added rows that you have not labelled.")
         tip = "Give the selected rows the class that they are taken for, so that later fits learn from them."
-        self.accept = button("Accept class", tip, partial(row_edits.accept_suggestions, scene))
+        self.accept = button("Accept class", tip, partial(accept_suggestions, scene))
         self.save = button("Save…", "Write each row's class, probabilities and warning as a table.")
         self.again = button("Classify", "Give these rows their classes after all.", scene.judge_again)
         self.table = RowTable("New rows")

@@ -16,16 +16,15 @@ from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.margin_plot import MarginPlot
-from lmnn_gui.plots.markers import marker_icon
-from lmnn_gui.plots.text import SMALL
+from lmnn_gui.plots.painting import SMALL, marker_icon
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
-from lmnn_gui.state.look import Marker
+from lmnn_gui.state.plot_style import Marker
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.actions import flat_button
+from lmnn_gui.widgets.buttons import flat_button
 from lmnn_gui.widgets.panel import Lines, Panel
+from lmnn_gui.widgets.row_table import THUMBNAIL, thumbnail_icon
 from lmnn_gui.widgets.table import Column, TableView
-from lmnn_gui.widgets.things import THUMBNAIL, thumbnail_icon
 
 _THUMBNAIL = 32
 _ROOM_FOR_DISTANCES = 17  # in heights of a line

@@ -16,11 +16,15 @@ from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.pages import stack_in
-from lmnn_gui.widgets.panel import Panel, footnote
-from lmnn_gui.widgets.row_table import MOST_FEATURES, RowTable, column_of_classes, feature_columns
+from lmnn_gui.widgets.panel import Panel, footnote, stack_in
+from lmnn_gui.widgets.row_table import (
+    MOST_FEATURES,
+    RowTable,
+    column_of_classes,
+    feature_columns,
+    set_row_columns,
+)
 from lmnn_gui.widgets.table import Column
-from lmnn_gui.widgets.things import set_row_columns
 
 LOSS_COLUMN = 2
 _TYPING_PAUSE_MS = 150

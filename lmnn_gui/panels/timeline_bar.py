@@ -17,7 +17,7 @@ from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.actions import button, flat_button
+from lmnn_gui.widgets.buttons import button, flat_button
 from lmnn_gui.widgets.panel import Panel, choice
 
 FRAME_MS = 25

@@ -12,9 +12,8 @@ from lmnn_core.utils.wording import counted
 from lmnn_gui.plots.heat_map import HeatMap, signed_matrix
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.actions import button
-from lmnn_gui.widgets.pages import head_line, summary_label
-from lmnn_gui.widgets.panel import Panel, footnote
+from lmnn_gui.widgets.buttons import button
+from lmnn_gui.widgets.panel import Panel, footnote, head_line, summary_label
 from lmnn_gui.widgets.row_table import RowTable
 from lmnn_gui.widgets.table import Column
 

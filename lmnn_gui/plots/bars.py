@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QPointF, QRectF, QSize
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPen, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy
 
 from lmnn_gui import theme
-from lmnn_gui.plots.scrolling import ScrollingCanvas
-from lmnn_gui.plots.text import RIGHT, SMALL, line_height, paint_text, text_width
+from lmnn_gui.plots.figure import Canvas, ScrollingCanvas
+from lmnn_gui.plots.painting import RIGHT, SMALL, line_height, paint_text, text_width
 
 _GAP = 6
+_THICKNESS = 7
 
 
 @dataclass(frozen=True)
@@ -83,3 +85,31 @@ class Bars(ScrollingCanvas):
         count = max(room - 1, 0)
         self.first_line = min(self.first_line, len(self.bars) - count)
         return self.bars[self.first_line : self.first_line + count], line
+
+
+class ShareStrip(Canvas):
+    def __init__(self, title: str, explanation: str) -> None:
+        super().__init__(title, explanation)
+        self.shares: Sequence[float] = ()  # one for each entry of the key; they add up to 1
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def clear(self) -> None:
+        self.shares = ()
+
+    def export_size(self) -> QSize:
+        return QSize(720, 180)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.rearrange()
+
+    def rearrange(self) -> None:
+        self.setFixedHeight(round(self.heading_height(self.width())) + _THICKNESS + 4)
+        self.update()
+
+    def paint_body(self, painter: QPainter, body: QRectF) -> None:
+        left = body.left()
+        for share, entry in zip(self.shares, self.key, strict=True):
+            width = share * body.width()
+            box = QRectF(left, body.top(), max(width - 1, 0), min(body.height(), 4 * _THICKNESS))
+            painter.fillRect(box, QColor(entry.colour))
+            left += width

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from lmnn_core.analysis.column_steps import Curve
 from lmnn_core.utils import wording
 from lmnn_gui import theme
-from lmnn_gui.plots.scrolling import ScrollingCanvas
-from lmnn_gui.plots.text import CENTRE, LEFT, RIGHT, SMALL, line_height, paint_text, text_width
+from lmnn_gui.plots.figure import ScrollingCanvas
+from lmnn_gui.plots.painting import CENTRE, LEFT, RIGHT, SMALL, line_height, paint_text, text_width
 
 _LEAST_CELL = (7.5, 4.6)  # width and height, in heights of a line
 _GAP = 12

@@ -4,16 +4,25 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, cast
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from lmnn_gui import theme
-from lmnn_gui.plots.markers import paint_box, paint_ring
-from lmnn_gui.plots.text import SMALL, is_on_screen, line_height, paint_text, text_width
-from lmnn_gui.state.look import Marker
+from lmnn_gui.plots.painting import (
+    RIGHT,
+    SMALL,
+    is_on_screen,
+    line_height,
+    paint_box,
+    paint_ring,
+    paint_text,
+    text_width,
+)
+from lmnn_gui.state.plot_style import Marker
 
 PADDING = 8
 _SWATCH = 15
+_SCROLL_KEYS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1, Qt.Key.Key_PageUp: -10, Qt.Key.Key_PageDown: 10}
 
 
 class Key(NamedTuple):
@@ -194,3 +203,36 @@ class Canvas(QWidget, Figure):
         self.paint_heading(painter, area)
         if not self.message:
             self.paint_body(painter, self.body(size))
+
+
+class ScrollingCanvas(Canvas):
+    """The wheel and the arrow keys move `first_line`. Painting holds it back from the end."""
+
+    notch = 40  # of the wheel's turn for one line, in eighths of a degree
+
+    def __init__(self, title: str, explanation: str) -> None:
+        super().__init__(title, explanation)
+        self.first_line = 0
+        self._wheel = 0
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        lines, self._wheel = divmod(self._wheel - event.angleDelta().y(), self.notch)
+        self._scroll(lines)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _SCROLL_KEYS:
+            self._scroll(_SCROLL_KEYS[Qt.Key(event.key())])
+        else:
+            event.ignore()
+
+    def paint_place(self, painter: QPainter, body: QRectF, first: int, shown: int, count: int) -> None:
+        """Says on the body's last line what is in view, unless that is all."""
+        if shown < count:
+            footer = QRectF(body.left(), body.bottom() - line_height(), body.width(), line_height())
+            text = f"{first + 1:,} to {first + shown:,} of {count:,}"
+            paint_text(painter, footer, text, theme.colours().muted, theme.font(SMALL), RIGHT)
+
+    def _scroll(self, lines: int) -> None:
+        self.first_line = max(self.first_line + lines, 0)
+        self.update()

@@ -16,7 +16,7 @@ from lmnn_core.utils import wording
 from lmnn_core.utils.arrays import Floats
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import Canvas
-from lmnn_gui.plots.text import (
+from lmnn_gui.plots.painting import (
     CENTRE,
     RIGHT,
     SMALL,

@@ -8,9 +8,8 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QListWidget
 
 from lmnn_gui import theme
-from lmnn_gui.plots.markers import marker_icon
-from lmnn_gui.plots.text import SMALL
-from lmnn_gui.state.look import Marker
+from lmnn_gui.plots.painting import SMALL, marker_icon
+from lmnn_gui.state.plot_style import Marker
 
 _ONE_COLUMN = 12  # entries
 _ICON_ROOM = 26

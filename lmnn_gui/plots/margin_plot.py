@@ -16,7 +16,7 @@ from lmnn_gui import theme
 from lmnn_gui.plots.cloud import Marks
 from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.scatter import Guide, Scatter
-from lmnn_gui.state.look import Marker
+from lmnn_gui.state.plot_style import Marker
 from lmnn_gui.state.selection import Selection
 
 _SHORT_NAME = 8  # letters; a longer one would crowd out the radii

@@ -15,8 +15,17 @@ from lmnn_core.utils import wording
 from lmnn_core.utils.arrays import Floats
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import Figure
-from lmnn_gui.plots.markers import paint_ring
-from lmnn_gui.plots.text import CENTRE, LEFT, RIGHT, SMALL, line_height, paint_text, paint_upright, text_width
+from lmnn_gui.plots.painting import (
+    CENTRE,
+    LEFT,
+    RIGHT,
+    SMALL,
+    line_height,
+    paint_ring,
+    paint_text,
+    paint_upright,
+    text_width,
+)
 
 _RIGHT_MARGIN, _MOST_TICKS = 14, 11
 

@@ -12,10 +12,10 @@ from lmnn_core.analysis.picking import inside_polygon, nearest_point
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
+from lmnn_gui.plots.cloud import NewMarks
 from lmnn_gui.plots.figure import PADDING
-from lmnn_gui.plots.new_marks import NewMarks
+from lmnn_gui.plots.painting import CENTRE, SMALL, line_height, paint_text, text_width
 from lmnn_gui.plots.scatter import Ranges, Scatter, extent_of
-from lmnn_gui.plots.text import CENTRE, SMALL, line_height, paint_text, text_width
 from lmnn_gui.state.selection import Selection
 
 MOST_ARROWS, MOST_ELLIPSES = 8, 100

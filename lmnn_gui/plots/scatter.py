@@ -12,10 +12,9 @@ from lmnn_core.utils.arrays import Bools, Floats, Ints
 from lmnn_gui import theme
 from lmnn_gui.plots.cloud import MOST_MARKERS, Marks, paint_cloud
 from lmnn_gui.plots.figure import MarkerList
-from lmnn_gui.plots.markers import paint_marker, paint_ring
+from lmnn_gui.plots.painting import is_on_screen, paint_marker, paint_ring
 from lmnn_gui.plots.plot import Plot
-from lmnn_gui.plots.text import is_on_screen
-from lmnn_gui.state.look import Marker
+from lmnn_gui.state.plot_style import Marker
 from lmnn_gui.state.selection import Selection
 
 Ranges = tuple[tuple[float, float], tuple[float, float]]

@@ -14,11 +14,18 @@ from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
 from lmnn_gui.dialogs.file_choice import choose_new_rows, choose_pictures
 from lmnn_gui.plots.scatter import Scatter
 from lmnn_gui.shell.workspace import Workspace
-from lmnn_gui.state import row_edits
 from lmnn_gui.state.analyses import Part
-from lmnn_gui.state.editing import Editing
-from lmnn_gui.widgets.actions import add_action
-from lmnn_gui.widgets.banner import Banner
+from lmnn_gui.state.editing import (
+    Editing,
+    accept_suggestions,
+    edited_keys,
+    leave_out_selected,
+    restore_selected,
+    selected_keys,
+    suggestions,
+)
+from lmnn_gui.widgets.basic import Banner
+from lmnn_gui.widgets.buttons import add_action
 from lmnn_gui.widgets.table import TableView
 
 _Key = QKeySequence.StandardKey
@@ -37,14 +44,12 @@ class EditActions(QObject):
         tip = "Give the selected rows a class, which may be a new one."
         self.label = add_action(menu, "&Label as…", self._label, tip, "Ctrl+K")
         tip = "Give each selected row the class that its neighbours suggest."
-        accept = partial(row_edits.accept_suggestions, scene)
+        accept = partial(accept_suggestions, scene)
         self.accept = add_action(menu, "&Accept the suggested class", accept, tip, "Ctrl+Return")
         tip = "Take the selected rows out of every later fit. Rows ▸ Edits brings them back."
-        self.leave_out = add_action(
-            menu, "Leave &out", partial(row_edits.leave_out_selected, scene), tip, "Ctrl+Del"
-        )
+        self.leave_out = add_action(menu, "Leave &out", partial(leave_out_selected, scene), tip, "Ctrl+Del")
         tip = "Give the selected rows the class that the file has."
-        self.restore = add_action(menu, "Re&store", partial(row_edits.restore_selected, scene), tip)
+        self.restore = add_action(menu, "Re&store", partial(restore_selected, scene), tip)
         for plot in workspace.findChildren(Scatter):
             plot.menu_wanted.connect(menu.popup)
         for table in workspace.findChildren(TableView):
@@ -98,11 +103,11 @@ class EditActions(QObject):
             action.setEnabled(scene.data is not None)
         for action in (self.label, self.leave_out):
             action.setEnabled(len(scene.selection.rows) + len(scene.selection.new_rows) > 0)
-        self.accept.setEnabled(len(row_edits.suggestions(scene)[0]) > 0)
-        self.restore.setEnabled(len(row_edits.edited_keys(scene)) > 0)
+        self.accept.setEnabled(len(suggestions(scene)[0]) > 0)
+        self.restore.setEnabled(len(edited_keys(scene)) > 0)
 
     def _label(self) -> None:
-        if (data := self._scene.data) and len(keys := row_edits.selected_keys(self._scene)):
+        if (data := self._scene.data) and len(keys := selected_keys(self._scene)):
             self._ask(LabelDialog(data.dataset, keys, self._window))
 
     def _rename(self) -> None:

@@ -12,7 +12,7 @@ from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from lmnn_gui.dialogs.unexpected import ExceptionReporter
+from lmnn_gui.dialogs.error_report import ExceptionReporter
 from lmnn_gui.shell.main_window import MainWindow
 from lmnn_gui.shell.platform_check import explain_qt_failure
 from lmnn_gui.shell.status_bar import WARM_UP

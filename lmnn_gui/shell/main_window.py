@@ -5,14 +5,14 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 
 from lmnn_core.utils.notices import Remedy
-from lmnn_gui.dialogs.about import show_about
-from lmnn_gui.dialogs.explanation import ExplanationDialog
 from lmnn_gui.dialogs.file_choice import choose_input
+from lmnn_gui.dialogs.help import ExplanationDialog, show_about
 from lmnn_gui.dialogs.select_by_value import SelectDialog
 from lmnn_gui.files.document import LOAD, Document
 from lmnn_gui.files.exports import ExportActions
 from lmnn_gui.files.opener import Opener
 from lmnn_gui.files.recovery import Recovery
+from lmnn_gui.panels.headline import NextStep
 from lmnn_gui.shell.edit_actions import EditActions
 from lmnn_gui.shell.menus import Menus, apply_chosen_appearance
 from lmnn_gui.shell.status_bar import StatusBar, describe_state
@@ -21,15 +21,12 @@ from lmnn_gui.shell.workspace import Workspace
 from lmnn_gui.sidebar.side_bar import SideBar
 from lmnn_gui.state import folders
 from lmnn_gui.state.assessing import ASSESS
-from lmnn_gui.state.controller import Controller
+from lmnn_gui.state.controller import FIT, Controller
 from lmnn_gui.state.editing import Editing
-from lmnn_gui.state.fitting import FIT
-from lmnn_gui.state.headline import NextStep
-from lmnn_gui.state.recent import RecentFiles
+from lmnn_gui.state.folders import RecentFiles
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
-from lmnn_gui.widgets.banner import Banner
-from lmnn_gui.widgets.basic import column_of
+from lmnn_gui.widgets.basic import Banner, column_of
 
 _MATRIX_SUFFIXES = (".npz", ".npy", ".mat", ".csv", ".xlsx")
 

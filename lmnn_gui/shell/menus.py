@@ -16,8 +16,8 @@ from lmnn_gui.shell.edit_actions import EditActions
 from lmnn_gui.shell.workspace import Workspace
 from lmnn_gui.state import folders
 from lmnn_gui.state.controller import Controller
-from lmnn_gui.state.recent import RecentFiles
-from lmnn_gui.widgets.actions import add_action
+from lmnn_gui.state.folders import RecentFiles
+from lmnn_gui.widgets.buttons import add_action
 
 _Key = QKeySequence.StandardKey
 _FILL_TIP = "With the plot that last had the pointer or the focus. Choose this again to go back."

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QSplitter, QStackedWidget, QWidget
 
 from lmnn_gui.plots.figure import Figure
-from lmnn_gui.widgets.actions import flat_button
+from lmnn_gui.widgets.buttons import flat_button
 from lmnn_gui.widgets.table import TableView
 
 

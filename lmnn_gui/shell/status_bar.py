@@ -12,8 +12,8 @@ from lmnn_core.utils.monitor import Step
 from lmnn_gui import theme
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.worker import Runner
-from lmnn_gui.widgets.actions import flat_button
 from lmnn_gui.widgets.basic import ElidedLabel, StepBar
+from lmnn_gui.widgets.buttons import flat_button
 
 WARM_UP = "warm-up"  # shown only while nothing else runs, and can't be stopped
 _QUIET_CHANNELS = ("view:", "recovery", "explanation", "import")

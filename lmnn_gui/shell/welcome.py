@@ -20,8 +20,8 @@ from PySide6.QtWidgets import (
 from lmnn_core.data.samples import SAMPLES
 from lmnn_gui import theme
 from lmnn_gui.state import folders
-from lmnn_gui.widgets.actions import button
-from lmnn_gui.widgets.basic import ElidedLabel, MainButton, column_of, heading
+from lmnn_gui.widgets.basic import ElidedLabel, column_of, heading
+from lmnn_gui.widgets.buttons import MainButton, button
 
 _COLUMNS = 3
 

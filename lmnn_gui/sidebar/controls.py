@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 from lmnn_core import choices
 from lmnn_core.declarations import Dial, Setting
 from lmnn_gui import theme
-from lmnn_gui.widgets.actions import flat_button
+from lmnn_gui.widgets.buttons import flat_button
 
 Refusal = Callable[[Any], str]  # why a value can't be chosen now; empty if it can
 

@@ -13,10 +13,10 @@ from lmnn_core.settings import SETTINGS, FitSettings, SplitSettings
 from lmnn_core.utils.errors import InputError
 from lmnn_gui import theme
 from lmnn_gui.sidebar.controls import Choice, Control, FileChoice, Number, Switch, control_for
-from lmnn_gui.sidebar.fold import Fold
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.presets import PRESETS, changed_settings, nearest_preset
 from lmnn_gui.widgets.basic import column_of, heading
+from lmnn_gui.widgets.buttons import Fold
 
 # The folded settings stand in this order, by the part of `FitSettings` that holds them.
 _GROUPS = {"split": "Rows", "preparation": "Features", "": "Model", "solver": "Programme"}

@@ -11,10 +11,9 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
-from lmnn_gui.plots.markers import paint_ring
-from lmnn_gui.sidebar.fold import Fold
-from lmnn_gui.widgets.actions import button
+from lmnn_gui.plots.painting import paint_ring
 from lmnn_gui.widgets.basic import CARD_MARGINS, Card, column_of, narrowable
+from lmnn_gui.widgets.buttons import Fold, button
 
 _PIECE = r"[^-_/.]{1,14}[-_/.]?|."  # of a long word, ending at its own joints where it has any
 _PLAIN = {"encoded", "labels_by_id"}  # they only say what was done

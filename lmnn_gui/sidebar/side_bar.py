@@ -3,15 +3,16 @@
 from PySide6.QtCore import QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QScrollArea, QSlider, QWidget
 
+from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.utils.wording import counted, listed
 from lmnn_gui import theme
 from lmnn_gui.sidebar.controls import Control
-from lmnn_gui.sidebar.data_summary import DataSummary
 from lmnn_gui.sidebar.form import Form
 from lmnn_gui.sidebar.notices import Notices
 from lmnn_gui.sidebar.runs_list import RunsList
 from lmnn_gui.state.controller import Controller
-from lmnn_gui.widgets.actions import button
-from lmnn_gui.widgets.basic import CARD_MARGINS, Card, MainButton, column_of, heading
+from lmnn_gui.widgets.basic import CARD_MARGINS, Card, ElidedLabel, column_of, heading
+from lmnn_gui.widgets.buttons import MainButton, button, flat_button
 
 _MARGIN = 10
 _FOLD_KEY = "side_bar/fit"
@@ -147,3 +148,43 @@ class SideBar(QWidget):
         )
         tooltip = f"Choose {scope} by trying them on the training rows, then fit. Its options are under More."
         self.auto_button.setToolTip(theme.tooltip(tooltip))
+
+
+class DataSummary(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.columns = flat_button("Columns…", "Choose the class column, and which columns are features.")
+        self.name, self.shape, self.classes, self.split = (ElidedLabel() for _ in range(4))
+        self.name.setFont(theme.font(1.15, bold=True))
+        header = QHBoxLayout()
+        header.addWidget(heading("Data"), 1)
+        header.addWidget(self.columns)
+        column = column_of(self.name, self.shape, self.classes, self.split, spacing=2)
+        column.insertLayout(0, header)
+        self.setLayout(column)
+
+    def display(self, data: PreparedData) -> None:
+        dataset = data.dataset
+        features = [feature.name for feature in dataset.features]
+        classes = counted(len(dataset.class_names), "class", "classes")
+        own_split = ", as given" if dataset.is_test is not None and len(data.test) else ""
+        for label, text, tooltip in (
+            (self.name, dataset.name, dataset.source or dataset.name),
+            (
+                self.shape,
+                f"{counted(len(dataset.labels), 'row')}, {counted(len(features), 'feature')}",
+                f"Features: {listed(features, 30)}.",
+            ),
+            (
+                self.classes,
+                f"{classes} in “{dataset.label_name}”",
+                f"The column “{dataset.label_name}” holds the classes: {listed(dataset.class_names, 30)}.",
+            ),
+            (
+                self.split,
+                f"{len(data.train):,} to train, {len(data.test):,} to test{own_split}",
+                "The metric is learned from the training rows alone, and judged on the test rows.",
+            ),
+        ):
+            label.setText(text)
+            label.setToolTip(theme.tooltip(tooltip))

@@ -12,11 +12,13 @@ from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.state.worker import Runner
 
 # An analysis that is being replaced stays this long, so that a live refit doesn't flicker.
-PATIENCE_MS = 300
-_STOPPED = "Stopped."
+_EXPIRY_MS = 300
+STOPPED = "Stopped."
 
 
 class Part(Flag):
+    """Names what has changed in the scene, so that a panel redraws only what follows from it."""
+
     DATA = auto()
     RESULT = auto()
     PROGRESS = auto()
@@ -59,30 +61,25 @@ WAITING_TEXT = {
 }
 
 
-class Analyses(QObject):
-    """Each part in `WAITING_TEXT` is kept in the attribute of its name, which is None while it is absent."""
+class AnalysisJobs(QObject):
+    """Runs one background job for each part in `WAITING_TEXT`, and says why its result is not there yet."""
 
-    changed = Signal(Part)
+    finished = Signal(Part, object)
+    failed = Signal(Part)
+    expired = Signal(Part)  # the parts whose earlier results should no longer be shown
 
-    def __init__(self, runner: Runner, parent: QObject | None) -> None:
+    def __init__(self, runner: Runner, parent: QObject) -> None:
         super().__init__(parent)
+        self.status: dict[Part, str] = {}  # of the jobs that are running, stopped or failed
         self._runner = runner
         self._outdated = Part(0)
-        self._waiting: dict[Part, str] = {}
-        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MS)
-        self._patience.timeout.connect(self._drop_outdated)
+        self._expiry = QTimer(self, singleShot=True, interval=_EXPIRY_MS)
+        self._expiry.timeout.connect(self._expire)
 
-    @property
-    def is_settled(self) -> bool:
-        return not any(map(self._is_busy, WAITING_TEXT))
-
-    def was_stopped(self, part: Part) -> bool:
-        return self._waiting.get(part) == _STOPPED
-
-    def _is_busy(self, part: Part) -> bool:
+    def is_busy(self, part: Part) -> bool:
         return self._runner.is_busy(_channel(part))
 
-    def _submit(
+    def submit(
         self,
         part: Part,
         work: Callable[[Monitor], object],
@@ -90,49 +87,34 @@ class Analyses(QObject):
         *,
         expires: bool = True,
     ) -> None:
-        self._waiting[part] = WAITING_TEXT[part]
+        self.status[part] = WAITING_TEXT[part]
         if expires:
             self._outdated |= part
-            self._patience.start()
+            self._expiry.start()
         self._runner.submit(
-            _channel(part), work, partial(self._take, part), partial(self._fail, part), on_progress
+            _channel(part), work, partial(self._finish, part), partial(self._fail, part), on_progress
         )
 
-    def _take(self, part: Part, analysis: object) -> None:
-        self._store(part, analysis)
-        self._waiting.pop(part, None)
-        self._build_on(part)
-        self.changed.emit(part | Part.WAITING)
+    def discard(self, part: Part) -> None:
+        self._runner.discard(_channel(part))
+        self.status.pop(part, None)
 
-    def _build_on(self, part: Part) -> None:
-        """Start what had to wait for that part."""
-
-    def _fail(self, part: Part, error: Exception) -> None:
-        self._store(part, None)
-        is_stopped = isinstance(error, Cancelled)
-        self._waiting[part] = _STOPPED if is_stopped else f"This view could not be made. {error}"
-        self.changed.emit(part | Part.WAITING)
-
-    def _store(self, part: Part, analysis: object) -> None:
-        setattr(self, str(part.name).lower(), analysis)
+    def mark_current(self, part: Part) -> None:
+        """Keep what is now shown of that part from expiring."""
         self._outdated &= ~part
 
-    def _discard(self, parts: Part) -> None:
-        for part in parts:
-            self._runner.discard(_channel(part))
-            self._store(part, None)
-            self._waiting.pop(part, None)
+    def _finish(self, part: Part, analysis: object) -> None:
+        self.status.pop(part, None)
+        self.finished.emit(part, analysis)
 
-    def _drop_outdated(self) -> None:
-        outdated = self._outdated
-        for part in outdated:
-            self._store(part, self._what_still_holds(part))
-        if outdated:
-            self.changed.emit(outdated)
+    def _fail(self, part: Part, error: Exception) -> None:
+        is_stopped = isinstance(error, Cancelled)
+        self.status[part] = STOPPED if is_stopped else f"This view could not be made. {error}"
+        self.failed.emit(part)
 
-    def _what_still_holds(self, part: Part) -> object:
-        """Of an analysis whose successor is slow to come."""
-        return None
+    def _expire(self) -> None:
+        if self._outdated:
+            self.expired.emit(self._outdated)
 
 
 def _channel(part: Part) -> str:

@@ -11,8 +11,7 @@ from lmnn_core.settings import AUTO_SECONDS
 from lmnn_core.solvers.solution import Status
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import Monitor, Step
-from lmnn_gui.state.fitting import FIT
-from lmnn_gui.state.run_facts import refit_seconds
+from lmnn_gui.state.controller import FIT, refit_seconds
 from lmnn_gui.state.worker import Runner
 
 ASSESS = "assess"

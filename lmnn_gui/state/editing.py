@@ -3,18 +3,21 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from lmnn_core.analysis.newcomers import has_added_rows, with_rows_from, without_added_rows
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
+from lmnn_core.data.edits import edit
 from lmnn_core.data.edits.edit import Edit
-from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
+from lmnn_core.data.edits.laying import EditedDataset, as_read, edits_of, with_edits
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.notices import Notice
-from lmnn_gui.state.controller import Controller
-from lmnn_gui.state.run_facts import chosen_settings
+from lmnn_gui.state.controller import Controller, chosen_settings
+from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
 
 EDIT, NEW_ROWS = "edit", "new rows"
@@ -165,3 +168,55 @@ class Editing(QObject):
 
 def _are_alike(first: Dataset, second: Dataset) -> bool:
     return as_read(first) is as_read(second) and edits_of(first) == edits_of(second)
+
+
+def selected_keys(scene: Scene) -> Ints:
+    """Of the rows with a class, and of those without."""
+    if scene.data is None:
+        return np.empty(0, np.int64)
+    dataset, selection = scene.data.dataset, scene.selection
+    keys: Ints = dataset.row_keys[selection.rows]
+    return np.append(keys, dataset.unlabelled.row_keys[selection.new_rows]) if dataset.unlabelled else keys
+
+
+def edited_keys(scene: Scene) -> Ints:
+    """Those of the selected rows that are not as the file has them."""
+    if scene.data is None or not isinstance(dataset := scene.data.dataset, EditedDataset):
+        return np.empty(0, np.int64)
+    rows = scene.selection.rows
+    keys: Ints = dataset.row_keys[rows[dataset.effect.is_edited[dataset.places[rows]]]]
+    return keys
+
+
+def suggestions(scene: Scene) -> tuple[Ints, Ints]:
+    """The keys of the selected rows for which another class is suggested, and those classes."""
+    keys = classes = np.empty(0, np.int64)
+    if scene.data is None:
+        return keys, classes
+    dataset, selection = scene.data.dataset, scene.selection
+    if doubts := scene.doubts:
+        suggested = np.full(len(dataset.labels), -1)
+        suggested[doubts.rows] = doubts.suggested
+        rows = selection.rows[suggested[selection.rows] != dataset.labels[selection.rows]]
+        keys, classes = dataset.row_keys[rows], suggested[rows]
+    if scene.newcomers and dataset.unlabelled:
+        keys = np.append(keys, dataset.unlabelled.row_keys[selection.new_rows])
+        classes = np.append(classes, scene.newcomers.classes[selection.new_rows])
+    return keys[classes >= 0], classes[classes >= 0]
+
+
+def accept_suggestions(scene: Scene) -> None:
+    keys, classes = suggestions(scene)
+    if scene.data and len(keys):
+        names = np.array(scene.data.dataset.class_names, object)[classes].tolist()
+        scene.edit_wanted.emit(edit.relabel(keys, names[0] if len(set(names)) == 1 else names))
+
+
+def leave_out_selected(scene: Scene) -> None:
+    if len(keys := selected_keys(scene)):
+        scene.edit_wanted.emit(edit.leave_out(keys))
+
+
+def restore_selected(scene: Scene) -> None:
+    if len(keys := edited_keys(scene)):
+        scene.edit_wanted.emit(edit.restore(keys))

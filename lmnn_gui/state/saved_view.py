@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtGui import QColor
 
 from lmnn_core.analysis.projection import Kind, View
-from lmnn_gui.state.look import BY_CLASS, Basis, By
+from lmnn_gui.state.plot_style import BY_CLASS, Basis, By
 from lmnn_gui.state.scene import Scene
 
 _OVERLAYS = ("has_rings", "has_ellipses", "has_arrows")

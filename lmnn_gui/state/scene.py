@@ -1,40 +1,60 @@
 """What the result panels show, and every way in which that changes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from lmnn_core.analysis.doubts import is_same_reading
+from lmnn_core.analysis.doubts import Doubts, doubts_of, is_same_reading
+from lmnn_core.analysis.mapped_metric import MappedView, view_mapped_metric
+from lmnn_core.analysis.margin import RowStudy, study_row
+from lmnn_core.analysis.metric_view import MetricView, view_metric
 from lmnn_core.analysis.mistakes import Mistakes, mistakes_of
-from lmnn_core.analysis.projection import Kind, View
-from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
-from lmnn_core.analysis.two_runs import places_in
+from lmnn_core.analysis.newcomers import Newcomers, is_calibrated, judge_newcomers
+from lmnn_core.analysis.projection import Kind, Projection, View, project
+from lmnn_core.analysis.rival import Rival, place_rival
+from lmnn_core.analysis.row_values import RowValues
+from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Timeline
+from lmnn_core.analysis.two_runs import Contrast, contrast_runs, places_in
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edit import Edit
 from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.evaluation.assessment.class_scores import ClassScores, class_scores
+from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.verdict import Verdict
-from lmnn_core.pipeline.metric import MetricProgress
+from lmnn_core.pipeline.metric import Metric, MetricProgress
 from lmnn_core.run.result import FitResult
 from lmnn_core.run.verdict import verdict_of
 from lmnn_core.solvers.solution import Round, Status
 from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.notices import Remedy
 from lmnn_gui import theme
-from lmnn_gui.state.analyses import WAITING_TEXT, Part
+from lmnn_gui.state.analyses import STOPPED, WAITING_TEXT, AnalysisJobs, Part
 from lmnn_gui.state.assessing import Assessing
 from lmnn_gui.state.comparing import Comparing
-from lmnn_gui.state.finding import Finding
-from lmnn_gui.state.look import BY_CLASS
-from lmnn_gui.state.scene_work import SceneWork
+from lmnn_gui.state.plot_style import (
+    BY_CLASS,
+    Basis,
+    By,
+    Groupings,
+    Look,
+    group_for_colours,
+    group_for_shapes,
+    read_values,
+)
+from lmnn_gui.state.search import Finding
+from lmnn_gui.state.selection import Selection
 from lmnn_gui.state.worker import Runner
 
-__all__ = ["Part", "Scene"]
 
+class Scene(QObject):
+    """Holds the run on show and its analyses, each of which is None until it has been computed."""
 
-class Scene(SceneWork):
+    changed = Signal(Part)
     cleared = Signal()  # the data is gone, and nothing of it may stay in any panel
     run_wanted = Signal(FitResult)  # on show
     left_run_chosen = Signal()
@@ -42,18 +62,47 @@ class Scene(SceneWork):
     remedy_wanted = Signal(Remedy)  # and then a fit
 
     def __init__(self, runner: Runner, comparing: Comparing, parent: QObject | None = None) -> None:
-        super().__init__(runner, parent)
+        super().__init__(parent)
         self.comparing, self.assessing = comparing, Assessing(runner, self)
+        self.selection, self.finding = Selection(self), Finding(runner, self)
+        # What the controller shows
+        self.data: PreparedData | None = None
+        self.result: FitResult | None = None
+        self.runs: Mapping[FitResult, str] = {}  # with their titles
+        self.progress: MetricProgress | None = None  # while a fit runs
         self.histories: dict[int, tuple[Round, ...]] = {}  # of the fit under way, by the number of the pass
         self.mistakes: tuple[Mistakes, Mistakes] | None = None  # Euclidean, then the rule that predicts
         self.verdict: Verdict | None = None
-        self.runs: Mapping[FitResult, str] = {}  # with their titles
-        self.frame = LAST_FRAME
-        self.has_equal_axes = True
-        self.finding = Finding(runner, self)
-        self.tab = ""  # the name of the open page; empty while the tabs are folded
         self.is_fitting = self.is_out_of_date = False
+        # How the user views it
+        self.left_run: FitResult | None = None  # in place of the Euclidean metric
+        self.view, self.look = View(), Look()
+        self.frame = LAST_FRAME
+        self.has_equal_axes = self.per_deviation = True
+        self.tab = ""  # the name of the open page; empty while the tabs are folded
+        # The analyses, each named as its `Part`
+        self.projection: Projection | None = None
+        self.rival: Rival | None = None  # where the left run's rows stand
+        self.contrast: Contrast | None = None
+        self.groupings: Groupings | None = None
+        self.metric: MetricView | MappedView | None = None
+        self.timeline: Timeline | None = None
+        self.study: RowStudy | None = None
+        self.scores: list[ClassScores] | None = None
+        self.doubts: Doubts | None = None
+        self.newcomers: Newcomers | None = None
+
+        self._jobs = AnalysisJobs(runner, self)
+        self._example: int | None = None  # the row that is studied while none is selected
+        self._tsne: Projection | None = None  # cached while another view is shown: it takes seconds
+        self._is_behind = False  # the fit has moved on since the projection in the making began
         self._is_fitting_limited_rank = False
+        # The latest on show of this reading. They stand in after an edit, so that the user can work on.
+        self._last_run: FitResult | None = None
+        self._last_assessed: FitResult | None = None
+        self._jobs.finished.connect(self._on_analysed)
+        self._jobs.failed.connect(self._on_analysis_failed)
+        self._jobs.expired.connect(self._drop_outdated)
         self.selection.changed.connect(self._follow_selection)
         self.selection.hidden_changed.connect(self._follow_hidden)
         self.selection.new_changed.connect(self._follow_new_selection)
@@ -66,6 +115,12 @@ class Scene(SceneWork):
         return float(TIMES[self.frame])
 
     @property
+    def learned(self) -> Metric | None:
+        """The run's metric, or the best so far of the fit under way."""
+        source = self.result or self.progress
+        return source.metric if source else None
+
+    @property
     def is_rank_limited(self) -> bool:
         """Such a fit is not convex, and its gap says nothing unless it has closed."""
         if self.result is None:
@@ -76,11 +131,24 @@ class Scene(SceneWork):
             for part in self.result.metric.parts
         )
 
+    @property
+    def is_settled(self) -> bool:
+        return not any(map(self._jobs.is_busy, WAITING_TEXT))
+
+    def was_stopped(self, part: Part) -> bool:
+        return self._jobs.status.get(part) == STOPPED
+
     def absence(self, part: Part, what: str) -> str:
         """Why that part is not there."""
-        if part in self._waiting:
-            return self._waiting[part]
+        if part in self._jobs.status:
+            return self._jobs.status[part]
         return "Fitting…" if self.is_fitting or self.progress else f"Press Fit to see {what}."
+
+    def reader_of(self, by: By | None) -> Callable[[Monitor], RowValues | None]:
+        """Work for any thread. It gives None where there are no such values, as before a fit."""
+        return partial(read_values, by, self.data, self.result, self.timeline)
+
+    # Following the controller
 
     def clear(self) -> None:
         """For another table."""
@@ -88,28 +156,62 @@ class Scene(SceneWork):
         self.look = replace(self.look, colour=BY_CLASS, shape=None, own_colours={})
         self._forget_rows()
 
-    def _drop_rows(self) -> None:
-        """Nothing is signalled."""
-        self.data = self.result = self.progress = self.mistakes = self._example = None
-        self.verdict, self.histories, self.frame = None, {}, LAST_FRAME
-        for part in WAITING_TEXT:
-            self._discard(part)
-        self.selection.reset()
-
-    def _forget_rows(self) -> None:
-        self._drop_rows()
-        self._tsne = self._last_run = self._last_assessed = None
-        self.view = View(Kind.PRINCIPAL if self.view.kind == Kind.TSNE else self.view.kind)
-        self.look = replace(self.look, hidden=frozenset())
-        self._change_all()
-        self.cleared.emit()
-
     def show_data(self, data: PreparedData) -> None:
         self._show(data, None)
 
     def show_result(self, result: FitResult) -> None:
         if result is not self.result:
             self._show(result.data, result)
+
+    def show_progress(self, progress: MetricProgress) -> None:
+        if self.data is None:
+            return
+        if self.result is not None:
+            self.show_data(self.data)
+        self.progress = progress
+        self.histories[progress.pass_number] = progress.history
+        self._is_behind = self.view.kind != Kind.TSNE
+        if self._is_behind and not self._jobs.is_busy(Part.PROJECTION):
+            self._project(is_update=True)
+        self.changed.emit(Part.PROGRESS | Part.WAITING)
+
+    def replace_run(self, old: FitResult, new: FitResult) -> None:
+        """By the same run with more known of it. All that doesn't follow from that stays as it is."""
+        parts = Part.RUNS | Part.WAITING
+        self.runs = {new if run is old else run: title for run, title in self.runs.items()}
+        is_judged_anew = new.assessment is not None and old.assessment is None and not len(new.data.test)
+        if self.left_run is old:
+            self.left_run = new
+            self._place_rival()
+        if self.result is old and new.data is old.data:
+            self.result = self._last_run = new
+            self.verdict = verdict_of(new)
+            self._read_assessment()
+            parts |= Part.ASSESSMENT
+        if self.result is new and is_judged_anew:
+            self.mistakes = mistakes_of(new)
+            self._group()
+            parts |= Part.MISTAKES
+        if new in (self.result, self.left_run):
+            self._contrast()
+        self.changed.emit(parts)
+
+    def set_fitting(self, is_fitting: bool, is_rank_limited: bool = False) -> None:
+        if (is_fitting, is_rank_limited) != (self.is_fitting, self._is_fitting_limited_rank):
+            self.is_fitting, self._is_fitting_limited_rank = is_fitting, is_rank_limited
+            self.changed.emit(Part.PROGRESS | Part.WAITING)
+
+    def set_out_of_date(self, is_out_of_date: bool) -> None:
+        if is_out_of_date != self.is_out_of_date:
+            self.is_out_of_date = is_out_of_date
+            self.changed.emit(Part.WAITING)
+
+    def set_runs(self, runs: Mapping[FitResult, str]) -> None:
+        if runs != self.runs:
+            self.runs = runs
+            if self.left_run not in runs:
+                self.set_left_run(None)
+            self.changed.emit(Part.RUNS)
 
     def _show(self, data: PreparedData, result: FitResult | None) -> None:
         if self.data is not None and self.data.dataset is not data.dataset:
@@ -150,55 +252,23 @@ class Scene(SceneWork):
         self._judge_newcomers()
         self._change_all()
 
-    def replace_run(self, old: FitResult, new: FitResult) -> None:
-        """By the same run with more known of it. All that doesn't follow from that stays as it is."""
-        parts = Part.RUNS | Part.WAITING
-        self.runs = {new if run is old else run: title for run, title in self.runs.items()}
-        is_judged_anew = new.assessment is not None and old.assessment is None and not len(new.data.test)
-        if self.left_run is old:
-            self.left_run = new
-            self._place_rival()
-        if self.result is old and new.data is old.data:
-            self.result = self._last_run = new
-            self.verdict = verdict_of(new)
-            self._read_assessment()
-            parts |= Part.ASSESSMENT
-        if self.result is new and is_judged_anew:
-            self.mistakes = mistakes_of(new)
-            self._group()
-            parts |= Part.MISTAKES
-        if new in (self.result, self.left_run):
-            self._contrast()
-        self.changed.emit(parts)
+    def _drop_rows(self) -> None:
+        """Nothing is signalled."""
+        self.data = self.result = self.progress = self.mistakes = self._example = None
+        self.verdict, self.histories, self.frame = None, {}, LAST_FRAME
+        for part in WAITING_TEXT:
+            self._discard(part)
+        self.selection.reset()
 
-    def show_progress(self, progress: MetricProgress) -> None:
-        if self.data is None:
-            return
-        if self.result is not None:
-            self.show_data(self.data)
-        self.progress = progress
-        self.histories[progress.pass_number] = progress.history
-        self._is_behind = self.view.kind != Kind.TSNE
-        if self._is_behind and not self._is_busy(Part.PROJECTION):
-            self._project(is_update=True)
-        self.changed.emit(Part.PROGRESS | Part.WAITING)
+    def _forget_rows(self) -> None:
+        self._drop_rows()
+        self._tsne = self._last_run = self._last_assessed = None
+        self.view = View(Kind.PRINCIPAL if self.view.kind == Kind.TSNE else self.view.kind)
+        self.look = replace(self.look, hidden=frozenset())
+        self._change_all()
+        self.cleared.emit()
 
-    def set_fitting(self, is_fitting: bool, is_rank_limited: bool = False) -> None:
-        if (is_fitting, is_rank_limited) != (self.is_fitting, self._is_fitting_limited_rank):
-            self.is_fitting, self._is_fitting_limited_rank = is_fitting, is_rank_limited
-            self.changed.emit(Part.PROGRESS | Part.WAITING)
-
-    def set_out_of_date(self, is_out_of_date: bool) -> None:
-        if is_out_of_date != self.is_out_of_date:
-            self.is_out_of_date = is_out_of_date
-            self.changed.emit(Part.WAITING)
-
-    def set_runs(self, runs: Mapping[FitResult, str]) -> None:
-        if runs != self.runs:
-            self.runs = runs
-            if self.left_run not in runs:
-                self.set_left_run(None)
-            self.changed.emit(Part.RUNS)
+    # Following the user
 
     def set_left_run(self, run: FitResult | None) -> None:
         if run is not self.left_run:
@@ -222,11 +292,6 @@ class Scene(SceneWork):
         own = self.look.own_colours
         self.restyle(own_colours={**own, column: {**own.get(column, {}), value: colour}})
 
-    def judge_again(self) -> None:
-        """The new rows, after Stop."""
-        self._judge_newcomers()
-        self.changed.emit(Part.WAITING)
-
     def set_tab(self, name: str) -> None:
         if name != self.tab:
             self.tab = name
@@ -242,22 +307,27 @@ class Scene(SceneWork):
         if self.result is not None:
             self.set_frame(round(min(max(t, 0), 1) * LAST_FRAME))
 
+    def set_frame(self, frame: int) -> None:
+        if frame != self.frame:
+            self.frame = frame
+            self.changed.emit(Part.FRAME)
+
     def set_view(self, view: View) -> None:
         if view != self.view:
             self.view = view
             self._project()
             self.changed.emit(Part.WAITING)
 
-    def set_frame(self, frame: int) -> None:
-        if frame != self.frame:
-            self.frame = frame
-            self.changed.emit(Part.FRAME)
-
     def set_per_deviation(self, per_deviation: bool) -> None:
         if per_deviation != self.per_deviation:
             self.per_deviation = per_deviation
             self._read_metric()
             self.changed.emit(Part.WAITING)
+
+    def judge_again(self) -> None:
+        """The new rows, after Stop."""
+        self._judge_newcomers()
+        self.changed.emit(Part.WAITING)
 
     def _follow_selection(self) -> None:
         self._study()
@@ -278,6 +348,159 @@ class Scene(SceneWork):
     def _change_all(self) -> None:
         self.changed.emit(~Part(0))
 
+    # Starting each analysis
+
+    def _project(self, *, is_update: bool = False) -> None:
+        data, view, earlier, result = self.data, self.view, self.projection, self.result
+        if data is None:
+            return
+        is_tsne = view.kind == Kind.TSNE
+        if is_tsne:
+            view, earlier = View(Kind.TSNE), self._tsne
+        learned = None if is_tsne and result is None else self.learned
+        scale = 1.0 if result is None else result.euclidean_scale
+
+        def work(monitor: Monitor) -> Projection:
+            is_relabelled = is_tsne and earlier and _differ_in_labels_only(earlier.data, data)
+            start = replace(earlier, data=data) if earlier and is_relabelled else earlier
+            before = project(data, view, earlier=start, monitor=monitor)
+            if is_tsne and earlier and earlier.after:
+                return earlier
+            if is_tsne:
+                monitor.report(before)
+            return project(data, view, learned, scale, before, monitor)
+
+        self._is_behind = False
+        self._jobs.submit(Part.PROJECTION, work, self._show_before, expires=not is_update)
+        if is_tsne:
+            self._jobs.status[Part.PROJECTION] = "Running t-SNE… Choose another view to stop it."
+
+    def _place_rival(self) -> None:
+        run, projection, rival = self.left_run, self.projection, self.rival
+        if run is None or projection is None:
+            self._discard(Part.RIVAL)
+        elif not (rival and rival.run is run and rival.beside is projection.before):
+            self._jobs.submit(Part.RIVAL, partial(place_rival, run, projection))
+
+    def _contrast(self) -> None:
+        result, left_run = self.result, self.left_run
+        if result is None:
+            self._discard(Part.CONTRAST)
+        else:
+            self._jobs.submit(Part.CONTRAST, lambda _: contrast_runs(result, left_run))
+
+    def _group(self) -> None:
+        look = self.look
+        if self.data is None or (look.colour, look.shape) == (BY_CLASS, None):
+            self._discard(Part.GROUPINGS)
+            return
+        colour = self.reader_of(None if look.colour == BY_CLASS else look.colour)
+        shape, basis = self.reader_of(look.shape), look.colour.basis
+        self._jobs.submit(
+            Part.GROUPINGS,
+            lambda monitor: Groupings(
+                group_for_colours(colour(monitor)), group_for_shapes(shape(monitor)), basis
+            ),
+        )
+
+    def _read_metric(self) -> None:
+        if self.result is None:
+            return
+        data, metric, per_deviation = self.result.data, self.result.metric, self.per_deviation
+        if (components := metric.components) is None:
+            self._jobs.submit(Part.METRIC, partial(view_mapped_metric, data, metric))
+        else:
+            self._jobs.submit(
+                Part.METRIC, lambda _: view_metric(data, components, per_deviation=per_deviation)
+            )
+
+    def _trace(self) -> None:
+        if self.result is not None:
+            self._jobs.submit(Part.TIMELINE, partial(_trace, self.result), self._show_share_traced)
+
+    def _study(self) -> None:
+        data, result = self.data, self.result
+        row = self._example if self.selection.current is None else self.selection.current
+        if data is None or row is None:
+            self._discard(Part.STUDY)
+        else:
+            self._jobs.submit(Part.STUDY, lambda _: study_row(data, row, result))
+
+    def _read_assessment(self) -> None:
+        data, result = self.data, self.result
+        if result and result.assessment:
+            self._last_assessed = result
+            self._jobs.submit(Part.SCORES, partial(_score, result.data.dataset, result.assessment))
+        else:
+            self._discard(Part.SCORES)
+        if data and (run := self._last_assessed):
+            self._jobs.submit(Part.DOUBTS, lambda _: doubts_of(run, data.dataset))
+        else:
+            self._discard(Part.DOUBTS)
+
+    def _judge_newcomers(self) -> None:
+        self._last_run = run = self.result or self._last_run
+        if run and self.newcomers and self.newcomers.run is run and not self._jobs.is_busy(Part.NEWCOMERS):
+            return
+        # A run that only stands in must not take the cores from the fit that follows it.
+        if run and self.data and self.data.dataset.unlabelled and (self.result or is_calibrated(run)):
+            self._jobs.submit(Part.NEWCOMERS, partial(judge_newcomers, run, self.data.dataset))
+        else:
+            self._discard(Part.NEWCOMERS)
+
+    # Receiving analyses
+
+    def _on_analysed(self, part: Part, analysis: object) -> None:
+        """Store an analysis, and start those that had to wait for it."""
+        self._store(part, analysis)
+        if part == Part.PROJECTION:
+            self._place_rival()
+        if part == Part.PROJECTION and self._is_behind:
+            self._project(is_update=True)
+        if part == Part.TIMELINE and self._is_drawn_by(Basis.LOSS):
+            self._group()
+        if part == Part.TIMELINE and self._example is None and self.timeline and self.data:
+            self._example = int(self.data.train[self.timeline.example_row()])
+            self._study()
+        self.changed.emit(part | Part.WAITING)
+
+    def _on_analysis_failed(self, part: Part) -> None:
+        self._store(part, None)
+        self.changed.emit(part | Part.WAITING)
+
+    def _drop_outdated(self, parts: Part) -> None:
+        """Drop analyses whose successors are slow to come. The Before plot stays if it still holds."""
+        shown = self.projection
+        for part in parts:
+            self._store(part, None)
+        if Part.PROJECTION in parts and shown and (shown.data, shown.view) == (self.data, self.view):
+            self._store(Part.PROJECTION, replace(shown, after=None))
+        self.changed.emit(parts)
+
+    def _discard(self, parts: Part) -> None:
+        for part in parts:
+            self._jobs.discard(part)
+            self._store(part, None)
+
+    def _store(self, part: Part, analysis: object) -> None:
+        setattr(self, str(part.name).lower(), analysis)
+        self._jobs.mark_current(part)
+        if isinstance(analysis, Projection) and analysis.view.kind == Kind.TSNE:
+            self._tsne = analysis
+
+    def _is_drawn_by(self, basis: Basis) -> bool:
+        return By(basis) in (self.look.colour, self.look.shape)
+
+    def _show_before(self, projection: Projection) -> None:
+        self._store(Part.PROJECTION, projection)
+        self.changed.emit(Part.PROJECTION)
+
+    def _show_share_traced(self, share: float) -> None:
+        text = f"{WAITING_TEXT[Part.TIMELINE]} {share:.0%}"
+        if text != self._jobs.status.get(Part.TIMELINE):
+            self._jobs.status[Part.TIMELINE] = text
+            self.changed.emit(Part.WAITING)
+
 
 def _carried(new_rows: Ints, earlier: Dataset, dataset: Dataset) -> Ints:
     if not (earlier.unlabelled and dataset.unlabelled):
@@ -289,3 +512,20 @@ def _same_classes(labels: frozenset[int], earlier: Dataset, dataset: Dataset) ->
     """By their colours, which a class keeps when it is renamed or others go."""
     is_same = np.isin(dataset.colour_indices, earlier.colour_indices[list(labels)])
     return frozenset(np.flatnonzero(is_same).tolist())
+
+
+def _differ_in_labels_only(first: PreparedData, second: PreparedData) -> bool:
+    """t-SNE never sees them, so its map still holds."""
+    has_new_rows = first.dataset.unlabelled or second.dataset.unlabelled
+    pairs = (first.train, second.train), (first.test, second.test), (first.features, second.features)
+    return not has_new_rows and all(np.array_equal(*pair) for pair in pairs)
+
+
+def _trace(result: FitResult, monitor: Monitor) -> Timeline:
+    from lmnn_core.analysis.tracing import trace_result
+
+    return trace_result(result, monitor)
+
+
+def _score(dataset: Dataset, assessment: Assessment, _: Monitor) -> list[ClassScores]:
+    return class_scores(dataset, assessment)

@@ -1,10 +1,19 @@
 """Small widgets that the side bar, the empty window and the banners share."""
 
+from collections.abc import Callable, Mapping
 from typing import Literal
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QTextOption
-from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QLabel,
+    QProgressBar,
+    QPushButton,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
 
 from lmnn_core.utils.monitor import Step
 from lmnn_gui import theme
@@ -36,27 +45,6 @@ def heading(text: str) -> QLabel:
     label = theme.plain_label(text.upper(), muted=True)
     label.setFont(theme.font(0.88, bold=True))
     return label
-
-
-class MainButton(QPushButton):
-    """The one thing to press next."""
-
-    def __init__(self, text: str = "") -> None:
-        super().__init__(text)
-        self.is_stop = False
-        self.setFont(theme.font(bold=True))
-        self.setMinimumSize(10 * self.fontMetrics().height(), 2 * self.fontMetrics().height())
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        colours = theme.colours()
-        ground = QColor(colours.danger if self.is_stop else colours.accent)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QColor(colours.text) if self.hasFocus() else ground)
-            painter.setBrush(ground.darker(120) if self.isDown() else ground)
-            painter.drawRoundedRect(self.rect().toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)
-            painter.setPen(QColor(colours.surface))
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self.text())
 
 
 class Card(QWidget):
@@ -105,3 +93,30 @@ class StepBar(QProgressBar):
         """Work of unknown length only shows that it goes on."""
         self.setMaximum(0 if step.fraction is None else _BAR_STEPS)
         self.setValue(round(_BAR_STEPS * (step.fraction or 0)))
+
+
+class Banner(Card):
+    def __init__(self, tone: Tone, name: str) -> None:
+        super().__init__(tone)
+        self.setAccessibleName(name)
+        self.label = theme.plain_label(wrap=True)
+        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        narrowable(self.label)
+        self.buttons: dict[str, QPushButton] = {}
+        self._row = QHBoxLayout(self)
+        self._row.setContentsMargins(14, 6, 8, 6)
+        self._row.addWidget(self.label, 1)
+        self.hide()
+
+    def display(self, text: str, choices: Mapping[str, Callable[[], object]]) -> None:
+        """Any choice also closes the banner, and so does empty text."""
+        for button in self.buttons.values():
+            button.hide()
+            button.deleteLater()
+        self.buttons = {name: QPushButton(name) for name in choices if text}
+        for name, button in self.buttons.items():
+            button.clicked.connect(self.hide)
+            button.clicked.connect(lambda _=False, chosen=choices[name]: chosen())
+            self._row.addWidget(button)
+        self.label.setText(text)
+        self.setVisible(bool(text))

@@ -7,8 +7,8 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabBar, QWidget
 
 from lmnn_gui import theme
-from lmnn_gui.widgets.actions import flat_button
 from lmnn_gui.widgets.basic import column_of
+from lmnn_gui.widgets.buttons import flat_button
 
 _UNLIMITED = 2**24 - 1  # Qt's own largest size
 

@@ -28,7 +28,7 @@ from lmnn_gui.dialogs.class_edits import LabelDialog
 from lmnn_gui.dialogs.select_by_value import SelectDialog
 from lmnn_gui.shell.main_window import MainWindow
 from lmnn_gui.state import engine, folders
-from lmnn_gui.state.look import Basis, By
+from lmnn_gui.state.plot_style import Basis, By
 
 LONGEST_STALL_MS = 100
 FEATURES, CLASSES = 50, 10

@@ -14,10 +14,9 @@ from fitted import fitted, fitted_on
 from lmnn_core.export.formats import why_absent
 from lmnn_core.project.file import Project, save_project
 from lmnn_gui import theme
-from lmnn_gui.dialogs.animation import AnimationDialog
 from lmnn_gui.dialogs.apply import CHANNEL, ApplyDialog
 from lmnn_gui.dialogs.code import CodeDialog
-from lmnn_gui.dialogs.figure import FigureDialog
+from lmnn_gui.dialogs.picture_export import AnimationDialog, FigureDialog
 from lmnn_gui.plots.figure_files import Picture, Titles
 
 

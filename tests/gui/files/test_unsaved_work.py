@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QMessageBox
 from gui.driving import Answer
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.project.file import open_project
+from lmnn_gui.dialogs.error_report import ExceptionReporter, log_path
 from lmnn_gui.dialogs.import_dialog import ImportDialog
-from lmnn_gui.dialogs.unexpected import ExceptionReporter, log_path
 
 
 @pytest.fixture

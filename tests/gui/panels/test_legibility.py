@@ -10,9 +10,8 @@ from PySide6.QtGui import QImage, QPainter
 from fitted import blobs, fit
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_gui.panels.classes import _text
-from lmnn_gui.plots.cloud import Marks, paint_cloud
-from lmnn_gui.plots.new_marks import NewMarks
-from lmnn_gui.state.look import Marker
+from lmnn_gui.plots.cloud import Marks, NewMarks, paint_cloud
+from lmnn_gui.state.plot_style import Marker
 
 
 def test_a_far_row_stands_on_the_edge_until_the_user_zooms(workspace, show):

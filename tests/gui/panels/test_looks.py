@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 from fitted import blobs, fit, fitted_on
 from lmnn_core.run.applying import pipeline_of
 from lmnn_gui.dialogs.select_by_value import SelectDialog
-from lmnn_gui.state.look import Basis, By, Look
+from lmnn_gui.state.plot_style import Basis, By, Look
 from lmnn_gui.state.saved_view import restore_view, view_state
 
 BATCHES = np.array(["<b>1", "a&b", ""] * 12, object)

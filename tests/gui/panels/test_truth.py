@@ -22,7 +22,6 @@ from lmnn_core.solvers.solution import Status
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.wording import percent_at_most
 from lmnn_gui import theme
-from lmnn_gui.state import scene_work
 
 
 def headline(workspace):
@@ -140,7 +139,9 @@ def test_a_slow_count_of_an_earlier_result_is_never_shown(
     qtbot, workspace, show, settle, runner, monkeypatch
 ):
     may_end = threading.Event()
-    monkeypatch.setattr(scene_work, "_trace", lambda result, _: may_end.wait(60) and trace_result(result))
+    monkeypatch.setattr(
+        "lmnn_gui.state.scene._trace", lambda result, _: may_end.wait(60) and trace_result(result)
+    )
     workspace.scene.show_result(fitted("wine"))
     workspace.scene.show_data(fitted("iris").data)
     may_end.set()

@@ -11,7 +11,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QAbstractSpinBox, QComboBox, QScrollBar
 
 from lmnn_gui import app, theme
-from lmnn_gui.dialogs.explanation import ExplanationDialog
+from lmnn_gui.dialogs.help import ExplanationDialog
 from lmnn_gui.shell import launch
 from lmnn_gui.shell.platform_check import explain_qt_failure
 

@@ -11,7 +11,7 @@ from fitted import busy_run, fitted_on
 from lmnn_core.project.file import open_project
 from lmnn_core.run import assessing as core
 from lmnn_gui.state.assessing import ASSESS
-from lmnn_gui.state.look import Basis, By
+from lmnn_gui.state.plot_style import Basis, By
 
 
 def adopt(user, run, *, is_automatic=True):

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QInputDialog
 from lmnn_core.data.dataset import Role
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_gui.dialogs.import_dialog import ImportDialog
-from lmnn_gui.state.look import Basis, By
+from lmnn_gui.state.plot_style import Basis, By
 
 PETALS = "petal length (cm)", "petal width (cm)"
 

@@ -1,26 +1,45 @@
-"""A linear metric: M and L, the eigenvalues, and the weight of each feature."""
+"""What was learned, in the table's own columns: a page for a linear metric, and one for any other."""
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedLayout, QStackedWidget
 
+from lmnn_core.analysis.mapped_metric import MOST_CURVES, MappedView
 from lmnn_core.analysis.metric_view import RANK_SHARE, MetricView
+from lmnn_core.data.dataset import Dataset
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils import wording
+from lmnn_core.utils.arrays import Floats
 from lmnn_gui import theme
-from lmnn_gui.panels.metric.pixels import show_pixels
-from lmnn_gui.plots.bars import Bar, Bars
+from lmnn_gui.plots.bars import Bar, Bars, ShareStrip
+from lmnn_gui.plots.curve_grid import CurveGrid
 from lmnn_gui.plots.figure import PADDING, Key
-from lmnn_gui.plots.heat_map import HeatMap, signed_matrix
+from lmnn_gui.plots.heat_map import HeatMap, Matrix, signed_matrix
 from lmnn_gui.plots.plot import Plot
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
+from lmnn_gui.widgets.basic import column_of
 from lmnn_gui.widgets.panel import Panel, choice, footnote
 
 _UNITS = ["Per standard deviation", "In the data's units"]
 _MOST_BARS = 2000
 _FEWEST_EIGENVALUES = 20
+
+
+class MetricPanel(Panel):
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene, "Metric", "What the metric makes of each feature.")
+        self.linear, self.mapped = LinearPage(scene), MappedPage(scene)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self.linear)
+        self._pages.addWidget(self.mapped)
+        self.follow(self._turn_page, Part.RESULT)
+
+    def _turn_page(self) -> None:
+        result = self.scene.result
+        is_mapped = result is not None and result.metric.components is None
+        self._pages.setCurrentWidget(self.mapped if is_mapped else self.linear)
 
 
 class LinearPage(Panel):
@@ -124,7 +143,7 @@ class LinearPage(Panel):
         self.spectrum.set_heading("Eigenvalues", f"effective rank {rank} of {len(metric.names)}")
         self.spectrum.set_key([Key(f"{RANK_SHARE:.0%} of their sum", shades.accent, "box")])
         self.spectrum.set_message("")
-        self.note.setText(" ".join(_notes(result, metric)))
+        self.note.setText(" ".join(_linear_notes(result, metric)))
         self.note.setVisible(bool(self.note.text()))
 
 
@@ -136,7 +155,7 @@ def _skew_of(result: FitResult) -> str:
     )
 
 
-def _notes(result: FitResult, metric: MetricView) -> list[str]:
+def _linear_notes(result: FitResult, metric: MetricView) -> list[str]:
     preparation, notes = result.data.preparation, descriptions.metric_caveats(result)
     if result.data.dataset.encoders:
         notes.append("An encoder's features mean nothing one by one: Rows ▸ Gallery shows what is now near.")
@@ -151,3 +170,107 @@ def _notes(result: FitResult, metric: MetricView) -> list[str]:
             f"The matrices show the heaviest {len(metric.mapped):,} of {len(metric.names):,} features."
         )
     return notes
+
+
+class MappedPage(Panel):
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene, "Mapped metric", "What a metric under a map makes of each column.")
+        self.parts = ShareStrip(
+            "Parts of the blend",
+            "Each part's share of the mean squared distance between two rows, and its own certificate.",
+        )
+        self.steps = Bars(
+            "Typical steps",
+            "How far a row moves when this one cell takes the value of another row. Scroll for more.",
+        )
+        self.curves = CurveGrid(
+            "Learned curves",
+            "The distance that a row covers as this column rises over its range, in the column's own units. "
+            "The blue number is the whole way. Where a curve is flat, the value makes no difference.",
+        )
+        self.picture = HeatMap("Step of each pixel", "The pixels that the metric looks at.")
+        self.note = footnote()
+        figures = QHBoxLayout()
+        for figure, stretch in ((self.steps, 9), (self.curves, 17), (self.picture, 7)):
+            figures.addWidget(figure, stretch)
+        column = column_of(self.parts, self.note, spacing=0)
+        column.insertLayout(1, figures, 1)
+        self.setLayout(column)
+        self.follow(self._show, Part.METRIC | Part.WAITING)
+
+    def _show(self) -> None:
+        view, result = self.scene.metric, self.scene.result
+        extras = self.parts, self.curves, self.picture
+        if isinstance(view, MappedView) and result is not None:
+            self._show_steps(view)
+            self._show_curves(view)
+            self._show_parts(view, result)
+            show_pixels(self.picture, view.picture, result.data.dataset)
+            self.note.setText(" ".join(_mapped_notes(view, result)))
+        else:
+            for figure in (self.steps, *extras):
+                figure.set_message(self.scene.absence(Part.METRIC, "the metric"))
+            self.note.clear()
+        for extra in extras:
+            extra.setVisible(not extra.message)
+
+    def _show_steps(self, view: MappedView) -> None:
+        steps, accent = (
+            zip(view.ranking.tolist(), view.steps[view.ranking].tolist(), strict=True),
+            theme.colours().accent,
+        )
+        self.steps.set_bars([Bar(view.names[f], step, wording.number(step), accent) for f, step in steps])
+        self.steps.set_heading("Typical steps", "how far one changed cell moves a row")
+        self.steps.set_message("")
+
+    def _show_curves(self, view: MappedView) -> None:
+        self.curves.set_message("" if view.curves else "This metric has no curves.")
+        if view.curves:
+            title = "Learned curves" if len(view.shares) == 1 else "Learned curves of the curves part"
+            self.curves.set_curves(view.curves)
+            self.curves.set_heading(title, "distance along each column: steep where a step counts most")
+
+    def _show_parts(self, view: MappedView, result: FitResult) -> None:
+        self.parts.set_message("" if result.metric.is_blend else "This metric is no blend.")
+        if result.metric.is_blend:
+            shades = theme.colours()  # not the classes' colours
+            colours = shades.accent, shades.before, shades.text, shades.border
+            self.parts.shares = view.shares.tolist()
+            self.parts.set_key(
+                [
+                    Key(
+                        f"{descriptions.map_title(part)} {share:.0%}: {descriptions.standing(part)}",
+                        colours[place % len(colours)],
+                        "box",
+                    )
+                    for place, (part, share) in enumerate(zip(result.metric.parts, view.shares, strict=True))
+                ]
+            )
+
+
+def _mapped_notes(view: MappedView, result: FitResult) -> list[str]:
+    preparation, columns = result.data.preparation, len(result.data.dataset.features)
+    notes = descriptions.metric_caveats(result)
+    if not view.curves:
+        notes.append("No matrix over your columns gives this distance.")
+    elif preparation.axes is not None or preparation.unit_length:
+        notes.append("The preparation mixes columns, so each curve holds the others at their medians.")
+    notes.append(f"Steps are averaged over {view.pairs:,} pairs of training rows.")
+    if len(view.names) < columns:
+        notes.append(f"Only the first {len(view.names):,} of {columns:,} columns are measured.")
+    if len(view.curves) == MOST_CURVES < columns:
+        notes.append(f"The {MOST_CURVES} columns with the longest steps have their curves drawn.")
+    return notes
+
+
+def show_pixels(heat_map: HeatMap, picture: Floats | None, dataset: Dataset) -> None:
+    layout = dataset.image_layout
+    if picture is None or layout is None:
+        heat_map.set_message("The rows are not pictures.")
+        return
+    rows, columns = ([""] * size for size in picture.shape)
+
+    def describe(row: int, column: int) -> str:
+        return f"{dataset.features[layout[row, column]].name}\n{wording.number(picture[row, column])}"
+
+    heat_map.set_matrix(Matrix(picture, rows, columns, describe, picture.max(), theme.colours().accent))

@@ -1,12 +1,14 @@
 """Chooses what colours or shapes stand for: the class, something about the run, or any column."""
 
 from PySide6.QtCore import QSignalBlocker, QStringListModel, Signal
-from PySide6.QtWidgets import QComboBox, QListView, QSizePolicy
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QColorDialog, QComboBox, QListView, QSizePolicy, QWidget
 
 from lmnn_core.analysis.row_values import column_names
 from lmnn_core.data.dataset import Dataset
 from lmnn_gui import theme
-from lmnn_gui.state.look import Basis, By
+from lmnn_gui.state.plot_style import Basis, By
+from lmnn_gui.state.scene import Scene
 
 _TITLES = {
     Basis.CLASS: "Class",
@@ -61,3 +63,12 @@ class ByChoice(QComboBox):
     def _restyle(self) -> None:
         """The usual popup would measure every column. A style sheet takes the palette when it is set."""
         self.setStyleSheet("QComboBox { combobox-popup: 0 }")
+
+
+def choose_colour(parent: QWidget, scene: Scene, column: str, value: str, present: str) -> QColorDialog:
+    dialog = QColorDialog(QColor(present), parent)
+    dialog.setWindowTitle(f"Colour of {value}")
+    dialog.colorSelected.connect(lambda colour: scene.set_own_colour(column, value, colour.name()))
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
+    return dialog

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QFrame,
     QGridLayout,
+    QMessageBox,
     QTextBrowser,
     QVBoxLayout,
     QWidget,
@@ -17,10 +18,12 @@ from lmnn_core.data.samples import load_sample
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.monitor import Monitor
+from lmnn_core.version import __version__
 from lmnn_gui import theme
+from lmnn_gui.dialogs.error_report import log_path
 from lmnn_gui.plots.margin_plot import MarginPlot
-from lmnn_gui.state import engine
-from lmnn_gui.state.look import Look
+from lmnn_gui.state import engine, folders
+from lmnn_gui.state.plot_style import Look
 from lmnn_gui.state.selection import Selection
 from lmnn_gui.state.worker import Runner
 from lmnn_gui.widgets.basic import heading
@@ -96,3 +99,20 @@ class ExplanationDialog(QDialog):
         for plot, frame in ((self.before, 0), (self.after, LAST_FRAME)):
             plot.set_message("")
             plot.show_study(study, frame, Look().class_markers(study.data.dataset))
+
+
+def show_about(window: QWidget) -> None:
+    box = QMessageBox(window)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setWindowTitle(f"About {folders.PRODUCT}")
+    box.setIconPixmap(window.windowIcon().pixmap(64))
+    box.setText(
+        f"<h3>{folders.PRODUCT} {__version__}</h3>"
+        "<p>Learns a Large Margin Nearest Neighbour metric, proves how near the optimum it is, "
+        "and shows what it does. MIT licence.</p>"
+        "<p>The method is Weinberger and Saul's: <i>Distance Metric Learning for Large Margin Nearest "
+        "Neighbor Classification</i>, JMLR 10, 2009. Iris, Wine, Breast cancer and Digits come from the "
+        "UCI Machine Learning Repository, through scikit-learn.</p>"
+        f"<p>Faults are logged in {theme.escape(str(log_path()))}.</p>"
+    )
+    box.open()

@@ -2,29 +2,35 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QEasingCurve, QVariantAnimation
-from PySide6.QtWidgets import QHBoxLayout
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from lmnn_core.analysis.margin import Place
-from lmnn_core.analysis.projection import Kind, Layout, View
-from lmnn_core.analysis.timeline import LAST_FRAME
+from lmnn_core.analysis.projection import Kind, Layout, Projection, View
+from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
 from lmnn_core.data.dataset import Feature
 from lmnn_core.data.prepare.prepared_data import PreparedData
+from lmnn_core.utils import wording
 from lmnn_core.utils.arrays import Bools, Floats
 from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
-from lmnn_gui.panels.before_after import titles
-from lmnn_gui.panels.before_after.drawing import Drawing, drawing_of, new_marks_of
-from lmnn_gui.panels.before_after.legends import Legends
-from lmnn_gui.plots.figure import Key
+from lmnn_gui.plots.cloud import Marks, NewMarks
+from lmnn_gui.plots.figure import PADDING, Key
+from lmnn_gui.plots.legend import Legend
+from lmnn_gui.plots.painting import SMALL
 from lmnn_gui.plots.rows_plot import MOST_ELLIPSES, RowsPlot
+from lmnn_gui.plots.scatter import Guide
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
-from lmnn_gui.state.look import Basis
+from lmnn_gui.state.descriptions import describe_new_row
+from lmnn_gui.state.plot_style import SHAPES, Basis, Groupings, Marker
 from lmnn_gui.state.scene import Scene
+from lmnn_gui.widgets.basic import column_of, heading
 from lmnn_gui.widgets.panel import Panel
+from lmnn_gui.widgets.style_choice import ByChoice, choose_colour
 
 _GLIDE_MS = 220
 _MOST_LINKS = 60
@@ -34,6 +40,19 @@ _HANDLING = (
 )
 _LOOKS = Part.DATA | Part.LOOK | Part.GROUPINGS | Part.HIDDEN
 _MARKS = _LOOKS | Part.PROJECTION | Part.CONTRAST | Part.RIVAL | Part.MISTAKES | Part.NEWCOMERS
+_WIDTH = 10.3  # in heights of a line
+_COLOUR_USE = (
+    "Click to hide or show these rows, and double-click to see them alone. The right button offers more."
+)
+_SHAPE_USE = "Click to select these rows."
+_SCALINGS = {"none": "raw units", "log": "on logarithms", "rank": "on ranks", "l2": "unit length"}
+
+
+class Drawing(NamedTuple):
+    marks: Marks
+    colours: Guide
+    shapes: Guide | None
+    is_by_class: bool
 
 
 class BeforeAfter(Panel):
@@ -130,7 +149,7 @@ class BeforeAfter(Panel):
         self._frame(self.before, layout, data, layout.arrows, [])
         self.before.new_points = layout.new_points
         self.before.set_points(layout.points)
-        self.before.set_axis_titles(*titles.axis_titles(projection, layout, is_learned=rival is not None))
+        self.before.set_axis_titles(*axis_titles(projection, layout, is_learned=rival is not None))
 
     def _forget_marks(self) -> None:
         self._marked_end = -1
@@ -153,7 +172,7 @@ class BeforeAfter(Panel):
         self.after.y_scale.has_ticks = not layout.is_line
         self._place_after()
         self.after.set_axis_titles(
-            *titles.axis_titles(projection, layout, is_learned=end != 0, has_shares=end is not None)
+            *axis_titles(projection, layout, is_learned=end != 0, has_shares=end is not None)
         )
 
     def _place_after(self) -> None:
@@ -183,16 +202,16 @@ class BeforeAfter(Panel):
             remarks.append(f"Only {MOST_ELLIPSES} ellipses are drawn")
         if (hidden := scene.selection.hidden_classes) and self._drawing and not self._drawing.is_by_class:
             remarks.append(f"{counted(len(hidden), 'class', 'classes')} hidden")
-        plot.remark = ". ".join(filter(None, [titles.sampling(scene.projection), *remarks]))
+        plot.remark = ". ".join(filter(None, [sampling(scene.projection), *remarks]))
 
     def _show_state(self) -> None:
         scene, projection = self.scene, self.scene.projection
         message = scene.absence(Part.RIVAL, "that run") if scene.left_run and scene.rival is None else ""
         self.before.set_message(message if projection else scene.absence(Part.PROJECTION, "the rows"))
-        self.before.set_heading(titles.before_title(scene))
+        self.before.set_heading(before_title(scene))
         has_after = projection is not None and projection.after is not None
         self.after.set_message("" if has_after else scene.absence(Part.PROJECTION, "the learned metric"))
-        self.after.set_heading(titles.after_title(scene))
+        self.after.set_heading(after_title(scene))
 
     def _is_wrong(self, end: int | None) -> Bools | None:
         """Rows are ringed only at the two ends, where their neighbours have voted."""
@@ -237,3 +256,188 @@ def _is_test(data: PreparedData) -> Bools:
     is_test = np.zeros(len(data.dataset.labels), bool)
     is_test[data.test] = True
     return is_test
+
+
+def drawing_of(scene: Scene) -> Drawing | None:
+    if scene.data is None:
+        return None
+    dataset, look, groupings = scene.data.dataset, scene.look, scene.groupings or Groupings()
+    if (by_colour := groupings.colour) is None:
+        markers = look.class_markers(dataset, may_shape=groupings.shape is None)
+        colours = Guide(dataset.label_name, dataset.class_names, markers, dataset.labels)
+    else:
+        colours = Guide(by_colour.title, by_colour.names, look.colour_markers(groupings), by_colour.codes)
+    marks, shapes = Marks.of(dataset.labels, colours.markers, colours.codes), None
+    if (by_shape := groupings.shape) is not None:
+        outlines = [*range(by_shape.proper), SHAPES - 1, SHAPES - 2][: len(by_shape.names)]
+        plain = [Marker(theme.colours().muted, outline) for outline in outlines]
+        shapes = Guide(by_shape.title, by_shape.names, plain, by_shape.codes)
+        both = [Marker(each.colour, outline) for each in marks.markers for outline in outlines]
+        marks = Marks.of(dataset.labels, both, marks.styles * len(outlines) + by_shape.codes)
+    if by_colour is not None and look.hidden:
+        marks = replace(marks, is_hidden=np.isin(colours.codes, list(look.hidden)))
+    return Drawing(marks, colours, shapes, by_colour is None)
+
+
+def new_marks_of(scene: Scene) -> NewMarks | None:
+    """In the colour of the class that they are taken for, while colours stand for classes."""
+    if scene.data is None or not (rows := scene.data.dataset.unlabelled):
+        return None
+    plain, describe = theme.colours().surface, partial(describe_new_row, scene)
+    if (judged := scene.newcomers) is None:
+        none = np.full(len(rows), -1)
+        return NewMarks([plain], none, none >= 0, none[:, None], describe)
+    groupings = scene.groupings or Groupings()
+    markers = scene.look.class_markers(scene.data.dataset, may_shape=groupings.shape is None)
+    colours = [plain if groupings.colour else marker.colour for marker in markers]
+    return NewMarks([*colours, plain], judged.classes, judged.details.is_unfamiliar, judged.nearest, describe)
+
+
+class Legends(QWidget):
+    def __init__(self, scene: Scene) -> None:
+        super().__init__()
+        self._scene = scene
+        self._drawing: Drawing | None = None
+        width = round(_WIDTH * self.fontMetrics().height())
+        self.colour_by = ByChoice(
+            "Colour", "What the colours stand for: the class, the run's outcome, or a column."
+        )
+        self.shape_by = ByChoice("Shape", "What the shapes stand for.", nothing="Nothing")
+        self.colours, self.shapes = Legend("Colours", _COLOUR_USE, width), Legend("Shapes", _SHAPE_USE, width)
+        self.note = theme.plain_label(muted=True, wrap=True)
+        for part in (self.colour_by, self.shape_by, self.note):
+            part.setFont(theme.font(SMALL))
+        shape_heading = heading("Shape")
+        shape_heading.setContentsMargins(0, 6, 0, 0)
+        parts = (
+            heading("Colour"),
+            self.colour_by,
+            self.colours,
+            shape_heading,
+            self.shape_by,
+            self.shapes,
+            self.note,
+        )
+        column = column_of(*parts, spacing=3, margins=(0, 6, PADDING, 2))
+        for legend in (self.colours, self.shapes):
+            column.setStretchFactor(legend, 1000)
+        column.addStretch(1)
+        self.setLayout(column)
+        self.setFixedWidth(width + PADDING)
+
+        self.colour_by.chosen.connect(lambda by: scene.restyle(colour=by))
+        self.shape_by.chosen.connect(lambda by: scene.restyle(shape=by))
+        self.colours.hiding_asked.connect(self._hide)
+        self.shapes.hiding_asked.connect(lambda: self._select(self.shapes))
+        for text, act in (
+            ("Select these rows", partial(self._select, self.colours)),
+            ("Choose a colour…", self._choose_colour),
+            ("Use the usual colours", lambda: scene.restyle(own_colours={})),
+            ("Show all", self._show_all),
+        ):
+            self.colours.addAction(text).triggered.connect(lambda _=False, act=act: act())
+
+    def list_columns(self) -> None:
+        for box in (self.colour_by, self.shape_by):
+            box.list_columns(self._scene.data.dataset if self._scene.data else None)
+
+    def display(self, drawing: Drawing | None) -> None:
+        scene, look, self._drawing = self._scene, self._scene.look, drawing
+        self.colour_by.display(look.colour)
+        self.shape_by.display(look.shape)
+        hidden = scene.selection.hidden_classes if drawing and drawing.is_by_class else look.hidden
+        _fill(self.colours, drawing.colours if drawing else None, hidden)
+        _fill(self.shapes, drawing.shapes if drawing else None, frozenset())
+
+    def show_note(self) -> None:
+        """Why the plots are not drawn as the choices say."""
+        scene, look, drawing = self._scene, self._scene.look, self._drawing
+        lacking = [look.colour] if drawing and drawing.is_by_class else []
+        lacking += [look.shape] if drawing and look.shape and drawing.shapes is None else []
+        if not {by.basis for by in lacking} & {Basis.ERROR, Basis.LOSS, Basis.CONFIDENCE}:
+            self.note.clear()
+        elif scene.result is None:
+            self.note.setText("Those values come with a fit.")
+        else:
+            self.note.setText(scene.absence(Part.TIMELINE if scene.groupings else Part.GROUPINGS, "them"))
+
+    def _hide(self, hidden: frozenset[int]) -> None:
+        if self._drawing and self._drawing.is_by_class:
+            self._scene.selection.hide_classes(hidden)
+        else:
+            self._scene.restyle(hidden=hidden)
+
+    def _show_all(self) -> None:
+        self._scene.selection.hide_classes(frozenset())
+        self._scene.restyle(hidden=frozenset())
+
+    def _select(self, legend: Legend) -> None:
+        if self._drawing and legend.currentRow() >= 0:
+            guide = self._drawing.colours if legend is self.colours else self._drawing.shapes
+            assert guide is not None
+            self._scene.selection.select(np.flatnonzero(guide.codes == legend.currentRow()))
+
+    def _choose_colour(self) -> None:
+        if self._drawing and (place := self.colours.currentRow()) >= 0:
+            guide = self._drawing.colours
+            choose_colour(self, self._scene, guide.title, guide.names[place], guide.markers[place].colour)
+
+
+def _fill(legend: Legend, guide: Guide | None, hidden: frozenset[int]) -> None:
+    legend.display(guide.names if guide else (), guide.markers if guide else (), hidden)
+    legend.setVisible(guide is not None)
+
+
+def before_title(scene: Scene) -> str:
+    """The headline's rival is standardised, so under another scaling the two counts differ."""
+    if scene.left_run:
+        return scene.runs.get(scene.left_run, "Another run")
+    scale = scene.result.settings.preparation.scale if scene.result else "standard"
+    return ", ".join(filter(None, ["Before: Euclidean", _SCALINGS.get(scale)]))
+
+
+def after_title(scene: Scene) -> str:
+    result = scene.result
+    if scene.frame != LAST_FRAME:
+        return f"On the way: {wording.moment(TIMES[scene.frame])}"
+    if result is None:
+        return "After: fitting…" if scene.progress or scene.is_fitting else "After: learned metric"
+    is_one_of_several = result in scene.runs and (len(scene.runs) > 1 or scene.left_run)
+    words = [scene.runs[result]] if is_one_of_several else []
+    words += [result.metric.status.label.lower()] * result.metric.status.is_unfinished
+    settings = result.settings
+    words += [settings.learner_title] * bool(settings.metric or settings.learner != "lmnn")
+    return "After: " * (scene.left_run is None) + (", ".join(words) or "learned metric")
+
+
+def sampling(projection: Projection) -> str:
+    if projection.view.kind != Kind.TSNE:
+        return ""
+    drawn = np.count_nonzero(~np.isnan(projection.before.points[:, 0]))
+    rows = len(projection.data.train) + len(projection.data.test)
+    return f"A random {drawn:,} of {rows:,} rows" if drawn < rows else ""
+
+
+def _share(fraction: float) -> str:
+    return "<0.1%" if fraction < 0.001 else wording.percent(fraction)
+
+
+def axis_titles(
+    projection: Projection, layout: Layout, *, is_learned: bool = False, has_shares: bool = True
+) -> tuple[str, str]:
+    kind = projection.view.kind
+    if kind == Kind.FEATURES:
+        names = projection.data.preparation.feature_names
+        x, y = (
+            names[min(feature, len(names) - 1)] + ", learned" * is_learned
+            for feature in projection.view.features
+        )
+    elif layout.shares is None:
+        x, y = "t-SNE 1", "t-SNE 2"
+    else:
+        name = "Axis" if kind == Kind.PRINCIPAL else "Class axis"
+        x, y = f"{name} 1", f"{name} 2"
+        if has_shares:
+            x += f" ({_share(layout.shares[0])} of variance)"
+            y += f" ({_share(layout.shares[1])})"
+    return x, "Random offset (one axis only)" if layout.is_line else y
