@@ -7,9 +7,8 @@ from types import SimpleNamespace
 import numpy as np
 
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_core.data.edits.adding_rows import with_new_rows
 from lmnn_core.data.edits.edit import relabel
-from lmnn_core.data.edits.laying import edited
+from lmnn_core.data.edits.edited_dataset import edited, with_new_rows
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.pipeline.calibration import Calibration
 from lmnn_core.run.assessing import assessed

@@ -8,6 +8,7 @@ from typing import Any
 
 _HOMES = {
     "data.preparation": {"Preparation": "data.prepare.features"},
+    "data.edits.laying": {"EditedDataset": "data.edits.edited_dataset"},
     "notices": {"Notice": "utils.notices", "Remedy": "utils.notices"},
     "storage.model": {"Model": "model"},
     "results": {

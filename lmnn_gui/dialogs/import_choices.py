@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from lmnn_core.data.dataset import Role
-from lmnn_core.data.preview import Reading
+from lmnn_core.data.reading import Reading
 from lmnn_gui import theme
 
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Spaces", "|": "Bar |", ":": "Colon"}

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import (
 
 from lmnn_core.data.dataset import ReadOptions, Role
 from lmnn_core.data.loading import read_source
-from lmnn_core.data.preview import Reading
 from lmnn_core.data.readers.refusals import WrongEncoding
+from lmnn_core.data.reading import Reading
 from lmnn_core.data.table import OTHER_COLUMNS
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import Step

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLabel, QPushButton, QWidget
 
-from lmnn_core.data.preview import Reading
+from lmnn_core.data.reading import Reading
 from lmnn_core.encoders.encoder import DEFAULTS, NOUNS, Kind, split_wish
 from lmnn_gui import theme
 

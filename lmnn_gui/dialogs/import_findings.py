@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QScrollArea, QWidget
 
-from lmnn_core.data.preview import Reading
+from lmnn_core.data.reading import Reading
 from lmnn_core.utils.notices import Notice
 from lmnn_gui import theme
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QActionGroup, QColor, QKeyEvent
 from PySide6.QtWidgets import QMenu, QTableView
 
 from lmnn_core.data.dataset import Role
-from lmnn_core.data.preview import Preview
+from lmnn_core.data.reading import Preview
 from lmnn_gui import theme
 
 _ROLES = {

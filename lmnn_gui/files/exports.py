@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from lmnn_core.data.edits.laying import edits_of
+from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.export import formats

@@ -13,8 +13,8 @@ from lmnn_core.analysis.doubts import is_same_reading
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.loading import read_source
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
-from lmnn_core.data.preview import Reading
 from lmnn_core.data.readers.formats import SUFFIXES
+from lmnn_core.data.reading import Reading
 from lmnn_core.data.samples import PREFIX
 from lmnn_core.presets import recommended
 from lmnn_core.project.file import SUFFIX

@@ -5,7 +5,7 @@ import numpy as np
 from lmnn_core.analysis.row_names import name_among
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits import edit
-from lmnn_core.data.edits.laying import EditedDataset
+from lmnn_core.data.edits.edited_dataset import EditedDataset
 from lmnn_core.data.edits.net_effect import LEFT_OUT
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.wording import counted, listed, quoted

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.edits.laying import edits_of
+from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.wording import counted, listed, percent, quoted
 from lmnn_gui.state.presets import describe_settings

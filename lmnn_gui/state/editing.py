@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from lmnn_core.analysis.newcomers import has_added_rows, with_rows_from, without_added_rows
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.edits.edit import Edit
-from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
+from lmnn_core.data.edits.edited_dataset import as_read, edits_of, with_edits
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.monitor import Monitor

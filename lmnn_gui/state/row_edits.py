@@ -3,7 +3,7 @@
 import numpy as np
 
 from lmnn_core.data.edits import edit
-from lmnn_core.data.edits.laying import EditedDataset
+from lmnn_core.data.edits.edited_dataset import EditedDataset
 from lmnn_core.utils.arrays import Ints
 from lmnn_gui.state.scene import Scene
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.edits.edit import leave_out, merge, relabel
-from lmnn_core.data.edits.laying import edited, with_edits
+from lmnn_core.data.edits.edited_dataset import edited, with_edits
 from lmnn_core.data.edits.reloading import carry_edits
 
 ROWS, EARLIER_EDITS = 60_000, 200

@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QApplication
 
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.edits.edit import merge
-from lmnn_core.data.edits.laying import edits_of
+from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.utils.monitor import SILENT
 from lmnn_gui.dialogs.class_edits import LabelDialog
 from lmnn_gui.dialogs.select_by_value import SelectDialog

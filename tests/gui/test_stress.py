@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, 
 
 from gui.driving import Answer
 from lmnn_core.data.dataset import Role
-from lmnn_core.data.edits.laying import edits_of
+from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.evaluation.jobs import local as jobs
 from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
 from lmnn_gui.dialogs.import_dialog import ImportDialog

@@ -17,9 +17,8 @@ from interface import describe_interface
 
 from lmnn_core import LMNN, LMNNClassifier, LMNNClassifierCV, load_model
 from lmnn_core.data.dataset import Pasted, ReadOptions, Role
-from lmnn_core.data.edits.adding_rows import with_new_rows
 from lmnn_core.data.edits.edit import leave_out, relabel, rename
-from lmnn_core.data.edits.laying import with_edits
+from lmnn_core.data.edits.edited_dataset import with_edits, with_new_rows
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.evaluation.compare.records import CompareRequest
 from lmnn_core.evaluation.compare.repeated_splits import run_comparison

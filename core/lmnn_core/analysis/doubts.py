@@ -6,7 +6,7 @@ import numpy as np
 
 from lmnn_core.analysis.two_runs import places_in
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.edits.laying import as_read
+from lmnn_core.data.edits.edited_dataset import as_read
 from lmnn_core.evaluation.assessment.suspects import find_suspects
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Bools, Floats, Ints

@@ -9,8 +9,7 @@ import numpy as np
 from lmnn_core.analysis.doubts import classes_in
 from lmnn_core.analysis.two_runs import places_in
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
-from lmnn_core.data.edits.adding_rows import with_new_rows
-from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
+from lmnn_core.data.edits.edited_dataset import as_read, edits_of, with_edits, with_new_rows
 from lmnn_core.data.rows import NEW, origins_of
 from lmnn_core.pipeline.calibration import Calibration
 from lmnn_core.pipeline.metric import Metric

@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from lmnn_core.analysis.mistakes import Mistakes
-from lmnn_core.data.columns.names import NO_CATEGORY
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.parsing.categories import NO_CATEGORY
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Bools, Floats, Texts

@@ -9,7 +9,7 @@ from lmnn_core.cli.fit_options import edits_option, fit_options
 from lmnn_core.cli.opening import open_and_tell
 from lmnn_core.cli.read_options import read_options
 from lmnn_core.data.dataset import ReadOptions
-from lmnn_core.data.edits.laying import effect_of
+from lmnn_core.data.edits.edited_dataset import effect_of
 from lmnn_core.data.prepare.prepared_data import missing_cells
 from lmnn_core.evaluation.compare import table_text
 from lmnn_core.evaluation.compare.method_table import METHODS

@@ -8,7 +8,7 @@ from lmnn_core.cli.read_options import read_options
 from lmnn_core.data.dataset import Dataset, ReadOptions
 from lmnn_core.data.loading import read_source
 from lmnn_core.data.prepare.prepared_data import prepare
-from lmnn_core.data.preview import Preview
+from lmnn_core.data.reading import Preview
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import InputError
 

@@ -7,19 +7,22 @@ from typing import cast
 
 import numpy as np
 
-from lmnn_core.data.columns.column import Column
 from lmnn_core.data.dataset import ENCODED_ROLES, ReadOptions, Role
 from lmnn_core.data.limits import MAX_PICTURES, check_size
-from lmnn_core.data.table import Table
-from lmnn_core.data.unencoded_rows import tell_faults
+from lmnn_core.data.parsing.categories import Coded
+from lmnn_core.data.parsing.column import Column
+from lmnn_core.data.table import Findings, Table
 from lmnn_core.encoders.encoder import DEFAULTS, Encoder, Kind, short_name, split_wish, wished_name
 from lmnn_core.encoders.encoding import Encoded, Thing, encode, probe
 from lmnn_core.encoders.fetching import DownloadNeeded, ModelFiles, fetch
+from lmnn_core.utils.arrays import Bools, Floats, Ints
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
-from lmnn_core.utils.wording import quoted
+from lmnn_core.utils.wording import counted, listed, numbered_rows, quoted
 
 _SAME_MODEL = 0.02  # how far two signatures may differ, for their size: a GPU rounds otherwise
+
+_MOST_NAMED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,3 +157,40 @@ def _is_file(path: Path) -> bool:
         return path.is_file()
     except OSError:  # a cell may be too long for a name
         return False
+
+
+def tell_faults(done: Encoded, cells: Sequence[str], findings: Findings) -> None:
+    if not done.faults:
+        return
+    faults = (f"{quoted(cells[place], 200)} ({cause})" for place, cause in sorted(done.faults.items()))
+    named = listed(faults, _MOST_NAMED, show=str)
+    if np.isnan(done.vectors[:, 0]).all():
+        raise InputError(f"No picture can be read: {named}.")
+    count = counted(len(done.faults), "picture can't be read, and is", "pictures can't be read, and are")
+    findings.add("unreadable_pictures", f"{count} passed over: {named}.")
+
+
+def are_readable(encoded: Mapping[int, Encoded] | Mapping[str, Encoded], rows: int) -> Bools:
+    is_read = np.ones(rows, bool)
+    is_read[[place for done in encoded.values() for place in done.faults]] = False
+    return is_read
+
+
+def are_usable(
+    values: Floats, encoded: Mapping[int, Encoded], row_numbers: Ints, findings: Findings
+) -> Bools:
+    """Not a row whose picture can't be read, nor one whose only cells to fit are empty sentences or paths."""
+    is_usable = are_readable(encoded, len(values))
+    if encoded and (is_empty := np.isnan(values).all(axis=1) & is_usable).any():
+        text = f"Passed over, with nothing to encode: {numbered_rows(row_numbers[is_empty].tolist())}."
+        findings.add("nothing_to_encode", text)
+        is_usable &= ~is_empty
+    return is_usable
+
+
+def classes_left(name: str, classes: Coded, is_usable: Bools) -> Coded:
+    codes = np.where(is_usable, classes.codes, -1)
+    if len(left := np.unique(codes[codes >= 0])) < 2:
+        raise InputError(f"Fewer than two classes of {name} have a sentence or a picture that can be read.")
+    names = tuple(classes.names[code] for code in left)
+    return replace(classes, names=names, codes=np.where(codes < 0, -1, np.searchsorted(left, codes)))

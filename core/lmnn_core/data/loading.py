@@ -3,7 +3,7 @@
 import os
 
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
-from lmnn_core.data.preview import Reading
+from lmnn_core.data.reading import Reading
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 

@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from lmnn_core.data.columns.names import tidy
-from lmnn_core.data.columns.numbers import is_bare_number, read_numbers
 from lmnn_core.data.dataset import GUESS
-from lmnn_core.data.plain_cells import read_cells
+from lmnn_core.data.parsing.categories import tidy
+from lmnn_core.data.parsing.numbers import is_bare_number, read_numbers
 from lmnn_core.data.readers import matlab, numpy_file, octave
 from lmnn_core.data.readers.formats import BinaryFile
 from lmnn_core.data.readers.named_arrays import plain_arrays
+from lmnn_core.data.readers.opening import first_bytes, read_cells
 from lmnn_core.data.readers.refusals import explained
-from lmnn_core.data.readers.unpacking import first_bytes
 from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor

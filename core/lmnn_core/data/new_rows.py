@@ -10,20 +10,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lmnn_core.data.columns.column import Column, columns_of
-from lmnn_core.data.columns.like_training import read_like
-from lmnn_core.data.columns.matching import match_columns
-from lmnn_core.data.columns.names import code_among
-from lmnn_core.data.columns.number_notices import report_numbers, require_numbers
-from lmnn_core.data.columns.vectors import read_vectors
 from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions, source_columns
-from lmnn_core.data.encoded_columns import Block, encode_like
-from lmnn_core.data.lines_and_pictures import names_pictures, read_lines, read_pictures
-from lmnn_core.data.missing_codes import empty_codes
-from lmnn_core.data.orientation import read_table_like
-from lmnn_core.data.python_rows import table_of_rows
+from lmnn_core.data.encoded_columns import Block, are_readable, encode_like
+from lmnn_core.data.inference.missing_codes import empty_codes
+from lmnn_core.data.parsing.categories import code_among
+from lmnn_core.data.parsing.column import Column, columns_of, report_numbers, require_numbers
+from lmnn_core.data.parsing.lists import read_vectors
+from lmnn_core.data.parsing.matching import match_columns, match_number_format
+from lmnn_core.data.readers.further_rows import names_pictures, read_lines, read_pictures, read_table_like
+from lmnn_core.data.readers.python_rows import table_of_rows
 from lmnn_core.data.table import Findings, Table, locate
-from lmnn_core.data.unencoded_rows import are_readable
 from lmnn_core.encoders.encoding import Encoded
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
 from lmnn_core.utils.errors import InputError
@@ -144,10 +140,12 @@ def _values(
         if feature.part_of in encoded:
             values[:, place : place + 1 + len(more)] = encoded[feature.part_of].vectors
         elif feature.part_of:
-            values[:, place : place + 1 + len(more)] = read_vectors(name, column, row_numbers, 1 + len(more))
+            values[:, place : place + 1 + len(more)] = read_vectors(
+                name, column.name, column.cells, row_numbers, 1 + len(more)
+            )
         elif feature.categories is None:
             if trained:
-                read_like(name, table, column, feature.unit, trained.values[:, place])
+                match_number_format(name, table, column, feature.unit, trained.values[:, place])
             require_numbers(name, column)
             values[:, place] = column.numbers.values
             column.numbers = replace(column.numbers, values=values[:, place])  # so as not to be held twice

@@ -7,22 +7,21 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from lmnn_core.data.columns.column import Column, columns_of, parse_numbers
-from lmnn_core.data.columns.lists import as_texts
-from lmnn_core.data.columns.matching import match_columns
-from lmnn_core.data.columns.roles import assign_roles
-from lmnn_core.data.columns_to_dataset import assemble
+from lmnn_core.data.assembly import assemble
 from lmnn_core.data.dataset import FITTED_ROLES, Pasted, ReadOptions, Role
 from lmnn_core.data.encoded_columns import Block, encode_columns
-from lmnn_core.data.labels import Labels, add_labels, read_labels
-from lmnn_core.data.lines_and_pictures import read_pictures
-from lmnn_core.data.orientation import oriented, read_table_like
-from lmnn_core.data.preview import Preview, Reading
-from lmnn_core.data.quality import check_quality
+from lmnn_core.data.inference.orientation import add_classes_from_names, oriented
+from lmnn_core.data.inference.quality import check_quality
+from lmnn_core.data.inference.roles import assign_roles
+from lmnn_core.data.parsing.column import Column, columns_of, parse_numbers
+from lmnn_core.data.parsing.lists import as_texts
+from lmnn_core.data.parsing.matching import match_columns
+from lmnn_core.data.readers.further_rows import read_pictures, read_table_like
+from lmnn_core.data.readers.labels_file import Labels, add_labels, read_labels
 from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.readers.refusals import WrongEncoding
+from lmnn_core.data.reading import Preview, Reading
 from lmnn_core.data.table import Table, locate
-from lmnn_core.data.transposing import add_classes_from_names
 from lmnn_core.encoders.fetching import DownloadNeeded
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
@@ -39,7 +38,7 @@ def read_in_steps(
         return Reading(source, error.name, options, _preview_of_lines(error.lines), None, str(error), ())
     labels = read_labels(source, options, monitor)
     monitor.step("Finding the samples")
-    table = oriented(name, table, options, labels)
+    table = oriented(name, table, options, (labels.table, *labels.others) if labels else ())
     if labels is not None:
         add_labels(name, table, labels)
     columns = columns_of(table, options.decimal, below_limit=options.below_limit)

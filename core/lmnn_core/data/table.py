@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from lmnn_core.data.dataset import Role
+from lmnn_core.data.dataset import Dataset, Role
 from lmnn_core.utils.arrays import Bools, Ints
 from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_core.utils.wording import quoted
@@ -106,3 +106,15 @@ def locate(wanted: Iterable[str], names: Sequence[str]) -> list[int | None]:
     exact, claimed = {name: index for index, name in enumerate(names)}, set(wanted)
     loosely = {loose(name): index for name, index in reversed(exact.items()) if name not in claimed}
     return [exact.get(name, loosely.get(loose(name))) for name in wanted]
+
+
+def ignoring_features(dataset: Dataset, features: Iterable[int], findings: Findings) -> Remedy | None:
+    """None where no feature would be left, or where one is only a part of its column."""
+    chosen = [dataset.features[index] for index in features]
+    if len(chosen) == len(dataset.features) or any(feature.part_of for feature in chosen):
+        return None
+    names = [feature.name for feature in chosen]
+    label = quoted(names[0], 24) if len(names) == 1 else f"these {len(names):,} columns"
+    roles = {**dataset.options.roles, **dict.fromkeys(names, Role.IGNORED)}
+    # The class is pinned, since its guess depends on the other columns, unless it is in dispute.
+    return reread(f"Leave out {label}", roles=roles, label=None if findings.objection else dataset.label_name)

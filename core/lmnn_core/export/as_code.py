@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from lmnn_core.data.edits.laying import edits_of
+from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.options import FLAGS, option_words, to_keywords
 from lmnn_core.project.project import absolute_source
 from lmnn_core.run.classroom import classroom_request

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.columns.matching import locate_respelt
-from lmnn_core.data.columns.names import code_among
 from lmnn_core.data.dataset import GUESS, ReadOptions
 from lmnn_core.data.new_rows import NewRows, read_new_rows
+from lmnn_core.data.parsing.categories import code_among
+from lmnn_core.data.parsing.matching import locate_respelt
 from lmnn_core.export.assessment_sheets import detail_columns
 from lmnn_core.export.columns import named
 from lmnn_core.export.formats import TABLE_SUFFIXES, write_sheets

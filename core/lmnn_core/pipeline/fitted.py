@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lmnn_core.choices import RULES
-from lmnn_core.data.memory import check_memory
+from lmnn_core.data.limits import check_memory
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import nearest
 from lmnn_core.pipeline.learners.learner import COLD, Start

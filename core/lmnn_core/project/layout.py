@@ -7,7 +7,7 @@ from typing import Any
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edit import Edit
-from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
+from lmnn_core.data.edits.edited_dataset import as_read, edits_of, with_edits
 from lmnn_core.data.prepare.features import Preparation
 from lmnn_core.data.prepare.prepared_data import PreparedData
 from lmnn_core.evaluation.compare.records import Comparison

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.data.memory import check_memory
+from lmnn_core.data.limits import check_memory
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import nearest, remoteness
 from lmnn_core.run.applying import blocks, calibrated, pipeline_of

@@ -14,7 +14,7 @@ from lmnn_core.analysis.planes import class_axes, principal_axes
 from lmnn_core.analysis.projection import Kind, View, project
 from lmnn_core.analysis.timeline import LAST_FRAME
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_core.data.edits.adding_rows import with_new_rows
+from lmnn_core.data.edits.edited_dataset import with_new_rows
 from lmnn_core.data.prepare.prepared_data import prepare
 from lmnn_core.pipeline.metric import Metric
 from lmnn_core.settings import FitSettings

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from lmnn_core.cli import main
-from lmnn_core.data import memory
+from lmnn_core.data import limits
 
 
 def lmnn(line):
@@ -21,8 +21,8 @@ def lmnn(line):
     ],
 )
 def test_work_that_cannot_fit_is_refused_with_the_way_out(monkeypatch, line, free, start, way_out):
-    monkeypatch.setattr(memory, "_NEGLIGIBLE_BYTES", 0)
-    monkeypatch.setattr(memory, "free_bytes", lambda: free)
+    monkeypatch.setattr(limits, "_NEGLIGIBLE_BYTES", 0)
+    monkeypatch.setattr(limits, "free_bytes", lambda: free)
     result = lmnn(line)
     assert result.exit_code == 2
     assert start in result.stderr
@@ -30,7 +30,7 @@ def test_work_that_cannot_fit_is_refused_with_the_way_out(monkeypatch, line, fre
 
 
 def test_a_sparse_file_is_refused_before_its_zeros_are_spelled_out(monkeypatch, tmp_path):
-    monkeypatch.setattr(memory, "free_bytes", lambda: 2**30)
+    monkeypatch.setattr(limits, "free_bytes", lambda: 2**30)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "wide.svm").write_text("".join(f"{row % 2} {row + 1}:1\n" for row in range(9000)), "utf-8")
     message = lmnn("fit wide.svm").stderr
@@ -53,7 +53,7 @@ def test_a_metric_outlasts_a_scoring_that_runs_out_of_memory(monkeypatch):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells")
 def test_a_cap_on_the_address_space_counts(monkeypatch):
-    assert 0 < memory.free_bytes() < psutil.virtual_memory().total + psutil.swap_memory().total
+    assert 0 < limits.free_bytes() < psutil.virtual_memory().total + psutil.swap_memory().total
     cap = psutil.Process().memory_info().vms + 2**26
     monkeypatch.setattr("resource.getrlimit", lambda _: (cap, cap))
-    assert memory.free_bytes() == pytest.approx(2**26, rel=0.5)
+    assert limits.free_bytes() == pytest.approx(2**26, rel=0.5)

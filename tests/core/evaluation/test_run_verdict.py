@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 from labelled import ONE_CORE, blobs
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.edits.edit import relabel
-from lmnn_core.data.edits.laying import edited
+from lmnn_core.data.edits.edited_dataset import edited
 from lmnn_core.evaluation.intervals import share
 from lmnn_core.evaluation.verdict import Evidence, judge
 from lmnn_core.run.assessing import assessed

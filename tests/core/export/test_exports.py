@@ -16,9 +16,8 @@ from python_calamine import CalamineWorkbook
 from scipy.io import loadmat
 
 from lmnn_core import load_model
-from lmnn_core.data.edits.adding_rows import with_new_rows
 from lmnn_core.data.edits.edit import relabel
-from lmnn_core.data.edits.laying import edited
+from lmnn_core.data.edits.edited_dataset import edited, with_new_rows
 from lmnn_core.data.rows import key_of
 from lmnn_core.evaluation.compare.records import CompareRequest
 from lmnn_core.evaluation.compare.repeated_splits import run_comparison

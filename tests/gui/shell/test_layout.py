@@ -6,9 +6,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 
 from fitted import blobs, busy_run, fit, fitted
-from lmnn_core.data.edits.adding_rows import with_new_rows
 from lmnn_core.data.edits.edit import merge
-from lmnn_core.data.edits.laying import edited
+from lmnn_core.data.edits.edited_dataset import edited, with_new_rows
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.run.assessing import assessed
 from lmnn_core.settings import SolverSettings

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QMessageBox
 from gui.driving import Answer
 from lmnn_core.analysis.projection import Kind, View
 from lmnn_core.data.edits import edit
-from lmnn_core.data.edits.laying import edits_of
+from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.export import formats
 from lmnn_gui.dialogs.apply import ApplyDialog
 from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog

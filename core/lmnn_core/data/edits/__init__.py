@@ -1,1 +1,1 @@
-"""Corrections laid over a table, which is never changed. Begin at `laying.py`."""
+"""Corrections to a table, kept apart from the table as it was read. Begin at `edited_dataset.py`."""

@@ -8,15 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lmnn_core.data.columns.names import tidy
 from lmnn_core.data.dataset import Dataset, Feature
-from lmnn_core.data.edits.adding_rows import with_new_rows
-from lmnn_core.data.edits.class_names import EXCLUDED, known_as, means_none
-from lmnn_core.data.edits.edit import Edit, Renaming, assignments
-from lmnn_core.data.edits.laying import EditedDataset, as_read, edited, effect_of
+from lmnn_core.data.edits.edit import EXCLUDED, Edit, Renaming, assignments, known_as, means_none
+from lmnn_core.data.edits.edited_dataset import EditedDataset, as_read, edited, effect_of, with_new_rows
 from lmnn_core.data.edits.net_effect import LEFT_OUT, NetEffect
 from lmnn_core.data.new_rows import values_from_rows
-from lmnn_core.data.plain_cells import read_cells
+from lmnn_core.data.parsing.categories import tidy
+from lmnn_core.data.readers.opening import read_cells
 from lmnn_core.data.rows import NEW, key_of, origins_of, row_name
 from lmnn_core.data.table import distinct_names, locate
 from lmnn_core.utils.arrays import Floats, Ints

@@ -7,8 +7,7 @@ from typing import Self
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.edits.class_names import AS_READ, EXCLUDED, known_as
-from lmnn_core.data.edits.edit import Assignment, Edit, Renaming
+from lmnn_core.data.edits.edit import AS_READ, EXCLUDED, Assignment, Edit, Renaming, known_as
 from lmnn_core.data.rows import row_name
 from lmnn_core.utils.arrays import Bools, Ints
 from lmnn_core.utils.errors import InputError

@@ -8,10 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lmnn_core.data.dataset import Dataset, Feature
-from lmnn_core.data.edits.adding_rows import with_new_rows
-from lmnn_core.data.edits.class_names import AS_READ, EXCLUDED
-from lmnn_core.data.edits.edit import Assignment, Edit
-from lmnn_core.data.edits.laying import as_read, edits_of, effect_of, with_edits
+from lmnn_core.data.edits.edit import AS_READ, EXCLUDED, Assignment, Edit
+from lmnn_core.data.edits.edited_dataset import as_read, edits_of, effect_of, with_edits, with_new_rows
 from lmnn_core.data.edits.net_effect import LEFT_OUT, NetEffect
 from lmnn_core.data.rows import NEW, Rows, origins_of, row_name
 from lmnn_core.utils.arrays import Floats, Ints

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.edits.laying import EditedDataset
+from lmnn_core.data.edits.edited_dataset import EditedDataset
 from lmnn_core.data.edits.net_effect import LEFT_OUT
 from lmnn_core.data.prepare.splits import split_as_read
 from lmnn_core.settings import FitSettings

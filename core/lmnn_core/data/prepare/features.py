@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset, Feature
-from lmnn_core.data.limits import MAX_FITTED_FEATURES, check_size
-from lmnn_core.data.memory import check_memory
+from lmnn_core.data.limits import MAX_FITTED_FEATURES, check_memory, check_size
 from lmnn_core.data.prepare.quantiles import column_quantiles
 from lmnn_core.data.prepare.skew import RANK_KNOTS, log_knees, rank_knots
 from lmnn_core.settings import PreparationSettings

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.edits.laying import edits_of
+from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.data.limits import MAX_FITTED_FEATURES
 from lmnn_core.data.prepare.edit_counts import count_edits
 from lmnn_core.data.prepare.features import Preparation, fit_preparation

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.edits.laying import EditedDataset
+from lmnn_core.data.edits.edited_dataset import EditedDataset
 from lmnn_core.settings import SplitSettings
 from lmnn_core.utils.arrays import Bools, Ints
 from lmnn_core.utils.errors import InputError

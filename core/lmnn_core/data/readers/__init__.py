@@ -1,1 +1,1 @@
-"""From a file to a `Table`: one module for each line of the table in `formats`, and what they share."""
+"""From a file to a `Table`: one module for each line of `formats.py`, and what they share."""

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from lmnn_core.data.columns.vocabulary import CLASS_NAMES, words_of
 from lmnn_core.data.dataset import Role
+from lmnn_core.data.inference.vocabulary import CLASS_NAMES, words_of
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.readers.formats import BinaryFile
 from lmnn_core.data.readers.named_arrays import Array, matrix_table

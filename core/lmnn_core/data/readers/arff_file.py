@@ -9,10 +9,9 @@ import arff
 import numpy as np
 import pyarrow as pa
 
-from lmnn_core.data.columns.vocabulary import CLASS_NAMES
 from lmnn_core.data.dataset import Role
+from lmnn_core.data.inference.vocabulary import CLASS_NAMES
 from lmnn_core.data.limits import check_size
-from lmnn_core.data.readers.arff_values import strict_choices, strict_row
 from lmnn_core.data.readers.formats import TextFile
 from lmnn_core.data.table import Table, distinct_names
 from lmnn_core.utils.errors import InputError
@@ -20,6 +19,14 @@ from lmnn_core.utils.errors import InputError
 _CELLS_PER_BATCH = 200_000
 _ARFF = re.compile(r"(?:\s|%[^\r\n]*)*+@relation\b", re.IGNORECASE)
 _NOMINAL = re.compile(r"""(?im)^( *@attribute +(?:'[^'\n]*'|"[^"\n]*"|\S+) +)\{(.*)\} *$""")
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_IS_QUOTED = re.compile(_QUOTED).fullmatch
+_IS_PLAIN = re.compile(r"""[^\s'"{}%]*+\s*+""").fullmatch
+_BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%]|(?<![\s'\"}}])%)*+")
+_WEIGHT = re.compile(r"(?<=[,\s}])\{ *[\d.eE+-]+ *\}$")
+_BETWEEN_COMMAS = re.compile(rf"(?:^|,)\s*+((?:\d+\s+)?(?:{_QUOTED})(?=\s*(?:,|$))|[^,]*+)\s*+")
+_BETWEEN_SPACES = re.compile(rf"{_QUOTED}|[^\s,]++")
 
 
 def recognises(file: TextFile) -> bool:
@@ -76,3 +83,34 @@ def read(file: TextFile) -> Table:
     elif isinstance(kinds[-1], list) and CLASS_NAMES.isdisjoint(column.lower() for column in names):
         table.declared[len(kinds) - 1] = Role.CLASS
     return table
+
+
+def strict_row(line: str, width: int) -> tuple[str, bool]:
+    """Also whether the row had a weight."""
+    if _IS_PLAIN(line):
+        return line, False
+    before = _BEFORE_COMMENT.match("" if line.lstrip().startswith("%") else line.strip())
+    line, weights = _WEIGHT.subn("", before[0].strip() if before else "")
+    line = line.rstrip(", \t") if weights else line
+    if line.startswith("{") and line.endswith("}"):
+        entries = (entry.split(None, 1) for entry in _BETWEEN_COMMAS.findall(line[1:-1]) if entry)
+        return "{" + ",".join(
+            f"{entry[0]} {_strict(''.join(entry[1:]))}" for entry in entries
+        ) + "}", weights > 0
+    values = _BETWEEN_COMMAS.findall(line)
+    if len(values) != width and len(spaced := _BETWEEN_SPACES.findall(line)) == width:
+        values = spaced
+    return ",".join(map(_strict, values)), weights > 0
+
+
+def strict_choices(choices: str) -> str:
+    """What stands between the braces of a nominal attribute."""
+    values = _BETWEEN_COMMAS.findall(choices)
+    return ",".join(map(_strict, values if len(values) > 1 else _BETWEEN_SPACES.findall(choices)))
+
+
+def _strict(value: str) -> str:
+    value = value.strip()
+    if _IS_PLAIN(value) or _IS_QUOTED(value):
+        return value
+    return "'" + re.sub(r"(['\\])", r"\\\1", value) + "'"

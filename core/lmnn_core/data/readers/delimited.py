@@ -18,7 +18,7 @@ import pyarrow.csv
 
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.readers.formats import TextFile
-from lmnn_core.data.readers.table_in_grid import find_table, grid_of
+from lmnn_core.data.readers.grid import find_table, grid_of
 from lmnn_core.data.table import Table
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.errors import InputError

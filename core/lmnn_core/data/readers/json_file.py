@@ -10,7 +10,7 @@ import numpy as np
 
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.readers.formats import TextFile
-from lmnn_core.data.readers.table_in_grid import find_table, grid_of
+from lmnn_core.data.readers.grid import find_table, grid_of
 from lmnn_core.data.readers.typed_columns import cells_of, table_of_columns
 from lmnn_core.data.table import Table, locate
 from lmnn_core.utils.errors import InputError

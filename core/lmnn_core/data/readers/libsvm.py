@@ -6,8 +6,7 @@ import re
 import numpy as np
 
 from lmnn_core.data.dataset import Role
-from lmnn_core.data.limits import MAX_COLUMNS, check_size, check_sparse_cells
-from lmnn_core.data.memory import check_memory
+from lmnn_core.data.limits import MAX_COLUMNS, check_memory, check_size, check_sparse_cells
 from lmnn_core.data.readers.formats import TextFile
 from lmnn_core.data.readers.named_arrays import append_column, matrix_table
 from lmnn_core.data.table import Table

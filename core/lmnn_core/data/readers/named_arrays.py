@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lmnn_core.data.columns.vocabulary import CLASS_NAMES, words_of
 from lmnn_core.data.dataset import ReadOptions, Role
+from lmnn_core.data.inference.vocabulary import CLASS_NAMES, words_of
 from lmnn_core.data.limits import check_cells, check_size
 from lmnn_core.data.table import Cells, Table, distinct_names, locate, numbered, reread
 from lmnn_core.utils.errors import InputError

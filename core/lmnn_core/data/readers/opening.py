@@ -1,16 +1,26 @@
-"""Opens a file, a sample or pasted cells, and hands it to the reader that recognises it."""
+"""Opens a file, a sample or pasted cells: unpacks it, decodes it, and hands it to its reader."""
 
+import bz2
 import codecs
+import gzip
 import io
+import lzma
+import re
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TextIO
+from tempfile import TemporaryDirectory
+from typing import Any, TextIO
 
 import charset_normalizer
 
 from lmnn_core.data.dataset import Pasted, ReadOptions, Role
-from lmnn_core.data.limits import check_bytes
+from lmnn_core.data.limits import check_bytes, check_size
+from lmnn_core.data.parsing.column import columns_of
 from lmnn_core.data.readers.formats import (
     BINARY_FORMATS,
+    BINARY_SUFFIXES,
     NEVER_TEXT,
     TEXT_FORMATS,
     BinaryFile,
@@ -19,17 +29,23 @@ from lmnn_core.data.readers.formats import (
 from lmnn_core.data.readers.named_arrays import append_column, matrix_table
 from lmnn_core.data.readers.picture_folder import read_folder
 from lmnn_core.data.readers.refusals import WrongEncoding, explained, not_a_table, refuse_known_kind
-from lmnn_core.data.readers.unpacking import first_bytes, unpacked
 from lmnn_core.data.samples import PREFIX, load_sample
 from lmnn_core.data.table import Table
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
-from lmnn_core.utils.wording import quoted
+from lmnn_core.utils.wording import listed, quoted
 
 _BINARY_READERS = [(each.reader, each.kind) for each in BINARY_FORMATS]
 _TEXT_READERS = [(each.reader, each.kind) for each in TEXT_FORMATS]
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _HEAD_CHARACTERS = 2**22
+
+_PACKERS: dict[bytes, Callable[[Path], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
+    b"\xfd7zXZ": lzma.open,
+}
+_NOT_DATA = re.compile(r"/$|(^|/)(\.|index$|readme|licen[sc]e)|[.-](names|info|docx?|pdf|md)$", re.IGNORECASE)
 
 
 def read_table(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> tuple[str, Table]:
@@ -128,3 +144,54 @@ def _read_sample(source: str) -> tuple[str, Table]:
     append_column(table, sample.label_name, labels, Role.CLASS)
     table.image_layout = sample.image_layout
     return sample.name, table
+
+
+def first_bytes(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        return stream.read(512)
+
+
+@contextmanager
+def unpacked(name: str, path: Path, monitor: Monitor) -> Iterator[Path]:
+    """The file itself, or its content on disk, where its size is known before any memory is spent."""
+    check_bytes(name, path.stat().st_size)
+    start = first_bytes(path)
+    with ExitStack() as stack:
+        packed, inner = None, Path(path.stem)
+        for magic, unpack in _PACKERS.items():
+            if start.startswith(magic):
+                packed = stack.enter_context(unpack(path))
+        if start.startswith(b"PK\x03\x04"):
+            archive = stack.enter_context(zipfile.ZipFile(path))
+            check_bytes(name, sum(member.file_size for member in archive.infolist()))
+            if path.suffix.lower() == ".zip":
+                members = [m for m in archive.namelist() if not _NOT_DATA.search(m)]
+                if len(members) != 1:
+                    raise InputError(
+                        f"{name} holds {listed(members) or 'no table'}: unpack it and open one file."
+                    )
+                packed, inner = stack.enter_context(archive.open(members[0])), Path(members[0])
+        if packed is not None:
+            suffixes = inner.suffix, path.suffix.lower().removesuffix(".zip")  # R packs under its own
+            path = Path(stack.enter_context(TemporaryDirectory()), "unpacked" + inner.suffix)
+            lines, is_text = 0, BINARY_SUFFIXES.isdisjoint(map(str.lower, suffixes))
+            with path.open("wb") as plain:
+                while block := packed.read(2**24):
+                    monitor.step(f"Unpacking {name}")
+                    plain.write(block)
+                    check_bytes(name, plain.tell())
+                    lines += is_text and block.count(b"\n")
+                    check_size(name, lines - 1, 1)
+        yield path
+
+
+def read_cells(path: str, monitor: Monitor, sheets: Sequence[str] = ()) -> tuple[list[list[str]], str]:
+    """The columns, and the decimal mark. Where the format itself names columns, a name is the first cell.
+
+    Of a workbook, the first of `sheets` that it has is read.
+    """
+    _, table = read_table(path, ReadOptions(header_row=0), monitor)
+    if sheet := next((each for each in sheets if each in table.parts), None):
+        _, table = read_table(path, ReadOptions(header_row=0, part=sheet), monitor)
+    columns = columns_of(table, None)
+    return [[each.name] * table.has_names + each.texts.to_pylist() for each in columns], columns[0].decimal

@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pyarrow as pa
 
-from lmnn_core.data.columns.vocabulary import TEST_WORDS, TRAINING_WORDS
 from lmnn_core.data.dataset import Role
+from lmnn_core.data.inference.vocabulary import TEST_WORDS, TRAINING_WORDS
 from lmnn_core.data.limits import MAX_PICTURES
 from lmnn_core.data.table import Table
 from lmnn_core.encoders.encoder import PICTURE_SUFFIXES

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lmnn_core.data.columns.vocabulary import names_class
 from lmnn_core.data.dataset import ReadOptions
+from lmnn_core.data.inference.vocabulary import names_class
 from lmnn_core.data.readers.named_arrays import (
     Array,
     AxisNames,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.memory import check_memory
+from lmnn_core.data.limits import check_memory
 from lmnn_core.data.prepare.folds import only_rows
 from lmnn_core.data.prepare.splits import usable_rows
 from lmnn_core.evaluation.assessment.folds import FoldModel, plan_folds

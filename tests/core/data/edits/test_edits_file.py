@@ -8,10 +8,9 @@ import pytest
 
 from lmnn_core import fit_file
 from lmnn_core.data.dataset import ReadOptions, dataset_from_arrays
-from lmnn_core.data.edits.adding_rows import with_new_rows
 from lmnn_core.data.edits.edit import leave_out, relabel, rename
+from lmnn_core.data.edits.edited_dataset import with_edits, with_new_rows
 from lmnn_core.data.edits.file import edit_records, with_edits_from
-from lmnn_core.data.edits.laying import with_edits
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.rows import key_of
 from lmnn_core.export.as_code import EDITS_FILE, reproduce

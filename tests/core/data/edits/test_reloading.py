@@ -3,10 +3,9 @@ import pandas as pd
 import pytest
 
 from lmnn_core.data.dataset import ReadOptions, dataset_from_arrays
-from lmnn_core.data.edits.adding_rows import with_new_rows
 from lmnn_core.data.edits.edit import leave_out, relabel, rename
+from lmnn_core.data.edits.edited_dataset import edits_of, with_edits, with_new_rows
 from lmnn_core.data.edits.file import edit_records
-from lmnn_core.data.edits.laying import edits_of, with_edits
 from lmnn_core.data.edits.reloading import carry_edits
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.rows import key_of

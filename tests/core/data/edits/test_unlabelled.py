@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lmnn_core.data.dataset import ReadOptions
-from lmnn_core.data.edits.adding_rows import with_new_rows
+from lmnn_core.data.edits.edited_dataset import with_new_rows
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.rows import key_of, row_name
 from lmnn_core.project.file import Project, open_project, save_project

@@ -1,13 +1,16 @@
-"""Guesses which column is the class, from its name, its place and how it stands out from the others."""
+"""Guesses which column is the class, and checks that it holds classes and not ids or measurements."""
 
+import re
 from collections.abc import Sequence
 
-from lmnn_core.data.columns import vocabulary as known
-from lmnn_core.data.columns.association import association
-from lmnn_core.data.columns.column import Column
-from lmnn_core.data.columns.role_guess import holds_dates, marks_split
-from lmnn_core.data.dataset import Role
+import numpy as np
+
+from lmnn_core.data.dataset import Dataset, Role
+from lmnn_core.data.inference import vocabulary as known
+from lmnn_core.data.inference.column_types import holds_dates, marks_split
+from lmnn_core.data.parsing.column import Column
 from lmnn_core.data.table import Findings, numbered, reread
+from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.wording import listed, quoted
 
 # Points of evidence. A column that comes within _CLOSE of the best makes the guess doubtful.
@@ -19,6 +22,12 @@ _LIKE_A_FEATURE, _LIKE_AN_ID, _NEARLY_CONSTANT = -1.5, -2, -3
 # Associations with the other columns: the least that counts, and the ratios that rival and that win.
 _SOME_TIE, _AS_TIED, _MORE_TIED = 0.03, 0.8, 1.5
 _MOST_RIVAL_CLASSES = 30
+
+_SAMPLED_ROWS, _SAMPLED_COLUMNS = 2000, 50
+_QUANTILES = (0.2, 0.4, 0.6, 0.8)
+_FEWEST_BINNED = 8
+
+_FEW_CLASSES, _MANY_CLASSES, _FEWEST_CHECKED_ROWS = 10, 30, 5
 
 
 def guess_class(
@@ -133,3 +142,82 @@ def _looks_like_feature(index: int, columns: Sequence[Column]) -> bool:
     ]
     span = column.present.min(), column.present.max()
     return any(len(values) and (values.min(), values.max()) == span for values in beside)
+
+
+def association(column: Column, others: Sequence[Column]) -> float:
+    """The mean of Cramér's V², less what chance gives: about 0 for no tie, and 1 for a copy."""
+    codes = _sampled_codes(column, is_binned=False)
+    sampled = others[:: 1 + len(others) // _SAMPLED_COLUMNS]
+    return sum(_cramer(codes, _sampled_codes(other, is_binned=True)) for other in sampled) / max(
+        len(sampled), 1
+    )
+
+
+def _sampled_codes(column: Column, is_binned: bool) -> Ints:
+    # At random, since a fixed stride could fall in step with the classes.
+    count = len(column.cells)
+    rows = np.random.default_rng(0).choice(count, min(count, _SAMPLED_ROWS), replace=False)
+    values = column.numbers.values[rows] if column.is_numeric else column.texts.take(rows).to_numpy()
+    codes = np.unique(values, return_inverse=True)[1]
+    if is_binned and column.is_numeric and codes.max() >= _FEWEST_BINNED:
+        return np.unique(np.searchsorted(np.quantile(codes, _QUANTILES), codes), return_inverse=True)[1]
+    return codes
+
+
+def _cramer(first: Ints, second: Ints) -> float:
+    seen = np.zeros((first.max() + 1, second.max() + 1))
+    np.add.at(seen, (first, second), 1)
+    expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / len(first)
+    excess = ((seen - expected) ** 2 / expected).sum() - first.max() * second.max()
+    return float(excess / len(first) / max(1, min(seen.shape) - 1))
+
+
+def check_classes(dataset: Dataset, findings: Findings) -> None:
+    names, sizes = dataset.class_names, np.bincount(dataset.labels)
+    is_numeric = all(_is_number(name) for name in names)
+    if _is_no_class(dataset, is_numeric):
+        text = (
+            f"{quoted(dataset.label_name)} has {len(names):,} different values in {sizes.sum():,} rows, "
+            f"so it looks like {'a measurement' if is_numeric else 'an id'}."
+        )
+        advice = "LMNN needs classes: choose another column, or sort the values into a few groups."
+        findings.add("continuous_class", f"The class column {text} {advice}", doubt=True)
+        if not dataset.options.names_class and findings.objection is None:
+            findings.objection = (
+                f"{dataset.name} has no clear class: the best guess {text} {_ways_out(dataset)}"
+            )
+    last = names[dataset.labels[-1]]
+    whole = [name for name in names if name != last and name.startswith(last)]
+    if whole and sizes[dataset.labels[-1]] == 1 and not is_numeric:
+        text = f"Only the last row has the class {quoted(last)}."
+        findings.add("cut_short", f"{text} If that is {quoted(whole[0])}, the file is cut short.", doubt=True)
+
+
+def _is_number(name: str) -> bool:
+    return name.lower().partition("e")[0].lstrip("+-−").replace(".", "").replace(",", "").isdecimal()
+
+
+def _is_no_class(dataset: Dataset, is_numeric: bool) -> bool:
+    names, sizes = dataset.class_names, np.bincount(dataset.labels)
+    if len(names) <= _FEW_CLASSES:
+        return bool(sizes.sum() >= _FEWEST_CHECKED_ROWS and len(names) > 0.8 * sizes.sum())
+    if not is_numeric:
+        return bool((sizes == 1).mean() > 0.5)
+    if any(name.rstrip("0")[-1:] not in ".," and {".", ","} & set(name) for name in names):
+        return True
+    if len(names) <= _MANY_CLASSES:
+        return bool((sizes == 1).mean() > 0.5)
+    # Many numbered classes, such as people, are about equally large. Ages are not.
+    name = dataset.label_name
+    is_measure = not (known.names_class(name) or re.fullmatch(r"column \d+|[yYtTl](Tr|_?train)?", name))
+    return bool((sizes == 1).mean() > 0.2 or (is_measure and sizes.max() > 3 * sizes.min()))
+
+
+def _ways_out(dataset: Dataset) -> str:
+    options = dataset.options
+    ways = []
+    if not (options.labels_source or options.labels_part):
+        ways.append("If the classes are in another file or sheet, add --labels FILE or --labels-sheet NAME.")
+    if not dataset.is_transposed:
+        ways.append("If each sample is a column, add --transpose.")
+    return " ".join([*ways, "To choose the class column, or to keep this one, add --label COL."])

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.edits.edit import leave_out, merge, relabel, rename, restore
+from lmnn_core.data.edits.edited_dataset import edited, edits_of, with_edits
 from lmnn_core.data.edits.file import edit_records, with_edits_from
-from lmnn_core.data.edits.laying import edited, edits_of, with_edits
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.prepare.edit_counts import EditCounts, SideCounts, count_edits
 from lmnn_core.data.prepare.splits import split_rows

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.columns.names import tidy
-from lmnn_core.data.columns.numbers import is_number
-from lmnn_core.data.columns.vocabulary import SUMMARY
+from lmnn_core.data.inference.header import find_heading, joined_names
+from lmnn_core.data.inference.vocabulary import SUMMARY
+from lmnn_core.data.parsing.categories import tidy
+from lmnn_core.data.parsing.numbers import is_number
 from lmnn_core.data.readers import orange
-from lmnn_core.data.readers.header import find_heading, joined_names
 from lmnn_core.data.table import Cells, Findings, Table, distinct_names, reread
 from lmnn_core.utils.arrays import Bools, Ints
 from lmnn_core.utils.errors import InputError

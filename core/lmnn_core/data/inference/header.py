@@ -7,8 +7,8 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from lmnn_core.data.columns.numbers import NO_NUMBER, is_bare_number, is_limit, is_number
-from lmnn_core.data.columns.vocabulary import CLASS_NAMES, ID_WORDS, is_called_class, is_unit
+from lmnn_core.data.inference.vocabulary import CLASS_NAMES, ID_WORDS, is_called_class, is_unit
+from lmnn_core.data.parsing.numbers import NO_NUMBER, is_bare_number, is_limit, is_number
 
 Row = Sequence[str]
 

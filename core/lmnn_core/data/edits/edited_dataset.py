@@ -1,4 +1,4 @@
-"""Lays a list of edits over a table. To undo, lay the list without its last edit."""
+"""Applies a list of edits to a dataset, and adds new rows to it. To undo, apply the list without its last."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.edits.class_names import in_order
-from lmnn_core.data.edits.edit import Edit
+from lmnn_core.data.edits.edit import Edit, in_order
 from lmnn_core.data.edits.net_effect import LEFT_OUT, UNLABELLED, NetEffect
 from lmnn_core.data.limits import MAX_CLASSES
-from lmnn_core.data.rows import Rows
-from lmnn_core.utils.arrays import Ints
+from lmnn_core.data.rows import NEW, Rows, origins_of
+from lmnn_core.utils.arrays import Floats, Ints, Texts
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.wording import counted, listed
@@ -123,3 +122,32 @@ def _notices(original: Dataset, names: Sequence[str], waiting: Rows | None) -> t
         text = f"{counted(len(waiting), 'row has no class and is', 'rows have no class and are')} set aside."
         notices.append(Notice("no_class", text))
     return tuple(notices)
+
+
+def with_new_rows(
+    dataset: Dataset,
+    values: Floats,
+    notes: Mapping[str, Texts] | None = None,
+    numbers: Ints | None = None,
+    thumbnails: Mapping[str, Texts] | None = None,
+) -> Dataset:
+    """`values` are as `read_new_rows` gives them. Without `numbers`, they count on from the last new row."""
+    dataset, edits = as_read(dataset), edits_of(dataset)
+    count, waiting = len(values), dataset.unlabelled
+    if numbers is None:
+        earlier = waiting.row_numbers[origins_of(waiting.row_keys) == NEW] if waiting else np.zeros(0, int)
+        numbers = earlier.max(initial=0) + 1 + np.arange(count)
+    groups = [each.groups for each in (dataset, waiting) if each and each.groups is not None]
+    new = Rows(
+        values,
+        numbers,
+        {name: (notes or {}).get(name, np.full(count, "", object)) for name in dataset.notes},
+        np.concatenate(groups).max() + 1 + np.arange(count) if groups else None,  # each on its own
+        None if dataset.is_test is None else np.zeros(count, bool),
+        np.full(count, NEW),
+        thumbnails=dataset.thumbnails
+        and {name: (thumbnails or {}).get(name, np.full(count, "", object)) for name in dataset.thumbnails},
+    )
+    return with_edits(
+        replace(dataset, unlabelled=waiting.followed_by(new) if waiting else new or None), edits
+    )

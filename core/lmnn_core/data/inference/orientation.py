@@ -1,27 +1,169 @@
-"""Turns a table whose samples are columns, as genes, metabolites and spectra are usually saved."""
+"""Decides whether a table's samples are its rows or its columns, and transposes it in the second case.
+
+Genes, metabolites and spectra are usually saved with a column for each sample. Shape alone never decides.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from statistics import median
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.columns import vocabulary as known
-from lmnn_core.data.columns.lists import as_texts
-from lmnn_core.data.columns.names import tidy
-from lmnn_core.data.columns.numbers import BELOW_LIMIT, NO_NUMBER
-from lmnn_core.data.dataset import Role
+from lmnn_core.data.dataset import ReadOptions, Role
+from lmnn_core.data.inference import vocabulary as known
+from lmnn_core.data.inference.id_links import best_link, id_key, id_keys, key_columns
 from lmnn_core.data.limits import check_size
-from lmnn_core.data.table import OTHER_COLUMNS, Cells, Findings, Table, distinct_names, reread
+from lmnn_core.data.parsing.categories import tidy
+from lmnn_core.data.parsing.lists import as_texts
+from lmnn_core.data.parsing.numbers import BELOW_LIMIT, NO_NUMBER, is_limit, is_number
+from lmnn_core.data.table import OTHER_COLUMNS, Cells, Findings, Table, distinct_names, locate, reread
 from lmnn_core.utils.arrays import Bools
 from lmnn_core.utils.errors import InputError
-from lmnn_core.utils.wording import counted, listed
+from lmnn_core.utils.wording import counted, listed, quoted
+
+Row = Sequence[str]
+_SAMPLED_COLUMNS, _SAMPLED_ROWS, _EDGE = 200, 120, 8
+_FEWEST_SAMPLES, _MOST_NUMBERED_CLASSES = 4, 20
 
 _NUMBER = rf"^[<>]? ?[-+−]?[\d.,' ]*\d[.,]?([eE][-+]?\d+)?( ?%| [a-zA-Zµ/]{{1,6}})?$|{BELOW_LIMIT}"
 _OF_THE_HEADER = ("heading_skipped", "header_guessed", "repeated_names", "joined_names")
 _FEWEST_IN_ORDER = 8
+
+
+def oriented(name: str, table: Table, options: ReadOptions, labels: Sequence[Table]) -> Table:
+    """The table with a row for each sample. `labels` are the possible readings of a file of labels."""
+    if options.transpose is False or table.is_transposed:
+        return table
+    if not options.transpose:
+        is_settled = table.is_sparse or table.extras or Role.CLASS in table.declared.values()
+        if is_settled or (options.label and locate([options.label], table.names)[0]):
+            return table
+        if not (
+            _are_labels_of_columns(labels, table) if labels else _has_samples_in_columns(name, table, options)
+        ):
+            return table
+    turned = transposed(name, table)
+    if not labels:
+        add_classes_from_names(turned)
+    return turned
+
+
+def _has_samples_in_columns(name: str, table: Table, options: ReadOptions) -> bool:
+    """True where the evidence is plain. Where it is not, the table gets a doubt."""
+    if len(table.columns) <= _FEWEST_SAMPLES:
+        return False
+    places = _spread(len(table.columns), _SAMPLED_COLUMNS)
+    above = [[row[place] for place in places] for row in table.rows_above]
+    edges = _rows(table, places, 2 * _EDGE + 4)
+    numeric = [i for i, cells in enumerate(zip(*edges, strict=True)) if i and _is_numeric(cells)]
+    if len(numeric) < _FEWEST_SAMPLES:
+        return False
+    of_classes = [row for row in (*above, *edges) if _holds_classes(row, numeric, edges)]
+    named = next((row for row in of_classes if known.names_class(row[0])), None)
+    top = (above or edges)[0]
+    corner = next((row[0] for row in (top, *above) if known.names_features(row[0])), None)
+    if not of_classes and corner is None:
+        return False
+
+    start = int(bool(named and corner))  # then repeats in the first column are those of genes
+    has_class, is_class_named = _has_class_column(_rows(table, places[start:], _SAMPLED_ROWS), top[start:])
+    if not has_class:
+        is_header = len(above) == 1 and above[0] in of_classes
+        is_titled = any(row[0] and row is not top for row in of_classes)
+        has_named_samples = bool(above and classes_in_names([top[index] for index in numeric]))
+        if named or is_header or is_titled or (corner and (of_classes or has_named_samples)):
+            return True
+    elif named is None:
+        return False
+    if named or of_classes:
+        sign = f"{quoted(named[0]) if named else 'a row above the numbers'} looks like a row of classes"
+    else:
+        sign = f"its first column is called {quoted(corner)}, and no column looks like a class"
+    text = f"The rows of {name} are taken as the samples, but they may be its columns: {sign}."
+    remedy = reread("Take columns as samples", transpose=True, **OTHER_COLUMNS)
+    table.findings.add("maybe_transposed", text, remedy, doubt=True)
+    if not is_class_named and not options.names_class:
+        labels = "" if of_classes else ", and --labels FILE if the classes are in another file"
+        table.findings.objection = f"{text} If they are, add --transpose{labels}. If not, add --no-transpose."
+    return False
+
+
+def _spread(count: int, most: int) -> list[int]:
+    """Both ends whole, and the rest evenly."""
+    if count <= most:
+        return list(range(count))
+    middle = np.linspace(_EDGE, count - _EDGE - 1, most - 2 * _EDGE).astype(int).tolist()
+    return [*range(_EDGE), *middle, *range(count - _EDGE, count)]
+
+
+def _rows(table: Table, places: Sequence[int], most: int) -> list[Row]:
+    rows = _spread(len(table.row_numbers), most)
+    # Cell by cell, since taking rows would first join a column's chunks.
+    cells = ([table.columns[place][row].as_py() for place in places] for row in rows)
+    return [["" if cell is None else str(cell)[:100] for cell in row] for row in cells]
+
+
+def _is_numeric(cells: Row) -> bool:
+    present = [cell for cell in cells if cell.lower() not in NO_NUMBER]
+    return 2 * sum(is_number(cell) or is_limit(cell) for cell in present) >= max(len(present), 1)
+
+
+def _holds_classes(row: Row, numeric: Sequence[int], data: Sequence[Row]) -> bool:
+    """A few values that repeat: words that are not units, or anything beside a title such as 'class'."""
+    cells = [row[index] for index in numeric if row[index].lower() not in NO_NUMBER]
+    counts = Counter(cells)
+    if not (1 < len(counts) <= len(cells) / 2 and len(cells) >= 0.6 * len(numeric)):
+        return False
+    if _is_numeric(cells):
+        return known.is_called_class(row[0]) and sum(other[0] == row[0] for other in data) <= 1
+    return known.names_class(row[0]) or 2 * sum(map(known.is_unit, counts)) < len(counts)
+
+
+def _has_class_column(rows: Sequence[Row], header: Row) -> tuple[bool, bool]:
+    """Whether any column could be the class of the rows, and whether one is named so too."""
+    columns = list(zip(*rows, strict=True))
+    sizes = [len(set(cells) - {""}) for cells in columns]
+    repeats, is_possible = Counter(header), False
+    for index, (title, cells, size) in enumerate(zip(header, columns, sizes, strict=True)):
+        if (
+            1 < size < len(rows)
+            and known.names_class(title)
+            and repeats[title] == 1
+            and size <= max(3, 0.6 * len(rows))
+        ):
+            return True, True
+        if _is_numeric(cells):
+            is_at_end = index in (0, 1, len(columns) - 1)
+            is_possible |= is_at_end and 1 < size <= min(
+                _MOST_NUMBERED_CLASSES, len(rows) / 3, median(sizes) / 2
+            )
+        else:
+            is_possible |= 1 < size <= len(rows) / 2 and repeats[title] <= 2
+    return is_possible, False
+
+
+def _are_labels_of_columns(readings: Sequence[Table], table: Table) -> bool:
+    """Whether the labels name or count the table's columns, and not its rows."""
+    labels = readings[0]
+    link = best_link(table, labels)
+    counts = {len(each.row_numbers) for each in readings}
+    fits_rows = len(table.row_numbers) in counts
+    first = [as_texts(cells[:1])[0].as_py() for cells in table.columns] if not table.rows_above else []
+    for row in table.rows_above or [first]:
+        names = set(map(id_key, row)) - {""}
+        for index in key_columns(labels):
+            found = names.intersection(id_keys(labels, index))
+            # Features may be called 0, 1 and 2 as well.
+            is_chance = all(map(str.isdecimal, found)) and (
+                fits_rows or (link and link.share > 0.5) or id_key(row[0]) in found
+            )
+            share = len(found) / min(len(names), len(labels.row_numbers)) if names else 0
+            if len(found) > 1 and share > max(0.5, link.share if link else 0) and not is_chance:
+                return True
+    return not (link or fits_rows) and any(0 <= len(table.columns) - count <= 3 for count in counts)
 
 
 def transposed(name: str, table: Table) -> Table:

@@ -10,8 +10,7 @@ from math import log2
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.remedies import leave_out
-from lmnn_core.data.table import Findings
+from lmnn_core.data.table import Findings, ignoring_features
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 from lmnn_core.utils.wording import counted, listed
 
@@ -45,7 +44,7 @@ def check_leaks(dataset: Dataset, findings: Findings) -> None:
         sentences.append(f"Each class has one value of {listed(names(coarser))}, which narrows it down.")
     if sentences:
         warning = "If that restates the class, or is known only with it, the result will look too good."
-        remedy = leave_out(dataset, [*alone, *together, *coarser], findings)
+        remedy = ignoring_features(dataset, [*alone, *together, *coarser], findings)
         findings.add("leak", " ".join([*sentences, warning]), remedy, doubt=True)
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.columns.numbers import NO_NUMBER, read_numbers
+from lmnn_core.data.dataset import Feature
 from lmnn_core.data.limits import check_size
+from lmnn_core.data.parsing.numbers import NO_NUMBER, read_numbers
 from lmnn_core.data.table import Cells
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import InputError
@@ -72,9 +73,9 @@ def _split(texts: Cells) -> Cells:
     return pc.split_pattern_regex(pc.if_else(is_gap, None, plain), r"\s*[,;|]\s*|\s+")
 
 
-def read_lists(where: str, cells: Cells, row_numbers: Ints, length: int | None = None) -> Floats:
+def read_vectors(file: str, column: str, cells: Cells, row_numbers: Ints, length: int | None) -> Floats:
     """(rows, length), with NaN for an empty cell. Without a `length`, the commonest holds for all."""
-    values = None
+    where, values = f"the column {quoted(column)} of {file}", None
     for start in range(0, len(cells), _ROWS_AT_A_TIME):
         part, rows = cells[start : start + _ROWS_AT_A_TIME], row_numbers[start:]
         lists = part if pa.types.is_list(part.type) else _split(as_texts(part))
@@ -100,3 +101,7 @@ def read_lists(where: str, cells: Cells, row_numbers: Ints, length: int | None =
     if values is None and length is None:
         raise InputError(f"There are no lists of numbers in {where}.")
     return np.full((len(cells), length or 0), np.nan) if values is None else values
+
+
+def vector_features(name: str, length: int) -> list[Feature]:
+    return [Feature(f"{name}[{place + 1}]", part_of=name) for place in range(length)]

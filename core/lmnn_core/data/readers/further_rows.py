@@ -1,4 +1,7 @@
-"""New sentences and pictures as people have them: a folder, one picture, or a sentence on each line."""
+"""Opens test rows or new rows so that they show the training table's columns.
+
+They may be a table on any sheet and in either orientation, pictures, or a sentence on each line.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +10,10 @@ from typing import TypeGuard
 
 import pyarrow.compute as pc
 
-from lmnn_core.data.dataset import GUESS, Pasted, ReadOptions
+from lmnn_core.data.dataset import GUESS, Pasted, ReadOptions, Role
+from lmnn_core.data.inference.orientation import transposed
+from lmnn_core.data.parsing.lists import as_texts
+from lmnn_core.data.parsing.matching import locate_respelt
 from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.readers.picture_folder import CLASS, PICTURE, table_of_pictures
 from lmnn_core.data.table import Table, locate
@@ -64,4 +70,48 @@ def read_lines(
             "no_header", f"The first line of {name}, '{first}', is taken as a row.", doubt=True
         )
     table.names[0], table.has_names = column, True
+    return name, table
+
+
+def read_table_like(
+    source: str | Pasted,
+    wanted: Sequence[str],
+    was_transposed: bool,
+    earlier_part: str | None,
+    options: ReadOptions,
+    monitor: Monitor,
+) -> tuple[str, Table]:
+    """More rows for a table that has the columns `wanted`, on whichever sheet and side shows those."""
+
+    def count_found(names: Sequence[str]) -> int:
+        return sum(place is not None for place in locate_respelt(wanted, names))
+
+    name, table = read_table(source, options, monitor)
+    if (
+        options.part is None
+        and not count_found(table.names)
+        and earlier_part in set(table.parts) - {table.part}
+    ):
+        options = replace(options, part=earlier_part)
+        name, table = read_table(source, options, monitor)
+    if options.transpose is not None:
+        return name, transposed(name, table) if options.transpose and not table.is_transposed else table
+    found = count_found(table.names)
+    if table.has_joined_names and found < len(wanted):
+        single = read_table(source, replace(options, header_row=table.header_row), monitor)[1]
+        if count_found(single.names) > found:
+            return name, single
+    if (
+        (table.has_names and 2 * found >= len(wanted))
+        or table.extras
+        or Role.CLASS in table.declared.values()
+    ):
+        return name, table
+    if was_transposed or 2 * count_found(as_texts(table.columns[0][: 2 * len(wanted)]).to_pylist()) > len(
+        wanted
+    ):
+        turned = transposed(name, table)
+        is_as_it_was = was_transposed and not turned.has_names and not (table.has_names and found)
+        if count_found(turned.names) > found or is_as_it_was:
+            return name, turned
     return name, table

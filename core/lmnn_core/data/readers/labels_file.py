@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.columns import vocabulary as known
-from lmnn_core.data.columns.column import Column
-from lmnn_core.data.columns.lists import as_texts
 from lmnn_core.data.dataset import Pasted, ReadOptions, Role
-from lmnn_core.data.id_links import Link, best_link, id_columns, id_key, id_keys, key_columns
+from lmnn_core.data.inference import vocabulary as known
+from lmnn_core.data.inference.id_links import Link, best_link, id_columns, id_key, key_columns
+from lmnn_core.data.inference.orientation import transposed
+from lmnn_core.data.parsing.column import Column
+from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.table import Table, distinct_names, locate, numbered
-from lmnn_core.data.transposing import transposed
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.wording import counted, listed, quoted
@@ -55,26 +55,6 @@ def read_labels(source: str | Pasted, options: ReadOptions, monitor: Monitor) ->
 def _as_one_column(table: Table) -> Table:
     cells = pa.chunked_array([[as_texts(column)[0].as_py() for column in table.columns]])
     return Table([numbered(0)], [cells], np.arange(1, len(cells) + 1), has_names=False)
-
-
-def are_of_columns(labels: Labels, table: Table) -> bool:
-    """Whether they name or count the table's columns, and not its rows."""
-    link = best_link(table, labels.table)
-    counts = {len(each.row_numbers) for each in (labels.table, *labels.others)}
-    fits_rows = len(table.row_numbers) in counts
-    first = [as_texts(cells[:1])[0].as_py() for cells in table.columns] if not table.rows_above else []
-    for row in table.rows_above or [first]:
-        names = set(map(id_key, row)) - {""}
-        for index in key_columns(labels.table):
-            found = names.intersection(id_keys(labels.table, index))
-            # Features may be called 0, 1 and 2 as well.
-            is_chance = all(map(str.isdecimal, found)) and (
-                fits_rows or (link and link.share > 0.5) or id_key(row[0]) in found
-            )
-            share = len(found) / min(len(names), len(labels.table.row_numbers)) if names else 0
-            if len(found) > 1 and share > max(0.5, link.share if link else 0) and not is_chance:
-                return True
-    return not (link or fits_rows) and any(0 <= len(table.columns) - count <= 3 for count in counts)
 
 
 def add_labels(name: str, table: Table, labels: Labels, by_id_only: bool = False) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.columns.names import NO_CATEGORY
+from lmnn_core.data.parsing.categories import NO_CATEGORY
 from lmnn_core.data.table import Cells
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 

@@ -2,33 +2,15 @@
 
 import numpy as np
 
-from lmnn_core.data.class_checks import check_classes
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.leaks import check_leaks
-from lmnn_core.data.missing_codes import check_missing_codes
-from lmnn_core.data.remedies import leave_out
-from lmnn_core.data.table import Findings, reread
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.data.inference.class_column import check_classes
+from lmnn_core.data.inference.leaks import check_leaks
+from lmnn_core.data.inference.missing_codes import check_missing_codes
+from lmnn_core.data.inference.replicates import distinct_rows, first_occurrences
+from lmnn_core.data.table import Findings, ignoring_features, reread
 from lmnn_core.utils.wording import counted, listed
 
 _JITTER = 1e-4  # a standard deviation, as a share of the value
-
-
-def first_occurrences(values: Floats) -> Ints:
-    """For each row, the first row with the same values. By a 64-bit hash, in one pass."""
-    hashes = np.zeros(len(values), dtype=np.uint64)
-    for column in values.T:
-        hashes ^= (column + 0.0).view(np.uint64)  # adding 0 turns −0 into 0
-        for _ in range(2):
-            hashes *= np.uint64(0x9E3779B97F4A7C15)
-            hashes ^= hashes >> np.uint64(32)
-    _, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
-    return first[inverse]
-
-
-def distinct_rows(first: Ints, labels: Ints) -> Ints:
-    """The first row of each set that agrees in both values and class."""
-    return np.sort(np.unique(first * (labels.max() + 1) + labels, return_index=True)[1])
 
 
 def check_quality(dataset: Dataset, findings: Findings) -> None:
@@ -67,5 +49,7 @@ def _check_columns(dataset: Dataset, findings: Findings) -> None:
     ):
         if found.any():
             findings.add(
-                code, text.format(listed(names[found])), leave_out(dataset, np.flatnonzero(found), findings)
+                code,
+                text.format(listed(names[found])),
+                ignoring_features(dataset, np.flatnonzero(found), findings),
             )

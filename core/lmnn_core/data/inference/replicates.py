@@ -1,4 +1,4 @@
-"""Ids such as 309_1 and 309_2, which say that rows are replicates of one subject."""
+"""Finds rows that belong together: exact copies, and replicates with ids such as 309_1 and 309_2."""
 
 from collections.abc import Mapping
 
@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.columns.vocabulary import DATE_WORDS, words_of
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.inference.vocabulary import DATE_WORDS, words_of
 from lmnn_core.data.table import Cells, Findings, reread
-from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.wording import quoted
 
 _WORD = r"(?:rep(?:l|licate)?|run|inj|scan|visit|trial|tech|[rtv])"
@@ -78,3 +78,20 @@ def _count_subjects(subjects: Cells, labels: Ints) -> int:
     np.maximum.at(largest, pairs // classes, sizes)
     strays, by_chance = len(codes) - largest.sum(), len(codes) - np.bincount(labels).max()
     return count if strays <= (1 - _NEARLY_ALL) * by_chance else 0
+
+
+def first_occurrences(values: Floats) -> Ints:
+    """For each row, the first row with the same values. By a 64-bit hash, in one pass."""
+    hashes = np.zeros(len(values), dtype=np.uint64)
+    for column in values.T:
+        hashes ^= (column + 0.0).view(np.uint64)  # adding 0 turns −0 into 0
+        for _ in range(2):
+            hashes *= np.uint64(0x9E3779B97F4A7C15)
+            hashes ^= hashes >> np.uint64(32)
+    _, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
+    return first[inverse]
+
+
+def distinct_rows(first: Ints, labels: Ints) -> Ints:
+    """The first row of each set that agrees in both values and class."""
+    return np.sort(np.unique(first * (labels.max() + 1) + labels, return_index=True)[1])

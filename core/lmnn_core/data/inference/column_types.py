@@ -1,17 +1,19 @@
-"""Guesses what a column is if it is not the class: above all, whether it is a feature or an id."""
+"""Guesses what a column is if it is not the class: a feature, an id, a group, sentences or pictures."""
 
 import re
 from collections.abc import Sequence
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.columns import vocabulary as known
-from lmnn_core.data.columns.column import Column
 from lmnn_core.data.dataset import Role
+from lmnn_core.data.inference import vocabulary as known
+from lmnn_core.data.parsing.column import Column
 from lmnn_core.data.table import numbered
+from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
 
 _MOST_CATEGORIES = 100
 _NEARLY_ALL = 0.85  # ids may repeat now and then
@@ -21,6 +23,8 @@ _DATE = re.compile(
     r"|\d{1,2}[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d{1,2}, \d{4})(?!\d)",
     re.IGNORECASE,
 )
+
+_SAMPLED_CELLS, _FEWEST_WORDS = 200, 3
 
 
 class Guess(NamedTuple):
@@ -122,3 +126,41 @@ def _count_or_id(index: int, columns: Sequence[Column], words: list[str]) -> Gue
     if could_be_id and (np.diff(values) > 0).all():
         return Guess(Role.NOTE)
     return Guess(Role.NUMERIC, is_unnamed or could_be_id)
+
+
+def worth_encoding(columns: Sequence[Column], notes: Sequence[int], *, or_words: bool) -> dict[int, Role]:
+    """Among `notes`, those of pictures or sentences. With `or_words`, else the one of the longest words."""
+    samples = {index: cells for index in notes if (cells := _sample(columns[index]))}
+    found = {index: Role.IMAGE for index, cells in samples.items() if _are_pictures(cells)}
+    worded = [index for index in samples if index not in found and _is_worded(columns[index], samples[index])]
+    found |= {
+        index: Role.TEXT for index in worded if median(map(_count_words, samples[index])) >= _FEWEST_WORDS
+    }
+    if or_words and worded and not found:
+        return {max(worded, key=lambda index: median(map(len, samples[index]))): Role.TEXT}
+    return found
+
+
+def _sample(column: Column) -> list[str]:
+    if not pa.types.is_string(column.cells.type) or column.list_lengths:
+        return []
+    head = column.cells[: 10 * _SAMPLED_CELLS]
+    return list(head.filter(pc.not_equal(head, ""))[:_SAMPLED_CELLS].to_pylist())
+
+
+def _are_pictures(cells: Sequence[str]) -> bool:
+    return sum(cell.lower().endswith(PICTURE_SUFFIXES) for cell in cells) >= 0.8 * len(cells)
+
+
+def _is_worded(column: Column, cells: Sequence[str]) -> bool:
+    words = known.words_of(column.name)
+    if known.ID_WORDS.intersection(words[:1] + words[-1:]) or holds_dates(column):
+        return False
+    text = "".join(cell[:200] for cell in cells)
+    letters, digits = sum(map(str.isalpha, text)), sum(map(str.isdigit, text))
+    return letters > (1 if " " in text else 20) * digits and letters > len(text) / 3
+
+
+def _count_words(text: str) -> float:
+    """Chinese, Japanese and Thai have no spaces."""
+    return len(text.split()) + sum(letter >= "\u0e00" and letter.isalpha() for letter in text[:100]) / 3

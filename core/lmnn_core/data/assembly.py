@@ -8,22 +8,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.columns.like_training import read_like
-from lmnn_core.data.columns.names import NO_CATEGORY, NO_CLASS, Coded, code_names
-from lmnn_core.data.columns.number_notices import report_numbers, require_numbers
-from lmnn_core.data.columns.role_guess import marks_split
-from lmnn_core.data.columns.vectors import read_vectors, vector_features
-from lmnn_core.data.columns.vocabulary import TEST_WORDS
 from lmnn_core.data.dataset import FITTED_ROLES, Dataset, Feature, ReadOptions, Role
-from lmnn_core.data.encoded_columns import Block, with_full_paths
-from lmnn_core.data.image_layout import find_image_layout
+from lmnn_core.data.encoded_columns import Block, are_usable, classes_left, with_full_paths
+from lmnn_core.data.inference.column_types import marks_split
+from lmnn_core.data.inference.image_layout import find_image_layout
+from lmnn_core.data.inference.missing_codes import empty_codes, tell_emptied
+from lmnn_core.data.inference.replicates import (
+    check_replicates,
+    distinct_rows,
+    first_occurrences,
+    subjects_of,
+)
+from lmnn_core.data.inference.vocabulary import TEST_WORDS
 from lmnn_core.data.limits import MAX_CLASSES, check_size
-from lmnn_core.data.missing_codes import empty_codes, tell_emptied
-from lmnn_core.data.quality import distinct_rows, first_occurrences
-from lmnn_core.data.replicates import check_replicates, subjects_of
+from lmnn_core.data.parsing.categories import NO_CATEGORY, NO_CLASS, Coded, code_names
+from lmnn_core.data.parsing.column import report_numbers, require_numbers
+from lmnn_core.data.parsing.lists import read_vectors, vector_features
+from lmnn_core.data.parsing.matching import match_number_format
 from lmnn_core.data.rows import Rows
 from lmnn_core.data.table import Cells, Findings, reread
-from lmnn_core.data.unencoded_rows import are_usable, classes_left
 from lmnn_core.encoders.encoding import Encoded
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
 from lmnn_core.utils.errors import InputError
@@ -185,7 +188,7 @@ def _features(
         own = (blocks[0].columns[index] for index in fitted if roles[index] == Role.NUMERIC)
         for column, first in zip(numeric, own, strict=True):
             if block is not blocks[0]:
-                read_like(block.name, block.table, column, first.numbers.unit, first.numbers.values)
+                match_number_format(block.name, block.table, column, first.numbers.unit, first.numbers.values)
             require_numbers(block.name, column)
         report_numbers(
             numeric, block.table.row_numbers, findings, "" if block is blocks[0] else f" of {block.name}"
@@ -222,7 +225,8 @@ def _vectors(blocks: Sequence[Block], index: int) -> Floats:
     parts: list[Floats] = []
     for block in blocks:
         length = parts[0].shape[1] if parts else None
-        parts.append(read_vectors(block.name, block.columns[index], block.table.row_numbers, length))
+        column = block.columns[index]
+        parts.append(read_vectors(block.name, column.name, column.cells, block.table.row_numbers, length))
     return np.concatenate(parts) if parts[1:] else parts[0]
 
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
-from lmnn_core.data.columns.class_guess import guess_class
-from lmnn_core.data.columns.column import Column
-from lmnn_core.data.columns.encodable import worth_encoding
-from lmnn_core.data.columns.role_guess import guess_role
 from lmnn_core.data.dataset import FITTED_ROLES, VECTOR_ROLES, ReadOptions, Role
+from lmnn_core.data.inference.class_column import guess_class
+from lmnn_core.data.inference.column_types import guess_role, worth_encoding
+from lmnn_core.data.parsing.column import Column
 from lmnn_core.data.table import Findings, locate, reread
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Remedy

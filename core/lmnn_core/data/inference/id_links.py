@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import pyarrow.compute as pc
 
-from lmnn_core.data.columns import vocabulary as known
-from lmnn_core.data.columns.column import Column
-from lmnn_core.data.columns.lists import as_texts
-from lmnn_core.data.columns.names import tidy
-from lmnn_core.data.columns.role_guess import guess_role
 from lmnn_core.data.dataset import Role
+from lmnn_core.data.inference import vocabulary as known
+from lmnn_core.data.inference.column_types import guess_role
+from lmnn_core.data.parsing.categories import tidy
+from lmnn_core.data.parsing.column import Column
+from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.table import Table, locate, numbered
 
 _SEARCHED_COLUMNS = 10  # at each end
