@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from lmnn_core.data.dataset import Role
-from lmnn_core.data.preview import Reading
+from lmnn_core.data.reading import Reading
 from lmnn_core.encoders.encoder import DEFAULTS, NOUNS, Kind, split_wish
 from lmnn_gui import theme
 

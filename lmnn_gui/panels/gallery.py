@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from lmnn_core.analysis.things import thing_of
+from lmnn_core.analysis.row_display import row_content
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
 from lmnn_core.utils.arrays import Floats, Ints
@@ -190,7 +190,7 @@ class _Tile(QStyledItemDelegate):
         if (dataset := model.dataset) is None:
             return
         row, line = int(model.rows[index.row()]), metrics.lineSpacing()
-        thing, label = thing_of(dataset, row), dataset.labels[row]
+        thing, label = row_content(dataset, row), dataset.labels[row]
         is_current = bool(option.state & QStyle.StateFlag.State_Selected)
         painter.fillRect(option.rect, QColor(shades.selected if is_current else shades.window))
         inside = option.rect.adjusted(_GAP, _GAP, -_GAP, -_GAP)

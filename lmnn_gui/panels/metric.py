@@ -4,8 +4,7 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedLayout, QStackedWidget
 
-from lmnn_core.analysis.mapped_metric import MOST_CURVES, MappedView
-from lmnn_core.analysis.metric_view import RANK_SHARE, MetricView
+from lmnn_core.analysis.metric_view import MOST_CURVES, RANK_SHARE, MappedView, MetricView
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils import wording

@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from lmnn_core.analysis.doubts import Doubts, doubts_of, is_same_reading
-from lmnn_core.analysis.mapped_metric import MappedView, view_mapped_metric
+from lmnn_core.analysis.confusion import Mistakes, mistakes_of
 from lmnn_core.analysis.margin import RowStudy, study_row
-from lmnn_core.analysis.metric_view import MetricView, view_metric
-from lmnn_core.analysis.mistakes import Mistakes, mistakes_of
-from lmnn_core.analysis.newcomers import Newcomers, is_calibrated, judge_newcomers
+from lmnn_core.analysis.matching import is_same_reading, places_in
+from lmnn_core.analysis.metric_view import MappedView, MetricView, view_mapped_metric, view_metric
 from lmnn_core.analysis.projection import Kind, Projection, View, project
-from lmnn_core.analysis.rival import Rival, place_rival
 from lmnn_core.analysis.row_values import RowValues
+from lmnn_core.analysis.suspect_labels import SuspectLabels, suspect_labels
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Timeline
-from lmnn_core.analysis.two_runs import Contrast, contrast_runs, places_in
+from lmnn_core.analysis.two_runs import Contrast, Rival, contrast_runs, place_rival
+from lmnn_core.analysis.unlabelled import UnlabelledPredictions, is_calibrated, predict_unlabelled
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edit import Edit
 from lmnn_core.data.prepare.prepared_data import PreparedData
@@ -89,8 +88,8 @@ class Scene(QObject):
         self.timeline: Timeline | None = None
         self.study: RowStudy | None = None
         self.scores: list[ClassScores] | None = None
-        self.doubts: Doubts | None = None
-        self.newcomers: Newcomers | None = None
+        self.doubts: SuspectLabels | None = None
+        self.newcomers: UnlabelledPredictions | None = None
 
         self._jobs = AnalysisJobs(runner, self)
         self._example: int | None = None  # the row that is studied while none is selected
@@ -434,7 +433,7 @@ class Scene(QObject):
         else:
             self._discard(Part.SCORES)
         if data and (run := self._last_assessed):
-            self._jobs.submit(Part.DOUBTS, lambda _: doubts_of(run, data.dataset))
+            self._jobs.submit(Part.DOUBTS, lambda _: suspect_labels(run, data.dataset))
         else:
             self._discard(Part.DOUBTS)
 
@@ -444,7 +443,7 @@ class Scene(QObject):
             return
         # A run that only stands in must not take the cores from the fit that follows it.
         if run and self.data and self.data.dataset.unlabelled and (self.result or is_calibrated(run)):
-            self._jobs.submit(Part.NEWCOMERS, partial(judge_newcomers, run, self.data.dataset))
+            self._jobs.submit(Part.NEWCOMERS, partial(predict_unlabelled, run, self.data.dataset))
         else:
             self._discard(Part.NEWCOMERS)
 
@@ -522,9 +521,9 @@ def _differ_in_labels_only(first: PreparedData, second: PreparedData) -> bool:
 
 
 def _trace(result: FitResult, monitor: Monitor) -> Timeline:
-    from lmnn_core.analysis.tracing import trace_result
+    from lmnn_core.analysis.timeline_scan import compute_timeline
 
-    return trace_result(result, monitor)
+    return compute_timeline(result, monitor)
 
 
 def _score(dataset: Dataset, assessment: Assessment, _: Monitor) -> list[ClassScores]:

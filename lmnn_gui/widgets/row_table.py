@@ -10,7 +10,7 @@ from PySide6.QtCore import QItemSelectionModel, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-from lmnn_core.analysis.things import thing_of
+from lmnn_core.analysis.row_display import row_content
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.rows import Rows
 from lmnn_core.utils.arrays import Floats, Ints
@@ -136,7 +136,7 @@ def set_row_columns(
     table: TableView, columns: list[Column], dataset: Dataset, among: Rows | None = None
 ) -> None:
     """The first column names rows, of `among` or else of the dataset. It shows their things too."""
-    first, thing = columns[0], partial(thing_of, dataset, among=among)
+    first, thing = columns[0], partial(row_content, dataset, among=among)
     has_sentences = len(dataset.encoders or ()) > len(dataset.thumbnails or ())
 
     def text(row: int) -> str:

@@ -1,0 +1,133 @@
+"""Gives each column a role: the user's choice, else the file's, else a guess that is told to the user."""
+
+from collections.abc import Collection, Sequence
+
+from lmnn_core.data.dataset import FITTED_ROLES, VECTOR_ROLES, ReadOptions, Role
+from lmnn_core.data.inference.class_column import guess_class
+from lmnn_core.data.inference.column_types import guess_role, worth_encoding
+from lmnn_core.data.parsing.column import Column
+from lmnn_core.data.table import Findings, locate, reread
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.notices import Remedy
+from lmnn_core.utils.wording import listed, quoted
+
+_MOST_ENCODED = 20  # columns that are looked at for it
+
+
+def _change_role(label: str, options: ReadOptions, name: str, role: Role) -> Remedy:
+    return reread(label, roles={**options.roles, name: role})
+
+
+def assign_roles(
+    name: str, columns: Sequence[Column], extras: Collection[int], options: ReadOptions, findings: Findings
+) -> list[Role]:
+    """The class is among the `extras`, if there are any. The rest of those are features only by choice."""
+    chosen = _chosen_roles(name, [column.name for column in columns], options)
+    roles, suspects, own = [], [], columns[: min(extras, default=len(columns))]
+    for index in range(len(columns)):
+        role, is_doubtful = (
+            (chosen[index], False)
+            if index in chosen
+            else guess_role(index, columns if index in extras else own)
+        )
+        roles.append(role)
+        if is_doubtful and index not in extras:
+            suspects.append(index)
+
+    if Role.CLASS not in chosen.values():
+        _guess_class(columns, roles, sorted(extras) or range(len(columns)), chosen, findings)
+    for index in extras:
+        if index not in chosen and roles[index] in FITTED_ROLES:
+            roles[index] = Role.NOTE
+    features = [index for index, role in enumerate(roles) if role in FITTED_ROLES]
+    for index in suspects:
+        if roles[index] == Role.NOTE and not features:
+            roles[index] = Role.NUMERIC
+        elif roles[index] != Role.CLASS:
+            _tell_suspect(columns[index].name, roles[index], options, findings)
+
+    def guessed(role: Role) -> list[int]:
+        return [i for i in range(len(columns)) if roles[i] == role and i not in chosen and i not in suspects]
+
+    has_features = any(role in FITTED_ROLES for role in roles)
+    notes = [index for index in guessed(Role.NOTE) if index not in extras][:_MOST_ENCODED]
+    encodable = worth_encoding(columns, notes, or_words=not has_features)
+    offer = None
+    for index, role in encodable.items():
+        if not has_features:
+            roles[index] = role
+        elif offer is None:
+            offer = _change_role(
+                f"Encode {quoted(columns[index].name, 24)}", options, columns[index].name, role
+            )
+
+    # One column groups the rows, and the user's comes first.
+    for index in guessed(Role.GROUP)[0 if Role.GROUP in chosen.values() else 1 :]:
+        roles[index] = Role.NOTE
+    for index in guessed(Role.GROUP):
+        text = f"Rows that share a {quoted(columns[index].name)} stay together, in training or in testing."
+        findings.add(
+            "group_guessed",
+            text,
+            _change_role("Split them freely", options, columns[index].name, Role.NOTE),
+        )
+    for role, code, text in (
+        (Role.NOTE, "notes_guessed", "Taken as ids or notes, and not fitted"),
+        (Role.CATEGORY, "categories_guessed", "Taken as categories, with one 0/1 feature for each value"),
+        (Role.VECTOR, "vectors_guessed", "Taken as lists, with one feature for each number"),
+        (Role.IGNORED, "columns_ignored", "Ignored"),
+    ):
+        if names := [columns[index].name for index in guessed(role)]:
+            findings.add(code, f"{text}: {listed(names)}.", offer if role == Role.NOTE else None)
+    if ragged := [
+        columns[index].name for index in guessed(Role.NOTE) if len(columns[index].list_lengths) > 1
+    ]:
+        findings.add(
+            "uneven_lists", f"Not fitted, as their lists differ in length: {listed(ragged)}.", doubt=True
+        )
+    return roles
+
+
+def _guess_class(
+    columns: Sequence[Column],
+    roles: list[Role],
+    among: Sequence[int],
+    chosen: Collection[int],
+    findings: Findings,
+) -> None:
+    among = [index for index in among if roles[index] not in VECTOR_ROLES]
+    free = [place for place, index in enumerate(among) if index not in chosen]
+    if declared := [place for place in free if columns[among[place]].declared == Role.CLASS]:
+        roles[among[declared[0]]] = Role.CLASS
+    elif free:
+        place = guess_class(
+            [columns[index] for index in among], [roles[index] for index in among], free, findings
+        )
+        roles[among[place]] = Role.CLASS
+
+
+def _chosen_roles(name: str, names: Sequence[str], options: ReadOptions) -> dict[int, Role]:
+    wishes = [*options.roles.items(), (options.group, Role.GROUP), (options.label, Role.CLASS)]
+    wanted = [(column, Role(role)) for column, role in wishes if column is not None]
+    chosen: dict[int, Role] = {}
+    for (column, role), index in zip(wanted, locate((column for column, _ in wanted), names), strict=True):
+        if index is None and column.isdecimal() and 1 <= int(column) <= len(names):
+            index = int(column) - 1
+        if index is None:
+            raise InputError(f"{name} has no column {quoted(column)}. It has {listed(names, 20)}.")
+        if role in (Role.CLASS, Role.GROUP):  # only one column has each of these, and the last wish wins
+            chosen = {other: given for other, given in chosen.items() if given != role}
+        chosen[index] = role
+    if options.group is not None and Role.GROUP not in chosen.values():
+        raise InputError(f"{quoted(options.group)} can't be both the class and the group.")
+    return chosen
+
+
+def _tell_suspect(name: str, role: Role, options: ReadOptions, findings: Findings) -> None:
+    if role == Role.NOTE:
+        text = f"{quoted(name)} looks like an id or a note, so it is not fitted."
+        remedy = _change_role(f"Fit {quoted(name, 24)}", options, name, Role.NUMERIC)
+    else:
+        text = f"{quoted(name)} is fitted as a number, but could be an id: nearly all its values differ."
+        remedy = _change_role(f"Treat {quoted(name, 24)} as an id", options, name, Role.NOTE)
+    findings.add("id_guessed", text, remedy, doubt=True)
