@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from lmnn_core.analysis.unlabelled import has_added_rows
-from lmnn_core.data.edits.laying import edits_of
+from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
@@ -21,7 +21,7 @@ from lmnn_gui.dialogs.file_choice import choose_output
 from lmnn_gui.state.assessing import is_quick
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.editing import has_own_work
-from lmnn_gui.state.recent import RecentFiles
+from lmnn_gui.state.folders import RecentFiles
 from lmnn_gui.state.saved_view import restore_view, view_state
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner

@@ -5,15 +5,14 @@ import numpy as np
 from lmnn_core.analysis.row_display import name_among
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits import edit
-from lmnn_core.data.edits.laying import EditedDataset
+from lmnn_core.data.edits.edited_dataset import EditedDataset
 from lmnn_core.data.edits.net_effect import LEFT_OUT
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.wording import counted, listed, quoted
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.actions import button
-from lmnn_gui.widgets.pages import head_line, stack_in, summary_label
-from lmnn_gui.widgets.panel import Panel, footnote
+from lmnn_gui.widgets.buttons import button
+from lmnn_gui.widgets.panel import Panel, footnote, head_line, stack_in, summary_label
 from lmnn_gui.widgets.row_table import RowTable
 from lmnn_gui.widgets.table import Column
 

@@ -22,13 +22,13 @@ from PySide6.QtWidgets import QApplication
 
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.edits.edit import merge
-from lmnn_core.data.edits.laying import edits_of
+from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.utils.monitor import SILENT
 from lmnn_gui.dialogs.class_edits import LabelDialog
 from lmnn_gui.dialogs.select_by_value import SelectDialog
 from lmnn_gui.shell.main_window import MainWindow
 from lmnn_gui.state import engine, folders
-from lmnn_gui.state.look import Basis, By
+from lmnn_gui.state.plot_style import Basis, By
 
 LONGEST_STALL_MS = 100
 FEATURES, CLASSES = 50, 10

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.edits.laying import as_read
+from lmnn_core.data.edits.edited_dataset import as_read
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Ints
 

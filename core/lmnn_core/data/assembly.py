@@ -1,0 +1,270 @@
+"""Builds a `Dataset` from columns that have roles."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lmnn_core.data.dataset import FITTED_ROLES, Dataset, Feature, ReadOptions, Role
+from lmnn_core.data.encoded_columns import Block, are_usable, classes_left, with_full_paths
+from lmnn_core.data.inference.column_types import marks_split
+from lmnn_core.data.inference.image_layout import find_image_layout
+from lmnn_core.data.inference.missing_codes import empty_codes, tell_emptied
+from lmnn_core.data.inference.replicates import (
+    check_replicates,
+    distinct_rows,
+    first_occurrences,
+    subjects_of,
+)
+from lmnn_core.data.inference.vocabulary import TEST_WORDS
+from lmnn_core.data.limits import MAX_CLASSES, check_size
+from lmnn_core.data.parsing.categories import NO_CATEGORY, NO_CLASS, Coded, code_names
+from lmnn_core.data.parsing.column import report_numbers, require_numbers
+from lmnn_core.data.parsing.lists import read_vectors, vector_features
+from lmnn_core.data.parsing.matching import match_number_format
+from lmnn_core.data.rows import Rows
+from lmnn_core.data.table import Cells, Findings, reread
+from lmnn_core.encoders.encoding import Encoded
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import counted, listed, numbered_rows, quoted
+
+_MOST_ASIDES, _MOST_ASIDE_CELLS = 50, 5_000_000
+
+
+def assemble(
+    blocks: Sequence[Block],
+    roles: Sequence[Role],
+    options: ReadOptions,
+    findings: Findings,
+    encode_columns: Callable[[], Mapping[int, Encoded]],
+) -> Dataset:
+    """`encode_columns` may take minutes, so it waits until the classes are known to be usable."""
+    main = blocks[0]
+    having = {role: [index for index, given in enumerate(roles) if given == role] for role in Role}
+    fitted = sorted(index for role in FITTED_ROLES for index in having[role])
+    if not having[Role.CLASS]:
+        raise InputError(
+            f"No column of {main.name} is the class. Choose one, or give a file of labels (--labels)."
+        )
+    label = having[Role.CLASS][0]
+    if not fitted:
+        raise InputError(f"{main.name} has no numeric or category column to fit, besides the class.")
+    row_numbers = np.concatenate([block.table.row_numbers for block in blocks])
+    check_size(main.name, len(row_numbers), len(fitted))
+
+    classes = _classes(blocks, label, options, findings)
+    encoded = encode_columns()
+    features, values = _features(blocks, fitted, roles, encoded, options, findings)
+    tell_emptied(empty_codes(values, features, options.missing_codes), options.missing_codes, findings)
+    is_usable = are_usable(values, encoded, row_numbers, findings)
+    classes = classes if is_usable.all() else classes_left(main.name, classes, is_usable)
+    rows = _kept_rows(values, classes.codes, is_usable, row_numbers, options, findings)
+    group = having[Role.GROUP][-1] if having[Role.GROUP] else None
+    origins = np.repeat(np.arange(len(blocks)), [len(block.table.row_numbers) for block in blocks])
+    ids = {
+        main.columns[index].name: _texts(blocks, index) for index in having[Role.GROUP] + having[Role.NOTE]
+    }
+    shown = list(ids)[0 if group is None or options.group_replicates else 1 :]
+    things = {main.columns[index].name: _texts(blocks, index).to_numpy() for index in encoded}
+    pictures = {
+        main.columns[i].name: each.thumbnails for i, each in encoded.items() if roles[i] == Role.IMAGE
+    }
+    every = Rows(
+        values,
+        row_numbers,
+        {name: ids[name].to_numpy() for name in shown} | things,
+        None if group is None else _groups(blocks, group, options),
+        _test_rows(blocks, having[Role.IGNORED], rows, findings),
+        origins if origins.any() else None,
+        _asides(blocks, having[Role.GROUP], having[Role.IGNORED], len(row_numbers)),
+        pictures or None,
+    )
+    dataset = Dataset(
+        name=main.name,
+        source="",
+        features=features,
+        label_name=main.columns[label].name,
+        class_names=classes.names,
+        labels=classes.codes[rows],
+        options=with_full_paths(options),
+        is_folder=main.table.is_of_pictures and bool(pictures),
+        is_transposed=main.table.is_transposed,
+        group_name=None if group is None else main.columns[group].name,
+        unlabelled=every.only(np.flatnonzero((classes.codes < 0) & is_usable)) or None,
+        encoders={main.columns[index].name: each.encoder for index, each in encoded.items()} or None,
+        **vars(every.only(rows) if len(rows) < len(every) else every),
+    )
+    check_replicates(dataset, {name: cells.take(rows) for name, cells in ids.items()}, findings)
+    if having[Role.CATEGORY] or encoded:
+        return dataset
+    layout = main.table.image_layout
+    if layout is None or fitted != list(range(layout.size)) or len(features) != layout.size:
+        layout = find_image_layout(dataset.values, main.table.is_column_major)
+    return replace(dataset, image_layout=layout)
+
+
+def _texts(blocks: Sequence[Block], index: int) -> Cells:
+    return pa.chunked_array(
+        [chunk for block in blocks for chunk in block.columns[index].texts.chunks], pa.string()
+    )
+
+
+def _asides(
+    blocks: Sequence[Block], groups: Sequence[int], ignored: Sequence[int], rows: int
+) -> dict[str, Texts] | None:
+    """Ignored text that tells rows apart, as names do, is no use for colouring, and is not saved."""
+    columns = blocks[0].columns
+    useful = (
+        index
+        for index in ignored
+        if not columns[index].list_lengths
+        and (distinct := len(pc.unique(columns[index].texts))) > 1
+        and (distinct <= len(columns[index].texts) // 3 or columns[index].is_numeric)
+    )
+    kept = islice(chain(groups, useful), min(_MOST_ASIDES, _MOST_ASIDE_CELLS // rows))
+    return {columns[index].name: _texts(blocks, index).to_numpy() for index in kept} or None
+
+
+def _groups(blocks: Sequence[Block], index: int, options: ReadOptions) -> Ints:
+    ids = subjects_of(_texts(blocks, index)) if options.group_replicates else _texts(blocks, index)
+    groups = code_names(ids, NO_CATEGORY, options.merge_spellings).codes
+    groups[groups < 0] = groups.max() + 1 + np.arange((groups < 0).sum())  # each on its own
+    return groups
+
+
+def _classes(blocks: Sequence[Block], index: int, options: ReadOptions, findings: Findings) -> Coded:
+    name, column = blocks[0].name, blocks[0].columns[index]
+    where = f"The class column {quoted(column.name)} of {name}"
+    texts = _texts(blocks, index)
+    if (distinct := len(pc.unique(texts))) > MAX_CLASSES:
+        raise InputError(
+            f"{where} has {distinct:,} different values, and the limit is {MAX_CLASSES:,} classes. "
+            "If it is a measurement or an id, choose another column (--label), give the classes in another "
+            "file (--labels), or take each column as a sample (--transpose)."
+        )
+    # Among numbers, NA is a gap; among names, it is a name.
+    is_numbered = column.is_numeric and len(column.counts) > 1
+    classes = code_names(texts, NO_CATEGORY if is_numbered else NO_CLASS, options.merge_spellings)
+    if len(classes.names) < 2:
+        content = f"only one class, {quoted(classes.names[0])}" if classes.names else "no values"
+        raise InputError(f"{where} holds {content}. At least two classes are needed.")
+    if gaps := [name for name in classes.names if name.lower() in NO_CATEGORY]:
+        text = (
+            f"{listed(gaps)} is taken as a class. If it means that the class is unknown, empty those cells."
+        )
+        findings.add("class_like_missing", text)
+    _tell_spellings(column.name, classes, options, findings)
+    return classes
+
+
+def _tell_spellings(name: str, coded: Coded, options: ReadOptions, findings: Findings) -> None:
+    if not coded.alike:
+        return
+    examples = "; ".join(listed(family) for family in coded.alike[:3]) + ("; …" if coded.alike[3:] else "")
+    if options.merge_spellings:
+        # In a short code, such as the genotypes AA and Aa, case may be the whole point.
+        is_code = any(len(family[0]) <= 2 and family[0].isalpha() for family in coded.alike)
+        text = f"In {quoted(name)}, spellings that differ only by case or form are taken as one: {examples}."
+        findings.add("spellings", text, reread("Keep them apart", merge_spellings=False), doubt=is_code)
+    else:
+        text = f"In {quoted(name)}, spellings that differ only by case or form are kept apart: {examples}."
+        findings.add("spellings", text, reread("Merge them", merge_spellings=True))
+
+
+def _features(
+    blocks: Sequence[Block],
+    fitted: Sequence[int],
+    roles: Sequence[Role],
+    encoded: Mapping[int, Encoded],
+    options: ReadOptions,
+    findings: Findings,
+) -> tuple[tuple[Feature, ...], Floats]:
+    for block in blocks:
+        numeric = [block.columns[index] for index in fitted if roles[index] == Role.NUMERIC]
+        own = (blocks[0].columns[index] for index in fitted if roles[index] == Role.NUMERIC)
+        for column, first in zip(numeric, own, strict=True):
+            if block is not blocks[0]:
+                match_number_format(block.name, block.table, column, first.numbers.unit, first.numbers.values)
+            require_numbers(block.name, column)
+        report_numbers(
+            numeric, block.table.row_numbers, findings, "" if block is blocks[0] else f" of {block.name}"
+        )
+
+    vectors = {index: _vectors(blocks, index) for index in fitted if roles[index] == Role.VECTOR}
+    vectors |= {index: each.vectors for index, each in encoded.items()}
+    rows = sum(len(block.table.row_numbers) for block in blocks)
+    width = len(fitted) + sum(each.shape[1] - 1 for each in vectors.values())
+    check_size(blocks[0].name, rows, width)
+    features: list[Feature] = []
+    values = np.empty((rows, width), order="F")
+    for index in fitted:
+        column, place = blocks[0].columns[index], len(features)
+        if index in vectors:
+            features += vector_features(column.name, vectors[index].shape[1])
+            values[:, place : len(features)] = vectors.pop(index)
+        elif roles[index] == Role.NUMERIC:
+            np.concatenate([block.columns[index].numbers.values for block in blocks], out=values[:, place])
+            features.append(Feature(column.name, decimal=column.numbers.decimal, unit=column.numbers.unit))
+            column.forget_numbers()
+        else:
+            missing = NO_CLASS if column.declared == Role.CATEGORY else NO_CATEGORY
+            coded = code_names(_texts(blocks, index), missing, options.merge_spellings)
+            if not coded.names:
+                raise InputError(f"The column {quoted(column.name)} is empty, so it can't be a category.")
+            _tell_spellings(column.name, coded, options, findings)
+            values[:, place] = np.where(coded.codes < 0, np.nan, coded.codes)
+            features.append(Feature(column.name, coded.names))
+    return tuple(features), values
+
+
+def _vectors(blocks: Sequence[Block], index: int) -> Floats:
+    parts: list[Floats] = []
+    for block in blocks:
+        length = parts[0].shape[1] if parts else None
+        column = block.columns[index]
+        parts.append(read_vectors(block.name, column.name, column.cells, block.table.row_numbers, length))
+    return np.concatenate(parts) if parts[1:] else parts[0]
+
+
+def _kept_rows(
+    values: Floats,
+    labels: Ints,
+    is_usable: Bools,
+    row_numbers: Ints,
+    options: ReadOptions,
+    findings: Findings,
+) -> Ints:
+    rows = np.flatnonzero(labels >= 0)
+    if count := len(waiting := row_numbers[(labels < 0) & is_usable]):
+        text = f"{counted(count, 'row has no class and is', 'rows have no class and are')} set aside"
+        findings.add("no_class", f"{text}: {numbered_rows(waiting.tolist())}.", doubt=count > len(rows))
+    if options.drop_duplicates:
+        distinct = rows[distinct_rows(first_occurrences(values)[rows], labels[rows])]
+        if count := len(rows) - len(distinct):
+            text = f"Left out as copies of earlier rows: {counted(count, 'row')}."
+            findings.add("duplicates_dropped", text, reread("Keep them", drop_duplicates=False))
+        rows = distinct
+    return rows
+
+
+def _test_rows(
+    blocks: Sequence[Block], ignored: Sequence[int], rows: Ints, findings: Findings
+) -> Bools | None:
+    main, *others = blocks
+    own, origin = main.table.is_test, "the file marks as such"
+    for column in (main.columns[index] for index in ignored):
+        if own is None and marks_split(column):
+            own = np.asarray(pc.is_in(pc.ascii_lower(column.texts), pa.array(TEST_WORDS)))
+            origin = f"{quoted(column.name)} marks as such"
+    if own is None and not others:
+        return None
+    if others:
+        origin = f"come from {others[0].name}" + ("" if own is None else f", or that {origin}")
+    is_test = np.ones(sum(len(block.table.row_numbers) for block in blocks), dtype=bool)
+    is_test[: len(main.table.row_numbers)] = False if own is None else own
+    findings.add("own_test_rows", f"The test rows are the {is_test[rows].sum():,} that {origin}.")
+    return is_test

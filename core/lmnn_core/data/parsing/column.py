@@ -1,0 +1,229 @@
+"""A column read both as numbers and as text, each on demand, and the notices about its numbers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lmnn_core.data.dataset import Role
+from lmnn_core.data.parsing.categories import NO_CATEGORY
+from lmnn_core.data.parsing.lists import as_texts, list_lengths
+from lmnn_core.data.parsing.numbers import (
+    MARK_WORDS,
+    NOT_DETECTED,
+    Numbers,
+    decimal_evidence,
+    is_limit,
+    read_numbers,
+)
+from lmnn_core.data.table import Cells, Findings, Table, reread
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import counted, listed, numbered_rows, quoted
+
+_SAMPLED_CELLS = 3000
+_FEW_VALUES = 12
+
+
+@dataclass(eq=False)
+class Column:
+    name: str
+    cells: Cells
+    decimal: str = "."
+    is_decimal_certain: bool = False
+    declared: Role | None = None
+    below_limit: str = "low"
+    _numbers: Numbers | None = None
+
+    @property
+    def numbers(self) -> Numbers:
+        # Not a cached_property: before Python 3.12, all threads would wait on one lock.
+        if self._numbers is None:
+            self._numbers = read_numbers(self.cells, self.decimal, self.is_decimal_certain, self.below_limit)
+        return self._numbers
+
+    @numbers.setter
+    def numbers(self, corrected: Numbers) -> None:
+        self._numbers = corrected
+
+    def forget_numbers(self) -> None:
+        """Frees them once they are copied, so that a large table is not held twice."""
+        self._numbers = None
+
+    @cached_property
+    def texts(self) -> Cells:
+        return as_texts(self.cells)
+
+    @cached_property
+    def list_lengths(self) -> Counter[int]:
+        """Empty unless the cells are lists of numbers."""
+        return list_lengths(self.cells)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        if self.declared in (Role.NUMERIC, Role.CATEGORY):
+            return self.declared == Role.NUMERIC
+        if self.list_lengths and min(self.list_lengths) > 1:
+            return False
+        words = len(self.numbers.strays) + len(self.numbers.beyond)
+        if not words or self._is_measured_to_a_limit():
+            return True
+        numbers = len(self.present) - len(self.numbers.beyond)
+        if words > numbers:
+            return False
+        if words <= max(2, numbers // 20):
+            return True
+        # 2, 3, 4 and "5 or more" are categories, and ticket numbers mixed with "A/5 21171" are text.
+        has_many_words = len(pc.unique(self.texts.take(self.numbers.strays))) > _FEW_VALUES
+        is_code = has_many_words and not (self.present % 1).any()
+        return len(pc.unique(self.texts)) > _FEW_VALUES and not is_code
+
+    def _is_measured_to_a_limit(self) -> bool:
+        """As against ranges, such as <20, 20-40 and >40, or 1, 2 and >2."""
+        beyond, strays = self.numbers.beyond, self.numbers.strays
+        if not len(beyond):
+            return False
+        measured = np.delete(self.numbers.values, beyond)
+        measured = measured[~np.isnan(measured)]
+        if len(strays) > min(len(measured) / 4, max(2, len(self.cells) // 20)):
+            return False
+        limits = pc.unique(self.texts.take(beyond)).to_pylist()
+        return (
+            all(map(is_limit, limits)) or bool((measured % 1).any()) or len(np.unique(measured)) > _FEW_VALUES
+        )
+
+    @property
+    def present(self) -> Floats:
+        values = self.numbers.values
+        return values[~np.isnan(values)]
+
+    @cached_property
+    def is_whole(self) -> bool:
+        if not self.is_numeric or (self.numbers.values[:20] % 1 > 0).any():
+            return False
+        return bool((self.present == self.present.round()).all())
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How often each distinct value occurs, missing cells aside."""
+        if self.is_numeric:
+            return np.unique_counts(self.present).counts
+        values, counts = pc.value_counts(self.texts).flatten()
+        is_missing = pc.is_in(pc.ascii_lower(values), pa.array(NO_CATEGORY - {"na"}))
+        return np.asarray(counts.filter(pc.invert(is_missing)))
+
+
+def columns_of(
+    table: Table, decimal: str | None, usual_decimal: str | None = None, below_limit: str = "low"
+) -> list[Column]:
+    """`decimal` is the user's choice; `usual_decimal` serves where the file itself gives no sign."""
+    mark = decimal or _decimal_mark(table, usual_decimal)
+    return [
+        Column(name, cells, mark, decimal is not None, table.declared.get(index), below_limit)
+        for index, (name, cells) in enumerate(zip(table.names, table.columns, strict=True))
+    ]
+
+
+def parse_numbers(columns: Sequence[Column], monitor: Monitor) -> None:
+    """Ahead of their use, on every core, and so that it can be watched and stopped."""
+    columns = [column for column in columns if not _starts_as_a_list(column.cells)]
+    batch = max(8, len(columns) // 50)
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        for start in range(0, len(columns), batch):
+            monitor.step("Reading the numbers", start / len(columns))
+            list(pool.map(attrgetter("numbers"), columns[start : start + batch]))
+
+
+def _starts_as_a_list(cells: Cells) -> bool:
+    return not pa.types.is_floating(cells.type) and str(cells[0].as_py()).startswith("[")
+
+
+def _decimal_mark(table: Table, usual: str | None) -> str:
+    if table.separator in (None, ","):
+        return "."
+    rows = max(1, _SAMPLED_CELLS // len(table.columns))
+    mark, unclear = decimal_evidence(cell for cells in table.columns for cell in cells[:rows].to_pylist())
+    if mark is None:
+        marked = (cells.filter(pc.match_substring_regex(cells, r"\d[.,]\d")) for cells in table.columns)
+        mark, unclear = decimal_evidence(cell for cells in marked for cell in cells[:rows].to_pylist())
+    table.shows_decimal = mark is not None
+    if mark or usual or not unclear:
+        return mark or usual or "."
+    if "," not in unclear and table.separator != ";":
+        return "."
+    mark, other = (",", ".") if "," in unclear and table.separator == ";" else (".", ",")
+    table.findings.add(
+        "decimal_mark",
+        f"Numbers such as {quoted(unclear)} can be read in two ways. A {MARK_WORDS[mark]} is taken as the "
+        f"decimal mark, and a {MARK_WORDS[other]} as the thousands separator.",
+        reread(f"Use a decimal {MARK_WORDS[other]}", decimal=other),
+        doubt=True,
+    )
+    return mark
+
+
+def require_numbers(name: str, column: Column) -> None:
+    if len(strays := column.numbers.strays) and not len(column.present):
+        example = quoted(column.texts[strays[0]].as_py())
+        raise InputError(
+            f"{name} has no numbers in the column {quoted(column.name)}, but text such as {example}."
+        )
+
+
+def report_numbers(columns: Sequence[Column], row_numbers: Ints, findings: Findings, where: str = "") -> None:
+    """Tells of the stray words and the units in columns that are used as numbers."""
+    spoilt = [column for column in columns if len(column.numbers.strays)]
+    if len(spoilt) > 5 and len(rows := np.unique(np.concatenate([c.numbers.strays for c in spoilt]))) == 1:
+        text = f"Row {row_numbers[rows[0]]}{where} has words where {len(spoilt):,} columns have numbers."
+        findings.add("stray_word", f"{text} They are taken as missing.", doubt=True)
+        spoilt = []
+    for column in spoilt[:5]:
+        first, *others = column.numbers.strays.tolist()
+        findings.add(
+            "stray_word",
+            f"In row {row_numbers[first]}{where}, column {quoted(column.name)}, "
+            f"{quoted(column.texts[first].as_py())} is not a usable number, so it is taken as missing."
+            + (f" The same goes for {numbered_rows(row_numbers[others])}." if others else ""),
+            doubt=True,
+        )
+    if spoilt[5:]:
+        text = f"Words among the numbers are also taken as missing in {listed(c.name for c in spoilt[5:])}."
+        findings.add("stray_word", text, doubt=True)
+    if shares := [column.name for column in columns if column.numbers.unit == "%"]:
+        findings.add("percentages", f"In {listed(shares)}, percentages are read as fractions: 50% is 0.5.")
+    _report_limits(columns, findings, where)
+
+
+def _report_limits(columns: Sequence[Column], findings: Findings, where: str) -> None:
+    if limited := [column for column in columns if len(column.numbers.beyond)]:
+        count = sum(len(column.numbers.beyond) for column in limited)
+        firsts = ((column, column.numbers.beyond[0]) for column in limited[:50])
+        values = {column.texts[row].as_py(): column.numbers.values[row] for column, row in firsts}
+        examples = listed([f"{quoted(text)} as {value:g}" for text, value in values.items()][:3], show=str)
+        findings.add(
+            "below_limit",
+            f"In {listed(column.name for column in limited)}{where}, "
+            f"{counted(count, 'cell is', 'cells are')} beyond a detection limit, "
+            f"and read by that limit: {examples}.",
+            reread("Take them as missing", below_limit="missing"),
+        )
+    if unclear := [column.name for column in columns if _has_nd(column)]:
+        text = f"ND is taken as missing in {listed(unclear)}{where}. If it means 'not detected', it is low."
+        findings.add("not_detected", text, reread("Take ND as 0", below_limit="nd"), doubt=True)
+
+
+def _has_nd(column: Column) -> bool:
+    if column.below_limit != "low" or not pa.types.is_string(column.cells.type):
+        return False
+    is_gap = np.isnan(column.numbers.values)
+    return bool(
+        is_gap.any()
+        and pc.any(pc.is_in(pc.ascii_lower(column.cells.filter(is_gap)), pa.array(NOT_DETECTED))).as_py()
+    )

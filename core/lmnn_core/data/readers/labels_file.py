@@ -1,0 +1,179 @@
+"""Classes and other columns from a second file or sheet, matched by id or else by position."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lmnn_core.data.dataset import Pasted, ReadOptions, Role
+from lmnn_core.data.inference import vocabulary as known
+from lmnn_core.data.inference.id_links import Link, best_link, id_columns, id_key, key_columns
+from lmnn_core.data.inference.orientation import transposed
+from lmnn_core.data.parsing.column import Column
+from lmnn_core.data.parsing.lists import as_texts
+from lmnn_core.data.readers.opening import read_table
+from lmnn_core.data.table import Table, distinct_names, locate, numbered
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import counted, listed, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    name: str
+    table: Table
+    others: tuple[Table, ...]  # further readings, for a file too plain to show its header or separator
+
+
+def read_labels(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> Labels | None:
+    if options.labels_source is None and options.labels_part is None:
+        return None
+    origin, given = (
+        options.labels_source or source,
+        ReadOptions(part=options.labels_part, encoding=options.encoding),
+    )
+    try:
+        name, table = read_table(origin, given, monitor)
+    except InputError:  # one line of words passes for a header without rows
+        name, table = read_table(origin, replace(given, header_row=0), monitor)
+    if options.labels_part is not None:
+        name = f"{quoted(table.part)} in {name}"
+    readings = []
+    if (
+        table.separator == " " and len(table.row_numbers) > 1
+    ):  # perhaps one column, of names such as 'red pine'
+        readings.append(given := replace(given, separator="\t"))
+    if table.header_row is not None and len(table.row_numbers) > 1:
+        readings.append(replace(given, header_row=0 if table.has_names else int(table.row_numbers[0])))
+    others = [read_table(origin, each, monitor)[1] for each in readings]
+    if len(table.row_numbers) <= 2 < len(table.names) and Role.CLASS not in table.declared.values():
+        others.append(_as_one_column(table) if len(table.row_numbers) == 1 else transposed(name, table))
+    return Labels(name, table, tuple(others))
+
+
+def _as_one_column(table: Table) -> Table:
+    cells = pa.chunked_array([[as_texts(column)[0].as_py() for column in table.columns]])
+    return Table([numbered(0)], [cells], np.arange(1, len(cells) + 1), has_names=False)
+
+
+def add_labels(name: str, table: Table, labels: Labels, by_id_only: bool = False) -> None:
+    """Appends their columns. A row that they don't name gets empty cells."""
+    source, findings = labels.table, table.findings
+    link = best_link(table, source)
+    if link:
+        rows = _rows_by_id(name, table, labels, link)
+        found = [row for row in rows if row >= 0]
+        if table.declared.get(link.own) != Role.IMAGE:
+            table.declared[link.own] = Role.GROUP if 2 * len(set(found)) <= len(found) else Role.NOTE
+    elif by_id_only:
+        raise InputError(f"{name} has no class column, and none of its ids is in {labels.name}.")
+    else:
+        source, rows = _rows_by_position(name, table, labels)
+    if source.problem is not None:
+        raise InputError(source.problem)
+    for notice in source.findings.notices:
+        if notice.code != "transposed":
+            findings.add(notice.code, f"{labels.name}: {notice.text}", doubt=notice in source.findings.doubts)
+
+    added = [index for index in range(len(source.names)) if not link or index != link.theirs]
+    if not added:
+        raise InputError(f"{labels.name} has only ids, and no column of classes.")
+    names = [title if source.has_names else f"labels {index + 1}" for index, title in enumerate(source.names)]
+    if len(added) == 1 and not source.has_names:
+        names[added[0]] = "class"
+    is_key_named = link and source.names[link.theirs] != numbered(link.theirs)
+    if link and is_key_named and locate([names[link.theirs]], table.names) == [None]:
+        added.insert(0, link.theirs)
+    for index, title in enumerate(table.names):  # the table's own classes give way
+        if table.declared.get(index) == Role.CLASS or title.lower() in known.CLASS_NAMES:
+            table.declared[index] = Role.NOTE
+            table.names[index] = f"{title} (2)" if title in names else title
+    for index in table.extras:
+        table.declared[index] = Role.NOTE
+    table.extras = set(range(len(table.names), len(table.names) + len(added)))
+    for index in added:
+        cells = source.columns[index].take(pa.array(rows, mask=np.less(rows, 0)))
+        role = Role.NOTE if link and index == link.theirs else source.declared.get(index)
+        table.append(names[index], as_texts(cells), None if role == Role.NUMERIC else role)
+    table.names = distinct_names(table.names)
+
+
+def _rows_by_id(name: str, table: Table, labels: Labels, link: Link) -> list[int]:
+    source = labels.table
+    own, theirs = (
+        as_texts(cells).to_pylist() for cells in (table.columns[link.own], source.columns[link.theirs])
+    )
+    loose: dict[str, list[int]] = {}
+    for row, text in enumerate(theirs):
+        loose.setdefault(id_key(text), []).append(row)
+    rows = []
+    for text in own:
+        found = loose.get(id_key(text), []) if text else []
+        found = [row for row in found if theirs[row] == text] or found
+        if len(found) > 1 and any(
+            len(pc.unique(as_texts(cells.take(found)))) > 1 for cells in source.columns
+        ):
+            numbers = listed(source.row_numbers[found], show=str)
+            raise InputError(
+                f"In {labels.name}, the rows {numbers} differ, but all have the id {quoted(text)}."
+            )
+        rows.append(found[0] if found else -1)
+
+    text = (
+        f"The labels come from {labels.name}, matched by id: its {quoted(source.names[link.theirs])} "
+        f"with {quoted(table.names[link.own])}."
+    )
+    if lacking := [given for given, row in zip(own, rows, strict=True) if row < 0]:
+        text += f" It lacks {counted(len(lacking), 'id')} of {name}: {listed(lacking)}."
+    used = {theirs[row] for row in rows if row >= 0}
+    if spare := [given for given in theirs if given not in used]:
+        text += f" {counted(len(spare), 'of its ids is', 'of its ids are')} not in {name}: {listed(spare)}."
+    table.findings.add("labels_by_id", text, doubt=bool(lacking))
+    return rows
+
+
+def _rows_by_position(name: str, table: Table, labels: Labels) -> tuple[Table, list[int]]:
+    count, keys = len(table.row_numbers), key_columns(labels.table)
+    ids = id_columns(table, [labels.table.names[index] for index in keys if labels.table.has_names])
+    named = [index for index in keys if not Column("", labels.table.columns[index]).is_numeric]
+    mismatch = ""
+    if ids and named:
+        own, theirs = (
+            as_texts(c[:1])[0].as_py() for c in (table.columns[ids[0]], labels.table.columns[named[0]])
+        )
+        mismatch = f" No id is in both: one has such as {quoted(own)}, and the other {quoted(theirs)}."
+    # Spaces separate nothing where the cells are all words.
+    is_one_name = labels.table.separator == " " and not keys
+    for source in (*labels.others[: int(is_one_name)], labels.table, *labels.others):
+        places = source.row_numbers - (source.header_row or 0) - 1
+        has_blank_lines = len(source.names) == 1 and source.header_row is not None and places[-1] == count - 1
+        is_forced = source.has_names != labels.table.has_names and len(labels.table.row_numbers) > 2
+        fits = len(places) == count or (has_blank_lines and not is_forced)
+        if fits and (not is_forced or _fits_first_row(source)):
+            rows = np.full(count, -1)
+            rows[slice(None) if len(places) == count else places] = np.arange(len(places))
+            text = (
+                f"The labels come from {labels.name}, matched by position: its first with the first sample."
+            )
+            if is_forced:
+                text += (
+                    f" Its first row is taken as {'names' if source.has_names else 'data'}, to make as many."
+                )
+            table.findings.add("labels_by_position", text + mismatch, doubt=bool(mismatch) or is_forced)
+            return source, rows.tolist()
+    raise InputError(
+        f"{labels.name} has {counted(len(labels.table.row_numbers), 'row')}, and {name} has "
+        f"{counted(count, 'sample')}, so they can't be matched by position."
+        + (mismatch or " Give both a column of ids.")
+    )
+
+
+def _fits_first_row(labels: Table) -> bool:
+    """A class is no header, and 'label' is no class: then one file really is a row short."""
+    if not labels.has_names:
+        return not any(known.names_class(as_texts(cells[:1])[0].as_py()) for cells in labels.columns)
+    titles = labels.rows_above[-1]
+    return not any(
+        title in as_texts(cells).to_pylist() for title, cells in zip(titles, labels.columns, strict=True)
+    )
