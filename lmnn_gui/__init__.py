@@ -1,1 +1,1 @@
-"""The LMNN Explorer window."""
+"""This package is the LMNN Explorer window."""

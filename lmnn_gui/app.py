@@ -1,4 +1,7 @@
-"""`lmnn-gui [FILE]`. Qt is imported late, so that a library that it lacks can be named."""
+"""Defines the command `lmnn-gui [FILE]`.
+
+Qt is imported late, so that a library that it lacks can be named.
+"""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Light and dark colours, the class palette, and safe display of the user's text."""
+"""Defines the light and dark colours and the class palette, and shows the user's text safely."""
 
 import html
 from collections.abc import Iterator
@@ -106,7 +106,7 @@ _theme: _Theme | None = None
 
 
 def current() -> _Theme:
-    """Its `changed` signal fires after each switch between light and dark."""
+    """Return the theme, whose `changed` signal fires after each switch between light and dark."""
     global _theme
     if _theme is None:
         application = QApplication.instance()
@@ -130,7 +130,7 @@ def colours() -> Colours:
 
 @contextmanager
 def on_paper() -> Iterator[None]:
-    """Plots take the light colours meanwhile. The window's own palette stays."""
+    """Give plots the light colours for a while. The window's own palette stays."""
     theme, usual = current(), colours()
     if usual is LIGHT:
         yield
@@ -163,12 +163,12 @@ def _font(scale: float, bold: bool) -> QFont:
 
 
 def escape(text: str) -> str:
-    """The user's text as part of rich text."""
+    """Escape the user's text for use in rich text."""
     return html.escape(text).replace("\n", "<br>")
 
 
 class Illustrated(str):
-    """Text whose tooltip also shows pictures, each a JPEG in base 64."""
+    """This text's tooltip also shows pictures, each a JPEG in base 64."""
 
     thumbnails: tuple[str, ...]
 
@@ -179,16 +179,16 @@ class Illustrated(str):
 
 
 def tooltip(text: str) -> str:
-    """A tooltip that wraps and shows `text` as typed. Left alone, Qt guesses whether it is HTML."""
+    """Make a tooltip that wraps and shows `text` as typed. Left alone, Qt guesses whether it is HTML."""
     wrapping = "pre" if max(map(len, text.split("\n"))) < 60 else "pre-wrap"
     thumbnails = text.thumbnails if isinstance(text, Illustrated) else ()
     images = " ".join(f'<img src="data:image/jpeg;base64,{escape(each)}">' for each in thumbnails)
-    picture = f'<p style="white-space:pre">{images}</p>' * bool(images)
+    picture = f'<p style="white-space:pre">{images}</p>' if images else ""
     return f'{picture}<p style="white-space:{wrapping}">{escape(text)}</p>'
 
 
 def menu_text(text: str) -> str:
-    """The user's text on a button, tab or menu item, where & would mark a shortcut."""
+    """Escape the user's text for a button, tab or menu item, where & would mark a shortcut."""
     return text.replace("&", "&&")
 
 

@@ -43,7 +43,7 @@ class _ClassDialog(QDialog):
             super().accept()
 
     def _plan(self) -> tuple[edit.Edit, str]:
-        """The edit, and what it will do."""
+        """Return the edit, and what it will do."""
         raise NotImplementedError
 
     def _lay_out(self, *first: QWidget) -> None:
@@ -72,7 +72,8 @@ class LabelDialog(_ClassDialog):
     def _plan(self) -> tuple[edit.Edit, str]:
         planned = edit.relabel(self._keys, self.name.currentText())
         is_new = planned.assignments[0].to.casefold() not in map(str.casefold, self._names)
-        return planned, "That is a new class. " * is_new + "Your file is not changed."
+        note = "Your file is not changed."
+        return planned, f"That is a new class. {note}" if is_new else note
 
 
 class ClassesDialog(_ClassDialog):
@@ -100,7 +101,7 @@ class ClassesDialog(_ClassDialog):
             raise InputError("No class is chosen.")
         renaming = edit.rename(chosen[0], self.name.currentText())
         name = renaming.renamings[0].new
-        joined = list(dict.fromkeys([*chosen, *[name] * (name in self._names)]))
+        joined = [*chosen, name] if name in self._names and name not in chosen else chosen
         if joined == [name]:
             raise InputError("That is its name already.")
         if len(joined) == 1:

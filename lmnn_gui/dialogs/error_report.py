@@ -1,4 +1,4 @@
-"""What the user sees of a fault in the program itself."""
+"""Logs a fault in the program itself, and tells the user of it."""
 
 import platform
 import traceback
@@ -38,7 +38,7 @@ class UnexpectedDialog(QDialog):
 
 
 class ExceptionReporter:
-    """A `sys.excepthook` that logs, secures the work, and shows one dialog however many faults follow."""
+    """As `sys.excepthook`, this logs, secures the work, and shows one dialog however many faults follow."""
 
     def __init__(self, window: QWidget, keep_work: Callable[[], object]) -> None:
         self.dialog = UnexpectedDialog(window)
@@ -76,7 +76,7 @@ def log_path() -> Path:
 
 
 def _log(details: str) -> str:
-    """Returns a sentence on where the details went."""
+    """Append the details to the log, and return a sentence on where they went."""
     path = log_path()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

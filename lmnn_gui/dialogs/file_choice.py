@@ -65,7 +65,10 @@ def choose_output(
     then: Callable[[Path], object],
     folder: Path | None = None,
 ) -> None:
-    """`then` gets a path that ends in one of `suffixes`, and that the user has agreed to replace."""
+    """Ask where to save a file.
+
+    `then` gets a path that ends in one of `suffixes`, and that the user has agreed to replace.
+    """
     filters = {f"{_FORMATS[suffix]} (*{suffix})": suffix for suffix in suffixes if suffix in _FORMATS}
     dialog = QFileDialog(parent, title, str(folder or usual_folder()))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)

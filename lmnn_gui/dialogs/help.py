@@ -1,4 +1,4 @@
-"""LMNN in a few sentences, around a picture drawn from a real fit."""
+"""Shows the Help menu's dialogs: "What is LMNN?", with a picture from a real fit, and About."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
@@ -48,7 +48,7 @@ question, which the test error and Compare answer.</p>
 
 
 def example_row(monitor: Monitor) -> RowStudy:
-    """A row of the Stripes sample whose targets close in and whose few impostors leave."""
+    """Find a row of the Stripes sample whose targets close in and whose few impostors leave."""
     result = engine.fit(FitRequest(load_sample("sample:stripes"), FitSettings()), monitor)
 
     def illegibility(study: RowStudy) -> tuple[int, bool, float]:

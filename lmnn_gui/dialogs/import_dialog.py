@@ -1,4 +1,4 @@
-"""Shows how a table is read, and lets the user correct it."""
+"""Shows how a table is read and what was assumed, and lets the user correct it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -152,14 +152,14 @@ class ImportDialog(QDialog):
         self.progress.display(step)
 
     def _fail(self, error: Exception) -> None:
-        """Back to the last reading, so that the controls never show a choice that is not in force."""
+        """Go back to the last reading, so that the controls never show a choice that is not in force."""
         self._show(self.reading)
         if not isinstance(error, Cancelled):
             self.choices.show_reading(self.reading, offer_encoding=isinstance(error, WrongEncoding))
             self.findings.show_reading(self.reading, f"That choice is undone. {error}")
 
     def _show_downloaded(self, reading: Reading) -> None:
-        """It opens, unless there is a doubt that the user has not seen."""
+        """Show the reading, and accept it unless it has a doubt that the user has not seen."""
         seen = self.reading.doubts
         self._show(reading)
         if reading.is_usable and all(doubt in seen for doubt in reading.doubts):

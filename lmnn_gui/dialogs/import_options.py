@@ -1,4 +1,4 @@
-"""The controls above the import dialog's preview. Each shows only where the file's format has that choice."""
+"""Offers the import dialog's options for reading and encoding, each only where the file has that choice."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -189,7 +189,7 @@ class ReadingChoices(QWidget):
             self._titles[field].setVisible(applies)
 
     def _fill_labels(self) -> None:
-        """Each choice is a file and a sheet."""
+        """List the places that labels can come from, each a file and a sheet."""
         preview, options = self._reading.preview, self._reading.options
         choices: dict[tuple[str | None, str | None], str] = {(None, None): "This table"}
         choices |= {(None, part): f"Sheet {part}" for part in preview.parts if part != preview.part}

@@ -1,4 +1,4 @@
-"""What the dialogs for a figure and for an animation share: the choice of plots, and a preview."""
+"""Exports plots as a figure for a journal, or as a GIF of the timeline, with a preview."""
 
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
@@ -125,7 +125,10 @@ class PictureDialog(QDialog):
 
 
 class FigureDialog(PictureDialog):
-    """Rings, ellipses, arrows and colours are the window's own, so they stay for the next figure."""
+    """Exports a figure at a size in millimetres.
+
+    Rings, ellipses, arrows and colours are the window's own, so they stay for the next figure.
+    """
 
     copied = Signal()
 
@@ -283,7 +286,7 @@ class AnimationDialog(PictureDialog):
     """Paints one frame in each turn of the event loop, so that the window goes on answering."""
 
     def __init__(self, gallery: Gallery, time: float, stem: str, parent: QWidget) -> None:
-        """The timeline goes back to `time` at the end."""
+        # The timeline goes back to `time` at the end.
         super().__init__("Export the timeline", gallery.timeline_figures(), parent)
         self.pixels_across = self.add_number("&Width", "The width of the picture.", 240, 2000, " px")
         self.pixels_down = self.add_number("&Height", "The height of the picture.", 180, 2000, " px")

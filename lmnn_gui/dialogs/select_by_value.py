@@ -125,7 +125,7 @@ class SelectDialog(QDialog):
 
 
 def _number(text: str, if_empty: float) -> float:
-    """A comma is a decimal mark, as in the side bar."""
+    """Parse a typed number, in which a comma is a decimal mark, as in the side bar."""
     text = text.strip().replace("\N{MINUS SIGN}", "-")
     if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
         raise ValueError(

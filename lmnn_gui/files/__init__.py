@@ -1,1 +1,1 @@
-"""Opening, saving, recovering and exporting."""
+"""These modules open, save, recover and export the user's work."""

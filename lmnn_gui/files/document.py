@@ -1,4 +1,4 @@
-"""The work as a .lmnn file: saving it, opening it, and asking before unsaved work is dropped."""
+"""Saves and opens the work as a .lmnn file, and asks before unsaved work is dropped."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -55,7 +55,10 @@ class Document(QObject):
 
     @property
     def is_unsaved(self) -> bool:
-        """Settings alone are quick to set again, and data that came from a file is still there."""
+        """Tell whether closing would lose work.
+
+        Settings alone are quick to set again, and data that came from a file is still there.
+        """
         dataset = self._controller.dataset
         if dataset is None or _is_same(self._work(), self._saved_work):
             return False
@@ -186,9 +189,10 @@ class Document(QObject):
         self._runner.submit(LOAD, work, on_opened, self._controller.report)
 
     def _work(self) -> tuple[object, ...]:
-        """Looking at another run changes nothing, although it may bring back other columns.
+        """Return the objects whose change makes the work unsaved.
 
-        Nor does cross-fitting, where it is quickly done again.
+        Looking at another run changes nothing, although it may bring back other columns. Nor does cross-
+        fitting, where it is quickly done again.
         """
         controller = self._controller
         is_fitted = any(run.data.dataset is controller.dataset for run in controller.runs)

@@ -1,4 +1,4 @@
-"""The File menu's ways to take a result away: Export, Apply and Copy as code."""
+"""Offers the File menu's ways to take a result away: Export, Apply and Copy as code."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -42,7 +42,7 @@ _ROW_TABLES = {
 
 
 class ExportActions(QObject):
-    """What is exported is what was on show when the action was chosen."""
+    """Exports what was on show when the action was chosen."""
 
     message = Signal(str)
     problem = Signal(str)
@@ -113,7 +113,7 @@ class ExportActions(QObject):
         act: Callable[[], object],
         condition: Callable[[], object] | None = None,
     ) -> QAction:
-        """Without a `condition`, the action needs a result."""
+        """Add an action that is enabled while `condition` holds, or else while there is a result."""
         action = add_action(menu, text, act, tip)
         self._conditions[action] = condition or (lambda: self._result)
         return action
@@ -207,7 +207,7 @@ class ExportActions(QObject):
         if self._run.metric.components is None:
             return f". This metric has no W: {where} says how to get coordinates."
         has_steps = bool(self._data.preparation.steps_before_affine or self._data.dataset.encoders)
-        return f". Rows need preparing before W applies: see {where}." * has_steps
+        return f". Rows need preparing before W applies: see {where}." if has_steps else ""
 
     def _ask(
         self, what: str, suffixes: Sequence[str], work: Callable[[Path, Monitor], None], remark: str = ""

@@ -1,4 +1,4 @@
-"""Every way in which data comes in: a chosen file, a drop, a paste, a sample, or a second reading."""
+"""Brings data in from a chosen file, a drop, a paste, a sample, or a second reading."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -99,7 +99,7 @@ class Opener(QObject):
             )
 
     def read_again(self, changes: Mapping[str, Any], then: Callable[[], object] | None = None) -> None:
-        """Edits and new rows carry over, and so do the settings."""
+        """Read the source again with changed options. Edits, new rows and the settings carry over."""
         dataset, source = self._controller.dataset, self._source()
         if not (dataset and source):
             self._controller.report(InputError("These cells were pasted. Paste them again to change that."))
@@ -111,7 +111,10 @@ class Opener(QObject):
         self.read_again({}, self.reloaded.emit)
 
     def run_classroom(self, solver: str) -> None:
-        """A second run joins the first, on the same draw of rows, so that the solvers can be compared."""
+        """Fit the classroom experiment.
+
+        A second run uses the same rows, so that the solvers can be compared.
+        """
         controller = self._controller
         if controller.settings.classroom:
             self._runner.discard(LOAD)
@@ -177,7 +180,7 @@ class Opener(QObject):
     def _prepare(
         self, reading: Reading, kept: FitSettings | None, then: Callable[[], object] | None = None
     ) -> None:
-        """New data, of which no settings are kept, starts with the recommended ones."""
+        """Prepare a reading and show it. Without earlier settings, it starts with the recommended ones."""
         dataset = reading.dataset
         assert dataset is not None
         settings = kept or recommended(dataset)
@@ -220,7 +223,7 @@ class Opener(QObject):
 
 
 def _brings_test_rows(dataset: Dataset, earlier: Dataset | None) -> bool:
-    """Whether it marks test rows that the earlier reading did not: by a test file, a sheet or a column."""
+    """Tell whether a dataset marks test rows that the earlier reading did not."""
     if dataset.is_test is None or earlier is None or earlier.is_test is None:
         return dataset.is_test is not None
     now, before = dataset.options, earlier.options
@@ -228,6 +231,6 @@ def _brings_test_rows(dataset: Dataset, earlier: Dataset | None) -> bool:
 
 
 def _with_given_test_rows(settings: FitSettings) -> FitSettings:
-    """A share of 0, or the classroom's own draw, would train on them."""
+    """Make the settings hold out the data's own test rows, which a share of 0 or the classroom would not."""
     split = SplitSettings(settings.split.test_share or SplitSettings().test_share, settings.split.seed)
     return replace(settings, split=split, classroom=False)

@@ -20,7 +20,7 @@ _WORK = "work" + SUFFIX
 
 
 class _Slot:
-    """One window's folder. Its lock tells a window that is open from one that has died."""
+    """A slot is one window's folder. Its lock tells a window that is open from one that has died."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.work = folder, folder / _WORK
@@ -78,7 +78,10 @@ class Recovery(QObject):
         self._offer_next()
 
     def close(self) -> None:
-        """Call once nothing is being written. Lost work that got no answer is offered again next time."""
+        """Remove this window's copy, once nothing is being written.
+
+        Unanswered lost work is offered next time.
+        """
         self._soon.stop()
         self._own.remove()
         for slot in self._lost:

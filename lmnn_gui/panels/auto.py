@@ -1,4 +1,4 @@
-"""What Auto tried, and what it chose."""
+"""Shows what Auto tried, and what it chose."""
 
 from collections.abc import Sequence
 
@@ -82,19 +82,20 @@ class AutoPanel(Panel):
 
 
 def _other_scores(result: FitResult) -> list[Column]:
-    """Those that Auto went by, besides the error."""
+    """Return a column for each score that Auto went by, besides the error."""
     balanced, brier = np.array([(trial.balanced_error, trial.brier) for trial in result.trials], float).T
-    columns = [
-        Column("Balanced", balanced, wording.percent, "The error with every class counting alike."),
-        Column(
-            "Brier", brier, "{:.4f}".format, "The mean squared error of the probabilities: lower is better."
-        ),
-    ]
-    return columns[not result.settings.balance : 1 + (not np.isnan(brier).all())]
+    columns = []
+    if result.settings.balance:
+        tip = "The error with every class counting alike."
+        columns.append(Column("Balanced", balanced, wording.percent, tip))
+    if not np.isnan(brier).all():
+        tip = "The mean squared error of the probabilities: lower is better."
+        columns.append(Column("Brier", brier, "{:.4f}".format, tip))
+    return columns
 
 
 def _searched(tried: Sequence[FitSettings]) -> list[str]:
-    """The map, the rule, and whatever else differs between the trials."""
+    """Name the map, the rule, and whatever else differs between the trials."""
     others = (
         name for name, (_, declared) in SETTINGS.items() if declared.title and name not in _ALWAYS_SHOWN
     )

@@ -1,4 +1,4 @@
-"""The same rows under the Euclidean metric, or another run's, and under the learned one."""
+"""Plots the rows under the Euclidean metric, or another run's, and under the learned one, with legends."""
 
 from dataclasses import replace
 from functools import partial
@@ -109,7 +109,8 @@ class BeforeAfter(Panel):
             plot.menu.removeAction(earlier)
             earlier.deleteLater()
         choose = scene.set_left_run if is_left else scene.run_wanted.emit
-        for run, title in [*[(None, "Euclidean")] * is_left, *reversed(list(scene.runs.items()))]:
+        euclidean = [(None, "Euclidean")] if is_left else []
+        for run, title in [*euclidean, *reversed(list(scene.runs.items()))]:
             action = plot.menu.addAction(theme.menu_text(title))
             action.setCheckable(True)
             action.setChecked(run is (scene.left_run if is_left else scene.result))
@@ -146,7 +147,7 @@ class BeforeAfter(Panel):
             self._mark(self.before, rival.is_test, rival.is_wrong)
         else:
             self._mark(self.before, _is_test(data), self._is_wrong(0))
-        self._frame(self.before, layout, data, layout.arrows, [])
+        self._decorate(self.before, layout, data, layout.arrows, [])
         self.before.new_points = layout.new_points
         self.before.set_points(layout.points)
         self.before.set_axis_titles(*axis_titles(projection, layout, is_learned=rival is not None))
@@ -163,12 +164,16 @@ class BeforeAfter(Panel):
             self._marked_end = end
             self._mark(self.after, _is_test(projection.data), self._is_wrong(end))
         layout = projection.before if end == 0 else projection.after
-        remarks = ["The global metric"] * bool(scene.result and scene.result.settings.rule == "per-class")
+        remarks = []
+        if scene.result and scene.result.settings.rule == "per-class":
+            remarks.append("The global metric")
         if scene.learned and scene.learned.components is None and projection.view.kind == Kind.FEATURES:
             remarks.append("The learned plane that follows these two best")
         if end is None and projection.view.kind == Kind.TSNE:
             remarks.append("A glide between two maps")
-        self._frame(self.after, projection.after, projection.data, projection.arrows_at(scene.frame), remarks)
+        self._decorate(
+            self.after, projection.after, projection.data, projection.arrows_at(scene.frame), remarks
+        )
         self.after.y_scale.has_ticks = not layout.is_line
         self._place_after()
         self.after.set_axis_titles(
@@ -184,10 +189,10 @@ class BeforeAfter(Panel):
         self.after.new_points = projection.new_points_at(self.scene.frame)
         self.after.set_points(points)
 
-    def _frame(
+    def _decorate(
         self, plot: RowsPlot, layout: Layout, data: PreparedData, arrows: Floats | None, remarks: list[str]
     ) -> None:
-        """All that a plot has besides its points."""
+        """Set all that a plot has besides its points."""
         scene, look = self.scene, self.scene.look
         assert scene.projection is not None
         plot.set_equal_axes(scene.has_equal_axes and not layout.is_line)
@@ -202,7 +207,7 @@ class BeforeAfter(Panel):
             remarks.append(f"Only {MOST_ELLIPSES} ellipses are drawn")
         if (hidden := scene.selection.hidden_classes) and self._drawing and not self._drawing.is_by_class:
             remarks.append(f"{counted(len(hidden), 'class', 'classes')} hidden")
-        plot.remark = ". ".join(filter(None, [sampling(scene.projection), *remarks]))
+        plot.remark = ". ".join(filter(None, [_sampling_remark(scene.projection), *remarks]))
 
     def _show_state(self) -> None:
         scene, projection = self.scene, self.scene.projection
@@ -214,7 +219,10 @@ class BeforeAfter(Panel):
         self.after.set_heading(after_title(scene))
 
     def _is_wrong(self, end: int | None) -> Bools | None:
-        """Rows are ringed only at the two ends, where their neighbours have voted."""
+        """Return the rows to ring.
+
+        Only the timeline's two ends have any, since only there have neighbours voted.
+        """
         both = self.scene.mistakes
         return both[end].is_wrong if both and end is not None and both[end].is_judged.any() else None
 
@@ -224,7 +232,9 @@ class BeforeAfter(Panel):
         if not drawing.is_by_class and scene.look.colour.basis in (Basis.ERROR, Basis.CONFIDENCE):
             is_test = np.zeros_like(is_test)  # only test rows have a colour, and it shows better filled
         marks = replace(drawing.marks, is_hollow=is_test)
-        key = [Key("training", shades.muted, "dot"), Key("test", shades.muted, "hollow")][: 2 * is_test.any()]
+        key = []
+        if is_test.any():
+            key += [Key("training", shades.muted, "dot"), Key("test", shades.muted, "hollow")]
         if is_wrong is not None and scene.look.has_rings:
             marks = replace(marks, is_ringed=is_wrong)
             key.append(Key(f"{np.count_nonzero(is_wrong):,} wrong", shades.text, "ring"))
@@ -234,14 +244,15 @@ class BeforeAfter(Panel):
         plot.new_marks = new = new_marks_of(scene)
         if new and (plot is self.after or not scene.rival or scene.rival.layout.new_points is not None):
             key.append(Key(f"{len(new.classes):,} new", shades.text, "diamond"))
-            odd = np.count_nonzero(new.is_unfamiliar)
-            key += [Key(f"{odd:,} unfamiliar", shades.danger, "diamond")] * bool(odd)
-        key += [Key("95% of a class", shades.muted)] * scene.look.has_ellipses
+            if unfamiliar := np.count_nonzero(new.is_unfamiliar):
+                key.append(Key(f"{unfamiliar:,} unfamiliar", shades.danger, "diamond"))
+        if scene.look.has_ellipses:
+            key.append(Key("95% of a class", shades.muted))
         plot.set_rows(np.arange(len(is_test)), marks, [drawing.colours, *filter(None, [drawing.shapes])])
         plot.set_key(key)
 
     def _link(self, plot: RowsPlot, frame: int | None) -> None:
-        """Lines from the current row to its targets, and to its impostors if they are few."""
+        """Draw lines from the current row to its targets, and to its impostors if they are few."""
         study, shades = self.scene.study, theme.colours()
         plot.links = []
         if frame is not None and study and study.margin and study.row == self.scene.selection.current:
@@ -280,7 +291,7 @@ def drawing_of(scene: Scene) -> Drawing | None:
 
 
 def new_marks_of(scene: Scene) -> NewMarks | None:
-    """In the colour of the class that they are taken for, while colours stand for classes."""
+    """Mark each new row in the colour of its predicted class, while colours stand for classes."""
     if scene.data is None or not (rows := scene.data.dataset.unlabelled):
         return None
     plain, describe = theme.colours().surface, partial(describe_new_row, scene)
@@ -350,7 +361,7 @@ class Legends(QWidget):
         _fill(self.shapes, drawing.shapes if drawing else None, frozenset())
 
     def show_note(self) -> None:
-        """Why the plots are not drawn as the choices say."""
+        """Say why the plots are not drawn as the choices say."""
         scene, look, drawing = self._scene, self._scene.look, self._drawing
         lacking = [look.colour] if drawing and drawing.is_by_class else []
         lacking += [look.shape] if drawing and look.shape and drawing.shapes is None else []
@@ -389,7 +400,7 @@ def _fill(legend: Legend, guide: Guide | None, hidden: frozenset[int]) -> None:
 
 
 def before_title(scene: Scene) -> str:
-    """The headline's rival is standardised, so under another scaling the two counts differ."""
+    """Title the left plot with its scaling, since the headline's Euclidean rival is always standardised."""
     if scene.left_run:
         return scene.runs.get(scene.left_run, "Another run")
     scale = scene.result.settings.preparation.scale if scene.result else "standard"
@@ -404,13 +415,16 @@ def after_title(scene: Scene) -> str:
         return "After: fitting…" if scene.progress or scene.is_fitting else "After: learned metric"
     is_one_of_several = result in scene.runs and (len(scene.runs) > 1 or scene.left_run)
     words = [scene.runs[result]] if is_one_of_several else []
-    words += [result.metric.status.label.lower()] * result.metric.status.is_unfinished
+    if result.metric.status.is_unfinished:
+        words.append(result.metric.status.label.lower())
     settings = result.settings
-    words += [settings.learner_title] * bool(settings.metric or settings.learner != "lmnn")
-    return "After: " * (scene.left_run is None) + (", ".join(words) or "learned metric")
+    if settings.metric or settings.learner != "lmnn":
+        words.append(settings.learner_title)
+    title = ", ".join(words) or "learned metric"
+    return title if scene.left_run else f"After: {title}"
 
 
-def sampling(projection: Projection) -> str:
+def _sampling_remark(projection: Projection) -> str:
     if projection.view.kind != Kind.TSNE:
         return ""
     drawn = np.count_nonzero(~np.isnan(projection.before.points[:, 0]))
@@ -429,7 +443,7 @@ def axis_titles(
     if kind == Kind.FEATURES:
         names = projection.data.preparation.feature_names
         x, y = (
-            names[min(feature, len(names) - 1)] + ", learned" * is_learned
+            names[min(feature, len(names) - 1)] + (", learned" if is_learned else "")
             for feature in projection.view.features
         )
     elif layout.shares is None:

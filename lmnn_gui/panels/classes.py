@@ -1,4 +1,4 @@
-"""How well each class is told from the others: its rates with their intervals, and its ROC curve."""
+"""Shows how well each class is told from the others: its rates with their intervals, and its ROC curve."""
 
 import math
 from functools import partial
@@ -89,7 +89,8 @@ class ClassesPanel(CrossFittedPanel):
         plot.add_line([0, 100], [0, 100], theme.colours().border, dashed=True)
         for each in drawn:
             plot.add_line(100 * each.roc[0], 100 * each.roc[1], markers[each.label].colour)
-        plot.set_heading("ROC curves" + f": the {_MOST_CURVES} lowest" * (len(among) > _MOST_CURVES))
+        is_cut = len(among) > _MOST_CURVES
+        plot.set_heading(f"ROC curves: the {_MOST_CURVES} lowest" if is_cut else "ROC curves")
         key = [Key(quoted(names[each.label], 16)[1:-1], markers[each.label].colour) for each in drawn]
         plot.set_key(key if len(key) <= _MOST_NAMED else [])
         plot.set_ranges((-2, 102), (-2, 102))

@@ -1,4 +1,4 @@
-"""LMNN against its rivals on repeated splits, with a verdict."""
+"""Sets up a comparison of LMNN with its rivals on repeated splits, and shows its table and verdict."""
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -88,7 +88,7 @@ class ComparePanel(Panel):
             return
         prefix = "" if comparison.is_complete else "So far — " if is_running else "Stopped early — "
         self.verdict.setText(prefix + comparison.verdict)
-        staleness = "Out of date: the settings have changed. " * comparing.is_out_of_date
+        staleness = "Out of date: the settings have changed. " if comparing.is_out_of_date else ""
         self.note.setText(f"{staleness}{comparison.design} Brackets hold 95% intervals.")
         position = self.table.verticalScrollBar().value()
         self.table.set_columns(_columns(comparison))
@@ -158,7 +158,7 @@ def _columns(comparison: Comparison) -> list[Column]:
 
 
 def _sorted_by(title: str, keys: list[float | None], texts: list[str], tooltip: str) -> Column:
-    """Its values are ranks, since two methods with one mean may have different intervals."""
+    """Make a column that sorts by `keys`. It holds ranks, since equal means may have different intervals."""
     values = np.array(keys, float)
     order = np.argsort(values, kind="stable")
     ranks = np.where(np.isnan(values), np.nan, np.argsort(order))
@@ -226,7 +226,7 @@ class CompareControls(QWidget):
         self.edited.emit({"methods": tuple(name for name, box in self.methods.items() if box.isChecked())})
 
     def _options_menu(self) -> QMenu:
-        """Boxes in place of actions, so that the menu stays open while several are ticked."""
+        """Build the menu from check boxes, so that it stays open while several are ticked."""
         sheet = QWidget()
         form = QFormLayout(sheet)
         columns = {family: column_of(heading(title), spacing=3) for family, title in _FAMILIES.items()}

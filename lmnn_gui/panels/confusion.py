@@ -1,4 +1,4 @@
-"""Which class is taken for which, before and after."""
+"""Shows which class is taken for which, before and after."""
 
 from functools import partial
 
@@ -54,7 +54,8 @@ class ConfusionPanel(Panel):
         limit = max(float((cells - np.diag(cells.diagonal())).max()) for cells in shown) or 1
         names = both[0].lines.names(result.data.dataset.class_names)
         rule = "" if result.settings.rule == "knn" else f", {descriptions.rule_name(result)}"
-        rule += ", balanced" * result.settings.balance
+        if result.settings.balance:
+            rule += ", balanced"
         kind = "test row" if len(result.data.test) else "training row"
         kind = "cross-fitted row" if both[1].is_cross_fitted else kind
         for heat_map, title, mistakes, table, cells in zip(
@@ -83,7 +84,7 @@ class ConfusionPanel(Panel):
 
 
 def _percentages(table: Ints) -> Floats:
-    """Whole, but never 0 for a cell with rows, nor 100 for one without all."""
+    """Round each line to whole percentages, but never to 0 for a cell with rows, nor to 100 without all."""
     shares = 100 * table / np.maximum(table.sum(axis=1, keepdims=True), 1)
     whole: Floats = np.where((shares > 0) & (shares < 100), shares.round().clip(1, 99), shares)
     return whole

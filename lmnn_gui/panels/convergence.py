@@ -1,4 +1,4 @@
-"""The solver's rounds: the loss and its lower bound closing in on each other."""
+"""Plots the solver's rounds: the loss and its lower bound closing in on each other."""
 
 import math
 from collections.abc import Callable
@@ -112,7 +112,7 @@ class ConvergencePanel(Panel):
         self.gap.set_ranges(rounds, (min(lowest, 1) - 0.3, 2.2))
 
     def _draw(self, plot: Plot, measure: Callable[[Certificate], float], colour: str) -> None:
-        """Each pass has its own targets, so its own loss and its own line."""
+        """Draw a line for each pass, since each has its own targets and so its own loss."""
         first = 1
         for history in filter(None, self._histories):
             values = [measure(each.certificate) for each in history]

@@ -1,4 +1,4 @@
-"""Every row by how likely its label is to be wrong, with the class that its neighbours suggest."""
+"""Ranks every row by how likely its label is to be wrong, with the class that its neighbours suggest."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""What the edits change, row by row, and the way back for rows that were left out."""
+"""Lists what the edits change, row by row, and restores rows."""
 
 import numpy as np
 
@@ -84,7 +84,7 @@ class EditsPanel(Panel):
 
 
 def _name(original: Dataset, keys: Ints, place: int) -> str:
-    """`place` counts the rows with a class, then those without."""
+    """Name a row of the unedited data. `place` counts the rows with a class, then those without."""
     count = len(original.labels)
     if place >= count and original.unlabelled:
         return name_among(original, original.unlabelled, keys[count:], place - count)

@@ -1,4 +1,4 @@
-"""Each method's error, as bars, in counts and against k."""
+"""Shows each method's error, as bars, in counts and against k."""
 
 import numpy as np
 from PySide6.QtWidgets import QGridLayout
@@ -106,9 +106,9 @@ class ErrorsPanel(Panel):
                     most_k, highest = max(most_k, len(errors)), max(highest, errors.max())
         plot.add_line([result.settings.voters] * 2, [0, 110 * highest], shades.border)
         key = [Key("Euclidean", shades.before, "box"), Key(_name("lmnn", result), shades.accent, "box")]
-        key += [Key("test", shades.text)] * bool(len(result.data.test)) + [
-            Key("training", shades.text, "dashes")
-        ]
+        if len(result.data.test):
+            key.append(Key("test", shades.text))
+        key.append(Key("training", shades.text, "dashes"))
         plot.set_key(key)
         plot.set_axis_titles(f"Neighbours that vote (now {result.settings.voters})", "Error (%)")
         plot.set_ranges((0.5, most_k + 0.5), (0, 108 * highest))

@@ -1,4 +1,4 @@
-"""The pictures or sentences of the selected rows, and of the rows most like a new one."""
+"""Shows the pictures or sentences of the selected rows as tiles, and finds rows like a new one."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The verdict, in colour, over one quiet line about the fit."""
+"""Words and shows the verdict on whether the metric helps, over one quiet line about the fit."""
 
 from enum import Enum
 from pathlib import Path
@@ -41,7 +41,7 @@ _PROMISING = 0.8  # of the error without a learned metric
 
 
 class NextStep(Enum):
-    """A button's text and tooltip."""
+    """Each member holds the text and the tooltip of the headline's button."""
 
     CROSS_FIT = "Cross-fit", "Judge every row by a fit that did not see it."
     AUTO = "Try Auto", "Try other maps and settings on the training rows, then fit. This run stays listed."
@@ -91,7 +91,7 @@ class HeadlinePanel(Panel):
         lead = _tinted(shown.lead, shades.muted if is_faded else getattr(shades, shown.tone))
         sentence = _tinted(shown.sentence, shades.muted if is_faded else shades.text)
         self.verdict.setText(f"<b>{lead}</b>&nbsp; {sentence}")
-        caution = f"{_tinted(shown.caution, shades.warning)} " * bool(shown.caution)
+        caution = f"{_tinted(shown.caution, shades.warning)} " if shown.caution else ""
         self.remedy.setText(theme.menu_text(shown.remedy.label) if shown.remedy else "")
         self.remedy.setVisible(shown.remedy is not None)
         text, tip = shown.next_step.value if shown.next_step else ("", "")
@@ -103,7 +103,7 @@ class HeadlinePanel(Panel):
 
 
 def _unbroken(details: str) -> str:
-    """A short phrase goes to the next line whole."""
+    """Make each short phrase go to the next line whole."""
     phrases = details.split(" · ")
     return " · ".join(each.replace(" ", "\N{NO-BREAK SPACE}") if len(each) < 40 else each for each in phrases)
 
@@ -127,7 +127,9 @@ def headline_of(scene: Scene) -> Headline:
     if scene.is_fitting:
         return headline._replace(caution="This is the last fit: another is under way.")
     status = result.metric.status
-    cautions = [f"{status.label}."] * status.is_unfinished + [each.text for each in verdict.cautions]
+    cautions = [each.text for each in verdict.cautions]
+    if status.is_unfinished:
+        cautions.insert(0, f"{status.label}.")
     remedy = next((each.remedy for each in verdict.cautions if each.remedy), None)
     headline = headline._replace(tone=_TONES[verdict.outcome], caution=" ".join(cautions), remedy=remedy)
     if verdict.outcome is Outcome.UNTESTED:
@@ -136,7 +138,7 @@ def headline_of(scene: Scene) -> Headline:
 
 
 def _next_step(scene: Scene, result: FitResult, verdict: Verdict) -> NextStep | None:
-    """Other settings where these gain little, and more splits where a gain may be luck."""
+    """Suggest other settings where these gain little, and more splits where a gain may be luck."""
     if verdict.outcome is Outcome.BETTER or result.settings.classroom or not verdict.error:
         return None
     error, is_unclear = verdict.error[0], verdict.outcome is Outcome.UNCLEAR
@@ -174,12 +176,13 @@ def _details(scene: Scene, result: FitResult) -> str:
 
 def _impostors(result: FitResult) -> str:
     before, after = result.before, result.after
-    is_traded = after.count > before.count and after.violation < before.violation
-    targets = " on the map's targets" * (result.metric.components is None)
-    return (
-        f"Impostors {'about ' * result.is_sampled}{before.count:,} → {after.count:,}{targets}"
-        + ", more but shallower" * is_traded
-    )
+    about = "about " if result.is_sampled else ""
+    text = f"Impostors {about}{before.count:,} → {after.count:,}"
+    if result.metric.components is None:
+        text += " on the map's targets"
+    if after.count > before.count and after.violation < before.violation:
+        text += ", more but shallower"
+    return text
 
 
 def _proof(scene: Scene, result: FitResult) -> str:
@@ -197,7 +200,7 @@ def _proof(scene: Scene, result: FitResult) -> str:
         return "not finished" if scene.is_rank_limited else f"not proven optimal: gap {gap}"
     if status == Status.CONVERGED:
         return "a local optimum: no proof under a rank limit"
-    scope = " for this map" * (metric.components is None)
+    scope = " for this map" if metric.components is None else ""
     if metric.is_blend:
         scope = " for each part"
     elif result.settings.rule == "per-class":

@@ -1,4 +1,4 @@
-"""Which columns matter on held-out rows, and how few of them would do."""
+"""Shows which columns matter on held-out rows, and how few of them would do."""
 
 from collections.abc import Sequence
 
@@ -38,7 +38,7 @@ class ImportancePanel(CrossFittedPanel):
         )
         self.curve.x_scale = _CountScale()
         self.curve.set_axis_titles("Columns kept", "Error (%)")
-        self.stand_ins, self.kept = Lines(2, theme.font(SMALL)), Lines(2, theme.font(SMALL))
+        self.stand_ins, self.chosen_columns = Lines(2, theme.font(SMALL)), Lines(2, theme.font(SMALL))
         self.count = choice(
             "Columns to keep", "At first, the fewest whose error is within luck of the best.", []
         )
@@ -58,7 +58,7 @@ class ImportancePanel(CrossFittedPanel):
         layout.addWidget(self.bars, 0, 0)
         layout.addWidget(self.curve, 0, 1)
         layout.addLayout(head_line(self.stand_ins), 1, 0)
-        layout.addLayout(head_line(self.kept, self.count, self.keep, self.try_fewer), 1, 1)
+        layout.addLayout(head_line(self.chosen_columns, self.count, self.keep, self.try_fewer), 1, 1)
         layout.setRowStretch(0, 1)
         layout.setColumnStretch(0, 9)
         layout.setColumnStretch(1, 11)
@@ -108,7 +108,7 @@ class ImportancePanel(CrossFittedPanel):
     def _draw_curve(self) -> None:
         subsets, plot, shades = self._subsets, self.curve, theme.colours()
         if not subsets:
-            self.kept.set_text("")
+            self.chosen_columns.set_text("")
             return
         chosen, places = subsets[self.count.currentIndex()], np.log10([len(each.columns) for each in subsets])
         top = 108 * max(each.high for each in subsets)
@@ -119,12 +119,11 @@ class ImportancePanel(CrossFittedPanel):
             plot.add_line([place] * 2, [100 * each.low, 100 * each.high], shades.before)
         plot.add_line(places, [100 * each.error for each in subsets], shades.accent, dots=True)
         plot.set_ranges((-0.08, places[-1] + 0.08), (0, top))
-        self.kept.set_text(listed(chosen.columns, 50, show=str))
+        self.chosen_columns.set_text(listed(chosen.columns, 50, show=str))
         self.keep.setEnabled(chosen is not subsets[-1])
 
     def _try_or_stop(self) -> None:
-        assessing = self.scene.assessing
-        assessing.stop() if assessing.is_running else assessing.start(with_subsets=True)
+        self.scene.assessing.start_or_stop(with_subsets=True)
 
     def _keep(self) -> None:
         if self.scene.data and self._subsets:
@@ -151,12 +150,13 @@ def _bar(each: Importance) -> Bar:
 
 def _stand_ins(ranked: Sequence[Importance]) -> str:
     meaning = "Points of probability lost when the column is shuffled."
-    has_any = any(each.stand_in for each in ranked)
-    return meaning + " ≈ names a column that says nearly the same, so that each can look needless." * has_any
+    if any(each.stand_in for each in ranked):
+        return f"{meaning} ≈ names a column that says nearly the same, so that each can look needless."
+    return meaning
 
 
 def _fewest_that_do(subsets: Sequence[Subset]) -> int:
-    """The first whose error is within one standard error of the least."""
+    """Return the index of the first subset whose error is within one standard error of the least."""
     if not subsets:
         return -1
     best = min(subsets, key=lambda each: each.error)

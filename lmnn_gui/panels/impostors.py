@@ -1,4 +1,4 @@
-"""Impostors along the timeline, from true distances."""
+"""Plots impostors along the timeline, from true distances."""
 
 from functools import partial
 
@@ -32,7 +32,7 @@ _TABLES = {
 
 
 class _Counts(Plot):
-    """With a cursor at the current frame, which can be dragged."""
+    """Plots the impostor counts, with a cursor at the current frame that can be dragged."""
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(
@@ -99,7 +99,7 @@ class _Clearances(Scatter):
         if self.zoom is None:
             box = QRectF(4, 0, area.width() - 8, line_height())
             paint_text(painter, box, "free", shades.good, theme.font(SMALL), LEFT)
-            box.moveBottom(area.height() - 2 - 2 * line_height() * bool(self.note))
+            box.moveBottom(area.height() - 2 - (2 * line_height() if self.note else 0))
             paint_text(painter, box, "invaded", shades.danger, theme.font(SMALL), RIGHT)
 
 

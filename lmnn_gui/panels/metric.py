@@ -1,4 +1,4 @@
-"""What was learned, in the table's own columns: a page for a linear metric, and one for any other."""
+"""Shows what was learned, in the table's own columns: a page for a linear metric, and one for any other."""
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
@@ -147,11 +147,11 @@ class LinearPage(Panel):
 
 
 def _skew_of(result: FitResult) -> str:
-    """What the matrices act on, where that is not the feature itself."""
+    """Name what the matrices act on, where that is not the feature itself."""
     preparation = result.data.preparation
-    return (
-        "rank" if preparation.rank_values is not None else "logarithm" * (preparation.log_knees is not None)
-    )
+    if preparation.rank_values is not None:
+        return "rank"
+    return "" if preparation.log_knees is None else "logarithm"
 
 
 def _linear_notes(result: FitResult, metric: MetricView) -> list[str]:

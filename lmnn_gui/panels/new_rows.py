@@ -1,4 +1,4 @@
-"""The rows without a class: what each is taken for, how surely, and whether anything known is like it."""
+"""Lists the rows without a class: what each is taken for, how surely, and whether anything known is like it."""
 
 from functools import partial
 

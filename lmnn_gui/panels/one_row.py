@@ -1,4 +1,4 @@
-"""One row: its margin to scale, and its nearest neighbours before and after."""
+"""Shows one row: its margin to scale, and its nearest neighbours before and after."""
 
 from functools import partial
 
@@ -178,7 +178,7 @@ class OneRowPanel(Panel):
 
 
 def _caption(dataset: Dataset, row: int) -> str:
-    """The marker tells the class, so the row's own text takes its place where there is any."""
+    """Caption a neighbour by its own text where it has any, since its marker tells the class."""
     own, name = name_of_row(dataset, row), dataset.class_names[dataset.labels[row]]
     if thing := row_content(dataset, row):
         return " ".join(thing.sentence[:200].split()) or name

@@ -1,4 +1,4 @@
-"""Every row in a table, in step with the plots."""
+"""Lists every row in a table, in step with the plots."""
 
 from functools import partial
 
@@ -125,7 +125,7 @@ class RowsPanel(Panel):
             class_column(
                 "Vote before", taken[0], "The class that plain distance gives it, without its own vote."
             ),
-            Column("Part", part, partial(_name_at, ("left out", "training", "test")), is_text=True),
+            Column("Part", part, ("left out", "training", "test").__getitem__, is_text=True),
             Column(
                 "Impostors after",
                 of_training(impostors[1]),
@@ -157,9 +157,12 @@ class RowsPanel(Panel):
 
     def _show_count(self) -> None:
         listed, selected = len(self.table.records.rows), len(self.scene.selection.rows)
-        is_cut = self.scene.data is not None and len(self.scene.data.dataset.features) > MOST_FEATURES
-        text = counted(listed, "row") + f", {selected:,} selected" * bool(selected)
-        self.count.setText(text + f", first {MOST_FEATURES:,} features" * is_cut)
+        text = counted(listed, "row")
+        if selected:
+            text += f", {selected:,} selected"
+        if self.scene.data is not None and len(self.scene.data.dataset.features) > MOST_FEATURES:
+            text += f", first {MOST_FEATURES:,} features"
+        self.count.setText(text)
 
     def _show_selection(self) -> None:
         selection = self.scene.selection
@@ -172,13 +175,9 @@ class RowsPanel(Panel):
 def _data_columns(data: PreparedData) -> list[Column]:
     dataset = data.dataset
     ids, others = id_column(dataset), {**dataset.notes, **(dataset.asides or {})}
-    columns = [Column("In the file", dataset.row_keys, row_name)] * (ids is not None)
+    columns = [Column("In the file", dataset.row_keys, row_name)] if ids is not None else []
     columns += [Column(name, texts) for name, texts in others.items() if name != ids]
     return columns + feature_columns(dataset, dataset.values)
-
-
-def _name_at(names: tuple[str, ...], index: float) -> str:
-    return names[int(index)]
 
 
 def _loss_text(loss: float) -> str:

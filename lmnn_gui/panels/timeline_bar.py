@@ -1,4 +1,4 @@
-"""Play, the slider from Euclidean to learned, and the choice of view."""
+"""Holds Play, the slider from Euclidean to learned, and the choice of view."""
 
 from PySide6.QtCore import QElapsedTimer, QPointF, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap

@@ -1,4 +1,4 @@
-"""What sets the two plots apart: the rows that change class, and the difference of the matrices."""
+"""Shows what sets the two plots apart: the rows that change class, and the difference of the matrices."""
 
 from functools import partial
 

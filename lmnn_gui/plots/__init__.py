@@ -1,1 +1,1 @@
-"""Plot widgets that the panels are made of."""
+"""The panels are made of these plot widgets."""

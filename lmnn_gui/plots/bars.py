@@ -1,4 +1,4 @@
-"""Named horizontal bars."""
+"""Draws named horizontal bars, and a single bar that is divided into shares."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Bars(ScrollingCanvas):
         self._longest = 1.0
 
     def set_bars(self, bars: Sequence[Bar], longest: float = 0) -> None:
-        """`longest` puts several charts on one scale."""
+        """Show these bars. `longest` puts several charts on one scale."""
         self._longest = max([longest, *(max(bar.value, *(bar.interval or (0,))) for bar in bars)]) or 1
         if len(bars) != len(self.bars):
             self.first_line = 0
@@ -77,7 +77,7 @@ class Bars(ScrollingCanvas):
         self.paint_place(painter, body, self.first_line, len(shown), len(self.bars))
 
     def _shown(self, body: QRectF) -> tuple[Sequence[Bar], float]:
-        """The bars in view, and the height of each."""
+        """Return the bars in view, and the height of each."""
         line = line_height()
         room = int(body.height() // line)
         if len(self.bars) <= room:

@@ -1,4 +1,4 @@
-"""Paints many rows at once: as markers from a sheet of sprites, or as dots where they are too many."""
+"""Paints many rows at once, as sprites or as dots where they are too many, and new rows as diamonds."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ _DIAMOND = QPolygonF([QPointF(0, -6), QPointF(6, 0), QPointF(0, 6), QPointF(-6, 
 
 @dataclass(frozen=True, eq=False)
 class Marks:
-    """How each of n points looks."""
+    """Says how each of n points looks."""
 
     labels: Ints
     markers: tuple[Marker, ...]  # distinct
@@ -43,7 +43,7 @@ class Marks:
 
     @classmethod
     def of(cls, labels: Ints, markers: Sequence[Marker], codes: Ints | None = None) -> Self:
-        """Plain points. `codes`, or else `labels`, index the markers."""
+        """Make plain points. `codes`, or else `labels`, index the markers."""
         places = {marker: place for place, marker in enumerate(dict.fromkeys(markers))}
         styles = np.array([places[marker] for marker in markers], np.int64)[
             labels if codes is None else codes
@@ -53,7 +53,7 @@ class Marks:
 
     @cached_property
     def order(self) -> Ints:
-        """Of painting. In a table sorted by class, the last class would otherwise cover the others."""
+        """Return a mixed painting order, so that in a sorted table the last class doesn't cover the others."""
         shuffled = mixed_order(len(self.labels))
         has_value = np.array([marker.colour != theme.colours().faint for marker in self.markers], bool)
         return shuffled[np.argsort(has_value[self.styles[shuffled]], kind="stable")]
@@ -69,14 +69,14 @@ class Marks:
 
 @lru_cache(8)
 def mixed_order(count: int) -> Ints:
-    """The same at every call, and spread evenly over the rows from any start."""
+    """Return a fixed permutation that is spread evenly over the rows from any start."""
     return np.argsort(np.arange(count, dtype=np.uint32) * np.uint32(2654435761))
 
 
 def paint_cloud(
     painter: QPainter, area: QRectF, pixels: Floats, marks: Marks, is_shown: Bools, is_bright: Bools | None
 ) -> None:
-    """Points that are shown lie inside `area`. With `is_bright`, the others are dimmed."""
+    """Paint the shown points, which lie inside `area`. With `is_bright`, the others are dimmed."""
     count = np.count_nonzero(is_shown)
     radius = 3.75 if count <= 300 else 3.0 if count <= 1000 else 2.5
     layers = [(is_shown, 1.0)]
@@ -93,12 +93,12 @@ def paint_cloud(
         for sprite, is_marked in ((_RING, marks.is_ringed), (_BOX, marks.is_boxed)):
             marked = np.flatnonzero(is_in_layer & is_marked)[:MOST_MARKERS]
             painter.setOpacity(opacity * _strength(len(marked)))
-            _paint_sprites(painter, pixels[marked], np.full(len(marked), sprite), radius * (not is_crowded))
+            _paint_sprites(painter, pixels[marked], np.full(len(marked), sprite), 0 if is_crowded else radius)
     painter.setOpacity(1)
 
 
 def _strength(rings: int) -> float:
-    """Hundreds at full strength would black out the rows under them."""
+    """Return the rings' opacity, since hundreds at full strength would black out the rows under them."""
     return max(_FEW_RINGS / max(rings, _FEW_RINGS), _FAINTEST_RING)
 
 
@@ -152,7 +152,7 @@ def _sheet(markers: tuple[Marker, ...], radius: float, ratio: float, _: theme.Co
 
 
 def _paint_dots(painter: QPainter, area: QRectF, pixels: Floats, marks: Marks, is_shown: Bools) -> None:
-    """Every point is written into an image: 60,000 take about a millisecond."""
+    """Write every point into an image: 60,000 take about a millisecond."""
     fine = 1 if is_on_screen(painter) else _FINENESS
     width, height = fine * (int(area.width()) + 2), fine * (int(area.height()) + 2)
     places = np.where(is_shown, np.floor(fine * pixels[:, 1]) * width + fine * pixels[:, 0], -1).astype(
@@ -170,7 +170,7 @@ def _paint_dots(painter: QPainter, area: QRectF, pixels: Floats, marks: Marks, i
 
 @lru_cache(8)
 def _dot_colours(markers: tuple[Marker, ...]) -> NDArray[np.uint32]:
-    """For each sprite. Those that are no marker are clear."""
+    """Return each sprite's colour as a dot. Sprites that are no marker are clear."""
     colours = [theme.faded(marker.colour, opacity).rgba() for marker in markers for opacity in (0.95, 0.5)]
     return np.array([0] * _FIRST_MARKER + colours, np.uint32)
 
@@ -184,7 +184,7 @@ class NewMarks:
     describe: Callable[[int], str]
 
     def drawn(self, places: Ints, selected: Ints) -> Ints:
-        """Where there are too many: the selected first, then the unfamiliar, then some from all over."""
+        """Choose the rows to draw: the selected first, then the unfamiliar, then some from all over."""
         places = places[mixed_order(len(places))]
         rank = 2 * np.isin(places, selected) + self.is_unfamiliar[places]
         return places[np.argsort(rank, kind="stable")[-MOST_NEW_MARKERS:]]
@@ -192,7 +192,7 @@ class NewMarks:
     def paint(
         self, painter: QPainter, pixels: Floats, drawn: Ints, selected: Ints, known: Callable[[Ints], Floats]
     ) -> None:
-        """`known` gives the pixels of rows that have a class."""
+        """Paint the diamonds and their links. `known` gives the pixels of rows that have a class."""
         shades, is_selected = theme.colours(), np.isin(drawn, selected)
         painter.setPen(QPen(theme.faded(shades.accent, 0.8), 1.3))
         for place in drawn[is_selected].tolist() if len(selected) <= _MOST_LINKED else ():
@@ -211,7 +211,7 @@ class NewMarks:
 
 
 def _paint_diamond(painter: QPainter, centre: QPointF, fill: str, is_chosen: bool) -> None:
-    """Without a fill, the row is unfamiliar."""
+    """Paint a new row's diamond. One without a fill is unfamiliar."""
     shades = theme.colours()
     painter.setPen(QPen(QColor(shades.text), 1.2) if fill else QPen(QColor(shades.danger), 2))
     painter.setBrush(QColor(fill or shades.surface))
@@ -222,7 +222,7 @@ def _paint_diamond(painter: QPainter, centre: QPointF, fill: str, is_chosen: boo
 
 @lru_cache(256)
 def _sprite(ratio: float, _: theme.Colours, fill: str, is_chosen: bool) -> QPixmap:
-    """Hundreds of smooth outlines would take longer than a frame."""
+    """Paint a diamond once, since hundreds of smooth outlines would take longer than a frame."""
     sprite = QPixmap(round(_SPRITE * ratio), round(_SPRITE * ratio))
     sprite.setDevicePixelRatio(ratio)
     sprite.fill(Qt.GlobalColor.transparent)

@@ -1,4 +1,4 @@
-"""A small chart for each column's curve, all on one vertical scale."""
+"""Draws a small chart for each column's curve, all on one vertical scale."""
 
 from collections.abc import Sequence
 
@@ -55,7 +55,7 @@ class CurveGrid(ScrollingCanvas):
         self.paint_place(painter, body, first, len(charts), len(self.curves))
 
     def _charts(self, body: QRectF) -> tuple[list[tuple[Curve, QRectF]], int]:
-        """Those in view, each with the box of its axes, and the place of the first."""
+        """Return the curves in view, each with the box of its axes, and the index of the first."""
         line, count = line_height(), max(len(self.curves), 1)
         across = min(max(int((body.width() + _GAP) // (_LEAST_CELL[0] * line)), 1), count)
         lines, room = -(-count // across), body.height()

@@ -1,4 +1,4 @@
-"""What every plot has: a heading in plain text, tooltips, and a way to paint itself into a file."""
+"""Defines what every plot has: a heading in plain text, tooltips, and a way to paint itself into a file."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, cast
@@ -26,7 +26,7 @@ _SCROLL_KEYS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1, Qt.Key.Key_PageUp: -10, Q
 
 
 class Key(NamedTuple):
-    """One entry of a figure's legend."""
+    """A key is one entry of a figure's legend."""
 
     text: str
     colour: str
@@ -34,14 +34,14 @@ class Key(NamedTuple):
 
 
 class MarkerList(NamedTuple):
-    """What colours or shapes stand for."""
+    """Lists what colours or shapes stand for."""
 
     title: str
     entries: tuple[tuple[str, Marker], ...]
 
 
 class Figure:
-    """Mixed into a widget. While there is a `message`, it stands in place of the plot."""
+    """This mixin makes a widget a figure. While there is a `message`, it stands in place of the plot."""
 
     title = ""
     caption = ""
@@ -74,7 +74,7 @@ class Figure:
             self.rearrange()
 
     def set_message(self, message: str) -> None:
-        """A message also drops what was shown, with its heading, so that nothing outdated stands over it."""
+        """Show a message, and drop the plot and its heading, so that nothing outdated stands over it."""
         if message != self.message:
             self.message = message
             if message:
@@ -89,11 +89,11 @@ class Figure:
         cast(QWidget, self).update()
 
     def export_size(self) -> QSize:
-        """A size that suits the figure."""
+        """Return a size that suits the figure."""
         return QSize(640, 480)
 
     def marker_lists(self) -> tuple[MarkerList, ...]:
-        """For a file, which lacks the window's legend."""
+        """Return the legend for an exported file, which lacks the window's."""
         return ()
 
     def export(self, painter: QPainter, size: QSize) -> None:
@@ -101,7 +101,7 @@ class Figure:
         raise NotImplementedError
 
     def describe(self, point: QPointF) -> str | None:
-        """What lies under the pointer."""
+        """Describe what lies under the pointer."""
         return None
 
     def show_description(self, event: QMouseEvent) -> None:
@@ -126,7 +126,7 @@ class Figure:
             title = f"{title} {self.moment}".strip()
         elif cast(QWidget, self).hasFocus():
             colour = shades.accent
-        margin = self.title_margin * is_on_screen(painter)
+        margin = self.title_margin if is_on_screen(painter) else 0
         paint_text(painter, box.adjusted(0, 0, -margin, 0), title, colour, theme.font(bold=True))
         if self.message:
             painter.setFont(theme.font())
@@ -140,7 +140,7 @@ class Figure:
             paint_text(painter, box.adjusted(_SWATCH, 0, 0, 0), entry.text, shades.muted, small)
 
     def _key_boxes(self, width: float) -> tuple[list[QRectF], float]:
-        """Entries flow like words. Also the bottom of the last line."""
+        """Lay out the key's entries like words. Return their boxes, and the bottom of the last line."""
         line = line_height()
         x, y = float(PADDING), 7 + line * (2 if self.caption else 1)
         boxes = []
@@ -150,7 +150,7 @@ class Figure:
                 x, y = PADDING, y + line
             boxes.append(QRectF(x, y, needed, line))
             x += needed + PADDING
-        return boxes, y + line * bool(boxes)
+        return boxes, y + line if boxes else y
 
 
 def _paint_swatch(painter: QPainter, centre: QPointF, entry: Key) -> None:
@@ -175,7 +175,7 @@ def _paint_swatch(painter: QPainter, centre: QPointF, entry: Key) -> None:
 
 
 class Canvas(QWidget, Figure):
-    """A figure without axes to zoom, painted by `paint_body`."""
+    """A canvas is a figure without axes to zoom, painted by `paint_body`."""
 
     def __init__(self, title: str, explanation: str) -> None:
         super().__init__()
@@ -206,7 +206,7 @@ class Canvas(QWidget, Figure):
 
 
 class ScrollingCanvas(Canvas):
-    """The wheel and the arrow keys move `first_line`. Painting holds it back from the end."""
+    """Shows as many lines as there is room for. The wheel and the arrow keys move `first_line`."""
 
     notch = 40  # of the wheel's turn for one line, in eighths of a degree
 

@@ -26,7 +26,7 @@ _TOP, _MARKER_ROOM, _MOST_COLUMNS = 26, 16, 3
 
 
 class Gallery(Protocol):
-    """Where the figures on show come from."""
+    """Supplies the figures on show."""
 
     @property
     def is_settled(self) -> bool: ...
@@ -39,7 +39,7 @@ class Gallery(Protocol):
 
 
 class Titles(NamedTuple):
-    """A figure without axes has only the first."""
+    """Holds a figure's title and its axes' titles, if it has axes."""
 
     top: str
     across: str = ""
@@ -53,7 +53,7 @@ class Titles(NamedTuple):
 
 @dataclass(frozen=True)
 class Picture:
-    """Figures side by side. `size` is in pixels, and `zoom` enlarges text and marks within it."""
+    """Paints figures side by side. `size` is in pixels, and `zoom` enlarges text and marks within it."""
 
     figures: Sequence[Figure]
     size: QSize
@@ -63,12 +63,12 @@ class Picture:
 
     @property
     def fitting_zoom(self) -> float:
-        """`zoom`, or less where text of that size would leave the plots no room."""
+        """Return `zoom`, or less where text of that size would leave the plots no room."""
         width = self.size.width() / len(self.figures)
         return min(self.zoom, width / _SMALLEST.width(), self.size.height() / _SMALLEST.height())
 
     def image(self, scale: float = 1.0) -> QImage:
-        """With a `scale` below 1, a preview."""
+        """Paint the figures into an image. A `scale` below 1 gives a preview."""
         image = QImage(self.size * scale, QImage.Format.Format_RGB32)
         image.fill(QColor(theme.colours().surface))
         self._paint(image, scale)
@@ -98,7 +98,7 @@ class Picture:
         return bytes(buffer.data().data())
 
     def _paint(self, device: QPaintDevice, scale: float) -> None:
-        """Neighbours with the same markers share one key."""
+        """Paint the figures side by side. Neighbours with the same markers share one key."""
         zoom, keys = self.fitting_zoom, [figure.marker_lists() for figure in self.figures]
         whole = QSizeF(self.size) / zoom
         keys = [() if own == following else own for own, following in zip(keys, [*keys[1:], ()], strict=True)]
@@ -135,7 +135,7 @@ def _titled(figure: Figure, titles: Titles) -> Iterator[None]:
 
 
 def screen_dpi() -> int:
-    """At which a font's points become the pixels that figures are laid out in."""
+    """Return the resolution at which a font's points become the pixels that figures are laid out in."""
     return QImage(1, 1, QImage.Format.Format_RGB32).logicalDpiY()
 
 
@@ -155,7 +155,7 @@ def write_animation(frames: Sequence[QImage], path: Path, monitor: Monitor) -> N
 
 
 def _for_pillow(image: QImage) -> "Image":
-    """Unlike Qt's encoders, Pillow's let the window go on meanwhile, and say why they fail."""
+    """Convert an image for Pillow, whose encoders let the window go on meanwhile, and say why they fail."""
     from PIL.Image import frombytes
 
     plain = image.convertToFormat(QImage.Format.Format_RGB888)
@@ -196,6 +196,6 @@ def paint_key(painter: QPainter, area: QRectF, lists: Sequence[MarkerList]) -> N
 
 
 def _lines_each(lists: Sequence[MarkerList], height: float) -> int:
-    """The longest list takes what the others leave."""
+    """Return how many lines a list may take. The longest takes what the others leave."""
     others = sum(sorted(len(each.entries) + 1.7 for each in lists)[:-1])
     return max(int((height - _TOP - 4) / line_height() - 1 - others), 1)

@@ -1,4 +1,4 @@
-"""A matrix as coloured cells, with names and a colour bar."""
+"""Draws a matrix as coloured cells, with names and a colour bar."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -159,10 +159,10 @@ class HeatMap(Canvas):
             return max(map(text_width, sorted(names, key=len)[-_MEASURED_NAMES:]))
 
         name_width = min(widest(matrix.row_names), 0.3 * body.width())
-        left = name_width + _GAP + (line + 2) * bool(matrix.row_title)
+        left = name_width + _GAP + (line + 2 if matrix.row_title else 0)
         bar_text = text_width(wording.compact(-matrix.limit if matrix.negative else matrix.limit))
         width = max(body.width() - left - _BAR_WIDTH - _GAP - bar_text, 1)
-        room = body.height() - _GAP - line * bool(matrix.column_title)
+        room = body.height() - _GAP - (line if matrix.column_title else 0)
         side = min(width / columns, max(room - line, 1) / rows, _LARGEST_CELL)
         column_names = widest(matrix.column_names)
         is_upright = column_names > max(min(width / columns, 1.8 * side) - 2, line)
@@ -198,7 +198,7 @@ class HeatMap(Canvas):
             paint_text(painter, box, text, theme.LIGHT.text if is_light else "#ffffff", font, CENTRE)
 
     def _paint_names(self, painter: QPainter, matrix: Matrix, grid: _Grid) -> None:
-        """Where cells are smaller than a line of text, only every few are named."""
+        """Name the rows and columns: only every few, where cells are smaller than a line of text."""
         shades, cells, line = theme.colours(), grid.cells, line_height()
         first = self.cell_box(0, 0, cells)
         font = _font_within(first.height())
@@ -244,7 +244,7 @@ def _cell_text(value: float) -> str:
 
 
 def _colours(values: Floats, matrix: Matrix) -> Words:
-    """Strength follows the square root, so that small entries can be told from zero."""
+    """Colour the values by their square roots, so that small entries can be told from zero."""
     names = theme.colours().stripe, matrix.positive, matrix.negative or matrix.positive
     zero, positive, negative = np.array([QColor(name).getRgb() for name in names])[:, :3]
     steps = np.linspace(-1, 1, 255)[:, None]

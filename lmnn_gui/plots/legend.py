@@ -1,4 +1,4 @@
-"""What the colours, or the shapes, stand for."""
+"""Lists what the colours, or the shapes, stand for."""
 
 import re
 from collections.abc import Sequence
@@ -80,7 +80,7 @@ class Legend(QListWidget):
         self._names = names
         self.clear()
         metrics, is_long = self.fontMetrics(), len(names) > _ONE_COLUMN
-        room = self._width - 2 - self.verticalScrollBar().sizeHint().width() * is_long
+        room = self._width - 2 - (self.verticalScrollBar().sizeHint().width() if is_long else 0)
         texts = names
         if max(map(metrics.horizontalAdvance, names), default=0) + _ICON_ROOM > room:
             texts = _without_shared_start(names)
@@ -94,7 +94,7 @@ class Legend(QListWidget):
 
 
 def _without_shared_start(names: Sequence[str]) -> Sequence[str]:
-    """Shortened in the middle, names such as those of one genus would all read the same."""
+    """Drop the words that all names start with, which would otherwise read the same once shortened."""
     ends = [
         gap.end()
         for gap in re.finditer(r"[\s_/-]", names[0])

@@ -1,4 +1,4 @@
-"""One row at the centre, its neighbours at their true distances, and its two circles."""
+"""Draws one row at the centre, its neighbours at their true distances, and its two circles."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Measures and paints single lines of plain text."""
+"""Paints what every plot is made of: lines of plain text, and markers with their rings and boxes."""
 
 import math
 from functools import cache, lru_cache
@@ -45,7 +45,7 @@ def is_on_screen(painter: QPainter) -> bool:
 def paint_text(
     painter: QPainter, box: QRectF, text: str, colour: str, font: QFont, align: Qt.AlignmentFlag = LEFT
 ) -> None:
-    """One line, shortened in the middle to fit: long names tend to differ at their ends."""
+    """Paint one line, shortened in the middle to fit: long names tend to differ at their ends."""
     squeeze = _SQUEEZE if is_on_screen(painter) else 1.0  # an SVG file loses the narrowing
     line, font, width, height = _laid_out(text, font.toString(), int(box.width()) + 1, squeeze)
     spare = box.width() - width
@@ -59,7 +59,7 @@ def paint_text(
 def _laid_out(
     text: str, font_name: str, room: int, squeeze: float
 ) -> tuple[QStaticText, QFont, float, float]:
-    """Laying text out costs more than painting it, and a frame of the timeline has a hundred pieces."""
+    """Lay out a line once. That costs more than painting it, and a frame has a hundred pieces."""
     font = QFont()
     font.fromString(font_name)
     text = " ".join(text.splitlines())
@@ -76,7 +76,7 @@ def _laid_out(
 def paint_upright(
     painter: QPainter, box: QRectF, text: str, colour: str, font: QFont, align: Qt.AlignmentFlag = CENTRE
 ) -> None:
-    """Reads from the bottom of `box` to its top."""
+    """Paint a line that reads from the bottom of `box` to its top."""
     painter.save()
     painter.translate(box.bottomLeft())
     painter.rotate(-90)
@@ -86,7 +86,7 @@ def paint_upright(
 
 @lru_cache(4096)
 def text_width(text: str) -> float:
-    """In the small font."""
+    """Measure a text in the small font."""
     return QFontMetricsF(theme.font(SMALL)).horizontalAdvance(text)
 
 
@@ -121,7 +121,7 @@ def paint_marker(
     else:
         painter.setPen(QPen(theme.faded(surface, 0.6), 0.5))
         painter.setBrush(theme.faded(colour, 0.9))
-    painter.drawPath(_outline(marker.shape, radius - 0.4 * hollow).translated(centre))
+    painter.drawPath(_outline(marker.shape, radius - 0.4 if hollow else radius).translated(centre))
 
 
 def paint_ring(painter: QPainter, centre: QPointF, radius: float, colour: str | QColor, width: float) -> None:

@@ -1,4 +1,4 @@
-"""A figure with two axes."""
+"""Defines a figure with two axes."""
 
 import math
 from collections.abc import Callable
@@ -31,7 +31,7 @@ _RIGHT_MARGIN, _MOST_TICKS = 14, 11
 
 
 class Scale:
-    """Where an axis has ticks, and how they are written."""
+    """Decides where an axis has ticks, and how they are written."""
 
     def __init__(self, title: str = "") -> None:
         self.title = title
@@ -40,7 +40,7 @@ class Scale:
         self._is_far_from_zero = False
 
     def text(self, value: float) -> str:
-        """For one of the latest `ticks`."""
+        """Write one of the latest `ticks`."""
         return f"{value:.10g}" if self._is_far_from_zero else wording.short(value)
 
     def ticks(self, low: float, high: float, most: float) -> list[float]:
@@ -54,7 +54,7 @@ class Scale:
 
 
 class LogScale(Scale):
-    """For positions that are logarithms to base 10."""
+    """Places ticks on an axis whose positions are logarithms to base 10."""
 
     def text(self, value: float) -> str:
         return wording.short(10**value)
@@ -71,7 +71,7 @@ class LogScale(Scale):
 
 
 class Line(NamedTuple):
-    """Not one of pyqtgraph's curves, which get thinner on a dense screen or in print."""
+    """Lines are painted here, since pyqtgraph's curves get thinner on a dense screen or in print."""
 
     points: Floats
     colour: str
@@ -145,10 +145,10 @@ class Plot(pg.GraphicsView, Figure):
         self.box.addItem(pg.BarGraphItem(x=x, height=heights, width=0.8, pen=pg.mkPen(None), brush=colour))
 
     def paint_over(self, painter: QPainter, area: QRectF) -> None:
-        """For subclasses: paint inside the axes, at the positions that `to_pixels` gives."""
+        """Subclasses paint inside the axes here, at the positions that `to_pixels` gives."""
 
     def to_pixels(self, points: Floats) -> Floats:
-        """(n, 2) in the data's units to pixels from the top left corner of the axes."""
+        """Convert (n, 2) in the data's units to pixels from the top left corner of the axes."""
         (left, right), (bottom, top) = self.box.viewRange()
         pixels = np.empty(points.shape, order="F")
         pixels[:, 0] = (points[:, 0] - left) * (self.box.width() / (right - left))
@@ -159,7 +159,7 @@ class Plot(pg.GraphicsView, Figure):
         return QPointF(*self.to_pixels(np.array([[x, y]]))[0])
 
     def value_at(self, point: QPointF) -> QPointF | None:
-        """A point of the widget in the data's units, if it is inside the axes."""
+        """Return a point of the widget in the data's units, if it is inside the axes."""
         return self.box.mapSceneToView(point) if self.box.geometry().contains(point) else None
 
     def redraw(self, *_: object) -> None:

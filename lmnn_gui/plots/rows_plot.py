@@ -1,4 +1,4 @@
-"""Before or After: the rows, with a menu in the title, and ellipses and feature arrows over them."""
+"""Draws Before or After: the rows, with a menu in the title, and ellipses and feature arrows over them."""
 
 from collections.abc import Sequence
 
@@ -63,7 +63,7 @@ class RowsPlot(Scatter):
         super().set_points(points, extent or extent_of(np.vstack([_reach_of(points), *outlines])))
 
     def place(self, points: Floats) -> Floats:
-        """Until the user zooms, a row beyond the edge stands on it."""
+        """Return the rows' pixels. Until the user zooms, a row beyond the edge stands on it."""
         pixels = self.to_pixels(points)
         if self.zoom is None:
             for along, size in zip(pixels.T, (self.box.width(), self.box.height()), strict=True):
@@ -93,17 +93,18 @@ class RowsPlot(Scatter):
             self.selection.select([], new_rows=[place])
 
     def choose(self, path: list[QPointF], *, is_adding: bool) -> None:
-        kept, (pixels, shown) = self.selection.new_rows[: None if is_adding else 0], self._new_in_view()
+        earlier = self.selection.new_rows if is_adding else np.empty(0, np.int64)
+        pixels, shown = self._new_in_view()
         place = self._new_row_at(path[0])
         super().choose(path, is_adding=is_adding)
         if len(path) > 2:
             corners = np.array([(point - self.box.pos()).toTuple() for point in path])
-            self.selection.select_new(np.append(kept, shown[inside_polygon(pixels[shown], corners)]))
+            self.selection.select_new(np.append(earlier, shown[inside_polygon(pixels[shown], corners)]))
         elif place is not None:
-            self.selection.select_new(np.setxor1d(kept, [place]))
+            self.selection.select_new(np.setxor1d(earlier, [place]))
 
     def _new_in_view(self) -> tuple[Floats, Ints]:
-        """Each new row in pixels, and those on screen."""
+        """Return each new row in pixels, and those on screen."""
         marks, points = self.new_marks, self.new_points
         if marks is None or points is None or len(points) != len(marks.classes) or self.message:
             return np.empty((0, 2)), np.empty(0, np.int64)
@@ -145,7 +146,7 @@ class RowsPlot(Scatter):
             self._paint_arrows(painter, area, self.arrows)
 
     def _point_to_far_rows(self, painter: QPainter) -> None:
-        """So that nobody reads their places off the axes."""
+        """Draw an arrow at each row on the edge, so that nobody reads its position off the axes."""
         (left, right), (bottom, top) = self.box.viewRange()
         x, y = self.points.T
         far = self.points[((x < left) | (x > right) | (y < bottom) | (y > top)) & ~self._hidden()]
@@ -161,7 +162,7 @@ class RowsPlot(Scatter):
         self.note = ". ".join(filter(None, [self.note, text]))
 
     def _paint_arrows(self, painter: QPainter, area: QRectF, arrows: Floats) -> None:
-        """From the middle of the plot, to a scale of their own: only directions and proportions count."""
+        """Draw the arrows from the middle, to a scale of their own: only directions and proportions count."""
         steps = self.to_pixels(arrows) - self.to_pixels(np.zeros((1, 2)))
         lengths, taken = np.hypot(*steps.T), list[QRectF]()
         unit = _ARROW_REACH * min(area.width(), area.height()) / (lengths.max() or 1)
@@ -181,7 +182,7 @@ class RowsPlot(Scatter):
 
 
 def _reach_of(points: Floats) -> Floats:
-    """Two corners around all but the far rows, one of which would squeeze the others into a blot."""
+    """Return two corners around all but the far rows, one of which would squeeze the others into a blot."""
     corners = np.full((2, 2), np.nan)
     for axis, along in enumerate(points.T):
         if len(ordered := np.sort(along[~np.isnan(along)])):
@@ -202,7 +203,7 @@ def _paint_arrow(painter: QPainter, start: QPointF, tip: QPointF, heading: QPoin
 
 
 def _free_box(name: str, tip: QPointF, heading: QPointF, area: QRectF, taken: Sequence[QRectF]) -> QRectF:
-    """Just past the tip, or as near to that as the other names allow."""
+    """Find room for a name just past an arrow's tip, or as near to that as the other names allow."""
     width, line = min(text_width(name) + 4, 0.45 * area.width()), line_height()
     x = tip.x() + heading.x() * (width / 2 + 2) - width / 2
     box = QRectF(

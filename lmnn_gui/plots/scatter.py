@@ -1,4 +1,4 @@
-"""Rows as points that can be hovered, clicked, lassoed and zoomed."""
+"""Draws rows as points that can be hovered, clicked, lassoed and zoomed."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -32,7 +32,7 @@ _ZOOM_KEYS = {Qt.Key.Key_Plus: 0.8, Qt.Key.Key_Equal: 0.8, Qt.Key.Key_Minus: 1.2
 
 
 class Guide(NamedTuple):
-    """What the points' colours, or their shapes, stand for."""
+    """Says what the points' colours, or their shapes, stand for."""
 
     title: str
     names: Sequence[str]
@@ -68,7 +68,7 @@ class Scatter(Plot):
             signal.connect(self.redraw)
 
     def set_rows(self, rows: Ints, marks: Marks, guides: Sequence[Guide]) -> None:
-        """Follow with `set_points`."""
+        """Set the rows and their marks. Call `set_points` next."""
         self.rows, self.marks, self.guides = rows, marks, guides
 
     def set_points(self, points: Floats, extent: Ranges | None = None) -> None:
@@ -94,7 +94,7 @@ class Scatter(Plot):
         return None if found is None else int(self.rows[drawn[found]])
 
     def place(self, points: Floats) -> Floats:
-        """Where rows are drawn, in pixels."""
+        """Return where rows are drawn, in pixels."""
         return self.to_pixels(points)
 
     def marked_row(self) -> int | None:
@@ -142,7 +142,7 @@ class Scatter(Plot):
         )
 
     def paint_under(self, painter: QPainter, area: QRectF) -> None:
-        """For subclasses: what the points cover."""
+        """Subclasses paint here what the points should cover."""
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.value_at(event.position()) is not None and not self.message:
@@ -173,19 +173,22 @@ class Scatter(Plot):
             self.choose(path, is_adding=bool(event.modifiers() & _ADDING))
 
     def point_at(self, point: QPointF) -> None:
-        """A row under the pointer becomes the selection, unless it is part of it."""
+        """Select the row under the pointer, unless it is part of the selection."""
         if (row := self.row_at(point)) is not None and row not in self.selection.rows:
             self.selection.select([row])
 
     def choose(self, path: list[QPointF], *, is_adding: bool) -> None:
-        """By a click, or by a line around rows."""
+        """Select rows by a click, or by a line around them."""
         if len(path) > 2:
             pixels, is_shown = self._visible()
             corners = np.array([(point - self.box.pos()).toTuple() for point in path])
             rows = self.rows[is_shown][inside_polygon(pixels[is_shown], corners)]
             (self.selection.add if is_adding else self.selection.select)(rows)
         elif (row := self.row_at(path[0])) is not None:
-            self.selection.toggle(row) if is_adding else self.selection.select([row])
+            if is_adding:
+                self.selection.toggle(row)
+            else:
+                self.selection.select([row])
         elif not is_adding:
             self.selection.clear()
 
@@ -235,7 +238,7 @@ class Scatter(Plot):
         return self.marks.is_hidden
 
     def _visible(self) -> tuple[Floats, Bools]:
-        """Every point in pixels, and whether it is on screen."""
+        """Return every point in pixels, and whether it is on screen."""
         pixels = self.place(self.points)
         x, y = pixels.T
         is_shown = (x >= 0) & (x <= self.box.width()) & (y >= 0) & (y <= self.box.height())

@@ -1,1 +1,1 @@
-"""The main window and its frame."""
+"""These modules make the main window and its frame."""

@@ -1,4 +1,4 @@
-"""Every way to edit rows and to bring in new ones: the same actions in menus, plots and tables."""
+"""Offers every way to edit rows and to bring in new ones: the same actions in menus, plots and tables."""
 
 from dataclasses import replace
 from functools import partial
@@ -73,7 +73,7 @@ class EditActions(QObject):
         self.paste_rows = add_action(menu, "Paste new ro&ws", self._paste_rows, tip, "Ctrl+Shift+V")
 
     def populate_edit(self, menu: QMenu) -> None:
-        """Call it after `populate_file`."""
+        """Fill the Edit menu. `populate_file` must come first."""
         self.undo = add_action(menu, "&Undo", self._editing.undo, "Take back the last edit.", _Key.Undo)
         self.redo = add_action(menu, "&Redo", self._editing.redo, "Make that edit again.", _Key.Redo)
         menu.addSeparator()
@@ -145,4 +145,4 @@ class EditActions(QObject):
 
     def _offer_edits(self, is_set_aside: bool) -> None:
         choices = {"Bring them back": self._editing.bring_back, "Dismiss": self._banner.hide}
-        self._banner.display(_SET_ASIDE * is_set_aside, choices)
+        self._banner.display(_SET_ASIDE if is_set_aside else "", choices)

@@ -63,7 +63,7 @@ class MainWindow(QMainWindow):
 
     @property
     def is_settled(self) -> bool:
-        """Nothing is being computed, and what was computed is drawn."""
+        """Tell whether nothing is being computed, and what was computed is drawn."""
         is_busy = self.runner.is_busy() or self.scene.assessing.is_due
         return self.controller.is_settled and self.workspace.is_settled and not is_busy
 

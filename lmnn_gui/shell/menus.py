@@ -1,4 +1,4 @@
-"""The menus and their shortcuts."""
+"""Builds the menus and their shortcuts."""
 
 from functools import partial
 from typing import get_args

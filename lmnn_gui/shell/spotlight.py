@@ -11,7 +11,7 @@ from lmnn_gui.widgets.table import TableView
 
 
 class Spotlight(QObject):
-    """Its button stands in the corner of the plot under the pointer. Notes and controls stay in view."""
+    """Puts a button in the corner of the plot under the pointer. Notes and controls stay in view."""
 
     ended = Signal()
 

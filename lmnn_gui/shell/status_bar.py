@@ -1,4 +1,4 @@
-"""What is being done, how far it has come, and for how long."""
+"""Shows what is being done, how far it has come, and for how long."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -22,7 +22,7 @@ _NEWS_SECONDS = 6.0  # for which a message also stands in front of running work
 
 
 def describe_state(controller: Controller) -> str:
-    """What to do next, for the idle status bar."""
+    """Say what to do next, for the idle status bar."""
     if controller.dataset is None or controller.is_fitting:
         return ""
     if controller.result is None:
@@ -43,7 +43,7 @@ class _Activity:
 
     @property
     def caption(self) -> str:
-        """The time left runs down between two steps."""
+        """Word the step, with a time left that runs down between two steps."""
         if self.is_stopping:
             return f"Stopping. {self.step.text}"
         left = (self.step.seconds_left or 0) - (monotonic() - self.heard)
@@ -83,14 +83,14 @@ class StatusBar(QStatusBar):
         self._hold(message, _NEWS_SECONDS)
 
     def offer_file(self, path: Path) -> None:
-        """The file that the last message speaks of."""
+        """Offer to open the file that the last message speaks of."""
         is_for_code = path.suffix.lower() in (".npz", ".mat")
         self._file = path.parent if is_for_code else path
         self.open_file.setText("Open its folder" if is_for_code else "Open it")
         self._refresh()
 
     def set_hint(self, hint: str) -> None:
-        """A message stays until the hint changes."""
+        """Show a hint if it has changed. Until then, a message stays."""
         if hint != self._hint:
             self._hint = hint
             self.show_hint()
@@ -110,7 +110,7 @@ class StatusBar(QStatusBar):
                 self._clock.start()
 
     def stop(self, channel: str | None = None) -> None:
-        """Without a channel, the job on show."""
+        """Stop the job on that channel, or else the job on show."""
         channel = channel or self._newest()
         if channel and channel != WARM_UP:
             if activity := self._activities.get(channel):

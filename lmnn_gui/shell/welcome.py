@@ -1,4 +1,4 @@
-"""The empty window: Open, a drop target, recent files and the samples."""
+"""Shows the empty window: Open, a drop target, recent files and the samples."""
 
 from collections.abc import Sequence
 from importlib.resources import files
@@ -27,7 +27,7 @@ _COLUMNS = 3
 
 
 class _Tile(QPushButton):
-    """A button with a title and a line of explanation."""
+    """A tile is a button with a title and a line of explanation."""
 
     def __init__(self, title: str, detail: QLabel) -> None:
         super().__init__()

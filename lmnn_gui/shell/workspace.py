@@ -1,4 +1,4 @@
-"""Everything right of the side bar."""
+"""Arranges everything right of the side bar."""
 
 from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QVBoxLayout, QWidget
@@ -48,7 +48,7 @@ _TABS_SHARE, _SHARE_KEY, _COLUMNS_KEY = 0.48, "workspace/tabs_share", "workspace
 
 
 class Workspace(QWidget):
-    """At first the headline and the two plots. A tab opens below them, and a chosen row beside them."""
+    """Shows the headline and the two plots. A tab opens below them, and a chosen row beside them."""
 
     def __init__(self, scene: Scene) -> None:
         super().__init__()
@@ -78,7 +78,7 @@ class Workspace(QWidget):
 
     @property
     def is_settled(self) -> bool:
-        """Nothing is being computed, and no point is still gliding to its place."""
+        """Tell whether nothing is being computed, and no point is still gliding to its place."""
         return self.scene.is_settled and not self.plots.is_moving
 
     def set_time(self, t: float) -> None:
@@ -90,7 +90,7 @@ class Workspace(QWidget):
             plot.set_zoom(None)
 
     def figures(self) -> dict[str, Figure]:
-        """Every plot that has something to show, on screen or not."""
+        """Return every plot that has something to show, on screen or not."""
         for panel in self.findChildren(Panel):
             panel.catch_up()
         pages = [self.plots, self.one_row, *self.panels.values()]
@@ -100,7 +100,7 @@ class Workspace(QWidget):
         }
 
     def timeline_figures(self) -> dict[str, Figure]:
-        """Those of `figures` that move with t, After first."""
+        """Return the figures that move with the timeline, After first."""
         return {name: figure for name, figure in self.figures().items() if figure.follows_timeline}
 
     def open_tab(self, tab: str) -> None:

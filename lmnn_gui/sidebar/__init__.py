@@ -1,1 +1,1 @@
-"""The left of the window: the data, the settings and the runs."""
+"""The side bar shows the data, the settings and the runs."""

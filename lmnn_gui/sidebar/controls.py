@@ -1,4 +1,4 @@
-"""Controls that hold one setting each. `edited` fires for the user's changes, never for `display`."""
+"""Defines controls that hold one setting each. `edited` fires for the user's changes, never for `display`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -59,7 +59,7 @@ class Control(QWidget):
 
 
 class Choice(Control):
-    """It reads `other` for a value that is none of its choices."""
+    """Offers a list of choices, and reads `other` for a value that is none of them."""
 
     def __init__(self, options: Mapping[str, choices.Choice], other: str = "") -> None:
         self.box = QComboBox(placeholderText=other)
@@ -161,7 +161,7 @@ class Slider(Number):
 
 
 class FileChoice(Control):
-    """Its owner answers `choose`. Clearing is an edit to None."""
+    """Shows a chosen file. Its owner answers `choose`, and clearing is an edit to None."""
 
     def __init__(self) -> None:
         self.choose, self.clear = QPushButton(), flat_button("✕", "", lambda: self.edited.emit(None))

@@ -1,4 +1,7 @@
-"""A control for each declared setting that has a title. All but the preset and a few are folded away."""
+"""Makes a control for each declared setting that has a title.
+
+All but the preset and a few are folded away.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -117,11 +120,11 @@ class Form(QWidget):
         self._controller.edit(**{name: value})
 
     def _use_given_rows(self, is_on: bool) -> None:
-        self._controller.edit(test_share=SplitSettings.test_share * is_on)
+        self._controller.edit(test_share=SplitSettings.test_share if is_on else 0.0)
 
 
 def _refusal(settings: FitSettings, name: str, value: object) -> str:
-    """Why the other settings forbid this value, if they do."""
+    """Say why the other settings forbid this value, if they do."""
     try:
         settings.changed(**{name: value})
     except InputError as error:

@@ -1,4 +1,4 @@
-"""What is worth knowing about the data and the fit, with any remedies."""
+"""Shows what is worth knowing about the data and the fit, with any remedies."""
 
 import re
 from functools import partial
@@ -21,7 +21,7 @@ _GRAVE = {"leak", "hidden_groups"}  # notices that void the verdict, and so unfo
 
 
 def _breakable(text: str) -> str:
-    """A label wraps between words only, and would clip a long column name."""
+    """Let long words break, since a label wraps between words only and would clip a long column name."""
     return re.sub(r"\S{24,}", lambda word: "\N{ZERO WIDTH SPACE}".join(re.findall(_PIECE, word[0])), text)
 
 
@@ -64,7 +64,7 @@ class Notices(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Folded, a warning still shows as a dot."""
+        """Paint a dot for a warning, which shows even while the notices are folded."""
         if not all(map(_is_plain_assumption, self.shown)):
             with QPainter(self) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)

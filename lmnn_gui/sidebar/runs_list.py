@@ -1,4 +1,4 @@
-"""Every fit so far, newest first."""
+"""Lists every run so far, newest first, each in a few words."""
 
 from collections.abc import Callable, Mapping
 
@@ -101,7 +101,7 @@ class RunsList(QListWidget):
         return self.minimumSize()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        """Qt would make the first run the current one, and so bring back its columns."""
+        """Do nothing, where Qt would make the first run the current one and so bring back its columns."""
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -165,7 +165,7 @@ def _outcome(run: FitResult) -> str:
 
 
 def describe_run(run: FitResult, title: str, dataset: Dataset | None) -> str:
-    """Three lines: the title, the outcome, and what sets the run apart."""
+    """Describe a run in three lines: the title, the outcome, and what sets it apart."""
     # In the classroom, the point is that two solvers reach one loss.
     loss = (
         f"loss {run.solution.certificate.objective:,.2f}" if run.settings.classroom and run.solution else ""
@@ -179,7 +179,7 @@ def describe_run(run: FitResult, title: str, dataset: Dataset | None) -> str:
 
 
 def _other_data(own: Dataset, present: Dataset | None) -> str:
-    """How a run's reading of the table differs from the one in use."""
+    """Say how a run's reading of the table differs from the one in use."""
     if present is None or own is present:
         return ""
     if own.label_name != present.label_name:

@@ -1,4 +1,4 @@
-"""The side bar's parts in one column. Fit and the runs stay in view while the settings scroll."""
+"""Stacks the data's summary, the notices and the settings, which scroll, over Fit and the runs."""
 
 from PySide6.QtCore import QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QScrollArea, QSlider, QWidget
@@ -19,7 +19,7 @@ _FOLD_KEY = "side_bar/fit"
 
 
 class _Scroller(QScrollArea):
-    """As high as its content, where there is room for that."""
+    """Grows as high as its content, where there is room for that."""
 
     def sizeHint(self) -> QSize:
         content = self.widget()

@@ -1,1 +1,1 @@
-"""What the window shows and would save, and the work that changes it."""
+"""These modules hold what the window shows and would save, and run the work that changes it."""

@@ -1,4 +1,4 @@
-"""The parts of a scene, and the bookkeeping of those that are worked out in the background."""
+"""Names the parts of a scene, and runs the background jobs that compute them."""
 
 from collections.abc import Callable
 from enum import Flag, auto
@@ -118,5 +118,5 @@ class AnalysisJobs(QObject):
 
 
 def _channel(part: Part) -> str:
-    """New rows can take minutes, so the status bar shows that work, with Stop."""
+    """Name a part's channel. New rows can take minutes, so theirs shows in the status bar, with Stop."""
     return "judge" if part == Part.NEWCOMERS else f"view:{part.name}".lower()

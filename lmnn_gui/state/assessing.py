@@ -22,9 +22,11 @@ _UNASKED_SECONDS = 60
 
 
 def expected_seconds(run: FitResult) -> float:
-    """A rough guess. Without test rows, Auto chooses again in each fold."""
-    is_tuned_again = bool(run.trials) and not len(run.data.test)
-    return _FITS * refit_seconds(run) + _FOLDS * min(run.seconds, AUTO_SECONDS) * is_tuned_again
+    """Guess how long cross-fitting takes. Without test rows, Auto chooses again in each fold."""
+    seconds = _FITS * refit_seconds(run)
+    if run.trials and not len(run.data.test):
+        seconds += _FOLDS * min(run.seconds, AUTO_SECONDS)
+    return seconds
 
 
 def is_quick(run: FitResult) -> bool:
@@ -50,12 +52,12 @@ class Assessing(QObject):
 
     @property
     def is_running(self) -> bool:
-        """On the run on show."""
+        """Tell whether the run on show is being cross-fitted."""
         return self.working_on is not None and self.working_on is self._shown
 
     @property
     def is_due(self) -> bool:
-        """It will start by itself."""
+        """Tell whether cross-fitting will start by itself."""
         run = self._shown
         if not (self.is_automatic and run) or run.assessment or run in self.problems or self.is_running:
             return False
@@ -63,7 +65,10 @@ class Assessing(QObject):
         return not was_stopped and (is_quick(run) or not len(run.data.test))
 
     def follow(self, shown: FitResult | None, runs: Collection[FitResult]) -> None:
-        """Call it at each change, which starts the pause afresh. Asked-for work outlasts a look away."""
+        """Note the run on show, and start the pause afresh.
+
+        Work that was asked for goes on for another run.
+        """
         self._shown = shown
         if self.working_on not in (runs if self._is_asked_for else [shown]):
             self._drop()
@@ -93,8 +98,17 @@ class Assessing(QObject):
         if self.working_on:
             self._fail(self.working_on, Cancelled())
 
+    def start_or_stop(self, *, with_subsets: bool = False) -> None:
+        if self.is_running:
+            self.stop()
+        else:
+            self.start(with_subsets=with_subsets)
+
     def _wait(self) -> None:
-        self._pause.start() if self.is_due else self._pause.stop()
+        if self.is_due:
+            self._pause.start()
+        else:
+            self._pause.stop()
         self.changed.emit()
 
     def _start_unasked(self) -> None:

@@ -1,4 +1,4 @@
-"""The controller's comparison: what to compare, the work under way, and the table so far."""
+"""Holds the controller's comparison: what to compare, the work under way, and the table so far."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -20,7 +20,7 @@ _SCHEDULER_KEY = "compare/scheduler"
 
 @dataclass(frozen=True)
 class CompareOptions:
-    """What a `CompareRequest` holds besides the data and the settings."""
+    """Holds the fields of a `CompareRequest` besides the data and the settings."""
 
     methods: tuple[str, ...] = SHORT_LIST
     splits: int = CompareRequest.splits
@@ -55,18 +55,18 @@ class Comparing(QObject):
 
     @property
     def comparison(self) -> Comparison | None:
-        """Of the data as it is now."""
+        """Return the comparison of the data as it is now."""
         return self.tables.get(self.request.dataset) if self.request else None
 
     def adopt(self, comparison: Comparison | None, dataset: Dataset | None) -> None:
-        """In place of every table, and of any work on one."""
+        """Replace every table by this one, and drop any work under way."""
         self._runner.discard(COMPARE)
         self._compared = None
         self.tables, self.problem = {dataset: comparison} if dataset and comparison else {}, ""
         self.changed.emit()
 
     def move(self, earlier: Dataset, dataset: Dataset) -> None:
-        """To a dataset with the same labelled rows."""
+        """Carry a table over to a dataset with the same labelled rows."""
         self.tables = {dataset if own is earlier else own: table for own, table in self.tables.items()}
         self._compared = dataset if self._compared is earlier else self._compared
 

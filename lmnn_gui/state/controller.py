@@ -1,4 +1,7 @@
-"""The data, settings, runs and comparison. Widgets send their intent here and draw what is announced."""
+"""Holds the data, settings, runs and comparison.
+
+Widgets send their intent here and draw what is announced.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,7 +32,7 @@ LIVE_SECONDS = 1.0  # a fit that took longer follows neither the sliders nor edi
 
 
 class Controller(QObject):
-    """Holds the data, the settings and the runs, and starts every fit."""
+    """Starts every fit and keeps its run. Its signals tell the views what to show."""
 
     changed = Signal()  # any of the public attributes
     dataset_changed = Signal()
@@ -73,7 +76,7 @@ class Controller(QObject):
 
     @property
     def run_titles(self) -> dict[FitResult, str]:
-        """A run without a name goes by its place, as it does in the commands."""
+        """Title each run by its name, or else by its number, as the commands do."""
         return {run: self.names.get(run) or f"Run {number}" for number, run in enumerate(self.runs, 1)}
 
     @property
@@ -133,7 +136,7 @@ class Controller(QObject):
         self._show()
 
     def take_edited(self, prepared: PreparedData, settings: FitSettings) -> None:
-        """As `revise`, and a run that was quick is fitted again at once."""
+        """Go on with the edited table, as `revise` does, and fit again at once if the run was quick."""
         follows = self._can_follow() or (self._runner.is_busy(FIT) and self._live_field == _EDITS)
         dragged = self._dragged
         self.revise(prepared, settings)
@@ -142,7 +145,7 @@ class Controller(QObject):
             self._submit_fit(settings, _EDITS)
 
     def take_new_rows(self, dataset: Dataset) -> None:
-        """It differs from the one in use only in the rows without a class, so every fit of that holds."""
+        """Go on with a dataset that differs only in the rows without a class, so that every fit still holds."""
         assert self.prepared is not None
         earlier, is_preparing = self.prepared.dataset, self._runner.is_busy(PREPARE)
         for run in self.runs:
@@ -181,7 +184,7 @@ class Controller(QObject):
     # The settings
 
     def edit(self, **changes: Any) -> None:
-        """By the settings' own names."""
+        """Change settings by their own names."""
         try:
             settings = self.settings.changed(**changes)
         except InputError as error:
@@ -210,7 +213,7 @@ class Controller(QObject):
             self.set_settings(with_preset(name, self.dataset, self.settings))
 
     def choose_matrix(self, path: str) -> None:
-        """In place of a learned one. The settings that it can't go with give way."""
+        """Use a file's matrix in place of a learned one. The settings that it can't go with give way."""
         rule = "knn" if self.settings.rule == "per-class" else self.settings.rule
         self.edit(metric=path, learner="lmnn", feature_map="linear", rule=rule)
         self.fit()
@@ -282,7 +285,7 @@ class Controller(QObject):
             self.progressed.emit(event)
 
     def _on_fitted(self, result: FitResult, asked: FitSettings, live_field: str | None) -> None:
-        """`asked` is what the side bar held when the fit began."""
+        """List and show a new run. `asked` is what the side bar held when the fit began."""
         self._end_live()
         result = sharing_features(on_dataset(result, self._fitted_on or result.data.dataset), self.runs)
         replaced = self._dragged[1] if self._dragged and self._dragged[0] == live_field else None
@@ -318,11 +321,11 @@ class Controller(QObject):
         self.changed.emit()
 
     def begin_drag(self) -> None:
-        """Each drag of a slider adds one run. Steps by key or wheel replace the last."""
+        """Make the next live fit add a run, as each drag does. Steps by key or wheel replace the last."""
         self._dragged = None
 
     def _can_follow(self) -> bool:
-        """Whether the run on show was quick, and only sliders set the settings apart from it."""
+        """Tell whether the run on show was quick, and only sliders set the settings apart from it."""
         run = self.result
         if not (self.follows_sliders and run) or (self.is_fitting and not self._moved_field):
             return False
@@ -358,7 +361,7 @@ class Controller(QObject):
             self.dataset_left.emit(left)
 
     def return_to(self, run: FitResult) -> None:
-        """As `show_run`, but a fit that is under way ends: it would bring its own edits back."""
+        """Show a run, and end any fit that is under way, which would bring its own edits back."""
         self._drop_fit()
         self.show_run(run)
 
@@ -396,12 +399,12 @@ class Controller(QObject):
 
 
 def chosen_settings(run: FitResult) -> FitSettings:
-    """The settings that the side bar shows for a run."""
+    """Return the settings that the side bar shows for a run."""
     return replace(run.settings, auto_seconds=None)
 
 
 def refit_seconds(run: FitResult) -> float:
-    """Leaves out Auto's search, where the solver's own time is all that a refit takes."""
+    """Estimate a refit's time. Auto's search is left out where the solver's own time is all that it takes."""
     is_solver_alone = run.metric.components is not None and run.settings.rule == "knn"
     return (
         run.solution.history[-1].seconds if run.trials and run.solution and is_solver_alone else run.seconds
@@ -409,7 +412,7 @@ def refit_seconds(run: FitResult) -> float:
 
 
 def sharing_features(result: FitResult, runs: tuple[FitResult, ...]) -> FitResult:
-    """Runs that prepare the rows alike hold one copy of them, which may be hundreds of megabytes."""
+    """Make runs that prepare the rows the same way hold one copy, which may be hundreds of megabytes."""
     for run in runs:
         is_alike = (run.settings.split, run.settings.preparation) == (
             result.settings.split,
@@ -425,12 +428,12 @@ def sharing_features(result: FitResult, runs: tuple[FitResult, ...]) -> FitResul
 
 
 def preparation_of(settings: FitSettings) -> object:
-    """What `prepare` depends on."""
+    """Return the settings that `prepare` depends on."""
     return settings.split, settings.preparation, settings.solver.n_neighbors
 
 
 def can_refit_live(run: FitResult, settings: FitSettings) -> bool:
-    """Whether it was quick, and only sliders set the settings apart from it."""
+    """Tell whether a run was quick, and only sliders set the settings apart from it."""
     sliders = {name: getattr(settings.solver, name) for name in LIVE_FIELDS}
     return (
         refit_seconds(run) < LIVE_SECONDS
@@ -441,5 +444,5 @@ def can_refit_live(run: FitResult, settings: FitSettings) -> bool:
 
 
 def on_dataset(run: FitResult, dataset: Dataset) -> FitResult:
-    """`dataset` differs from its own at most in the rows without a class, which no fit sees."""
+    """Move a run to a dataset that differs at most in the rows without a class, which no fit sees."""
     return run if run.data.dataset is dataset else replace(run, data=replace(run.data, dataset=dataset))

@@ -1,4 +1,4 @@
-"""A result in words, for the panels."""
+"""Puts a result into words, for the panels."""
 
 from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, row_content
 from lmnn_core.analysis.unlabelled import UnlabelledPredictions
@@ -23,7 +23,7 @@ def map_title(part: Part) -> str:
 
 
 def standing(part: Part) -> str:
-    """What its certificate says."""
+    """Word a part's certificate."""
     if part.solution and part.status == Status.OPTIMAL:
         return f"within {wording.percent_at_most(part.solution.certificate.gap)} of optimal"
     return part.status.label.lower()
@@ -38,7 +38,7 @@ def explain_rise(before: Impostors, now: Impostors) -> str:
 
 
 def plot_caveats(result: FitResult) -> list[str]:
-    """What a reader of the impostor views has to know about this fit."""
+    """List what a reader of the impostor views has to know about this fit."""
     caveats = []
     if result.metric.status.is_unfinished:
         caveats.append("The fit did not finish.")
@@ -52,7 +52,7 @@ def plot_caveats(result: FitResult) -> list[str]:
 
 
 def metric_caveats(result: FitResult) -> list[str]:
-    """What a reader of the Metric tab has to know about this fit."""
+    """List what a reader of the Metric tab has to know about this fit."""
     caveats = []
     if result.metric.status.is_unfinished:
         caveats.append("The fit did not finish: this is its best metric so far.")
@@ -72,7 +72,8 @@ def describe_row(scene: Scene, row: int) -> str:
     ids = id_column(dataset)
     names = sorted(dataset.notes, key=lambda name: name not in (dataset.encoders or ()))
     notes = [f"{name}: {text}"[:200] for name in names if name != ids and (text := dataset.notes[name][row])]
-    notes += [f"In the file: row {row_name(dataset.row_keys[row])}"] * (ids is not None)
+    if ids is not None:
+        notes.append(f"In the file: row {row_name(dataset.row_keys[row])}")
     return theme.Illustrated("\n".join(lines + notes[:_MOST_NOTES]), row_content(dataset, row).thumbnail)
 
 
@@ -89,14 +90,16 @@ def describe_new_row(scene: Scene, place: int) -> str:
 
 
 def unfamiliarity(newcomers: UnlabelledPredictions, place: int) -> str:
-    """Empty for a familiar row."""
+    """Say in which columns a new row is unfamiliar. A familiar row gives an empty text."""
     if (odd := newcomers.details.odd_features.get(place)) is None:
         return ""
-    return "Unfamiliar" + f" in {', '.join(newcomers.run.data.dataset.column_names(odd))}" * bool(odd)
+    if not odd:
+        return "Unfamiliar"
+    return f"Unfamiliar in {', '.join(newcomers.run.data.dataset.column_names(odd))}"
 
 
 def row_standing(scene: Scene, row: int) -> str:
-    """Which part the row is in, and what the vote made of it."""
+    """Say which part the row is in, and what the vote made of it."""
     assert scene.data is not None
     data = scene.data
     part = "Training row" if row in data.train else "Test row" if row in data.test else "Left out"

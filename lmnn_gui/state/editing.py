@@ -1,4 +1,4 @@
-"""Lays the user's edits over the data in the background, with undo and redo, and brings in new rows."""
+"""Makes edits from the selection, applies them in the background with undo and redo, and adds new rows."""
 
 from collections.abc import Callable
 from functools import partial
@@ -26,7 +26,7 @@ _Change = Callable[[Dataset, Monitor], tuple[Dataset, tuple[Notice, ...]]]
 
 
 def has_own_work(dataset: Dataset) -> bool:
-    """Whether it holds anything that its file doesn't."""
+    """Tell whether a dataset holds anything that its file doesn't."""
     return bool(edits_of(dataset)) or has_added_rows(dataset)
 
 
@@ -171,7 +171,7 @@ def _are_alike(first: Dataset, second: Dataset) -> bool:
 
 
 def selected_keys(scene: Scene) -> Ints:
-    """Of the rows with a class, and of those without."""
+    """Return the keys of the selected rows, with a class and without."""
     if scene.data is None:
         return np.empty(0, np.int64)
     dataset, selection = scene.data.dataset, scene.selection
@@ -180,7 +180,7 @@ def selected_keys(scene: Scene) -> Ints:
 
 
 def edited_keys(scene: Scene) -> Ints:
-    """Those of the selected rows that are not as the file has them."""
+    """Return the keys of the selected rows that are not as the file has them."""
     if scene.data is None or not isinstance(dataset := scene.data.dataset, EditedDataset):
         return np.empty(0, np.int64)
     rows = scene.selection.rows
@@ -189,7 +189,7 @@ def edited_keys(scene: Scene) -> Ints:
 
 
 def suggestions(scene: Scene) -> tuple[Ints, Ints]:
-    """The keys of the selected rows for which another class is suggested, and those classes."""
+    """Return the keys of the selected rows for which another class is suggested, and those classes."""
     keys = classes = np.empty(0, np.int64)
     if scene.data is None:
         return keys, classes

@@ -1,4 +1,4 @@
-"""The window's calls into the engine. They run on worker threads, and import it on first use."""
+"""Calls the engine for the window. These calls run on worker threads, and import it on first use."""
 
 from dataclasses import replace
 from importlib import import_module
@@ -35,7 +35,7 @@ def warm_up(monitor: Monitor) -> None:
 
 
 def fit(request: FitRequest, monitor: Monitor, warm: FitResult | None = None) -> FitResult:
-    """`run_fit`, with a `Step` for each round of the solver."""
+    """Call `run_fit`, with a `Step` for each round of the solver."""
     monitor.step("Fitting" if request.settings.auto_budget is None else "Auto is trying settings")
     from lmnn_core.run import experiment
 

@@ -1,4 +1,4 @@
-"""Where the application keeps its settings, its log and unsaved work."""
+"""Knows where the application keeps its settings, its log and unsaved work, and which files were used last."""
 
 import json
 import os
@@ -12,7 +12,7 @@ _KEPT = 8
 
 
 def configure() -> None:
-    """After this, a plain `QSettings()` is the application's."""
+    """Make a plain `QSettings()` the application's own."""
     QCoreApplication.setOrganizationName("lmnn-explorer")
     QCoreApplication.setApplicationName(PRODUCT)
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
@@ -32,7 +32,7 @@ class RecentFiles(QObject):
         return [Path(text) for text in json.loads(str(QSettings().value("recent", "[]")))]
 
     def folder(self) -> Path:
-        """Where a file dialog starts."""
+        """Return the folder in which a file dialog starts."""
         documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
         return next((path.parent for path in self.paths()), Path(documents))
 

@@ -1,4 +1,4 @@
-"""How rows are drawn: what their colours and shapes stand for, and what is laid over them."""
+"""Says how rows are drawn: what their colours and shapes stand for, and what is drawn over them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -47,7 +47,7 @@ class Marker(NamedTuple):
 
 
 class Groupings(NamedTuple):
-    """Of what a `Look` asks for. Colour is None for the class, or while there are no values."""
+    """Holds the rows' groups for a `Look`. Colour is None for the class, or while there are no values."""
 
     colour: Grouping | None = None
     shape: Grouping | None = None
@@ -78,7 +78,7 @@ class Look:
             markers = [Marker(_on_ramp(share)) for share in np.linspace(*ends, grouping.proper)]
         else:
             markers = _in_turn(list(range(grouping.proper)), groupings.shape is None)
-        rest = [Marker(shades.faint), Marker(shades.faint, (SHAPES - 1) * (groupings.shape is None))]
+        rest = [Marker(shades.faint), Marker(shades.faint, SHAPES - 1 if groupings.shape is None else 0)]
         return self._with_own(grouping.title, grouping.names, (markers + rest)[: len(grouping.names)])
 
     def _with_own(self, title: str, names: tuple[str, ...], markers: list[Marker]) -> list[Marker]:
@@ -123,7 +123,7 @@ def group_for_shapes(values: RowValues | None) -> Grouping | None:
 
 
 def _in_turn(places: list[int], may_shape: bool) -> list[Marker]:
-    """Each time the colours run out comes another shape, or else another shade."""
+    """Give out the colours in turn, and another shape, or else another shade, each time they run out."""
     cycle = [
         Marker(colour, turn) if may_shape else Marker(QColor(colour).darker(shade).name())
         for turn, shade in enumerate(_SHADES)

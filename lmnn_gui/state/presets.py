@@ -1,4 +1,4 @@
-"""The presets on offer, and any settings told as one of them with its changes."""
+"""Offers the presets, and describes any settings as one of them with its changes."""
 
 from pathlib import Path
 
@@ -15,19 +15,22 @@ _SHORT_TITLES = {"n_neighbors": "k", "mu": "μ", "rule": "Rule"}
 
 
 def with_preset(name: str, dataset: Dataset, settings: FitSettings) -> FitSettings:
-    """The rows stay split as they are, and the classroom's vote stays."""
+    """Apply a preset. The rows stay split as they are, and the classroom's vote stays."""
     chosen = recommended(dataset, settings) if name == "recommended" else PAPER
     return chosen.changed(**vars(settings.split), classroom=settings.classroom)
 
 
 def nearest_preset(dataset: Dataset, settings: FitSettings) -> tuple[str, list[str]]:
-    """The preset from which the fewest settings differ, and the names of those. The split is in no preset."""
+    """Return the preset from which the fewest settings differ, and the names of those.
+
+    The split is in no preset.
+    """
     changes = {name: _differences(settings, with_preset(name, dataset, settings)) for name in PRESETS}
     return min(changes.items(), key=lambda entry: len(entry[1]))
 
 
 def changed_settings(dataset: Dataset, settings: FitSettings) -> list[str]:
-    """Those that differ from the nearest preset, or from the usual split."""
+    """Name the settings that differ from the nearest preset, or from the usual split."""
     return nearest_preset(dataset, settings)[1] + _differences(FitSettings(settings.split), PAPER)
 
 
@@ -44,7 +47,7 @@ def short_title(name: str) -> str:
 
 
 def describe_setting(name: str, settings: FitSettings) -> str:
-    """Such as "k 5", "forest", "scaling: rank" or "no equal ridge"."""
+    """Word one setting, as in "k 5", "forest", "scaling: rank" or "no equal ridge"."""
     declared, value = SETTINGS[name][1], settings.value(name)
     title = _in_a_sentence(short_title(name))
     if declared.allowed.choices:

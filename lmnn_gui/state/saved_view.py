@@ -1,4 +1,4 @@
-"""The scene's view and selection as the JSON that a saved file holds."""
+"""Turns the scene's view and selection into the JSON that a saved file holds, and back."""
 
 from collections.abc import Mapping
 from math import isfinite
@@ -34,7 +34,7 @@ def view_state(scene: Scene) -> dict[str, Any]:
 
 
 def restore_view(scene: Scene, state: Mapping[str, Any]) -> None:
-    """Call it once the data is shown. An entry that doesn't suit the data is passed over."""
+    """Restore a view, once the data is shown. An entry that doesn't suit the data is passed over."""
     if (data := scene.data) is None:
         return
     features = _indices(state.get("features"), data.features.shape[1])

@@ -1,4 +1,4 @@
-"""What the result panels show, and every way in which that changes."""
+"""Holds what the result panels show, and starts the analyses that they need."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -115,13 +115,13 @@ class Scene(QObject):
 
     @property
     def learned(self) -> Metric | None:
-        """The run's metric, or the best so far of the fit under way."""
+        """Return the run's metric, or the best so far of the fit under way."""
         source = self.result or self.progress
         return source.metric if source else None
 
     @property
     def is_rank_limited(self) -> bool:
-        """Such a fit is not convex, and its gap says nothing unless it has closed."""
+        """Tell whether a rank limit makes the fit non-convex, so that its open gap says nothing."""
         if self.result is None:
             return self._is_fitting_limited_rank
         limit = self.result.settings.solver.n_components or np.inf
@@ -138,19 +138,22 @@ class Scene(QObject):
         return self._jobs.status.get(part) == STOPPED
 
     def absence(self, part: Part, what: str) -> str:
-        """Why that part is not there."""
+        """Say why that part is not there."""
         if part in self._jobs.status:
             return self._jobs.status[part]
         return "Fitting…" if self.is_fitting or self.progress else f"Press Fit to see {what}."
 
     def reader_of(self, by: By | None) -> Callable[[Monitor], RowValues | None]:
-        """Work for any thread. It gives None where there are no such values, as before a fit."""
+        """Return a job that reads a variable's values.
+
+        It gives None where there are none, as before a fit.
+        """
         return partial(read_values, by, self.data, self.result, self.timeline)
 
     # Following the controller
 
     def clear(self) -> None:
-        """For another table."""
+        """Forget the table and its runs, to make way for another."""
         self.runs, self.left_run = {}, None
         self.look = replace(self.look, colour=BY_CLASS, shape=None, own_colours={})
         self._forget_rows()
@@ -175,7 +178,7 @@ class Scene(QObject):
         self.changed.emit(Part.PROGRESS | Part.WAITING)
 
     def replace_run(self, old: FitResult, new: FitResult) -> None:
-        """By the same run with more known of it. All that doesn't follow from that stays as it is."""
+        """Replace a run by itself with more known of it, and update only what follows from that."""
         parts = Part.RUNS | Part.WAITING
         self.runs = {new if run is old else run: title for run, title in self.runs.items()}
         is_judged_anew = new.assessment is not None and old.assessment is None and not len(new.data.test)
@@ -252,7 +255,7 @@ class Scene(QObject):
         self._change_all()
 
     def _drop_rows(self) -> None:
-        """Nothing is signalled."""
+        """Drop the rows and their analyses, without a signal."""
         self.data = self.result = self.progress = self.mistakes = self._example = None
         self.verdict, self.histories, self.frame = None, {}, LAST_FRAME
         for part in WAITING_TEXT:
@@ -279,7 +282,7 @@ class Scene(QObject):
             self.left_run_chosen.emit()
 
     def restyle(self, **changes: Any) -> None:
-        """By the fields of `Look`."""
+        """Change fields of the `Look` by name."""
         was, look = self.look, replace(self.look, **changes)
         self.look = look if look.colour == was.colour else replace(look, hidden=frozenset())
         if (look.colour, look.shape) != (was.colour, was.shape):
@@ -302,7 +305,7 @@ class Scene(QObject):
             self.changed.emit(Part.AXES)
 
     def set_time(self, t: float) -> None:
-        """To the nearest frame: 0 is the Euclidean metric and 1 the learned one."""
+        """Move to the nearest frame: 0 is the Euclidean metric and 1 the learned one."""
         if self.result is not None:
             self.set_frame(round(min(max(t, 0), 1) * LAST_FRAME))
 
@@ -324,7 +327,7 @@ class Scene(QObject):
             self.changed.emit(Part.WAITING)
 
     def judge_again(self) -> None:
-        """The new rows, after Stop."""
+        """Classify the new rows again, after Stop."""
         self._judge_newcomers()
         self.changed.emit(Part.WAITING)
 
@@ -508,13 +511,13 @@ def _carried(new_rows: Ints, earlier: Dataset, dataset: Dataset) -> Ints:
 
 
 def _same_classes(labels: frozenset[int], earlier: Dataset, dataset: Dataset) -> frozenset[int]:
-    """By their colours, which a class keeps when it is renamed or others go."""
+    """Match classes by their colours, which a class keeps when it is renamed or others go."""
     is_same = np.isin(dataset.colour_indices, earlier.colour_indices[list(labels)])
     return frozenset(np.flatnonzero(is_same).tolist())
 
 
 def _differ_in_labels_only(first: PreparedData, second: PreparedData) -> bool:
-    """t-SNE never sees them, so its map still holds."""
+    """Tell whether only the labels differ. t-SNE never sees them, so its map still holds."""
     has_new_rows = first.dataset.unlabelled or second.dataset.unlabelled
     pairs = (first.train, second.train), (first.test, second.test), (first.features, second.features)
     return not has_new_rows and all(np.array_equal(*pair) for pair in pairs)

@@ -1,4 +1,4 @@
-"""The search for rows like a sentence or a picture."""
+"""Searches in the background for rows like a sentence or a picture."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""The one selection that every plot and table shares."""
+"""Holds the one selection that every plot and table shares."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,7 +36,7 @@ class Selection(QObject):
             self.changed.emit()
 
     def select_new(self, rows: ArrayLike) -> None:
-        """The other rows stay selected."""
+        """Select these new rows. The rows with a class stay selected."""
         if not np.array_equal(rows := np.unique(np.asarray(rows, np.int64)), self.new_rows):
             self.new_rows = rows
             self.new_changed.emit()
@@ -59,7 +59,7 @@ class Selection(QObject):
     def reset(
         self, rows: ArrayLike = (), new_rows: ArrayLike = (), hidden: frozenset[int] = frozenset()
     ) -> None:
-        """For other data. Nothing is signalled: every panel is about to be redrawn."""
+        """Start afresh for other data. Nothing is signalled: every panel is about to be redrawn."""
         self.rows, self.hovered = np.unique(np.asarray(rows, np.int64)), None
         self.current = int(self.rows[0]) if len(self.rows) else None
         self.new_rows = np.unique(np.asarray(new_rows, np.int64))

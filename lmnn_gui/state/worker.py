@@ -1,4 +1,4 @@
-"""Slow work on background threads, with its outcome delivered on the GUI thread."""
+"""Runs slow work on background threads, and delivers its outcome on the GUI thread."""
 
 import os
 import sys
@@ -97,7 +97,10 @@ class Runner(QObject):
         self._start(_Job(channel, work_in_turn, on_result, on_error, on_progress))
 
     def submit_first(self, channel: str, work: Callable[[], object]) -> None:
-        """Later jobs wait for this one. Two threads that import one package can each see it half made."""
+        """Start a job that later jobs wait for.
+
+        Two threads that import one package can each see it half made.
+        """
 
         def work_alone(_: Monitor) -> None:
             try:
@@ -133,11 +136,11 @@ class Runner(QObject):
             self.busy_changed.emit(channel, False)
 
     def is_busy(self, channel: str | None = None) -> bool:
-        """Whether a result is awaited on this channel, or on any."""
+        """Tell whether a result is awaited on this channel, or on any."""
         return bool(self._current) if channel is None else channel in self._current
 
     def channels(self) -> list[str]:
-        """Those on which a result is awaited."""
+        """Return the channels on which a result is awaited."""
         return list(self._current)
 
     def has_threads(self) -> bool:

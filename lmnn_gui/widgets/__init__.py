@@ -1,1 +1,1 @@
-"""Widgets that several parts of the window share."""
+"""Several parts of the window share these widgets."""

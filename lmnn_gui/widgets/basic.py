@@ -1,4 +1,4 @@
-"""Small widgets that the side bar, the empty window and the banners share."""
+"""Defines the labels, cards, banners and progress bar that all of the window uses."""
 
 from collections.abc import Callable, Mapping
 from typing import Literal
@@ -48,7 +48,7 @@ def heading(text: str) -> QLabel:
 
 
 class Card(QWidget):
-    """A tinted ground for a message."""
+    """Paints a tinted ground for a message."""
 
     def __init__(self, tone: Tone) -> None:
         super().__init__()
@@ -63,7 +63,7 @@ class Card(QWidget):
 
 
 class ElidedLabel(QLabel):
-    """One line of plain text, shortened in the middle to fit."""
+    """Shows one line of plain text, shortened in the middle to fit."""
 
     def __init__(self, text: str = "") -> None:
         super().__init__(text, textFormat=Qt.TextFormat.PlainText)
@@ -90,7 +90,7 @@ class StepBar(QProgressBar):
         self.setAccessibleName("Progress")
 
     def display(self, step: Step) -> None:
-        """Work of unknown length only shows that it goes on."""
+        """Show a step's progress. Work of unknown length only shows that it goes on."""
         self.setMaximum(0 if step.fraction is None else _BAR_STEPS)
         self.setValue(round(_BAR_STEPS * (step.fraction or 0)))
 
@@ -109,7 +109,7 @@ class Banner(Card):
         self.hide()
 
     def display(self, text: str, choices: Mapping[str, Callable[[], object]]) -> None:
-        """Any choice also closes the banner, and so does empty text."""
+        """Show a text with its buttons. Any choice also closes the banner, and so does empty text."""
         for button in self.buttons.values():
             button.hide()
             button.deleteLater()

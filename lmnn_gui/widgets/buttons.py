@@ -18,7 +18,7 @@ def button(text: str, tip: str, act: Act | None = None) -> QPushButton:
 
 
 def flat_button(text: str, tip: str, act: Act | None = None, *, name: str = "") -> QToolButton:
-    """`name` is for a screen reader, where the text is only a sign."""
+    """Make a button without a frame. `name` is for a screen reader, where the text is only a sign."""
     made = QToolButton(autoRaise=True)
     made.setAccessibleName(name)
     _dress(made, text, tip, act)
@@ -45,7 +45,7 @@ def _dress(made: QAbstractButton, text: str, tip: str, act: Act | None) -> None:
 
 
 class MainButton(QPushButton):
-    """The one thing to press next."""
+    """This button stands out as the one to press next."""
 
     def __init__(self, text: str = "") -> None:
         super().__init__(text)

@@ -1,4 +1,4 @@
-"""The base of the result panels."""
+"""Defines the base classes of the result panels, and the text and layouts that they share."""
 
 from collections.abc import Callable
 
@@ -59,7 +59,7 @@ class Panel(QWidget):
 
 
 class Lines(QWidget):
-    """Text of a fixed height, so that changing it moves no plot. What doesn't fit is in the tooltip."""
+    """Shows text of a fixed height, so that changing it moves no plot. What doesn't fit is in the tooltip."""
 
     def __init__(self, count: int, font: QFont, *, muted: bool = True) -> None:
         super().__init__()
@@ -92,7 +92,7 @@ class Lines(QWidget):
 
 
 def footnote() -> QLabel:
-    """Small text that takes as many lines as it needs."""
+    """Make a label for small text that takes as many lines as it needs."""
     label = theme.plain_label(muted=True, wrap=True)
     label.setFont(theme.font(SMALL))
     label.setContentsMargins(PADDING, 2, PADDING, 3)
@@ -142,7 +142,9 @@ class CrossFittedPanel(Panel):
         self.content, waiting = QWidget(), QWidget()
         self.reason = theme.plain_label(muted=True, wrap=True)
         self.reason.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.start = button("", "Judge every row by a fit that did not see it.", self._start_or_stop)
+        self.start = button(
+            "", "Judge every row by a fit that did not see it.", scene.assessing.start_or_stop
+        )
         column = QVBoxLayout(waiting)
         column.addStretch()
         column.addWidget(self.reason)
@@ -170,7 +172,3 @@ class CrossFittedPanel(Panel):
             cost = "" if is_quick(run) else f" It may take about {wording.duration(expected_seconds(run))}."
             text = assessing.problems.get(run) or f"Cross-fitting shows {self._what}.{cost}"
         self.reason.setText(text)
-
-    def _start_or_stop(self) -> None:
-        assessing = self.scene.assessing
-        assessing.stop() if assessing.is_running else assessing.start()

@@ -1,4 +1,4 @@
-"""A table whose lines are rows, in step with a selection that is kept elsewhere."""
+"""Shows a dataset's rows as a table that follows the selection, with their sentences and thumbnails."""
 
 import base64
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ _SENTENCE_WIDTH, _PATH_WIDTH = 24, 17  # in heights of a line
 
 
 def column_of_classes(dataset: Dataset, look: Look, title: str, labels: Floats | Ints, tip: str) -> Column:
-    """A label below 0 is an empty cell."""
+    """Make a column of class names and markers. A label below 0 is an empty cell."""
     names, markers = dataset.class_names, look.class_markers(dataset)
     return Column(
         title,
@@ -62,7 +62,7 @@ class RowTable(TableView):
         self.selectionModel().selectionChanged.connect(self._choose)
 
     def set_columns(self, columns: Sequence[Column]) -> None:
-        """It stays scrolled as it was, also where it is empty in between, as after an edit."""
+        """Show these columns and stay scrolled as before, even if the table was empty in between."""
         if len(self.records.rows):
             self._top_line = self.verticalScrollBar().value()
         super().set_columns(columns)
@@ -100,14 +100,14 @@ class RowTable(TableView):
 
 @lru_cache(maxsize=500)
 def pixmap_of(thumbnail: str) -> QPixmap:
-    """Null if there is none."""
+    """Decode a thumbnail. An empty one gives a null pixmap."""
     pixmap = QPixmap()
     pixmap.loadFromData(base64.b64decode(thumbnail))
     return pixmap
 
 
 def thumbnail_icon(thumbnail: str, colour: str | None = None) -> QIcon:
-    """Its middle square, in a frame of that colour."""
+    """Make an icon of a thumbnail's middle square, in a frame of that colour."""
     side, whole = 2 * THUMBNAIL, pixmap_of(thumbnail)
     if whole.isNull():
         return QIcon()
@@ -125,7 +125,7 @@ def thumbnail_icon(thumbnail: str, colour: str | None = None) -> QIcon:
 
 
 class _WithThumbnail(QStyledItemDelegate):
-    """The table's own icon size would enlarge the classes' markers too."""
+    """Enlarges one column's icons. The table's own icon size would enlarge the classes' markers too."""
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         option.decorationSize = QSize(THUMBNAIL, THUMBNAIL)
@@ -135,7 +135,10 @@ class _WithThumbnail(QStyledItemDelegate):
 def set_row_columns(
     table: TableView, columns: list[Column], dataset: Dataset, among: Rows | None = None
 ) -> None:
-    """The first column names rows, of `among` or else of the dataset. It shows their things too."""
+    """Fill a table, adding each row's sentence or thumbnail to the first column.
+
+    That column names rows of `among`, or else of the dataset.
+    """
     first, thing = columns[0], partial(row_content, dataset, among=among)
     has_sentences = len(dataset.encoders or ()) > len(dataset.thumbnails or ())
 

@@ -1,4 +1,4 @@
-"""Chooses what colours or shapes stand for: the class, something about the run, or any column."""
+"""Lets the user choose the variable that colours or shapes stand for, and the colour of any value."""
 
 from PySide6.QtCore import QSignalBlocker, QStringListModel, Signal
 from PySide6.QtGui import QColor
@@ -23,7 +23,7 @@ class ByChoice(QComboBox):
     chosen = Signal(object)  # a `By`, or None
 
     def __init__(self, name: str, explanation: str, nothing: str = "") -> None:
-        """With `nothing`, the first entry is that, and stands for None."""
+        # With `nothing`, the first entry is that, and stands for None.
         super().__init__(maxVisibleItems=24)
         self.setAccessibleName(name)
         self.setToolTip(theme.tooltip(explanation))
@@ -61,7 +61,7 @@ class ByChoice(QComboBox):
             self.setCurrentIndex(self.place_of(by))
 
     def _restyle(self) -> None:
-        """The usual popup would measure every column. A style sheet takes the palette when it is set."""
+        """Use a plain popup, as the usual one measures every column. Call again for each new palette."""
         self.setStyleSheet("QComboBox { combobox-popup: 0 }")
 
 

@@ -1,4 +1,4 @@
-"""A sortable table over arrays, whose Copy is safe to paste into a spreadsheet."""
+"""Shows a sortable table over arrays, whose Copy is safe to paste into a spreadsheet."""
 
 import csv
 import io
@@ -35,7 +35,7 @@ _MEASURED_COLUMNS = 40
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`values` are sorted as they are and shown through `text`. NaN is an empty cell, and sorts last."""
+    """A column's `values` are sorted as they are and shown through `text`. NaN is empty, and sorts last."""
 
     title: str
     values: NDArray[Any]
@@ -197,7 +197,7 @@ class TableView(QTableView):
         )
 
     def fit_height(self) -> None:
-        """For a short table: as high as its lines, and its columns shared out over its width."""
+        """Make a short table as high as its lines, and share its width among its columns."""
         self.horizontalHeader().setStretchLastSection(False)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -205,7 +205,7 @@ class TableView(QTableView):
         self.setFixedHeight(self.horizontalHeader().sizeHint().height() + self.verticalHeader().length())
 
     def selected_records(self) -> Ints:
-        """Indices into the columns' values, in the order on screen."""
+        """Return the selected indices into the columns' values, in the order on screen."""
         is_selected = np.zeros(len(self.records.rows), bool)
         ranges = self.selectionModel().selection()
         for position in range(ranges.count()):
@@ -219,7 +219,7 @@ class TableView(QTableView):
         self.viewport().update()
 
     def copy(self) -> None:
-        """The selected lines, or all of them, under their titles."""
+        """Copy the selected lines, or all of them, under their titles."""
         model, columns = self.records, self.records.columns
         is_chosen = model.marked[model.rows] | np.isin(model.rows, self.selected_records())
         rows = model.rows[is_chosen] if is_chosen.any() else model.rows

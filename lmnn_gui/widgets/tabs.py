@@ -1,4 +1,7 @@
-"""Tabs that fold down to their strip. They are painted here: a style sheet would ignore the palette."""
+"""Defines tabs that fold down to their strip.
+
+They are painted here: a style sheet would ignore the palette.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -43,7 +46,7 @@ class _Bar(QTabBar):
             self.pressed.emit(index)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        """Its first click has opened the tab, and a second would fold it again."""
+        """Do nothing: the first click has opened the tab, and a second would fold it again."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return):
@@ -117,7 +120,7 @@ class Tabs(QWidget):
         return self.names[tab][self.page_bars[tab].currentIndex()]
 
     def offer(self, name: str, is_offered: bool) -> None:
-        """For a page that only some data has."""
+        """Show or hide a page that only some data has."""
         tab = next(tab for tab, names in self.names.items() if name in names)
         with QSignalBlocker(bar := self.page_bars[tab]):
             bar.setTabVisible(self.names[tab].index(name), is_offered)
