@@ -22,7 +22,7 @@ from lmnn_core.utils.monitor import SILENT
 from lmnn_gui import theme
 from lmnn_gui.shell.main_window import MainWindow
 from lmnn_gui.state import engine, folders
-from lmnn_gui.state.plot_style import Basis, By
+from lmnn_gui.state.plot_style import Variable, VariableKind
 
 WINDOW_SIZE = (1280, 760)
 
@@ -116,9 +116,11 @@ def picture_wine(folder: Path) -> None:
     workspace.scene.selection.select(workspace.scene.doubts.rows[:1])
     studio.take("doubtful", "Doubtful labels")
     workspace.scene.selection.clear()
-    workspace.scene.restyle(colour=By(Basis.COLUMN, "alcohol"), shape=By(Basis.CLASS), has_arrows=True)
+    workspace.scene.restyle(
+        colour=Variable(VariableKind.COLUMN, "alcohol"), shape=Variable(VariableKind.CLASS), has_arrows=True
+    )
     studio.take("colours", part=workspace.plots)
-    workspace.scene.restyle(colour=By(Basis.CLASS), shape=None, has_arrows=False)
+    workspace.scene.restyle(colour=Variable(VariableKind.CLASS), shape=None, has_arrows=False)
     controller = studio.window.controller
     controller.choose_preset("paper")
     studio.fit()

@@ -95,7 +95,7 @@ class ClassesDialog(_ClassDialog):
 
     def _plan(self) -> tuple[edit.Edit, str]:
         chosen = [
-            self._names[place] for place in sorted(each.row() for each in self.classes.selectedIndexes())
+            self._names[index] for index in sorted(each.row() for each in self.classes.selectedIndexes())
         ]
         if not chosen:
             raise InputError("No class is chosen.")

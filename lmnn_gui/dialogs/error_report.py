@@ -40,9 +40,9 @@ class UnexpectedDialog(QDialog):
 class ExceptionReporter:
     """As `sys.excepthook`, this logs, secures the work, and shows one dialog however many faults follow."""
 
-    def __init__(self, window: QWidget, keep_work: Callable[[], object]) -> None:
+    def __init__(self, window: QWidget, save_work: Callable[[], object]) -> None:
         self.dialog = UnexpectedDialog(window)
-        self._keep_work = keep_work
+        self._save_work = save_work
         self._seen: set[str] = set()
 
     def __call__(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
@@ -68,7 +68,7 @@ class ExceptionReporter:
         self.dialog.details.appendPlainText(details)
         self.dialog.show()
         if is_new:
-            self._keep_work()
+            self._save_work()
 
 
 def log_path() -> Path:

@@ -23,7 +23,7 @@ from lmnn_gui import theme
 from lmnn_gui.dialogs.error_report import log_path
 from lmnn_gui.plots.margin_plot import MarginPlot
 from lmnn_gui.state import engine, folders
-from lmnn_gui.state.plot_style import Look
+from lmnn_gui.state.plot_style import PlotStyle
 from lmnn_gui.state.selection import Selection
 from lmnn_gui.state.worker import Runner
 from lmnn_gui.widgets.basic import heading
@@ -98,7 +98,7 @@ class ExplanationDialog(QDialog):
     def _draw(self, study: RowStudy) -> None:
         for plot, frame in ((self.before, 0), (self.after, LAST_FRAME)):
             plot.set_message("")
-            plot.show_study(study, frame, Look().class_markers(study.data.dataset))
+            plot.show_study(study, frame, PlotStyle().class_markers(study.data.dataset))
 
 
 def show_about(window: QWidget) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPoint, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QPoint, Qt, Signal
 from PySide6.QtGui import QActionGroup, QColor, QKeyEvent, QPalette
 from PySide6.QtWidgets import (
     QDialog,
@@ -32,6 +32,7 @@ from lmnn_gui import theme
 from lmnn_gui.dialogs.import_options import EncoderChoices, ReadingChoices
 from lmnn_gui.state.worker import Runner
 from lmnn_gui.widgets.basic import StepBar
+from lmnn_gui.widgets.table import ROOT, Index
 
 _CHANNEL = "import"
 # Another choice of one of these gives other columns. Of the layout, it also voids the choices after it.
@@ -48,9 +49,7 @@ _ROLES = {
     Role.GROUP: ("Group", "Rows that share a value stay together, in training or in testing."),
     Role.IGNORED: ("Ignored", "Left out altogether."),
 }
-_Index = QModelIndex | QPersistentModelIndex
 _Data = Qt.ItemDataRole
-_TOP = QModelIndex()
 _MEASURED_COLUMNS, _WIDEST = 200, 220
 _CHOOSE = (
     "This reading has no clear class. Choose the class column, take the labels from another file or sheet, "
@@ -68,7 +67,7 @@ class ImportDialog(QDialog):
         self.resize(940, 660)
 
         self.choices, self.encoders = ReadingChoices(reading), EncoderChoices()
-        self.table, self.findings = PreviewTable(), FindingList()
+        self.table, self.notices = PreviewTable(), NoticeList()
         self._hint = theme.plain_label("Click a column’s heading to change its role.", muted=True)
         self.summary = theme.plain_label()
         self.progress = StepBar()
@@ -84,8 +83,8 @@ class ImportDialog(QDialog):
         self.choices.changed.connect(lambda changes: self._change(**changes))
         self.encoders.changed.connect(lambda changes: self._change(**changes))
         self.table.role_chosen.connect(self._set_role)
-        self.findings.remedy_chosen.connect(lambda remedy: self._change(**remedy.changes))
-        self.findings.labels_wanted.connect(self.choices.choose_labels_file)
+        self.notices.remedy_chosen.connect(lambda remedy: self._change(**remedy.changes))
+        self.notices.labels_wanted.connect(self.choices.choose_labels_file)
         self._show(reading)
 
     def _lay_out(self, buttons: QDialogButtonBox) -> None:
@@ -99,7 +98,7 @@ class ImportDialog(QDialog):
         layout.addWidget(self.encoders)
         layout.addWidget(self._hint)
         layout.addWidget(self.table, 3)
-        layout.addWidget(self.findings, 1)
+        layout.addWidget(self.notices, 1)
         layout.addLayout(footer)
 
     def done(self, result: int) -> None:
@@ -128,9 +127,9 @@ class ImportDialog(QDialog):
         options = self._options
         if any(field in changes for field in (*_NAMING, *_LAYOUT)):
             options = replace(options, group_replicates=False, **OTHER_COLUMNS)
-        for place, field in enumerate(_LAYOUT):
+        for index, field in enumerate(_LAYOUT):
             if field in changes:
-                voided: dict[str, Any] = dict.fromkeys(_LAYOUT[place + 1 :])
+                voided: dict[str, Any] = dict.fromkeys(_LAYOUT[index + 1 :])
                 options = replace(options, **voided)
         self._reread(replace(options, **changes))
 
@@ -156,7 +155,7 @@ class ImportDialog(QDialog):
         self._show(self.reading)
         if not isinstance(error, Cancelled):
             self.choices.show_reading(self.reading, offer_encoding=isinstance(error, WrongEncoding))
-            self.findings.show_reading(self.reading, f"That choice is undone. {error}")
+            self.notices.show_reading(self.reading, f"That choice is undone. {error}")
 
     def _show_downloaded(self, reading: Reading) -> None:
         """Show the reading, and accept it unless it has a doubt that the user has not seen."""
@@ -172,7 +171,7 @@ class ImportDialog(QDialog):
         self.table.show_preview(reading.preview)
         for part in (self._hint, self.table.horizontalHeader()):
             part.setVisible(reading.preview.has_columns)
-        self.findings.show_reading(reading)
+        self.notices.show_reading(reading)
         self.progress.hide()
         self.open_button.setEnabled(reading.is_usable or bool(reading.download))
         self.open_button.setText("Download and open" if reading.download else "Open")
@@ -182,13 +181,13 @@ class ImportDialog(QDialog):
 class _Model(QAbstractTableModel):
     preview = Preview((), (), (), (), (), None, None, None)
 
-    def rowCount(self, parent: _Index = _TOP) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.preview.row_numbers)
 
-    def columnCount(self, parent: _Index = _TOP) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.preview.names)
 
-    def data(self, index: _Index, role: int = _Data.DisplayRole) -> object:
+    def data(self, index: Index, role: int = _Data.DisplayRole) -> object:
         given = self.preview.roles[index.column()]
         if role == _Data.DisplayRole:
             return self.preview.columns[index.column()][index.row()][:200]
@@ -281,7 +280,7 @@ class PreviewTable(QTableView):
             action.triggered.connect(lambda _=False, role=role: self.role_chosen.emit(names, role))
 
 
-class FindingList(QScrollArea):
+class NoticeList(QScrollArea):
     remedy_chosen = Signal(object)  # Remedy
     labels_wanted = Signal()
 

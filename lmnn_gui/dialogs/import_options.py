@@ -204,9 +204,9 @@ class ReadingChoices(QWidget):
         current = current if current in choices else (options.labels_source, None)
         _fill(self.labels, enumerate([*choices.values(), _ANOTHER_FILE]), self._label_choices.index(current))
 
-    def _choose_labels(self, place: int) -> None:
-        if place < len(self._label_choices):
-            source, part = self._label_choices[place]
+    def _choose_labels(self, index: int) -> None:
+        if index < len(self._label_choices):
+            source, part = self._label_choices[index]
             self.changed.emit({"labels_source": source, "labels_part": part})
         else:
             self.choose_labels_file()
@@ -247,9 +247,9 @@ class ReadingChoices(QWidget):
 def _fill(box: QComboBox, choices: Iterable[tuple[Any, str]], current: object) -> None:
     box.clear()
     chosen = -1
-    for place, (value, title) in enumerate(choices):
+    for index, (value, title) in enumerate(choices):
         box.addItem(title, value)
-        chosen = place if value == current else chosen
+        chosen = index if value == current else chosen
     box.setCurrentIndex(chosen)
 
 

@@ -31,7 +31,14 @@ from lmnn_core.utils.safe_writing import write_bytes
 from lmnn_gui import theme
 from lmnn_gui.dialogs.file_choice import choose_output
 from lmnn_gui.plots.figure import Figure
-from lmnn_gui.plots.figure_files import Gallery, Picture, Titles, screen_dpi, write_animation, write_image
+from lmnn_gui.plots.figure_files import (
+    FigureSource,
+    Picture,
+    Titles,
+    screen_dpi,
+    write_animation,
+    write_image,
+)
 from lmnn_gui.plots.painting import SMALL, marker_icon
 from lmnn_gui.plots.plot import Plot
 from lmnn_gui.state.scene import Scene
@@ -132,9 +139,9 @@ class FigureDialog(PictureDialog):
 
     copied = Signal()
 
-    def __init__(self, gallery: Gallery, scene: Scene, stem: str, parent: QWidget) -> None:
-        super().__init__("Export a figure", gallery.figures(), parent)
-        self._gallery, self._scene = gallery, scene
+    def __init__(self, source: FigureSource, scene: Scene, stem: str, parent: QWidget) -> None:
+        super().__init__("Export a figure", source.figures(), parent)
+        self._source, self._scene = source, scene
         self.across = self.add_number("&Width", "One column is about 85 mm, and two 180.", 40, 600, " mm", 5)
         self.down = self.add_number("&Height", "The height on paper.", 30, 600, " mm", 5)
         self.dpi = self.add_number("&Resolution", "Of a PNG or TIFF picture.", 72, 1200, " dpi", 100)
@@ -154,7 +161,7 @@ class FigureDialog(PictureDialog):
         self.colours.setMenu(QMenu(self))
         self.colours.menu().aboutToShow.connect(self._list_colours)
         self.measures = theme.plain_label(muted=True, wrap=True)
-        self._add_looks()
+        self._add_style_controls()
         self.form.addRow(self.measures)
         self.add_button("C&opy", self.copy)
         self.add_saving(
@@ -182,7 +189,7 @@ class FigureDialog(PictureDialog):
 
     def painted(self, paint: Callable[[Picture], T]) -> T:
         with theme.on_paper() if self.on_white.isChecked() else nullcontext():
-            self._gallery.figures()  # brings those in hidden tabs up to date
+            self._source.figures()  # brings those in hidden tabs up to date
             return paint(self.picture())
 
     def set_size(self, across: int, down: int, dpi: int) -> None:
@@ -248,21 +255,21 @@ class FigureDialog(PictureDialog):
         self.form.addRow(axes, both)
         return fields
 
-    def _offer_titles(self, place: int) -> None:
-        figure = next(iter(self.chosen_figures()[place:]), None)
+    def _offer_titles(self, index: int) -> None:
+        figure = next(iter(self.chosen_figures()[index:]), None)
         has_axes = isinstance(figure, Plot) and figure.has_axes
         titles = Titles.of(figure) if figure else Titles("")
         for field, text, is_used in zip(
-            self.titles[place], titles, (figure, has_axes, has_axes), strict=True
+            self.titles[index], titles, (figure, has_axes, has_axes), strict=True
         ):
             field.setText(text)
             field.setCursorPosition(0)
             field.setEnabled(bool(is_used))
 
-    def _add_looks(self) -> None:
+    def _add_style_controls(self) -> None:
         grid = QGridLayout()
         for column, (field, box) in enumerate(self.overlays.items()):
-            box.setChecked(getattr(self._scene.look, field))
+            box.setChecked(getattr(self._scene.style, field))
             box.toggled.connect(lambda is_on, field=field: self._scene.restyle(**{field: is_on}))
             box.toggled.connect(self.preview_soon)
             grid.addWidget(box, 0, column)
@@ -285,13 +292,13 @@ class FigureDialog(PictureDialog):
 class AnimationDialog(PictureDialog):
     """Paints one frame in each turn of the event loop, so that the window goes on answering."""
 
-    def __init__(self, gallery: Gallery, time: float, stem: str, parent: QWidget) -> None:
+    def __init__(self, source: FigureSource, time: float, stem: str, parent: QWidget) -> None:
         # The timeline goes back to `time` at the end.
-        super().__init__("Export the timeline", gallery.timeline_figures(), parent)
+        super().__init__("Export the timeline", source.timeline_figures(), parent)
         self.pixels_across = self.add_number("&Width", "The width of the picture.", 240, 2000, " px")
         self.pixels_down = self.add_number("&Height", "The height of the picture.", 180, 2000, " px")
         self.zoom = self.add_number("&Text size", "How large text and points are drawn.", 50, 800, " %")
-        self._gallery, self._time = gallery, time
+        self._source, self._time = source, time
         self._frames: list[QImage] = []
         self.beside.setCurrentIndex(2 if len(self.figures) > 1 else 0)
         self.progress = QProgressBar(maximum=_FRAMES, textVisible=False)
@@ -322,14 +329,14 @@ class AnimationDialog(PictureDialog):
 
     def done(self, result: int) -> None:
         self._recording.stop()
-        self._gallery.set_time(self._time)
+        self._source.set_time(self._time)
         super().done(result)
 
     def _record_frame(self) -> None:
-        if not self._gallery.is_settled:
+        if not self._source.is_settled:
             return
-        self._gallery.set_time(len(self._frames) / (_FRAMES - 1))
-        self._gallery.timeline_figures()  # brings those in hidden tabs up to date
+        self._source.set_time(len(self._frames) / (_FRAMES - 1))
+        self._source.timeline_figures()  # brings those in hidden tabs up to date
         self._frames.append(self.picture().image())
         self.progress.setValue(len(self._frames))
         if len(self._frames) == _FRAMES:

@@ -20,7 +20,7 @@ from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
-from lmnn_gui.widgets.style_choice import ByChoice
+from lmnn_gui.widgets.style_choice import VariableChoice
 
 _CHANNEL = "view:values"
 _MOST_LISTED = 200  # categories; any other can be typed
@@ -35,9 +35,9 @@ class SelectDialog(QDialog):
         self._scene, self._runner = scene, runner
         self._values: RowValues | None = None
         self._rows: Ints = np.empty(0, np.int64)
-        self.column = ByChoice("Column", "The column, or what the run says of each row.")
+        self.column = VariableChoice("Column", "The column, or what the run says of each row.")
         self.column.list_columns(scene.data.dataset if scene.data else None)
-        self.column.display(scene.look.colour)
+        self.column.display(scene.style.colour)
         self.column.setMinimumWidth(18 * self.fontMetrics().height())
         self.category = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.category.setSizeAdjustPolicy(self.column.sizeAdjustPolicy())

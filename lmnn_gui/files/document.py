@@ -191,8 +191,8 @@ class Document(QObject):
     def _work(self) -> tuple[object, ...]:
         """Return the objects whose change makes the work unsaved.
 
-        Looking at another run changes nothing, although it may bring back other columns. Nor does cross-
-        fitting, where it is quickly done again.
+        Looking at another run changes nothing, although it may bring back other columns. Nor does
+        cross-fitting, where it is quickly done again.
         """
         controller = self._controller
         is_fitted = any(run.data.dataset is controller.dataset for run in controller.runs)

@@ -21,7 +21,7 @@ from lmnn_gui.dialogs.apply import ApplyDialog
 from lmnn_gui.dialogs.code import CodeDialog
 from lmnn_gui.dialogs.file_choice import choose_output
 from lmnn_gui.dialogs.picture_export import AnimationDialog, FigureDialog
-from lmnn_gui.plots.figure_files import Gallery
+from lmnn_gui.plots.figure_files import FigureSource
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
@@ -49,11 +49,11 @@ class ExportActions(QObject):
     written = Signal(Path)  # just after its message
 
     def __init__(
-        self, window: QWidget, runner: Runner, controller: Controller, scene: Scene, gallery: Gallery
+        self, window: QWidget, runner: Runner, controller: Controller, scene: Scene, source: FigureSource
     ) -> None:
         super().__init__(window)
         self._window, self._runner, self._controller = window, runner, controller
-        self._scene, self._gallery = scene, gallery
+        self._scene, self._source = scene, source
         self._conditions: dict[QAction, Callable[[], object]] = {}
         self._matrices: dict[str, QAction] = {}
         for signal in (controller.changed, controller.comparing.changed, scene.selection.changed):
@@ -77,7 +77,9 @@ class ExportActions(QObject):
             export, "Sc&ores…", tip, self._export_scores, lambda: self._result and self._result.assessment
         )
         tip = "The New rows tab: each row's class, probabilities and warning."
-        self._add(export, "&New rows' classes…", tip, self.export_new_rows, lambda: self._scene.newcomers)
+        self._add(
+            export, "&New rows' classes…", tip, self.export_new_rows, lambda: self._scene.new_predictions
+        )
         tip = "The table with your edits. Your own file is never changed."
         self._add(export, "Correcte&d table…", tip, partial(self._export_data, "corrected"), lambda: True)
         tip = "What your edits change, as a table that --edits replays."
@@ -100,9 +102,11 @@ class ExportActions(QObject):
         self._refresh()
 
     def export_new_rows(self) -> None:
-        if (data := self._scene.data) and (judged := self._scene.newcomers):
+        if (data := self._scene.data) and (predicted := self._scene.new_predictions):
             self._ask(
-                "new-rows", formats.TABLE_SUFFIXES, partial(formats.export_unlabelled, data.dataset, judged)
+                "new-rows",
+                formats.TABLE_SUFFIXES,
+                partial(formats.export_unlabelled, data.dataset, predicted),
             )
 
     def _add(
@@ -180,15 +184,15 @@ class ExportActions(QObject):
         )
 
     def _export_figure(self) -> None:
-        if self._can_draw(self._gallery.figures()):
-            dialog = FigureDialog(self._gallery, self._scene, self._stem, self._window)
+        if self._can_draw(self._source.figures()):
+            dialog = FigureDialog(self._source, self._scene, self._stem, self._window)
             dialog.ready.connect(self._write)
             dialog.copied.connect(lambda: self.message.emit("The figure is on the clipboard."))
             dialog.open()
 
     def _export_animation(self) -> None:
-        if self._can_draw(self._gallery.timeline_figures() if self._scene.result else None):
-            dialog = AnimationDialog(self._gallery, self._scene.time, self._stem, self._window)
+        if self._can_draw(self._source.timeline_figures() if self._scene.result else None):
+            dialog = AnimationDialog(self._source, self._scene.time, self._stem, self._window)
             dialog.ready.connect(self._write)
             dialog.open()
 

@@ -178,16 +178,16 @@ class Opener(QObject):
             self._prepare(reading, settings)
 
     def _prepare(
-        self, reading: Reading, kept: FitSettings | None, then: Callable[[], object] | None = None
+        self, reading: Reading, earlier_settings: FitSettings | None, then: Callable[[], object] | None = None
     ) -> None:
         """Prepare a reading and show it. Without earlier settings, it starts with the recommended ones."""
         dataset = reading.dataset
         assert dataset is not None
-        settings = kept or recommended(dataset)
+        settings = earlier_settings or recommended(dataset)
         if _brings_test_rows(dataset, self._controller.dataset):
             settings = _with_given_test_rows(settings)
 
-        earlier = self._controller.dataset if kept else None
+        earlier = self._controller.dataset if earlier_settings else None
 
         def work(monitor: Monitor) -> tuple[PreparedData, list[str]]:
             from lmnn_core.data.edits.reloading import Reloaded, carry_edits
@@ -198,9 +198,9 @@ class Opener(QObject):
 
         def take(outcome: tuple[PreparedData, list[str]]) -> None:
             if earlier and self._controller.dataset not in (earlier, None):  # it was edited meanwhile
-                self._prepare(reading, kept, then)
+                self._prepare(reading, earlier_settings, then)
                 return
-            self._adopt(outcome[0], settings, reading, kept is not None)
+            self._adopt(outcome[0], settings, reading, earlier_settings is not None)
             if then:
                 then()
             if outcome[1]:

@@ -48,10 +48,10 @@ class Recovery(QObject):
         self._own = _Slot(self._root / uuid4().hex)
         self._lost: list[_Slot] = []
         self._soon = QTimer(self, singleShot=True, interval=_DELAY_MS)
-        self._soon.timeout.connect(self._keep_in_turn)
+        self._soon.timeout.connect(self._save_in_turn)
         document.changed.connect(self._follow)
 
-    def keep_now(self) -> None:
+    def save_now(self) -> None:
         self._soon.stop()
         if not self._document.is_unsaved:
             return
@@ -64,7 +64,7 @@ class Recovery(QObject):
             self._report(error)
             return
         self._runner.submit(
-            CHANNEL, lambda monitor: save_project(project, slot.work, monitor), self._on_kept, self._report
+            CHANNEL, lambda monitor: save_project(project, slot.work, monitor), self._on_saved, self._report
         )
 
     def offer_lost_work(self) -> None:
@@ -91,17 +91,17 @@ class Recovery(QObject):
         if not self._document.is_unsaved:
             self._soon.stop()
             self._runner.stop(CHANNEL)
-            self._on_kept()
+            self._on_saved()
         elif not self._soon.isActive():  # a restart would put the copy off for as long as changes go on
             self._soon.start()
 
-    def _keep_in_turn(self) -> None:
+    def _save_in_turn(self) -> None:
         if self._runner.is_busy(CHANNEL):
             self._soon.start()
         else:
-            self.keep_now()
+            self.save_now()
 
-    def _on_kept(self, _: object = None) -> None:
+    def _on_saved(self, _: object = None) -> None:
         if not self._document.is_unsaved and self._own.work.exists():
             self._own.work.unlink()
 

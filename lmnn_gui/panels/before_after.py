@@ -26,11 +26,12 @@ from lmnn_gui.plots.scatter import Guide
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.descriptions import describe_new_row
-from lmnn_gui.state.plot_style import SHAPES, Basis, Groupings, Marker
+from lmnn_gui.state.plot_style import SHAPES, Groupings, Marker, VariableKind
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import column_of, heading
+from lmnn_gui.widgets.buttons import clear_menu
 from lmnn_gui.widgets.panel import Panel
-from lmnn_gui.widgets.style_choice import ByChoice, choose_colour
+from lmnn_gui.widgets.style_choice import VariableChoice, choose_colour
 
 _GLIDE_MS = 220
 _MOST_LINKS = 60
@@ -38,8 +39,8 @@ _HANDLING = (
     "Click or draw around rows to select them, scroll to zoom, drag with the right button to move, and "
     "double-click to see all."
 )
-_LOOKS = Part.DATA | Part.LOOK | Part.GROUPINGS | Part.HIDDEN
-_MARKS = _LOOKS | Part.PROJECTION | Part.CONTRAST | Part.RIVAL | Part.MISTAKES | Part.NEWCOMERS
+_STYLE = Part.DATA | Part.STYLE | Part.GROUPINGS | Part.HIDDEN
+_MARKS = _STYLE | Part.PROJECTION | Part.CONTRAST | Part.RIVAL | Part.MISTAKES | Part.NEW_PREDICTIONS
 _WIDTH = 10.3  # in heights of a line
 _COLOUR_USE = (
     "Click to hide or show these rows, and double-click to see them alone. The right button offers more."
@@ -88,8 +89,8 @@ class BeforeAfter(Panel):
             layout.addWidget(plot, 1)
         layout.addWidget(self.legends)
         self.follow(self.legends.list_columns, Part.DATA)
-        self.follow(self._restyle, _LOOKS)
-        self.follow(self.legends.show_note, _LOOKS | Part.WAITING)
+        self.follow(self._restyle, _STYLE)
+        self.follow(self.legends.show_note, _STYLE | Part.WAITING)
         self.follow(self._begin_glide, Part.PROJECTION)
         self.follow(self._show_before, _MARKS | Part.AXES)
         self.follow(self._forget_marks, _MARKS)
@@ -105,9 +106,7 @@ class BeforeAfter(Panel):
     def _list_runs(self, plot: RowsPlot) -> None:
         scene, is_left = self.scene, plot is self.before
         plot.chooser.setVisible(bool(scene.runs))
-        for earlier in plot.menu.actions():  # one of them may be the sender
-            plot.menu.removeAction(earlier)
-            earlier.deleteLater()
+        clear_menu(plot.menu)
         choose = scene.set_left_run if is_left else scene.run_wanted.emit
         euclidean = [(None, "Euclidean")] if is_left else []
         for run, title in [*euclidean, *reversed(list(scene.runs.items()))]:
@@ -117,11 +116,11 @@ class BeforeAfter(Panel):
             action.triggered.connect(lambda _=False, run=run: choose(run))
 
     def _restyle(self) -> None:
-        look, data = self.scene.look, self.scene.data
+        style, data = self.scene.style, self.scene.data
         self._drawing = drawing = drawing_of(self.scene)
         self.legends.display(drawing)
         colours = []
-        if data and drawing and look.has_ellipses:
+        if data and drawing and style.has_ellipses:
             plain = [theme.colours().muted] * len(data.dataset.class_names)
             colours = [marker.colour for marker in drawing.colours.markers] if drawing.is_by_class else plain
         self.before.ellipse_colours = self.after.ellipse_colours = colours
@@ -150,7 +149,7 @@ class BeforeAfter(Panel):
         self._decorate(self.before, layout, data, layout.arrows, [])
         self.before.new_points = layout.new_points
         self.before.set_points(layout.points)
-        self.before.set_axis_titles(*axis_titles(projection, layout, is_learned=rival is not None))
+        self.before.set_axis_titles(*_axis_titles(projection, layout, is_learned=rival is not None))
 
     def _forget_marks(self) -> None:
         self._marked_end = -1
@@ -177,7 +176,7 @@ class BeforeAfter(Panel):
         self.after.y_scale.has_ticks = not layout.is_line
         self._place_after()
         self.after.set_axis_titles(
-            *axis_titles(projection, layout, is_learned=end != 0, has_shares=end is not None)
+            *_axis_titles(projection, layout, is_learned=end != 0, has_shares=end is not None)
         )
 
     def _place_after(self) -> None:
@@ -193,13 +192,13 @@ class BeforeAfter(Panel):
         self, plot: RowsPlot, layout: Layout, data: PreparedData, arrows: Floats | None, remarks: list[str]
     ) -> None:
         """Set all that a plot has besides its points."""
-        scene, look = self.scene, self.scene.look
+        scene, style = self.scene, self.scene.style
         assert scene.projection is not None
         plot.set_equal_axes(scene.has_equal_axes and not layout.is_line)
         plot.y_scale.has_ticks = not layout.is_line
-        plot.arrows = arrows if look.has_arrows else None
-        plot.arrow_names = data.preparation.input_names if look.has_arrows else ()
-        if look.has_arrows and arrows is None:
+        plot.arrows = arrows if style.has_arrows else None
+        plot.arrow_names = data.preparation.input_names if style.has_arrows else ()
+        if style.has_arrows and arrows is None:
             remarks.append("No arrows: this view is not linear")
         if layout.new_points is not None and scene.projection.view.kind == Kind.TSNE:
             remarks.append("New rows stand among their nearest")
@@ -211,12 +210,12 @@ class BeforeAfter(Panel):
 
     def _show_state(self) -> None:
         scene, projection = self.scene, self.scene.projection
-        message = scene.absence(Part.RIVAL, "that run") if scene.left_run and scene.rival is None else ""
-        self.before.set_message(message if projection else scene.absence(Part.PROJECTION, "the rows"))
-        self.before.set_heading(before_title(scene))
+        message = scene.placeholder(Part.RIVAL, "that run") if scene.left_run and scene.rival is None else ""
+        self.before.set_message(message if projection else scene.placeholder(Part.PROJECTION, "the rows"))
+        self.before.set_heading(_before_title(scene))
         has_after = projection is not None and projection.after is not None
-        self.after.set_message("" if has_after else scene.absence(Part.PROJECTION, "the learned metric"))
-        self.after.set_heading(after_title(scene))
+        self.after.set_message("" if has_after else scene.placeholder(Part.PROJECTION, "the learned metric"))
+        self.after.set_heading(_after_title(scene))
 
     def _is_wrong(self, end: int | None) -> Bools | None:
         """Return the rows to ring.
@@ -229,16 +228,19 @@ class BeforeAfter(Panel):
     def _mark(self, plot: RowsPlot, is_test: Bools, is_wrong: Bools | None) -> None:
         scene, drawing, shades = self.scene, self._drawing, theme.colours()
         assert drawing is not None
-        if not drawing.is_by_class and scene.look.colour.basis in (Basis.ERROR, Basis.CONFIDENCE):
+        if not drawing.is_by_class and scene.style.colour.kind in (
+            VariableKind.ERROR,
+            VariableKind.CONFIDENCE,
+        ):
             is_test = np.zeros_like(is_test)  # only test rows have a colour, and it shows better filled
         marks = replace(drawing.marks, is_hollow=is_test)
         key = []
         if is_test.any():
             key += [Key("training", shades.muted, "dot"), Key("test", shades.muted, "hollow")]
-        if is_wrong is not None and scene.look.has_rings:
+        if is_wrong is not None and scene.style.has_rings:
             marks = replace(marks, is_ringed=is_wrong)
             key.append(Key(f"{np.count_nonzero(is_wrong):,} wrong", shades.text, "ring"))
-        if is_wrong is not None and scene.look.has_rings and scene.contrast and scene.contrast.rival:
+        if is_wrong is not None and scene.style.has_rings and scene.contrast and scene.contrast.rival:
             marks = replace(marks, is_boxed=scene.contrast.has_changed)
             key.append(Key(f"{np.count_nonzero(marks.is_boxed):,} changed", shades.danger, "frame"))
         plot.new_marks = new = new_marks_of(scene)
@@ -246,7 +248,7 @@ class BeforeAfter(Panel):
             key.append(Key(f"{len(new.classes):,} new", shades.text, "diamond"))
             if unfamiliar := np.count_nonzero(new.is_unfamiliar):
                 key.append(Key(f"{unfamiliar:,} unfamiliar", shades.danger, "diamond"))
-        if scene.look.has_ellipses:
+        if scene.style.has_ellipses:
             key.append(Key("95% of a class", shades.muted))
         plot.set_rows(np.arange(len(is_test)), marks, [drawing.colours, *filter(None, [drawing.shapes])])
         plot.set_key(key)
@@ -272,12 +274,12 @@ def _is_test(data: PreparedData) -> Bools:
 def drawing_of(scene: Scene) -> Drawing | None:
     if scene.data is None:
         return None
-    dataset, look, groupings = scene.data.dataset, scene.look, scene.groupings or Groupings()
+    dataset, style, groupings = scene.data.dataset, scene.style, scene.groupings or Groupings()
     if (by_colour := groupings.colour) is None:
-        markers = look.class_markers(dataset, may_shape=groupings.shape is None)
+        markers = style.class_markers(dataset, may_shape=groupings.shape is None)
         colours = Guide(dataset.label_name, dataset.class_names, markers, dataset.labels)
     else:
-        colours = Guide(by_colour.title, by_colour.names, look.colour_markers(groupings), by_colour.codes)
+        colours = Guide(by_colour.title, by_colour.names, style.colour_markers(groupings), by_colour.codes)
     marks, shapes = Marks.of(dataset.labels, colours.markers, colours.codes), None
     if (by_shape := groupings.shape) is not None:
         outlines = [*range(by_shape.proper), SHAPES - 1, SHAPES - 2][: len(by_shape.names)]
@@ -285,8 +287,8 @@ def drawing_of(scene: Scene) -> Drawing | None:
         shapes = Guide(by_shape.title, by_shape.names, plain, by_shape.codes)
         both = [Marker(each.colour, outline) for each in marks.markers for outline in outlines]
         marks = Marks.of(dataset.labels, both, marks.styles * len(outlines) + by_shape.codes)
-    if by_colour is not None and look.hidden:
-        marks = replace(marks, is_hidden=np.isin(colours.codes, list(look.hidden)))
+    if by_colour is not None and style.hidden:
+        marks = replace(marks, is_hidden=np.isin(colours.codes, list(style.hidden)))
     return Drawing(marks, colours, shapes, by_colour is None)
 
 
@@ -295,13 +297,15 @@ def new_marks_of(scene: Scene) -> NewMarks | None:
     if scene.data is None or not (rows := scene.data.dataset.unlabelled):
         return None
     plain, describe = theme.colours().surface, partial(describe_new_row, scene)
-    if (judged := scene.newcomers) is None:
+    if (predicted := scene.new_predictions) is None:
         none = np.full(len(rows), -1)
         return NewMarks([plain], none, none >= 0, none[:, None], describe)
     groupings = scene.groupings or Groupings()
-    markers = scene.look.class_markers(scene.data.dataset, may_shape=groupings.shape is None)
+    markers = scene.style.class_markers(scene.data.dataset, may_shape=groupings.shape is None)
     colours = [plain if groupings.colour else marker.colour for marker in markers]
-    return NewMarks([*colours, plain], judged.classes, judged.details.is_unfamiliar, judged.nearest, describe)
+    return NewMarks(
+        [*colours, plain], predicted.classes, predicted.details.is_unfamiliar, predicted.nearest, describe
+    )
 
 
 class Legends(QWidget):
@@ -310,10 +314,10 @@ class Legends(QWidget):
         self._scene = scene
         self._drawing: Drawing | None = None
         width = round(_WIDTH * self.fontMetrics().height())
-        self.colour_by = ByChoice(
+        self.colour_by = VariableChoice(
             "Colour", "What the colours stand for: the class, the run's outcome, or a column."
         )
-        self.shape_by = ByChoice("Shape", "What the shapes stand for.", nothing="Nothing")
+        self.shape_by = VariableChoice("Shape", "What the shapes stand for.", nothing="Nothing")
         self.colours, self.shapes = Legend("Colours", _COLOUR_USE, width), Legend("Shapes", _SHAPE_USE, width)
         self.note = theme.plain_label(muted=True, wrap=True)
         for part in (self.colour_by, self.shape_by, self.note):
@@ -336,8 +340,8 @@ class Legends(QWidget):
         self.setLayout(column)
         self.setFixedWidth(width + PADDING)
 
-        self.colour_by.chosen.connect(lambda by: scene.restyle(colour=by))
-        self.shape_by.chosen.connect(lambda by: scene.restyle(shape=by))
+        self.colour_by.chosen.connect(lambda variable: scene.restyle(colour=variable))
+        self.shape_by.chosen.connect(lambda variable: scene.restyle(shape=variable))
         self.colours.hiding_asked.connect(self._hide)
         self.shapes.hiding_asked.connect(lambda: self._select(self.shapes))
         for text, act in (
@@ -353,24 +357,28 @@ class Legends(QWidget):
             box.list_columns(self._scene.data.dataset if self._scene.data else None)
 
     def display(self, drawing: Drawing | None) -> None:
-        scene, look, self._drawing = self._scene, self._scene.look, drawing
-        self.colour_by.display(look.colour)
-        self.shape_by.display(look.shape)
-        hidden = scene.selection.hidden_classes if drawing and drawing.is_by_class else look.hidden
+        scene, style, self._drawing = self._scene, self._scene.style, drawing
+        self.colour_by.display(style.colour)
+        self.shape_by.display(style.shape)
+        hidden = scene.selection.hidden_classes if drawing and drawing.is_by_class else style.hidden
         _fill(self.colours, drawing.colours if drawing else None, hidden)
         _fill(self.shapes, drawing.shapes if drawing else None, frozenset())
 
     def show_note(self) -> None:
         """Say why the plots are not drawn as the choices say."""
-        scene, look, drawing = self._scene, self._scene.look, self._drawing
-        lacking = [look.colour] if drawing and drawing.is_by_class else []
-        lacking += [look.shape] if drawing and look.shape and drawing.shapes is None else []
-        if not {by.basis for by in lacking} & {Basis.ERROR, Basis.LOSS, Basis.CONFIDENCE}:
+        scene, style, drawing = self._scene, self._scene.style, self._drawing
+        lacking = [style.colour] if drawing and drawing.is_by_class else []
+        lacking += [style.shape] if drawing and style.shape and drawing.shapes is None else []
+        if not {variable.kind for variable in lacking} & {
+            VariableKind.ERROR,
+            VariableKind.LOSS,
+            VariableKind.CONFIDENCE,
+        }:
             self.note.clear()
         elif scene.result is None:
             self.note.setText("Those values come with a fit.")
         else:
-            self.note.setText(scene.absence(Part.TIMELINE if scene.groupings else Part.GROUPINGS, "them"))
+            self.note.setText(scene.placeholder(Part.TIMELINE if scene.groupings else Part.GROUPINGS, "them"))
 
     def _hide(self, hidden: frozenset[int]) -> None:
         if self._drawing and self._drawing.is_by_class:
@@ -389,9 +397,9 @@ class Legends(QWidget):
             self._scene.selection.select(np.flatnonzero(guide.codes == legend.currentRow()))
 
     def _choose_colour(self) -> None:
-        if self._drawing and (place := self.colours.currentRow()) >= 0:
+        if self._drawing and (index := self.colours.currentRow()) >= 0:
             guide = self._drawing.colours
-            choose_colour(self, self._scene, guide.title, guide.names[place], guide.markers[place].colour)
+            choose_colour(self, self._scene, guide.title, guide.names[index], guide.markers[index].colour)
 
 
 def _fill(legend: Legend, guide: Guide | None, hidden: frozenset[int]) -> None:
@@ -399,7 +407,7 @@ def _fill(legend: Legend, guide: Guide | None, hidden: frozenset[int]) -> None:
     legend.setVisible(guide is not None)
 
 
-def before_title(scene: Scene) -> str:
+def _before_title(scene: Scene) -> str:
     """Title the left plot with its scaling, since the headline's Euclidean rival is always standardised."""
     if scene.left_run:
         return scene.runs.get(scene.left_run, "Another run")
@@ -407,7 +415,7 @@ def before_title(scene: Scene) -> str:
     return ", ".join(filter(None, ["Before: Euclidean", _SCALINGS.get(scale)]))
 
 
-def after_title(scene: Scene) -> str:
+def _after_title(scene: Scene) -> str:
     result = scene.result
     if scene.frame != LAST_FRAME:
         return f"On the way: {wording.moment(TIMES[scene.frame])}"
@@ -436,7 +444,7 @@ def _share(fraction: float) -> str:
     return "<0.1%" if fraction < 0.001 else wording.percent(fraction)
 
 
-def axis_titles(
+def _axis_titles(
     projection: Projection, layout: Layout, *, is_learned: bool = False, has_shares: bool = True
 ) -> tuple[str, str]:
     kind = projection.view.kind

@@ -1,10 +1,8 @@
 """Shows how well each class is told from the others: its rates with their intervals, and its ROC curve."""
 
 import math
-from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QGridLayout
 
 from lmnn_core.evaluation.assessment.class_scores import MEASURES, ClassScores
 from lmnn_core.utils.wording import counted, quoted
@@ -13,9 +11,10 @@ from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.plot import Plot
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
+from lmnn_gui.widgets.basic import tight_grid
 from lmnn_gui.widgets.panel import CrossFittedPanel, footnote
 from lmnn_gui.widgets.row_table import column_of_classes
-from lmnn_gui.widgets.table import Column, TableView
+from lmnn_gui.widgets.table import Column, TableView, sorted_column
 
 _MOST_CURVES, _MOST_NAMED = 10, 4
 _ROUNDING = 1e-9
@@ -35,9 +34,7 @@ class ClassesPanel(CrossFittedPanel):
         )
         self.roc.set_axis_titles("False alarms (%)", "Found (%)")
         self.note = footnote()
-        layout = QGridLayout(self.content)
-        layout.setContentsMargins(4, 0, 0, 0)
-        layout.setSpacing(0)
+        layout = tight_grid(self.content, left=4)
         layout.addWidget(self.table, 0, 0)
         layout.addWidget(self.note, 1, 0)
         layout.addWidget(self.roc, 0, 1, 2, 1)
@@ -60,7 +57,7 @@ class ClassesPanel(CrossFittedPanel):
         dataset = scene.data.dataset
         self.table.set_columns(
             [
-                column_of_classes(dataset, scene.look, "Class", labels, dataset.label_name),
+                column_of_classes(dataset, scene.style, "Class", labels, dataset.label_name),
                 Column("Rows", sizes, "{:,}".format),
                 *(_measure_column(scores, measure) for measure in MEASURES),
             ]
@@ -75,14 +72,14 @@ class ClassesPanel(CrossFittedPanel):
         scene, scores, plot = self.scene, self.scene.scores, self.roc
         if scores is None or scene.data is None:
             return
-        chosen = [scores[place] for place in self.table.selected_records().tolist() if place < len(scores)]
+        chosen = [scores[index] for index in self.table.selected_records().tolist() if index < len(scores)]
         among = chosen or scores
         drawn = sorted(
             sorted(among, key=lambda each: each.auc[0])[:_MOST_CURVES], key=lambda each: each.label
         )
         names, markers = (
             scene.data.dataset.class_names,
-            scene.look.class_markers(scene.data.dataset, may_shape=False),
+            scene.style.class_markers(scene.data.dataset, may_shape=False),
         )
         plot.set_message("")
         plot.clear()
@@ -97,17 +94,14 @@ class ClassesPanel(CrossFittedPanel):
 
 
 def _measure_column(scores: list[ClassScores], measure: str) -> Column:
-    intervals = np.array([getattr(each, measure) or (np.nan,) * 3 for each in scores])
-    order = np.argsort(intervals[:, 0], kind="stable")
-    ranks = np.where(np.isnan(intervals[:, 0]), np.nan, np.argsort(order))  # they sort, and find the interval
-    title = "AUC" if measure == "auc" else measure.capitalize()
-    return Column(
-        title, ranks, partial(_text, intervals[order].tolist(), measure == "auc"), f"{MEASURES[measure]}."
-    )
+    intervals, is_area = [getattr(each, measure) for each in scores], measure == "auc"
+    keys = [each[0] if each else None for each in intervals]
+    texts = [_interval_text(each, is_area) if each and not np.isnan(each[0]) else "" for each in intervals]
+    return sorted_column("AUC" if is_area else measure.capitalize(), keys, texts, f"{MEASURES[measure]}.")
 
 
-def _text(intervals: list[list[float]], is_area: bool, rank: float) -> str:
-    figure, low, high = intervals[int(rank)]
+def _interval_text(interval: tuple[float, float, float], is_area: bool) -> str:
+    figure, low, high = interval
     low, high = math.floor(100 * low + _ROUNDING), math.ceil(100 * high - _ROUNDING)  # so that it still holds
     if is_area:
         return f"{figure:.3f} ({low / 100:.2f}–{high / 100:.2f})"

@@ -28,7 +28,7 @@ from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import Card, column_of, heading
 from lmnn_gui.widgets.panel import Lines, Panel, footnote
-from lmnn_gui.widgets.table import Column, TableView
+from lmnn_gui.widgets.table import Column, TableView, sorted_column
 
 _ROOM_FOR_BOTH = 72  # line heights
 _INVITATION = (
@@ -144,7 +144,7 @@ def _columns(comparison: Comparison) -> list[Column]:
         estimates = [getattr(each, field) for each in outcomes]
         texts = [text(estimate) for estimate in estimates]
         columns.append(
-            _sorted_by(title, [estimate and estimate.mean for estimate in estimates], texts, tooltip)
+            sorted_column(title, [estimate and estimate.mean for estimate in estimates], texts, tooltip)
         )
     p_values = np.array([each.p_value for each in outcomes], float)
     remarks = np.array([table_text.remark(each, comparison.splits) for each in outcomes], object)
@@ -155,14 +155,6 @@ def _columns(comparison: Comparison) -> list[Column]:
             "Remark", remarks, tooltip="Clearly better or worse than Euclidean, or why splits are missing."
         ),
     ]
-
-
-def _sorted_by(title: str, keys: list[float | None], texts: list[str], tooltip: str) -> Column:
-    """Make a column that sorts by `keys`. It holds ranks, since equal means may have different intervals."""
-    values = np.array(keys, float)
-    order = np.argsort(values, kind="stable")
-    ranks = np.where(np.isnan(values), np.nan, np.argsort(order))
-    return Column(title, ranks, lambda rank: texts[order[int(rank)]], tooltip)
 
 
 class CompareControls(QWidget):

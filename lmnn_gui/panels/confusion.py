@@ -45,7 +45,7 @@ class ConfusionPanel(Panel):
         result, both = self.scene.result, self.scene.mistakes
         if result is None or both is None:
             for heat_map in self.maps:
-                heat_map.set_message(self.scene.absence(Part.RESULT, "which classes are confused"))
+                heat_map.set_message(self.scene.placeholder(Part.RESULT, "which classes are confused"))
             return
         tables = [mistakes.confusion() for mistakes in both]
         shown = [

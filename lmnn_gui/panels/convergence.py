@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout
+from PySide6.QtWidgets import QHBoxLayout
 
 from lmnn_core.pipeline import metric
 from lmnn_core.run.result import FitResult
@@ -16,6 +16,7 @@ from lmnn_gui.plots.plot import LogScale, Plot
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
+from lmnn_gui.widgets.basic import tight_grid
 from lmnn_gui.widgets.panel import Panel, choice, footnote
 
 _LEAST_GAP = 1e-9
@@ -40,9 +41,7 @@ class ConvergencePanel(Panel):
         foot.setContentsMargins(0, 0, PADDING // 2, 0)
         foot.addWidget(self.summary, 1)
         foot.addWidget(self.part)
-        layout = QGridLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
+        layout = tight_grid(self)
         for column, (plot, title) in enumerate(
             ((self.loss, "Loss"), (self.gap, "Gap (%, log scale)"), (self.forces, "Loss"))
         ):
@@ -65,20 +64,20 @@ class ConvergencePanel(Panel):
 
     def _show(self) -> None:
         scene, result, shades = self.scene, self.scene.result, theme.colours()
-        self._histories, absence = (
+        self._histories, placeholder = (
             list(scene.histories.values()),
-            scene.absence(Part.RESULT, "the solver at work"),
+            scene.placeholder(Part.RESULT, "the solver at work"),
         )
         self.summary.clear()
         if result is not None:
             part = result.metric.parts[max(self.part.currentIndex(), 0)]
             self._histories = [each.history for each in part.passes]
             self.summary.setText(_summary(result, part, scene.is_rank_limited))
-            absence = f"{result.settings.learner_title} has no rounds to show, and no bound."
+            placeholder = f"{result.settings.learner_title} has no rounds to show, and no bound."
         certificates = [each.certificate for history in self._histories for each in history]
         for plot in (self.loss, self.gap, self.forces):
             plot.clear()
-            plot.set_message("" if certificates else absence)
+            plot.set_message("" if certificates else placeholder)
         if not certificates:
             return
         rounds = (0.7, max(len(certificates), 2) + 0.3)
@@ -152,10 +151,10 @@ def _summary(result: FitResult, part: metric.Part, is_rank_limited: bool) -> str
         sentences.append("This holds for the global metric only.")
     if result.metric.is_blend:
         sentences.append("The weights of the parts are outside the proof.")
-    held = "triplets" if result.settings.solver.solver == "cvxpy" else "pairs of rows"
+    unit = "triplets" if result.settings.solver.solver == "cvxpy" else "pairs of rows"
     sentences.append(
         f"The programme has {size.matrix_variables:,} matrix variables and {size.triplets:,} "
         "triplets; the solver "
-        f"held at most {size.working_set:,} {held}."
+        f"held at most {size.working_set:,} {unit}."
     )
     return " ".join(sentences)

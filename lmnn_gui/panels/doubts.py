@@ -11,7 +11,7 @@ from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.editing import accept_suggestions, leave_out_selected, suggestions
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.buttons import button
-from lmnn_gui.widgets.panel import CrossFittedPanel, footnote, head_line, stack_in, summary_label
+from lmnn_gui.widgets.panel import CrossFittedPanel, footnote, lay_out_page, summary_label, toolbar_row
 from lmnn_gui.widgets.row_table import RowTable, column_of_classes, set_row_columns
 from lmnn_gui.widgets.table import Column
 
@@ -37,8 +37,8 @@ class DoubtsPanel(CrossFittedPanel):
         )
         self.table = RowTable("Doubtful labels")
         self.table.chosen.connect(self._choose)
-        head = head_line(self.summary, self.again, self.select, self.accept, self.leave_out)
-        stack_in(self.content, head, self.table, self.note)
+        head = toolbar_row(self.summary, self.again, self.select, self.accept, self.leave_out)
+        lay_out_page(self.content, head, self.table, self.note)
         self.follow(self._show, Part.DOUBTS)
         self.follow(self._show_selection, Part.DOUBTS | Part.SELECTION)
         self.follow(self._show_age, Part.DOUBTS | Part.ASSESSING)
@@ -54,7 +54,7 @@ class DoubtsPanel(CrossFittedPanel):
             self.summary.clear()
             return
         dataset, rows = scene.data.dataset, doubts.rows
-        classes, labels = partial(column_of_classes, dataset, scene.look), dataset.labels[rows]
+        classes, labels = partial(column_of_classes, dataset, scene.style), dataset.labels[rows]
         kinds = np.select([doubts.is_edited, doubts.is_outlier, doubts.is_doubtful], [2, 1, 0], 3)
         set_row_columns(
             self.table,

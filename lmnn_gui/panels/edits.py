@@ -12,7 +12,7 @@ from lmnn_core.utils.wording import counted, listed, quoted
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.buttons import button
-from lmnn_gui.widgets.panel import Panel, footnote, head_line, stack_in, summary_label
+from lmnn_gui.widgets.panel import Panel, footnote, lay_out_page, summary_label, toolbar_row
 from lmnn_gui.widgets.row_table import RowTable
 from lmnn_gui.widgets.table import Column
 
@@ -32,7 +32,7 @@ class EditsPanel(Panel):
         self.table.chosen.connect(self._choose)
         self._keys: Ints = np.empty(0, np.int64)
         self._rows = self._keys  # in the dataset; -1 for one that is left out
-        stack_in(self, head_line(self.summary, self.restore, self.restore_all), self.table, self.note)
+        lay_out_page(self, toolbar_row(self.summary, self.restore, self.restore_all), self.table, self.note)
         self.follow(self._show, Part.DATA)
         self.follow(self._show_selection, Part.DATA | Part.SELECTION)
 
@@ -55,7 +55,7 @@ class EditsPanel(Panel):
         names = [*map(str, effect.names), "left out", "no class"]  # the last two are indexed from the end
         self.table.set_columns(
             [
-                Column("Row", places, lambda place: _name(dataset.original, effect.keys, place)),
+                Column("Row", places, lambda index: _name(dataset.original, effect.keys, index)),
                 Column("Was", effect.unedited[places], names.__getitem__, is_text=True),
                 Column("Now", effect.slots[places], names.__getitem__, is_text=True),
             ]
@@ -83,9 +83,9 @@ class EditsPanel(Panel):
         self.scene.edit_wanted.emit(edit.restore(keys))
 
 
-def _name(original: Dataset, keys: Ints, place: int) -> str:
-    """Name a row of the unedited data. `place` counts the rows with a class, then those without."""
+def _name(original: Dataset, keys: Ints, index: int) -> str:
+    """Name a row of the unedited data. `index` counts the rows with a class, then those without."""
     count = len(original.labels)
-    if place >= count and original.unlabelled:
-        return name_among(original, original.unlabelled, keys[count:], place - count)
-    return name_among(original, original.rows, keys, place)
+    if index >= count and original.unlabelled:
+        return name_among(original, original.unlabelled, keys[count:], index - count)
+    return name_among(original, original.rows, keys, index)

@@ -1,7 +1,6 @@
 """Shows each method's error, as bars, in counts and against k."""
 
 import numpy as np
-from PySide6.QtWidgets import QGridLayout
 
 from lmnn_core.run.result import FitResult, deciding_score
 from lmnn_core.utils import wording
@@ -12,6 +11,7 @@ from lmnn_gui.plots.plot import Plot
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
+from lmnn_gui.widgets.basic import tight_grid
 from lmnn_gui.widgets.panel import Panel, footnote
 from lmnn_gui.widgets.table import Column, TableView
 
@@ -35,9 +35,7 @@ class ErrorsPanel(Panel):
         self.by_k.x_scale.is_whole = True
         self.table = TableView("Errors of each method", sortable=False)
         self.note = footnote()
-        layout = QGridLayout(self)
-        layout.setContentsMargins(4, 0, 0, 0)
-        layout.setSpacing(0)
+        layout = tight_grid(self, left=4)
         for column, bars in enumerate((self.test, self.training)):
             bars.setMinimumHeight(90)
             layout.addWidget(bars, 0, column)
@@ -56,25 +54,25 @@ class ErrorsPanel(Panel):
         if result is None:
             self.table.set_columns([])
             for figure in (self.test, self.training, self.by_k):
-                figure.set_message(self.scene.absence(Part.RESULT, "the errors"))
+                figure.set_message(self.scene.placeholder(Part.RESULT, "the errors"))
             return
         scores, shades = result.scores, theme.colours()
         names = [_name(method, result) for method in scores]
         colours = [shades.before if method in ("euclidean", "pca") else shades.accent for method in scores]
         worst = max(max(score.test_error or 0, score.train_error or 0) for score in scores.values())
-        held, held_rows = [score.test_error for score in scores.values()], result.score.test_rows
+        test_errors, test_count = [score.test_error for score in scores.values()], result.score.test_rows
         both = self.scene.mistakes
         if is_cross_fitted := bool(both and both[1].is_cross_fitted):
             assert both is not None
-            held_rows, methods = int(both[1].is_judged.sum()), ("euclidean", deciding_score(result.settings))
+            test_count, methods = int(both[1].is_judged.sum()), ("euclidean", deciding_score(result.settings))
             found = {
-                method: each.is_wrong.sum() / held_rows for method, each in zip(methods, both, strict=True)
+                method: each.is_wrong.sum() / test_count for method, each in zip(methods, both, strict=True)
             }
-            held, worst = [found.get(method) for method in scores], max(worst, *found.values())
+            test_errors, worst = [found.get(method) for method in scores], max(worst, *found.values())
         self.test.explanation = _CROSS_FITTED if is_cross_fitted else _TEST
         columns = [Column("Rows wrong", np.array(names, object))]
         for bars, part, rows, errors in (
-            (self.test, "Cross-fitted" if is_cross_fitted else "Test", held_rows, held),
+            (self.test, "Cross-fitted" if is_cross_fitted else "Test", test_count, test_errors),
             (
                 self.training,
                 "Training",

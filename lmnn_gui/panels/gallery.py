@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QAbstractListModel, QMimeData, QModelIndex, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QAbstractListModel, QMimeData, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import (
     QFileDialog,
@@ -34,9 +34,8 @@ from lmnn_gui.widgets.basic import column_of, narrowable
 from lmnn_gui.widgets.buttons import button
 from lmnn_gui.widgets.panel import Panel
 from lmnn_gui.widgets.row_table import THUMBNAIL, pixmap_of, thumbnail_icon
-from lmnn_gui.widgets.table import Index
+from lmnn_gui.widgets.table import ROOT, Index
 
-_ROOT = QModelIndex()
 _PICTURE, _GAP = QSize(120, 90), 4
 _SENTENCE_WIDTH, _SENTENCE_LINES = 14, 3  # in heights of a line
 
@@ -46,7 +45,7 @@ class GalleryPanel(Panel):
         super().__init__(
             scene, "Gallery", "The selected rows' pictures or sentences, and rows like a new one."
         )
-        self._finding, self._searched = scene.finding, (scene.data, scene.result)
+        self._search, self._searched = scene.search, (scene.data, scene.result)
         self.asked, self.summary = QLabel(), theme.plain_label(wrap=True)
         narrowable(self.summary)
         self.sentence = QLineEdit(placeholderText="Find rows like this sentence", clearButtonEnabled=True)
@@ -69,13 +68,13 @@ class GalleryPanel(Panel):
         self.setLayout(column)
 
         self.sentence.returnPressed.connect(lambda: self.find_like(self.sentence.text().strip()))
-        self.sentence.textChanged.connect(lambda text: None if text else self._finding.clear())
-        self.download.clicked.connect(lambda: self.find_like(self._finding.query, may_download=True))
+        self.sentence.textChanged.connect(lambda text: None if text else self._search.clear())
+        self.download.clicked.connect(lambda: self.find_like(self._search.query, may_download=True))
         self.tiles.chosen.connect(self._choose)
-        self._finding.found.connect(self._select_found)
-        self._finding.changed.connect(self._show)
+        self._search.found.connect(self._select_found)
+        self._search.changed.connect(self._show)
         scene.changed.connect(self._drop_outdated)
-        self.follow(self._show, Part.RESULT | Part.SELECTION | Part.LOOK)
+        self.follow(self._show, Part.RESULT | Part.SELECTION | Part.STYLE)
 
     @property
     def is_offered(self) -> bool:
@@ -89,7 +88,7 @@ class GalleryPanel(Panel):
     def find_like(self, query: str | Path | None, *, may_download: bool = False) -> None:
         if query and (dataset := self._dataset):
             self._searched = self.scene.data, self.scene.result
-            self._finding.start(dataset, self.scene.result, query, may_download)
+            self._search.start(dataset, self.scene.result, query, may_download)
             self.scene.set_tab(self.accessibleName())
 
     def take(self, content: QMimeData) -> bool:
@@ -106,21 +105,21 @@ class GalleryPanel(Panel):
             self.find_like(Path(path))
 
     def _select_found(self) -> None:
-        if alike := self._finding.alike:
-            self.scene.selection.select(alike.rows, int(alike.rows[0]))
+        if similar := self._search.similar:
+            self.scene.selection.select(similar.rows, int(similar.rows[0]))
 
     def _drop_outdated(self, parts: Part) -> None:
         """What was found belongs to one metric, and gives way to another selection."""
-        scene, alike = self.scene, self._finding.alike
+        scene, similar = self.scene, self._search.similar
         data, run = self._searched
         is_same = scene.data is data and (scene.result and scene.result.metric) is (run and run.metric)
-        is_left = alike and Part.SELECTION in parts and set(alike.rows) != set(scene.selection.rows)
+        is_left = similar and Part.SELECTION in parts and set(similar.rows) != set(scene.selection.rows)
         if is_left or not is_same:
             self._searched = None, None
-            self._finding.clear()
+            self._search.clear()
 
     def _show_all(self) -> None:
-        self._finding.clear()
+        self._search.clear()
         self.scene.selection.clear()
 
     def _choose(self, row: int) -> None:
@@ -128,29 +127,29 @@ class GalleryPanel(Panel):
         selection.select(selection.rows if len(selection.rows) > 1 else [row], row)
 
     def _show(self) -> None:
-        dataset, finding, selection = self._dataset, self._finding, self.scene.selection
+        dataset, search, selection = self._dataset, self._search, self.scene.selection
         kinds = {encoder.kind for encoder in (dataset.encoders or {}).values()} if dataset else set()
-        alike, is_selection = finding.alike, len(selection.rows) > 1
+        similar, is_selection = search.similar, len(selection.rows) > 1
         self.sentence.setVisible("text" in kinds)
         self.picture.setVisible("image" in kinds)
-        self.download.setVisible(finding.needs_download)
+        self.download.setVisible(search.needs_download)
         self.all.setVisible(is_selection)
-        self.asked.setVisible(bool(alike and alike.thumbnail))
-        self.asked.setPixmap(thumbnail_icon(alike.thumbnail if alike else "").pixmap(THUMBNAIL))
+        self.asked.setVisible(bool(similar and similar.thumbnail))
+        self.asked.setPixmap(thumbnail_icon(similar.thumbnail if similar else "").pixmap(THUMBNAIL))
         if dataset is None:
             self.tiles.show_rows(None, selection.rows[:0])
             self.summary.setText("The rows have no pictures or sentences.")
             return
-        if alike:
-            self.tiles.show_rows(dataset, alike.rows, alike.distances)
+        if similar:
+            self.tiles.show_rows(dataset, similar.rows, similar.distances)
             text = "Nearest by the encoder alone. Press Fit for the learned metric."
-            if alike.predicted is not None:
-                text = f"Taken for {quoted(dataset.class_names[alike.predicted])}. The nearest rows:"
+            if similar.predicted is not None:
+                text = f"Taken for {quoted(dataset.class_names[similar.predicted])}. The nearest rows:"
         else:
             rows = selection.rows if is_selection else np.argsort(dataset.labels, kind="stable")
             self.tiles.show_rows(dataset, rows)
             text = counted(len(rows), "selected row" if is_selection else "row")
-            text = text if finding.query is None else finding.problem or "Searching…"
+            text = text if search.query is None else search.problem or "Searching…"
         self.summary.setText(text)
         self.tiles.mark(selection.current)
 
@@ -164,7 +163,7 @@ class _Model(QAbstractListModel):
         self.distances: Floats | None = None
         self.markers: Sequence[Marker] = ()
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
@@ -190,13 +189,13 @@ class _Tile(QStyledItemDelegate):
         if (dataset := model.dataset) is None:
             return
         row, line = int(model.rows[index.row()]), metrics.lineSpacing()
-        thing, label = row_content(dataset, row), dataset.labels[row]
+        content, label = row_content(dataset, row), dataset.labels[row]
         is_current = bool(option.state & QStyle.StateFlag.State_Selected)
         painter.fillRect(option.rect, QColor(shades.selected if is_current else shades.window))
         inside = option.rect.adjusted(_GAP, _GAP, -_GAP, -_GAP)
         body, foot = inside.adjusted(0, 0, 0, -line - _GAP), inside.adjusted(0, inside.height() - line, 0, 0)
         painter.setPen(QColor(shades.text))
-        if not (pixmap := pixmap_of(thing.thumbnail)).isNull():
+        if not (pixmap := pixmap_of(content.thumbnail)).isNull():
             place = QRect(
                 body.topLeft(), pixmap.size().scaled(body.size(), Qt.AspectRatioMode.KeepAspectRatio)
             )
@@ -206,7 +205,7 @@ class _Tile(QStyledItemDelegate):
         else:
             room = round((body.height() // line - 0.5) * body.width())  # a wrapped line is seldom full
             text = metrics.elidedText(
-                " ".join(thing.sentence[:500].split()), Qt.TextElideMode.ElideRight, room
+                " ".join(content.sentence[:500].split()), Qt.TextElideMode.ElideRight, room
             )
             painter.drawText(body, Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap, text)
 
@@ -241,7 +240,7 @@ class Tiles(QListView):
 
     def show_rows(self, dataset: Dataset | None, rows: Ints, distances: Floats | None = None) -> None:
         tiles = self.tiles
-        tiles.markers = self._scene.look.class_markers(dataset) if dataset else ()
+        tiles.markers = self._scene.style.class_markers(dataset) if dataset else ()
         tiles.distances = distances
         if dataset is not tiles.dataset or not np.array_equal(rows, tiles.rows):
             tiles.beginResetModel()
@@ -252,7 +251,7 @@ class Tiles(QListView):
     def mark(self, row: int | None) -> None:
         self._is_marking = True
         places = np.flatnonzero(self.tiles.rows == row)
-        self.setCurrentIndex(self.tiles.index(int(places[0])) if len(places) else _ROOT)
+        self.setCurrentIndex(self.tiles.index(int(places[0])) if len(places) else ROOT)
         self._is_marking = False
 
     def _choose(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QGridLayout, QSizePolicy
+from PySide6.QtWidgets import QComboBox, QSizePolicy
 
 from lmnn_core.data.dataset import Role
 from lmnn_core.evaluation.assessment.record import Assessment, Importance, Subset
@@ -17,8 +17,9 @@ from lmnn_gui.plots.painting import SMALL
 from lmnn_gui.plots.plot import LogScale, Plot
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
+from lmnn_gui.widgets.basic import tight_grid
 from lmnn_gui.widgets.buttons import button
-from lmnn_gui.widgets.panel import CrossFittedPanel, Lines, choice, head_line
+from lmnn_gui.widgets.panel import CrossFittedPanel, Lines, choice, toolbar_row
 
 _MOST_BARS = 2000
 
@@ -52,13 +53,11 @@ class ImportancePanel(CrossFittedPanel):
         )
         for each in (self.count, self.keep, self.try_fewer):
             each.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        layout = QGridLayout(self.content)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
+        layout = tight_grid(self.content)
         layout.addWidget(self.bars, 0, 0)
         layout.addWidget(self.curve, 0, 1)
-        layout.addLayout(head_line(self.stand_ins), 1, 0)
-        layout.addLayout(head_line(self.chosen_columns, self.count, self.keep, self.try_fewer), 1, 1)
+        layout.addLayout(toolbar_row(self.stand_ins), 1, 0)
+        layout.addLayout(toolbar_row(self.chosen_columns, self.count, self.keep, self.try_fewer), 1, 1)
         layout.setRowStretch(0, 1)
         layout.setColumnStretch(0, 9)
         layout.setColumnStretch(1, 11)
@@ -115,8 +114,8 @@ class ImportancePanel(CrossFittedPanel):
         plot.set_message("")
         plot.clear()
         plot.add_line([places[self.count.currentIndex()]] * 2, [0, top], shades.border)
-        for place, each in zip(places, subsets, strict=True):
-            plot.add_line([place] * 2, [100 * each.low, 100 * each.high], shades.before)
+        for index, each in zip(places, subsets, strict=True):
+            plot.add_line([index] * 2, [100 * each.low, 100 * each.high], shades.before)
         plot.add_line(places, [100 * each.error for each in subsets], shades.accent, dots=True)
         plot.set_ranges((-0.08, places[-1] + 0.08), (0, top))
         self.chosen_columns.set_text(listed(chosen.columns, 50, show=str))
@@ -127,12 +126,14 @@ class ImportancePanel(CrossFittedPanel):
 
     def _keep(self) -> None:
         if self.scene.data and self._subsets:
-            dataset, kept = self.scene.data.dataset, set(self._subsets[self.count.currentIndex()].columns)
+            dataset, chosen = self.scene.data.dataset, set(self._subsets[self.count.currentIndex()].columns)
             others = dict.fromkeys(
-                (name for name in self._subsets[-1].columns if name not in kept), Role.IGNORED
+                (name for name in self._subsets[-1].columns if name not in chosen), Role.IGNORED
             )
             changes = {"roles": {**dataset.options.roles, **others}, "label": dataset.label_name}
-            self.scene.remedy_wanted.emit(Remedy(f"Keep {counted(len(kept), 'column')}", "reading", changes))
+            self.scene.remedy_wanted.emit(
+                Remedy(f"Keep {counted(len(chosen), 'column')}", "reading", changes)
+            )
 
 
 class _CountScale(LogScale):
@@ -160,4 +161,4 @@ def _fewest_that_do(subsets: Sequence[Subset]) -> int:
     if not subsets:
         return -1
     best = min(subsets, key=lambda each: each.error)
-    return next(place for place, each in enumerate(subsets) if each.error <= (best.error + best.high) / 2)
+    return next(index for index, each in enumerate(subsets) if each.error <= (best.error + best.high) / 2)

@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QGridLayout
 
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, ImpostorChanges, Timeline
 from lmnn_core.utils import wording
@@ -20,6 +19,7 @@ from lmnn_gui.plots.scatter import Guide, Scatter
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
+from lmnn_gui.widgets.basic import tight_grid
 from lmnn_gui.widgets.panel import Lines, Panel, choice
 
 _LEAST_DISTANCE = 0.2  # a log axis has no 0
@@ -133,9 +133,7 @@ class ImpostorsPanel(Panel):
         self.summary = Lines(3, theme.font(SMALL))
         self.summary.setContentsMargins(PADDING, 0, 0, 0)
 
-        layout = QGridLayout(self)
-        layout.setContentsMargins(0, 0, PADDING // 2, 0)
-        layout.setSpacing(0)
+        layout = tight_grid(self, right=PADDING // 2)
         shares: dict[Plot | HeatMap, int] = {self.counts: 11, self.clearances: 9, self.table: 10}
         for column, (figure, stretch) in enumerate(shares.items()):
             figure.follows_timeline = True
@@ -151,7 +149,7 @@ class ImpostorsPanel(Panel):
     def _show_state(self) -> None:
         is_absent = self.scene.timeline is None
         for figure in (self.counts, self.clearances, self.table):
-            figure.set_message(self.scene.absence(Part.TIMELINE, "the impostors") if is_absent else "")
+            figure.set_message(self.scene.placeholder(Part.TIMELINE, "the impostors") if is_absent else "")
         self.tally.setEnabled(not is_absent)
         if is_absent:
             self.summary.set_text("")
@@ -162,7 +160,7 @@ class ImpostorsPanel(Panel):
             self.clearances.zoom = None
             return
         self.counts.show_timeline(timeline)
-        dataset, markers = data.dataset, self.scene.look.class_markers(data.dataset)
+        dataset, markers = data.dataset, self.scene.style.class_markers(data.dataset)
         guide = Guide(dataset.label_name, dataset.class_names, markers, dataset.labels[data.train])
         self.clearances.set_rows(data.train, Marks.of(guide.codes, markers), [guide])
 

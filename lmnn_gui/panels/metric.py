@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedLayout, QStackedWidget
+from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QStackedWidget
 
 from lmnn_core.analysis.metric_view import MOST_CURVES, RANK_SHARE, MappedView, MetricView
 from lmnn_core.data.dataset import Dataset
@@ -18,7 +18,7 @@ from lmnn_gui.plots.plot import Plot
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.basic import column_of
+from lmnn_gui.widgets.basic import column_of, tight_grid
 from lmnn_gui.widgets.panel import Panel, choice, footnote
 
 _UNITS = ["Per standard deviation", "In the data's units"]
@@ -79,9 +79,7 @@ class LinearPage(Panel):
         controls.addWidget(self.shown)
         controls.addWidget(self.units)
         controls.addStretch()
-        layout = QGridLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
+        layout = tight_grid(self)
         layout.addWidget(self._stack, 0, 0, 2, 1)
         layout.addWidget(self.weights, 0, 1)
         layout.addWidget(self.spectrum, 0, 2)
@@ -98,7 +96,7 @@ class LinearPage(Panel):
             self.units.setCurrentIndex(0 if self.scene.per_deviation else 1)
         if not isinstance(self.scene.metric, MetricView):
             for figure in (self.matrix, self.components, self.picture, self.spectrum, self.weights):
-                figure.set_message(self.scene.absence(Part.METRIC, "the metric"))
+                figure.set_message(self.scene.placeholder(Part.METRIC, "the metric"))
             self.shown.removeItem(2)
             self.units.setItemText(1, _UNITS[1])
             self.note.clear()
@@ -108,8 +106,8 @@ class LinearPage(Panel):
         metric, result, shades = self.scene.metric, self.scene.result, theme.colours()
         if not isinstance(metric, MetricView) or result is None:
             return
-        skew = _skew_of(result)
-        self.units.setItemText(1, f"Per unit of {skew}" if skew else _UNITS[1])
+        transform = _transform_name(result)
+        self.units.setItemText(1, f"Per unit of {transform}" if transform else _UNITS[1])
         units = self.units.itemText(not self.scene.per_deviation).lower()
         names = [metric.names[feature] for feature in metric.mapped]
         axes = [f"z{axis + 1}" for axis in range(len(metric.components))]
@@ -117,7 +115,7 @@ class LinearPage(Panel):
         self.matrix.set_matrix(signed_matrix(metric.matrix, names, names))
         self.components.set_heading(f"L, {units}")
         self.components.set_matrix(signed_matrix(metric.components, axes, names))
-        show_pixels(self.picture, metric.picture, result.data.dataset)
+        _show_pixels(self.picture, metric.picture, result.data.dataset)
         if metric.picture is None:
             self.shown.removeItem(2)
         elif self.shown.count() == 2:
@@ -146,7 +144,7 @@ class LinearPage(Panel):
         self.note.setVisible(bool(self.note.text()))
 
 
-def _skew_of(result: FitResult) -> str:
+def _transform_name(result: FitResult) -> str:
     """Name what the matrices act on, where that is not the feature itself."""
     preparation = result.data.preparation
     if preparation.rank_values is not None:
@@ -158,8 +156,8 @@ def _linear_notes(result: FitResult, metric: MetricView) -> list[str]:
     preparation, notes = result.data.preparation, descriptions.metric_caveats(result)
     if result.data.dataset.encoders:
         notes.append("An encoder's features mean nothing one by one: Rows ▸ Gallery shows what is now near.")
-    if skew := _skew_of(result):
-        notes.append(f"It applies to each feature's {skew}.")
+    if transform := _transform_name(result):
+        notes.append(f"It applies to each feature's {transform}.")
     if preparation.axes is not None:
         notes.append("PCA is folded in, so these are the table's own columns.")
     if preparation.unit_length:
@@ -204,11 +202,11 @@ class MappedPage(Panel):
             self._show_steps(view)
             self._show_curves(view)
             self._show_parts(view, result)
-            show_pixels(self.picture, view.picture, result.data.dataset)
+            _show_pixels(self.picture, view.picture, result.data.dataset)
             self.note.setText(" ".join(_mapped_notes(view, result)))
         else:
             for figure in (self.steps, *extras):
-                figure.set_message(self.scene.absence(Part.METRIC, "the metric"))
+                figure.set_message(self.scene.placeholder(Part.METRIC, "the metric"))
             self.note.clear()
         for extra in extras:
             extra.setVisible(not extra.message)
@@ -238,11 +236,11 @@ class MappedPage(Panel):
             self.parts.set_key(
                 [
                     Key(
-                        f"{descriptions.map_title(part)} {share:.0%}: {descriptions.standing(part)}",
-                        colours[place % len(colours)],
+                        f"{descriptions.map_title(part)} {share:.0%}: {descriptions.certificate_text(part)}",
+                        colours[index % len(colours)],
                         "box",
                     )
-                    for place, (part, share) in enumerate(zip(result.metric.parts, view.shares, strict=True))
+                    for index, (part, share) in enumerate(zip(result.metric.parts, view.shares, strict=True))
                 ]
             )
 
@@ -262,7 +260,7 @@ def _mapped_notes(view: MappedView, result: FitResult) -> list[str]:
     return notes
 
 
-def show_pixels(heat_map: HeatMap, picture: Floats | None, dataset: Dataset) -> None:
+def _show_pixels(heat_map: HeatMap, picture: Floats | None, dataset: Dataset) -> None:
     layout = dataset.image_layout
     if picture is None or layout is None:
         heat_map.set_message("The rows are not pictures.")

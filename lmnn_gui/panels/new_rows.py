@@ -1,4 +1,4 @@
-"""Lists the rows without a class: what each is taken for, how surely, and whether anything known is like it."""
+"""Lists the rows without a class, each with its prediction, its confidence and any warning."""
 
 from functools import partial
 
@@ -15,7 +15,7 @@ from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.editing import accept_suggestions
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.buttons import button
-from lmnn_gui.widgets.panel import Panel, footnote, head_line, stack_in, summary_label
+from lmnn_gui.widgets.panel import Panel, footnote, lay_out_page, summary_label, toolbar_row
 from lmnn_gui.widgets.row_table import RowTable, column_of_classes, feature_columns, set_row_columns
 from lmnn_gui.widgets.table import Column
 
@@ -39,21 +39,21 @@ class NewRowsPanel(Panel):
         tip = "Give the selected rows the class that they are taken for, so that later fits learn from them."
         self.accept = button("Accept class", tip, partial(accept_suggestions, scene))
         self.save = button("Save…", "Write each row's class, probabilities and warning as a table.")
-        self.again = button("Classify", "Give these rows their classes after all.", scene.judge_again)
+        self.again = button("Classify", "Give these rows their classes after all.", scene.predict_again)
         self.table = RowTable("New rows")
         self.table.chosen.connect(self._choose)
         buttons = self.again, self.accept, self.save, self.add, self.add_folder, self.paste, self.remove
-        head = head_line(self.summary, *buttons)
-        stack_in(self, head, self.table, self.note)
-        self.follow(self._show, Part.DATA | Part.NEWCOMERS)
-        self.follow(self._show_note, Part.DATA | Part.NEWCOMERS | Part.WAITING)
-        self.follow(self._show_selection, Part.DATA | Part.NEWCOMERS | Part.NEW_SELECTION)
+        head = toolbar_row(self.summary, *buttons)
+        lay_out_page(self, head, self.table, self.note)
+        self.follow(self._show, Part.DATA | Part.NEW_PREDICTIONS)
+        self.follow(self._show_note, Part.DATA | Part.NEW_PREDICTIONS | Part.WAITING)
+        self.follow(self._show_selection, Part.DATA | Part.NEW_PREDICTIONS | Part.NEW_SELECTION)
 
     def _show(self) -> None:
-        dataset, judged = self.scene.data.dataset if self.scene.data else None, self.scene.newcomers
+        dataset, predicted = self.scene.data.dataset if self.scene.data else None, self.scene.new_predictions
         self.remove.setVisible(dataset is not None and has_added_rows(dataset))
         self.add_folder.setVisible(bool(dataset and dataset.thumbnails))
-        self.save.setVisible(judged is not None)
+        self.save.setVisible(predicted is not None)
         if dataset is None or not (rows := dataset.unlabelled):
             self.table.set_columns([])
             self.summary.setText("No new rows")
@@ -62,42 +62,46 @@ class NewRowsPanel(Panel):
             self.table,
             [
                 Column("Row", np.arange(len(rows)), partial(name_among, dataset, rows, rows.row_keys)),
-                *(self._judged_columns(dataset, judged) if judged else ()),
+                *(self._predicted_columns(dataset, predicted) if predicted else ()),
                 *(Column(name, texts) for name, texts in rows.notes.items() if name != id_column(dataset)),
                 *feature_columns(dataset, rows.values),
             ],
             dataset,
             rows,
         )
-        odd = f", {len(judged.details.odd_features):,} unfamiliar" if judged else ""
+        odd = f", {len(predicted.details.odd_features):,} unfamiliar" if predicted else ""
         self.summary.setText(counted(len(rows), "new row") + odd)
 
-    def _judged_columns(self, dataset: Dataset, judged: UnlabelledPredictions) -> list[Column]:
-        details, own = judged.details, judged.run.data.dataset
+    def _predicted_columns(self, dataset: Dataset, predicted: UnlabelledPredictions) -> list[Column]:
+        details, own = predicted.details, predicted.run.data.dataset
         by_novelty = np.argsort(details.novelty, kind="stable")
 
-        def nearest(place: int) -> str:
-            rows = [row for row in judged.nearest[place].tolist() if row >= 0]
+        def nearest(index: int) -> str:
+            rows = [row for row in predicted.nearest[index].tolist() if row >= 0]
             if sentences := [text for row in rows if (text := row_content(dataset, row).sentence[:200])]:
                 return " | ".join(" ".join(text.split()) for text in sentences)
             return ", ".join(name_of_row(dataset, row) for row in rows)
 
-        def describe_nearest(place: int) -> str:
-            rows = [row for row in judged.nearest[place].tolist() if row >= 0]
-            things = [row_content(dataset, row) for row in rows]
+        def describe_nearest(index: int) -> str:
+            rows = [row for row in predicted.nearest[index].tolist() if row >= 0]
+            contents = [row_content(dataset, row) for row in rows]
             names = (descriptions.describe_row(self.scene, row).partition("\n")[0] for row in rows)
             lines = (
-                line for name, it in zip(names, things, strict=True) for line in (name, it.sentence[:200])
+                line
+                for name, each in zip(names, contents, strict=True)
+                for line in (name, each.sentence[:200])
             )
-            return theme.Illustrated("\n".join(filter(None, lines)), *(it.thumbnail for it in things))
+            return theme.Illustrated("\n".join(filter(None, lines)), *(each.thumbnail for each in contents))
 
         return [
-            column_of_classes(own, self.scene.look, "Taken for", details.predictions, "The likeliest class."),
+            column_of_classes(
+                own, self.scene.style, "Taken for", details.predictions, "The likeliest class."
+            ),
             Column("Confidence", details.confidence, "{:.0%}".format, "The probability of that class."),
             Column(
                 "Warning",
                 np.argsort(by_novelty),
-                lambda rank: descriptions.unfamiliarity(judged, int(by_novelty[rank])),
+                lambda rank: descriptions.unfamiliarity(predicted, int(by_novelty[rank])),
                 "Whether the row is unlike the training rows, and in which columns. It sorts by novelty.",
                 is_text=True,
             ),
@@ -112,19 +116,19 @@ class NewRowsPanel(Panel):
         ]
 
     def _show_note(self) -> None:
-        scene, judged = self.scene, self.scene.newcomers
-        self.again.setVisible(scene.was_stopped(Part.NEWCOMERS))
+        scene, predicted = self.scene, self.scene.new_predictions
+        self.again.setVisible(scene.was_stopped(Part.NEW_PREDICTIONS))
         if scene.data is None or not scene.data.dataset.unlabelled:
             self.note.setText(_EMPTY)
-        elif judged is None:
-            self.note.setText(scene.absence(Part.NEWCOMERS, "their classes"))
+        elif predicted is None:
+            self.note.setText(scene.placeholder(Part.NEW_PREDICTIONS, "their classes"))
         else:
             self.note.setText(f"{_EARLIER} {_HINT}" if scene.result is None else _HINT)
 
     def _show_selection(self) -> None:
         chosen = self.scene.selection.new_rows
         self.table.show_selection(chosen, int(chosen[0]) if len(chosen) else None)
-        self.accept.setVisible(self.scene.newcomers is not None and len(chosen) > 0)
+        self.accept.setVisible(self.scene.new_predictions is not None and len(chosen) > 0)
 
     def _choose(self, records: Ints) -> None:
         self.scene.selection.select([], new_rows=records)

@@ -108,7 +108,7 @@ class OneRowPanel(Panel):
                 table.set_columns([])
             return
         dataset = study.data.dataset
-        self._markers = self.scene.look.class_markers(dataset)
+        self._markers = self.scene.style.class_markers(dataset)
         name, standing, *notes = descriptions.describe_row(self.scene, study.row).split("\n")
         if dataset.thumbnails or len(name) > 2 * _ONE_LINE:  # the class would be cut off
             name = name_of_row(dataset, study.row)
@@ -169,7 +169,9 @@ class OneRowPanel(Panel):
             return
         is_chosen = scene.selection.current is not None
         self.margin.set_message(
-            scene.absence(Part.STUDY, "its margin") if is_chosen else "Click a point to see its neighbours."
+            scene.placeholder(Part.STUDY, "its margin")
+            if is_chosen
+            else "Click a point to see its neighbours."
         )
         self.margin.set_heading("")
 
@@ -180,8 +182,8 @@ class OneRowPanel(Panel):
 def _caption(dataset: Dataset, row: int) -> str:
     """Caption a neighbour by its own text where it has any, since its marker tells the class."""
     own, name = name_of_row(dataset, row), dataset.class_names[dataset.labels[row]]
-    if thing := row_content(dataset, row):
-        return " ".join(thing.sentence[:200].split()) or name
+    if content := row_content(dataset, row):
+        return " ".join(content.sentence[:200].split()) or name
     notes = (texts[row] for column, texts in dataset.notes.items() if column != id_column(dataset))
     text = next(filter(None, notes), name)
     return f"{own} {text}" if text[:1].isalpha() else f"{own} ({text})"

@@ -16,7 +16,7 @@ from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.panel import Panel, footnote, stack_in
+from lmnn_gui.widgets.panel import Panel, footnote, lay_out_page
 from lmnn_gui.widgets.row_table import (
     MOST_FEATURES,
     RowTable,
@@ -63,7 +63,7 @@ class RowsPanel(Panel):
         controls.addWidget(self.search, 1)
         controls.addWidget(self.only_selected)
         controls.addWidget(self.count)
-        stack_in(self, controls, self.table, self._hint)
+        lay_out_page(self, controls, self.table, self._hint)
         self.follow(self._fill, Part.RESULT | Part.MISTAKES | Part.TIMELINE)
         self.follow(self._show_selection, Part.SELECTION | Part.RESULT | Part.MISTAKES | Part.TIMELINE)
 
@@ -81,7 +81,7 @@ class RowsPanel(Panel):
 
     def _result_columns(self, data: PreparedData) -> list[Column]:
         dataset, timeline, mistakes = data.dataset, self.scene.timeline, self.scene.mistakes
-        class_column = partial(column_of_classes, dataset, self.scene.look)
+        class_column = partial(column_of_classes, dataset, self.scene.style)
         nothing = np.full(len(dataset.labels), np.nan)
 
         def of_training(values: Floats | Ints | None) -> Floats:

@@ -77,7 +77,7 @@ class TimelineBar(Panel):
         for box in (self.kind, *self.features):
             box.currentIndexChanged.connect(self._choose_view)
         self.follow(self._show_frame, Part.FRAME | Part.RESULT)
-        self.follow(self._show_view, Part.DATA | Part.WAITING | Part.AXES | Part.LOOK)
+        self.follow(self._show_view, Part.DATA | Part.WAITING | Part.AXES | Part.STYLE)
 
     @property
     def is_playing(self) -> bool:
@@ -163,7 +163,7 @@ class TimelineBar(Panel):
         self._names = names
         self.equal_axes.setChecked(self.scene.has_equal_axes)
         for field, action in self.overlays.items():
-            action.setChecked(getattr(self.scene.look, field))
+            action.setChecked(getattr(self.scene.style, field))
         self._feature_line.setVisible(view.kind == Kind.FEATURES)
 
     def _choose_view(self) -> None:

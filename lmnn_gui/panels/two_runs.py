@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QGridLayout
 
 from lmnn_core.analysis.row_display import name_of_row
 from lmnn_core.analysis.two_runs import Contrast, Difference
@@ -12,8 +11,9 @@ from lmnn_core.utils.wording import counted
 from lmnn_gui.plots.heat_map import HeatMap, signed_matrix
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
+from lmnn_gui.widgets.basic import tight_grid
 from lmnn_gui.widgets.buttons import button
-from lmnn_gui.widgets.panel import Panel, footnote, head_line, summary_label
+from lmnn_gui.widgets.panel import Panel, footnote, summary_label, toolbar_row
 from lmnn_gui.widgets.row_table import RowTable
 from lmnn_gui.widgets.table import Column
 
@@ -37,10 +37,8 @@ class TwoRunsPanel(Panel):
         )
         self.note = footnote()
         self._rows: Ints = np.empty(0, np.int64)
-        layout = QGridLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addLayout(head_line(self.summary, self.select), 0, 0)
+        layout = tight_grid(self)
+        layout.addLayout(toolbar_row(self.summary, self.select), 0, 0)
         layout.addWidget(self.table, 1, 0)
         layout.addWidget(self.difference, 0, 1, 2, 1)
         layout.addWidget(self.note, 2, 0, 1, 2)
@@ -48,12 +46,12 @@ class TwoRunsPanel(Panel):
         layout.setColumnStretch(0, 11)
         layout.setColumnStretch(1, 9)
         self.follow(self._show, Part.CONTRAST | Part.RUNS)
-        self.follow(self._show_absence, Part.CONTRAST | Part.WAITING)
+        self.follow(self._show_placeholder, Part.CONTRAST | Part.WAITING)
         self.follow(self._mark, Part.CONTRAST | Part.RUNS | Part.SELECTION)
 
-    def _show_absence(self) -> None:
+    def _show_placeholder(self) -> None:
         if self.scene.contrast is None:
-            self.difference.set_message(self.scene.absence(Part.CONTRAST, "what a metric changes"))
+            self.difference.set_message(self.scene.placeholder(Part.CONTRAST, "what a metric changes"))
 
     def _show(self) -> None:
         contrast, runs = self.scene.contrast, self.scene.runs

@@ -74,7 +74,7 @@ class Bars(ScrollingCanvas):
                     painter.drawLine(end - QPointF(0, 3), end + QPointF(0, 3))
                 length = max(length, high.x() - origin)
             paint_text(painter, QRectF(origin + length + 4, top, texts, pitch), bar.text, shades.muted, font)
-        self.paint_place(painter, body, self.first_line, len(shown), len(self.bars))
+        self.paint_position(painter, body, self.first_line, len(shown), len(self.bars))
 
     def _shown(self, body: QRectF) -> tuple[Sequence[Bar], float]:
         """Return the bars in view, and the height of each."""

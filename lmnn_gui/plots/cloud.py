@@ -44,7 +44,7 @@ class Marks:
     @classmethod
     def of(cls, labels: Ints, markers: Sequence[Marker], codes: Ints | None = None) -> Self:
         """Make plain points. `codes`, or else `labels`, index the markers."""
-        places = {marker: place for place, marker in enumerate(dict.fromkeys(markers))}
+        places = {marker: index for index, marker in enumerate(dict.fromkeys(markers))}
         styles = np.array([places[marker] for marker in markers], np.int64)[
             labels if codes is None else codes
         ]
@@ -53,8 +53,8 @@ class Marks:
 
     @cached_property
     def order(self) -> Ints:
-        """Return a mixed painting order, so that in a sorted table the last class doesn't cover the others."""
-        shuffled = mixed_order(len(self.labels))
+        """Return a mixed painting order, so that a sorted table's last class doesn't cover the others."""
+        shuffled = fixed_permutation(len(self.labels))
         has_value = np.array([marker.colour != theme.colours().faint for marker in self.markers], bool)
         return shuffled[np.argsort(has_value[self.styles[shuffled]], kind="stable")]
 
@@ -68,7 +68,7 @@ class Marks:
 
 
 @lru_cache(8)
-def mixed_order(count: int) -> Ints:
+def fixed_permutation(count: int) -> Ints:
     """Return a fixed permutation that is spread evenly over the rows from any start."""
     return np.argsort(np.arange(count, dtype=np.uint32) * np.uint32(2654435761))
 
@@ -185,7 +185,7 @@ class NewMarks:
 
     def drawn(self, places: Ints, selected: Ints) -> Ints:
         """Choose the rows to draw: the selected first, then the unfamiliar, then some from all over."""
-        places = places[mixed_order(len(places))]
+        places = places[fixed_permutation(len(places))]
         rank = 2 * np.isin(places, selected) + self.is_unfamiliar[places]
         return places[np.argsort(rank, kind="stable")[-MOST_NEW_MARKERS:]]
 
@@ -195,10 +195,10 @@ class NewMarks:
         """Paint the diamonds and their links. `known` gives the pixels of rows that have a class."""
         shades, is_selected = theme.colours(), np.isin(drawn, selected)
         painter.setPen(QPen(theme.faded(shades.accent, 0.8), 1.3))
-        for place in drawn[is_selected].tolist() if len(selected) <= _MOST_LINKED else ():
-            ends = known(self.nearest[place][self.nearest[place] >= 0])
+        for index in drawn[is_selected].tolist() if len(selected) <= _MOST_LINKED else ():
+            ends = known(self.nearest[index][self.nearest[index] >= 0])
             for x, y in ends[np.isfinite(ends[:, 0])].tolist():
-                painter.drawLine(QPointF(*pixels[place]), QPointF(x, y))
+                painter.drawLine(QPointF(*pixels[index]), QPointF(x, y))
         # A cache of its own, since hashing the theme for each marker costs as much as drawing it.
         stamp = cache(partial(_sprite, painter.device().devicePixelRatioF(), shades))
         is_stamped = is_on_screen(painter)

@@ -52,7 +52,7 @@ class CurveGrid(ScrollingCanvas):
         top = max((curve.distances[-1] for curve in self.curves), default=0) or 1
         for curve, chart in charts:
             _paint_curve(painter, curve, chart, top)
-        self.paint_place(painter, body, first, len(charts), len(self.curves))
+        self.paint_position(painter, body, first, len(charts), len(self.curves))
 
     def _charts(self, body: QRectF) -> tuple[list[tuple[Curve, QRectF]], int]:
         """Return the curves in view, each with the box of its axes, and the index of the first."""
@@ -66,8 +66,8 @@ class CurveGrid(ScrollingCanvas):
         first, width, height = self.first_line * across, (body.width() + _GAP) / across, room / down
         whole = QRectF(body.left(), body.top() + line + 2, width - _GAP, max(height - 2 * line - 5, 1))
         return [
-            (curve, whole.translated(place % across * width, place // across * height))
-            for place, curve in enumerate(self.curves[first : first + down * across])
+            (curve, whole.translated(index % across * width, index // across * height))
+            for index, curve in enumerate(self.curves[first : first + down * across])
         ], first
 
 

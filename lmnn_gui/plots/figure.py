@@ -226,7 +226,7 @@ class ScrollingCanvas(Canvas):
         else:
             event.ignore()
 
-    def paint_place(self, painter: QPainter, body: QRectF, first: int, shown: int, count: int) -> None:
+    def paint_position(self, painter: QPainter, body: QRectF, first: int, shown: int, count: int) -> None:
         """Says on the body's last line what is in view, unless that is all."""
         if shown < count:
             footer = QRectF(body.left(), body.bottom() - line_height(), body.width(), line_height())

@@ -25,7 +25,7 @@ _SMALLEST = QSize(240, 180)  # below which a figure's titles leave no room for i
 _TOP, _MARKER_ROOM, _MOST_COLUMNS = 26, 16, 3
 
 
-class Gallery(Protocol):
+class FigureSource(Protocol):
     """Supplies the figures on show."""
 
     @property
@@ -110,9 +110,9 @@ class Picture:
         with QPainter(device) as painter:
             painter.scale(scale * zoom, scale * zoom)
             painter.fillRect(QRectF(QPointF(), whole), QColor(theme.colours().surface))
-            for place, (figure, key, width) in enumerate(zip(self.figures, keys, widths, strict=True)):
+            for index, (figure, key, width) in enumerate(zip(self.figures, keys, widths, strict=True)):
                 painter.save()
-                with _titled(figure, self.titles[place]) if self.titles else nullcontext():
+                with _titled(figure, self.titles[index]) if self.titles else nullcontext():
                     figure.export(painter, each)
                 painter.restore()
                 paint_key(painter, QRectF(each.width(), 0, width, each.height()), key)
@@ -184,10 +184,10 @@ def paint_key(painter: QPainter, area: QRectF, lists: Sequence[MarkerList]) -> N
         columns = min(math.ceil(len(entries) / _lines_each(lists, area.height())), _MOST_COLUMNS) or 1
         lines = min(math.ceil(len(entries) / columns), _lines_each(lists, area.height()))
         box.setWidth(box.width() / columns)
-        for place, (name, marker) in enumerate(entries[: columns * lines]):
-            cell = box.translated(place // lines * box.width(), (1 + place % lines) * line)
-            if place + 1 == columns * lines < len(entries):
-                name = f"{len(entries) - place:,} more"
+        for index, (name, marker) in enumerate(entries[: columns * lines]):
+            cell = box.translated(index // lines * box.width(), (1 + index % lines) * line)
+            if index + 1 == columns * lines < len(entries):
+                name = f"{len(entries) - index:,} more"
             else:
                 paint_marker(painter, QPointF(cell.left() + 6, cell.center().y()), marker, 3.75)
             paint_text(painter, cell.adjusted(_MARKER_ROOM, 0, 0, 0), name, shades.text, theme.font(SMALL))

@@ -46,11 +46,11 @@ class Legend(QListWidget):
         shown, self._shown = self._shown, (names, markers, hidden, shades)
         if shown == self._shown:
             return
-        for place, marker in enumerate(markers):
-            item, font = self.item(place), self.font()
-            item.setIcon(marker_icon(marker, hidden=place in hidden))
-            item.setForeground(QColor(shades.before if place in hidden else shades.text))
-            font.setStrikeOut(place in hidden)
+        for index, marker in enumerate(markers):
+            item, font = self.item(index), self.font()
+            item.setIcon(marker_icon(marker, hidden=index in hidden))
+            item.setForeground(QColor(shades.before if index in hidden else shades.text))
+            font.setStrikeOut(index in hidden)
             item.setFont(font)
 
     def minimumSizeHint(self) -> QSize:
@@ -62,8 +62,8 @@ class Legend(QListWidget):
             self._toggle()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if (place := self.indexAt(event.position().toPoint()).row()) >= 0:
-            others = frozenset(range(self.count())) - {place}
+        if (index := self.indexAt(event.position().toPoint()).row()) >= 0:
+            others = frozenset(range(self.count())) - {index}
             self.hiding_asked.emit(frozenset() if others <= self._hidden else others)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -86,10 +86,10 @@ class Legend(QListWidget):
             texts = _without_shared_start(names)
         needed = max(map(metrics.horizontalAdvance, texts), default=0) + _ICON_ROOM
         columns = max(min(room // needed, 3), 1) if is_long else 1
-        for place, name in enumerate(names):
-            self.addItem(texts[place])
-            self.item(place).setSizeHint(QSize(room // columns, metrics.height() + 4))
-            self.item(place).setToolTip(theme.tooltip(f"{name}\n{self._use}"))
+        for index, name in enumerate(names):
+            self.addItem(texts[index])
+            self.item(index).setSizeHint(QSize(room // columns, metrics.height() + 4))
+            self.item(index).setToolTip(theme.tooltip(f"{name}\n{self._use}"))
         self.setMaximumHeight(-(-len(names) // columns) * (metrics.height() + 4) + 4)
 
 

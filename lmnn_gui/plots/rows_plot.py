@@ -76,10 +76,10 @@ class RowsPlot(Scatter):
         self.new_points = None
 
     def describe(self, point: QPointF) -> str | None:
-        place = self._new_row_at(point)
+        index = self._new_row_at(point)
         return (
-            self.new_marks.describe(place)
-            if self.new_marks and place is not None
+            self.new_marks.describe(index)
+            if self.new_marks and index is not None
             else super().describe(point)
         )
 
@@ -87,21 +87,21 @@ class RowsPlot(Scatter):
         return super().row_at(point) if self._new_row_at(point) is None else None
 
     def point_at(self, point: QPointF) -> None:
-        if (place := self._new_row_at(point)) is None:
+        if (index := self._new_row_at(point)) is None:
             super().point_at(point)
-        elif place not in self.selection.new_rows:
-            self.selection.select([], new_rows=[place])
+        elif index not in self.selection.new_rows:
+            self.selection.select([], new_rows=[index])
 
     def choose(self, path: list[QPointF], *, is_adding: bool) -> None:
         earlier = self.selection.new_rows if is_adding else np.empty(0, np.int64)
         pixels, shown = self._new_in_view()
-        place = self._new_row_at(path[0])
+        index = self._new_row_at(path[0])
         super().choose(path, is_adding=is_adding)
         if len(path) > 2:
             corners = np.array([(point - self.box.pos()).toTuple() for point in path])
             self.selection.select_new(np.append(earlier, shown[inside_polygon(pixels[shown], corners)]))
-        elif place is not None:
-            self.selection.select_new(np.setxor1d(earlier, [place]))
+        elif index is not None:
+            self.selection.select_new(np.setxor1d(earlier, [index]))
 
     def _new_in_view(self) -> tuple[Floats, Ints]:
         """Return each new row in pixels, and those on screen."""
@@ -166,18 +166,18 @@ class RowsPlot(Scatter):
         steps = self.to_pixels(arrows) - self.to_pixels(np.zeros((1, 2)))
         lengths, taken = np.hypot(*steps.T), list[QRectF]()
         unit = _ARROW_REACH * min(area.width(), area.height()) / (lengths.max() or 1)
-        for place in np.argsort(-lengths, kind="stable")[:MOST_ARROWS].tolist():
-            if lengths[place] <= _FAINTEST_ARROW * lengths.max():
+        for index in np.argsort(-lengths, kind="stable")[:MOST_ARROWS].tolist():
+            if lengths[index] <= _FAINTEST_ARROW * lengths.max():
                 break
             tip, heading = (
-                area.center() + QPointF(*steps[place] * unit),
-                QPointF(*steps[place] / lengths[place]),
+                area.center() + QPointF(*steps[index] * unit),
+                QPointF(*steps[index] / lengths[index]),
             )
             _paint_arrow(painter, area.center(), tip, heading)
-            taken.append(_free_box(self.arrow_names[place], tip, heading, area, taken))
+            taken.append(_free_box(self.arrow_names[index], tip, heading, area, taken))
             painter.fillRect(taken[-1], theme.faded(theme.colours().surface, 0.75))
             paint_text(
-                painter, taken[-1], self.arrow_names[place], theme.colours().text, theme.font(SMALL), CENTRE
+                painter, taken[-1], self.arrow_names[index], theme.colours().text, theme.font(SMALL), CENTRE
             )
 
 

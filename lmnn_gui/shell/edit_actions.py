@@ -96,7 +96,7 @@ class EditActions(QObject):
             action.setEnabled(bool(edits))
 
     def _follow(self, parts: Part) -> None:
-        if not parts & (Part.DATA | Part.SELECTION | Part.NEW_SELECTION | Part.DOUBTS | Part.NEWCOMERS):
+        if not parts & (Part.DATA | Part.SELECTION | Part.NEW_SELECTION | Part.DOUBTS | Part.NEW_PREDICTIONS):
             return
         scene = self._scene
         for action in (self.classes, self.add_rows, self.paste_rows):

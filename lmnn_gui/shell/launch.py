@@ -26,7 +26,7 @@ def run_window(file: str | None) -> int:
     # A collection that began on a worker thread would destroy Qt objects there.
     collector = GarbageCollector()
     window = MainWindow()
-    sys.excepthook = ExceptionReporter(window, window.recovery.keep_now)
+    sys.excepthook = ExceptionReporter(window, window.recovery.save_now)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
     application.processEvents()

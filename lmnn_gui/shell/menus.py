@@ -17,7 +17,7 @@ from lmnn_gui.shell.workspace import Workspace
 from lmnn_gui.state import folders
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.folders import RecentFiles
-from lmnn_gui.widgets.buttons import add_action
+from lmnn_gui.widgets.buttons import add_action, clear_menu
 
 _Key = QKeySequence.StandardKey
 _FILL_TIP = "With the plot that last had the pointer or the focus. Choose this again to go back."
@@ -106,9 +106,7 @@ class Menus(QMenuBar):
         self._need_data += [self.save, self.save_as, self.close_data]
 
     def _list_recent(self) -> None:
-        for action in self.recent.actions():  # one of them may be the sender
-            self.recent.removeAction(action)
-            action.deleteLater()
+        clear_menu(self.recent)
         paths = self._recent_files.paths()
         for path in paths:
             add_action(

@@ -172,5 +172,5 @@ def _grid(tiles: Sequence[QWidget]) -> QGridLayout:
 
 
 def _fill(grid: QGridLayout, tiles: Sequence[QWidget]) -> None:
-    for place, tile in enumerate(tiles):
-        grid.addWidget(tile, *divmod(place, _COLUMNS))
+    for index, tile in enumerate(tiles):
+        grid.addWidget(tile, *divmod(index, _COLUMNS))

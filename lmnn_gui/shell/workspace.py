@@ -1,7 +1,7 @@
 """Arranges everything right of the side bar."""
 
 from PySide6.QtCore import QByteArray, QSettings, Qt
-from PySide6.QtWidgets import QSizePolicy, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
 
 from lmnn_gui.panels import (
     auto,
@@ -62,7 +62,10 @@ class Workspace(QWidget):
         self.gallery: gallery.GalleryPanel = self.tabs.findChildren(gallery.GalleryPanel)[0]
         self.new_rows: new_rows.NewRowsPanel = self.tabs.findChildren(new_rows.NewRowsPanel)[0]
         self._tab, self._tabs_share = "", _TABS_SHARE
-        self._rows = _splitter(Qt.Orientation.Vertical, {_column(self.plots, self.timeline): 1, self.tabs: 1})
+        upper, column = QWidget(), column_of(self.plots, self.timeline, spacing=0)
+        column.setStretch(0, 1)
+        upper.setLayout(column)
+        self._rows = _splitter(Qt.Orientation.Vertical, {upper: 1, self.tabs: 1})
         self._columns = _splitter(Qt.Orientation.Horizontal, {self._rows: 730, self.one_row: 280})
         self.one_row.hide()
         self.setLayout(column_of(self.headline, self._columns, spacing=0))
@@ -137,16 +140,6 @@ class Workspace(QWidget):
 
     def _note_share(self) -> None:
         self._tabs_share = self.tabs.height() / self._rows.height()
-
-
-def _column(first: QWidget, second: QWidget) -> QWidget:
-    column = QWidget()
-    layout = QVBoxLayout(column)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(0)
-    layout.addWidget(first, 1)
-    layout.addWidget(second)
-    return column
 
 
 def _splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:

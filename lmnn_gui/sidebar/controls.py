@@ -79,8 +79,8 @@ class Choice(Control):
             self.box.setCurrentIndex(self.box.findData(value))
 
     def rule_out(self, refusal: Refusal) -> None:
-        for place, (value, option) in enumerate(self._options.items()):
-            reason, item = refusal(value), self._items.item(place)
+        for index, (value, option) in enumerate(self._options.items()):
+            reason, item = refusal(value), self._items.item(index)
             item.setEnabled(not reason)
             item.setToolTip(theme.tooltip(reason or option.note))
 

@@ -32,7 +32,7 @@ class Part(Flag):
     FRAME = auto()
     SELECTION = auto()
     HIDDEN = auto()
-    LOOK = auto()
+    STYLE = auto()
     RUNS = auto()
     WAITING = auto()
     AXES = auto()
@@ -43,7 +43,7 @@ class Part(Flag):
     MISTAKES = auto()
     SCORES = auto()
     DOUBTS = auto()
-    NEWCOMERS = auto()
+    NEW_PREDICTIONS = auto()
     NEW_SELECTION = auto()
 
 
@@ -57,7 +57,7 @@ WAITING_TEXT = {
     Part.STUDY: "Measuring distances…",
     Part.SCORES: "Scoring the classes…",
     Part.DOUBTS: "Ranking the labels…",
-    Part.NEWCOMERS: "Judging the new rows…",
+    Part.NEW_PREDICTIONS: "Judging the new rows…",
 }
 
 
@@ -119,4 +119,4 @@ class AnalysisJobs(QObject):
 
 def _channel(part: Part) -> str:
     """Name a part's channel. New rows can take minutes, so theirs shows in the status bar, with Stop."""
-    return "judge" if part == Part.NEWCOMERS else f"view:{part.name}".lower()
+    return "predict" if part == Part.NEW_PREDICTIONS else f"view:{part.name}".lower()

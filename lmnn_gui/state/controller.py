@@ -64,11 +64,11 @@ class Controller(QObject):
         self._dragged: tuple[str, FitResult] | None = None  # the run that more of the same drag replaces
         self._prepare_soon = QTimer(self, singleShot=True, interval=_PREPARE_DELAY_MS)
         self._prepare_soon.timeout.connect(self._prepare)
-        self._live_patience = QTimer(self, singleShot=True, interval=round(1000 * LIVE_SECONDS))
-        self._live_patience.timeout.connect(self._show_as_slow)
+        self._live_timeout = QTimer(self, singleShot=True, interval=round(1000 * LIVE_SECONDS))
+        self._live_timeout.timeout.connect(self._show_as_slow)
         self._fitted_on: Dataset | None = None  # of the running fit, with any new rows that came meanwhile
         self._live_field: str | None = None  # what the running fit follows
-        self.changed.connect(self._aim_comparison)
+        self.changed.connect(self._update_comparison)
 
     @property
     def dataset(self) -> Dataset | None:
@@ -145,7 +145,7 @@ class Controller(QObject):
             self._submit_fit(settings, _EDITS)
 
     def take_new_rows(self, dataset: Dataset) -> None:
-        """Go on with a dataset that differs only in the rows without a class, so that every fit still holds."""
+        """Go on with a dataset that differs only in its new rows, so that every fit still holds."""
         assert self.prepared is not None
         earlier, is_preparing = self.prepared.dataset, self._runner.is_busy(PREPARE)
         for run in self.runs:
@@ -229,7 +229,7 @@ class Controller(QObject):
     def leave_classroom(self) -> None:
         self.edit(classroom=False, **vars(SplitSettings(seed=self.settings.split.seed)))
 
-    def _aim_comparison(self) -> None:
+    def _update_comparison(self) -> None:
         settings = replace(self.settings, auto_seconds=self.auto_seconds)
         self.comparing.set_request(FitRequest(self.dataset, settings) if self.dataset else None)
 
@@ -334,12 +334,12 @@ class Controller(QObject):
     def _follow_slider(self) -> None:
         field, self._moved_field = self._moved_field, None
         self._is_live = True
-        self._live_patience.start()
+        self._live_timeout.start()
         self._submit_fit(self.settings, field)
 
     def _end_live(self) -> None:
         self._is_live = False
-        self._live_patience.stop()
+        self._live_timeout.stop()
 
     def _show_as_slow(self) -> None:
         self._end_live()
@@ -414,12 +414,12 @@ def refit_seconds(run: FitResult) -> float:
 def sharing_features(result: FitResult, runs: tuple[FitResult, ...]) -> FitResult:
     """Make runs that prepare the rows the same way hold one copy, which may be hundreds of megabytes."""
     for run in runs:
-        is_alike = (run.settings.split, run.settings.preparation) == (
+        is_same = (run.settings.split, run.settings.preparation) == (
             result.settings.split,
             result.settings.preparation,
         )
         if (
-            is_alike
+            is_same
             and run.data.dataset is result.data.dataset
             and run.data.features is not result.data.features
         ):

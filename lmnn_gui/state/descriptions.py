@@ -22,7 +22,7 @@ def map_title(part: Part) -> str:
     return MAP_CHOICES[part.map_name].title
 
 
-def standing(part: Part) -> str:
+def certificate_text(part: Part) -> str:
     """Word a part's certificate."""
     if part.solution and part.status == Status.OPTIMAL:
         return f"within {wording.percent_at_most(part.solution.certificate.gap)} of optimal"
@@ -67,7 +67,7 @@ def describe_row(scene: Scene, row: int) -> str:
     dataset = scene.data.dataset
     lines = [
         f"Row {name_of_row(dataset, row)}, class {dataset.class_names[dataset.labels[row]]}",
-        row_standing(scene, row),
+        _describe_vote(scene, row),
     ]
     ids = id_column(dataset)
     names = sorted(dataset.notes, key=lambda name: name not in (dataset.encoders or ()))
@@ -77,28 +77,31 @@ def describe_row(scene: Scene, row: int) -> str:
     return theme.Illustrated("\n".join(lines + notes[:_MOST_NOTES]), row_content(dataset, row).thumbnail)
 
 
-def describe_new_row(scene: Scene, place: int) -> str:
+def describe_new_row(scene: Scene, index: int) -> str:
     if scene.data is None or not (rows := scene.data.dataset.unlabelled):
         return ""
-    lines = [f"Row {name_among(scene.data.dataset, rows, rows.row_keys, place)}, without a class"]
-    lines.append((thing := row_content(scene.data.dataset, place, rows)).sentence[:200])
-    if newcomers := scene.newcomers:
-        chances, names = newcomers.details.chances[place], newcomers.run.data.dataset.class_names
-        lines.append(f"Taken for {wording.quoted(names[chances.argmax()])}: {chances.max():.0%}")
-        lines.append(unfamiliarity(newcomers, place))
-    return theme.Illustrated("\n".join(filter(None, lines)), thing.thumbnail)
+    lines = [f"Row {name_among(scene.data.dataset, rows, rows.row_keys, index)}, without a class"]
+    lines.append((content := row_content(scene.data.dataset, index, rows)).sentence[:200])
+    if new_predictions := scene.new_predictions:
+        probabilities, names = (
+            new_predictions.details.chances[index],
+            new_predictions.run.data.dataset.class_names,
+        )
+        lines.append(f"Taken for {wording.quoted(names[probabilities.argmax()])}: {probabilities.max():.0%}")
+        lines.append(unfamiliarity(new_predictions, index))
+    return theme.Illustrated("\n".join(filter(None, lines)), content.thumbnail)
 
 
-def unfamiliarity(newcomers: UnlabelledPredictions, place: int) -> str:
+def unfamiliarity(new_predictions: UnlabelledPredictions, index: int) -> str:
     """Say in which columns a new row is unfamiliar. A familiar row gives an empty text."""
-    if (odd := newcomers.details.odd_features.get(place)) is None:
+    if (odd := new_predictions.details.odd_features.get(index)) is None:
         return ""
     if not odd:
         return "Unfamiliar"
-    return f"Unfamiliar in {', '.join(newcomers.run.data.dataset.column_names(odd))}"
+    return f"Unfamiliar in {', '.join(new_predictions.run.data.dataset.column_names(odd))}"
 
 
-def row_standing(scene: Scene, row: int) -> str:
+def _describe_vote(scene: Scene, row: int) -> str:
     """Say which part the row is in, and what the vote made of it."""
     assert scene.data is not None
     data = scene.data

@@ -38,11 +38,11 @@ class Editing(QObject):
 
     def __init__(self, runner: Runner, controller: Controller) -> None:
         super().__init__(controller)
-        self.done: Edits = ()  # with those that are still being laid
+        self.done: Edits = ()  # with those that are still being applied
         self.undone: Edits = ()  # the next to be redone first
         self._runner, self._controller = runner, controller
         self._dataset: Dataset | None = None
-        self._laid: tuple[Edits, Edits] = (), ()
+        self._applied: tuple[Edits, Edits] = (), ()
         self._aside: Dataset | None = None
         self._last_added = 0  # rows
         controller.changed.connect(self._follow)
@@ -50,19 +50,21 @@ class Editing(QObject):
         controller.dataset_changed.connect(self._forget_table)
 
     def apply(self, edit: Edit) -> None:
-        self._lay((*self.done, edit), (), f"Done: {edit.title}.")
+        self._apply_edits((*self.done, edit), (), f"Done: {edit.title}.")
 
     def undo(self) -> None:
         if self.done:
-            self._lay(self.done[:-1], (self.done[-1], *self.undone), f"Undone: {self.done[-1].title}.")
+            self._apply_edits(
+                self.done[:-1], (self.done[-1], *self.undone), f"Undone: {self.done[-1].title}."
+            )
 
     def redo(self) -> None:
         if self.undone:
-            self._lay((*self.done, self.undone[0]), self.undone[1:], f"Done: {self.undone[0].title}.")
+            self._apply_edits((*self.done, self.undone[0]), self.undone[1:], f"Done: {self.undone[0].title}.")
 
     def bring_back(self) -> None:
         if aside := self._aside:
-            self._lay(edits_of(aside), (), "Your edits are back.", aside)
+            self._apply_edits(edits_of(aside), (), "Your edits are back.", aside)
 
     def add_rows(
         self, source: str | Pasted, options: ReadOptions = GUESS, *, in_place_of_last: bool = False
@@ -79,7 +81,7 @@ class Editing(QObject):
     def remove_added_rows(self) -> None:
         self._change_new_rows(lambda dataset, _: (without_added_rows(dataset), ()), None)
 
-    def _lay(self, done: Edits, undone: Edits, news: str, base: Dataset | None = None) -> None:
+    def _apply_edits(self, done: Edits, undone: Edits, news: str, base: Dataset | None = None) -> None:
         controller = self._controller
         if (dataset := base or controller.dataset) is None:
             return
@@ -110,15 +112,15 @@ class Editing(QObject):
             self._controller.set_settings(latest)
 
     def _settle(self, dataset: Dataset, news: str, show: Callable[[], None]) -> None:
-        self._dataset, self._laid, aside = dataset, (self.done, self.undone), self._aside
+        self._dataset, self._applied, aside = dataset, (self.done, self.undone), self._aside
         show()
-        is_back = aside and _are_alike(aside, dataset)
+        is_back = aside and _have_same_edits(aside, dataset)
         self._set_aside(None if is_back else aside)  # what an undo leaves is for Redo
         self.told.emit(news)
         self.changed.emit()
 
     def _fail(self, error: Exception) -> None:
-        self.done, self.undone = self._laid
+        self.done, self.undone = self._applied
         self._controller.report(error)
         self.changed.emit()
 
@@ -131,7 +133,7 @@ class Editing(QObject):
                 self._change_new_rows(change, source, replaced)
                 return
             self._dataset, self.undone = outcome[0], self.undone if source else ()
-            self._laid = self.done, self.undone
+            self._applied = self.done, self.undone
             added = len(outcome[0].unlabelled or ()) - len(dataset.unlabelled or ())
             self._last_added = max(added + replaced, 0) if source else 0
             self._controller.clear_problem()
@@ -146,14 +148,16 @@ class Editing(QObject):
         if (dataset := self._controller.dataset) is not self._dataset:
             self._runner.discard(EDIT)
             self._dataset = dataset
-            self.done, self.undone = self._laid = edits_of(dataset) if dataset else (), ()
-            if dataset and self._aside and _are_alike(dataset, self._aside):  # as when their fit has ended
+            self.done, self.undone = self._applied = edits_of(dataset) if dataset else (), ()
+            if (
+                dataset and self._aside and _have_same_edits(dataset, self._aside)
+            ):  # as when their fit has ended
                 self._set_aside(None)
             self.changed.emit()
 
     def _keep_aside(self, left: Dataset) -> None:
         now = self._controller.dataset
-        if has_own_work(left) and not (now and _are_alike(now, left)):
+        if has_own_work(left) and not (now and _have_same_edits(now, left)):
             self._set_aside(left)
 
     def _set_aside(self, dataset: Dataset | None) -> None:
@@ -166,7 +170,7 @@ class Editing(QObject):
         self._set_aside(None)
 
 
-def _are_alike(first: Dataset, second: Dataset) -> bool:
+def _have_same_edits(first: Dataset, second: Dataset) -> bool:
     return as_read(first) is as_read(second) and edits_of(first) == edits_of(second)
 
 
@@ -199,9 +203,9 @@ def suggestions(scene: Scene) -> tuple[Ints, Ints]:
         suggested[doubts.rows] = doubts.suggested
         rows = selection.rows[suggested[selection.rows] != dataset.labels[selection.rows]]
         keys, classes = dataset.row_keys[rows], suggested[rows]
-    if scene.newcomers and dataset.unlabelled:
+    if scene.new_predictions and dataset.unlabelled:
         keys = np.append(keys, dataset.unlabelled.row_keys[selection.new_rows])
-        classes = np.append(classes, scene.newcomers.classes[selection.new_rows])
+        classes = np.append(classes, scene.new_predictions.classes[selection.new_rows])
     return keys[classes >= 0], classes[classes >= 0]
 
 

@@ -1,4 +1,4 @@
-"""Knows where the application keeps its settings, its log and unsaved work, and which files were used last."""
+"""Locates the application's settings, log and unsaved work, and remembers the recent files."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from PySide6.QtCore import QCoreApplication, QObject, QSettings, QStandardPaths,
 
 PRODUCT = "LMNN Explorer"
 HOME_VARIABLE = "LMNN_EXPLORER_HOME"  # names one folder to use in place of the system's
-_KEPT = 8
+_MOST_RECENT = 8
 
 
 def configure() -> None:
@@ -38,7 +38,7 @@ class RecentFiles(QObject):
 
     def add(self, path: Path) -> None:
         path = path.absolute()
-        self._store([path, *(other for other in self.paths() if other != path)][:_KEPT])
+        self._store([path, *(other for other in self.paths() if other != path)][:_MOST_RECENT])
 
     def clear(self) -> None:
         self._store([])

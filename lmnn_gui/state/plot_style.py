@@ -24,7 +24,7 @@ _MOST_CATEGORIES, _MOST_RANGES, _MOST_SHAPED_RANGES = _COLOURS * (SHAPES - 1), 7
 _SHADES = (100, 135, 68, 175, 50, 230)  # for `QColor.darker`, once shapes stand for something else
 
 
-class Basis(StrEnum):
+class VariableKind(StrEnum):
     CLASS = "class"
     COLUMN = "column"
     PART = "part"
@@ -33,12 +33,12 @@ class Basis(StrEnum):
     CONFIDENCE = "confidence"
 
 
-class By(NamedTuple):
-    basis: Basis = Basis.CLASS
+class Variable(NamedTuple):
+    kind: VariableKind = VariableKind.CLASS
     column: str = ""
 
 
-BY_CLASS = By()
+CLASS_VARIABLE = Variable()
 
 
 class Marker(NamedTuple):
@@ -47,17 +47,17 @@ class Marker(NamedTuple):
 
 
 class Groupings(NamedTuple):
-    """Holds the rows' groups for a `Look`. Colour is None for the class, or while there are no values."""
+    """Holds the rows' groups. Colour is None for the class, or while there are no values."""
 
     colour: Grouping | None = None
     shape: Grouping | None = None
-    basis: Basis = Basis.CLASS  # of the colours
+    kind: VariableKind = VariableKind.CLASS  # of the colours
 
 
 @dataclass(frozen=True)
-class Look:
-    colour: By = BY_CLASS
-    shape: By | None = None
+class PlotStyle:
+    colour: Variable = CLASS_VARIABLE
+    shape: Variable | None = None
     has_rings: bool = True
     has_ellipses: bool = False
     has_arrows: bool = False
@@ -65,19 +65,21 @@ class Look:
     own_colours: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by column, then by value
 
     def class_markers(self, dataset: Dataset, *, may_shape: bool = True) -> list[Marker]:
-        markers = _in_turn(dataset.colour_indices.tolist(), may_shape)
+        markers = _cycle_markers(dataset.colour_indices.tolist(), may_shape)
         return self._with_own(dataset.label_name, dataset.class_names, markers)
 
     def colour_markers(self, groupings: Groupings) -> list[Marker]:
         grouping, shades = groupings.colour, theme.colours()
         assert grouping is not None
-        if groupings.basis == Basis.ERROR:
+        if groupings.kind == VariableKind.ERROR:
             markers = [Marker(shades.accent), Marker(shades.classes[5])]
         elif grouping.is_ordered:
-            ends = (1, 0) if groupings.basis == Basis.CONFIDENCE else (0, 1)  # doubt is what should stand out
+            ends = (
+                (1, 0) if groupings.kind == VariableKind.CONFIDENCE else (0, 1)
+            )  # doubt is what should stand out
             markers = [Marker(_on_ramp(share)) for share in np.linspace(*ends, grouping.proper)]
         else:
-            markers = _in_turn(list(range(grouping.proper)), groupings.shape is None)
+            markers = _cycle_markers(list(range(grouping.proper)), groupings.shape is None)
         rest = [Marker(shades.faint), Marker(shades.faint, SHAPES - 1 if groupings.shape is None else 0)]
         return self._with_own(grouping.title, grouping.names, (markers + rest)[: len(grouping.names)])
 
@@ -90,26 +92,26 @@ class Look:
 
 
 def read_values(
-    by: By | None,
+    variable: Variable | None,
     data: PreparedData | None,
     run: FitResult | None,
     timeline: Timeline | None,
     monitor: Monitor,
 ) -> RowValues | None:
-    if by is None or data is None:
+    if variable is None or data is None:
         return None
-    match by.basis:
-        case Basis.CLASS:
+    match variable.kind:
+        case VariableKind.CLASS:
             return row_values.class_values(data.dataset)
-        case Basis.COLUMN:
-            return row_values.column_values(data.dataset, by.column)
-        case Basis.PART:
+        case VariableKind.COLUMN:
+            return row_values.column_values(data.dataset, variable.column)
+        case VariableKind.PART:
             return row_values.part_values(data)
-        case Basis.ERROR if run:
+        case VariableKind.ERROR if run:
             return row_values.error_values(mistakes_of(run)[1])
-        case Basis.CONFIDENCE if run:
+        case VariableKind.CONFIDENCE if run:
             return row_values.confidence_values(run, monitor)
-        case Basis.LOSS if timeline:
+        case VariableKind.LOSS if timeline:
             return row_values.loss_values(data, timeline.row_loss[1])
     return None
 
@@ -122,14 +124,14 @@ def group_for_shapes(values: RowValues | None) -> Grouping | None:
     return group_rows(values, SHAPES - 2, _MOST_SHAPED_RANGES) if values else None
 
 
-def _in_turn(places: list[int], may_shape: bool) -> list[Marker]:
+def _cycle_markers(places: list[int], may_shape: bool) -> list[Marker]:
     """Give out the colours in turn, and another shape, or else another shade, each time they run out."""
     cycle = [
         Marker(colour, turn) if may_shape else Marker(QColor(colour).darker(shade).name())
         for turn, shade in enumerate(_SHADES)
         for colour in theme.colours().classes
     ]
-    return [cycle[place % len(cycle)] for place in places]
+    return [cycle[index % len(cycle)] for index in places]
 
 
 def _on_ramp(share: float) -> str:

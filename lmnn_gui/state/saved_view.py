@@ -7,14 +7,14 @@ from typing import Any
 from PySide6.QtGui import QColor
 
 from lmnn_core.analysis.projection import Kind, View
-from lmnn_gui.state.plot_style import BY_CLASS, Basis, By
+from lmnn_gui.state.plot_style import CLASS_VARIABLE, Variable, VariableKind
 from lmnn_gui.state.scene import Scene
 
 _OVERLAYS = ("has_rings", "has_ellipses", "has_arrows")
 
 
 def view_state(scene: Scene) -> dict[str, Any]:
-    selection, look = scene.selection, scene.look
+    selection, style = scene.selection, scene.style
     return {
         "view": scene.view.kind.value,
         "features": list(scene.view.features),
@@ -26,10 +26,10 @@ def view_state(scene: Scene) -> dict[str, Any]:
         "current": selection.current,
         "hidden_classes": sorted(selection.hidden_classes),
         "left_run": list(scene.runs).index(scene.left_run) if scene.left_run else None,
-        "colour": list(look.colour),
-        "shape": look.shape and list(look.shape),
-        "own_colours": [[column, *pair] for column, own in look.own_colours.items() for pair in own.items()],
-        **{name: getattr(look, name) for name in _OVERLAYS},
+        "colour": list(style.colour),
+        "shape": style.shape and list(style.shape),
+        "own_colours": [[column, *pair] for column, own in style.own_colours.items() for pair in own.items()],
+        **{name: getattr(style, name) for name in _OVERLAYS},
     }
 
 
@@ -50,20 +50,20 @@ def restore_view(scene: Scene, state: Mapping[str, Any]) -> None:
     rows, classes = len(data.dataset.labels), len(data.dataset.class_names)
     scene.selection.select(_indices(state.get("selected"), rows), *_indices([state.get("current")], rows))
     scene.selection.hide_classes(frozenset(_indices(state.get("hidden_classes"), classes)))
-    for place in _indices([state.get("left_run")], len(scene.runs)):
-        scene.set_left_run(list(scene.runs)[place])
+    for index in _indices([state.get("left_run")], len(scene.runs)):
+        scene.set_left_run(list(scene.runs)[index])
     scene.restyle(
-        colour=_by(state.get("colour")) or BY_CLASS,
-        shape=_by(state.get("shape")),
+        colour=_variable(state.get("colour")) or CLASS_VARIABLE,
+        shape=_variable(state.get("shape")),
         own_colours=_own_colours(state.get("own_colours")),
         **{name: state[name] for name in _OVERLAYS if isinstance(state.get(name), bool)},
     )
 
 
-def _by(stored: object) -> By | None:
+def _variable(stored: object) -> Variable | None:
     match stored:
-        case [str(basis), str(column)] if basis in list(Basis):
-            return By(Basis(basis), column)
+        case [str(kind), str(column)] if kind in list(VariableKind):
+            return Variable(VariableKind(kind), column)
     return None
 
 

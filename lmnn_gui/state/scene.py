@@ -36,16 +36,16 @@ from lmnn_gui.state.analyses import STOPPED, WAITING_TEXT, AnalysisJobs, Part
 from lmnn_gui.state.assessing import Assessing
 from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.plot_style import (
-    BY_CLASS,
-    Basis,
-    By,
+    CLASS_VARIABLE,
     Groupings,
-    Look,
+    PlotStyle,
+    Variable,
+    VariableKind,
     group_for_colours,
     group_for_shapes,
     read_values,
 )
-from lmnn_gui.state.search import Finding
+from lmnn_gui.state.search import RowSearch
 from lmnn_gui.state.selection import Selection
 from lmnn_gui.state.worker import Runner
 
@@ -63,7 +63,7 @@ class Scene(QObject):
     def __init__(self, runner: Runner, comparing: Comparing, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.comparing, self.assessing = comparing, Assessing(runner, self)
-        self.selection, self.finding = Selection(self), Finding(runner, self)
+        self.selection, self.search = Selection(self), RowSearch(runner, self)
         # What the controller shows
         self.data: PreparedData | None = None
         self.result: FitResult | None = None
@@ -75,7 +75,7 @@ class Scene(QObject):
         self.is_fitting = self.is_out_of_date = False
         # How the user views it
         self.left_run: FitResult | None = None  # in place of the Euclidean metric
-        self.view, self.look = View(), Look()
+        self.view, self.style = View(), PlotStyle()
         self.frame = LAST_FRAME
         self.has_equal_axes = self.per_deviation = True
         self.tab = ""  # the name of the open page; empty while the tabs are folded
@@ -89,7 +89,7 @@ class Scene(QObject):
         self.study: RowStudy | None = None
         self.scores: list[ClassScores] | None = None
         self.doubts: SuspectLabels | None = None
-        self.newcomers: UnlabelledPredictions | None = None
+        self.new_predictions: UnlabelledPredictions | None = None
 
         self._jobs = AnalysisJobs(runner, self)
         self._example: int | None = None  # the row that is studied while none is selected
@@ -137,25 +137,25 @@ class Scene(QObject):
     def was_stopped(self, part: Part) -> bool:
         return self._jobs.status.get(part) == STOPPED
 
-    def absence(self, part: Part, what: str) -> str:
+    def placeholder(self, part: Part, what: str) -> str:
         """Say why that part is not there."""
         if part in self._jobs.status:
             return self._jobs.status[part]
         return "Fitting…" if self.is_fitting or self.progress else f"Press Fit to see {what}."
 
-    def reader_of(self, by: By | None) -> Callable[[Monitor], RowValues | None]:
+    def reader_of(self, variable: Variable | None) -> Callable[[Monitor], RowValues | None]:
         """Return a job that reads a variable's values.
 
         It gives None where there are none, as before a fit.
         """
-        return partial(read_values, by, self.data, self.result, self.timeline)
+        return partial(read_values, variable, self.data, self.result, self.timeline)
 
     # Following the controller
 
     def clear(self) -> None:
         """Forget the table and its runs, to make way for another."""
         self.runs, self.left_run = {}, None
-        self.look = replace(self.look, colour=BY_CLASS, shape=None, own_colours={})
+        self.style = replace(self.style, colour=CLASS_VARIABLE, shape=None, own_colours={})
         self._forget_rows()
 
     def show_data(self, data: PreparedData) -> None:
@@ -192,10 +192,10 @@ class Scene(QObject):
             parts |= Part.ASSESSMENT
         if self.result is new and is_judged_anew:
             self.mistakes = mistakes_of(new)
-            self._group()
+            self._group_rows()
             parts |= Part.MISTAKES
         if new in (self.result, self.left_run):
-            self._contrast()
+            self._contrast_runs()
         self.changed.emit(parts)
 
     def set_fitting(self, is_fitting: bool, is_rank_limited: bool = False) -> None:
@@ -246,12 +246,12 @@ class Scene(QObject):
             self.mistakes = mistakes_of(result)
         self._project()
         self._read_metric()
-        self._trace()
-        self._study()
-        self._contrast()
-        self._group()
+        self._start_timeline()
+        self._study_row()
+        self._contrast_runs()
+        self._group_rows()
         self._read_assessment()
-        self._judge_newcomers()
+        self._predict_new_rows()
         self._change_all()
 
     def _drop_rows(self) -> None:
@@ -266,7 +266,7 @@ class Scene(QObject):
         self._drop_rows()
         self._tsne = self._last_run = self._last_assessed = None
         self.view = View(Kind.PRINCIPAL if self.view.kind == Kind.TSNE else self.view.kind)
-        self.look = replace(self.look, hidden=frozenset())
+        self.style = replace(self.style, hidden=frozenset())
         self._change_all()
         self.cleared.emit()
 
@@ -277,21 +277,21 @@ class Scene(QObject):
             self.left_run = run
             self._discard(Part.RIVAL | Part.CONTRAST)
             self._place_rival()
-            self._contrast()
+            self._contrast_runs()
             self.changed.emit(Part.RUNS | Part.RIVAL | Part.CONTRAST | Part.WAITING)
             self.left_run_chosen.emit()
 
     def restyle(self, **changes: Any) -> None:
-        """Change fields of the `Look` by name."""
-        was, look = self.look, replace(self.look, **changes)
-        self.look = look if look.colour == was.colour else replace(look, hidden=frozenset())
-        if (look.colour, look.shape) != (was.colour, was.shape):
-            self._group()
-        if look != was:
-            self.changed.emit(Part.LOOK if look.own_colours == was.own_colours else ~Part(0))
+        """Change fields of the `PlotStyle` by name."""
+        was, style = self.style, replace(self.style, **changes)
+        self.style = style if style.colour == was.colour else replace(style, hidden=frozenset())
+        if (style.colour, style.shape) != (was.colour, was.shape):
+            self._group_rows()
+        if style != was:
+            self.changed.emit(Part.STYLE if style.own_colours == was.own_colours else ~Part(0))
 
     def set_own_colour(self, column: str, value: str, colour: str) -> None:
-        own = self.look.own_colours
+        own = self.style.own_colours
         self.restyle(own_colours={**own, column: {**own.get(column, {}), value: colour}})
 
     def set_tab(self, name: str) -> None:
@@ -326,13 +326,13 @@ class Scene(QObject):
             self._read_metric()
             self.changed.emit(Part.WAITING)
 
-    def judge_again(self) -> None:
+    def predict_again(self) -> None:
         """Classify the new rows again, after Stop."""
-        self._judge_newcomers()
+        self._predict_new_rows()
         self.changed.emit(Part.WAITING)
 
     def _follow_selection(self) -> None:
-        self._study()
+        self._study_row()
         self.changed.emit(Part.SELECTION | Part.STUDY)
 
     def _follow_new_selection(self) -> None:
@@ -384,24 +384,24 @@ class Scene(QObject):
         elif not (rival and rival.run is run and rival.beside is projection.before):
             self._jobs.submit(Part.RIVAL, partial(place_rival, run, projection))
 
-    def _contrast(self) -> None:
+    def _contrast_runs(self) -> None:
         result, left_run = self.result, self.left_run
         if result is None:
             self._discard(Part.CONTRAST)
         else:
             self._jobs.submit(Part.CONTRAST, lambda _: contrast_runs(result, left_run))
 
-    def _group(self) -> None:
-        look = self.look
-        if self.data is None or (look.colour, look.shape) == (BY_CLASS, None):
+    def _group_rows(self) -> None:
+        style = self.style
+        if self.data is None or (style.colour, style.shape) == (CLASS_VARIABLE, None):
             self._discard(Part.GROUPINGS)
             return
-        colour = self.reader_of(None if look.colour == BY_CLASS else look.colour)
-        shape, basis = self.reader_of(look.shape), look.colour.basis
+        colour = self.reader_of(None if style.colour == CLASS_VARIABLE else style.colour)
+        shape, kind = self.reader_of(style.shape), style.colour.kind
         self._jobs.submit(
             Part.GROUPINGS,
             lambda monitor: Groupings(
-                group_for_colours(colour(monitor)), group_for_shapes(shape(monitor)), basis
+                group_for_colours(colour(monitor)), group_for_shapes(shape(monitor)), kind
             ),
         )
 
@@ -416,11 +416,13 @@ class Scene(QObject):
                 Part.METRIC, lambda _: view_metric(data, components, per_deviation=per_deviation)
             )
 
-    def _trace(self) -> None:
+    def _start_timeline(self) -> None:
         if self.result is not None:
-            self._jobs.submit(Part.TIMELINE, partial(_trace, self.result), self._show_share_traced)
+            self._jobs.submit(
+                Part.TIMELINE, partial(_compute_timeline, self.result), self._show_timeline_progress
+            )
 
-    def _study(self) -> None:
+    def _study_row(self) -> None:
         data, result = self.data, self.result
         row = self._example if self.selection.current is None else self.selection.current
         if data is None or row is None:
@@ -440,15 +442,20 @@ class Scene(QObject):
         else:
             self._discard(Part.DOUBTS)
 
-    def _judge_newcomers(self) -> None:
+    def _predict_new_rows(self) -> None:
         self._last_run = run = self.result or self._last_run
-        if run and self.newcomers and self.newcomers.run is run and not self._jobs.is_busy(Part.NEWCOMERS):
+        if (
+            run
+            and self.new_predictions
+            and self.new_predictions.run is run
+            and not self._jobs.is_busy(Part.NEW_PREDICTIONS)
+        ):
             return
         # A run that only stands in must not take the cores from the fit that follows it.
         if run and self.data and self.data.dataset.unlabelled and (self.result or is_calibrated(run)):
-            self._jobs.submit(Part.NEWCOMERS, partial(predict_unlabelled, run, self.data.dataset))
+            self._jobs.submit(Part.NEW_PREDICTIONS, partial(predict_unlabelled, run, self.data.dataset))
         else:
-            self._discard(Part.NEWCOMERS)
+            self._discard(Part.NEW_PREDICTIONS)
 
     # Receiving analyses
 
@@ -459,11 +466,11 @@ class Scene(QObject):
             self._place_rival()
         if part == Part.PROJECTION and self._is_behind:
             self._project(is_update=True)
-        if part == Part.TIMELINE and self._is_drawn_by(Basis.LOSS):
-            self._group()
+        if part == Part.TIMELINE and self._is_drawn_by(VariableKind.LOSS):
+            self._group_rows()
         if part == Part.TIMELINE and self._example is None and self.timeline and self.data:
             self._example = int(self.data.train[self.timeline.example_row()])
-            self._study()
+            self._study_row()
         self.changed.emit(part | Part.WAITING)
 
     def _on_analysis_failed(self, part: Part) -> None:
@@ -490,14 +497,14 @@ class Scene(QObject):
         if isinstance(analysis, Projection) and analysis.view.kind == Kind.TSNE:
             self._tsne = analysis
 
-    def _is_drawn_by(self, basis: Basis) -> bool:
-        return By(basis) in (self.look.colour, self.look.shape)
+    def _is_drawn_by(self, kind: VariableKind) -> bool:
+        return Variable(kind) in (self.style.colour, self.style.shape)
 
     def _show_before(self, projection: Projection) -> None:
         self._store(Part.PROJECTION, projection)
         self.changed.emit(Part.PROJECTION)
 
-    def _show_share_traced(self, share: float) -> None:
+    def _show_timeline_progress(self, share: float) -> None:
         text = f"{WAITING_TEXT[Part.TIMELINE]} {share:.0%}"
         if text != self._jobs.status.get(Part.TIMELINE):
             self._jobs.status[Part.TIMELINE] = text
@@ -523,7 +530,7 @@ def _differ_in_labels_only(first: PreparedData, second: PreparedData) -> bool:
     return not has_new_rows and all(np.array_equal(*pair) for pair in pairs)
 
 
-def _trace(result: FitResult, monitor: Monitor) -> Timeline:
+def _compute_timeline(result: FitResult, monitor: Monitor) -> Timeline:
     from lmnn_core.analysis.timeline_scan import compute_timeline
 
     return compute_timeline(result, monitor)

@@ -19,7 +19,7 @@ FIND = "find"
 _MOST_ROWS = 30
 
 
-class Finding(QObject):
+class RowSearch(QObject):
     changed = Signal()
     found = Signal()
 
@@ -27,7 +27,7 @@ class Finding(QObject):
         super().__init__(parent)
         self._runner = runner
         self.query: str | Path | None = None
-        self.alike: Alike | None = None
+        self.similar: Alike | None = None
         self.problem, self.needs_download = "", False
 
     def start(self, dataset: Dataset, run: FitResult | None, query: str | Path, may_download: bool) -> None:
@@ -45,11 +45,11 @@ class Finding(QObject):
             self._set(None)
 
     def _set(self, query: str | Path | None) -> None:
-        self.query, self.alike, self.problem, self.needs_download = query, None, "", False
+        self.query, self.similar, self.problem, self.needs_download = query, None, "", False
         self.changed.emit()
 
-    def _take(self, alike: "Alike") -> None:
-        self.alike = alike
+    def _take(self, similar: "Alike") -> None:
+        self.similar = similar
         self.found.emit()
         self.changed.emit()
 

@@ -53,8 +53,8 @@ class Selection(QObject):
     def step(self, by: int) -> None:
         """Make another of the selected rows the current one."""
         if self.current is not None:
-            place = int(np.searchsorted(self.rows, self.current)) + by
-            self.select(self.rows, int(self.rows[place % len(self.rows)]), self.new_rows)
+            index = int(np.searchsorted(self.rows, self.current)) + by
+            self.select(self.rows, int(self.rows[index % len(self.rows)]), self.new_rows)
 
     def reset(
         self, rows: ArrayLike = (), new_rows: ArrayLike = (), hidden: frozenset[int] = frozenset()

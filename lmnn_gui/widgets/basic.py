@@ -6,6 +6,7 @@ from typing import Literal
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QTextOption
 from PySide6.QtWidgets import (
+    QGridLayout,
     QHBoxLayout,
     QLabel,
     QProgressBar,
@@ -32,6 +33,14 @@ def column_of(
     for part in parts:
         column.addWidget(part)
     return column
+
+
+def tight_grid(parent: QWidget, *, left: int = 0, right: int = 0) -> QGridLayout:
+    """Lay out `parent` as a grid with no gaps between its cells."""
+    grid = QGridLayout(parent)
+    grid.setContentsMargins(left, 0, right, 0)
+    grid.setSpacing(0)
+    return grid
 
 
 def narrowable(widget: QWidget) -> None:

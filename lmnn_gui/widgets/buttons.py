@@ -13,7 +13,7 @@ Act = Callable[[], object]
 
 def button(text: str, tip: str, act: Act | None = None) -> QPushButton:
     made = QPushButton()
-    _dress(made, text, tip, act)
+    _set_up(made, text, tip, act)
     return made
 
 
@@ -21,7 +21,7 @@ def flat_button(text: str, tip: str, act: Act | None = None, *, name: str = "") 
     """Make a button without a frame. `name` is for a screen reader, where the text is only a sign."""
     made = QToolButton(autoRaise=True)
     made.setAccessibleName(name)
-    _dress(made, text, tip, act)
+    _set_up(made, text, tip, act)
     return made
 
 
@@ -37,7 +37,14 @@ def add_action(
     return action
 
 
-def _dress(made: QAbstractButton, text: str, tip: str, act: Act | None) -> None:
+def clear_menu(menu: QMenu) -> None:
+    """Empty a menu. Unlike `QMenu.clear`, this is safe while one of its actions is being triggered."""
+    for action in menu.actions():
+        menu.removeAction(action)
+        action.deleteLater()
+
+
+def _set_up(made: QAbstractButton, text: str, tip: str, act: Act | None) -> None:
     made.setText(text)
     made.setToolTip(theme.tooltip(tip))
     if act:

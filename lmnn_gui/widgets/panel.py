@@ -21,7 +21,7 @@ from lmnn_gui.plots.painting import SMALL
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.assessing import expected_seconds, is_quick
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.basic import narrowable
+from lmnn_gui.widgets.basic import column_of, narrowable
 from lmnn_gui.widgets.buttons import button
 
 
@@ -114,7 +114,7 @@ def summary_label() -> QLabel:
     return label
 
 
-def head_line(first: QWidget, *buttons: QWidget) -> QHBoxLayout:
+def toolbar_row(first: QWidget, *buttons: QWidget) -> QHBoxLayout:
     line = QHBoxLayout()
     line.setContentsMargins(PADDING, 3, PADDING, 3)
     line.setSpacing(4)
@@ -124,13 +124,11 @@ def head_line(first: QWidget, *buttons: QWidget) -> QHBoxLayout:
     return line
 
 
-def stack_in(parent: QWidget, head: QHBoxLayout, body: QWidget, note: QWidget) -> None:
-    column = QVBoxLayout(parent)
-    column.setContentsMargins(0, 0, 0, 0)
-    column.setSpacing(0)
-    column.addLayout(head)
-    column.addWidget(body, 1)
-    column.addWidget(note)
+def lay_out_page(parent: QWidget, head: QHBoxLayout, body: QWidget, note: QWidget) -> None:
+    column = column_of(body, note, spacing=0)
+    column.setStretch(0, 1)
+    column.insertLayout(0, head)
+    parent.setLayout(column)
 
 
 class CrossFittedPanel(Panel):
@@ -165,7 +163,7 @@ class CrossFittedPanel(Panel):
         self.start.setVisible(run is not None and run.assessment is None)
         self.start.setText("Stop" if assessing.is_running else "Cross-fit")
         if run is None or run.assessment:
-            text = scene.absence(self._part, self._what)
+            text = scene.placeholder(self._part, self._what)
         elif assessing.is_running:
             text = f"{assessing.step.caption}…"
         else:

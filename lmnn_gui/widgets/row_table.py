@@ -16,7 +16,7 @@ from lmnn_core.data.rows import Rows
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_gui import theme
 from lmnn_gui.plots.painting import marker_icon
-from lmnn_gui.state.plot_style import Look
+from lmnn_gui.state.plot_style import PlotStyle
 from lmnn_gui.widgets.table import Column, Index, TableView
 
 MOST_FEATURES = 2000
@@ -24,9 +24,11 @@ THUMBNAIL = 40
 _SENTENCE_WIDTH, _PATH_WIDTH = 24, 17  # in heights of a line
 
 
-def column_of_classes(dataset: Dataset, look: Look, title: str, labels: Floats | Ints, tip: str) -> Column:
+def column_of_classes(
+    dataset: Dataset, style: PlotStyle, title: str, labels: Floats | Ints, tip: str
+) -> Column:
     """Make a column of class names and markers. A label below 0 is an empty cell."""
-    names, markers = dataset.class_names, look.class_markers(dataset)
+    names, markers = dataset.class_names, style.class_markers(dataset)
     return Column(
         title,
         np.where(labels < 0, np.nan, labels),
@@ -139,19 +141,19 @@ def set_row_columns(
 
     That column names rows of `among`, or else of the dataset.
     """
-    first, thing = columns[0], partial(row_content, dataset, among=among)
+    first, content = columns[0], partial(row_content, dataset, among=among)
     has_sentences = len(dataset.encoders or ()) > len(dataset.thumbnails or ())
 
     def text(row: int) -> str:
         return "\N{EN SPACE}".join(
-            filter(None, [first.text(row), " ".join(thing(row).sentence[:500].split())])
+            filter(None, [first.text(row), " ".join(content(row).sentence[:500].split())])
         )
 
     shown = replace(
         first,
         text=text,
-        icon=(lambda row: thumbnail_icon(thing(row).thumbnail)) if dataset.thumbnails else None,
-        describe=lambda row: theme.Illustrated(text(row), thing(row).thumbnail),
+        icon=(lambda row: thumbnail_icon(content(row).thumbnail)) if dataset.thumbnails else None,
+        describe=lambda row: theme.Illustrated(text(row), content(row).thumbnail),
         is_text=True,
     )
     line = table.fontMetrics().height()

@@ -7,20 +7,20 @@ from PySide6.QtWidgets import QColorDialog, QComboBox, QListView, QSizePolicy, Q
 from lmnn_core.analysis.row_values import column_names
 from lmnn_core.data.dataset import Dataset
 from lmnn_gui import theme
-from lmnn_gui.state.plot_style import Basis, By
+from lmnn_gui.state.plot_style import Variable, VariableKind
 from lmnn_gui.state.scene import Scene
 
 _TITLES = {
-    Basis.CLASS: "Class",
-    Basis.ERROR: "Right or wrong",
-    Basis.CONFIDENCE: "Confidence",
-    Basis.LOSS: "Loss",
-    Basis.PART: "Training or test",
+    VariableKind.CLASS: "Class",
+    VariableKind.ERROR: "Right or wrong",
+    VariableKind.CONFIDENCE: "Confidence",
+    VariableKind.LOSS: "Loss",
+    VariableKind.PART: "Training or test",
 }
 
 
-class ByChoice(QComboBox):
-    chosen = Signal(object)  # a `By`, or None
+class VariableChoice(QComboBox):
+    chosen = Signal(object)  # a `Variable`, or None
 
     def __init__(self, name: str, explanation: str, nothing: str = "") -> None:
         # With `nothing`, the first entry is that, and stands for None.
@@ -35,14 +35,18 @@ class ByChoice(QComboBox):
         self.setModel(self._items)
         self.setView(QListView(uniformItemSizes=True))
         self.view().setMinimumWidth(16 * self.fontMetrics().height())
-        self._first: dict[By | None, str] = {None: nothing} if nothing else {}
-        self._first |= {By(basis): title for basis, title in _TITLES.items()}
+        self._first: dict[Variable | None, str] = {None: nothing} if nothing else {}
+        self._first |= {Variable(kind): title for kind, title in _TITLES.items()}
         self._columns: list[str] | None = None
         self.currentIndexChanged.connect(lambda: self.chosen.emit(self.value()))
 
-    def value(self) -> By | None:
-        place = max(self.currentIndex(), 0)
-        return list(self._first)[place] if place < len(self._first) else By(Basis.COLUMN, self.currentText())
+    def value(self) -> Variable | None:
+        index = max(self.currentIndex(), 0)
+        return (
+            list(self._first)[index]
+            if index < len(self._first)
+            else Variable(VariableKind.COLUMN, self.currentText())
+        )
 
     def list_columns(self, dataset: Dataset | None) -> None:
         columns = column_names(dataset) if dataset else []
@@ -51,14 +55,19 @@ class ByChoice(QComboBox):
             with QSignalBlocker(self):
                 self._items.setStringList([*self._first.values(), *columns])
 
-    def place_of(self, by: By | None) -> int:
-        if by and by.basis == Basis.COLUMN and self._columns and by.column in self._columns:
-            return len(self._first) + self._columns.index(by.column)
-        return list(self._first).index(by) if by in self._first else 0
+    def index_of(self, variable: Variable | None) -> int:
+        if (
+            variable
+            and variable.kind == VariableKind.COLUMN
+            and self._columns
+            and variable.column in self._columns
+        ):
+            return len(self._first) + self._columns.index(variable.column)
+        return list(self._first).index(variable) if variable in self._first else 0
 
-    def display(self, by: By | None) -> None:
+    def display(self, variable: Variable | None) -> None:
         with QSignalBlocker(self):
-            self.setCurrentIndex(self.place_of(by))
+            self.setCurrentIndex(self.index_of(variable))
 
     def _restyle(self) -> None:
         """Use a plain popup, as the usual one measures every column. Call again for each new palette."""

@@ -18,7 +18,7 @@ from lmnn_core.utils.arrays import Bools, Ints
 from lmnn_gui import theme
 
 Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
+ROOT = QModelIndex()
 # Plain integers: Qt asks for seven roles of each cell at every repaint.
 _DISPLAY = int(Qt.ItemDataRole.DisplayRole)
 _ALIGNMENT = int(Qt.ItemDataRole.TextAlignmentRole)
@@ -53,6 +53,14 @@ class Column:
     def cell(self, row: int) -> str:
         value = self.values[row]
         return "" if value != value else self.text(value)
+
+
+def sorted_column(title: str, keys: Sequence[float | None], texts: Sequence[str], tooltip: str) -> Column:
+    """Make a column that shows `texts` and sorts by `keys`. A row without a key has an empty cell."""
+    values = np.array(keys, float)
+    order = np.argsort(values, kind="stable")
+    ranks = np.where(np.isnan(values), np.nan, np.argsort(order))  # equal keys may have different texts
+    return Column(title, ranks, lambda rank: texts[order[int(rank)]], tooltip)
 
 
 class ColumnModel(QAbstractTableModel):
@@ -101,10 +109,10 @@ class ColumnModel(QAbstractTableModel):
         """Keeps a number from running into the text on its right."""
         return "\N{EN SPACE}" if position in self._before_text else ""
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.columns)
 
     def data(self, index: Index, role: int = _DISPLAY) -> Any:

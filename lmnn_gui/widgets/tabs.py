@@ -130,10 +130,10 @@ class Tabs(QWidget):
     def show_page(self, name: str) -> None:
         self.page = name if name in self.pages else ""
         self.bar.mark(None)
-        for place, (tab, names) in enumerate(self.names.items()):
+        for index, (tab, names) in enumerate(self.names.items()):
             if name in names:
                 self._stack.setCurrentWidget(self.pages[name])
-                self.bar.mark(place)
+                self.bar.mark(index)
                 self.page_bars[tab].mark(names.index(name))
             self.page_bars[tab].setVisible(name in names and len(names) > 1)
         self._stack.setVisible(bool(self.page))

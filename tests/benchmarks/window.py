@@ -28,7 +28,7 @@ from lmnn_gui.dialogs.class_edits import LabelDialog
 from lmnn_gui.dialogs.select_by_value import SelectDialog
 from lmnn_gui.shell.main_window import MainWindow
 from lmnn_gui.state import engine, folders
-from lmnn_gui.state.plot_style import Basis, By
+from lmnn_gui.state.plot_style import Variable, VariableKind
 
 LONGEST_STALL_MS = 100
 FEATURES, CLASSES = 50, 10
@@ -130,10 +130,10 @@ def selecting_steps(workspace):
 
 def colouring_steps(window):
     scene, legends = window.scene, window.workspace.plots.legends
-    columns = [By(Basis.COLUMN, name) for name in ("id", "x0", "batch")]
+    columns = [Variable(VariableKind.COLUMN, name) for name in ("id", "x0", "batch")]
 
     def choose(box, by):
-        return lambda: box.setCurrentIndex(box.place_of(by))
+        return lambda: box.setCurrentIndex(box.index_of(by))
 
     def dialog():
         return window.findChild(SelectDialog)
@@ -146,16 +146,16 @@ def colouring_steps(window):
         lambda: scene.set_tab(""),
         *(
             choose(legends.colour_by, by)
-            for by in (*map(By, Basis), *columns)
-            if by not in (By(), By(Basis.COLUMN))
+            for by in (*map(Variable, VariableKind), *columns)
+            if by not in (Variable(), Variable(VariableKind.COLUMN))
         ),
-        *(choose(legends.shape_by, by) for by in (*columns, By())),
+        *(choose(legends.shape_by, by) for by in (*columns, Variable())),
         *(action.trigger for action in 2 * list(window.workspace.timeline.overlays.values())),
         window.menus.select.trigger,
         lambda: dialog().select.click(),
         check,
         lambda: scene.set_own_colour("batch", "b0", "#000000"),
-        lambda: scene.restyle(colour=By(), shape=None),
+        lambda: scene.restyle(colour=Variable(), shape=None),
     ]
 
 
@@ -205,7 +205,7 @@ def new_row_steps(window, path):
     page = window.workspace.panels["New rows"]
 
     def check():
-        assert len(window.scene.newcomers.classes) == len(window.controller.dataset.labels)
+        assert len(window.scene.new_predictions.classes) == len(window.controller.dataset.labels)
 
     return [lambda: window.editing.add_rows(str(path)), check, page.table.selectAll, page.remove.click]
 

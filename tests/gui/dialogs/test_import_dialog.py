@@ -35,8 +35,8 @@ def pick_role(dialog, title):
     dialog.table.menu.close()
 
 
-def findings(dialog):
-    return " ".join(label.text() for label in dialog.findings.widget().findChildren(QLabel))
+def notices(dialog):
+    return " ".join(label.text() for label in dialog.notices.widget().findChildren(QLabel))
 
 
 def test_click_on_a_heading_changes_a_role(review, settle, qtbot):
@@ -64,8 +64,8 @@ def test_keyboard_changes_several_roles_at_once(review, settle, qtbot):
 
 def test_remedy_settles_a_doubt(review, settle):
     dialog = review(joined(with_column("<b>dose", range(1, 31))))
-    assert "'<b>dose' looks like an id" in findings(dialog)
-    dialog.findings.widget().findChild(QPushButton).click()
+    assert "'<b>dose' looks like an id" in notices(dialog)
+    dialog.notices.widget().findChild(QPushButton).click()
     settle()
     assert names_of(dialog.reading.dataset) == ["<b>dose", *NAMES]
     assert not dialog.reading.needs_review
@@ -73,7 +73,7 @@ def test_remedy_settles_a_doubt(review, settle):
 
 def test_problem_blocks_opening_until_it_is_mended(review, settle):
     dialog = review(joined(with_column("class", ["tree"] * 30)))
-    assert "only one class" in findings(dialog)
+    assert "only one class" in notices(dialog)
     assert not dialog.open_button.isEnabled()
     choose(dialog.choices.label, "kind")
     settle()
@@ -98,7 +98,7 @@ def test_choice_that_gives_no_table_is_undone(review, settle):
     dialog = review(joined())
     dialog.choices.header_row.setValue(99)
     settle()
-    assert "Row 99" in findings(dialog)
+    assert "Row 99" in notices(dialog)
     assert dialog.choices.header_row.value() == 1
     assert_is_the_table(dialog.reading.dataset)
 
@@ -132,7 +132,7 @@ def test_table_without_a_class_opens_once_it_has_labels(review, settle, tmp_path
     path.write_text(joined([["id", "kind"], *([f"t{i}x", row[3]] for i, row in enumerate(BODY))]), "utf-8")
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
     dialog = review(joined(row[:3] for row in BARE))
-    assert "no clear class" in findings(dialog)
+    assert "no clear class" in notices(dialog)
     assert not dialog.open_button.isEnabled()
     choose(dialog.choices.labels, "Another file…")
     settle()
@@ -141,7 +141,7 @@ def test_table_without_a_class_opens_once_it_has_labels(review, settle, tmp_path
     choose(dialog.choices.labels, "This table")
     settle()
     assert not dialog.open_button.isEnabled()
-    buttons = {each.text(): each for each in dialog.findings.widget().findChildren(QPushButton)}
+    buttons = {each.text(): each for each in dialog.notices.widget().findChildren(QPushButton)}
     buttons["Labels from a file…"].click()
     settle()
     assert dialog.reading.dataset.label_name == "kind"
@@ -176,7 +176,7 @@ def test_file_in_another_encoding_is_shown_until_its_letters_are_right(user, tmp
     user.window.opener.open(str(path))
     user.settle()
     dialog = user.dialog(ImportDialog)
-    assert "encoding" in findings(dialog)
+    assert "encoding" in notices(dialog)
     assert dialog.table.model().index(0, 0).data() == "length,mass,shift,kind"
     choose(dialog.choices.encoding, "Japanese (Shift JIS)")
     user.settle()

@@ -179,7 +179,7 @@ def test_work_is_offered_back_after_a_crash(working, open_window, own_folders, t
 
 
 def test_a_fault_is_shown_once_and_logged_and_the_work_is_secured(working, own_folders, monkeypatch):
-    reporter = ExceptionReporter(working.window, working.window.recovery.keep_now)
+    reporter = ExceptionReporter(working.window, working.window.recovery.save_now)
     monkeypatch.setattr(sys, "excepthook", reporter)
     for _ in range(3):
         working.window.runner.submit("faulty", lambda monitor: {}["<温度>"], print)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage, QPainter
 
 from fitted import blobs, fit
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_gui.panels.classes import _text
+from lmnn_gui.panels.classes import _interval_text
 from lmnn_gui.plots.cloud import Marks, NewMarks, paint_cloud
 from lmnn_gui.state.plot_style import Marker
 
@@ -59,7 +59,7 @@ def test_many_rings_are_fainter_than_a_few(qapp):
     ],
 )
 def test_an_interval_is_rounded_outward(interval, is_area, text):
-    assert _text([interval], is_area, 0) == text
+    assert _interval_text(interval, is_area) == text
 
 
 def test_too_many_new_rows_are_sampled_from_the_whole_file():

@@ -15,7 +15,7 @@ from lmnn_gui.state.scene import Scene
 LEFT = Qt.MouseButton.LeftButton
 
 
-def place_of(plot, row):
+def position_of(plot, row):
     return (QPointF(*plot.to_pixels(plot.points)[row]) + plot.box.pos()).toPoint()
 
 
@@ -28,7 +28,7 @@ def test_a_click_selects_the_row_in_every_view(qtbot, workspace, show, settle):
     workspace.scene.set_tab("Rows")
     plot, table = workspace.plots.after, workspace.panels["Rows"].table
     row = outermost(plot)
-    qtbot.mouseClick(plot.viewport(), LEFT, pos=place_of(plot, row))
+    qtbot.mouseClick(plot.viewport(), LEFT, pos=position_of(plot, row))
     settle()
     assert list(workspace.scene.selection.rows) == list(np.flatnonzero(table.records.marked)) == [row]
     assert table.records.rows[table.currentIndex().row()] == row

@@ -140,7 +140,8 @@ def test_a_slow_count_of_an_earlier_result_is_never_shown(
 ):
     may_end = threading.Event()
     monkeypatch.setattr(
-        "lmnn_gui.state.scene._trace", lambda result, _: may_end.wait(60) and compute_timeline(result)
+        "lmnn_gui.state.scene._compute_timeline",
+        lambda result, _: may_end.wait(60) and compute_timeline(result),
     )
     workspace.scene.show_result(fitted("wine"))
     workspace.scene.show_data(fitted("iris").data)

@@ -11,7 +11,7 @@ from fitted import busy_run, fitted_on
 from lmnn_core.project.file import open_project
 from lmnn_core.run import assessing as core
 from lmnn_gui.state.assessing import ASSESS
-from lmnn_gui.state.plot_style import Basis, By
+from lmnn_gui.state.plot_style import Variable, VariableKind
 
 
 def adopt(user, run, *, is_automatic=True):
@@ -48,7 +48,7 @@ def test_without_test_rows_every_figure_is_cross_fitted_and_the_view_stays(user,
     scene, panels = user.window.scene, user.window.workspace.panels
     assessing = adopt(user, replace(fitted_on("linear", test_share=0), seconds=0.1), is_automatic=False)
     scene.selection.select([7])
-    scene.restyle(colour=By(Basis.CONFIDENCE))
+    scene.restyle(colour=Variable(VariableKind.CONFIDENCE))
     scene.set_time(0.5)
     settle(user)
     assert (

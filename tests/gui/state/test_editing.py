@@ -143,7 +143,7 @@ def test_an_impossible_edit_says_why_and_changes_nothing(user):
 
 def test_merged_and_typed_names_stay_text_and_other_classes_keep_their_colours(user, tmp_path):
     name, workspace = "=<b>x</b>&y", user.window.workspace
-    colour = user.window.scene.look.class_markers(user.controller.dataset)[2]
+    colour = user.window.scene.style.class_markers(user.controller.dataset)[2]
     user.window.edits.classes.trigger()
     dialog = user.dialog(ClassesDialog)
     for place in (0, 1):
@@ -154,7 +154,7 @@ def test_merged_and_typed_names_stay_text_and_other_classes_keep_their_colours(u
     label(user, [44], name)
     dataset = user.controller.dataset
     assert dataset.class_names == (name, "c")
-    assert user.window.scene.look.class_markers(dataset)[1] == colour
+    assert user.window.scene.style.class_markers(dataset)[1] == colour
     assert workspace.plots.legends.colours.item(0).text() == name
     assert "</b>&&y" in user.window.edits.undo.text()
     user.window.scene.set_tab("Edits")

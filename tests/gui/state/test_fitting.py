@@ -22,7 +22,7 @@ from lmnn_gui.widgets.panel import Panel
 def fitted(user, monkeypatch):
     """A window with one run of iris, which counts as quick on any machine."""
     monkeypatch.setattr(controller_module, "LIVE_SECONDS", 1e6)
-    user.controller._live_patience.setInterval(10**9)
+    user.controller._live_timeout.setInterval(10**9)
     user.open("sample:iris")
     user.controller.choose_preset("paper")
     user.fit()

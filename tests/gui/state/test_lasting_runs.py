@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QInputDialog
 from lmnn_core.data.dataset import Role
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_gui.dialogs.import_dialog import ImportDialog
-from lmnn_gui.state.plot_style import Basis, By
+from lmnn_gui.state.plot_style import Variable, VariableKind
 
 PETALS = "petal length (cm)", "petal width (cm)"
 
@@ -48,7 +48,7 @@ def test_a_run_outlives_its_columns_and_brings_them_back(user, runs, tmp_path):
 def test_names_the_left_run_and_a_colouring_by_an_ignored_column_are_saved(user, runs, open_window, tmp_path):
     window = user.window
     window.scene.set_left_run(runs[0])
-    window.scene.restyle(colour=By(Basis.COLUMN, PETALS[0]))
+    window.scene.restyle(colour=Variable(VariableKind.COLUMN, PETALS[0]))
     window.document.save_to(tmp_path / "work.lmnn")
     user.settle()
     user.side_bar.runs.rename.trigger()

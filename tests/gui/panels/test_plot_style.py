@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 from fitted import blobs, fit, fitted_on
 from lmnn_core.run.applying import pipeline_of
 from lmnn_gui.dialogs.select_by_value import SelectDialog
-from lmnn_gui.state.plot_style import Basis, By, Look
+from lmnn_gui.state.plot_style import PlotStyle, Variable, VariableKind
 from lmnn_gui.state.saved_view import restore_view, view_state
 
 BATCHES = np.array(["<b>1", "a&b", ""] * 12, object)
@@ -54,14 +54,14 @@ def test_colour_and_shape_follow_two_columns_in_both_plots(workspace, run, settl
 
 def test_colours_of_a_run_follow_the_run_and_wait_for_one(workspace, run, settle):
     scene, plots = workspace.scene, workspace.plots
-    scene.restyle(colour=By(Basis.ERROR))
+    scene.restyle(colour=Variable(VariableKind.ERROR))
     settle()
     is_wrong = run.score.test_predictions != run.data.dataset.labels[run.data.test]
     named = np.array(entries(plots.legends.colours))[plots.after.guides[0].codes]
     assert list(named[run.data.test] == "wrong") == list(is_wrong)
     assert is_wrong.any()
 
-    scene.restyle(colour=By(Basis.LOSS))
+    scene.restyle(colour=Variable(VariableKind.LOSS))
     scene.show_data(run.data)
     settle()
     assert "come with a fit" in plots.legends.note.text()
@@ -85,20 +85,22 @@ def test_confidence_is_the_probability_of_the_class_given_to_each_test_row(works
 def test_a_class_keeps_its_colour_when_another_goes():
     three = blobs(3, 2, class_names=["a", "b", "c"])
     two = replace(three, class_names=("b", "c"), colours={"a": 0, "b": 1, "c": 2})
-    assert Look().class_markers(two) == Look().class_markers(three)[1:]
+    assert PlotStyle().class_markers(two) == PlotStyle().class_markers(three)[1:]
 
 
 def test_the_look_survives_json_and_nonsense_is_passed_over(workspace, run):
     scene = workspace.scene
-    scene.restyle(colour=By(Basis.COLUMN, "batch"), shape=By(), has_arrows=True, has_rings=False)
+    scene.restyle(
+        colour=Variable(VariableKind.COLUMN, "batch"), shape=Variable(), has_arrows=True, has_rings=False
+    )
     scene.set_own_colour("batch", "a&b", "#102030")
-    look, state = scene.look, json.loads(json.dumps(view_state(scene)))
+    style, state = scene.style, json.loads(json.dumps(view_state(scene)))
     restore_view(
         scene, {"colour": ["hue", 3], "shape": 4, "own_colours": [["a", "b", "no colour"], 1], "left_run": 9}
     )
-    assert (scene.look.colour, scene.look.shape, scene.look.own_colours) == (By(), None, {})
+    assert (scene.style.colour, scene.style.shape, scene.style.own_colours) == (Variable(), None, {})
     restore_view(scene, state)
-    assert scene.look == look
+    assert scene.style == style
 
 
 def test_under_a_map_after_says_that_it_has_no_arrows(workspace, show):
