@@ -1,4 +1,4 @@
-"""LMNN in a few sentences, around a picture drawn from a real fit."""
+"""Shows the Help menu's dialogs: "What is LMNN?", with a picture from a real fit, and About."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
@@ -23,7 +23,7 @@ from lmnn_gui import theme
 from lmnn_gui.dialogs.error_report import log_path
 from lmnn_gui.plots.margin_plot import MarginPlot
 from lmnn_gui.state import engine, folders
-from lmnn_gui.state.plot_style import Look
+from lmnn_gui.state.plot_style import PlotStyle
 from lmnn_gui.state.selection import Selection
 from lmnn_gui.state.worker import Runner
 from lmnn_gui.widgets.basic import heading
@@ -48,7 +48,7 @@ question, which the test error and Compare answer.</p>
 
 
 def example_row(monitor: Monitor) -> RowStudy:
-    """A row of the Stripes sample whose targets close in and whose few impostors leave."""
+    """Find a row of the Stripes sample whose targets close in and whose few impostors leave."""
     result = engine.fit(FitRequest(load_sample("sample:stripes"), FitSettings()), monitor)
 
     def illegibility(study: RowStudy) -> tuple[int, bool, float]:
@@ -98,7 +98,7 @@ class ExplanationDialog(QDialog):
     def _draw(self, study: RowStudy) -> None:
         for plot, frame in ((self.before, 0), (self.after, LAST_FRAME)):
             plot.set_message("")
-            plot.show_study(study, frame, Look().class_markers(study.data.dataset))
+            plot.show_study(study, frame, PlotStyle().class_markers(study.data.dataset))
 
 
 def show_about(window: QWidget) -> None:

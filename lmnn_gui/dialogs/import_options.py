@@ -1,4 +1,4 @@
-"""The controls above the import dialog's preview. Each shows only where the file's format has that choice."""
+"""Offers the import dialog's options for reading and encoding, each only where the file has that choice."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -189,7 +189,7 @@ class ReadingChoices(QWidget):
             self._titles[field].setVisible(applies)
 
     def _fill_labels(self) -> None:
-        """Each choice is a file and a sheet."""
+        """List the places that labels can come from, each a file and a sheet."""
         preview, options = self._reading.preview, self._reading.options
         choices: dict[tuple[str | None, str | None], str] = {(None, None): "This table"}
         choices |= {(None, part): f"Sheet {part}" for part in preview.parts if part != preview.part}
@@ -204,9 +204,9 @@ class ReadingChoices(QWidget):
         current = current if current in choices else (options.labels_source, None)
         _fill(self.labels, enumerate([*choices.values(), _ANOTHER_FILE]), self._label_choices.index(current))
 
-    def _choose_labels(self, place: int) -> None:
-        if place < len(self._label_choices):
-            source, part = self._label_choices[place]
+    def _choose_labels(self, index: int) -> None:
+        if index < len(self._label_choices):
+            source, part = self._label_choices[index]
             self.changed.emit({"labels_source": source, "labels_part": part})
         else:
             self.choose_labels_file()
@@ -247,9 +247,9 @@ class ReadingChoices(QWidget):
 def _fill(box: QComboBox, choices: Iterable[tuple[Any, str]], current: object) -> None:
     box.clear()
     chosen = -1
-    for place, (value, title) in enumerate(choices):
+    for index, (value, title) in enumerate(choices):
         box.addItem(title, value)
-        chosen = place if value == current else chosen
+        chosen = index if value == current else chosen
     box.setCurrentIndex(chosen)
 
 

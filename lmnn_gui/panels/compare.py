@@ -1,4 +1,4 @@
-"""LMNN against its rivals on repeated splits, with a verdict."""
+"""Sets up a comparison of LMNN with its rivals on repeated splits, and shows its table and verdict."""
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -28,7 +28,7 @@ from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import Card, column_of, heading
 from lmnn_gui.widgets.panel import Lines, Panel, footnote
-from lmnn_gui.widgets.table import Column, TableView
+from lmnn_gui.widgets.table import Column, TableView, sorted_column
 
 _ROOM_FOR_BOTH = 72  # line heights
 _INVITATION = (
@@ -88,7 +88,7 @@ class ComparePanel(Panel):
             return
         prefix = "" if comparison.is_complete else "So far — " if is_running else "Stopped early — "
         self.verdict.setText(prefix + comparison.verdict)
-        staleness = "Out of date: the settings have changed. " * comparing.is_out_of_date
+        staleness = "Out of date: the settings have changed. " if comparing.is_out_of_date else ""
         self.note.setText(f"{staleness}{comparison.design} Brackets hold 95% intervals.")
         position = self.table.verticalScrollBar().value()
         self.table.set_columns(_columns(comparison))
@@ -144,7 +144,7 @@ def _columns(comparison: Comparison) -> list[Column]:
         estimates = [getattr(each, field) for each in outcomes]
         texts = [text(estimate) for estimate in estimates]
         columns.append(
-            _sorted_by(title, [estimate and estimate.mean for estimate in estimates], texts, tooltip)
+            sorted_column(title, [estimate and estimate.mean for estimate in estimates], texts, tooltip)
         )
     p_values = np.array([each.p_value for each in outcomes], float)
     remarks = np.array([table_text.remark(each, comparison.splits) for each in outcomes], object)
@@ -155,14 +155,6 @@ def _columns(comparison: Comparison) -> list[Column]:
             "Remark", remarks, tooltip="Clearly better or worse than Euclidean, or why splits are missing."
         ),
     ]
-
-
-def _sorted_by(title: str, keys: list[float | None], texts: list[str], tooltip: str) -> Column:
-    """Its values are ranks, since two methods with one mean may have different intervals."""
-    values = np.array(keys, float)
-    order = np.argsort(values, kind="stable")
-    ranks = np.where(np.isnan(values), np.nan, np.argsort(order))
-    return Column(title, ranks, lambda rank: texts[order[int(rank)]], tooltip)
 
 
 class CompareControls(QWidget):
@@ -226,7 +218,7 @@ class CompareControls(QWidget):
         self.edited.emit({"methods": tuple(name for name, box in self.methods.items() if box.isChecked())})
 
     def _options_menu(self) -> QMenu:
-        """Boxes in place of actions, so that the menu stays open while several are ticked."""
+        """Build the menu from check boxes, so that it stays open while several are ticked."""
         sheet = QWidget()
         form = QFormLayout(sheet)
         columns = {family: column_of(heading(title), spacing=3) for family, title in _FAMILIES.items()}

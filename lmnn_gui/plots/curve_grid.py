@@ -1,4 +1,4 @@
-"""A small chart for each column's curve, all on one vertical scale."""
+"""Draws a small chart for each column's curve, all on one vertical scale."""
 
 from collections.abc import Sequence
 
@@ -52,10 +52,10 @@ class CurveGrid(ScrollingCanvas):
         top = max((curve.distances[-1] for curve in self.curves), default=0) or 1
         for curve, chart in charts:
             _paint_curve(painter, curve, chart, top)
-        self.paint_place(painter, body, first, len(charts), len(self.curves))
+        self.paint_position(painter, body, first, len(charts), len(self.curves))
 
     def _charts(self, body: QRectF) -> tuple[list[tuple[Curve, QRectF]], int]:
-        """Those in view, each with the box of its axes, and the place of the first."""
+        """Return the curves in view, each with the box of its axes, and the index of the first."""
         line, count = line_height(), max(len(self.curves), 1)
         across = min(max(int((body.width() + _GAP) // (_LEAST_CELL[0] * line)), 1), count)
         lines, room = -(-count // across), body.height()
@@ -66,8 +66,8 @@ class CurveGrid(ScrollingCanvas):
         first, width, height = self.first_line * across, (body.width() + _GAP) / across, room / down
         whole = QRectF(body.left(), body.top() + line + 2, width - _GAP, max(height - 2 * line - 5, 1))
         return [
-            (curve, whole.translated(place % across * width, place // across * height))
-            for place, curve in enumerate(self.curves[first : first + down * across])
+            (curve, whole.translated(index % across * width, index // across * height))
+            for index, curve in enumerate(self.curves[first : first + down * across])
         ], first
 
 

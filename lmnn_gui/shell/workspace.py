@@ -1,7 +1,7 @@
-"""Everything right of the side bar."""
+"""Arranges everything right of the side bar."""
 
 from PySide6.QtCore import QByteArray, QSettings, Qt
-from PySide6.QtWidgets import QSizePolicy, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
 
 from lmnn_gui.panels import (
     auto,
@@ -48,7 +48,7 @@ _TABS_SHARE, _SHARE_KEY, _COLUMNS_KEY = 0.48, "workspace/tabs_share", "workspace
 
 
 class Workspace(QWidget):
-    """At first the headline and the two plots. A tab opens below them, and a chosen row beside them."""
+    """Shows the headline and the two plots. A tab opens below them, and a chosen row beside them."""
 
     def __init__(self, scene: Scene) -> None:
         super().__init__()
@@ -62,7 +62,10 @@ class Workspace(QWidget):
         self.gallery: gallery.GalleryPanel = self.tabs.findChildren(gallery.GalleryPanel)[0]
         self.new_rows: new_rows.NewRowsPanel = self.tabs.findChildren(new_rows.NewRowsPanel)[0]
         self._tab, self._tabs_share = "", _TABS_SHARE
-        self._rows = _splitter(Qt.Orientation.Vertical, {_column(self.plots, self.timeline): 1, self.tabs: 1})
+        upper, column = QWidget(), column_of(self.plots, self.timeline, spacing=0)
+        column.setStretch(0, 1)
+        upper.setLayout(column)
+        self._rows = _splitter(Qt.Orientation.Vertical, {upper: 1, self.tabs: 1})
         self._columns = _splitter(Qt.Orientation.Horizontal, {self._rows: 730, self.one_row: 280})
         self.one_row.hide()
         self.setLayout(column_of(self.headline, self._columns, spacing=0))
@@ -78,7 +81,7 @@ class Workspace(QWidget):
 
     @property
     def is_settled(self) -> bool:
-        """Nothing is being computed, and no point is still gliding to its place."""
+        """Tell whether nothing is being computed, and no point is still gliding to its place."""
         return self.scene.is_settled and not self.plots.is_moving
 
     def set_time(self, t: float) -> None:
@@ -90,7 +93,7 @@ class Workspace(QWidget):
             plot.set_zoom(None)
 
     def figures(self) -> dict[str, Figure]:
-        """Every plot that has something to show, on screen or not."""
+        """Return every plot that has something to show, on screen or not."""
         for panel in self.findChildren(Panel):
             panel.catch_up()
         pages = [self.plots, self.one_row, *self.panels.values()]
@@ -100,7 +103,7 @@ class Workspace(QWidget):
         }
 
     def timeline_figures(self) -> dict[str, Figure]:
-        """Those of `figures` that move with t, After first."""
+        """Return the figures that move with the timeline, After first."""
         return {name: figure for name, figure in self.figures().items() if figure.follows_timeline}
 
     def open_tab(self, tab: str) -> None:
@@ -137,16 +140,6 @@ class Workspace(QWidget):
 
     def _note_share(self) -> None:
         self._tabs_share = self.tabs.height() / self._rows.height()
-
-
-def _column(first: QWidget, second: QWidget) -> QWidget:
-    column = QWidget()
-    layout = QVBoxLayout(column)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(0)
-    layout.addWidget(first, 1)
-    layout.addWidget(second)
-    return column
 
 
 def _splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:

@@ -1,4 +1,4 @@
-"""Controls that hold one setting each. `edited` fires for the user's changes, never for `display`."""
+"""Defines controls that hold one setting each. `edited` fires for the user's changes, never for `display`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -59,7 +59,7 @@ class Control(QWidget):
 
 
 class Choice(Control):
-    """It reads `other` for a value that is none of its choices."""
+    """Offers a list of choices, and reads `other` for a value that is none of them."""
 
     def __init__(self, options: Mapping[str, choices.Choice], other: str = "") -> None:
         self.box = QComboBox(placeholderText=other)
@@ -79,8 +79,8 @@ class Choice(Control):
             self.box.setCurrentIndex(self.box.findData(value))
 
     def rule_out(self, refusal: Refusal) -> None:
-        for place, (value, option) in enumerate(self._options.items()):
-            reason, item = refusal(value), self._items.item(place)
+        for index, (value, option) in enumerate(self._options.items()):
+            reason, item = refusal(value), self._items.item(index)
             item.setEnabled(not reason)
             item.setToolTip(theme.tooltip(reason or option.note))
 
@@ -161,7 +161,7 @@ class Slider(Number):
 
 
 class FileChoice(Control):
-    """Its owner answers `choose`. Clearing is an edit to None."""
+    """Shows a chosen file. Its owner answers `choose`, and clearing is an edit to None."""
 
     def __init__(self) -> None:
         self.choose, self.clear = QPushButton(), flat_button("✕", "", lambda: self.edited.emit(None))

@@ -13,15 +13,15 @@ Act = Callable[[], object]
 
 def button(text: str, tip: str, act: Act | None = None) -> QPushButton:
     made = QPushButton()
-    _dress(made, text, tip, act)
+    _set_up(made, text, tip, act)
     return made
 
 
 def flat_button(text: str, tip: str, act: Act | None = None, *, name: str = "") -> QToolButton:
-    """`name` is for a screen reader, where the text is only a sign."""
+    """Make a button without a frame. `name` is for a screen reader, where the text is only a sign."""
     made = QToolButton(autoRaise=True)
     made.setAccessibleName(name)
-    _dress(made, text, tip, act)
+    _set_up(made, text, tip, act)
     return made
 
 
@@ -37,7 +37,14 @@ def add_action(
     return action
 
 
-def _dress(made: QAbstractButton, text: str, tip: str, act: Act | None) -> None:
+def clear_menu(menu: QMenu) -> None:
+    """Empty a menu. Unlike `QMenu.clear`, this is safe while one of its actions is being triggered."""
+    for action in menu.actions():
+        menu.removeAction(action)
+        action.deleteLater()
+
+
+def _set_up(made: QAbstractButton, text: str, tip: str, act: Act | None) -> None:
     made.setText(text)
     made.setToolTip(theme.tooltip(tip))
     if act:
@@ -45,7 +52,7 @@ def _dress(made: QAbstractButton, text: str, tip: str, act: Act | None) -> None:
 
 
 class MainButton(QPushButton):
-    """The one thing to press next."""
+    """This button stands out as the one to press next."""
 
     def __init__(self, text: str = "") -> None:
         super().__init__(text)

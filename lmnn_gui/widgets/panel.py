@@ -1,4 +1,4 @@
-"""The base of the result panels."""
+"""Defines the base classes of the result panels, and the text and layouts that they share."""
 
 from collections.abc import Callable
 
@@ -21,7 +21,7 @@ from lmnn_gui.plots.painting import SMALL
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.assessing import expected_seconds, is_quick
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.basic import narrowable
+from lmnn_gui.widgets.basic import column_of, narrowable
 from lmnn_gui.widgets.buttons import button
 
 
@@ -59,7 +59,7 @@ class Panel(QWidget):
 
 
 class Lines(QWidget):
-    """Text of a fixed height, so that changing it moves no plot. What doesn't fit is in the tooltip."""
+    """Shows text of a fixed height, so that changing it moves no plot. What doesn't fit is in the tooltip."""
 
     def __init__(self, count: int, font: QFont, *, muted: bool = True) -> None:
         super().__init__()
@@ -92,7 +92,7 @@ class Lines(QWidget):
 
 
 def footnote() -> QLabel:
-    """Small text that takes as many lines as it needs."""
+    """Make a label for small text that takes as many lines as it needs."""
     label = theme.plain_label(muted=True, wrap=True)
     label.setFont(theme.font(SMALL))
     label.setContentsMargins(PADDING, 2, PADDING, 3)
@@ -114,7 +114,7 @@ def summary_label() -> QLabel:
     return label
 
 
-def head_line(first: QWidget, *buttons: QWidget) -> QHBoxLayout:
+def toolbar_row(first: QWidget, *buttons: QWidget) -> QHBoxLayout:
     line = QHBoxLayout()
     line.setContentsMargins(PADDING, 3, PADDING, 3)
     line.setSpacing(4)
@@ -124,13 +124,11 @@ def head_line(first: QWidget, *buttons: QWidget) -> QHBoxLayout:
     return line
 
 
-def stack_in(parent: QWidget, head: QHBoxLayout, body: QWidget, note: QWidget) -> None:
-    column = QVBoxLayout(parent)
-    column.setContentsMargins(0, 0, 0, 0)
-    column.setSpacing(0)
-    column.addLayout(head)
-    column.addWidget(body, 1)
-    column.addWidget(note)
+def lay_out_page(parent: QWidget, head: QHBoxLayout, body: QWidget, note: QWidget) -> None:
+    column = column_of(body, note, spacing=0)
+    column.setStretch(0, 1)
+    column.insertLayout(0, head)
+    parent.setLayout(column)
 
 
 class CrossFittedPanel(Panel):
@@ -142,7 +140,9 @@ class CrossFittedPanel(Panel):
         self.content, waiting = QWidget(), QWidget()
         self.reason = theme.plain_label(muted=True, wrap=True)
         self.reason.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.start = button("", "Judge every row by a fit that did not see it.", self._start_or_stop)
+        self.start = button(
+            "", "Judge every row by a fit that did not see it.", scene.assessing.start_or_stop
+        )
         column = QVBoxLayout(waiting)
         column.addStretch()
         column.addWidget(self.reason)
@@ -163,14 +163,10 @@ class CrossFittedPanel(Panel):
         self.start.setVisible(run is not None and run.assessment is None)
         self.start.setText("Stop" if assessing.is_running else "Cross-fit")
         if run is None or run.assessment:
-            text = scene.absence(self._part, self._what)
+            text = scene.placeholder(self._part, self._what)
         elif assessing.is_running:
             text = f"{assessing.step.caption}…"
         else:
             cost = "" if is_quick(run) else f" It may take about {wording.duration(expected_seconds(run))}."
             text = assessing.problems.get(run) or f"Cross-fitting shows {self._what}.{cost}"
         self.reason.setText(text)
-
-    def _start_or_stop(self) -> None:
-        assessing = self.scene.assessing
-        assessing.stop() if assessing.is_running else assessing.start()
