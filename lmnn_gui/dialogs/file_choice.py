@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.readers.formats import SUFFIXES
 from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
-from lmnn_gui.state.recent import RecentFiles
+from lmnn_gui.state.folders import RecentFiles
 
 _FOLDER = "export/folder"
 _SPELLINGS = {".tiff": ".tif"}
@@ -65,7 +65,10 @@ def choose_output(
     then: Callable[[Path], object],
     folder: Path | None = None,
 ) -> None:
-    """`then` gets a path that ends in one of `suffixes`, and that the user has agreed to replace."""
+    """Ask where to save a file.
+
+    `then` gets a path that ends in one of `suffixes`, and that the user has agreed to replace.
+    """
     filters = {f"{_FORMATS[suffix]} (*{suffix})": suffix for suffix in suffixes if suffix in _FORMATS}
     dialog = QFileDialog(parent, title, str(folder or usual_folder()))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)

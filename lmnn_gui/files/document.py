@@ -1,4 +1,4 @@
-"""The work as a .lmnn file: saving it, opening it, and asking before unsaved work is dropped."""
+"""Saves and opens the work as a .lmnn file, and asks before unsaved work is dropped."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from lmnn_core.analysis.newcomers import has_added_rows
-from lmnn_core.data.edits.laying import edits_of
+from lmnn_core.analysis.unlabelled import has_added_rows
+from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
@@ -22,7 +22,7 @@ from lmnn_gui.dialogs.file_choice import choose_output
 from lmnn_gui.state.assessing import is_quick
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.editing import has_own_work
-from lmnn_gui.state.recent import RecentFiles
+from lmnn_gui.state.folders import RecentFiles
 from lmnn_gui.state.saved_view import restore_view, view_state
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
@@ -56,7 +56,10 @@ class Document(QObject):
 
     @property
     def is_unsaved(self) -> bool:
-        """Settings alone are quick to set again, and data that came from a file is still there."""
+        """Tell whether closing would lose work.
+
+        Settings alone are quick to set again, and data that came from a file is still there.
+        """
         dataset = self._controller.dataset
         if dataset is None or _is_same(self._work(), self._saved_work):
             return False
@@ -187,9 +190,10 @@ class Document(QObject):
         self._runner.submit(LOAD, work, on_opened, self._controller.report)
 
     def _work(self) -> tuple[object, ...]:
-        """Looking at another run changes nothing, although it may bring back other columns.
+        """Return the objects whose change makes the work unsaved.
 
-        Nor does cross-fitting, where it is quickly done again.
+        Looking at another run changes nothing, although it may bring back other columns. Nor does
+        cross-fitting, where it is quickly done again.
         """
         controller = self._controller
         is_fitted = any(run.data.dataset is controller.dataset for run in controller.runs)

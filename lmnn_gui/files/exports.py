@@ -1,4 +1,4 @@
-"""The File menu's ways to take a result away: Export, Apply and Copy as code."""
+"""Offers the File menu's ways to take a result away: Export, Apply and Copy as code."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from lmnn_core.data.edits.laying import edits_of
+from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.export import formats
 from lmnn_core.export.as_code import reproduce
@@ -17,16 +17,15 @@ from lmnn_core.run.result import FitResult
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_gui import theme
-from lmnn_gui.dialogs.animation import AnimationDialog
 from lmnn_gui.dialogs.apply import ApplyDialog
 from lmnn_gui.dialogs.code import CodeDialog
-from lmnn_gui.dialogs.figure import FigureDialog
 from lmnn_gui.dialogs.file_choice import choose_output
-from lmnn_gui.plots.figure_files import Gallery
+from lmnn_gui.dialogs.picture_export import AnimationDialog, FigureDialog
+from lmnn_gui.plots.figure_files import FigureSource
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
-from lmnn_gui.widgets.actions import add_action
+from lmnn_gui.widgets.buttons import add_action
 
 _MATRICES = {
     "M": (
@@ -43,18 +42,18 @@ _ROW_TABLES = {
 
 
 class ExportActions(QObject):
-    """What is exported is what was on show when the action was chosen."""
+    """Exports what was on show when the action was chosen."""
 
     message = Signal(str)
     problem = Signal(str)
     written = Signal(Path)  # just after its message
 
     def __init__(
-        self, window: QWidget, runner: Runner, controller: Controller, scene: Scene, gallery: Gallery
+        self, window: QWidget, runner: Runner, controller: Controller, scene: Scene, source: FigureSource
     ) -> None:
         super().__init__(window)
         self._window, self._runner, self._controller = window, runner, controller
-        self._scene, self._gallery = scene, gallery
+        self._scene, self._source = scene, source
         self._conditions: dict[QAction, Callable[[], object]] = {}
         self._matrices: dict[str, QAction] = {}
         for signal in (controller.changed, controller.comparing.changed, scene.selection.changed):
@@ -78,7 +77,9 @@ class ExportActions(QObject):
             export, "Sc&ores…", tip, self._export_scores, lambda: self._result and self._result.assessment
         )
         tip = "The New rows tab: each row's class, probabilities and warning."
-        self._add(export, "&New rows' classes…", tip, self.export_new_rows, lambda: self._scene.newcomers)
+        self._add(
+            export, "&New rows' classes…", tip, self.export_new_rows, lambda: self._scene.new_predictions
+        )
         tip = "The table with your edits. Your own file is never changed."
         self._add(export, "Correcte&d table…", tip, partial(self._export_data, "corrected"), lambda: True)
         tip = "What your edits change, as a table that --edits replays."
@@ -101,9 +102,11 @@ class ExportActions(QObject):
         self._refresh()
 
     def export_new_rows(self) -> None:
-        if (data := self._scene.data) and (judged := self._scene.newcomers):
+        if (data := self._scene.data) and (predicted := self._scene.new_predictions):
             self._ask(
-                "new-rows", formats.TABLE_SUFFIXES, partial(formats.export_newcomers, data.dataset, judged)
+                "new-rows",
+                formats.TABLE_SUFFIXES,
+                partial(formats.export_unlabelled, data.dataset, predicted),
             )
 
     def _add(
@@ -114,7 +117,7 @@ class ExportActions(QObject):
         act: Callable[[], object],
         condition: Callable[[], object] | None = None,
     ) -> QAction:
-        """Without a `condition`, the action needs a result."""
+        """Add an action that is enabled while `condition` holds, or else while there is a result."""
         action = add_action(menu, text, act, tip)
         self._conditions[action] = condition or (lambda: self._result)
         return action
@@ -181,15 +184,15 @@ class ExportActions(QObject):
         )
 
     def _export_figure(self) -> None:
-        if self._can_draw(self._gallery.figures()):
-            dialog = FigureDialog(self._gallery, self._scene, self._stem, self._window)
+        if self._can_draw(self._source.figures()):
+            dialog = FigureDialog(self._source, self._scene, self._stem, self._window)
             dialog.ready.connect(self._write)
             dialog.copied.connect(lambda: self.message.emit("The figure is on the clipboard."))
             dialog.open()
 
     def _export_animation(self) -> None:
-        if self._can_draw(self._gallery.timeline_figures() if self._scene.result else None):
-            dialog = AnimationDialog(self._gallery, self._scene.time, self._stem, self._window)
+        if self._can_draw(self._source.timeline_figures() if self._scene.result else None):
+            dialog = AnimationDialog(self._source, self._scene.time, self._stem, self._window)
             dialog.ready.connect(self._write)
             dialog.open()
 
@@ -208,7 +211,7 @@ class ExportActions(QObject):
         if self._run.metric.components is None:
             return f". This metric has no W: {where} says how to get coordinates."
         has_steps = bool(self._data.preparation.steps_before_affine or self._data.dataset.encoders)
-        return f". Rows need preparing before W applies: see {where}." * has_steps
+        return f". Rows need preparing before W applies: see {where}." if has_steps else ""
 
     def _ask(
         self, what: str, suffixes: Sequence[str], work: Callable[[Path, Monitor], None], remark: str = ""

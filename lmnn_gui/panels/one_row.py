@@ -1,4 +1,4 @@
-"""One row: its margin to scale, and its nearest neighbours before and after."""
+"""Shows one row: its margin to scale, and its nearest neighbours before and after."""
 
 from functools import partial
 
@@ -8,24 +8,21 @@ from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap, QResiz
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QLabel, QSizePolicy, QToolButton, QVBoxLayout
 
 from lmnn_core.analysis.margin import Neighbours
-from lmnn_core.analysis.pixel_rows import thumbnail
-from lmnn_core.analysis.row_names import id_column, name_of_row
-from lmnn_core.analysis.things import thing_of
+from lmnn_core.analysis.row_display import id_column, name_of_row, row_content, thumbnail
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.margin_plot import MarginPlot
-from lmnn_gui.plots.markers import marker_icon
-from lmnn_gui.plots.text import SMALL
+from lmnn_gui.plots.painting import SMALL, marker_icon
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
-from lmnn_gui.state.look import Marker
+from lmnn_gui.state.plot_style import Marker
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.actions import flat_button
+from lmnn_gui.widgets.buttons import flat_button
 from lmnn_gui.widgets.panel import Lines, Panel
+from lmnn_gui.widgets.row_table import THUMBNAIL, thumbnail_icon
 from lmnn_gui.widgets.table import Column, TableView
-from lmnn_gui.widgets.things import THUMBNAIL, thumbnail_icon
 
 _THUMBNAIL = 32
 _ROOM_FOR_DISTANCES = 17  # in heights of a line
@@ -111,7 +108,7 @@ class OneRowPanel(Panel):
                 table.set_columns([])
             return
         dataset = study.data.dataset
-        self._markers = self.scene.look.class_markers(dataset)
+        self._markers = self.scene.style.class_markers(dataset)
         name, standing, *notes = descriptions.describe_row(self.scene, study.row).split("\n")
         if dataset.thumbnails or len(name) > 2 * _ONE_LINE:  # the class would be cut off
             name = name_of_row(dataset, study.row)
@@ -124,7 +121,7 @@ class OneRowPanel(Panel):
         self.place.setText(place)
         self.standing.set_text(f"{standing}. {' · '.join(notes)}")
         self.standing.set_count(
-            4 if thing_of(dataset, study.row).sentence else 3 if dataset.thumbnails else 2
+            4 if row_content(dataset, study.row).sentence else 3 if dataset.thumbnails else 2
         )
         if _is_pictured(dataset):
             side = 2 * _THUMBNAIL if dataset.thumbnails else _THUMBNAIL
@@ -172,7 +169,9 @@ class OneRowPanel(Panel):
             return
         is_chosen = scene.selection.current is not None
         self.margin.set_message(
-            scene.absence(Part.STUDY, "its margin") if is_chosen else "Click a point to see its neighbours."
+            scene.placeholder(Part.STUDY, "its margin")
+            if is_chosen
+            else "Click a point to see its neighbours."
         )
         self.margin.set_heading("")
 
@@ -181,10 +180,10 @@ class OneRowPanel(Panel):
 
 
 def _caption(dataset: Dataset, row: int) -> str:
-    """The marker tells the class, so the row's own text takes its place where there is any."""
+    """Caption a neighbour by its own text where it has any, since its marker tells the class."""
     own, name = name_of_row(dataset, row), dataset.class_names[dataset.labels[row]]
-    if thing := thing_of(dataset, row):
-        return " ".join(thing.sentence[:200].split()) or name
+    if content := row_content(dataset, row):
+        return " ".join(content.sentence[:200].split()) or name
     notes = (texts[row] for column, texts in dataset.notes.items() if column != id_column(dataset))
     text = next(filter(None, notes), name)
     return f"{own} {text}" if text[:1].isalpha() else f"{own} ({text})"
@@ -200,7 +199,7 @@ def _distance_text(distance: float) -> str:
 
 def _icon(dataset: Dataset, markers: list[Marker], row: int) -> QIcon:
     marker = markers[dataset.labels[row]]
-    if small := thing_of(dataset, row).thumbnail:
+    if small := row_content(dataset, row).thumbnail:
         return thumbnail_icon(small, marker.colour)
     if dataset.image_layout is None:
         return marker_icon(marker)

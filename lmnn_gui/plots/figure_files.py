@@ -1,5 +1,6 @@
 """Paints figures into pictures. Painting needs the GUI thread; encoding and writing don't."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -13,18 +14,19 @@ from PySide6.QtSvg import QSvgGenerator
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.safe_writing import replacing
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import Figure
+from lmnn_gui.plots.figure import PADDING, Figure, MarkerList
+from lmnn_gui.plots.painting import SMALL, line_height, paint_marker, paint_text, text_width
 from lmnn_gui.plots.plot import Plot
-from lmnn_gui.plots.side_key import key_width, paint_key
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 _SMALLEST = QSize(240, 180)  # below which a figure's titles leave no room for its plot
+_TOP, _MARKER_ROOM, _MOST_COLUMNS = 26, 16, 3
 
 
-class Gallery(Protocol):
-    """Where the figures on show come from."""
+class FigureSource(Protocol):
+    """Supplies the figures on show."""
 
     @property
     def is_settled(self) -> bool: ...
@@ -37,7 +39,7 @@ class Gallery(Protocol):
 
 
 class Titles(NamedTuple):
-    """A figure without axes has only the first."""
+    """Holds a figure's title and its axes' titles, if it has axes."""
 
     top: str
     across: str = ""
@@ -51,7 +53,7 @@ class Titles(NamedTuple):
 
 @dataclass(frozen=True)
 class Picture:
-    """Figures side by side. `size` is in pixels, and `zoom` enlarges text and marks within it."""
+    """Paints figures side by side. `size` is in pixels, and `zoom` enlarges text and marks within it."""
 
     figures: Sequence[Figure]
     size: QSize
@@ -61,12 +63,12 @@ class Picture:
 
     @property
     def fitting_zoom(self) -> float:
-        """`zoom`, or less where text of that size would leave the plots no room."""
+        """Return `zoom`, or less where text of that size would leave the plots no room."""
         width = self.size.width() / len(self.figures)
         return min(self.zoom, width / _SMALLEST.width(), self.size.height() / _SMALLEST.height())
 
     def image(self, scale: float = 1.0) -> QImage:
-        """With a `scale` below 1, a preview."""
+        """Paint the figures into an image. A `scale` below 1 gives a preview."""
         image = QImage(self.size * scale, QImage.Format.Format_RGB32)
         image.fill(QColor(theme.colours().surface))
         self._paint(image, scale)
@@ -96,7 +98,7 @@ class Picture:
         return bytes(buffer.data().data())
 
     def _paint(self, device: QPaintDevice, scale: float) -> None:
-        """Neighbours with the same markers share one key."""
+        """Paint the figures side by side. Neighbours with the same markers share one key."""
         zoom, keys = self.fitting_zoom, [figure.marker_lists() for figure in self.figures]
         whole = QSizeF(self.size) / zoom
         keys = [() if own == following else own for own, following in zip(keys, [*keys[1:], ()], strict=True)]
@@ -108,9 +110,9 @@ class Picture:
         with QPainter(device) as painter:
             painter.scale(scale * zoom, scale * zoom)
             painter.fillRect(QRectF(QPointF(), whole), QColor(theme.colours().surface))
-            for place, (figure, key, width) in enumerate(zip(self.figures, keys, widths, strict=True)):
+            for index, (figure, key, width) in enumerate(zip(self.figures, keys, widths, strict=True)):
                 painter.save()
-                with _titled(figure, self.titles[place]) if self.titles else nullcontext():
+                with _titled(figure, self.titles[index]) if self.titles else nullcontext():
                     figure.export(painter, each)
                 painter.restore()
                 paint_key(painter, QRectF(each.width(), 0, width, each.height()), key)
@@ -133,7 +135,7 @@ def _titled(figure: Figure, titles: Titles) -> Iterator[None]:
 
 
 def screen_dpi() -> int:
-    """At which a font's points become the pixels that figures are laid out in."""
+    """Return the resolution at which a font's points become the pixels that figures are laid out in."""
     return QImage(1, 1, QImage.Format.Format_RGB32).logicalDpiY()
 
 
@@ -153,9 +155,47 @@ def write_animation(frames: Sequence[QImage], path: Path, monitor: Monitor) -> N
 
 
 def _for_pillow(image: QImage) -> "Image":
-    """Unlike Qt's encoders, Pillow's let the window go on meanwhile, and say why they fail."""
+    """Convert an image for Pillow, whose encoders let the window go on meanwhile, and say why they fail."""
     from PIL.Image import frombytes
 
     plain = image.convertToFormat(QImage.Format.Format_RGB888)
     size = plain.width(), plain.height()
     return frombytes("RGB", size, bytes(plain.constBits()), "raw", "RGB", plain.bytesPerLine())
+
+
+def key_width(lists: Sequence[MarkerList], height: float, most: float) -> float:
+    if not lists:
+        return 0
+    widest = max(text_width(name) for each in lists for name, _ in each.entries[:200] or [("", None)])
+    columns = min(
+        math.ceil(max(len(each.entries) for each in lists) / _lines_each(lists, height)), _MOST_COLUMNS
+    )
+    titles = max(1.15 * text_width(each.title) for each in lists)
+    return min(max(columns * (widest + _MARKER_ROOM + 4), titles) + PADDING, most)
+
+
+def paint_key(painter: QPainter, area: QRectF, lists: Sequence[MarkerList]) -> None:
+    shades, line, top = theme.colours(), line_height(), area.top() + _TOP
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for title, entries in lists:
+        box = QRectF(area.left(), top, area.width() - PADDING, line)
+        paint_text(painter, box, title, shades.text, theme.font(SMALL, bold=True))
+        columns = min(math.ceil(len(entries) / _lines_each(lists, area.height())), _MOST_COLUMNS) or 1
+        lines = min(math.ceil(len(entries) / columns), _lines_each(lists, area.height()))
+        box.setWidth(box.width() / columns)
+        for index, (name, marker) in enumerate(entries[: columns * lines]):
+            cell = box.translated(index // lines * box.width(), (1 + index % lines) * line)
+            if index + 1 == columns * lines < len(entries):
+                name = f"{len(entries) - index:,} more"
+            else:
+                paint_marker(painter, QPointF(cell.left() + 6, cell.center().y()), marker, 3.75)
+            paint_text(painter, cell.adjusted(_MARKER_ROOM, 0, 0, 0), name, shades.text, theme.font(SMALL))
+        top += (lines + 1.7) * line
+    painter.restore()
+
+
+def _lines_each(lists: Sequence[MarkerList], height: float) -> int:
+    """Return how many lines a list may take. The longest takes what the others leave."""
+    others = sum(sorted(len(each.entries) + 1.7 for each in lists)[:-1])
+    return max(int((height - _TOP - 4) / line_height() - 1 - others), 1)

@@ -1,4 +1,4 @@
-"""One row at the centre, its neighbours at their true distances, and its two circles."""
+"""Draws one row at the centre, its neighbours at their true distances, and its two circles."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from lmnn_core.analysis.margin import MarginFrame, Place, RowStudy
-from lmnn_core.analysis.row_names import name_of_row
+from lmnn_core.analysis.row_display import name_of_row
 from lmnn_core.analysis.timeline import TIMES
 from lmnn_core.utils import wording
 from lmnn_core.utils.wording import counted
@@ -16,7 +16,7 @@ from lmnn_gui import theme
 from lmnn_gui.plots.cloud import Marks
 from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.scatter import Guide, Scatter
-from lmnn_gui.state.look import Marker
+from lmnn_gui.state.plot_style import Marker
 from lmnn_gui.state.selection import Selection
 
 _SHORT_NAME = 8  # letters; a longer one would crowd out the radii

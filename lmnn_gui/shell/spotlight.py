@@ -6,12 +6,12 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QSplitter, QStackedWidget, QWidget
 
 from lmnn_gui.plots.figure import Figure
-from lmnn_gui.widgets.actions import flat_button
+from lmnn_gui.widgets.buttons import flat_button
 from lmnn_gui.widgets.table import TableView
 
 
 class Spotlight(QObject):
-    """Its button stands in the corner of the plot under the pointer. Notes and controls stay in view."""
+    """Puts a button in the corner of the plot under the pointer. Notes and controls stay in view."""
 
     ended = Signal()
 

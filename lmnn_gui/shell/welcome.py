@@ -1,4 +1,4 @@
-"""The empty window: Open, a drop target, recent files and the samples."""
+"""Shows the empty window: Open, a drop target, recent files and the samples."""
 
 from collections.abc import Sequence
 from importlib.resources import files
@@ -20,14 +20,14 @@ from PySide6.QtWidgets import (
 from lmnn_core.data.samples import SAMPLES
 from lmnn_gui import theme
 from lmnn_gui.state import folders
-from lmnn_gui.widgets.actions import button
-from lmnn_gui.widgets.basic import ElidedLabel, MainButton, column_of, heading
+from lmnn_gui.widgets.basic import ElidedLabel, column_of, heading
+from lmnn_gui.widgets.buttons import MainButton, button
 
 _COLUMNS = 3
 
 
 class _Tile(QPushButton):
-    """A button with a title and a line of explanation."""
+    """A tile is a button with a title and a line of explanation."""
 
     def __init__(self, title: str, detail: QLabel) -> None:
         super().__init__()
@@ -172,5 +172,5 @@ def _grid(tiles: Sequence[QWidget]) -> QGridLayout:
 
 
 def _fill(grid: QGridLayout, tiles: Sequence[QWidget]) -> None:
-    for place, tile in enumerate(tiles):
-        grid.addWidget(tile, *divmod(place, _COLUMNS))
+    for index, tile in enumerate(tiles):
+        grid.addWidget(tile, *divmod(index, _COLUMNS))

@@ -1,4 +1,7 @@
-"""A control for each declared setting that has a title. All but the preset and a few are folded away."""
+"""Makes a control for each declared setting that has a title.
+
+All but the preset and a few are folded away.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,10 +16,10 @@ from lmnn_core.utils.declarations import Dial
 from lmnn_core.utils.errors import InputError
 from lmnn_gui import theme
 from lmnn_gui.sidebar.controls import Choice, Control, FileChoice, Number, Switch, control_for
-from lmnn_gui.sidebar.fold import Fold
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.presets import PRESETS, changed_settings, nearest_preset
 from lmnn_gui.widgets.basic import column_of, heading
+from lmnn_gui.widgets.buttons import Fold
 
 # The folded settings stand in this order, by the part of `FitSettings` that holds them.
 _GROUPS = {"split": "Rows", "preparation": "Features", "": "Model", "solver": "Programme"}
@@ -117,11 +120,11 @@ class Form(QWidget):
         self._controller.edit(**{name: value})
 
     def _use_given_rows(self, is_on: bool) -> None:
-        self._controller.edit(test_share=SplitSettings.test_share * is_on)
+        self._controller.edit(test_share=SplitSettings.test_share if is_on else 0.0)
 
 
 def _refusal(settings: FitSettings, name: str, value: object) -> str:
-    """Why the other settings forbid this value, if they do."""
+    """Say why the other settings forbid this value, if they do."""
     try:
         settings.changed(**{name: value})
     except InputError as error:

@@ -1,10 +1,20 @@
-"""Small widgets that the side bar, the empty window and the banners share."""
+"""Defines the labels, cards, banners and progress bar that all of the window uses."""
 
+from collections.abc import Callable, Mapping
 from typing import Literal
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QTextOption
-from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QProgressBar,
+    QPushButton,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
 
 from lmnn_core.utils.monitor import Step
 from lmnn_gui import theme
@@ -25,6 +35,14 @@ def column_of(
     return column
 
 
+def tight_grid(parent: QWidget, *, left: int = 0, right: int = 0) -> QGridLayout:
+    """Lay out `parent` as a grid with no gaps between its cells."""
+    grid = QGridLayout(parent)
+    grid.setContentsMargins(left, 0, right, 0)
+    grid.setSpacing(0)
+    return grid
+
+
 def narrowable(widget: QWidget) -> None:
     """Keep a long name or path from widening the widget's parent."""
     policy = widget.sizePolicy()
@@ -38,29 +56,8 @@ def heading(text: str) -> QLabel:
     return label
 
 
-class MainButton(QPushButton):
-    """The one thing to press next."""
-
-    def __init__(self, text: str = "") -> None:
-        super().__init__(text)
-        self.is_stop = False
-        self.setFont(theme.font(bold=True))
-        self.setMinimumSize(10 * self.fontMetrics().height(), 2 * self.fontMetrics().height())
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        colours = theme.colours()
-        ground = QColor(colours.danger if self.is_stop else colours.accent)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QColor(colours.text) if self.hasFocus() else ground)
-            painter.setBrush(ground.darker(120) if self.isDown() else ground)
-            painter.drawRoundedRect(self.rect().toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)
-            painter.setPen(QColor(colours.surface))
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self.text())
-
-
 class Card(QWidget):
-    """A tinted ground for a message."""
+    """Paints a tinted ground for a message."""
 
     def __init__(self, tone: Tone) -> None:
         super().__init__()
@@ -75,7 +72,7 @@ class Card(QWidget):
 
 
 class ElidedLabel(QLabel):
-    """One line of plain text, shortened in the middle to fit."""
+    """Shows one line of plain text, shortened in the middle to fit."""
 
     def __init__(self, text: str = "") -> None:
         super().__init__(text, textFormat=Qt.TextFormat.PlainText)
@@ -102,6 +99,33 @@ class StepBar(QProgressBar):
         self.setAccessibleName("Progress")
 
     def display(self, step: Step) -> None:
-        """Work of unknown length only shows that it goes on."""
+        """Show a step's progress. Work of unknown length only shows that it goes on."""
         self.setMaximum(0 if step.fraction is None else _BAR_STEPS)
         self.setValue(round(_BAR_STEPS * (step.fraction or 0)))
+
+
+class Banner(Card):
+    def __init__(self, tone: Tone, name: str) -> None:
+        super().__init__(tone)
+        self.setAccessibleName(name)
+        self.label = theme.plain_label(wrap=True)
+        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        narrowable(self.label)
+        self.buttons: dict[str, QPushButton] = {}
+        self._row = QHBoxLayout(self)
+        self._row.setContentsMargins(14, 6, 8, 6)
+        self._row.addWidget(self.label, 1)
+        self.hide()
+
+    def display(self, text: str, choices: Mapping[str, Callable[[], object]]) -> None:
+        """Show a text with its buttons. Any choice also closes the banner, and so does empty text."""
+        for button in self.buttons.values():
+            button.hide()
+            button.deleteLater()
+        self.buttons = {name: QPushButton(name) for name in choices if text}
+        for name, button in self.buttons.items():
+            button.clicked.connect(self.hide)
+            button.clicked.connect(lambda _=False, chosen=choices[name]: chosen())
+            self._row.addWidget(button)
+        self.label.setText(text)
+        self.setVisible(bool(text))

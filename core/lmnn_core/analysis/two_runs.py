@@ -1,18 +1,22 @@
-"""The run on show against another one, or against plain distance: rows that change class, and M − M."""
+"""The run on show beside another, or beside plain distance: both plots, rows that change class, and M − M."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from lmnn_core.analysis.confusion import find_mistakes, mistakes_of
+from lmnn_core.analysis.matching import places_in
 from lmnn_core.analysis.metric_view import MOST_MAPPED_FEATURES
-from lmnn_core.analysis.mistakes import find_mistakes, mistakes_of
-from lmnn_core.data.dataset import Dataset
+from lmnn_core.analysis.projection import Kind, Layout, Projection, View, lay_out_learned
 from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.wording import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +31,7 @@ class Difference:
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """Over the n rows of the right run."""
+    """What two runs predict for the n rows of the right one, and how their matrices differ."""
 
     run: FitResult
     rival: FitResult | None  # on the left; None for plain distance
@@ -38,7 +42,7 @@ class Contrast:
 
     @cached_property
     def is_shared(self) -> Bools:
-        """Both give the row a class."""
+        """The rows to which both runs give a class."""
         shared: Bools = (self.left >= 0) & (self.right >= 0)
         return shared
 
@@ -46,19 +50,6 @@ class Contrast:
     def has_changed(self) -> Bools:
         changed: Bools = self.is_shared & (self.left != self.right)
         return changed
-
-
-def places_in(other: Dataset, dataset: Dataset) -> Ints:
-    """For each row of `dataset`, its index in another reading of the table; -1 if it is not there."""
-    if other is dataset:
-        return np.arange(len(dataset.labels))
-    places = np.full(len(dataset.labels), -1)
-    if _table_of(other) == _table_of(dataset):
-        _, own, theirs = np.intersect1d(dataset.row_keys, other.row_keys, return_indices=True)
-        places[own] = theirs
-    if other.options.test_source != dataset.options.test_source:
-        places[dataset.row_keys != dataset.row_numbers] = -1
-    return places
 
 
 def contrast_runs(run: FitResult, rival: FitResult | None) -> Contrast:
@@ -71,10 +62,6 @@ def contrast_runs(run: FitResult, rival: FitResult | None) -> Contrast:
     given, right = was.predictions, now.predictions
     left = np.append(renamed[given], -1)[places_in(other.dataset, dataset)]
     return Contrast(run, rival, tuple(indices), left, right, _difference(run, rival))
-
-
-def _table_of(dataset: Dataset) -> object:
-    return dataset.source, dataset.options.part, dataset.options.transpose
 
 
 def _difference(run: FitResult, rival: FitResult | None) -> Difference | str:
@@ -93,27 +80,27 @@ def _difference(run: FitResult, rival: FitResult | None) -> Difference | str:
     if is_rescaled:
         multiple = right.diagonal.sum() / (left.diagonal.sum() or 1)
     change = np.abs(right.diagonal - multiple * left.diagonal)
-    kept, names = np.sort(np.argsort(-change, kind="stable")[:MOST_MAPPED_FEATURES]), list(deviations)
-    matrix = right.block(kept) - multiple * left.block(kept)
-    return Difference([names[place] for place in kept], matrix, len(names), is_rescaled)
+    shown, names = np.sort(np.argsort(-change, kind="stable")[:MOST_MAPPED_FEATURES]), list(deviations)
+    matrix = right.block(shown) - multiple * left.block(shown)
+    return Difference([names[place] for place in shown], matrix, len(names), is_rescaled)
 
 
 class _Side(NamedTuple):
-    """One M, never whole: a wide table's would take gigabytes."""
+    """One run's M, held as a factor: a wide table's whole matrix would take gigabytes."""
 
     diagonal: Floats
     factor: Floats | None  # None where M is its diagonal
 
-    def block(self, kept: Ints) -> Floats:
+    def block(self, shown: Ints) -> Floats:
         return (
-            np.diag(self.diagonal[kept])
+            np.diag(self.diagonal[shown])
             if self.factor is None
-            else self.factor[:, kept].T @ self.factor[:, kept]
+            else self.factor[:, shown].T @ self.factor[:, shown]
         )
 
 
 def _side(preparation: Preparation, components: Floats | None, deviations: dict[str, float]) -> _Side:
-    """Over the inputs in `deviations`. Without `components`, it is the identity on the prepared features."""
+    """Expresses M over the inputs in `deviations`. Without `components`, it is plain distance."""
     places = {name: place for place, name in enumerate(deviations)}
     columns = [places[name] for name in preparation.input_names]
     units = np.zeros(len(places))
@@ -133,7 +120,7 @@ def _deviations(data: PreparedData) -> dict[str, float]:
 
 
 def _read_alike(first: Preparation, second: Preparation) -> bool:
-    """Whether an input that both have is the same number in both."""
+    """Tells whether each input that both preparations have is the same number in both."""
     if first.unit_length or second.unit_length:
         return first.unit_length == second.unit_length and first.input_names == second.input_names
     _, own, theirs = np.intersect1d(first.input_names, second.input_names, return_indices=True)
@@ -141,3 +128,46 @@ def _read_alike(first: Preparation, second: Preparation) -> bool:
         a is b if a is None or b is None else np.array_equal(a[own], b[theirs])
         for a, b in ((first.log_knees, second.log_knees), (first.rank_values, second.rank_values))
     )
+
+
+@dataclass(frozen=True, eq=False)
+class Rival:
+    """Another run, laid out for the left plot over the n rows of the data on show.
+
+    It may have been fitted on other columns, other rows and another split.
+    """
+
+    run: FitResult
+    beside: Layout  # the Before that it is turned to match
+    layout: Layout
+    is_test: Bools  # in its own split
+    is_wrong: Bools
+
+
+def place_rival(run: FitResult, projection: Projection, monitor: Monitor = SILENT) -> Rival:
+    own, shown = run.data.dataset, projection.data.dataset
+    places = places_in(own, shown)
+    if (places < 0).all():
+        raise InputError("That run shares no rows with the data on show.")
+    like = replace(projection.before, points=_moved(projection.before.points, places_in(shown, own)))
+    layout = lay_out_learned(run.data, _own_view(run, projection), run.metric, like, monitor)
+    is_wrong = np.append(mistakes_of(run)[1].is_wrong, False)
+    layout = replace(layout, points=_moved(layout.points, places))
+    if own.unlabelled is not shown.unlabelled:
+        layout = replace(layout, new_points=None)
+    return Rival(run, projection.before, layout, np.isin(places, run.data.test), is_wrong[places])
+
+
+def _moved(points: Floats, places: Ints) -> Floats:
+    return np.asfortranarray(np.vstack([points, [np.nan, np.nan]])[places])
+
+
+def _own_view(run: FitResult, projection: Projection) -> View:
+    if projection.view.kind != Kind.FEATURES:
+        return projection.view
+    names, own = projection.data.preparation.feature_names, run.data.preparation.feature_names
+    across, up = (names[min(feature, len(names) - 1)] for feature in projection.view.features)
+    for name in (across, up):
+        if name not in own:
+            raise InputError(f"That run has no feature {quoted(name)}.")
+    return View(Kind.FEATURES, (own.index(across), own.index(up)))

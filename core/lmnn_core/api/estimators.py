@@ -29,7 +29,7 @@ from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.options import to_keywords
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import SETTINGS, FitSettings
-from lmnn_core.solvers.checks import check_training
+from lmnn_core.solvers.fitting import check_training
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT

@@ -1,4 +1,4 @@
-"""What the commands share: JSON on standard output; progress and notices on standard error."""
+"""How the commands talk: JSON on standard output; progress and notices on standard error."""
 
 import atexit
 import gc
@@ -13,6 +13,8 @@ from contextlib import contextmanager, suppress
 
 import click
 
+from lmnn_core.data.dataset import Dataset, ReadOptions
+from lmnn_core.data.loading import load_edited
 from lmnn_core.run.options import remedy_words
 from lmnn_core.solvers.solution import SolverProgress
 from lmnn_core.utils.monitor import Monitor, Step
@@ -25,8 +27,6 @@ _SAVING_FIRST = (
     f"\nSaving the metric first. To end without it, wait {_PATIENCE_SECONDS} s and press Ctrl+C again.\n"
 )
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-
 
 def print_json(content: Mapping[str, object]) -> None:
     click.echo(json.dumps(content, allow_nan=False))
@@ -38,7 +38,7 @@ def print_notices(notices: Iterable[Notice]) -> None:
 
 
 def as_options(remedy: Remedy | None) -> str:
-    """What the window offers as a button."""
+    """Words a remedy, which the window offers as a button, as command-line options."""
     words = remedy_words(remedy) if remedy else []
     return f" [{remedy.label}: {command_line(words)}]" if remedy and 0 < len(words) <= _MOST_WORDS else ""
 
@@ -65,7 +65,10 @@ class _Interrupts:
 
 @contextmanager
 def progress_bar(*, is_saving: bool = False) -> Iterator[Monitor]:
-    """Draws on a terminal only. With `is_saving`, an impatient Ctrl+C can't cut the work in it short."""
+    """Yields a monitor that Ctrl+C stops, and that draws a bar if there is a terminal.
+
+    With `is_saving`, an impatient second Ctrl+C can't cut the work short.
+    """
     interrupts = _Interrupts(is_saving)
     with click.progressbar(
         length=_BAR_STEPS, file=sys.stderr, hidden=not sys.stderr.isatty(), show_eta=False, width=20
@@ -99,3 +102,12 @@ def importing_engine() -> Iterator[None]:
         gc.freeze()
         gc.enable()
         atexit.register(gc.freeze)
+
+
+def open_dataset(file: str, reading: ReadOptions, edits: str | None) -> tuple[Dataset, list[Notice]]:
+    """Loads a table and prints its notices while it is still cheap to stop. Returns those printed too."""
+    with progress_bar() as monitor:
+        dataset = load_edited(file, reading, edits, monitor)
+    printed = [each for each in dataset.notices if each.code != "own_test_rows"]  # which the split decides
+    print_notices(printed)
+    return dataset, printed

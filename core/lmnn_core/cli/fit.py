@@ -1,20 +1,30 @@
-"""`lmnn fit`"""
+"""`lmnn fit` learns a metric, and prints the result as text or JSON."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import click
+import numpy as np
 
-from lmnn_core.cli.console import importing_engine, json_option, print_json, print_notices, progress_bar
-from lmnn_core.cli.fit_options import edits_option, fit_options, warn_of_unused_budget
-from lmnn_core.cli.opening import open_and_tell
-from lmnn_core.cli.read_options import read_options
-from lmnn_core.cli.summary import summary_json, summary_text
+from lmnn_core.cli.console import (
+    as_options,
+    importing_engine,
+    open_dataset,
+    print_json,
+    print_notices,
+    progress_bar,
+)
+from lmnn_core.cli.options import edits_option, fit_options, json_option, read_options, warn_of_unused_budget
 from lmnn_core.data.dataset import ReadOptions
+from lmnn_core.evaluation.auto.candidates import Trial
+from lmnn_core.model.metric import Part
+from lmnn_core.pipeline.yardstick import Yardstick
 from lmnn_core.project.file import SUFFIX, save_project
 from lmnn_core.project.project import Project
 from lmnn_core.run.result import FitRequest, FitResult
+from lmnn_core.run.verdict import evidence_of, rival_error, verdict_of
 from lmnn_core.settings import FitSettings
+from lmnn_core.solvers.solution import Solution, Status
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.safe_writing import check_output
@@ -37,7 +47,7 @@ def fit(
         from lmnn_core.run.experiment import run_fit
 
     warn_of_unused_budget(settings)
-    dataset, told = open_and_tell(file, reading, edits)
+    dataset, printed = open_dataset(file, reading, edits)
     result = None
     try:
         with progress_bar(is_saving=out is not None) as monitor:
@@ -46,7 +56,7 @@ def fit(
                 save_project(Project.of_run(result), out, monitor.finishing())
     finally:  # the disk may have filled since the check
         if result:
-            print_notices(notice for notice in result.notices if notice not in told)
+            print_notices(notice for notice in result.notices if notice not in printed)
             if as_json:
                 print_json(summary_json(result))
             else:
@@ -54,7 +64,7 @@ def fit(
 
 
 def _saving_early(monitor: Monitor, out: str) -> Monitor:
-    """Before a long scoring the metric goes to disk, where it outlasts even a killed process."""
+    """Returns a monitor that saves the metric before a long scoring, so that it outlasts a kill."""
 
     def report(event: object) -> None:
         if isinstance(event, FitResult):
@@ -63,3 +73,147 @@ def _saving_early(monitor: Monitor, out: str) -> Monitor:
         monitor.report(event)
 
     return replace(monitor, report=report)
+
+
+def summary_json(result: FitResult) -> dict[str, object]:
+    from lmnn_core.export.metric_files import column_names
+
+    metric, part = result.metric, result.metric.only_part
+    errors = {name: score.test_error for name, score in result.scores.items()}
+    verdict, evidence = verdict_of(result), evidence_of(result)
+    return {
+        "outcome": verdict.outcome,
+        "verdict": verdict.text,
+        "baseline_error": float(np.mean(evidence.truth != evidence.commonest)) if evidence else None,
+        "status": metric.status,
+        **_certificate_json(result.solution),
+        **_optimum_json(result.yardstick),
+        "gap": metric.gap,
+        "feature_names": column_names(result),
+        "M": part.matrix.tolist() if part else None,
+        "parts": [_part_json(each) for each in metric.parts],
+        "impostors": {"before": result.before.count, "after": result.after.count},
+        "violation": {"before": result.before.violation, "after": result.after.violation},
+        "errors": errors if len(result.data.test) else None,
+        "edited": asdict(result.edit_counts),
+        "settings": asdict(result.settings),
+        "trials": [_trial_json(trial) for trial in result.trials],
+        "seconds": result.seconds,
+        "notices": [notice.text for notice in result.notices],
+        "notice_codes": [notice.code for notice in result.notices],
+    }
+
+
+def _certificate_json(solution: Solution | None) -> dict[str, object]:
+    return {
+        "objective": solution and solution.certificate.objective,
+        "lower_bound": solution and solution.certificate.lower_bound,
+        "gap": solution and solution.certificate.gap,
+        "ridge": solution and solution.ridge,
+        "programme": solution and asdict(solution.size),
+    }
+
+
+def _optimum_json(yardstick: Yardstick | None) -> dict[str, object]:
+    if yardstick is None:
+        return {"optimum": None}
+    best = yardstick.optimum
+    proof = best and {"objective": best.objective, "lower_bound": best.lower_bound, "gap": best.gap}
+    optimum = proof and proof | {"status": yardstick.status}
+    return {"objective": yardstick.loss, "ridge": yardstick.ridge, "optimum": optimum}
+
+
+def _part_json(part: Part) -> dict[str, object]:
+    return {
+        "map": part.map_name,
+        "weight": part.weight,
+        "status": part.status,
+        **_certificate_json(part.solution),
+    }
+
+
+def _trial_json(trial: Trial) -> dict[str, object]:
+    settings, solver = trial.settings, trial.settings.solver
+    return {
+        "scale": settings.preparation.scale,
+        "k": solver.n_neighbors,
+        "ridge": solver.ridge,
+        "passes": solver.passes,
+        "map": settings.feature_map,
+        "rule": settings.rule,
+        "error": trial.error,
+        "balanced_error": trial.balanced_error,
+        "brier": trial.brier,
+    }
+
+
+def summary_text(result: FitResult) -> str:
+    data, solution, before, after = result.data, result.solution, result.before, result.after
+    solver = result.settings.solver
+    lines = {
+        "Verdict": _verdict_text(result),
+        "Data": f"{data.dataset.name}: {len(data.train):,} training rows, {len(data.test):,} test rows, "
+        f"{data.features.shape[1]:,} features, class {data.dataset.label_name}",
+        "Settings": _settings_text(result),
+    }
+    if solution:
+        size, unit = solution.size, "triplets" if solver.solver == "cvxpy" else "pairs"
+        lines["Programme"] = (
+            f"{size.matrix_variables:,} variables in M, {size.triplets:,} triplets; "
+            f"{size.working_set:,} {unit} were held"
+        )
+    lines["Status"] = f"{result.metric.status}, in {result.seconds:.2f} s"
+    for part in result.metric.parts:
+        if part.solution:
+            objective = _objective_text(part.solution, has_rank_limit=bool(solver.n_components))
+            if solution:
+                lines["Objective"] = objective
+            else:
+                lines[part.map_name.title()] = f"weight {part.weight:.3g}, objective {objective}"
+    if result.yardstick:
+        lines["Objective"] = result.yardstick.sentence
+    lines["Impostors"] = f"{before.count:,} before, {after.count:,} after"
+    lines["Violation"] = f"{before.violation:,.1f} before, {after.violation:,.1f} after"
+    if result.is_sampled:
+        lines |= {title: f"about {lines[title]}" for title in ("Impostors", "Violation")}
+    if after.count > before.count and after.violation < before.violation:
+        lines["Impostors"] += " (deep violations were traded for more shallow ones)"
+    if len(data.test):
+        errors = [
+            f"{result.score_title(name)} {score.test_error:.2%}" for name, score in result.scores.items()
+        ]
+        if (rival := rival_error(result)) is not None:
+            errors.append(f"standardised Euclidean {rival:.2%}, which the verdict compares with")
+        lines["Test error"] = "; ".join(errors)
+    if result.trials:
+        line = "{error:.2%} in cross-validation: scale {scale}, k {k}, ridge {ridge:g}, passes {passes}"
+        if len({(trial.settings.feature_map, trial.settings.rule) for trial in result.trials}) > 1:
+            line += ", map {map}, rule {rule}"
+        lines["Auto tried"] = f"\n{'':<12}".join(line.format(**_trial_json(trial)) for trial in result.trials)
+    return "\n".join(f"{title:<12}{text}" for title, text in lines.items())
+
+
+def _verdict_text(result: FitResult) -> str:
+    verdict = verdict_of(result)
+    remedies = "".join(as_options(each.remedy) for each in verdict.cautions if each not in result.notices)
+    advice = "" if len(result.data.test) else " Use lmnn assess to find out."
+    return verdict.text + remedies + advice
+
+
+def _settings_text(result: FitResult) -> str:
+    settings, solver = result.settings, result.settings.solver
+    ridge = (result.solution or result.yardstick or solver).ridge
+    text = (
+        f"scale {settings.preparation.scale}, k {solver.n_neighbors}, mu {solver.mu:g}, "
+        f"{'equal ridge' if solver.equal_ridge else 'ridge'} {ridge:g}, "
+        f"passes {len(result.passes) or solver.passes}"
+    )
+    return text if settings.feature_map == "linear" else f"map {settings.feature_map}, {text}"
+
+
+def _objective_text(solution: Solution, *, has_rank_limit: bool) -> str:
+    certificate = solution.certificate
+    proof = f"lower bound {certificate.lower_bound:,.6g}, gap {certificate.gap:.3%}"
+    if has_rank_limit and solution.status != Status.OPTIMAL:
+        proof = "no certificate under a rank limit"
+    return f"{certificate.objective:,.6g} ({proof})"

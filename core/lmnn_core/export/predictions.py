@@ -7,16 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.columns.matching import locate_respelt
-from lmnn_core.data.columns.names import code_among
 from lmnn_core.data.dataset import GUESS, ReadOptions
 from lmnn_core.data.new_rows import NewRows, read_new_rows
-from lmnn_core.export.assessment_sheets import detail_columns
-from lmnn_core.export.columns import named
+from lmnn_core.data.parsing.categories import code_among
+from lmnn_core.data.parsing.matching import locate_respelt
 from lmnn_core.export.formats import TABLE_SUFFIXES, write_sheets
 from lmnn_core.export.metric_files import coordinate_names
-from lmnn_core.export.tables.sheet import Sheet
-from lmnn_core.export.tables.workbook import check_fits_workbook
+from lmnn_core.export.sheets import detail_columns, named
+from lmnn_core.export.spreadsheet import Sheet, check_fits_workbook
 from lmnn_core.project.project import sources_of
 from lmnn_core.run.predictions import classify, coordinates, describe_rows, strange_rows
 from lmnn_core.run.result import FitResult
@@ -85,16 +83,15 @@ def apply_to_file(
 def _count_classes(run: FitResult, labels: Ints) -> str:
     counts, names = np.bincount(labels), run.data.dataset.class_names
     commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    shares = listed((f"{counts[label]:,} as class {quoted(names[label])}" for label in commonest), show=str)
-    return f"Predicted for {counted(len(labels), 'row')}: {shares}."
+    by_class = listed((f"{counts[label]:,} as class {quoted(names[label])}" for label in commonest), show=str)
+    return f"Predicted for {counted(len(labels), 'row')}: {by_class}."
 
 
 def _agreement(run: FitResult, cells: dict[str, Any], labels: Ints) -> str:
-    """With the class column, where the new rows have one too."""
+    """Says how often the predictions match the new rows' own class column, if they have one."""
     dataset = run.data.dataset
-    if (place := locate_respelt([dataset.label_name], list(cells))[0]) is None or len(cells) == len(
-        dataset.features
-    ):
+    (place,) = locate_respelt([dataset.label_name], list(cells))
+    if place is None or len(cells) == len(dataset.features):
         return ""
     name = list(cells)[place]
     given, meant = code_among(cells[name], dataset.class_names)
@@ -108,7 +105,7 @@ def _agreement(run: FitResult, cells: dict[str, Any], labels: Ints) -> str:
 
 
 def _with_numbers(run: FitResult, new: NewRows, cells: dict[str, Any]) -> dict[str, Any]:
-    """A workbook's cells have types. A column becomes numbers only where none of its text would be lost."""
+    """Turns columns of text into numbers for a workbook, but only where nothing would be lost."""
     typed, names, features = dict(cells), list(cells), run.data.dataset.features
     for name, texts in cells.items():
         if pc.all(pc.match_substring_regex(texts, _SHORT_WHOLE_NUMBER)).as_py():

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from lmnn_core.choices import BLEND_PARTS, LEARNERS, MAPS, RULES
-from lmnn_core.data.memory import check_memory
+from lmnn_core.data.limits import check_memory
 from lmnn_core.data.target import Target
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import find_targets, remoteness, usual_remoteness
@@ -20,9 +20,8 @@ from lmnn_core.model.pipeline import Calibration, Pipeline, Rule
 from lmnn_core.model.temperature import FoldPoints, learn_rates, side_by_side
 from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.settings import FitSettings
-from lmnn_core.solvers.checks import check_training
-from lmnn_core.solvers.fit_notices import fit_notices
-from lmnn_core.solvers.solution import SolverProgress, Status
+from lmnn_core.solvers.fitting import check_training
+from lmnn_core.solvers.solution import SolverProgress, Status, fit_notices
 from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import SILENT, Monitor

@@ -7,8 +7,7 @@ import numpy as np
 
 from lmnn_core.choices import SCALES
 from lmnn_core.data.dataset import Dataset, Feature
-from lmnn_core.data.limits import MAX_FITTED_FEATURES, check_size
-from lmnn_core.data.memory import check_memory
+from lmnn_core.data.limits import MAX_FITTED_FEATURES, check_memory, check_size
 from lmnn_core.preprocessing.steps import PCA, STEPS, Centre, Encode, Inputs, Standardise, Step
 from lmnn_core.settings import PreparationSettings
 from lmnn_core.utils.arrays import Floats, Ints

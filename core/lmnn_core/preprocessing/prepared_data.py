@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.edits.laying import edits_of
+from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.data.limits import MAX_FITTED_FEATURES
 from lmnn_core.data.target import Target
 from lmnn_core.preprocessing.edit_counts import count_edits

@@ -7,7 +7,7 @@ from typing import Any
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edit import Edit
-from lmnn_core.data.edits.laying import as_read, edits_of, with_edits
+from lmnn_core.data.edits.edited_dataset import as_read, edits_of, with_edits
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.preprocessing.prepared_data import PreparedData, Training

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.data.memory import check_memory
+from lmnn_core.data.limits import check_memory
 from lmnn_core.geometry.neighbours import nearest, remoteness
 from lmnn_core.model.training import calibrated
 from lmnn_core.run.novelty import UNFAMILIAR, Familiar, Ranges

@@ -19,10 +19,9 @@ from lmnn_core.evaluation.baselines import (
 )
 from lmnn_core.evaluation.scores import UNJUDGED, Score
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.impostor_counts import count_impostors, estimate_impostors
-from lmnn_core.geometry.sampled_scale import estimate_scale
-from lmnn_core.geometry.scale import best_scale
-from lmnn_core.geometry.tiles import padded
+from lmnn_core.geometry.distances import padded
+from lmnn_core.geometry.impostors import count_impostors, estimate_impostors
+from lmnn_core.geometry.scale import best_scale, estimate_scale
 from lmnn_core.geometry.triplets import Triplets
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.rules.knn import vote_by_k

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.edits.laying import EditedDataset
+from lmnn_core.data.edits.edited_dataset import EditedDataset
 from lmnn_core.data.target import Target
 from lmnn_core.settings import SplitSettings
 from lmnn_core.utils.arrays import Bools, Ints

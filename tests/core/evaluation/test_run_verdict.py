@@ -2,12 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from lmnn_core.evaluation.intervals import share
 from scipy.stats import binomtest
 
 from labelled import ONE_CORE, blobs
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.edits.edit import relabel
-from lmnn_core.data.edits.laying import edited
+from lmnn_core.data.edits.edited_dataset import edited
 from lmnn_core.evaluation.statistics import share
 from lmnn_core.run.assessing import assessed
 from lmnn_core.run.experiment import run_fit

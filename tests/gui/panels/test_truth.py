@@ -12,7 +12,7 @@ from PySide6.QtGui import QImage, QPainter
 
 from fitted import blobs, fit, fitted, fitted_on, sample
 from lmnn_core.analysis.projection import Kind, View
-from lmnn_core.analysis.tracing import trace_result
+from lmnn_core.analysis.timeline_scan import compute_timeline
 from lmnn_core.model.maps.feature_map import Linear
 from lmnn_core.model.metric import MetricProgress
 from lmnn_core.run.experiment import run_fit
@@ -22,7 +22,6 @@ from lmnn_core.solvers.solution import Status
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.wording import percent_at_most
 from lmnn_gui import theme
-from lmnn_gui.state import scene_work
 
 
 def headline(workspace):
@@ -140,7 +139,10 @@ def test_a_slow_count_of_an_earlier_result_is_never_shown(
     qtbot, workspace, show, settle, runner, monkeypatch
 ):
     may_end = threading.Event()
-    monkeypatch.setattr(scene_work, "_trace", lambda result, _: may_end.wait(60) and trace_result(result))
+    monkeypatch.setattr(
+        "lmnn_gui.state.scene._compute_timeline",
+        lambda result, _: may_end.wait(60) and compute_timeline(result),
+    )
     workspace.scene.show_result(fitted("wine"))
     workspace.scene.show_data(fitted("iris").data)
     may_end.set()

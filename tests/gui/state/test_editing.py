@@ -14,13 +14,13 @@ from PySide6.QtWidgets import QMessageBox
 from gui.driving import Answer
 from lmnn_core.analysis.projection import Kind, View
 from lmnn_core.data.edits import edit
-from lmnn_core.data.edits.laying import edits_of
+from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.export import formats
 from lmnn_gui.dialogs.apply import ApplyDialog
 from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
 from lmnn_gui.dialogs.import_dialog import ImportDialog
 from lmnn_gui.plots.figure_files import Picture
-from lmnn_gui.state import run_facts
+from lmnn_gui.state import controller as controller_module
 
 WRONG = 4  # this row lies among "a", and the file calls it "c"
 NEW = "id\tx\ty\nnear b\t10\t0.2\nfar\t0\t900\n"
@@ -39,7 +39,7 @@ def table(tmp_path):
 @pytest.fixture
 def user(user, table, monkeypatch):
     """With one run, which counts as too slow to follow edits."""
-    monkeypatch.setattr(run_facts, "LIVE_SECONDS", 0)
+    monkeypatch.setattr(controller_module, "LIVE_SECONDS", 0)
     user.window.workspace.show()
     user.open(table)
     user.dialog(ImportDialog).accept()  # it warns that x gives the class away
@@ -101,7 +101,7 @@ def test_a_suggestion_is_accepted_the_ranking_stays_and_undo_brings_the_run_back
 
 
 def test_quick_runs_follow_edits_as_one_run_and_rows_left_out_come_back(user, monkeypatch):
-    monkeypatch.setattr(run_facts, "LIVE_SECONDS", 1e6)
+    monkeypatch.setattr(controller_module, "LIVE_SECONDS", 1e6)
     scene, plot, first = user.window.scene, user.window.workspace.plots.before, classes(user)
     QTest.mouseClick(plot.viewport(), Qt.MouseButton.RightButton, pos=spot(plot, plot.points[20]))
     assert user.window.edits.row_menu.isVisible()
@@ -143,7 +143,7 @@ def test_an_impossible_edit_says_why_and_changes_nothing(user):
 
 def test_merged_and_typed_names_stay_text_and_other_classes_keep_their_colours(user, tmp_path):
     name, workspace = "=<b>x</b>&y", user.window.workspace
-    colour = user.window.scene.look.class_markers(user.controller.dataset)[2]
+    colour = user.window.scene.style.class_markers(user.controller.dataset)[2]
     user.window.edits.classes.trigger()
     dialog = user.dialog(ClassesDialog)
     for place in (0, 1):
@@ -154,7 +154,7 @@ def test_merged_and_typed_names_stay_text_and_other_classes_keep_their_colours(u
     label(user, [44], name)
     dataset = user.controller.dataset
     assert dataset.class_names == (name, "c")
-    assert user.window.scene.look.class_markers(dataset)[1] == colour
+    assert user.window.scene.style.class_markers(dataset)[1] == colour
     assert workspace.plots.legends.colours.item(0).text() == name
     assert "</b>&&y" in user.window.edits.undo.text()
     user.window.scene.set_tab("Edits")

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.memory import check_memory
+from lmnn_core.data.limits import check_memory
 from lmnn_core.evaluation.assessment.importance import Losses, importance_of, measure_losses
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.auto.search import fit_roughly

@@ -10,19 +10,18 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lmnn_core.analysis.mapped_metric import view_mapped_metric
-from lmnn_core.analysis.metric_view import view_metric
-from lmnn_core.analysis.mistakes import Mistakes, find_mistakes
-from lmnn_core.analysis.row_losses import RowLosses, row_losses
-from lmnn_core.analysis.things import thing_of
-from lmnn_core.analysis.tracing import trace_result
+from lmnn_core.analysis.confusion import Mistakes, find_mistakes
+from lmnn_core.analysis.metric_view import view_mapped_metric, view_metric
+from lmnn_core.analysis.row_display import row_content
+from lmnn_core.analysis.timeline_scan import RowLosses, compute_timeline, row_losses
 from lmnn_core.choices import MAP_CHOICES
-from lmnn_core.data.dataset import GUESS
+from lmnn_core.data.dataset import GUESS, Dataset
 from lmnn_core.data.rows import row_name
 from lmnn_core.encoders.encoder import NOUNS
+from lmnn_core.evaluation.assessment.record import Assessment, find_suspects
 from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.evaluation.scores import MEASURES, class_scores
 from lmnn_core.export.report import plots, svg_shapes
-from lmnn_core.export.report.trust import trust_facts
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.options import to_keywords
 from lmnn_core.run.result import FitResult
@@ -46,7 +45,7 @@ def render_report(
     data, status = run.data, run.metric.status
     before, after = find_mistakes(data, run.scores["euclidean"]), find_mistakes(data, run.score)
     has_bound = run.settings.solver.n_components is None or status == Status.OPTIMAL
-    timeline = trace_result(run, monitor)
+    timeline = compute_timeline(run, monitor)
     classes = len(data.dataset.class_names)
     environment = Environment(
         loader=PackageLoader("lmnn_resources", "report"),
@@ -69,7 +68,7 @@ def render_report(
         dataset=data.dataset,
         verdict=verdict_of(run),
         rival_error=rival_error(run),
-        trust=run.assessment and trust_facts(data.dataset, run.assessment),
+        trust=run.assessment and _cross_validation(data.dataset, run.assessment),
         why_unassessed=why_unassessed,
         comparison=comparison,
         differences=_differences(run.settings, comparison.settings) if comparison else [],
@@ -84,7 +83,7 @@ def render_report(
         note_names=[name for name in data.dataset.notes if name not in (data.dataset.encoders or ())][
             :_MOST_NOTES
         ],
-        thing_of=thing_of,
+        row_content=row_content,
         row_name=lambda row: row_name(int(data.dataset.row_keys[row])),
         scatters=plots.scatters(run, before, after, monitor),
         most_points=plots.MOST_POINTS,
@@ -99,13 +98,13 @@ def render_report(
 
 
 def _differences(own: FitSettings, other: FitSettings) -> list[str]:
-    """The options that the comparison had set otherwise."""
+    """Lists the options in which the comparison's settings differ from the run's."""
     first, second = (to_keywords(GUESS, replace(each, auto_seconds=None)) for each in (own, other))
     return [keyword for keyword in first | second if first.get(keyword) != second.get(keyword)]
 
 
 def _reading(run: FitResult) -> dict[str, str]:
-    """The user's corrections. A report is passed around, so it names no folder."""
+    """Lists the user's corrections to the reading, without folders, since a report is passed around."""
     chosen = to_keywords(run.data.dataset.options, FitSettings())
     for keyword in chosen.keys() & {"test", "labels"}:
         chosen[keyword] = PureWindowsPath(chosen[keyword]).name  # which splits at either slash
@@ -120,19 +119,15 @@ def _reading(run: FitResult) -> dict[str, str]:
 
 
 def _confusions(before: Mistakes, after: Mistakes) -> list[tuple[int, int, int, int]]:
-    """The commonest mistakes left: the class, what it was taken for, and how often before and after."""
+    """Lists the commonest mistakes left: the class, the prediction, and how often before and after."""
     pairs = np.stack([after.labels, after.predictions], axis=1)[after.is_wrong]
     pairs, counts = np.unique(pairs, axis=0, return_counts=True)
-    return [
-        (
-            true,
-            taken,
-            int(np.sum(before.is_wrong & (before.labels == true) & (before.predictions == taken))),
-            count,
-        )
-        for place in np.argsort(-counts, kind="stable")[:_MOST_CONFUSIONS]
-        for true, taken, count in [(*pairs[place].tolist(), int(counts[place]))]
-    ]
+    confusions = []
+    for place in np.argsort(-counts, kind="stable")[:_MOST_CONFUSIONS]:
+        true, predicted = pairs[place].tolist()
+        was_confused = before.is_wrong & (before.labels == true) & (before.predictions == predicted)
+        confusions.append((true, predicted, int(was_confused.sum()), int(counts[place])))
+    return confusions
 
 
 def _metric(data: PreparedData, components: Floats) -> dict[str, Any]:
@@ -175,3 +170,29 @@ def _troublesome(losses: RowLosses, mistakes: Mistakes) -> list[dict[str, Any]]:
         }
         for place, row in enumerate(losses.rows[:_MOST_ROWS].tolist())
     ]
+
+
+def _cross_validation(dataset: Dataset, assessment: Assessment) -> dict[str, Any]:
+    classes, found = class_scores(dataset, assessment), find_suspects(dataset, assessment)
+    kinds, flagged = found.kinds, np.flatnonzero(found.is_doubtful | found.is_outlier)
+    charts = [plots.roc_curves(dataset, classes)]
+    if assessment.subsets:
+        charts.append(plots.error_by_columns(assessment.subsets))
+    return {
+        "measures": MEASURES,
+        "classes": classes,
+        "charts": charts,
+        "flagged": len(flagged),
+        "suspects": [
+            {
+                "row": found.rows[place],
+                "name": row_name(dataset.row_keys[found.rows[place]]),
+                "given": found.given[place],
+                "suggested": found.suggested[place],
+                "score": found.scores[place],
+                "kind": kinds[place],
+            }
+            for place in flagged[:_MOST_ROWS]
+        ],
+        "importance": sorted(assessment.importance, key=lambda each: -each.mean)[:_MOST_FEATURES],
+    }

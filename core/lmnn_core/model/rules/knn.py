@@ -12,8 +12,8 @@ import numpy as np
 
 from lmnn_core.geometry.compute.kernel import inlined, kernel
 from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.geometry.distances import farthest_tie, rounding_slacks
 from lmnn_core.geometry.neighbours import count_within, nearest
-from lmnn_core.geometry.ties import farthest_tie, rounding_slacks
 from lmnn_core.model.pipeline import Pipeline, Rule
 from lmnn_core.model.rules.soft_vote import led_by
 from lmnn_core.utils.arrays import Bools, Floats, Ints

@@ -14,7 +14,7 @@ from lmnn_core.model.rules.soft_vote import led_by
 from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.fitting import fit_metric
-from lmnn_core.solvers.per_class.descent import check_size, descend
+from lmnn_core.solvers.per_class import check_size, descend
 from lmnn_core.solvers.solution import Solution
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import Cancelled
