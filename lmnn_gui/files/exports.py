@@ -210,7 +210,7 @@ class ExportActions(QObject):
     def _steps_before_w(self, where: str) -> str:
         if self._run.metric.components is None:
             return f". This metric has no W: {where} says how to get coordinates."
-        has_steps = bool(self._data.preparation.steps_before_affine or self._data.dataset.encoders)
+        has_steps = bool(self._data.preparation.instructions or self._data.dataset.encoders)
         return f". Rows need preparing before W applies: see {where}." if has_steps else ""
 
     def _ask(

@@ -125,7 +125,7 @@ def _log_gap(certificate: Certificate) -> float:
 
 def _summary(result: FitResult, part: metric.Part, is_rank_limited: bool) -> str:
     if (solution := part.solution) is None:
-        measured = f" Its LMNN loss is {result.yardstick.sentence}." if result.yardstick else ""
+        measured = f" Its LMNN loss is {result.loss_comparison.sentence}." if result.loss_comparison else ""
         return part.status.explanation + measured
     size = solution.size
     loss = f"{solution.certificate.objective:,.6g}"

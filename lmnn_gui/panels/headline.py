@@ -188,13 +188,13 @@ def _impostors(result: FitResult) -> str:
 def _proof(scene: Scene, result: FitResult) -> str:
     metric, status = result.metric, result.metric.status
     if metric.gap is None:
-        settings, yardstick = result.settings, result.yardstick
+        settings, comparison = result.settings, result.loss_comparison
         maker = (
             f"from {Path(settings.metric).name}"
             if settings.metric
             else f"learned by {settings.learner_title}"
         )
-        return f"{maker}, with no certificate" + (f" · loss {yardstick.sentence}" if yardstick else "")
+        return f"{maker}, with no certificate" + (f" · loss {comparison.sentence}" if comparison else "")
     gap = wording.percent_at_most(metric.gap)
     if status.is_unfinished:
         return "not finished" if scene.is_rank_limited else f"not proven optimal: gap {gap}"

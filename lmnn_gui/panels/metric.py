@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QStackedWidget
 
 from lmnn_core.analysis.metric_view import MOST_CURVES, RANK_SHARE, MappedView, MetricView
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.preprocessing.steps import Log, Rank, UnitLength
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils import wording
 from lmnn_core.utils.arrays import Floats
@@ -147,9 +148,9 @@ class LinearPage(Panel):
 def _transform_name(result: FitResult) -> str:
     """Name what the matrices act on, where that is not the feature itself."""
     preparation = result.data.preparation
-    if preparation.rank_values is not None:
+    if preparation.find(Rank):
         return "rank"
-    return "" if preparation.log_knees is None else "logarithm"
+    return "logarithm" if preparation.find(Log) else ""
 
 
 def _linear_notes(result: FitResult, metric: MetricView) -> list[str]:
@@ -160,7 +161,7 @@ def _linear_notes(result: FitResult, metric: MetricView) -> list[str]:
         notes.append(f"It applies to each feature's {transform}.")
     if preparation.axes is not None:
         notes.append("PCA is folded in, so these are the table's own columns.")
-    if preparation.unit_length:
+    if preparation.find(UnitLength):
         notes.append("It applies after each row is scaled to length 1.")
     if len(metric.mapped) < len(metric.names):
         notes.append(
@@ -250,7 +251,7 @@ def _mapped_notes(view: MappedView, result: FitResult) -> list[str]:
     notes = descriptions.metric_caveats(result)
     if not view.curves:
         notes.append("No matrix over your columns gives this distance.")
-    elif preparation.axes is not None or preparation.unit_length:
+    elif preparation.axes is not None or preparation.mixes_inputs:
         notes.append("The preparation mixes columns, so each curve holds the others at their medians.")
     notes.append(f"Steps are averaged over {view.pairs:,} pairs of training rows.")
     if len(view.names) < columns:

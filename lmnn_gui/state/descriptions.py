@@ -84,7 +84,7 @@ def describe_new_row(scene: Scene, index: int) -> str:
     lines.append((content := row_content(scene.data.dataset, index, rows)).sentence[:200])
     if new_predictions := scene.new_predictions:
         probabilities, names = (
-            new_predictions.details.chances[index],
+            new_predictions.details.probabilities[index],
             new_predictions.run.data.dataset.class_names,
         )
         lines.append(f"Taken for {wording.quoted(names[probabilities.argmax()])}: {probabilities.max():.0%}")

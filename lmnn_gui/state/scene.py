@@ -17,7 +17,7 @@ from lmnn_core.analysis.row_values import RowValues
 from lmnn_core.analysis.suspect_labels import SuspectLabels, suspect_labels
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Timeline
 from lmnn_core.analysis.two_runs import Contrast, Rival, contrast_runs, place_rival
-from lmnn_core.analysis.unlabelled import UnlabelledPredictions, is_calibrated, predict_unlabelled
+from lmnn_core.analysis.unlabelled import UnlabelledPredictions, predict_unlabelled
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edit import Edit
 from lmnn_core.evaluation.assessment.record import Assessment
@@ -451,7 +451,7 @@ class Scene(QObject):
         ):
             return
         # A run that only stands in must not take the cores from the fit that follows it.
-        if run and self.data and self.data.dataset.unlabelled and (self.result or is_calibrated(run)):
+        if run and self.data and self.data.dataset.unlabelled and (self.result or run.model.is_calibrated):
             self._jobs.submit(Part.NEW_PREDICTIONS, partial(predict_unlabelled, run, self.data.dataset))
         else:
             self._discard(Part.NEW_PREDICTIONS)
@@ -536,4 +536,4 @@ def _compute_timeline(result: FitResult, monitor: Monitor) -> Timeline:
 
 
 def _score(dataset: Dataset, assessment: Assessment, _: Monitor) -> list[ClassScores]:
-    return class_scores(dataset, assessment)
+    return class_scores(assessment.truth(dataset), assessment.probabilities)

@@ -13,7 +13,7 @@ from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.state.worker import Runner
 
 if TYPE_CHECKING:
-    from lmnn_core.run.similar_rows import Alike
+    from lmnn_core.run.similar_rows import SimilarRows
 
 FIND = "find"
 _MOST_ROWS = 30
@@ -27,14 +27,14 @@ class RowSearch(QObject):
         super().__init__(parent)
         self._runner = runner
         self.query: str | Path | None = None
-        self.similar: Alike | None = None
+        self.similar: SimilarRows | None = None
         self.problem, self.needs_download = "", False
 
     def start(self, dataset: Dataset, run: FitResult | None, query: str | Path, may_download: bool) -> None:
-        def work(monitor: Monitor) -> "Alike":
-            from lmnn_core.run.similar_rows import rows_like
+        def work(monitor: Monitor) -> "SimilarRows":
+            from lmnn_core.run.similar_rows import similar_rows
 
-            return rows_like(dataset, run, query, _MOST_ROWS, monitor, may_download=may_download)
+            return similar_rows(dataset, run, query, _MOST_ROWS, monitor, may_download=may_download)
 
         self._runner.submit(FIND, work, self._take, self._fail)
         self._set(query)
@@ -48,7 +48,7 @@ class RowSearch(QObject):
         self.query, self.similar, self.problem, self.needs_download = query, None, "", False
         self.changed.emit()
 
-    def _take(self, similar: "Alike") -> None:
+    def _take(self, similar: "SimilarRows") -> None:
         self.similar = similar
         self.found.emit()
         self.changed.emit()

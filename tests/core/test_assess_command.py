@@ -66,7 +66,7 @@ def test_an_assessment_is_saved_with_its_run_and_can_be_exported(lmnn, awkward, 
     lmnn("export", saved(awkward), tmp_path / "on demand.csv", "--table", "scores")
     run = assessed(awkward, with_subsets=True)
     opened = open_project(saved(run)).run()
-    assert np.array_equal(opened.assessment.chances, run.assessment.chances)
+    assert np.array_equal(opened.assessment.probabilities, run.assessment.probabilities)
     assert (opened.assessment.importance, opened.assessment.subsets) == (
         run.assessment.importance,
         run.assessment.subsets,

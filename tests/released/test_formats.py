@@ -116,7 +116,7 @@ def test_a_whole_project_of_format_1_is_read():
     assert [run.settings.rule for run in project.runs] == ["knn", "per-class", "energy"]
     objectives = [run.solution.certificate.objective for run in project.runs]
     assert objectives == pytest.approx([187.327269, 183.99254, 220.671968])
-    assert project.runs[1].rule.class_components.shape[::2] == (3, 4)
+    assert project.runs[1].model.class_components.shape[::2] == (3, 4)
     assert project.runs[2].trials
     assert [outcome.method for outcome in project.comparison.outcomes] == ["euclidean", "lda", "lmnn"]
     assert (project.shown, project.view["selected"]) == (0, [3, 70])

@@ -144,7 +144,7 @@ def curve_of(data: PreparedData, transform: Transform, column: int) -> Curve | N
     values = np.union1d(cells.min() + levels * np.ptp(cells), np.quantile(cells, levels))
     # Between two values that only rounding parts, a slope would be noise.
     values = values[np.diff(values, prepend=-np.inf) > 1e-9 * np.ptp(cells)]
-    rows = np.tile(data.preparation.fill, (len(values), 1))
+    rows = np.tile(data.preparation.encoding.fill, (len(values), 1))
     rows[:, column] = values
     points = transform(data.preparation.transform(rows))
     return Curve(

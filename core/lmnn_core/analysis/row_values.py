@@ -85,15 +85,15 @@ def confidence_values(run: FitResult, monitor: Monitor = SILENT) -> RowValues:
 
     A training row would vote for itself, so it has none. Without test rows, all get cross-fitted ones.
     """
-    from lmnn_core.run.predictions import pipeline_of
+    from lmnn_core.model.training import calibrated
 
     if run not in _confidences:
         data, confidence = run.data, np.full(len(run.data.dataset.labels), np.nan)
         if len(data.test):
-            pipeline = pipeline_of(run).calibrated(monitor)
-            confidence[data.test] = pipeline.probabilities(data.features[data.test], monitor).max(axis=1)
+            model = calibrated(run.model, monitor)
+            confidence[data.test] = model.predict_proba(data.dataset.values[data.test], monitor).max(axis=1)
         elif run.assessment:
-            confidence[run.assessment.rows] = run.assessment.chances.max(axis=1)
+            confidence[run.assessment.rows] = run.assessment.probabilities.max(axis=1)
         _confidences[run] = confidence
     return RowValues("Confidence", _confidences[run], absent="not judged", edges=(0.5, 0.7, 0.9, 0.99))
 

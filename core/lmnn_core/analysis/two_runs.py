@@ -121,12 +121,16 @@ def _deviations(data: PreparedData) -> dict[str, float]:
 
 def _read_alike(first: Preparation, second: Preparation) -> bool:
     """Tells whether each input that both preparations have is the same number in both."""
-    if first.unit_length or second.unit_length:
-        return first.unit_length == second.unit_length and first.input_names == second.input_names
+    own_steps, their_steps = first.nonlinear_steps[1:], second.nonlinear_steps[1:]
+    if [step.kind for step in own_steps] != [step.kind for step in their_steps]:
+        return False
+    if first.mixes_inputs and first.input_names != second.input_names:
+        return False
     _, own, theirs = np.intersect1d(first.input_names, second.input_names, return_indices=True)
     return all(
-        a is b if a is None or b is None else np.array_equal(a[own], b[theirs])
-        for a, b in ((first.log_knees, second.log_knees), (first.rank_values, second.rank_values))
+        np.array_equal(a, b) if first.mixes_inputs else np.array_equal(a[own], b[theirs])
+        for steps in zip(own_steps, their_steps, strict=True)
+        for a, b in zip(*(vars(step).values() for step in steps), strict=True)
     )
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,8 +9,6 @@ from lmnn_core.analysis.matching import classes_in, places_in
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.edits.edited_dataset import as_read, edits_of, with_edits, with_new_rows
 from lmnn_core.data.rows import NEW, origins_of
-from lmnn_core.model.metric import Metric
-from lmnn_core.model.pipeline import Calibration
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.monitor import SILENT, Monitor
@@ -19,8 +16,6 @@ from lmnn_core.utils.notices import Notice
 
 if TYPE_CHECKING:
     from lmnn_core.run.predictions import Details
-
-_calibrations = WeakKeyDictionary[Metric, Calibration | None]()  # each costs a few fits
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,19 +28,11 @@ class UnlabelledPredictions:
     nearest: Ints  # (m, 3) among its rows; -1 where there is none
 
 
-def is_calibrated(run: FitResult) -> bool:
-    """Tells whether the run can give probabilities without further fits."""
-    return run.calibration is not None or run.metric in _calibrations
-
-
 def predict_unlabelled(run: FitResult, dataset: Dataset, monitor: Monitor = SILENT) -> UnlabelledPredictions:
-    from lmnn_core.model.training import calibrated
     from lmnn_core.run.predictions import describe_rows
 
     assert dataset.unlabelled is not None
-    ready = calibrated(replace(run, calibration=run.calibration or _calibrations.get(run.metric)), monitor)
-    _calibrations[run.metric] = ready.calibration
-    details = describe_rows(ready, dataset.unlabelled.values, monitor)
+    details = describe_rows(run, dataset.unlabelled.values, monitor)
     places = np.append(places_in(dataset, run.data.dataset), -1)
     return UnlabelledPredictions(
         run, details, classes_in(dataset, run)[details.predictions], places[details.nearest]

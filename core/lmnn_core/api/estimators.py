@@ -89,7 +89,7 @@ class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         """A pickle of an earlier release lacks the later parameters, which get their defaults."""
         from lmnn_core.project.plain_state import from_plain_state
 
-        super().__setstate__(_parameters(type(self)) | from_plain_state(state))
+        super().__setstate__(_parameters(type(self).__mro__) | from_plain_state(state))
 
 
 class LMNN(_Learner):
@@ -403,14 +403,14 @@ class LMNNClassifierCV(ClassifierMixin, _Learner):
 def _settings_of(estimator: _Learner) -> FitSettings:
     state = estimator.random_state
     seed = state if isinstance(state, Integral) else int(check_random_state(state).randint(2**31))
-    names = _parameters(type(estimator)).keys() & SETTINGS.keys()
+    names = _parameters(type(estimator).__mro__).keys() & SETTINGS.keys()
     return FitSettings().changed(seed=seed, **{name: getattr(estimator, name) for name in names})
 
 
 @cache
-def _parameters(kind: Any) -> dict[str, Any]:
+def _parameters(bases: tuple[type, ...]) -> dict[str, Any]:
     """Gives the defaults of our own classes, since a subclass's `__init__` may not list them all."""
-    ours = (each for each in kind.__mro__ if each in (LMNN, LMNNClassifier, LMNNClassifierCV))
+    ours = (each for each in bases if each in (LMNN, LMNNClassifier, LMNNClassifierCV))
     parameters = (each for own in ours for each in inspect.signature(own).parameters.values())
     return {each.name: each.default for each in parameters}
 

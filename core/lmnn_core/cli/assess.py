@@ -5,20 +5,18 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import click
-import numpy as np
 
 from lmnn_core.cli.console import open_dataset, print_json, print_notices, progress_bar
 from lmnn_core.cli.options import edits_option, fit_options, json_option, read_options, warn_of_unused_budget
 from lmnn_core.data.dataset import Dataset, ReadOptions
 from lmnn_core.data.rows import row_label
 from lmnn_core.evaluation.assessment.record import Assessment, find_suspects
-from lmnn_core.evaluation.intervals import row_weights
 from lmnn_core.evaluation.scores import MEASURES, calibration_error, class_scores
 from lmnn_core.evaluation.statistics import Interval
 from lmnn_core.export.formats import TABLE_SUFFIXES, export_assessment
 from lmnn_core.preprocessing.edit_counts import count_edits
 from lmnn_core.preprocessing.prepared_data import missing_cells
-from lmnn_core.run.verdict import Verdict, judge, never_found
+from lmnn_core.run.verdict import Verdict, cross_fitted_evidence, judge, never_found
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.safe_writing import check_output
@@ -79,7 +77,7 @@ class AssessmentSummary:
 
     @classmethod
     def of(cls, dataset: Dataset, settings: FitSettings, assessment: Assessment) -> Self:
-        evidence = assessment.evidence(dataset, settings.balance)
+        evidence = cross_fitted_evidence(dataset, assessment, settings.balance)
         unsplit = settings.changed(test_share=0, train_rows=None, test_rows=None)
         sides = split_rows(dataset, unsplit.split, unsplit.preparation.missing)
         cautions = never_found(evidence, dataset.class_names)
@@ -94,8 +92,7 @@ class AssessmentSummary:
 
     def as_json(self) -> dict[str, object]:
         assessment, verdict, names = self.assessment, self.verdict, self.dataset.class_names
-        truth = self.dataset.labels[assessment.rows]
-        is_wrong = assessment.predictions != truth
+        truth = assessment.truth(self.dataset)
         subsets = [
             {"features": each.columns, "error": each.error, "low": each.low, "high": each.high}
             for each in assessment.subsets
@@ -103,16 +100,16 @@ class AssessmentSummary:
         return {
             "outcome": verdict.outcome,
             "verdict": verdict.text,
-            "error": float(is_wrong.mean()),
-            "balanced_error": float(is_wrong @ row_weights(truth, is_balanced=True)),
-            "baseline_error": float(1 - np.bincount(truth).max() / len(truth)),
-            "euclidean_error": float(np.mean(assessment.plain != truth)),
-            "calibration_error": calibration_error(assessment.chances, truth),
+            "error": truth.error(assessment.predictions),
+            "balanced_error": truth.error(assessment.predictions, is_balanced=True),
+            "baseline_error": truth.error(truth.baseline),
+            "euclidean_error": truth.error(assessment.plain),
+            "calibration_error": calibration_error(assessment.probabilities, truth.values),
             "classes": {
                 names[each.label]: {"rows": each.rows}
                 | {name: (found := getattr(each, name)) and found[0] for name in MEASURES}
                 | {"intervals": {name: (ends := getattr(each, name)) and ends[1:] for name in MEASURES}}
-                for each in class_scores(self.dataset, assessment)
+                for each in class_scores(assessment.truth(self.dataset), assessment.probabilities)
             },
             "suspects": list(self._suspects()),
             "importance": {(entry := asdict(each)).pop("column"): entry for each in assessment.importance},
@@ -125,7 +122,7 @@ class AssessmentSummary:
         assessment, names = self.assessment, self.dataset.class_names
         classes = [
             [names[each.label], f"{each.rows:,}", *(_interval_text(getattr(each, name)) for name in MEASURES)]
-            for each in class_scores(self.dataset, assessment)
+            for each in class_scores(assessment.truth(self.dataset), assessment.probabilities)
         ]
         flagged = [each for each in self._suspects() if each["kind"]]
         rows = [

@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 
 import click
-import numpy as np
 
 from lmnn_core.cli.console import (
     as_options,
@@ -17,8 +16,8 @@ from lmnn_core.cli.console import (
 from lmnn_core.cli.options import edits_option, fit_options, json_option, read_options, warn_of_unused_budget
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.evaluation.auto.candidates import Trial
+from lmnn_core.model.loss_comparison import LossComparison
 from lmnn_core.model.metric import Part
-from lmnn_core.pipeline.yardstick import Yardstick
 from lmnn_core.project.file import SUFFIX, save_project
 from lmnn_core.project.project import Project
 from lmnn_core.run.result import FitRequest, FitResult
@@ -84,10 +83,10 @@ def summary_json(result: FitResult) -> dict[str, object]:
     return {
         "outcome": verdict.outcome,
         "verdict": verdict.text,
-        "baseline_error": float(np.mean(evidence.truth != evidence.commonest)) if evidence else None,
+        "baseline_error": evidence.truth.error(evidence.commonest) if evidence else None,
         "status": metric.status,
         **_certificate_json(result.solution),
-        **_optimum_json(result.yardstick),
+        **_optimum_json(result.loss_comparison),
         "gap": metric.gap,
         "feature_names": column_names(result),
         "M": part.matrix.tolist() if part else None,
@@ -114,13 +113,13 @@ def _certificate_json(solution: Solution | None) -> dict[str, object]:
     }
 
 
-def _optimum_json(yardstick: Yardstick | None) -> dict[str, object]:
-    if yardstick is None:
+def _optimum_json(comparison: LossComparison | None) -> dict[str, object]:
+    if comparison is None:
         return {"optimum": None}
-    best = yardstick.optimum
+    best = comparison.optimum
     proof = best and {"objective": best.objective, "lower_bound": best.lower_bound, "gap": best.gap}
-    optimum = proof and proof | {"status": yardstick.status}
-    return {"objective": yardstick.loss, "ridge": yardstick.ridge, "optimum": optimum}
+    optimum = proof and proof | {"status": comparison.status}
+    return {"objective": comparison.loss, "ridge": comparison.ridge, "optimum": optimum}
 
 
 def _part_json(part: Part) -> dict[str, object]:
@@ -170,8 +169,8 @@ def summary_text(result: FitResult) -> str:
                 lines["Objective"] = objective
             else:
                 lines[part.map_name.title()] = f"weight {part.weight:.3g}, objective {objective}"
-    if result.yardstick:
-        lines["Objective"] = result.yardstick.sentence
+    if result.loss_comparison:
+        lines["Objective"] = result.loss_comparison.sentence
     lines["Impostors"] = f"{before.count:,} before, {after.count:,} after"
     lines["Violation"] = f"{before.violation:,.1f} before, {after.violation:,.1f} after"
     if result.is_sampled:
@@ -202,7 +201,7 @@ def _verdict_text(result: FitResult) -> str:
 
 def _settings_text(result: FitResult) -> str:
     settings, solver = result.settings, result.settings.solver
-    ridge = (result.solution or result.yardstick or solver).ridge
+    ridge = (result.solution or result.loss_comparison or solver).ridge
     text = (
         f"scale {settings.preparation.scale}, k {solver.n_neighbors}, mu {solver.mu:g}, "
         f"{'equal ridge' if solver.equal_ridge else 'ridge'} {ridge:g}, "

@@ -61,7 +61,7 @@ class Classes:
 
     def losses(self, predictions: Ints | int) -> Floats:
         """Each row's loss: 1 where it is taken for another class."""
-        losses: Floats = (predictions != self.values).astype(np.float64)
+        losses: Floats = (self.values != predictions).astype(np.float64)
         return losses
 
     def weights(self, is_balanced: bool = False) -> Floats:

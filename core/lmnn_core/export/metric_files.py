@@ -1,4 +1,4 @@
-"""The learned metric as named arrays, and as sheets, each with the words needed to use it."""
+"""The learned metric as named arrays and as sheets, with the words and the numpy code needed to use it."""
 
 import textwrap
 from collections.abc import Iterable
@@ -6,19 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from lmnn_core.data.prepare.features import STANDARDISING
 from lmnn_core.encoders.encoder import NOUNS, short_name
-from lmnn_core.export.map_arrays import map_arrays
 from lmnn_core.export.spreadsheet import Sheet
-from lmnn_core.model.pipeline import class_components
-from lmnn_core.pipeline.rules.rule import class_components
-from lmnn_core.preprocessing.preparation import STANDARDISING
+from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Floats
 
 _WIDEST_RAW = 5000  # beyond this, after PCA, M_raw would be gigabytes of a matrix that W holds in megabytes
 _LONGEST_HEADING = 1000
-_SKEW_ARRAYS = ("log_knees", "rank_values", "rank_levels")  # which first_steps refer to
+_COORDINATES = '''
+def coordinates(X, metric):
+    """X has a column for each of input_names, after first_steps. metric is the export, as a dict."""
+    x = (X - metric["centre"]) / metric["scale"]
+    if "axes" in metric:
+        x = x @ metric["axes"].T
+    parts = []
+    for name in map(str, metric["maps"]):
+        a = {key.removeprefix(name + "_"): value for key, value in metric.items()}
+        parts.append(MAPS[name](x, a) @ metric[name + "_L"].T)
+    return np.hstack(parts)
+'''
 
 
 def coordinate_names(run: FitResult) -> list[str]:
@@ -26,7 +33,7 @@ def coordinate_names(run: FitResult) -> list[str]:
 
 
 def column_names(run: FitResult) -> tuple[str, ...]:
-    """What M is over: the prepared features or a map's columns. A blend has its coordinates."""
+    """Names what M is over: the prepared features or a map's columns. A blend has its coordinates."""
     part = run.metric.only_part
     return (
         part.feature_map.column_names(run.data.preparation.feature_names)
@@ -36,19 +43,19 @@ def column_names(run: FitResult) -> tuple[str, ...]:
 
 
 def folded(run: FitResult, components: Floats) -> tuple[Floats, Floats]:
-    """W and b."""
+    """Gives W and b."""
     matrix, offset = run.data.preparation.affine()
     return components @ matrix, components @ offset
 
 
 def steps_before(run: FitResult) -> list[str]:
-    """What has to be done to a row of the table before W, or the map, applies."""
+    """Says what has to be done to a row of the table before W, or the map, applies."""
     encoding = [
         f"Replace the {NOUNS[encoder.kind]} in {column} by its vector {column}[1], {column}[2], ... from the "
         f"encoder {short_name(encoder.name)}, revision {encoder.revision} ({encoder.call})."
         for column, encoder in (run.data.dataset.encoders or {}).items()
     ]
-    return [*encoding, *run.data.preparation.steps_before_affine]
+    return [*encoding, *run.data.preparation.instructions]
 
 
 def explanation(run: FitResult) -> list[str]:
@@ -62,16 +69,18 @@ def explanation(run: FitResult) -> list[str]:
             "z = W x + b gives the coordinates of a row x. Their plain distance is the learned one.",
             *numbered,
             f"M and L act on {_acted_on(run)}. M = L'L.",
-            "M_raw = W'W is the same metric for x." + " It is left out, for its size." * (not _has_raw(run)),
+            "M_raw = W'W is the same metric for x."
+            + ("" if _has_raw(run) else " It is left out, for its size."),
         ]
     else:
         sentences = [
             "This metric is not linear, so there is no W. The function in numpy_code, of the .npz or .mat "
             "export, gives the coordinates of rows. Their plain distance is the learned one.",
             *numbered,
-            *[f"M and L act on {_acted_on(run)}, not on the features. M = L'L."] * (not run.metric.is_blend),
         ]
-    if class_components(run.rule) is not None:
+        if not run.metric.is_blend:
+            sentences.append(f"M and L act on {_acted_on(run)}, not on the features. M = L'L.")
+    if run.model.class_components is not None:
         sentences.append(
             "M, L and W are the global metric. Predictions use M_per_class: the distance to a training row "
             "is measured with the matrix of that row's class."
@@ -85,13 +94,15 @@ def metric_arrays(run: FitResult) -> dict[str, Any]:
     if part := metric.only_part:
         arrays |= {"M": part.matrix, "L": part.components, "feature_names": np.array(column_names(run), str)}
     if metric.components is None:
-        arrays |= map_arrays(run)
+        arrays |= _map_arrays(run)
     else:
         arrays["W"], arrays["b"] = folded(run, metric.components)
         if _has_raw(run):
             arrays["M_raw"] = arrays["W"].T @ arrays["W"]
-    arrays |= {name: array for name in _SKEW_ARRAYS if (array := getattr(preparation, name)) is not None}
-    arrays |= {
+    if recipes := [f"    {step.numpy_recipe}" for step in preparation.steps if step.numpy_recipe]:
+        arrays["first_steps_code"] = np.array(["def first_steps(x, a):", *recipes, "    return x"], str)
+    arrays |= _step_arrays(preparation) | {
+        "steps": np.array([step.kind for step in preparation.steps], str),
         "input_names": np.array(preparation.input_names, str),
         "first_steps": np.array(steps_before(run), str),
         "about": np.array(explanation(run), str),
@@ -100,24 +111,22 @@ def metric_arrays(run: FitResult) -> dict[str, Any]:
         arrays["encoded_columns"] = np.array(list(encoders), str)
         arrays["encoders"] = np.array([short_name(each.name) for each in encoders.values()], str)
         arrays["encoder_revisions"] = np.array([each.revision for each in encoders.values()], str)
-    if (factors := class_components(run.rule)) is not None:
+    if (factors := run.model.class_components) is not None:
         arrays["M_per_class"] = factors.transpose(0, 2, 1) @ factors
         arrays["class_names"] = np.array(run.data.dataset.class_names[: len(factors)], str)
     return arrays
 
 
 def matrix_sheet(run: FitResult, name: str) -> Sheet:
-    """M, L, or W with b. A CSV file has no room for remarks but its first cell, so they stand there."""
+    """Gives M, L, or W with b. A CSV file has room for remarks only in its first cell."""
     preparation, (part,) = run.data.preparation, run.metric.parts
     if name == "W":
         (W, b), steps = folded(run, part.components), steps_before(run)
-        heading = " ".join(["z = W x + b" + ". First:" * bool(steps), *steps])
+        heading = " ".join(["z = W x + b. First:", *steps]) if steps else "z = W x + b"
         inputs = list(zip(preparation.input_names, W.T, strict=True))
         return Sheet.around(name, {_heading(run, heading): coordinate_names(run)}, inputs, {"b": b})
     names = column_names(run)
-    is_plain = (
-        run.metric.components is not None and not preparation.steps_before_affine and not _linear_steps(run)
-    )
+    is_plain = run.metric.components is not None and not preparation.titles
     heading = _heading(run, name if is_plain else f"{name} of {_acted_on(run)}")
     rows, matrix = (names, part.matrix) if name == "M" else (coordinate_names(run), part.components)
     return Sheet.of(name, [heading, *names], [list(rows), *matrix.T])
@@ -139,7 +148,7 @@ def metric_sheets(run: FitResult, matrices: Iterable[str]) -> list[Sheet]:
             )
         )
     inputs = {"input": list(run.data.preparation.input_names)}
-    for name in (name for name in _SKEW_ARRAYS if name in arrays):
+    for name in _step_arrays(run.data.preparation):
         columns = {str(place): column for place, column in enumerate(np.atleast_2d(arrays[name].T))}
         sheets.append(Sheet.of(name, [*inputs, *columns], [*inputs.values(), *columns.values()]))
     about = [sentence for sentence in explanation(run) if not sentence.startswith("M_raw")]
@@ -149,35 +158,36 @@ def metric_sheets(run: FitResult, matrices: Iterable[str]) -> list[Sheet]:
 
 def _heading(run: FitResult, text: str) -> str:
     text = textwrap.shorten(text, _LONGEST_HEADING, placeholder=" ... (the .npz export has every step)")
-    return text + " (global metric)" * (class_components(run.rule) is not None)
+    return text if run.model.class_components is None else f"{text} (global metric)"
 
 
 def _acted_on(run: FitResult) -> str:
     if run.metric.components is None:
         return f"the columns of the {run.settings.feature_map} map"
-    return f"the features {_prepared(run)}"
+    titles = run.data.preparation.titles
+    return f"the features after {' and '.join(titles)}" if titles else "the features as they stand"
 
 
 def _has_raw(run: FitResult) -> bool:
     return len(run.data.preparation.input_columns) <= max(_WIDEST_RAW, run.data.features.shape[1])
 
 
-def _linear_steps(run: FitResult) -> list[str]:
-    is_standard, has_axes = (
-        run.settings.preparation.scale in STANDARDISING,
-        run.data.preparation.axes is not None,
-    )
-    return ["standardising"] * is_standard + ["PCA"] * has_axes
+def _step_arrays(preparation: Preparation) -> dict[str, Any]:
+    """Gives the arrays that the steps' instructions and recipes refer to."""
+    return {key: each for step in preparation.steps if step.numpy_recipe for key, each in vars(step).items()}
 
 
-def _prepared(run: FitResult) -> str:
-    preparation = run.data.preparation
-    steps = [
-        *["filling in missing cells"] * preparation.had_missing,
-        *["coding categories as 0/1"] * bool((preparation.input_categories >= 0).any()),
-        *["scaling rows to length 1"] * preparation.unit_length,
-        *["taking logarithms"] * (preparation.log_knees is not None),
-        *["taking ranks"] * (preparation.rank_values is not None),
-        *_linear_steps(run),
-    ]
-    return "after " + " and ".join(steps) if steps else "as they stand"
+def _map_arrays(run: FitResult) -> dict[str, Any]:
+    """Each part's arrays bear its map's name in front. Its L includes its weight."""
+    preparation, parts = run.data.preparation, run.metric.parts
+    arrays: dict[str, Any] = {"centre": preparation.centre, "scale": preparation.scale}
+    if preparation.axes is not None:
+        arrays["axes"] = preparation.axes
+    for part in parts:
+        own = vars(part.feature_map) | {"L": part.components * np.sqrt(part.weight)}
+        arrays |= {f"{part.map_name}_{key}": np.asarray(value) for key, value in own.items()}
+    recipes = {part.map_name: part.feature_map.numpy_recipe for part in parts}
+    functions = [recipe.strip().replace("def mapped(", f"def {name}(") for name, recipe in recipes.items()]
+    table = "MAPS = {" + ", ".join(f'"{name}": {name}' for name in recipes) + "}"
+    code = "\n\n\n".join(["import numpy as np", *functions, table, _COORDINATES.strip()])
+    return arrays | {"maps": np.array(list(recipes), str), "numpy_code": np.array(code.splitlines(), str)}

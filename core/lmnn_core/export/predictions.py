@@ -16,7 +16,7 @@ from lmnn_core.export.metric_files import coordinate_names
 from lmnn_core.export.sheets import detail_columns, named
 from lmnn_core.export.spreadsheet import Sheet, check_fits_workbook
 from lmnn_core.project.project import sources_of
-from lmnn_core.run.predictions import classify, coordinates, describe_rows, strange_rows
+from lmnn_core.run.predictions import describe_rows, strange_rows
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.monitor import SILENT, Monitor
@@ -50,7 +50,7 @@ def apply_to_file(
     if is_workbook:
         check_fits_workbook(len(new.values), len(cells) + 1 + len(axes))
     details = describe_rows(run, new.values, monitor) if with_details else None
-    labels = details.predictions if details else classify(run, new.values, monitor)
+    labels = details.predictions if details else run.model.predict(new.values, monitor)
     summary = _count_classes(run, labels) + _agreement(run, cells, labels)
     if is_workbook:
         cells = _with_numbers(run, new, cells)
@@ -61,7 +61,7 @@ def apply_to_file(
 
     def late_columns(rows: slice) -> list[Any]:
         added = extra[rows].columns if extra else []
-        return [*coordinates(run, new.values[rows]).T, *(column.combine_chunks() for column in added)]
+        return [*run.model.transform(new.values[rows]).T, *(column.combine_chunks() for column in added)]
 
     sheet = Sheet.around(
         "predictions",

@@ -82,7 +82,7 @@ def corrected_sheet(dataset: Dataset) -> Sheet:
 
 def assessment_sheets(dataset: Dataset, assessment: Assessment) -> list[Sheet]:
     """Returns an assessment's tables, with the rows' scores first."""
-    names, classes = dataset.class_names, class_scores(dataset, assessment)
+    names, classes = dataset.class_names, class_scores(assessment.truth(dataset), assessment.probabilities)
     by_class: dict[str, Any] = {
         "class": [names[each.label] for each in classes],
         "rows": [each.rows for each in classes],
@@ -111,7 +111,7 @@ def detail_columns(dataset: Dataset, details: "Details") -> dict[str, Any]:
         odd[row] = ", ".join(dataset.column_names(features))
     return {
         "confidence": details.confidence,
-        **_probability_columns(dataset, details.chances),
+        **_probability_columns(dataset, details.probabilities),
         "novelty": details.novelty,
         "unfamiliar": named(details.is_unfamiliar.astype(np.int64), ("no", "yes")),
         **{f"nearest_{place}": row_names(dataset, rows) for place, rows in enumerate(details.nearest.T, 1)},
@@ -191,7 +191,7 @@ def _predicted(run: FitResult, rows: Ints) -> Any:
 
 def _score_sheet(dataset: Dataset, assessment: Assessment) -> Sheet:
     found, names = find_suspects(dataset, assessment), dataset.class_names
-    probabilities = assessment.chances[assessment.rows.searchsorted(found.rows)]
+    probabilities = assessment.probabilities[assessment.rows.searchsorted(found.rows)]
     notes = note_columns(dataset.notes, found.rows)
     ours = {
         "given": named(found.given, names),

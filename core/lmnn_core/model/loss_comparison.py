@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from lmnn_core.geometry.distances import padded
 from lmnn_core.model.metric import Metric
 from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.settings import SolverSettings

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, ClassVar, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -37,6 +38,9 @@ class Calibration:
     )  # that were held out, of the training rows
     # Of those rows from the rest, over the rest's from each other, since each fit has a scale of its own.
     remoteness: Floats = field(default_factory=lambda: np.empty(0))
+
+
+late_calibrations = WeakKeyDictionary[Metric, Calibration]()  # made after their fit, by a few more
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,11 @@ class Pipeline:
     @property
     def target(self) -> Target:
         return self.training.target
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether `training.calibrated` takes no further fits."""
+        return self.calibration is not None or self.metric in late_calibrations
 
     @cached_property
     def points(self) -> Floats:

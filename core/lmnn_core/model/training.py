@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from lmnn_core.model.learners import COLD, Learner, WarmStart
 from lmnn_core.model.loss_comparison import LossComparison, at_best_multiple
 from lmnn_core.model.maps.feature_map import FeatureMap
 from lmnn_core.model.metric import Metric, MetricProgress, Part
-from lmnn_core.model.pipeline import Calibration, Pipeline, Rule
+from lmnn_core.model.pipeline import Calibration, Pipeline, Rule, late_calibrations
 from lmnn_core.model.temperature import FoldPoints, learn_rates, side_by_side
 from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.settings import FitSettings
@@ -37,8 +36,6 @@ _UNTUNED = Notice(
     "soft_untuned",
     "The vote's width, and a blend's weights, could not be chosen on unseen rows, so they are plain guesses.",
 )
-
-_calibrations = WeakKeyDictionary[Metric, Calibration]()  # made after the fit; each costs a few more
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,16 +88,11 @@ def with_rule(
 
 def calibrated(model: Pipeline, monitor: Monitor = SILENT) -> Pipeline:
     """Adds the calibration to a model whose fit needed none. The first call costs a few rough fits."""
-    if not is_calibrated(model):
+    if not model.is_calibrated:
         calibration = _calibrate(model.training, model.metric, model.settings, monitor)
         monitor.check()
-        _calibrations[model.metric] = calibration
-    return model if model.calibration else replace(model, calibration=_calibrations[model.metric])
-
-
-def is_calibrated(model: Pipeline) -> bool:
-    """Whether `calibrated` takes no further fits."""
-    return model.calibration is not None or model.metric in _calibrations
+        late_calibrations[model.metric] = calibration
+    return model if model.calibration else replace(model, calibration=late_calibrations[model.metric])
 
 
 def learn_metric(

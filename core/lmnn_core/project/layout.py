@@ -1,6 +1,6 @@
 """A project as the tree of project.json, in which runs share their splits, and splits their data."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
@@ -93,7 +93,10 @@ def assemble(tree: dict[str, Any], members: dict[str, Any]) -> Project:
 
     splits = [_prepared(split, dataset_of(split.earlier_dataset, split.edits)) for split in stored.splits]
     require(all(run["split"] in range(len(splits)) for run in tree["runs"]), "the splits")
-    shared = {PreparedData: splits.__getitem__, Training: lambda place: splits[place].training}
+    shared: dict[type, Callable[[int], Any]] = {
+        PreparedData: splits.__getitem__,
+        Training: lambda place: splits[place].training,
+    }
     runs = tuple(map(_with_class_weights, from_tree(tree, _Runs, members, shared).runs))
     for run in runs:
         check_run(run)

@@ -64,7 +64,7 @@ def k_fold_of_all_rows(target: Target, seed: int) -> list[Fold]:
 def first_folds(folds: Sequence[Fold], target: Target, enough: int) -> list[Fold]:
     """Keeps the fewest folds that hold out `enough` rows, or groups: a group is one piece of evidence."""
     sizes = [target.only(fold.validation).unit_count for fold in folds]
-    return list(folds[: np.searchsorted(np.cumsum(sizes), enough) + 1])
+    return list(folds[: int(np.searchsorted(np.cumsum(sizes), enough)) + 1])
 
 
 def hold_out(target: Target, share: float, seed: int) -> Fold:

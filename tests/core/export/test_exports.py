@@ -124,7 +124,7 @@ def test_per_class_metrics_are_added(fit, tmp_path):
     run = fit("sample:iris", rule="per-class")
     formats.export_metric(run, tmp_path / "m.npz")
     formats.export_metric(run, tmp_path / "m.xlsx")
-    last = run.rule.class_components[2].T @ run.rule.class_components[2]
+    last = run.model.class_components[2].T @ run.model.class_components[2]
     with np.load(tmp_path / "m.npz") as file:
         np.testing.assert_allclose(file["M_per_class"][2], last)
         assert "global metric" in file["about"][-1]

@@ -103,7 +103,7 @@ def test_it_helps_where_classes_have_different_shapes():
     result = run_fit(FitRequest(crossed_bars(600), PER_CLASS))
     assert result.score is result.scores["per-class"]
     assert result.score.test_error < result.scores["lmnn"].test_error
-    assert result.rule.class_components.shape == (2, 8, 8)
+    assert result.model.class_components.shape == (2, 8, 8)
 
 
 def test_a_rank_limit_holds_for_every_class():
@@ -113,7 +113,7 @@ def test_a_rank_limit_holds_for_every_class():
 
 def test_without_a_gain_every_class_keeps_the_global_metric_and_says_so():
     result = run_fit(FitRequest(dataset_from_arrays(*blobs(apart=30)), PER_CLASS))
-    assert all(np.array_equal(factor, result.solution.components) for factor in result.rule.class_components)
+    assert all(np.array_equal(factor, result.solution.components) for factor in result.model.class_components)
     assert "per_class_no_gain" in [notice.code for notice in result.notices]
 
 

@@ -36,8 +36,10 @@ def test_the_loss_is_that_of_their_metric_at_its_best_multiple(learner, ridge):
     assert run.objective == pytest.approx(at)
     assert at < min(less, more)
     assert run.solution is None
-    assert run.yardstick.optimum.lower_bound <= plain.optimum(X, y, targets, 0.3, ridge) * (1 + 1e-6) <= at
-    assert run.yardstick.optimum.objective == run_on(X, ridge=ridge, mu=0.3).objective
+    assert (
+        run.loss_comparison.optimum.lower_bound <= plain.optimum(X, y, targets, 0.3, ridge) * (1 + 1e-6) <= at
+    )
+    assert run.loss_comparison.optimum.objective == run_on(X, ridge=ridge, mu=0.3).objective
 
 
 @pytest.mark.parametrize("width", [4, 40])
@@ -58,7 +60,7 @@ def test_stop_during_the_comparison_keeps_the_metric():
     monitor = Monitor(steps.append, lambda: any("least" in s.text for s in steps if isinstance(s, Step)))
     run = run_on(X, monitor, learner="lda")
     assert run.objective == run_on(X, learner="lda").objective
-    assert "not found" in run.yardstick.sentence
+    assert "not found" in run.loss_comparison.sentence
 
 
 @pytest.mark.parametrize(
@@ -68,7 +70,7 @@ def test_stop_during_the_comparison_keeps_the_metric():
 def test_another_learners_run_is_stored_and_exported(saved, tmp_path, settings):
     run = run_on(X, **settings)
     opened = open_project(saved(run)).run()
-    assert opened.yardstick == run.yardstick
+    assert opened.loss_comparison == run.loss_comparison
     export_metric(opened, tmp_path / "m.npz")
     export_table(opened, "losses", tmp_path / "losses.csv")
     export_report(opened, None, tmp_path / "report.html")

@@ -61,7 +61,7 @@ def test_without_test_rows_every_figure_is_cross_fitted_and_the_view_stays(user,
     settle(user)
 
     (run,) = user.controller.runs
-    truth, found = run.data.dataset.labels, run.assessment.chances.argmax(axis=1)
+    truth, found = run.data.dataset.labels, run.assessment.probabilities.argmax(axis=1)
     wrong = int((truth != found).sum())
     assert (scene.result, scene.projection, scene.time, scene.selection.current) == (run, projection, 0.5, 7)
     assert user.controller.run_titles == scene.runs == {run: "mine"}
@@ -73,7 +73,7 @@ def test_without_test_rows_every_figure_is_cross_fitted_and_the_view_stays(user,
     assert panels["Confusion"].maps[1].title == f"After: {wrong} of 150 cross-fitted rows wrong"
     table = panels["Classes"].table
     for label, recall in enumerate(recall_score(truth, found, average=None)):
-        area = roc_auc_score(truth == label, run.assessment.chances[:, label])
+        area = roc_auc_score(truth == label, run.assessment.probabilities[:, label])
         assert cells(table, "Sensitivity")[label].startswith(f"{recall:.1%} (")
         assert cells(table, "AUC")[label].startswith(f"{area:.3f} (")
     user.window.document.save_to(tmp_path / "work.lmnn")

@@ -173,7 +173,10 @@ def _troublesome(losses: RowLosses, mistakes: Mistakes) -> list[dict[str, Any]]:
 
 
 def _cross_validation(dataset: Dataset, assessment: Assessment) -> dict[str, Any]:
-    classes, found = class_scores(dataset, assessment), find_suspects(dataset, assessment)
+    classes, found = (
+        class_scores(assessment.truth(dataset), assessment.probabilities),
+        find_suspects(dataset, assessment),
+    )
     kinds, flagged = found.kinds, np.flatnonzero(found.is_doubtful | found.is_outlier)
     charts = [plots.roc_curves(dataset, classes)]
     if assessment.subsets:

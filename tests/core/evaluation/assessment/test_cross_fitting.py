@@ -36,7 +36,7 @@ def test_a_rows_own_label_and_its_folds_other_rows_have_no_say_in_its_probabilit
     labels, values = dataset.labels.copy(), dataset.values.copy()
     labels[folds[0][1]], values[others] = 0, 50
     tampered = assess(replace(dataset, labels=labels, values=values), SOFT)
-    np.testing.assert_allclose(tampered.chances[first], assess(dataset, SOFT).chances[first])
+    np.testing.assert_allclose(tampered.probabilities[first], assess(dataset, SOFT).probabilities[first])
 
 
 def test_near_copies_flatter_only_until_they_are_grouped():
@@ -57,16 +57,16 @@ def test_the_informative_columns_and_no_others_are_clearly_above_zero():
 def test_the_probabilities_follow_the_true_ones_and_are_calibrated():
     dataset, assessment = three_among_twenty()
     true = 1 / (1 + np.exp(-1.2 * (dataset.values[:, :3].sum(axis=1) - 1.8)))
-    assert np.corrcoef(assessment.chances[:, 1], true)[0, 1] > 0.8
-    assert calibration_error(assessment.chances, dataset.labels) < 0.1  # luck gives 0.05 on 300 rows
+    assert np.corrcoef(assessment.probabilities[:, 1], true)[0, 1] > 0.8
+    assert calibration_error(assessment.probabilities, dataset.labels) < 0.1  # luck gives 0.05 on 300 rows
     assert calibration_error(np.array([[0.9, 0.1]] * 4), np.array([0, 0, 0, 1])) == pytest.approx(0.15)
 
 
 def test_the_scores_of_each_class_are_those_of_scikit_learn():
     dataset, assessment = three_among_twenty()
-    for scores in class_scores(dataset, assessment):
+    for scores in class_scores(assessment.truth(dataset), assessment.probabilities):
         truth, found = dataset.labels == scores.label, assessment.predictions == scores.label
-        area = roc_auc_score(truth, assessment.chances[:, scores.label])
+        area = roc_auc_score(truth, assessment.probabilities[:, scores.label])
         expected = (
             recall_score(truth, found),
             recall_score(~truth, ~found),
