@@ -12,7 +12,7 @@ warm_up.warm_up_the_rest()
 
 from lmnn_core.analysis.timeline_scan import compute_timeline
 from lmnn_core.data.loading import load_dataset
-from lmnn_core.geometry.compute.kernel_cache import KernelCache
+from lmnn_core.geometry.compute.kernel import KernelCache
 from lmnn_core.run.assessing import assessed
 from lmnn_core.run.experiment import FitRequest, run_fit
 late, load = [], KernelCache.load_overload
