@@ -57,7 +57,8 @@ def busy_run(feature_map):
     if feature_map == "linear":
         return rough
     run = run_fit(FitRequest(dataset, settings.changed(feature_map=feature_map)))
-    return replace(run, assessment=rough.assessment, calibration=run.calibration or Calibration())
+    model = replace(run.model, calibration=run.model.calibration or Calibration())
+    return replace(run, model=model, assessment=rough.assessment)
 
 
 def matrix_at(result, t):

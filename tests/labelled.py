@@ -3,6 +3,8 @@
 import numpy as np
 
 from lmnn_core.data.dataset import dataset_from_arrays
+from lmnn_core.data.target import Classes
+from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.settings import FitSettings, SolverSettings
 
 ONE_CORE = FitSettings(solver=SolverSettings(n_jobs=1))
@@ -31,3 +33,7 @@ def near_copies(groups=40, copies=4, *, grouped=True):
     values = random.normal(size=(groups, 5))[group] + 0.01 * random.normal(size=(len(group), 5))
     labels = (random.permutation(groups) % 2)[group]
     return dataset_from_arrays(values, labels, groups=group if grouped else None)
+
+
+def training_of(rows, labels):
+    return Training(rows, Classes.of(labels))

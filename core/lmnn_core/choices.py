@@ -6,18 +6,8 @@ the choices before scikit-learn and numba load.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pkgutil import resolve_name
-from typing import Any
 
-
-@dataclass(frozen=True)
-class Choice:
-    title: str
-    note: str
-    home: str = ""  # "module:name" within lmnn_core
-
-    def load(self) -> Any:
-        return resolve_name(f"lmnn_core.{self.home}")
+from lmnn_core.utils.declarations import Choice
 
 
 @dataclass(frozen=True)

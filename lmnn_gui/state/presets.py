@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from lmnn_core.choices import Choice
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.run.presets import PAPER, recommended
 from lmnn_core.settings import SETTINGS, FitSettings
+from lmnn_core.utils.declarations import Choice
 
 PRESETS = {
     "recommended": Choice("Recommended", "Standardised, with a ridge and a k that suit the table's size."),

@@ -16,11 +16,10 @@ import numpy as np
 from outside_sets import datasets, print_heading, print_row
 
 from lmnn_core.evaluation.compare.method_table import METHODS
-from lmnn_core.evaluation.compare.methods import score_method
+from lmnn_core.evaluation.compare.methods import predict_split
 from lmnn_core.evaluation.scores import calibration_error
 from lmnn_core.model.training import calibrated
 from lmnn_core.run.experiment import run_fit
-from lmnn_core.run.predictions import probabilities
 from lmnn_core.run.presets import recommended
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import AUTO_SECONDS, FitSettings
@@ -45,10 +44,12 @@ def measure(folder, names, rivals, settings_for):
             seconds.append(time.perf_counter() - started)
             is_hurried = "auto_unfinished" in [notice.code for notice in run.notices]
             maps.append(run.settings.feature_map + " (out of time)" * is_hurried)
-            chances = probabilities(calibrated(run), dataset.values[run.data.test])
-            miscalibration = calibration_error(chances, dataset.labels[run.data.test])
+            probabilities = calibrated(run.model).predict_proba(dataset.values[run.data.test])
+            miscalibration = calibration_error(probabilities, dataset.labels[run.data.test])
             same_k = split.changed(n_neighbors=run.settings.voters)
-            theirs = [score_method(rival, same_k, UNHURRIED, dataset, SILENT).plain for rival in rivals]
+            fold, truth = Fold(run.data.train, run.data.test, seed), dataset.target.only(run.data.test)
+            results = (predict_split(rival, same_k, UNHURRIED, dataset, fold, SILENT) for rival in rivals)
+            theirs = [truth.error(result.predictions) for result in results]
             rows.append([*theirs, run.score.test_error, miscalibration])
         errors[name] = 100 * np.array(rows)
         print_row(name, errors[name].mean(axis=0), f"{np.mean(seconds):.0f}", ", ".join(sorted(set(maps))))

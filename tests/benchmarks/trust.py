@@ -30,7 +30,6 @@ from lmnn_core.run.predictions import describe_rows
 from lmnn_core.run.result import FitRequest
 from lmnn_core.run.verdict import judge, verdict_of
 from lmnn_core.settings import FitSettings
-from lmnn_core.validation.splits import only_rows
 
 MOST_ROWS = 2500
 SOFT = FitSettings().changed(
@@ -42,7 +41,7 @@ BLEND = SOFT.changed(feature_map="blend")
 def tables(names):
     for name, dataset in datasets("tables", names):
         random = np.random.default_rng(0)
-        yield name, only_rows(dataset, np.sort(random.permutation(len(dataset.labels))[:MOST_ROWS])), random
+        yield name, dataset.only(np.sort(random.permutation(len(dataset.labels))[:MOST_ROWS])), random
 
 
 def novelty(names):
@@ -54,7 +53,7 @@ def novelty(names):
         for unseen in (
             random.permutation(np.flatnonzero(sizes >= 20))[:3] if np.sum(sizes >= 20) > 2 else [-1]
         ):
-            known = only_rows(dataset, seen := np.flatnonzero(dataset.labels != unseen))
+            known = dataset.only(seen := np.flatnonzero(dataset.labels != unseen))
             run = run_fit(FitRequest(known, BLEND))
             asked = np.append(seen[run.data.test], np.flatnonzero(dataset.labels == unseen))
             is_new, details = dataset.labels[asked] == unseen, describe_rows(run, dataset.values[asked])
@@ -84,10 +83,10 @@ def labels(names):
             KFold(5, shuffle=True, random_state=0),
         )
         points = standardised(dataset, everything, everything)[0]
-        chances = cross_val_predict(forest, points, given, cv=folds, method="predict_proba")
+        probabilities = cross_val_predict(forest, points, given, cv=folds, method="predict_proba")
         found = find_suspects(dataset, assess(dataset, BLEND))
         theirs = average_precision_score(
-            is_changed, -chances[everything, given]
+            is_changed, -probabilities[everything, given]
         )  # cleanlab's self-confidence
         rows.append([100 * theirs, 100 * average_precision_score(is_changed[found.rows], found.scores)])
         print_row(name, rows[-1])

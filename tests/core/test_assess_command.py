@@ -53,10 +53,10 @@ def test_details_follow_the_plain_columns_and_agree_with_the_model(
     )
     pd.testing.assert_frame_equal(details[plain.columns], plain)
     model = load_model(saved(awkward))
-    chances, nearest = [f"p_{name}" for name in model.classes_], ["nearest_1", "nearest_2", "nearest_3"]
-    added = ["confidence", *chances, "novelty", "unfamiliar", *nearest, "unfamiliar_in"]
+    probabilities, nearest = [f"p_{name}" for name in model.classes_], ["nearest_1", "nearest_2", "nearest_3"]
+    added = ["confidence", *probabilities, "novelty", "unfamiliar", *nearest, "unfamiliar_in"]
     assert list(details.columns) == [*plain.columns, *added]
-    np.testing.assert_allclose(details[chances], model.predict_proba(table))
+    np.testing.assert_allclose(details[probabilities], model.predict_proba(table))
     np.testing.assert_allclose(details["novelty"], pickle.loads(pickle.dumps(model)).novelty(table))
     assert np.array_equal(details[nearest], model.kneighbors(table, return_distance=False))
     assert details.loc[0, ["unfamiliar", "unfamiliar_in"]].tolist() == ["yes", "=A1"]

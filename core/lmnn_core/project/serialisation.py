@@ -12,13 +12,14 @@ from cattrs import BaseValidationError, Converter, transform_error
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 from cattrs.v import format_exception
 
-from lmnn_core.choices import MAPS, RULES, Choice, name_of
+from lmnn_core.choices import MAPS, RULES, name_of
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.model.maps.feature_map import FeatureMap
 from lmnn_core.model.pipeline import Calibration, Rule
 from lmnn_core.preprocessing.steps import STEPS, Step
 from lmnn_core.project.archive import Damaged
 from lmnn_core.run.result import FitResult
+from lmnn_core.utils.declarations import Choice
 from lmnn_core.utils.errors import InputError
 
 _Record = TypeVar("_Record")

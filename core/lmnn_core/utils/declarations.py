@@ -5,12 +5,22 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
-from lmnn_core.choices import Choice
 from lmnn_core.utils.errors import InputError
 
 _Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class Choice:
+    title: str
+    note: str
+    home: str = ""  # "module:name" within lmnn_core
+
+    def load(self) -> Any:
+        return resolve_name(f"lmnn_core.{self.home}")
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def test_memory_that_runs_out_anyway_gives_a_sentence(monkeypatch):
 
 
 def test_a_metric_outlasts_a_scoring_that_runs_out_of_memory(monkeypatch):
-    monkeypatch.setattr("lmnn_core.run.experiment.measure_figures", lambda *_: bytearray(2**62))
+    monkeypatch.setattr("lmnn_core.run.experiment.measure_scores", lambda *_: bytearray(2**62))
     result = lmnn("fit sample:wine")
     assert "optimal" in result.stdout
     assert "Scoring was cut short" in result.stderr

@@ -145,7 +145,7 @@ def test_categories_are_those_of_the_training_rows():
         [50, 0, 1],
         [9, 0, 0],
     ]
-    assert preparation.steps_before_affine[0] == "Fill in missing cells: size = 2.0, hue = green."
+    assert preparation.instructions[0] == "Fill in missing cells: size = 2.0, hue = green."
 
 
 def test_standardising_leaves_a_constant_column_alone():

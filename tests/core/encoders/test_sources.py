@@ -19,7 +19,7 @@ from lmnn_core.encoders import encoding, fetching
 from lmnn_core.export.report.page import render_report
 from lmnn_core.project.file import open_project
 from lmnn_core.run.assessing import assessed
-from lmnn_core.run.similar_rows import rows_like
+from lmnn_core.run.similar_rows import similar_rows
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import Monitor
 from things import draw, write_pictures, write_sentences
@@ -215,7 +215,7 @@ def test_sentences_are_predicted_found_and_reported_as_text(sentences, fit):
     run = fit(sentences, ridge=1)
     dataset = run.data.dataset
     for metric in (run, None):
-        found = rows_like(dataset, metric, dataset.notes["text"][30], 5)
+        found = similar_rows(dataset, metric, dataset.notes["text"][30], 5)
         assert (found.rows[0], dataset.labels[found.rows].tolist()) == (30, [2] * 5)
         assert found.distances[0] == pytest.approx(0, abs=1e-9)
     page = render_report(run, None)

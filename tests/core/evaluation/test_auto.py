@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,13 +9,19 @@ from hypothesis import strategies as st
 from labelled import ONE_CORE, blobs, drowned, near_copies
 from lmnn_core.choices import MAPS
 from lmnn_core.data.dataset import dataset_from_arrays
+from lmnn_core.data.target import Classes
 from lmnn_core.evaluation.auto.candidates import START, choose, rounds
-from lmnn_core.evaluation.auto.search import tune
+from lmnn_core.evaluation.auto.search import fit_roughly, tune
+from lmnn_core.evaluation.auto.trials import fit_candidate, predict_out_of_fold
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.model.pipeline import Calibration
+from lmnn_core.model.temperature import learn_rates, side_by_side
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.utils.errors import Cancelled, InputError
-from lmnn_core.utils.monitor import Monitor
-from lmnn_core.validation.splits import deal_folds, split_rows
+from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.validation.cross_validation import cross_validate
+from lmnn_core.validation.splits import k_fold, split_rows
 
 AUTO = replace(ONE_CORE, auto_seconds=600)
 
@@ -28,19 +35,20 @@ def one_repeat(monkeypatch):
 def test_folds_split_no_group_and_leave_every_class_in_training_if_it_has_one_unit(rows, is_grouped):
     labels, groups = np.array(rows).T
     units = groups if is_grouped else np.arange(len(labels))
-    folds = deal_folds(labels, groups if is_grouped else None, 5, np.random.default_rng(0))
-    for kept, held in folds:
+    folds = k_fold(Classes.of(labels, groups if is_grouped else None), 5, np.random.default_rng(0))
+    for fold in folds:
+        kept, held = fold.train, fold.validation
         assert sorted([*kept, *held]) == list(range(len(labels)))
         assert not set(units[kept]) & set(units[held])
         assert all(len(set(units[labels == label])) > 1 for label in labels[held])
-    every_held = [row for _, held in folds for row in held]
+    every_held = [row for fold in folds for row in fold.validation]
     assert len(every_held) == len(set(every_held))
 
 
 def test_folds_keep_the_shares_of_the_classes():
     labels = np.repeat([0, 1], [40, 10])
-    folds = deal_folds(labels, None, 5, np.random.default_rng(0))
-    assert [np.bincount(labels[held]).tolist() for _, held in folds] == [[8, 2]] * 5
+    folds = k_fold(Classes.of(labels), 5, np.random.default_rng(0))
+    assert [np.bincount(labels[fold.validation]).tolist() for fold in folds] == [[8, 2]] * 5
 
 
 def test_a_near_tie_goes_to_the_simpler_setting_and_a_clear_win_does_not():
@@ -71,11 +79,54 @@ def test_auto_scales_features_that_drown_the_signal_and_the_run_uses_its_choice(
     assert np.array_equal(again.solution.components, result.solution.components)
 
 
+@pytest.mark.parametrize(
+    ("feature_map", "rule", "changes"),
+    [
+        ("linear", "knn", {"passes": 3}),
+        ("linear", "energy", {}),
+        ("curves", "soft", {"scale": "rank"}),
+        ("kernel", "soft", {"balance": True}),
+        ("blend", "soft", {}),
+    ],
+)
+def test_a_folds_predictions_are_those_of_the_same_model_fitted_alone(feature_map, rule, changes):
+    dataset, base = (
+        dataset_from_arrays(*blobs(120, apart=0.6)),
+        ONE_CORE.changed(balance="balance" in changes),
+    )
+    candidate = START._replace(
+        feature_map=feature_map, rule=rule, **{k: changes[k] for k in changes.keys() - {"balance"}}
+    )
+    folds, settings = k_fold(dataset.target, 2, np.random.default_rng(0)), candidate.applied_to(base)
+    parts = [
+        cross_validate(dataset, partial(fit_candidate, part, base), folds, SILENT, "").map(
+            lambda _, result, part=part: result.kept[part]
+        )
+        for part in candidate.parts()
+    ]
+    record = predict_out_of_fold(parts, settings, SILENT)
+    assert 0.05 < record.error() < 0.6
+    for fold, result in record.finished:
+        model, values = (
+            fit_roughly(dataset.only(fold.train), settings, SILENT),
+            dataset.values[fold.validation],
+        )
+        if rule == "soft":  # whose temperature and weights Auto learns on all folds together
+            rates = learn_rates(side_by_side(parts), Threads(1))
+            weighted = [
+                replace(part, weight=rate) for part, rate in zip(model.metric.parts, rates, strict=True)
+            ]
+            model = replace(model, metric=replace(model.metric, parts=weighted), calibration=Calibration(1.0))
+            np.testing.assert_allclose(result.probabilities, model.predict_proba(values), atol=1e-6)
+        assert np.array_equal(result.predictions, model.predict(values))
+
+
 def test_test_rows_have_no_say():
     dataset = dataset_from_arrays(*blobs(40, apart=0.8))
     values = dataset.values.copy()
     values[split_rows(dataset, AUTO.split)[1]] = 1e6
-    assert tune(replace(dataset, values=values), AUTO) == tune(dataset, AUTO)
+    first, second = (run_fit(FitRequest(each, AUTO)) for each in (dataset, replace(dataset, values=values)))
+    assert (first.trials, first.settings) == (second.trials, second.settings)
 
 
 def test_near_copies_do_not_flatter_the_trials_once_they_are_grouped():

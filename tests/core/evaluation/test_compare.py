@@ -17,11 +17,10 @@ from labelled import ONE_CORE, blobs, drowned, near_copies
 from lmnn_core.cli import main
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.evaluation.compare import comparison as time_left
-from lmnn_core.evaluation.compare.comparison import run_comparison, split_settings
+from lmnn_core.evaluation.compare.comparison import repeated_splits, run_comparison
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
-from lmnn_core.model import learners as lda
-from lmnn_core.model import learners as nca
+from lmnn_core.model import learners
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import SplitSettings
@@ -50,8 +49,8 @@ def test_rivals_match_pipelines_of_scikit_learn_on_the_same_splits():
         "nca": [StandardScaler(), NeighborhoodComponentsAnalysis()],
     }
     _, outcomes = compare(dataset, *steps)
-    for split, settings in enumerate(split_settings(ONE_CORE, 3)):
-        train, test = split_rows(dataset, settings.split)
+    for split, fold in enumerate(repeated_splits(dataset, ONE_CORE, 3)):
+        train, test = fold.train, fold.validation
         for method, first in steps.items():
             pipeline = make_pipeline(*first, KNeighborsClassifier(3)).fit(rows[train], labels[train])
             assert outcomes[method].errors[split] == pytest.approx(
@@ -113,7 +112,14 @@ def test_a_real_gain_is_found_and_the_record_is_plain():
 
 
 def test_with_random_labels_for_each_group_every_method_is_at_chance():
-    methods = set(METHODS) - {"auto", "curves", "kernel", "blend", "random-forest"}  # which take long
+    methods = set(METHODS) - {
+        "auto",
+        "curves",
+        "kernel",
+        "boosted",
+        "blend",
+        "random-forest",
+    }  # which take long
     comparison, outcomes = compare(near_copies(), *methods, splits=4)
     assert all(0.3 < outcome.error.mean < 0.7 for outcome in outcomes.values())
     assert comparison.verdict.startswith("No clear difference")
@@ -142,8 +148,8 @@ def test_a_method_that_fails_or_is_too_slow_is_marked_and_the_rest_go_on(monkeyp
         while True:
             monitor.check()
 
-    monkeypatch.setattr(lda, "learn", lambda *_: 1 / 0)
-    monkeypatch.setattr(nca, "learn", endless)
+    monkeypatch.setattr(learners, "lda", lambda *_: 1 / 0)
+    monkeypatch.setattr(learners, "nca", endless)
     compare(drowned())  # loads the kernels
     comparison, outcomes = compare(drowned(), "lda", "nca", "standardised", time_limit=1)
     assert outcomes["lda"].problem == "ZeroDivisionError: division by zero"
@@ -160,7 +166,7 @@ def test_auto_is_marked_where_its_budget_runs_out():
 
 
 def test_nca_is_not_started_on_more_rows_than_it_can_hold(monkeypatch):
-    monkeypatch.setattr(nca, "MOST_ROWS", 50)
+    monkeypatch.setattr(learners, "_NCA_ROWS", 50)
     assert "at most 50 training rows, and there are 63" in compare(drowned(), "nca")[1]["nca"].problem
 
 

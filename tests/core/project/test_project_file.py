@@ -18,11 +18,13 @@ from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.evaluation.auto.candidates import Trial
 from lmnn_core.evaluation.compare.comparison import run_comparison
 from lmnn_core.evaluation.compare.records import CompareRequest
-from lmnn_core.preprocessing.prepared_data import PreparedData
+from lmnn_core.preprocessing.prepared_data import PreparedData, Training
+from lmnn_core.preprocessing.steps import STEPS
 from lmnn_core.project import archive
 from lmnn_core.project.file import open_project, save_project
 from lmnn_core.project.layout import StoredProject
 from lmnn_core.project.project import Project
+from lmnn_core.project.serialisation import KEYS
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, SolverSettings
@@ -98,14 +100,18 @@ def test_data_without_a_run_comes_back_but_is_no_model(tmp_path):
 
 def keys_of(kind):
     if dataclasses.is_dataclass(kind):
-        stored = [field for field in dataclasses.fields(kind) if field.type is not PreparedData]
-        return {key for field in stored for key in (field.name, *keys_of(field.type))}
+        stored = [field for field in dataclasses.fields(kind) if field.type not in (PreparedData, Training)]
+        own = {KEYS.get(kind, {}).get(field.name, field.name) for field in stored} - {
+            "model",
+            "class_weights",
+        }
+        return own.union(*(keys_of(field.type) for field in stored))
     return set().union(*map(keys_of, get_args(kind)))
 
 
 def test_every_key_is_in_the_manual():
     manual = (Path(__file__).parents[3] / "docs" / "file-format.md").read_text(encoding="utf-8")
-    kinds = StoredProject, *(choice.load() for choice in (*MAPS.values(), *RULES.values()))
+    kinds = StoredProject, *STEPS.values(), *(choice.load() for choice in (*MAPS.values(), *RULES.values()))
     assert {key for kind in kinds for key in keys_of(kind) if f"`{key}`" not in manual} == set()
 
 
@@ -120,21 +126,21 @@ def test_a_key_with_a_default_may_be_absent(iris, saved):
 
 
 @pytest.mark.parametrize(
-    ("keywords", "version"),
+    "keywords",
     [
-        ({"scale": "l2", "rule": "energy", "passes": 2}, 1),
-        ({"rule": "per-class"}, 1),
-        ({"rule": "soft"}, 2),
-        ({"equal_ridge": True, "ridge": 1}, 2),
-        ({"learner": "lda"}, 2),
-        ({"scale": "rank"}, 2),
-        ({"feature_map": "kernel", "ridge": 1, "tol": 0.05}, 2),
+        {"scale": "l2", "rule": "energy", "passes": 2},
+        {"rule": "per-class"},
+        {"rule": "soft"},
+        {"equal_ridge": True, "ridge": 1},
+        {"learner": "lda"},
+        {"scale": "rank", "pca": 2, "balance": True},
+        {"feature_map": "kernel", "ridge": 1, "tol": 0.05},
     ],
 )
-def test_a_file_has_the_lowest_version_that_holds_it(fit, saved, keywords, version):
+def test_each_step_rule_and_learner_comes_back(fit, saved, keywords):
     run = fit("sample:iris", **keywords)
     with zipfile.ZipFile(saved(run)) as members:
-        assert json.loads(members.read("project.json"))["version"] == version
+        assert json.loads(members.read("project.json"))["version"] == 3
     assert_same(Project.of_run(run), open_project(saved(run)))
 
 
@@ -145,8 +151,6 @@ def test_a_run_keeps_its_own_reading_of_the_table(fit, iris, tmp_path):
     opened = open_project(tmp_path / "both.lmnn")
     assert_same(project, opened)
     assert [run.data.features.shape[1] for run in opened.runs] == [4, 3]
-    with zipfile.ZipFile(tmp_path / "both.lmnn") as members:
-        assert json.loads(members.read("project.json"))["version"] == 2
 
 
 def test_a_new_process_predicts_the_same_without_the_source(awkward_file, fit, saved, tmp_path):
@@ -188,7 +192,7 @@ def test_a_newer_format_is_refused_and_an_added_key_is_not(iris, saved):
         open_project(path)
 
 
-FACTOR, TARGETS = "runs/0/passes/0/components.npy", "runs/0/passes/0/targets.npy"
+FACTOR, TARGETS = "runs/0/metric/parts/0/components.npy", "runs/0/metric/targets.npy"
 DAMAGE = {
     "runs are not a list": lambda manifest, _: manifest.update(runs=3),
     "at dataset.labels, required field missing": lambda manifest, _: manifest["dataset"].pop("labels"),
@@ -199,6 +203,7 @@ DAMAGE = {
     "the scores do not fit": lambda manifest, _: manifest["runs"][0]["settings"].update(rule="energy"),
     "at dataset.name, 3 is not text": lambda manifest, _: manifest["dataset"].update(name=3),
     "not an array of float64": lambda _, members: members.update({FACTOR: npy(np.eye(4, dtype=int))}),
+    "steps of a preparation": lambda manifest, _: manifest["splits"][0]["preparation"]["steps"].reverse(),
     "no format version": lambda manifest, _: manifest.pop("version"),
     "components.npy is missing": lambda _, members: members.pop(FACTOR),
     "numbers of a metric": lambda _, members: members.update({FACTOR: npy(np.eye(5))}),

@@ -15,9 +15,7 @@ from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.project.file import open_project, save_project
 from lmnn_core.project.project import Project
-from lmnn_core.run import experiment
-from lmnn_core.run import scores as figures
-from lmnn_core.run import scores as sampled_figures
+from lmnn_core.run import experiment, scores
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.run.verdict import verdict_of
 from lmnn_core.settings import FitSettings
@@ -30,7 +28,7 @@ WINE = load_dataset("sample:wine")
 @pytest.fixture(autouse=True)
 def every_table_is_large(monkeypatch):
     monkeypatch.setattr(experiment, "QUICK_SCORING", 0)
-    monkeypatch.setattr(sampled_figures, "_MOST_ROWS", 30)
+    monkeypatch.setattr(scores, "_MOST_ROWS", 30)
 
 
 def stopped_while_scoring(dataset, settings, *, is_abandoned=False):
@@ -81,8 +79,6 @@ def test_a_sampled_run_is_saved_exported_and_applied(change, tmp_path, monkeypat
         Project.of_run(run := stopped_while_scoring(WINE, FitSettings().changed(**change))), "run.lmnn"
     )
     assert open_project("run.lmnn").run(None).is_sampled
-    with zipfile.ZipFile("run.lmnn") as archive:
-        assert json.loads(archive.read("project.json"))["version"] == 2
     for line in (
         "export run.lmnn a.html",
         "export run.lmnn a.csv --table rows",
@@ -125,9 +121,9 @@ def test_scoring_reports_its_progress_to_the_end():
 def fit_and_meanwhile(monkeypatch, path, disturb):
     def disturbed(*arguments):
         disturb()
-        return figures.measure_figures(*arguments)
+        return scores.measure_scores(*arguments)
 
-    monkeypatch.setattr(experiment, "measure_figures", disturbed)
+    monkeypatch.setattr(experiment, "measure_scores", disturbed)
     return CliRunner().invoke(main, ["fit", "sample:wine", "--json", "--out", str(path)])
 
 

@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from labelled import ONE_CORE, drowned
+from lmnn_core.model import learners
 from lmnn_core.model import learners as lda
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
@@ -40,7 +41,7 @@ def endless_lda(monkeypatch):
         return learn(*arguments)
 
     release, learn = [], lda.learn
-    monkeypatch.setattr(lda, "learn", wait_for_stop)
+    monkeypatch.setattr(learners, "lda", wait_for_stop)
     yield release
     release.append(True)
 

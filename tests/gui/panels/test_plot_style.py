@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from fitted import blobs, fit, fitted_on
-from lmnn_core.run.predictions import pipeline_of
+from lmnn_core.model.training import calibrated
 from lmnn_gui.dialogs.select_by_value import SelectDialog
 from lmnn_gui.state.plot_style import PlotStyle, Variable, VariableKind
 from lmnn_gui.state.saved_view import restore_view, view_state
@@ -76,8 +76,8 @@ def test_confidence_is_the_probability_of_the_class_given_to_each_test_row(works
     workspace.plots.legends.colour_by.setCurrentText("Confidence")
     settle()
     guide, data = workspace.plots.after.guides[0], run.data
-    chances = pipeline_of(run).calibrated().probabilities(data.features[data.test])
-    given = chances[np.arange(len(data.test)), run.score.test_predictions]
+    probabilities = calibrated(run.model).predict_proba(data.dataset.values[data.test])
+    given = probabilities[np.arange(len(data.test)), run.score.test_predictions]
     assert list(guide.codes[data.test]) == list(np.digitize(given, [0.5, 0.7, 0.9, 0.99]))
     assert {guide.names[code] for code in guide.codes[data.train]} == {"not judged"}
 

@@ -106,7 +106,7 @@ def test_every_page_shows_a_run_that_stop_left_with_a_sample(user, monkeypatch):
     def stopped(*_):
         raise Cancelled
 
-    monkeypatch.setattr(experiment, "measure_figures", stopped)
+    monkeypatch.setattr(experiment, "measure_scores", stopped)
     monkeypatch.setattr("lmnn_core.run.scores._MOST_ROWS", 20)
     user.open("sample:iris")
     user.fit()

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from lmnn_core.choices import MAP_CHOICES, RULES, Choice
+from lmnn_core.choices import MAP_CHOICES, RULES
+from lmnn_core.utils.declarations import Choice
 
 
 class Family(Enum):

@@ -9,7 +9,6 @@ from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.rows import key_of, row_name
 from lmnn_core.project.file import open_project, save_project
 from lmnn_core.project.project import Project
-from lmnn_core.run.predictions import classify
 from lmnn_core.settings import FitSettings
 
 
@@ -26,7 +25,7 @@ def test_rows_without_a_class_are_kept_stored_and_classified(table, fit, saved):
     assert waiting.row_numbers.tolist() == [5, 10]
     assert waiting.notes["id"].tolist() == ["s3", "s8"]
     assert waiting.values.tolist() == [[9.06, 3], [0.16, 1]]
-    assert classify(run, waiting.values).tolist() == [1, 0]
+    assert run.model.predict(waiting.values).tolist() == [1, 0]
 
 
 def test_rows_of_the_three_origins_have_names_of_their_own(table):

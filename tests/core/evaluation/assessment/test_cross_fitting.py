@@ -7,14 +7,15 @@ from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
 from labelled import ONE_CORE, blobs, near_copies
 from lmnn_core.data.dataset import Feature, dataset_from_arrays
-from lmnn_core.evaluation.assessment.cross_fitting import FoldModel, assess, plan_folds
+from lmnn_core.evaluation.assessment.cross_fitting import assess
 from lmnn_core.evaluation.assessment.importance import shuffled_coordinates
 from lmnn_core.evaluation.assessment.record import find_suspects
 from lmnn_core.evaluation.assessment.subsets import try_subsets
+from lmnn_core.evaluation.auto.search import fit_roughly
 from lmnn_core.evaluation.scores import calibration_error, class_scores
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
-from lmnn_core.validation.splits import split_rows
+from lmnn_core.validation.splits import k_fold_of_all_rows, split_rows
 
 SOFT = ONE_CORE.changed(scale="standard", rule="soft", ridge=0.3)
 
@@ -30,11 +31,11 @@ def three_among_twenty():
 
 def test_a_rows_own_label_and_its_folds_other_rows_have_no_say_in_its_probabilities(monkeypatch):
     dataset = dataset_from_arrays(*blobs(60, apart=0.8))
-    folds = plan_folds(dataset, 0)
-    monkeypatch.setattr("lmnn_core.evaluation.assessment.cross_fitting.plan_folds", lambda *_: folds)
-    first, *others = folds[0][1]
+    folds = k_fold_of_all_rows(dataset.target, 0)
+    monkeypatch.setattr("lmnn_core.evaluation.assessment.cross_fitting.k_fold_of_all_rows", lambda *_: folds)
+    first, *others = folds[0].validation
     labels, values = dataset.labels.copy(), dataset.values.copy()
-    labels[folds[0][1]], values[others] = 0, 50
+    labels[folds[0].validation], values[others] = 0, 50
     tampered = assess(replace(dataset, labels=labels, values=values), SOFT)
     np.testing.assert_allclose(tampered.probabilities[first], assess(dataset, SOFT).probabilities[first])
 
@@ -108,10 +109,10 @@ def test_shuffling_moves_all_of_a_columns_features_and_no_others(changes):
         Feature("v 2", part_of="v"),
     )
     dataset = replace(dataset_from_arrays(rows, labels), features=features)
-    model = FoldModel.fit(dataset, np.arange(45), SOFT.changed(rule="knn", **changes), SILENT)
+    model = fit_roughly(dataset, SOFT.changed(rule="knn", **changes), SILENT)
     values, donors = rows[:10], rows[11:21]
     for moved, places in zip(shuffled_coordinates(model, values, donors), ([0], [1], [2, 3]), strict=True):
-        expected = model.coordinates(np.where(np.isin(range(4), places), donors, values))
+        expected = model.transform(np.where(np.isin(range(4), places), donors, values))
         np.testing.assert_allclose(moved, expected, atol=1e-9)
 
 

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from scipy.stats import rankdata, skew, zscore
 
 from lmnn_core.data.dataset import Feature, dataset_from_arrays
+from lmnn_core.export.metric_files import metric_arrays
 from lmnn_core.preprocessing.preparation import fit_preparation
+from lmnn_core.preprocessing.steps import Log, Rank
 from lmnn_core.settings import PreparationSettings
 
 both_scalings = pytest.mark.parametrize("scale", ["log", "rank"])
@@ -87,7 +89,7 @@ def test_ranks_are_exact_on_few_values_and_ties_share_theirs(cells):
 def test_ranks_of_many_rows_are_stored_in_bounded_size_and_stay_close():
     dataset = awkward(20_000)
     preparation = fitted(dataset, "rank")
-    assert preparation.rank_values.shape == preparation.rank_levels.shape == (11, 256)
+    assert preparation.find(Rank).rank_values.shape == preparation.find(Rank).rank_levels.shape == (11, 256)
     exact = (rankdata(dataset.values[:, :5], axis=0) - 0.5) / 20_000
     assert np.abs(preparation.inputs(dataset.values)[:, :5] - exact).max() < 1 / 127
 
@@ -99,13 +101,15 @@ def test_the_stated_steps_replay_with_numpy(scale):
     X = fitted(dataset, "none", 40).inputs(dataset.values)
     for j in range(X.shape[1]):
         if scale == "rank":
-            X[:, j] = np.interp(X[:, j], preparation.rank_values[j], preparation.rank_levels[j])
-        elif preparation.log_knees[j]:
-            X[:, j] = np.arcsinh(X[:, j] / preparation.log_knees[j])
+            X[:, j] = np.interp(
+                X[:, j], preparation.find(Rank).rank_values[j], preparation.find(Rank).rank_levels[j]
+            )
+        elif preparation.find(Log).log_knees[j]:
+            X[:, j] = np.arcsinh(X[:, j] / preparation.find(Log).log_knees[j])
     matrix, offset = preparation.affine()
     np.testing.assert_allclose(X @ matrix.T + offset, preparation.transform(dataset.values), atol=1e-9)
     stated = {"log": "arcsinh(x / log_knees[j])", "rank": "interp(x, rank_values[j], rank_levels[j])"}
-    assert stated[scale] in preparation.steps_before_affine[-1]
+    assert stated[scale] in preparation.instructions[-1]
 
 
 def test_a_pickle_from_before_these_scalings_still_transforms():
@@ -115,3 +119,12 @@ def test_a_pickle_from_before_these_scalings_still_transforms():
     for name in ("log_knees", "rank_values", "rank_levels"):
         del vars(preparation)[name]
     assert np.array_equal(pickle.loads(pickle.dumps(preparation)).transform(dataset.values), expected)
+
+
+@pytest.mark.parametrize("scale", ["l2", "log", "rank"])
+def test_the_exported_code_does_what_the_steps_do(fit, scale):
+    run = fit("sample:iris", scale=scale)
+    arrays, names, values = metric_arrays(run), {"np": np}, run.data.dataset.values
+    exec("\n".join(arrays["first_steps_code"]), names)
+    points = names["first_steps"](values, arrays) @ arrays["W"].T + arrays["b"]
+    np.testing.assert_allclose(points, run.model.transform(values), atol=1e-9)

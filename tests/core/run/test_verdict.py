@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from lmnn_core.evaluation.intervals import share
 from scipy.stats import binomtest
 
 from labelled import ONE_CORE, blobs
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.edits.edit import relabel
 from lmnn_core.data.edits.edited_dataset import edited
-from lmnn_core.evaluation.statistics import share
+from lmnn_core.data.target import Classes
+from lmnn_core.evaluation.statistics import proportion
 from lmnn_core.run.assessing import assessed
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
@@ -38,7 +38,7 @@ def fit(dataset, **changes):
     ],
 )
 def test_the_outcome_follows_the_paired_mistakes(ours, plain, outcome):
-    verdict = judge(Evidence(TRUTH, wrong_on(ours), wrong_on(plain), 0, None, False, False))
+    verdict = judge(Evidence(Classes(TRUTH, 2), wrong_on(ours), wrong_on(plain), 0, False, False))
     assert verdict.outcome == outcome
     assert f"{len(ours)}.0% wrong, against {len(plain)}.0% without" in verdict.headline
     assert "50.0% by guessing" in verdict.headline
@@ -54,22 +54,24 @@ def test_the_outcome_follows_the_paired_mistakes(ours, plain, outcome):
     ],
 )
 def test_the_caveat_agrees_with_the_outcome(ours, plain, ending):
-    assert judge(Evidence(TRUTH, wrong_on(ours), wrong_on(plain), 0, None, False, False)).basis.endswith(
-        ending
-    )
+    assert judge(
+        Evidence(Classes(TRUTH, 2), wrong_on(ours), wrong_on(plain), 0, False, False)
+    ).basis.endswith(ending)
 
 
 def test_a_lead_that_comes_from_one_group_is_no_evidence():
-    evidence = TRUTH, wrong_on([]), wrong_on(range(20)), 0
-    assert judge(Evidence(*evidence, None, False, False)).outcome == "better"
-    assert judge(Evidence(*evidence, np.arange(100) // 20, False, False)).outcome == "unclear"
+    evidence = wrong_on([]), wrong_on(range(20)), 0
+    assert judge(Evidence(Classes(TRUTH, 2), *evidence, False, False)).outcome == "better"
+    assert (
+        judge(Evidence(Classes(TRUTH, 2, np.arange(100) // 20), *evidence, False, False)).outcome == "unclear"
+    )
 
 
 @pytest.mark.parametrize("hits", [0, 7, 40])
 def test_an_interval_is_wilsons_and_copies_within_groups_do_not_narrow_it(hits):
     values, expected = (np.arange(40) < hits) * 1.0, binomtest(hits, 40).proportion_ci(method="wilson")
-    assert share(values, np.ones(40), None)[1:] == pytest.approx(expected, abs=1e-4)
-    copied = share(np.repeat(values, 5), np.ones(200), np.repeat(np.arange(40), 5))
+    assert proportion(values, np.ones(40), None)[1:] == pytest.approx(expected, abs=1e-4)
+    copied = proportion(np.repeat(values, 5), np.ones(200), np.repeat(np.arange(40), 5))
     assert copied[1:] == pytest.approx(expected, abs=1e-4)
 
 

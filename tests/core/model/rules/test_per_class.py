@@ -6,6 +6,7 @@ import pytest
 
 from labelled import ONE_CORE, blobs
 from lmnn_core.data.dataset import dataset_from_arrays
+from lmnn_core.data.target import Classes
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.rules import per_class
 from lmnn_core.run.experiment import run_fit
@@ -131,7 +132,7 @@ def test_the_rehearsal_splits_no_group(monkeypatch):
     seen = []
     monkeypatch.setattr(per_class, "fit_metric", lambda X, *rest: seen.append(X) or fit_metric(X, *rest))
     per_class.fit_class_metrics(
-        rows, labels, groups, fit_metric(rows, labels, ONE_CORE.solver).solution, PER_CLASS
+        rows, Classes.of(labels, groups), fit_metric(rows, labels, ONE_CORE.solver).solution, PER_CLASS
     )
     assert set(np.bincount(groups, np.isin(rows[:, 0], seen[0][:, 0]))) == {0, 3}
 

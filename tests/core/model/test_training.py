@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 
 import plain
-from labelled import ONE_CORE
+from labelled import ONE_CORE, training_of
 from lmnn_core.choices import BLEND_PARTS, MAPS
-from lmnn_core.model.training import fit_pipeline, learn_metric
-from lmnn_core.preprocessing.prepared_data import Training
+from lmnn_core.model.training import fit_pipeline
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import Monitor
 
@@ -20,7 +19,7 @@ def rings(n, seed=0):
 @pytest.mark.parametrize("name", [*MAPS, "blend"])
 def test_each_fit_is_optimal_and_its_objective_is_the_triple_loop_on_its_own_columns(name):
     X, y = plain.blobs(1, n=45)
-    metric = learn_metric(Training(X, y), ONE_CORE.changed(feature_map=name, ridge=0.3)).metric
+    metric = fit_pipeline(training_of(X, y), ONE_CORE.changed(feature_map=name, ridge=0.3))[0].metric
     assert [part.map_name for part in metric.parts] == list(BLEND_PARTS if name == "blend" else [name])
     for part in metric.parts:
         solution, columns = part.solution, part.feature_map.transform(X)
@@ -36,9 +35,9 @@ def test_a_blend_adds_its_parts_distances_with_weights_that_sum_to_1_and_beats_t
         ONE_CORE.changed(rule="soft", ridge=0.3, tol=0.05),
     )
     blend, linear = (
-        fit_pipeline(Training(X, y), soft.changed(feature_map=name)).pipeline for name in ("blend", "linear")
+        fit_pipeline(training_of(X, y), soft.changed(feature_map=name))[0] for name in ("blend", "linear")
     )
-    metric = blend.known.metric
+    metric = blend.metric
     summed = sum(
         part.weight * plain.distances(part.feature_map.transform(X) @ part.components.T)
         for part in metric.parts
@@ -50,18 +49,20 @@ def test_a_blend_adds_its_parts_distances_with_weights_that_sum_to_1_and_beats_t
 
 def test_the_width_is_not_fooled_by_a_map_that_has_learned_random_labels_by_heart():
     random = np.random.default_rng(0)
-    training = Training(random.normal(size=(150, 8)), random.permutation(150) % 2)
-    pipeline = fit_pipeline(training, ONE_CORE.changed(feature_map="boosted", rule="soft")).pipeline
-    assert pipeline.probabilities(random.normal(size=(200, 8))).max(axis=1).mean() < 0.62
+    training = training_of(random.normal(size=(150, 8)), random.permutation(150) % 2)
+    pipeline = fit_pipeline(training, ONE_CORE.changed(feature_map="boosted", rule="soft"))[0]
+    assert pipeline.predict_proba(random.normal(size=(200, 8))).max(axis=1).mean() < 0.62
 
 
 def test_a_stopped_blend_keeps_the_parts_that_it_has_and_says_that_their_weights_are_guesses():
     steps = []
     monitor = Monitor(steps.append, lambda: len(steps) > 2)
-    fit = fit_pipeline(Training(*rings(60)), ONE_CORE.changed(feature_map="blend", rule="soft"), monitor)
-    assert [part.weight for part in fit.pipeline.known.metric.parts] == [0.5, 0.5]
+    _, fit = fit_pipeline(
+        training_of(*rings(60)), ONE_CORE.changed(feature_map="blend", rule="soft"), monitor
+    )
+    assert [part.weight for part in fit.metric.parts] == [0.5, 0.5]
     assert "soft_untuned" in [notice.code for notice in fit.notices]
     with pytest.raises(Cancelled):
-        learn_metric(
-            Training(*rings(60)), ONE_CORE.changed(feature_map="blend"), Monitor(should_stop=lambda: True)
+        fit_pipeline(
+            training_of(*rings(60)), ONE_CORE.changed(feature_map="blend"), Monitor(should_stop=lambda: True)
         )

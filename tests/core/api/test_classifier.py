@@ -1,3 +1,6 @@
+import io
+import pickle
+
 import numpy as np
 import pytest
 from sklearn.metrics import get_scorer
@@ -46,9 +49,9 @@ def test_the_largest_probability_is_that_of_the_predicted_class(rule, class_weig
     rows, labels = blobs(400, apart=0.6)
     labels[:20] = 0
     classifier = LMNNClassifier(rule=rule, class_weight=class_weight).fit(rows[:90], labels[:90])
-    chances = classifier.predict_proba(rows[90:])
-    np.testing.assert_allclose(chances.sum(axis=1), 1)
-    assert np.array_equal(chances.argmax(axis=1), classifier.predict(rows[90:]))
+    probabilities = classifier.predict_proba(rows[90:])
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    assert np.array_equal(probabilities.argmax(axis=1), classifier.predict(rows[90:]))
     assert get_scorer("roc_auc_ovr")(classifier, rows[90:], labels[90:]) > 0.6
 
 
@@ -62,3 +65,20 @@ def test_its_neighbours_are_those_of_scikit_learn_in_the_learned_coordinates():
     )
     with pytest.raises(ValueError, match="from 1 to 45"):
         classifier.kneighbors(rows, 46)
+
+
+@pytest.mark.parametrize("feature_map", ["linear", "boosted"])
+def test_a_pickle_names_no_class_of_ours_but_the_estimator_and_a_newer_one_is_refused(feature_map):
+    rows, labels = blobs()
+    classifier, named = LMNNClassifier(rule="soft", feature_map=feature_map, ridge=1).fit(rows, labels), set()
+
+    class Listing(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.add(f"{module}.{name}")
+            return super().find_class(module, name)
+
+    again = Listing(io.BytesIO(pickle.dumps(classifier))).load()
+    assert {name for name in named if not name.startswith("numpy")} == {"lmnn_core.LMNNClassifier"}
+    assert np.array_equal(again.predict_proba(rows), classifier.predict_proba(rows))
+    with pytest.raises(ValueError, match="newer version"):
+        again.__setstate__(classifier.__getstate__() | {"_lmnn_format": 99})

@@ -18,7 +18,7 @@ from lmnn_core.settings import FitSettings, SolverSettings
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.validation import cluster
-from lmnn_core.validation.jobs import CRASHED, run_jobs
+from lmnn_core.validation.jobs import CRASHED, in_processes
 
 TWO_CORES = FitSettings(solver=SolverSettings(n_jobs=2))
 METHODS = ("euclidean", "nca", "svm", "lmnn", "energy", "per-class", "soft", "forest")
@@ -69,7 +69,7 @@ def test_each_process_keeps_to_one_thread():
     def blas_threads(*_):
         return os.getpid(), {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
-    [(_, (process, threads))] = run_jobs(drowned(), [(0, blas_threads)], 2, SILENT)
+    [(_, (process, threads))] = in_processes(2, drowned(), [(0, blas_threads)], SILENT)
     assert process != os.getpid()
     assert threads == {1}
 
@@ -82,7 +82,7 @@ def test_stop_reaches_a_job_in_another_process(tmp_path):
         (tmp_path / "ended").touch()
 
     with pytest.raises(Cancelled):
-        list(run_jobs(drowned(), [(0, endless)], 2, Monitor(should_stop=(tmp_path / "began").exists)))
+        list(in_processes(2, drowned(), [(0, endless)], Monitor(should_stop=(tmp_path / "began").exists)))
     deadline = time.monotonic() + 60
     while not (tmp_path / "ended").exists():
         assert time.monotonic() < deadline
@@ -91,7 +91,7 @@ def test_stop_reaches_a_job_in_another_process(tmp_path):
 
 def test_a_process_that_dies_costs_only_its_own_job():
     jobs = [(0, lambda *_: "first"), (1, lambda *_: os._exit(1)), (2, lambda *_: "last")]
-    assert dict(run_jobs(drowned(), jobs, 2, SILENT)) == {0: "first", 1: CRASHED, 2: "last"}
+    assert dict(in_processes(2, drowned(), jobs, SILENT)) == {0: "first", 1: CRASHED, 2: "last"}
 
 
 def test_dask_gives_the_same_table_although_a_worker_is_lost(dask, tmp_path, monkeypatch):

@@ -6,9 +6,8 @@ import pytest
 import plain
 from labelled import ONE_CORE, blobs
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_core.model.training import calibrated
 from lmnn_core.run.experiment import run_fit
-from lmnn_core.run.predictions import classify, describe_rows, strange_rows
+from lmnn_core.run.predictions import describe_rows, strange_rows
 from lmnn_core.run.result import FitRequest
 
 
@@ -20,9 +19,7 @@ def run_and_fresh_rows():
     rows[:, :2] += 3 * labels[:, None]
     rows[:, 3] = 1000 * (rows[:, 2] + 0.05 * rows[:, 3])
     settings = ONE_CORE.changed(scale="standard", test_share=0, n_components=1)
-    return calibrated(run_fit(FitRequest(dataset_from_arrays(rows[:600], labels[:600]), settings))), rows[
-        600:
-    ]
+    return run_fit(FitRequest(dataset_from_arrays(rows[:600], labels[:600]), settings)), rows[600:]
 
 
 def test_about_one_ordinary_row_in_a_hundred_is_flagged_and_novelty_is_a_share():
@@ -34,7 +31,7 @@ def test_about_one_ordinary_row_in_a_hundred_is_flagged_and_novelty_is_a_share()
 def test_the_class_is_the_rules_and_the_nearest_rows_are_nearest():
     run, rows = run_and_fresh_rows()
     details = describe_rows(run, rows[:200])
-    assert np.array_equal(details.predictions, classify(run, rows[:200]))
+    assert np.array_equal(details.predictions, run.model.predict(rows[:200]))
     points = run.metric.transform(
         run.data.preparation.transform(np.vstack([rows[:200], run.data.dataset.values]))
     )

@@ -2,21 +2,21 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lmnn_core.evaluation.compare.conclusion import ErrorTable, verdict_on
-from lmnn_core.evaluation.compare.methods import Errors, errors_of
-from lmnn_core.evaluation.statistics import Estimate, Resampling, surviving
+from lmnn_core.data.target import Classes
+from lmnn_core.evaluation.compare.conclusion import ErrorTable, conclude
+from lmnn_core.evaluation.statistics import Estimate, Resampling, holm
 
 SPLITS = Resampling(700, 300)
 
 
 def verdict(guessing=0.5, balanced=None, **means):
-    table = ErrorTable(list(means), SPLITS, [Errors(guessing, 0.5)] * 10)
+    table = ErrorTable(list(means), SPLITS, np.tile([[guessing], [0.5]], 10))
     random = np.random.default_rng(0)
     for method, mean in means.items():
         noise = random.permutation(np.linspace(-0.015, 0.015, 10))
         for split in range(10):
-            table.add(method, split, Errors(mean + noise[split], (balanced or mean) + noise[split]))
-    return verdict_on(table.outcomes(), table)
+            table.add(method, split, mean + noise[split], (balanced or mean) + noise[split])
+    return conclude(table.outcomes(), table)
 
 
 def test_the_test_and_the_interval_are_students_widened_for_overlap():
@@ -36,12 +36,13 @@ def test_splits_that_agree_claim_no_certainty():
 
 
 def test_holms_procedure():
-    assert surviving({"a": 0.03, "b": 0.01, "c": 0.04}) == {"b"}
-    assert surviving({"a": 0.02, "b": 0.01, "c": 0.04}) == {"a", "b", "c"}
+    assert holm({"a": 0.03, "b": 0.01, "c": 0.04}) == {"b"}
+    assert holm({"a": 0.02, "b": 0.01, "c": 0.04}) == {"a", "b", "c"}
 
 
 def test_balanced_error_counts_each_class_with_test_rows_equally():
-    assert errors_of(np.array([0, 0, 0, 0, 1]), np.array([0, 0, 0, 3, 3])) == Errors(0.4, 0.5)
+    truth, found = Classes(np.array([0, 0, 0, 3, 3]), 5), np.array([0, 0, 0, 0, 1])
+    assert (truth.error(found), truth.error(found, is_balanced=True)) == (0.4, 0.5)
 
 
 @pytest.mark.parametrize(
@@ -85,10 +86,10 @@ def test_naming_the_commonest_class_more_often_is_no_gain():
 
 
 def test_a_verdict_says_when_its_errors_are_over_unequal_splits():
-    table = ErrorTable(["euclidean", "lmnn"], SPLITS, [Errors(0.5, 0.5)] * 4)
+    table = ErrorTable(["euclidean", "lmnn"], SPLITS, np.full((2, 4), 0.5))
     for split, error in enumerate([0.2, 0.22, 0.17, 0.17]):
-        table.add("euclidean", split, Errors(error, error))
+        table.add("euclidean", split, error, error)
     for split, error in enumerate([0.19, 0.22]):
-        table.add("lmnn", split, Errors(error, error))
-    assert "unequal numbers of splits" in verdict_on(table.outcomes(), table)
+        table.add("lmnn", split, error, error)
+    assert "unequal numbers of splits" in conclude(table.outcomes(), table)
     assert "unequal" not in verdict(euclidean=0.2, lmnn=0.1)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.rules import knn as vote
-from lmnn_core.model.rules.knn import vote_by_k, vote_nearest, vote_per_class, vote_shares
+from lmnn_core.model.rules.knn import vote_by_k, vote_nearest, vote_per_class, vote_probabilities
 
 ONE = Threads(1)
 CLASSES = 4
@@ -59,7 +59,7 @@ def test_the_vote_matches_its_definition_in_any_order_and_after_a_rotation(seed,
     turn, order = 0.1 * np.linalg.qr(random.normal(size=(3, 3))).Q, random.permutation(count)
     asked = (queries + offset) @ turn, (rows[order] + offset) @ turn, labels[order], k
     assert vote_by_k(*asked, ONE).tolist() == expected
-    shares = vote_shares(*asked, CLASSES, ONE)
+    shares = vote_probabilities(*asked, CLASSES, ONE)
     assert shares == pytest.approx(votes / min(k, count), abs=1e-8)
     assert shares.argmax(axis=1).tolist() == vote_nearest(*asked, ONE).tolist() == [e[-1] for e in expected]
 
@@ -107,9 +107,9 @@ def test_a_huge_constant_column_makes_no_ties():
 
 def test_thousands_of_duplicates_all_vote_in_little_memory():
     points, labels = np.ones((4000, 2)), np.repeat([0, 1], [1000, 3000])
-    vote_shares(points[:1], points, labels, 3, 2, ONE)  # compiles
+    vote_probabilities(points[:1], points, labels, 3, 2, ONE)  # compiles
     tracemalloc.start()
-    shares = vote_shares(points, points, labels, 3, 2, ONE)
+    shares = vote_probabilities(points, points, labels, 3, 2, ONE)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (shares == [0.25, 0.75]).all()
@@ -126,4 +126,4 @@ def test_blocks_of_tied_queries_change_nothing(monkeypatch):
 def test_no_queries_give_no_rows():
     asked = np.empty((0, 2)), np.eye(2), np.arange(2), 3
     assert vote_nearest(*asked, ONE).shape == (0,)
-    assert vote_shares(*asked, 5, ONE).shape == (0, 5)
+    assert vote_probabilities(*asked, 5, ONE).shape == (0, 5)
