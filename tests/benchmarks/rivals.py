@@ -24,6 +24,7 @@ from lmnn_core.run.presets import recommended
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import AUTO_SECONDS, FitSettings
 from lmnn_core.utils.monitor import SILENT
+from lmnn_core.validation.splits import Fold
 
 SPLITS = {"tables": 3, "wide": 10, "letters": 3}
 UNHURRIED = 3600  # seconds for a rival

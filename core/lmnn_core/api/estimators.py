@@ -60,7 +60,7 @@ class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         return -self.pair_distance(pairs)
 
     def get_metric(self) -> Callable[..., float]:
-        """Gives a function `(u, v, squared=False)` for scikit-learn's `metric=`, which no later fit changes."""
+        """Gives a function `(u, v, squared=False)` for scikit-learn's `metric=`, safe from later fits."""
         check_is_fitted(self)
         return copy(self)._distance
 

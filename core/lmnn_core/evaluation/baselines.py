@@ -32,7 +32,7 @@ def plain_vote(
 
 
 def principal_components(data: PreparedData, rows: Ints | None = None) -> Floats:
-    """Projects all rows on the axes that hold 95% of the variance of `rows`, which are else the training rows."""
+    """Projects all rows on the axes that hold 95% of the variance of `rows`, or of the training rows."""
     rows = data.train if rows is None else rows
     centred: Floats = data.features - data.features[rows[0]]
     if not (train := centred[rows]).any():

@@ -1,4 +1,4 @@
-"""How far a figure from held-out rows can be trusted: intervals and tests. A group is one piece of evidence."""
+"""Intervals and tests for figures from held-out rows. A group is one piece of evidence."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -106,7 +106,7 @@ class Resampling:
 
 
 def holm(p_values: Mapping[str, float]) -> set[str]:
-    """Gives the names that pass Holm's procedure: with many methods, one would often look different by luck alone."""
+    """Gives the names that pass Holm's procedure, since one of many would often differ by luck."""
     survivors: set[str] = set()
     for name in sorted(p_values, key=p_values.__getitem__):
         if p_values[name] >= LEVEL / (len(p_values) - len(survivors)):

@@ -32,6 +32,22 @@ from lmnn_core.utils.wording import counted, listed, quoted
 _ROUNDING = 0.01  # of the largest entry or eigenvalue: what writing few digits may do to a matrix
 
 
+_KINDS = {"m": "M", "l": "L", "components": "L", "components_": "L"}
+_UNTELLING = re.compile(r"(v|x|var|col|column|unnamed:)?[ _]?\d+", re.IGNORECASE)
+_NOT_LINEAR = "holds a metric under a feature map, which no matrix on the features can stand for."
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    name: str  # of the file
+    values: Floats  # two-dimensional
+    kind: str | None  # "M" or "L", if the file says
+    columns: Sequence[str] | None = None
+    rows: Sequence[str] | None = None
+    is_raw: bool = False  # it acts on the inputs, before scaling and PCA
+    steps: Collection[str] | None = None  # in our own export: the kinds of the steps that it comes after
+
+
 def import_factor(training: Training, path: str, monitor: Monitor) -> tuple[Factor, Notice]:
     """Gives L for the prepared features, and a notice that says how the file was understood."""
     rows, preparation = training.features, training.preparation
@@ -143,22 +159,6 @@ def _factor_of(file: str, matrix: Floats, rows: Floats) -> Floats:
         )
     factor: Floats = (axes * np.sqrt(eigenvalues.clip(0))).T / spreads
     return factor
-
-
-_KINDS = {"m": "M", "l": "L", "components": "L", "components_": "L"}
-_UNTELLING = re.compile(r"(v|x|var|col|column|unnamed:)?[ _]?\d+", re.IGNORECASE)
-_NOT_LINEAR = "holds a metric under a feature map, which no matrix on the features can stand for."
-
-
-@dataclass(frozen=True, eq=False)
-class Matrix:
-    name: str  # of the file
-    values: Floats  # two-dimensional
-    kind: str | None  # "M" or "L", if the file says
-    columns: Sequence[str] | None = None
-    rows: Sequence[str] | None = None
-    is_raw: bool = False  # it acts on the inputs, before scaling and PCA
-    steps: Collection[str] | None = None  # in our own export: the kinds of the steps that it comes after
 
 
 def read_matrix(path: str, features: Sequence[str], monitor: Monitor) -> Matrix:

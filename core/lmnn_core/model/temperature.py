@@ -1,4 +1,4 @@
-"""The soft vote's temperature and a blend's weights: those that best predict rows that the metrics did not see.
+"""The soft vote's temperature and a blend's weights: those that best predict held-out rows.
 
 Both come from *rates*, at which a vote fades with each part's squared distance. The rates sum to 1 / T.
 """

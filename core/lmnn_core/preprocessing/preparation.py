@@ -57,7 +57,8 @@ class Preparation:
 
     @property
     def encoding(self) -> Encode:
-        assert isinstance(first := self.steps[0], Encode)
+        first = self.steps[0]
+        assert isinstance(first, Encode)
         return first
 
     @property

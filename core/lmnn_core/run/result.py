@@ -72,7 +72,7 @@ class FitResult:
 
     @property
     def solution(self) -> Solution | None:
-        """The last pass, with the certificate. A blend has one for each part, and another learner has none."""
+        """The last pass, with the certificate. A blend has one for each part, and NCA or LDA none."""
         return self.metric.solution
 
     @property

@@ -107,7 +107,7 @@ def score_vote_on_test_rows(points: Floats, data: PreparedData, voters: int, thr
 def _judge(
     points: Floats, data: PreparedData, rows: Ints | None, voters: int, threads: Threads
 ) -> tuple[Ints, float | None, Floats]:
-    """Gives the classes, the error, and that for each k. Without `rows`, the training rows judge each other."""
+    """Gives classes, the error, and that for each k. Without `rows`, training rows judge each other."""
     labels, k = data.dataset.labels, min(max(voters, _LARGEST_K_SHOWN), len(data.train))
     queries, truth = (None, labels[data.train]) if rows is None else (points[rows], labels[rows])
     if not len(truth):

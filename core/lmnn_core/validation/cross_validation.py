@@ -139,7 +139,7 @@ def cross_validate(
     text: str,
     share: float = 1,
 ) -> OutOfFold[Kept]:
-    """One method, fold after fold. Its progress is reported as `text`, and fills this `share` of the whole."""
+    """Runs one method, fold after fold. Its progress is called `text`, and is this `share` of all."""
     record = OutOfFold[Kept](data.target, folds)
     arrivals = cross_validate_all(data, {text: method}, folds, monitor.quiet())
     for number in range(len(folds)):

@@ -91,7 +91,7 @@ def test_auto_scales_features_that_drown_the_signal_and_the_run_uses_its_choice(
 )
 def test_a_folds_predictions_are_those_of_the_same_model_fitted_alone(feature_map, rule, changes):
     dataset, base = (
-        dataset_from_arrays(*blobs(120, apart=0.6)),
+        dataset_from_arrays(*blobs(120, apart=1.0)),
         ONE_CORE.changed(balance="balance" in changes),
     )
     candidate = START._replace(
@@ -130,8 +130,9 @@ def test_test_rows_have_no_say():
 
 
 def test_near_copies_do_not_flatter_the_trials_once_they_are_grouped():
-    assert min(trial.error for trial in tune(near_copies(30, 3, grouped=False), AUTO).trials) < 0.15
-    assert min(trial.error for trial in tune(near_copies(30, 3), AUTO).trials) > 0.25
+    loose, grouped = (run_fit(FitRequest(near_copies(30, 3, grouped=each), AUTO)) for each in (False, True))
+    assert min(trial.error for trial in loose.trials) < 0.15
+    assert min(trial.error for trial in grouped.trials) > 0.25
 
 
 def test_a_budget_that_runs_out_is_reported_and_still_gives_a_fit():

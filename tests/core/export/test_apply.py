@@ -4,7 +4,6 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from lmnn_core import load_model
-from lmnn_core.run import predictions as applying
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 
@@ -96,10 +95,10 @@ def test_a_model_takes_frames_dicts_and_arrays(iris, saved):
 
 def test_blocks_change_nothing_and_progress_only_advances(iris, monkeypatch):
     rows, steps = np.random.default_rng(0).uniform(0, 7, (5000, 4)), []
-    whole = applying.classify(iris, rows), applying.coordinates(iris, rows)
-    monkeypatch.setattr(applying, "_BLOCK_CELLS", 1)
-    np.testing.assert_array_equal(applying.classify(iris, rows, Monitor(steps.append)), whole[0])
-    np.testing.assert_allclose(applying.coordinates(iris, rows), whole[1], atol=1e-12)
+    whole = iris.model.predict(rows), iris.model.transform(rows)
+    monkeypatch.setattr("lmnn_core.model.pipeline._BLOCK_CELLS", 20_000)
+    np.testing.assert_array_equal(iris.model.predict(rows, Monitor(steps.append)), whole[0])
+    np.testing.assert_allclose(iris.model.transform(rows), whole[1], atol=1e-12)
     fractions = [step.fraction for step in steps]
     assert fractions == sorted(fractions)
     assert len(set(fractions)) >= 3

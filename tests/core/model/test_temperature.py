@@ -7,6 +7,7 @@ from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.rules.soft_vote import soft_vote
 from lmnn_core.model.temperature import FoldPoints, Voters, learn_rates
 from lmnn_core.validation.cross_validation import FoldResult, OutOfFold
+from lmnn_core.validation.splits import Fold
 
 ONE = Threads(1)
 

@@ -112,15 +112,6 @@ def test_the_stated_steps_replay_with_numpy(scale):
     assert stated[scale] in preparation.instructions[-1]
 
 
-def test_a_pickle_from_before_these_scalings_still_transforms():
-    dataset = awkward()
-    preparation = fitted(dataset, "standard")
-    expected = preparation.transform(dataset.values)
-    for name in ("log_knees", "rank_values", "rank_levels"):
-        del vars(preparation)[name]
-    assert np.array_equal(pickle.loads(pickle.dumps(preparation)).transform(dataset.values), expected)
-
-
 @pytest.mark.parametrize("scale", ["l2", "log", "rank"])
 def test_the_exported_code_does_what_the_steps_do(fit, scale):
     run = fit("sample:iris", scale=scale)

@@ -97,7 +97,7 @@ def rounds(losses: Losses, largest_k: int, start: Candidate = START) -> Iterator
 def rounds_over_maps(
     losses: Losses, features: int, start: Candidate, is_embedding: bool = False
 ) -> Iterator[list[Candidate]]:
-    """Works as `rounds` does. Linear fits are cheap, so they settle what they can. A blend's trial tries its parts."""
+    """Linear fits are cheap, so they settle what they can. A blend's trial tries its parts too."""
 
     def other_ridges() -> list[Candidate]:
         best = leader(losses, start)
@@ -122,7 +122,7 @@ def leader(losses: Losses, start: Candidate) -> Candidate:
 
 
 def choose(losses: Losses, start: Candidate = START) -> Candidate:
-    """Picks the simplest candidate that is nearly tied with the best, since the lowest loss is partly luck."""
+    """Picks the simplest candidate that nearly ties with the best, as the lowest loss is partly luck."""
     if not losses:
         return start
     best = min(losses.values(), key=_total)

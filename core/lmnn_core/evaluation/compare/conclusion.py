@@ -1,4 +1,4 @@
-"""The errors of every method on every split, and what they show: LMNN against the best rival and Euclidean."""
+"""Every method's errors on every split, and how LMNN stands against the best rival and Euclidean."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

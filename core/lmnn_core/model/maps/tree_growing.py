@@ -40,7 +40,7 @@ class Tree(NamedTuple):
 def grow(
     codes: Codes, rows: Ints, wanted: Floats, weights: Floats, shape: Shape, random: np.random.Generator
 ) -> Tree:
-    """Grows a tree on the `rows` of `codes`. `wanted` (rows, classes) and `weights` are of those rows alone."""
+    """Grows a tree on the `rows` of `codes`. `wanted` (rows, classes) and `weights` are of those rows."""
     outputs = 1 if wanted.shape[1] == 2 else wanted.shape[1]  # of two classes, one mirrors the other
     sums = np.zeros((len(rows), -(-outputs // 4) * 4))
     sums[:, :outputs] = wanted[:, :outputs] * weights[:, None]

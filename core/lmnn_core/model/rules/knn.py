@@ -75,7 +75,7 @@ def vote_by_k(queries: Floats | None, points: Floats, labels: Ints, voters: int,
 def vote_per_class(
     queries: Floats, rows: Floats, labels: Ints, class_components: Floats, voters: int, threads: Threads
 ) -> Ints:
-    """Votes with the distance to each training row measured by the metric of that row's class."""
+    """Votes with each training row measured by the metric of its own class."""
     spaces = _class_spaces(queries, rows, labels, class_components)
     return _elect(spaces, len(queries), labels, voters, threads).winners[:, -1]
 
@@ -150,7 +150,7 @@ def _nearest_classes(
 
 
 def _summed_distances(queries: Floats, points: Floats, labels: Ints) -> Floats:
-    """Sums each query's squared distances to each class's rows, from that class's mean and scatter."""
+    """Sums each query's squared distances to each class's rows, from its mean and scatter."""
     sizes = np.bincount(labels)
     means = (
         np.add.reduceat(points[np.argsort(labels, kind="stable")], np.cumsum(sizes) - sizes) / sizes[:, None]
