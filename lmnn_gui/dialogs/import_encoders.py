@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLabel, QPushButton, QWidget
 
 from lmnn_core.data.preview import Reading
-from lmnn_core.encoders.encoder import DEFAULTS, NOUNS, Kind, split_wish
+from lmnn_core.encoders.encoder import DEFAULTS, NOUNS, Kind, split_choice
 from lmnn_gui import theme
 
 _OTHERS: dict[Kind, tuple[str, ...]] = {
@@ -54,7 +54,10 @@ class EncoderChoices(QWidget):
                 grid.addWidget(widget, line, column)
 
     def show_reading(self, reading: Reading) -> None:
-        wishes, roles = dict(map(split_wish, reading.options.encoders)), set(map(str, reading.preview.roles))
+        wishes, roles = (
+            dict(map(split_choice, reading.options.encoders)),
+            set(map(str, reading.preview.roles)),
+        )
         self._wishes = {kind: wishes.get(kind) or wishes.get("", "") for kind in DEFAULTS if kind in roles}
         for kind, name in self.names.items():
             self._chosen[kind] = self._wishes.get(kind) or DEFAULTS[kind]

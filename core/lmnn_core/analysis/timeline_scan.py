@@ -17,7 +17,7 @@ from lmnn_core.geometry import MARGIN_TOLERANCE
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.distances import padded, squared_distance
-from lmnn_core.geometry.impostors import Pairs, Scan, close_strangers
+from lmnn_core.geometry.impostors import Pairs, Scan, impostor_candidates
 from lmnn_core.geometry.neighbours import nearest
 from lmnn_core.geometry.triplets import Triplets
 from lmnn_core.run.result import FitResult
@@ -186,7 +186,7 @@ def row_losses(run: FitResult, timeline: Timeline, monitor: Monitor) -> RowLosse
 def _nearest_strangers(points: Floats, labels: Ints, margins: Floats, monitor: Monitor) -> Ints:
     """Right for every row that has one inside its margin."""
     least, nearest = np.full(len(points), np.inf), np.zeros(len(points), np.int64)
-    for first, second in close_strangers(points, labels, margins):
+    for first, second in impostor_candidates(points, labels, margins):
         monitor.check()
         distances = _squared(points, first, second)
         for own, other in ((first, second), (second, first)):

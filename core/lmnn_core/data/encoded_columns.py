@@ -12,8 +12,8 @@ from lmnn_core.data.dataset import ENCODED_ROLES, ReadOptions, Role
 from lmnn_core.data.limits import MAX_PICTURES, check_size
 from lmnn_core.data.table import Table
 from lmnn_core.data.unencoded_rows import tell_faults
-from lmnn_core.encoders.encoder import DEFAULTS, Encoder, Kind, short_name, split_wish, wished_name
-from lmnn_core.encoders.encoding import Encoded, Thing, encode, probe
+from lmnn_core.encoders.encoder import DEFAULTS, Encoder, Kind, chosen_name, short_name, split_choice
+from lmnn_core.encoders.encoding import Content, Encoded, encode, probe
 from lmnn_core.encoders.fetching import DownloadNeeded, ModelFiles, fetch
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
@@ -37,7 +37,7 @@ def encode_columns(
     """By column, over the rows of all the blocks."""
     kinds = {index: cast(Kind, role.value) for index, role in enumerate(roles) if role in ENCODED_ROLES}
     main, findings = blocks[0], blocks[0].table.findings
-    if not kinds and any(not split_wish(wish)[0] for wish in options.encoders):
+    if not kinds and any(not split_choice(wish)[0] for wish in options.encoders):
         text = "The encoder is not used, since no column has the role text or image (--role COL=text)."
         findings.add("encoder_unused", text)
     things = {
@@ -65,7 +65,7 @@ def with_full_paths(options: ReadOptions) -> ReadOptions:
     """So that a model's folder is still found when the work is opened from elsewhere."""
     wishes = tuple(
         f"{kind}=" * bool(kind) + (str(Path(name).absolute()) if name and Path(name).is_dir() else name)
-        for kind, name in map(split_wish, options.encoders)
+        for kind, name in map(split_choice, options.encoders)
     )
     return options if wishes == options.encoders else replace(options, encoders=wishes)
 
@@ -92,7 +92,7 @@ def _models(
     models, downloads = {}, []
     for kind in kinds:
         try:
-            name = wished_name(kind, wishes, kinds) or DEFAULTS[kind]
+            name = chosen_name(kind, wishes, kinds) or DEFAULTS[kind]
             models[kind] = fetch(kind, name, None, monitor, may_download)
         except DownloadNeeded as download:
             downloads.append(str(download))
@@ -109,7 +109,7 @@ def same_model(
     may_download: bool = True,
 ) -> ModelFiles:
     """The model that a run was fitted on. The user may say where a copy of it is."""
-    wish = wished_name(encoder.kind, wishes, kinds)
+    wish = chosen_name(encoder.kind, wishes, kinds)
     revision = encoder.revision if wish in (None, encoder.name) else None
     files = fetch(encoder.kind, wish or encoder.name, revision, monitor, may_download)
     if files.revision != encoder.revision:
@@ -122,7 +122,7 @@ def same_model(
     return files
 
 
-def things_in(kind: Kind, block: Block, column: Column) -> list[Thing | None]:
+def things_in(kind: Kind, block: Block, column: Column) -> list[Content | None]:
     """None for an empty cell. A path counts from the table's folder, or else from the current one."""
     cells: list[str] = column.texts.to_pylist()
     if kind == "text":

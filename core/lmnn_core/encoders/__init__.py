@@ -1,1 +1,1 @@
-"""Pretrained models that turn sentences and pictures into vectors. Only `models.py` imports torch."""
+"""Pretrained models turn sentences and pictures into vectors. Only `models.py` imports torch."""

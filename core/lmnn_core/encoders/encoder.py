@@ -1,4 +1,4 @@
-"""Which model gave a column its vectors."""
+"""An `Encoder` records which model gave a column its vectors."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Encoder:
 
     @property
     def call(self) -> str:
-        """What gives the same vectors, for whoever repeats it."""
+        """This names the library's call that gives the same vectors, for whoever repeats the work."""
         if self.kind == "text":
             return "SentenceTransformer.encode"
         return (
@@ -49,15 +49,15 @@ def short_name(name: str) -> str:
     return PureWindowsPath(name).name if is_folder_name(name) else name
 
 
-def split_wish(wish: str) -> tuple[str, str]:
-    """'text=NAME' or 'NAME' to its kind, which may be empty, and the name."""
-    kind, _, name = wish.partition("=")
-    return (kind, name) if kind in DEFAULTS else ("", wish)
+def split_choice(choice: str) -> tuple[str, str]:
+    """Split 'text=NAME' or 'NAME' into its kind, which may be empty, and the name."""
+    kind, _, name = choice.partition("=")
+    return (kind, name) if kind in DEFAULTS else ("", choice)
 
 
-def wished_name(kind: Kind, wishes: Sequence[str], kinds: Collection[Kind]) -> str | None:
-    """The user's model for one of the `kinds` that a table has."""
-    names = dict(map(split_wish, wishes))
+def chosen_name(kind: Kind, choices: Sequence[str], kinds: Collection[Kind]) -> str | None:
+    """Return the model that the user chose for one of the `kinds` that a table has."""
+    names = dict(map(split_choice, choices))
     if kind not in names and "" in names and len(set(kinds) - set(names)) > 1:
         raise InputError(
             "There are both sentences and pictures to encode, so say which the encoder is for: "

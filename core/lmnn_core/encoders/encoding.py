@@ -1,4 +1,4 @@
-"""Encodes a column of sentences or pictures, a batch at a time, and each content only once."""
+"""A column of sentences or pictures is encoded a batch at a time, and each content only once."""
 
 import hashlib
 import os
@@ -22,12 +22,13 @@ from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.wording import counted
 
-Thing = str | Path  # a sentence, or a picture's file
-BATCH = {"text": 32, "image": 8}
-_SIGNED = 8  # numbers of a signature
-_one_at_a_time = threading.Lock()  # a tokenizer can't serve two threads
-_FILE = "vectors-1.sqlite"  # the number rises when the same input would give another vector
+Content = str | Path  # a sentence, or a picture's file
 Entry = tuple[bytes, bytes, str]  # the content's digest, the vector's float32 bytes, the thumbnail
+
+BATCH = {"text": 32, "image": 8}
+_SIGNATURE_LENGTH = 8
+_one_at_a_time = threading.Lock()  # a tokenizer can't serve two threads
+_CACHE_FILE = "vectors-1.sqlite"  # the number rises when the same input would give another vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,8 @@ class Encoded:
 
 
 class Cache:
+    """The cache has vectors and thumbnails on disk, by the model and the content that they were made from."""
+
     def __init__(self, database: sqlite3.Connection, model: str) -> None:
         self._database, self._model = database, model
 
@@ -47,7 +50,7 @@ class Cache:
         found: tuple[bytes, str] | None = self._database.execute(query, (self._model, digest)).fetchone()
         return found
 
-    def keep(self, entries: Iterable[Entry]) -> None:
+    def put(self, entries: Iterable[Entry]) -> None:
         with self._database:
             rows = ((self._model, *entry) for entry in entries)
             self._database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)", rows)
@@ -55,10 +58,10 @@ class Cache:
 
 def cache_path() -> Path:
     if home := os.environ.get("LMNN_EXPLORER_HOME"):
-        return Path(home, _FILE)
+        return Path(home, _CACHE_FILE)
     from huggingface_hub.constants import HF_ASSETS_CACHE
 
-    return Path(HF_ASSETS_CACHE, "lmnn-explorer", _FILE)
+    return Path(HF_ASSETS_CACHE, "lmnn-explorer", _CACHE_FILE)
 
 
 @contextmanager
@@ -80,7 +83,7 @@ def open_cache(model: str) -> Iterator[Cache]:
 
 
 def probe(files: ModelFiles, monitor: Monitor) -> tuple[Encoder, int]:
-    """The encoder's record, and the length of its vectors. Once cached, this loads no model."""
+    """Return the encoder's record and the length of its vectors. Once cached, this loads no model."""
     with open_cache(_cache_name(files)) as cache:
         if (found := cache.get(b"probe")) is None:
             monitor.step(f"Loading {short_name(files.name)}")
@@ -88,19 +91,21 @@ def probe(files: ModelFiles, monitor: Monitor) -> tuple[Encoder, int]:
                 "Which rows are alike?" if files.kind == "text" else Image.radial_gradient("L").convert("RGB")
             )
             found = _run(files, [fixed])[0].tobytes(), ""
-            cache.keep([(b"probe", *found)])
+            cache.put([(b"probe", *found)])
     vector = np.frombuffer(found[0], np.float32)
-    return Encoder(files.kind, files.name, files.revision, tuple(vector[:_SIGNED].tolist())), len(vector)
+    return Encoder(files.kind, files.name, files.revision, tuple(vector[:_SIGNATURE_LENGTH].tolist())), len(
+        vector
+    )
 
 
-def encode(files: ModelFiles, things: Sequence[Thing | None], monitor: Monitor) -> Encoded:
-    """Every batch goes to the cache as it ends, so Stop loses one batch at most."""
+def encode(files: ModelFiles, contents: Sequence[Content | None], monitor: Monitor) -> Encoded:
+    """Encode the contents. Every batch goes to the cache as it ends, so Stop loses one batch at most."""
     encoder, width = probe(files, monitor)
-    done = Encoded(encoder, np.full((len(things), width), np.nan), np.full(len(things), "", object), {})
+    done = Encoded(encoder, np.full((len(contents), width), np.nan), np.full(len(contents), "", object), {})
     with open_cache(_cache_name(files)) as cache:
-        waiting = _take_cached(things, cache, done, monitor)
+        waiting = _take_cached(contents, cache, done, monitor)
         # Sentences of like length need the least padding.
-        costs = {digest: _cost(things[places[0]]) for digest, places in waiting.items()}
+        costs = {digest: _cost(contents[places[0]]) for digest, places in waiting.items()}
         order, size = sorted(waiting, key=costs.__getitem__, reverse=True), BATCH[files.kind]
         if order:
             monitor.step(f"Loading {short_name(files.name)}")
@@ -108,9 +113,9 @@ def encode(files: ModelFiles, things: Sequence[Thing | None], monitor: Monitor) 
         spent, total, timed = 0, sum(costs.values()), monitor.timed()
         for start in range(0, len(order), size):
             text = f"Encoding {counted(len(order), NOUNS[files.kind])}"
-            timed.step(text + f": {start:,} done" * bool(start), spent / total)
+            timed.step(f"{text}: {start:,} done" if start else text, spent / total)
             batch = {digest: waiting[digest] for digest in order[start : start + size]}
-            _encode_batch(files, things, batch, cache, done)
+            _encode_batch(files, contents, batch, cache, done)
             spent += sum(map(costs.__getitem__, batch))
     return done
 
@@ -119,22 +124,22 @@ def _cache_name(files: ModelFiles) -> str:
     return f"{files.kind} {files.revision}"
 
 
-def _cost(thing: Thing | None) -> int:
-    return 20 + min(len(thing), 2000) if isinstance(thing, str) else 1
+def _cost(content: Content | None) -> int:
+    return 20 + min(len(content), 2000) if isinstance(content, str) else 1
 
 
 def _take_cached(
-    things: Sequence[Thing | None], cache: Cache, done: Encoded, monitor: Monitor
+    contents: Sequence[Content | None], cache: Cache, done: Encoded, monitor: Monitor
 ) -> dict[bytes, list[int]]:
-    """Gives the places of the others, by their content."""
+    """Fill in the vectors that are cached, and return the places of the others by their digest."""
     waiting: dict[bytes, list[int]] = {}
-    for place, thing in enumerate(things):
+    for place, content in enumerate(contents):
         if place % (2000 if done.encoder.kind == "text" else 20) == 0:
-            monitor.step(f"Looking for {NOUNS[done.encoder.kind]}s encoded before", place / len(things))
-        if thing is None:
+            monitor.step(f"Looking for {NOUNS[done.encoder.kind]}s encoded before", place / len(contents))
+        if content is None:
             continue
         try:
-            digest = _digest(thing)
+            digest = _digest(content)
         except Unreadable as fault:
             done.faults[place] = str(fault)
             continue
@@ -145,13 +150,13 @@ def _take_cached(
     return waiting
 
 
-def _digest(thing: Thing) -> bytes:
-    if isinstance(thing, str):
-        return hashlib.sha256(thing.encode()).digest()
+def _digest(content: Content) -> bytes:
+    if isinstance(content, str):
+        return hashlib.sha256(content.encode()).digest()
     try:
-        if not thing.is_file():
+        if not content.is_file():
             raise Unreadable("not found")
-        with thing.open("rb") as stream:
+        with content.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").digest()
     except OSError as error:
         raise Unreadable(str(error.strerror).lower()) from error
@@ -159,7 +164,7 @@ def _digest(thing: Thing) -> bytes:
 
 def _encode_batch(
     files: ModelFiles,
-    things: Sequence[Thing | None],
+    contents: Sequence[Content | None],
     batch: dict[bytes, list[int]],
     cache: Cache,
     done: Encoded,
@@ -168,28 +173,28 @@ def _encode_batch(
 
     def opened() -> Iterator[Any]:
         for digest, places in batch.items():
-            thing = things[places[0]]
+            content = contents[places[0]]
             try:
-                picture = open_picture(thing) if isinstance(thing, Path) else None
+                picture = open_picture(content) if isinstance(content, Path) else None
             except Unreadable as fault:
                 done.faults.update(dict.fromkeys(places, str(fault)))
                 continue
             thumbnails[digest] = thumbnail_of(picture) if picture else ""
-            yield picture or thing
+            yield picture or content
 
     vectors = _run(files, opened())
     entries = list(zip(thumbnails, vectors, thumbnails.values(), strict=True))
-    cache.keep((digest, vector.tobytes(), thumbnail) for digest, vector, thumbnail in entries)
+    cache.put((digest, vector.tobytes(), thumbnail) for digest, vector, thumbnail in entries)
     for digest, vector, thumbnail in entries:
         done.vectors[batch[digest]], done.thumbnails[batch[digest]] = vector, thumbnail
 
 
-def _run(files: ModelFiles, things: Iterable[Any]) -> NDArray[np.float32]:
+def _run(files: ModelFiles, contents: Iterable[Any]) -> NDArray[np.float32]:
     with _one_at_a_time:
         from lmnn_core.encoders import models
 
         model = models.load(files)
         try:
-            return model(things)
+            return model(contents)
         except Exception as error:  # such as a model for other inputs, or a GPU that is full
             raise models.unusable(files, error) from error

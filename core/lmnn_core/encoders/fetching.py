@@ -1,4 +1,4 @@
-"""Finds a model on this machine, or downloads it. Only the model's name is ever sent."""
+"""A model is found on this machine, or downloaded. Only its name is ever sent."""
 
 import hashlib
 import io
@@ -23,7 +23,7 @@ _NAME_A_FOLDER = "name a folder that holds a copy of the model (--encoder FOLDER
 
 
 class DownloadNeeded(InputError):
-    """Says what would be downloaded, to a caller that wants to ask first."""
+    """This error says what would be downloaded, to a caller that wants to ask first."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def has_libraries() -> bool:
 
 
 def fetch(kind: Kind, name: str, revision: str | None, monitor: Monitor, may_download: bool) -> ModelFiles:
-    """`name` is a folder, or else a model on the hub. Without a `revision`, any that is here will do."""
+    """Find `name` as a folder, or else on the hub. Without a `revision`, any that is here will do."""
     if not has_libraries():
         raise InputError(f"Encoding {NOUNS[kind]}s needs the extra 'encoders'. {_way_to_the_extra()}")
     if revision is None or is_folder_name(name):
@@ -81,7 +81,7 @@ def _file_digest(path: Path, changed: int) -> bytes:
 
 
 def _needed(names: list[str]) -> list[str]:
-    """The descriptions come last, so that a download that has them is whole."""
+    """List a model's files with the descriptions last, so that a download that has them is whole."""
     paths = [PurePosixPath(name) for name in names if not name.startswith((".", "onnx/", "openvino/"))]
     safe = {path.parent for path in paths if path.suffix == ".safetensors"}
     needed = (

@@ -1,4 +1,4 @@
-"""Loads a model from its folder and runs it, by the libraries' own calls. Its own code is never run."""
+"""A model is loaded from its folder and run by the libraries' calls. Its own code is never run."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -18,7 +18,7 @@ _SAFELY = {"trust_remote_code": False, "local_files_only": True}
 
 
 class Model(Protocol):
-    def __call__(self, things: Iterable[Any], /) -> Vectors: ...
+    def __call__(self, contents: Iterable[Any], /) -> Vectors: ...
 
 
 class _Sentences:
@@ -47,7 +47,7 @@ class _Pictures:
         self._model = model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu").eval()
 
     def __call__(self, pictures: Iterable[Any]) -> Vectors:
-        """Each is shrunk before the next is opened, so only one is ever held at its full size."""
+        """Each picture is shrunk before the next is opened, so only one is ever in memory at full size."""
         inputs = [self._processor(images=picture, return_tensors="pt") for picture in pictures]
         if not inputs:
             return np.empty((0, 0), np.float32)

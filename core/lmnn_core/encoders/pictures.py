@@ -1,4 +1,4 @@
-"""A picture file as a viewer would show it, and its thumbnail."""
+"""A picture file is read as a viewer would show it, and given a thumbnail."""
 
 import base64
 import io
@@ -16,11 +16,11 @@ _TOO_LARGE = f"over the limit of {MAX_PIXELS // 10**6} million pixels"
 
 
 class Unreadable(Exception):
-    """Says why, in a few words."""
+    """A picture can't be read, and the message says why in a few words."""
 
 
 def open_picture(path: Path) -> Image.Image:
-    """Upright, in 8-bit RGB, and on white where it was transparent."""
+    """Open a picture upright, in 8-bit RGB, and on white where it was transparent."""
     Image.init()
     try:
         with (
@@ -54,10 +54,10 @@ def _as_rgb(picture: Image.Image) -> Image.Image:
 
 
 def _in_eight_bits(picture: Image.Image) -> Image.Image:
-    """Pillow would clip at 255. Cameras often fill only 12 of the 16 bits."""
+    """Rescale the levels, which Pillow would clip at 255. Cameras often fill only 12 of the 16 bits."""
     levels = np.nan_to_num(np.array(picture, np.float32), copy=False, posinf=0, neginf=0)
     low, high = min(float(levels.min()), 0), float(levels.max())
-    whites = (1,) * (picture.mode == "F") + (255, 4095, 65535)
+    whites = (1, 255, 4095, 65535) if picture.mode == "F" else (255, 4095, 65535)
     white = next((white for white in whites if high <= white and not low), high)
     levels -= low
     levels *= 255 / (white - low or 1)
@@ -65,7 +65,7 @@ def _in_eight_bits(picture: Image.Image) -> Image.Image:
 
 
 def thumbnail_of(picture: Image.Image) -> str:
-    """A JPEG in base 64, as pages and tooltips take it. It has none of the file's tags."""
+    """Return a JPEG in base 64, as pages and tooltips take it, with none of the file's tags."""
     scale = min(THUMBNAIL_SIDE / max(picture.size), 1)
     width, height = (max(round(side * scale), 1) for side in picture.size)
     small, stream = picture.resize((width, height), reducing_gap=2), io.BytesIO()

@@ -1,4 +1,4 @@
-"""Rows in order of class, as the scan and the solvers need them."""
+"""The scan and the solvers take the rows in order of class, each with its target neighbours."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -14,12 +14,12 @@ NO_TARGET = -1e30  # as a distance: far enough below 0 that no hinge opens, and 
 
 @dataclass(frozen=True, eq=False)
 class Triplets:
-    """Every (row, target neighbour, row of another class), without listing them."""
+    """This stands for every (row, target neighbour, row of another class), without listing them."""
 
     order: Ints  # (n,) the caller's index of each sorted row
     class_ends: Ints  # (n,) the first sorted row of the next class
     targets: Ints  # (n, k) sorted indices; -1 for none
-    copies: Floats  # (n,) how many of the caller's rows each stands for
+    multiplicity: Floats  # (n,) how many of the caller's rows each stands for
 
     @classmethod
     def of(cls, labels: Ints, targets: Ints) -> Self:
@@ -33,8 +33,8 @@ class Triplets:
         class_ends = np.searchsorted(in_order, in_order, side="right")
         return cls(order, class_ends, position[targets[order]], np.ones(len(order)))
 
-    def without_repeats(self, rows: Floats) -> tuple["Triplets", Ints | slice]:
-        """One row for all that agree in values, class and targets' values, and which sorted `rows` stay.
+    def deduplicated(self, rows: Floats) -> tuple["Triplets", Ints | slice]:
+        """Merge the rows that agree in values, class and targets' values, and say which sorted rows stay.
 
         A repeated row's nearest target is its first copy, so no search is needed.
         """
@@ -45,20 +45,22 @@ class Triplets:
         if (first == own).all():
             return self, slice(None)
         targets = np.sort(np.append(first, -1)[self.targets], axis=1)[:, ::-1]
-        stand_ins = np.where((targets[first] == targets).all(axis=1), first, own)
-        kept, copies = np.unique(stand_ins, return_counts=True)
-        targets = np.where(targets[kept] < 0, -1, np.searchsorted(kept, targets[kept]))
-        class_ends = np.searchsorted(kept, self.class_ends[kept])
-        return Triplets(self.order[kept], class_ends, targets, copies.astype(np.float64)), kept
+        representatives = np.where((targets[first] == targets).all(axis=1), first, own)
+        distinct, multiplicity = np.unique(representatives, return_counts=True)
+        targets = np.where(targets[distinct] < 0, -1, np.searchsorted(distinct, targets[distinct]))
+        class_ends = np.searchsorted(distinct, self.class_ends[distinct])
+        return Triplets(self.order[distinct], class_ends, targets, multiplicity.astype(np.float64)), distinct
 
     @property
     def count(self) -> int:
-        copies = self.copies.astype(np.int64)
-        strangers = copies.sum() - np.bincount(self.class_ends, copies).astype(np.int64)[self.class_ends]
-        return int((copies * strangers) @ (self.targets >= 0).sum(axis=1))
+        multiplicity = self.multiplicity.astype(np.int64)
+        others = (
+            multiplicity.sum() - np.bincount(self.class_ends, multiplicity).astype(np.int64)[self.class_ends]
+        )
+        return int((multiplicity * others) @ (self.targets >= 0).sum(axis=1))
 
     def target_distances(self, points: Floats) -> Floats:
-        """(n, k) squared; `points` are sorted and padded."""
+        """Return the (n, k) squared distances to the targets. `points` are sorted and padded."""
         distances = np.empty(self.targets.shape)
         measure_targets(points, self.targets, 0, len(points), distances)
         return distances
@@ -74,7 +76,7 @@ def measure_targets(points: Floats, targets: Ints, start: int, stop: int, distan
 
 @kernel
 def perimeters(target_distances: Floats) -> Floats:
-    """(n,) the squared distance of each row's farthest target."""
+    """Return the squared distance of each row's farthest target."""
     farthest = np.full(len(target_distances), NO_TARGET)
     for i in range(len(farthest)):
         for slot in range(target_distances.shape[1]):

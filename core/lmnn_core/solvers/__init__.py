@@ -1,1 +1,1 @@
-"""The LMNN programme, its certificate and the solvers for it."""
+"""The solvers minimise the LMNN loss, and certify how close they come. Begin at fitting.py."""

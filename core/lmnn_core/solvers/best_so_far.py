@@ -1,4 +1,4 @@
-"""The best metric and the best bound of one pass so far. Only a scan of all pairs can enter a metric."""
+"""One pass records its best metric and its best bound. Only a scan of all pairs can enter a metric."""
 
 import time
 
@@ -41,14 +41,14 @@ class BestSoFar:
         return Certificate(self._pull, self._push, min(self._bound, self._pull + self._push))
 
     def offer_metric(self, factor: Floats, violation: float) -> float:
-        """Gives its objective."""
+        """Record a metric if it is the best so far, and return its objective."""
         pull, push = float(np.vdot(factor, factor)), self.problem.mu * violation
         if pull + push < self._pull + self._push:
             self.factor, self._components, self._pull, self._push = factor, None, pull, push
         return pull + push
 
     def offer_euclidean(self, scale: float, violation: float) -> None:
-        """Kept as s·I itself, with its part in the directions where all rows agree, if that is free."""
+        """Offer s·I itself, with its part in the directions where all rows agree, if that is free."""
         self.offer_metric(np.sqrt(scale) * self.problem.euclidean, violation)
         if self.problem.is_identity_exact:
             self._components = np.sqrt(scale) * np.eye(len(self.problem.whitening))

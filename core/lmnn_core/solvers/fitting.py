@@ -1,4 +1,4 @@
-"""From rows and labels to a certified metric, in one pass or several. docs/method.md has the steps."""
+"""A fit goes from rows and labels to a certified metric, in one pass or several, as in docs/method.md."""
 
 import time
 from contextlib import suppress
@@ -45,13 +45,13 @@ def fit_metric(
     targets: Ints | None = None,
     start: Solution | None = None,
 ) -> FittedMetric:
-    """After Stop this gives the best metric so far, or raises `Cancelled` if there is none yet.
+    """Fit a metric. After Stop, return the best so far, or raise `Cancelled` if there is none yet.
 
     `targets` replace the Euclidean choice in the first pass. `start` is a fit of the same rows to begin from.
     """
-    check_rows(rows, labels, settings)
+    _check_rows(rows, labels, settings)
     if targets is not None:
-        check_targets(targets, labels, settings.n_neighbors)
+        _check_targets(targets, labels, settings.n_neighbors)
     if settings.solver == "cvxpy":
         reference.check_size(len(rows), rows.shape[1], settings)
     started, timed = time.perf_counter(), monitor.within(settings.max_time)
@@ -70,9 +70,9 @@ def fit_metric(
                 watched.monitor.step("Finding impostors")
                 problem = Problem.of(rows, labels, targets, settings)  # step 1: whiten
                 if settings.solver == "native":
-                    problem = problem.without_repeats()
+                    problem = problem.deduplicated()
                 best = BestSoFar(problem, tuning.COLD_WIDTH, started, len(passes) + 1, monitor)
-                current = Pass(best, settings, watched, start)  # step 2: start
+                current = _Pass(best, settings, watched, start)  # step 2: start
             except Cancelled:
                 if not passes:
                     raise
@@ -90,8 +90,11 @@ def _interruption(monitor: Monitor) -> Status:
     return Status.CANCELLED if monitor.should_stop() else Status.TIME_LIMIT
 
 
-class Pass:
-    """Making it is step 2 of docs/method.md, with the first scan. From then on there is a metric to give."""
+class _Pass:
+    """A pass is one fit for fixed targets: its start, the solver, and under a rank limit a second solve.
+
+    Making it is step 2 of docs/method.md, with the first scan. From then on there is a metric to give.
+    """
 
     def __init__(
         self, best: BestSoFar, settings: SolverSettings, threads: Threads, start: Solution | None
@@ -115,7 +118,7 @@ class Pass:
         self._full.record_round(self._pairs.size if is_native else 0)
 
     def solve(self, threads: Threads) -> Status | None:
-        """Steps 3 to 5. None if they were interrupted."""
+        """Run steps 3 to 5, and return their status, or None if they were interrupted."""
         status = None
         with suppress(Cancelled):
             status = self._solve_full_rank(threads)
@@ -165,7 +168,7 @@ class Pass:
         return solver.solve()
 
     def _truncate(self, threads: Threads) -> PairSet:
-        """Keeps the principal axes of the rows under the metric of full rank, at their best scale."""
+        """Keep the principal axes of the rows under the metric of full rank, at their best scale."""
         problem, factor = self._problem, self._full.factor
         points = problem.embed(factor)[:, : len(factor)]
         factor = np.linalg.eigh(points.T @ points)[1][:, ::-1][:, : self._rank_limit].T @ factor
@@ -182,7 +185,7 @@ class Pass:
 
 
 def check_training(rows: Floats, labels: Ints) -> None:
-    """What no map and no learner could use."""
+    """Refuse training rows that no map and no learner could use."""
     n, features = rows.shape
     if not rows.size:
         raise InputError(f"The table is empty: it has {n} rows and {features} features.")
@@ -206,7 +209,7 @@ def check_training(rows: Floats, labels: Ints) -> None:
         )
 
 
-def check_rows(rows: Floats, labels: Ints, settings: SolverSettings) -> None:
+def _check_rows(rows: Floats, labels: Ints, settings: SolverSettings) -> None:
     check_training(rows, labels)
     n, features = rows.shape
     if n * settings.n_neighbors > MOST_TARGETS:
@@ -214,14 +217,16 @@ def check_rows(rows: Floats, labels: Ints, settings: SolverSettings) -> None:
     if (settings.n_components or 0) > features:
         raise InputError(f"n_components = {settings.n_components} is more than the {features} features.")
     if (n - 1 if is_on_span(n, features, settings) else features) > MAX_FITTED_FEATURES:
-        may_use_span = n - 1 <= MAX_FITTED_FEATURES and not settings.diagonal
+        advice = "Reduce them with PCA first"
+        if n - 1 <= MAX_FITTED_FEATURES and not settings.diagonal:
+            advice += ", or use an equal ridge"
         raise InputError(
             f"M would be {features:,} × {features:,}, past the limit of {MAX_FITTED_FEATURES:,} features. "
-            f"Reduce them with PCA first{', or use an equal ridge' * may_use_span}."
+            f"{advice}."
         )
 
 
-def check_targets(targets: Ints, labels: Ints, k: int) -> None:
+def _check_targets(targets: Ints, labels: Ints, k: int) -> None:
     n = len(labels)
     if targets.shape != (n, k):
         raise InputError(

@@ -1,4 +1,4 @@
-"""The programme in coordinates where the pull is tr(M), and its certificate.
+"""The programme is posed in coordinates where the pull is tr(M).
 
 The change of coordinates frees the solvers from the features' units. A factor is a matrix L, or for a
 diagonal metric the vector on its diagonal; a moment such as C or S is then a vector too.
@@ -17,7 +17,7 @@ from lmnn_core.utils.arrays import Floats, Ints
 
 
 def is_on_span(n: int, features: int, settings: SolverSettings) -> bool:
-    """Whether L gets a row for each direction that the n rows span, in place of one for each feature."""
+    """Say whether L gets a row for each direction that the n rows span, in place of one for each feature."""
     return settings.equal_ridge and not settings.diagonal and features >= n
 
 
@@ -47,7 +47,7 @@ class Problem:
         d = white.points.shape[1]
         whitening = np.zeros((rows.shape[1], d))
         whitening[varying] = white.matrix
-        charged = rows.shape[1] if settings.equal_ridge else len(varying)
+        penalised = rows.shape[1] if settings.equal_ridge else len(varying)
         return cls(
             triplets=triplets,
             mu=settings.mu,
@@ -61,16 +61,18 @@ class Problem:
             euclidean=white.euclidean,
             euclidean_pull=white.euclidean_pull,
             full_rank=max(d, 1) if on_span else rows.shape[1],
-            is_identity_exact=not on_span and (not white.ridge or d == charged),
+            is_identity_exact=not on_span and (not white.ridge or d == penalised),
         )
 
-    def without_repeats(self) -> Self:
-        """The same programme, on one row for all that repeat it. Only the native solver counts copies."""
-        triplets, kept = self.triplets.without_repeats(self.original)
-        return replace(self, triplets=triplets, original=self.original[kept], points=self.points[kept])
+    def deduplicated(self) -> Self:
+        """Pose the same programme on distinct rows. Only the native solver heeds their multiplicity."""
+        triplets, distinct = self.triplets.deduplicated(self.original)
+        return replace(
+            self, triplets=triplets, original=self.original[distinct], points=self.points[distinct]
+        )
 
     def within(self, axes: Floats) -> Self:
-        """For a factor whose rows lie in the span of the orthonormal `axes` (d, fewer). Its bound is void."""
+        """Restrict the factor's rows to the span of orthonormal `axes` (d, fewer). This voids the bound."""
         return replace(self, points=self.embed(axes.T), whitening=self.whitening @ axes)
 
     @property
@@ -78,7 +80,7 @@ class Problem:
         return int(self.whitening.shape[1])
 
     def embed(self, factor: Floats) -> Floats:
-        """The rows under a metric, padded."""
+        """Return the rows under a metric, padded."""
         points = self.points[:, : self.d]
         if self.diagonal:
             return padded(points * factor)
@@ -97,7 +99,7 @@ class Problem:
         return factor
 
     def lower_bound(self, multiplier_sum: float, gradient: Floats) -> float:
-        """Weak duality, for any multipliers 0 ≤ α ≤ μ with this sum and `gradient` = C + S."""
+        """Bound the loss by weak duality, for multipliers 0 ≤ α ≤ μ with this sum and `gradient` = C + S."""
         least = (gradient if self.diagonal else np.linalg.eigvalsh(gradient)).min(initial=0)
         return multiplier_sum / (1 - float(least))
 
@@ -116,7 +118,10 @@ def _whiten(rows: Floats, targets: Ints, settings: SolverSettings, on_span: bool
 def ridge_term(
     rows: Floats, labels: Ints, targets: Ints, components: Floats, settings: SolverSettings
 ) -> tuple[float, float]:
-    """The ridge that a fit of a full M would use, and its term at L. docs/method.md has the formulas."""
+    """Return the ridge that a fit of a full M would use, and its term in the loss at any L.
+
+    The term includes the directions that the solver drops. docs/method.md has the formulas.
+    """
     ridge, is_varying = Problem.of(rows, labels, targets, settings).ridge, np.ptp(rows, axis=0) > 0
     if not ridge or not is_varying.any():
         return ridge, 0.0

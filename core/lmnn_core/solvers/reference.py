@@ -1,4 +1,4 @@
-"""The reference solver: triplets join the programme in rounds, until a scan finds no other that is violated.
+"""The reference solver adds triplets to its active set, until a scan finds no other that is violated.
 
 cvxpy can't be interrupted and Clarabel can panic, so the programme is solved in a child process.
 """
@@ -19,9 +19,9 @@ from lmnn_core.utils.errors import InputError
 
 MOST_TARGET_PAIRS = 10_000
 MOST_COEFFICIENTS = 1_000_000  # target pairs × variables of M; about a minute
-_MOST_HELD = 20 * MOST_COEFFICIENTS  # triplets × their coefficients
+_MOST_ACTIVE = 20 * MOST_COEFFICIENTS  # triplets × their coefficients
 _OVERHEAD = 50  # of a triplet in cvxpy, counted in coefficients
-_NEW_PER_TARGET = 3  # triplets that the first round takes; later rounds may double what is held
+_NEW_PER_TARGET = 3  # triplets that the first round takes; later rounds may double the active set
 _ON_MARGIN = 1e-7  # about Clarabel's accuracy
 _ADVICE = "The native solver reaches the same optimum, and proves it."
 _SOLVE_PROGRAMME = "lmnn_core.solvers.cvxpy_model:solve_programme"
@@ -40,23 +40,25 @@ def check_size(n: int, features: int, settings: SolverSettings) -> None:
 
 
 def solve(best: BestSoFar, pairs: PairSet, tol: float, threads: Threads) -> Status:
-    """`pairs` hold the impostors of the best metric so far."""
+    """Solve from the best metric so far, whose impostors are in `pairs`."""
     problem = best.problem
     points, n = problem.points[:, : problem.d], len(problem.points)
-    held, factor = np.empty(0, np.int64), best.factor
+    active, factor = np.empty(0, np.int64), best.factor
     with suppress(ChildDied), child_process(_SOLVE_PROGRAMME, threads.monitor) as solve_programme:
-        while len(new := _worst_triplets(problem, factor, pairs, held, threads)):
-            held = np.concatenate([held, new])
-            if len(held) * (problem.d**2 + _OVERHEAD) > _MOST_HELD:
+        while len(new := _violated_triplets(problem, factor, pairs, active, threads)):
+            active = np.concatenate([active, new])
+            if len(active) * (problem.d**2 + _OVERHEAD) > _MOST_ACTIVE:
                 raise InputError(
-                    f"The classes overlap too much for cvxpy: {len(held):,} triplets count. {_ADVICE}"
+                    f"The classes overlap too much for cvxpy: {len(active):,} triplets count. {_ADVICE}"
                 )
-            (i, slot), impostor = np.divmod(held // n, problem.triplets.targets.shape[1]), held % n
+            (i, slot), impostor = np.divmod(active // n, problem.triplets.targets.shape[1]), active % n
             to_target, to_impostor = (
                 points[i] - points[problem.triplets.targets[i, slot]],
                 points[i] - points[impostor],
             )
-            threads.monitor.step(f"cvxpy is solving for {len(held):,} of {problem.triplets.count:,} triplets")
+            threads.monitor.step(
+                f"cvxpy is solving for {len(active):,} of {problem.triplets.count:,} triplets"
+            )
             answer = solve_programme(to_target, to_impostor, problem.mu, problem.diagonal)
             if not all(np.isfinite(part).all() for part in answer):
                 break
@@ -71,26 +73,28 @@ def solve(best: BestSoFar, pairs: PairSet, tol: float, threads: Threads) -> Stat
             pairs = collect_pairs(problem.embed(factor), problem.triplets, threads)
             best.offer_metric(factor, pairs.violation)
             best.offer_bound(problem.lower_bound(float(multipliers.sum()), gradient))
-            best.record_round(len(held))
+            best.record_round(len(active))
     return Status.OPTIMAL if best.certificate.gap <= tol else Status.STALLED
 
 
-def _worst_triplets(problem: Problem, factor: Floats, pairs: PairSet, held: Ints, threads: Threads) -> Ints:
-    """Violated ones that are not held, each coded as (row · k + target slot) · n + impostor."""
+def _violated_triplets(
+    problem: Problem, factor: Floats, pairs: PairSet, active: Ints, threads: Threads
+) -> Ints:
+    """Sample the violated triplets that are not active, coded as (row · k + target slot) · n + impostor."""
     points = problem.embed(factor)
     n, k = problem.triplets.targets.shape
     margins = problem.triplets.target_distances(points) + 1
     # The first round also takes those exactly on the margin, which are all that holds separate classes apart.
-    least, most = _ON_MARGIN if len(held) else -_ON_MARGIN, max(_NEW_PER_TARGET * n * k, len(held))
+    least, most = _ON_MARGIN if len(active) else -_ON_MARGIN, max(_NEW_PER_TARGET * n * k, len(active))
     codes, depths = np.empty(0, np.int64), np.empty(0)
-    for piece in pairs.share(0, 1, threads):
-        first, second = piece.listed()
+    for piece in pairs.shard(0, 1, threads):
+        first, second = piece.as_indices()
         distances = np.sum((points[first] - points[second]) ** 2, axis=1)
         for row, impostor in ((first, second), (second, first)):
             violations = margins[row] - distances[:, None]
             pair, slot = np.nonzero(violations > least)
             found = (row[pair] * k + slot) * n + impostor[pair]
-            is_new = ~np.isin(found, held)
+            is_new = ~np.isin(found, active)
             codes, depths = np.append(codes, found[is_new]), np.append(depths, violations[pair, slot][is_new])
         # An even sample of depths: the deepest alone would all be served by shrinking M to 0.
         chosen = np.argsort(depths, kind="stable")[:: len(depths) // most + 1]

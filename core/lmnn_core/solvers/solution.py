@@ -1,4 +1,4 @@
-"""What a solver reports, in the user's units."""
+"""A solver reports these records, in the user's units. Users' pickles name their classes and fields."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -44,7 +44,7 @@ _WORDING = {
 
 @dataclass(frozen=True)
 class Certificate:
-    """The loss of a metric over all triplets, and a bound that no metric can beat."""
+    """A certificate is a metric's loss over all triplets, with a bound that no metric can beat."""
 
     pull: float  # weighted by 1 − μ, with the ridge term
     push: float  # weighted by μ
@@ -61,7 +61,7 @@ class Certificate:
 
 @dataclass(frozen=True)
 class Round:
-    """One point of the convergence plot."""
+    """A round of the solver gives one point of the convergence plot."""
 
     seconds: float  # since the fit began, over all passes
     certificate: Certificate
@@ -84,7 +84,7 @@ class ProgrammeSize:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """The outcome of one pass."""
+    """A solution is the outcome of one pass."""
 
     components: Floats  # L: (rank limit, span or d, d), rows in order of eigenvalue, with fixed signs
     targets: Ints  # (n, k) indices into the training rows; -1 where a class has too few
@@ -101,7 +101,7 @@ class Solution:
 
 
 def canonical_factor(components: Floats, rows: int) -> Floats:
-    """The same metric with orthogonal rows, longest first, each with its largest entry positive."""
+    """Return the same metric's factor with orthogonal rows, longest first, each largest entry positive."""
     canonical = np.zeros((rows, components.shape[1]))
     if components.size:
         # Rotating the rows, not rebuilding them, keeps the digits of columns in very different units.
@@ -113,6 +113,7 @@ def canonical_factor(components: Floats, rows: int) -> Floats:
 
 
 def fit_notices(solution: Solution, settings: SolverSettings) -> tuple[Notice, ...]:
+    """Say in plain words what a user should know about a fit."""
     notices = []
     if solution.ridge > settings.ridge:
         text = (

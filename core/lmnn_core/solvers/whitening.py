@@ -1,4 +1,4 @@
-"""Coordinates in which C, the pull with its ridge, is the identity."""
+"""Whitening finds coordinates in which C, the pull with its ridge, is the identity."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ _EPSILON = np.finfo(np.float64).eps
 
 @dataclass(frozen=True, eq=False)
 class Whitening:
-    """Of the m features that vary, onto d ≤ m coordinates."""
+    """A whitening maps the m features that vary onto d ≤ m coordinates."""
 
     ridge: float  # above the one asked for where C was singular
     points: Floats  # (n, d)
@@ -28,7 +28,7 @@ class Whitening:
 
 
 def whiten(rows: Floats, targets: Ints, mu: float, ridge: float, diagonal: bool) -> Whitening:
-    """With a ridge in proportion to each feature's variance. O(n m min(n, m)), unless M is diagonal.
+    """Whiten with a ridge in proportion to each feature's variance, in O(n m min(n, m)) for a full M.
 
     That ridge is equal in all directions of the standardised rows, so the optimum lies in their span.
     """
@@ -57,7 +57,7 @@ def whiten(rows: Floats, targets: Ints, mu: float, ridge: float, diagonal: bool)
 
 
 def whiten_equally(rows: Floats, targets: Ints, mu: float, ridge: float, diagonal: bool) -> Whitening:
-    """With a ridge that is a multiple of tr(M). O(n m min(n, m)), unless M is diagonal.
+    """Whiten with a ridge that is a multiple of tr(M), in O(n m min(n, m)) for a full M.
 
     A part of M outside the span of the rows would add to tr(M) and to no distance, so the optimum has none.
     """
@@ -88,11 +88,11 @@ def _centred(rows: Floats) -> Floats:
 
 
 def _pull_matrix(points: Floats, targets: Ints, mu: float, diagonal: bool, ridge: float = 0.0) -> Floats:
-    """C without the ridge. From differences, unless the ridge hides the rounding of a quicker sum."""
+    """Sum C without the ridge, from differences, unless the ridge hides the rounding of a quicker sum."""
+    d = points.shape[1]
     if ridge >= SINGULAR_RIDGE and not diagonal:
-        d = points.shape[1]
         return (1 - mu) * scatter(padded(points), np.arange(len(points)), targets)[:d, :d]
-    pull = np.zeros(points.shape[1:] * (1 if diagonal else 2))
+    pull = np.zeros(d if diagonal else (d, d))
     for column in targets.T:
         differences = points.take(np.where(column >= 0, column, np.arange(len(points))), axis=0)
         differences -= points
@@ -105,7 +105,7 @@ def _eigenpairs(pull: Floats) -> tuple[Floats, Floats]:
 
 
 def _span(centred: Floats, magnitudes: Floats) -> tuple[Floats, Floats]:
-    """Orthonormal directions (m, d) and their spreads: all but those in which every row is the same.
+    """Return orthonormal directions (m, d) and their spreads, but none in which every row is the same.
 
     `magnitudes` are the columns' sizes before centring, which set how much of a spread can be rounding.
     """
@@ -113,19 +113,19 @@ def _span(centred: Floats, magnitudes: Floats) -> tuple[Floats, Floats]:
 
     def is_spanned(directions: Floats, spreads: Floats) -> Bools:
         stored_error = np.sqrt(n) * (np.abs(directions) @ magnitudes)
-        kept: Bools = spreads > _EPSILON * (max(n, features) * spreads[0] + stored_error)
-        return kept
+        spanned: Bools = spreads > _EPSILON * (max(n, features) * spreads[0] + stored_error)
+        return spanned
 
     if n > features:  # a quarter of the work, and enough unless a direction is faint
         directions = np.linalg.eigh(centred.T @ centred)[1].T[::-1].copy()
         spreads = np.linalg.norm(centred @ directions.T, axis=0)
-        kept = is_spanned(directions, spreads)
-        if (spreads[kept] > _CLEAR_DIRECTION * spreads[0]).all():
-            return directions[kept].T, spreads[kept]
+        spanned = is_spanned(directions, spreads)
+        if (spreads[spanned] > _CLEAR_DIRECTION * spreads[0]).all():
+            return directions[spanned].T, spreads[spanned]
         centred = np.asarray(np.linalg.qr(centred, mode="r"))
     _, spreads, directions = np.linalg.svd(centred, full_matrices=False)
-    kept = is_spanned(directions, spreads)
-    return directions[kept].T, spreads[kept]
+    spanned = is_spanned(directions, spreads)
+    return directions[spanned].T, spreads[spanned]
 
 
 def _usable_ridge(ridge: float, pulls: Floats, typical_pull: float) -> float:
@@ -135,7 +135,7 @@ def _usable_ridge(ridge: float, pulls: Floats, typical_pull: float) -> float:
 def _basis(
     standard: Floats, targets: Ints, mu: float, diagonal: bool, pulls: Floats, axes: Floats, shift: float
 ) -> tuple[Floats, Floats]:
-    """B with Bᵀ (C + shift · I) B = I, from the eigenpairs of C, and the transpose of its pseudo-inverse."""
+    """Return B with Bᵀ (C + shift · I) B = I, from C's eigenpairs, and its pseudo-inverse's transpose."""
     basis, inverse = axes / np.sqrt(pulls + shift), axes * np.sqrt(pulls + shift)
     if not diagonal and _is_below(pulls + shift, _ILL_CONDITIONED):
         # The bound relies on C = I, so the work is repeated in coordinates that are nearly right.

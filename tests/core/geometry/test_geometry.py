@@ -10,8 +10,8 @@ import plain
 from lmnn_core.geometry import kd_tree
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.distances import padded
-from lmnn_core.geometry.impostors import close_strangers, count_impostors
-from lmnn_core.geometry.neighbours import count_within, find_targets, nearest, stand_ins
+from lmnn_core.geometry.impostors import count_impostors, impostor_candidates
+from lmnn_core.geometry.neighbours import count_within, find_targets, nearest, representatives
 from lmnn_core.geometry.scale import best_scale
 from lmnn_core.geometry.triplets import Triplets
 from lmnn_core.utils.errors import Cancelled
@@ -41,7 +41,7 @@ def test_targets_are_the_nearest_of_the_class_with_ties_to_the_lower_row(table, 
 def test_copies_left_out_of_the_search_change_no_target(k):
     rng = np.random.default_rng(k)
     X, y = rng.geometric(0.4, (1100, 3)).astype(float), np.arange(1100) % 2
-    assert len(set(stand_ins(X[y == 0], k))) < 450
+    assert len(set(representatives(X[y == 0], k))) < 450
     assert np.array_equal(find_targets(X, y, k, ONE), plain.targets_of(X, y, k))
 
 
@@ -62,7 +62,9 @@ def test_the_scan_drops_no_pair_within_reach_even_exactly_on_it(table):
     X, y = table
     D = plain.distances(X)
     reach = np.sort(D)[:, 3]
-    found = [frozenset(pair) for block in close_strangers(X, y, reach) for pair in zip(*block, strict=True)]
+    found = [
+        frozenset(pair) for block in impostor_candidates(X, y, reach) for pair in zip(*block, strict=True)
+    ]
     assert len(found) == len(set(found))
     assert {frozenset(pair) for pair in np.argwhere((reach[:, None] >= D) & (y[:, None] != y))} <= set(found)
     assert all(y[a] != y[b] for a, b in found)
@@ -76,13 +78,9 @@ def test_many_blocks_on_two_threads_agree_with_dense_arithmetic():
         counts = count_impostors(X, y, targets, threads)
     own = np.where((y[:, None] == y) & ~np.eye(len(X), dtype=bool), D, np.inf)
     assert np.array_equal(targets, np.argsort(own)[:, :3])
-    strangers, near = np.where(y[:, None] != y, D, np.inf), np.sort(own)[:, :3]
-    assert counts.violation == pytest.approx(
-        (1 + near[:, :, None] - strangers[:, None]).clip(min=0).sum((1, 2))
-    )
-    assert np.array_equal(
-        counts.inside_perimeter + counts.in_band, (strangers < near[:, 2:] + 1 - 1e-6).sum(1)
-    )
+    others, near = np.where(y[:, None] != y, D, np.inf), np.sort(own)[:, :3]
+    assert counts.violation == pytest.approx((1 + near[:, :, None] - others[:, None]).clip(min=0).sum((1, 2)))
+    assert np.array_equal(counts.inside_perimeter + counts.in_band, (others < near[:, 2:] + 1 - 1e-6).sum(1))
 
 
 def test_impostors_are_judged_by_squared_distance():
@@ -98,9 +96,9 @@ def test_the_best_scale_is_the_breakpoint_with_the_least_loss(seed, spread, mu):
     X, y = plain.blobs(seed, n=24, spread=spread)
     targets, D = plain.targets_of(X, y, 2), plain.distances(X)
     pull = (1 - mu) * np.take_along_axis(D, targets, 1).sum()
-    leads = np.concatenate([D[i, y != y[i]] - D[i, j] for i in range(len(X)) for j in targets[i]])
-    scales = np.append(0, 1 / leads[leads > 0])
-    violations = (1 - scales[:, None] * leads).clip(min=0).sum(axis=1)
+    separations = np.concatenate([D[i, y != y[i]] - D[i, j] for i in range(len(X)) for j in targets[i]])
+    scales = np.append(0, 1 / separations[separations > 0])
+    violations = (1 - scales[:, None] * separations).clip(min=0).sum(axis=1)
     least = np.argmin(scales * pull + mu * violations)
     triplets = Triplets.of(y, targets)
     best = best_scale(padded(X[triplets.order]), triplets, pull / mu, ONE)

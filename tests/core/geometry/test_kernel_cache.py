@@ -83,7 +83,7 @@ def test_a_change_in_another_file_renews_the_kernel(launch, tmp_path, name, old,
     assert [launch(), launch()] == [(answer, False), (answer, True)]
 
 
-def test_the_vector_instructions_count_among_a_kernels_ingredients():
-    found = set(kernel._ingredients(distances.squared_distance.py_func, set()))
+def test_the_vector_instructions_count_among_a_kernels_dependencies():
+    found = set(kernel._dependencies(distances.squared_distance.py_func, set()))
     assert kernel._digest(vectors.__file__) in found
     assert not [each for each in found if " at 0x" in each]  # which would differ at every launch

@@ -85,8 +85,8 @@ def test_the_gradient_matches_finite_differences(diagonal, k, has_centres):
     rng = np.random.default_rng(0)
     factor, direction = 3 * rng.normal(size=(2, 10) if diagonal else (2, 9, 10))
     threads = Threads(1)
-    pairs = impostors.collect_pairs(problem.embed(factor), problem.triplets, threads, slack=3.0)
-    smoothing = Smoothing(rng.uniform(0.3, 1, 50), rng.random((pairs.size * has_centres, 2, 8)), 0.01)
+    pairs = impostors.collect_pairs(problem.embed(factor), problem.triplets, threads, reach=3.0)
+    smoothing = Smoothing(rng.uniform(0.3, 1, 50), rng.random((pairs.size if has_centres else 0, 2, 8)), 0.01)
     exact, rough = (SmoothedLoss(problem, dtype, threads).with_gradient for dtype in (np.float64, np.float32))
     change = (
         exact(factor + 1e-6 * direction, pairs, smoothing)[0]
@@ -225,7 +225,7 @@ def test_rows_that_repeat_are_merged_and_still_count_each_time(seed, variant, ha
     targets = plain.targets_of(random.normal(size=X.shape) if has_own_targets else X, y, 3)
     settings = SolverSettings(**variant)
     whole = Problem.of(X, y, targets, settings)
-    merged = whole.without_repeats()
+    merged = whole.deduplicated()
     assert has_own_targets or len(merged.points) == len(np.unique(np.c_[X, y], axis=0))
     assert merged.triplets.count == whole.triplets.count
     solution = fit_metric(X, y, settings, targets=targets).solution

@@ -1,1 +1,1 @@
-"""How work runs: compiled kernels, short vectors, threads and a child process."""
+"""Work runs in compiled kernels, with short vectors, on threads or in a child process."""

@@ -1,6 +1,6 @@
-"""Calls that can't be interrupted, made in a process that Stop ends.
+"""Calls that can't be interrupted are made in a process that Stop ends.
 
-Not `multiprocessing`, which would run the user's script again in the child.
+`multiprocessing` would not do, since it runs the user's script again in the child.
 """
 
 import os
@@ -26,7 +26,7 @@ class ChildDied(Exception):
 
 @contextmanager
 def child_process(function: str, monitor: Monitor) -> Iterator[Callable[..., Any]]:
-    """Gives a stand-in for "module:function", which only the child imports. It raises `Cancelled` on Stop."""
+    """Yield a proxy for "module:function", which only the child imports. It raises `Cancelled` on Stop."""
     python, environment = _interpreter()
     command = [python, "-P", "-m", __name__, function]
     pipe = subprocess.PIPE

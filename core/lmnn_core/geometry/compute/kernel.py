@@ -1,4 +1,4 @@
-"""How loops are compiled."""
+"""Loops are compiled by numba, and cached on disk."""
 
 import hashlib
 import inspect
@@ -19,7 +19,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function) -> _Function:
-    """Compiled once and kept on disk. It releases the GIL, so `Threads` can run it on every core."""
+    """Compile a function once and cache it. It releases the GIL, so `Threads` can run it on every core."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError, OSError):  # no folder can be written, so each launch compiles
         compiled._cache = KernelCache(function)
@@ -27,14 +27,16 @@ def kernel(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """A piece of a kernel's inner loop."""
+    """Compile a piece of an inner loop into each kernel that calls it."""
     return cast(_Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
 class KernelCache(FunctionCache):
+    """This is numba's cache, made safe: whatever is wrong with it costs a compilation, never a fit."""
+
     def __init__(self, function: Any) -> None:
         super().__init__(function)
-        list(_ingredients(function, set()))  # reads the files now: an upgrade may replace them before a call
+        list(_dependencies(function, set()))  # reads the files now: an upgrade may replace them before a call
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -57,12 +59,12 @@ class KernelCache(FunctionCache):
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         """numba watches only the kernel's own file, though helpers and constants are compiled into it."""
-        ingredients = "\n".join(sorted(set(_ingredients(self._py_func, set()))))
-        return super()._index_key(sig, codegen), hashlib.sha256(ingredients.encode()).hexdigest()
+        dependencies = "\n".join(sorted(set(_dependencies(self._py_func, set()))))
+        return super()._index_key(sig, codegen), hashlib.sha256(dependencies.encode()).hexdigest()
 
 
-def _ingredients(function: Any, seen: set[object]) -> Iterator[str]:
-    """The constants that it reads, and the files of whatever it calls in its own package."""
+def _dependencies(function: Any, seen: set[object]) -> Iterator[str]:
+    """Yield the constants that a function reads, and digests of the files that it calls in its package."""
     seen.add(function)
     package = function.__module__.partition(".")[0]
     yield _digest(__file__)  # the compiler's options
@@ -76,7 +78,7 @@ def _ingredients(function: Any, seen: set[object]) -> Iterator[str]:
         if home.partition(".")[0] == package and (path := sys.modules[home].__file__):
             yield _digest(path)
             if inspect.isfunction(value) and value not in seen:
-                yield from _ingredients(value, seen)
+                yield from _dependencies(value, seen)
 
 
 def _names(code: CodeType) -> set[str]:

@@ -1,4 +1,4 @@
-"""Blocks of work spread over the cores."""
+"""A thread pool spreads blocks of work over the cores."""
 
 import threading
 from collections.abc import Callable, Iterable
@@ -32,7 +32,7 @@ def _ignore(rows: float) -> None:
 
 
 class Threads:
-    """Use it in a `with` block. Inside, BLAS keeps to one thread: its own pools would fight with ours."""
+    """Inside this pool's `with` block BLAS keeps to one thread, since its own pools would fight with ours."""
 
     _lock = threading.Lock()
     _users = 0
@@ -62,13 +62,13 @@ class Threads:
                 _release_blas()
 
     def watched_by(self, monitor: Monitor) -> Self:
-        """The same threads, answering to another monitor."""
+        """Return the same threads, answering to another monitor."""
         other = copy(self)
         other.monitor = monitor
         return other
 
     def counted_by(self, count_done: Callable[[float], None] = _ignore) -> Self:
-        """The same threads, which tell of their progress to another."""
+        """Return the same threads, reporting their finished rows to `count_done`."""
         other = copy(self)
         other.count_done = count_done
         return other
@@ -79,7 +79,7 @@ class Threads:
     def map(
         self, work: Callable[[_Item], _Result], items: Iterable[_Item], cost: float = 1e18
     ) -> list[_Result]:
-        """Results in the order of `items`. Raises `Cancelled` between two items after Stop."""
+        """Return the results in the order of `items`, or raise `Cancelled` between two items after Stop."""
         numbered = list(enumerate(items))
         if len(numbered) == 1:
             self.monitor.check()

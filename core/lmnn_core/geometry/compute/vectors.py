@@ -1,4 +1,4 @@
-"""Short vectors for kernels, which LLVM maps to the processor's own.
+"""Kernels use these short SIMD vectors, which LLVM maps to the processor's own.
 
 Rows have 8 to 200 numbers. The automatic vectoriser spends most of so short a loop on its remainder.
 Positions count elements from the start of a C-contiguous array, and are not checked.
@@ -68,7 +68,7 @@ def _zeros(lanes: int) -> Any:
 
 
 def _lanewise(combine: Callable[[Any, Any, Any], Any]) -> Any:
-    """The second operand may be a number."""
+    """Make an operation on each lane of two vectors, of which the second may be a number."""
 
     def apply(_: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -116,7 +116,7 @@ def total(_: Any, vector: Any) -> Any:
 
 @_intrinsic
 def at_least(_: Any, left: Any, right: Any) -> Any:
-    """One bit for each lane in which left ≥ right."""
+    """Return one bit for each lane, set where left ≥ right."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_ordered(">=", *values), ir.IntType(left.lanes))

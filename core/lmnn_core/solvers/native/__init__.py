@@ -1,1 +1,1 @@
-"""The native solver, as docs/method.md describes it. Begin at solver.py."""
+"""The native solver works as docs/method.md describes. Begin at solver.py."""

@@ -1,4 +1,4 @@
-"""One round on the working set: a projected gradient step in M, then preconditioned L-BFGS over L."""
+"""A round on the working set is a projected gradient step in M, then preconditioned L-BFGS over L."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from lmnn_core.utils.arrays import Floats
 
 
 class Descent:
-    """Works in float32 until that is not enough, and keeps its estimate of the curvature between rounds."""
+    """Descent is in float32 until that is not enough, and its estimate of the curvature outlasts a round."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class Descent:
     def improve(
         self, factor: Floats, evaluation: Evaluation, smoothing: Smoothing, iterations: int
     ) -> Floats:
-        if not self._is_slim(factor) or iterations < tuning.LEAST_ITERATIONS:
+        if not self._is_low_rank(factor) or iterations < tuning.LEAST_ITERATIONS:
             return self._descend(factor, evaluation, smoothing, iterations)[1]
         # An error within the span of L costs the bound in proportion, and one outside it only its square.
         few = max(int(tuning.FULL_ITERATIONS * iterations), tuning.LEAST_FULL_ITERATIONS)
@@ -49,8 +49,8 @@ class Descent:
         axes: Floats = np.linalg.qr(np.vstack([factor, origin]).T).Q
         return self._descend_within(axes, factor @ axes, smoothing, iterations) @ axes.T
 
-    def _is_slim(self, factor: Floats) -> bool:
-        """Whether passes within the span of L cost far less."""
+    def _is_low_rank(self, factor: Floats) -> bool:
+        """Say whether passes within the span of L cost far less."""
         problem, working = self._problem, self._working
         products = problem.points.size / tuning.COLUMNS_PER_PAIR
         return (
@@ -72,7 +72,7 @@ class Descent:
     def _descend(
         self, factor: Floats, evaluation: Evaluation, smoothing: Smoothing, iterations: int
     ) -> tuple[Floats, Floats]:
-        """The factor after the projected step, and after L-BFGS."""
+        """Return the factor after the projected step, and after L-BFGS."""
         problem, working = self._problem, self._working
         has_hessian = smoothing.is_huber and is_hessian_worth_forming(problem, working.pairs)
         curvature = self._curvature_at(factor, evaluation.objective)

@@ -1,4 +1,4 @@
-"""L-BFGS that tolerates float32 noise in the loss.
+"""This L-BFGS tolerates float32 noise in the loss.
 
 SciPy's line search gives up on such noise, and its wrapper costs more than a pass over a small table.
 """
@@ -26,7 +26,7 @@ def minimise(
     iterations: int,
     noise: float,
 ) -> Minimum:
-    """From the origin, whose loss and gradient are given. `noise` is the relative error of a loss."""
+    """Minimise from the origin, whose loss and gradient are given. `noise` is a loss's relative error."""
     point = np.zeros_like(gradient)
     steps, changes = np.empty((2, min(iterations, tuning.LBFGS_MEMORY), len(point)))
     curvatures: list[float] = []
@@ -43,10 +43,10 @@ def minimise(
         length, loss, new_gradient = found
         step, change = length * direction, new_gradient - gradient
         point, gradient = point + step, new_gradient
-        if (bend := step @ change) > 0:
+        if (secant_product := step @ change) > 0:
             slot = len(curvatures) % len(steps)
             steps[slot], changes[slot] = step, change
-            curvatures.append(float(change @ change / bend))
+            curvatures.append(float(change @ change / secant_product))
     return Minimum(point, sorted(curvatures)[len(curvatures) // 2] if curvatures else 1.0, is_stuck)
 
 
@@ -57,7 +57,7 @@ def _line_search(
     slope: float,
     direction: Floats,
 ) -> tuple[float, float, Floats] | None:
-    """A step that doesn't raise the loss, and after which the slope has flattened."""
+    """Find a step that meets the Wolfe conditions, or the last one that at least doesn't raise the loss."""
     length, low, high, acceptable = 1.0, 0.0, np.inf, None
     for _ in range(tuning.LINE_SEARCH_TRIALS):
         loss, gradient = function(point + length * direction)
@@ -81,19 +81,19 @@ def _line_search(
 
 @kernel
 def _direction(gradient: Floats, steps: Floats, changes: Floats, count: int) -> Floats:
-    """The two-loop recursion. `steps` and `changes` are rings, of which `count` rows have been written."""
+    """Run the two-loop recursion. `steps` and `changes` are rings, into which `count` rows were written."""
     direction, memory = -gradient, len(steps)
     slots = np.arange(max(count - memory, 0), count) % memory
-    bends, weights = np.empty(memory), np.empty(memory)
+    secant_products, weights = np.empty(memory), np.empty(memory)
     for slot in slots[::-1]:
-        bends[slot] = steps[slot] @ changes[slot]
-        weights[slot] = steps[slot] @ direction / bends[slot]
+        secant_products[slot] = steps[slot] @ changes[slot]
+        weights[slot] = steps[slot] @ direction / secant_products[slot]
         for entry in range(len(direction)):
             direction[entry] -= weights[slot] * changes[slot, entry]
     if count:
-        direction *= bends[slots[-1]] / (changes[slots[-1]] @ changes[slots[-1]])
+        direction *= secant_products[slots[-1]] / (changes[slots[-1]] @ changes[slots[-1]])
     for slot in slots:
-        weight = weights[slot] - changes[slot] @ direction / bends[slot]
+        weight = weights[slot] - changes[slot] @ direction / secant_products[slot]
         for entry in range(len(direction)):
             direction[entry] += weight * steps[slot, entry]
     return direction

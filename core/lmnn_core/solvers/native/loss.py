@@ -1,7 +1,10 @@
-"""How the hinge is smoothed: a triplet's slope is clip(centre + (violation + bias) / width, 0, 1).
+"""The solver minimises the loss on a working set, with the hinge smoothed.
+
+A triplet's dual is its multiplier α over μ, and is the derivative of its smoothed hinge:
+clip(centre + (violation + bias) / width, 0, 1).
 
 With every centre at ½ this is Huber's smoothing, whose part of the gap closes only as the width shrinks,
-while the conditioning grows ever worse. Moving each centre to the triplet's last slope (the method of
+while the conditioning grows ever worse. Moving each centre to the triplet's last dual (the method of
 multipliers) closes it at a fixed width. That costs memory for each triplet, and pays where few triplets hold
 the classes apart.
 """
@@ -16,7 +19,7 @@ import numpy as np
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.compute.vectors import larger, load4, load8, smaller, store, total, zeros4
-from lmnn_core.geometry.distances import add_flow, squared_distance
+from lmnn_core.geometry.distances import add_edge, squared_distance
 from lmnn_core.geometry.impostors import PairSet, Partners
 from lmnn_core.geometry.triplets import NO_TARGET, perimeters
 from lmnn_core.solvers.native import tuning
@@ -34,16 +37,16 @@ class Smoothing:
     weight: float = 1.0  # of the hinge; below 1 it is softer, and holds as long as no triplet needs more
 
     @classmethod
-    def around(cls, slopes: Reals, widths: Floats, tol: float, objective: float) -> Self:
-        """A step of the method of multipliers."""
-        # Where classes can be separated, slopes on the kink are far below ½, and a softer hinge holds them.
-        free = slopes[(slopes > 0) & (slopes < 1)]
+    def around(cls, duals: Reals, widths: Floats, tol: float, objective: float) -> Self:
+        """Centre each triplet's smoothing on its dual, which is a step of the method of multipliers."""
+        # Where classes can be separated, duals on the kink are far below ½, and a softer hinge holds them.
+        free = duals[(duals > 0) & (duals < 1)]
         typical = min(float(free @ free / free.sum()), 0.5) if len(free) else 0.5
         bias = tuning.BIAS_SHARE * tol / np.clip(objective, *tuning.BIAS_OBJECTIVES)
-        return cls(widths * (0.5 / typical), slopes, min(bias, tuning.MOST_BIAS))
+        return cls(widths * (0.5 / typical), duals, min(bias, tuning.MOST_BIAS))
 
     def reweighted(self, widths: Floats, excess_weight: float) -> "Smoothing":
-        """Separable rows that repeat share their multipliers, each of which is then minute."""
+        """Soften the hinge where separable rows repeat: they share their multipliers, so each is minute."""
         softening = np.clip(excess_weight, *tuning.SOFTENING_RANGE)
         return Smoothing(widths, weight=min(self.weight / softening, 1.0))
 
@@ -53,7 +56,7 @@ class Smoothing:
 
 
 def outlier_widths(problem: Problem, factor: Floats) -> Floats:
-    """(n,) multiplies the width. Few of an outlier's triplets are near the kink, but each bends a lot."""
+    """Return a factor for each row's width. An outlier's few triplets near the kink have much curvature."""
     radii = perimeters(problem.triplets.target_distances(problem.embed(factor))).clip(min=0) + 1
     widths: Floats = np.sqrt(radii / np.partition(radii, len(radii) // 2)[len(radii) // 2]).clip(min=1)
     return widths
@@ -63,20 +66,20 @@ def has_room_for_centres(problem: Problem, pairs: PairSet) -> bool:
     return pairs.stored is not None and pairs.size * problem.triplets.targets.shape[1] <= tuning.MOST_CENTRES
 
 
-def carried_over(slopes: Reals, old: PairSet, new: PairSet) -> Reals:
-    """The slopes of the pairs that stay. A new pair starts from 0."""
+def carried_over(duals: Reals, old: PairSet, new: PairSet) -> Reals:
+    """Return the duals of the pairs that stay in the new set. A new pair starts from 0."""
     if old is new:
-        return slopes
-    listed = (pairs.stored.listed() for pairs in (old, new) if pairs.stored)
-    old_keys, new_keys = (first << 32 | second for first, second in listed)
+        return duals
+    indices = (pairs.stored.as_indices() for pairs in (old, new) if pairs.stored)
+    old_keys, new_keys = (first << 32 | second for first, second in indices)
     _, was, now = np.intersect1d(old_keys, new_keys, assume_unique=True, return_indices=True)
-    carried = np.zeros((new.size, *slopes.shape[1:]))
-    carried[now] = slopes[was]
+    carried = np.zeros((new.size, *duals.shape[1:]))
+    carried[now] = duals[was]
     return carried
 
 
 class Evaluation(NamedTuple):
-    """Of one factor on one working set."""
+    """An evaluation describes one factor on one working set."""
 
     pairs: PairSet
     smoothed: float
@@ -85,7 +88,7 @@ class Evaluation(NamedTuple):
     smoothing_gap: float  # the part of the gap that is due to the smoothing
     gradient: Floats  # G = C + S, with respect to M
     excess_weight: float  # how many times softer the hinge could be: 0 if a triplet is violated
-    triplet_slopes: Reals  # shaped like `Smoothing.centres`; empty unless asked for
+    triplet_duals: Reals  # shaped like `Smoothing.centres`; empty unless asked for
 
 
 class SmoothedLoss:
@@ -94,42 +97,42 @@ class SmoothedLoss:
         self._points = problem.points.astype(dtype, copy=False)
         n, k = problem.triplets.targets.shape
         self._margins, self._limits = np.empty((n, -(-k // 4) * 4), dtype), np.empty((n, 4), dtype)
-        self._limits[:, 3] = problem.triplets.copies
-        self._no_slopes = np.empty((0, 2, 4), dtype)
+        self._limits[:, 3] = problem.triplets.multiplicity
+        self._no_duals = np.empty((0, 2, 4), dtype)
         self._buffers: dict[str, Reals] = {}
         self._spans: dict[int, list[tuple[int, int]]] = {}
         self._smoothing: Smoothing | None = None
 
     def with_gradient(self, factor: Floats, pairs: PairSet, smoothing: Smoothing) -> tuple[float, Floats]:
-        smoothed, _, _, moment = self._sweep(factor, pairs, smoothing, self._no_slopes, for_factor=True)
+        smoothed, _, _, moment = self._sweep(factor, pairs, smoothing, self._no_duals, for_factor=True)
         return smoothed, 2 * (factor + moment)
 
     def evaluate(
         self, factor: Floats, pairs: PairSet, smoothing: Smoothing, by_triplet: bool = False
     ) -> Evaluation:
         problem = self._problem
-        slopes = np.zeros((pairs.size * by_triplet, 2, self._margins.shape[1]), self._points.dtype)
+        recorded_pairs = pairs.size if by_triplet else 0
+        duals = np.zeros((recorded_pairs, 2, self._margins.shape[1]), self._points.dtype)
         smoothed, unsmoothed, multiplier_sum, moment = self._sweep(
-            factor, pairs, smoothing, slopes, for_factor=False
+            factor, pairs, smoothing, duals, for_factor=False
         )
         gradient = 1 + moment if problem.diagonal else np.eye(len(moment)) + (moment + moment.T) / 2
-        product = float(
-            np.vdot(factor, factor * gradient if problem.diagonal else factor @ gradient)
-        )  # ⟨G, M⟩
+        applied = factor * gradient if problem.diagonal else factor @ gradient
+        complementarity = float(np.vdot(factor, applied))  # ⟨G, M⟩
         bound = problem.lower_bound(multiplier_sum, gradient)
         pull = float(np.vdot(factor, factor))
-        # Short of the kink, a triplet's loss is its multiplier × its slope × ε / 2.
-        typical_slope = 2 * (smoothed - pull) / (multiplier_sum * smoothing.widths.min() or 1)
+        # Short of the kink, a triplet's loss is its multiplier × its dual × ε / 2.
+        typical_dual = 2 * (smoothed - pull) / (multiplier_sum * smoothing.widths.min() or 1)
         excess_weight = (
-            0.0 if unsmoothed > pull else tuning.WANTED_SLOPE / max(typical_slope, tuning.LEAST_SLOPE)
+            0.0 if unsmoothed > pull else tuning.WANTED_DUAL / max(typical_dual, tuning.LEAST_DUAL)
         )
-        smoothing_gap = unsmoothed - multiplier_sum - product
-        return Evaluation(pairs, smoothed, unsmoothed, bound, smoothing_gap, gradient, excess_weight, slopes)
+        smoothing_gap = unsmoothed - multiplier_sum - complementarity
+        return Evaluation(pairs, smoothed, unsmoothed, bound, smoothing_gap, gradient, excess_weight, duals)
 
     def _sweep(
-        self, factor: Floats, pairs: PairSet, smoothing: Smoothing, triplet_slopes: Reals, for_factor: bool
+        self, factor: Floats, pairs: PairSet, smoothing: Smoothing, triplet_duals: Reals, for_factor: bool
     ) -> tuple[float, float, float, Floats]:
-        """The smoothed and the true loss, Σ α, and L S or else S."""
+        """Return the smoothed and the true loss, Σ α, and L S if `for_factor` or else S."""
         problem, threads, points = self._problem, self._threads, self._points
         targets, (n, columns), rank = problem.triplets.targets, points.shape, len(factor)
         if smoothing is not self._smoothing:
@@ -139,48 +142,48 @@ class SmoothedLoss:
         projection = self._projection(factor)
         size = projection.shape[-1]
         pairs_per_row = tuning.ROW_COST + columns / tuning.COLUMNS_PER_PAIR
-        shares = threads.worth_using((pairs.size + n * pairs_per_row) * (size + tuning.HINGE_COST))
+        shards = threads.worth_using((pairs.size + n * pairs_per_row) * (size + tuning.HINGE_COST))
         embedded = self._buffer("embedded", n, size)
         vectors = embedded if for_factor else points
-        slopes = self._buffer("slopes", shares, *self._margins.shape)
-        flows = self._buffer("flows", shares, *vectors.shape)
+        duals = self._buffer("duals", shards, *self._margins.shape)
+        products = self._buffer("products", shards, *vectors.shape)
         hinges = self._margins, self._limits, self._centres, smoothing.bias
 
         def embed(span: tuple[int, int]) -> None:
             rows = slice(*span)
             (np.multiply if problem.diagonal else np.matmul)(points[rows], projection, out=embedded[rows])
-            measure_margins(embedded, targets, smoothing.widths, self._tail, *span, *hinges[:2])
+            _measure_margins(embedded, targets, smoothing.widths, self._tail, *span, *hinges[:2])
 
-        def push(share: int) -> tuple[float, float]:
-            slopes[share], flows[share] = 0, 0
+        def push(shard: int) -> tuple[float, float]:
+            duals[shard], products[shard] = 0, 0
             smoothed = unsmoothed = 0.0
-            for piece in pairs.share(share, shares, threads):
-                sums = push_impostors(
-                    embedded, vectors, *hinges, *piece, triplet_slopes, slopes[share], flows[share]
+            for piece in pairs.shard(shard, shards, threads):
+                sums = _push_impostors(
+                    embedded, vectors, *hinges, *piece, triplet_duals, duals[shard], products[shard]
                 )
                 smoothed, unsmoothed = smoothed + sums[0], unsmoothed + sums[1]
             return smoothed, unsmoothed
 
         def gather(span: tuple[int, int]) -> tuple[float, Any]:
-            slope_sum = pull_targets(vectors, targets, *span, slopes, flows)
-            flow, rows = flows[0, slice(*span)], points[slice(*span)]
-            return slope_sum, np.einsum("ij,ij->j", flow, rows) if problem.diagonal else flow.T @ rows
+            dual_sum = _pull_targets(vectors, targets, *span, duals, products)
+            product, rows = products[0, slice(*span)], points[slice(*span)]
+            return dual_sum, np.einsum("ij,ij->j", product, rows) if problem.diagonal else product.T @ rows
 
-        spans = self._class_spans(shares)
+        spans = self._class_spans(shards)
         threads.map(embed, spans)
-        smoothed, unsmoothed = map(sum, zip(*threads.map(push, range(shares)), strict=True))
-        slope_sums, moments = zip(*threads.map(gather, spans), strict=True)
+        smoothed, unsmoothed = map(sum, zip(*threads.map(push, range(shards)), strict=True))
+        dual_sums, moments = zip(*threads.map(gather, spans), strict=True)
         moment = sum(moments[1:], moments[0])[: rank if for_factor else problem.d][..., : problem.d]
         mu, pull = problem.mu * smoothing.weight, float(np.vdot(factor, factor))
         return (
             pull + mu * smoothed,
             pull + problem.mu * unsmoothed,
-            mu * sum(slope_sums),
+            mu * sum(dual_sums),
             mu * moment.astype(float),
         )
 
     def _projection(self, factor: Floats) -> Reals:
-        """Lᵀ, padded."""
+        """Return Lᵀ, padded."""
         columns, rank = self._points.shape[1], len(factor)
         shape = (columns,) if self._problem.diagonal else (columns, -(-rank // 8) * 8)
         projection = np.zeros(shape, self._points.dtype)
@@ -188,24 +191,24 @@ class SmoothedLoss:
         return projection
 
     def _buffer(self, name: str, *shape: int) -> Reals:
-        """Reused, since fresh memory costs a page fault for every 4 KB."""
+        """Return an array that is reused, since fresh memory costs a page fault for every 4 KB."""
         size = math.prod(shape)
         if len(self._buffers.get(name, ())) < size:
             self._buffers[name] = np.empty(size, self._points.dtype)
         return self._buffers[name][:size].reshape(shape)
 
-    def _class_spans(self, shares: int) -> list[tuple[int, int]]:
-        """Runs of whole classes, of about equal length."""
-        if shares not in self._spans:
+    def _class_spans(self, shards: int) -> list[tuple[int, int]]:
+        """Cut the rows into runs of whole classes, of about equal length."""
+        if shards not in self._spans:
             edges = np.unique(np.append(self._problem.triplets.class_ends, 0))
-            wanted = np.linspace(0, edges[-1], shares + 1)
+            wanted = np.linspace(0, edges[-1], shards + 1)
             cuts = np.unique(edges[np.abs(edges - wanted[:, None]).argmin(axis=1)])
-            self._spans[shares] = list(pairwise(cuts.tolist()))
-        return self._spans[shares]
+            self._spans[shards] = list(pairwise(cuts.tolist()))
+        return self._spans[shards]
 
 
 @kernel
-def measure_margins(
+def _measure_margins(
     points: Reals,
     targets: Ints,
     widths: Floats,
@@ -215,10 +218,10 @@ def measure_margins(
     margins: Reals,
     limits: Reals,
 ) -> None:
-    """`margins` gets D(i,j) + 1, and has a multiple of 4 columns.
+    """Fill `margins`, which has a multiple of 4 columns, with D(i,j) + 1.
 
     `limits` gets the distance past which all of a row's hinges are flat, which is `tail` widths past its
-    margin, then ε and 1 / ε. Its last column, the row's copies, is left as it is.
+    margin, then ε and 1 / ε. Its last column, the row's multiplicity, is left as it is.
     """
     for i in range(start, stop):
         farthest = NO_TARGET
@@ -232,7 +235,7 @@ def measure_margins(
 
 
 @kernel
-def push_impostors(
+def _push_impostors(
     points: Reals,
     vectors: Reals,
     margins: Reals,
@@ -242,13 +245,14 @@ def push_impostors(
     start: int,
     offsets: Ints,
     partners: Partners,
-    triplet_slopes: Reals,
-    slopes: Reals,
-    flow: Reals,
+    triplet_duals: Reals,
+    duals: Reals,
+    product: Reals,
 ) -> tuple[float, float]:
-    """Adds to `slopes` (a sum for each target) and `flow`. Gives the smoothed and the true hinge sum.
+    """Return the smoothed and the true hinge sum over these pairs, in float32 or float64.
 
-    `triplet_slopes` is filled unless it is empty.
+    Each target's sum of duals is added to `duals`, and each pair to `product`: the Laplacian of the pairs,
+    weighted by their duals, times `vectors`. `triplet_duals` is filled unless it is empty.
     """
     slots, stop = margins.shape[1], start + len(offsets) - 1
     firsts, places = np.empty((2, len(points) + _BATCH), np.uint32)
@@ -266,7 +270,7 @@ def push_impostors(
         smoothed, unsmoothed = zeros4(points), zeros4(points)
         for active in range(count):
             weight, place = zeros4(points), places[active]
-            copies = limits[firsts[active], 3] * limits[partners[place], 3]
+            multiplicity = limits[firsts[active], 3] * limits[partners[place], 3]
             for slot in range(0, slots, 4):
                 for side in range(2):
                     row = partners[place] if side else firsts[active]
@@ -274,17 +278,17 @@ def push_impostors(
                     violation = load4(margins, row * slots + slot) - distances[active]
                     centre = load4(centres, triplet) if len(centres) else zeros4(points) + 0.5
                     depth = larger(violation + bias + centre * width, 0.0)
-                    slope = smaller(depth * limits[row, 2], 1.0)
-                    pull = slope * copies
-                    store(slopes, row * slots + slot, load4(slopes, row * slots + slot) + pull)
-                    if len(triplet_slopes):
-                        store(triplet_slopes, triplet, slope)
+                    dual = smaller(depth * limits[row, 2], 1.0)
+                    pull = dual * multiplicity
+                    store(duals, row * slots + slot, load4(duals, row * slots + slot) + pull)
+                    if len(triplet_duals):
+                        store(triplet_duals, triplet, dual)
                     weight = weight + pull
-                    smoothed = smoothed + pull * (depth - slope * 0.5 * width)
-                    unsmoothed = unsmoothed + larger(violation, 0.0) * copies
+                    smoothed = smoothed + pull * (depth - dual * 0.5 * width)
+                    unsmoothed = unsmoothed + larger(violation, 0.0) * multiplicity
             weights[active] = total(weight)
         for active in range(count):
-            add_flow(vectors, firsts[active], partners[places[active]], -weights[active], flow)
+            add_edge(vectors, firsts[active], partners[places[active]], -weights[active], product)
         smoothed_sum += total(smoothed)
         unsmoothed_sum += total(unsmoothed)
         count = 0
@@ -292,22 +296,24 @@ def push_impostors(
 
 
 @kernel
-def pull_targets(vectors: Reals, targets: Ints, start: int, stop: int, slopes: Reals, flows: Reals) -> float:
-    """Gathers every thread's share into `flows[0]`, with the targets' part. Gives the sum of slopes.
+def _pull_targets(
+    vectors: Reals, targets: Ints, start: int, stop: int, duals: Reals, products: Reals
+) -> float:
+    """Gather every shard into `products[0]`, add the targets' edges, and return the sum of the duals.
 
     Targets stay within a class, so threads that take whole classes don't meet.
     """
-    width, flow, slope_sum = vectors.shape[1], flows[0], 0.0
-    for share in range(1, len(flows)):
-        part = flows[share]
+    width, product, dual_sum = vectors.shape[1], products[0], 0.0
+    for shard in range(1, len(products)):
+        part = products[shard]
         for position in range(start * width, stop * width, 8):
-            store(flow, position, load8(flow, position) + load8(part, position))
+            store(product, position, load8(product, position) + load8(part, position))
     for i in range(start, stop):
         for slot in range(targets.shape[1]):
-            slope = 0.0
-            for share in range(len(slopes)):
-                slope += slopes[share, i, slot]
-            if slope > 0:
-                add_flow(vectors, i, targets[i, slot], slope, flow)
-                slope_sum += slope
-    return slope_sum
+            dual = 0.0
+            for shard in range(len(duals)):
+                dual += duals[shard, i, slot]
+            if dual > 0:
+                add_edge(vectors, i, targets[i, slot], dual, product)
+                dual_sum += dual
+    return dual_sum

@@ -1,4 +1,4 @@
-"""Variables around the present metric in which the loss is well conditioned, so that L-BFGS needs few steps.
+"""The preconditioner gives L-BFGS variables around the present metric in which it needs few steps.
 
 The loss is well conditioned in M but not in L: along a short row of L it is almost flat. One projected
 gradient step in M diagonalises M and the gradient G together. It also drops the rows that are no longer
@@ -37,66 +37,30 @@ class Preconditioner:
         return gradient if self.inverse_cholesky is None else self.inverse_cholesky @ gradient
 
 
-def projected_step(
-    factor: Floats, gradient: Floats, curvature: Floats, inverse_step: float, rank_limit: int
-) -> Preconditioner:
-    """Centred where a step in M ends that is 1 / `inverse_step` of what the curvature suggests. O(d³)."""
-    if factor.ndim == 1:
-        return _diagonal_step(factor, gradient, curvature, inverse_step)
-    root = np.linalg.cholesky(curvature)
-    inverse_root, scaled = np.linalg.inv(root), factor @ root
-    metric = scaled.T @ scaled
-    # The negative eigenvalues are the new metric's, and the positive ones the gradient's.
-    eigenvalues, basis = np.linalg.eigh(inverse_root @ gradient @ inverse_root.T - inverse_step * metric)
-    rank = max(min(np.count_nonzero(eigenvalues < 0), rank_limit), 1)
-    weights, slopes = (-eigenvalues).clip(min=0) / inverse_step, eigenvalues.clip(min=0)
-    rows = np.sqrt(weights[:rank, None]) * basis[:, :rank].T
-    # While G is far from settled, so are the small curvatures; this keeps their steps short.
-    slopes += inverse_step * np.linalg.norm(rows.T @ rows - metric) / np.sqrt(len(metric))
-    scales = _scales(weights[:rank, None] + weights + slopes)
-    return Preconditioner(rows @ inverse_root, scales, 2 * slopes * scales**2, inverse_root.T @ basis)
-
-
-def _diagonal_step(
-    factor: Floats, gradient: Floats, curvature: Floats, inverse_step: float
-) -> Preconditioner:
-    metric = curvature * factor**2
-    stepped = inverse_step * metric - gradient / curvature
-    weights, slopes = stepped.clip(min=0) / inverse_step, (-stepped).clip(min=0)
-    change = inverse_step * np.abs(weights - metric)
-    slopes += change + change.mean()
-    scales = _scales(2 * weights + slopes)
-    return Preconditioner(np.sqrt(weights / curvature), scales / np.sqrt(curvature), 2 * slopes * scales**2)
-
-
-def _scales(half_curvatures: Floats) -> Floats:
-    scales: Floats = 1 / np.sqrt(2 * half_curvatures + (tuning.CURVATURE_FLOOR * half_curvatures.max() or 1))
-    return scales
-
-
 def estimate_curvature(problem: Problem, factor: Floats, pairs: PairSet, threads: Threads) -> Floats:
-    """K such that a change Δ of M bends the loss by about |K^½ Δ K^½|², from a sample of the kink's triplets.
+    """Estimate K such that the second derivative along a change Δ of M is about |K^½ Δ K^½|².
 
-    For a diagonal metric, the vector K with a bend of about |K Δ|².
+    Only triplets near the kink of the hinge have curvature, so they are sampled. For a diagonal metric K is a
+    vector, and the second derivative is about |K Δ|².
     """
     embedded, targets, d = problem.embed(factor), problem.triplets.targets, problem.d
     sample = max(tuning.LEAST_SAMPLE, tuning.TRIPLETS_PER_FEATURE * d)
-    share = min(pairs.size // tuning.SEARCH_ONE_PAIR_IN, tuning.MOST_SEARCHED_PAIRS)
-    stride = pairs.size // max(sample, share) + 1
-    pieces = pairs.share(0, 1, threads)
+    searched = min(pairs.size // tuning.SEARCH_ONE_PAIR_IN, tuning.MOST_SEARCHED_PAIRS)
+    stride = pairs.size // max(sample, searched) + 1
+    pieces = pairs.shard(0, 1, threads)
     found = np.concatenate(
         [_near_kink(embedded, targets, *piece, stride, tuning.KINK_HALF_WIDTH) for piece in pieces]
     )
     if not len(found):
         return np.ones(d) if problem.diagonal else np.eye(d)
-    copies = problem.triplets.copies
-    density = problem.mu * stride * float(copies[found[:, 0]] @ copies[found[:, 2]])
+    multiplicity = problem.triplets.multiplicity
+    density = problem.mu * stride * float(multiplicity[found[:, 0]] @ multiplicity[found[:, 2]])
     points = problem.points
     # Directions that a small sample happens to miss are given a share of the others' curvature.
     if problem.diagonal:
         rows, near, far = (points[ends, :d] for ends in found[:: len(found) // sample + 1].T)
-        bends = np.mean(((near - rows) ** 2 - (far - rows) ** 2) ** 2, axis=0)
-        vector: Floats = np.sqrt(density * (bends + (bends.mean() or 1) / len(rows)))
+        curvatures = np.mean(((near - rows) ** 2 - (far - rows) ** 2) ** 2, axis=0)
+        vector: Floats = np.sqrt(density * (curvatures + (curvatures.mean() or 1) / len(rows)))
         return vector
     found = found[:: len(found) // (2 * sample) + 1]
     spread = scatter(points, found[:, 0].copy(), found[:, 1:].copy())[:d, :d] / len(found)
@@ -130,6 +94,45 @@ def _near_kink(
     return found[:count]
 
 
+def projected_step(
+    factor: Floats, gradient: Floats, curvature: Floats, inverse_step: float, rank_limit: int
+) -> Preconditioner:
+    """Precondition at the end of a step in M, 1 / `inverse_step` of what the curvature suggests. O(d³)."""
+    if factor.ndim == 1:
+        return _diagonal_step(factor, gradient, curvature, inverse_step)
+    root = np.linalg.cholesky(curvature)
+    inverse_root, scaled = np.linalg.inv(root), factor @ root
+    metric = scaled.T @ scaled
+    # The negative eigenvalues are the new metric's, and the positive ones the gradient's.
+    eigenvalues, basis = np.linalg.eigh(inverse_root @ gradient @ inverse_root.T - inverse_step * metric)
+    rank = max(min(np.count_nonzero(eigenvalues < 0), rank_limit), 1)
+    weights, gradient_terms = (-eigenvalues).clip(min=0) / inverse_step, eigenvalues.clip(min=0)
+    rows = np.sqrt(weights[:rank, None]) * basis[:, :rank].T
+    # While G is far from settled, so are the small curvatures; this keeps their steps short.
+    gradient_terms += inverse_step * np.linalg.norm(rows.T @ rows - metric) / np.sqrt(len(metric))
+    scales = _scales(weights[:rank, None] + weights + gradient_terms)
+    return Preconditioner(rows @ inverse_root, scales, 2 * gradient_terms * scales**2, inverse_root.T @ basis)
+
+
+def _diagonal_step(
+    factor: Floats, gradient: Floats, curvature: Floats, inverse_step: float
+) -> Preconditioner:
+    metric = curvature * factor**2
+    stepped = inverse_step * metric - gradient / curvature
+    weights, gradient_terms = stepped.clip(min=0) / inverse_step, (-stepped).clip(min=0)
+    change = inverse_step * np.abs(weights - metric)
+    gradient_terms += change + change.mean()
+    scales = _scales(2 * weights + gradient_terms)
+    return Preconditioner(
+        np.sqrt(weights / curvature), scales / np.sqrt(curvature), 2 * gradient_terms * scales**2
+    )
+
+
+def _scales(half_curvatures: Floats) -> Floats:
+    scales: Floats = 1 / np.sqrt(2 * half_curvatures + (tuning.CURVATURE_FLOOR * half_curvatures.max() or 1))
+    return scales
+
+
 def is_hessian_worth_forming(problem: Problem, pairs: PairSet) -> bool:
     least_pairs = max(tuning.HESSIAN_LEAST_PAIRS, tuning.HESSIAN_PAIRS_PER_ENTRY * problem.d**4)
     return not problem.diagonal and problem.d <= tuning.HESSIAN_MOST_FEATURES and pairs.size > least_pairs
@@ -138,9 +141,14 @@ def is_hessian_worth_forming(problem: Problem, pairs: PairSet) -> bool:
 def with_hessian(
     preconditioner: Preconditioner, problem: Problem, pairs: PairSet, widths: Floats, threads: Threads
 ) -> Preconditioner:
+    """Precondition by the Hessian itself, in place of its estimate, for tall tables with few features.
+
+    Outliers give a few entries of M thousands of times the curvature of the rest, which a d × d estimate
+    can't express. With few variables and many pairs, the full matrix costs no more than a pass or two.
+    """
     assert preconditioner.axes is not None
     embedded, targets = problem.embed(preconditioner.origin), problem.triplets.targets
-    copies = problem.triplets.copies
+    multiplicity = problem.triplets.multiplicity
     scaled = problem.points[:, : problem.d] @ padded(preconditioner.axes)
     margins = problem.triplets.target_distances(embedded) + 1
     lengths = problem.triplets.target_distances(scaled)
@@ -151,9 +159,9 @@ def with_hessian(
         under_metric = (embedded[rows] - embedded[ends])[:, : len(preconditioner.origin), None]
         return 2 * under_metric * (scaled[rows] - scaled[ends])[:, None, : problem.d]
 
-    def sum_share(share: int) -> Floats:
+    def sum_shard(shard: int) -> Floats:
         hessian = np.zeros((preconditioner.scales.size,) * 2)
-        for piece in pairs.share(share, threads.count, threads):
+        for piece in pairs.shard(shard, threads.count, threads):
             drawn = _draw_near_kink(embedded, margins, scaled, lengths, widths, curvature_per_draw, *piece)
             for start in range(0, len(drawn), tuning.HESSIAN_CHUNK):
                 threads.monitor.check()
@@ -161,12 +169,12 @@ def with_hessian(
                 rows, slots, impostors = chunk[:, :3].astype(np.int64).T
                 jacobian = gradients(rows, targets[rows, slots]) - gradients(rows, impostors)
                 jacobian *= preconditioner.scales
-                weights = problem.mu * chunk[:, 3] * copies[rows] * copies[impostors]
+                weights = problem.mu * chunk[:, 3] * multiplicity[rows] * multiplicity[impostors]
                 jacobian = jacobian.reshape(len(rows), -1) * np.sqrt(weights)[:, None]
                 hessian += jacobian.T @ jacobian
         return hessian
 
-    hessian = np.sum(threads.map(sum_share, range(threads.count)), axis=0)
+    hessian = np.sum(threads.map(sum_shard, range(threads.count)), axis=0)
     jitter = tuning.HESSIAN_JITTER * np.trace(hessian)
     hessian += np.diag(preconditioner.gradient_shares.ravel() + tuning.HESSIAN_DAMPING + jitter)
     return replace(preconditioner, inverse_cholesky=np.linalg.inv(np.linalg.cholesky(hessian)))
@@ -184,9 +192,9 @@ def _draw_near_kink(
     offsets: Ints,
     partners: Partners,
 ) -> Floats:
-    """Rows of (row, target slot, impostor, weight), each drawn in proportion to its curvature."""
+    """Draw rows of (row, target slot, impostor, weight), each in proportion to its curvature."""
     drawn = np.empty((0, 4))
-    count, chances = 0, 0.5  # systematic sampling: a draw each time that the chances add up to 1
+    count, cumulative = 0, 0.5  # systematic sampling: a draw each time that the probabilities add up to 1
     for i in range(start, start + len(offsets) - 1):
         room = count + 2 * margins.shape[1] * (offsets[i - start + 1] - offsets[i - start])
         if room > len(drawn):
@@ -199,10 +207,10 @@ def _draw_near_kink(
                 for slot in range(margins.shape[1]):
                     is_near = abs(margins[row, slot] - distance) < widths[row] / 2
                     squared = (length + target_lengths[row, slot]) ** 2
-                    chance = min(squared / (widths[row] * curvature_per_draw), 1.0)
-                    chances += chance * is_near
-                    if chances >= 1:
+                    probability = min(squared / (widths[row] * curvature_per_draw), 1.0)
+                    cumulative += probability if is_near else 0.0
+                    if cumulative >= 1:
                         drawn[count, 0], drawn[count, 1], drawn[count, 2] = row, slot, impostor
-                        drawn[count, 3] = 1 / (chance * widths[row])
-                        count, chances = count + 1, chances - 1
+                        drawn[count, 3] = 1 / (probability * widths[row])
+                        count, cumulative = count + 1, cumulative - 1
     return drawn[:count]

@@ -1,4 +1,4 @@
-"""Steps 3 to 5 of the native solver in docs/method.md: scan, descend and certify, round after round."""
+"""The native solver scans, descends and certifies, round after round: steps 3 to 5 of docs/method.md."""
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from lmnn_core.utils.arrays import Floats
 
 
 class NativeSolver:
-    """Begins at `factor`, whose impostors are in `pairs`. `best` has a metric, and gets every better one."""
+    """The solver begins at `factor`, whose impostors are in `pairs`, and offers `best` each new metric."""
 
     def __init__(
         self,
@@ -59,7 +59,7 @@ class NativeSolver:
         return Status.OPTIMAL
 
     def _scan(self, evaluation: Evaluation) -> None:
-        """Step 3: the true objective, from all pairs, and a new working set."""
+        """Find the true objective from all pairs, and a new working set (step 3)."""
         is_moving = self._schedule.is_moving
         self._factor, objective = self._working.renew(self._factor, evaluation.objective, is_moving)
         if is_moving:
@@ -67,29 +67,29 @@ class NativeSolver:
         self._schedule.note_scan(objective)
 
     def _descend(self, evaluation: Evaluation) -> None:
-        """Step 4: a better factor on the working set."""
+        """Find a better factor on the working set (step 4)."""
         iterations = self._schedule.begin_round(evaluation)
         self._factor = self._descent.improve(self._factor, evaluation, self._smoothing, iterations)
 
     def _certify(self, by_triplet: bool = False) -> Evaluation:
-        """Step 5: a lower bound, from the smoothed hinge's slopes as multipliers."""
+        """Find a lower bound, with the smoothed hinge's derivatives as multipliers (step 5)."""
         evaluation = self._loss.evaluate(self._factor, self._working.pairs, self._smoothing, by_triplet)
         self._best.offer_bound(evaluation.lower_bound)
         return evaluation
 
     def _tighten_smoothing(self, evaluation: Evaluation) -> Evaluation:
-        """The rest of step 5. Gives the evaluation from which the next round starts."""
+        """Finish step 5, and return the evaluation from which the next round starts."""
         schedule, pairs, old_weight = self._schedule, self._working.pairs, self._smoothing.weight
         if schedule.needs_float64:
             self._descent.use_float64()
-        moves_centres = len(evaluation.triplet_slopes) > 0 and self._may_move_centres
+        moves_centres = len(evaluation.triplet_duals) > 0 and self._may_move_centres
         is_too_soft = old_weight < 1 and not evaluation.excess_weight
         self._best.smoothing = schedule.plan_next(moves_centres, is_too_soft)
         widths = self._best.smoothing * self._outlier_widths
 
         if moves_centres:
-            slopes = carried_over(evaluation.triplet_slopes, evaluation.pairs, pairs)
-            self._smoothing = Smoothing.around(slopes, widths, self._tol, self._best.certificate.objective)
+            duals = carried_over(evaluation.triplet_duals, evaluation.pairs, pairs)
+            self._smoothing = Smoothing.around(duals, widths, self._tol, self._best.certificate.objective)
         elif has_room_for_centres(self._problem, pairs):
             self._smoothing = Smoothing(widths)
         else:
@@ -105,6 +105,12 @@ class NativeSolver:
 
 
 class Schedule:
+    """A schedule sets a round's length and smoothing, and says when to scan and when to end.
+
+    The gap has three parts: that of the smoothing, the loss that the working set missed, and the residual,
+    which more iterations close. Work goes to whichever is largest. All are shares of the objective.
+    """
+
     def __init__(self, tol: float, width: float, is_convex: bool) -> None:
         self._tol, self._width, self._is_convex = tol, width, is_convex
         self._negligible = tol / tuning.TOL_OVER_NEGLIGIBLE
@@ -116,7 +122,7 @@ class Schedule:
         self._least_gap = self._least_objective = self._last_residual = self._last_smoothing_gap = np.inf
 
     def begin_round(self, before: Evaluation) -> int:
-        """Gives its iterations."""
+        """Return the number of iterations for the next round."""
         self._objective = before.objective
         return self._iterations
 
@@ -157,7 +163,7 @@ class Schedule:
         return Status.STALLED if self._idle_rounds > tuning.PATIENCE else None
 
     def plan_next(self, moves_centres: bool, is_too_soft: bool) -> float:
-        """Gives the smoothing's next width. A hinge that is too soft needs more weight, not less width."""
+        """Return the smoothing's next width. A hinge that is too soft needs more weight, not less width."""
         self._iterations = max(self._next_iterations(moves_centres), tuning.LEAST_ITERATIONS)
         wanted_gap, narrowing = self._aim_with_centres() if moves_centres else self._aim_by_width()
         if self._smoothing_gap > wanted_gap and not is_too_soft:
@@ -194,7 +200,7 @@ class Schedule:
         return self._iterations
 
     def _aim_by_width(self) -> tuple[float, float]:
-        """The smoothing's wanted part of the gap, and what to multiply the width by if it is larger."""
+        """Return the smoothing's wanted part of the gap, and the width's factor if that part is larger."""
         wanted = max(
             tuning.SMOOTHING_SHARE * self._tol,
             min(tuning.SMOOTHING_BALANCE * self._residual, self._gain),
@@ -219,5 +225,5 @@ class Schedule:
 
     @property
     def _is_stationary(self) -> bool:
-        """How a fit under a rank limit ends, since its gap can't close."""
+        """A fit under a rank limit ends when it stops moving, since its gap can't close."""
         return not self._is_convex and self._smoothing_gap <= self._tol and self._gain <= self._negligible

@@ -1,8 +1,7 @@
-"""Every tuned number of the native solver, under the steps of docs/method.md.
+"""Every tuned number of the native solver is here, under the steps of docs/method.md.
 
 They set its speed, never its truth: the certificate holds whatever they are. Widths are in units of the
 margin, and reaches in margin radii. Parts of the gap are shares of the objective, as `tol` is.
-Kernels take these as arguments, since their cache would not notice a change here.
 """
 
 # Step 2, start
@@ -17,7 +16,7 @@ GAP_BEFORE_TRUNCATION = 0.1  # under a rank limit, a full fit this rough shows w
 # Step 3, scan: how far
 NEAR_REACH = 1.08  # enough for a metric that has settled
 FAR_REACH = 1.25  # for one that still moves
-KEPT_REACH = 1.15  # times the reach: a held pair stays, so that it does not come and go
+RETAINED_REACH = 1.15  # times the reach: a pair of the set stays, so that it does not come and go
 BACKTRACKED_REACH = 2.2  # halfway back, the pairs that were missed are within twice the margin radius
 FULL_REACH_RANK = 16  # above it, every reach shrinks ...
 REACH_POWER = 0.5  # ... as the spread of a sum of that many squares does
@@ -122,14 +121,14 @@ WIDEN_AT_RESIDUAL_RATIO = 100  # times the smoothing's part: too ill-conditioned
 WIDEN_AT_RESIDUAL = 0.1  # ... if the residual is also this large ...
 WIDEN_AFTER_ITERATIONS = 30  # ... after rounds this long
 WIDENING = 2  # undoes about one narrowing
-MOST_WIDTH = 100  # by then the hinge is a parabola for every pair that is held
+MOST_WIDTH = 100  # by then the hinge is a parabola for every pair of the working set
 BIAS_SHARE = 0.3  # of tol: what a slightly wider margin may cost, so that the least violations vanish
 BIAS_OBJECTIVES = 0.01, 1  # below 1 the gap is absolute, so a small objective affords more bias
 MOST_BIAS = 0.05  # stays inside the near reach
 
 # Step 5, certify: the hinge's weight, where there is no room for centres
-WANTED_SLOPE = 0.1  # of a typical triplet: well above noise, and well below the limit of 1
-LEAST_SLOPE = 1e-9  # stands in for a slope of 0
+WANTED_DUAL = 0.1  # of a typical triplet: well above noise, and well below the limit of 1
+LEAST_DUAL = 1e-9  # stands in for a dual of 0
 SOFTENING_RANGE = 1 / 3, 1000  # divides the weight in a round; a violated triplet triples it
 
 # Ending

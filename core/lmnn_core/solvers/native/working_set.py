@@ -1,4 +1,4 @@
-"""The pairs on which the native solver works, and how a scan renews them."""
+"""The working set is the pairs on which the native solver descends, until a scan renews them."""
 
 import numpy as np
 
@@ -26,26 +26,28 @@ class WorkingSet:
         usual = tuning.CROWDED_PAIRS_PER_ROW * len(self._problem.points)
         return self.pairs.size > max(tuning.CROWDED_PAIRS, usual)
 
-    def scan(self, factor: Floats, reach: float, ceiling: float = np.inf, kept_reach: float = 0.0) -> PairSet:
-        """The pairs within `reach`, and the held ones within `kept_reach`.
+    def scan(
+        self, factor: Floats, reach: float, ceiling: float = np.inf, retained_reach: float = 0.0
+    ) -> PairSet:
+        """Collect the pairs within `reach`, and those of the present set within `retained_reach`.
 
         Raises `TooManyImpostors` if the objective is above `ceiling`.
         """
         problem = self._problem
         limit = (ceiling - float(np.vdot(factor, factor))) / problem.mu
-        held = self.pairs if kept_reach else None
+        earlier = self.pairs if retained_reach else None
         return collect_pairs(
-            problem.embed(factor), problem.triplets, self._threads, reach, held, kept_reach, limit
+            problem.embed(factor), problem.triplets, self._threads, reach, earlier, retained_reach, limit
         )
 
     def pairs_for_step(self, factor: Floats, ceiling: float = np.inf) -> PairSet:
-        """Those that are held, or with a scan at every step, those that the smoothed hinge reaches."""
+        """Return the present set, or with a scan at every step, the pairs that the smoothed hinge reaches."""
         if not self.scans_every_step:
             return self.pairs
         return self.scan(factor, 1 + self._best.smoothing / 2, ceiling)
 
     def renew(self, factor: Floats, expected: float, is_moving: bool) -> tuple[Floats, float]:
-        """The factor, backtracked if the set had missed too much of its loss, and its true objective."""
+        """Scan, backtracking if the set had missed too much loss. Return the factor and its objective."""
         problem, certificate = self._problem, self._best.certificate
         expected = max(certificate.objective, expected)
         ceiling = tuning.SCAN_CEILING * expected
@@ -55,17 +57,17 @@ class WorkingSet:
         is_small = self.pairs.size < small
         is_separable = certificate.push < tuning.SEPARABLE_PUSH * certificate.objective
         reach = reach_for(factor, tuning.FAR_REACH if is_moving else tuning.NEAR_REACH)
-        keeps_all = self._has_failed or is_small or is_separable
-        kept_reach = np.inf if keeps_all else reach_for(factor, tuning.KEPT_REACH) * reach
+        retains_all = self._has_failed or is_small or is_separable
+        retained_reach = np.inf if retains_all else reach_for(factor, tuning.RETAINED_REACH) * reach
         backtracks = 0
         while True:
             try:
-                self.pairs = self.scan(factor, reach, ceiling, kept_reach)
+                self.pairs = self.scan(factor, reach, ceiling, retained_reach)
                 break
             except TooManyImpostors:
                 factor, backtracks = self._halfway_to_best(factor), backtracks + 1
                 reach = reach_for(factor, tuning.BACKTRACKED_REACH if is_small else tuning.FAR_REACH)
-                kept_reach = np.inf
+                retained_reach = np.inf
                 if backtracks > tuning.MOST_BACKTRACKS:
                     factor, ceiling = self._best.factor, np.inf
         objective = self._best.offer_metric(factor, self.pairs.violation)
@@ -75,7 +77,7 @@ class WorkingSet:
         return factor, objective
 
     def _halfway_to_best(self, factor: Floats) -> Floats:
-        """In M, not in L."""
+        """Return the factor whose M, not L, is halfway to the best metric's."""
         best = self._best.factor
         if self._problem.diagonal:
             return np.hypot(best, factor) / 2**0.5
