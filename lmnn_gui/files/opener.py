@@ -1,4 +1,4 @@
-"""Every way in which data comes in: a chosen file, a drop, a paste, a sample, or a second reading."""
+"""Brings data in from a chosen file, a drop, a paste, a sample, or a second reading."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -13,8 +13,8 @@ from lmnn_core.analysis.matching import is_same_reading
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.loading import read_source
 from lmnn_core.data.prepare.prepared_data import PreparedData, prepare
-from lmnn_core.data.preview import Reading
 from lmnn_core.data.readers.formats import SUFFIXES
+from lmnn_core.data.reading import Reading
 from lmnn_core.data.samples import PREFIX
 from lmnn_core.presets import recommended
 from lmnn_core.project.file import SUFFIX
@@ -25,7 +25,7 @@ from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.dialogs.import_dialog import ImportDialog
 from lmnn_gui.files.document import LOAD, Document
 from lmnn_gui.state.controller import Controller
-from lmnn_gui.state.recent import RecentFiles
+from lmnn_gui.state.folders import RecentFiles
 from lmnn_gui.state.worker import Runner
 
 T = TypeVar("T")
@@ -99,7 +99,7 @@ class Opener(QObject):
             )
 
     def read_again(self, changes: Mapping[str, Any], then: Callable[[], object] | None = None) -> None:
-        """Edits and new rows carry over, and so do the settings."""
+        """Read the source again with changed options. Edits, new rows and the settings carry over."""
         dataset, source = self._controller.dataset, self._source()
         if not (dataset and source):
             self._controller.report(InputError("These cells were pasted. Paste them again to change that."))
@@ -111,7 +111,10 @@ class Opener(QObject):
         self.read_again({}, self.reloaded.emit)
 
     def run_classroom(self, solver: str) -> None:
-        """A second run joins the first, on the same draw of rows, so that the solvers can be compared."""
+        """Fit the classroom experiment.
+
+        A second run uses the same rows, so that the solvers can be compared.
+        """
         controller = self._controller
         if controller.settings.classroom:
             self._runner.discard(LOAD)
@@ -175,16 +178,16 @@ class Opener(QObject):
             self._prepare(reading, settings)
 
     def _prepare(
-        self, reading: Reading, kept: FitSettings | None, then: Callable[[], object] | None = None
+        self, reading: Reading, earlier_settings: FitSettings | None, then: Callable[[], object] | None = None
     ) -> None:
-        """New data, of which no settings are kept, starts with the recommended ones."""
+        """Prepare a reading and show it. Without earlier settings, it starts with the recommended ones."""
         dataset = reading.dataset
         assert dataset is not None
-        settings = kept or recommended(dataset)
+        settings = earlier_settings or recommended(dataset)
         if _brings_test_rows(dataset, self._controller.dataset):
             settings = _with_given_test_rows(settings)
 
-        earlier = self._controller.dataset if kept else None
+        earlier = self._controller.dataset if earlier_settings else None
 
         def work(monitor: Monitor) -> tuple[PreparedData, list[str]]:
             from lmnn_core.data.edits.reloading import Reloaded, carry_edits
@@ -195,9 +198,9 @@ class Opener(QObject):
 
         def take(outcome: tuple[PreparedData, list[str]]) -> None:
             if earlier and self._controller.dataset not in (earlier, None):  # it was edited meanwhile
-                self._prepare(reading, kept, then)
+                self._prepare(reading, earlier_settings, then)
                 return
-            self._adopt(outcome[0], settings, reading, kept is not None)
+            self._adopt(outcome[0], settings, reading, earlier_settings is not None)
             if then:
                 then()
             if outcome[1]:
@@ -220,7 +223,7 @@ class Opener(QObject):
 
 
 def _brings_test_rows(dataset: Dataset, earlier: Dataset | None) -> bool:
-    """Whether it marks test rows that the earlier reading did not: by a test file, a sheet or a column."""
+    """Tell whether a dataset marks test rows that the earlier reading did not."""
     if dataset.is_test is None or earlier is None or earlier.is_test is None:
         return dataset.is_test is not None
     now, before = dataset.options, earlier.options
@@ -228,6 +231,6 @@ def _brings_test_rows(dataset: Dataset, earlier: Dataset | None) -> bool:
 
 
 def _with_given_test_rows(settings: FitSettings) -> FitSettings:
-    """A share of 0, or the classroom's own draw, would train on them."""
+    """Make the settings hold out the data's own test rows, which a share of 0 or the classroom would not."""
     split = SplitSettings(settings.split.test_share or SplitSettings().test_share, settings.split.seed)
     return replace(settings, split=split, classroom=False)

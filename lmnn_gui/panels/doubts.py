@@ -1,4 +1,4 @@
-"""Every row by how likely its label is to be wrong, with the class that its neighbours suggest."""
+"""Ranks every row by how likely its label is to be wrong, with the class that its neighbours suggest."""
 
 from functools import partial
 
@@ -7,15 +7,13 @@ import numpy as np
 from lmnn_core.analysis.row_display import name_of_row
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.wording import counted
-from lmnn_gui.state import row_edits
 from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.editing import accept_suggestions, leave_out_selected, suggestions
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.actions import button
-from lmnn_gui.widgets.pages import CrossFittedPanel, head_line, stack_in, summary_label
-from lmnn_gui.widgets.panel import footnote
-from lmnn_gui.widgets.row_table import RowTable, column_of_classes
+from lmnn_gui.widgets.buttons import button
+from lmnn_gui.widgets.panel import CrossFittedPanel, footnote, lay_out_page, summary_label, toolbar_row
+from lmnn_gui.widgets.row_table import RowTable, column_of_classes, set_row_columns
 from lmnn_gui.widgets.table import Column
-from lmnn_gui.widgets.things import set_row_columns
 
 _KINDS = ("doubtful label", "outlier: too far from all others to tell", "edited since", "")
 _HINT = "Check a label at its source before you change it: a hard row and a wrong label look alike."
@@ -31,16 +29,16 @@ class DoubtsPanel(CrossFittedPanel):
             "Select doubtful", "Select every row with a doubtful label.", self._select_doubtful
         )
         tip = "Give each selected row the class that is suggested for it."
-        self.accept = button("Accept suggested", tip, partial(row_edits.accept_suggestions, scene))
+        self.accept = button("Accept suggested", tip, partial(accept_suggestions, scene))
         tip = "Take the selected rows out of every later fit."
-        self.leave_out = button("Leave out", tip, partial(row_edits.leave_out_selected, scene))
+        self.leave_out = button("Leave out", tip, partial(leave_out_selected, scene))
         self.again = button(
             "Cross-fit", "Rank the labels afresh, under the run on show.", scene.assessing.start
         )
         self.table = RowTable("Doubtful labels")
         self.table.chosen.connect(self._choose)
-        head = head_line(self.summary, self.again, self.select, self.accept, self.leave_out)
-        stack_in(self.content, head, self.table, self.note)
+        head = toolbar_row(self.summary, self.again, self.select, self.accept, self.leave_out)
+        lay_out_page(self.content, head, self.table, self.note)
         self.follow(self._show, Part.DOUBTS)
         self.follow(self._show_selection, Part.DOUBTS | Part.SELECTION)
         self.follow(self._show_age, Part.DOUBTS | Part.ASSESSING)
@@ -56,7 +54,7 @@ class DoubtsPanel(CrossFittedPanel):
             self.summary.clear()
             return
         dataset, rows = scene.data.dataset, doubts.rows
-        classes, labels = partial(column_of_classes, dataset, scene.look), dataset.labels[rows]
+        classes, labels = partial(column_of_classes, dataset, scene.style), dataset.labels[rows]
         kinds = np.select([doubts.is_edited, doubts.is_outlier, doubts.is_doubtful], [2, 1, 0], 3)
         set_row_columns(
             self.table,
@@ -97,7 +95,7 @@ class DoubtsPanel(CrossFittedPanel):
         if doubts := self.scene.doubts:
             current = next(iter(np.flatnonzero(doubts.rows == selection.current).tolist()), None)
             self.table.show_selection(np.flatnonzero(np.isin(doubts.rows, selection.rows)), current)
-        self.accept.setEnabled(len(row_edits.suggestions(self.scene)[0]) > 0)
+        self.accept.setEnabled(len(suggestions(self.scene)[0]) > 0)
         self.leave_out.setEnabled(len(selection.rows) > 0)
 
     def _choose(self, records: Ints, current: int | None) -> None:

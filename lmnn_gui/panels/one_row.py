@@ -1,4 +1,4 @@
-"""One row: its margin to scale, and its nearest neighbours before and after."""
+"""Shows one row: its margin to scale, and its nearest neighbours before and after."""
 
 from functools import partial
 
@@ -14,16 +14,15 @@ from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.margin_plot import MarginPlot
-from lmnn_gui.plots.markers import marker_icon
-from lmnn_gui.plots.text import SMALL
+from lmnn_gui.plots.painting import SMALL, marker_icon
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
-from lmnn_gui.state.look import Marker
+from lmnn_gui.state.plot_style import Marker
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.actions import flat_button
+from lmnn_gui.widgets.buttons import flat_button
 from lmnn_gui.widgets.panel import Lines, Panel
+from lmnn_gui.widgets.row_table import THUMBNAIL, thumbnail_icon
 from lmnn_gui.widgets.table import Column, TableView
-from lmnn_gui.widgets.things import THUMBNAIL, thumbnail_icon
 
 _THUMBNAIL = 32
 _ROOM_FOR_DISTANCES = 17  # in heights of a line
@@ -109,7 +108,7 @@ class OneRowPanel(Panel):
                 table.set_columns([])
             return
         dataset = study.data.dataset
-        self._markers = self.scene.look.class_markers(dataset)
+        self._markers = self.scene.style.class_markers(dataset)
         name, standing, *notes = descriptions.describe_row(self.scene, study.row).split("\n")
         if dataset.thumbnails or len(name) > 2 * _ONE_LINE:  # the class would be cut off
             name = name_of_row(dataset, study.row)
@@ -170,7 +169,9 @@ class OneRowPanel(Panel):
             return
         is_chosen = scene.selection.current is not None
         self.margin.set_message(
-            scene.absence(Part.STUDY, "its margin") if is_chosen else "Click a point to see its neighbours."
+            scene.placeholder(Part.STUDY, "its margin")
+            if is_chosen
+            else "Click a point to see its neighbours."
         )
         self.margin.set_heading("")
 
@@ -179,10 +180,10 @@ class OneRowPanel(Panel):
 
 
 def _caption(dataset: Dataset, row: int) -> str:
-    """The marker tells the class, so the row's own text takes its place where there is any."""
+    """Caption a neighbour by its own text where it has any, since its marker tells the class."""
     own, name = name_of_row(dataset, row), dataset.class_names[dataset.labels[row]]
-    if thing := row_content(dataset, row):
-        return " ".join(thing.sentence[:200].split()) or name
+    if content := row_content(dataset, row):
+        return " ".join(content.sentence[:200].split()) or name
     notes = (texts[row] for column, texts in dataset.notes.items() if column != id_column(dataset))
     text = next(filter(None, notes), name)
     return f"{own} {text}" if text[:1].isalpha() else f"{own} ({text})"

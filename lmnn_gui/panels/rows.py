@@ -1,4 +1,4 @@
-"""Every row in a table, in step with the plots."""
+"""Lists every row in a table, in step with the plots."""
 
 from functools import partial
 
@@ -16,11 +16,15 @@ from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.pages import stack_in
-from lmnn_gui.widgets.panel import Panel, footnote
-from lmnn_gui.widgets.row_table import MOST_FEATURES, RowTable, column_of_classes, feature_columns
+from lmnn_gui.widgets.panel import Panel, footnote, lay_out_page
+from lmnn_gui.widgets.row_table import (
+    MOST_FEATURES,
+    RowTable,
+    column_of_classes,
+    feature_columns,
+    set_row_columns,
+)
 from lmnn_gui.widgets.table import Column
-from lmnn_gui.widgets.things import set_row_columns
 
 LOSS_COLUMN = 2
 _TYPING_PAUSE_MS = 150
@@ -59,7 +63,7 @@ class RowsPanel(Panel):
         controls.addWidget(self.search, 1)
         controls.addWidget(self.only_selected)
         controls.addWidget(self.count)
-        stack_in(self, controls, self.table, self._hint)
+        lay_out_page(self, controls, self.table, self._hint)
         self.follow(self._fill, Part.RESULT | Part.MISTAKES | Part.TIMELINE)
         self.follow(self._show_selection, Part.SELECTION | Part.RESULT | Part.MISTAKES | Part.TIMELINE)
 
@@ -77,7 +81,7 @@ class RowsPanel(Panel):
 
     def _result_columns(self, data: PreparedData) -> list[Column]:
         dataset, timeline, mistakes = data.dataset, self.scene.timeline, self.scene.mistakes
-        class_column = partial(column_of_classes, dataset, self.scene.look)
+        class_column = partial(column_of_classes, dataset, self.scene.style)
         nothing = np.full(len(dataset.labels), np.nan)
 
         def of_training(values: Floats | Ints | None) -> Floats:
@@ -121,7 +125,7 @@ class RowsPanel(Panel):
             class_column(
                 "Vote before", taken[0], "The class that plain distance gives it, without its own vote."
             ),
-            Column("Part", part, partial(_name_at, ("left out", "training", "test")), is_text=True),
+            Column("Part", part, ("left out", "training", "test").__getitem__, is_text=True),
             Column(
                 "Impostors after",
                 of_training(impostors[1]),
@@ -153,9 +157,12 @@ class RowsPanel(Panel):
 
     def _show_count(self) -> None:
         listed, selected = len(self.table.records.rows), len(self.scene.selection.rows)
-        is_cut = self.scene.data is not None and len(self.scene.data.dataset.features) > MOST_FEATURES
-        text = counted(listed, "row") + f", {selected:,} selected" * bool(selected)
-        self.count.setText(text + f", first {MOST_FEATURES:,} features" * is_cut)
+        text = counted(listed, "row")
+        if selected:
+            text += f", {selected:,} selected"
+        if self.scene.data is not None and len(self.scene.data.dataset.features) > MOST_FEATURES:
+            text += f", first {MOST_FEATURES:,} features"
+        self.count.setText(text)
 
     def _show_selection(self) -> None:
         selection = self.scene.selection
@@ -168,13 +175,9 @@ class RowsPanel(Panel):
 def _data_columns(data: PreparedData) -> list[Column]:
     dataset = data.dataset
     ids, others = id_column(dataset), {**dataset.notes, **(dataset.asides or {})}
-    columns = [Column("In the file", dataset.row_keys, row_name)] * (ids is not None)
+    columns = [Column("In the file", dataset.row_keys, row_name)] if ids is not None else []
     columns += [Column(name, texts) for name, texts in others.items() if name != ids]
     return columns + feature_columns(dataset, dataset.values)
-
-
-def _name_at(names: tuple[str, ...], index: float) -> str:
-    return names[int(index)]
 
 
 def _loss_text(loss: float) -> str:

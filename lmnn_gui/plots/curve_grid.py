@@ -1,4 +1,4 @@
-"""A small chart for each column's curve, all on one vertical scale."""
+"""Draws a small chart for each column's curve, all on one vertical scale."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from lmnn_core.analysis.metric_view import Curve
 from lmnn_core.utils import wording
 from lmnn_gui import theme
-from lmnn_gui.plots.scrolling import ScrollingCanvas
-from lmnn_gui.plots.text import CENTRE, LEFT, RIGHT, SMALL, line_height, paint_text, text_width
+from lmnn_gui.plots.figure import ScrollingCanvas
+from lmnn_gui.plots.painting import CENTRE, LEFT, RIGHT, SMALL, line_height, paint_text, text_width
 
 _LEAST_CELL = (7.5, 4.6)  # width and height, in heights of a line
 _GAP = 12
@@ -52,10 +52,10 @@ class CurveGrid(ScrollingCanvas):
         top = max((curve.distances[-1] for curve in self.curves), default=0) or 1
         for curve, chart in charts:
             _paint_curve(painter, curve, chart, top)
-        self.paint_place(painter, body, first, len(charts), len(self.curves))
+        self.paint_position(painter, body, first, len(charts), len(self.curves))
 
     def _charts(self, body: QRectF) -> tuple[list[tuple[Curve, QRectF]], int]:
-        """Those in view, each with the box of its axes, and the place of the first."""
+        """Return the curves in view, each with the box of its axes, and the index of the first."""
         line, count = line_height(), max(len(self.curves), 1)
         across = min(max(int((body.width() + _GAP) // (_LEAST_CELL[0] * line)), 1), count)
         lines, room = -(-count // across), body.height()
@@ -66,8 +66,8 @@ class CurveGrid(ScrollingCanvas):
         first, width, height = self.first_line * across, (body.width() + _GAP) / across, room / down
         whole = QRectF(body.left(), body.top() + line + 2, width - _GAP, max(height - 2 * line - 5, 1))
         return [
-            (curve, whole.translated(place % across * width, place // across * height))
-            for place, curve in enumerate(self.curves[first : first + down * across])
+            (curve, whole.translated(index % across * width, index // across * height))
+            for index, curve in enumerate(self.curves[first : first + down * across])
         ], first
 
 

@@ -1,4 +1,4 @@
-"""What the colours, or the shapes, stand for."""
+"""Lists what the colours, or the shapes, stand for."""
 
 import re
 from collections.abc import Sequence
@@ -8,9 +8,8 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QListWidget
 
 from lmnn_gui import theme
-from lmnn_gui.plots.markers import marker_icon
-from lmnn_gui.plots.text import SMALL
-from lmnn_gui.state.look import Marker
+from lmnn_gui.plots.painting import SMALL, marker_icon
+from lmnn_gui.state.plot_style import Marker
 
 _ONE_COLUMN = 12  # entries
 _ICON_ROOM = 26
@@ -47,11 +46,11 @@ class Legend(QListWidget):
         shown, self._shown = self._shown, (names, markers, hidden, shades)
         if shown == self._shown:
             return
-        for place, marker in enumerate(markers):
-            item, font = self.item(place), self.font()
-            item.setIcon(marker_icon(marker, hidden=place in hidden))
-            item.setForeground(QColor(shades.before if place in hidden else shades.text))
-            font.setStrikeOut(place in hidden)
+        for index, marker in enumerate(markers):
+            item, font = self.item(index), self.font()
+            item.setIcon(marker_icon(marker, hidden=index in hidden))
+            item.setForeground(QColor(shades.before if index in hidden else shades.text))
+            font.setStrikeOut(index in hidden)
             item.setFont(font)
 
     def minimumSizeHint(self) -> QSize:
@@ -63,8 +62,8 @@ class Legend(QListWidget):
             self._toggle()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if (place := self.indexAt(event.position().toPoint()).row()) >= 0:
-            others = frozenset(range(self.count())) - {place}
+        if (index := self.indexAt(event.position().toPoint()).row()) >= 0:
+            others = frozenset(range(self.count())) - {index}
             self.hiding_asked.emit(frozenset() if others <= self._hidden else others)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -81,21 +80,21 @@ class Legend(QListWidget):
         self._names = names
         self.clear()
         metrics, is_long = self.fontMetrics(), len(names) > _ONE_COLUMN
-        room = self._width - 2 - self.verticalScrollBar().sizeHint().width() * is_long
+        room = self._width - 2 - (self.verticalScrollBar().sizeHint().width() if is_long else 0)
         texts = names
         if max(map(metrics.horizontalAdvance, names), default=0) + _ICON_ROOM > room:
             texts = _without_shared_start(names)
         needed = max(map(metrics.horizontalAdvance, texts), default=0) + _ICON_ROOM
         columns = max(min(room // needed, 3), 1) if is_long else 1
-        for place, name in enumerate(names):
-            self.addItem(texts[place])
-            self.item(place).setSizeHint(QSize(room // columns, metrics.height() + 4))
-            self.item(place).setToolTip(theme.tooltip(f"{name}\n{self._use}"))
+        for index, name in enumerate(names):
+            self.addItem(texts[index])
+            self.item(index).setSizeHint(QSize(room // columns, metrics.height() + 4))
+            self.item(index).setToolTip(theme.tooltip(f"{name}\n{self._use}"))
         self.setMaximumHeight(-(-len(names) // columns) * (metrics.height() + 4) + 4)
 
 
 def _without_shared_start(names: Sequence[str]) -> Sequence[str]:
-    """Shortened in the middle, names such as those of one genus would all read the same."""
+    """Drop the words that all names start with, which would otherwise read the same once shortened."""
     ends = [
         gap.end()
         for gap in re.finditer(r"[\s_/-]", names[0])

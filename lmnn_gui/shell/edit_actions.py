@@ -1,4 +1,4 @@
-"""Every way to edit rows and to bring in new ones: the same actions in menus, plots and tables."""
+"""Offers every way to edit rows and to bring in new ones: the same actions in menus, plots and tables."""
 
 from dataclasses import replace
 from functools import partial
@@ -14,11 +14,18 @@ from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
 from lmnn_gui.dialogs.file_choice import choose_new_rows, choose_pictures
 from lmnn_gui.plots.scatter import Scatter
 from lmnn_gui.shell.workspace import Workspace
-from lmnn_gui.state import row_edits
 from lmnn_gui.state.analyses import Part
-from lmnn_gui.state.editing import Editing
-from lmnn_gui.widgets.actions import add_action
-from lmnn_gui.widgets.banner import Banner
+from lmnn_gui.state.editing import (
+    Editing,
+    accept_suggestions,
+    edited_keys,
+    leave_out_selected,
+    restore_selected,
+    selected_keys,
+    suggestions,
+)
+from lmnn_gui.widgets.basic import Banner
+from lmnn_gui.widgets.buttons import add_action
 from lmnn_gui.widgets.table import TableView
 
 _Key = QKeySequence.StandardKey
@@ -37,14 +44,12 @@ class EditActions(QObject):
         tip = "Give the selected rows a class, which may be a new one."
         self.label = add_action(menu, "&Label as…", self._label, tip, "Ctrl+K")
         tip = "Give each selected row the class that its neighbours suggest."
-        accept = partial(row_edits.accept_suggestions, scene)
+        accept = partial(accept_suggestions, scene)
         self.accept = add_action(menu, "&Accept the suggested class", accept, tip, "Ctrl+Return")
         tip = "Take the selected rows out of every later fit. Rows ▸ Edits brings them back."
-        self.leave_out = add_action(
-            menu, "Leave &out", partial(row_edits.leave_out_selected, scene), tip, "Ctrl+Del"
-        )
+        self.leave_out = add_action(menu, "Leave &out", partial(leave_out_selected, scene), tip, "Ctrl+Del")
         tip = "Give the selected rows the class that the file has."
-        self.restore = add_action(menu, "Re&store", partial(row_edits.restore_selected, scene), tip)
+        self.restore = add_action(menu, "Re&store", partial(restore_selected, scene), tip)
         for plot in workspace.findChildren(Scatter):
             plot.menu_wanted.connect(menu.popup)
         for table in workspace.findChildren(TableView):
@@ -68,7 +73,7 @@ class EditActions(QObject):
         self.paste_rows = add_action(menu, "Paste new ro&ws", self._paste_rows, tip, "Ctrl+Shift+V")
 
     def populate_edit(self, menu: QMenu) -> None:
-        """Call it after `populate_file`."""
+        """Fill the Edit menu. `populate_file` must come first."""
         self.undo = add_action(menu, "&Undo", self._editing.undo, "Take back the last edit.", _Key.Undo)
         self.redo = add_action(menu, "&Redo", self._editing.redo, "Make that edit again.", _Key.Redo)
         menu.addSeparator()
@@ -91,18 +96,18 @@ class EditActions(QObject):
             action.setEnabled(bool(edits))
 
     def _follow(self, parts: Part) -> None:
-        if not parts & (Part.DATA | Part.SELECTION | Part.NEW_SELECTION | Part.DOUBTS | Part.NEWCOMERS):
+        if not parts & (Part.DATA | Part.SELECTION | Part.NEW_SELECTION | Part.DOUBTS | Part.NEW_PREDICTIONS):
             return
         scene = self._scene
         for action in (self.classes, self.add_rows, self.paste_rows):
             action.setEnabled(scene.data is not None)
         for action in (self.label, self.leave_out):
             action.setEnabled(len(scene.selection.rows) + len(scene.selection.new_rows) > 0)
-        self.accept.setEnabled(len(row_edits.suggestions(scene)[0]) > 0)
-        self.restore.setEnabled(len(row_edits.edited_keys(scene)) > 0)
+        self.accept.setEnabled(len(suggestions(scene)[0]) > 0)
+        self.restore.setEnabled(len(edited_keys(scene)) > 0)
 
     def _label(self) -> None:
-        if (data := self._scene.data) and len(keys := row_edits.selected_keys(self._scene)):
+        if (data := self._scene.data) and len(keys := selected_keys(self._scene)):
             self._ask(LabelDialog(data.dataset, keys, self._window))
 
     def _rename(self) -> None:
@@ -140,4 +145,4 @@ class EditActions(QObject):
 
     def _offer_edits(self, is_set_aside: bool) -> None:
         choices = {"Bring them back": self._editing.bring_back, "Dismiss": self._banner.hide}
-        self._banner.display(_SET_ASIDE * is_set_aside, choices)
+        self._banner.display(_SET_ASIDE if is_set_aside else "", choices)

@@ -1,4 +1,4 @@
-"""What is worth knowing about the data and the fit, with any remedies."""
+"""Shows what is worth knowing about the data and the fit, with any remedies."""
 
 import re
 from functools import partial
@@ -11,10 +11,9 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
-from lmnn_gui.plots.markers import paint_ring
-from lmnn_gui.sidebar.fold import Fold
-from lmnn_gui.widgets.actions import button
+from lmnn_gui.plots.painting import paint_ring
 from lmnn_gui.widgets.basic import CARD_MARGINS, Card, column_of, narrowable
+from lmnn_gui.widgets.buttons import Fold, button
 
 _PIECE = r"[^-_/.]{1,14}[-_/.]?|."  # of a long word, ending at its own joints where it has any
 _PLAIN = {"encoded", "labels_by_id"}  # they only say what was done
@@ -22,7 +21,7 @@ _GRAVE = {"leak", "hidden_groups"}  # notices that void the verdict, and so unfo
 
 
 def _breakable(text: str) -> str:
-    """A label wraps between words only, and would clip a long column name."""
+    """Let long words break, since a label wraps between words only and would clip a long column name."""
     return re.sub(r"\S{24,}", lambda word: "\N{ZERO WIDTH SPACE}".join(re.findall(_PIECE, word[0])), text)
 
 
@@ -65,7 +64,7 @@ class Notices(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Folded, a warning still shows as a dot."""
+        """Paint a dot for a warning, which shows even while the notices are folded."""
         if not all(map(_is_plain_assumption, self.shown)):
             with QPainter(self) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -1,4 +1,4 @@
-"""A result in words, for the panels."""
+"""Puts a result into words, for the panels."""
 
 from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, row_content
 from lmnn_core.analysis.unlabelled import UnlabelledPredictions
@@ -22,8 +22,8 @@ def map_title(part: Part) -> str:
     return MAP_CHOICES[part.map_name].title
 
 
-def standing(part: Part) -> str:
-    """What its certificate says."""
+def certificate_text(part: Part) -> str:
+    """Word a part's certificate."""
     if part.solution and part.status == Status.OPTIMAL:
         return f"within {wording.percent_at_most(part.solution.certificate.gap)} of optimal"
     return part.status.label.lower()
@@ -38,7 +38,7 @@ def explain_rise(before: Impostors, now: Impostors) -> str:
 
 
 def plot_caveats(result: FitResult) -> list[str]:
-    """What a reader of the impostor views has to know about this fit."""
+    """List what a reader of the impostor views has to know about this fit."""
     caveats = []
     if result.metric.status.is_unfinished:
         caveats.append("The fit did not finish.")
@@ -52,7 +52,7 @@ def plot_caveats(result: FitResult) -> list[str]:
 
 
 def metric_caveats(result: FitResult) -> list[str]:
-    """What a reader of the Metric tab has to know about this fit."""
+    """List what a reader of the Metric tab has to know about this fit."""
     caveats = []
     if result.metric.status.is_unfinished:
         caveats.append("The fit did not finish: this is its best metric so far.")
@@ -67,36 +67,42 @@ def describe_row(scene: Scene, row: int) -> str:
     dataset = scene.data.dataset
     lines = [
         f"Row {name_of_row(dataset, row)}, class {dataset.class_names[dataset.labels[row]]}",
-        row_standing(scene, row),
+        _describe_vote(scene, row),
     ]
     ids = id_column(dataset)
     names = sorted(dataset.notes, key=lambda name: name not in (dataset.encoders or ()))
     notes = [f"{name}: {text}"[:200] for name in names if name != ids and (text := dataset.notes[name][row])]
-    notes += [f"In the file: row {row_name(dataset.row_keys[row])}"] * (ids is not None)
+    if ids is not None:
+        notes.append(f"In the file: row {row_name(dataset.row_keys[row])}")
     return theme.Illustrated("\n".join(lines + notes[:_MOST_NOTES]), row_content(dataset, row).thumbnail)
 
 
-def describe_new_row(scene: Scene, place: int) -> str:
+def describe_new_row(scene: Scene, index: int) -> str:
     if scene.data is None or not (rows := scene.data.dataset.unlabelled):
         return ""
-    lines = [f"Row {name_among(scene.data.dataset, rows, rows.row_keys, place)}, without a class"]
-    lines.append((thing := row_content(scene.data.dataset, place, rows)).sentence[:200])
-    if newcomers := scene.newcomers:
-        chances, names = newcomers.details.chances[place], newcomers.run.data.dataset.class_names
-        lines.append(f"Taken for {wording.quoted(names[chances.argmax()])}: {chances.max():.0%}")
-        lines.append(unfamiliarity(newcomers, place))
-    return theme.Illustrated("\n".join(filter(None, lines)), thing.thumbnail)
+    lines = [f"Row {name_among(scene.data.dataset, rows, rows.row_keys, index)}, without a class"]
+    lines.append((content := row_content(scene.data.dataset, index, rows)).sentence[:200])
+    if new_predictions := scene.new_predictions:
+        probabilities, names = (
+            new_predictions.details.chances[index],
+            new_predictions.run.data.dataset.class_names,
+        )
+        lines.append(f"Taken for {wording.quoted(names[probabilities.argmax()])}: {probabilities.max():.0%}")
+        lines.append(unfamiliarity(new_predictions, index))
+    return theme.Illustrated("\n".join(filter(None, lines)), content.thumbnail)
 
 
-def unfamiliarity(newcomers: UnlabelledPredictions, place: int) -> str:
-    """Empty for a familiar row."""
-    if (odd := newcomers.details.odd_features.get(place)) is None:
+def unfamiliarity(new_predictions: UnlabelledPredictions, index: int) -> str:
+    """Say in which columns a new row is unfamiliar. A familiar row gives an empty text."""
+    if (odd := new_predictions.details.odd_features.get(index)) is None:
         return ""
-    return "Unfamiliar" + f" in {', '.join(newcomers.run.data.dataset.column_names(odd))}" * bool(odd)
+    if not odd:
+        return "Unfamiliar"
+    return f"Unfamiliar in {', '.join(new_predictions.run.data.dataset.column_names(odd))}"
 
 
-def row_standing(scene: Scene, row: int) -> str:
-    """Which part the row is in, and what the vote made of it."""
+def _describe_vote(scene: Scene, row: int) -> str:
+    """Say which part the row is in, and what the vote made of it."""
     assert scene.data is not None
     data = scene.data
     part = "Training row" if row in data.train else "Test row" if row in data.test else "Left out"

@@ -1,16 +1,28 @@
-"""The base of the result panels."""
+"""Defines the base classes of the result panels, and the text and layouts that they share."""
 
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QPainter, QPaintEvent, QPalette, QShowEvent
-from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QSizePolicy,
+    QStackedLayout,
+    QVBoxLayout,
+    QWidget,
+)
 
+from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
-from lmnn_gui.plots.text import SMALL
+from lmnn_gui.plots.painting import SMALL
 from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.assessing import expected_seconds, is_quick
 from lmnn_gui.state.scene import Scene
+from lmnn_gui.widgets.basic import column_of, narrowable
+from lmnn_gui.widgets.buttons import button
 
 
 class Panel(QWidget):
@@ -47,7 +59,7 @@ class Panel(QWidget):
 
 
 class Lines(QWidget):
-    """Text of a fixed height, so that changing it moves no plot. What doesn't fit is in the tooltip."""
+    """Shows text of a fixed height, so that changing it moves no plot. What doesn't fit is in the tooltip."""
 
     def __init__(self, count: int, font: QFont, *, muted: bool = True) -> None:
         super().__init__()
@@ -80,7 +92,7 @@ class Lines(QWidget):
 
 
 def footnote() -> QLabel:
-    """Small text that takes as many lines as it needs."""
+    """Make a label for small text that takes as many lines as it needs."""
     label = theme.plain_label(muted=True, wrap=True)
     label.setFont(theme.font(SMALL))
     label.setContentsMargins(PADDING, 2, PADDING, 3)
@@ -93,3 +105,68 @@ def choice(name: str, explanation: str, items: list[str]) -> QComboBox:
     box.setAccessibleName(name)
     box.setToolTip(theme.tooltip(explanation))
     return box
+
+
+def summary_label() -> QLabel:
+    label = theme.plain_label(wrap=True)
+    label.setFont(theme.font(bold=True))
+    narrowable(label)
+    return label
+
+
+def toolbar_row(first: QWidget, *buttons: QWidget) -> QHBoxLayout:
+    line = QHBoxLayout()
+    line.setContentsMargins(PADDING, 3, PADDING, 3)
+    line.setSpacing(4)
+    line.addWidget(first, 1)
+    for each in buttons:
+        line.addWidget(each)
+    return line
+
+
+def lay_out_page(parent: QWidget, head: QHBoxLayout, body: QWidget, note: QWidget) -> None:
+    column = column_of(body, note, spacing=0)
+    column.setStretch(0, 1)
+    column.insertLayout(0, head)
+    parent.setLayout(column)
+
+
+class CrossFittedPanel(Panel):
+    """Shows `content` once there is any, and until then why not, with Cross-fit or Stop."""
+
+    def __init__(self, scene: Scene, name: str, explanation: str, what: str, part: Part) -> None:
+        super().__init__(scene, name, explanation)
+        self._what, self._part = what, part
+        self.content, waiting = QWidget(), QWidget()
+        self.reason = theme.plain_label(muted=True, wrap=True)
+        self.reason.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.start = button(
+            "", "Judge every row by a fit that did not see it.", scene.assessing.start_or_stop
+        )
+        column = QVBoxLayout(waiting)
+        column.addStretch()
+        column.addWidget(self.reason)
+        column.addWidget(self.start, 0, Qt.AlignmentFlag.AlignHCenter)
+        column.addStretch()
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(waiting)
+        self._pages.addWidget(self.content)
+        self.follow(self._turn_page, part | Part.RESULT | Part.ASSESSING | Part.WAITING)
+
+    @property
+    def has_content(self) -> bool:
+        raise NotImplementedError
+
+    def _turn_page(self) -> None:
+        scene, assessing, run = self.scene, self.scene.assessing, self.scene.result
+        self._pages.setCurrentIndex(self.has_content)
+        self.start.setVisible(run is not None and run.assessment is None)
+        self.start.setText("Stop" if assessing.is_running else "Cross-fit")
+        if run is None or run.assessment:
+            text = scene.placeholder(self._part, self._what)
+        elif assessing.is_running:
+            text = f"{assessing.step.caption}…"
+        else:
+            cost = "" if is_quick(run) else f" It may take about {wording.duration(expected_seconds(run))}."
+            text = assessing.problems.get(run) or f"Cross-fitting shows {self._what}.{cost}"
+        self.reason.setText(text)

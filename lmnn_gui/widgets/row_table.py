@@ -1,24 +1,34 @@
-"""A table whose lines are rows, in step with a selection that is kept elsewhere."""
+"""Shows a dataset's rows as a table that follows the selection, with their sentences and thumbnails."""
 
+import base64
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, Qt, QTimer, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtCore import QItemSelectionModel, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPen, QPixmap
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
+from lmnn_core.analysis.row_display import row_content
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.rows import Rows
 from lmnn_core.utils.arrays import Floats, Ints
-from lmnn_gui.plots.markers import marker_icon
-from lmnn_gui.state.look import Look
-from lmnn_gui.widgets.table import Column, TableView
+from lmnn_gui import theme
+from lmnn_gui.plots.painting import marker_icon
+from lmnn_gui.state.plot_style import PlotStyle
+from lmnn_gui.widgets.table import Column, Index, TableView
 
 MOST_FEATURES = 2000
+THUMBNAIL = 40
+_SENTENCE_WIDTH, _PATH_WIDTH = 24, 17  # in heights of a line
 
 
-def column_of_classes(dataset: Dataset, look: Look, title: str, labels: Floats | Ints, tip: str) -> Column:
-    """A label below 0 is an empty cell."""
-    names, markers = dataset.class_names, look.class_markers(dataset)
+def column_of_classes(
+    dataset: Dataset, style: PlotStyle, title: str, labels: Floats | Ints, tip: str
+) -> Column:
+    """Make a column of class names and markers. A label below 0 is an empty cell."""
+    names, markers = dataset.class_names, style.class_markers(dataset)
     return Column(
         title,
         np.where(labels < 0, np.nan, labels),
@@ -54,7 +64,7 @@ class RowTable(TableView):
         self.selectionModel().selectionChanged.connect(self._choose)
 
     def set_columns(self, columns: Sequence[Column]) -> None:
-        """It stays scrolled as it was, also where it is empty in between, as after an edit."""
+        """Show these columns and stay scrolled as before, even if the table was empty in between."""
         if len(self.records.rows):
             self._top_line = self.verticalScrollBar().value()
         super().set_columns(columns)
@@ -88,3 +98,71 @@ class RowTable(TableView):
             line, self.is_choosing = self.currentIndex().row(), True
             self.chosen.emit(self.selected_records(), int(self.records.rows[line]) if line >= 0 else None)
             self.is_choosing = False
+
+
+@lru_cache(maxsize=500)
+def pixmap_of(thumbnail: str) -> QPixmap:
+    """Decode a thumbnail. An empty one gives a null pixmap."""
+    pixmap = QPixmap()
+    pixmap.loadFromData(base64.b64decode(thumbnail))
+    return pixmap
+
+
+def thumbnail_icon(thumbnail: str, colour: str | None = None) -> QIcon:
+    """Make an icon of a thumbnail's middle square, in a frame of that colour."""
+    side, whole = 2 * THUMBNAIL, pixmap_of(thumbnail)
+    if whole.isNull():
+        return QIcon()
+    whole = whole.scaled(
+        side, side, Qt.AspectRatioMode.KeepAspectRatioByExpanding, Qt.TransformationMode.SmoothTransformation
+    )
+    pixmap = whole.copy((whole.width() - side) // 2, (whole.height() - side) // 2, side, side)
+    if colour:
+        with QPainter(pixmap) as painter:
+            painter.setPen(QPen(QColor(colour), 10))
+            painter.drawRect(pixmap.rect())
+    icon = QIcon(pixmap)
+    icon.addPixmap(pixmap, QIcon.Mode.Selected)
+    return icon
+
+
+class _WithThumbnail(QStyledItemDelegate):
+    """Enlarges one column's icons. The table's own icon size would enlarge the classes' markers too."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        option.decorationSize = QSize(THUMBNAIL, THUMBNAIL)
+        super().initStyleOption(option, index)
+
+
+def set_row_columns(
+    table: TableView, columns: list[Column], dataset: Dataset, among: Rows | None = None
+) -> None:
+    """Fill a table, adding each row's sentence or thumbnail to the first column.
+
+    That column names rows of `among`, or else of the dataset.
+    """
+    first, content = columns[0], partial(row_content, dataset, among=among)
+    has_sentences = len(dataset.encoders or ()) > len(dataset.thumbnails or ())
+
+    def text(row: int) -> str:
+        return "\N{EN SPACE}".join(
+            filter(None, [first.text(row), " ".join(content(row).sentence[:500].split())])
+        )
+
+    shown = replace(
+        first,
+        text=text,
+        icon=(lambda row: thumbnail_icon(content(row).thumbnail)) if dataset.thumbnails else None,
+        describe=lambda row: theme.Illustrated(text(row), content(row).thumbnail),
+        is_text=True,
+    )
+    line = table.fontMetrics().height()
+    if dataset.thumbnails and table.itemDelegateForColumn(0) is None:
+        table.setItemDelegateForColumn(0, _WithThumbnail(table))
+    table.verticalHeader().setDefaultSectionSize(THUMBNAIL + 2 if dataset.thumbnails else line + 6)
+    table.setTextElideMode(Qt.TextElideMode.ElideRight if has_sentences else Qt.TextElideMode.ElideMiddle)
+    table.set_columns([shown if dataset.encoders else first, *columns[1:]])
+    if dataset.encoders:
+        table.setColumnWidth(
+            0, max(table.columnWidth(0), line * (_SENTENCE_WIDTH if has_sentences else _PATH_WIDTH))
+        )

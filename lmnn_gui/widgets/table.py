@@ -1,4 +1,4 @@
-"""A sortable table over arrays, whose Copy is safe to paste into a spreadsheet."""
+"""Shows a sortable table over arrays, whose Copy is safe to paste into a spreadsheet."""
 
 import csv
 import io
@@ -18,7 +18,7 @@ from lmnn_core.utils.arrays import Bools, Ints
 from lmnn_gui import theme
 
 Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
+ROOT = QModelIndex()
 # Plain integers: Qt asks for seven roles of each cell at every repaint.
 _DISPLAY = int(Qt.ItemDataRole.DisplayRole)
 _ALIGNMENT = int(Qt.ItemDataRole.TextAlignmentRole)
@@ -35,7 +35,7 @@ _MEASURED_COLUMNS = 40
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`values` are sorted as they are and shown through `text`. NaN is an empty cell, and sorts last."""
+    """A column's `values` are sorted as they are and shown through `text`. NaN is empty, and sorts last."""
 
     title: str
     values: NDArray[Any]
@@ -53,6 +53,14 @@ class Column:
     def cell(self, row: int) -> str:
         value = self.values[row]
         return "" if value != value else self.text(value)
+
+
+def sorted_column(title: str, keys: Sequence[float | None], texts: Sequence[str], tooltip: str) -> Column:
+    """Make a column that shows `texts` and sorts by `keys`. A row without a key has an empty cell."""
+    values = np.array(keys, float)
+    order = np.argsort(values, kind="stable")
+    ranks = np.where(np.isnan(values), np.nan, np.argsort(order))  # equal keys may have different texts
+    return Column(title, ranks, lambda rank: texts[order[int(rank)]], tooltip)
 
 
 class ColumnModel(QAbstractTableModel):
@@ -101,10 +109,10 @@ class ColumnModel(QAbstractTableModel):
         """Keeps a number from running into the text on its right."""
         return "\N{EN SPACE}" if position in self._before_text else ""
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.columns)
 
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
@@ -197,7 +205,7 @@ class TableView(QTableView):
         )
 
     def fit_height(self) -> None:
-        """For a short table: as high as its lines, and its columns shared out over its width."""
+        """Make a short table as high as its lines, and share its width among its columns."""
         self.horizontalHeader().setStretchLastSection(False)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -205,7 +213,7 @@ class TableView(QTableView):
         self.setFixedHeight(self.horizontalHeader().sizeHint().height() + self.verticalHeader().length())
 
     def selected_records(self) -> Ints:
-        """Indices into the columns' values, in the order on screen."""
+        """Return the selected indices into the columns' values, in the order on screen."""
         is_selected = np.zeros(len(self.records.rows), bool)
         ranges = self.selectionModel().selection()
         for position in range(ranges.count()):
@@ -219,7 +227,7 @@ class TableView(QTableView):
         self.viewport().update()
 
     def copy(self) -> None:
-        """The selected lines, or all of them, under their titles."""
+        """Copy the selected lines, or all of them, under their titles."""
         model, columns = self.records, self.records.columns
         is_chosen = model.marked[model.rows] | np.isin(model.rows, self.selected_records())
         rows = model.rows[is_chosen] if is_chosen.any() else model.rows

@@ -1,4 +1,7 @@
-"""Tabs that fold down to their strip. They are painted here: a style sheet would ignore the palette."""
+"""Defines tabs that fold down to their strip.
+
+They are painted here: a style sheet would ignore the palette.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,8 +10,8 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabBar, QWidget
 
 from lmnn_gui import theme
-from lmnn_gui.widgets.actions import flat_button
 from lmnn_gui.widgets.basic import column_of
+from lmnn_gui.widgets.buttons import flat_button
 
 _UNLIMITED = 2**24 - 1  # Qt's own largest size
 
@@ -43,7 +46,7 @@ class _Bar(QTabBar):
             self.pressed.emit(index)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        """Its first click has opened the tab, and a second would fold it again."""
+        """Do nothing: the first click has opened the tab, and a second would fold it again."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return):
@@ -117,7 +120,7 @@ class Tabs(QWidget):
         return self.names[tab][self.page_bars[tab].currentIndex()]
 
     def offer(self, name: str, is_offered: bool) -> None:
-        """For a page that only some data has."""
+        """Show or hide a page that only some data has."""
         tab = next(tab for tab, names in self.names.items() if name in names)
         with QSignalBlocker(bar := self.page_bars[tab]):
             bar.setTabVisible(self.names[tab].index(name), is_offered)
@@ -127,10 +130,10 @@ class Tabs(QWidget):
     def show_page(self, name: str) -> None:
         self.page = name if name in self.pages else ""
         self.bar.mark(None)
-        for place, (tab, names) in enumerate(self.names.items()):
+        for index, (tab, names) in enumerate(self.names.items()):
             if name in names:
                 self._stack.setCurrentWidget(self.pages[name])
-                self.bar.mark(place)
+                self.bar.mark(index)
                 self.page_bars[tab].mark(names.index(name))
             self.page_bars[tab].setVisible(name in names and len(names) > 1)
         self._stack.setVisible(bool(self.page))

@@ -169,11 +169,16 @@ def _search(
         rounding, limit = _rounding_of(query), np.inf
         nodes[0], box_distances[0], top = len(boxes) - 1, 0, 1
         while top:
-            top, first, children = _visit_node(
-                boxes, first_children, bottom_nodes, nodes, box_distances, lanes, top, query, limit
-            )
+            top -= 1
+            if box_distances[top] > limit:
+                continue
+            node = nodes[top]
+            children = _close_boxes(boxes, node, query, limit, lanes)
+            if node >= bottom_nodes:
+                top = _push_nodes(nodes, box_distances, top, first_children[node], children, lanes)
+                continue
             while children:
-                panel = first + lowest_bit(children)
+                panel = first_children[node] + lowest_bit(children)
                 children &= children - 1
                 visited += 1
                 bits = _close_rows(panels, panel, query, limit)
@@ -206,13 +211,17 @@ def _count(
     for i in rows:
         query = rotated[i]
         limit = _limit_of(squared_radii[i], scale, _rounding_of(query))
-        nodes[0], box_distances[0], top = len(boxes) - 1, 0, 1
+        # This repeats the walk of `_search`: with a helper for both, each takes 10 to 25% longer.
+        nodes[0], top = len(boxes) - 1, 1
         while top:
-            top, first, children = _visit_node(
-                boxes, first_children, bottom_nodes, nodes, box_distances, lanes, top, query, limit
-            )
+            top -= 1
+            node = nodes[top]
+            children = _close_boxes(boxes, node, query, limit, lanes)
+            if node >= bottom_nodes:
+                top = _push_nodes(nodes, box_distances, top, first_children[node], children, lanes)
+                continue
             while children:
-                panel = first + lowest_bit(children)
+                panel = first_children[node] + lowest_bit(children)
                 children &= children - 1
                 visited += 1
                 bits = _close_rows(panels, panel, query, limit)
@@ -221,29 +230,6 @@ def _count(
                     bits &= bits - 1
                     counts[i, labels[j]] += squared_distance(queries, i, reference, j) <= squared_radii[i]
     return visited
-
-
-@inlined
-def _visit_node(
-    boxes: Singles,
-    first_children: Ints,
-    bottom_nodes: int,
-    nodes: Ints,
-    box_distances: Singles,
-    lanes: Singles,
-    top: int,
-    query: Singles,
-    limit: float,
-) -> tuple[int, int, int]:
-    """Pop a node, and return the stack's height, the node's first child and a bit for each close panel."""
-    top -= 1
-    first = bits = 0
-    if not box_distances[top] > limit:
-        node = nodes[top]
-        first, bits = first_children[node], _close_boxes(boxes, node, query, limit, lanes)
-        if node >= bottom_nodes:
-            top, bits = _push_nodes(nodes, box_distances, top, first, bits, lanes), 0
-    return top, first, bits
 
 
 @inlined

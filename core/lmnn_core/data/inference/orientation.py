@@ -1,0 +1,327 @@
+"""Decides whether a table's samples are its rows or its columns, and transposes it in the second case.
+
+Genes, metabolites and spectra are usually saved with a column for each sample. Shape alone never decides.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lmnn_core.data.dataset import ReadOptions, Role
+from lmnn_core.data.inference import vocabulary as known
+from lmnn_core.data.inference.id_links import best_link, id_key, id_keys, key_columns
+from lmnn_core.data.limits import check_size
+from lmnn_core.data.parsing.categories import tidy
+from lmnn_core.data.parsing.lists import as_texts
+from lmnn_core.data.parsing.numbers import BELOW_LIMIT, NO_NUMBER, is_limit, is_number
+from lmnn_core.data.table import OTHER_COLUMNS, Cells, Findings, Table, distinct_names, locate, reread
+from lmnn_core.utils.arrays import Bools
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import counted, listed, quoted
+
+Row = Sequence[str]
+_SAMPLED_COLUMNS, _SAMPLED_ROWS, _EDGE = 200, 120, 8
+_FEWEST_SAMPLES, _MOST_NUMBERED_CLASSES = 4, 20
+
+_NUMBER = rf"^[<>]? ?[-+−]?[\d.,' ]*\d[.,]?([eE][-+]?\d+)?( ?%| [a-zA-Zµ/]{{1,6}})?$|{BELOW_LIMIT}"
+_OF_THE_HEADER = ("heading_skipped", "header_guessed", "repeated_names", "joined_names")
+_FEWEST_IN_ORDER = 8
+
+
+def oriented(name: str, table: Table, options: ReadOptions, labels: Sequence[Table]) -> Table:
+    """The table with a row for each sample. `labels` are the possible readings of a file of labels."""
+    if options.transpose is False or table.is_transposed:
+        return table
+    if not options.transpose:
+        is_settled = table.is_sparse or table.extras or Role.CLASS in table.declared.values()
+        if is_settled or (options.label and locate([options.label], table.names)[0]):
+            return table
+        if not (
+            _are_labels_of_columns(labels, table) if labels else _has_samples_in_columns(name, table, options)
+        ):
+            return table
+    turned = transposed(name, table)
+    if not labels:
+        add_classes_from_names(turned)
+    return turned
+
+
+def _has_samples_in_columns(name: str, table: Table, options: ReadOptions) -> bool:
+    """True where the evidence is plain. Where it is not, the table gets a doubt."""
+    if len(table.columns) <= _FEWEST_SAMPLES:
+        return False
+    places = _spread(len(table.columns), _SAMPLED_COLUMNS)
+    above = [[row[place] for place in places] for row in table.rows_above]
+    edges = _rows(table, places, 2 * _EDGE + 4)
+    numeric = [i for i, cells in enumerate(zip(*edges, strict=True)) if i and _is_numeric(cells)]
+    if len(numeric) < _FEWEST_SAMPLES:
+        return False
+    of_classes = [row for row in (*above, *edges) if _holds_classes(row, numeric, edges)]
+    named = next((row for row in of_classes if known.names_class(row[0])), None)
+    top = (above or edges)[0]
+    corner = next((row[0] for row in (top, *above) if known.names_features(row[0])), None)
+    if not of_classes and corner is None:
+        return False
+
+    start = int(bool(named and corner))  # then repeats in the first column are those of genes
+    has_class, is_class_named = _has_class_column(_rows(table, places[start:], _SAMPLED_ROWS), top[start:])
+    if not has_class:
+        is_header = len(above) == 1 and above[0] in of_classes
+        is_titled = any(row[0] and row is not top for row in of_classes)
+        has_named_samples = bool(above and classes_in_names([top[index] for index in numeric]))
+        if named or is_header or is_titled or (corner and (of_classes or has_named_samples)):
+            return True
+    elif named is None:
+        return False
+    if named or of_classes:
+        sign = f"{quoted(named[0]) if named else 'a row above the numbers'} looks like a row of classes"
+    else:
+        sign = f"its first column is called {quoted(corner)}, and no column looks like a class"
+    text = f"The rows of {name} are taken as the samples, but they may be its columns: {sign}."
+    remedy = reread("Take columns as samples", transpose=True, **OTHER_COLUMNS)
+    table.findings.add("maybe_transposed", text, remedy, doubt=True)
+    if not is_class_named and not options.names_class:
+        labels = "" if of_classes else ", and --labels FILE if the classes are in another file"
+        table.findings.objection = f"{text} If they are, add --transpose{labels}. If not, add --no-transpose."
+    return False
+
+
+def _spread(count: int, most: int) -> list[int]:
+    """Both ends whole, and the rest evenly."""
+    if count <= most:
+        return list(range(count))
+    middle = np.linspace(_EDGE, count - _EDGE - 1, most - 2 * _EDGE).astype(int).tolist()
+    return [*range(_EDGE), *middle, *range(count - _EDGE, count)]
+
+
+def _rows(table: Table, places: Sequence[int], most: int) -> list[Row]:
+    rows = _spread(len(table.row_numbers), most)
+    # Cell by cell, since taking rows would first join a column's chunks.
+    cells = ([table.columns[place][row].as_py() for place in places] for row in rows)
+    return [["" if cell is None else str(cell)[:100] for cell in row] for row in cells]
+
+
+def _is_numeric(cells: Row) -> bool:
+    present = [cell for cell in cells if cell.lower() not in NO_NUMBER]
+    return 2 * sum(is_number(cell) or is_limit(cell) for cell in present) >= max(len(present), 1)
+
+
+def _holds_classes(row: Row, numeric: Sequence[int], data: Sequence[Row]) -> bool:
+    """A few values that repeat: words that are not units, or anything beside a title such as 'class'."""
+    cells = [row[index] for index in numeric if row[index].lower() not in NO_NUMBER]
+    counts = Counter(cells)
+    if not (1 < len(counts) <= len(cells) / 2 and len(cells) >= 0.6 * len(numeric)):
+        return False
+    if _is_numeric(cells):
+        return known.is_called_class(row[0]) and sum(other[0] == row[0] for other in data) <= 1
+    return known.names_class(row[0]) or 2 * sum(map(known.is_unit, counts)) < len(counts)
+
+
+def _has_class_column(rows: Sequence[Row], header: Row) -> tuple[bool, bool]:
+    """Whether any column could be the class of the rows, and whether one is named so too."""
+    columns = list(zip(*rows, strict=True))
+    sizes = [len(set(cells) - {""}) for cells in columns]
+    repeats, is_possible = Counter(header), False
+    for index, (title, cells, size) in enumerate(zip(header, columns, sizes, strict=True)):
+        if (
+            1 < size < len(rows)
+            and known.names_class(title)
+            and repeats[title] == 1
+            and size <= max(3, 0.6 * len(rows))
+        ):
+            return True, True
+        if _is_numeric(cells):
+            is_at_end = index in (0, 1, len(columns) - 1)
+            is_possible |= is_at_end and 1 < size <= min(
+                _MOST_NUMBERED_CLASSES, len(rows) / 3, median(sizes) / 2
+            )
+        else:
+            is_possible |= 1 < size <= len(rows) / 2 and repeats[title] <= 2
+    return is_possible, False
+
+
+def _are_labels_of_columns(readings: Sequence[Table], table: Table) -> bool:
+    """Whether the labels name or count the table's columns, and not its rows."""
+    labels = readings[0]
+    link = best_link(table, labels)
+    counts = {len(each.row_numbers) for each in readings}
+    fits_rows = len(table.row_numbers) in counts
+    first = [as_texts(cells[:1])[0].as_py() for cells in table.columns] if not table.rows_above else []
+    for row in table.rows_above or [first]:
+        names = set(map(id_key, row)) - {""}
+        for index in key_columns(labels):
+            found = names.intersection(id_keys(labels, index))
+            # Features may be called 0, 1 and 2 as well.
+            is_chance = all(map(str.isdecimal, found)) and (
+                fits_rows or (link and link.share > 0.5) or id_key(row[0]) in found
+            )
+            share = len(found) / min(len(names), len(labels.row_numbers)) if names else 0
+            if len(found) > 1 and share > max(0.5, link.share if link else 0) and not is_chance:
+                return True
+    return not (link or fits_rows) and any(0 <= len(table.columns) - count <= 3 for count in counts)
+
+
+def transposed(name: str, table: Table) -> Table:
+    """A row's number is then that of the sample's column in the file."""
+    if Role.CLASS in table.declared.values() or table.extras:
+        raise InputError(f"{name} can't be transposed: its classes show which way the samples lie.")
+    heading, width, height = table.rows_above, len(table.columns), len(table.row_numbers)
+    check_size(f"Transposed, {name}", width, height)
+    # One run of cells, column after column, so that each step is a single pass.
+    cells = pa.concat_arrays(
+        [chunk.cast(pa.large_string()) for column in table.columns for chunk in _exact_texts(column).chunks]
+    )
+    is_number = np.asarray(pc.match_substring_regex(cells, _NUMBER)).reshape(width, height)
+    is_gap = np.asarray(pc.is_in(pc.ascii_lower(cells), pa.array(NO_NUMBER))).reshape(width, height)
+    is_word = ~is_number & ~is_gap
+    is_measured = 4 * is_number.sum(axis=0) >= np.maximum(is_word.sum(axis=0), 1)
+
+    is_about_features = is_word[:, is_measured].sum(axis=1) > is_number[:, is_measured].sum(axis=1)
+    is_about_features |= is_gap.all(axis=1)
+    is_about_features[0] |= not is_measured.any() or _first_column_names(table)
+    leading = _leading(is_about_features, heading)
+    is_about_features[:leading] = True
+    samples = np.flatnonzero(~is_about_features)
+    if not len(samples):
+        raise InputError(f"{name} has no column of values, so its samples can't be columns.")
+    naming = max(
+        range(leading) or np.flatnonzero(is_word.all(axis=1)).tolist(),
+        key=lambda index: len(pc.unique(table.columns[index])),
+        default=None,
+    )
+
+    turned = cells.take((np.arange(height)[:, None] + height * samples).ravel())
+    columns = [turned[start : start + len(samples)] for start in range(0, len(turned), len(samples))]
+    names = [""] * height if naming is None else as_texts(table.columns[naming]).to_pylist()
+    if naming is not None:  # the name of a row of classes may stand in any of the leading columns
+        names = [given or _first_filled(table, row, leading) for row, given in enumerate(names)]
+    above = [row for row in heading if sum(bool(row[index]) for index in samples) >= min(2, len(samples))]
+    titles = [
+        next(filter(None, [row[naming], *row[:leading]]), "") if naming is not None else "" for row in above
+    ]
+    spans = [_spanned([row[index] for index in samples], is_alone=len(above) == 1) for row in above]
+    result = Table(
+        [tidy(each) for each in (*titles, *names)],
+        [pa.chunked_array([column.cast(pa.string())]) for column in (*map(pa.array, spans), *columns)],
+        samples + 1 if table.column_numbers is None else table.column_numbers[samples],
+        has_names=naming is not None,
+        findings=_findings(table, is_about_features, naming),
+        problem=table.problem,
+        parts=table.parts,
+        part=table.part,
+        header_row=table.header_row,
+        separator=table.separator,
+        encoding=table.encoding,
+        is_transposed=True,
+    )
+    is_plain = is_measured & (is_word[samples].mean(axis=0) <= 0.05)
+    is_plain[[0, -1]] = False  # where a class or an id without a telling name would be
+    for row in np.flatnonzero(is_plain).tolist():
+        if not _is_telling(names[row]):  # the gene ID2 is no id
+            result.declared[len(above) + row] = Role.NUMERIC
+    _name_the_header(result, len(above))
+    result.names = distinct_names(result.names)
+    return result
+
+
+def _exact_texts(cells: Cells) -> Cells:
+    return as_texts(cells.cast(pa.float64()) if pa.types.is_floating(cells.type) else cells)
+
+
+def _first_filled(table: Table, row: int, leading: int) -> str:
+    return next(filter(None, (str(cells[row].as_py() or "") for cells in table.columns[:leading])), "")
+
+
+def _first_column_names(table: Table) -> bool:
+    """Whether numbers there, such as wavelengths, name the rows."""
+    texts = as_texts(table.columns[0]).to_pylist()
+    above = [row[0] for row in table.rows_above]
+    if (above and not any(above)) or any(
+        known.names_features(text) or known.names_class(text) for text in (*above, texts[0], texts[-1])
+    ):
+        return True
+    figures = [float(text.replace(",", ".")) for text in texts if re.fullmatch(r"-?\d+([.,]\d+)?", text)]
+    steps = np.diff(figures)
+    return len(figures) >= _FEWEST_IN_ORDER and bool((steps > 0).all() or (steps < 0).all())
+
+
+def _leading(is_about_features: Bools, heading: Sequence[Sequence[str]]) -> int:
+    """How many columns at the left describe the features, in words or as m/z and retention time do."""
+    count = 0
+    while count < len(is_about_features) - 1 and (
+        is_about_features[count] or any(known.describes_features(row[count]) for row in heading)
+    ):
+        count += 1
+    return count
+
+
+def _spanned(cells: list[str], is_alone: bool) -> list[str]:
+    """A class that is written once above its samples, as in a merged cell, holds for each of them."""
+    filled = [cell for cell in cells if cell]
+    if cells[0] and 2 * len(filled) <= len(cells) and (is_alone or len(set(filled)) == len(filled)):
+        for index in range(1, len(cells)):
+            cells[index] = cells[index] or cells[index - 1]
+    return cells
+
+
+def _is_telling(name: str) -> bool:
+    words = set(known.words_of(name))
+    ids = known.ID_WORDS | known.MAYBE_ID_WORDS | known.GROUP_WORDS | known.DATE_WORDS
+    return not re.search(r"\d", name) and (bool(words & ids) or known.names_class(name))
+
+
+def _name_the_header(table: Table, header_rows: int) -> None:
+    """The corner cell, such as 'wavelength', names the features and not the row that it stands in."""
+    is_header = header_rows > 0
+    for index, cells in enumerate(table.columns[: header_rows or 1]):
+        title, distinct = table.names[index], len(pc.unique(cells))
+        is_unnamed = known.names_features(title) or (not title and (is_header or table.has_names))
+        if index in table.declared or (index and index == len(table.columns) - 1):
+            return
+        if distinct == len(cells) and (is_unnamed or (is_header and not index)):
+            table.names[index] = "sample" if is_unnamed else title
+            table.declared[index] = Role.CATEGORY if known.names_class(title) else Role.NOTE
+        elif is_unnamed and 1 < distinct <= len(cells) / 2:
+            table.names[index] = "group" if any(map(known.names_class, table.names[:5])) else "class"
+        elif is_unnamed:
+            table.names[index] = "sample"
+
+
+def classes_in_names(names: Sequence[str]) -> list[str] | None:
+    """'ctrl_1', 'ctrl_2', 'drug_1', 'drug_2' give two classes, and so do 'PE', 'PE.1', 'PP', 'PP.1'."""
+    parts = [re.fullmatch(r"(.*?[^\W_])(?:[-_. #]*(?:rep)?[-_. ]?\(?(\d{1,4})\)?)?", name) for name in names]
+    if not all(part and int(part[2] or 0) <= len(names) for part in parts):
+        return None
+    stems = [part[1] for part in parts if part]
+    counts = Counter(stems)
+    return stems if 1 < len(counts) <= len(names) / 2 and min(counts.values()) > 1 else None
+
+
+def add_classes_from_names(table: Table) -> None:
+    """Where the samples' names are all that a transposed table says about them."""
+    others = (cells for index, cells in enumerate(table.columns) if index and index not in table.declared)
+    has_text = any(not pc.any(pc.match_substring_regex(cells, _NUMBER)).as_py() for cells in others)
+    if table.declared.get(0) != Role.NOTE or has_text or any(map(known.is_called_class, table.names)):
+        return
+    if classes := classes_in_names(table.columns[0].to_pylist()):
+        table.append("class", pa.chunked_array([classes]), Role.CLASS)
+        text = f"The classes are taken from the samples' names: {listed(dict.fromkeys(classes))}."
+        table.findings.add("class_guessed", text, doubt=True)
+
+
+def _findings(table: Table, is_about_features: Bools, naming: int | None) -> Findings:
+    kept = [each for each in table.findings.notices if each.code not in _OF_THE_HEADER]
+    findings = Findings(kept, [each for each in table.findings.doubts if each in kept])
+    samples = counted(int((~is_about_features).sum()), "sample")
+    text = (
+        f"Each column of the file is taken as a sample, which gives {samples}, numbered as those columns are."
+    )
+    if left_out := [table.names[index] for index in np.flatnonzero(is_about_features) if index != naming]:
+        text += f" Left out, as they are not samples: {listed(left_out, 3)}."
+    findings.add("transposed", text, reread("Take rows as samples", transpose=False, **OTHER_COLUMNS))
+    return findings
