@@ -12,7 +12,7 @@ from lmnn_core.data.dataset import FITTED_ROLES, Dataset, Feature, ReadOptions, 
 from lmnn_core.data.encoded_columns import Block, are_usable, classes_left, with_full_paths
 from lmnn_core.data.inference.column_types import marks_split
 from lmnn_core.data.inference.image_layout import find_image_layout
-from lmnn_core.data.inference.missing_codes import empty_codes, tell_emptied
+from lmnn_core.data.inference.missing_codes import empty_codes, report_emptied
 from lmnn_core.data.inference.replicates import (
     check_replicates,
     distinct_rows,
@@ -26,7 +26,7 @@ from lmnn_core.data.parsing.column import report_numbers, require_numbers
 from lmnn_core.data.parsing.lists import read_vectors, vector_features
 from lmnn_core.data.parsing.matching import match_number_format
 from lmnn_core.data.rows import Rows
-from lmnn_core.data.table import Cells, Findings, reread
+from lmnn_core.data.table import Cells, Findings, Table, reread
 from lmnn_core.encoders.encoding import Encoded
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
 from lmnn_core.utils.errors import InputError
@@ -42,41 +42,36 @@ def assemble(
     findings: Findings,
     encode_columns: Callable[[], Mapping[int, Encoded]],
 ) -> Dataset:
-    """`encode_columns` may take minutes, so it waits until the classes are known to be usable."""
+    """Builds the dataset. `encode_columns` may take minutes, so it waits until the classes are checked."""
     main = blocks[0]
+    _check_roles(main.name, roles)
     having = {role: [index for index, given in enumerate(roles) if given == role] for role in Role}
     fitted = sorted(index for role in FITTED_ROLES for index in having[role])
-    if not having[Role.CLASS]:
-        raise InputError(
-            f"No column of {main.name} is the class. Choose one, or give a file of labels (--labels)."
-        )
     label = having[Role.CLASS][0]
-    if not fitted:
-        raise InputError(f"{main.name} has no numeric or category column to fit, besides the class.")
     row_numbers = np.concatenate([block.table.row_numbers for block in blocks])
     check_size(main.name, len(row_numbers), len(fitted))
 
     classes = _classes(blocks, label, options, findings)
     encoded = encode_columns()
     features, values = _features(blocks, fitted, roles, encoded, options, findings)
-    tell_emptied(empty_codes(values, features, options.missing_codes), options.missing_codes, findings)
+    report_emptied(empty_codes(values, features, options.missing_codes), options.missing_codes, findings)
     is_usable = are_usable(values, encoded, row_numbers, findings)
     classes = classes if is_usable.all() else classes_left(main.name, classes, is_usable)
     rows = _kept_rows(values, classes.codes, is_usable, row_numbers, options, findings)
     group = having[Role.GROUP][-1] if having[Role.GROUP] else None
     origins = np.repeat(np.arange(len(blocks)), [len(block.table.row_numbers) for block in blocks])
-    ids = {
-        main.columns[index].name: _texts(blocks, index) for index in having[Role.GROUP] + having[Role.NOTE]
-    }
-    shown = list(ids)[0 if group is None or options.group_replicates else 1 :]
-    things = {main.columns[index].name: _texts(blocks, index).to_numpy() for index in encoded}
+    ids = {main.columns[i].name: _texts(blocks, i) for i in having[Role.GROUP] + having[Role.NOTE]}
+    notes = {name: cells.to_numpy() for name, cells in ids.items()}
+    if group is not None and not options.group_replicates:
+        del notes[next(iter(ids))]
+    notes |= {main.columns[index].name: _texts(blocks, index).to_numpy() for index in encoded}
     pictures = {
         main.columns[i].name: each.thumbnails for i, each in encoded.items() if roles[i] == Role.IMAGE
     }
     every = Rows(
         values,
         row_numbers,
-        {name: ids[name].to_numpy() for name in shown} | things,
+        notes,
         None if group is None else _groups(blocks, group, options),
         _test_rows(blocks, having[Role.IGNORED], rows, findings),
         origins if origins.any() else None,
@@ -101,10 +96,24 @@ def assemble(
     check_replicates(dataset, {name: cells.take(rows) for name, cells in ids.items()}, findings)
     if having[Role.CATEGORY] or encoded:
         return dataset
-    layout = main.table.image_layout
-    if layout is None or fitted != list(range(layout.size)) or len(features) != layout.size:
-        layout = find_image_layout(dataset.values, main.table.is_column_major)
-    return replace(dataset, image_layout=layout)
+    return replace(dataset, image_layout=_image_layout(main.table, fitted, dataset.values))
+
+
+def _check_roles(name: str, roles: Sequence[Role]) -> None:
+    if Role.CLASS not in roles:
+        raise InputError(
+            f"No column of {name} is the class. Choose one, or give a file of labels (--labels)."
+        )
+    if not any(role in FITTED_ROLES for role in roles):
+        raise InputError(f"{name} has no numeric or category column to fit, besides the class.")
+
+
+def _image_layout(table: Table, fitted: list[int], values: Floats) -> Ints | None:
+    """The file's own layout if exactly its pixels are fitted, and else a guess."""
+    layout = table.image_layout
+    if layout is not None and fitted == list(range(layout.size)) and values.shape[1] == layout.size:
+        return layout
+    return find_image_layout(values, table.is_column_major)
 
 
 def _texts(blocks: Sequence[Block], index: int) -> Cells:
@@ -116,7 +125,7 @@ def _texts(blocks: Sequence[Block], index: int) -> Cells:
 def _asides(
     blocks: Sequence[Block], groups: Sequence[int], ignored: Sequence[int], rows: int
 ) -> dict[str, Texts] | None:
-    """Ignored text that tells rows apart, as names do, is no use for colouring, and is not saved."""
+    """The columns that are kept only to colour plots by. Text that is new in most rows is no use for that."""
     columns = blocks[0].columns
     useful = (
         index
@@ -157,17 +166,19 @@ def _classes(blocks: Sequence[Block], index: int, options: ReadOptions, findings
             f"{listed(gaps)} is taken as a class. If it means that the class is unknown, empty those cells."
         )
         findings.add("class_like_missing", text)
-    _tell_spellings(column.name, classes, options, findings)
+    _report_spellings(column.name, classes, options, findings)
     return classes
 
 
-def _tell_spellings(name: str, coded: Coded, options: ReadOptions, findings: Findings) -> None:
-    if not coded.alike:
+def _report_spellings(name: str, coded: Coded, options: ReadOptions, findings: Findings) -> None:
+    if not coded.variants:
         return
-    examples = "; ".join(listed(family) for family in coded.alike[:3]) + ("; …" if coded.alike[3:] else "")
+    examples = "; ".join(listed(family) for family in coded.variants[:3]) + (
+        "; …" if coded.variants[3:] else ""
+    )
     if options.merge_spellings:
         # In a short code, such as the genotypes AA and Aa, case may be the whole point.
-        is_code = any(len(family[0]) <= 2 and family[0].isalpha() for family in coded.alike)
+        is_code = any(len(family[0]) <= 2 and family[0].isalpha() for family in coded.variants)
         text = f"In {quoted(name)}, spellings that differ only by case or form are taken as one: {examples}."
         findings.add("spellings", text, reread("Keep them apart", merge_spellings=False), doubt=is_code)
     else:
@@ -215,7 +226,7 @@ def _features(
             coded = code_names(_texts(blocks, index), missing, options.merge_spellings)
             if not coded.names:
                 raise InputError(f"The column {quoted(column.name)} is empty, so it can't be a category.")
-            _tell_spellings(column.name, coded, options, findings)
+            _report_spellings(column.name, coded, options, findings)
             values[:, place] = np.where(coded.codes < 0, np.nan, coded.codes)
             features.append(Feature(column.name, coded.names))
     return tuple(features), values
@@ -239,9 +250,9 @@ def _kept_rows(
     findings: Findings,
 ) -> Ints:
     rows = np.flatnonzero(labels >= 0)
-    if count := len(waiting := row_numbers[(labels < 0) & is_usable]):
+    if count := len(unlabelled := row_numbers[(labels < 0) & is_usable]):
         text = f"{counted(count, 'row has no class and is', 'rows have no class and are')} set aside"
-        findings.add("no_class", f"{text}: {numbered_rows(waiting.tolist())}.", doubt=count > len(rows))
+        findings.add("no_class", f"{text}: {numbered_rows(unlabelled.tolist())}.", doubt=count > len(rows))
     if options.drop_duplicates:
         distinct = rows[distinct_rows(first_occurrences(values)[rows], labels[rows])]
         if count := len(rows) - len(distinct):

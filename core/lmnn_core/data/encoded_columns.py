@@ -37,24 +37,24 @@ class Block:
 def encode_columns(
     blocks: Sequence[Block], roles: Sequence[Role], options: ReadOptions, monitor: Monitor, may_download: bool
 ) -> dict[int, Encoded]:
-    """By column, over the rows of all the blocks."""
+    """Encodes each column of sentences or pictures, over the rows of all the blocks."""
     kinds = {index: cast(Kind, role.value) for index, role in enumerate(roles) if role in ENCODED_ROLES}
     main, findings = blocks[0], blocks[0].table.findings
     if not kinds and any(not split_wish(wish)[0] for wish in options.encoders):
         text = "The encoder is not used, since no column has the role text or image (--role COL=text)."
         findings.add("encoder_unused", text)
-    things = {
-        index: [thing for block in blocks for thing in things_in(kind, block, block.columns[index])]
+    inputs = {
+        index: [each for block in blocks for each in _encoder_inputs(kind, block, block.columns[index])]
         for index, kind in kinds.items()
     }
     models = _models(list(dict.fromkeys(kinds.values())), options.encoders, monitor, may_download)
     found = {}
     for index, kind in kinds.items():
         column = quoted(main.columns[index].name)
-        check_size(main.name, len(things[index]), probe(models[kind], monitor)[1], "features")
-        found[index] = done = encode(models[kind], things[index], monitor)
+        check_size(main.name, len(inputs[index]), probe(models[kind], monitor)[1], "features")
+        found[index] = done = encode(models[kind], inputs[index], monitor)
         cells = [cell for block in blocks for cell in block.columns[index].texts.to_pylist()]
-        tell_faults(done, cells, findings)
+        report_faults(done, cells, findings)
         if np.isnan(done.vectors[:, 0]).all():
             raise InputError(f"The column {column} of {main.name} is empty, so there is nothing to encode.")
         findings.add(
@@ -65,27 +65,27 @@ def encode_columns(
 
 
 def with_full_paths(options: ReadOptions) -> ReadOptions:
-    """So that a model's folder is still found when the work is opened from elsewhere."""
-    wishes = tuple(
-        f"{kind}=" * bool(kind) + (str(Path(name).absolute()) if name and Path(name).is_dir() else name)
-        for kind, name in map(split_wish, options.encoders)
-    )
-    return options if wishes == options.encoders else replace(options, encoders=wishes)
+    """Makes the models' folders absolute, so that they are found when the work is opened from elsewhere."""
+    wishes = []
+    for kind, name in map(split_wish, options.encoders):
+        full = str(Path(name).absolute()) if name and Path(name).is_dir() else name
+        wishes.append(f"{kind}={full}" if kind else full)
+    return options if tuple(wishes) == options.encoders else replace(options, encoders=tuple(wishes))
 
 
-def encode_like(
+def encode_new_rows(
     block: Block,
     columns: Mapping[str, Column],
     encoders: Mapping[str, Encoder],
     wishes: Sequence[str],
     monitor: Monitor,
 ) -> dict[str, Encoded]:
-    """New rows, by the `encoders` of the training rows. `columns` are under their names in training."""
+    """Encodes new rows with the training rows' encoders. `columns` go by their names in training."""
     found, kinds = {}, [encoder.kind for encoder in encoders.values()]
     for name, encoder in encoders.items():
-        things = things_in(encoder.kind, block, columns[name])
-        found[name] = encode(same_model(encoder, wishes, kinds, monitor), things, monitor)
-        tell_faults(found[name], columns[name].texts.to_pylist(), block.table.findings)
+        inputs = _encoder_inputs(encoder.kind, block, columns[name])
+        found[name] = encode(same_model(encoder, wishes, kinds, monitor), inputs, monitor)
+        report_faults(found[name], columns[name].texts.to_pylist(), block.table.findings)
     return found
 
 
@@ -125,8 +125,8 @@ def same_model(
     return files
 
 
-def things_in(kind: Kind, block: Block, column: Column) -> list[Thing | None]:
-    """None for an empty cell. A path counts from the table's folder, or else from the current one."""
+def _encoder_inputs(kind: Kind, block: Block, column: Column) -> list[Thing | None]:
+    """Each cell's sentence or path, or None. A path counts from the table's folder, else the current."""
     cells: list[str] = column.texts.to_pylist()
     if kind == "text":
         return [cell.strip() or None for cell in cells]
@@ -159,7 +159,7 @@ def _is_file(path: Path) -> bool:
         return False
 
 
-def tell_faults(done: Encoded, cells: Sequence[str], findings: Findings) -> None:
+def report_faults(done: Encoded, cells: Sequence[str], findings: Findings) -> None:
     if not done.faults:
         return
     faults = (f"{quoted(cells[place], 200)} ({cause})" for place, cause in sorted(done.faults.items()))
@@ -179,7 +179,7 @@ def are_readable(encoded: Mapping[int, Encoded] | Mapping[str, Encoded], rows: i
 def are_usable(
     values: Floats, encoded: Mapping[int, Encoded], row_numbers: Ints, findings: Findings
 ) -> Bools:
-    """Not a row whose picture can't be read, nor one whose only cells to fit are empty sentences or paths."""
+    """Marks the rows to keep: not those with an unreadable picture, or with nothing to encode or fit."""
     is_usable = are_readable(encoded, len(values))
     if encoded and (is_empty := np.isnan(values).all(axis=1) & is_usable).any():
         text = f"Passed over, with nothing to encode: {numbered_rows(row_numbers[is_empty].tolist())}."

@@ -50,14 +50,14 @@ def check_sparse_cells(name: str, rows: int, features: int) -> None:
 
 
 def check_memory(work: str, cells: float, way_out: str) -> None:
-    """`cells` is a low estimate of the numbers that `work` holds at once, beyond those held already."""
+    """Refuses work that needs `cells` more numbers than fit. Linux would grant them, and kill later."""
     if (needed := 8 * cells) > _NEGLIGIBLE_BYTES and needed > (free := free_bytes()):
         sizes = f"about {needed / 2**30:.1f} GB of memory, and {free / 2**30:.1f} GB is free"
         raise InputError(f"{work} needs {sizes}. {way_out}")
 
 
 def free_bytes() -> float:
-    """Infinite where the system does not tell, as on Windows, whose allocations fail in good time."""
+    """The free memory, or infinity where allocations fail in good time, as on Windows."""
     return max(min(_bounds(), default=float("inf")), 0)
 
 

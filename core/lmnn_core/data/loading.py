@@ -13,7 +13,7 @@ Source = str | os.PathLike[str] | Pasted
 def read_source(
     source: Source, options: ReadOptions = GUESS, monitor: Monitor = SILENT, *, may_download: bool = True
 ) -> Reading:
-    """Raises InputError if there is no table to show. A fault that options may mend is `.problem`."""
+    """Reads a source, or raises InputError if it has no table. What options may mend is `.problem`."""
     import pyarrow
 
     from lmnn_core.data.reading_steps import read_in_steps
@@ -32,7 +32,7 @@ def load_dataset(source: Source, options: ReadOptions = GUESS, monitor: Monitor 
 
 
 def load_edited(source: Source, options: ReadOptions, edits: object, monitor: Monitor = SILENT) -> Dataset:
-    """`edits` is None, or what `edits.file.with_edits_from` takes."""
+    """Loads a dataset and applies any `edits`, in a form that `edits.file.with_edits_from` takes."""
     dataset = load_dataset(source, options, monitor)
     if edits is None:
         return dataset

@@ -11,13 +11,13 @@ import pandas as pd
 import pyarrow as pa
 
 from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions, source_columns
-from lmnn_core.data.encoded_columns import Block, are_readable, encode_like
+from lmnn_core.data.encoded_columns import Block, are_readable, encode_new_rows
 from lmnn_core.data.inference.missing_codes import empty_codes
 from lmnn_core.data.parsing.categories import code_among
 from lmnn_core.data.parsing.column import Column, columns_of, report_numbers, require_numbers
 from lmnn_core.data.parsing.lists import read_vectors
 from lmnn_core.data.parsing.matching import match_columns, match_number_format
-from lmnn_core.data.readers.further_rows import names_pictures, read_lines, read_pictures, read_table_like
+from lmnn_core.data.readers.further_rows import names_pictures, read_further_table, read_lines, read_pictures
 from lmnn_core.data.readers.python_rows import table_of_rows
 from lmnn_core.data.table import Findings, Table, locate
 from lmnn_core.encoders.encoding import Encoded
@@ -44,7 +44,7 @@ def read_new_rows(
     options: ReadOptions = GUESS,
     monitor: Monitor = SILENT,
 ) -> NewRows:
-    """The training file's encoding, orientation, units and codes hold, unless `options` say otherwise."""
+    """Reads new rows in the training file's encoding, orientation, units and codes, or by `options`."""
     earlier, features = trained.options, trained.features
     options = replace(
         options,
@@ -58,7 +58,7 @@ def read_new_rows(
     name, table = _read(source, trained, options, monitor)
     if table.problem is not None:
         raise InputError(table.problem)
-    usual_decimal = max((feature.decimal for feature in features), key=",".__eq__)
+    usual_decimal = "," if any(feature.decimal == "," for feature in features) else "."
     found = columns_of(table, options.decimal, usual_decimal, options.below_limit)
     values, encoded = _values(name, table, found, features, trained, options, monitor)
     cells = pa.table([column.texts for column in found], names=table.names).to_pandas(
@@ -83,13 +83,13 @@ def _read(
         return read_pictures(source, list(trained.thumbnails or ()), trained.label_name, monitor)
     if len(wanted) == 1 and trained.encoders and options.separator is None:
         return read_lines(source, wanted[0], options, monitor)
-    return read_table_like(source, wanted, trained.is_transposed, trained.options.part, options, monitor)
+    return read_further_table(source, wanted, trained.is_transposed, trained.options.part, options, monitor)
 
 
 def values_from_rows(
     rows: Any, columns: Sequence[Feature], trained: Dataset | None = None
 ) -> tuple[Floats, tuple[Notice, ...]]:
-    """Columns are matched by name where they have names, and else by position.
+    """Reads a script's rows, matching columns by name where they have names, and else by position.
 
     With `trained`, the cells are as its file would have them, and not yet in its units.
     """
@@ -106,7 +106,7 @@ def values_from_rows(
 
 
 def _below_limit(trained: Dataset) -> str:
-    """Release 1.0.0, which recorded no units, took such cells as missing."""
+    """How training read cells such as <0.5. Runs that recorded no units took them as missing."""
     is_recorded = any(feature.unit is not None for feature in trained.features)
     return trained.options.below_limit if is_recorded else "missing"
 
@@ -132,7 +132,7 @@ def _values(
     findings, row_numbers = table.findings, table.row_numbers
     encoders = (trained.encoders if trained and not is_spread else None) or {}
     by_name = dict(zip(source_columns(features), matched, strict=True))
-    encoded = encode_like(Block(name, table, found), by_name, encoders, options.encoders, monitor)
+    encoded = encode_new_rows(Block(name, table, found), by_name, encoders, options.encoders, monitor)
     values, place, numeric = np.empty((len(row_numbers), len(features)), order="F"), 0, []
     for column, (_, group) in zip(matched, groupby(features, lambda each: each.column), strict=True):
         monitor.step("Reading the numbers", place / len(features))
@@ -155,11 +155,11 @@ def _values(
         place += 1 + len(more)
     report_numbers(numeric, row_numbers, findings)
     empty_codes(values, features, options.missing_codes)
-    _tell_gaps(values, features, encoded, table)
+    _report_gaps(values, features, encoded, table)
     return values, encoded
 
 
-def _tell_gaps(
+def _report_gaps(
     values: Floats, features: Sequence[Feature], encoded: Mapping[str, Encoded], table: Table
 ) -> None:
     is_missing = np.isnan(values)

@@ -16,7 +16,7 @@ from lmnn_core.data.inference.roles import assign_roles
 from lmnn_core.data.parsing.column import Column, columns_of, parse_numbers
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.parsing.matching import match_columns
-from lmnn_core.data.readers.further_rows import read_pictures, read_table_like
+from lmnn_core.data.readers.further_rows import read_further_table, read_pictures
 from lmnn_core.data.readers.labels_file import Labels, add_labels, read_labels
 from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.readers.refusals import WrongEncoding
@@ -101,7 +101,9 @@ def _test_block(
     if Path(source).is_dir() and label:
         name, table = read_pictures(source, pictures, label[0], monitor)
     else:
-        name, table = read_table_like(source, wanted, main.table.is_transposed, options.part, given, monitor)
+        name, table = read_further_table(
+            source, wanted, main.table.is_transposed, options.part, given, monitor
+        )
     if table.problem is not None:
         raise InputError(table.problem)
     if None in locate(label, table.names) and labels is not None:
@@ -148,11 +150,7 @@ def _preview(table: Table, roles: Sequence[Role], labels: Labels | None) -> Prev
         header_row=table.header_row,
         separator=table.separator,
         encoding=table.encoding,
-        is_transposed=table.is_transposed or (None if _has_fixed_layout(table, labels) else False),
+        is_transposed=table.is_transposed or (None if labels is None and table.declares_class else False),
         labels_parts=labels.table.parts if labels else (),
         labels_part=labels.table.part if labels else None,
     )
-
-
-def _has_fixed_layout(table: Table, labels: Labels | None) -> bool:
-    return labels is None and bool(table.extras or Role.CLASS in table.declared.values())

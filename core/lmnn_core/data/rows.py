@@ -16,7 +16,7 @@ _SPAN = 10**9
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Each field is that of a `Dataset`, and is None where the dataset's is."""
+    """Rows without classes. Each field is that of a `Dataset`, and is None where the dataset's is."""
 
     values: Floats  # (m, features), for `run.applying.classify`; an unseen category is -1
     row_numbers: Ints
@@ -70,7 +70,7 @@ def _joined(
 
 
 def row_keys(numbers: Ints, origins: Ints | None) -> Ints:
-    """Distinct across files. A row of the main file has its own number."""
+    """Numbers rows so that those of different files differ. A row of the main file keeps its number."""
     return numbers if origins is None else origins * _SPAN + numbers
 
 
@@ -79,17 +79,17 @@ def origins_of(keys: Ints) -> Ints:
 
 
 def row_name(key: int) -> str:
-    """'12', 'test 12' or 'new 12'."""
+    """Spells a row's key as '12', 'test 12' or 'new 12'."""
     return f"{_PREFIXES[key // _SPAN]}{key % _SPAN}"
 
 
 def row_label(key: int) -> int | str:
-    """For JSON, where a row of the main file is a number."""
+    """Names a row for JSON, where a row of the main file is a number."""
     return key if key < _SPAN else row_name(key)
 
 
 def key_of(name: str) -> int | None:
-    """Also of a name as people and spreadsheets write it: 'Row 12', '12.0', '1,234' or '1e+05'."""
+    """Parses a row's name, also as people and spreadsheets write it: 'Row 12', '12.0' or '1,234'."""
     if re.fullmatch(r"\d(\.\d+)?e\+?0?\d", name.strip().lower()):
         name = f"{float(name):.12g}"
     number = r"\d{1,9}|\d{1,3}(?:[,.'\s]\d{3}){1,2}"

@@ -35,7 +35,7 @@ def _balance() -> Dataset:
 
 
 def _bundled(file: str, features: Sequence[str], label_name: str, classes: Sequence[str]) -> Dataset:
-    """From scikit-learn's own file, since importing that library takes a hundred times as long as a fit."""
+    """Loads scikit-learn's own file, since importing that library takes far longer than a fit."""
     spec = find_spec("sklearn")
     assert spec is not None
     path = Path(str(spec.origin)).parent / "datasets" / "data" / file

@@ -36,7 +36,7 @@ def reread(label: str, /, **changes: object) -> Remedy:
 
 @dataclass(eq=False)
 class Table:
-    """In `declared`, CATEGORY only says that the cells are names; the other roles are taken as given."""
+    """Named columns of cells. A `declared` role is taken as given, but CATEGORY only means 'not numbers'."""
 
     names: list[str]
     columns: list[Cells]
@@ -65,10 +65,17 @@ class Table:
 
     @property
     def rows_above(self) -> list[list[str]]:
-        return [self.names] * self.has_names if self.heading is None else self.heading
+        if self.heading is not None:
+            return self.heading
+        return [self.names] if self.has_names else []
+
+    @property
+    def declares_class(self) -> bool:
+        """Whether the file itself says where the class is, and so which way its samples lie."""
+        return bool(self.extras) or Role.CLASS in self.declared.values()
 
     def doubt_part(self, text: str, rival: str) -> None:
-        """Another sheet or variable could be the one that is meant."""
+        """Notes that another sheet or variable could be the one that is meant."""
         self.findings.add("part_guessed", text, reread(f"Read {quoted(rival, 30)}", part=rival), doubt=True)
 
     def append(self, name: str, cells: Cells, role: Role | None = None) -> None:
@@ -83,7 +90,7 @@ def numbered(index: int) -> str:
 
 
 def distinct_names(given: Iterable[str]) -> list[str]:
-    """Blank names are numbered, and repeats become 'width (2)'."""
+    """Makes names distinct: blank ones are numbered, and repeats become 'width (2)'."""
     names = [" ".join(name.split()) or numbered(index) for index, name in enumerate(given)]
     taken, seen = set(names), Counter[str]()
     for index, name in enumerate(names):
@@ -109,7 +116,7 @@ def locate(wanted: Iterable[str], names: Sequence[str]) -> list[int | None]:
 
 
 def ignoring_features(dataset: Dataset, features: Iterable[int], findings: Findings) -> Remedy | None:
-    """None where no feature would be left, or where one is only a part of its column."""
+    """Offers to leave features out, unless none would be left or one is only part of a column."""
     chosen = [dataset.features[index] for index in features]
     if len(chosen) == len(dataset.features) or any(feature.part_of for feature in chosen):
         return None

@@ -35,7 +35,7 @@ class Renaming:
 
 @dataclass(frozen=True)
 class Edit:
-    """Its renamings act at once, so that names can be swapped; then come its assignments."""
+    """One step of correction. Its renamings act at once, so that names can swap; its assignments follow."""
 
     title: str  # follows "Undo"
     assignments: tuple[Assignment, ...] = ()
@@ -44,7 +44,7 @@ class Edit:
 
 
 def relabel(rows: ArrayLike, to: str | Sequence[str]) -> Edit:
-    """To one class, or to one for each row. The rows may have none, and a class may be new."""
+    """Gives the rows one class, or one each. The rows may have had none, and a class may be new."""
     keys = _keys(rows)
     if isinstance(to, str):
         title = f"Label {counted(len(keys), 'row')} as {quoted(class_name(to), 30)}"
@@ -60,7 +60,7 @@ def leave_out(rows: ArrayLike) -> Edit:
 
 
 def restore(rows: ArrayLike) -> Edit:
-    """As the file has them, whether they were relabelled or left out."""
+    """Puts rows back as the file has them, whether they were relabelled or left out."""
     keys = _keys(rows)
     return Edit(f"Restore {counted(len(keys), 'row')}", (Assignment(keys, AS_READ),))
 
@@ -70,7 +70,7 @@ def rename(old: str, new: str) -> Edit:
 
 
 def merge(names: Sequence[str], into: str) -> Edit:
-    """`into` may be one of them, another class or a new name."""
+    """Merges classes into one of them, into another class, or under a new name."""
     return Edit(f"Merge {listed(names, 3)}", (), tuple(Renaming(name, class_name(into)) for name in names))
 
 
@@ -98,11 +98,11 @@ def means_none(name: str) -> bool:
 
 
 def known_as(name: str, names: Collection[str | None], is_loose: bool) -> str:
-    """The one of `names` that it spells, or else itself, as a new class."""
+    """The known class that a name spells, or else the name itself, as a new class."""
     if name in names:
         return name
-    if is_loose and (alike := [each for each in names if each and spelling_key(each) == spelling_key(name)]):
-        return alike[0]
+    if is_loose and (same := [each for each in names if each and spelling_key(each) == spelling_key(name)]):
+        return same[0]
     if means_none(name):
         raise InputError(f"{quoted(name)} can't name a new class, since in a table it stands for none.")
     return name

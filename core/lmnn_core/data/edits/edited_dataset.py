@@ -44,7 +44,7 @@ def edited(dataset: Dataset, edit: Edit) -> Dataset:
 
 
 def with_edits(dataset: Dataset, edits: Sequence[Edit]) -> Dataset:
-    """In place of those that it has. Values are copied only if rows come or go."""
+    """The dataset with these edits in place of its own. Values are copied only if rows come or go."""
     original, edits = as_read(dataset), tuple(edits)
     if not edits:
         return original
@@ -59,17 +59,22 @@ def with_edits(dataset: Dataset, edits: Sequence[Edit]) -> Dataset:
     index = np.zeros(len(effect.names), np.int64)
     index[slots] = np.arange(len(slots))
     if earlier and np.array_equal(np.minimum(earlier.effect.slots, 0), np.minimum(effect.slots, 0)):
-        places, rows, waiting, left_out = earlier.places, earlier.rows, earlier.unlabelled, earlier.left_out
+        places, rows, unlabelled, left_out = (
+            earlier.places,
+            earlier.rows,
+            earlier.unlabelled,
+            earlier.left_out,
+        )
     else:
-        places, rows, waiting, left_out = _sorted_out(original, effect)
+        places, rows, unlabelled, left_out = _partition_rows(original, effect)
     corrected = replace(
         original,
         **vars(rows),
         class_names=names,
         labels=index[effect.slots[places]],
-        unlabelled=waiting,
+        unlabelled=unlabelled,
         colours={name: effect.colours[slot] for name, slot in zip(names, slots, strict=True)},
-        notices=_notices(original, names, waiting),
+        notices=_notices(original, names, unlabelled),
     )
     return EditedDataset(
         **vars(corrected), original=original, edits=edits, effect=effect, places=places, left_out=left_out
@@ -77,7 +82,7 @@ def with_edits(dataset: Dataset, edits: Sequence[Edit]) -> Dataset:
 
 
 def _classes_in_order(original: Dataset, effect: NetEffect) -> list[int]:
-    """Those that have rows, in the order that reading the corrected table would give."""
+    """The slots of the classes that have rows, ordered as reading the corrected table would."""
     present = np.flatnonzero(np.bincount(effect.slots[effect.slots >= 0])).tolist()
     slots = {str(effect.names[slot]): slot for slot in present}
     if len(slots) < 2:
@@ -90,8 +95,8 @@ def _classes_in_order(original: Dataset, effect: NetEffect) -> list[int]:
     return [slots[name] for name in in_order(slots)]
 
 
-def _sorted_out(original: Dataset, effect: NetEffect) -> tuple[Ints, Rows, Rows | None, Rows | None]:
-    """The rows with a class, in the file's order; those with none; and those left out."""
+def _partition_rows(original: Dataset, effect: NetEffect) -> tuple[Ints, Rows, Rows | None, Rows | None]:
+    """The labelled rows' places, those rows in the file's order, the unlabelled and the left out."""
     places = np.flatnonzero(effect.slots >= 0)
     rows = rows_at(original, places)
     if len(places) and places[-1] >= len(original.labels):
@@ -99,27 +104,31 @@ def _sorted_out(original: Dataset, effect: NetEffect) -> tuple[Ints, Rows, Rows 
         places, rows = places[order], rows.only(order)
         is_coded = np.array([feature.categories is not None for feature in original.features])
         rows = replace(rows, values=np.where(is_coded & (rows.values < 0), np.nan, rows.values))  # unseen
-    waiting, left_out = (rows_at(original, np.flatnonzero(effect.slots == s)) for s in (UNLABELLED, LEFT_OUT))
-    return places, rows, waiting or None, left_out or None
+    unlabelled, left_out = (
+        rows_at(original, np.flatnonzero(effect.slots == s)) for s in (UNLABELLED, LEFT_OUT)
+    )
+    return places, rows, unlabelled or None, left_out or None
 
 
 def rows_at(original: Dataset, places: Ints) -> Rows:
-    """`places` in the net effect, sorted."""
-    count, waiting = len(original.labels), original.unlabelled
+    """The rows at some places of the net effect, which must be sorted."""
+    count, unlabelled = len(original.labels), original.unlabelled
     first, later = np.split(places, [np.searchsorted(places, count)])
     rows = original.rows if len(first) == count else original.rows.only(first)
-    return rows.followed_by(waiting and waiting.only(later - count))
+    return rows.followed_by(unlabelled and unlabelled.only(later - count))
 
 
-def _notices(original: Dataset, names: Sequence[str], waiting: Rows | None) -> tuple[Notice, ...]:
-    """The reading's, but for those that the edits have outdated."""
+def _notices(original: Dataset, names: Sequence[str], unlabelled: Rows | None) -> tuple[Notice, ...]:
+    """The reading's notices, without those that the edits have outdated."""
     outdated: Mapping[str, bool] = {
-        "no_class": len(waiting or ()) != len(original.unlabelled or ()),
+        "no_class": len(unlabelled or ()) != len(original.unlabelled or ()),
         "class_like_missing": not set(original.class_names) <= set(names),
     }
     notices = [notice for notice in original.notices if not outdated.get(notice.code)]
-    if waiting and outdated["no_class"]:
-        text = f"{counted(len(waiting), 'row has no class and is', 'rows have no class and are')} set aside."
+    if unlabelled and outdated["no_class"]:
+        text = (
+            f"{counted(len(unlabelled), 'row has no class and is', 'rows have no class and are')} set aside."
+        )
         notices.append(Notice("no_class", text))
     return tuple(notices)
 
@@ -131,13 +140,15 @@ def with_new_rows(
     numbers: Ints | None = None,
     thumbnails: Mapping[str, Texts] | None = None,
 ) -> Dataset:
-    """`values` are as `read_new_rows` gives them. Without `numbers`, they count on from the last new row."""
+    """Adds unlabelled rows, as `read_new_rows` gives them. Their numbers count on unless given."""
     dataset, edits = as_read(dataset), edits_of(dataset)
-    count, waiting = len(values), dataset.unlabelled
+    count, unlabelled = len(values), dataset.unlabelled
     if numbers is None:
-        earlier = waiting.row_numbers[origins_of(waiting.row_keys) == NEW] if waiting else np.zeros(0, int)
+        earlier = (
+            unlabelled.row_numbers[origins_of(unlabelled.row_keys) == NEW] if unlabelled else np.zeros(0, int)
+        )
         numbers = earlier.max(initial=0) + 1 + np.arange(count)
-    groups = [each.groups for each in (dataset, waiting) if each and each.groups is not None]
+    groups = [each.groups for each in (dataset, unlabelled) if each and each.groups is not None]
     new = Rows(
         values,
         numbers,
@@ -149,5 +160,5 @@ def with_new_rows(
         and {name: (thumbnails or {}).get(name, np.full(count, "", object)) for name in dataset.thumbnails},
     )
     return with_edits(
-        replace(dataset, unlabelled=waiting.followed_by(new) if waiting else new or None), edits
+        replace(dataset, unlabelled=unlabelled.followed_by(new) if unlabelled else new or None), edits
     )

@@ -30,7 +30,7 @@ _Columns = dict[str, list[str]]
 
 
 def edit_records(dataset: Dataset) -> list[dict[str, Any]]:
-    """A line for each class that was renamed, then for each row. A new row brings its cells along."""
+    """Lists the renamed classes and then the edited rows. A new row brings its cells along."""
     if not isinstance(dataset, EditedDataset):
         return []
     effect, original = dataset.effect, dataset.original
@@ -48,16 +48,16 @@ def edit_records(dataset: Dataset) -> list[dict[str, Any]]:
         if slot == LEFT_OUT:
             record["class"] = EXCLUDED
         if original.unlabelled and origins_of(effect.keys[place]) == NEW:
-            index, waiting = place - len(original.labels), original.unlabelled
-            cells = {note: str(texts[index]) for note, texts in waiting.notes.items()}
-            cells.update(_cells(original.features, waiting.values[index]))
+            index, unlabelled = place - len(original.labels), original.unlabelled
+            cells = {note: str(texts[index]) for note, texts in unlabelled.notes.items()}
+            cells.update(_cells(original.features, unlabelled.values[index]))
             record |= {_own_name(column): cell for column, cell in cells.items()}
         records.append(record)
     return records
 
 
 def with_edits_from(dataset: Dataset, source: Any, monitor: Monitor = SILENT) -> Dataset:
-    """`source` is a path, a DataFrame, a list of records, or a mapping from row to class. It is one edit."""
+    """Applies a file, a DataFrame, a list of records or a mapping from row to class, as one edit."""
     is_file = isinstance(source, str | os.PathLike)
     name = Path(source).name if is_file else "The table of edits"
     columns, decimal = _read(os.fspath(source), monitor) if is_file else (_as_columns(source), ".")
@@ -86,7 +86,7 @@ def with_edits_from(dataset: Dataset, source: Any, monitor: Monitor = SILENT) ->
 
 
 def _paths(original: Dataset) -> dict[int, str]:
-    """By key, for the pictures of a folder, whose numbers move when others are added."""
+    """The paths of a folder's pictures by row key, since their numbers move when others are added."""
     if not original.is_folder:
         return {}
     rows = original.rows.followed_by(original.unlabelled)
@@ -127,7 +127,7 @@ def _put(chosen: dict[Any, str], key: Any, name: str, subject: str, effect: NetE
 
 
 def _read(path: str, monitor: Monitor) -> tuple[_Columns, str]:
-    """The columns as text, and the decimal mark."""
+    """Reads a file of edits as columns of text, and gives its decimal mark."""
     columns, decimal = read_cells(path, monitor)
     lines = list(zip(*(cells[:_HEAD_LINES] for cells in columns), strict=True))
     header = next((i for i, line in enumerate(lines) if {*map(str.lower, line)} & {*_ROW_NAMES}), 0)
@@ -167,12 +167,11 @@ def _row_and_class(name: str, columns: _Columns, dataset: Dataset) -> tuple[list
 
 def _no_such_rows(name: str, dataset: Dataset, keys: Ints) -> str:
     numbers = as_read(dataset).row_numbers
-    return (
+    text = (
         f"{name} names a row that {dataset.name} does not have: {listed(map(row_name, keys), show=str)}. "
         f"Rows are numbered as in a spreadsheet, here from {numbers.min()} to {numbers.max()}."
-        + " Copies that were dropped are not among them."
-        * dataset.options.drop_duplicates
     )
+    return f"{text} Copies that were dropped are not among them." if dataset.options.drop_duplicates else text
 
 
 def _with_brought_rows(name: str, dataset: Dataset, keys: Ints, cells: _Columns, decimal: str) -> Dataset:
@@ -201,5 +200,5 @@ def _cells(features: Sequence[Feature], values: Floats) -> Iterator[tuple[str, A
 
 
 def _own_name(column: str) -> str:
-    """A user's column must not pass for one of the two that say what to do."""
+    """Renames a user's column that would pass for `row` or `class`."""
     return f"{column} (2)" if column.casefold() in (*_ROW_NAMES, *_CLASS_NAMES) else column

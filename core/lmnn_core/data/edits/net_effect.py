@@ -18,9 +18,9 @@ UNLABELLED, LEFT_OUT = -1, -2  # in place of a slot
 
 @dataclass(eq=False)
 class NetEffect:
-    """It lists the rows as read, those with a class first. A class keeps its *slot* under any name.
+    """The outcome of all edits, for each row as read, the labelled first.
 
-    Only `after` writes, and to its own copy.
+    A class keeps its *slot* under any name. Only `after` writes, and to its own copy.
     """
 
     keys: Ints
@@ -60,7 +60,7 @@ class NetEffect:
         return own
 
     def find(self, keys: Ints) -> Ints:
-        """Their places; -1 where there is no such row."""
+        """The place of each row key, or -1 where there is no such row."""
         nearest = np.searchsorted(self.keys, keys, sorter=self.by_key).clip(max=len(self.keys) - 1)
         return np.where(self.keys[self.by_key[nearest]] == keys, self.by_key[nearest], -1)
 

@@ -1,4 +1,4 @@
-"""Lays edits over a table that was read again, in which rows may have moved, changed or gone."""
+"""Carries edits over to a table that was read again, in which rows may have moved, changed or gone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.wording import counted, listed, quoted
 
 _SAMPLED_ROWS = 200
-_Prints = NDArray[np.uint64]
+_Hashes = NDArray[np.uint64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Reloaded:
 
 
 def carry_edits(earlier: Dataset, fresh: Dataset) -> Reloaded:
-    """Rows are known by their cells, or else by their ids. New rows and the colours of classes carry over."""
+    """Carries edits, new rows and colours over. Rows are known by their cells, or else by their ids."""
     old, edits = as_read(earlier), edits_of(earlier)
     was = effect_of(earlier)
     is_same_class = old.label_name == fresh.label_name
@@ -88,15 +88,15 @@ def carry_edits(earlier: Dataset, fresh: Dataset) -> Reloaded:
 
 
 def _in_colours(fresh: Dataset, earlier: dict[str, int]) -> Dataset:
-    newcomers = [name for name in fresh.class_names if name not in earlier]
-    if len(newcomers) == len(fresh.class_names):
+    added = [name for name in fresh.class_names if name not in earlier]
+    if len(added) == len(fresh.class_names):
         return fresh
     first = max(earlier.values()) + 1
-    return replace(fresh, colours=earlier | {name: first + place for place, name in enumerate(newcomers)})
+    return replace(fresh, colours=earlier | {name: first + place for place, name in enumerate(added)})
 
 
 def _with_new_rows_of(old: Dataset, fresh: Dataset) -> Dataset:
-    """A column that they did not have is missing in them."""
+    """Adds the old dataset's new rows to the fresh one, with gaps in the columns that they lack."""
     if not old.unlabelled:
         return fresh
     new = old.unlabelled.only(np.flatnonzero(origins_of(old.unlabelled.row_keys) == NEW))
@@ -135,38 +135,38 @@ def _match_rows(old: Dataset, fresh: Dataset) -> Ints:
     """For each place in the old net effect, that in the fresh one; -1 where there is no sure match."""
     before, after = (each.rows.followed_by(each.unlabelled) for each in (old, fresh))
     notes = [(before.notes[name], after.notes[name]) for name in before.notes if name in after.notes]
-    ids = _fingerprints(before, after, notes)
+    ids = _row_hashes(before, after, notes)
     columns = [
         (_recoded(before.values[:, was], old.features[was], fresh.features[now]), after.values[:, now])
         for was, now in _shared_columns(old, fresh)
     ]
-    cells = _fingerprints(before, after, [*notes, *columns])
+    cells = _row_hashes(before, after, [*notes, *columns])
     numbers = before.row_keys.view(np.uint64), after.row_keys.view(np.uint64)
 
     # Identical rows pair up in order if they are as many as before, and else only where they stood.
     places = _pair(*cells, in_order=True)
-    for prints in ((cells[0] ^ numbers[0], cells[1] ^ numbers[1]), ids):
-        found = _pair(*prints, in_order=False)
+    for digests in ((cells[0] ^ numbers[0], cells[1] ^ numbers[1]), ids):
+        found = _pair(*digests, in_order=False)
         places = np.where((places < 0) & ~np.isin(found, places), found, places)
     return places
 
 
-def _fingerprints(
+def _row_hashes(
     before: Rows, after: Rows, columns: Sequence[tuple[NDArray[np.generic], NDArray[np.generic]]]
-) -> tuple[_Prints, _Prints]:
-    """Of the origin, and of the columns that did not change as a whole, as by a change of unit."""
-    prints = [pd.util.hash_array(origins_of(rows.row_keys)) for rows in (before, after)]
+) -> tuple[_Hashes, _Hashes]:
+    """Hashes each row's origin and cells, skipping columns that changed as a whole, as by a new unit."""
+    digests = [pd.util.hash_array(origins_of(rows.row_keys)) for rows in (before, after)]
     for old, fresh in columns:
         hashes = [pd.util.hash_array(each) for each in (old, fresh)]
         fewer, more = sorted(hashes, key=len)
         sample = pd.Series(fewer[:: len(fewer) // _SAMPLED_ROWS + 1])
         if np.array_equal(fewer, more) or sample.isin(more).mean() >= 0.5:
-            prints = [pd.util.hash_array(each ^ added) for each, added in zip(prints, hashes, strict=True)]
-    return prints[0], prints[1]
+            digests = [pd.util.hash_array(each ^ added) for each, added in zip(digests, hashes, strict=True)]
+    return digests[0], digests[1]
 
 
-def _pair(before: _Prints, after: _Prints, *, in_order: bool) -> Ints:
-    """The k-th row with a print to the k-th with that print, where both tables have it equally often."""
+def _pair(before: _Hashes, after: _Hashes, *, in_order: bool) -> Ints:
+    """Pairs the k-th rows that share a hash, where both tables have that hash equally often."""
     (order, runs), (fresh_order, fresh_runs) = (
         (np.argsort(each, kind="stable"), np.sort(each)) for each in (before, after)
     )

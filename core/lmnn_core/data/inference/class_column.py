@@ -1,7 +1,7 @@
 """Guesses which column is the class, and checks that it holds classes and not ids or measurements."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -33,47 +33,73 @@ _FEW_CLASSES, _MANY_CLASSES, _FEWEST_CHECKED_ROWS = 10, 30, 5
 def guess_class(
     columns: Sequence[Column], roles: Sequence[Role], free: Sequence[int], findings: Findings
 ) -> int:
-    """One of the columns `free`. `roles` are what each would be otherwise."""
+    """Chooses the class among the columns `free`. `roles` are what each column would be otherwise."""
     usable = [index for index in free if roles[index] in (Role.NUMERIC, Role.CATEGORY)] or list(free)
     scores = _scores(columns, free, usable)
-    ranked = sorted(scores, key=lambda index: (scores[index], index), reverse=True)
-    best = ranked[0] if ranked else usable[-1]
+    ranked = sorted(scores, key=lambda index: (scores[index], index), reverse=True) or [usable[-1]]
+    is_inside = usable[0] < ranked[0] < usable[-1]
+    is_named = _name_score(columns[ranked[0]].name, has_x=False) >= _TELLING_WORD
+
     # A name alone can mislead: "class" in the middle of a table may be a ticket's.
-    is_inside = usable[0] < best < usable[-1]
-    is_named = _name_score(columns[best].name, has_x=False) >= _TELLING_WORD
-    close = [
-        index
-        for index in ranked[1:]
-        if scores[index] >= scores[best] - _CLOSE
-        or ((is_inside or not is_named) and index == usable[-1] and scores[index] >= _LAST)
-    ]
-    other_end = usable[0] if best == usable[-1] else usable[-1]
-    is_open = not (is_inside or is_named) and other_end != best and other_end in scores
-    if is_open and 1 < len(columns[other_end].counts) <= _MOST_RIVAL_CLASSES:
-        between = [columns[index] for index in usable[1:-1]]
-        own, other = (association(columns[index], between) for index in (best, other_end))
-        if other > max(_SOME_TIE, _AS_TIED * own):
-            if other > _MORE_TIED * own and other_end < best and columns[best].name == numbered(best):
-                best, other_end = other_end, best
-            close = [other_end, *(index for index in close if index not in (best, other_end))]
-    events = [index for index in usable if _is_event(columns[index])]
-    if events and not is_named and best not in events:
-        is_kept = best == usable[-1] and best in scores
-        best, *close = dict.fromkeys([best, *events, *close] if is_kept else [events[0], best, *close])
-        close = [index for index in close if index in scores or index in events]
-    rivals = [columns[index].name for index in close]
+    candidates = _close_to_best(ranked, scores, usable[-1] if is_inside or not is_named else None)
+    if not is_named:
+        if not is_inside:
+            candidates = _weigh_other_end(candidates, columns, usable, scores)
+        candidates = _prefer_events(candidates, columns, usable, scores)
+
+    best, *rivals = candidates
     is_trait = _name_score(columns[best].name, has_x=False) < 0
-    text = f"{quoted(columns[best].name)} is taken as the class."
+    is_clear = scores.get(best, 0) >= (_LIKELY_NAME if is_inside or is_trait else _FIRST)
+    _report_guess(columns[best], [columns[index].name for index in rivals], is_clear, findings)
+    return best
+
+
+def _close_to_best(ranked: Sequence[int], scores: Mapping[int, float], last: int | None) -> list[int]:
+    """The best column and its rivals. The `last` column is one if nothing speaks against it."""
+    best, *others = ranked
+    rivals = (i for i in others if scores[i] >= scores[best] - _CLOSE or (i == last and scores[i] >= _LAST))
+    return [best, *rivals]
+
+
+def _weigh_other_end(
+    candidates: list[int], columns: Sequence[Column], usable: Sequence[int], scores: Mapping[int, float]
+) -> list[int]:
+    """Promotes the column at the table's other end, if it bears as much on the columns between the two."""
+    best = candidates[0]
+    other = usable[0] if best == usable[-1] else usable[-1]
+    if other == best or other not in scores or not 1 < len(columns[other].counts) <= _MOST_RIVAL_CLASSES:
+        return candidates
+    between = [columns[index] for index in usable[1:-1]]
+    own_tie, other_tie = (_association(columns[index], between) for index in (best, other))
+    if other_tie <= max(_SOME_TIE, _AS_TIED * own_tie):
+        return candidates
+    wins = other_tie > _MORE_TIED * own_tie and other < best and columns[best].name == numbered(best)
+    return list(dict.fromkeys([other, *candidates] if wins else [best, other, *candidates]))
+
+
+def _prefer_events(
+    candidates: list[int], columns: Sequence[Column], usable: Sequence[int], scores: Mapping[int, float]
+) -> list[int]:
+    """Puts yes-or-no columns such as 'failure' first, or second after a plausible last column."""
+    best = candidates[0]
+    events = [index for index in usable if _is_event(columns[index])]
+    if not events or best in events:
+        return candidates
+    leading = [best, *events] if best == usable[-1] and best in scores else events[:1]
+    return [index for index in dict.fromkeys([*leading, *candidates]) if index in scores or index in events]
+
+
+def _report_guess(column: Column, rivals: Sequence[str], is_clear: bool, findings: Findings) -> None:
+    text = f"{quoted(column.name)} is taken as the class."
     if rivals:
         remedy = reread(f"Use {quoted(rivals[0], 30)}", label=rivals[0])
         findings.add("class_guessed", f"{text} Also possible: {listed(rivals, 3)}.", remedy, doubt=True)
-    elif columns[best].declared == Role.NUMERIC:
+    elif column.declared == Role.NUMERIC:
         findings.add("class_guessed", f"{text} The file gives no classes that can be read.", doubt=True)
-    elif scores.get(best, 0) < (_LIKELY_NAME if is_inside or is_trait else _FIRST):
+    elif not is_clear:
         findings.add("class_guessed", f"{text} No column clearly looks like one.", doubt=True)
     else:
         findings.add("class_guessed", text)
-    return best
 
 
 def _scores(columns: Sequence[Column], free: Sequence[int], usable: Sequence[int]) -> dict[int, float]:
@@ -94,14 +120,20 @@ def _scores(columns: Sequence[Column], free: Sequence[int], usable: Sequence[int
                 score = by_name + min(by_place, _FIRST)
             elif not column.is_numeric:
                 score += _HINT if texts != [index] else _ONLY_TEXT_AT_END if by_place else _ONLY_TEXT
-            if by_name <= 0:
-                score += _LIKE_AN_ID * (index not in usable)
-                score += _LIKE_A_FEATURE * (column.is_numeric and _looks_like_feature(index, columns))
-                score += _NEARLY_CONSTANT * (
-                    len(column.counts) > 1 and column.counts.max() > 0.995 * column.counts.sum()
-                )
-            scores[index] = score
+            scores[index] = score if by_name > 0 else score + _penalty(index, columns, usable)
     return scores
+
+
+def _penalty(index: int, columns: Sequence[Column], usable: Sequence[int]) -> float:
+    """The points against a column whose name does not speak for it."""
+    column, points = columns[index], 0.0
+    if index not in usable:
+        points += _LIKE_AN_ID
+    if column.is_numeric and _looks_like_feature(index, columns):
+        points += _LIKE_A_FEATURE
+    if len(column.counts) > 1 and column.counts.max() > 0.995 * column.counts.sum():
+        points += _NEARLY_CONSTANT
+    return points
 
 
 def _name_score(name: str, has_x: bool) -> float:
@@ -122,7 +154,7 @@ def _is_event(column: Column) -> bool:
 
 
 def _could_be_class(column: Column) -> bool:
-    """Text that never varies counts too: better to say so than to fall back on a feature."""
+    """Whether the values could be classes. Constant text counts, so that its error names the cause."""
     distinct, filled = len(column.counts), column.counts.sum()
     if filled < len(column.cells) / 10 or marks_split(column):
         return False
@@ -133,7 +165,7 @@ def _could_be_class(column: Column) -> bool:
 
 
 def _looks_like_feature(index: int, columns: Sequence[Column]) -> bool:
-    """Fractions, many uneven values, or the same range as a column beside it."""
+    """Whether a column has fractions, many uneven values, or the same range as its neighbour."""
     column = columns[index]
     if not column.is_whole or (len(column.counts) > 10 and column.counts.max() > 10 * column.counts.min()):
         return True
@@ -144,8 +176,8 @@ def _looks_like_feature(index: int, columns: Sequence[Column]) -> bool:
     return any(len(values) and (values.min(), values.max()) == span for values in beside)
 
 
-def association(column: Column, others: Sequence[Column]) -> float:
-    """The mean of Cramér's V², less what chance gives: about 0 for no tie, and 1 for a copy."""
+def _association(column: Column, others: Sequence[Column]) -> float:
+    """A column's mean Cramér's V² with others, less what chance gives. A class bears on most features."""
     codes = _sampled_codes(column, is_binned=False)
     sampled = others[:: 1 + len(others) // _SAMPLED_COLUMNS]
     return sum(_cramer(codes, _sampled_codes(other, is_binned=True)) for other in sampled) / max(

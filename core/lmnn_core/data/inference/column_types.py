@@ -33,7 +33,7 @@ class Guess(NamedTuple):
 
 
 def marks_split(column: Column) -> bool:
-    """Whether it says of each row 'train' or 'test'."""
+    """Whether a column says of each row 'train' or 'test'."""
     if column.is_numeric or not 2 <= len(column.counts) <= 6:
         return False
     values = {value.lower() for value in pc.unique(column.texts).to_pylist()}
@@ -46,7 +46,7 @@ def holds_dates(column: Column) -> bool:
 
 
 def _holds_vectors(column: Column) -> bool:
-    """Lists of one length. A few short ones that repeat, such as [0, 5] and [5, 10], are categories."""
+    """Whether the cells are lists of one length. Short ones that repeat, as [0, 5], are categories."""
     [(length, count)] = column.list_lengths.most_common(1) or [(0, 0)]
     if not count or count < 0.8 * column.list_lengths.total():
         return False
@@ -58,78 +58,111 @@ def _holds_vectors(column: Column) -> bool:
 
 
 def guess_role(index: int, columns: Sequence[Column]) -> Guess:
+    """Guesses from the file's declaration, else from the column's name, else from its cells."""
     column = columns[index]
-    if column.declared in (Role.NUMERIC, Role.NOTE, Role.IGNORED, Role.IMAGE):
-        return Guess(column.declared)
-    if column.declared == Role.GROUP:
-        return Guess(Role.GROUP if len(column.counts) >= 4 else Role.NOTE)
-    if column.declared == Role.CLASS:
-        return Guess(Role.NOTE)  # as a feature, the file's own class could give another one away
+    if role := _declared_role(column):
+        return Guess(role)
     if column.declared is None and _holds_vectors(column):
         return Guess(Role.VECTOR)
     if (column.is_numeric and not len(column.present)) or marks_split(column):
         return Guess(Role.IGNORED)
-
     words = known.words_of(column.name)
+    if guess := _guess_by_name(column, words):
+        return guess
+    if not column.is_numeric:
+        return _category_or_note(column, words)
+    if column.is_whole:
+        return _row_counter(index, column, words) or _count_or_id(index, columns, words)
+    is_row_name = column.name == numbered(0) and columns[-1].name != numbered(len(columns) - 1)
+    if is_row_name and len(column.counts) == len(column.cells):  # as R's 1.1, 1.2
+        return Guess(Role.NOTE, True)
+    return Guess(Role.NUMERIC)
+
+
+def _declared_role(column: Column) -> Role | None:
+    if column.declared == Role.GROUP:
+        return Role.GROUP if len(column.counts) >= 4 else Role.NOTE
+    if column.declared == Role.CLASS:
+        return Role.NOTE  # as a feature, the file's own class could give another one away
+    return column.declared if column.declared in (Role.NUMERIC, Role.NOTE, Role.IGNORED, Role.IMAGE) else None
+
+
+def _guess_by_name(column: Column, words: list[str]) -> Guess | None:
     is_measured = column.is_numeric and not column.is_whole
     telling = set(words) - known.ID_WORDS - known.MAYBE_ID_WORDS - {"name"}
     if telling and telling <= known.GROUP_WORDS and not is_measured:
         return Guess(Role.GROUP if 4 <= len(column.counts) <= len(column.cells) / 2 else Role.NOTE)
     if known.DATE_WORDS.intersection(words[-1:]) and column.declared != Role.CATEGORY:
         return Guess(Role.NOTE)
-    if known.ID_WORDS.intersection(words[:1] + words[-1:]) and (
-        not is_measured or column.name.lower() == "id"
-    ):
+    has_id_word = known.ID_WORDS.intersection(words[:1] + words[-1:])
+    if has_id_word and (not is_measured or column.name.lower() == "id"):
         return Guess(Role.NOTE, is_measured)
-    is_row_name = column.name == numbered(0) and columns[-1].name != numbered(len(columns) - 1)
-    if is_measured and is_row_name and len(column.counts) == len(column.cells):  # as R's 1.1, 1.2
-        return Guess(Role.NOTE, True)
-    if column.is_numeric:
-        return Guess(Role.NUMERIC) if is_measured else _count_or_id(index, columns, words)
+    return None
+
+
+def _category_or_note(column: Column, words: list[str]) -> Guess:
     filled, distinct = column.counts.sum(), len(column.counts)
     is_varied = distinct > min(_MOST_CATEGORIES, max(filled / 2, 3))
     is_occasional = distinct == filled < len(column.cells) / 2
-    is_note = is_varied or is_occasional or holds_dates(column) or known.NOTE_WORDS.intersection(words[-1:])
-    if not is_note:
-        return Guess(Role.CATEGORY)
-    return Guess(Role.NOTE, is_varied and len(column.present) > filled / 5)  # or numbers, oddly written?
+    if is_varied or is_occasional or holds_dates(column) or known.NOTE_WORDS.intersection(words[-1:]):
+        return Guess(Role.NOTE, is_varied and len(column.present) > filled / 5)  # or numbers, oddly written?
+    return Guess(Role.CATEGORY)
+
+
+def _is_id_name(words: list[str]) -> bool:
+    return bool(words) and (set(words) <= known.MAYBE_ID_WORDS or words[-1] in ("no", "nr"))
+
+
+def _is_unnamed_first(index: int, column: Column, words: list[str]) -> bool:
+    return index == 0 and (column.name in (numbered(0), "X", "V1", "level_0") or not words)
+
+
+def _row_counter(index: int, column: Column, words: list[str]) -> Guess | None:
+    """Takes whole numbers that count up as an id. They may skip rows, or start again in each class."""
+    values = column.present
+    rows, is_unnamed = len(values), _is_unnamed_first(index, column, words)
+    if (np.diff(values) == 1).sum() < (rows - 1) * (0.8 if rows >= _ENOUGH_ROWS else 1):
+        return None
+    if (_is_id_name(words) or is_unnamed) and rows >= 3:
+        return Guess(Role.NOTE, is_unnamed and rows < _ENOUGH_ROWS / 2)
+    if (index == 0 or np.ptp(values) + 1 >= rows) and rows >= _ENOUGH_ROWS / 2:
+        return Guess(Role.NOTE, True)
+    return None
 
 
 def _count_or_id(index: int, columns: Sequence[Column], words: list[str]) -> Guess:
-    """For a column of whole numbers."""
+    """Tells whole numbers that measure from those that identify, of which nearly all differ."""
     column, values = columns[index], columns[index].present
-    rows, span, is_first = len(values), np.ptp(values) + 1, index == 0
-    is_id_name = bool(words) and (set(words) <= known.MAYBE_ID_WORDS or words[-1] in ("no", "nr"))
-    is_unnamed = is_first and (column.name in (numbered(0), "X", "V1", "level_0") or not words)
-    # It may skip rows that were deleted, or start again in each class.
-    counts_up = (np.diff(values) == 1).sum() >= (rows - 1) * (0.8 if rows >= _ENOUGH_ROWS else 1)
-    if counts_up and (is_id_name or is_unnamed) and rows >= 3:
-        return Guess(Role.NOTE, is_unnamed and rows < _ENOUGH_ROWS / 2)
-    if counts_up and (is_first or span >= rows) and rows >= _ENOUGH_ROWS / 2:
-        return Guess(Role.NOTE, True)
-    if span < _NEARLY_ALL * rows or len(column.counts) < _NEARLY_ALL * rows:
+    rows, span = len(values), np.ptp(values) + 1
+    if min(span, len(column.counts)) < _NEARLY_ALL * rows:
         return Guess(Role.NUMERIC)
-    if is_id_name:
+    if _is_id_name(words):
         return Guess(Role.NOTE)
     if rows < _ENOUGH_ROWS:
         return Guess(Role.NUMERIC)
 
+    is_unnamed, is_rising = _is_unnamed_first(index, column, words), (np.diff(values) > 0).all()
     is_shuffled_count = span < 1.5 * rows and len(column.counts) == rows
-    if is_shuffled_count or (is_first and (np.diff(values) > 0).all()):
+    if is_shuffled_count or (index == 0 and is_rising):
         return Guess(Role.NOTE, not is_unnamed)
     if any(re.fullmatch(r"0\d+", text) for text in column.texts[:200].to_pylist()):
         return Guess(Role.NOTE, True)
-    others = (np.abs(other.numbers.values[:1000]) for other in columns[1:50] if other.is_numeric)
-    if is_first and np.median(values) > 50 * max((np.nan_to_num(v).mean() for v in others), default=np.inf):
+    if index == 0 and _first_dwarfs_others(columns):
         return Guess(Role.NOTE) if is_unnamed else Guess(Role.NUMERIC, True)
     could_be_id = bool(words) and (words[-1] in ("number", "code", "key") or words[-1].endswith("id"))
-    if could_be_id and (np.diff(values) > 0).all():
+    if could_be_id and is_rising:
         return Guess(Role.NOTE)
     return Guess(Role.NUMERIC, is_unnamed or could_be_id)
 
 
+def _first_dwarfs_others(columns: Sequence[Column]) -> bool:
+    others = (np.abs(other.numbers.values[:1000]) for other in columns[1:50] if other.is_numeric)
+    largest = max((np.nan_to_num(values).mean() for values in others), default=np.inf)
+    return bool(np.median(columns[0].present) > 50 * largest)
+
+
 def worth_encoding(columns: Sequence[Column], notes: Sequence[int], *, or_words: bool) -> dict[int, Role]:
-    """Among `notes`, those of pictures or sentences. With `or_words`, else the one of the longest words."""
+    """Finds the notes that are pictures or sentences, or else, with `or_words`, the wordiest one."""
     samples = {index: cells for index in notes if (cells := _sample(columns[index]))}
     found = {index: Role.IMAGE for index, cells in samples.items() if _are_pictures(cells)}
     worded = [index for index in samples if index not in found and _is_worded(columns[index], samples[index])]
@@ -162,5 +195,5 @@ def _is_worded(column: Column, cells: Sequence[str]) -> bool:
 
 
 def _count_words(text: str) -> float:
-    """Chinese, Japanese and Thai have no spaces."""
+    """Estimates the number of words, also in Chinese, Japanese and Thai, which have no spaces."""
     return len(text.split()) + sum(letter >= "\u0e00" and letter.isalpha() for letter in text[:100]) / 3

@@ -1,9 +1,8 @@
 """Which of the first rows of a sheet or text file names the columns, and where the data begins."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median
 from typing import NamedTuple
 
@@ -19,64 +18,74 @@ class Heading(NamedTuple):
     is_doubtful: bool = False
 
 
-def find_heading(rows: Sequence[Row], header: int | None = None, is_given: bool = False) -> Heading:
-    """`rows` are the first that are not blank. The later half of them shows what data looks like."""
-    body = rows[len(rows) // 2 :]
-    usual_fill = median(sum(map(bool, row)) for row in body)
-    columns = list(zip(*body, strict=True))
-    # Above plain numbers, "400nm" is a name.
-    numeric = {
-        index: is_bare_number if _balance(cells[-15:], is_bare_number) > 0 else is_number
-        for index, cells in enumerate(columns)
-        if _balance(cells[-15:]) > 0 and not _has_usual_word(index, rows)
-    }
-    used = [any(cells) for cells in columns]
+class _Body:
+    """What a row of data looks like, judged by the later half of the first rows."""
 
-    def is_thin(row: Row) -> bool:
-        filled = sum(map(bool, row)) + (len(row) == 2 and not row[0] and row is rows[0])  # a blank corner
-        return filled < min(2, usual_fill) or filled < usual_fill / 2
+    def __init__(self, rows: Sequence[Row]) -> None:
+        body = rows[len(rows) // 2 :]
+        columns = list(zip(*body, strict=True))
+        self._first_row = rows[0]
+        self._usual_fill = median(sum(map(bool, row)) for row in body)
+        self._is_used = [any(cells) for cells in columns]
+        # The test of a number, by numeric column. Above plain numbers, "400nm" is a name.
+        self.numeric = {
+            index: is_bare_number if _numbers_less_words(cells[-15:], is_bare_number) > 0 else is_number
+            for index, cells in enumerate(columns)
+            if _numbers_less_words(cells[-15:]) > 0 and not _has_usual_word(index, rows)
+        }
 
-    def is_wordy(row: Row) -> bool:
-        return sum(_balance([row[index]], test) for index, test in numeric.items()) < 0
+    def is_thin(self, row: Row) -> bool:
+        filled = sum(map(bool, row))
+        if len(row) == 2 and not row[0] and row is self._first_row:  # a blank corner
+            filled += 1
+        return filled < min(2, self._usual_fill) or filled < self._usual_fill / 2
 
-    def is_data(row: Row) -> bool:
-        return not is_thin(row) and not is_wordy(row)
+    def is_wordy(self, row: Row) -> bool:
+        return sum(_numbers_less_words([row[index]], test) for index, test in self.numeric.items()) < 0
 
-    def fitness(index: int) -> int:
-        """Units and group names repeat; a long title spills past the data."""
-        inside = {cell for cell, is_used in zip(rows[index], used, strict=True) if cell and is_used}
-        spilt = sum(bool(cell) for cell, is_used in zip(rows[index], used, strict=True) if not is_used)
-        return 2 * len(inside) - spilt
+    def is_data(self, row: Row) -> bool:
+        return not self.is_thin(row) and not self.is_wordy(row)
 
-    start = next((i for i in range(len(rows)) if all(map(is_data, rows[i : i + 3]))), len(rows) - 1)
-    is_doubtful = False
-    if not is_given:
-        wordy = [i for i in range(start) if is_wordy(rows[i]) and not is_thin(rows[i])]
-        header = max(wordy, key=fitness, default=None)
-        first = next((i for i in range(start) if is_data(rows[i])), start)
-        if header is not None and header - 1 in wordy and _is_units(rows[header]):
+    def header_score(self, row: Row) -> int:
+        """How well a row names the columns. Units and group names repeat; a title spills past the data."""
+        cells = list(zip(row, self._is_used, strict=True))
+        inside = {cell for cell, is_used in cells if cell and is_used}
+        return 2 * len(inside) - sum(bool(cell) for cell, is_used in cells if not is_used)
+
+
+def find_heading(rows: Sequence[Row], *, is_first_header: bool = False) -> Heading:
+    """Finds the header, titles and units among the first rows that are not blank."""
+    body = _Body(rows)
+    start = next((i for i in range(len(rows)) if all(map(body.is_data, rows[i : i + 3]))), len(rows) - 1)
+    header, is_doubtful = (0, False) if is_first_header else _guess_header(rows, start, body)
+    below = 0 if header is None else header + 1
+    remarks = takewhile(lambda index: _is_remark(rows[index], rows, header, body), range(below, start))
+    return Heading(header, [*range(below - 1), *remarks], is_doubtful)
+
+
+def _guess_header(rows: Sequence[Row], start: int, body: _Body) -> tuple[int | None, bool]:
+    """The header's index, and whether that is doubtful. Steady data begins at the row `start`."""
+    wordy = [index for index in range(start) if body.is_wordy(rows[index]) and not body.is_thin(rows[index])]
+    first = next((index for index in range(start) if body.is_data(rows[index])), start)
+    if wordy:
+        header = max(wordy, key=lambda index: body.header_score(rows[index]))
+        if header - 1 in wordy and _is_units(rows[header]):
             header -= 1
-        if header is None or (header > first and not _repeats_nothing(rows[header], rows)):
-            is_header, is_doubtful = _names_columns(rows[first], rows[first + 1 :], list(numeric))
-            header = first if is_header else None
-
-    def is_remark(row: Row) -> bool:
-        is_out_of_place = is_wordy(row) or (is_thin(row) and header is None)
-        # A name that is merged down over the row of units stands in both rows.
-        others = [other for index, other in enumerate(rows) if index != header]
-        return is_out_of_place and _balance(row) < 0 and _repeats_nothing(row, others)
-
-    above = 0 if header is None else header + 1
-    remarks = []
-    for index in range(above, start):
-        if not is_remark(rows[index]):
-            break
-        remarks.append(index)
-    return Heading(header, [*range(above - 1), *remarks], is_doubtful)
+        if header <= first or _repeats_nothing(rows[header], rows):
+            return header, False
+    is_header, is_doubtful = _names_columns(rows[first], rows[first + 1 :], list(body.numeric))
+    return first if is_header else None, is_doubtful
 
 
-def _balance(cells: Row, is_number: Callable[[str], bool] = is_number) -> int:
-    """Numbers less words."""
+def _is_remark(row: Row, rows: Sequence[Row], header: int | None, body: _Body) -> bool:
+    is_out_of_place = body.is_wordy(row) or (body.is_thin(row) and header is None)
+    # A name that is merged down over the row of units stands in both rows.
+    others = [other for index, other in enumerate(rows) if index != header]
+    return is_out_of_place and _numbers_less_words(row) < 0 and _repeats_nothing(row, others)
+
+
+def _numbers_less_words(cells: Row, is_number: Callable[[str], bool] = is_number) -> int:
+    """Counts the cells that are numbers, less those that are words."""
     return sum(
         1 if is_number(cell) else -1 for cell in cells if cell.lower() not in NO_NUMBER and not is_limit(cell)
     )
@@ -87,14 +96,18 @@ def _is_units(row: Row) -> bool:
 
 
 def _has_usual_word(index: int, rows: Sequence[Row]) -> bool:
-    """As in a column of 2, 4 and "more"."""
+    """Whether a word is a regular value of a column, as in one of 2, 4 and 'more'."""
     distinct = {row[index] for row in rows}
-    words = [cell for cell in distinct if _balance([cell], is_bare_number) < 0] if len(distinct) <= 12 else []
+    words = (
+        [cell for cell in distinct if _numbers_less_words([cell], is_bare_number) < 0]
+        if len(distinct) <= 12
+        else []
+    )
     return any(len({tuple(row) for row in rows if row[index] == word}) > 2 for word in words)
 
 
 def _repeats_nothing(row: Row, rows: Sequence[Row]) -> bool:
-    """True of a header; a row of data with words for numbers still shares its class with others."""
+    """Whether no cell recurs in its column. A row of data shares at least its class with others."""
     return all(
         not cell or sum(other[index] == cell for other in rows) <= rows.count(row)
         for index, cell in enumerate(row)
@@ -104,31 +117,41 @@ def _repeats_nothing(row: Row, rows: Sequence[Row]) -> bool:
 def _names_columns(row: Row, below: Sequence[Row], numeric: Sequence[int]) -> tuple[bool, bool]:
     """Whether a row that has no words above numbers is a header even so, and whether that is doubtful."""
     if not below:
-        return _balance(row) == -len(row), False
-    seen = [Counter(cells) for cells in zip(*below, strict=True)]
+        return _numbers_less_words(row) == -len(row), False
+    seen = [set(cells) for cells in zip(*below, strict=True)]
     is_new = [cell not in seen[index] for index, cell in enumerate(row)]
-    repeating = [is_new[i] for i in range(len(row)) if i not in numeric and len(seen[i]) < len(below)]
+    variety = [len(values) for values in seen]
+    texts = sorted(set(range(len(row))).difference(numeric))
+
+    # A name is not among the values that repeat below it.
+    repeating = [is_new[index] for index in texts if variety[index] < len(below)]
     if not numeric or (repeating and not any(row[index] for index in numeric)):
         return 2 * sum(repeating) >= len(repeating), False
-
-    few = [is_new[i] for i in range(len(row)) if i not in numeric and 5 * len(seen[i]) <= len(below)]
-    if len(few) >= 4 and all(few):  # numbered samples, each beside a column of flags
+    flags = [is_new[index] for index in texts if 5 * variety[index] <= len(below)]
+    if len(flags) >= 4 and all(flags):  # numbered samples, each beside a column of flags
         return True, False
+    return _are_numbers_names(row, below, numeric, is_new, variety)
 
-    # Wavelengths, years, or the 0, 1, 2 of a table that had no names.
+
+def _are_numbers_names(
+    row: Row, below: Sequence[Row], numeric: Sequence[int], is_new: Sequence[bool], variety: Sequence[int]
+) -> tuple[bool, bool]:
+    """Whether a row of numbers is a header, as wavelengths or years are, and whether that is doubtful."""
     words = [i for i, cell in enumerate(row) if cell.lower() not in NO_NUMBER and not is_number(cell)]
-    if any(is_new[i] and row[i].lower() in CLASS_NAMES | ID_WORDS for i in words):
+    new_words = [index for index in words if is_new[index]]
+    if any(row[index].lower() in CLASS_NAMES | ID_WORDS for index in new_words):
         return True, False
     steps = _steps(row)
-    is_ordered = _is_ordered(steps)
-    if is_ordered and len(steps) >= 7 and not any(_is_ordered(_steps(other)) for other in below[:20]):
-        return True, False
-    odd_words = [i for i in words if is_new[i] and (i in numeric or 2 * len(seen[i]) <= len(below))]
-    if odd_words and is_ordered:
-        return True, len(steps) < 5 and len(set(steps)) > 1
-    is_count = set(steps) == {1} and row[numeric[0]] in ("0", "1") and "." not in "".join(row)
-    is_count &= all(is_new[i] for i in words)
-    return is_count and any(is_new), is_count and 2 * sum(is_new) <= len(row)
+    if _is_ordered(steps):
+        if len(steps) >= 7 and not any(_is_ordered(_steps(other)) for other in below[:20]):
+            return True, False
+        if any(index in numeric or 2 * variety[index] <= len(below) for index in new_words):
+            return True, len(steps) < 5 and len(set(steps)) > 1
+    # pandas writes 0, 1, 2 above a table that had no names.
+    counts_up = set(steps) == {1} and row[numeric[0]] in ("0", "1") and "." not in "".join(row)
+    if counts_up and new_words == words:
+        return any(is_new), 2 * sum(is_new) <= len(row)
+    return False, False
 
 
 def _steps(row: Row) -> list[float]:
@@ -141,7 +164,7 @@ def _is_ordered(steps: Sequence[float]) -> bool:
 
 
 def joined_names(upper: Row, lower: Row, first_data: Row) -> list[str] | None:
-    """'Leaf' above 'length' and 'width' gives 'Leaf length' and 'Leaf width'.
+    """Joins two header rows: 'Leaf' above 'length' and 'width' gives 'Leaf length' and 'Leaf width'.
 
     None where one of the two rows names every column by itself, or where joining them is no better.
     """
@@ -149,11 +172,11 @@ def joined_names(upper: Row, lower: Row, first_data: Row) -> list[str] | None:
     def count_named(names: Row) -> int:
         return len({name for name, cell in zip(names, first_data, strict=True) if name and cell})
 
-    if any(_balance(row) >= 0 or sum(map(bool, row)) < 2 for row in (upper, lower)):
+    if any(_numbers_less_words(row) >= 0 or sum(map(bool, row)) < 2 for row in (upper, lower)):
         return None
     names, span = [], ""
     for above, below, cell in zip(upper, lower, first_data, strict=True):
-        is_spanned = below and _balance([cell]) >= 0 and not is_called_class(below)
+        is_spanned = below and _numbers_less_words([cell]) >= 0 and not is_called_class(below)
         span = above or (span if is_spanned else "")
         names.append(below if span == below else f"{span} {below}".strip())
     # Above row names, the corner may be blank.

@@ -26,7 +26,7 @@ class Link(NamedTuple):
 
 
 def id_key(text: str) -> str:
-    """R writes the id 1-a as X1.a, and a spreadsheet writes 007 as 7."""
+    """One form for an id's spellings: R writes 1-a as X1.a, and a spreadsheet writes 007 as 7."""
     text = re.sub(r"[-_. ]", ".", re.sub(r"^X(?=\d)|(?<=\d)\.0$", "", tidy(text))).casefold()
     return text.lstrip("0") or "0" if text.isdecimal() else text
 
@@ -41,7 +41,7 @@ def _ends(table: Table) -> list[int]:
 
 
 def key_columns(labels: Table) -> list[int]:
-    """Those that could name a sample. A single column can only be the class."""
+    """The columns of a labels file that could name a sample. A single column can only be the class."""
     columns = [Column(title, cells) for title, cells in zip(labels.names, labels.columns, strict=True)]
 
     def is_key(index: int) -> bool:
@@ -57,7 +57,7 @@ def key_columns(labels: Table) -> list[int]:
 
 
 def id_columns(table: Table, shared_names: Sequence[str]) -> list[int]:
-    """Never a measurement, whose values could fall among the ids by chance."""
+    """The columns that could hold ids. Measurements never do, since they could match by chance."""
     columns = [
         Column(title, cells, declared=table.declared.get(index))
         for index, (title, cells) in enumerate(zip(table.names, table.columns, strict=True))

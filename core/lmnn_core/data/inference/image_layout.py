@@ -10,7 +10,7 @@ _SAMPLED_ROWS, _SHORTEST_SIDE = 100, 8
 
 
 def find_image_layout(values: Floats, is_column_major: bool) -> Ints | None:
-    """In a picture, a pixel resembles the one a whole line further on more than the one half a line on."""
+    """Finds the line length at which a pixel resembles the one a whole line on, but not half a line on."""
     rows = values[:: max(1, len(values) // _SAMPLED_ROWS)]
     size = rows.shape[1]
     lines = [

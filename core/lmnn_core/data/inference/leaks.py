@@ -1,6 +1,6 @@
 """Finds features that only restate the class, so that a fit on them looks perfect and means nothing.
 
-An easy table is no leak. A leak *spells* the class: one column does it by its ranges, or a few columns
+An easy table is no leak. A leak determines the class: one column does it by its ranges, or a few columns
 by a few combinations of their values, with too few exceptions to be a measurement.
 """
 
@@ -69,30 +69,30 @@ class _Search:
 
     def single_columns(self) -> list[int]:
         dataset = self._dataset
-        found = [column for column in self._codes if self._spells([column])]
+        found = [column for column in self._codes if self._determines_class([column])]
         is_suspect = _has_ranges(*self._screened, wrong=2 * _tolerated(self._screened[1]))
         classes, rows, ranged = len(dataset.class_names), len(dataset.labels), set()
         for column in np.flatnonzero(is_suspect & self._is_own & (len(dataset.features) > 1)).tolist():
             values = dataset.values[:, [column]]
             for wrong in (0, _tolerated(dataset.labels)):
                 bits = log2(len(dataset.features)) + (classes - 1 + wrong / 2) * log2(rows)
-                if _is_no_chance(dataset.labels, bits) and _has_ranges(values, dataset.labels, wrong)[0]:
+                if _is_significant(dataset.labels, bits) and _has_ranges(values, dataset.labels, wrong)[0]:
                     ranged.add(column)
         # Where many measurements each set the classes apart, as in clean spectra, the table is just easy.
         return sorted({*found, *(ranged if len(ranged - set(found)) <= _MOST_RANGED else ())})
 
     def few_columns(self, taken: Sequence[int]) -> list[int]:
-        """Flags are tried on their own first, since a richer column can lead the greedy search astray."""
+        """Finds columns that give the class together. Flags go first, as others can mislead the search."""
         free = sorted(set(self._codes) - set(taken), key=lambda column: self._impurity(self._codes[column]))
         most = max(_SEARCHED_COLUMNS, 2 * len(self._dataset.class_names))
         for columns in ([column for column in free if self._codes[column].max() == 1], free):
             chosen = self._greedy(columns[: min(most, _MOST_VALUES)])
-            if 1 < len(chosen) < len(self._dataset.features) and self._spells(chosen):
+            if 1 < len(chosen) < len(self._dataset.features) and self._determines_class(chosen):
                 return self._with_siblings(chosen, taken)
         return []
 
     def coarser_classes(self, taken: Sequence[int]) -> list[int]:
-        """Such as the region, where the class is a town. A trait that some classes have is none."""
+        """Finds columns with one value for each class, such as a town's region, other than yes or no."""
         found = []
         for column, codes in self._codes.items():
             names = self._dataset.features[column].categories
@@ -100,7 +100,7 @@ class _Search:
             if column in taken or is_trait or np.bincount(codes).max() > 0.8 * len(codes):
                 continue
             bits = log2(len(self._codes)) + len(self._dataset.class_names) * log2(codes.max() + 1)
-            if _exceptions(self._labels, codes) <= _tolerated(codes) and _is_no_chance(codes, bits):
+            if _exceptions(self._labels, codes) <= _tolerated(codes) and _is_significant(codes, bits):
                 found.append(column)
         return found
 
@@ -111,7 +111,7 @@ class _Search:
         return cells
 
     def _impurity(self, cells: Ints) -> float:
-        """Gini's, in rows. Unlike the count of errors, it falls with the first of two needed columns."""
+        """Gini's impurity, in rows. Unlike the errors, it falls with the first of two needed columns."""
         table = _cross_table(cells, self._labels)
         return float(len(cells) - ((table**2).sum(axis=1) / np.maximum(table.sum(axis=1), 1)).sum())
 
@@ -124,7 +124,9 @@ class _Search:
             most = max(_MOST_COMBINATIONS, 3 * classes)
             fitting = [column for column, each in crossed.items() if cells.max() < each.max() < most]
             best = min(fitting, key=lambda column: self._impurity(crossed[column]), default=None)
-            if best is None or (self._spells(chosen) and _exceptions(crossed[best], self._labels) >= wrong):
+            if best is None or (
+                self._determines_class(chosen) and _exceptions(crossed[best], self._labels) >= wrong
+            ):
                 break
             chosen, cells = [*chosen, best], crossed[best]
         wrong = self.wrong(chosen)
@@ -134,14 +136,14 @@ class _Search:
                 chosen = others
         return chosen
 
-    def _spells(self, columns: Sequence[int]) -> bool:
+    def _determines_class(self, columns: Sequence[int]) -> bool:
         cells = self._combined(columns)
         bits = len(columns) * log2(len(self._codes)) + (cells.max() + 1) * log2(self._labels.max() + 1)
         is_exact = _exceptions(cells, self._labels) <= _tolerated(self._labels)
-        return is_exact and _is_no_chance(self._labels, bits)
+        return is_exact and _is_significant(self._labels, bits)
 
     def _with_siblings(self, chosen: Sequence[int], taken: Sequence[int]) -> list[int]:
-        """A run of flags of which one at a time is set is one code, though its last flag adds nothing."""
+        """Adds the neighbouring flags of a one-hot code, whose last flag the search does not need."""
 
         def is_set(column: int) -> Bools | None:
             codes = self._codes.get(column)
@@ -178,7 +180,7 @@ def _cross_table(cells: Ints, labels: Ints) -> Ints:
 
 
 def _exceptions(cells: Ints, labels: Ints) -> int:
-    """The rows whose label is not the commonest in their cell."""
+    """Counts the rows whose label is not the commonest in their cell."""
     return int(len(labels) - _cross_table(cells, labels).max(axis=1).sum())
 
 
@@ -187,8 +189,8 @@ def _tolerated(labels: Ints) -> int:
     return int(min(max(_FEW_WRONG, _WRONG_SHARE * others), others / 10))
 
 
-def _is_no_chance(labels: Ints, bits: float) -> bool:
-    """Among thousands of columns, some fit a few rows by luck: a rule must be far shorter than the labels."""
+def _is_significant(labels: Ints, bits: float) -> bool:
+    """Whether a rule of `bits` is far shorter than the labels. Among many columns, some fit by luck."""
     counts = np.unique_counts(labels).counts
     return bool(-(counts * np.log2(counts / len(labels))).sum() >= 2 * bits)
 

@@ -20,7 +20,7 @@ _FEW_COLUMNS = 100
 
 
 def empty_codes(values: Floats, features: Sequence[Feature], codes: Sequence[str]) -> int:
-    """In place; gives the number of cells. A code is a number, or COL=NUMBER for one column."""
+    """Empties the cells that hold a code, in place, and counts them. A code is NUMBER or COL=NUMBER."""
     columns = source_columns(features)
     emptied = 0
     for code in codes:
@@ -39,7 +39,7 @@ def empty_codes(values: Floats, features: Sequence[Feature], codes: Sequence[str
     return emptied
 
 
-def tell_emptied(count: int, codes: Sequence[str], findings: Findings) -> None:
+def report_emptied(count: int, codes: Sequence[str], findings: Findings) -> None:
     if codes:
         text = f"Taken as missing for holding {listed(codes, show=str)}: {counted(count, 'cell')}."
         findings.add(
@@ -92,7 +92,7 @@ def _far_codes(column: Floats) -> list[float]:
 
 
 def _stands_out(code: float, values: Floats) -> bool:
-    """Among thousands of counts, one is 999 by chance, but then 996 and 1,002 are about as common."""
+    """Whether a code is commoner than the numbers near it, since among many counts one is 999 by chance."""
     near = np.count_nonzero((values >= code - 10) & (values <= code + 10))
     same = np.count_nonzero(values == code)
     return bool(same > near - same and (same > 1 or code in _SURE))

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -38,7 +39,7 @@ def oriented(name: str, table: Table, options: ReadOptions, labels: Sequence[Tab
     if options.transpose is False or table.is_transposed:
         return table
     if not options.transpose:
-        is_settled = table.is_sparse or table.extras or Role.CLASS in table.declared.values()
+        is_settled = table.is_sparse or table.declares_class
         if is_settled or (options.label and locate([options.label], table.names)[0]):
             return table
         if not (
@@ -51,48 +52,67 @@ def oriented(name: str, table: Table, options: ReadOptions, labels: Sequence[Tab
     return turned
 
 
+class _Signs(NamedTuple):
+    """What suggests that a table's samples are its columns."""
+
+    has_class_row: bool
+    class_title: str | None  # such as "group", at the start of a row of classes
+    corner: str | None  # such as "gene", above the first column
+    are_plain: bool  # enough to decide, unless a column could be the class
+
+
 def _has_samples_in_columns(name: str, table: Table, options: ReadOptions) -> bool:
-    """True where the evidence is plain. Where it is not, the table gets a doubt."""
+    """Whether the samples are plainly the columns. Where they only may be, the table gets a doubt."""
     if len(table.columns) <= _FEWEST_SAMPLES:
         return False
     places = _spread(len(table.columns), _SAMPLED_COLUMNS)
     above = [[row[place] for place in places] for row in table.rows_above]
     edges = _rows(table, places, 2 * _EDGE + 4)
-    numeric = [i for i, cells in enumerate(zip(*edges, strict=True)) if i and _is_numeric(cells)]
-    if len(numeric) < _FEWEST_SAMPLES:
+    if (signs := _find_signs(above, edges)) is None:
         return False
-    of_classes = [row for row in (*above, *edges) if _holds_classes(row, numeric, edges)]
-    named = next((row for row in of_classes if known.names_class(row[0])), None)
-    top = (above or edges)[0]
-    corner = next((row[0] for row in (top, *above) if known.names_features(row[0])), None)
-    if not of_classes and corner is None:
-        return False
-
-    start = int(bool(named and corner))  # then repeats in the first column are those of genes
-    has_class, is_class_named = _has_class_column(_rows(table, places[start:], _SAMPLED_ROWS), top[start:])
-    if not has_class:
-        is_header = len(above) == 1 and above[0] in of_classes
-        is_titled = any(row[0] and row is not top for row in of_classes)
-        has_named_samples = bool(above and classes_in_names([top[index] for index in numeric]))
-        if named or is_header or is_titled or (corner and (of_classes or has_named_samples)):
-            return True
-    elif named is None:
-        return False
-    if named or of_classes:
-        sign = f"{quoted(named[0]) if named else 'a row above the numbers'} looks like a row of classes"
-    else:
-        sign = f"its first column is called {quoted(corner)}, and no column looks like a class"
-    text = f"The rows of {name} are taken as the samples, but they may be its columns: {sign}."
-    remedy = reread("Take columns as samples", transpose=True, **OTHER_COLUMNS)
-    table.findings.add("maybe_transposed", text, remedy, doubt=True)
-    if not is_class_named and not options.names_class:
-        labels = "" if of_classes else ", and --labels FILE if the classes are in another file"
-        table.findings.objection = f"{text} If they are, add --transpose{labels}. If not, add --no-transpose."
+    start = 1 if signs.class_title and signs.corner else 0  # repeats in the first column are then of genes
+    rows = _rows(table, places[start:], _SAMPLED_ROWS)
+    has_class, is_class_named = _has_class_column(rows, (above or edges)[0][start:])
+    if signs.are_plain and not has_class:
+        return True
+    if signs.class_title or not has_class:
+        _doubt_orientation(name, signs, table.findings, must_ask=not (is_class_named or options.names_class))
     return False
 
 
+def _find_signs(above: Sequence[Row], edges: Sequence[Row]) -> _Signs | None:
+    """Looks for signs in the rows above the data, and in its first and last rows."""
+    numeric = [i for i, cells in enumerate(zip(*edges, strict=True)) if i and _is_numeric(cells)]
+    if len(numeric) < _FEWEST_SAMPLES:
+        return None
+    top = (above or edges)[0]
+    class_rows = [row for row in (*above, *edges) if _holds_classes(row, numeric, edges)]
+    title = next((row[0] for row in class_rows if known.names_class(row[0])), None)
+    corner = next((row[0] for row in (top, *above) if known.names_features(row[0])), None)
+    if not class_rows:
+        has_named_samples = bool(above and classes_in_names([top[index] for index in numeric]))
+        return _Signs(False, None, corner, has_named_samples) if corner else None
+    is_header = len(above) == 1 and above[0] in class_rows
+    is_titled = any(row[0] and row is not top for row in class_rows)
+    return _Signs(True, title, corner, bool(title or corner or is_header or is_titled))
+
+
+def _doubt_orientation(name: str, signs: _Signs, findings: Findings, *, must_ask: bool) -> None:
+    if signs.has_class_row:
+        row = quoted(signs.class_title) if signs.class_title else "a row above the numbers"
+        sign, labels = f"{row} looks like a row of classes", ""
+    else:
+        sign = f"its first column is called {quoted(signs.corner)}, and no column looks like a class"
+        labels = ", and --labels FILE if the classes are in another file"
+    text = f"The rows of {name} are taken as the samples, but they may be its columns: {sign}."
+    remedy = reread("Take columns as samples", transpose=True, **OTHER_COLUMNS)
+    findings.add("maybe_transposed", text, remedy, doubt=True)
+    if must_ask:
+        findings.objection = f"{text} If they are, add --transpose{labels}. If not, add --no-transpose."
+
+
 def _spread(count: int, most: int) -> list[int]:
-    """Both ends whole, and the rest evenly."""
+    """Samples at most `most` indices: all at both ends, and the rest evenly."""
     if count <= most:
         return list(range(count))
     middle = np.linspace(_EDGE, count - _EDGE - 1, most - 2 * _EDGE).astype(int).tolist()
@@ -112,7 +132,7 @@ def _is_numeric(cells: Row) -> bool:
 
 
 def _holds_classes(row: Row, numeric: Sequence[int], data: Sequence[Row]) -> bool:
-    """A few values that repeat: words that are not units, or anything beside a title such as 'class'."""
+    """Whether a row repeats a few words that are not units, or any few values beside a class's title."""
     cells = [row[index] for index in numeric if row[index].lower() not in NO_NUMBER]
     counts = Counter(cells)
     if not (1 < len(counts) <= len(cells) / 2 and len(cells) >= 0.6 * len(numeric)):
@@ -167,8 +187,8 @@ def _are_labels_of_columns(readings: Sequence[Table], table: Table) -> bool:
 
 
 def transposed(name: str, table: Table) -> Table:
-    """A row's number is then that of the sample's column in the file."""
-    if Role.CLASS in table.declared.values() or table.extras:
+    """Makes each column a row, which is numbered as that column is in the file."""
+    if table.declares_class:
         raise InputError(f"{name} can't be transposed: its classes show which way the samples lie.")
     heading, width, height = table.rows_above, len(table.columns), len(table.row_numbers)
     check_size(f"Transposed, {name}", width, height)
@@ -197,14 +217,8 @@ def transposed(name: str, table: Table) -> Table:
 
     turned = cells.take((np.arange(height)[:, None] + height * samples).ravel())
     columns = [turned[start : start + len(samples)] for start in range(0, len(turned), len(samples))]
-    names = [""] * height if naming is None else as_texts(table.columns[naming]).to_pylist()
-    if naming is not None:  # the name of a row of classes may stand in any of the leading columns
-        names = [given or _first_filled(table, row, leading) for row, given in enumerate(names)]
-    above = [row for row in heading if sum(bool(row[index]) for index in samples) >= min(2, len(samples))]
-    titles = [
-        next(filter(None, [row[naming], *row[:leading]]), "") if naming is not None else "" for row in above
-    ]
-    spans = [_spanned([row[index] for index in samples], is_alone=len(above) == 1) for row in above]
+    names = _feature_names(table, naming, leading)
+    titles, spans = _heading_columns(heading, samples.tolist(), naming, leading)
     result = Table(
         [tidy(each) for each in (*titles, *names)],
         [pa.chunked_array([column.cast(pa.string())]) for column in (*map(pa.array, spans), *columns)],
@@ -223,10 +237,29 @@ def transposed(name: str, table: Table) -> Table:
     is_plain[[0, -1]] = False  # where a class or an id without a telling name would be
     for row in np.flatnonzero(is_plain).tolist():
         if not _is_telling(names[row]):  # the gene ID2 is no id
-            result.declared[len(above) + row] = Role.NUMERIC
-    _name_the_header(result, len(above))
+            result.declared[len(titles) + row] = Role.NUMERIC
+    _name_the_header(result, len(titles))
     result.names = distinct_names(result.names)
     return result
+
+
+def _feature_names(table: Table, naming: int | None, leading: int) -> list[str]:
+    """The cells of the column `naming`. The title of a row of classes may stand in any leading column."""
+    if naming is None:
+        return [""] * len(table.row_numbers)
+    names = as_texts(table.columns[naming]).to_pylist()
+    return [given or _first_filled(table, row, leading) for row, given in enumerate(names)]
+
+
+def _heading_columns(
+    heading: Sequence[Row], samples: Sequence[int], naming: int | None, leading: int
+) -> tuple[list[str], list[list[str]]]:
+    """The titles and cells of the columns that the rows above the data become."""
+    above = [row for row in heading if sum(bool(row[index]) for index in samples) >= min(2, len(samples))]
+    titles = [
+        "" if naming is None else next(filter(None, [row[naming], *row[:leading]]), "") for row in above
+    ]
+    return titles, [_spanned([row[index] for index in samples], is_alone=len(above) == 1) for row in above]
 
 
 def _exact_texts(cells: Cells) -> Cells:
@@ -238,7 +271,7 @@ def _first_filled(table: Table, row: int, leading: int) -> str:
 
 
 def _first_column_names(table: Table) -> bool:
-    """Whether numbers there, such as wavelengths, name the rows."""
+    """Whether numbers in the first column, such as wavelengths, name the rows."""
     texts = as_texts(table.columns[0]).to_pylist()
     above = [row[0] for row in table.rows_above]
     if (above and not any(above)) or any(
@@ -261,7 +294,7 @@ def _leading(is_about_features: Bools, heading: Sequence[Sequence[str]]) -> int:
 
 
 def _spanned(cells: list[str], is_alone: bool) -> list[str]:
-    """A class that is written once above its samples, as in a merged cell, holds for each of them."""
+    """Repeats a class that is written once above its samples, as in a merged cell."""
     filled = [cell for cell in cells if cell]
     if cells[0] and 2 * len(filled) <= len(cells) and (is_alone or len(set(filled)) == len(filled)):
         for index in range(1, len(cells)):
@@ -276,7 +309,7 @@ def _is_telling(name: str) -> bool:
 
 
 def _name_the_header(table: Table, header_rows: int) -> None:
-    """The corner cell, such as 'wavelength', names the features and not the row that it stands in."""
+    """Names the columns that were header rows. A corner such as 'wavelength' is not their name."""
     is_header = header_rows > 0
     for index, cells in enumerate(table.columns[: header_rows or 1]):
         title, distinct = table.names[index], len(pc.unique(cells))
@@ -293,7 +326,7 @@ def _name_the_header(table: Table, header_rows: int) -> None:
 
 
 def classes_in_names(names: Sequence[str]) -> list[str] | None:
-    """'ctrl_1', 'ctrl_2', 'drug_1', 'drug_2' give two classes, and so do 'PE', 'PE.1', 'PP', 'PP.1'."""
+    """Finds classes in names such as 'ctrl_1', 'ctrl_2', 'drug_1', 'drug_2', or 'PE', 'PE.1', 'PP'."""
     parts = [re.fullmatch(r"(.*?[^\W_])(?:[-_. #]*(?:rep)?[-_. ]?\(?(\d{1,4})\)?)?", name) for name in names]
     if not all(part and int(part[2] or 0) <= len(names) for part in parts):
         return None
@@ -303,7 +336,7 @@ def classes_in_names(names: Sequence[str]) -> list[str] | None:
 
 
 def add_classes_from_names(table: Table) -> None:
-    """Where the samples' names are all that a transposed table says about them."""
+    """Takes classes from the samples' names, where a transposed table says nothing else of them."""
     others = (cells for index, cells in enumerate(table.columns) if index and index not in table.declared)
     has_text = any(not pc.any(pc.match_substring_regex(cells, _NUMBER)).as_py() for cells in others)
     if table.declared.get(0) != Role.NOTE or has_text or any(map(known.is_called_class, table.names)):

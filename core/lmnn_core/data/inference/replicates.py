@@ -27,7 +27,7 @@ def subjects_of(ids: Cells) -> Cells:
 
 
 def check_replicates(dataset: Dataset, ids: Mapping[str, Cells], findings: Findings) -> None:
-    """`ids` are the columns that may name a row."""
+    """Warns if one of `ids`, the columns that may name a row, shows replicates that are not grouped."""
     if dataset.groups is not None and 2 * len(np.unique(dataset.groups)) <= len(dataset.groups):
         return
     for name, cells in ids.items():
@@ -61,14 +61,14 @@ def _codes(cells: Cells) -> Ints:
 
 
 def _are_counted(ids: Cells, subjects: Cells) -> bool:
-    """Replicates are counted afresh for each subject, unlike a serial number behind a batch's name."""
+    """Whether the ids' endings start afresh for each subject, unlike a serial number in a batch."""
     pairs = zip(ids[:20_000].to_pylist(), subjects[:20_000].to_pylist(), strict=True)
     endings = pa.array([whole.removeprefix(subject) for whole, subject in pairs])
     return 1 < len(pc.unique(endings)) <= min(len(endings) / 3, 2 * np.bincount(_codes(subjects)).max())
 
 
 def _count_subjects(subjects: Cells, labels: Ints) -> int:
-    """0 unless there are several to a class, each with several rows, which are nearly all of one class."""
+    """Counts the subjects, or gives 0 unless each class has several, with several rows each."""
     codes, classes = _codes(subjects), int(labels.max()) + 1
     count = int(codes.max()) + 1
     if not max(_FEWEST_SUBJECTS, 2 * classes) <= count <= 0.6 * len(codes):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from lmnn_core.data.dataset import FITTED_ROLES, VECTOR_ROLES, ReadOptions, Role
 from lmnn_core.data.inference.class_column import guess_class
-from lmnn_core.data.inference.column_types import guess_role, worth_encoding
+from lmnn_core.data.inference.column_types import Guess, guess_role, worth_encoding
 from lmnn_core.data.parsing.column import Column
 from lmnn_core.data.table import Findings, locate, reread
 from lmnn_core.utils.errors import InputError
@@ -21,71 +21,80 @@ def _change_role(label: str, options: ReadOptions, name: str, role: Role) -> Rem
 def assign_roles(
     name: str, columns: Sequence[Column], extras: Collection[int], options: ReadOptions, findings: Findings
 ) -> list[Role]:
-    """The class is among the `extras`, if there are any. The rest of those are features only by choice."""
+    """Gives each column a role. Any `extras` hold the class, and are features only by the user's choice."""
     chosen = _chosen_roles(name, [column.name for column in columns], options)
-    roles, suspects, own = [], [], columns[: min(extras, default=len(columns))]
-    for index in range(len(columns)):
-        role, is_doubtful = (
-            (chosen[index], False)
-            if index in chosen
-            else guess_role(index, columns if index in extras else own)
-        )
-        roles.append(role)
-        if is_doubtful and index not in extras:
-            suspects.append(index)
-
+    own = columns[: min(extras, default=len(columns))]
+    guesses = [
+        Guess(chosen[index]) if index in chosen else guess_role(index, columns if index in extras else own)
+        for index in range(len(columns))
+    ]
+    roles = [guess.role for guess in guesses]
     if Role.CLASS not in chosen.values():
         _guess_class(columns, roles, sorted(extras) or range(len(columns)), chosen, findings)
     for index in extras:
         if index not in chosen and roles[index] in FITTED_ROLES:
             roles[index] = Role.NOTE
-    features = [index for index, role in enumerate(roles) if role in FITTED_ROLES]
-    for index in suspects:
-        if roles[index] == Role.NOTE and not features:
-            roles[index] = Role.NUMERIC
-        elif roles[index] != Role.CLASS:
-            _tell_suspect(columns[index].name, roles[index], options, findings)
 
-    def guessed(role: Role) -> list[int]:
-        return [i for i in range(len(columns)) if roles[i] == role and i not in chosen and i not in suspects]
-
-    has_features = any(role in FITTED_ROLES for role in roles)
-    notes = [index for index in guessed(Role.NOTE) if index not in extras][:_MOST_ENCODED]
-    encodable = worth_encoding(columns, notes, or_words=not has_features)
-    offer = None
-    for index, role in encodable.items():
-        if not has_features:
-            roles[index] = role
-        elif offer is None:
-            offer = _change_role(
-                f"Encode {quoted(columns[index].name, 24)}", options, columns[index].name, role
-            )
+    suspects = [index for index, guess in enumerate(guesses) if guess.is_doubtful and index not in extras]
+    _settle_suspects(columns, roles, suspects, options, findings)
+    guessed = sorted(set(range(len(columns))).difference(chosen, suspects))
+    notes = [index for index in guessed if roles[index] == Role.NOTE and index not in extras]
+    offer = _encode_notes(columns, roles, notes[:_MOST_ENCODED], options)
 
     # One column groups the rows, and the user's comes first.
-    for index in guessed(Role.GROUP)[0 if Role.GROUP in chosen.values() else 1 :]:
+    groups = [index for index in guessed if roles[index] == Role.GROUP]
+    for index in groups if Role.GROUP in chosen.values() else groups[1:]:
         roles[index] = Role.NOTE
-    for index in guessed(Role.GROUP):
-        text = f"Rows that share a {quoted(columns[index].name)} stay together, in training or in testing."
-        findings.add(
-            "group_guessed",
-            text,
-            _change_role("Split them freely", options, columns[index].name, Role.NOTE),
-        )
-    for role, code, text in (
+    _report_guesses([(columns[index], roles[index]) for index in guessed], offer, options, findings)
+    return roles
+
+
+def _settle_suspects(
+    columns: Sequence[Column],
+    roles: list[Role],
+    suspects: Sequence[int],
+    options: ReadOptions,
+    findings: Findings,
+) -> None:
+    """Asks about columns that may be ids, or fits them where there is no other feature."""
+    has_features = any(role in FITTED_ROLES for role in roles)
+    for index in suspects:
+        if roles[index] == Role.NOTE and not has_features:
+            roles[index] = Role.NUMERIC
+        elif roles[index] != Role.CLASS:
+            _report_suspect(columns[index].name, roles[index], options, findings)
+
+
+def _encode_notes(
+    columns: Sequence[Column], roles: list[Role], notes: Sequence[int], options: ReadOptions
+) -> Remedy | None:
+    """Encodes sentences and pictures where there is no other feature, and else returns an offer to."""
+    has_features = any(role in FITTED_ROLES for role in roles)
+    for index, role in worth_encoding(columns, notes, or_words=not has_features).items():
+        if has_features:
+            name = columns[index].name
+            return _change_role(f"Encode {quoted(name, 24)}", options, name, role)
+        roles[index] = role
+    return None
+
+
+def _report_guesses(
+    guessed: Sequence[tuple[Column, Role]], offer: Remedy | None, options: ReadOptions, findings: Findings
+) -> None:
+    for name in (column.name for column, role in guessed if role == Role.GROUP):
+        text = f"Rows that share a {quoted(name)} stay together, in training or in testing."
+        findings.add("group_guessed", text, _change_role("Split them freely", options, name, Role.NOTE))
+    for kind, code, text in (
         (Role.NOTE, "notes_guessed", "Taken as ids or notes, and not fitted"),
         (Role.CATEGORY, "categories_guessed", "Taken as categories, with one 0/1 feature for each value"),
         (Role.VECTOR, "vectors_guessed", "Taken as lists, with one feature for each number"),
         (Role.IGNORED, "columns_ignored", "Ignored"),
     ):
-        if names := [columns[index].name for index in guessed(role)]:
-            findings.add(code, f"{text}: {listed(names)}.", offer if role == Role.NOTE else None)
-    if ragged := [
-        columns[index].name for index in guessed(Role.NOTE) if len(columns[index].list_lengths) > 1
-    ]:
-        findings.add(
-            "uneven_lists", f"Not fitted, as their lists differ in length: {listed(ragged)}.", doubt=True
-        )
-    return roles
+        if names := [column.name for column, role in guessed if role == kind]:
+            findings.add(code, f"{text}: {listed(names)}.", offer if kind == Role.NOTE else None)
+    if ragged := [each.name for each, role in guessed if role == Role.NOTE and len(each.list_lengths) > 1]:
+        text = f"Not fitted, as their lists differ in length: {listed(ragged)}."
+        findings.add("uneven_lists", text, doubt=True)
 
 
 def _guess_class(
@@ -123,7 +132,7 @@ def _chosen_roles(name: str, names: Sequence[str], options: ReadOptions) -> dict
     return chosen
 
 
-def _tell_suspect(name: str, role: Role, options: ReadOptions, findings: Findings) -> None:
+def _report_suspect(name: str, role: Role, options: ReadOptions, findings: Findings) -> None:
     if role == Role.NOTE:
         text = f"{quoted(name)} looks like an id or a note, so it is not fitted."
         remedy = _change_role(f"Fit {quoted(name, 24)}", options, name, Role.NUMERIC)

@@ -51,23 +51,23 @@ SUMMARY = re.compile(
 
 
 def words_of(name: str) -> list[str]:
-    """'PassengerId' and 'passenger_id' give the same two words."""
+    """Splits a name into words, so that 'PassengerId' and 'passenger_id' give the same two."""
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def is_called_class(name: str) -> bool:
-    """Surely, and by the whole name."""
+    """Whether the whole name surely means the class."""
     return name.strip().lower() in CLASS_WORDS | {"group", "groups", "condition", "y"}
 
 
 def names_class(name: str) -> bool:
-    """Possibly, and by any word."""
+    """Whether any word of a name could mean the class."""
     words = {word.removesuffix("s") for word in words_of(name)} | set(words_of(name))
     return len(words) <= 8 and not words.isdisjoint(CLASS_WORDS | MAYBE_CLASS_WORDS | {"factor", "factors"})
 
 
 def names_features(title: str) -> bool:
-    """True of 'Gene symbol' or 'Wavelength (nm)' above a column that names what was measured."""
+    """Whether a title such as 'Gene symbol' or 'Wavelength (nm)' heads the names of features."""
     words = set(words_of(title))
     return bool(words & _FEATURE_WORDS or words in ({"m", "z"}, {"id", "ref"})) and not re.search(
         r"\d$", title
@@ -75,7 +75,7 @@ def names_features(title: str) -> bool:
 
 
 def describes_features(title: str) -> bool:
-    """Also true of the numbers beside such a column, as a retention time or a gene's length."""
+    """Whether a title heads the features' names or traits, such as a retention time."""
     words = set(words_of(title))
     return names_features(title) or (bool(words & _TRAITS_OF_FEATURES) and not re.search(r"\d", title))
 

@@ -18,7 +18,7 @@ _PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}([.,]0*)?|[-+]?\d*\.\d+|[-+]?\d\.\d+e[
 
 
 def tidy(text: str) -> str:
-    """One spelling for what looks the same, without Weka's quotes or the apostrophe that guards a formula."""
+    """Normalises a name, and drops Weka's quotes and the apostrophe that guards a formula."""
     text = " ".join(unicodedata.normalize("NFC", text).split())
     if len(text) > 2 and text[0] == text[-1] == "'":
         return text[1:-1]
@@ -26,7 +26,7 @@ def tidy(text: str) -> str:
 
 
 def spelling_key(name: str) -> tuple[float, str]:
-    """Equal for two spellings of one name, and in the order in which names are listed."""
+    """A sorting key that is equal for two spellings of one name."""
     if _PLAIN_NUMBER.fullmatch(name):
         return float(name.replace(",", ".")), ""
     return np.inf, unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
@@ -36,11 +36,11 @@ def spelling_key(name: str) -> tuple[float, str]:
 class Coded:
     names: tuple[str, ...]
     codes: Ints  # -1 for a missing cell
-    alike: list[list[str]]  # sets of spellings that differ only by case or form
+    variants: list[list[str]]  # sets of spellings that differ only by case or form
 
 
 def code_names(texts: Cells, missing: Collection[str], merge: bool = True) -> Coded:
-    """Names in sorted order. Merged spellings go by the commonest."""
+    """Codes the cells by their names, in sorted order. Merged spellings go by the commonest."""
     coded = texts.combine_chunks().dictionary_encode()
     codes = coded.indices.to_numpy()
     spellings = [tidy(text) for text in coded.dictionary.to_pylist()]
@@ -62,7 +62,7 @@ def code_names(texts: Cells, missing: Collection[str], merge: bool = True) -> Co
 
 
 def code_among(texts: Cells, known: Sequence[str]) -> tuple[Coded, Ints]:
-    """The cells' own names, and the place of each among the `known`, in any spelling; -1 for a new one."""
+    """Codes the cells, and finds each name among the `known` in any spelling, with -1 for a new one."""
     coded = code_names(texts, NO_CATEGORY - {name.lower() for name in known}, merge=False)
     exact = {name: place for place, name in enumerate(known)}
     loose = {spelling_key(name): place for name, place in exact.items()}

@@ -54,7 +54,7 @@ class Column:
         self._numbers = corrected
 
     def forget_numbers(self) -> None:
-        """Frees them once they are copied, so that a large table is not held twice."""
+        """Frees the parsed numbers once they are copied, so that a large table is not held twice."""
         self._numbers = None
 
     @cached_property
@@ -63,7 +63,7 @@ class Column:
 
     @cached_property
     def list_lengths(self) -> Counter[int]:
-        """Empty unless the cells are lists of numbers."""
+        """How often each length of list occurs; empty unless the cells are lists of numbers."""
         return list_lengths(self.cells)
 
     @cached_property
@@ -86,7 +86,7 @@ class Column:
         return len(pc.unique(self.texts)) > _FEW_VALUES and not is_code
 
     def _is_measured_to_a_limit(self) -> bool:
-        """As against ranges, such as <20, 20-40 and >40, or 1, 2 and >2."""
+        """Whether cells such as <0.5 are detection limits, and not ranges as in <20, 20-40, >40."""
         beyond, strays = self.numbers.beyond, self.numbers.strays
         if not len(beyond):
             return False
@@ -123,7 +123,7 @@ class Column:
 def columns_of(
     table: Table, decimal: str | None, usual_decimal: str | None = None, below_limit: str = "low"
 ) -> list[Column]:
-    """`decimal` is the user's choice; `usual_decimal` serves where the file itself gives no sign."""
+    """Wraps a table's columns. `decimal` is the user's mark; `usual_decimal` serves if none shows."""
     mark = decimal or _decimal_mark(table, usual_decimal)
     return [
         Column(name, cells, mark, decimal is not None, table.declared.get(index), below_limit)
@@ -132,7 +132,7 @@ def columns_of(
 
 
 def parse_numbers(columns: Sequence[Column], monitor: Monitor) -> None:
-    """Ahead of their use, on every core, and so that it can be watched and stopped."""
+    """Parses the columns ahead of their use, on every core, so that it can be watched and stopped."""
     columns = [column for column in columns if not _starts_as_a_list(column.cells)]
     batch = max(8, len(columns) // 50)
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
@@ -179,12 +179,15 @@ def require_numbers(name: str, column: Column) -> None:
 
 def report_numbers(columns: Sequence[Column], row_numbers: Ints, findings: Findings, where: str = "") -> None:
     """Tells of the stray words and the units in columns that are used as numbers."""
-    spoilt = [column for column in columns if len(column.numbers.strays)]
-    if len(spoilt) > 5 and len(rows := np.unique(np.concatenate([c.numbers.strays for c in spoilt]))) == 1:
-        text = f"Row {row_numbers[rows[0]]}{where} has words where {len(spoilt):,} columns have numbers."
+    with_strays = [column for column in columns if len(column.numbers.strays)]
+    if (
+        len(with_strays) > 5
+        and len(rows := np.unique(np.concatenate([c.numbers.strays for c in with_strays]))) == 1
+    ):
+        text = f"Row {row_numbers[rows[0]]}{where} has words where {len(with_strays):,} columns have numbers."
         findings.add("stray_word", f"{text} They are taken as missing.", doubt=True)
-        spoilt = []
-    for column in spoilt[:5]:
+        with_strays = []
+    for column in with_strays[:5]:
         first, *others = column.numbers.strays.tolist()
         findings.add(
             "stray_word",
@@ -193,8 +196,10 @@ def report_numbers(columns: Sequence[Column], row_numbers: Ints, findings: Findi
             + (f" The same goes for {numbered_rows(row_numbers[others])}." if others else ""),
             doubt=True,
         )
-    if spoilt[5:]:
-        text = f"Words among the numbers are also taken as missing in {listed(c.name for c in spoilt[5:])}."
+    if with_strays[5:]:
+        text = (
+            f"Words among the numbers are also taken as missing in {listed(c.name for c in with_strays[5:])}."
+        )
         findings.add("stray_word", text, doubt=True)
     if shares := [column.name for column in columns if column.numbers.unit == "%"]:
         findings.add("percentages", f"In {listed(shares)}, percentages are read as fractions: 50% is 0.5.")

@@ -42,7 +42,7 @@ def _with_gaps_spelt(lists: Cells) -> Cells:
 
 
 def list_lengths(cells: Cells) -> Counter[int]:
-    """Of the first cells that are filled. Empty unless those are all lists of numbers."""
+    """Counts the lengths of the first filled cells, if those are all lists of numbers."""
     if pa.types.is_list(cells.type):
         return Counter(filter(None, pc.list_value_length(cells[: 50 * _SAMPLED_ROWS]).to_pylist()))
     if not pa.types.is_string(cells.type):
@@ -74,7 +74,7 @@ def _split(texts: Cells) -> Cells:
 
 
 def read_vectors(file: str, column: str, cells: Cells, row_numbers: Ints, length: int | None) -> Floats:
-    """(rows, length), with NaN for an empty cell. Without a `length`, the commonest holds for all."""
+    """Reads lists as (rows, length), with NaN for an empty cell. The commonest length is the default."""
     where, values = f"the column {quoted(column)} of {file}", None
     for start in range(0, len(cells), _ROWS_AT_A_TIME):
         part, rows = cells[start : start + _ROWS_AT_A_TIME], row_numbers[start:]

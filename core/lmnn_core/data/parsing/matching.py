@@ -25,7 +25,7 @@ _SAMPLED_CELLS = 200
 def match_columns(
     name: str, table: Table, columns: Sequence[Column], wanted: Sequence[str], label_name: str | None = None
 ) -> list[Column]:
-    """By name, in any order; by position only where one of the two tables has no names."""
+    """Finds the `wanted` columns by name, or by position where one of the two tables has no names."""
     places = locate(wanted, table.names)
     numbers = [int(match[1]) for column in wanted if (match := re.fullmatch(r"(?:column |x)(\d+)", column))]
     were_unnamed = len(numbers) == len(wanted)
@@ -43,16 +43,7 @@ def match_columns(
             text += f" Not taken as features: {listed(table.names[place] for place in unused)}."
         table.findings.add("by_position", text)
     if None in places and table.has_names:
-        strict, places = places, locate_respelt(wanted, table.names)
-        pairs = zip(wanted, strict, places, strict=True)
-        respelt = [
-            f"{quoted(table.names[now])} as {quoted(column)}"
-            for column, was, now in pairs
-            if was is None and now is not None
-        ]
-        if respelt:
-            text = f"In {name}, names that differ only in form are matched: {listed(respelt, 3, show=str)}."
-            table.findings.add("respelt_columns", text)
+        places = _match_respelt(name, table, wanted, places)
     if None not in places:
         return [columns[place] for place in places if place is not None]
     if not table.has_names:
@@ -67,8 +58,23 @@ def match_columns(
     )
 
 
+def _match_respelt(
+    name: str, table: Table, wanted: Sequence[str], exact: Sequence[int | None]
+) -> list[int | None]:
+    places = locate_respelt(wanted, table.names)
+    respelt = [
+        f"{quoted(table.names[place])} as {quoted(column)}"
+        for column, before, place in zip(wanted, exact, places, strict=True)
+        if before is None and place is not None
+    ]
+    if respelt:
+        text = f"In {name}, names that differ only in form are matched: {listed(respelt, 3, show=str)}."
+        table.findings.add("respelt_columns", text)
+    return places
+
+
 def locate_respelt(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
-    """As `locate`, and then as R and databases rewrite a name: 'Mass (g)' as 'Mass..g.' or 'mass_g'."""
+    """Locates names also as R and databases rewrite them: 'Mass (g)' as 'Mass..g.' or 'mass_g'."""
     places = locate(wanted, names)
     lacking = [index for index, place in enumerate(places) if place is None]
     free = defaultdict[str, list[int]](list)
@@ -90,7 +96,7 @@ def _bare(name: str) -> str:
 
 
 def _is_rewriting(first: str, second: str) -> bool:
-    """One has lost the other's signs. Where both have some, as CD4+ and CD4- do, they may mean something."""
+    """Whether one name only lost the other's signs. In CD4+ and CD4-, the signs mean something."""
     first, second = (unicodedata.normalize("NFKC", name) for name in (first, second))
     return first == second or any(re.fullmatch(r"[\w.]+", name) for name in (first, second))
 
@@ -98,7 +104,7 @@ def _is_rewriting(first: str, second: str) -> bool:
 def _by_position(
     columns: Sequence[Column], count: int, numbers: list[int], label_name: str | None
 ) -> list[int | None]:
-    """Either the features alone, or the training table's layout with its class column taken out."""
+    """Places the features in a table that has them alone, or in training's layout without the class."""
     unlabelled = [index for index, column in enumerate(columns) if column.declared != Role.CLASS]
     if len(unlabelled) == count:
         return [*unlabelled]
@@ -109,7 +115,7 @@ def _by_position(
 
 
 def match_number_format(name: str, table: Table, column: Column, unit: str | None, known: Floats) -> None:
-    """Corrects `column.numbers`. The `known` values of the training rows settle what reads in two ways."""
+    """Puts a column's numbers in training's mark and unit. Its `known` values settle any doubt."""
     if pa.types.is_string(column.cells.type) and not column.is_decimal_certain:
         _settle_decimal(name, table, column, known)
     if unit is not None and len(column.present):
@@ -117,7 +123,7 @@ def match_number_format(name: str, table: Table, column: Column, unit: str | Non
 
 
 def _settle_decimal(name: str, table: Table, column: Column, known: Floats) -> None:
-    """For 1,600 or 1.600, where no other number shows which mark the file uses."""
+    """Chooses how to read 1,600 or 1.600, where no other number shows the file's decimal mark."""
     if table.shows_decimal:
         return
     marked = pc.match_substring_regex(column.cells, "," if table.separator in (None, ",") else "[.,]")
@@ -174,6 +180,6 @@ def _scaled(numbers: Numbers, factor: float) -> Numbers:
 
 
 def _distance(values: Floats, known: Floats) -> float:
-    """In orders of magnitude."""
+    """How far apart two sets of numbers typically are, in orders of magnitude."""
     sizes = [np.log10(np.abs(each[np.abs(each) > 0])) for each in (values, known)]
     return abs(float(np.median(sizes[0]) - np.median(sizes[1]))) if all(map(len, sizes)) else 0

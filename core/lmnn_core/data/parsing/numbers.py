@@ -58,7 +58,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_limit(cell: str) -> bool:
-    """Surely a laboratory's: <5 could also name a range of ages."""
+    """Whether a cell is surely a detection limit. <5 is not, since it could name a range of ages."""
     return _is_limit(cell) is not None
 
 
@@ -80,7 +80,7 @@ def decimal_evidence(cells: Iterable[str]) -> tuple[str | None, str | None]:
 
 
 def read_numbers(cells: Cells, decimal: str, is_certain: bool, below_limit: str = "missing") -> Numbers:
-    """Unless it `is_certain`, the file's `decimal` mark yields to what the column itself shows."""
+    """Parses cells as numbers. Unless it `is_certain`, the `decimal` mark yields to the column's own."""
     if pa.types.is_list(cells.type):
         return Numbers(np.full(len(cells), np.nan), np.flatnonzero(cells.is_valid()))
     if not pa.types.is_string(cells.type):
@@ -152,7 +152,7 @@ def _read_written(cells: Cells, decimal: str, is_certain: bool, has_limits: bool
 
 
 def _place_limits(texts: Cells, values: Floats, counts: Ints) -> Bools:
-    """In place: half of a lower limit, and 0 for one that is not stated. So no other row sets the value."""
+    """Sets a lower limit to its half and an unstated one to 0, in place, and marks all such cells."""
     is_stated = np.asarray(pc.match_substring_regex(texts, _BEYOND)) & ~np.isnan(values)
     values[is_stated & np.asarray(pc.match_substring_regex(texts, "^[<≤]")) & (values > 0)] /= 2
     is_unstated = np.asarray(pc.match_substring_regex(texts, BELOW_LIMIT))

@@ -60,7 +60,7 @@ def read(file: BinaryFile) -> Table:
 
 
 def _take_cell_types(table: Table) -> None:
-    """The usual class of a cell, wherever it stands among the columns of `obs`."""
+    """Declares the cell type as the class, wherever it stands among the columns of `obs`."""
     names = {index: "".join(words_of(table.names[index])) for index in sorted(table.extras)}
     found = [index for index, name in names.items() if name in ("celltype", "celltypes")]
     if found and CLASS_NAMES.isdisjoint(names.values()):
@@ -98,7 +98,7 @@ def _dense(matrix: Any) -> Array:
 
 
 def _columns(frame: Any, stored: Any) -> Iterator[tuple[str, Cells, Role | None]]:
-    """The index first."""
+    """Yields the title, cells and role of each column of a frame, the index first."""
     if hasattr(frame, "dtype"):
         records = frame[()]
         for key in records.dtype.names:

@@ -44,7 +44,7 @@ def read(file: TextFile) -> Table:
     head = re.sub(r"(?im) (?:real|integer|numeric) *(?:\[.*\])? *$", " real", head)
     head = re.sub(r"(?im)^( *@attribute +[^\s'\"{]+)\{", r"\1 {", head)
     head = re.sub(r"(?im)^ *@(?:in|out)puts?\b.*", "%", head)
-    head = _NOMINAL.sub(lambda found: f"{found[1]}{{{strict_choices(found[2])}}}", head)
+    head = _NOMINAL.sub(lambda found: f"{found[1]}{{{_strict_choices(found[2])}}}", head)
     width = len(re.findall(r"(?im)^ *@attribute", head))
     check_size(name, text.count("\n") - head.count("\n"), width)
     line_number, head_lines, has_weights = 0, head.count("\n") + 1, False
@@ -54,7 +54,7 @@ def read(file: TextFile) -> Table:
         for line in io.StringIO("@data".join([head, *rest])):
             line_number += 1
             if line_number > head_lines:
-                line, has_weight = strict_row(line.replace("<null>", "?"), width)  # KEEL's missing value
+                line, has_weight = _strict_row(line.replace("<null>", "?"), width)  # KEEL's missing value
                 has_weights |= has_weight
             yield line
 
@@ -85,8 +85,8 @@ def read(file: TextFile) -> Table:
     return table
 
 
-def strict_row(line: str, width: int) -> tuple[str, bool]:
-    """Also whether the row had a weight."""
+def _strict_row(line: str, width: int) -> tuple[str, bool]:
+    """Rewrites a row in the form on which the library never fails, and says if it had a weight."""
     if _IS_PLAIN(line):
         return line, False
     before = _BEFORE_COMMENT.match("" if line.lstrip().startswith("%") else line.strip())
@@ -103,8 +103,8 @@ def strict_row(line: str, width: int) -> tuple[str, bool]:
     return ",".join(map(_strict, values)), weights > 0
 
 
-def strict_choices(choices: str) -> str:
-    """What stands between the braces of a nominal attribute."""
+def _strict_choices(choices: str) -> str:
+    """Rewrites what stands between the braces of a nominal attribute."""
     values = _BETWEEN_COMMAS.findall(choices)
     return ",".join(map(_strict, values if len(values) > 1 else _BETWEEN_SPACES.findall(choices)))
 

@@ -46,12 +46,12 @@ class _Split(NamedTuple):
 
 
 def recognises(file: TextFile) -> bool:
-    """Any text but a document, markup or bytes."""
+    """Accepts any text but a document, markup or bytes."""
     return not _NO_TABLE.search(file.head[:4096])
 
 
 def read(file: TextFile) -> Table:
-    """The text is never held in memory whole."""
+    """Reads the table without holding the whole text in memory."""
     name, options, monitor = file.name, file.options, file.monitor
     separator = options.separator
     if separator is not None and (len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0'):
@@ -85,7 +85,7 @@ def _unquoted(line: str) -> str:
 
 
 def _are_quoted_whole(lines: list[str]) -> bool:
-    """As a spreadsheet saves a file that it had opened as one column."""
+    """Whether each line is one quoted cell, as a spreadsheet saves what it opened as one column."""
     if len(lines) < 3 or not all(_ONE_QUOTED_CELL.fullmatch(line.rstrip()) for line in lines):
         return False
     splits = (_split(list(map(_unquoted, lines)), separator) for separator in ",;\t")
@@ -93,7 +93,7 @@ def _are_quoted_whole(lines: list[str]) -> bool:
 
 
 def _has_bare_quotes(head: str) -> bool:
-    """Sentences between tabs are often not quoted. One that begins with a quote must not swallow the next."""
+    """Whether a cell between tabs opens a quote and never closes it, as unquoted sentences may."""
     if '"' not in head:
         return False
     tabs = {line.count("\t") for line in head.split("\n")[:-1] if line}
@@ -132,7 +132,7 @@ def _sniffed_separator(sample: str) -> str:
 
 
 def _sniffed_split(lines: list[str]) -> _Split:
-    """From the later lines, which are past any title."""
+    """Guesses the separator from the later lines, which are past any title."""
     beginnings = [re.sub(" +", " ", _FIRST_CELLS.findall(line.strip(" "))[0]) for line in lines[-100:]]
     count = max(3, _SNIFFED_CHARACTERS // max([1, *map(len, beginnings)]))
     sample = "\n".join(beginnings[-count:]).replace("\0", "")
@@ -172,12 +172,14 @@ def _write_plain(
             if '"' in block:
                 quotes += block.count('"')
                 block = block.replace(f'{split.separator} "', f'{split.separator}"')
-            plain.write(block.encode(errors="replace") + b"\n" * ends_abruptly)
+            plain.write(block.encode(errors="replace"))
+            if ends_abruptly:
+                plain.write(b"\n")
     return quotes, ends_abruptly
 
 
 def _parse(name: str, content: Any, split: _Split, has_quotes: bool, monitor: Monitor) -> tuple[Any, Ints]:
-    """Every row of the file as text, blank ones too, and the number of cells that each was written with."""
+    """Parses every row as text, blank ones too, and counts the cells that each was written with."""
     uneven: dict[int, str] = {}
 
     def set_aside(row: Any) -> str:

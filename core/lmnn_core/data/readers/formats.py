@@ -41,7 +41,7 @@ _Taken = TypeVar("_Taken", BinaryFile, TextFile)
 
 
 class Reader(Protocol[_File]):
-    """A module. Whatever `read` raises besides `InputError` is reported as a damaged file."""
+    """A format's module. Whatever `read` raises besides `InputError` is reported as a damaged file."""
 
     def recognises(self, file: _File) -> bool: ...
 

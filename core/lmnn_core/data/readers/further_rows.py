@@ -10,7 +10,7 @@ from typing import TypeGuard
 
 import pyarrow.compute as pc
 
-from lmnn_core.data.dataset import GUESS, Pasted, ReadOptions, Role
+from lmnn_core.data.dataset import GUESS, Pasted, ReadOptions
 from lmnn_core.data.inference.orientation import transposed
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.parsing.matching import locate_respelt
@@ -31,7 +31,7 @@ def names_pictures(source: str | Pasted) -> TypeGuard[str]:
 def read_pictures(
     source: str, columns: Sequence[str], label_name: str, monitor: Monitor
 ) -> tuple[str, Table]:
-    """A folder or one picture, under the names of the training table, whose pictures were in `columns`."""
+    """Lists a folder or one picture under the training table's names for its pictures and class."""
     path = Path(source)
     if not columns:
         what = "a folder" if path.is_dir() else "a picture"
@@ -48,7 +48,7 @@ def read_pictures(
 def read_lines(
     source: str | Pasted, column: str, options: ReadOptions, monitor: Monitor
 ) -> tuple[str, Table]:
-    """For a metric of one encoded column. Commas and spaces separate nothing, unless a header says so."""
+    """Reads rows of one encoded column. Commas and spaces separate nothing, unless a header says so."""
     is_list = isinstance(source, Pasted) or source.lower().endswith(".txt")
     try:
         name, table = read_table(source, options, monitor)
@@ -73,7 +73,7 @@ def read_lines(
     return name, table
 
 
-def read_table_like(
+def read_further_table(
     source: str | Pasted,
     wanted: Sequence[str],
     was_transposed: bool,
@@ -81,7 +81,7 @@ def read_table_like(
     options: ReadOptions,
     monitor: Monitor,
 ) -> tuple[str, Table]:
-    """More rows for a table that has the columns `wanted`, on whichever sheet and side shows those."""
+    """Reads more rows, from whichever sheet and orientation shows the columns `wanted`."""
 
     def count_found(names: Sequence[str]) -> int:
         return sum(place is not None for place in locate_respelt(wanted, names))
@@ -101,15 +101,10 @@ def read_table_like(
         single = read_table(source, replace(options, header_row=table.header_row), monitor)[1]
         if count_found(single.names) > found:
             return name, single
-    if (
-        (table.has_names and 2 * found >= len(wanted))
-        or table.extras
-        or Role.CLASS in table.declared.values()
-    ):
+    if (table.has_names and 2 * found >= len(wanted)) or table.declares_class:
         return name, table
-    if was_transposed or 2 * count_found(as_texts(table.columns[0][: 2 * len(wanted)]).to_pylist()) > len(
-        wanted
-    ):
+    first_column = as_texts(table.columns[0][: 2 * len(wanted)]).to_pylist()
+    if was_transposed or 2 * count_found(first_column) > len(wanted):
         turned = transposed(name, table)
         is_as_it_was = was_transposed and not turned.has_names and not (table.has_names and found)
         if count_found(turned.names) > found or is_as_it_was:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lmnn_core.data.dataset import Role
 from lmnn_core.data.inference.header import find_heading, joined_names
 from lmnn_core.data.inference.vocabulary import SUMMARY
 from lmnn_core.data.parsing.categories import tidy
@@ -29,71 +31,100 @@ def grid_of(rows: Sequence[Sequence[str]]) -> Any:
     return pa.table({str(index): pa.array(cells, pa.string()) for index, cells in enumerate(columns)})
 
 
+@dataclass(eq=False)
+class _Header:
+    row: int | None
+    names: list[str]  # one for each column of the grid, perhaps blank
+    heading: dict[int, list[str]]  # the rows above the data, by their index
+    declared: dict[int, Role]
+    is_joined: bool = False
+
+
 def find_table(
     name: str, grid: Any, header_row: int | None, widths: Ints | None = None, ends_abruptly: bool = False
 ) -> Table:
-    """`widths`, for a text file: how many cells each row was written with."""
+    """The table in a grid. For a text file, `widths` says how many cells each row was written with."""
     columns = [_trimmed(cells) for cells in grid.columns]
     fill = np.zeros(len(grid), dtype=np.int32)
     for cells in columns:
         fill += _is_filled(cells)
-    rows = np.flatnonzero(fill)
-    if not len(rows):
+    if not fill.any():
         raise InputError(f"{name} is empty.")
 
     findings = Findings()
-    declared = orange.declared_roles(columns) if header_row in (None, 1) else None
-    filled = rows
-    if declared is None:
-        header, rows = _below_header(name, columns, rows, header_row, findings)
-    else:
-        header, rows = 0, rows[rows > 2]
-    names = [""] * len(columns) if header is None else [tidy(cell) for cell in _row(columns, header)]
-    above = [
-        int(row)
-        for row in filled[: len(filled) - len(rows)]
-        if (fill[row] >= 2 or row == header) and row + 1 >= (header_row or 0)
-    ]
-    heading = {row: _row(columns, row) for row in above[-_MOST_HEADING_ROWS:]}
-    joined = None
-    if header is not None and header_row is None and declared is None and len(rows):
-        joined = _join_header(heading, header, _row(columns, rows[0]), findings)
-    names = joined or names
-    names[0] = re.sub(r"^# *(?=\w)", "", names[0])
-    last = rows[-1] if len(rows) else None
-    rows = _without_remarks(columns, rows, fill, header, findings)
+    header, body = _split_header(name, columns, fill, header_row, findings)
+    rows = _without_remarks(columns, body, fill, header.row, findings)
     if not len(rows):
         raise InputError(f"{name} has no rows of data.")
 
     columns = [_take(cells, rows) for cells in columns]
     shares = np.array([_is_filled(cells).mean() for cells in columns])
-    width = int(np.flatnonzero(shares)[-1]) + 1
-    # R leaves out the name above its row names.
-    lacks_name = header is not None and widths is not None and widths[header] == width - 1
-    if lacks_name and all(names[: width - 1]) and shares[width - 1] > 0.5:
-        names = ["", *names[:-1]]
-        heading = {row: ["", *cells[:-1]] if row == header else cells for row, cells in heading.items()}
-    kept = [index for index in range(len(columns)) if shares[index] or names[index]]
-    names, declared = orange.split_flags(names, declared or {})
-    all_names = distinct_names(names)
-    table = Table(
-        [all_names[index] for index in kept],
+    if widths is not None:
+        _make_room_for_row_names(header, widths, shares)
+    kept = [index for index in range(len(columns)) if shares[index] or header.names[index]]
+    header.names, header.declared = orange.split_flags(header.names, header.declared)
+    table = _build_table(header, columns, kept, rows, findings)
+    if widths is not None:
+        is_cut = ends_abruptly and rows[-1] == len(grid) - 1
+        _check_widths(name, table, columns, header.names, shares, widths[rows], is_cut)
+    return table
+
+
+def _split_header(
+    name: str, columns: list[Cells], fill: Any, header_row: int | None, findings: Findings
+) -> tuple[_Header, Ints]:
+    """The header, and the rows below it. `fill` counts each row's filled cells."""
+    filled = np.flatnonzero(fill)
+    declared = orange.declared_roles(columns) if header_row in (None, 1) else None
+    if declared is None:
+        row, body = _below_header(name, columns, filled, header_row, findings)
+    else:
+        row, body = 0, filled[filled > 2]
+    above = [
+        int(each)
+        for each in filled[: len(filled) - len(body)]
+        if (fill[each] >= 2 or each == row) and each + 1 >= (header_row or 0)
+    ]
+    heading = {each: _row(columns, each) for each in above[-_MOST_HEADING_ROWS:]}
+    if row is None:
+        return _Header(None, [""] * len(columns), heading, {}), body
+    joined = None
+    if header_row is None and declared is None and len(body):
+        joined = _join_header(heading, row, _row(columns, body[0]), findings)
+    names = joined or [tidy(cell) for cell in _row(columns, row)]
+    names[0] = re.sub(r"^# *(?=\w)", "", names[0])
+    return _Header(row, names, heading, declared or {}, joined is not None), body
+
+
+def _make_room_for_row_names(header: _Header, widths: Ints, shares: Any) -> None:
+    """Shifts the names by one where the header is a cell short, as R writes it above row names."""
+    last = int(np.flatnonzero(shares)[-1])
+    if header.row is None or widths[header.row] != last:
+        return
+    if all(header.names[:last]) and shares[last] > 0.5:
+        header.names = ["", *header.names[:-1]]
+        if header.row in header.heading:
+            header.heading[header.row] = ["", *header.heading[header.row][:-1]]
+
+
+def _build_table(
+    header: _Header, columns: list[Cells], kept: list[int], rows: Ints, findings: Findings
+) -> Table:
+    names = distinct_names(header.names)
+    if repeats := [new for old, new in zip(header.names, names, strict=True) if old and old != new]:
+        findings.add("repeated_names", f"Repeated column names are told apart as {listed(repeats)}.")
+    return Table(
+        [names[index] for index in kept],
         [columns[index] for index in kept],
         rows + 1,
-        has_names=header is not None,
-        declared={place: declared[index] for place, index in enumerate(kept) if index in declared},
+        has_names=header.row is not None,
+        declared={place: header.declared[i] for place, i in enumerate(kept) if i in header.declared},
         findings=findings,
-        header_row=0 if header is None else header + 1,
-        heading=[[cells[index] for index in kept] for cells in heading.values()],
+        header_row=0 if header.row is None else header.row + 1,
+        heading=[[cells[index] for index in kept] for cells in header.heading.values()],
         column_numbers=np.array(kept) + 1,
-        has_joined_names=joined is not None,
+        has_joined_names=header.is_joined,
     )
-    if repeats := [new for old, new in zip(names, all_names, strict=True) if old and old != new]:
-        findings.add("repeated_names", f"Repeated column names are told apart as {listed(repeats)}.")
-    if widths is not None:
-        is_cut = ends_abruptly and rows[-1] == last == len(grid) - 1
-        _check_widths(name, table, columns, names, shares, widths[rows], is_cut)
-    return table
 
 
 def _trimmed(cells: Cells) -> Cells:
@@ -122,7 +153,7 @@ def _take(cells: Cells, rows: Ints) -> Cells:
 
 
 def _counts_the_rest(row: list[str], below: int) -> bool:
-    """As in "150,4" above 150 rows of four features and a class."""
+    """Whether a row gives the table's size, as '150,4' does above 150 rows of four features."""
     is_size = row[:2] in ([str(below), str(width)] for width in (len(row) - 1, len(row)))
     return is_size and not all(map(is_number, row[2:-1]))
 
@@ -142,7 +173,7 @@ def _below_header(
     half = _HEAD_COLUMNS // 2
     sampled = columns if len(columns) <= _HEAD_COLUMNS else columns[:half] + columns[-half:]
     head = list(zip(*(_take(cells, rows[:_HEAD_ROWS]).to_pylist() for cells in sampled), strict=True))
-    heading = find_heading(head, 0, True) if header_row else find_heading(head)
+    heading = find_heading(head, is_first_header=bool(header_row))
     header = None if heading.header is None else int(rows[heading.header])
     if heading.skipped:
         text = f"Left out as a title, units or remarks: {numbered_rows(rows[heading.skipped] + 1)}."
@@ -206,14 +237,14 @@ def _without_remarks(
 
 
 def _are_sentences(cells: Cells, rows: Ints) -> bool:
-    """Then one that stands alone in its row has no class, and is no footnote."""
+    """Whether a column holds sentences, so that one alone in its row is no footnote."""
     return bool(np.mean(pc.match_substring_regex(cells.take(rows[:_HEAD_ROWS]), r"( +\S+){4}")) > 0.5)
 
 
 def _check_widths(
     name: str, table: Table, columns: list[Cells], names: list[str], shares: Any, widths: Ints, is_cut: bool
 ) -> None:
-    """A row with a cell too many or too few has its values under the wrong names."""
+    """Reports rows with too many or too few cells, whose values stand under the wrong names."""
     named = max((index + 1 for index, given in enumerate(names) if given), default=0)
     needed = max(np.flatnonzero(shares > 0.5) + 1, default=0)
     usual = max(named, needed) if named else int(np.median(widths))

@@ -34,7 +34,7 @@ def read(file: TextFile) -> Table:
 
 
 def _values(file: TextFile) -> Iterator[Any]:
-    """One for a JSON file, and one for each line of JSON lines."""
+    """Yields the one value of a JSON file, or that of each line of JSON lines."""
     text, decoder, end = file.text.read(), json.JSONDecoder(object_hook=_packed), 0
     while (space := _SPACE.match(text, end)) and space.end() < len(text):
         file.monitor.check()
@@ -49,7 +49,7 @@ def _values(file: TextFile) -> Iterator[Any]:
 
 
 def _packed(record: dict[str, Any]) -> dict[str, Any]:
-    """A long list of numbers takes a quarter of the memory as an array."""
+    """Turns a record's long lists of numbers into arrays, which take a quarter of the memory."""
     for key, value in record.items():
         if isinstance(value, list) and len(value) > 16 and set(map(type, value)) == {float}:
             record[key] = np.array(value)
@@ -110,7 +110,7 @@ def _table_of_object(file: TextFile, content: dict[str, Any]) -> Table:
 
 
 def _table_of_part(file: TextFile, parts: Mapping[str, list[Any]]) -> Table:
-    """Of several lists of records, the longest."""
+    """Reads the chosen list of records, or else the longest."""
     names = sorted(parts, key=lambda key: (key == "schema.fields", -len(parts[key])))
     [index] = locate([file.options.part or names[0]], names)
     if index is None:

@@ -1,5 +1,6 @@
 """Classes and other columns from a second file or sheet, matched by id or else by position."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,10 +30,8 @@ class Labels:
 def read_labels(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> Labels | None:
     if options.labels_source is None and options.labels_part is None:
         return None
-    origin, given = (
-        options.labels_source or source,
-        ReadOptions(part=options.labels_part, encoding=options.encoding),
-    )
+    origin = options.labels_source or source
+    given = ReadOptions(part=options.labels_part, encoding=options.encoding)
     try:
         name, table = read_table(origin, given, monitor)
     except InputError:  # one line of words passes for a header without rows
@@ -40,9 +39,7 @@ def read_labels(source: str | Pasted, options: ReadOptions, monitor: Monitor) ->
     if options.labels_part is not None:
         name = f"{quoted(table.part)} in {name}"
     readings = []
-    if (
-        table.separator == " " and len(table.row_numbers) > 1
-    ):  # perhaps one column, of names such as 'red pine'
+    if table.separator == " " and len(table.row_numbers) > 1:  # perhaps one column, as of 'red pine'
         readings.append(given := replace(given, separator="\t"))
     if table.header_row is not None and len(table.row_numbers) > 1:
         readings.append(replace(given, header_row=0 if table.has_names else int(table.row_numbers[0])))
@@ -58,7 +55,7 @@ def _as_one_column(table: Table) -> Table:
 
 
 def add_labels(name: str, table: Table, labels: Labels, by_id_only: bool = False) -> None:
-    """Appends their columns. A row that they don't name gets empty cells."""
+    """Appends the labels' columns to a table. A row that they don't name gets empty cells."""
     source, findings = labels.table, table.findings
     link = best_link(table, source)
     if link:
@@ -76,27 +73,36 @@ def add_labels(name: str, table: Table, labels: Labels, by_id_only: bool = False
         if notice.code != "transposed":
             findings.add(notice.code, f"{labels.name}: {notice.text}", doubt=notice in source.findings.doubts)
 
-    added = [index for index in range(len(source.names)) if not link or index != link.theirs]
-    if not added:
+    key = link.theirs if link else None
+    if len(source.names) == 1 and link:
         raise InputError(f"{labels.name} has only ids, and no column of classes.")
+    _append_columns(table, source, rows, key)
+
+
+def _append_columns(table: Table, source: Table, rows: Sequence[int], key: int | None) -> None:
+    """Appends the `rows` of the labels as extras. Their column of ids, `key`, comes only if it is new."""
+    added = [index for index in range(len(source.names)) if index != key]
     names = [title if source.has_names else f"labels {index + 1}" for index, title in enumerate(source.names)]
     if len(added) == 1 and not source.has_names:
         names[added[0]] = "class"
-    is_key_named = link and source.names[link.theirs] != numbered(link.theirs)
-    if link and is_key_named and locate([names[link.theirs]], table.names) == [None]:
-        added.insert(0, link.theirs)
-    for index, title in enumerate(table.names):  # the table's own classes give way
-        if table.declared.get(index) == Role.CLASS or title.lower() in known.CLASS_NAMES:
-            table.declared[index] = Role.NOTE
-            table.names[index] = f"{title} (2)" if title in names else title
-    for index in table.extras:
-        table.declared[index] = Role.NOTE
+    if key is not None and source.names[key] != numbered(key) and locate([names[key]], table.names) == [None]:
+        added.insert(0, key)
+    _demote_own_classes(table, names)
     table.extras = set(range(len(table.names), len(table.names) + len(added)))
     for index in added:
         cells = source.columns[index].take(pa.array(rows, mask=np.less(rows, 0)))
-        role = Role.NOTE if link and index == link.theirs else source.declared.get(index)
+        role = Role.NOTE if index == key else source.declared.get(index)
         table.append(names[index], as_texts(cells), None if role == Role.NUMERIC else role)
     table.names = distinct_names(table.names)
+
+
+def _demote_own_classes(table: Table, new_names: Sequence[str]) -> None:
+    for index, title in enumerate(table.names):
+        if table.declared.get(index) == Role.CLASS or title.lower() in known.CLASS_NAMES:
+            table.declared[index] = Role.NOTE
+            table.names[index] = f"{title} (2)" if title in new_names else title
+    for index in table.extras:
+        table.declared[index] = Role.NOTE
 
 
 def _rows_by_id(name: str, table: Table, labels: Labels, link: Link) -> list[int]:
@@ -135,17 +141,10 @@ def _rows_by_id(name: str, table: Table, labels: Labels, link: Link) -> list[int
 
 def _rows_by_position(name: str, table: Table, labels: Labels) -> tuple[Table, list[int]]:
     count, keys = len(table.row_numbers), key_columns(labels.table)
-    ids = id_columns(table, [labels.table.names[index] for index in keys if labels.table.has_names])
-    named = [index for index in keys if not Column("", labels.table.columns[index]).is_numeric]
-    mismatch = ""
-    if ids and named:
-        own, theirs = (
-            as_texts(c[:1])[0].as_py() for c in (table.columns[ids[0]], labels.table.columns[named[0]])
-        )
-        mismatch = f" No id is in both: one has such as {quoted(own)}, and the other {quoted(theirs)}."
+    mismatch = _id_mismatch(table, labels.table, keys)
     # Spaces separate nothing where the cells are all words.
-    is_one_name = labels.table.separator == " " and not keys
-    for source in (*labels.others[: int(is_one_name)], labels.table, *labels.others):
+    preferred = labels.others[:1] if labels.table.separator == " " and not keys else ()
+    for source in (*preferred, labels.table, *labels.others):
         places = source.row_numbers - (source.header_row or 0) - 1
         has_blank_lines = len(source.names) == 1 and source.header_row is not None and places[-1] == count - 1
         is_forced = source.has_names != labels.table.has_names and len(labels.table.row_numbers) > 2
@@ -169,8 +168,20 @@ def _rows_by_position(name: str, table: Table, labels: Labels) -> tuple[Table, l
     )
 
 
+def _id_mismatch(table: Table, labels: Table, keys: Sequence[int]) -> str:
+    """A sentence with an id from each side, where both have ids, and else nothing."""
+    ids = id_columns(table, [labels.names[index] for index in keys if labels.has_names])
+    named = [index for index in keys if not Column("", labels.columns[index]).is_numeric]
+    if not (ids and named):
+        return ""
+    own, theirs = (
+        as_texts(cells[:1])[0].as_py() for cells in (table.columns[ids[0]], labels.columns[named[0]])
+    )
+    return f" No id is in both: one has such as {quoted(own)}, and the other {quoted(theirs)}."
+
+
 def _fits_first_row(labels: Table) -> bool:
-    """A class is no header, and 'label' is no class: then one file really is a row short."""
+    """Whether the first row suits its reading: a class is no header, and 'label' is no class."""
     if not labels.has_names:
         return not any(known.names_class(as_texts(cells[:1])[0].as_py()) for cells in labels.columns)
     titles = labels.rows_above[-1]

@@ -47,7 +47,7 @@ def read(file: BinaryFile) -> Table:
 
 
 def _has_objects(file: BinaryFile) -> bool:
-    """A table, string or categorical is kept in the file's "subsystem"."""
+    """Whether the file has a 'subsystem', in which MATLAB keeps tables, strings and categoricals."""
     import h5py
 
     if not h5py.is_hdf5(file.path):

@@ -40,7 +40,7 @@ def _split_of(key: str) -> str:
 
 
 def _parse(key: str) -> tuple[str, str]:
-    """'xTr', 'train_x' and the struct field 'train.X' all give ('x', 'train')."""
+    """Splits a name into stem and split: 'xTr', 'train_x' and 'train.X' all give ('x', 'train')."""
     field, whole = (re.sub(r"[\W_]", "", text.lower()) for text in (key.rpartition(".")[2], key))
     for text in (field, whole):
         for split, words in _SPLITS.items():
@@ -96,16 +96,12 @@ def table_of_variables(
     }
     part = options.part or max(parts, key=lambda key: (ranks[key], arrays[key].size))
     label = _labels_for(part, arrays, options.label)
-    pairs = {part: label}
-    for split in ("validation", "test") if _split_of(part) == "train" else ():
-        pairs |= {key: _labels_for(key, arrays) for key in parts if _parse(key) == (stem_of(part), split)}
-    unlabelled = [key for key, labels in pairs.items() if label and not labels]
-    pairs = {key: labels for key, labels in pairs.items() if key not in unlabelled}
+    pairs, unlabelled = _with_other_splits(part, label, parts, arrays)
     table = _stacked(name, arrays, pairs, options.transpose, (axes or {}).get(part, ()))
     table.parts, table.part = tuple(parts), part
     if label:
         rivals = [key for key in parts if key != part and ranks[key] == ranks[part] and options.part is None]
-        _tell_choice(table, arrays, part, label, rivals, options)
+        _report_choice(table, arrays, part, label, rivals, options)
     elif any(stem_of(key) in _LABEL_STEMS for key in arrays) and not options.labels_source:
         sizes = [f"{key} is {' × '.join(map(str, array.shape))}" for key, array in arrays.items()]
         table.problem = (
@@ -114,6 +110,18 @@ def table_of_variables(
     if unlabelled:
         table.findings.add("no_class", f"Left out, for want of labels of its length: {listed(unlabelled)}.")
     return table
+
+
+def _with_other_splits(
+    part: str, label: str | None, parts: Sequence[str], arrays: Arrays
+) -> tuple[dict[str, str | None], list[str]]:
+    """The labels' name for each split of `part`, and the splits that are left out for having none."""
+    pairs = {part: label}
+    if _split_of(part) == "train":
+        for split in ("validation", "test"):
+            pairs |= {key: _labels_for(key, arrays) for key in parts if _parse(key) == (stem_of(part), split)}
+    unlabelled = [key for key, labels in pairs.items() if label and not labels]
+    return {key: labels for key, labels in pairs.items() if key not in unlabelled}, unlabelled
 
 
 def has_named_labels(part: str, arrays: Arrays) -> bool:
@@ -146,48 +154,59 @@ def _labels_for(part: str, arrays: Arrays, wanted: str | None = None) -> str | N
 def _stacked(
     name: str, arrays: Arrays, pairs: Mapping[str, str | None], transpose: bool | None, axes: AxisNames
 ) -> Table:
-    """`pairs` gives each split's features and its labels, the training split first."""
+    """Stacks the splits into one table. `pairs` names each one's features and labels, training first."""
     part, label = next(iter(pairs.items()))
-    blocks, classes, is_turned = [], [], False
-    for key, labels in pairs.items():
-        block = arrays[key]
-        # The LMNN toolbox keeps samples in columns; that decides only where the labels can't.
-        by_columns = key in ("xTr", "xVa", "xTe") if transpose is None else transpose
-        if labels:
-            classes.append(_classes(arrays[labels]))
-            by_columns = by_columns if block.shape[0] == block.shape[-1] else len(block) != len(classes[-1])
-        is_turned |= by_columns
-        blocks.append(np.moveaxis(block, -1, 0) if by_columns else block)
+    classes = {key: _classes(arrays[labels]) for key, labels in pairs.items() if labels}
+    turned = [key for key in pairs if _is_by_columns(key, arrays[key], classes.get(key), transpose)]
+    blocks = [np.moveaxis(arrays[key], -1, 0) if key in turned else arrays[key] for key in pairs]
     if len({block.shape[1:] for block in blocks}) > 1:
         raise InputError(f"In {name}, {listed(pairs)} differ in their number of features.")
     shape, width = blocks[0].shape[1:], math.prod(blocks[0].shape[1:])
     check_size(name, sum(map(len, blocks)), width)
     matrix = np.concatenate(blocks).reshape(-1, width)
 
-    given = [
-        array for key, array in arrays.items() if stem_of(key) in _NAME_STEMS and array.shape == (width,)
-    ]
-    unnamed = [f"x{index + 1}" if label else numbered(index) for index in range(width)]
-    samples, features = (axes[::-1] if is_turned else axes) if len(axes) == 2 else (None, None)
-    table = matrix_table(matrix, given[0].astype(str).tolist() if given else features or unnamed)
-    table.has_names, table.is_transposed = bool(given or features), is_turned and bool(transpose)
+    samples, features = (axes[::-1] if turned else axes) if len(axes) == 2 else (None, None)
+    features = _stored_names(arrays, width) or features
+    table = matrix_table(matrix, features or [f"x{i + 1}" if label else numbered(i) for i in range(width)])
+    table.has_names, table.is_transposed = bool(features), bool(turned and transpose)
     if label:
-        append_column(table, label, np.concatenate(classes), Role.CLASS)
-        for key, array in arrays.items():
-            if array.shape == (len(matrix),) and key not in (label, part) and stem_of(key) not in _NAME_STEMS:
-                append_column(table, key, array, Role.NOTE)
+        append_column(table, label, np.concatenate(list(classes.values())), Role.CLASS)
+        _append_notes(table, arrays, used=(label, part))
     elif stem_of(part) not in _FEATURE_STEMS - {"data"}:
         table.declared = {}  # it may be a whole table, with its ids and its class
-    if samples and len(samples) == len(matrix):  # first, where a transposed table has its features' names
-        table.declared = {0: Role.NOTE} | {index + 1: role for index, role in table.declared.items()}
-        table.names, table.columns = (
-            distinct_names(["row name", *table.names]),
-            [_cells(samples), *table.columns],
-        )
+    if samples and len(samples) == len(matrix):
+        _prepend_row_names(table, samples)
     is_test = np.repeat([key != part and _split_of(key) == "test" for key in pairs], list(map(len, blocks)))
     table.is_test = is_test if is_test.any() else None
     table.image_layout = np.arange(width).reshape(shape) if len(shape) == 2 else None
     return table
+
+
+def _is_by_columns(key: str, block: Array, classes: Array | None, transpose: bool | None) -> bool:
+    """Whether the samples lie along the last axis: by the labels, else the user, else the toolbox's habit."""
+    if classes is not None and block.shape[0] != block.shape[-1]:
+        return len(block) != len(classes)
+    return key in ("xTr", "xVa", "xTe") if transpose is None else transpose
+
+
+def _stored_names(arrays: Arrays, width: int) -> list[str]:
+    found = (
+        array for key, array in arrays.items() if stem_of(key) in _NAME_STEMS and array.shape == (width,)
+    )
+    return list(next(found, np.empty(0)).astype(str).tolist())
+
+
+def _append_notes(table: Table, arrays: Arrays, used: Sequence[str]) -> None:
+    for key, array in arrays.items():
+        if array.shape == table.row_numbers.shape and key not in used and stem_of(key) not in _NAME_STEMS:
+            append_column(table, key, array, Role.NOTE)
+
+
+def _prepend_row_names(table: Table, names: Sequence[str]) -> None:
+    """Puts them in the first column, where a transposed table has its features' names."""
+    table.declared = {0: Role.NOTE} | {index + 1: role for index, role in table.declared.items()}
+    table.names = distinct_names(["row name", *table.names])
+    table.columns = [_cells(names), *table.columns]
 
 
 def _classes(labels: Array) -> Array:
@@ -197,7 +216,7 @@ def _classes(labels: Array) -> Array:
     return np.where(is_member.sum(axis=1) == 1, is_member.argmax(axis=1) + 1, np.nan)
 
 
-def _tell_choice(
+def _report_choice(
     table: Table, arrays: Arrays, part: str, label: str, rivals: list[str], options: ReadOptions
 ) -> None:
     text = f"The features are read from {quoted(part)}, and the classes from {quoted(label)}."
@@ -235,7 +254,7 @@ def _cells(values: Array | Sequence[str]) -> Cells:
 
 
 def matrix_table(matrix: Array, names: Sequence[str]) -> Table:
-    """Every column is a numeric feature."""
+    """Makes a table in which every column is a numeric feature."""
     return Table(
         distinct_names(names),
         [_cells(column) for column in matrix.T],

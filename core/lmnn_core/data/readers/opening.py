@@ -49,7 +49,7 @@ _NOT_DATA = re.compile(r"/$|(^|/)(\.|index$|readme|licen[sc]e)|[.-](names|info|d
 
 
 def read_table(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> tuple[str, Table]:
-    """The source's short name, and its table."""
+    """Reads a source, and gives its short name and its table."""
     if isinstance(source, Pasted):
         name = "Pasted cells"
         check_bytes(name, len(source.text))
@@ -153,7 +153,7 @@ def first_bytes(path: Path) -> bytes:
 
 @contextmanager
 def unpacked(name: str, path: Path, monitor: Monitor) -> Iterator[Path]:
-    """The file itself, or its content on disk, where its size is known before any memory is spent."""
+    """Yields the file, or its unpacked copy on disk, whose size is known before any memory is spent."""
     check_bytes(name, path.stat().st_size)
     start = first_bytes(path)
     with ExitStack() as stack:
@@ -180,13 +180,14 @@ def unpacked(name: str, path: Path, monitor: Monitor) -> Iterator[Path]:
                     monitor.step(f"Unpacking {name}")
                     plain.write(block)
                     check_bytes(name, plain.tell())
-                    lines += is_text and block.count(b"\n")
+                    if is_text:
+                        lines += block.count(b"\n")
                     check_size(name, lines - 1, 1)
         yield path
 
 
 def read_cells(path: str, monitor: Monitor, sheets: Sequence[str] = ()) -> tuple[list[list[str]], str]:
-    """The columns, and the decimal mark. Where the format itself names columns, a name is the first cell.
+    """Reads a small side file as columns of text, header included, and gives its decimal mark.
 
     Of a workbook, the first of `sheets` that it has is read.
     """
@@ -194,4 +195,7 @@ def read_cells(path: str, monitor: Monitor, sheets: Sequence[str] = ()) -> tuple
     if sheet := next((each for each in sheets if each in table.parts), None):
         _, table = read_table(path, ReadOptions(header_row=0, part=sheet), monitor)
     columns = columns_of(table, None)
-    return [[each.name] * table.has_names + each.texts.to_pylist() for each in columns], columns[0].decimal
+    cells = [column.texts.to_pylist() for column in columns]
+    if table.has_names:
+        cells = [[name, *texts] for name, texts in zip(table.names, cells, strict=True)]
+    return cells, columns[0].decimal

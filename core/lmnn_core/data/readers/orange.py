@@ -19,7 +19,7 @@ _FLAGS = {
 
 
 def declared_roles(columns: Sequence[Cells]) -> dict[int, Role] | None:
-    """From the rows of types and flags, or None if the second and third rows are not those."""
+    """The roles in Orange's rows of types and flags, or None if rows 2 and 3 are not those."""
     roles, has_keyword = {}, False
     for index, cells in enumerate(columns):
         if len(cells) < 3:

@@ -18,14 +18,14 @@ from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.wording import counted, listed
 
 PICTURE, CLASS = "picture", "class"
-_LITTER = ("thumbs.db", "desktop.ini", "__macosx", "@eadir")
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx", "@eadir")
 
 
 def read_folder(name: str, folder: Path, monitor: Monitor) -> Table:
     paths, others = _walk(name, folder, monitor)
     if not paths:
         raise InputError(f"{name} is a folder without pictures. To open a table, name its file.")
-    paths.sort(key=_naturally)
+    paths.sort(key=_natural_sort_key)
     classes, is_test = _classes([path.parts[:-1] for path in paths])
     table = table_of_pictures(folder, list(map(str, paths)))
     table.append(CLASS, pa.chunked_array([classes], pa.string()), Role.CLASS)
@@ -45,17 +45,17 @@ def table_of_pictures(folder: Path, paths: Sequence[str]) -> Table:
 
 
 def _walk(name: str, folder: Path, monitor: Monitor) -> tuple[list[PurePosixPath], list[str]]:
-    """The pictures, and the other files."""
+    """Lists the pictures under a folder, and the other files."""
     pictures: list[PurePosixPath] = []
     others: list[str] = []
     seen = {folder.resolve()}
     for parent, folders, files in os.walk(folder, onerror=_refuse, followlinks=True):
         monitor.step(f"Listing {name}: {counted(len(pictures), 'picture')}")
-        places = {Path(parent, each).resolve(): each for each in sorted(folders) if not _is_litter(each)}
+        places = {Path(parent, each).resolve(): each for each in sorted(folders) if not _is_system_file(each)}
         folders[:] = [each for place, each in places.items() if place not in seen]  # links may form a circle
         seen.update(places)
         inside = PurePosixPath(Path(parent).relative_to(folder).as_posix())
-        for path in (inside / file for file in sorted(files) if not _is_litter(file)):
+        for path in (inside / file for file in sorted(files) if not _is_system_file(file)):
             printable = str(path).encode(errors="replace").decode()
             if printable != str(path):
                 raise InputError(f"In {name}, the name {printable} is not valid text. Rename it.")
@@ -72,12 +72,12 @@ def _refuse(error: OSError) -> None:
     raise InputError(f"The folder {error.filename} can't be listed: {error.strerror}.") from error
 
 
-def _is_litter(name: str) -> bool:
-    return name.startswith(".") or name.lower() in _LITTER
+def _is_system_file(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _SYSTEM_FILES
 
 
-def _naturally(path: PurePosixPath) -> tuple[list[str], str]:
-    """2.jpg before 10.jpg, and the same on every system."""
+def _natural_sort_key(path: PurePosixPath) -> tuple[list[str], str]:
+    """Sorts 2.jpg before 10.jpg, and the same on every system."""
     return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part.casefold()) for part in path.parts], str(
         path
     )
@@ -94,7 +94,7 @@ def _classes(parents: list[tuple[str, ...]]) -> tuple[list[str], list[bool]]:
 
 
 def _unwrapped(parents: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
-    """Without a folder that only holds all the others, as an unpacked archive has."""
+    """Strips a folder that only holds all the others, as an unpacked archive has."""
     while len({each[0] for each in parents if each}) == 1 and any(each[1:] for each in parents):
         parents = [each[1:] for each in parents]
     return parents

@@ -15,9 +15,9 @@ from lmnn_core.utils.errors import InputError
 
 
 def table_of_rows(rows: Any, features: Sequence[Feature], is_encoded: bool) -> Table:
-    """Where the features are those of one encoded column, a list of sentences or paths will do."""
+    """Makes a table of a script's rows. For one encoded column, a list of sentences or paths will do."""
     wanted = source_columns(features)
-    if is_encoded and len(wanted) == 1 and _are_things(rows):
+    if is_encoded and len(wanted) == 1 and _are_sentences_or_paths(rows):
         rows = {wanted[0]: [rows] if isinstance(rows, str | os.PathLike) else list(rows)}
     frame = _frame(rows, [*wanted, *(feature.name for feature in features)])
     has_names = not pd.api.types.is_integer_dtype(frame.columns) or set(map(str, frame.columns)).issuperset(
@@ -31,8 +31,8 @@ def table_of_rows(rows: Any, features: Sequence[Feature], is_encoded: bool) -> T
     )
 
 
-def _are_things(rows: Any) -> bool:
-    """One sentence or path, or a flat list of them."""
+def _are_sentences_or_paths(rows: Any) -> bool:
+    """Whether the rows are one sentence or path, or a flat list of them."""
     if isinstance(rows, str | os.PathLike):
         return True
     is_table = isinstance(rows, pd.DataFrame | Mapping)

@@ -51,7 +51,7 @@ def read(file: BinaryFile) -> Table:
 
 
 def _formats_beside(file: BinaryFile) -> Mapping[str, Mapping[Any, str]]:
-    """SAS keeps the labels in a catalogue of their own."""
+    """Reads the value labels that SAS keeps in a catalogue beside the file."""
     import pyreadstat
 
     for path in (file.path.with_suffix(".sas7bcat"), file.path.with_name("formats.sas7bcat")):

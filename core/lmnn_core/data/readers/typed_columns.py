@@ -30,7 +30,7 @@ def table_of_columns(name: str, columns: Iterable[tuple[str, Cells]], rows: int)
 
 
 def table_of_frame(name: str, frame: Any) -> Table:
-    """Row names come first, as a note, unless they only count the rows."""
+    """Makes a table of a DataFrame. Row names come first, as a note, unless they only count the rows."""
     columns = [(str(title), cells_of(series)) for title, series in frame.items()]
     names = [str(each) for each in frame.index] if frame.index.dtype.kind not in "iuf" else []
     if has_names := bool(names) and names != [str(row + 1) for row in range(len(names))]:
@@ -42,7 +42,7 @@ def table_of_frame(name: str, frame: Any) -> Table:
 
 
 def cells_of(values: Any) -> Cells:
-    """From a Series, or from a list. Where types are mixed, every cell becomes text."""
+    """Converts a Series or a list to cells. Where types are mixed, every cell becomes text."""
     if getattr(values, "dtype", np.dtype(object)) == np.dtype(object):
         values = [_unwrapped(value) for value in values]
     try:
@@ -53,7 +53,7 @@ def cells_of(values: Any) -> Cells:
 
 
 def _unwrapped(value: Any) -> Any:
-    """MATLAB keeps even one word in an array."""
+    """Takes a value out of its array, since MATLAB keeps even one word in one."""
     if isinstance(value, np.ndarray):
         return None if not value.size else _unwrapped(value.item()) if value.size == 1 else value.ravel()
     return value.item() if isinstance(value, np.generic) else value
@@ -77,7 +77,7 @@ def _is_number(kind: Any) -> bool:
 
 
 def _plain(cells: Cells) -> Cells | None:
-    """As numbers, lists of numbers or text."""
+    """Converts cells to numbers, lists of numbers or text, or gives None for bytes and records."""
     kind = cells.type
     if _is_number(kind):
         return cells

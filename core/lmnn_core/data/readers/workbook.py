@@ -34,7 +34,7 @@ def recognises(file: BinaryFile) -> bool:
 
 def read(file: BinaryFile) -> Table:
     name, path, options, monitor = file.name, file.path, file.options, file.monitor
-    stream, far_cells = without_far_cells(name, path)
+    stream, far_cells = _without_far_cells(name, path)
     with stream, closing(CalamineWorkbook.from_filelike(stream)) as book:
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         parts = tuple(sheet.name for sheet in sheets)
@@ -82,7 +82,7 @@ def _size(sheet: CalamineSheet) -> float:
 
 
 def _texts(cells: tuple[object, ...], decimal: str | None) -> list[str]:
-    """True numbers take the decimal mark of any that were typed as text beside them."""
+    """Writes cells as text. True numbers take the decimal mark of any typed as text beside them."""
     mark = decimal or decimal_evidence(cell for cell in cells if isinstance(cell, str))[0] or "."
     return [
         repr(cell).removesuffix(".0").replace(".", mark) if isinstance(cell, float) else str(cell)
@@ -91,14 +91,14 @@ def _texts(cells: tuple[object, ...], decimal: str | None) -> list[str]:
 
 
 def _fill_merged(columns: list[list[str]], sheet: CalamineSheet) -> None:
-    """A cell merged down over several rows, as a class often is, holds for each of them."""
+    """Repeats a cell that is merged down over several rows, as a class often is."""
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
         if left == right < len(columns) and top < len(cells := columns[left]):
             cells[top : bottom + 1] = [cells[top]] * len(cells[top : bottom + 1])
 
 
-def without_far_cells(name: str, path: Path) -> tuple[BinaryIO, list[str]]:
-    """The workbook, and the cells, such as Z1048576, that were taken out of it."""
+def _without_far_cells(name: str, path: Path) -> tuple[BinaryIO, list[str]]:
+    """Opens the workbook without stray cells such as Z1048576, which would fill the memory."""
     trimmed, removed = {}, []
     if not zipfile.is_zipfile(path):
         return path.open("rb"), []
@@ -145,7 +145,7 @@ def _trimmed(name: str, sheet: bytes) -> tuple[bytes, list[str]]:
 
 
 def _end(places: Ints) -> int:
-    """The last before a wide gap that only a few cells lie beyond."""
+    """The last row or column before a wide gap that only a few cells lie beyond."""
     ordered = np.sort(places)
     few = min(_FEW_CELLS, len(ordered) // 4)
     gaps = np.flatnonzero(np.diff(ordered) > _GAP)

@@ -69,7 +69,7 @@ def _flat(content: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
 
 
 def _array(value: Any) -> Any:
-    """Factors, strings and cells as an array of text."""
+    """Converts a variable to a plain array, with factors, strings and cells as text."""
     if isinstance(value, np.ma.MaskedArray) and value.dtype.kind in "biuf":
         return np.ma.filled(value.astype(float), np.nan)
     if not (
@@ -95,7 +95,7 @@ def _axis_names(matrix: Any) -> AxisNames:
 
 
 def _add_vectors(name: str, table: Table, arrays: Mapping[str, Array], options: ReadOptions) -> None:
-    """A table of numbers alone has its class in a vector beside it."""
+    """Appends the vectors beside a table that has no class column, since one may be the class."""
     vectors = {key: array for key, array in arrays.items() if array.shape == table.row_numbers.shape}
     if not vectors or (options.label not in vectors and any(map(names_class, table.names))):
         return
