@@ -1,4 +1,4 @@
-"""Named horizontal bars."""
+"""Draws named horizontal bars, and a single bar that is divided into shares."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Bars(ScrollingCanvas):
         self._longest = 1.0
 
     def set_bars(self, bars: Sequence[Bar], longest: float = 0) -> None:
-        """`longest` puts several charts on one scale."""
+        """Show these bars. `longest` puts several charts on one scale."""
         self._longest = max([longest, *(max(bar.value, *(bar.interval or (0,))) for bar in bars)]) or 1
         if len(bars) != len(self.bars):
             self.first_line = 0
@@ -74,10 +74,10 @@ class Bars(ScrollingCanvas):
                     painter.drawLine(end - QPointF(0, 3), end + QPointF(0, 3))
                 length = max(length, high.x() - origin)
             paint_text(painter, QRectF(origin + length + 4, top, texts, pitch), bar.text, shades.muted, font)
-        self.paint_place(painter, body, self.first_line, len(shown), len(self.bars))
+        self.paint_position(painter, body, self.first_line, len(shown), len(self.bars))
 
     def _shown(self, body: QRectF) -> tuple[Sequence[Bar], float]:
-        """The bars in view, and the height of each."""
+        """Return the bars in view, and the height of each."""
         line = line_height()
         room = int(body.height() // line)
         if len(self.bars) <= room:

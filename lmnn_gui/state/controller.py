@@ -1,4 +1,7 @@
-"""The data, settings, runs and comparison. Widgets send their intent here and draw what is announced."""
+"""Holds the data, settings, runs and comparison.
+
+Widgets send their intent here and draw what is announced.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,7 +32,7 @@ LIVE_SECONDS = 1.0  # a fit that took longer follows neither the sliders nor edi
 
 
 class Controller(QObject):
-    """Holds the data, the settings and the runs, and starts every fit."""
+    """Starts every fit and keeps its run. Its signals tell the views what to show."""
 
     changed = Signal()  # any of the public attributes
     dataset_changed = Signal()
@@ -61,11 +64,11 @@ class Controller(QObject):
         self._dragged: tuple[str, FitResult] | None = None  # the run that more of the same drag replaces
         self._prepare_soon = QTimer(self, singleShot=True, interval=_PREPARE_DELAY_MS)
         self._prepare_soon.timeout.connect(self._prepare)
-        self._live_patience = QTimer(self, singleShot=True, interval=round(1000 * LIVE_SECONDS))
-        self._live_patience.timeout.connect(self._show_as_slow)
+        self._live_timeout = QTimer(self, singleShot=True, interval=round(1000 * LIVE_SECONDS))
+        self._live_timeout.timeout.connect(self._show_as_slow)
         self._fitted_on: Dataset | None = None  # of the running fit, with any new rows that came meanwhile
         self._live_field: str | None = None  # what the running fit follows
-        self.changed.connect(self._aim_comparison)
+        self.changed.connect(self._update_comparison)
 
     @property
     def dataset(self) -> Dataset | None:
@@ -73,7 +76,7 @@ class Controller(QObject):
 
     @property
     def run_titles(self) -> dict[FitResult, str]:
-        """A run without a name goes by its place, as it does in the commands."""
+        """Title each run by its name, or else by its number, as the commands do."""
         return {run: self.names.get(run) or f"Run {number}" for number, run in enumerate(self.runs, 1)}
 
     @property
@@ -133,7 +136,7 @@ class Controller(QObject):
         self._show()
 
     def take_edited(self, prepared: PreparedData, settings: FitSettings) -> None:
-        """As `revise`, and a run that was quick is fitted again at once."""
+        """Go on with the edited table, as `revise` does, and fit again at once if the run was quick."""
         follows = self._can_follow() or (self._runner.is_busy(FIT) and self._live_field == _EDITS)
         dragged = self._dragged
         self.revise(prepared, settings)
@@ -142,7 +145,7 @@ class Controller(QObject):
             self._submit_fit(settings, _EDITS)
 
     def take_new_rows(self, dataset: Dataset) -> None:
-        """It differs from the one in use only in the rows without a class, so every fit of that holds."""
+        """Go on with a dataset that differs only in its new rows, so that every fit still holds."""
         assert self.prepared is not None
         earlier, is_preparing = self.prepared.dataset, self._runner.is_busy(PREPARE)
         for run in self.runs:
@@ -181,7 +184,7 @@ class Controller(QObject):
     # The settings
 
     def edit(self, **changes: Any) -> None:
-        """By the settings' own names."""
+        """Change settings by their own names."""
         try:
             settings = self.settings.changed(**changes)
         except InputError as error:
@@ -210,7 +213,7 @@ class Controller(QObject):
             self.set_settings(with_preset(name, self.dataset, self.settings))
 
     def choose_matrix(self, path: str) -> None:
-        """In place of a learned one. The settings that it can't go with give way."""
+        """Use a file's matrix in place of a learned one. The settings that it can't go with give way."""
         rule = "knn" if self.settings.rule == "per-class" else self.settings.rule
         self.edit(metric=path, learner="lmnn", feature_map="linear", rule=rule)
         self.fit()
@@ -226,7 +229,7 @@ class Controller(QObject):
     def leave_classroom(self) -> None:
         self.edit(classroom=False, **vars(SplitSettings(seed=self.settings.split.seed)))
 
-    def _aim_comparison(self) -> None:
+    def _update_comparison(self) -> None:
         settings = replace(self.settings, auto_seconds=self.auto_seconds)
         self.comparing.set_request(FitRequest(self.dataset, settings) if self.dataset else None)
 
@@ -282,7 +285,7 @@ class Controller(QObject):
             self.progressed.emit(event)
 
     def _on_fitted(self, result: FitResult, asked: FitSettings, live_field: str | None) -> None:
-        """`asked` is what the side bar held when the fit began."""
+        """List and show a new run. `asked` is what the side bar held when the fit began."""
         self._end_live()
         result = sharing_features(on_dataset(result, self._fitted_on or result.data.dataset), self.runs)
         replaced = self._dragged[1] if self._dragged and self._dragged[0] == live_field else None
@@ -318,11 +321,11 @@ class Controller(QObject):
         self.changed.emit()
 
     def begin_drag(self) -> None:
-        """Each drag of a slider adds one run. Steps by key or wheel replace the last."""
+        """Make the next live fit add a run, as each drag does. Steps by key or wheel replace the last."""
         self._dragged = None
 
     def _can_follow(self) -> bool:
-        """Whether the run on show was quick, and only sliders set the settings apart from it."""
+        """Tell whether the run on show was quick, and only sliders set the settings apart from it."""
         run = self.result
         if not (self.follows_sliders and run) or (self.is_fitting and not self._moved_field):
             return False
@@ -331,12 +334,12 @@ class Controller(QObject):
     def _follow_slider(self) -> None:
         field, self._moved_field = self._moved_field, None
         self._is_live = True
-        self._live_patience.start()
+        self._live_timeout.start()
         self._submit_fit(self.settings, field)
 
     def _end_live(self) -> None:
         self._is_live = False
-        self._live_patience.stop()
+        self._live_timeout.stop()
 
     def _show_as_slow(self) -> None:
         self._end_live()
@@ -358,7 +361,7 @@ class Controller(QObject):
             self.dataset_left.emit(left)
 
     def return_to(self, run: FitResult) -> None:
-        """As `show_run`, but a fit that is under way ends: it would bring its own edits back."""
+        """Show a run, and end any fit that is under way, which would bring its own edits back."""
         self._drop_fit()
         self.show_run(run)
 
@@ -396,12 +399,12 @@ class Controller(QObject):
 
 
 def chosen_settings(run: FitResult) -> FitSettings:
-    """The settings that the side bar shows for a run."""
+    """Return the settings that the side bar shows for a run."""
     return replace(run.settings, auto_seconds=None)
 
 
 def refit_seconds(run: FitResult) -> float:
-    """Leaves out Auto's search, where the solver's own time is all that a refit takes."""
+    """Estimate a refit's time. Auto's search is left out where the solver's own time is all that it takes."""
     is_solver_alone = run.metric.components is not None and run.settings.rule == "knn"
     return (
         run.solution.history[-1].seconds if run.trials and run.solution and is_solver_alone else run.seconds
@@ -409,14 +412,14 @@ def refit_seconds(run: FitResult) -> float:
 
 
 def sharing_features(result: FitResult, runs: tuple[FitResult, ...]) -> FitResult:
-    """Runs that prepare the rows alike hold one copy of them, which may be hundreds of megabytes."""
+    """Make runs that prepare the rows the same way hold one copy, which may be hundreds of megabytes."""
     for run in runs:
-        is_alike = (run.settings.split, run.settings.preparation) == (
+        is_same = (run.settings.split, run.settings.preparation) == (
             result.settings.split,
             result.settings.preparation,
         )
         if (
-            is_alike
+            is_same
             and run.data.dataset is result.data.dataset
             and run.data.features is not result.data.features
         ):
@@ -425,12 +428,12 @@ def sharing_features(result: FitResult, runs: tuple[FitResult, ...]) -> FitResul
 
 
 def preparation_of(settings: FitSettings) -> object:
-    """What `prepare` depends on."""
+    """Return the settings that `prepare` depends on."""
     return settings.split, settings.preparation, settings.solver.n_neighbors
 
 
 def can_refit_live(run: FitResult, settings: FitSettings) -> bool:
-    """Whether it was quick, and only sliders set the settings apart from it."""
+    """Tell whether a run was quick, and only sliders set the settings apart from it."""
     sliders = {name: getattr(settings.solver, name) for name in LIVE_FIELDS}
     return (
         refit_seconds(run) < LIVE_SECONDS
@@ -441,5 +444,5 @@ def can_refit_live(run: FitResult, settings: FitSettings) -> bool:
 
 
 def on_dataset(run: FitResult, dataset: Dataset) -> FitResult:
-    """`dataset` differs from its own at most in the rows without a class, which no fit sees."""
+    """Move a run to a dataset that differs at most in the rows without a class, which no fit sees."""
     return run if run.data.dataset is dataset else replace(run, data=replace(run.data, dataset=dataset))

@@ -1,4 +1,4 @@
-"""Where the application keeps its settings, its log and unsaved work."""
+"""Locates the application's settings, log and unsaved work, and remembers the recent files."""
 
 import json
 import os
@@ -8,11 +8,11 @@ from PySide6.QtCore import QCoreApplication, QObject, QSettings, QStandardPaths,
 
 PRODUCT = "LMNN Explorer"
 HOME_VARIABLE = "LMNN_EXPLORER_HOME"  # names one folder to use in place of the system's
-_KEPT = 8
+_MOST_RECENT = 8
 
 
 def configure() -> None:
-    """After this, a plain `QSettings()` is the application's."""
+    """Make a plain `QSettings()` the application's own."""
     QCoreApplication.setOrganizationName("lmnn-explorer")
     QCoreApplication.setApplicationName(PRODUCT)
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
@@ -32,13 +32,13 @@ class RecentFiles(QObject):
         return [Path(text) for text in json.loads(str(QSettings().value("recent", "[]")))]
 
     def folder(self) -> Path:
-        """Where a file dialog starts."""
+        """Return the folder in which a file dialog starts."""
         documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
         return next((path.parent for path in self.paths()), Path(documents))
 
     def add(self, path: Path) -> None:
         path = path.absolute()
-        self._store([path, *(other for other in self.paths() if other != path)][:_KEPT])
+        self._store([path, *(other for other in self.paths() if other != path)][:_MOST_RECENT])
 
     def clear(self) -> None:
         self._store([])
