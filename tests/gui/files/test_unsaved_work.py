@@ -147,7 +147,7 @@ window = MainWindow()
 project = open_project(os.environ["SAVED"])
 window.controller.result_shown.disconnect()  # nothing to draw, so that the engine is never imported
 window.controller.adopt(project.run().data, project.settings, project.runs, project.run())
-window.recovery.keep_now()
+window.recovery.save_now()
 while window.runner.is_busy():
     application.processEvents()
 os._exit(9)
