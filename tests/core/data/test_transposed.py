@@ -191,3 +191,11 @@ def test_a_table_its_transpose_and_its_two_files_give_one_metric(write, seed):
     np.testing.assert_allclose(coordinates(turned(whole)), expected, atol=1e-9)
     np.testing.assert_allclose(coordinates(bare, labels=labels), expected, atol=1e-9)
     np.testing.assert_allclose(coordinates(turned(bare), labels=labels), expected, atol=1e-9)
+
+
+def test_gaps_in_a_transposed_table_leave_the_other_cells_whole(read):
+    values = np.random.default_rng(1).normal(50, 9, size=(300, 12)).round(2)
+    values[np.arange(300), np.arange(300) % 12] = np.nan
+    rows = [[f"g{i}x", *("" if np.isnan(v) else v for v in row)] for i, row in enumerate(values)]
+    dataset = read(joined([["gene", *IDS], ["Group", *CLASSES], *rows])).dataset
+    np.testing.assert_array_equal(dataset.values, values.T)

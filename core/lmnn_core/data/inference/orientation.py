@@ -216,7 +216,9 @@ def transposed(name: str, table: Table) -> Table:
     )
 
     turned = cells.take((np.arange(height)[:, None] + height * samples).ravel())
-    columns = [turned[start : start + len(samples)] for start in range(0, len(turned), len(samples))]
+    # Each is copied: Arrow casts a slice of large strings to one whose cells later turn null at random.
+    starts = range(0, len(turned), len(samples))
+    columns = [pa.concat_arrays([turned[start : start + len(samples)]]) for start in starts]
     names = _feature_names(table, naming, leading)
     titles, spans = _heading_columns(heading, samples.tolist(), naming, leading)
     result = Table(
