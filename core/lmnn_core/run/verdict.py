@@ -143,7 +143,7 @@ def evidence_of(run: FitResult) -> Evidence | None:
     dataset, test, is_balanced = run.data.dataset, run.data.test, run.settings.balance
     if not len(test):
         return cross_fitted_evidence(dataset, run.assessment, is_balanced) if run.assessment else None
-    # A run of release 1.0.0 has only the Euclidean vote under its own scaling.
+    # A run of format 1 has only the Euclidean vote under its own scaling.
     plain = run.scores["euclidean"].test_predictions if run.plain_vote is None else run.plain_vote
     is_judged = run.score.test_predictions != UNJUDGED
     test, ours, plain = test[is_judged], run.score.test_predictions[is_judged], plain[is_judged]

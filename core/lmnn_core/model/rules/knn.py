@@ -222,7 +222,7 @@ def _count_shared_votes(
     winners: Ints,
     votes: Floats,
 ) -> None:
-    """`within` counts each class's rows up to the last tie, and `mean_distances` is its mean squared distance."""
+    """`within` counts each class's rows up to the last tie. `mean_distances` are squared."""
     k, classes = winners.shape[1], within.shape[1]
     nearer, tied = np.empty(classes, np.int64), np.empty(classes, np.int64)
     # Row c holds the votes of the c + 1 nearest, times the tie's size: whole numbers keep draws exact.

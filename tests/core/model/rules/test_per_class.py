@@ -109,7 +109,7 @@ def test_it_helps_where_classes_have_different_shapes():
 
 def test_a_rank_limit_holds_for_every_class():
     settings = replace(PER_CLASS, solver=SolverSettings(n_components=2))
-    assert run_fit(FitRequest(crossed_bars(), settings)).rule.class_components.shape == (2, 2, 8)
+    assert run_fit(FitRequest(crossed_bars(), settings)).model.class_components.shape == (2, 2, 8)
 
 
 def test_without_a_gain_every_class_keeps_the_global_metric_and_says_so():
