@@ -193,9 +193,13 @@ def test_a_table_its_transpose_and_its_two_files_give_one_metric(write, seed):
     np.testing.assert_allclose(coordinates(turned(bare), labels=labels), expected, atol=1e-9)
 
 
-def test_gaps_in_a_transposed_table_leave_the_other_cells_whole(read):
-    values = np.random.default_rng(1).normal(50, 9, size=(300, 12)).round(2)
-    values[np.arange(300), np.arange(300) % 12] = np.nan
+@pytest.mark.parametrize("samples", [6, 8, 12])
+def test_gaps_in_a_transposed_table_leave_the_other_cells_whole(read, samples):
+    """Read several times, since a faulty bitmap of nulls shows only with some contents of the memory."""
+    random = np.random.default_rng(1)
+    values = random.normal(50, 9, size=(60, samples)).round(1)
+    values[np.arange(60), np.arange(60) % samples] = np.nan
     rows = [[f"g{i}x", *("" if np.isnan(v) else v for v in row)] for i, row in enumerate(values)]
-    dataset = read(joined([["gene", *IDS], ["Group", *CLASSES], *rows])).dataset
-    np.testing.assert_array_equal(dataset.values, values.T)
+    text = joined([["gene", *IDS[:samples]], ["Group", *["sick", "well"] * (samples // 2)], *rows])
+    for _ in range(15):
+        np.testing.assert_array_equal(read(text).dataset.values, values.T)
