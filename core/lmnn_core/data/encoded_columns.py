@@ -12,8 +12,8 @@ from lmnn_core.data.limits import MAX_PICTURES, check_size
 from lmnn_core.data.parsing.categories import Coded
 from lmnn_core.data.parsing.column import Column
 from lmnn_core.data.table import Findings, Table
-from lmnn_core.encoders.encoder import DEFAULTS, Encoder, Kind, short_name, split_wish, wished_name
-from lmnn_core.encoders.encoding import Encoded, Thing, encode, probe
+from lmnn_core.encoders.encoder import DEFAULTS, Encoder, Kind, chosen_name, short_name, split_choice
+from lmnn_core.encoders.encoding import Content, Encoded, encode, probe
 from lmnn_core.encoders.fetching import DownloadNeeded, ModelFiles, fetch
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 from lmnn_core.utils.errors import InputError
@@ -40,7 +40,7 @@ def encode_columns(
     """Encodes each column of sentences or pictures, over the rows of all the blocks."""
     kinds = {index: cast(Kind, role.value) for index, role in enumerate(roles) if role in ENCODED_ROLES}
     main, findings = blocks[0], blocks[0].table.findings
-    if not kinds and any(not split_wish(wish)[0] for wish in options.encoders):
+    if not kinds and any(not split_choice(wish)[0] for wish in options.encoders):
         text = "The encoder is not used, since no column has the role text or image (--role COL=text)."
         findings.add("encoder_unused", text)
     inputs = {
@@ -67,7 +67,7 @@ def encode_columns(
 def with_full_paths(options: ReadOptions) -> ReadOptions:
     """Makes the models' folders absolute, so that they are found when the work is opened from elsewhere."""
     wishes = []
-    for kind, name in map(split_wish, options.encoders):
+    for kind, name in map(split_choice, options.encoders):
         full = str(Path(name).absolute()) if name and Path(name).is_dir() else name
         wishes.append(f"{kind}={full}" if kind else full)
     return options if tuple(wishes) == options.encoders else replace(options, encoders=tuple(wishes))
@@ -95,7 +95,7 @@ def _models(
     models, downloads = {}, []
     for kind in kinds:
         try:
-            name = wished_name(kind, wishes, kinds) or DEFAULTS[kind]
+            name = chosen_name(kind, wishes, kinds) or DEFAULTS[kind]
             models[kind] = fetch(kind, name, None, monitor, may_download)
         except DownloadNeeded as download:
             downloads.append(str(download))
@@ -112,7 +112,7 @@ def same_model(
     may_download: bool = True,
 ) -> ModelFiles:
     """The model that a run was fitted on. The user may say where a copy of it is."""
-    wish = wished_name(encoder.kind, wishes, kinds)
+    wish = chosen_name(encoder.kind, wishes, kinds)
     revision = encoder.revision if wish in (None, encoder.name) else None
     files = fetch(encoder.kind, wish or encoder.name, revision, monitor, may_download)
     if files.revision != encoder.revision:
@@ -125,7 +125,7 @@ def same_model(
     return files
 
 
-def _encoder_inputs(kind: Kind, block: Block, column: Column) -> list[Thing | None]:
+def _encoder_inputs(kind: Kind, block: Block, column: Column) -> list[Content | None]:
     """Each cell's sentence or path, or None. A path counts from the table's folder, else the current."""
     cells: list[str] = column.texts.to_pylist()
     if kind == "text":
