@@ -18,7 +18,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lmnn_core import choices
 from lmnn_core.utils.declarations import Dial, Setting
 from lmnn_gui import theme
 from lmnn_gui.widgets.buttons import flat_button
@@ -61,7 +60,7 @@ class Control(QWidget):
 class Choice(Control):
     """Offers a list of choices, and reads `other` for a value that is none of them."""
 
-    def __init__(self, options: Mapping[str, choices.Choice], other: str = "") -> None:
+    def __init__(self, options: Mapping[str, Choice], other: str = "") -> None:
         self.box = QComboBox(placeholderText=other)
         super().__init__(self.box)
         self._options, self._items = options, QStandardItemModel(self)

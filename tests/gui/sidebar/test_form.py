@@ -80,7 +80,7 @@ def test_every_titled_setting_has_a_control_and_few_are_in_view(user):
 
 
 def test_a_new_choice_needs_no_edit_in_the_window(open_window, monkeypatch):
-    monkeypatch.setitem(choices.RULES, "coin", choices.Choice("Toss a coin", "Heads or tails."))
+    monkeypatch.setitem(choices.RULES, "coin", Choice("Toss a coin", "Heads or tails."))
     user = open_window()
     user.controls["rule"].box.setCurrentText("Toss a coin")
     assert user.controller.settings.rule == "coin"
