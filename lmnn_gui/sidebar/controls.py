@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from lmnn_core.utils import declarations
 from lmnn_core.utils.declarations import Dial, Setting
 from lmnn_gui import theme
 from lmnn_gui.widgets.buttons import flat_button
@@ -60,7 +61,7 @@ class Control(QWidget):
 class Choice(Control):
     """Offers a list of choices, and reads `other` for a value that is none of them."""
 
-    def __init__(self, options: Mapping[str, Choice], other: str = "") -> None:
+    def __init__(self, options: Mapping[str, declarations.Choice], other: str = "") -> None:
         self.box = QComboBox(placeholderText=other)
         super().__init__(self.box)
         self._options, self._items = options, QStandardItemModel(self)

@@ -14,6 +14,7 @@ from lmnn_core import choices
 from lmnn_core.run import experiment
 from lmnn_core.run.presets import PAPER, recommended
 from lmnn_core.settings import SETTINGS, FitSettings, PreparationSettings, SolverSettings, SplitSettings
+from lmnn_core.utils.declarations import Choice
 from lmnn_core.utils.errors import Cancelled
 from lmnn_gui.sidebar.controls import Control
 from lmnn_gui.state.presets import describe_settings
