@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QWidget
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.settings import SETTINGS, FitSettings, SplitSettings
+from lmnn_core.utils import declarations
 from lmnn_core.utils.declarations import Dial
 from lmnn_core.utils.errors import InputError
 from lmnn_gui import theme
@@ -23,8 +24,10 @@ from lmnn_gui.widgets.buttons import Fold
 # The folded settings stand in this order, by the part of `FitSettings` that holds them.
 _GROUPS = {"split": "Rows", "preparation": "Features", "": "Model", "solver": "Programme"}
 _AUTO_SCOPES = {
-    "auto": Choice("Every map", "Auto chooses the map and the rule as well."),
-    "linear": Choice("Linear only", "The metric stays a matrix over your columns, and the rule stays."),
+    "auto": declarations.Choice("Every map", "Auto chooses the map and the rule as well."),
+    "linear": declarations.Choice(
+        "Linear only", "The metric stays a matrix over your columns, and the rule stays."
+    ),
 }
 
 
