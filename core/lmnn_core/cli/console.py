@@ -32,6 +32,16 @@ def print_json(content: Mapping[str, object]) -> None:
     click.echo(json.dumps(content, allow_nan=False))
 
 
+def reading_keys(dataset: Dataset) -> dict[str, object]:
+    """Gives the JSON keys, common to several commands, that say how the table was taken."""
+    return {
+        "task": "classification",
+        "grouped_by": dataset.group_name,
+        "left_out": list(dataset.leaks),
+        "spectrum": None,
+    }
+
+
 def print_notices(notices: Iterable[Notice]) -> None:
     for notice in notices:
         click.echo(f"Notice: {notice.text}{as_options(notice.remedy)}", err=True)

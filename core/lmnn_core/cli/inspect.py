@@ -3,7 +3,7 @@
 import click
 import numpy as np
 
-from lmnn_core.cli.console import print_json, print_notices, progress_bar
+from lmnn_core.cli.console import print_json, print_notices, progress_bar, reading_keys
 from lmnn_core.cli.options import json_option, read_options
 from lmnn_core.data.dataset import Dataset, ReadOptions
 from lmnn_core.data.loading import read_source
@@ -35,6 +35,7 @@ def inspect(file: str, reading: ReadOptions, as_json: bool) -> None:
                 "label": dataset.label_name,
                 "classes": classes,
                 "roles": dict(zip(read.preview.names, read.preview.roles, strict=True)),
+                **reading_keys(dataset),
                 "doubtful": read.needs_review,
                 "notices": [notice.text for notice in notices],
                 "notice_codes": [notice.code for notice in notices],

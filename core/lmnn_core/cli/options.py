@@ -35,6 +35,7 @@ _MEANING = (
         is_flag=True,
         help="Group by the ids in --group without their last number or letter: 309_1 with 309_2.",
     ),
+    click.option("--no-groups", is_flag=True, help="Split copies, replicates and subjects freely."),
     click.option("--test", "test_source", metavar="FILE", help="A file of test rows, with the same columns."),
     click.option(
         "--labels",

@@ -48,6 +48,7 @@ class ReadOptions:
     merge_spellings: bool = True  # classes that differ only by case or spacing are one class
     drop_duplicates: bool = False
     group_replicates: bool = False  # the group column holds ids, whose last part counts replicates
+    no_groups: bool = False  # rows are split freely, whatever belongs together
     transpose: bool | None = None  # whether each sample is a column
     labels_source: str | None = None
     labels_part: str | None = None  # a sheet of that file, or else of the table's own
@@ -70,6 +71,7 @@ class ReadOptions:
 
 
 GUESS = ReadOptions()
+COPIES = "copies"  # the `group_name` where only identical rows are grouped
 BELOW_LIMIT_CHOICES = ("low", "nd", "missing")  # "nd" is "low", for ND (not detected) too
 
 
@@ -124,6 +126,8 @@ class Dataset:
     encoders: Mapping[str, Encoder] | None = None  # by column, whose sentences or paths are among `notes`
     thumbnails: Mapping[str, Texts] | None = None  # by column of pictures: JPEG in base 64, or empty
     is_folder: bool = False  # its rows are the pictures of a folder, numbered in the order of their paths
+    leaks: tuple[str, ...] = ()  # the columns that were left out for restating the class, now among `asides`
+    batch: str | None = None  # a column like a site or batch, where a new value of it is harder to predict
 
     @property
     def target(self) -> Target:

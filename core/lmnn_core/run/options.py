@@ -22,6 +22,7 @@ _READING = {
     "label": _Reading("label", "--label"),
     "group": _Reading("group", "--group"),
     "group_replicates": _Reading("group_replicates", "--group-replicates"),
+    "no_groups": _Reading("no_groups", "--no-groups"),
     "roles": _Reading("roles", "--role"),
     "test": _Reading("test_source", "--test"),
     "sheet": _Reading("part", "--sheet"),
