@@ -1,6 +1,6 @@
 """A table once its columns have roles."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -146,6 +146,10 @@ class Dataset:
             self.row_numbers[rows],
             groups=None if self.groups is None else self.groups[rows],
         )
+
+    def changed_as_read(self, change: Callable[["Dataset"], "Dataset"]) -> "Dataset":
+        """Makes a change to the table as it was read, beneath any edits."""
+        return change(self)
 
     @property
     def rows(self) -> Rows:

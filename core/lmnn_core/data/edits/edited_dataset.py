@@ -1,6 +1,6 @@
 """Applies a list of edits to a dataset, and adds new rows to it. To undo, apply the list without its last."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +25,9 @@ class EditedDataset(Dataset):
     effect: NetEffect
     places: Ints  # (n,) each row's place in the net effect
     left_out: Rows | None  # to be shown, and restored
+
+    def changed_as_read(self, change: Callable[[Dataset], Dataset]) -> Dataset:
+        return with_edits(change(self.original), self.edits)
 
 
 def as_read(dataset: Dataset) -> Dataset:

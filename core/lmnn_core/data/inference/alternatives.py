@@ -6,32 +6,35 @@ from dataclasses import replace
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset, Feature
-from lmnn_core.data.edits.edited_dataset import as_read, edits_of, with_edits
 from lmnn_core.data.rows import Rows
 from lmnn_core.utils.arrays import Floats, Ints, Texts
 
 
 def with_leaks(dataset: Dataset) -> Dataset:
     """Gives the same rows, with the columns that restate the class as the last features."""
-    original = as_read(dataset)
-    rows = every_row(original)
-    parsed = [_parsed(name, (rows.asides or {})[name]) for name in original.leaks]
-    values = np.column_stack([rows.values, *(column for _, column in parsed)])
-    features = (*original.features, *(feature for feature, _ in parsed))
-    restored = with_rows(replace(original, features=features, leaks=()), replace(rows, values=values))
-    return with_edits(restored, edits_of(dataset))
+    return dataset.changed_as_read(_with_leaks)
 
 
 def grouped_by_batch(dataset: Dataset) -> Dataset:
     """Gives the same rows, grouped by the batch, which is then no feature."""
-    original, batch = as_read(dataset), dataset.batch
-    if batch is None:
+    return dataset.changed_as_read(_grouped_by_batch)
+
+
+def _with_leaks(dataset: Dataset) -> Dataset:
+    rows = every_row(dataset)
+    parsed = [_parsed(name, (rows.asides or {})[name]) for name in dataset.leaks]
+    values = np.column_stack([rows.values, *(column for _, column in parsed)])
+    features = (*dataset.features, *(feature for feature, _ in parsed))
+    return with_rows(replace(dataset, features=features, leaks=()), replace(rows, values=values))
+
+
+def _grouped_by_batch(dataset: Dataset) -> Dataset:
+    if (batch := dataset.batch) is None:
         return dataset
-    original = set_aside(original, [batch])
-    rows = every_row(original)
+    dataset = set_aside(dataset, [batch])
+    rows = every_row(dataset)
     groups = groups_of({**rows.notes, **(rows.asides or {})}[batch])
-    grouped = with_rows(replace(original, group_name=batch, batch=None), replace(rows, groups=groups))
-    return with_edits(grouped, edits_of(dataset))
+    return with_rows(replace(dataset, group_name=batch, batch=None), replace(rows, groups=groups))
 
 
 def every_row(dataset: Dataset) -> Rows:
