@@ -4,7 +4,7 @@ import click
 
 from lmnn_core.cli.console import print_notices, progress_bar
 from lmnn_core.cli.options import layout_options, run_option
-from lmnn_core.data.dataset import ReadOptions
+from lmnn_core.data.dataset import ABSENT_CHOICES, ReadOptions
 from lmnn_core.export.formats import TABLE_SUFFIXES
 from lmnn_core.project.file import open_project
 from lmnn_core.utils.safe_writing import check_output
@@ -15,6 +15,11 @@ from lmnn_core.utils.safe_writing import check_output
 @click.argument("file")
 @click.option("--out", required=True, metavar="OUT.csv", help="The file to write: .csv or .xlsx.")
 @click.option("--details", is_flag=True, help="Add probabilities, novelty and the nearest known rows.")
+@click.option(
+    "--absent",
+    type=click.Choice(ABSENT_CHOICES),
+    help="Go on where FILE lacks some features, and take them as missing, or as zero.",
+)
 @run_option
 @layout_options
 def apply(saved: str, file: str, out: str, details: bool, run: int | None, reading: ReadOptions) -> None:

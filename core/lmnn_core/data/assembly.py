@@ -21,11 +21,18 @@ from lmnn_core.data.inference.replicates import (
 )
 from lmnn_core.data.inference.vocabulary import TEST_WORDS
 from lmnn_core.data.limits import MAX_CLASSES, check_size
-from lmnn_core.data.parsing.categories import NO_CATEGORY, NO_CLASS, Coded, code_names
-from lmnn_core.data.parsing.column import report_numbers, require_numbers
+from lmnn_core.data.parsing.categories import (
+    NO_CATEGORY,
+    NO_CLASS,
+    Coded,
+    code_names,
+    is_na_a_code,
+    is_short_code,
+)
+from lmnn_core.data.parsing.column import Column
 from lmnn_core.data.parsing.lists import read_vectors, vector_features
-from lmnn_core.data.parsing.matching import match_number_format
 from lmnn_core.data.rows import Rows
+from lmnn_core.data.schema import completed, numeric_feature, parse_rows
 from lmnn_core.data.table import Cells, Findings, Table, reread
 from lmnn_core.encoders.encoding import Encoded
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
@@ -55,6 +62,7 @@ def assemble(
     encoded = encode_columns()
     features, values = _features(blocks, fitted, roles, encoded, options, findings)
     report_emptied(empty_codes(values, features, options.missing_codes), options.missing_codes, findings)
+    features = completed(features, values[: len(main.table.row_numbers)], options.missing_codes)
     is_usable = are_usable(values, encoded, row_numbers, findings)
     classes = classes if is_usable.all() else classes_left(main.name, classes, is_usable)
     rows = _kept_rows(values, classes.codes, is_usable, row_numbers, options, findings)
@@ -88,6 +96,8 @@ def assemble(
         options=with_full_paths(options),
         is_folder=main.table.is_of_pictures and bool(pictures),
         is_transposed=main.table.is_transposed,
+        has_header=main.table.has_names,
+        class_codes=main.columns[label].codes,
         group_name=None if group is None else main.columns[group].name,
         unlabelled=every.only(np.flatnonzero((classes.codes < 0) & is_usable)) or None,
         encoders={main.columns[index].name: each.encoder for index, each in encoded.items()} or None,
@@ -122,6 +132,14 @@ def _texts(blocks: Sequence[Block], index: int) -> Cells:
     )
 
 
+def _names(blocks: Sequence[Block], index: int) -> Cells:
+    """Gives a column of classes or categories, with a test file's codes or labels as the main file's."""
+    main, *others = (block.columns[index] for block in blocks)
+    like = Feature(main.name, tuple(pc.unique(main.texts).to_pylist()), codes=main.codes) if others else None
+    parts = [main.texts, *(column.spelt_as(like) for column in others if like)]
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], pa.string())
+
+
 def _asides(
     blocks: Sequence[Block], groups: Sequence[int], ignored: Sequence[int], rows: int
 ) -> dict[str, Texts] | None:
@@ -148,7 +166,7 @@ def _groups(blocks: Sequence[Block], index: int, options: ReadOptions) -> Ints:
 def _classes(blocks: Sequence[Block], index: int, options: ReadOptions, findings: Findings) -> Coded:
     name, column = blocks[0].name, blocks[0].columns[index]
     where = f"The class column {quoted(column.name)} of {name}"
-    texts = _texts(blocks, index)
+    texts = _names(blocks, index)
     if (distinct := len(pc.unique(texts))) > MAX_CLASSES:
         raise InputError(
             f"{where} has {distinct:,} different values, and the limit is {MAX_CLASSES:,} classes. "
@@ -157,7 +175,9 @@ def _classes(blocks: Sequence[Block], index: int, options: ReadOptions, findings
         )
     # Among numbers, NA is a gap; among names, it is a name.
     is_numbered = column.is_numeric and len(column.counts) > 1
-    classes = code_names(texts, NO_CATEGORY if is_numbered else NO_CLASS, options.merge_spellings)
+    classes = code_names(
+        texts, NO_CATEGORY if is_numbered else NO_CLASS, options.merge_spellings, len(column.cells)
+    )
     if len(classes.names) < 2:
         content = f"only one class, {quoted(classes.names[0])}" if classes.names else "no values"
         raise InputError(f"{where} holds {content}. At least two classes are needed.")
@@ -171,19 +191,24 @@ def _classes(blocks: Sequence[Block], index: int, options: ReadOptions, findings
 
 
 def _report_spellings(name: str, coded: Coded, options: ReadOptions, findings: Findings) -> None:
-    if not coded.variants:
-        return
-    examples = "; ".join(listed(family) for family in coded.variants[:3]) + (
-        "; …" if coded.variants[3:] else ""
-    )
-    if options.merge_spellings:
-        # In a short code, such as the genotypes AA and Aa, case may be the whole point.
-        is_code = any(len(family[0]) <= 2 and family[0].isalpha() for family in coded.variants)
-        text = f"In {quoted(name)}, spellings that differ only by case or form are taken as one: {examples}."
-        findings.add("spellings", text, reread("Keep them apart", merge_spellings=False), doubt=is_code)
-    else:
-        text = f"In {quoted(name)}, spellings that differ only by case or form are kept apart: {examples}."
-        findings.add("spellings", text, reread("Merge them", merge_spellings=True))
+    def told(families: Sequence[Sequence[str]], outcome: str) -> str:
+        examples = [*map(listed, families[:3]), *("…" for _ in families[3:4])]
+        subject = f"In {quoted(name)}, spellings that differ only by case or form"
+        return f"{subject} are {outcome}: {'; '.join(examples)}."
+
+    if coded.merged:
+        is_code = any(is_short_code(family[0]) for family in coded.merged)
+        remedy = reread("Keep them apart", merge_spellings=False)
+        findings.add("spellings", told(coded.merged, "taken as one"), remedy, doubt=is_code)
+    apart = [family for family in coded.variants if set(family) <= set(coded.names)]
+    if apart and options.merge_spellings:
+        text = (
+            told(apart, "too common to be slips, and kept apart")
+            + " If they are one, rename them in the file."
+        )
+        findings.add("spellings_apart", text, doubt=not all(is_short_code(family[0]) for family in apart))
+    elif apart:
+        findings.add("spellings", told(apart, "kept apart"), reread("Merge rare ones", merge_spellings=True))
 
 
 def _features(
@@ -194,42 +219,47 @@ def _features(
     options: ReadOptions,
     findings: Findings,
 ) -> tuple[tuple[Feature, ...], Floats]:
-    for block in blocks:
-        numeric = [block.columns[index] for index in fitted if roles[index] == Role.NUMERIC]
-        own = (blocks[0].columns[index] for index in fitted if roles[index] == Role.NUMERIC)
-        for column, first in zip(numeric, own, strict=True):
-            if block is not blocks[0]:
-                match_number_format(block.name, block.table, column, first.numbers.unit, first.numbers.values)
-            require_numbers(block.name, column)
-        report_numbers(
-            numeric, block.table.row_numbers, findings, "" if block is blocks[0] else f" of {block.name}"
-        )
-
+    """Guesses the schema, and parses the training rows and any test rows by it."""
+    main = blocks[0]
     vectors = {index: _vectors(blocks, index) for index in fitted if roles[index] == Role.VECTOR}
     vectors |= {index: each.vectors for index, each in encoded.items()}
-    rows = sum(len(block.table.row_numbers) for block in blocks)
-    width = len(fitted) + sum(each.shape[1] - 1 for each in vectors.values())
-    check_size(blocks[0].name, rows, width)
     features: list[Feature] = []
-    values = np.empty((rows, width), order="F")
     for index in fitted:
-        column, place = blocks[0].columns[index], len(features)
+        column = main.columns[index]
         if index in vectors:
             features += vector_features(column.name, vectors[index].shape[1])
-            values[:, place : len(features)] = vectors.pop(index)
         elif roles[index] == Role.NUMERIC:
-            np.concatenate([block.columns[index].numbers.values for block in blocks], out=values[:, place])
-            features.append(Feature(column.name, decimal=column.numbers.decimal, unit=column.numbers.unit))
-            column.forget_numbers()
+            features.append(numeric_feature(column))
+            column.is_decimal_certain = True  # its mark is the schema's
         else:
-            missing = NO_CLASS if column.declared == Role.CATEGORY else NO_CATEGORY
-            coded = code_names(_texts(blocks, index), missing, options.merge_spellings)
-            if not coded.names:
-                raise InputError(f"The column {quoted(column.name)} is empty, so it can't be a category.")
-            _report_spellings(column.name, coded, options, findings)
-            values[:, place] = np.where(coded.codes < 0, np.nan, coded.codes)
-            features.append(Feature(column.name, coded.names))
+            features.append(_category_feature(column, _names(blocks, index), options, findings))
+
+    ends = np.cumsum([len(block.table.row_numbers) for block in blocks]).tolist()
+    check_size(main.name, ends[-1], len(features))
+    values = np.empty((ends[-1], len(features)), order="F")
+    for block, rows in zip(blocks, map(slice, [0, *ends], ends), strict=False):
+        own = {main.columns[index].name: each[rows] for index, each in vectors.items()}
+        columns, where = (
+            [block.columns[index] for index in fitted],
+            "" if block is main else f" of {block.name}",
+        )
+        parse_rows(block.name, block.table, columns, features, own, values[rows], where)
     return tuple(features), values
+
+
+def _category_feature(column: Column, texts: Cells, options: ReadOptions, findings: Findings) -> Feature:
+    missing = NO_CLASS if column.declared == Role.CATEGORY else NO_CATEGORY
+    if "na" in missing and is_na_a_code(pc.unique(column.texts).to_pylist()):
+        missing -= {"na"}
+        text = f"In {quoted(column.name)}, NA is taken as a category, like the other initials."
+        findings.add(
+            "category_like_missing", f"{text} If it means that the value is unknown, empty those cells."
+        )
+    coded = code_names(texts, missing, options.merge_spellings, len(column.cells))
+    if not coded.names:
+        raise InputError(f"The column {quoted(column.name)} is empty, so it can't be a category.")
+    _report_spellings(column.name, coded, options, findings)
+    return Feature(column.name, coded.names, codes=column.codes)
 
 
 def _vectors(blocks: Sequence[Block], index: int) -> Floats:

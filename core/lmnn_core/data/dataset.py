@@ -1,8 +1,9 @@
 """A table once its columns have roles."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from math import ceil, floor, log10
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,7 +46,7 @@ class ReadOptions:
     separator: str | None = None
     test_source: str | None = None
     decimal: str | None = None  # "." or ","
-    merge_spellings: bool = True  # classes that differ only by case or spacing are one class
+    merge_spellings: bool = True  # a rare spelling joins the usual one that it differs from only by case
     drop_duplicates: bool = False
     group_replicates: bool = False  # the group column holds ids, whose last part counts replicates
     no_groups: bool = False  # rows are split freely, whatever belongs together
@@ -56,6 +57,8 @@ class ReadOptions:
     missing_codes: tuple[str, ...] = ()  # each a number, or COL=NUMBER
     below_limit: str = "low"  # one of BELOW_LIMIT_CHOICES
     encoders: tuple[str, ...] = ()  # each a model's name or folder, or text=NAME or image=NAME
+    absent: str | None = None  # for new rows: one of ABSENT_CHOICES, to go on without some features
+    known_columns: tuple[str, ...] = ()  # for new rows: the names that mark the header
 
     @property
     def names_class(self) -> bool:
@@ -73,6 +76,8 @@ class ReadOptions:
 GUESS = ReadOptions()
 COPIES = "copies"  # the `group_name` where only identical rows are grouped
 BELOW_LIMIT_CHOICES = ("low", "nd", "missing")  # "nd" is "low", for ND (not detected) too
+ABSENT_CHOICES = ("missing", "zero")
+Codes = tuple[tuple[str, str], ...]  # each code with its label, as SPSS, Stata and SAS declare them
 
 
 @dataclass(frozen=True)
@@ -84,11 +89,28 @@ class Pasted:
 
 @dataclass(frozen=True)
 class Feature:
+    """What a column's cells mean. `data/schema.py` guesses it once, and parses every row by it."""
+
     name: str
     categories: tuple[str, ...] | None = None
-    decimal: str = "."  # how the file wrote its numbers, for reading more rows like them
+    decimal: str = "."
     part_of: str | None = None  # the column, where that gives several features
-    unit: str | None = None  # such as "kg" or "%", and "" for none; None where that was not recorded
+    unit: str = ""  # such as "kg", "$" or "%"
+    stray_units: tuple[str, ...] = ()  # those of a few training cells, which count as missing
+    codes: Codes = ()
+    gaps: tuple[float, ...] = ()  # numbers that stand for a missing value
+    limits: str = "low"  # one of BELOW_LIMIT_CHOICES, or "stated": <0.5 is low, but <LOD is missing
+    # The powers of ten between which the training values lie, to settle what reads in two ways.
+    magnitudes: tuple[float, float] | None = field(default=None, compare=False)
+
+    def among(self, values: Floats) -> "Feature":
+        """Records the sizes of the training values, and whether 0 is low among them, unlike logarithms."""
+        sizes = np.abs(values[np.abs(values) > 0])
+        if not len(sizes):
+            return self
+        low, high = floor(100 * log10(sizes.min()) - 1e-9) / 100, ceil(100 * log10(sizes.max()) + 1e-9) / 100
+        is_signed = self.limits != "missing" and 5 * np.count_nonzero(values < 0) > len(sizes)
+        return replace(self, magnitudes=(low, high), limits="stated" if is_signed else self.limits)
 
     @property
     def column(self) -> str:
@@ -125,6 +147,8 @@ class Dataset:
     is_transposed: bool = False  # the file has a column for each sample, whose number is the row's
     encoders: Mapping[str, Encoder] | None = None  # by column, whose sentences or paths are among `notes`
     thumbnails: Mapping[str, Texts] | None = None  # by column of pictures: JPEG in base 64, or empty
+    has_header: bool = False  # so that names such as x1 are the file's own, and not made up
+    class_codes: Codes = ()
     is_folder: bool = False  # its rows are the pictures of a folder, numbered in the order of their paths
     leaks: tuple[str, ...] = ()  # the columns that were left out for restating the class, now among `asides`
     batch: str | None = None  # a column like a site or batch, where a new value of it is harder to predict

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import compress, groupby, pairwise
+from functools import partial
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,20 +14,19 @@ import pyarrow as pa
 
 from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions, source_columns
 from lmnn_core.data.encoded_columns import Block, are_readable, encode_new_rows
-from lmnn_core.data.inference.missing_codes import empty_codes
-from lmnn_core.data.parsing.categories import code_among
-from lmnn_core.data.parsing.column import Column, columns_of, report_numbers, require_numbers
-from lmnn_core.data.parsing.lists import read_vectors
-from lmnn_core.data.parsing.matching import match_columns, match_number_format
+from lmnn_core.data.parsing.column import Column, columns_of
+from lmnn_core.data.parsing.matching import find_columns, lacking
 from lmnn_core.data.readers.further_rows import names_pictures, read_further_table, read_lines, read_pictures
 from lmnn_core.data.readers.python_rows import table_of_rows
-from lmnn_core.data.table import Findings, Table, locate
+from lmnn_core.data.readers.refusals import WrongEncoding
+from lmnn_core.data.schema import parse_rows, with_gaps
+from lmnn_core.data.table import Table, locate, reread
 from lmnn_core.encoders.encoding import Encoded
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
-from lmnn_core.utils.notices import Notice
-from lmnn_core.utils.wording import counted, listed, numbered_rows, quoted
+from lmnn_core.utils.notices import MendableError, Notice
+from lmnn_core.utils.wording import counted, listed, numbered_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,26 +45,20 @@ def read_new_rows(
     options: ReadOptions = GUESS,
     monitor: Monitor = SILENT,
 ) -> NewRows:
-    """Reads new rows in the training file's encoding, orientation, units and codes, or by `options`."""
-    earlier, features = trained.options, trained.features
-    options = replace(
-        options,
-        encoding=options.encoding or earlier.encoding,
-        missing_codes=(*earlier.missing_codes, *options.missing_codes),
-        below_limit=_below_limit(trained)
-        if options.below_limit == GUESS.below_limit
-        else options.below_limit,
-    )
+    """Reads new rows by the training table's schema. `options` say how the file is laid out."""
+    features = with_gaps(trained.features, options.missing_codes)
+    if options.below_limit != GUESS.below_limit:
+        features = [replace(feature, limits=options.below_limit) for feature in features]
     source = source if isinstance(source, Pasted) else os.fspath(source)
-    name, table = _read(source, trained, options, monitor)
+    name, table = _read_decoded(source, trained, options, monitor)
     if table.problem is not None:
         raise InputError(table.problem)
     usual_decimal = "," if any(feature.decimal == "," for feature in features) else "."
-    found = columns_of(table, options.decimal, usual_decimal, options.below_limit)
-    values, encoded = _values(name, table, found, features, trained, options, monitor)
+    found = columns_of(table, options.decimal, usual_decimal)
     cells = pa.table([column.texts for column in found], names=table.names).to_pandas(
         types_mapper=pd.ArrowDtype
     )
+    values, encoded = _values(name, table, found, features, trained, options, monitor)
     kept = are_readable(encoded, len(values))
     if not kept.all():
         cells, values = cells[kept].reset_index(drop=True), values[kept]
@@ -75,6 +70,25 @@ def read_new_rows(
     )
 
 
+def _read_decoded(
+    source: str | Pasted, trained: Dataset, options: ReadOptions, monitor: Monitor
+) -> tuple[str, Table]:
+    """Uses the training file's encoding only for a file that is not Unicode, which shows itself."""
+    if options.encoding or not trained.options.encoding:
+        return _read(source, trained, options, monitor)
+    as_trained = partial(_read, source, trained, replace(options, encoding=trained.options.encoding), monitor)
+    try:
+        name, table = _read(source, trained, options, monitor)
+    except InputError:
+        with suppress(InputError):
+            return as_trained()
+        raise
+    if table.encoding == "cp1252":
+        with suppress(WrongEncoding):
+            return as_trained()
+    return name, table
+
+
 def _read(
     source: str | Pasted, trained: Dataset, options: ReadOptions, monitor: Monitor
 ) -> tuple[str, Table]:
@@ -83,7 +97,14 @@ def _read(
         return read_pictures(source, list(trained.thumbnails or ()), trained.label_name, monitor)
     if len(wanted) == 1 and trained.encoders and options.separator is None:
         return read_lines(source, wanted[0], options, monitor)
-    return read_further_table(source, wanted, trained.is_transposed, trained.options.part, options, monitor)
+    options = replace(options, known_columns=tuple(wanted))
+    read = partial(read_further_table, source, wanted, trained.is_transposed, trained.options.part)
+    name, table = read(options, monitor)
+    categories = {each for feature in trained.features for each in feature.categories or ()}
+    is_header_guessed = table.header_row and options.header_row is None and not table.is_transposed
+    if is_header_guessed and set(wanted).isdisjoint(table.names) and categories.intersection(table.names):
+        return read(replace(options, header_row=0), monitor)  # what passed for a header is a row
+    return name, table
 
 
 def values_from_rows(
@@ -94,21 +115,15 @@ def values_from_rows(
     With `trained`, the cells are as its file would have them, and not yet in its units.
     """
     table = table_of_rows(rows, columns, is_encoded=bool(trained and trained.encoders))
-    found = columns_of(table, None, below_limit=_below_limit(trained) if trained else "missing")
-    codes = trained.options.missing_codes if trained else ()
-    values, encoded = _values(
-        "The table", table, found, columns, trained, ReadOptions(missing_codes=codes), SILENT
-    )
+    if trained is None:
+        columns = [
+            Feature(each.name, each.categories, part_of=each.part_of, limits="missing") for each in columns
+        ]
+    values, encoded = _values("The table", table, columns_of(table, None), columns, trained, GUESS, SILENT)
     if not are_readable(encoded, len(values)).all():  # the caller counts on an answer for every row
         fault = next(each.text for each in table.findings.notices if each.code == "unreadable_pictures")
         raise InputError(f"Leave out the pictures that can't be read: {fault.partition(': ')[2]}")
     return values, tuple(table.findings.notices)
-
-
-def _below_limit(trained: Dataset) -> str:
-    """How training read cells such as <0.5. Runs that recorded no units took them as missing."""
-    is_recorded = any(feature.unit is not None for feature in trained.features)
-    return trained.options.below_limit if is_recorded else "missing"
 
 
 def _values(
@@ -127,36 +142,49 @@ def _values(
     )
     if is_spread:  # each number of a list has a column of its own
         features = [replace(feature, part_of=None) if feature.part_of else feature for feature in features]
-    label_name = trained.label_name if trained else None
-    matched = match_columns(name, table, found, source_columns(features), label_name)
-    findings, row_numbers = table.findings, table.row_numbers
+    matched = _matched(name, table, found, features, trained, options.absent)
     encoders = (trained.encoders if trained and not is_spread else None) or {}
     by_name = dict(zip(source_columns(features), matched, strict=True))
     encoded = encode_new_rows(Block(name, table, found), by_name, encoders, options.encoders, monitor)
-    values, place, numeric = np.empty((len(row_numbers), len(features)), order="F"), 0, []
-    for column, (_, group) in zip(matched, groupby(features, lambda each: each.column), strict=True):
-        monitor.step("Reading the numbers", place / len(features))
-        feature, *more = group
-        if feature.part_of in encoded:
-            values[:, place : place + 1 + len(more)] = encoded[feature.part_of].vectors
-        elif feature.part_of:
-            values[:, place : place + 1 + len(more)] = read_vectors(
-                name, column.name, column.cells, row_numbers, 1 + len(more)
-            )
-        elif feature.categories is None:
-            if trained:
-                match_number_format(name, table, column, feature.unit, trained.values[:, place])
-            require_numbers(name, column)
-            values[:, place] = column.numbers.values
-            column.numbers = replace(column.numbers, values=values[:, place])  # so as not to be held twice
-            numeric.append(column)
-        else:
-            values[:, place] = _categories(column, feature.categories, row_numbers, findings)
-        place += 1 + len(more)
-    report_numbers(numeric, row_numbers, findings)
-    empty_codes(values, features, options.missing_codes)
+    values = np.empty((len(table.row_numbers), len(features)), order="F")
+    vectors = {column: each.vectors for column, each in encoded.items()}
+    parse_rows(name, table, matched, features, vectors, values, monitor=monitor)
     _report_gaps(values, features, encoded, table)
     return values, encoded
+
+
+def _matched(
+    name: str,
+    table: Table,
+    columns: Sequence[Column],
+    features: Sequence[Feature],
+    trained: Dataset | None,
+    absent: str | None,
+) -> list[Column]:
+    """Finds each source column. If the user says so, one of gaps or zeros stands in for an absent one."""
+    wanted = source_columns(features)
+    found = find_columns(name, table, columns, wanted, trained)
+    lacked = [title for title, column in zip(wanted, found, strict=True) if column is None]
+    if len(lacked) == len(wanted):
+        raise InputError(lacking(name, table, wanted, found))
+    if lacked and absent is None:
+        raise MendableError(
+            f"{lacking(name, table, wanted, found)} To go on without, apply it with --absent missing, "
+            "or with --absent zero if what is not listed was not there.",
+            reread("Take as missing", absent="missing"),
+            reread("Take as zero", absent="zero"),
+        )
+    numeric = {each.name for each in features if each.categories is None} if absent == "zero" else set()
+    if lacked:
+        outcome = "missing" if absent == "missing" else "0, or as missing where they are no numbers"
+        text = f"{name} lacks {len(lacked):,} of the {len(wanted):,} columns: {listed(lacked)}."
+        table.findings.add("absent_columns", f"{text} They are taken as {outcome}.", doubt=True)
+    rows = len(table.row_numbers)
+    zeros, gaps = pa.chunked_array([np.zeros(rows)]), pa.chunked_array([pa.repeat("", rows)])
+    return [
+        column or Column(title, zeros if title in numeric else gaps)
+        for title, column in zip(wanted, found, strict=True)
+    ]
 
 
 def _report_gaps(
@@ -186,15 +214,3 @@ def _report_gaps(
         rows = numbered_rows(table.row_numbers[is_blank].tolist())
         text += f" There is no value at all in {rows}, so the class given there means nothing."
     table.findings.add("missing_cells", text)
-
-
-def _categories(column: Column, categories: Sequence[str], row_numbers: Ints, findings: Findings) -> Floats:
-    coded, places = code_among(column.texts, categories)
-    values: Floats = np.array([*places, np.nan])[coded.codes]
-    if unseen := [name for name, place in zip(coded.names, places, strict=True) if place < 0]:
-        findings.add(
-            "unseen_category",
-            f"In {quoted(column.name)}, the training data had no {listed(unseen)} "
-            f"({numbered_rows(row_numbers[values == -1].tolist())}). It counts as no known category.",
-        )
-    return values

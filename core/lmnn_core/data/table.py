@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from lmnn_core.data.dataset import Dataset, Role
+from lmnn_core.data.dataset import Codes, Dataset, Role
 from lmnn_core.utils.arrays import Bools, Ints
 from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_core.utils.wording import quoted
@@ -43,6 +43,7 @@ class Table:
     row_numbers: Ints
     has_names: bool = True
     declared: dict[int, Role] = field(default_factory=dict)
+    codes: dict[str, Codes] = field(default_factory=dict)  # by column name
     findings: Findings = field(default_factory=Findings)
     problem: str | None = None  # why it can't be used, where another sheet, header or separator may help
     is_test: Bools | None = None

@@ -76,7 +76,6 @@ def check_split(dataset: Dataset, train: NDArray[Any], test: NDArray[Any], prepa
         require(_are_indices(rows, len(dataset.labels)), "the rows of a split")
     require(len(train), "the rows of a split")
     what = "the steps of a preparation"
-    require(preparation.columns == dataset.features, what)
     require(preparation.steps and isinstance(preparation.steps[0], Encode), what)
     encoding = preparation.encoding
     inputs = len(encoding.input_columns)

@@ -13,7 +13,7 @@ from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.preprocessing.prepared_data import PreparedData, Training
 from lmnn_core.project.archive import Damaged
 from lmnn_core.project.consistency import check_comparison, check_dataset, check_run, check_split, require
-from lmnn_core.project.legacy.files import upgrade_tree
+from lmnn_core.project.legacy.files import upgrade_tree, with_schema
 from lmnn_core.project.project import Project, absolute_source
 from lmnn_core.project.serialisation import from_tree, set_arrays_aside, to_tree
 from lmnn_core.run.result import FitResult
@@ -65,6 +65,8 @@ def lay_out(project: Project) -> tuple[dict[str, Any], dict[str, Any]]:
     for run in tree["runs"]:
         run |= run.pop("model") | {"split": run.pop("data")}
         del run["training"], run["class_weights"]  # which follow from the split and the settings
+    for split in tree["splits"]:
+        del split["preparation"]["columns"]  # which are its dataset's features
     members: dict[str, Any] = {}
     tree = set_arrays_aside(tree, "", members)
     for run, fitted in zip(tree["runs"], project.runs, strict=True):
@@ -82,6 +84,9 @@ def assemble(tree: dict[str, Any], members: dict[str, Any]) -> Project:
     stored = from_tree(tree | {"runs": []}, StoredProject, members, {})
     for dataset in (stored.dataset, *stored.earlier_datasets):
         check_dataset(dataset)
+    if tree["version"] < 3:
+        current, *earlier = map(with_schema, (stored.dataset, *stored.earlier_datasets))
+        stored = replace(stored, dataset=current, earlier_datasets=tuple(earlier))
 
     @cache  # so that runs on the same edits share one dataset, as they did before they were saved
     def dataset_of(place: int | None, edits: tuple[Edit, ...]) -> Dataset:
@@ -120,13 +125,15 @@ def _with_class_weights(run: FitResult) -> FitResult:
 
 
 def _stored(data: PreparedData, place: int | None) -> StoredSplit:
-    return StoredSplit(data.train, data.test, data.preparation, data.notices, place, edits_of(data.dataset))
+    preparation = replace(data.preparation, columns=())
+    return StoredSplit(data.train, data.test, preparation, data.notices, place, edits_of(data.dataset))
 
 
 def _prepared(split: StoredSplit, dataset: Dataset) -> PreparedData:
-    check_split(dataset, split.train, split.test, split.preparation)
-    features = split.preparation.transform(dataset.values)
-    return PreparedData(dataset, split.train, split.test, split.preparation, features, split.notices)
+    preparation = replace(split.preparation, columns=dataset.features)
+    check_split(dataset, split.train, split.test, preparation)
+    features = preparation.transform(dataset.values)
+    return PreparedData(dataset, split.train, split.test, preparation, features, split.notices)
 
 
 def _portable(dataset: Dataset) -> Dataset:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from lmnn_core.utils.errors import InputError
+
 
 @dataclass(frozen=True)
 class Remedy:
@@ -19,3 +21,11 @@ class Notice:
     code: str
     text: str
     remedy: Remedy | None = None
+
+
+class MendableError(InputError):
+    """A refusal with ways on, which the window offers as buttons. Its message names their option."""
+
+    def __init__(self, text: str, *remedies: Remedy) -> None:
+        super().__init__(text)
+        self.remedies = remedies

@@ -1,6 +1,7 @@
 import json
 import shlex
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -28,6 +29,7 @@ from lmnn_core.data.new_rows import read_new_rows
 from lmnn_core.export.as_code import reproduce
 from lmnn_core.export.predictions import apply_to_file
 from lmnn_core.project.file import open_project
+from lmnn_core.project.legacy.files import upgrade_tree, with_schema
 from lmnn_core.utils.errors import InputError
 
 
@@ -179,7 +181,7 @@ def new_length(read, write):
     [
         (str, "1,600", ";", 1.6, ["decimal_mark"]),
         (str, '"1,600"', ",", 1.6, ["decimal_mark"]),
-        (lambda x: 1000 * x, "1,600", ";", 1600, ["decimal_mark"]),
+        (lambda x: 1000 * x, "1,600", ";", 1600, []),
         (lambda x: 1000 * x, "1.600", ";", 1600, ["decimal_mark"]),
         (str, "1,6", ";", 1.6, []),
         (lambda x: f"{10 * x:g}%", "30", ",", 0.3, ["unit"]),
@@ -213,10 +215,19 @@ def test_missing_codes_hold_for_new_rows(new_length):
     assert np.isnan(new_length(str, "-999", missing_codes=("-999",))[0])
 
 
-def test_a_run_of_the_first_release_takes_a_limit_as_missing_still(write):
-    trained = dataset_from_arrays([[1], [2]], [0, 1], feature_names=["Pb"])
-    assert trained.features == (Feature("Pb"),)
-    assert np.isnan(read_new_rows(write("Pb,id\n<0.5,a\n2,b\n3,c\n"), trained).values[0, 0])
+@pytest.mark.parametrize(("unit", "value"), [(None, np.nan), ("", 0.25)])
+def test_an_earlier_run_gets_the_schema_that_it_was_read_by(write, unit, value):
+    """The first release recorded no units, and took a limit as missing."""
+    tree = {"version": 2, "runs": [], "splits": [], "dataset": {"features": [{"name": "Pb", "unit": unit}]}}
+    tree["dataset"]["options"] = {"test_source": None}
+    upgrade_tree(tree, {})
+    trained = replace(
+        dataset_from_arrays([[1], [2]], [0, 1]),
+        features=(Feature(**tree["dataset"]["features"][0]),),
+        options=ReadOptions(missing_codes=("-9",)),
+    )
+    rows = read_new_rows(write("Pb,id\n<0.5,a\n-9,b\n150%,c\n"), with_schema(trained))
+    np.testing.assert_array_equal(rows.values.ravel(), [value, np.nan, 1.5])
 
 
 def test_the_options_are_saved_and_copied_as_code(write, tmp_path, monkeypatch):

@@ -12,7 +12,6 @@ from lmnn_core.utils.errors import InputError
 
 
 def trained(*features):
-    """As release 1.0.0 stored it, with no units."""
     return replace(dataset_from_arrays(np.zeros((2, len(features))), [0, 1]), features=features)
 
 
@@ -128,11 +127,12 @@ def test_named_columns_are_matched_by_name_in_any_container(container):
     assert values.tolist() == [[3, 1], [4, 2]]
 
 
-def test_utf_8_is_offered_where_the_training_file_had_another_encoding(write):
-    path, earlier = write("size,hue\n1,€\n"), replace(COLUMNS, options=ReadOptions(encoding="gbk"))
-    with pytest.raises(InputError, match=r"Name its encoding .*, or utf-8\."):
-        read_new_rows(path, earlier)
-    assert read_new_rows(path, earlier, ReadOptions(encoding="utf-8")).cells["hue"].tolist() == ["€"]
+@pytest.mark.parametrize("earlier", ["gbk", "cp1251"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", None])
+def test_the_training_encoding_serves_only_a_file_that_is_not_unicode(write, earlier, encoding):
+    path = write("size,hue\n1,синий\n".encode(encoding or earlier))
+    rows = read_new_rows(path, replace(COLUMNS, options=ReadOptions(encoding=earlier)))
+    assert rows.cells["hue"].tolist() == ["синий"]
 
 
 def test_wavelengths_with_other_digits_are_matched_also_down_a_column(write):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
 
@@ -11,16 +11,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.dataset import Role
-from lmnn_core.data.parsing.categories import NO_CATEGORY
+from lmnn_core.data.dataset import Codes, Feature, Role
+from lmnn_core.data.parsing.categories import NO_CATEGORY, respelt
 from lmnn_core.data.parsing.lists import as_texts, list_lengths
 from lmnn_core.data.parsing.numbers import (
     MARK_WORDS,
     NOT_DETECTED,
     Numbers,
     decimal_evidence,
+    in_usual_unit,
     is_limit,
-    read_numbers,
+    is_number,
+    read_as_written,
 )
 from lmnn_core.data.table import Cells, Findings, Table, reread
 from lmnn_core.utils.arrays import Floats, Ints
@@ -40,22 +42,51 @@ class Column:
     is_decimal_certain: bool = False
     declared: Role | None = None
     below_limit: str = "low"
+    codes: Codes = ()
+    towards: "tuple[Column, float] | None" = None  # to interpolate: the next column, and the share of the way
+    _written: Numbers | None = None
     _numbers: Numbers | None = None
 
     @property
-    def numbers(self) -> Numbers:
+    def written(self) -> Numbers:
         # Not a cached_property: before Python 3.12, all threads would wait on one lock.
+        if self._written is None:
+            self._written = read_as_written(
+                self.cells, self.decimal, self.is_decimal_certain, self.below_limit
+            )
+        return self._written
+
+    @property
+    def numbers(self) -> Numbers:
         if self._numbers is None:
-            self._numbers = read_numbers(self.cells, self.decimal, self.is_decimal_certain, self.below_limit)
+            self._numbers = in_usual_unit(self.written)
         return self._numbers
 
     @numbers.setter
     def numbers(self, corrected: Numbers) -> None:
         self._numbers = corrected
 
-    def forget_numbers(self) -> None:
+    def keep_in(self, values: Floats) -> None:
         """Frees the parsed numbers once they are copied, so that a large table is not held twice."""
-        self._numbers = None
+        self._written, self._numbers = None, replace(self.numbers, values=values)
+
+    def read_as(self, feature: Feature) -> None:
+        """Has the numbers parsed with a feature's limits, and labels as their codes."""
+        if feature.limits not in (self.below_limit, "stated"):
+            self.below_limit, self._written = feature.limits, None
+        codes = _codes_by_label(self.codes or feature.codes)
+        if codes and pa.types.is_string(self.cells.type):
+            words = {label: code for label, code in codes.items() if not is_number(label)}
+            self.cells, self._written = respelt(self.cells, words), None
+
+    def spelt_as(self, feature: Feature) -> Cells:
+        """Gives the texts as codes or as labels, as the categories are. The file's own labels come first."""
+        known, labels = set(feature.categories or ()), dict(feature.codes) | dict(self.codes)
+        is_text = pa.types.is_string(self.cells.type)
+        if known.intersection(labels).difference(labels.values()):  # the categories are codes
+            return respelt(self.texts, _codes_by_label(self.codes or feature.codes) if is_text else {})
+        names = {label for _, label in self.codes} or known  # which may look like codes
+        return respelt(self.texts, {code: labels[code] for code in labels if not (is_text and code in names)})
 
     @cached_property
     def texts(self) -> Cells:
@@ -120,13 +151,26 @@ class Column:
         return np.asarray(counts.filter(pc.invert(is_missing)))
 
 
+def _codes_by_label(codes: Codes) -> dict[str, str]:
+    counts = Counter(label for _, label in codes)
+    return {label: code for code, label in codes if counts[label] == 1}
+
+
 def columns_of(
     table: Table, decimal: str | None, usual_decimal: str | None = None, below_limit: str = "low"
 ) -> list[Column]:
     """Wraps a table's columns. `decimal` is the user's mark; `usual_decimal` serves if none shows."""
     mark = decimal or _decimal_mark(table, usual_decimal)
     return [
-        Column(name, cells, mark, decimal is not None, table.declared.get(index), below_limit)
+        Column(
+            name,
+            cells,
+            mark,
+            decimal is not None,
+            table.declared.get(index),
+            below_limit,
+            table.codes.get(name, ()),
+        )
         for index, (name, cells) in enumerate(zip(table.names, table.columns, strict=True))
     ]
 

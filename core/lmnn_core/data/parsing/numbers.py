@@ -1,6 +1,8 @@
 """Numbers as people write them: decimal commas, thousands separators, per cent, units and gaps."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -11,7 +13,7 @@ import pyarrow.compute as pc
 
 from lmnn_core.data.parsing.categories import NO_CATEGORY
 from lmnn_core.data.table import Cells
-from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
 
 # In lower case, as the others are.
 NO_NUMBER = NO_CATEGORY | {"none", "missing", "n.a.", "n.d.", "nd", ".", "..", "-", "--", "–", "—"}
@@ -30,13 +32,14 @@ _GAP = " '’\u00a0\u202f\u2009"
 
 
 def _digits(mark: str, thousands: str) -> str:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}{_GAP}]\d{{3}})+)"
-    return rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}{_GAP}]\d{{3}})+(?:[{mark}]\d*)?"
+    return rf"(?:(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?|{grouped})"
 
 
 _DIGITS = {".": _digits(".", ","), ",": _digits(",", ".")}
 _WRITTEN = (
-    rf"^[$€£¥]? ?(?P<sign>[-+−–]?)[$€£¥]?(?P<digits>{_DIGITS['.']}|{_DIGITS[',']})"
+    rf"^(?P<before>[$€£¥]?) ?(?P<sign>[-+−–]?)(?P<after>[$€£¥]?)"
+    rf"(?P<digits>{_DIGITS['.']}|{_DIGITS[',']})"
     rf"[{_GAP}]?(?P<unit>[%$€£¥]?|[°µμa-zA-Z][a-zA-Z/²³]{{0,7}})$"
 )
 _written = re.compile(_WRITTEN, re.ASCII).match
@@ -51,6 +54,8 @@ class Numbers:
     decimal: str = "."
     unit: str = ""
     beyond: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # rows such as <0.5, >90 or <LOD
+    unstated: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # those of them such as <LOD
+    units: Texts | None = None  # each cell's, until one is the column's; None where no cell has any
 
 
 def is_number(cell: str) -> bool:
@@ -79,8 +84,33 @@ def decimal_evidence(cells: Iterable[str]) -> tuple[str | None, str | None]:
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None, unclear
 
 
-def read_numbers(cells: Cells, decimal: str, is_certain: bool, below_limit: str = "missing") -> Numbers:
-    """Parses cells as numbers. Unless it `is_certain`, the `decimal` mark yields to the column's own."""
+def unit_key(unit: str) -> str:
+    """Is equal for two spellings of a unit. Case tells milli from mega, and pico from peta."""
+    return "".join(each if each in "MP" else each.lower() for each in unicodedata.normalize("NFKC", unit))
+
+
+def read_numbers(cells: Cells, decimal: str, is_certain: bool) -> Numbers:
+    return in_usual_unit(read_as_written(cells, decimal, is_certain, "missing"))
+
+
+def in_usual_unit(written: Numbers) -> Numbers:
+    """Takes the commonest unit as the column's. Any other makes a stray, since 5 g is not 5 kg."""
+    if written.units is None:
+        return written
+    counts = Counter(written.units[np.abs(written.values) > 0])
+    unit = max(counts, key=counts.__getitem__, default="")
+    others = [each for each in counts if unit_key(each) != unit_key(unit) and (each or unit == "%")]
+    is_other = np.isin(written.units, others) & (np.abs(written.values) > 0)
+    values = np.where(is_other, np.nan, written.values / (100 if unit == "%" else 1))
+    strays = np.union1d(written.strays, np.flatnonzero(is_other))
+    return replace(written, values=values, strays=strays, unit=unit, units=None)
+
+
+def read_as_written(cells: Cells, decimal: str, is_certain: bool, below_limit: str) -> Numbers:
+    """Parses each cell's number and unit. The `decimal` mark matters only where a cell reads both ways.
+
+    Unless it `is_certain`, it yields to the mark that the column's other cells show.
+    """
     if pa.types.is_list(cells.type):
         return Numbers(np.full(len(cells), np.nan), np.flatnonzero(cells.is_valid()))
     if not pa.types.is_string(cells.type):
@@ -107,12 +137,12 @@ def _without_missing(cells: Cells) -> Cells:
     return pc.if_else(_is_missing(cells), None, cells)
 
 
-def _checked(values: Floats, decimal: str, unit: str = "", is_word: Bools | bool = False) -> Numbers:
+def _checked(values: Floats, decimal: str, is_word: Bools | bool = False) -> Numbers:
     strays = np.flatnonzero((np.abs(values) > _LARGEST) | is_word)
     if len(strays):
         values = values.copy()
         values[strays] = np.nan
-    return Numbers(values, strays, decimal, unit)
+    return Numbers(values, strays, decimal)
 
 
 def _read_written(cells: Cells, decimal: str, is_certain: bool, has_limits: bool) -> Numbers:
@@ -126,7 +156,7 @@ def _read_written(cells: Cells, decimal: str, is_certain: bool, has_limits: bool
     parts = pc.extract_regex(
         pc.replace_substring_regex(signed, _BEYOND, r"\1") if has_limits else signed, _WRITTEN
     )
-    sign, digits, units = (part.fill_null("") for part in parts.flatten())
+    before, sign, after, digits, units = (part.fill_null("") for part in parts.flatten())
     fits = {
         mark: pc.match_substring_regex(digits, f"^{pattern}$").to_numpy(zero_copy_only=False)
         for mark, pattern in _DIGITS.items()
@@ -134,29 +164,24 @@ def _read_written(cells: Cells, decimal: str, is_certain: bool, has_limits: bool
     other = "," if decimal == "." else "."
     if not is_certain and counts[fits[other]].sum() > counts[fits[decimal]].sum():
         decimal, other = other, decimal
-    plain = pc.replace_substring(pc.replace_substring_regex(digits, f"[{other}{_GAP}]", ""), ",", ".")
-    values = pc.if_else(fits[decimal], plain, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    bare = {
+        mark: pc.replace_substring_regex(digits, f"[{thousands}{_GAP}]", "")
+        for mark, thousands in (".,", ",.")
+    }
+    plain = pc.if_else(fits[decimal], bare[decimal], pc.if_else(fits[other], bare[other], None))
+    values = pc.replace_substring(plain, ",", ".").cast(pa.float64()).to_numpy(zero_copy_only=False)
     values = np.where(pc.is_in(sign, pa.array(["", "+"])), values, -values)
 
-    # The commonest unit is the column's. Any other makes a stray, since 5 g is not 5 kg.
-    units = units.dictionary_encode()
-    unit_codes = units.indices.to_numpy()
-    commonest = np.bincount(unit_codes, counts * fits[decimal], minlength=1).argmax()
-    unit = units.dictionary[commonest].as_py() if fits[decimal].any() else ""
-    is_bare = pc.equal(units.dictionary, "").to_numpy(zero_copy_only=False)[unit_codes]
-    values[(unit_codes != commonest) & ~(is_bare & ((unit != "%") | (values == 0)))] = np.nan
-    is_beyond = _place_limits(texts, values, counts) if has_limits else np.zeros(len(texts), bool)
-    is_word = np.isnan(values) & ~_is_missing(texts).to_numpy(zero_copy_only=False)
-    numbers = _checked(values[codes] / (100 if unit == "%" else 1), decimal, unit, is_word[codes])
-    return replace(numbers, beyond=np.flatnonzero(is_beyond[codes]))
-
-
-def _place_limits(texts: Cells, values: Floats, counts: Ints) -> Bools:
-    """Sets a lower limit to its half and an unstated one to 0, in place, and marks all such cells."""
+    # A lower limit counts as its half, and one that is not stated as 0.
     is_stated = np.asarray(pc.match_substring_regex(texts, _BEYOND)) & ~np.isnan(values)
     values[is_stated & np.asarray(pc.match_substring_regex(texts, "^[<≤]")) & (values > 0)] /= 2
-    is_unstated = np.asarray(pc.match_substring_regex(texts, BELOW_LIMIT))
-    if counts[values < 0].sum() > counts[values > 0].sum() / 4:  # among logarithms, 0 is not low
-        is_unstated = np.zeros_like(is_unstated)
+    is_unstated = np.asarray(pc.match_substring_regex(texts, BELOW_LIMIT)) & has_limits
     values[is_unstated] = 0
-    return np.asarray(is_stated | is_unstated)
+    is_word = np.isnan(values) & ~_is_missing(texts).to_numpy(zero_copy_only=False)
+    units = pc.binary_join_element_wise(before, after, units, "").to_numpy(zero_copy_only=False)
+    return replace(
+        _checked(values[codes], decimal, is_word[codes]),
+        beyond=np.flatnonzero((is_stated | is_unstated)[codes]),
+        unstated=np.flatnonzero(is_unstated[codes]),
+        units=units[codes] if (units != "").any() else None,
+    )

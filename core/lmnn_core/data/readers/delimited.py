@@ -74,7 +74,7 @@ def read(file: TextFile) -> Table:
             grid, widths = _parse(name, content, split, quotes > 0, monitor)
     if quotes % 2 and "\n" in "".join(column[-1].as_py() or "" for column in grid.columns):
         raise InputError(f"In {name}, a quotation mark in row {len(grid)} is never closed.")
-    table = find_table(name, grid, options.header_row, widths, ends_abruptly)
+    table = find_table(name, grid, options, widths, ends_abruptly)
     table.separator = split.separator
     return table
 
@@ -159,6 +159,7 @@ def _write_plain(
 ) -> tuple[int, bool]:
     """Writes UTF-8 for Arrow. Gives the count of quotation marks, and whether the last line has no end."""
     lines, quotes, ends_abruptly = 0, 0, False
+    spaced_cell = re.compile(rf"(?<![^{re.escape(split.separator)}\n]) ?({_ONE_QUOTED_CELL.pattern})")
     with path.open("wb") as plain:
         while block := text.read(2**18) + text.readline():
             monitor.check()
@@ -171,7 +172,8 @@ def _write_plain(
                 block = _OPEN_QUOTE.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', block)
             if '"' in block:
                 quotes += block.count('"')
-                block = block.replace(f'{split.separator} "', f'{split.separator}"')
+            if f'{split.separator} "' in block:
+                block = spaced_cell.sub(r"\1", block)
             plain.write(block.encode(errors="replace"))
             if ends_abruptly:
                 plain.write(b"\n")

@@ -3,25 +3,27 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.dataset import Role
+from lmnn_core.data.dataset import ReadOptions, Role
 from lmnn_core.data.inference.header import find_heading, joined_names
-from lmnn_core.data.inference.vocabulary import SUMMARY
+from lmnn_core.data.inference.vocabulary import SUMMARY, is_unit
 from lmnn_core.data.parsing.categories import tidy
-from lmnn_core.data.parsing.numbers import is_number
+from lmnn_core.data.parsing.matching import locate_respelt
+from lmnn_core.data.parsing.numbers import NO_NUMBER, is_number
 from lmnn_core.data.readers import orange
 from lmnn_core.data.table import Cells, Findings, Table, distinct_names, reread
 from lmnn_core.utils.arrays import Bools, Ints
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.wording import listed, numbered_rows, quoted
 
-_PROSE = r"^[#%*`=]|^---|:( |$)| .+ "
+_COMMENT = r"^[#%*`=]|^---|:( |$)"
+_PROSE = rf"{_COMMENT}| .+ "
 _HEAD_ROWS, _HEAD_COLUMNS, _FOOT_ROWS = 200, 200, 12
 _MOST_HEADING_ROWS = 40
 
@@ -41,9 +43,12 @@ class _Header:
 
 
 def find_table(
-    name: str, grid: Any, header_row: int | None, widths: Ints | None = None, ends_abruptly: bool = False
+    name: str, grid: Any, options: ReadOptions, widths: Ints | None = None, ends_abruptly: bool = False
 ) -> Table:
-    """The table in a grid. For a text file, `widths` says how many cells each row was written with."""
+    """The table in a grid. For a text file, `widths` says how many cells each row was written with.
+
+    Among new rows, for which `options` have `known_columns`, whatever could be a row is one.
+    """
     columns = [_trimmed(cells) for cells in grid.columns]
     fill = np.zeros(len(grid), dtype=np.int32)
     for cells in columns:
@@ -52,8 +57,8 @@ def find_table(
         raise InputError(f"{name} is empty.")
 
     findings = Findings()
-    header, body = _split_header(name, columns, fill, header_row, findings)
-    rows = _without_remarks(columns, body, fill, header.row, findings)
+    header, body = _split_header(name, columns, fill, options, findings)
+    rows = _without_remarks(columns, body, fill, widths, header.row, bool(options.known_columns), findings)
     if not len(rows):
         raise InputError(f"{name} has no rows of data.")
 
@@ -71,13 +76,17 @@ def find_table(
 
 
 def _split_header(
-    name: str, columns: list[Cells], fill: Any, header_row: int | None, findings: Findings
+    name: str, columns: list[Cells], fill: Any, options: ReadOptions, findings: Findings
 ) -> tuple[_Header, Ints]:
     """The header, and the rows below it. `fill` counts each row's filled cells."""
-    filled = np.flatnonzero(fill)
+    filled, header_row = np.flatnonzero(fill), options.header_row
+    if header_row is None and options.known_columns:
+        header_row = _row_that_names(options.known_columns, columns, filled, fill)
+        if header_row and len(titles := filled[filled < header_row - 1]):
+            findings.add("heading_skipped", f"Left out, above the column names: {numbered_rows(titles + 1)}.")
     declared = orange.declared_roles(columns) if header_row in (None, 1) else None
     if declared is None:
-        row, body = _below_header(name, columns, filled, header_row, findings)
+        row, body = _below_header(name, columns, filled, header_row, bool(options.known_columns), findings)
     else:
         row, body = 0, filled[filled > 2]
     above = [
@@ -94,6 +103,14 @@ def _split_header(
     names = joined or [tidy(cell) for cell in _row(columns, row)]
     names[0] = re.sub(r"^# *(?=\w)", "", names[0])
     return _Header(row, names, heading, declared or {}, joined is not None), body
+
+
+def _row_that_names(known: Sequence[str], columns: list[Cells], filled: Ints, fill: Any) -> int | None:
+    """Finds the row, counted from 1, that has nearly all the `known` names, which no guess need confirm."""
+    for row in filled[fill[filled] >= 0.9 * len(known)][:3].tolist():
+        if locate_respelt(known, list(map(tidy, _row(columns, row)))).count(None) <= 0.1 * len(known):
+            return int(row) + 1
+    return None
 
 
 def _make_room_for_row_names(header: _Header, widths: Ints, shares: Any) -> None:
@@ -159,11 +176,11 @@ def _counts_the_rest(row: list[str], below: int) -> bool:
 
 
 def _below_header(
-    name: str, columns: list[Cells], rows: Ints, header_row: int | None, findings: Findings
+    name: str, columns: list[Cells], rows: Ints, header_row: int | None, are_new: bool, findings: Findings
 ) -> tuple[int | None, Ints]:
     if header_row == 0:
         return None, rows
-    if header_row is None and _counts_the_rest(_row(columns, rows[0]), len(rows) - 1):
+    if header_row is None and not are_new and _counts_the_rest(_row(columns, rows[0]), len(rows) - 1):
         findings.add("rows_skipped", f"Left out, as it gives the size of the table: row {rows[0] + 1}.")
         rows = rows[1:]
     if header_row is not None:
@@ -174,6 +191,11 @@ def _below_header(
     sampled = columns if len(columns) <= _HEAD_COLUMNS else columns[:half] + columns[-half:]
     head = list(zip(*(_take(cells, rows[:_HEAD_ROWS]).to_pylist() for cells in sampled), strict=True))
     heading = find_heading(head, is_first_header=bool(header_row))
+    if are_new and header_row:  # words under the names may be a row's, unless they are units
+        units = takewhile(
+            lambda row: 2 * sum(map(is_unit, head[row])) >= sum(map(bool, head[row])), heading.skipped
+        )
+        heading = heading._replace(skipped=list(units))
     header = None if heading.header is None else int(rows[heading.header])
     if heading.skipped:
         text = f"Left out as a title, units or remarks: {numbered_rows(rows[heading.skipped] + 1)}."
@@ -206,7 +228,13 @@ def _join_header(
 
 
 def _without_remarks(
-    columns: list[Cells], rows: Ints, fill: Any, header: int | None, findings: Findings
+    columns: list[Cells],
+    rows: Ints,
+    fill: Any,
+    widths: Ints | None,
+    header: int | None,
+    are_new: bool,
+    findings: Findings,
 ) -> Ints:
     """Drops totals at the foot, lines of prose, and the header where files were joined end to end."""
     if not len(rows):
@@ -217,13 +245,22 @@ def _without_remarks(
         and len(lone := rows[fill[rows] == 1])
         and not _are_sentences(columns[0], rows)
     ):
-        is_remark[lone] = pc.match_substring_regex(columns[0].take(lone), _PROSE)
+        firsts = columns[0].take(lone)
+        is_remark[lone] = pc.match_substring_regex(firsts, _PROSE)
+        if are_new:  # a long name may have no values yet
+            is_line = False if widths is None else widths[lone] == 1
+            is_remark[lone] &= np.asarray(pc.match_substring_regex(firsts, _COMMENT)) | is_line
+    totals = []
     for row in rows[: -_FOOT_ROWS - 1 : -1]:
-        cells = next(cells for cells in columns if cells[row].as_py())
-        if SUMMARY.fullmatch(cells[row].as_py()) and pc.sum(pc.equal(cells, cells[row])).as_py() == 1:
-            is_remark[row] = True
+        if _is_total(columns, row):
+            totals.insert(0, row)
         elif not is_remark[row]:
             break
+    if totals and are_new:
+        text = f"Predicted like any other, though it may be a total: {numbered_rows(np.add(totals, 1))}."
+        findings.add("total_kept", text)
+    else:
+        is_remark[totals] = True
     if header is not None:
         is_header = fill == fill[header]
         for cells in columns:
@@ -234,6 +271,19 @@ def _without_remarks(
         text = f"Left out as totals, remarks or a repeated header: {numbered_rows(dropped + 1)}."
         findings.add("rows_skipped", text)
     return rows[~is_remark[rows]]
+
+
+def _is_total(columns: list[Cells], row: int) -> bool:
+    """Whether a row is titled as a total is, and, unlike a dog called Max, shares no word with others."""
+    filled = ((cells, text) for cells in columns if (text := cells[row].as_py()))
+    first = next(filled)
+    if not SUMMARY.fullmatch(first[1]):
+        return False
+    words = [
+        first,
+        *((cells, text) for cells, text in filled if not is_number(text) and text.lower() not in NO_NUMBER),
+    ]
+    return all(pc.sum(pc.equal(cells, text)).as_py() == 1 for cells, text in words)
 
 
 def _are_sentences(cells: Cells, rows: Ints) -> bool:

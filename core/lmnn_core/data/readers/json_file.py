@@ -64,7 +64,7 @@ def _table_of_rows(file: TextFile, rows: list[Any]) -> Table:
     if rows and all(map(_is_list, rows)):
         check_size(file.name, len(rows), max(map(len, rows)))
         cells = [["" if cell is None else str(cell) for cell in row] for row in rows]
-        return find_table(file.name, grid_of(cells), file.options.header_row)
+        return find_table(file.name, grid_of(cells), file.options)
     if not rows or not all(isinstance(row, dict) for row in rows):
         raise InputError(f"{file.name} is JSON, but not a table. Save a list with one record for each row.")
     records = [dict(_flat(row)) for row in rows]

@@ -45,6 +45,10 @@ def read(file: BinaryFile) -> Table:
     for name in named:
         frame[name] = frame[name].map(labels[name]).astype("category")
     table = table_of_frame(file.name, frame)
+    table.codes = {
+        name: tuple((code if isinstance(code, str) else f"{code:.15g}", word) for code, word in words.items())
+        for name, words in labels.items()
+    }
     if named:
         table.findings.add("value_labels", f"Codes are replaced by the file's labels in {listed(named)}.")
     return table

@@ -61,7 +61,7 @@ def read(file: BinaryFile) -> Table:
         _fill_merged(columns, sheet)
 
     grid = grid_of(list(zip(*columns, strict=True)))
-    table = find_table(f"The sheet {quoted(part)} of {name}" if parts[1:] else name, grid, options.header_row)
+    table = find_table(f"The sheet {quoted(part)} of {name}" if parts[1:] else name, grid, options)
     table.parts, table.part = parts, part
     if far_cells:
         table.findings.add(

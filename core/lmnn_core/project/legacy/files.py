@@ -1,11 +1,13 @@
 """Brings the tree of a .lmnn file of format 1 or 2 up to date, before it is read."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from lmnn_core.choices import SCALES
+from lmnn_core.data.dataset import Dataset
 
 
 def upgrade_tree(tree: dict[str, Any], members: dict[str, Any]) -> None:
@@ -16,6 +18,13 @@ def upgrade_tree(tree: dict[str, Any], members: dict[str, Any]) -> None:
     for place, split in enumerate(tree["splits"]):
         preparation = split["preparation"]
         preparation["steps"] = steps_of(preparation, scalings.get(place, "none"))
+        preparation["columns"] = []
+    for dataset in (tree["dataset"], *tree.get("earlier_datasets", ())):
+        # Runs that recorded no units took cells such as <0.5 as missing.
+        has_units = any(feature.get("unit") is not None for feature in dataset["features"])
+        limits = dataset["options"].get("below_limit", "low") if has_units else "missing"
+        for feature in dataset["features"]:
+            feature.update(unit=feature.get("unit") or "", limits=limits)
     for run in tree["runs"]:
         if "metric" not in run:
             last = run["passes"][-1]
@@ -34,6 +43,15 @@ def upgrade_tree(tree: dict[str, Any], members: dict[str, Any]) -> None:
         restarts = np.diff(members[dataset["row_numbers"]], prepend=-1) <= 0
         if restarts.sum() == 1:
             dataset["origins"], members["origins"] = "origins", np.cumsum(restarts)
+
+
+def with_schema(dataset: Dataset) -> Dataset:
+    """Gives the features what they did not record: their missing codes, and the sizes of their values."""
+    from lmnn_core.data.schema import completed
+
+    return replace(
+        dataset, features=completed(dataset.features, dataset.values, dataset.options.missing_codes)
+    )
 
 
 def steps_of(preparation: Mapping[str, Any], scaling: str) -> list[dict[str, Any]]:

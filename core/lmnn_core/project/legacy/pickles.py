@@ -1,6 +1,6 @@
 """Reads the pickles of formats 1 and 2, which hold the classes of their day."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from pkgutil import resolve_name
 from types import SimpleNamespace
 from typing import Any, cast
@@ -12,7 +12,7 @@ from lmnn_core.model.pipeline import Calibration, Pipeline, Rule
 from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.preprocessing.prepared_data import PreparedData, Training
 from lmnn_core.preprocessing.steps import STEPS
-from lmnn_core.project.legacy.files import steps_of
+from lmnn_core.project.legacy.files import steps_of, with_schema
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats
@@ -65,8 +65,10 @@ def _run_of(old: StandIn) -> FitResult:
         for each in steps_of(vars(was.preparation), settings.preparation.scale)
         for kind in [cast(Any, STEPS[each["kind"]])]
     ]
-    fitted = Preparation(was.preparation.columns, tuple(steps))
-    data = PreparedData(was.dataset, was.train, was.test, fitted, was.features, was.notices)
+    features = tuple(replace(each, limits="missing") for each in was.dataset.features)
+    dataset = with_schema(replace(was.dataset, features=features))
+    fitted = Preparation(dataset.features, tuple(steps))
+    data = PreparedData(dataset, was.train, was.test, fitted, was.features, was.notices)
     metric = Metric.linear(last.components, last.targets, old.passes)
     model = Pipeline(settings, data.training, metric, _rule(settings, old.class_components))
     scores = old.euclidean_scale, old.before, old.after, old.scores

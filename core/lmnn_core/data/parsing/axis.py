@@ -1,0 +1,61 @@
+"""Columns that are named by points on an axis, as a spectrum's are, and the same points on another axis."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lmnn_core.utils.arrays import Floats, Ints
+
+_POINT = re.compile(r"(\D*?)(\d+(?:[.,](\d+))?)(\D*|\W*cm.?-?1\W*)").fullmatch
+_FEWEST_POINTS = 8
+_COARSEST = 1.5  # the widest step to interpolate over, in steps of the training axis
+
+
+class Axis(NamedTuple):
+    places: Ints  # of its names, in rising order of their points
+    points: Floats
+    rounding: float  # how far a name may be from its true point
+    words: tuple[str, str]  # before and after each number
+
+
+def axis_of(names: Sequence[str]) -> Axis | None:
+    """Finds the largest set of names that differ only by a number, unless that just counts them."""
+    families: dict[tuple[str, str], list[tuple[float, int, int]]] = {}
+    for place, name in enumerate(names):
+        if match := _POINT(name):
+            before, after = (re.sub(r"[\W_]", "", match[part]).lower() for part in (1, 4))
+            point = float(match[2].replace(",", ".")), place, len(match[3] or "")
+            families.setdefault((before.removeprefix("x"), after), []).append(point)
+    words = max(families, key=lambda each: len(families[each]), default=None)
+    if words is None or len(families[words]) < _FEWEST_POINTS:
+        return None
+    points, places, digits = map(np.array, zip(*sorted(families[words]), strict=True))
+    steps = np.diff(points)
+    if not steps.all() or (points[0] <= 1 and np.median(steps) == 1):
+        return None
+    return Axis(places, points, 0.5001 * 10.0 ** -digits.max(), words)
+
+
+def resampling(old: Axis, new: Axis) -> tuple[Ints, Floats] | None:
+    """For each old point, the new one at or below it and the share of the way to the next, or else NaN."""
+    if any(ours and theirs and ours != theirs for ours, theirs in zip(old.words, new.words, strict=True)):
+        return None
+    steps = np.diff(old.points)
+    step = np.minimum(np.append(steps, np.inf), np.append(np.inf, steps))
+    position = np.interp(old.points, new.points, np.arange(len(new.points)))
+    nearest = position.round().astype(np.int64)
+    error = np.abs(new.points[nearest] - old.points)
+    is_rounded = error <= np.minimum(max(old.rounding, new.rounding), step / 4)
+    if is_rounded.all() and np.median(np.diff(nearest)) == 1:
+        return nearest, np.zeros(len(nearest))
+    # Between the peaks of a list of masses there is nothing to interpolate.
+    is_even = np.median(np.abs(np.diff(steps)) / steps[1:]) < 0.1
+    if not is_even or np.isin(new.points, old.points).all():
+        return None
+    below = position.astype(np.int64)
+    is_inside = (old.points >= new.points[0]) & (old.points <= new.points[-1])
+    is_fine = np.append(np.diff(new.points), 0)[below] <= _COARSEST * step
+    is_covered = np.where(is_inside, is_fine | (error == 0), is_rounded)
+    return below, np.where(is_covered, position - below, np.nan)
