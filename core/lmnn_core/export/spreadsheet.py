@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any, Self
 
 import pyarrow as pa
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 
 from lmnn_core.data.table import distinct_names
 from lmnn_core.export.formula_guard import FORMULA, HARMLESS
+from lmnn_core.utils.cleanup import temporary_folder
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.wording import quoted
@@ -129,7 +129,7 @@ def write_workbook(stream: IO[bytes], sheets: Sequence[Sheet], monitor: Monitor)
 
     for sheet in sheets:
         check_fits_workbook(len(sheet.table), len(sheet.names))
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    with temporary_folder() as folder:
         path = Path(folder, "workbook.xlsx")
         options = {"constant_memory": True, "tmpdir": folder, "nan_inf_to_errors": True, "use_zip64": True}
         try:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
+from lmnn_core.utils.cleanup import cleared_if_killed
 from lmnn_core.utils.errors import InputError
 
 Location = str | os.PathLike[str]
@@ -34,13 +35,14 @@ def replacing(path: Location) -> Iterator[BinaryIO]:
         target = _target(path)
         draft = _draft_of(target)
         try:
-            with draft.open("xb") as stream:
-                with suppress(OSError):  # there is no earlier file, or the disk knows no permissions
-                    shutil.copymode(target, draft)
-                yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(target)
+            with cleared_if_killed(draft):
+                with draft.open("xb") as stream:
+                    with suppress(OSError):  # there is no earlier file, or the disk knows no permissions
+                        shutil.copymode(target, draft)
+                    yield stream
+                    stream.flush()
+                    os.fsync(stream.fileno())
+                draft.replace(target)
         finally:
             with suppress(OSError):
                 draft.unlink()

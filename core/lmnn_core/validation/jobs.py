@@ -1,8 +1,8 @@
 """Executors that run many fits at once on this computer: in threads, or in a process for each core."""
 
+import os
 import queue
 import signal
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -11,11 +11,13 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from joblib import Parallel, delayed, effective_n_jobs
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.utils.cleanup import end_with, lasting_folder
 from lmnn_core.utils.errors import Cancelled, InputError, TooSlow
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.terminal import supply_missing_streams
@@ -69,7 +71,8 @@ def in_processes(
 
     arrivals: queue.SimpleQueue[Any] = queue.SimpleQueue()
     # The processes work for as long as this folder exists, which they can see on any system.
-    sign = Path(tempfile.mkdtemp(prefix="lmnn-"))
+    sign = lasting_folder() / uuid4().hex
+    sign.mkdir(parents=True)
     supervisor = threading.Thread(target=_supervise, args=(dataset, iter(jobs), processes, sign, arrivals))
     supervisor.start()
     try:
@@ -107,7 +110,13 @@ def _supervise(
 
     def survives(source: Iterable[tuple[Key, Job]]) -> bool:
         parallel = Parallel(
-            processes, "loky", return_as="generator_unordered", batch_size=1, initializer=_prepare_process
+            processes,
+            "loky",
+            return_as="generator_unordered",
+            batch_size=1,
+            temp_folder=str(sign.parent),  # for the arrays that the processes share
+            initializer=_prepare_process,
+            initargs=(os.getpid(),),
         )
         try:
             for key, result in parallel(calls(source)):
@@ -135,7 +144,8 @@ def _work(key: Key, job: Job, dataset: Dataset, sign: Path) -> tuple[Key, Any]:
     return key, attempt(job, dataset, lambda: is_gone(time.monotonic() // POLL_SECONDS))
 
 
-def _prepare_process() -> None:
+def _prepare_process(parent: int) -> None:
+    end_with(parent)  # or it would wait for jobs for minutes after the program was killed
     supply_missing_streams()  # loky goes on to enable faulthandler, which needs them
     # Ctrl+C reaches every process of a terminal, and only the main one should answer it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

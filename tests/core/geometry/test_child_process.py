@@ -5,6 +5,7 @@ import psutil
 import pytest
 
 from lmnn_core.geometry.compute.child_process import ChildDied, child_process
+from lmnn_core.utils.cleanup import lasting_folder
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import SILENT, Monitor
 
@@ -42,6 +43,7 @@ def test_a_crash_or_an_exception_is_reported(function, argument):
     ("function", "argument"), [("time:sleep", 3600), ("scipy.stats:rankdata", np.ones(10**6))]
 )
 def test_stop_ends_it_while_it_works_or_has_yet_to_read(function, argument):
+    lasting_folder()  # starts the janitor, which stays
     before = set(psutil.Process().children())
     with pytest.raises(Cancelled), child_process(function, Monitor(should_stop=lambda: True)) as call:
         call(argument)

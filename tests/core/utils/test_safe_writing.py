@@ -17,6 +17,7 @@ from lmnn_core.run import experiment
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.safe_writing import write_bytes
+from waiting import wait_until
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")
 WRITERS = {
@@ -122,9 +123,10 @@ save_project(Project(dataset, FitSettings()), sys.argv[1], Monitor(wait_half_way
     pipe = subprocess.PIPE
     with subprocess.Popen([sys.executable, "-c", script, path], stdin=pipe, stdout=pipe, text=True) as child:
         assert child.stdout.readline() == "half way\n"
+        (draft,) = path.parent.glob("*.part")
+        assert draft.stat().st_size > 0
         child.kill()
-    (draft,) = path.parent.glob("*.part")
-    assert draft.stat().st_size > 0
+    wait_until(lambda: not draft.exists())
     assert open_project(path).run().solution.certificate == iris.solution.certificate
 
 

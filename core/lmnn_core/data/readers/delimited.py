@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TextIO
 
 import numpy as np
@@ -21,6 +20,7 @@ from lmnn_core.data.readers.formats import TextFile
 from lmnn_core.data.readers.grid import find_table, grid_of
 from lmnn_core.data.table import Table
 from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.cleanup import temporary_folder
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 
@@ -66,7 +66,7 @@ def read(file: TextFile) -> Table:
         )
         return table
     split = _split(lines, separator) if separator else _sniffed_split(lines)
-    with TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         path = Path(folder, "plain")
         is_raw = split.separator == "\t" and _has_bare_quotes(file.head)
         quotes, ends_abruptly = _write_plain(name, file.text, path, split, is_raw, monitor)

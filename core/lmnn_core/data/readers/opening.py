@@ -10,7 +10,6 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, TextIO
 
 import charset_normalizer
@@ -31,6 +30,7 @@ from lmnn_core.data.readers.picture_folder import read_folder
 from lmnn_core.data.readers.refusals import WrongEncoding, explained, not_a_table, refuse_known_kind
 from lmnn_core.data.samples import PREFIX, load_sample
 from lmnn_core.data.table import Table
+from lmnn_core.utils.cleanup import temporary_folder
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.wording import listed, quoted
@@ -173,7 +173,7 @@ def unpacked(name: str, path: Path, monitor: Monitor) -> Iterator[Path]:
                 packed, inner = stack.enter_context(archive.open(members[0])), Path(members[0])
         if packed is not None:
             suffixes = inner.suffix, path.suffix.lower().removesuffix(".zip")  # R packs under its own
-            path = Path(stack.enter_context(TemporaryDirectory()), "unpacked" + inner.suffix)
+            path = Path(stack.enter_context(temporary_folder()), "unpacked" + inner.suffix)
             lines, is_text = 0, BINARY_SUFFIXES.isdisjoint(map(str.lower, suffixes))
             with path.open("wb") as plain:
                 while block := packed.read(2**24):

@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any
 
+from lmnn_core.utils.cleanup import cleared_if_killed
 from lmnn_core.utils.monitor import Monitor
 
 _POLL_SECONDS = 0.05  # bounds the wait after Stop
@@ -51,7 +52,8 @@ def child_process(function: str, monitor: Monitor) -> Iterator[Callable[..., Any
     child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
     pipe_thread = ThreadPoolExecutor(1)
     try:
-        yield call
+        with cleared_if_killed(child.pid):  # it can't watch for itself: a solver may hold the GIL
+            yield call
     finally:
         child.kill()
         pipe_thread.shutdown()
