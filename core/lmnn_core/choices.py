@@ -31,7 +31,7 @@ MAPS = {
     ),
     "kernel": Choice(
         "Kernel",
-        "Likeness to landmark rows, for smooth boundaries and many classes.",
+        "Likeness to landmarks, for smooth boundaries and many classes.",
         "model.maps.kernel:Kernel",
     ),
     "forest": Choice(

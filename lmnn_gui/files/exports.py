@@ -14,11 +14,12 @@ from lmnn_core.export import formats
 from lmnn_core.export.as_code import reproduce
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
-from lmnn_core.utils.errors import Cancelled, InputError
+from lmnn_core.utils.errors import Cancelled, HoldsRows, InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_gui import theme
 from lmnn_gui.dialogs.apply import ApplyDialog
 from lmnn_gui.dialogs.code import CodeDialog
+from lmnn_gui.dialogs.disclosure import ask_about_names, ask_about_rows
 from lmnn_gui.dialogs.file_choice import choose_output
 from lmnn_gui.dialogs.picture_export import AnimationDialog, FigureDialog
 from lmnn_gui.plots.figure_files import FigureSource
@@ -179,8 +180,11 @@ class ExportActions(QObject):
         self._ask("comparison", formats.TABLE_SUFFIXES, work)
 
     def _export_report(self) -> None:
-        self._ask(
-            "report", formats.REPORT_SUFFIXES, partial(formats.export_report, self._run, self._comparison)
+        work = partial(formats.export_report, self._run, self._comparison)
+        ask_about_names(
+            self._window,
+            self._data.dataset,
+            lambda names: self._ask("report", formats.REPORT_SUFFIXES, partial(work, with_names=names)),
         )
 
     def _export_figure(self) -> None:
@@ -221,7 +225,7 @@ class ExportActions(QObject):
 
         choose_output(self._window, f"Export: {what}", f"{self._stem}-{what}", suffixes, write)
 
-    def _write(self, path: Path, work: Callable[[Monitor], None], remark: str = "") -> None:
+    def _write(self, path: Path, work: Callable[..., None], remark: str = "") -> None:
         def on_written(_: object) -> None:
             self.message.emit(f"Saved {path}{remark}")
             self.written.emit(path)
@@ -229,6 +233,8 @@ class ExportActions(QObject):
         def on_error(error: Exception) -> None:
             if isinstance(error, Cancelled):
                 self.message.emit(f"Stopped. {path.name} was not written.")
+            elif isinstance(error, HoldsRows):
+                ask_about_rows(self._window, error, lambda: self._write(path, partial(work, force=True), remark))
             elif isinstance(error, InputError):
                 self.problem.emit(str(error))
 

@@ -6,7 +6,7 @@ from lmnn_core.cli.console import progress_bar
 from lmnn_core.cli.options import run_option
 from lmnn_core.export import formats
 from lmnn_core.project.file import open_project
-from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.errors import HoldsRows, InputError
 from lmnn_core.utils.safe_writing import check_output
 
 _SUFFIXES = dict.fromkeys((*formats.TABLE_SUFFIXES, *formats.METRIC_SUFFIXES, *formats.REPORT_SUFFIXES))
@@ -23,8 +23,10 @@ _SUFFIXES = dict.fromkeys((*formats.TABLE_SUFFIXES, *formats.METRIC_SUFFIXES, *f
     help="Write this one table, as .csv or .xlsx. W comes with b; rows are the transformed rows; "
     "scores are those of lmnn assess.",
 )
+@click.option("--names", is_flag=True, help="Show rows' ids, notes, sentences and pictures in the report.")
+@click.option("--force", is_flag=True, help="Write a metric even if training rows can be read from it.")
 @run_option
-def export(saved: str, out: str, table: str | None, run: int | None) -> None:
+def export(saved: str, out: str, table: str | None, names: bool, force: bool, run: int | None) -> None:
     """Write a saved run in the format that the name OUT ends in.
 
     \b
@@ -46,14 +48,17 @@ def export(saved: str, out: str, table: str | None, run: int | None) -> None:
             dataset = project.dataset if run is None else project.run(run).data.dataset
             formats.export_data(dataset, table, out, monitor)
         elif suffix in formats.REPORT_SUFFIXES:
-            formats.export_report(project.run(run), project.comparison, out, monitor)
+            formats.export_report(project.run(run), project.comparison, out, monitor, with_names=names)
         elif table:
             formats.export_table(project.run(run), table, out, monitor)
         elif suffix == ".csv":
             formats.export_table(project.run(run), "M", out, monitor)
             remarks.append("It holds M. For another table, such as L or W, add --table.")
         else:
-            formats.export_metric(project.run(run), out, monitor)
+            try:
+                formats.export_metric(project.run(run), out, monitor, force=force)
+            except HoldsRows as error:
+                raise InputError(f"{error} {formats.WITHOUT_ROWS} To write it anyway, add --force.") from None
         if table == "W" or (not table and suffix in formats.METRIC_SUFFIXES):
             remarks += formats.first_steps(project.run(run))
     click.echo("\n".join(remarks), err=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lmnn_core.data.edits.edited_dataset import edits_of
+from lmnn_core.data.rows import MAIN, NEW, origins_of
 from lmnn_core.project.project import absolute_source
 from lmnn_core.run.options import FLAGS, option_words, to_keywords
 from lmnn_core.run.presets import classroom_request
@@ -54,6 +55,8 @@ def _remarks(run: FitResult) -> Iterator[str]:
         yield f"The cells were pasted: first save them as the text file {PASTED_FILE}."
     if run.metric.status in (Status.CANCELLED, Status.TIME_LIMIT):
         yield "This run was cut short, so a repeat will end at another objective."
+    if any(origins_of(each.keys).max(initial=MAIN) == NEW for edit in edits_of(run.data.dataset) for each in edit.assignments):
+        yield "The script holds the cells of the rows that you added: pass it on as you would the table."
     if run.trials:
         yield "These are the settings that Auto chose. The search is not repeated."
 

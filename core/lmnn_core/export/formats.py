@@ -16,7 +16,7 @@ from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.project.project import sources_of
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Ints
-from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.errors import HoldsRows, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.safe_writing import Location, check_output, replacing
 
@@ -29,6 +29,7 @@ METRIC_SUFFIXES = (".xlsx", ".npz", ".mat")
 REPORT_SUFFIXES = (".html", ".htm")
 RUN_TABLES = ("M", "L", "W", "rows", "losses")
 DATA_TABLES = ("corrected", "edits")
+WITHOUT_ROWS = "A new fit, without any far outlier, stores only means of several rows."
 
 
 def tables_of(run: FitResult) -> tuple[str, ...]:
@@ -53,11 +54,15 @@ def first_steps(run: FitResult) -> list[str]:
     return [f"Before W: {step}" for step in steps_before(run)]
 
 
-def export_metric(run: FitResult, path: Location, monitor: Monitor = SILENT) -> None:
+def export_metric(run: FitResult, path: Location, monitor: Monitor = SILENT, *, force: bool = False) -> None:
+    """Raises `HoldsRows` if training rows could be read from the file, unless `force` is given."""
+    from lmnn_core.export.disclosure import rows_held
     from lmnn_core.export.mat_file import write_mat
     from lmnn_core.export.metric_files import metric_arrays, metric_sheets
 
     suffix = _begin(path, METRIC_SUFFIXES, run.data.dataset, monitor)
+    if not force and (found := list(rows_held(run, with_maps=suffix != ".xlsx"))):
+        raise HoldsRows(f"Whoever gets this metric can read training data from it: {', and '.join(found)}.")
     if suffix == ".xlsx":
         write_sheets(metric_sheets(run, (name for name in "MLW" if name in tables_of(run))), path, monitor)
         return
@@ -139,7 +144,12 @@ def export_assessment(
 
 
 def export_report(
-    run: FitResult, comparison: Comparison | None, path: Location, monitor: Monitor = SILENT
+    run: FitResult,
+    comparison: Comparison | None,
+    path: Location,
+    monitor: Monitor = SILENT,
+    *,
+    with_names: bool = False,
 ) -> None:
     """Writes the HTML report, cross-fitting the run first if it has no assessment."""
     from lmnn_core.export.report.page import render_report
@@ -152,7 +162,7 @@ def export_report(
             run = assessed(run, monitor)
         except InputError as error:
             problem = str(error)
-    page = render_report(run, comparison, monitor, problem)
+    page = render_report(run, comparison, monitor, problem, with_names=with_names)
     with replacing(path) as stream:
         stream.write(page.encode(errors="replace"))
 

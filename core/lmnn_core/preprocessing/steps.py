@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from lmnn_core.data.dataset import Feature
+from lmnn_core.preprocessing.summaries import SEVERAL, block_means
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 _MOST_KNOTS = 256  # a stored rank is then within 1 / 127 of the true one
@@ -147,7 +148,7 @@ class Rank(Step):
 
     @classmethod
     def fit(cls, inputs: Inputs) -> Self:
-        count = min(max(len(inputs.values), 2), _MOST_KNOTS)
+        count = min(max(len(inputs.values) // SEVERAL, 2), _MOST_KNOTS)
         values, levels = np.ones((2, len(inputs.is_numeric), count))
         values[:, 0] = levels[:, 0] = 0  # so an indicator keeps its 0 and 1
         for index in np.flatnonzero(inputs.is_numeric).tolist():
@@ -228,13 +229,10 @@ def column_quantiles(cells: Floats, share: float) -> Floats:
 
 
 def _knots(cells: Floats, count: int) -> tuple[Floats, Floats]:
-    cells = np.where(np.abs(cells) < _AS_GOOD_AS_ZERO, 0.0, cells)
-    values, repeats = np.unique(cells if len(cells) else np.zeros(1), return_counts=True)
-    levels = (repeats.cumsum() - repeats / 2) / repeats.sum()  # tied cells take their mean rank
-    chosen = np.arange(len(values))
-    if len(values) > count:
-        # The values on both sides of evenly spaced ranks, so that the jump at a large tie is kept.
-        above = np.searchsorted(levels, np.linspace(levels[0], levels[-1], count // 2))
-        chosen = np.union1d(above, np.maximum(above - 1, 0))
-    chosen = chosen[np.minimum(np.arange(count), len(chosen) - 1)]
+    """Gives the mean value and the mean rank of each run of sorted cells, so that no knot is one row's."""
+    means, edges = block_means(np.sort(cells) if len(cells) else np.zeros(1), count)
+    values, firsts = np.unique(np.where(np.abs(means) < _AS_GOOD_AS_ZERO, 0.0, means), return_index=True)
+    edges = np.append(edges[firsts], edges[-1])  # the runs within a tie become one
+    levels = (edges[:-1] + edges[1:]) / (2 * edges[-1])
+    chosen = np.minimum(np.arange(count), len(values) - 1)
     return values[chosen], levels[chosen]

@@ -9,6 +9,10 @@ class Cancelled(Exception):
     """The user stopped work that has no partial result to keep."""
 
 
+class HoldsRows(InputError):
+    """An export would give training rows away, and the user has not agreed to that."""
+
+
 class TooSlow(InputError):
     """A job passed its time limit, or would have. Others like it are not worth starting."""
 

@@ -194,7 +194,8 @@ def test_saved_work_needs_no_pictures_and_no_extra(folder, tmp_path, lmnn, monke
     assert run.data.dataset.encoders == expected.encoders
     assert row_content(run.data.dataset, 3) == row_content(expected, 3)
     assert json.loads(zipfile.ZipFile(saved).read("project.json"))["version"] == 2
-    assert 'src="data:image/jpeg;base64,/9j/' in render_report(run, None)
+    assert 'src="data:image/jpeg;base64,/9j/' in render_report(run, None, with_names=True)
+    assert "base64" not in render_report(run, None)
     lmnn("export", saved, tmp_path / "m.npz")
     with np.load(tmp_path / "m.npz") as arrays:
         assert (
@@ -218,7 +219,8 @@ def test_sentences_are_predicted_found_and_reported_as_text(sentences, fit):
         found = similar_rows(dataset, metric, dataset.notes["text"][30], 5)
         assert (found.rows[0], dataset.labels[found.rows].tolist()) == (30, [2] * 5)
         assert found.distances[0] == pytest.approx(0, abs=1e-9)
-    page = render_report(run, None)
+    assert "&lt;b&gt;more" not in render_report(run, None)
+    page = render_report(run, None, with_names=True)
     assert "&lt;b&gt;more" in page
     assert "<b>more" not in page
 
@@ -227,7 +229,7 @@ def test_the_report_shows_the_picture_that_is_filed_wrongly(folder, fit):
     draw("red", 20).save(folder / "blue/stray.png")
     run = fit(folder, ridge=3)
     stray = row_content(run.data.dataset, 8)
-    doubtful = render_report(assessed(run), None).partition("<h2>Doubtful labels")[2].partition("<h2>")[0]
+    doubtful = render_report(assessed(run), None, with_names=True).partition("<h2>Doubtful labels")[2].partition("<h2>")[0]
     assert stray.path == "blue/stray.png"
     assert stray.thumbnail in html.unescape(doubtful)
 

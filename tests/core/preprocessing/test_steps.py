@@ -81,9 +81,17 @@ def test_log_is_a_logarithm_of_positive_values_and_spares_values_around_zero():
     assert abs(skew(scaled(np.exp(2 * normal) - 0.05, "log"))) < 0.5  # after a blank was subtracted
 
 
-@given(st.lists(st.integers(-5, 20), min_size=2, max_size=80).filter(lambda cells: len(set(cells)) > 1))
-def test_ranks_are_exact_on_few_values_and_ties_share_theirs(cells):
-    np.testing.assert_allclose(scaled(np.array(cells) ** 3.0, "rank"), zscore(rankdata(cells)), atol=1e-9)
+@given(st.lists(st.integers(-5, 20), min_size=8, max_size=80))
+def test_ranks_keep_the_order_and_are_off_by_a_few_rows(cells):
+    dataset = dataset_from_arrays(np.sort(cells)[:, None] ** 3.0, np.arange(len(cells)) % 2)
+    ranks = fitted(dataset, "rank").inputs(dataset.values)[:, 0] * len(cells) + 0.5
+    assert (np.diff(ranks) >= 0).all()
+    np.testing.assert_allclose(ranks, rankdata(np.sort(cells)), atol=7)
+
+
+def test_ties_share_their_mean_rank():
+    cells = np.repeat([0.1, 0.7, 30], [8, 20, 12])
+    np.testing.assert_allclose(scaled(cells, "rank"), zscore(rankdata(cells)), atol=1e-9)
 
 
 def test_ranks_of_many_rows_are_stored_in_bounded_size_and_stay_close():

@@ -29,7 +29,7 @@ def held_report(monkeypatch):
     """The report is written once the event is set, and refused if its name says so."""
     release = threading.Event()
 
-    def export(run, comparison, path, monitor):
+    def export(run, comparison, path, monitor, with_names):
         while not release.wait(0.002):
             monitor.step("Writing the report")
         if path.stem == "refused":

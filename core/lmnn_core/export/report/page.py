@@ -1,6 +1,7 @@
 """One HTML page that tells of a run. It needs no other file, no network and no script."""
 
 import platform
+import re
 from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
@@ -40,13 +41,20 @@ _MOST_CURVES = 12
 
 
 def render_report(
-    run: FitResult, comparison: Comparison | None, monitor: Monitor = SILENT, why_unassessed: str = ""
+    run: FitResult,
+    comparison: Comparison | None,
+    monitor: Monitor = SILENT,
+    why_unassessed: str = "",
+    *,
+    with_names: bool = False,
 ) -> str:
+    """Rows go by their numbers. `with_names` adds their ids, notes, sentences and pictures."""
     data, status = run.data, run.metric.status
     before, after = find_mistakes(data, run.scores["euclidean"]), find_mistakes(data, run.score)
     has_bound = run.settings.solver.n_components is None or status == Status.OPTIMAL
     timeline = compute_timeline(run, monitor)
     classes = len(data.dataset.class_names)
+    notes = [name for name in data.dataset.notes if name not in (data.dataset.encoders or ())]
     environment = Environment(
         loader=PackageLoader("lmnn_resources", "report"),
         autoescape=True,
@@ -80,9 +88,9 @@ def render_report(
         metric=None if run.metric.components is None else _metric(run.data, run.metric.components),
         mapped=_mapped(run, monitor) if run.metric.components is None else None,
         troublesome=_troublesome(row_losses(run, timeline, monitor), after),
-        note_names=[name for name in data.dataset.notes if name not in (data.dataset.encoders or ())][
-            :_MOST_NOTES
-        ],
+        with_names=with_names,
+        note_names=notes[:_MOST_NOTES] if with_names else [],
+        notices=[notice.text for notice in run.notices] if with_names else _notices_without_cells(run),
         row_content=row_content,
         row_name=lambda row: row_name(int(data.dataset.row_keys[row])),
         scatters=plots.scatters(run, before, after, monitor),
@@ -95,6 +103,18 @@ def render_report(
         versions={"LMNN Explorer": __version__, "Python": platform.python_version()}
         | {library: version(library) for library in _LIBRARIES},
     )
+
+
+def _notices_without_cells(run: FitResult) -> list[str]:
+    """Blanks all that the notices quote, such as ids and stray cells, but names of columns and classes."""
+    dataset = run.data.dataset
+    columns = [name for feature in dataset.features for name in (feature.name, feature.column)]
+    columns += [dataset.label_name, dataset.group_name or "", *dataset.notes, *(dataset.asides or ())]
+    public = {wording.quoted(name) for name in (*columns, *dataset.class_names)}
+    return [
+        re.sub("“[^“]*”", lambda quote: quote[0] if quote[0] in public else "“…”", notice.text)
+        for notice in run.notices
+    ]
 
 
 def _differences(own: FitSettings, other: FitSettings) -> list[str]:

@@ -20,6 +20,7 @@ from lmnn_core.utils.monitor import Monitor
 
 MOST_POINTS = 4000
 _MOST_ROC_CURVES = 8
+_CURVE_POINTS = 200
 INK, GREY, BLUE, GREEN, RED, AMBER = "#1c2128", "#8b939f", "#1668c1", "#13774f", "#d8505c", "#e0a030"
 
 
@@ -76,14 +77,19 @@ def convergence(solution: Solution, has_bound: bool) -> Chart:
 
 
 def learned_curves(curves: Sequence[Curve]) -> list[Chart]:
-    """Draws each column's curve on one scale of distance, so that they can be compared."""
+    """Draws each column's curve on one scale of distance, so that they can be compared.
+
+    A curve's own points are rows' values, so it is drawn at even steps between round ends.
+    """
     top = 1.05 * max((float(curve.distances[-1]) for curve in curves), default=0) or 1
     charts = []
     for curve in curves:
-        low, high = float(curve.values[0]), float(curve.values[-1])
+        step = 10 ** np.floor(np.log10(np.ptp(curve.values) / 3))
+        low, high = step * np.floor(curve.values[0] / step), step * np.ceil(curve.values[-1] / step)
+        values = np.linspace(low, high, _CURVE_POINTS)
         text = "{:.10g}".format if max(-low, high) > 50 * (high - low) else wording.short
         charts.append(Chart(curve.name, Axis("", low, high, text=text), Axis("Distance", 0, top)))
-        charts[-1].add_line("", curve.values, curve.distances, BLUE)
+        charts[-1].add_line("", values, np.interp(values, curve.values, curve.distances), BLUE)
     return charts
 
 

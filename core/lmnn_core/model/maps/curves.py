@@ -9,6 +9,7 @@ import numpy as np
 
 from lmnn_core.model.maps.tree_growing import Shape, grow
 from lmnn_core.model.maps.trees import Ranks, indicators
+from lmnn_core.preprocessing.summaries import block_means
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.monitor import Monitor
 
@@ -25,7 +26,8 @@ _FEWEST_ROWS = 10  # on one ramp
 class Curves:
     """Column j rises from 0 to 1 as `feature[j]` goes from `low[j]` to `high[j]`.
 
-    A feature's ramps are in order and cover its training range. A constant feature has none.
+    A feature's ramps are in order, from the mean of its lowest few cells to that of its highest few.
+    A constant feature has none.
     """
 
     numpy_recipe: ClassVar[str] = _RECIPE
@@ -45,7 +47,7 @@ class Curves:
         truth, random, found = indicators(labels), np.random.default_rng(seed), []
         for feature, values in enumerate(ranks.values):
             monitor.step("Placing the curves' bends", feature / len(levels))
-            knots = values[[0, -1]]
+            knots = block_means(np.sort(rows[:, feature]), len(rows))[0][[0, -1]]
             if len(values) > 2:
                 tree = grow(ranks.codes[[feature]], everyone, truth, evenly, shape, random)
                 knots = np.append(knots, ranks.value_at(feature, tree.threshold[~tree.is_leaf]))

@@ -1,4 +1,4 @@
-"""Likeness to landmark rows, by a Gaussian kernel under a rough linear metric (Nyström's method)."""
+"""Likeness to landmarks, by a Gaussian kernel under a rough linear metric (Nyström's method)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
 
+from lmnn_core.preprocessing.summaries import neighbourhoods
 from lmnn_core.settings import ROUGH_GAP, SolverSettings, suitable_ridge
 from lmnn_core.solvers.fitting import fit_metric
 from lmnn_core.utils.arrays import Floats, Ints
@@ -20,7 +21,7 @@ def mapped(x, a):
 """
 
 _LANDMARKS = 200
-_GAMMA = 0.5  # over the median squared distance between landmarks
+_GAMMA = 0.5  # over the median squared distance between rows
 _FAINTEST = 1e-8  # of the largest eigenvalue of the landmarks' kernel matrix: less is rounding
 
 
@@ -30,7 +31,7 @@ class Kernel:
 
     centre: Floats  # (features,)
     projection: Floats  # (features, r): standardises, applies the linear metric and the kernel's width
-    landmarks: Floats  # (m, r) training rows, projected
+    landmarks: Floats  # (m, r) among the projected rows, but none of them
     whitening: Floats  # (m, columns): after it, plain distance is that of the kernel's own space
 
     @classmethod
@@ -45,11 +46,10 @@ class Kernel:
         monitor.check()
         projection = (components[: max(np.count_nonzero(components.any(axis=1)), 1)] / spreads).T
 
-        chosen = np.random.default_rng(seed).permutation(len(rows))[:_LANDMARKS]
-        landmarks = (rows[chosen] - centre) @ projection
-        apart = pdist(landmarks, "sqeuclidean")
+        points, random = (rows - centre) @ projection, np.random.default_rng(seed)
+        apart = pdist(points[random.permutation(len(rows))[:_LANDMARKS]], "sqeuclidean")
         scale = np.sqrt(_GAMMA / np.median(apart[apart > 0])) if apart.any() else 1.0
-        landmarks *= scale
+        landmarks = _landmarks(points * scale, random)
         sizes, axes = np.linalg.eigh(np.exp(-cdist(landmarks, landmarks, "sqeuclidean")))
         kept = np.flatnonzero(sizes > _FAINTEST * sizes[-1])[::-1]
         return cls(centre, projection * scale, landmarks, axes[:, kept] / np.sqrt(sizes[kept]))
@@ -61,6 +61,16 @@ class Kernel:
 
     def column_names(self, feature_names: Sequence[str]) -> tuple[str, ...]:
         return tuple(f"kernel {column + 1}" for column in range(self.whitening.shape[1]))
+
+
+def _landmarks(points: Floats, random: np.random.Generator) -> Floats:
+    """Draws landmarks around the means of small groups of rows, as widely as rows lie around theirs.
+
+    A small table has too few groups to span the kernel's space, so each serves several times.
+    """
+    groups, count = neighbourhoods(points, _LANDMARKS, random), min(len(points), _LANDMARKS)
+    means, spreads = groups.mean(axis=1), np.sqrt(groups.var(axis=1).mean(axis=0))
+    return means[np.arange(count) % len(means)] + spreads * random.normal(size=(count, len(spreads)))
 
 
 def _spreads(rows: Floats) -> Floats:

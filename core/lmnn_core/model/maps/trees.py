@@ -44,9 +44,15 @@ class Ranks:
         return leaves_reached(self.codes.T, np.zeros(1, np.int64), *tree).ravel()
 
     def value_at(self, feature: int, codes: Floats) -> Floats:
-        """A code between two whole ones gives a value between theirs."""
-        values = self.values[feature]
-        return np.interp(codes, np.arange(len(values)), values)
+        """Gives thresholds that part the rows as cuts at these codes do, and that are no row's value.
+
+        Each is the mean of the four values around its gap, kept to the gap's middle half.
+        """
+        around = self.values[feature].take(codes.astype(np.int64) + np.arange(-1, 3)[:, None], mode="clip")
+        below, above = around[1:3]
+        margin = (above - below) / 4
+        thresholds: Floats = around.mean(axis=0).clip(below + margin, above - margin)
+        return np.where(thresholds < above, thresholds, below)  # no float lies between two adjacent ones
 
 
 def indicators(labels: Ints) -> Floats:
@@ -87,7 +93,8 @@ class Trees:
         is_leaf = np.concatenate([tree.is_leaf for tree in trees])
         threshold = np.zeros(len(feature))
         for used in np.unique(feature[~is_leaf]):
-            threshold[feature == used] = ranks.value_at(used, codes_cut[feature == used])
+            cuts = (feature == used) & ~is_leaf
+            threshold[cuts] = ranks.value_at(used, codes_cut[cuts])
         left, right = np.repeat(roots, sizes) + np.stack([left, right])
         leaf = np.where(is_leaf, np.cumsum(is_leaf) - 1, -1)
         return cls(roots, feature, threshold, left, right, leaf, node_vectors[is_leaf])
