@@ -234,7 +234,9 @@ class ExportActions(QObject):
             if isinstance(error, Cancelled):
                 self.message.emit(f"Stopped. {path.name} was not written.")
             elif isinstance(error, HoldsRows):
-                ask_about_rows(self._window, error, lambda: self._write(path, partial(work, force=True), remark))
+                ask_about_rows(
+                    self._window, error, lambda: self._write(path, partial(work, force=True), remark)
+                )
             elif isinstance(error, InputError):
                 self.problem.emit(str(error))
 

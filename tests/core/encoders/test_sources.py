@@ -229,7 +229,11 @@ def test_the_report_shows_the_picture_that_is_filed_wrongly(folder, fit):
     draw("red", 20).save(folder / "blue/stray.png")
     run = fit(folder, ridge=3)
     stray = row_content(run.data.dataset, 8)
-    doubtful = render_report(assessed(run), None, with_names=True).partition("<h2>Doubtful labels")[2].partition("<h2>")[0]
+    doubtful = (
+        render_report(assessed(run), None, with_names=True)
+        .partition("<h2>Doubtful labels")[2]
+        .partition("<h2>")[0]
+    )
     assert stray.path == "blue/stray.png"
     assert stray.thumbnail in html.unescape(doubtful)
 

@@ -45,7 +45,8 @@ def test_no_row_is_in_two_means(values):
 
 
 @pytest.mark.parametrize(
-    ("scale", "feature_map"), [("rank", "linear"), ("none", "curves"), ("none", "forest"), ("none", "boosted")]
+    ("scale", "feature_map"),
+    [("rank", "linear"), ("none", "curves"), ("none", "forest"), ("none", "boosted")],
 )
 def test_no_knot_or_threshold_is_a_cell(fit, values, scale, feature_map, tmp_path):
     run = fit(write_table(tmp_path / "t.csv", values), scale=scale, feature_map=feature_map, **ROUGH)
