@@ -13,7 +13,8 @@ from lmnn_core.utils.arrays import Bools, Floats, Ints
 _MOST_KNOTS = 256  # a stored rank is then within 1 / 127 of the true one
 _KNEE_QUANTILE = 0.05  # low, but not at the mercy of one stray tiny value
 _WIDEST_RANGE = 1e100  # of a column's largest value to its knee, so that their ratio stays finite
-_AS_GOOD_AS_ZERO = 1e-280  # between smaller knots, the slope of the interpolation would overflow
+_BESIDE_TIE = 1e-6  # of the way to the next knot
+_LEAST_GAP = 1e-307  # between closer knots, the slope of the interpolation would overflow
 
 STEPS: dict[str, type["Step"]] = {}  # by kind
 
@@ -231,8 +232,13 @@ def column_quantiles(cells: Floats, share: float) -> Floats:
 def _knots(cells: Floats, count: int) -> tuple[Floats, Floats]:
     """Gives the mean value and the mean rank of each run of sorted cells, so that no knot is one row's."""
     means, edges = block_means(np.sort(cells) if len(cells) else np.zeros(1), count)
-    values, firsts = np.unique(np.where(np.abs(means) < _AS_GOOD_AS_ZERO, 0.0, means), return_index=True)
-    edges = np.append(edges[firsts], edges[-1])  # the runs within a tie become one
-    levels = (edges[:-1] + edges[1:]) / (2 * edges[-1])
-    chosen = np.minimum(np.arange(count), len(values) - 1)
-    return values[chosen], levels[chosen]
+    values, firsts, runs = np.unique(means, return_index=True, return_counts=True)  # a tie's runs become one
+    edges = np.append(edges[firsts], edges[-1]) / edges[-1]
+    # Knots close beside a large tie keep its jumps.
+    nudges, is_large = _BESIDE_TIE * np.diff(values), runs >= 3
+    beside = np.append((values[:-1] + nudges)[is_large[:-1]], (values[1:] - nudges)[is_large[1:]])
+    levels = np.r_[(edges[:-1] + edges[1:]) / 2, edges[1:-1][is_large[:-1]], edges[1:-1][is_large[1:]]]
+    values, places = np.unique(np.append(values, beside), return_index=True)
+    chosen = np.flatnonzero(np.diff(values, prepend=-np.inf) > _LEAST_GAP)
+    chosen = chosen[np.minimum(np.arange(count), len(chosen) - 1)]
+    return values[chosen], levels[places[chosen]]

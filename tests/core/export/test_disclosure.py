@@ -94,7 +94,7 @@ def test_the_report_shows_ids_and_notes_only_when_asked(fit, saved, lmnn, values
     run, out = saved(fit(path, label="kind", roles={"name": "note"}, **ROUGH)), tmp_path / "report.html"
     lmnn("export", run, out)
     assert "Person" not in out.read_text("utf-8")
-    assert "column “dose”" in out.read_text("utf-8")
+    assert "column &#39;dose&#39;" in out.read_text("utf-8")
     lmnn("export", run, out, "--names")
     assert out.read_text("utf-8").count("Person") > 15
     assert "ask Person7x" in out.read_text("utf-8")

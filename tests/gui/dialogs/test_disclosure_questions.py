@@ -20,7 +20,6 @@ def test_a_metric_that_holds_rows_is_written_only_after_a_yes(user, tmp_path):
         user.name_the_file(tmp_path / "m.npz")
         box = user.dialog(QMessageBox)
         assert "can read training data" in box.text()
-        box.grab().save("/tmp/priv/q1.png")  # SHOT
         user.click(box.button(answer))
         user.settle()
         assert (tmp_path / "m.npz").exists() == (answer == Button.Ok)
@@ -31,7 +30,6 @@ def test_the_report_has_ids_only_if_the_box_is_ticked(user, tmp_path):
     for is_ticked in (False, True):
         user.action("&Report…").trigger()
         box = user.dialog(QMessageBox)
-        box.grab().save("/tmp/priv/q2.png")  # SHOT
         if is_ticked:
             box.checkBox().click()
         user.click(box.button(Button.Ok))

@@ -38,6 +38,7 @@ from lmnn_core.version import __version__
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas", "cvxpy")
 _MOST_ROWS, _MOST_NOTES, _MOST_FEATURES, _MOST_CONFUSIONS = 15, 2, 20, 10
 _MOST_CURVES = 12
+_QUOTATION = re.compile(r"(?<!\w)'(?:(?!\s').)*'(?!\w)", re.DOTALL)  # to the last mark before the next one
 
 
 def render_report(
@@ -110,9 +111,9 @@ def _notices_without_cells(run: FitResult) -> list[str]:
     dataset = run.data.dataset
     columns = [name for feature in dataset.features for name in (feature.name, feature.column)]
     columns += [dataset.label_name, dataset.group_name or "", *dataset.notes, *(dataset.asides or ())]
-    public = {wording.quoted(name) for name in (*columns, *dataset.class_names)}
+    public = tuple(wording.quoted(name) for name in (*columns, *dataset.class_names))
     return [
-        re.sub("“[^“]*”", lambda quote: quote[0] if quote[0] in public else "“…”", notice.text)
+        _QUOTATION.sub(lambda quote: quote[0] if quote[0].startswith(public) else "'…'", notice.text)
         for notice in run.notices
     ]
 
