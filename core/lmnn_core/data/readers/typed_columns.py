@@ -8,17 +8,23 @@ import pyarrow as pa
 
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.limits import check_size
+from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.table import Cells, Table, distinct_names
 from lmnn_core.utils.wording import listed
 
 
-def table_of_columns(name: str, columns: Iterable[tuple[str, Cells]], rows: int) -> Table:
+def table_of_columns(
+    name: str, columns: Iterable[tuple[str, Cells]], rows: int, index: Iterable[tuple[str, Cells]] = ()
+) -> Table:
+    """Makes a table of typed columns. The levels of an `index` come first, as notes."""
     table, left_out = Table([], [], np.arange(1, rows + 1)), []
+    for title, cells in index:
+        is_named = bool(title) and not title.startswith("__index_level_")
+        if (plain := _plain(cells)) is not None and (is_named or not _counts_rows(plain)):
+            table.append(title if is_named else "row name", plain, Role.NOTE)
     for title, cells in _flattened(columns):
         if (plain := _plain(cells)) is None:
             left_out.append(title)
-        elif title.startswith("__index_level_"):  # a pandas index
-            table.append(title, plain, Role.NOTE)
         else:
             table.append(title, plain, Role.CATEGORY if pa.types.is_dictionary(cells.type) else None)
     check_size(name, rows, len(table.names))
@@ -30,15 +36,18 @@ def table_of_columns(name: str, columns: Iterable[tuple[str, Cells]], rows: int)
 
 
 def table_of_frame(name: str, frame: Any) -> Table:
-    """Makes a table of a DataFrame. Row names come first, as a note, unless they only count the rows."""
     columns = [(str(title), cells_of(series)) for title, series in frame.items()]
-    names = [str(each) for each in frame.index] if frame.index.dtype.kind not in "iuf" else []
-    if has_names := bool(names) and names != [str(row + 1) for row in range(len(names))]:
-        columns.insert(0, (str(frame.index.name or "row name"), pa.chunked_array([names])))
-    table = table_of_columns(name, columns, len(frame))
-    if has_names:
-        table.declared[0] = Role.NOTE
-    return table
+    index = [
+        ("" if title is None else str(title), cells_of(frame.index.get_level_values(level)))
+        for level, title in enumerate(frame.index.names)
+    ]
+    return table_of_columns(name, columns, len(frame), index)
+
+
+def _counts_rows(cells: Cells) -> bool:
+    texts = as_texts(cells)
+    counts = (pa.chunked_array([np.arange(len(texts)) + start]) for start in (0, 1))
+    return any(texts.equals(as_texts(count)) for count in counts)
 
 
 def cells_of(values: Any) -> Cells:
