@@ -193,7 +193,7 @@ def test_saved_work_needs_no_pictures_and_no_extra(folder, tmp_path, lmnn, monke
     run = open_project(saved).run()
     assert run.data.dataset.encoders == expected.encoders
     assert row_content(run.data.dataset, 3) == row_content(expected, 3)
-    assert json.loads(zipfile.ZipFile(saved).read("project.json"))["version"] == 2
+    assert json.loads(zipfile.ZipFile(saved).read("project.json"))["version"] == 3
     assert 'src="data:image/jpeg;base64,/9j/' in render_report(run, None, with_names=True)
     assert "base64" not in render_report(run, None)
     lmnn("export", saved, tmp_path / "m.npz")

@@ -70,7 +70,8 @@ def _landmarks(points: Floats, random: np.random.Generator) -> Floats:
     """
     groups, count = neighbourhoods(points, _LANDMARKS, random), min(len(points), _LANDMARKS)
     means, spreads = groups.mean(axis=1), np.sqrt(groups.var(axis=1).mean(axis=0))
-    return means[np.arange(count) % len(means)] + spreads * random.normal(size=(count, len(spreads)))
+    drawn: Floats = random.normal(means[np.arange(count) % len(means)], spreads)
+    return drawn
 
 
 def _spreads(rows: Floats) -> Floats:
