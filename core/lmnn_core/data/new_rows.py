@@ -65,9 +65,9 @@ def read_new_rows(
     thumbnails = {
         name: each.thumbnails[kept] for name, each in encoded.items() if each.encoder.kind == "image"
     }
-    return NewRows(
-        cells, values, table.row_numbers[kept], tuple(table.findings.notices), found[0].decimal, thumbnails
-    )
+    # The schema, and not the reader, has said whether a code or its label counts.
+    notices = tuple(each for each in table.findings.notices if each.code != "value_labels")
+    return NewRows(cells, values, table.row_numbers[kept], notices, found[0].decimal, thumbnails)
 
 
 def _read_decoded(

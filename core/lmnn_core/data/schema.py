@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from lmnn_core.data.dataset import Feature, source_columns
 from lmnn_core.data.parsing.categories import code_among
-from lmnn_core.data.parsing.column import Column, report_numbers, require_numbers
+from lmnn_core.data.parsing.column import Column, report_numbers
 from lmnn_core.data.parsing.lists import read_vectors
 from lmnn_core.data.parsing.numbers import MARK_WORDS, decimal_evidence, unit_key
 from lmnn_core.data.table import Table, locate, reread
@@ -27,6 +27,7 @@ from lmnn_core.utils.wording import listed, numbered_rows, quoted
 _BOTH_WAYS = r"(^|[^\d.,])[1-9]\d{0,2}[.,]\d{3}($|[^\d.,eE]|[eE][^-+\d])"  # as 1,600 and 1.600 do
 _PLAUSIBLE = 0.5  # powers of ten beyond the training values
 _SAMPLED_CELLS = 200
+_FEW_WORDS = 2  # so many may be slips, as they would be among other rows
 
 
 def numeric_feature(column: Column) -> Feature:
@@ -118,6 +119,11 @@ def _numbers(name: str, table: Table, column: Column, feature: Feature) -> Float
     """Reads a column's numbers, and leaves in it what the notices need."""
     column.read_as(feature)
     written, where = column.written, f"{quoted(column.name)} of {name}"
+    if len(written.strays) > _FEW_WORDS and np.isnan(written.values).all():
+        example = quoted(column.texts[written.strays[0]].as_py())
+        raise InputError(
+            f"{name} has no numbers in the column {quoted(column.name)}, but text such as {example}."
+        )
     values = _without_gaps(_in_decimal_mark(where, table, column, feature), feature)
     if written.units is not None or feature.unit == "%":
         values = _in_unit(where, table, column, feature, values)
@@ -131,7 +137,6 @@ def _numbers(name: str, table: Table, column: Column, feature: Feature) -> Float
         strays = np.union1d(strays, np.flatnonzero(is_stray))
     unit = "" if written.units is None else feature.unit
     column.numbers = replace(written, values=values, strays=strays, beyond=beyond, unit=unit, units=None)
-    require_numbers(name, column)
     return values
 
 

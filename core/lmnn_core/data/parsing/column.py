@@ -213,14 +213,6 @@ def _decimal_mark(table: Table, usual: str | None) -> str:
     return mark
 
 
-def require_numbers(name: str, column: Column) -> None:
-    if len(strays := column.numbers.strays) and not len(column.present):
-        example = quoted(column.texts[strays[0]].as_py())
-        raise InputError(
-            f"{name} has no numbers in the column {quoted(column.name)}, but text such as {example}."
-        )
-
-
 def report_numbers(columns: Sequence[Column], row_numbers: Ints, findings: Findings, where: str = "") -> None:
     """Tells of the stray words and the units in columns that are used as numbers."""
     with_strays = [column for column in columns if len(column.numbers.strays)]
