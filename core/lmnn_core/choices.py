@@ -56,6 +56,14 @@ RULES = {
     "soft": Choice(
         "Soft vote", "Many rows vote, and the nearer count more.", "model.rules.soft_vote:SoftVote"
     ),
+    "smooth": Choice(
+        "Smoother", "Follows the trend of the whole neighbourhood.", "model.rules.smoother:Smoother"
+    ),
+    "mix": Choice(
+        "Smoother and vote",
+        "Averages the smoother and the soft vote, as far as each predicts held-out rows.",
+        "model.rules.smoother:SmootherAndVote",
+    ),
     "energy": Choice(
         "Energy rule", "The class that adds least to the loss.", "model.rules.energy:LeastEnergy"
     ),

@@ -230,10 +230,15 @@ class FitSettings:
         return "Imported" if self.metric else LEARNERS[self.learner].title
 
     @property
+    def plain_rule(self) -> str:
+        """The rule as far as it needs no learned metric, for plain distance as the rival."""
+        return {"per-class": "knn", "ensemble": "mix"}.get(self.rule, self.rule)
+
+    @property
     def voters(self) -> int:
-        """The plain vote's k. Under the soft vote k only counts targets, and may be far too many for that."""
-        k = self.solver.n_neighbors
-        return 1 if self.classroom else min(k, _MOST_VOTERS_BESIDE_SOFT) if self.rule == "soft" else k
+        """The plain vote's k. Under a graded rule k only counts targets, and may be far too many for that."""
+        k, is_graded = self.solver.n_neighbors, self.rule not in ("knn", "energy", "per-class")
+        return 1 if self.classroom else min(k, _MOST_VOTERS_BESIDE_SOFT) if is_graded else k
 
     @property
     def auto_budget(self) -> float | None:

@@ -33,6 +33,13 @@ class Classes:
         return self.values
 
     @property
+    def outcomes(self) -> Floats:
+        """What a smoother smooths: (n, classes), with a 1 in each row's own."""
+        outcomes = np.zeros((len(self), self.count))
+        outcomes[np.arange(len(self)), self.values] = 1
+        return outcomes
+
+    @property
     def units(self) -> Ints:
         """Each row's group, or else the row itself, numbered from 0."""
         return np.arange(len(self)) if self.groups is None else np.unique(self.groups, return_inverse=True)[1]

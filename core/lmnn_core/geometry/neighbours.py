@@ -58,6 +58,11 @@ def usual_remoteness(points: Floats, threads: Threads) -> float:
     return float(np.sqrt(distances[:, 1:]).mean()) or 1.0
 
 
+def spread(points: Floats) -> float:
+    """Gives the rows' root mean square distance from their mean; 1 if they all coincide."""
+    return float(np.sqrt(points.var(axis=0).sum())) or 1.0
+
+
 def count_within(
     reference: Floats, labels: Ints, threads: Threads, queries: Floats, squared_radii: Floats
 ) -> Ints:

@@ -1,5 +1,6 @@
 """A learned distance. `transform` is the one way from prepared features to the learned coordinates."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -63,11 +64,6 @@ class Metric:
     def linear(cls, components: Floats, targets: Ints, passes: tuple[Solution, ...] = ()) -> Self:
         return cls((Part(Linear(), components, passes),), targets)
 
-    @classmethod
-    def euclidean(cls, dimensions: int) -> Self:
-        """Plain distance, for the rules that need no targets."""
-        return cls.linear(np.eye(dimensions), np.empty((0, 0), np.int64))
-
     def transform(self, features: Floats) -> Floats:
         """Turns (n, prepared features) into (n, dimensions), where plain distance is the learned one."""
         coordinates = [part.transform(features) for part in self.parts]
@@ -114,6 +110,32 @@ class Metric:
     def gap(self) -> float | None:
         """The widest gap of any part."""
         return max((part.solution.certificate.gap for part in self.parts if part.solution), default=None)
+
+
+@dataclass(frozen=True, eq=False)
+class Euclidean(Metric):
+    """A multiple of plain distance, which needs no matrix. It is a learned metric's rival, and never stored."""
+
+    width: int = 0
+    scale: float = 1.0
+
+    @classmethod
+    def of(cls, features: Floats) -> Self:
+        return cls((), np.empty((0, 0), np.int64), width=features.shape[1])
+
+    def transform(self, features: Floats) -> Floats:
+        return features if self.scale == 1 else features * math.sqrt(self.scale)
+
+    def target_space(self, features: Floats) -> Floats:
+        return features
+
+    @property
+    def dimensions(self) -> int:
+        return self.width
+
+    @property
+    def widest(self) -> int:
+        return self.width
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -24,6 +24,8 @@ from lmnn_core.utils.notices import Notice
 
 if TYPE_CHECKING:
     from lmnn_core.geometry.compute.threads import Threads
+    from lmnn_core.model.temperature import FoldPoints
+    from lmnn_core.validation.cross_validation import OutOfFold
 
 _BLOCK_CELLS = 2_000_000
 
@@ -33,28 +35,39 @@ class Calibration:
     """What folds of the training rows say of a metric's distances. The defaults stand in without folds."""
 
     temperature: float = 1.0  # T of the soft vote, in margins
-    rows: Ints = field(
-        default_factory=lambda: np.empty(0, np.int64)
-    )  # that were held out, of the training rows
-    # Of those rows from the rest, over the rest's from each other, since each fit has a scale of its own.
-    remoteness: Floats = field(default_factory=lambda: np.empty(0))
+    rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # that were held out
+    remoteness: Floats = field(default_factory=lambda: np.empty(0))  # of those rows, in `neighbours.spread`s
+    score_temperature: float = 1.0  # of the softmax, under a rule that has `fold_scores`
 
 
 late_calibrations = WeakKeyDictionary[Metric, Calibration]()  # made after their fit, by a few more
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class RuleFit:
+    rule: "Rule"
+    notices: tuple[Notice, ...] = ()
+    out_of_fold: Floats | None = None  # its probabilities for the rows of the folds
+
+
+@dataclass(frozen=True, eq=False)
 class Rule:
     """The base of `choices.RULES`. A rule's fields are what it has learned, and are stored by their names."""
 
-    needs_calibration: ClassVar[bool] = False
+    needs_folds: ClassVar[bool] = False  # to be fitted at all
+    has_softmax: ClassVar[bool] = False  # of its `fold_scores`, so that its probabilities need a calibration
 
     @classmethod
-    def fit(
-        cls, training: Training, metric: Metric, settings: FitSettings, monitor: Monitor
-    ) -> tuple[Self, tuple[Notice, ...]]:
-        """After Stop, this gives what it has reached."""
-        return cls(), ()
+    def fit(cls, model: "Pipeline", folds: "OutOfFold[FoldPoints] | None", monitor: Monitor) -> RuleFit:
+        """`folds` are None if no row could be held out. After Stop, this gives what it has reached."""
+        return RuleFit(cls())
+
+    @classmethod
+    def fold_scores(
+        cls, queries: Floats, points: Floats, target: Target, settings: FitSettings, threads: "Threads"
+    ) -> Floats:
+        """Gives (queries, classes) in a fold's coordinates, for the temperature of the softmax."""
+        raise NotImplementedError
 
     def predict(self, model: "Pipeline", features: Floats, threads: "Threads") -> Ints:
         found: Ints = self.predict_proba(model, features, threads).argmax(axis=1)
@@ -63,6 +76,12 @@ class Rule:
     def predict_proba(self, model: "Pipeline", features: Floats, threads: "Threads") -> Floats:
         """Gives (rows, classes), largest at the class of `predict`."""
         raise NotImplementedError
+
+    def heaviest_rows(self, model: "Pipeline", features: Floats, count: int, threads: "Threads") -> Ints:
+        """Gives the training rows that weigh most in each prediction. In a vote those are the nearest."""
+        from lmnn_core.geometry.neighbours import nearest
+
+        return nearest(model.points, count, threads, model.metric.transform(features))[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +106,12 @@ class Pipeline:
     @property
     def is_calibrated(self) -> bool:
         """Whether `training.calibrated` takes no further fits."""
-        return self.calibration is not None or self.metric in late_calibrations
+        return bool(self.calibration and len(self.calibration.rows)) or self.metric in late_calibrations
+
+    @property
+    def score_temperature(self) -> float:
+        assert self.calibration, "The model is not calibrated."
+        return self.calibration.score_temperature
 
     @cached_property
     def points(self) -> Floats:

@@ -13,7 +13,7 @@ from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.distances import padded, squared_distance
 from lmnn_core.geometry.neighbours import nearest
-from lmnn_core.model.metric import Part
+from lmnn_core.model.metric import Metric
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Singles
 from lmnn_core.validation.cross_validation import FoldResult, OutOfFold
 from lmnn_core.validation.splits import Fold
@@ -36,10 +36,20 @@ class FoldPoints:
     validation: tuple[Floats, ...]
 
     @classmethod
-    def of(cls, part: Part, features: Floats, fold: Fold) -> Self:
-        train, validation = part.transform(features[fold.train]), part.transform(features[fold.validation])
+    def of(cls, metric: Metric, features: Floats, fold: Fold) -> Self:
+        train, validation = (metric.transform(features[rows]) for rows in (fold.train, fold.validation))
         is_used = train.any(axis=0) | (np.arange(train.shape[1]) == 0)  # L has rows of zeros
         return cls((train[:, is_used],), (validation[:, is_used],))
+
+    @property
+    def joined(self) -> tuple[Floats, Floats]:
+        """The validation and the training rows of a metric of one part."""
+        return self.validation[0], self.train[0]
+
+    def as_one(self, weights: Floats) -> Self:
+        """Joins the parts, so that squared distance is their weighted sum."""
+        validation, train = self.weighted(weights)
+        return type(self)((train,), (validation,))
 
     def weighted(self, weights: Floats) -> tuple[Floats, Floats]:
         """Gives the validation and training rows where squared distance is the parts' weighted sum."""

@@ -10,18 +10,22 @@ from lmnn_core.choices import BLEND_PARTS, LEARNERS, MAPS, RULES
 from lmnn_core.data.limits import check_memory
 from lmnn_core.data.target import Target
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.neighbours import find_targets, remoteness, usual_remoteness
+from lmnn_core.geometry.distances import padded
+from lmnn_core.geometry.neighbours import find_targets, remoteness, spread
+from lmnn_core.geometry.scale import best_scale
+from lmnn_core.geometry.triplets import Triplets
 from lmnn_core.model.learners import COLD, Learner, WarmStart
 from lmnn_core.model.loss_comparison import LossComparison, at_best_multiple
 from lmnn_core.model.maps.feature_map import FeatureMap
-from lmnn_core.model.metric import Metric, MetricProgress, Part
+from lmnn_core.model.metric import Euclidean, Metric, MetricProgress, Part
 from lmnn_core.model.pipeline import Calibration, Pipeline, Rule, late_calibrations
+from lmnn_core.model.probabilities import softmax_temperature
 from lmnn_core.model.temperature import FoldPoints, learn_rates, side_by_side
 from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.fitting import check_training
 from lmnn_core.solvers.solution import SolverProgress, Status, fit_notices
-from lmnn_core.utils.arrays import Floats
+from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
@@ -34,7 +38,7 @@ _FOLDS, _FOLDS_IF_FEW, _FEW_ROWS = 3, 5, 1000  # for the calibration
 _ENOUGH_VALIDATED, _MOST_VALIDATED = 1500, 5000  # in all folds; in one
 _UNTUNED = Notice(
     "soft_untuned",
-    "The vote's width, and a blend's weights, could not be chosen on unseen rows, so they are plain guesses.",
+    "No row could be held out to tune the rule on, so its settings, and a blend's weights, are plain guesses.",
 )
 
 
@@ -46,6 +50,8 @@ class Learned:
     notices: tuple[Notice, ...] = ()
     euclidean_scale: float | None = None  # the best multiple of the identity on the prepared features
     calibration: Calibration | None = None
+    folds: OutOfFold[FoldPoints] | None = None  # on which that was made
+    out_of_fold: Floats | None = None  # the rule's probabilities for their rows
     loss_comparison: LossComparison | None = None  # for a metric that LMNN did not learn
 
 
@@ -74,25 +80,51 @@ def with_rule(
 ) -> tuple[Pipeline, Learned]:
     """Completes a metric to a model."""
     kind: type[Rule] = RULES[settings.rule].load()
-    metric, calibration, notices = learned.metric, learned.calibration, learned.notices
     if settings.balance:
         class_weights = training.target.balancing_weights()
-    if calibration is None and (kind.needs_calibration or class_weights is not None):
-        calibration = _calibrate(training, metric, settings, monitor)
-    if calibration and not len(calibration.rows):
-        notices += (_UNTUNED,)
-    rule, rule_notices = kind.fit(training, metric, settings, monitor)
-    model = Pipeline(settings, training, metric, rule, calibration, class_weights)
-    return model, replace(learned, notices=notices + rule_notices)
+    if not learned.calibration and (kind.needs_folds or (kind.has_softmax and class_weights is not None)):
+        calibration, folds = _calibrate(training, learned.metric, settings, monitor)
+        learned = replace(learned, calibration=calibration, folds=folds)
+    model = Pipeline(settings, training, learned.metric, Rule(), learned.calibration, class_weights)
+    fitted = kind.fit(model, learned.folds, monitor)
+    untuned = [_UNTUNED] if learned.calibration and not learned.folds else []
+    notices = (*learned.notices, *untuned, *fitted.notices)
+    return replace(model, rule=fitted.rule), replace(learned, notices=notices, out_of_fold=fitted.out_of_fold)
+
+
+def fit_rival(model: Pipeline, monitor: Monitor = SILENT) -> Pipeline:
+    """Fits the model again with plain distance in place of its metric: the same preparation, the same rule."""
+    training, settings, metric = model.training, model.settings, Euclidean.of(model.training.features)
+    settings = replace(settings, rule=settings.plain_rule)
+    if settings.rule == "energy":  # which needs targets, and a unit for the margin
+        with model.threads(monitor) as threads:
+            targets = find_targets(
+                training.features, training.target.labels, settings.solver.n_neighbors, threads
+            )
+            scale = best_multiple(
+                training.features, training.target.labels, targets, settings.solver.mu, threads
+            )
+        metric = replace(metric, targets=targets, scale=scale or 1.0)
+    rival, _ = with_rule(training, settings, Learned(metric), monitor.quiet(), model.class_weights)
+    monitor.check()
+    return rival
 
 
 def calibrated(model: Pipeline, monitor: Monitor = SILENT) -> Pipeline:
-    """Adds the calibration to a model whose fit needed none. The first call costs a few rough fits."""
+    """Adds what the model lacks of its calibration. The first call may cost a few rough fits."""
     if not model.is_calibrated:
-        calibration = _calibrate(model.training, model.metric, model.settings, monitor)
+        calibration, _ = _calibrate(model.training, model.metric, model.settings, monitor)
         monitor.check()
+        if model.calibration:  # of an earlier release, whose vote must stay as it was
+            calibration = replace(calibration, temperature=model.calibration.temperature)
         late_calibrations[model.metric] = calibration
-    return model if model.calibration else replace(model, calibration=late_calibrations[model.metric])
+    late = late_calibrations.get(model.metric)
+    return model if late is None or late is model.calibration else replace(model, calibration=late)
+
+
+def with_probabilities(model: Pipeline, monitor: Monitor = SILENT) -> Pipeline:
+    """Gives the model ready for `predict_proba`, which only a rule with a softmax may not be."""
+    return calibrated(model, monitor) if model.rule.has_softmax else model
 
 
 def learn_metric(
@@ -139,36 +171,41 @@ def _learn_blend(training: Training, settings: FitSettings, monitor: Monitor) ->
     check_training(training.features, training.target.labels)
     everything = np.arange(len(training.target))
     # The final fits share the cores with those of the folds, as a fold that holds nothing out.
-    folds = [Fold(everything, everything[:0]), *_calibration_folds(training.target, settings.split.seed)]
+    folds = [Fold(everything, everything[:0]), *calibration_folds(training.target, settings.split.seed)]
     records = _learn_on_folds(training, settings, BLEND_PARTS, folds, "Fitting the blend's parts", monitor)
     if not (records := [record for record in records if 0 in record.results]):
         raise Cancelled
     learned = [record.results[0].kept for record in records]
     with Threads(settings.solver.n_jobs, monitor.finishing()) as threads:
         threads.monitor.step("Weighing the blend's parts")
-        weights, calibration = _weigh(training, records, threads)
+        weights, calibration, points_of_folds = _weigh(
+            training, settings, list(map(_metrics, records)), threads
+        )
         parts = [replace(each.metric.parts[0], weight=w) for each, w in zip(learned, weights, strict=True)]
         metric = Metric(tuple(parts), learned[0].metric.targets, is_blend=True)
         points = metric.transform(training.features)
         targets = find_targets(points, training.target.labels, settings.solver.n_neighbors, threads)
     notices = {notice.code: notice for each in learned for notice in each.notices}
-    return Learned(replace(metric, targets=targets), tuple(notices.values()), calibration=calibration)
+    return Learned(
+        replace(metric, targets=targets), tuple(notices.values()), None, calibration, points_of_folds
+    )
 
 
-def _calibrate(training: Training, metric: Metric, settings: FitSettings, monitor: Monitor) -> Calibration:
-    """Calibrates a metric of one part: after Stop, on the folds that were finished."""
-    folds = _calibration_folds(training.target, settings.split.seed)
-    if settings.metric:  # a matrix from a file is the same in every fold
-        results = dict.fromkeys(range(len(folds)), FoldResult(Learned(metric)))
-        records = [OutOfFold(training.target, folds, results)]
+def _calibrate(
+    training: Training, metric: Metric, settings: FitSettings, monitor: Monitor
+) -> tuple[Calibration, OutOfFold[FoldPoints] | None]:
+    """Calibrates a metric on folds: after Stop, on those that were finished."""
+    folds = calibration_folds(training.target, settings.split.seed)
+    if settings.metric or isinstance(metric, Euclidean):  # which is the same in every fold
+        parts = [OutOfFold(training.target, folds, dict.fromkeys(range(len(folds)), FoldResult(metric)))]
     else:
-        text = "Choosing the vote's width"
-        records = _learn_on_folds(training, settings, [settings.feature_map], folds, text, monitor)
+        maps, text = [part.map_name for part in metric.parts], "Tuning the rule on held-out rows"
+        parts = list(map(_metrics, _learn_on_folds(training, settings, maps, folds, text, monitor)))
     with Threads(settings.solver.n_jobs, monitor.finishing()) as threads:
-        return _weigh(training, records, threads)[1]
+        return _weigh(training, settings, parts, threads)[1:]
 
 
-def _calibration_folds(target: Target, seed: int) -> list[Fold]:
+def calibration_folds(target: Target, seed: int) -> list[Fold]:
     random = np.random.default_rng(seed)
     folds = k_fold(target, _FOLDS_IF_FEW if len(target) < _FEW_ROWS else _FOLDS, random)
     return [
@@ -204,33 +241,41 @@ def _learn_on_folds(
     return list(records.values())
 
 
+def _metrics(record: OutOfFold[Learned]) -> OutOfFold[Metric]:
+    """Keeps the folds that hold rows out, and whose fit was not cut short."""
+    sound = record.only(
+        number
+        for number, result in record.results.items()
+        if len(record.folds[number].validation) and result.kept.metric.status != Status.CANCELLED
+    )
+    return sound.map(lambda _, result: FoldResult(result.kept.metric))
+
+
 def _weigh(
-    training: Training, parts: Sequence[OutOfFold[Learned]], threads: Threads
-) -> tuple[list[float], Calibration]:
-    """The parts' weights sum to 1, so that a blend keeps the unit of the margin."""
+    training: Training, settings: FitSettings, parts: Sequence[OutOfFold[Metric]], threads: Threads
+) -> tuple[list[float], Calibration, OutOfFold[FoldPoints] | None]:
+    """Gives the parts' weights, which sum to 1 so that a blend keeps the margin's unit, and its folds."""
 
-    def embedded(record: OutOfFold[Learned]) -> OutOfFold[FoldPoints]:
-        sound = record.only(
-            number
-            for number, result in record.results.items()
-            if len(record.folds[number].validation) and result.kept.metric.status != Status.CANCELLED
-        )
-        return sound.map(
-            lambda fold, result: FoldResult(
-                FoldPoints.of(result.kept.metric.parts[0], training.features, fold)
-            )
-        )
+    def embed(fold: Fold, result: FoldResult[Metric]) -> FoldResult[FoldPoints]:
+        return FoldResult(FoldPoints.of(result.kept, training.features, fold))
 
-    record = side_by_side([embedded(part) for part in parts])
+    record = side_by_side([part.map(embed) for part in parts])
     if not record.results:
-        return [1 / len(parts)] * len(parts), Calibration()
+        return [1 / len(parts)] * len(parts), Calibration(), None
     rates = learn_rates(record, threads)
-    weights = rates / rates.sum()
-    distances = [
-        remoteness(queries, points, threads) / usual_remoteness(points, threads)
-        for queries, points in (result.kept.weighted(weights) for _, result in record.finished)
-    ]
-    return weights.tolist(), Calibration(float(1 / rates.sum()), record.rows, np.concatenate(distances))
+    weights, kind = rates / rates.sum(), RULES[settings.rule].load()
+    if len(parts) > 1:
+        record = record.map(lambda _, result: FoldResult(result.kept.as_one(weights)))
+    points = [(*result.kept.joined, training.target.only(fold.train)) for fold, result in record.finished]
+    # Each fit has a scale of its own.
+    distances = [remoteness(queries, known, threads) / spread(known) for queries, known, _ in points]
+    calibration = Calibration(float(1 / rates.sum()), record.rows, np.concatenate(distances))
+    if kind.has_softmax:
+        scores = np.vstack([kind.fold_scores(*each, settings, threads) for each in points])
+        calibration = replace(
+            calibration, score_temperature=softmax_temperature(scores, record.truth, training.target)
+        )
+    return weights.tolist(), calibration, record
 
 
 def _check_memory(training: Training, settings: FitSettings) -> None:
@@ -256,3 +301,11 @@ def _naming(feature_map: FeatureMap, monitor: Monitor) -> Monitor:
         monitor.report(event)
 
     return replace(monitor, report=report)
+
+
+def best_multiple(points: Floats, labels: Ints, targets: Ints, mu: float, threads: Threads) -> float:
+    """Finds the multiple of the squared distances between `points` that has the least loss."""
+    triplets = Triplets.of(labels, targets)
+    points = padded(points[triplets.order])
+    pull = (1 - mu) * triplets.target_distances(points).clip(min=0).sum()
+    return best_scale(points, triplets, float(pull) / mu, threads).scale

@@ -19,12 +19,11 @@ from lmnn_core.evaluation.baselines import (
 )
 from lmnn_core.evaluation.scores import UNJUDGED, Score
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.geometry.distances import padded
 from lmnn_core.geometry.impostors import count_impostors, estimate_impostors
-from lmnn_core.geometry.scale import best_scale, estimate_scale
-from lmnn_core.geometry.triplets import Triplets
+from lmnn_core.geometry.scale import estimate_scale
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.rules.knn import vote_by_k
+from lmnn_core.model.training import best_multiple
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import Impostors, deciding_score
 from lmnn_core.settings import FitSettings
@@ -71,7 +70,7 @@ def measure_scores(
     with Threads(settings.solver.n_jobs, monitor) as uncounted:
         monitor.step("Counting impostors")
         if scale is None:
-            scale = _best_multiple(rows, labels, targets, settings.solver.mu, uncounted)
+            scale = best_multiple(rows, labels, targets, settings.solver.mu, uncounted)
         spaces = {} if rivals else rival_spaces(data, settings)
         spaces["lmnn"] = model.metric.transform(data.features)
         searched = len(spaces) * (len(data.train) + len(data.test))
@@ -151,14 +150,6 @@ def standardised_vote(data: PreparedData, settings: FitSettings, euclidean: Scor
         return euclidean.test_predictions
     known, asked = standardised(data.dataset, data.train, data.test)
     return plain_vote(asked, known, data.training.target, settings, threads)
-
-
-def _best_multiple(points: Floats, labels: Ints, targets: Ints, mu: float, threads: Threads) -> float:
-    """Finds the multiple of the squared distances between `points` that has the least loss."""
-    triplets = Triplets.of(labels, targets)
-    points = padded(points[triplets.order])
-    pull = (1 - mu) * triplets.target_distances(points).clip(min=0).sum()
-    return best_scale(points, triplets, float(pull) / mu, threads).scale
 
 
 def _impostors(points: Floats, labels: Ints, targets: Ints, threads: Threads) -> Impostors:

@@ -9,50 +9,71 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lmnn_core.data.target import Target
 from lmnn_core.geometry.compute.kernel import inlined, kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.distances import farthest_tie, nearest_tie, padded, rounding_slacks, squared_distance
+from lmnn_core.geometry.neighbours import find_targets
 from lmnn_core.geometry.triplets import Triplets, perimeters
 from lmnn_core.model.pipeline import Pipeline, Rule
-from lmnn_core.model.rules.soft_vote import led_by
+from lmnn_core.model.probabilities import softmax
+from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats, Ints
 
 Embedding = Callable[[Floats], Floats]
 _BLOCK_PAIRS = 2_000_000  # bounds the wait after Stop
 _HINGE_ROUNDING = 1e-12  # what is left of a hinge that is exactly closed
+_NEGLIGIBLE = 30.0  # temperatures above the least energy
 _NUDGE = 1e-9  # puts the losers of a draw behind
 
 
 @dataclass(frozen=True)
 class LeastEnergy(Rule):
+    """A class's score is minus its energy."""
+
+    has_softmax = True
+
+    @classmethod
+    def fold_scores(
+        cls, queries: Floats, points: Floats, target: Target, settings: FitSettings, threads: Threads
+    ) -> Floats:
+        targets = find_targets(points, target.labels, settings.solver.n_neighbors, threads)
+        return -energies(queries, points, target, np.asarray, targets, settings.solver.mu, threads)
+
     def predict(self, model: Pipeline, features: Floats, threads: Threads) -> Ints:
+        found: Ints = self._energies(model, features, 0.0, threads).argmin(axis=1)
+        return found
+
+    def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
+        temperature = model.score_temperature
+        return softmax(
+            -self._energies(model, features, _NEGLIGIBLE * temperature, threads), temperature, model.target
+        )
+
+    def _energies(self, model: Pipeline, features: Floats, reach: float, threads: Threads) -> Floats:
         metric, solver = model.metric, model.settings.solver
         # A query's targets are chosen as the training rows' were: after one pass, by plain distance.
         choose_by = metric.target_space if solver.passes == 1 and not metric.is_blend else None
-        known = model.training.features, model.target.labels
-        return least_energy(
-            features, *known, metric.transform, metric.targets, solver.mu, threads, choose_by
-        )[0]
-
-    def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
-        return led_by(self.predict(model, features, threads), model, features, threads)
+        known = model.training.features, model.target, metric.transform, metric.targets
+        return energies(features, *known, solver.mu, threads, choose_by, reach)
 
 
-def least_energy(
+def energies(
     queries: Floats,
     rows: Floats,
-    labels: Ints,
+    target: Target,
     embed: Embedding,
     targets: Ints,
     mu: float,
     threads: Threads,
     choose_by: Embedding | None = None,
-) -> tuple[Ints, Floats]:
-    """Gives each query's label, and its energy under that label.
+    reach: float = np.inf,
+) -> Floats:
+    """Gives (queries, classes). An energy that is more than `reach` above the least may be given as any such.
 
     `embed` is the metric. A query's targets are its nearest rows of a class under `choose_by`, or the metric.
     """
-    winners, least = np.zeros(len(queries), np.int64), np.empty(len(queries))
+    labels, found = target.labels, np.full((len(queries), target.count), np.inf)
     triplets = Triplets.of(labels, targets)
     rows = rows[triplets.order]
     points, query_points = padded(embed(rows)), padded(embed(queries))
@@ -73,11 +94,11 @@ def least_energy(
     def judge(start: int) -> None:
         span = slice(start, start + size)
         asked = query_points[span], queries[span], slacks[span], key_slacks[span]
-        energies = _energies(*asked, points, rows, bounds, by_label, target_distances, radii, float(mu))
-        winners[span], least[span] = classes[energies.argmin(axis=1)], energies.min(axis=1)
+        known = points, rows, bounds, by_label, target_distances, radii
+        found[span, classes] = _energies(*asked, *known, float(mu), float(reach))
 
     threads.map(judge, range(0, count, size), cost=count * points.size)
-    return winners, least
+    return found
 
 
 @kernel
@@ -93,6 +114,7 @@ def _energies(
     target_distances: Floats,
     radii: Floats,
     mu: float,
+    window: float,
 ) -> Floats:
     """Targets are chosen by their *keys*: Euclidean distances, or the metric's where `rows` is empty."""
     (n, k), classes = target_distances.shape, len(bounds) - 1
@@ -127,10 +149,10 @@ def _energies(
         draw = np.inf  # the largest energy that is tied with the least so far
         for _ in range(classes):
             c = int(least.argmin())
-            if least[c] > draw or least[c] == np.inf:
+            if least[c] > draw + window or least[c] == np.inf:
                 break
             own = chosen[bounds[c] : ends[c]], weights[bounds[c] : ends[c]]
-            energy = _with_impostors(least[c], draw, distances, bounds[c], bounds[c + 1], *own, mu)
+            energy = _with_impostors(least[c], draw + window, distances, bounds[c], bounds[c + 1], *own, mu)
             energies[query, c], least[c] = energy, np.inf
             draw = min(draw, farthest_tie(energy, slacks[query]) + mu * _HINGE_ROUNDING)
         _settle_draw(energies[query], draw, mean_distances, by_label, slacks[query])
@@ -181,16 +203,16 @@ def _with_impostors(
     """Adds the hinges of the rows outside start:stop, and gives up beyond `limit`."""
     # Running sums from the farthest target inwards, so that thousands of tied targets cost one search a row.
     order = np.argsort(chosen)
-    margins, slopes, heights = chosen[order] + 1, np.zeros(len(order) + 1), np.zeros(len(order) + 1)
+    margins, weight_sums, margin_sums = chosen[order] + 1, np.zeros(len(order) + 1), np.zeros(len(order) + 1)
     for place in range(len(order) - 1, -1, -1):
         weight = mu * weights[order[place]]
-        slopes[place] = slopes[place + 1] + weight
-        heights[place] = heights[place + 1] + weight * margins[place]
+        weight_sums[place] = weight_sums[place + 1] + weight
+        margin_sums[place] = margin_sums[place + 1] + weight * margins[place]
     radius = margins[-1]
     for i in range(len(distances)):
         if distances[i] < radius and not start <= i < stop:
             first_open = np.searchsorted(margins, distances[i], side="right")
-            energy += max(heights[first_open] - slopes[first_open] * distances[i], 0.0)
+            energy += max(margin_sums[first_open] - weight_sums[first_open] * distances[i], 0.0)
             if energy > limit:
                 break
     return energy

@@ -15,7 +15,6 @@ from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.distances import farthest_tie, rounding_slacks
 from lmnn_core.geometry.neighbours import count_within, nearest
 from lmnn_core.model.pipeline import Pipeline, Rule
-from lmnn_core.model.rules.soft_vote import led_by
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 
@@ -26,7 +25,10 @@ class MajorityVote(Rule):
         return vote_nearest(queries, model.points, model.target.labels, model.settings.voters, threads)
 
     def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
-        return led_by(self.predict(model, features, threads), model, features, threads)
+        queries, target = model.metric.transform(features), model.target
+        return vote_probabilities(
+            queries, model.points, target.labels, model.settings.voters, target.count, threads
+        )
 
 
 _BLOCK_CELLS = 2_000_000  # queries × classes that are held at once
@@ -74,10 +76,10 @@ def vote_by_k(queries: Floats | None, points: Floats, labels: Ints, voters: int,
 
 def vote_per_class(
     queries: Floats, rows: Floats, labels: Ints, class_components: Floats, voters: int, threads: Threads
-) -> Ints:
-    """Votes with each training row measured by the metric of its own class."""
+) -> Floats:
+    """Gives each class's share of the votes, with each training row measured by its own class's metric."""
     spaces = _class_spaces(queries, rows, labels, class_components)
-    return _elect(spaces, len(queries), labels, voters, threads).winners[:, -1]
+    return _elect(spaces, len(queries), labels, voters, threads, len(class_components)).probabilities
 
 
 def _one_space(queries: Floats, points: Floats, labels: Ints) -> _Spaces:

@@ -1,17 +1,15 @@
 """One metric for each class, stopped early. Their programme's optimum would overfit."""
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
 from lmnn_core.data.target import Target
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.model.metric import Metric
-from lmnn_core.model.pipeline import Pipeline, Rule
-from lmnn_core.model.rules.knn import vote_nearest, vote_per_class
-from lmnn_core.model.rules.soft_vote import led_by
-from lmnn_core.preprocessing.prepared_data import Training
+from lmnn_core.model.pipeline import Pipeline, Rule, RuleFit
+from lmnn_core.model.probabilities import softmax
+from lmnn_core.model.rules.knn import vote_nearest, vote_per_class, vote_probabilities
+from lmnn_core.model.temperature import FoldPoints
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.fitting import fit_metric
 from lmnn_core.solvers.per_class import check_size, descend
@@ -20,6 +18,7 @@ from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
+from lmnn_core.validation.cross_validation import OutOfFold
 from lmnn_core.validation.splits import hold_out
 
 _HELD_OUT = 0.3
@@ -35,24 +34,40 @@ _INTERRUPTED = Notice(
 
 @dataclass(frozen=True, eq=False)
 class PerClassVote(Rule):
+    """A class's score is its share of the votes."""
+
+    has_softmax = True
+
     class_components: Floats  # (labels.max() + 1, r, mapped columns)
 
     @classmethod
-    def fit(
-        cls, training: Training, metric: Metric, settings: FitSettings, monitor: Monitor
-    ) -> tuple[Self, tuple[Notice, ...]]:
-        (part,) = metric.parts
-        rows = part.feature_map.transform(training.features)
-        components, notices = fit_class_metrics(rows, training.target, part.passes[-1], settings, monitor)
-        return cls(components), notices
+    def fit(cls, model: Pipeline, folds: OutOfFold[FoldPoints] | None, monitor: Monitor) -> RuleFit:
+        (part,) = model.metric.parts
+        rows = part.feature_map.transform(model.training.features)
+        components, notices = fit_class_metrics(rows, model.target, part.passes[-1], model.settings, monitor)
+        return RuleFit(cls(components), notices)
+
+    @classmethod
+    def fold_scores(
+        cls, queries: Floats, points: Floats, target: Target, settings: FitSettings, threads: Threads
+    ) -> Floats:
+        """The global metric stands in, since each class's stays near it."""
+        return vote_probabilities(queries, points, target.labels, settings.voters, target.count, threads)
 
     def predict(self, model: Pipeline, features: Floats, threads: Threads) -> Ints:
-        mapped = model.metric.parts[0].feature_map.transform
-        known = mapped(model.training.features), model.target.labels
-        return vote_per_class(mapped(features), *known, self.class_components, model.settings.voters, threads)
+        found: Ints = self._scores(model, features, threads).argmax(axis=1)
+        return found
 
     def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
-        return led_by(self.predict(model, features, threads), model, features, threads)
+        return softmax(self._scores(model, features, threads), model.score_temperature, model.target)
+
+    def _scores(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
+        mapped = model.metric.parts[0].feature_map.transform
+        known = mapped(model.training.features), model.target.labels
+        votes = vote_per_class(
+            mapped(features), *known, self.class_components, model.settings.voters, threads
+        )
+        return np.pad(votes, ((0, 0), (0, model.target.count - votes.shape[1])))
 
 
 def fit_class_metrics(
@@ -106,9 +121,8 @@ def _rehearse(rows: Floats, target: Target, settings: FitSettings, threads: Thre
 
     def judge(components: Floats) -> bool:
         monitor.step(f"Trying a metric for each class: step {len(mistakes)}")
-        mistakes.append(
-            np.sum(vote_per_class(queries, rows, labels, components, settings.voters, threads) != truth)
-        )
+        votes = vote_per_class(queries, rows, labels, components, settings.voters, threads)
+        mistakes.append(np.sum(votes.argmax(axis=1) != truth))
         return bool(len(mistakes) - np.argmin(mistakes) <= _PATIENCE and mistakes[-1])
 
     if mistakes[0]:

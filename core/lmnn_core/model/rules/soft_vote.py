@@ -7,35 +7,36 @@ import numpy as np
 from lmnn_core.data.target import Target
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.model.pipeline import Pipeline, Rule
+from lmnn_core.model.pipeline import Pipeline, Rule, RuleFit
+from lmnn_core.model.temperature import FoldPoints
 from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.validation.cross_validation import OutOfFold
 
 
 @dataclass(frozen=True)
 class SoftVote(Rule):
     """Its temperature T is in the model's calibration."""
 
-    needs_calibration = True
+    needs_folds = True
+
+    @classmethod
+    def fit(cls, model: Pipeline, folds: OutOfFold[FoldPoints] | None, monitor: Monitor) -> RuleFit:
+        if not folds or not model.calibration:
+            return RuleFit(cls())
+        with model.threads(monitor.finishing()) as threads:
+            votes = [
+                soft_vote(
+                    *result.kept.joined, model.target.only(fold.train), model.calibration.temperature, threads
+                )
+                for fold, result in folds.finished
+            ]
+        return RuleFit(cls(), out_of_fold=np.vstack(votes))
 
     def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
         assert model.calibration, "The model is not calibrated."
         queries, temperature = model.metric.transform(features), model.calibration.temperature
         return soft_vote(queries, model.points, model.target, temperature, threads)
-
-
-def led_by(leaders: Ints, model: Pipeline, features: Floats, threads: Threads) -> Floats:
-    """Gives the probabilities nearest to the soft vote's in which each row's leader is first."""
-    shares = SoftVote().predict_proba(model, features, threads)
-    rows = np.flatnonzero(shares.argmax(axis=1) != leaders)
-    others, led = shares[rows], (np.arange(len(rows)), leaders[rows])
-    own = others[led]
-    others[led] = -np.inf
-    pooled = np.cumsum(np.column_stack([own, -np.sort(-others)]), axis=1) / np.arange(1, others.shape[1] + 2)
-    level = pooled.max(axis=1)
-    others = np.minimum(others, level[:, None])
-    others[led] = level * (1 + 1e-9)
-    shares[rows] = others / others.sum(axis=1, keepdims=True)
-    return shares
 
 
 _BLOCK_PAIRS, _FEWEST_BLOCK_ROWS = 500_000, 32

@@ -1,0 +1,153 @@
+"""Kernel ridge regression on points, with the kernel exp(−distance / width).
+
+    prediction(x) = mean + k(x)ᵀ (K + noise · I)⁻¹ (Y − mean)
+
+It is exact up to `_EXACT_ROWS`. Past that, k-means cuts the space into cells, and each cell has an exact
+solution on its own rows and those around it, so that the cost grows linearly.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.utils.arrays import Floats, Ints, Reals
+
+_EXACT_ROWS, _ROWS_IN_CELL, _ROWS_OF_SOLUTION = 4000, 1200, 2400
+_DOUBLE_ROWS = 1000  # larger systems are solved in float32, whose rounding is far below the noise
+_BLOCK = 256
+_LLOYD_STEPS, _SAMPLE = 8, 300
+
+
+@dataclass(frozen=True, eq=False)
+class KernelRidge:
+    width: float
+    noise: float
+    mean: Floats  # (outputs,)
+    centres: Floats  # (cells, dimensions)
+    rows: Ints  # (cells, m) the points on which each cell's solution rests
+    coefficients: Floats  # (cells, m, outputs)
+
+    @classmethod
+    def fit(cls, points: Floats, outcomes: Floats, width: float, noise: float, threads: Threads) -> Self:
+        """`width` is in median distances between the points, and `outcomes` are (points, outputs)."""
+        width, mean = width * median_distance(points), outcomes.mean(axis=0)
+        centres, rows = _cells(points)
+        within = threads if len(rows) == 1 else Threads(1, threads.monitor)
+
+        def solve(own: Ints) -> Floats:
+            return _solve(_cholesky(points[own], width, noise, within), outcomes[own] - mean)
+
+        return cls(width, noise, mean, centres, rows, np.array(threads.map(solve, rows)))
+
+    def predict(self, queries: Floats, points: Floats, threads: Threads) -> Floats:
+        predictions = np.empty((len(queries), len(self.mean)))
+
+        def work(cell: int, known: Floats, block: Ints) -> None:
+            predictions[block] = _kernel(queries[block], known, self.width) @ self.coefficients[cell]
+
+        for cell, blocks in self._by_cell(queries):
+            known = points[self.rows[cell]]
+            threads.map(partial(work, cell, known), blocks, cost=len(blocks) * _BLOCK * known.size)
+        return predictions + self.mean
+
+    def heaviest(self, queries: Floats, points: Floats, count: int, threads: Threads) -> tuple[Ints, Floats]:
+        """Gives the points whose outcomes weigh most in each prediction, heaviest first, and their weights."""
+        count = min(count, self.rows.shape[1])
+        found, weights = np.empty((len(queries), count), np.int64), np.empty((len(queries), count))
+        for cell, blocks in self._by_cell(queries):
+            known = points[self.rows[cell]]
+            factor = _cholesky(known, self.width, self.noise, threads)
+            for block in blocks:
+                threads.monitor.check()
+                every = _solve(factor, _kernel(queries[block], known, self.width).T).T
+                most = np.argpartition(-every, count - 1, axis=1)[:, :count]
+                most = np.take_along_axis(most, np.argsort(-np.take_along_axis(every, most, 1), axis=1), 1)
+                found[block], weights[block] = self.rows[cell][most], np.take_along_axis(every, most, 1)
+        return found, weights
+
+    def _by_cell(self, queries: Floats) -> Iterator[tuple[int, list[Ints]]]:
+        cells = _squared_distances(queries, self.centres).argmin(axis=1)
+        for cell in np.unique(cells).tolist():
+            own = np.flatnonzero(cells == cell)
+            yield cell, np.split(own, range(_BLOCK, len(own), _BLOCK))
+
+
+def median_distance(points: Floats) -> float:
+    """Estimates it from a sample of the points that differ; 1 if none do."""
+    sample = points[:: len(points) // _SAMPLE + 1]
+    squares = _squared_distances(sample, sample)
+    apart = squares[squares > 1e-12 * squares.max()]
+    return float(np.sqrt(np.median(apart))) if len(apart) else 1.0
+
+
+def _squared_distances(queries: Floats, points: Floats) -> Floats:
+    queries, points = queries - points[0], points - points[0]  # products lose digits far from the origin
+    squares: Floats = (-2 * queries) @ points.T
+    squares += np.einsum("ij,ij->i", queries, queries)[:, None]
+    squares += np.einsum("ij,ij->i", points, points)
+    return np.maximum(squares, 0, out=squares)
+
+
+def _kernel(queries: Floats, points: Floats, width: float) -> Reals:
+    values = _squared_distances(queries / width, points / width)
+    if len(points) > _DOUBLE_ROWS:
+        values = np.minimum(values, 1e3, out=values).astype(np.float32)
+    return np.exp(np.negative(np.sqrt(values, out=values), out=values), out=values)
+
+
+def _cholesky(points: Floats, width: float, noise: float, threads: Threads) -> Reals:
+    """Factors K + noise · I a block of columns at a time, which heeds Stop and never holds the GIL for long."""
+    size = len(points)
+    factor = np.zeros((size, size), np.float32 if size > _DOUBLE_ROWS else np.float64)
+    starts = range(0, size, _BLOCK)
+
+    def fill(start: int) -> None:
+        block = _kernel(
+            points[start : start + _BLOCK], points[: max(start + _BLOCK, _DOUBLE_ROWS + 1)], width
+        )
+        factor[start : start + _BLOCK, : start + _BLOCK] = block[:, : start + _BLOCK]
+
+    def eliminate(left: int, inverse: Reals, start: int) -> None:
+        rows, columns = factor[start : start + 2 * _BLOCK], slice(left, left + _BLOCK)
+        rows[:, columns] = (rows[:, columns] - rows[:, :left] @ factor[columns, :left].T) @ inverse.T
+
+    threads.map(fill, reversed(starts), cost=size * size * 20)
+    np.fill_diagonal(factor, 1 + noise)
+    for left in starts:
+        own = slice(left, left + _BLOCK)
+        corner = factor[own, own] - factor[own, :left] @ factor[own, :left].T
+        factor[own, own] = corner = np.linalg.cholesky(corner)
+        if below := range(left + _BLOCK, size, 2 * _BLOCK):
+            inverse = solve_triangular(
+                corner, np.eye(_BLOCK, dtype=factor.dtype), lower=True, check_finite=False
+            )
+            threads.map(partial(eliminate, left, inverse), below)
+    return factor
+
+
+def _solve(factor: Reals, right: Reals) -> Floats:
+    upper = factor.T  # in Fortran's order, so LAPACK takes it without a copy
+    half = solve_triangular(upper, right.astype(factor.dtype), trans="T", check_finite=False)
+    return np.asarray(solve_triangular(upper, half, check_finite=False), np.float64)
+
+
+def _cells(points: Floats) -> tuple[Floats, Ints]:
+    """Gives the cells' centres, and for each the rows that are in it or nearest to its border."""
+    size = len(points)
+    if size <= _EXACT_ROWS:
+        return points.mean(axis=0, keepdims=True), np.arange(size)[None]
+    count, order = size // _ROWS_IN_CELL, np.random.default_rng(0).permutation(size)
+    sample = points[order[: count * _SAMPLE]]
+    centres = sample[:count].copy()
+    for _ in range(_LLOYD_STEPS):
+        cells = _squared_distances(sample, centres).argmin(axis=1)
+        for cell in np.unique(cells):
+            centres[cell] = sample[cells == cell].mean(axis=0)
+    beyond = _squared_distances(points[order], centres)
+    beyond -= beyond.min(axis=1, keepdims=True)
+    return centres, np.sort([order[np.argsort(each, kind="stable")[:_ROWS_OF_SOLUTION]] for each in beyond.T])
