@@ -64,6 +64,11 @@ RULES = {
         "Averages the smoother and the soft vote, as far as each predicts held-out rows.",
         "model.rules.smoother:SmootherAndVote",
     ),
+    "ensemble": Choice(
+        "Ensemble",
+        "Also averages in metrics on boosted trees and on curves, as Auto does.",
+        "model.rules.ensemble:Ensemble",
+    ),
     "energy": Choice(
         "Energy rule", "The class that adds least to the loss.", "model.rules.energy:LeastEnergy"
     ),

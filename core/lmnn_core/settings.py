@@ -25,6 +25,7 @@ from lmnn_core.utils.declarations import (
 )
 from lmnn_core.utils.errors import InputError
 
+TEST_SHARE = 0.3
 AUTO_SECONDS = 60.0
 ROUGH_GAP = 0.25  # of fits that only guide. The bound lags: by then the loss is within a few % of the least
 _RIDGE_BY_ROWS_PER_FEATURE = ((20, 0.3), (4, 1.0), (0, 3.0))
@@ -35,13 +36,14 @@ _RIDGES = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)
 
 @dataclass(frozen=True)
 class SplitSettings:
-    test_share: float = setting(
-        0.3,
-        real("at least 0 and below 1", lambda share: 0 <= share < 1),
+    test_share: float | None = setting(
+        TEST_SHARE,
+        real("at least 0 and below 1", lambda share: 0 <= share < 1).or_none(),
         "--test-share",
         "Test share",
-        "The share of rows kept out of the fit to measure its error; 0 fits on every row.",
-        Dial(0, 90, step=5, percent=True),
+        "The share of rows kept out of the fit to measure its error; 0 fits on every row. Without one, a "
+        "small table is cross-validated, and a large one gives 30%.",
+        Dial(-5, 90, step=5, percent=True, unset="Automatic"),
         called="The test share",
     )
     seed: int = setting(
@@ -230,6 +232,11 @@ class FitSettings:
         return "Imported" if self.metric else LEARNERS[self.learner].title
 
     @property
+    def has_graded_rule(self) -> bool:
+        """Whether all rows have a say in a prediction, and not only k."""
+        return self.rule not in ("knn", "energy", "per-class")
+
+    @property
     def plain_rule(self) -> str:
         """The rule as far as it needs no learned metric, for plain distance as the rival."""
         return {"per-class": "knn", "ensemble": "mix"}.get(self.rule, self.rule)
@@ -237,8 +244,8 @@ class FitSettings:
     @property
     def voters(self) -> int:
         """The plain vote's k. Under a graded rule k only counts targets, and may be far too many for that."""
-        k, is_graded = self.solver.n_neighbors, self.rule not in ("knn", "energy", "per-class")
-        return 1 if self.classroom else min(k, _MOST_VOTERS_BESIDE_SOFT) if is_graded else k
+        k = self.solver.n_neighbors
+        return 1 if self.classroom else min(k, _MOST_VOTERS_BESIDE_SOFT) if self.has_graded_rule else k
 
     @property
     def auto_budget(self) -> float | None:

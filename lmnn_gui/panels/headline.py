@@ -121,7 +121,7 @@ def headline_of(scene: Scene) -> Headline:
             "before", "Not fitted yet", "", "Press Fit to learn a metric, or Auto to tune it too."
         )
     details = f"{verdict.basis} {_details(scene, result)}".strip()
-    headline = Headline("before", f"{verdict.outcome.label}:", verdict.finding, details)
+    headline = Headline("before", f"{verdict.grade}:", verdict.finding, details)
     if scene.is_out_of_date:
         return headline._replace(caution="Out of date: the settings have changed.")
     if scene.is_fitting:

@@ -65,7 +65,7 @@ class Form(QWidget):
         self.auto_seconds.display(controller.auto_seconds)
         # Of the two ways to choose test rows, only the one that has an effect on this data.
         is_free, is_given = settings.split.train_rows is None, dataset.is_test is not None
-        self.given_rows.display(settings.split.test_share > 0)
+        self.given_rows.display(settings.split.test_share != 0)
         self._rare.setRowVisible(self.controls["test_share"], is_free and not is_given)
         self._rare.setRowVisible(self.given_rows, is_free and is_given)
 
@@ -120,7 +120,7 @@ class Form(QWidget):
         self._controller.edit(**{name: value})
 
     def _use_given_rows(self, is_on: bool) -> None:
-        self._controller.edit(test_share=SplitSettings.test_share if is_on else 0.0)
+        self._controller.edit(test_share=None if is_on else 0.0)
 
 
 def _refusal(settings: FitSettings, name: str, value: object) -> str:

@@ -7,17 +7,13 @@ from lmnn_core.run.presets import PAPER, recommended
 from lmnn_core.settings import SETTINGS, FitSettings
 from lmnn_core.utils.declarations import Choice
 
-PRESETS = {
-    "recommended": Choice("Recommended", "Standardised, with a ridge and a k that suit the table's size."),
-    "paper": Choice("As in the paper", "The raw features and no ridge, as Weinberger and Saul fit them."),
-}
 _SHORT_TITLES = {"n_neighbors": "k", "mu": "μ", "rule": "Rule"}
 
 
 def with_preset(name: str, dataset: Dataset, settings: FitSettings) -> FitSettings:
-    """Apply a preset. The rows stay split as they are, and the classroom's vote stays."""
-    chosen = recommended(dataset, settings) if name == "recommended" else PAPER
-    return chosen.changed(**vars(settings.split), classroom=settings.classroom)
+    """Apply a preset. The seed stays, and so does the classroom's draw and vote."""
+    split = vars(settings.split) if settings.classroom else {"seed": settings.split.seed}
+    return FitOptions(name, {**split, "classroom": settings.classroom}).settings_for(dataset)
 
 
 def nearest_preset(dataset: Dataset, settings: FitSettings) -> tuple[str, list[str]]:

@@ -1,6 +1,6 @@
 """Which rows a method gets wrong, and the class-by-class table of what it takes them for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -70,23 +70,30 @@ class Mistakes:
 
 
 def find_mistakes(data: PreparedData, score: Score) -> Mistakes:
+    """Judges the test rows, or without any the training rows by each other."""
     labels = data.dataset.labels
     predictions = np.full(len(labels), -1)
-    predictions[data.test] = score.test_predictions
     if score.train_predictions is not None:
         predictions[data.train] = score.train_predictions
     is_judged = np.zeros(len(labels), bool)
     is_judged[data.test if len(data.test) else data.train] = True
+    if len(data.test):
+        predictions[data.test] = score.test_predictions
     return Mistakes(predictions, is_judged & (predictions >= 0), labels, ClassLines.of(labels))
 
 
 def mistakes_of(run: FitResult) -> tuple[Mistakes, Mistakes]:
-    """Returns the mistakes of plain distance, then those of the run's own rule."""
-    data, assessment = run.data, run.assessment
-    if len(data.test) or assessment is None:
-        return find_mistakes(data, run.scores["euclidean"]), find_mistakes(data, run.score)
-    labels = data.dataset.labels
-    both, lines = np.full((2, len(labels)), -1), ClassLines.of(labels)
-    both[:, assessment.rows] = assessment.plain, assessment.predictions
-    plain, ours = (Mistakes(each, each >= 0, labels, lines, is_cross_fitted=True) for each in both)
-    return plain, ours
+    """Returns the mistakes of plain distance, then the run's own: the verdict's, where it has one."""
+    own = run.score if len(run.data.test) else run.scores["lmnn"]
+    before, after = find_mistakes(run.data, run.scores["euclidean"]), find_mistakes(run.data, own)
+    if held_out := run.held_out:
+        is_judged = np.isin(np.arange(len(after.labels)), held_out.rows)
+        before, after = (
+            replace(each, is_judged=is_judged, is_cross_fitted=not len(run.data.test))
+            for each in (before, after)
+        )
+        before.predictions[held_out.rows], after.predictions[held_out.rows] = (
+            held_out.plain,
+            held_out.predictions,
+        )
+    return before, after

@@ -85,13 +85,15 @@ def confidence_values(run: FitResult, monitor: Monitor = SILENT) -> RowValues:
 
     A training row would vote for itself, so it has none. Without test rows, all get cross-fitted ones.
     """
-    from lmnn_core.model.training import calibrated
+    from lmnn_core.model.training import with_probabilities
 
     if run not in _confidences:
         data, confidence = run.data, np.full(len(run.data.dataset.labels), np.nan)
         if len(data.test):
-            model = calibrated(run.model, monitor)
+            model = with_probabilities(run.model, monitor)
             confidence[data.test] = model.predict_proba(data.dataset.values[data.test], monitor).max(axis=1)
+        elif run.cross_validation:
+            confidence[run.cross_validation.rows] = run.cross_validation.confidence
         elif run.assessment:
             confidence[run.assessment.rows] = run.assessment.probabilities.max(axis=1)
         _confidences[run] = confidence

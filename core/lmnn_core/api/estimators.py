@@ -23,7 +23,7 @@ from lmnn_core.data.dataset import GUESS, dataset_from_arrays
 from lmnn_core.data.target import Classes
 from lmnn_core.model.learners import WarmStart
 from lmnn_core.model.pipeline import Pipeline
-from lmnn_core.model.training import calibrated, fit_pipeline
+from lmnn_core.model.training import fit_pipeline, with_probabilities
 from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.options import to_keywords
@@ -221,6 +221,7 @@ class LMNNClassifier(ClassifierMixin, LMNN):
     Parameters
     ----------
     rule : "knn", the vote of `n_neighbors` rows; "soft", a vote of many in which the nearer count more;
+        "smooth", a kernel smoother; "mix", the average of those two; "ensemble", with feature maps as well;
         "energy", the label that adds least to the LMNN loss; or "per-class", the vote with a metric for each
         class. `transform` always uses the global metric.
     class_weight : "balanced", or a dict of each class's weight. The probabilities are multiplied by the
@@ -289,9 +290,9 @@ class LMNNClassifier(ClassifierMixin, LMNN):
         return classes
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """The class of `predict` is the likeliest. The first call may take a few fits' time, to calibrate."""
+        """The class of `predict` is the likeliest. The energy and per-class rules calibrate on first use."""
         queries = self._rows(X)
-        return calibrated(self._pipeline).predict_proba(queries)
+        return with_probabilities(self._pipeline).predict_proba(queries)
 
     def kneighbors(
         self, X: ArrayLike | None = None, n_neighbors: int | None = None, return_distance: bool = True
@@ -366,7 +367,7 @@ class LMNNClassifierCV(ClassifierMixin, _Learner):
         check_training(dataset.values, dataset.labels)
         run = run_fit(FitRequest(dataset, settings))
 
-        self.model_ = Model(replace(run, model=calibrated(run.model)))
+        self.model_ = Model(replace(run, model=with_probabilities(run.model)))
         self.status_, self.gap_ = str(run.metric.status), run.metric.gap
         self.best_params_ = {name: run.settings.value(name) for name in _CHOSEN} | to_keywords(
             GUESS, run.settings

@@ -3,14 +3,13 @@
 import io
 import os
 import warnings
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from lmnn_core.data.loading import load_edited
 from lmnn_core.data.new_rows import values_from_rows
-from lmnn_core.model.training import calibrated
+from lmnn_core.model.training import with_probabilities
 from lmnn_core.project.file import open_project, read_project, save_project, write_project
 from lmnn_core.project.project import Project
 from lmnn_core.run.options import from_keywords
@@ -47,7 +46,7 @@ class Model:
 
     @property
     def verdict_(self) -> str:
-        """The test error, beside that of a plain vote and of guessing, as `lmnn fit` words it."""
+        """The held-out error, beside that of plain distance and of guessing, as `lmnn fit` words it."""
         return verdict_of(self._run).text
 
     @property
@@ -56,10 +55,9 @@ class Model:
         return [notice.text for notice in self._run.notices]
 
     def predict_proba(self, rows: Any) -> Floats:
-        """Gives a column for each of `classes_`. The first call may take a few fits' time, to calibrate."""
+        """Gives a column for each of `classes_`."""
         values = self._values(rows)
-        self._run = replace(self._run, model=calibrated(self._run.model))
-        return self._run.model.predict_proba(values)
+        return with_probabilities(self._run.model).predict_proba(values)
 
     def novelty(self, rows: Any) -> Floats:
         """Gives the share of known rows that are nearer to their neighbours. Above 0.99 is unfamiliar."""
@@ -109,14 +107,14 @@ def load_model(path: Location, run: int | None = None) -> Model:
 
 def fit_file(source: Location, *, edits: Any = None, **options: Any) -> Model:
     """Reads, splits, prepares and fits as `lmnn fit` does. docs/commands.md lists the options."""
-    from lmnn_core.run.experiment import run_fit
+    from lmnn_core.run.assessing import fit_and_judge
 
     if not isinstance(source, str | os.PathLike):
         kind = type(source).__name__
         raise TypeError(f"fit_file takes a path, not a {kind}. For rows in memory, use LMNNClassifierCV.")
-    reading, settings = from_keywords(options)
+    reading, chosen = from_keywords(options)
     dataset = load_edited(source, reading, edits)
     for notice in dataset.notices:
         if notice.code in _MISLEADING:
             warnings.warn(notice.text, stacklevel=2)
-    return Model(run_fit(FitRequest(dataset, settings)))
+    return Model(fit_and_judge(FitRequest(dataset, chosen.settings_for(dataset))))

@@ -1,12 +1,13 @@
 """`lmnn assess` cross-fits a table, and prints the assessment as text or JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import click
 
 from lmnn_core.cli.console import open_dataset, print_json, print_notices, progress_bar
+from lmnn_core.cli.fit import verdict_json
 from lmnn_core.cli.options import edits_option, fit_options, json_option, read_options, warn_of_unused_budget
 from lmnn_core.data.dataset import Dataset, ReadOptions
 from lmnn_core.data.rows import row_label
@@ -16,7 +17,8 @@ from lmnn_core.evaluation.statistics import Interval
 from lmnn_core.export.formats import TABLE_SUFFIXES, export_assessment
 from lmnn_core.preprocessing.edit_counts import count_edits
 from lmnn_core.preprocessing.prepared_data import missing_cells
-from lmnn_core.run.verdict import Verdict, cross_fitted_evidence, judge, never_found
+from lmnn_core.run.presets import FitOptions
+from lmnn_core.run.verdict import Evidence, Verdict, assessment_evidence, judge
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.safe_writing import check_output
@@ -36,24 +38,29 @@ def assess(
     file: str,
     reading: ReadOptions,
     edits: str | None,
-    settings: FitSettings,
+    options: FitOptions,
     subsets: bool,
     out: str | None,
     as_json: bool,
 ) -> None:
     """Judge every row by a fit that never saw it: the error, each class, each label and each column."""
     if out is not None:
-        check_output(out, TABLE_SUFFIXES, [file, *reading.other_sources, edits, settings.metric])
+        check_output(
+            out, TABLE_SUFFIXES, [file, *reading.other_sources, edits, options.changes.get("metric")]
+        )
     from lmnn_core.evaluation.assessment import cross_fitting
     from lmnn_core.evaluation.assessment.subsets import try_subsets
+    from lmnn_core.run.assessing import other_errors
 
-    warn_of_unused_budget(settings)
+    warn_of_unused_budget(options)
     dataset, printed = open_dataset(file, reading, edits)
+    settings = options.settings_for(dataset)
     with progress_bar() as monitor:
         assessment = cross_fitting.assess(dataset, settings, monitor)
         if subsets:
             assessment = replace(assessment, subsets=try_subsets(dataset, settings, monitor))
-    summary = AssessmentSummary.of(dataset, settings, assessment)
+        others = other_errors(dataset, settings.changed(test_share=0, train_rows=None), monitor)
+    summary = AssessmentSummary.of(dataset, settings, assessment, others)
     try:
         if out is not None:
             export_assessment(dataset, assessment, out)
@@ -72,23 +79,27 @@ _SHOWN = 10  # rows and columns, in the text
 class AssessmentSummary:
     dataset: Dataset
     assessment: Assessment
+    evidence: Evidence
     verdict: Verdict
     notices: tuple[Notice, ...]
 
     @classmethod
-    def of(cls, dataset: Dataset, settings: FitSettings, assessment: Assessment) -> Self:
-        evidence = cross_fitted_evidence(dataset, assessment, settings.balance)
-        unsplit = settings.changed(test_share=0, train_rows=None, test_rows=None)
-        sides = split_rows(dataset, unsplit.split, unsplit.preparation.missing)
-        cautions = never_found(evidence, dataset.class_names)
-        cautions += count_edits(dataset, unsplit, *sides).cautions(is_cross_fitted=True)
-        read = tuple(notice for notice in dataset.notices if notice.code != "own_test_rows")
-        return cls(
-            dataset,
-            assessment,
-            judge(evidence, cautions),
-            (*read, *missing_cells(dataset, settings), *cautions),
+    def of(
+        cls, dataset: Dataset, settings: FitSettings, assessment: Assessment, others: Mapping[str, float]
+    ) -> Self:
+        evidence = assessment_evidence(dataset, assessment, settings.balance)
+        verdict, unsplit = (
+            judge(evidence, dataset, others),
+            settings.changed(test_share=0, train_rows=None, test_rows=None),
         )
+        sides = split_rows(dataset, unsplit.split, unsplit.preparation.missing)
+        edited = count_edits(dataset, unsplit, *sides).cautions(is_cross_fitted=True)
+        verdict = replace(verdict, cautions=verdict.cautions + edited)
+        if len(split_rows(dataset, settings.split, settings.preparation.missing)[1]):
+            verdict = replace(verdict, basis=f"This is a wider test than that of lmnn fit. {verdict.basis}")
+        read = (notice for notice in dataset.notices if notice.code != "own_test_rows")
+        notices = (*read, *missing_cells(dataset, settings), *filter(None, [verdict.missed]), *edited)
+        return cls(dataset, assessment, evidence, verdict, notices)
 
     def as_json(self) -> dict[str, object]:
         assessment, verdict, names = self.assessment, self.verdict, self.dataset.class_names
@@ -98,12 +109,10 @@ class AssessmentSummary:
             for each in assessment.subsets
         ]
         return {
-            "outcome": verdict.outcome,
-            "verdict": verdict.text,
-            "error": truth.error(assessment.predictions),
+            **verdict_json(verdict, self.evidence),
+            **reading_keys(self.dataset),
             "balanced_error": truth.error(assessment.predictions, is_balanced=True),
             "baseline_error": truth.error(truth.baseline),
-            "euclidean_error": truth.error(assessment.plain),
             "calibration_error": calibration_error(assessment.probabilities, truth.values),
             "classes": {
                 names[each.label]: {"rows": each.rows}

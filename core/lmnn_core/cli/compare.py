@@ -12,6 +12,7 @@ from lmnn_core.evaluation.compare import records as table_text
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
 from lmnn_core.preprocessing.prepared_data import missing_cells
+from lmnn_core.run.presets import PAPER, FitOptions
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.wording import counted
@@ -44,16 +45,19 @@ def compare(
     scheduler: str | None,
     reading: ReadOptions,
     edits: str | None,
-    settings: FitSettings,
+    options: FitOptions,
     as_json: bool,
 ) -> None:
     """Test LMNN and its rivals on the same repeated splits. Ctrl+C keeps the results so far."""
     from lmnn_core.evaluation.compare.comparison import run_comparison
 
-    chosen = _chosen_methods(methods, settings)
-    # Auto's row has its budget whether or not --auto is given.
-    settings = replace(settings, auto_seconds=click.get_current_context().params["auto_seconds"])
+    # The preset's rule has a row of its own, but only one that the user names is added to a list of methods.
+    chosen = _chosen_methods(methods, options.applied_to(PAPER))
     dataset, printed = open_dataset(file, reading, edits)
+    # Auto's row has its budget whether or not --auto is given.
+    settings = replace(
+        options.settings_for(dataset), auto_seconds=click.get_current_context().params["auto_seconds"]
+    )
     with progress_bar() as monitor:
         comparison = run_comparison(
             CompareRequest(dataset, settings, chosen, splits, time_limit, scheduler), monitor
@@ -80,7 +84,7 @@ def _chosen_methods(methods: str | None, settings: FitSettings) -> tuple[str, ..
         chosen = list(METHODS)
     else:
         chosen = methods.lower().replace(",", " ").split()
-        if settings.rule != "knn":
+        if settings.rule in METHODS:
             chosen.append(settings.rule)
         if settings.learner != "lmnn":
             chosen.append(settings.learner)

@@ -20,9 +20,9 @@ from lmnn_core.model.loss_comparison import LossComparison
 from lmnn_core.model.metric import Part
 from lmnn_core.project.file import SUFFIX, save_project
 from lmnn_core.project.project import Project
-from lmnn_core.run.result import FitRequest, FitResult
-from lmnn_core.run.verdict import evidence_of, rival_error, verdict_of
-from lmnn_core.settings import FitSettings
+from lmnn_core.run.presets import FitOptions
+from lmnn_core.run.result import FitRequest, FitResult, deciding_score
+from lmnn_core.run.verdict import Evidence, Verdict, evidence_of, verdict_of
 from lmnn_core.solvers.solution import Solution, Status
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
@@ -37,20 +37,23 @@ from lmnn_core.utils.safe_writing import check_output
 @click.option("--out", metavar="RUN.lmnn", help="Save the run, for apply, export and the window.")
 @json_option
 def fit(
-    file: str, reading: ReadOptions, edits: str | None, settings: FitSettings, out: str | None, as_json: bool
+    file: str, reading: ReadOptions, edits: str | None, options: FitOptions, out: str | None, as_json: bool
 ) -> None:
     """Learn a metric, prove it, and test it. Ctrl+C keeps the best metric so far."""
     if out is not None:
-        check_output(out, [SUFFIX], [file, *reading.other_sources, edits, settings.metric])
+        check_output(out, [SUFFIX], [file, *reading.other_sources, edits, options.changes.get("metric")])
     with importing_engine():
-        from lmnn_core.run.experiment import run_fit
+        from lmnn_core.run.assessing import fit_and_judge
 
-    warn_of_unused_budget(settings)
+    warn_of_unused_budget(options)
     dataset, printed = open_dataset(file, reading, edits)
     result = None
     try:
         with progress_bar(is_saving=out is not None) as monitor:
-            result = run_fit(FitRequest(dataset, settings), _saving_early(monitor, out) if out else monitor)
+            result = fit_and_judge(
+                FitRequest(dataset, options.settings_for(dataset)),
+                _saving_early(monitor, out) if out else monitor,
+            )
             if out is not None:
                 save_project(Project.of_run(result), out, monitor.finishing())
     finally:  # the disk may have filled since the check
@@ -81,8 +84,8 @@ def summary_json(result: FitResult) -> dict[str, object]:
     errors = {name: score.test_error for name, score in result.scores.items()}
     verdict, evidence = verdict_of(result), evidence_of(result)
     return {
-        "outcome": verdict.outcome,
-        "verdict": verdict.text,
+        **verdict_json(verdict, evidence),
+        **reading_keys(result.data.dataset),
         "baseline_error": evidence.truth.error(evidence.commonest) if evidence else None,
         "status": metric.status,
         **_certificate_json(result.solution),
@@ -90,16 +93,28 @@ def summary_json(result: FitResult) -> dict[str, object]:
         "gap": metric.gap,
         "feature_names": column_names(result),
         "M": part.matrix.tolist() if part else None,
-        "parts": [_part_json(each) for each in metric.parts],
+        "parts": [_part_json(each) for each in result.parts],
         "impostors": {"before": result.before.count, "after": result.after.count},
         "violation": {"before": result.before.violation, "after": result.after.violation},
-        "errors": errors if len(result.data.test) else None,
+        "errors": errors if evidence else None,
         "edited": asdict(result.edit_counts),
         "settings": asdict(result.settings),
         "trials": [_trial_json(trial) for trial in result.trials],
         "seconds": result.seconds,
         "notices": [notice.text for notice in result.notices],
         "notice_codes": [notice.code for notice in result.notices],
+    }
+
+
+def verdict_json(verdict: Verdict, evidence: Evidence | None) -> dict[str, object]:
+    return {
+        "outcome": verdict.outcome,
+        "verdict": verdict.text,
+        "grade": verdict.grade.name.lower(),
+        "error": verdict.error and verdict.error[0],
+        "error_interval": verdict.error and verdict.error[1:],
+        "euclidean_error": verdict.plain_error,
+        "judged_by": evidence and evidence.judged_by,
     }
 
 
@@ -162,10 +177,10 @@ def summary_text(result: FitResult) -> str:
             f"{size.working_set:,} {unit} were held"
         )
     lines["Status"] = f"{result.metric.status}, in {result.seconds:.2f} s"
-    for part in result.metric.parts:
+    for part in result.parts:
         if part.solution:
             objective = _objective_text(part.solution, has_rank_limit=bool(solver.n_components))
-            if solution:
+            if solution and len(result.parts) == 1:
                 lines["Objective"] = objective
             else:
                 lines[part.map_name.title()] = f"weight {part.weight:.3g}, objective {objective}"
@@ -177,13 +192,13 @@ def summary_text(result: FitResult) -> str:
         lines |= {title: f"about {lines[title]}" for title in ("Impostors", "Violation")}
     if after.count > before.count and after.violation < before.violation:
         lines["Impostors"] += " (deep violations were traded for more shallow ones)"
-    if len(data.test):
+    if evidence := evidence_of(result):
         errors = [
             f"{result.score_title(name)} {score.test_error:.2%}" for name, score in result.scores.items()
         ]
-        if (rival := rival_error(result)) is not None:
-            errors.append(f"standardised Euclidean {rival:.2%}, which the verdict compares with")
-        lines["Test error"] = "; ".join(errors)
+        if deciding_score(result.settings) != "lmnn":
+            errors.append(f"{result.rival_title} {evidence.truth.error(evidence.plain):.2%}")
+        lines["Errors" if evidence.is_cross_validated else "Test error"] = "; ".join(errors)
     if result.trials:
         line = "{error:.2%} in cross-validation: scale {scale}, k {k}, ridge {ridge:g}, passes {passes}"
         if len({(trial.settings.feature_map, trial.settings.rule) for trial in result.trials}) > 1:
@@ -194,8 +209,9 @@ def summary_text(result: FitResult) -> str:
 
 def _verdict_text(result: FitResult) -> str:
     verdict = verdict_of(result)
-    remedies = "".join(as_options(each.remedy) for each in verdict.cautions if each not in result.notices)
-    advice = "" if len(result.data.test) else " Use lmnn assess to find out."
+    told = [notice.remedy for notice in result.notices]
+    remedies = "".join(as_options(remedy) for remedy in verdict.remedies if remedy not in told)
+    advice = "" if verdict.error or verdict.cautions else " Use lmnn assess to find out."
     return verdict.text + remedies + advice
 
 
@@ -205,7 +221,7 @@ def _settings_text(result: FitResult) -> str:
     text = (
         f"scale {settings.preparation.scale}, k {solver.n_neighbors}, mu {solver.mu:g}, "
         f"{'equal ridge' if solver.equal_ridge else 'ridge'} {ridge:g}, "
-        f"passes {len(result.passes) or solver.passes}"
+        f"passes {len(result.passes) or solver.passes}, rule {settings.rule}"
     )
     return text if settings.feature_map == "linear" else f"map {settings.feature_map}, {text}"
 

@@ -11,7 +11,8 @@ from click.core import ParameterSource
 from lmnn_core.cli.console import print_notices
 from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, ReadOptions, Role
 from lmnn_core.run.options import SEPARATOR_NAMES
-from lmnn_core.settings import AUTO_SECONDS, SETTINGS, FitSettings
+from lmnn_core.run.presets import PAPER, PRESET_SETTINGS, PRESETS, FitOptions
+from lmnn_core.settings import AUTO_SECONDS, SETTINGS
 from lmnn_core.utils.notices import Notice
 
 _Command = Callable[..., None]
@@ -139,38 +140,51 @@ edits_option = click.option(
 
 
 def option_for(name: str) -> Callable[[_Command], _Command]:
+    """Makes a setting's option. Left out, it keeps the preset's value."""
     setting = SETTINGS[name][1]
     choices, flag = setting.allowed.choices or {}, str(setting.flag)
+    if name == "equal_ridge":  # the one switch that a preset turns on
+        return click.option(f"{flag}/--no-{flag[2:]}", name, default=None, help=setting.help)
     if setting.allowed.type is bool:
         return click.option(flag, name, is_flag=True, help=setting.help)
+    is_fixed = name not in PRESET_SETTINGS and name != "feature_map"
     return click.option(
         flag,
         name,
         type=click.Choice(list(choices), case_sensitive=False) if choices else setting.allowed.type,
-        default=FitSettings().value(name),
-        show_default=True,
+        default=PAPER.value(name) if is_fixed else None,
+        show_default=True if is_fixed else "linear" if name == "feature_map" else "the preset's",
         help=" ".join([setting.help, *(f"{word}: {choice.note}" for word, choice in choices.items())]),
     )
 
 
 def fit_options(command: _Command) -> _Command:
-    """Adds the fitting options, and passes them to the command as `settings: FitSettings`."""
+    """Adds the fitting options, and passes them to the command as `options: FitOptions`."""
 
-    @click.option("--auto", is_flag=True, help="Choose scaling, k, ridge and passes by cross-validation.")
-    @click.option("--auto-seconds", default=AUTO_SECONDS, show_default=True, help="Auto's time budget.")
+    @click.option(
+        "--auto", is_flag=True, help="Choose the settings, the maps and the rule by cross-validation."
+    )
+    @click.option("--auto-seconds", default=AUTO_SECONDS, show_default=True, help="Auto's time limit.")
     @functools.wraps(command)
-    def gathered(auto: bool, auto_seconds: float, **arguments: Any) -> None:
-        chosen = {name: arguments.pop(name) for name in _FIT_SETTINGS}
-        budget = auto_seconds if auto or chosen["feature_map"] == "auto" else None
-        command(settings=FitSettings().changed(**chosen, auto_seconds=budget), **arguments)
+    def gathered(preset: str, auto: bool, auto_seconds: float, **arguments: Any) -> None:
+        given = {name: value for name in _FIT_SETTINGS if (value := arguments.pop(name)) is not None}
+        if auto or given.get("feature_map") == "auto":
+            given["auto_seconds"] = auto_seconds
+        command(options=FitOptions(preset, given), **arguments)
 
     decorated: _Command = gathered
     for name in reversed(_FIT_SETTINGS):
         decorated = option_for(name)(decorated)
-    return decorated
+    return click.option(
+        "--preset",
+        type=click.Choice(list(PRESETS), case_sensitive=False),
+        default="recommended",
+        show_default=True,
+        help=" ".join(f"{word}: {choice.note}" for word, choice in PRESETS.items()),
+    )(decorated)
 
 
-def warn_of_unused_budget(settings: FitSettings) -> None:
+def warn_of_unused_budget(options: FitOptions) -> None:
     source = click.get_current_context().get_parameter_source("auto_seconds")
-    if settings.auto_budget is None and source is not ParameterSource.DEFAULT:
+    if "auto_seconds" not in options.changes and source is not ParameterSource.DEFAULT:
         print_notices([Notice("auto_unused", "--auto-seconds does nothing without --auto or --map auto.")])

@@ -1,14 +1,11 @@
-"""What a learned metric is compared with: the vote on standardised features, and on principal components."""
+"""The spaces that a learned metric is compared with: standardised features, and principal components."""
 
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.target import Target
-from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.model.rules.knn import vote_nearest, vote_probabilities
 from lmnn_core.preprocessing.preparation import fit_preparation
 from lmnn_core.preprocessing.prepared_data import PreparedData
-from lmnn_core.settings import FitSettings, PreparationSettings
+from lmnn_core.settings import PreparationSettings
 from lmnn_core.utils.arrays import Floats, Ints
 
 PCA_VARIANCE = 0.95
@@ -18,17 +15,6 @@ def standardised(dataset: Dataset, known: Ints, asked: Ints) -> tuple[Floats, Fl
     """Standardises those two sets of rows by the means and deviations of the first."""
     preparation = fit_preparation(dataset, known, PreparationSettings("standard"))
     return preparation.transform(dataset.values[known]), preparation.transform(dataset.values[asked])
-
-
-def plain_vote(
-    queries: Floats, points: Floats, target: Target, settings: FitSettings, threads: Threads
-) -> Ints:
-    """Votes with as many rows as `settings` give, and balanced if they are."""
-    if not settings.balance:
-        return vote_nearest(queries, points, target.labels, settings.voters, threads)
-    votes = vote_probabilities(queries, points, target.labels, settings.voters, target.count, threads)
-    found: Ints = (votes * target.balancing_weights()).argmax(axis=1)
-    return found
 
 
 def principal_components(data: PreparedData, rows: Ints | None = None) -> Floats:

@@ -14,7 +14,7 @@ UNJUDGED = -1  # in place of a class, where Stop left time for only a sample of 
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """One method's predicted classes, in the order of `PreparedData.train` and `.test`."""
+    """One method's predicted classes, in the order of a run's training rows and its `judged_rows`."""
 
     train_predictions: Ints | None  # leave-one-out; None for a rule that has no such form
     test_predictions: Ints

@@ -8,6 +8,9 @@ import numpy as np
 from lmnn_core.utils.arrays import Floats, Ints
 
 Z_95 = 1.96
+# In a cross-validation each row is judged by the others and helps to judge them, which ties their errors in
+# pairs. For a rule that looks at one neighbour, on noise, that nearly doubles the variance.
+OVERLAP = 1.5
 Interval = tuple[float, float, float]  # the figure, and the ends of its 95% interval
 
 
@@ -21,16 +24,18 @@ def unit_sums(values: Floats, groups: Ints | None) -> Floats:
     return sums
 
 
-def proportion(hits: Floats, weights: Floats, groups: Ints | None) -> Interval:
-    """The weighted mean of values from 0 to 1, with Wilson's interval for as many rows as they are worth."""
+def proportion(hits: Floats, weights: Floats, groups: Ints | None, overlap: float = 1.0) -> Interval:
+    """Gives the weighted mean of values from 0 to 1, with Wilson's interval for the rows that they are worth."""
     weights = weights / weights.sum()
     mean = float(np.clip(hits @ weights, 0, 1))
     variance = np.square(unit_sums((hits - mean) * weights, groups)).sum()
     count = 1 / np.square(weights).sum()
     if groups is not None:
         units = 1 / np.square(unit_sums(weights, groups)).sum()
+        # Few groups also make their own variance unsure: this is Student's correction, to its first order.
+        variance *= (1 + (Z_95**2 + 1) / (4 * max(units - 1, 1))) ** 2 * units / max(units - 1, 1)
         count = np.clip(mean * (1 - mean) / variance, units, count) if variance > 1e-24 else units
-    return wilson(mean, float(count))
+    return wilson(mean, float(count) / overlap)
 
 
 def wilson(mean: float, count: float) -> Interval:

@@ -6,7 +6,7 @@ from typing import Any
 
 from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.project.project import absolute_source
-from lmnn_core.run.options import FLAGS, option_words, to_keywords
+from lmnn_core.run.options import FLAGS, keywords_to_repeat, option_words
 from lmnn_core.run.presets import classroom_request
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Status
@@ -25,7 +25,7 @@ class Reproduction:
 def reproduce(run: FitResult, *, for_windows: bool = ON_WINDOWS) -> Reproduction:
     dataset = run.data.dataset
     source = absolute_source(dataset.source) or PASTED_FILE
-    keywords = {key: _plain(value) for key, value in to_keywords(dataset.options, run.settings).items()}
+    keywords = {key: _plain(value) for key, value in keywords_to_repeat(dataset, run.settings).items()}
     keywords |= {key: absolute_source(keywords[key]) for key in ("test", "labels") if key in keywords}
     if dataset.is_transposed:
         keywords["transpose"] = True

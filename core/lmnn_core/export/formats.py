@@ -121,10 +121,12 @@ def export_comparison(
 
 def export_scores(run: FitResult, path: Location, monitor: Monitor = SILENT) -> None:
     """Writes the run's assessment, cross-fitting it first if it has none."""
-    from lmnn_core.run.assessing import assessment_of
+    from lmnn_core.run.assessing import assessed
 
     _begin(path, TABLE_SUFFIXES, run.data.dataset, monitor)
-    export_assessment(run.data.dataset, assessment_of(run, monitor), path, monitor)
+    assessment = run.assessment or assessed(run, monitor).assessment
+    assert assessment
+    export_assessment(run.data.dataset, assessment, path, monitor)
 
 
 def export_assessment(

@@ -18,9 +18,11 @@ from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.utils.arrays import Floats, Ints, Reals
 
 _EXACT_ROWS, _ROWS_IN_CELL, _ROWS_OF_SOLUTION = 4000, 1200, 2400
-_DOUBLE_ROWS = 1000  # larger systems are solved in float32, whose rounding is far below the noise
+_DOUBLE_ROWS = 256  # larger systems are solved in float32, whose rounding is far below the noise
 _BLOCK = 256
-_LLOYD_STEPS, _SAMPLE = 8, 300
+_FAR = 30.0  # widths: the kernel is as good as 0 there, and float32 is slow with less
+_LLOYD_STEPS, _SAMPLE = 8, 300  # rows for each cell
+_MEDIAN_SAMPLE = 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +81,7 @@ class KernelRidge:
 
 def median_distance(points: Floats) -> float:
     """Estimates it from a sample of the points that differ; 1 if none do."""
-    sample = points[:: len(points) // _SAMPLE + 1]
+    sample = points[:: len(points) // _MEDIAN_SAMPLE + 1]
     squares = _squared_distances(sample, sample)
     apart = squares[squares > 1e-12 * squares.max()]
     return float(np.sqrt(np.median(apart))) if len(apart) else 1.0
@@ -93,10 +95,9 @@ def _squared_distances(queries: Floats, points: Floats) -> Floats:
     return np.maximum(squares, 0, out=squares)
 
 
-def _kernel(queries: Floats, points: Floats, width: float) -> Reals:
-    values = _squared_distances(queries / width, points / width)
-    if len(points) > _DOUBLE_ROWS:
-        values = np.minimum(values, 1e3, out=values).astype(np.float32)
+def _kernel(queries: Floats, points: Floats, width: float, dtype: type = np.float64) -> Reals:
+    squares = _squared_distances(queries / width, points / width)
+    values: Reals = np.minimum(squares, _FAR**2, out=squares).astype(dtype, copy=False)
     return np.exp(np.negative(np.sqrt(values, out=values), out=values), out=values)
 
 
@@ -107,10 +108,8 @@ def _cholesky(points: Floats, width: float, noise: float, threads: Threads) -> R
     starts = range(0, size, _BLOCK)
 
     def fill(start: int) -> None:
-        block = _kernel(
-            points[start : start + _BLOCK], points[: max(start + _BLOCK, _DOUBLE_ROWS + 1)], width
-        )
-        factor[start : start + _BLOCK, : start + _BLOCK] = block[:, : start + _BLOCK]
+        end = start + _BLOCK
+        factor[start:end, :end] = _kernel(points[start:end], points[:end], width, factor.dtype.type)
 
     def eliminate(left: int, inverse: Reals, start: int) -> None:
         rows, columns = factor[start : start + 2 * _BLOCK], slice(left, left + _BLOCK)

@@ -77,6 +77,10 @@ class Rule:
         """Gives (rows, classes), largest at the class of `predict`."""
         raise NotImplementedError
 
+    def weighted_metrics(self, model: "Pipeline") -> list[tuple[Metric, float]]:
+        """Gives the metrics that it predicts by, the model's own first, with their shares in a prediction."""
+        return [(model.metric, 1.0)]
+
     def heaviest_rows(self, model: "Pipeline", features: Floats, count: int, threads: "Threads") -> Ints:
         """Gives the training rows that weigh most in each prediction. In a vote those are the nearest."""
         from lmnn_core.geometry.neighbours import nearest

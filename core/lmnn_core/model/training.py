@@ -63,12 +63,17 @@ def fit_pipeline(
     class_weights: Floats | None = None,
 ) -> tuple[Pipeline, Learned]:
     """After Stop this gives the best model so far, or raises `Cancelled` if there is no metric yet."""
+    return with_rule(training, settings, learn(training, settings, monitor, start), monitor, class_weights)
+
+
+def learn(
+    training: Training, settings: FitSettings, monitor: Monitor = SILENT, start: WarmStart = COLD
+) -> Learned:
+    """Learns the metric, under any choice of map."""
     _check_memory(training, settings)
     if settings.feature_map == "blend":
-        learned = _learn_blend(training, settings, monitor)
-    else:
-        learned = learn_metric(training, settings, monitor, start)
-    return with_rule(training, settings, learned, monitor, class_weights)
+        return _learn_blend(training, settings, monitor)
+    return learn_metric(training, settings, monitor, start)
 
 
 def with_rule(
@@ -141,8 +146,8 @@ def learn_metric(
             solver = replace(solver, n_components=min(solver.n_components, rows.shape[1]))
         notices: list[Notice] = []
         if settings.metric is None:
-            learn: Learner = LEARNERS[settings.learner].load()
-            factor = learn(rows, labels, solver, _naming(feature_map, monitor), start)
+            learner: Learner = LEARNERS[settings.learner].load()
+            factor = learner(rows, labels, solver, _naming(feature_map, monitor), start)
         else:
             from lmnn_core.model.imported_metric import import_factor  # with the readers
 
@@ -225,12 +230,12 @@ def _learn_on_folds(
     """Learns each map's metric on each fold, side by side on the cores."""
     alone = settings if len(maps) * len(folds) == 1 else settings.changed(n_jobs=1)
 
-    def learn(name: str, training: Training, fold: Fold, monitor: Monitor) -> FoldResult[Learned]:
+    def on_fold(name: str, training: Training, fold: Fold, monitor: Monitor) -> FoldResult[Learned]:
         chosen = replace(alone.rough() if len(fold.validation) else alone, feature_map=name)
         return FoldResult(learn_metric(training.only(fold.train), chosen, monitor))
 
     methods, execute = (
-        {name: partial(learn, name) for name in maps},
+        {name: partial(on_fold, name) for name in maps},
         partial(in_threads, settings.solver.n_jobs, text),
     )
     records = dict.fromkeys(maps, OutOfFold[Learned](training.target, folds))

@@ -13,7 +13,7 @@ from lmnn_core.data.limits import MAX_FITTED_FEATURES
 from lmnn_core.data.target import Target
 from lmnn_core.preprocessing.edit_counts import count_edits
 from lmnn_core.preprocessing.preparation import Preparation, fit_preparation
-from lmnn_core.settings import FitSettings, SplitSettings
+from lmnn_core.settings import TEST_SHARE, FitSettings, SplitSettings
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Notice, Remedy
@@ -82,7 +82,7 @@ def _dataset_notices(data: PreparedData, split: SplitSettings) -> list[Notice]:
     offered = f"the {counted(given, 'row')} given for testing"
     if split.train_rows is None and split.test_share == 0:
         text = f"The test share is 0, so all rows are fitted, including {offered}. There is no test error."
-        remedy = Remedy("Hold them out", "split", {"test_share": SplitSettings().test_share})
+        remedy = Remedy("Hold them out", "split", {"test_share": TEST_SHARE})
         outcome = Notice("own_test_rows_fitted", text, remedy)
     else:
         outcome = Notice("own_test_rows", f"The test rows are {len(data.test):,} of {offered}.")
@@ -131,7 +131,7 @@ def _split_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice
             wanted = f"{asked[0]:,} and " + ("the rest" if split.test_rows is None else f"{asked[1]:,}")
             sizes_drawn = f"{len(data.train):,} training and {len(data.test):,} test rows"
             yield Notice("whole_groups", f"Groups are kept whole, so there are {sizes_drawn}, not {wanted}.")
-    elif split.test_share > 0 and not len(data.test):
+    elif split.test_share != 0 and not len(data.test) and (split.test_share or dataset.is_test is not None):
         cause = "the classes are too small" if dataset.groups is None else "no whole group can be spared"
         if dataset.is_test is not None:
             cause = "none of the given ones can be used"

@@ -1,4 +1,5 @@
 """Checks that the parts of an opened file fit each other. The compiled kernels trust every index."""
+from dataclasses import is_dataclass
 
 from typing import Any
 
@@ -110,22 +111,27 @@ def check_run(run: FitResult) -> None:
         require(_are_indices(targets + 1, len(data.train) + 1), "the target neighbours")
     require({"euclidean", "pca", "lmnn", deciding_score(run.settings)} <= set(run.scores), "the scores")
     unjudged = int(run.is_sampled)  # such rows have the class -1
-    require(run.score.test_rows or not len(data.test), "the predictions")
+    require(run.score.test_rows or not len(run.judged_rows), "the predictions")
     for score in run.scores.values():
-        for predictions, rows in ((score.train_predictions, data.train), (score.test_predictions, data.test)):
+        for predictions, rows in ((score.train_predictions, data.train), (score.test_predictions, run.judged_rows)):
             if predictions is not None:
                 require(predictions.shape == rows.shape, "the predictions")
                 require(_are_indices(predictions + unjudged, classes + unjudged), "the predictions")
         require(score.train_error_by_k.ndim == score.test_error_by_k.ndim == 1, "the scores")
-    require(name_of(run.model.rule, RULES) == rule, "the numbers of a rule")
-    require(all(np.isfinite(value).all() for value in vars(run.model.rule).values()), "the numbers of a rule")
+    require(name_of(getattr(run.model.rule, "leader", run.model.rule), RULES) == rule, "the numbers of a rule")
+    _check_rule(run.model.rule, run.model, run.data.features[data.train[:1]])
     if calibration := run.model.calibration:
         validated, what = calibration.rows, "the numbers of a calibration"
         require(0 < calibration.temperature < np.inf and _are_indices(validated, len(data.train)), what)
         require(validated.ndim == 1 and _is_finite(calibration.remoteness, len(validated)), what)
     if (plain := run.plain_vote) is not None:
-        require(plain.shape == data.test.shape, "the predictions")
+        require(plain.shape == run.judged_rows.shape, "the predictions")
         require(_are_indices(plain[run.score.test_predictions >= 0], classes), "the predictions")
+    if validation := run.cross_validation:
+        rows, what = validation.rows, "the numbers of a cross-validation"
+        require(rows.ndim == 1 and _are_indices(rows, len(data.features)) and not len(data.test), what)
+        require(_is_finite(validation.confidence, len(rows)), what)
+        require(_is_finite(validation.points, len(rows), metric.dimensions), what)
     if assessment := run.assessment:
         rows, what = assessment.rows, "the numbers of an assessment"
         require(rows.ndim == 1 and (np.diff(rows) > 0).all() and _are_indices(rows, len(data.features)), what)
@@ -133,7 +139,7 @@ def check_run(run: FitResult) -> None:
         per_row = assessment.plain, assessment.doubts, assessment.suggested, assessment.remoteness
         require(all(_is_finite(column, len(rows)) for column in per_row), what)
         require(_are_indices(assessment.suggested, classes), what)
-    require(run.model.calibration or not (rule == "soft" or run.settings.balance), "the numbers of a rule")
+    require(run.model.calibration or not run.model.rule.needs_folds, "the numbers of a rule")
     if (factors := run.model.class_components) is not None:
         has_every_class = (
             data.dataset.labels[data.train].max() < len(factors) <= len(data.dataset.class_names)
@@ -141,6 +147,25 @@ def check_run(run: FitResult) -> None:
         require(
             has_every_class and _is_finite(factors, *factors.shape[:2], widths[0]), "the per-class metrics"
         )
+
+
+def _check_rule(record: Any, model: Pipeline, row: NDArray[Any]) -> None:
+    """Checks a rule and the records within it. A smoother runs on numpy alone, which checks its shapes."""
+    what = "the numbers of a rule"
+    if hasattr(record, "coefficients"):
+        cells, rows = record.rows.shape
+        require(_are_indices(record.rows, len(model.target)) and record.width > 0 and record.noise > 0, what)
+        require(record.coefficients.shape == (cells, rows, model.target.count), what)
+        require(record.centres.shape == (cells, model.metric.dimensions), what)
+    if metric := getattr(record, "metric", None):
+        model = replace(model, metric=metric)
+        require(all(_mapped_width(part, row) == part.components.shape[-1] for part in metric.parts), what)
+    for value in vars(record).values():
+        for each in value if isinstance(value, tuple) else [value]:
+            if isinstance(each, float | np.ndarray):
+                require(np.isfinite(each).all(), what)
+            elif is_dataclass(each) and each is not metric:
+                _check_rule(each, model, row)
 
 
 def check_comparison(comparison: Comparison) -> None:

@@ -24,7 +24,7 @@ from lmnn_core.utils.errors import InputError
 
 _Record = TypeVar("_Record")
 _StandIns = Mapping[Any, Callable[[Any], Any]]  # for records that several others share: to an index, or back
-_TABLES: dict[Any, Mapping[str, Choice]] = {FeatureMap: MAPS, Rule: RULES}
+_TABLES: dict[Any, Mapping[str, Choice]] = {FeatureMap: MAPS, Rule: RULES | FORMER_RULES}
 _KINDS = (*_TABLES, Step)  # their records state a "kind"
 # The fields whose keys in the file have another name.
 KEYS: dict[type, dict[str, str]] = {

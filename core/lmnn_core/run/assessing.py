@@ -1,32 +1,165 @@
-"""What follows a fit at leisure: the calibration that new rows need, and cross-fitting."""
-
-from dataclasses import replace
-
+"""What follows a fit: the cross-validation that gives a small table its verdict, and the assessment."""
 from lmnn_core.evaluation.assessment.cross_fitting import assess
-from lmnn_core.evaluation.assessment.record import Assessment
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.inference.alternatives import grouped_by_batch, with_leaks
 from lmnn_core.evaluation.assessment.subsets import try_subsets
-from lmnn_core.model.training import calibrated
-from lmnn_core.run.result import FitResult
-from lmnn_core.settings import AUTO_SECONDS, FitSettings
+from lmnn_core.evaluation.auto.search import fit_roughly
+from lmnn_core.evaluation.scores import Score
+from lmnn_core.model.training import calibrated, fit_rival, with_probabilities
+from lmnn_core.preprocessing.prepared_data import PreparedData
+from lmnn_core.run.experiment import run_fit, with_verdict_notices
+from lmnn_core.run.result import CrossValidation, FitRequest, FitResult, deciding_score
+from lmnn_core.run.scores import every_method, rival_spaces, score_vote_on_test_rows
+from lmnn_core.settings import FitSettings
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.notices import Notice
+from lmnn_core.validation.cross_validation import FoldResult, cross_validate
+from lmnn_core.validation.splits import Fold, folds_of, split_rows
+
+
+@dataclass(frozen=True, eq=False)
+class _Findings:
+    """What is kept of a fold's model, for its validation rows."""
+
+    settings: FitSettings
+    plain: Ints
+    votes: Mapping[str, Score]
+    points: Floats  # aligned to the run's own coordinates
+
+
+def fit_and_judge(request: FitRequest, monitor: Monitor = SILENT) -> FitResult:
+    """Fits, and then judges where that is due. After Stop, this gives the run as far as it has come."""
+    run = run_fit(request, monitor)
+    if run.awaits_judging and not monitor.should_stop():
+        monitor.report(run)
+        with suppress(Cancelled):
+            return judged(run, monitor)
+    return run
+
+
+def judged(run: FitResult, monitor: Monitor = SILENT) -> FitResult:
+    """Gives the run with all that its verdict needs. Stop raises `Cancelled`.
+
+    A run without test rows is cross-validated. If that can't be done, a notice says why.
+    """
+    started, monitor = time.perf_counter(), monitor.timed()
+    try:
+        if not len(run.data.test) and not run.cross_validation:
+            run = _cross_validated(run, monitor)
+    except InputError as error:
+        return replace(run, notices=(*run.notices, Notice("unjudged", str(error))))
+    errors = run.other_errors or other_errors(run.data.dataset, run.settings, monitor)
+    return with_verdict_notices(
+        replace(run, other_errors=errors, judging_seconds=time.perf_counter() - started)
+    )
 
 
 def assessed(run: FitResult, monitor: Monitor = SILENT, *, with_subsets: bool = False) -> FitResult:
-    """Gives the same run, with what it lacked of these. Stop raises `Cancelled`."""
-    assessment = assessment_of(run, monitor)
+    """Gives the run judged, calibrated and with its assessment. Stop raises `Cancelled`."""
+    if run.judging_seconds is None:
+        run = judged(run, monitor)
+    assessment = run.assessment
+    if assessment is None:
+        # With the choices that Auto made in those folds, the predictions are the verdict's again.
+        chosen = run.cross_validation.settings if run.cross_validation else ()
+        assessment = assess(run.data.dataset, run.settings, monitor, chosen)
     if with_subsets and not assessment.subsets:
-        subsets = try_subsets(run.data.dataset, _settings_to_assess(run), monitor)
-        assessment = replace(assessment, subsets=subsets)
+        settings = run.settings if len(run.data.test) else run.searched or run.settings
+        assessment = replace(assessment, subsets=try_subsets(run.data.dataset, settings, monitor))
     return replace(run, model=calibrated(run.model, monitor.quiet()), assessment=assessment)
 
 
-def assessment_of(run: FitResult, monitor: Monitor = SILENT) -> Assessment:
-    return run.assessment or assess(run.data.dataset, _settings_to_assess(run), monitor)
+def other_errors(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -> dict[str, float]:
+    """Gives the error with the columns that restate the class ("leaks"), and for a new batch ("batch")."""
+    tables = {"leaks": with_leaks(dataset)} if dataset.leaks and not settings.metric else {}
+    if dataset.batch and dataset.is_test is None and not settings.metric:
+        tables["batch"] = grouped_by_batch(dataset)
+
+    def predict(table: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[None]:
+        model = fit_roughly(table.only(fold.train), settings, monitor)
+        return FoldResult(None, model.predict(table.values[fold.validation], monitor))
+
+    errors = {}
+    for name, table in tables.items():
+        with suppress(InputError):  # the verdict then goes without that figure
+            train, test = split_rows(table, settings.split, settings.preparation.missing)
+            folds = [Fold(train, test)] if len(test) else folds_of(table, settings)
+            record = cross_validate(table, predict, folds, monitor, "Trying the other reading")
+            errors[name] = record.error(settings.balance)
+    return errors
 
 
-def _settings_to_assess(run: FitResult) -> FitSettings:
-    """Where cross-fitting gives the verdict, Auto chooses again in each fold, or its luck would count."""
-    if not run.trials or len(run.data.test):
-        return run.settings
-    searched_maps = len({trial.settings.rule for trial in run.trials}) > 1
-    return run.settings.changed(auto_seconds=AUTO_SECONDS, **{"feature_map": "auto"} if searched_maps else {})
+def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
+    """Auto chooses again in each fold, or its luck would count."""
+    dataset, final = run.data.dataset, run.metric.transform(run.data.features)
+
+    def judge_fold(table: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[_Findings]:
+        model = with_probabilities(
+            fit_roughly(table.only(fold.train), run.searched or run.settings, monitor), monitor
+        )
+        values, preparation = table.values[fold.validation], model.preparation
+        data = PreparedData(
+            table, fold.train, fold.validation, preparation, preparation.transform(table.values)
+        )
+        points = model.metric.transform(data.features)
+        with model.threads(monitor) as threads:
+            spaces = rival_spaces(data, model.settings) | {"lmnn": points}
+            votes = {
+                name: score_vote_on_test_rows(each, data, model.settings.voters, threads)
+                for name, each in spaces.items()
+            }
+        plain, probabilities = (
+            fit_rival(model, monitor).predict(values, monitor),
+            model.predict_proba(values, monitor),
+        )
+        aligned = procrustes(points[fold.train], final[fold.train], points[fold.validation])
+        findings = _Findings(model.settings, plain, every_method(votes), aligned)
+        return FoldResult(findings, probabilities.argmax(axis=1), probabilities)
+
+    record = cross_validate(dataset, judge_fold, folds_of(dataset, run.settings), monitor, "Cross-validating")
+    order, findings = record.rows.argsort(), [result.kept for _, result in record.finished]
+    truth, scores = record.truth.only(order), dict(run.scores)
+    for name in findings[0].votes:
+        votes = [each.votes[name] for each in findings]
+        predictions, ks = (
+            np.concatenate([vote.test_predictions for vote in votes])[order],
+            min(len(vote.test_error_by_k) for vote in votes),
+        )
+        by_k = np.average(
+            [vote.test_error_by_k[:ks] for vote in votes], 0, [vote.test_rows for vote in votes]
+        )
+        scores[name] = replace(
+            scores[name],
+            test_predictions=predictions,
+            test_error=truth.error(predictions),
+            test_error_by_k=by_k,
+        )
+    if (name := deciding_score(run.settings)) not in findings[0].votes:
+        scores[name] = Score.of_test_rows(record.predictions[order], truth.values)
+    validation = CrossValidation(
+        record.rows[order],
+        record.probabilities.max(axis=1)[order],
+        np.vstack([each.points for each in findings])[order],
+        tuple(each.settings for each in findings) if run.searched else (),
+    )
+    plain = np.concatenate([each.plain for each in findings])[order]
+    return replace(run, scores=scores, plain_vote=plain, cross_validation=validation)
+
+
+def procrustes(source: Floats, goal: Floats, others: Floats) -> Floats:
+    """Moves `others` by the shift, rotation and scale that best lay the rows of `source` on those of `goal`."""
+    from_mean, to_mean = source.mean(axis=0), goal.mean(axis=0)
+    left, sizes, right = np.linalg.svd((source - from_mean).T @ (goal - to_mean), full_matrices=False)
+    scale = sizes.sum() / (np.square(source - from_mean).sum() or 1)
+    moved: Floats = scale * (others - from_mean) @ left @ right + to_mean
+    return moved

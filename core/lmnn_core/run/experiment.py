@@ -1,17 +1,20 @@
 """From a request to a result: the one path that the window and the command line share."""
+from lmnn_core.run.result import Preview
 
 import time
 from dataclasses import replace
+from functools import cache
 
 from lmnn_core.evaluation.auto.search import Tuning, after_tuning, tune
 from lmnn_core.model.learners import COLD, WarmStart
 from lmnn_core.model.loss_comparison import beside_optimum
 from lmnn_core.model.pipeline import Pipeline
-from lmnn_core.model.training import Learned, fit_pipeline
-from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
-from lmnn_core.run.result import FitRequest, FitResult
-from lmnn_core.run.scores import Scores, cost_per_query, estimate_scores, measure_scores
-from lmnn_core.run.verdict import evidence_of, never_found
+from lmnn_core.model.rules.knn import MajorityVote
+from lmnn_core.model.training import Learned, learn, with_rule
+from lmnn_core.preprocessing.prepared_data import prepare
+from lmnn_core.run.result import FitRequest, FitResult, deciding_score
+from lmnn_core.run.scores import Scores, cost_per_query, estimate_scores, measure_scores, with_rule_scores
+from lmnn_core.run.verdict import evidence_of, missed_classes
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
@@ -27,7 +30,7 @@ _ROTATION = Notice(
 
 
 def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | None = None) -> FitResult:
-    """Reports the `PreparedData`, then `Step`s and `MetricProgress`. What still holds of `warm` is reused.
+    """Reports the `PreparedData`, then `Step`s, `MetricProgress` and a `Preview`. `warm` spares work.
 
     After Stop, the result is of the best metric so far; `Cancelled` is raised if there is none yet. Where
     exact figures would keep the user waiting, they are then from a sample. Such a `FitResult` is also
@@ -38,6 +41,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
     if request.settings.auto_budget is not None:
         if request.settings.metric:
             raise InputError("A matrix from a file is taken as it is, so Auto has nothing to choose.")
+        monitor = monitor.with_extras_within(request.settings.auto_budget)
         train, _ = split_rows(request.dataset, request.settings.split, request.settings.preparation.missing)
         tuning = tune(request.dataset.only(train), request.settings, monitor)
         monitor, warm = after_tuning(monitor), None
@@ -50,45 +54,80 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
     data = same_k.data if same_k else prepare(request.dataset, settings)
     monitor.report(data)
 
-    model, learned = fit_pipeline(data.training, settings, monitor.timed(), _start_from(warm, settings))
+    learned = learn(data.training, settings, monitor.timed(), _start_from(warm, settings))
+    k = settings.solver.n_neighbors if settings.classroom else settings.voters
+    voting = Pipeline(
+        settings.changed(rule="knn", balance=False, n_neighbors=k),
+        data.training,
+        learned.metric,
+        MajorityVote(),
+    )
 
-    scale, estimate = learned.euclidean_scale, None
-    cost = len(data.features) * cost_per_query(data, model) * (_COST_OF_SCALE if scale is None else 1)
-    if cost > LONG_SCORING and not monitor.should_stop():
-        estimate = estimate_scores(data, model, scale, monitor.finishing())
-        monitor.report(_assemble(data, model, learned, estimate, tuning, started))
-    if loss := learned.loss_comparison:
-        loss = beside_optimum(loss, data.training, model.metric, settings.solver, monitor)
-        learned = replace(learned, loss_comparison=loss)
-    rivals = None
-    if same_k and not same_k.is_sampled:
-        rivals = {name: same_k.scores[name] for name in ("euclidean", "pca")}
-    try:
-        scores = measure_scores(
-            data, model, scale, monitor if cost > QUICK_SCORING else monitor.finishing(), rivals
+    def assemble(model: Pipeline, learned: Learned, scores: Scores) -> FitResult:
+        rotation = [_ROTATION] if settings.classroom else []
+        notices = (*data.notices, *learned.notices, *scores.notices, *rotation, *tuning.notices)
+        run = FitResult(
+            data,
+            replace(model),  # without its cached points, since a window keeps many runs
+            **vars(replace(scores, notices=notices)),
+            seconds=time.perf_counter() - started,
+            trials=tuning.trials,
+            loss_comparison=learned.loss_comparison,
+            searched=None if request.settings.auto_budget is None else request.settings,
         )
+        return with_verdict_notices(run)
+
+    @cache
+    def estimate() -> Scores:
+        return estimate_scores(data, voting, learned.euclidean_scale, monitor.finishing())
+
+    cost = (
+        len(data.features) * cost_per_query(data, voting) * (1 if learned.euclidean_scale else _COST_OF_SCALE)
+    )
+    if cost > LONG_SCORING and not monitor.should_stop():
+        untuned, _ = with_rule(
+            data.training, settings, learned, replace(monitor.quiet(), should_stop=lambda: True)
+        )
+        monitor.report(
+            assemble(untuned, learned, with_rule_scores(estimate(), data, untuned, monitor.finishing()))
+        )
+    if loss := learned.loss_comparison:
+        learned = replace(
+            learned,
+            loss_comparison=beside_optimum(loss, data.training, learned.metric, settings.solver, monitor),
+        )
+    rivals = (
+        {name: same_k.scores[name] for name in ("euclidean", "pca")}
+        if same_k and _has_plain_scores(same_k)
+        else None
+    )
+    scoring = monitor if cost > QUICK_SCORING else monitor.finishing()
+    try:
+        scores = measure_scores(data, voting, learned.euclidean_scale, scoring, rivals)
     except (Cancelled, MemoryError):
         monitor.finishing().check()
-        scores = estimate or estimate_scores(data, model, scale, monitor.finishing())
-    return _assemble(data, model, learned, scores, tuning, started)
+        scores = estimate()
+    if deciding_score(settings) != "lmnn":
+        monitor.report(Preview(assemble(voting, learned, scores)))
+
+    model, learned = with_rule(data.training, settings, learned, monitor.timed())
+    try:
+        scores = with_rule_scores(scores, data, model, monitor.finishing() if scores.is_sampled else scoring)
+    except (Cancelled, MemoryError):
+        monitor.finishing().check()
+        scores = with_rule_scores(estimate(), data, model, monitor.finishing())
+    return assemble(model, learned, scores)
 
 
-def _assemble(
-    data: PreparedData, model: Pipeline, learned: Learned, scores: Scores, tuning: Tuning, started: float
-) -> FitResult:
-    rotation = [_ROTATION] if model.settings.classroom else []
-    notices = (*data.notices, *learned.notices, *scores.notices, *rotation, *tuning.notices)
-    run = FitResult(
-        data,
-        replace(model),  # without its cached points, since a window keeps many runs
-        **vars(replace(scores, notices=notices)),
-        seconds=time.perf_counter() - started,
-        trials=tuning.trials,
-        loss_comparison=learned.loss_comparison,
-    )
-    if evidence := evidence_of(run):
-        return replace(run, notices=notices + never_found(evidence, data.dataset.class_names))
-    return run
+def with_verdict_notices(run: FitResult) -> FitResult:
+    """Lists among a run's notices the classes that it mostly misses."""
+    evidence, notices = evidence_of(run), [notice for notice in run.notices if notice.code != "rare_class"]
+    missed = evidence and missed_classes(evidence, run.data.dataset.class_names)
+    return replace(run, notices=(*notices, missed)) if missed else run
+
+
+def _has_plain_scores(run: FitResult) -> bool:
+    return not run.is_sampled and not run.cross_validation
 
 
 def _start_from(warm: FitResult | None, settings: FitSettings) -> WarmStart:

@@ -4,7 +4,8 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, GUESS, ReadOptions, Role
+from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, GUESS, Dataset, ReadOptions, Role
+from lmnn_core.run.presets import PAPER, PRESETS, FitOptions
 from lmnn_core.settings import SETTINGS, FitSettings
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Remedy
@@ -43,15 +44,16 @@ _READING = {
 FLAGS = {keyword: each.flag for keyword, each in _READING.items()} | {
     keyword: each.flag for keyword, (_, each) in SETTINGS.items()
 }
+FLAGS["preset"] = "--preset"
 
 
-def from_keywords(keywords: Mapping[str, Any]) -> tuple[ReadOptions, FitSettings]:
+def from_keywords(keywords: Mapping[str, Any]) -> tuple[ReadOptions, FitOptions]:
     for keyword in keywords:
         if keyword not in FLAGS:
             raise TypeError(f"There is no option {keyword!r}. Choose from {', '.join(FLAGS)}.")
     given = {keyword: value for keyword, value in keywords.items() if value is not None}
     reading = {each.field: given.pop(keyword) for keyword, each in _READING.items() if keyword in given}
-    return _read_options(reading), FitSettings().changed(**given)
+    return _read_options(reading), FitOptions(given.pop("preset", "recommended"), given)
 
 
 def _read_options(given: dict[str, Any]) -> ReadOptions:
@@ -95,7 +97,7 @@ def option_words(keyword: str, value: Any) -> list[str]:
     """Spells a value that is not the default for the command line."""
     flag = str(FLAGS[keyword])
     if isinstance(value, bool):
-        return ["--no-transpose" if keyword == "transpose" and not value else flag]
+        return [f"--no-{flag[2:]}" if keyword in ("transpose", "equal_ridge") and not value else flag]
     if isinstance(value, dict):
         value = [f"{column}={role}" for column, role in value.items()]
     if isinstance(value, list | tuple):
@@ -107,6 +109,18 @@ def to_keywords(reading: ReadOptions, settings: FitSettings) -> dict[str, Any]:
     """Gives the keywords that differ from their defaults."""
     chosen, usual = _values(reading, settings), _values(GUESS, FitSettings())
     return {keyword: value for keyword, value in chosen.items() if value != usual[keyword]}
+
+
+def keywords_to_repeat(dataset: Dataset, settings: FitSettings) -> dict[str, Any]:
+    """Gives the fewest keywords of `fit_file` that read the table again and fit it with these settings."""
+    reading, ways = to_keywords(dataset.options, PAPER), []
+    for preset in PRESETS:
+        start = FitOptions(preset, {"metric": settings.metric}).settings_for(dataset)
+        changes = {name: value for name in SETTINGS if (value := settings.value(name)) != start.value(name)}
+        changes |= {"metric": settings.metric} if settings.metric else {}
+        if None not in changes.values() and FitOptions(preset, changes).settings_for(dataset) == settings:
+            ways.append(changes if preset == "recommended" else {"preset": preset} | changes)
+    return reading | min(ways, key=len, default={name: settings.value(name) for name in SETTINGS})
 
 
 def _values(reading: ReadOptions, settings: FitSettings) -> dict[str, Any]:

@@ -1,14 +1,17 @@
 """The frozen records that go into and come out of `experiment.run_fit`."""
+from lmnn_core.model.metric import Part
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
+from lmnn_core.choices import RULES
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.auto.candidates import Trial
 from lmnn_core.evaluation.compare.method_table import METHODS
-from lmnn_core.evaluation.scores import Score
+from lmnn_core.evaluation.scores import UNJUDGED, Score
 from lmnn_core.model.loss_comparison import LossComparison
 from lmnn_core.model.metric import Metric
 from lmnn_core.model.pipeline import Pipeline
@@ -16,7 +19,7 @@ from lmnn_core.preprocessing.edit_counts import EditCounts, count_edits
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Solution
-from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.notices import Notice
 
 
@@ -39,6 +42,24 @@ class Impostors:
         return self.inside_perimeter + self.in_band
 
 
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    """What a run without test rows keeps of the folds that judged it. Their predictions are in its scores."""
+
+    rows: Ints  # sorted rows of the dataset
+    confidence: Floats  # (rows,) the probability of the predicted class
+    points: Floats  # (rows, dimensions) where each fell when it was held out, in the run's coordinates
+    settings: tuple[FitSettings, ...] = ()  # what Auto chose in each fold
+
+
+class HeldOut(NamedTuple):
+    """The rows by which a run is judged, and their classes by the run and by plain distance."""
+
+    rows: Ints
+    predictions: Ints
+    plain: Ints
+
+
 def deciding_score(settings: FitSettings) -> str:
     """The key in `FitResult.scores` of what predicts."""
     return "balanced" if settings.balance else "lmnn" if settings.rule == "knn" else settings.rule
@@ -58,9 +79,38 @@ class FitResult:
     seconds: float
     trials: tuple[Trial, ...] = ()
     loss_comparison: LossComparison | None = None  # for NCA, LDA or an imported matrix, unless in a blend
-    plain_vote: Ints | None = None  # the test rows' classes by the standardised Euclidean vote
+    plain_vote: Ints | None = None  # the judged rows' classes by plain distance, with the run's own rule
     assessment: Assessment | None = None
     is_sampled: bool = False  # after Stop: the impostors are estimates, and most rows are `UNJUDGED`
+    searched: FitSettings | None = None  # what Auto was asked for
+    cross_validation: CrossValidation | None = None
+    other_errors: Mapping[str, float] = field(default_factory=dict)  # see `assessing.other_errors`
+    judging_seconds: float | None = None  # None until `assessing.judged` has ended
+
+    @property
+    def judged_rows(self) -> Ints:
+        """The rows of the scores' test predictions: the test rows, or else the cross-validated ones."""
+        return self.cross_validation.rows if self.cross_validation else self.data.test
+
+    @cached_property
+    def held_out(self) -> HeldOut | None:
+        """What the verdict, and every figure that repeats it, is made from."""
+        if not len(self.judged_rows):
+            old = self.assessment  # formats 1 and 2 judged a run without test rows by this
+            return HeldOut(old.rows, old.predictions, old.plain) if old else None
+        plain = self.scores["euclidean"].test_predictions if self.plain_vote is None else self.plain_vote
+        is_judged = self.score.test_predictions != UNJUDGED
+        return HeldOut(self.judged_rows[is_judged], self.score.test_predictions[is_judged], plain[is_judged])
+
+    @property
+    def awaits_judging(self) -> bool:
+        """Whether its verdict needs further fits, and the settings ask for one."""
+        split, dataset = self.settings.split, self.data.dataset
+        if self.judging_seconds is not None or any(notice.code == "unjudged" for notice in self.notices):
+            return False
+        if len(self.data.test):
+            return bool(dataset.leaks or dataset.batch)
+        return split.test_share is None and split.train_rows is None
 
     @property
     def settings(self) -> FitSettings:
@@ -69,6 +119,12 @@ class FitResult:
     @property
     def metric(self) -> Metric:
         return self.model.metric
+
+    @property
+    def parts(self) -> list[Part]:
+        """Every map that it predicts by, with its weight in a blend's distance or an ensemble's average."""
+        metrics = self.model.rule.weighted_metrics(self.model)
+        return [replace(part, weight=part.weight * share) for metric, share in metrics for part in metric.parts]
 
     @property
     def solution(self) -> Solution | None:
@@ -95,7 +151,23 @@ class FitResult:
     def edit_counts(self) -> EditCounts:
         return count_edits(self.data.dataset, self.settings, self.data.train, self.data.test)
 
+    @property
+    def rival_title(self) -> str:
+        """The name of plain distance with the run's own rule, whose classes are `plain_vote`."""
+        return f"Euclidean, {'balanced' if self.settings.balance else RULES[self.settings.plain_rule].title.lower()}"
+
     def score_title(self, name: str) -> str:
         """Names an entry of `scores`. The key "lmnn" holds the vote under any learner's metric."""
-        title = "LMNN, balanced" if name == "balanced" else METHODS[name].title
+        title = (
+            "LMNN, balanced"
+            if name == "balanced"
+            else (METHODS[name].title if name not in RULES else f"LMNN, {RULES[name].title.lower()}")
+        )
         return title.replace("LMNN", self.settings.learner_title)
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """A run's metric, impostors and plain votes, to draw while its rule is still being fitted."""
+
+    run: FitResult

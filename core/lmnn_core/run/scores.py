@@ -12,9 +12,7 @@ from typing import Any
 import numpy as np
 
 from lmnn_core.evaluation.baselines import (
-    plain_vote,
     principal_components,
-    standardised,
     uncentred_components,
 )
 from lmnn_core.evaluation.scores import UNJUDGED, Score
@@ -23,7 +21,7 @@ from lmnn_core.geometry.impostors import count_impostors, estimate_impostors
 from lmnn_core.geometry.scale import estimate_scale
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.rules.knn import vote_by_k
-from lmnn_core.model.training import best_multiple
+from lmnn_core.model.training import best_multiple, fit_rival
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import Impostors, deciding_score
 from lmnn_core.settings import FitSettings
@@ -43,9 +41,9 @@ class Scores:
     before: Impostors
     after: Impostors
     scores: Mapping[str, Score]
-    plain_vote: Ints
     notices: tuple[Notice, ...] = ()
     is_sampled: bool = False
+    plain_vote: Ints | None = None
 
 
 def cost_per_query(data: PreparedData, model: Pipeline) -> float:
@@ -74,7 +72,7 @@ def measure_scores(
         spaces = {} if rivals else rival_spaces(data, settings)
         spaces["lmnn"] = model.metric.transform(data.features)
         searched = len(spaces) * (len(data.train) + len(data.test))
-        searched += 2 * len(data.train) + len(data.test) * needs_plain_vote(settings)
+        searched += 2 * len(data.train)
         progress = _Progress(monitor.timed(), searched, "Counting impostors")
         threads = uncounted.counted_by(progress.add)
         before = _impostors(rows * scale**0.5, labels, targets, threads)
@@ -83,8 +81,22 @@ def measure_scores(
         monitor.check()
         scores = {name: score_vote(points, data, settings.voters, threads) for name, points in spaces.items()}
         scores = every_method({**(rivals or {}), **scores})
-        plain = standardised_vote(data, settings, scores["euclidean"], threads)
-    return Scores(scale, before, after, scores | score_rule(data, model, monitor.timed()), plain)
+    return Scores(scale, before, after, scores)
+
+
+def with_rule_scores(scores: Scores, data: PreparedData, model: Pipeline, monitor: Monitor) -> Scores:
+    """Adds the model's own rule and its rival, on the test rows that the plain vote has judged."""
+    plain = scores.scores["euclidean"].test_predictions
+    if (name := deciding_score(model.settings)) == "lmnn":
+        return replace(scores, plain_vote=plain)
+    is_judged, (ours, plain) = plain != UNJUDGED, np.tile(plain, (2, 1))
+    values, truth = data.dataset.values[data.test[is_judged]], data.dataset.labels[data.test[is_judged]]
+    ours[is_judged] = model.predict(values, monitor.timed())
+    if len(values) and not scores.is_sampled:  # after Stop there is no time, and the plain vote stands in
+        monitor.step("Trying plain distance")
+        plain = fit_rival(model, monitor).predict(values, monitor.quiet())
+    own = replace(Score.of_test_rows(ours[is_judged], truth), test_predictions=ours)
+    return replace(scores, scores={**scores.scores, name: own}, plain_vote=plain)
 
 
 def score_vote(points: Floats, data: PreparedData, voters: int, threads: Threads) -> Score:
@@ -130,26 +142,6 @@ def rival_spaces(
 def every_method(scores: Mapping[str, Score]) -> dict[str, Score]:
     """Puts the scores in order, with PCA where it was left out."""
     return {name: scores.get(name, scores["euclidean"]) for name in ("euclidean", "pca", "lmnn")}
-
-
-def score_rule(data: PreparedData, model: Pipeline, monitor: Monitor) -> dict[str, Score]:
-    """Scores the rule that predicts, unless that is the plain vote."""
-    if (name := deciding_score(model.settings)) == "lmnn":
-        return {}
-    predictions = model.predict(data.dataset.values[data.test], monitor)
-    return {name: Score.of_test_rows(predictions, data.dataset.labels[data.test])}
-
-
-def needs_plain_vote(settings: FitSettings) -> bool:
-    """Whether the standardised vote differs from the Euclidean one."""
-    return bool(settings.preparation.scale != "standard" or settings.preparation.pca or settings.balance)
-
-
-def standardised_vote(data: PreparedData, settings: FitSettings, euclidean: Score, threads: Threads) -> Ints:
-    if not (needs_plain_vote(settings) and len(data.test)):
-        return euclidean.test_predictions
-    known, asked = standardised(data.dataset, data.train, data.test)
-    return plain_vote(asked, known, data.training.target, settings, threads)
 
 
 def _impostors(points: Floats, labels: Ints, targets: Ints, threads: Threads) -> Impostors:
@@ -212,29 +204,24 @@ def estimate_scores(data: PreparedData, model: Pipeline, scale: float | None, mo
         jobs += [lambda: count(rows * scale**0.5), lambda: count(spaces["lmnn"][data.train])]
         *votes, before, after = threads.map(lambda job: job(), jobs)
         scores = every_method(dict(zip(spaces, votes, strict=True)))
-        plain = standardised_vote(some if has_test else data, settings, scores["euclidean"], threads)
 
-    def spread(predictions: Ints) -> Ints:
+    def among_all(predictions: Ints) -> Ints:
         everywhere = np.full(len(pool), UNJUDGED)
         everywhere[places] = predictions
         return everywhere
 
-    if has_test:
-        scores |= score_rule(some, model, monitor.quiet())
     scores = {
-        name: replace(each, test_predictions=spread(each.test_predictions)) for name, each in scores.items()
+        name: replace(each, test_predictions=among_all(each.test_predictions))
+        for name, each in scores.items()
     }
     if not has_test:
-        scores = {name: _as_of_training(each) for name, each in scores.items()} | score_rule(
-            data, model, monitor
-        )
+        scores = {name: _as_of_training(each) for name, each in scores.items()}
     text = (
         f"Scoring was cut short. The errors and predictions are of {len(places):,} of the "
         f"{len(pool):,} {'test' if has_test else 'training'} rows, drawn at random, and the impostors are "
         "estimated from a sample. The metric and its certificate are of all training rows."
     )
-    plain = spread(plain) if has_test else data.test
-    return Scores(scale, before, after, scores, plain, (Notice("sampled", text),), is_sampled=True)
+    return Scores(scale, before, after, scores, (Notice("sampled", text),), is_sampled=True)
 
 
 def _as_of_training(score: Score) -> Score:

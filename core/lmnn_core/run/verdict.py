@@ -1,5 +1,6 @@
-"""A run's verdict: from its test rows, or else from cross-fitting. A training error never decides."""
+"""The verdict, from held-out rows alone: how well a run predicts, and whether its learned metric helped."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -8,8 +9,8 @@ import numpy as np
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.target import Target
 from lmnn_core.evaluation.assessment.record import Assessment
-from lmnn_core.evaluation.scores import UNJUDGED
-from lmnn_core.evaluation.statistics import Interval, proportion, z_score
+from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.evaluation.statistics import OVERLAP, Interval, proportion, z_score
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import suitable_ridge
 from lmnn_core.utils.arrays import Ints
@@ -17,24 +18,32 @@ from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_core.utils.wording import counted, listed, percent, quoted
 
 _CLEAR = 1.645  # standard errors: luck alone gives such a lead once in twenty
-_SLIGHT = 1.0  # a warning needs less proof than praise does
-
-
+_WELL = 0.5  # of the error of guessing, at most
+_PROMISING = 0.8  # of the error of plain distance, at most
+_FEWEST_TO_MISS = 3  # judged rows of a class
 _FIRMER = 3  # times a ridge that suited the table's shape, and still overfitted
 _FLATTERED = 0.6  # a training error below this share of the least likely true one is no luck
 _SAMPLED = Notice("sampled", "Only a sample of the test rows was judged.")
+_TOLD_AS_READ = ("beyond_judging", "separating_column")  # the codes of the reading's notices
+
+
+class Grade(StrEnum):
+    """How well it predicts, against guessing. This gives the verdict its colour."""
+
+    GOOD = "Predicts well"
+    FAIR = "Better than guessing"
+    POOR = "No better than guessing"
+    UNTESTED = "Untested"
 
 
 class Outcome(StrEnum):
+    """Whether the learned metric helped, against plain distance with the same preparation and rule."""
+
     BETTER = "better"
     UNCLEAR = "unclear"
     WORSE = "worse"
     GUESSING = "guessing"
     UNTESTED = "untested"
-
-    @property
-    def label(self) -> str:
-        return "No better than guessing" if self is Outcome.GUESSING else self.value.capitalize()
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,128 +52,220 @@ class Evidence:
 
     truth: Target
     ours: Ints
-    plain: Ints  # the standardised Euclidean vote
+    plain: Ints
     commonest: int  # the class that guessing names
     is_balanced: bool  # every class counts alike
-    is_cross_fitted: bool
+    is_cross_validated: bool
+
+    @property
+    def judged_by(self) -> str:
+        return "cross-validation" if self.is_cross_validated else "test rows"
 
 
 @dataclass(frozen=True)
 class Verdict:
+    grade: Grade
     outcome: Outcome
-    finding: str  # follows the outcome's label
-    basis: str = ""  # what it was measured on, and how surely
+    finding: str  # follows the grade
+    on_metric: str = ""  # the outcome, as a sentence
+    basis: str = ""  # how it was judged, and how surely
     cautions: tuple[Notice, ...] = ()
+    missed: Notice | None = None  # of the classes that are mostly missed, which `finding` tells of
+    regrouping: Remedy | None = None  # undoes a grouping that `basis` tells of
     error: Interval | None = None
     plain_error: float | None = None
     baseline_error: float | None = None
 
     @property
     def headline(self) -> str:
-        return f"{self.outcome.label}: {self.finding}"
+        return f"{self.grade}: {self.finding} {self.on_metric}".strip()
 
     @property
     def text(self) -> str:
         return " ".join(filter(None, (self.headline, self.basis, *(each.text for each in self.cautions))))
 
-
-UNTESTED = Verdict(Outcome.UNTESTED, "no rows were held out, so nothing is known of the error on new ones.")
-
-
-def judge(evidence: Evidence, cautions: tuple[Notice, ...] = ()) -> Verdict:
-    truth, groups = evidence.truth, evidence.truth.groups
-    weights = truth.weights(evidence.is_balanced)
-    ours, plain, guessed = (
-        truth.losses(found) * weights for found in (evidence.ours, evidence.plain, evidence.commonest)
-    )
-    over_plain, over_guessing = z_score(ours, plain, groups), z_score(ours, guessed, groups)
-    if ours.sum() >= guessed.sum() - 1e-12:
-        outcome = Outcome.GUESSING
-    elif over_plain <= -_SLIGHT:
-        outcome = Outcome.WORSE
-    elif over_guessing < _SLIGHT:
-        outcome = Outcome.GUESSING
-    else:
-        outcome = Outcome.BETTER if min(over_plain, over_guessing) >= _CLEAR else Outcome.UNCLEAR
-
-    error, low, high = proportion(truth.losses(evidence.ours), weights, groups)
-    finding = (
-        f"{percent(error)} wrong{' in the average class' if evidence.is_balanced else ''}, against "
-        f"{percent(plain.sum())} without a learned metric and {percent(guessed.sum())} by guessing."
-    )
-    caveat = ""
-    if outcome is Outcome.GUESSING and error < guessed.sum() - 1e-12:
-        caveat = " The lead over guessing could be luck."
-    elif outcome is Outcome.WORSE and -over_plain < _CLEAR:
-        caveat = " That is a warning, not a proof: the difference is small."
-    elif outcome is Outcome.UNCLEAR and abs(error - plain.sum()) > 1e-12 and abs(over_plain) < _CLEAR:
-        caveat = " The difference could be luck."
-    rows = counted(len(truth), "row" if evidence.is_cross_fitted else "test row")
-    basis = (
-        f"{f'Cross-fitted on {rows}' if evidence.is_cross_fitted else f'On {rows}'}, "
-        f"so the true error is likely between {percent(low)} and {percent(high)}.{caveat}"
-    )
-    return Verdict(
-        outcome, finding, basis, cautions, (error, low, high), float(plain.sum()), float(guessed.sum())
-    )
+    @property
+    def remedies(self) -> list[Remedy]:
+        offered = (each.remedy for each in (self.missed, *self.cautions) if each)
+        return [remedy for remedy in (*offered, self.regrouping) if remedy]
 
 
-def never_found(evidence: Evidence, names: tuple[str, ...]) -> tuple[Notice, ...]:
-    """A notice of the classes that had rows to find, if there are any."""
-    truth, sizes = evidence.truth.values, evidence.truth.sizes
-    hits = np.bincount(truth[evidence.ours == truth], minlength=len(sizes))
-    if not (missed := np.flatnonzero((sizes > 0) & (hits == 0))).size:
-        return ()
-    rows = counted(int(sizes[missed].sum()), "row" if evidence.is_cross_fitted else "test row")
-    text = f"No row of {listed(names[label] for label in missed)} was found ({rows})."
-    if (gain := int(hits.sum() - np.sum(truth == evidence.commonest))) <= 0 and not evidence.is_balanced:
-        text += (
-            f" Always answering {quoted(names[evidence.commonest])} does {'better' if gain else 'as well'}."
-        )
-    is_rare = sizes[missed].min() < sizes.max() / 2 and not evidence.is_balanced
-    return (
-        Notice(
-            "rare_class", text, Remedy("Balance the classes", "fit", {"balance": True}) if is_rare else None
-        ),
-    )
+UNTESTED = Verdict(
+    Grade.UNTESTED, Outcome.UNTESTED, "no rows were held out, so the error on new ones is unknown."
+)
 
 
-def verdict_of(run: FitResult) -> Verdict:
-    """Quick enough for any thread. Its cautions repeat the notice of a class that was never found."""
+def verdict_of(run: FitResult, comparison: Comparison | None = None) -> Verdict:
+    """This is quick enough for any thread. A `comparison` on the run's table is told of if it disagrees."""
     if (evidence := evidence_of(run)) is None:
-        return UNTESTED
-    verdict, missed = judge(evidence), never_found(evidence, run.data.dataset.class_names)
-    edited = run.edit_counts.cautions(is_cross_fitted=evidence.is_cross_fitted)
-    sampled = [_SAMPLED] if run.is_sampled and not evidence.is_cross_fitted else []
-    return replace(verdict, cautions=(*sampled, *_overfitting(run, verdict), *missed, *edited))
+        return replace(UNTESTED, cautions=tuple(each for each in run.notices if each.code == "unjudged"))
+    verdict = judge(evidence, run.data.dataset, run.other_errors)
+    cautions = [
+        *_wider_tests(run, verdict, comparison),
+        *_overfitting(run, verdict),
+        *verdict.cautions,
+        *run.edit_counts.cautions(is_cross_fitted=evidence.is_cross_validated),
+    ]
+    if run.is_sampled and not evidence.is_cross_validated:
+        cautions.insert(0, _SAMPLED)
+    return replace(verdict, cautions=tuple(cautions))
 
 
 def evidence_of(run: FitResult) -> Evidence | None:
-    dataset, test, is_balanced = run.data.dataset, run.data.test, run.settings.balance
-    if not len(test):
-        return cross_fitted_evidence(dataset, run.assessment, is_balanced) if run.assessment else None
-    # A run of format 1 has only the Euclidean vote under its own scaling.
-    plain = run.scores["euclidean"].test_predictions if run.plain_vote is None else run.plain_vote
-    is_judged = run.score.test_predictions != UNJUDGED
-    test, ours, plain = test[is_judged], run.score.test_predictions[is_judged], plain[is_judged]
+    if (held_out := run.held_out) is None:
+        return None
+    truth, is_balanced = run.data.dataset.target.only(held_out.rows), run.settings.balance
     sizes = run.model.target.sizes
-    is_tested = np.isin(np.arange(len(sizes)), dataset.labels[test])
-    commonest = int((sizes + sizes.max() * is_tested * is_balanced).argmax())
-    return Evidence(dataset.target.only(test), ours, plain, commonest, is_balanced, False)
+    commonest = (
+        int(np.where(truth.sizes > 0, sizes, -1).argmax()) if is_balanced else run.model.target.baseline
+    )
+    return Evidence(
+        truth, held_out.predictions, held_out.plain, commonest, is_balanced, not len(run.data.test)
+    )
 
 
-def cross_fitted_evidence(dataset: Dataset, assessment: Assessment, is_balanced: bool) -> Evidence:
+def assessment_evidence(dataset: Dataset, assessment: Assessment, is_balanced: bool) -> Evidence:
     truth = assessment.truth(dataset)
     return Evidence(truth, assessment.predictions, assessment.plain, truth.baseline, is_balanced, True)
 
 
-def rival_error(run: FitResult) -> float | None:
-    """The test error of the verdict's rival, where it is not that of the run's own Euclidean vote."""
-    evidence, own = evidence_of(run), run.scores["euclidean"].test_error
-    if evidence is None or own is None or run.settings.balance:
+def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float] | None = None) -> Verdict:
+    truth, weights = evidence.truth, evidence.truth.weights(evidence.is_balanced)
+    ours, plain, guessed = (
+        truth.losses(each) for each in (evidence.ours, evidence.plain, evidence.commonest)
+    )
+    overlap = OVERLAP if evidence.is_cross_validated else 1.0
+    over_plain, over_guessing = (
+        z_score(ours * weights, other * weights, truth.groups) / np.sqrt(overlap)
+        for other in (plain, guessed)
+    )
+    error, low, high = interval = proportion(ours, weights, truth.groups, overlap)
+    plain_error, baseline = float(plain @ weights), float(guessed @ weights)
+
+    if over_guessing < _CLEAR:
+        outcome = Outcome.GUESSING
+    elif over_plain * np.sqrt(overlap) <= -_CLEAR:  # a warning needs less proof than praise does
+        outcome = Outcome.WORSE
+    else:
+        outcome = Outcome.BETTER if over_plain >= _CLEAR else Outcome.UNCLEAR
+    if outcome is Outcome.GUESSING and z_score(ours * weights, plain * weights, truth.groups) <= -_CLEAR:
+        outcome = Outcome.WORSE if error < baseline else outcome
+    missed = missed_classes(evidence, dataset.class_names)
+    is_good = error <= _WELL * baseline and outcome is not Outcome.WORSE and not missed
+    grade = Grade.POOR if over_guessing < _CLEAR else Grade.GOOD if is_good else Grade.FAIR
+
+    finding = f"{percent(error)} wrong{' in the average class' if evidence.is_balanced else ''}, against "
+    finding += f"{percent(baseline)} by guessing"
+    finding += ", a lead that could be luck." if grade is Grade.POOR and error < baseline - 1e-12 else "."
+    grouping = next((each for each in dataset.notices if each.code == "grouped"), None)
+    return Verdict(
+        grade,
+        outcome,
+        f"{finding} {missed.text}" if missed else finding,
+        _on_metric(outcome, error, plain_error),
+        f"{_how_judged(evidence, dataset)}; the true error is likely between {percent(low)} and {percent(high)}.",
+        tuple(_of_reading(dataset, error, other_errors or {})),
+        missed,
+        grouping.remedy if grouping else None,
+        interval,
+        plain_error,
+        baseline,
+    )
+
+
+def missed_classes(evidence: Evidence, names: tuple[str, ...]) -> Notice | None:
+    """Tells of the classes of which most rows are taken for another."""
+    truth, sizes = evidence.truth, evidence.truth.sizes
+    wrong = np.bincount(truth.values, truth.losses(evidence.ours), truth.count).astype(np.int64)
+    missed = np.flatnonzero((2 * wrong > sizes) & (sizes >= min(_FEWEST_TO_MISS, sizes.max())))
+    if not len(missed):
         return None
-    error = float(np.mean(evidence.truth.losses(evidence.plain)))
-    return None if np.isclose(error, own) else error
+    count, total = int(wrong[missed].sum()), int(sizes[missed].sum())
+    which = listed((names[label] for label in missed), most=3)
+    if count == total:
+        text = f"No row of {which} was found ({counted(total, 'row')})."
+    else:
+        text = f"It misses most of {which} ({count:,} of {total:,} rows)."
+    is_smaller = sizes[missed].min() < 0.8 * sizes.max() and not evidence.is_balanced
+    return Notice(
+        "rare_class", text, Remedy("Balance the classes", "fit", {"balance": True}) if is_smaller else None
+    )
+
+
+def _on_metric(outcome: Outcome, error: float, plain_error: float) -> str:
+    plain = f"plain distance gets {percent(plain_error)} wrong"
+    if outcome is Outcome.BETTER:
+        return f"The learned metric helps: {plain}."
+    if outcome is Outcome.WORSE:
+        return f"The learned metric harms: {plain}."
+    if outcome is Outcome.GUESSING:
+        return f"{plain.capitalize()}."
+    if error < _PROMISING * plain_error:
+        return f"The learned metric may help: {plain}, a gap that could be luck."
+    return f"The learned metric adds {'little' if error < plain_error - 1e-12 else 'nothing'}: {plain}."
+
+
+def _how_judged(evidence: Evidence, dataset: Dataset) -> str:
+    count = len(evidence.truth)
+    text = (
+        f"Cross-validated on {counted(count, 'row')}"
+        if evidence.is_cross_validated
+        else f"On {counted(count, 'test row')}"
+    )
+    if dataset.groups is None or (dataset.is_test is not None and not evidence.is_cross_validated):
+        return text
+    if dataset.group_name == "copies":
+        return f"{text}, with copies held out together"
+    return f"{text}, with each {quoted(dataset.group_name)} held out whole ({evidence.truth.unit_count:,} of them)"
+
+
+def _of_reading(dataset: Dataset, error: float, other_errors: Mapping[str, float]) -> Iterator[Notice]:
+    """Tells what the reading decided that bears on the error, with the error under the other decision."""
+    for notice in dataset.notices:
+        if notice.code == "leak" and dataset.leaks:
+            them = "it" if len(dataset.leaks) == 1 else "them"
+            text = f"Left out for restating the class: {listed(dataset.leaks)}."
+            if "leaks" in other_errors:
+                text += f" With {them}, {percent(other_errors['leaks'])} is wrong."
+            yield replace(notice, text=text)
+        elif notice.code == "batch" and "batch" in other_errors:
+            yield replace(
+                notice,
+                text=f"{percent(error)} is for a {quoted(dataset.batch)} that the model knows; for a new one, "
+                f"{percent(other_errors['batch'])} is wrong. Which do you mean?",
+            )
+        elif notice.code in ("batch", *_TOLD_AS_READ):
+            yield notice
+
+
+def _wider_tests(run: FitResult, verdict: Verdict, comparison: Comparison | None) -> Iterator[Notice]:
+    """Tells of a test on more rows that puts the error outside the interval, or reverses the outcome."""
+    assert verdict.error
+    _, low, high = verdict.error
+    if run.assessment and len(run.data.test):
+        wider = judge(
+            assessment_evidence(run.data.dataset, run.assessment, run.settings.balance), run.data.dataset
+        )
+        is_reversed = {wider.outcome, verdict.outcome} == {Outcome.BETTER, Outcome.WORSE}
+        if wider.error and (is_reversed or not low <= wider.error[0] <= high):
+            text = (
+                f"A wider test, over all rows, disagrees: {percent(wider.error[0])} wrong. {wider.on_metric}"
+            )
+            yield Notice("contradicted", text)
+    if comparison and (own := comparison.outcome_of(run.searched or run.settings)):
+        estimate = own.balanced_error if run.settings.balance else own.error
+        if estimate and own.splits_done > 1 and not low <= estimate.mean <= high:
+            text = f"A wider test, Compare's {own.splits_done} splits, disagrees: {percent(estimate.mean)} wrong."
+            yield Notice("contradicted", text)
+        elif (
+            own.is_clear
+            and own.difference
+            and own.difference.mean > 0
+            and verdict.outcome is not Outcome.WORSE
+        ):
+            yield Notice(
+                "contradicted", "A wider test, Compare, disagrees: plain distance is clearly better."
+            )
 
 
 def _overfitting(run: FitResult, verdict: Verdict) -> list[Notice]:
@@ -182,9 +283,9 @@ def _overfitting(run: FitResult, verdict: Verdict) -> list[Notice]:
         suitable_ridge(len(run.data.train), run.data.features.shape[1]), _FIRMER * settings.solver.ridge
     )
     changes: dict[str, object] = {"ridge": float(f"{ridge:.2g}"), "equal_ridge": True}
-    if is_raw := settings.preparation.scale == "none":
-        changes["scale"] = "standard"
-    advice = f"{'standardise, and ' if is_raw else ''}use an equal ridge of {changes['ridge']:g}"
+    advice = f"use an equal ridge of {changes['ridge']:g}"
+    if settings.preparation.scale == "none":
+        changes["scale"], advice = "standard", f"standardise, and {advice}"
     return [
         Notice("overfitting", f"{text} To mend that, {advice}.", Remedy(advice.capitalize(), "fit", changes))
     ]

@@ -33,6 +33,7 @@ class Monitor:
     report: Callable[[object], None] = lambda event: None
     should_stop: Callable[[], bool] = lambda: False
     should_abandon: Callable[[], bool] = lambda: False
+    extras_until: float = math.inf  # the moment after which work that a result can do without is dropped
 
     def finishing(self) -> "Monitor":
         """For the work that turns what was reached before Stop into a result."""
@@ -44,6 +45,12 @@ class Monitor:
             return self
         deadline = time.perf_counter() + seconds
         return replace(self, should_stop=lambda: self.should_stop() or time.perf_counter() > deadline)
+
+    def with_extras_within(self, seconds: float | None) -> "Monitor":
+        return self if seconds is None else replace(self, extras_until=time.perf_counter() + seconds)
+
+    def for_extras(self) -> "Monitor":
+        return self.within(self.extras_until - time.perf_counter())
 
     def timed(self) -> "Monitor":
         """Gives `Step`s their time left. For work whose `fraction` grows at an even pace."""

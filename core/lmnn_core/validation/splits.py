@@ -9,11 +9,12 @@ import numpy as np
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edited_dataset import EditedDataset
 from lmnn_core.data.target import Target
-from lmnn_core.settings import SplitSettings
+from lmnn_core.settings import TEST_SHARE, FitSettings, SplitSettings
 from lmnn_core.utils.arrays import Bools, Ints
 from lmnn_core.utils.errors import InputError
 
 FOLDS = 5
+_ENOUGH_TO_SPLIT = 2000  # rows or groups; fewer are cross-validated, unless a test share is given
 _KEPT_FOR_TRAINING = 2  # of each class: the fewest rows that give one a target neighbour
 
 
@@ -46,19 +47,32 @@ def k_fold(target: Target, count: int, random: np.random.Generator) -> list[Fold
 
 
 def k_fold_of_all_rows(target: Target, seed: int) -> list[Fold]:
-    """Holds every row out once, also the only one of its class, which then counts as an error."""
+    """Holds each row out once, but for a group that is the whole of some class, which is beyond judging.
+
+    The only row of a class is held out too, and counts as an error: new rows bring such classes as well.
+    """
     everything = np.arange(len(target))
     parts = [fold.validation for fold in k_fold(target, FOLDS, np.random.default_rng(seed))]
     if len(parts) >= 2:
         rest = np.setdiff1d(everything, np.concatenate(parts))
+        units = target.units[rest]
+        rest = rest[np.isin(units, units[target.sizes[target.labels[rest]] == 1])]
         places = target.only(rest).units % len(parts)
         parts = [np.union1d(rows, rest[places == place]) for place, rows in enumerate(parts)]
     folds = [Fold(np.setdiff1d(everything, rows), rows, seed + place) for place, rows in enumerate(parts)]
-    if len(folds) < 2 or not all(target.only(fold.train).can_train for fold in folds):
+    can_judge = len(folds) >= 2 and np.count_nonzero(target.only(np.concatenate(parts)).sizes) >= 2
+    if not can_judge or not all(target.only(fold.train).can_train for fold in folds):
         raise InputError(
             f"There are too few {target.unit_name} in each class to hold some out and fit the others."
         )
     return folds
+
+
+def folds_of(dataset: Dataset, settings: FitSettings) -> list[Fold]:
+    """Gives the folds of a verdict and an assessment, over the rows that a fit can use."""
+    rows = usable_rows(dataset, settings.preparation.missing)
+    folds = k_fold_of_all_rows(dataset.target.only(rows), settings.split.seed)
+    return [Fold(rows[fold.train], rows[fold.validation], fold.seed) for fold in folds]
 
 
 def first_folds(folds: Sequence[Fold], target: Target, enough: int) -> list[Fold]:
@@ -104,7 +118,7 @@ def split_rows(dataset: Dataset, settings: SplitSettings, missing: str = "impute
     is_test = sides[places] == 1
     # A row that had no class trains, unless the file or its group says that it is a test row.
     if dataset.is_test is not None:
-        is_test |= is_added & dataset.is_test[rows] & bool(settings.test_share or settings.train_rows)
+        is_test |= is_added & dataset.is_test[rows] & (settings.test_share != 0 or bool(settings.train_rows))
     elif dataset.groups is not None and dataset.original.groups is not None:
         tested = dataset.original.groups[np.flatnonzero(sides == 1)]
         is_test |= is_added & np.isin(dataset.groups[rows], tested)
@@ -122,11 +136,15 @@ def _draw(dataset: Dataset, settings: SplitSettings, missing: str) -> tuple[Ints
     if settings.train_rows is not None:
         random = np.random.default_rng(settings.seed)
         return _draw_by_count(dataset, rows, settings.train_rows, settings.test_rows, random)
-    if settings.test_share == 0:
+    share = settings.test_share
+    if share is None:
+        is_small = dataset.is_test is None and dataset.target.only(rows).unit_count < _ENOUGH_TO_SPLIT
+        share = 0 if is_small else TEST_SHARE
+    if share == 0:
         return rows, rows[:0]
     if dataset.is_test is not None:
         return rows[~dataset.is_test[rows]], rows[dataset.is_test[rows]]
-    fold = hold_out(dataset.target.only(rows), settings.test_share, settings.seed)
+    fold = hold_out(dataset.target.only(rows), share, settings.seed)
     return rows[fold.train], rows[fold.validation]
 
 

@@ -1,7 +1,7 @@
 """One cross-validation over all rows, which gives every figure of an assessment but the subsets."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -10,20 +10,20 @@ from lmnn_core.data.limits import check_memory
 from lmnn_core.evaluation.assessment.importance import Losses, importance_of, measure_losses
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.auto.search import fit_roughly
-from lmnn_core.evaluation.baselines import plain_vote, standardised
+from lmnn_core.evaluation.baselines import standardised
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import remoteness
-from lmnn_core.model.pipeline import reweighted
 from lmnn_core.model.rules.soft_vote import soft_vote
-from lmnn_core.model.training import calibrated
+from lmnn_core.model.training import calibrated, fit_rival
 from lmnn_core.settings import FitSettings
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Bools, Floats, Ints
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.validation.cross_validation import FoldResult, OutOfFold, cross_validate
-from lmnn_core.validation.splits import Fold, k_fold_of_all_rows, usable_rows
+from lmnn_core.validation.splits import Fold, folds_of
 
 _SHARE_OF_FOLDS = 0.9  # of the time; the second vote takes the rest
 _TABLES_OF_PROBABILITIES = 3  # that the second vote holds at once
+_WRONG_LABELS = 0.05  # the share of them that costs the vote none of its confidence
 _SILENCED = 0.5  # the lead of another class at which a row loses its vote
 
 
@@ -34,34 +34,43 @@ class _Findings:
     known: Floats  # the training rows' coordinates
     points: Floats
     temperature: float
-    class_weights: Floats | None
-    plain: Ints  # by the standardised Euclidean vote
+    is_seen: Bools  # the row's class is among the training rows
+    plain: Ints  # by plain distance
     remoteness: Floats
     losses: Losses
 
 
-def assess(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -> Assessment:
-    """Judges all rows, whatever the split. It reports `Step`s, and Stop raises `Cancelled`."""
-    rows = usable_rows(dataset, settings.preparation.missing)
-    dataset, monitor = dataset.only(rows), monitor.timed()
-    target, classes = dataset.target, len(dataset.class_names)
-    work = f"Cross-fitting {len(rows):,} rows of {classes:,} classes"
-    check_memory(work, _TABLES_OF_PROBABILITIES * len(rows) * classes, "Keep fewer rows or classes.")
-    folds = k_fold_of_all_rows(target, settings.split.seed)
-    record = cross_validate(
-        dataset, partial(_judge, settings), folds, monitor, "Cross-fitting", _SHARE_OF_FOLDS
-    )
+def assess(
+    dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT, chosen: Sequence[FitSettings] = ()
+) -> Assessment:
+    """Judges all rows, whatever the split. `chosen` has each fold's own settings, if Auto has found them.
 
-    monitor.step("Cross-fitting: checking the labels", _SHARE_OF_FOLDS)
+    It reports `Step`s, and Stop raises `Cancelled`.
+    """
+    monitor, folds, (count, classes) = (
+        monitor.timed(),
+        folds_of(dataset, settings),
+        (len(dataset.labels), len(dataset.class_names)),
+    )
+    work = f"Cross-validating {count:,} rows of {classes:,} classes"
+    check_memory(work, _TABLES_OF_PROBABILITIES * count * classes, "Keep fewer rows or classes.")
+    by_fold = dict(zip(folds, chosen, strict=False))
+
+    def judge(table: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[_Findings]:
+        return _judge(by_fold.get(fold, settings), table, fold, monitor)
+
+    record = cross_validate(dataset, judge, folds, monitor, "Cross-validating", _SHARE_OF_FOLDS)
+    monitor.step("Cross-validating: checking the labels", _SHARE_OF_FOLDS)
     order, findings = record.rows.argsort(), [result.kept for _, result in record.finished]
-    probabilities = record.probabilities[order]
     with Threads(settings.solver.n_jobs, monitor.quiet()) as threads:
-        doubts, suggested = _vote_again(record, probabilities, threads)
+        doubts, suggested = _vote_again(record, threads)
     plain = np.concatenate([each.plain for each in findings])[order]
     distances = np.concatenate([each.remoteness for each in findings])[order]
     distances /= np.median(distances[distances > 0]) if distances.any() else 1.0
     importance = importance_of(dataset, [each.losses for each in findings], settings.balance)
-    return Assessment(rows, probabilities, plain, doubts, suggested, distances, importance)
+    return Assessment(
+        record.rows[order], record.probabilities[order], plain, doubts[order], suggested[order], distances, importance
+    )
 
 
 def _judge(settings: FitSettings, dataset: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[_Findings]:
@@ -75,28 +84,41 @@ def _judge(settings: FitSettings, dataset: Dataset, fold: Fold, monitor: Monitor
             model.points,
             model.transform(values),
             model.calibration.temperature,
-            model.class_weights,
-            plain_vote(asked, known, model.target, model.settings, threads),
+            model.target.sizes[dataset.labels[fold.validation]] > 0,
+            fit_rival(model, monitor).predict(values, monitor),
             remoteness(asked, known, threads),
             measure_losses(model, dataset, fold, threads),
         )
     return FoldResult(findings, probabilities.argmax(axis=1), probabilities)
 
 
-def _vote_again(record: OutOfFold[_Findings], probabilities: Floats, threads: Threads) -> tuple[Floats, Ints]:
+def _vote_again(record: OutOfFold[_Findings], threads: Threads) -> tuple[Floats, Ints]:
     """Gives each row's doubt and suggested class, from a vote without the doubtful rows, which mislead.
 
     These tune nothing, so every row may have a part in them.
     """
-    labels, again = record.target.labels, probabilities.copy()
-    own = np.arange(len(labels)), labels
-    again[own] = 0
-    is_trusted = again.max(axis=1) - probabilities[own] < _SILENCED
-    again[own] = probabilities[own]
+    labels, probabilities = record.truth.labels, record.probabilities
+    own, is_trusted = (np.arange(len(labels)), labels), np.ones(len(record.target), bool)
+    others = np.where(record.truth.outcomes > 0, 0, probabilities)
+    is_trusted[record.rows] = others.max(axis=1) - probabilities[own] < _SILENCED
+    votes = []
     for fold, result in record.finished:
-        if (is_voter := is_trusted[fold.train]).any():
-            found, voters = result.kept, record.target.only(fold.train[is_voter])
-            votes = soft_vote(found.points, found.known[is_voter], voters, found.temperature, threads)
-            again[fold.validation] = reweighted(votes, found.class_weights)
-    is_checked = probabilities[own] > 0  # the only row of a class has none to be checked against
-    return np.where(is_checked, 1 - again[own], 0.0), np.where(is_checked, again.argmax(axis=1), labels)
+        found, is_voter = result.kept, is_trusted[fold.train] | ~is_trusted[fold.train].any()
+        voters = record.target.only(fold.train[is_voter])
+        votes.append(soft_vote(found.points, found.known[is_voter], voters, found.temperature, threads))
+    again = _no_surer_than_right(np.vstack(votes), labels)
+    is_seen = np.concatenate([result.kept.is_seen for _, result in record.finished])
+    return np.where(is_seen, 1 - again[own], 0.0), np.where(is_seen, again.argmax(axis=1), labels)
+
+
+def _no_surer_than_right(probabilities: Floats, labels: Ints) -> Floats:
+    """Flattens the probabilities of an overfitted model, which would call right labels wrong."""
+
+    def flattened(power: float) -> Floats:
+        odds = probabilities**power
+        flat: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return flat
+
+    own = np.arange(len(labels)), labels
+    powers = np.geomspace(1, 0.03, 16).tolist()
+    return flattened(max(powers, key=lambda power: np.log(flattened(power)[own] + _WRONG_LABELS).sum()))

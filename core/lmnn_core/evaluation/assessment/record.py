@@ -34,7 +34,7 @@ class Subset:
 class Assessment:
     rows: Ints  # sorted rows of the dataset: all that a fit could use
     probabilities: Floats  # (rows, classes); 0 for a class that the row's fold had not seen
-    plain: Ints  # (rows,) the class by the standardised Euclidean vote
+    plain: Ints  # (rows,) the class by plain distance, with the same preparation and rule
     doubts: Floats  # (rows,) the probability of all classes but the given one, by the second vote
     suggested: Ints  # (rows,) the likeliest class, by the same vote
     remoteness: Floats  # (rows,) the standardised distance to the nearest others, over its median

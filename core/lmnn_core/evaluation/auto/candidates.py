@@ -17,12 +17,10 @@ RIDGES = (0.0, 0.3, 3.0)
 PASSES = (1, 3, 6, 10)
 _NEAR_TIE = 1.0  # standard errors of the paired difference
 
-# When the map is searched too
-_MAP_SCALES = ("standard", "log", "rank", "none")
+# When the rule is left to Auto
+_MAP_SCALES, _SCALES_IN_ENSEMBLE = ("standard", "log", "rank", "none"), ("standard", "log", "none")
 _WIDE = 4  # training rows for each feature, below which a table is wide
 _RIDGE_STEP, _MAP_K = 3, 9
-_MOST_FEATURES_TO_MAP = 1000
-_OPACITY = {"linear": 0, "curves": 10}  # the other maps can't be read, and count 20
 
 
 class Candidate(NamedTuple):
@@ -51,22 +49,23 @@ class Candidate(NamedTuple):
         return [self._replace(feature_map=name) for name in names]
 
     def complexity(self, start: Self) -> int:
-        """How hard its map is to read, then its departures from the start."""
+        """Counts its departures from the start."""
         changed = (self.scale != start.scale) + (self.k != start.k) + (self.ridge != start.ridge)
-        return _OPACITY.get(self.feature_map, 20) + changed + PASSES.index(self.passes)
+        return changed + PASSES.index(self.passes)
 
 
 START = Candidate()
 Losses = Mapping[Candidate, Floats]  # for each row, or group: its share of the cross-validated loss
 
 
-def start_of(settings: FitSettings, rows: int, features: int) -> Candidate:
+def start_of(settings: FitSettings, rows: int, features: int, has_maps: bool) -> Candidate:
     if settings.feature_map != "auto":
         return START._replace(feature_map=settings.feature_map, rule=settings.rule)
+    rule = "ensemble" if has_maps else "mix"
     if rows < _WIDE * features:
         # Few rows can't tell settings apart, so the start matters: no outliers, many targets, a firm ridge.
-        return Candidate("log", NEIGHBOURS[-1], 10.0, rule="soft")
-    return Candidate("standard", _MAP_K, suitable_ridge(rows, features), rule="soft")
+        return Candidate("log", NEIGHBOURS[-1], 10.0, rule=rule)
+    return Candidate("standard", _MAP_K, suitable_ridge(rows, features), rule=rule)
 
 
 def rounds(losses: Losses, largest_k: int, start: Candidate = START) -> Iterator[list[Candidate]]:
@@ -94,27 +93,22 @@ def rounds(losses: Losses, largest_k: int, start: Candidate = START) -> Iterator
     yield more_passes()
 
 
-def rounds_over_maps(
-    losses: Losses, features: int, start: Candidate, is_embedding: bool = False
-) -> Iterator[list[Candidate]]:
-    """Linear fits are cheap, so they settle what they can. A blend's trial tries its parts too."""
+def rounds_of_plan(losses: Losses, start: Candidate) -> Iterator[list[Candidate]]:
+    """Settles the linear metric. In an ensemble the other parts make up for much, so few trials pay."""
 
     def other_ridges() -> list[Candidate]:
         best = leader(losses, start)
-        best = choose(losses, start) if best.feature_map != "linear" else best  # a map must earn more fits
-        steps = (_RIDGE_STEP, 1 / _RIDGE_STEP) if best.feature_map == "linear" else (_RIDGE_STEP**2,)
-        return [best._replace(ridge=float(f"{best.ridge * step:.1g}")) for step in steps]
+        return [best._replace(ridge=float(f"{best.ridge * step:.1g}")) for step in (_RIDGE_STEP, 1 / _RIDGE_STEP)]
 
-    yield [start._replace(scale=scale) for scale in dict.fromkeys((start.scale, *_MAP_SCALES))]
-    yield other_ridges()
+    is_alone = start.rule != "ensemble"
+    scales = _MAP_SCALES if is_alone else _SCALES_IN_ENSEMBLE
+    yield [start._replace(scale=scale) for scale in dict.fromkeys((start.scale, *scales))]
+    if is_alone:
+        yield other_ridges()
     yield [leader(losses, start)._replace(passes=PASSES[1])]
-    # An encoder has already done what a map would, and a map keeps fewer columns than it has.
-    if features <= _MOST_FEATURES_TO_MAP and not is_embedding:
-        linear = choose(losses, start)
-        yield [start._replace(feature_map="blend", scale=linear.scale, passes=linear.passes, k=_MAP_K)]
-    yield other_ridges()
-    if (chosen := choose(losses, start)).feature_map == "linear":
-        yield [chosen._replace(k=k) for k in NEIGHBOURS[1::2]]
+    if is_alone:
+        yield other_ridges()
+        yield [choose(losses, start)._replace(k=k) for k in NEIGHBOURS[1::2]]
 
 
 def leader(losses: Losses, start: Candidate) -> Candidate:

@@ -25,15 +25,15 @@ from lmnn_core.validation.splits import Fold, first_folds, k_fold
 
 _FOLDS, _MOST_REPEATS = 5, 3
 _FEWEST_VALIDATED, _MOST_VALIDATED = 350, 3000  # predictions for a candidate: repeat below, skip folds above
-_MANY_ROWS, _FOLDS_IF_MAPPED = 1500, 3  # maps cost more, and their Brier score needs fewer rows than an error
+_MANY_ROWS, _FOLDS_IF_MANY = 1500, 3  # a Brier score needs fewer rows than an error does
 
 Fits = dict[Candidate, FoldResult[FoldPoints]]  # one fit gives those with fewer passes too
 
 
-def auto_folds(target: Target, random: np.random.Generator, searches_maps: bool) -> list[Fold]:
-    repeats = 1 if searches_maps else min(math.ceil(_FEWEST_VALIDATED / len(target)), _MOST_REPEATS)
-    is_costly = searches_maps and len(target) >= _MANY_ROWS
-    count, most = (_FOLDS_IF_MAPPED, _MOST_VALIDATED * 2 // 3) if is_costly else (_FOLDS, _MOST_VALIDATED)
+def auto_folds(target: Target, random: np.random.Generator, is_planned: bool) -> list[Fold]:
+    repeats = 1 if is_planned else min(math.ceil(_FEWEST_VALIDATED / len(target)), _MOST_REPEATS)
+    is_costly = is_planned and len(target) >= _MANY_ROWS
+    count, most = (_FOLDS_IF_MANY, _MOST_VALIDATED * 2 // 3) if is_costly else (_FOLDS, _MOST_VALIDATED)
     folds = [fold for _ in range(repeats) for fold in k_fold(target, count, random)]
     if not folds:
         raise InputError(
@@ -48,15 +48,14 @@ def fit_candidate(
     """Fits a candidate of one map. Only the energy rule predicts here, since it needs more than points."""
     settings = candidate.applied_to(settings).rough().changed(n_jobs=1)
     data = PreparedData.of(dataset, fold.train, fold.validation, settings)
-    settings, started = within_width(settings, data.training), time.perf_counter()
+    settings = within_width(settings, data.training)
     metric = learn_metric(data.training, settings, monitor).metric
-    seconds, (part,), fits = time.perf_counter() - started, metric.parts, {}
+    monitor.check()  # a fit that was stopped gives its best so far, which is not the candidate's
+    (part,), fits = metric.parts, {}
     for step in candidate.with_fewer_passes():
-        share = 1.0
         if passes := part.passes[: step.passes]:
             metric = Metric((Part(part.feature_map, passes[-1].components, passes),), passes[-1].targets)
-            share = passes[-1].history[-1].seconds / part.passes[-1].history[-1].seconds
-        fits[step] = FoldResult(FoldPoints.of(metric.parts[0], data.features, fold), seconds=seconds * share)
+        fits[step] = FoldResult(FoldPoints.of(metric, data.features, fold))
         if candidate.rule == "energy":
             model, _ = with_rule(
                 data.training, settings.changed(passes=step.passes), Learned(metric), monitor
@@ -72,20 +71,20 @@ def predict_out_of_fold(
 ) -> OutOfFold[Any]:
     """Predicts by a `Pipeline` on each fold's points, with one temperature for all folds, which is kept.
 
-    The per-class rule, and the energy rule in a blend, give way to the plain vote.
+    The soft vote stands in for the smoother, and the plain vote for per-class metrics and a blend's energy.
     """
     if settings.rule == "energy" and len(parts) == 1:
         return parts[0]
     record, rates = side_by_side(parts), np.ones(1)
-    settings = settings.changed(n_jobs=1, rule="soft" if settings.rule == "soft" else "knn")
-    if settings.rule == "soft" or settings.balance or len(parts) > 1:
+    settings = settings.changed(n_jobs=1, rule="soft" if settings.has_graded_rule else "knn")
+    if settings.rule == "soft" or len(parts) > 1:
         with Threads(1, monitor) as threads:
             rates = learn_rates(record, threads)
     calibration = Calibration(float(1 / rates.sum()))
 
     def predict(fold: Fold, result: FoldResult[FoldPoints]) -> FoldResult[Calibration]:
         queries, points = result.kept.weighted(rates / rates.sum())
-        learned = Learned(Metric.euclidean(points.shape[1]), calibration=calibration)
+        learned = Learned(Euclidean.of(points), calibration=calibration)
         model, _ = with_rule(Training(points, record.target.only(fold.train)), settings, learned)
         if settings.rule != "soft":
             return FoldResult(calibration, model.predict(queries, monitor.quiet()))

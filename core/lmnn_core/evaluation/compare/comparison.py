@@ -16,7 +16,7 @@ from lmnn_core.evaluation.compare.method_table import BASELINE, EVERY_METHOD
 from lmnn_core.evaluation.compare.methods import predict_split
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
 from lmnn_core.evaluation.statistics import Resampling
-from lmnn_core.settings import AUTO_SECONDS, FitSettings, SplitSettings
+from lmnn_core.settings import AUTO_SECONDS, TEST_SHARE, FitSettings
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor, Step
 from lmnn_core.utils.wording import counted, quoted
@@ -85,7 +85,7 @@ def repeated_splits(
 ) -> list[Fold]:
     """The first split is the one that a fit uses. More splits leave the earlier ones as they are."""
     first, folds = (
-        replace(settings.split, test_share=settings.split.test_share or SplitSettings.test_share),
+        replace(settings.split, test_share=settings.split.test_share or TEST_SHARE),
         [],
     )
     for seed in [first.seed, *np.random.SeedSequence(first.seed).generate_state(count - 1).tolist()]:

@@ -117,7 +117,7 @@ METHODS = {
         "LMNN with several passes",
         at_least={"passes": _PASSES},
     ),
-    **{name: _ruled(name) for name in RULES if name != "knn"},
+    **{name: _ruled(name) for name in RULES if name not in ("knn", "ensemble")},
     **{name: _mapped(name) for name in MAP_CHOICES if name not in ("linear", "auto")},
     "auto": _lmnn(
         "Auto", "LMNN with its settings tuned on the training rows.", "LMNN with Auto", is_tuned=True
@@ -128,4 +128,4 @@ _IMPORTED = _vote(
 )
 EVERY_METHOD = METHODS | {"imported": _IMPORTED}  # which only settings that name a file can ask for
 BASELINE = "euclidean"
-SHORT_LIST = (BASELINE, "logistic", "random-forest", "boosting", "lmnn", "blend")  # the window's first choice
+SHORT_LIST = (BASELINE, "logistic", "random-forest", "boosting", "lmnn", "mix")  # the window's first choice

@@ -1,12 +1,12 @@
 """The plain records that go into and come out of `run_comparison`, and how their figures are written."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.compare.method_table import EVERY_METHOD, METHODS, Family
 from lmnn_core.evaluation.statistics import Estimate
-from lmnn_core.settings import FitSettings
+from lmnn_core.settings import FitSettings, SplitSettings
 from lmnn_core.utils.errors import InputError
 
 MOST_SPLITS = 1000
@@ -70,6 +70,20 @@ class Comparison:
     design: str  # how the rows were split, in a sentence
     guessing_error: float  # of always naming the commonest class of the training rows
     is_complete: bool  # False while it runs, and after Stop
+
+    def outcome_of(self, settings: FitSettings) -> Outcome | None:
+        """Finds the row that was fitted as `settings` ask, if there is one."""
+
+        def method_of(each: FitSettings) -> FitSettings:
+            return replace(each, split=SplitSettings(), rule="knn", auto_seconds=None).changed(n_jobs=1)
+
+        if settings.auto_budget is not None:
+            name = "auto"
+        elif method_of(settings) != method_of(self.settings) or settings.learner != "lmnn" or settings.metric:
+            return None
+        else:
+            name = "lmnn" if settings.rule == "knn" else settings.rule
+        return next((outcome for outcome in self.outcomes if outcome.method == name), None)
 
     def table(self) -> dict[str, list[str | float | bool | None]]:
         """Gives columns by name, with a row for each method."""

@@ -94,8 +94,7 @@ def energies(
     def judge(start: int) -> None:
         span = slice(start, start + size)
         asked = query_points[span], queries[span], slacks[span], key_slacks[span]
-        known = points, rows, bounds, by_label, target_distances, radii
-        found[span, classes] = _energies(*asked, *known, float(mu), float(reach))
+        found[span, classes] = _energies(*asked, points, rows, bounds, by_label, target_distances, radii, float(mu), float(reach))
 
     threads.map(judge, range(0, count, size), cost=count * points.size)
     return found

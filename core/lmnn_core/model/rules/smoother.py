@@ -22,7 +22,7 @@ from lmnn_core.validation.cross_validation import OutOfFold
 _WIDTHS = (1.0, 8.0)  # in median distances
 _NOISES = (0.01, 0.1, 1.0)  # over the width: a wide kernel varies that much less
 _UNTUNED = 1.0, 0.1, 0.15  # width, noise and temperature, where no row could be held out
-_TUNING_ROWS, _TUNING_QUERIES = 700, 1000  # the best noise is the data's own, so a sample finds it
+_TUNING_ROWS, _TUNING_QUERIES = 500, 500  # the best noise is the data's own, so a sample finds it
 _MOST_CELLS = 20_000_000  # rows × classes
 
 

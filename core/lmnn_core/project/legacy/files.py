@@ -8,6 +8,9 @@ import numpy as np
 from lmnn_core.choices import SCALES
 
 
+FORMER_RULES = {"led": Choice("", "", "project.legacy.rules:LedSoftVote")}  # which files may hold, and no fit makes
+
+
 def upgrade_tree(tree: dict[str, Any], members: dict[str, Any]) -> None:
     """Changes `tree` in place, and adds to `members` the arrays that it lacked."""
     if tree["version"] >= 3:
@@ -28,6 +31,10 @@ def upgrade_tree(tree: dict[str, Any], members: dict[str, Any]) -> None:
         run.setdefault(
             "rule", {"kind": run["settings"]["rule"], "class_components": run.get("class_components")}
         )
+        if run["settings"].get("balance") and run["rule"]["kind"] != "soft":
+            run["rule"] = {"kind": "led", "leader": run["rule"]}
+        if calibration := run.get("calibration"):  # whose other numbers had another unit, and are made again
+            run["calibration"] = {"width": calibration["width"]}
     dataset = tree["dataset"]
     if dataset.get("origins") is None and dataset["options"]["test_source"] is not None:
         # Format 1 did not mark the rows of a test file. They begin where the numbers start again.

@@ -51,9 +51,10 @@ def upgrade_estimator(state: dict[str, Any]) -> dict[str, Any]:
     elif old := state.get("_pipeline"):
         known = vars(old).get("once_calibrated", old).known
         training = Training(known.training.rows, Classes.of(known.training.labels))
-        calibration = (was := known.calibration) and Calibration(was.width, was.held, was.remoteness)
+        calibration = (was := known.calibration) and Calibration(was.width)
+        is_led = old.class_weights is not None and known.settings.rule != "soft"
         state["_pipeline"] = Pipeline(
-            known.settings, training, known.metric, old.rule, calibration, old.class_weights
+            known.settings, training, known.metric, LedSoftVote(old.rule) if is_led else old.rule, calibration, old.class_weights
         )
     return state
 

@@ -1,0 +1,88 @@
+"""Auto's rule: the model's own metric beside others on feature maps, with their predictions averaged."""
+from lmnn_core.utils.monitor import Step
+
+from weakref import WeakKeyDictionary
+
+from lmnn_core.model.rules.smoother import SmootherAndVote
+
+_MAPS = ("boosted", "curves")  # sharp rules between features, and thresholds within one
+_CUT_SHORT = Notice(
+    "auto_unfinished", "Auto was stopped, or ran out of time, before all its parts were fitted. It averages the others."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A model of its own on the same training rows, of which only what it has learned is kept."""
+
+    metric: Metric
+    rule: SmootherAndVote
+    temperature: float
+    weight: float
+
+    def on(self, model: Pipeline) -> Pipeline:
+        if self not in _pipelines:  # which keeps its points
+            _pipelines[self] = Pipeline(model.settings, model.training, self.metric, self.rule, Calibration(self.temperature))
+        return _pipelines[self]
+
+
+_pipelines = WeakKeyDictionary[Member, Pipeline]()
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble(Rule):
+    needs_folds = True
+
+    own: SmootherAndVote  # on the model's own metric
+    members: tuple[Member, ...] = ()
+
+    @classmethod
+    def fit(cls, model: Pipeline, folds: OutOfFold[FoldPoints] | None, monitor: Monitor) -> RuleFit:
+        own = SmootherAndVote.fit(model, folds, monitor)
+        assert isinstance(own.rule, SmootherAndVote)
+        maps = [name for name in _MAPS if name != model.settings.feature_map]
+        if not folds or not folds.is_complete:
+            return RuleFit(cls(own.rule))
+        fitted = _fit_members(model, maps, monitor)
+        probabilities = np.array([own.out_of_fold, *(each for _, each in fitted)])
+        _, *weights = stacking_weights(probabilities, folds.truth).tolist()
+        members = (replace(member, weight=weight) for (member, _), weight in zip(fitted, weights, strict=True))
+        rule = cls(own.rule, tuple(member for member in members if member.weight))
+        return RuleFit(rule, () if len(fitted) == len(maps) else (_CUT_SHORT,))
+
+    def weighted_metrics(self, model: Pipeline) -> list[tuple[Metric, float]]:
+        others = [(member.metric, member.weight) for member in self.members]
+        return [(model.metric, max(1 - sum(weight for _, weight in others), 0.0)), *others]
+
+    def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
+        total = np.zeros((len(features), model.target.count))
+        for rule, part, weight in self._parts(model):
+            total += weight * rule.predict_proba(part, features, threads)
+        return total
+
+    def heaviest_rows(self, model: Pipeline, features: Floats, count: int, threads: Threads) -> Ints:
+        rule, part, _ = max(self._parts(model), key=lambda entry: entry[2])
+        return rule.heaviest_rows(part, features, count, threads)
+
+    def _parts(self, model: Pipeline) -> list[tuple[Rule, Pipeline, float]]:
+        own = self.own, model, self.weighted_metrics(model)[0][1]
+        return [own, *((member.rule, member.on(model), member.weight) for member in self.members)]
+
+
+def _fit_members(model: Pipeline, maps: list[str], monitor: Monitor) -> list[tuple[Member, Floats]]:
+    """Gives the members that there was time for, with their probabilities on the model's own folds."""
+    extras, fitted = monitor.for_extras().quiet(), {}
+    monitor.report(Step("Auto: fitting the parts on feature maps"))
+    with suppress(Cancelled), model.threads(extras) as threads:
+        cores = max(threads.count // len(maps), 1)
+        settings = model.settings.rough().changed(rule="mix", balance=False, metric=None, passes=1, n_jobs=cores)
+
+        def fit(name: str) -> None:
+            member, learned = fit_pipeline(model.training, settings.changed(feature_map=name), extras)
+            extras.check()
+            if member.calibration and learned.out_of_fold is not None and learned.folds and learned.folds.is_complete:
+                assert isinstance(member.rule, SmootherAndVote)
+                fitted[name] = Member(member.metric, member.rule, member.calibration.temperature, 0.0), learned.out_of_fold
+
+        threads.map(fit, maps)
+    return [fitted[name] for name in maps if name in fitted]

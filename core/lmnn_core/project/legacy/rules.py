@@ -1,0 +1,29 @@
+"""A rule as formats 1 and 2 applied it under class weights, so that such a model predicts as it did."""
+
+from lmnn_core.model.rules.soft_vote import SoftVote
+
+_LEAD = 1e-9  # of the rule's class, over one that is as likely
+
+
+@dataclass(frozen=True, eq=False)
+class LedSoftVote(Rule):
+    """The weights act on the soft vote's probabilities, changed as little as puts the rule's class first."""
+
+    leader: Rule
+
+    @property
+    def class_components(self) -> Floats | None:
+        return getattr(self.leader, "class_components", None)
+
+    def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
+        votes, leaders = SoftVote().predict_proba(model, features, threads), self.leader.predict(model, features, threads)
+        rows = np.flatnonzero(votes.argmax(axis=1) != leaders)
+        others, led = votes[rows], (np.arange(len(rows)), leaders[rows])
+        own = others[led]
+        others[led] = -np.inf
+        pooled = np.cumsum(np.column_stack([own, -np.sort(-others)]), axis=1) / np.arange(1, others.shape[1] + 2)
+        level = pooled.max(axis=1)
+        others = np.minimum(others, level[:, None])
+        others[led] = level * (1 + _LEAD)
+        votes[rows] = others / others.sum(axis=1, keepdims=True)
+        return votes
