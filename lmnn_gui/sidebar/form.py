@@ -10,7 +10,7 @@ from typing import Any
 from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QWidget
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.settings import SETTINGS, FitSettings, SplitSettings
+from lmnn_core.settings import SETTINGS, FitSettings
 from lmnn_core.utils import declarations
 from lmnn_core.utils.declarations import Dial
 from lmnn_core.utils.errors import InputError

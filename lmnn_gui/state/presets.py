@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.run.presets import PAPER, recommended
+from lmnn_core.run.presets import PAPER
 from lmnn_core.settings import SETTINGS, FitSettings
-from lmnn_core.utils.declarations import Choice
 
 _SHORT_TITLES = {"n_neighbors": "k", "mu": "μ", "rule": "Rule"}
 

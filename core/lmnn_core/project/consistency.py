@@ -1,6 +1,6 @@
 """Checks that the parts of an opened file fit each other. The compiled kernels trust every index."""
-from dataclasses import is_dataclass
 
+from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
@@ -113,12 +113,17 @@ def check_run(run: FitResult) -> None:
     unjudged = int(run.is_sampled)  # such rows have the class -1
     require(run.score.test_rows or not len(run.judged_rows), "the predictions")
     for score in run.scores.values():
-        for predictions, rows in ((score.train_predictions, data.train), (score.test_predictions, run.judged_rows)):
+        for predictions, rows in (
+            (score.train_predictions, data.train),
+            (score.test_predictions, run.judged_rows),
+        ):
             if predictions is not None:
                 require(predictions.shape == rows.shape, "the predictions")
                 require(_are_indices(predictions + unjudged, classes + unjudged), "the predictions")
         require(score.train_error_by_k.ndim == score.test_error_by_k.ndim == 1, "the scores")
-    require(name_of(getattr(run.model.rule, "leader", run.model.rule), RULES) == rule, "the numbers of a rule")
+    require(
+        name_of(getattr(run.model.rule, "leader", run.model.rule), RULES) == rule, "the numbers of a rule"
+    )
     _check_rule(run.model.rule, run.model, run.data.features[data.train[:1]])
     if calibration := run.model.calibration:
         validated, what = calibration.rows, "the numbers of a calibration"

@@ -1,5 +1,4 @@
 """What follows a fit: the cross-validation that gives a small table its verdict, and the assessment."""
-from lmnn_core.evaluation.assessment.cross_fitting import assess
 
 import time
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ import numpy as np
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.inference.alternatives import grouped_by_batch, with_leaks
+from lmnn_core.evaluation.assessment.cross_fitting import assess
 from lmnn_core.evaluation.assessment.subsets import try_subsets
 from lmnn_core.evaluation.auto.search import fit_roughly
 from lmnn_core.evaluation.scores import Score

@@ -1,5 +1,4 @@
 """From a request to a result: the one path that the window and the command line share."""
-from lmnn_core.run.result import Preview
 
 import time
 from dataclasses import replace
@@ -12,7 +11,7 @@ from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.rules.knn import MajorityVote
 from lmnn_core.model.training import Learned, learn, with_rule
 from lmnn_core.preprocessing.prepared_data import prepare
-from lmnn_core.run.result import FitRequest, FitResult, deciding_score
+from lmnn_core.run.result import FitRequest, FitResult, Preview, deciding_score
 from lmnn_core.run.scores import Scores, cost_per_query, estimate_scores, measure_scores, with_rule_scores
 from lmnn_core.run.verdict import evidence_of, missed_classes
 from lmnn_core.settings import FitSettings

@@ -1,5 +1,4 @@
 """The frozen records that go into and come out of `experiment.run_fit`."""
-from lmnn_core.model.metric import Part
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ from lmnn_core.evaluation.auto.candidates import Trial
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.scores import UNJUDGED, Score
 from lmnn_core.model.loss_comparison import LossComparison
-from lmnn_core.model.metric import Metric
+from lmnn_core.model.metric import Metric, Part
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.preprocessing.edit_counts import EditCounts, count_edits
 from lmnn_core.preprocessing.prepared_data import PreparedData
@@ -124,7 +123,9 @@ class FitResult:
     def parts(self) -> list[Part]:
         """Every map that it predicts by, with its weight in a blend's distance or an ensemble's average."""
         metrics = self.model.rule.weighted_metrics(self.model)
-        return [replace(part, weight=part.weight * share) for metric, share in metrics for part in metric.parts]
+        return [
+            replace(part, weight=part.weight * share) for metric, share in metrics for part in metric.parts
+        ]
 
     @property
     def solution(self) -> Solution | None:

@@ -69,7 +69,13 @@ def assess(
     distances /= np.median(distances[distances > 0]) if distances.any() else 1.0
     importance = importance_of(dataset, [each.losses for each in findings], settings.balance)
     return Assessment(
-        record.rows[order], record.probabilities[order], plain, doubts[order], suggested[order], distances, importance
+        record.rows[order],
+        record.probabilities[order],
+        plain,
+        doubts[order],
+        suggested[order],
+        distances,
+        importance,
     )
 
 

@@ -98,7 +98,9 @@ def rounds_of_plan(losses: Losses, start: Candidate) -> Iterator[list[Candidate]
 
     def other_ridges() -> list[Candidate]:
         best = leader(losses, start)
-        return [best._replace(ridge=float(f"{best.ridge * step:.1g}")) for step in (_RIDGE_STEP, 1 / _RIDGE_STEP)]
+        return [
+            best._replace(ridge=float(f"{best.ridge * step:.1g}")) for step in (_RIDGE_STEP, 1 / _RIDGE_STEP)
+        ]
 
     is_alone = start.rule != "ensemble"
     scales = _MAP_SCALES if is_alone else _SCALES_IN_ENSEMBLE

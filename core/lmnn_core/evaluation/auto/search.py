@@ -1,9 +1,7 @@
 """Auto: settings chosen by cross-validation inside the training rows, by a short fixed plan."""
 
-import time
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,9 +11,7 @@ from lmnn_core.evaluation.auto.candidates import (
     Candidate,
     Trial,
     choose,
-    is_clearly_less,
     rounds,
-    rounds_over_maps,
     start_of,
 )
 from lmnn_core.evaluation.auto.trials import (
@@ -26,19 +22,17 @@ from lmnn_core.evaluation.auto.trials import (
     within_width,
 )
 from lmnn_core.evaluation.scores import brier_losses
-from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.temperature import FoldPoints
 from lmnn_core.model.training import fit_pipeline
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats
-from lmnn_core.utils.errors import Cancelled, InputError
-from lmnn_core.utils.monitor import SILENT, Monitor, Step
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.wording import counted
 from lmnn_core.validation.cross_validation import FoldResult, OutOfFold, cross_validate_all
-from lmnn_core.validation.jobs import in_processes
 from lmnn_core.validation.splits import Fold
 
 _MOST_ROWS, _MOST_ROWS_IF_ENSEMBLE = 20_000, 1500  # that the trials are run on
@@ -89,7 +83,9 @@ class _Search:
         self._start = start_of(settings, rows, dataset.input_count, _suits_maps(dataset))
         most = _MOST_ROWS_IF_ENSEMBLE if self._start.rule == "ensemble" else _MOST_ROWS
         sample = np.sort(random.permutation(rows)[:most])
-        self._dataset = dataset.only(sample) if rows > most and dataset.target.only(sample).can_train else dataset
+        self._dataset = (
+            dataset.only(sample) if rows > most and dataset.target.only(sample).can_train else dataset
+        )
         self._folds = auto_folds(self._dataset.target, random, self._is_planned)
         self._losses: dict[Candidate, Floats] = {}  # in the order of the plan, since ties go to the earlier
         self.trials: list[Trial] = []
@@ -101,15 +97,21 @@ class _Search:
         return rounds(self._losses, int(np.median(np.bincount(labels)[labels])) // 2, self._start)
 
     def conclusion(self, *notices: Notice) -> Tuning:
-        return Tuning(choose(self._losses, self._start).applied_to(self._settings), tuple(self.trials), notices)
+        return Tuning(
+            choose(self._losses, self._start).applied_to(self._settings), tuple(self.trials), notices
+        )
 
     def try_out(self, candidates: list[Candidate], monitor: Monitor, number: int) -> None:
         fresh = [each for each in candidates if each not in self._losses]
-        methods = {part: partial(fit_candidate, part, self._settings) for each in fresh for part in each.parts()}
+        methods = {
+            part: partial(fit_candidate, part, self._settings) for each in fresh for part in each.parts()
+        }
         text = f"Auto: {counted(len(self.trials), 'setting')} tried"
         monitor.step(text, number / _ROUNDS)
         execute, complete = partial(in_threads, self._settings.solver.n_jobs, text), {}
-        for part, _, record in cross_validate_all(self._dataset, methods, self._folds, monitor.quiet(), execute):
+        for part, _, record in cross_validate_all(
+            self._dataset, methods, self._folds, monitor.quiet(), execute
+        ):
             if record.is_complete:
                 complete |= {step: record.map(partial(_fit_of, step)) for step in part.with_fewer_passes()}
         for step in (step for each in fresh for step in each.with_fewer_passes()):

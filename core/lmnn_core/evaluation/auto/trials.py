@@ -1,7 +1,6 @@
 """One candidate on Auto's folds: the fits, which run as jobs, and the predictions that they make."""
 
 import math
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any

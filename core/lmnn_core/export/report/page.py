@@ -1,6 +1,7 @@
 """One HTML page that tells of a run. It needs no other file, no network and no script."""
 
 import platform
+import re
 from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
@@ -25,7 +26,7 @@ from lmnn_core.export.report import plots, svg_shapes
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.options import to_keywords
 from lmnn_core.run.result import FitResult
-from lmnn_core.run.verdict import rival_error, verdict_of
+from lmnn_core.run.verdict import verdict_of
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Status
 from lmnn_core.utils import wording
@@ -37,16 +38,24 @@ from lmnn_core.version import __version__
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas", "cvxpy")
 _MOST_ROWS, _MOST_NOTES, _MOST_FEATURES, _MOST_CONFUSIONS = 15, 2, 20, 10
 _MOST_CURVES = 12
+_QUOTATION = re.compile(r"(?<!\w)'(?:(?!\s').)*'(?!\w)", re.DOTALL)  # to the last mark before the next one
 
 
 def render_report(
-    run: FitResult, comparison: Comparison | None, monitor: Monitor = SILENT, why_unassessed: str = ""
+    run: FitResult,
+    comparison: Comparison | None,
+    monitor: Monitor = SILENT,
+    why_unassessed: str = "",
+    *,
+    with_names: bool = False,
 ) -> str:
+    """Rows go by their numbers. `with_names` adds their ids, notes, sentences and pictures."""
     data, status = run.data, run.metric.status
     before, after = find_mistakes(data, run.scores["euclidean"]), find_mistakes(data, run.score)
     has_bound = run.settings.solver.n_components is None or status == Status.OPTIMAL
     timeline = compute_timeline(run, monitor)
     classes = len(data.dataset.class_names)
+    notes = [name for name in data.dataset.notes if name not in (data.dataset.encoders or ())]
     environment = Environment(
         loader=PackageLoader("lmnn_resources", "report"),
         autoescape=True,
@@ -79,9 +88,9 @@ def render_report(
         metric=None if run.metric.components is None else _metric(run.data, run.metric.components),
         mapped=_mapped(run, monitor) if run.metric.components is None else None,
         troublesome=_troublesome(row_losses(run, timeline, monitor), after),
-        note_names=[name for name in data.dataset.notes if name not in (data.dataset.encoders or ())][
-            :_MOST_NOTES
-        ],
+        with_names=with_names,
+        note_names=notes[:_MOST_NOTES] if with_names else [],
+        notices=[notice.text for notice in run.notices] if with_names else _notices_without_cells(run),
         row_content=row_content,
         row_name=lambda row: row_name(int(data.dataset.row_keys[row])),
         scatters=plots.scatters(run, before, after, monitor),
@@ -94,6 +103,18 @@ def render_report(
         versions={"LMNN Explorer": __version__, "Python": platform.python_version()}
         | {library: version(library) for library in _LIBRARIES},
     )
+
+
+def _notices_without_cells(run: FitResult) -> list[str]:
+    """Blanks all that the notices quote, such as ids and stray cells, but names of columns and classes."""
+    dataset = run.data.dataset
+    columns = [name for feature in dataset.features for name in (feature.name, feature.column)]
+    columns += [dataset.label_name, dataset.group_name or "", *dataset.notes, *(dataset.asides or ())]
+    public = tuple(wording.quoted(name) for name in (*columns, *dataset.class_names))
+    return [
+        _QUOTATION.sub(lambda quote: quote[0] if quote[0].startswith(public) else "'…'", notice.text)
+        for notice in run.notices
+    ]
 
 
 def _differences(own: FitSettings, other: FitSettings) -> list[str]:

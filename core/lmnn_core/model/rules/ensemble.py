@@ -1,13 +1,14 @@
 """Auto's rule: the model's own metric beside others on feature maps, with their predictions averaged."""
-from lmnn_core.utils.monitor import Step
 
 from weakref import WeakKeyDictionary
 
 from lmnn_core.model.rules.smoother import SmootherAndVote
+from lmnn_core.utils.monitor import Step
 
 _MAPS = ("boosted", "curves")  # sharp rules between features, and thresholds within one
 _CUT_SHORT = Notice(
-    "auto_unfinished", "Auto was stopped, or ran out of time, before all its parts were fitted. It averages the others."
+    "auto_unfinished",
+    "Auto was stopped, or ran out of time, before all its parts were fitted. It averages the others.",
 )
 
 
@@ -22,7 +23,9 @@ class Member:
 
     def on(self, model: Pipeline) -> Pipeline:
         if self not in _pipelines:  # which keeps its points
-            _pipelines[self] = Pipeline(model.settings, model.training, self.metric, self.rule, Calibration(self.temperature))
+            _pipelines[self] = Pipeline(
+                model.settings, model.training, self.metric, self.rule, Calibration(self.temperature)
+            )
         return _pipelines[self]
 
 
@@ -46,7 +49,9 @@ class Ensemble(Rule):
         fitted = _fit_members(model, maps, monitor)
         probabilities = np.array([own.out_of_fold, *(each for _, each in fitted)])
         _, *weights = stacking_weights(probabilities, folds.truth).tolist()
-        members = (replace(member, weight=weight) for (member, _), weight in zip(fitted, weights, strict=True))
+        members = (
+            replace(member, weight=weight) for (member, _), weight in zip(fitted, weights, strict=True)
+        )
         rule = cls(own.rule, tuple(member for member in members if member.weight))
         return RuleFit(rule, () if len(fitted) == len(maps) else (_CUT_SHORT,))
 
@@ -75,14 +80,24 @@ def _fit_members(model: Pipeline, maps: list[str], monitor: Monitor) -> list[tup
     monitor.report(Step("Auto: fitting the parts on feature maps"))
     with suppress(Cancelled), model.threads(extras) as threads:
         cores = max(threads.count // len(maps), 1)
-        settings = model.settings.rough().changed(rule="mix", balance=False, metric=None, passes=1, n_jobs=cores)
+        settings = model.settings.rough().changed(
+            rule="mix", balance=False, metric=None, passes=1, n_jobs=cores
+        )
 
         def fit(name: str) -> None:
             member, learned = fit_pipeline(model.training, settings.changed(feature_map=name), extras)
             extras.check()
-            if member.calibration and learned.out_of_fold is not None and learned.folds and learned.folds.is_complete:
+            if (
+                member.calibration
+                and learned.out_of_fold is not None
+                and learned.folds
+                and learned.folds.is_complete
+            ):
                 assert isinstance(member.rule, SmootherAndVote)
-                fitted[name] = Member(member.metric, member.rule, member.calibration.temperature, 0.0), learned.out_of_fold
+                fitted[name] = (
+                    Member(member.metric, member.rule, member.calibration.temperature, 0.0),
+                    learned.out_of_fold,
+                )
 
         threads.map(fit, maps)
     return [fitted[name] for name in maps if name in fitted]

@@ -7,8 +7,9 @@ import numpy as np
 
 from lmnn_core.choices import SCALES
 
-
-FORMER_RULES = {"led": Choice("", "", "project.legacy.rules:LedSoftVote")}  # which files may hold, and no fit makes
+FORMER_RULES = {
+    "led": Choice("", "", "project.legacy.rules:LedSoftVote")
+}  # which files may hold, and no fit makes
 
 
 def upgrade_tree(tree: dict[str, Any], members: dict[str, Any]) -> None:

@@ -54,7 +54,12 @@ def upgrade_estimator(state: dict[str, Any]) -> dict[str, Any]:
         calibration = (was := known.calibration) and Calibration(was.width)
         is_led = old.class_weights is not None and known.settings.rule != "soft"
         state["_pipeline"] = Pipeline(
-            known.settings, training, known.metric, LedSoftVote(old.rule) if is_led else old.rule, calibration, old.class_weights
+            known.settings,
+            training,
+            known.metric,
+            LedSoftVote(old.rule) if is_led else old.rule,
+            calibration,
+            old.class_weights,
         )
     return state
 

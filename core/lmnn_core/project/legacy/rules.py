@@ -16,12 +16,17 @@ class LedSoftVote(Rule):
         return getattr(self.leader, "class_components", None)
 
     def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
-        votes, leaders = SoftVote().predict_proba(model, features, threads), self.leader.predict(model, features, threads)
+        votes, leaders = (
+            SoftVote().predict_proba(model, features, threads),
+            self.leader.predict(model, features, threads),
+        )
         rows = np.flatnonzero(votes.argmax(axis=1) != leaders)
         others, led = votes[rows], (np.arange(len(rows)), leaders[rows])
         own = others[led]
         others[led] = -np.inf
-        pooled = np.cumsum(np.column_stack([own, -np.sort(-others)]), axis=1) / np.arange(1, others.shape[1] + 2)
+        pooled = np.cumsum(np.column_stack([own, -np.sort(-others)]), axis=1) / np.arange(
+            1, others.shape[1] + 2
+        )
         level = pooled.max(axis=1)
         others = np.minimum(others, level[:, None])
         others[led] = level * (1 + _LEAD)
