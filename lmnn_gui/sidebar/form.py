@@ -10,6 +10,7 @@ from typing import Any
 from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QWidget
 
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.run.presets import PRESETS
 from lmnn_core.settings import SETTINGS, FitSettings
 from lmnn_core.utils import declarations
 from lmnn_core.utils.declarations import Dial
@@ -17,7 +18,7 @@ from lmnn_core.utils.errors import InputError
 from lmnn_gui import theme
 from lmnn_gui.sidebar.controls import Choice, Control, FileChoice, Number, Switch, control_for
 from lmnn_gui.state.controller import Controller
-from lmnn_gui.state.presets import PRESETS, changed_settings, nearest_preset
+from lmnn_gui.state.presets import changed_settings, nearest_preset
 from lmnn_gui.widgets.basic import column_of, heading
 from lmnn_gui.widgets.buttons import Fold
 

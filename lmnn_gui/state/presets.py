@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.run.presets import PAPER
+from lmnn_core.run.presets import PAPER, PRESETS, FitOptions
 from lmnn_core.settings import SETTINGS, FitSettings
 
 _SHORT_TITLES = {"n_neighbors": "k", "mu": "μ", "rule": "Rule"}

@@ -15,8 +15,8 @@ from lmnn_core.run.result import FitRequest
 @pytest.fixture(scope="session")
 def fit():
     def fit(source, **keywords):
-        reading, settings = from_keywords({"n_jobs": 1} | keywords)
-        return run_fit(FitRequest(load_dataset(source, reading), settings))
+        reading, options = from_keywords({"n_jobs": 1, "preset": "paper"} | keywords)
+        return run_fit(FitRequest(dataset := load_dataset(source, reading), options.settings_for(dataset)))
 
     return fit
 

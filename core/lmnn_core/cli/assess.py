@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import click
 
-from lmnn_core.cli.console import open_dataset, print_json, print_notices, progress_bar
+from lmnn_core.cli.console import open_dataset, print_json, print_notices, progress_bar, reading_keys
 from lmnn_core.cli.fit import verdict_json
 from lmnn_core.cli.options import edits_option, fit_options, json_option, read_options, warn_of_unused_budget
 from lmnn_core.data.dataset import Dataset, ReadOptions

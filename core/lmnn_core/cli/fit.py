@@ -12,6 +12,7 @@ from lmnn_core.cli.console import (
     print_json,
     print_notices,
     progress_bar,
+    reading_keys,
 )
 from lmnn_core.cli.options import edits_option, fit_options, json_option, read_options, warn_of_unused_budget
 from lmnn_core.data.dataset import ReadOptions

@@ -25,7 +25,7 @@ def unit_sums(values: Floats, groups: Ints | None) -> Floats:
 
 
 def proportion(hits: Floats, weights: Floats, groups: Ints | None, overlap: float = 1.0) -> Interval:
-    """Gives the weighted mean of values from 0 to 1, with Wilson's interval for the rows that they are worth."""
+    """Gives the weighted mean of values from 0 to 1, with Wilson's interval for what they are worth."""
     weights = weights / weights.sum()
     mean = float(np.clip(hits @ weights, 0, 1))
     variance = np.square(unit_sums((hits - mean) * weights, groups)).sum()

@@ -58,7 +58,7 @@ class KernelRidge:
         return predictions + self.mean
 
     def heaviest(self, queries: Floats, points: Floats, count: int, threads: Threads) -> tuple[Ints, Floats]:
-        """Gives the points whose outcomes weigh most in each prediction, heaviest first, and their weights."""
+        """Gives the points whose outcomes weigh most in each prediction, in order, and their weights."""
         count = min(count, self.rows.shape[1])
         found, weights = np.empty((len(queries), count), np.int64), np.empty((len(queries), count))
         for cell, blocks in self._by_cell(queries):
@@ -102,7 +102,7 @@ def _kernel(queries: Floats, points: Floats, width: float, dtype: type = np.floa
 
 
 def _cholesky(points: Floats, width: float, noise: float, threads: Threads) -> Reals:
-    """Factors K + noise · I a block of columns at a time, which heeds Stop and never holds the GIL for long."""
+    """Factors K + noise · I a block of columns at a time, which heeds Stop and never hogs the GIL."""
     size = len(points)
     factor = np.zeros((size, size), np.float32 if size > _DOUBLE_ROWS else np.float64)
     starts = range(0, size, _BLOCK)

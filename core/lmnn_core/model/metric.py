@@ -114,7 +114,7 @@ class Metric:
 
 @dataclass(frozen=True, eq=False)
 class Euclidean(Metric):
-    """A multiple of plain distance, which needs no matrix. It is a learned metric's rival, and never stored."""
+    """A multiple of plain distance, without a matrix. It is a learned metric's rival, and never stored."""
 
     width: int = 0
     scale: float = 1.0

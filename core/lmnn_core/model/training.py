@@ -38,7 +38,7 @@ _FOLDS, _FOLDS_IF_FEW, _FEW_ROWS = 3, 5, 1000  # for the calibration
 _ENOUGH_VALIDATED, _MOST_VALIDATED = 1500, 5000  # in all folds; in one
 _UNTUNED = Notice(
     "soft_untuned",
-    "No row could be held out to tune the rule on, so its settings, and a blend's weights, are plain guesses.",
+    "No row could be held out to tune the rule on, so its settings and a blend's weights are plain guesses.",
 )
 
 
@@ -98,7 +98,7 @@ def with_rule(
 
 
 def fit_rival(model: Pipeline, monitor: Monitor = SILENT) -> Pipeline:
-    """Fits the model again with plain distance in place of its metric: the same preparation, the same rule."""
+    """Fits the model again with plain distance for its metric, and the same preparation and rule."""
     training, settings, metric = model.training, model.settings, Euclidean.of(model.training.features)
     settings = replace(settings, rule=settings.plain_rule)
     if settings.rule == "energy":  # which needs targets, and a unit for the margin

@@ -1,6 +1,6 @@
 """Checks that the parts of an opened file fit each other. The compiled kernels trust every index."""
 
-from dataclasses import is_dataclass
+from dataclasses import is_dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from lmnn_core.data.rows import NEW, Rows
 from lmnn_core.evaluation.compare.method_table import EVERY_METHOD
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.model.metric import Part
+from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.preprocessing.steps import Encode
 from lmnn_core.project.archive import Damaged

@@ -18,6 +18,7 @@ from lmnn_core.model.maps.feature_map import FeatureMap
 from lmnn_core.model.pipeline import Calibration, Rule
 from lmnn_core.preprocessing.steps import STEPS, Step
 from lmnn_core.project.archive import Damaged
+from lmnn_core.project.legacy.files import FORMER_RULES
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.declarations import Choice
 from lmnn_core.utils.errors import InputError

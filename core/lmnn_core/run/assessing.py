@@ -157,7 +157,7 @@ def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
 
 
 def procrustes(source: Floats, goal: Floats, others: Floats) -> Floats:
-    """Moves `others` by the shift, rotation and scale that best lay the rows of `source` on those of `goal`."""
+    """Moves `others` by the shift, rotation and scale that best lay `source` on `goal`."""
     from_mean, to_mean = source.mean(axis=0), goal.mean(axis=0)
     left, sizes, right = np.linalg.svd((source - from_mean).T @ (goal - to_mean), full_matrices=False)
     scale = sizes.sum() / (np.square(source - from_mean).sum() or 1)

@@ -1,7 +1,7 @@
 """The frozen records that go into and come out of `experiment.run_fit`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -155,7 +155,8 @@ class FitResult:
     @property
     def rival_title(self) -> str:
         """The name of plain distance with the run's own rule, whose classes are `plain_vote`."""
-        return f"Euclidean, {'balanced' if self.settings.balance else RULES[self.settings.plain_rule].title.lower()}"
+        rule = "balanced" if self.settings.balance else RULES[self.settings.plain_rule].title.lower()
+        return f"Euclidean, {rule}"
 
     def score_title(self, name: str) -> str:
         """Names an entry of `scores`. The key "lmnn" holds the vote under any learner's metric."""

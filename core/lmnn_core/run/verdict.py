@@ -148,8 +148,6 @@ def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float
         outcome = Outcome.WORSE
     else:
         outcome = Outcome.BETTER if over_plain >= _CLEAR else Outcome.UNCLEAR
-    if outcome is Outcome.GUESSING and z_score(ours * weights, plain * weights, truth.groups) <= -_CLEAR:
-        outcome = Outcome.WORSE if error < baseline else outcome
     missed = missed_classes(evidence, dataset.class_names)
     is_good = error <= _WELL * baseline and outcome is not Outcome.WORSE and not missed
     grade = Grade.POOR if over_guessing < _CLEAR else Grade.GOOD if is_good else Grade.FAIR
@@ -163,7 +161,8 @@ def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float
         outcome,
         f"{finding} {missed.text}" if missed else finding,
         _on_metric(outcome, error, plain_error),
-        f"{_how_judged(evidence, dataset)}; the true error is likely between {percent(low)} and {percent(high)}.",
+        f"{_how_judged(evidence, dataset)}; the true error is likely "
+        f"between {percent(low)} and {percent(high)}.",
         tuple(_of_reading(dataset, error, other_errors or {})),
         missed,
         grouping.remedy if grouping else None,
@@ -216,7 +215,8 @@ def _how_judged(evidence: Evidence, dataset: Dataset) -> str:
         return text
     if dataset.group_name == "copies":
         return f"{text}, with copies held out together"
-    return f"{text}, with each {quoted(dataset.group_name)} held out whole ({evidence.truth.unit_count:,} of them)"
+    count = evidence.truth.unit_count
+    return f"{text}, with each {quoted(dataset.group_name)} held out whole ({count:,} of them)"
 
 
 def _of_reading(dataset: Dataset, error: float, other_errors: Mapping[str, float]) -> Iterator[Notice]:
@@ -231,7 +231,7 @@ def _of_reading(dataset: Dataset, error: float, other_errors: Mapping[str, float
         elif notice.code == "batch" and "batch" in other_errors:
             yield replace(
                 notice,
-                text=f"{percent(error)} is for a {quoted(dataset.batch)} that the model knows; for a new one, "
+                text=f"{percent(error)} is for a known {quoted(dataset.batch)}; for a new one, "
                 f"{percent(other_errors['batch'])} is wrong. Which do you mean?",
             )
         elif notice.code in ("batch", *_TOLD_AS_READ):
@@ -255,7 +255,7 @@ def _wider_tests(run: FitResult, verdict: Verdict, comparison: Comparison | None
     if comparison and (own := comparison.outcome_of(run.searched or run.settings)):
         estimate = own.balanced_error if run.settings.balance else own.error
         if estimate and own.splits_done > 1 and not low <= estimate.mean <= high:
-            text = f"A wider test, Compare's {own.splits_done} splits, disagrees: {percent(estimate.mean)} wrong."
+            text = f"A wider test, Compare, disagrees: {percent(estimate.mean)} wrong."
             yield Notice("contradicted", text)
         elif (
             own.is_clear

@@ -1,5 +1,6 @@
 """Progress and cancellation as plain callables."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace

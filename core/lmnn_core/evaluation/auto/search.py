@@ -12,6 +12,7 @@ from lmnn_core.evaluation.auto.candidates import (
     Trial,
     choose,
     rounds,
+    rounds_of_plan,
     start_of,
 )
 from lmnn_core.evaluation.auto.trials import (
@@ -33,6 +34,7 @@ from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.wording import counted
 from lmnn_core.validation.cross_validation import FoldResult, OutOfFold, cross_validate_all
+from lmnn_core.validation.jobs import in_threads
 from lmnn_core.validation.splits import Fold
 
 _MOST_ROWS, _MOST_ROWS_IF_ENSEMBLE = 20_000, 1500  # that the trials are run on
@@ -108,7 +110,8 @@ class _Search:
         }
         text = f"Auto: {counted(len(self.trials), 'setting')} tried"
         monitor.step(text, number / _ROUNDS)
-        execute, complete = partial(in_threads, self._settings.solver.n_jobs, text), {}
+        execute = partial(in_threads, self._settings.solver.n_jobs, text)
+        complete: dict[Candidate, OutOfFold[FoldPoints]] = {}
         for part, _, record in cross_validate_all(
             self._dataset, methods, self._folds, monitor.quiet(), execute
         ):

@@ -11,7 +11,7 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.target import Target
 from lmnn_core.evaluation.auto.candidates import Candidate
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.model.metric import Metric, Part
+from lmnn_core.model.metric import Euclidean, Metric, Part
 from lmnn_core.model.pipeline import Calibration
 from lmnn_core.model.temperature import FoldPoints, learn_rates, side_by_side
 from lmnn_core.model.training import Learned, learn_metric, with_rule

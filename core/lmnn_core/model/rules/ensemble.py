@@ -1,9 +1,23 @@
 """Auto's rule: the model's own metric beside others on feature maps, with their predictions averaged."""
 
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.model.metric import Metric
+from lmnn_core.model.pipeline import Calibration, Pipeline, Rule, RuleFit
+from lmnn_core.model.probabilities import stacking_weights
 from lmnn_core.model.rules.smoother import SmootherAndVote
-from lmnn_core.utils.monitor import Step
+from lmnn_core.model.temperature import FoldPoints
+from lmnn_core.model.training import fit_pipeline
+from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import Monitor, Step
+from lmnn_core.utils.notices import Notice
+from lmnn_core.validation.cross_validation import OutOfFold
 
 _MAPS = ("boosted", "curves")  # sharp rules between features, and thresholds within one
 _CUT_SHORT = Notice(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lmnn_core.choices import SCALES
+from lmnn_core.utils.declarations import Choice
 
 FORMER_RULES = {
     "led": Choice("", "", "project.legacy.rules:LedSoftVote")

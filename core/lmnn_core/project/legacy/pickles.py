@@ -13,6 +13,7 @@ from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.preprocessing.prepared_data import PreparedData, Training
 from lmnn_core.preprocessing.steps import STEPS
 from lmnn_core.project.legacy.files import steps_of
+from lmnn_core.project.legacy.rules import LedSoftVote
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats

@@ -1,6 +1,13 @@
 """A rule as formats 1 and 2 applied it under class weights, so that such a model predicts as it did."""
 
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmnn_core.geometry.compute.threads import Threads
+from lmnn_core.model.pipeline import Pipeline, Rule
 from lmnn_core.model.rules.soft_vote import SoftVote
+from lmnn_core.utils.arrays import Floats
 
 _LEAD = 1e-9  # of the rule's class, over one that is as likely
 

@@ -4,11 +4,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labelled import blobs
+from lmnn_core.data.target import Classes
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import find_targets
-from lmnn_core.model.rules.energy import least_energy
+from lmnn_core.model.rules.energy import energies
 
 ONE = Threads(1)
+
+
+def least_energy(queries, rows, labels, *rest):
+    found = energies(queries, rows, Classes.of(labels), *rest, reach=0.0)
+    return found.argmin(axis=1), found.min(axis=1)
 
 
 def energy_by_loops(query, label, rows, labels, factor, targets, mu, chooser):
@@ -54,6 +60,8 @@ def test_the_energy_rule_matches_its_definition_in_any_order(seed, k, mu, learne
     embed, choose_by = (lambda rows: rows @ factor.T), None if learned else np.array
     winners, least = least_energy(queries, rows, labels, embed, targets, mu, ONE, choose_by)
     assert least == pytest.approx(np.min(expected, axis=1))
+    every = energies(queries, rows, Classes.of(labels), embed, targets, mu, ONE, choose_by)
+    np.testing.assert_allclose(every, expected, rtol=1e-6, atol=1e-7)
 
     order = random.permutation(len(rows))
     shuffled = rows[order], labels[order], embed, np.argsort(order)[targets[order]], mu
