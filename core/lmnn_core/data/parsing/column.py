@@ -26,7 +26,6 @@ from lmnn_core.data.parsing.numbers import (
 )
 from lmnn_core.data.table import Cells, Findings, Table, reread
 from lmnn_core.utils.arrays import Floats, Ints
-from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.wording import counted, listed, numbered_rows, quoted
 

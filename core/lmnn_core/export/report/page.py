@@ -26,7 +26,7 @@ from lmnn_core.export.report import plots, svg_shapes
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.options import to_keywords
 from lmnn_core.run.result import FitResult
-from lmnn_core.run.verdict import rival_error, verdict_of
+from lmnn_core.run.verdict import verdict_of
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Status
 from lmnn_core.utils import wording
@@ -75,8 +75,7 @@ def render_report(
         run=run,
         data=data,
         dataset=data.dataset,
-        verdict=verdict_of(run),
-        rival_error=rival_error(run),
+        verdict=verdict_of(run, comparison),
         trust=run.assessment and _cross_validation(data.dataset, run.assessment),
         why_unassessed=why_unassessed,
         comparison=comparison,
