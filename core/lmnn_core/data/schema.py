@@ -85,7 +85,7 @@ def parse_rows(
         monitor.step("Reading the numbers", place / len(features))
         feature, *more = group
         own = values[:, place : place + 1 + len(more)]
-        if feature.part_of in vectors:
+        if feature.part_of and feature.part_of in vectors:
             own[:] = _without_gaps(vectors[feature.part_of], feature)
         elif feature.part_of:
             lists = read_vectors(name, column.name, column.cells, table.row_numbers, 1 + len(more))
@@ -159,7 +159,8 @@ def _in_decimal_mark(where: str, table: Table, column: Column, feature: Feature)
     if column.is_decimal_certain or not pa.types.is_string(column.cells.type):
         return values
     has_points = table.separator in (None, ",")  # there, 1.600 is never thousands
-    is_far = (_distance(values[np.abs(values) >= 0.5], feature) > _PLAUSIBLE).any()
+    scale = 100 if feature.unit == "%" else 1
+    is_far = (_distance(values[np.abs(values) >= 0.5] / scale, feature) > _PLAUSIBLE).any()
     if mark == feature.decimal and not is_far and not (has_points and mark == ","):
         return values
     rows = np.flatnonzero(np.asarray(pc.match_substring_regex(column.cells, _BOTH_WAYS)) & ~np.isnan(values))
@@ -172,7 +173,9 @@ def _in_decimal_mark(where: str, table: Table, column: Column, feature: Feature)
     large = np.where(is_read_small, (values[rows] * 1000).round(6), values[rows])
     is_usually_small = is_comma == (feature.decimal == ",")
     usual, rival = np.where(is_usually_small, [small, large], [large, small])
-    is_turned = (_distance(usual, feature) > _PLAUSIBLE) & (_distance(rival, feature) <= _PLAUSIBLE)
+    far, near = _distance(usual / scale, feature), _distance(rival / scale, feature)
+    # Decimals are commoner than marked thousands, so it takes less to choose them.
+    is_turned = (far > _PLAUSIBLE) & (near <= np.where(is_usually_small, _PLAUSIBLE, far))
     is_turned &= ~np.isin(usual, feature.gaps)
     is_small = (is_usually_small != is_turned) | (has_points & ~is_comma)
     chosen = np.where(is_small, small, large)

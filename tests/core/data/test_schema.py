@@ -43,7 +43,7 @@ def random_rows(random, count):
         rows.append(
             {
                 "grade": one((grade, grade), (grade, grade), (grade, grade), ("", np.nan)),
-                "mass": one((f"{mass} mg", mass), (f"{mass} mg", mass), (mass, mass), ("<0.5", 0.25)),
+                "mass": one((f"{mass} mg", mass), (f"{mass} mg", mass), (mass, mass), ("<0.5 mg", 0.25)),
                 "share": (f"{share}%", share / 100),
                 "log": one((log, log), (log, log), (log, log), ("<LOD", np.nan), ("NA", np.nan)),
                 "count": one((count, count), (count, count), (f"{count:,}", count), (-1, np.nan)),
@@ -144,7 +144,7 @@ def spss(tmp_path):
         pyreadstat.write_sav(pd.DataFrame(columns), str(tmp_path / name), variable_value_labels=labels)
         return str(tmp_path / name)
 
-    spss.training = spss("train.sav", pain=[1, 2, 3, 4, 5] * 6, site=[1, 1, 2] * 10, kind=[1, 2] * 15)
+    spss.training = spss("train.sav", pain=[1, 4, 2, 5, 3] * 6, site=[1, 1, 2] * 10, kind=[1, 2] * 15)
     return spss
 
 

@@ -192,9 +192,7 @@ def _below_header(
     head = list(zip(*(_take(cells, rows[:_HEAD_ROWS]).to_pylist() for cells in sampled), strict=True))
     heading = find_heading(head, is_first_header=bool(header_row))
     if are_new and header_row:  # words under the names may be a row's, unless they are units
-        units = takewhile(
-            lambda row: 2 * sum(map(is_unit, head[row])) >= sum(map(bool, head[row])), heading.skipped
-        )
+        units = takewhile(lambda row: _are_units(head[row], head[-1]), range(1, len(head) - 1))
         heading = heading._replace(skipped=list(units))
     header = None if heading.header is None else int(rows[heading.header])
     if heading.skipped:
@@ -208,6 +206,11 @@ def _below_header(
         text = f"Row {first} is taken as data, though it could be the column names."
         findings.add("header_guessed", text, reread("Use it as names", header_row=first), doubt=True)
     return header, rows[len(heading.skipped) + (header is not None) :]
+
+
+def _are_units(row: Sequence[str], data: Sequence[str]) -> bool:
+    above_numbers = [cell for cell, below in zip(row, data, strict=True) if cell and is_number(below)]
+    return not any(map(is_number, row)) and 2 * sum(map(is_unit, above_numbers)) > len(above_numbers)
 
 
 def _join_header(
@@ -250,7 +253,7 @@ def _without_remarks(
         if are_new:  # a long name may have no values yet
             is_line = False if widths is None else widths[lone] == 1
             is_remark[lone] &= np.asarray(pc.match_substring_regex(firsts, _COMMENT)) | is_line
-    totals = []
+    totals: list[int] = []
     for row in rows[: -_FOOT_ROWS - 1 : -1]:
         if _is_total(columns, row):
             totals.insert(0, row)
