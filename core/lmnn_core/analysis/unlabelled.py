@@ -47,11 +47,7 @@ def with_rows_from(
 
     new = read_new_rows(source, dataset, options, monitor)
     places = zip(dataset.notes, locate(dataset.notes, list(new.cells)), strict=True)
-    notes = {
-        name: new.cells.iloc[:, place].fillna("").to_numpy(object)
-        for name, place in places
-        if place is not None
-    }
+    notes = {name: [*new.cells.values()][place].to_numpy() for name, place in places if place is not None}
     return with_new_rows(dataset, new.values, notes, thumbnails=new.thumbnails), new.notices
 
 

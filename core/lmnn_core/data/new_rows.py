@@ -9,7 +9,6 @@ from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions, source_columns
@@ -20,7 +19,7 @@ from lmnn_core.data.readers.further_rows import names_pictures, read_further_tab
 from lmnn_core.data.readers.python_rows import table_of_rows
 from lmnn_core.data.readers.refusals import WrongEncoding
 from lmnn_core.data.schema import parse_rows, with_gaps
-from lmnn_core.data.table import Table, locate, reread
+from lmnn_core.data.table import Cells, Table, locate, reread
 from lmnn_core.encoders.encoding import Encoded
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
 from lmnn_core.utils.errors import InputError
@@ -31,7 +30,7 @@ from lmnn_core.utils.wording import counted, listed, numbered_rows
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    cells: Any  # a DataFrame of every column of the file, as text
+    cells: Mapping[str, Cells]  # every column of the file, as text
     values: Floats  # (n, columns), for `Preparation.transform`; an unseen category is -1
     row_numbers: Ints
     notices: tuple[Notice, ...]
@@ -55,13 +54,11 @@ def read_new_rows(
         raise InputError(table.problem)
     usual_decimal = "," if any(feature.decimal == "," for feature in features) else "."
     found = columns_of(table, options.decimal, usual_decimal)
-    cells = pa.table([column.texts for column in found], names=table.names).to_pandas(
-        types_mapper=pd.ArrowDtype
-    )
+    cells = {column.name: column.texts for column in found}
     values, encoded = _values(name, table, found, features, trained, options, monitor)
     kept = are_readable(encoded, len(values))
     if not kept.all():
-        cells, values = cells[kept].reset_index(drop=True), values[kept]
+        cells, values = {title: texts.filter(kept) for title, texts in cells.items()}, values[kept]
     thumbnails = {
         name: each.thumbnails[kept] for name, each in encoded.items() if each.encoder.kind == "image"
     }

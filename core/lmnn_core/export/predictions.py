@@ -46,7 +46,7 @@ def apply_to_file(
     is_workbook = check_output(path, TABLE_SUFFIXES, [source, *sources_of(dataset)]) == ".xlsx"
     new = read_new_rows(source, dataset, options, monitor)
     pa.default_memory_pool().release_unused()  # what the reader is done with, before more is needed
-    cells = {name: pa.chunked_array(column) for name, column in new.cells.items()}
+    cells = dict(new.cells)
     if is_workbook:
         check_fits_workbook(len(new.values), len(cells) + 1 + len(axes))
     details = describe_rows(run, new.values, monitor) if with_details else None

@@ -88,9 +88,12 @@ def write_csv(stream: IO[bytes], sheet: Sheet, monitor: Monitor, decimal: str = 
 
 
 def _lines(columns: Sequence[Any], decimal: str) -> bytes:
-    lines = pc.binary_join_element_wise(
-        *(_cells(column, decimal) for column in columns), _SEPARATORS[decimal]
-    )
+    # Texts are escaped all at once, since a pattern is compiled anew at each call.
+    texts, rows = [column.cast(pa.string()) for column in columns if _is_text(column)], len(columns[0])
+    escaped = _cells(pa.concat_arrays([*texts, pa.array([], pa.string())]), decimal)
+    parts = (escaped.slice(place * rows, rows) for place in range(len(texts)))
+    cells = [next(parts) if _is_text(column) else _cells(column, decimal) for column in columns]
+    lines = pc.binary_join_element_wise(*cells, _SEPARATORS[decimal])
     return "\n".join([*lines.to_pylist(), ""]).encode()
 
 

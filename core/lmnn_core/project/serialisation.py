@@ -33,6 +33,7 @@ KEYS: dict[type, dict[str, str]] = {
     Calibration: {"temperature": "width", "rows": "held"},
     FitResult: {"loss_comparison": "yardstick"},
 }
+_SHARED_BYTES = 2**16  # from which equal arrays are stored once
 _PLAIN = {str: "text", int: "a whole number", bool: "true or false"}
 
 
@@ -61,6 +62,8 @@ def to_tree(record: object, stand_ins: _StandIns) -> dict[str, Any]:
 def set_arrays_aside(tree: Any, place: str, members: dict[str, Any]) -> Any:
     """Each array goes to `members`, named after its place, and leaves that name in the tree."""
     if isinstance(tree, np.ndarray):
+        if tree.nbytes >= _SHARED_BYTES and (twin := _twin(tree, members)):
+            return twin
         # Texts are JSON, since an array of text is as wide as its longest cell in every row.
         name = f"{place}.json" if tree.dtype.hasobject else f"{place}.npy"
         members[name] = (
@@ -79,6 +82,15 @@ def set_arrays_aside(tree: Any, place: str, members: dict[str, Any]) -> Any:
             for index, (key, each) in enumerate(tree.items())
         }
     return tree
+
+
+def _twin(array: Any, members: Mapping[str, Any]) -> str | None:
+    """Finds a member with the same numbers, as when two runs have the same axes."""
+    for name, other in members.items():
+        is_alike = isinstance(other, np.ndarray) and (other.shape, other.dtype) == (array.shape, array.dtype)
+        if is_alike and np.array_equal(other, array, equal_nan=True):
+            return name
+    return None
 
 
 def from_tree(tree: Any, record: type[_Record], members: Mapping[str, Any], stand_ins: _StandIns) -> _Record:

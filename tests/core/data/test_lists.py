@@ -61,7 +61,7 @@ def test_lists_in_parquet_and_json_lines(tmp_path):
         assert_is_spread(dataset)
         new = read_new_rows(tmp_path / name, dataset)
         np.testing.assert_array_equal(new.values, dataset.values)
-        assert new.cells["embedding"][0].startswith("[0.126, -0.132, ")
+        assert new.cells["embedding"][0].as_py().startswith("[0.126, -0.132, ")
 
 
 def test_lists_longer_than_the_sniffed_part_of_a_line(read):

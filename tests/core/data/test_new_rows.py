@@ -21,7 +21,7 @@ COLUMNS = trained(Feature("size"), Feature("hue", ("None", "red")))
 def test_columns_in_any_order_and_cells_as_they_were(write):
     rows = read_new_rows(write("code;Hue;size\n007;RED;1,50\n008;None;NA\n009;teal;2\n"), COLUMNS)
     np.testing.assert_array_equal(rows.values, [[1.5, 1], [np.nan, 0], [2, -1]])
-    assert rows.cells.to_numpy().tolist() == [
+    assert pd.DataFrame(rows.cells).to_numpy().tolist() == [
         ["007", "RED", "1,50"],
         ["008", "None", "NA"],
         ["009", "teal", "2"],
@@ -110,7 +110,7 @@ def test_one_new_sample_in_a_column_keeps_its_name(write):
     text = ",patient 7\n" + "".join(f"{gene},{place}.5\n" for place, gene in enumerate(genes))
     rows = read_new_rows(write(text), replace(trained(*map(Feature, genes)), is_transposed=True))
     assert rows.values.tolist() == [[0.5, 1.5, 2.5, 3.5, 4.5, 5.5]]
-    assert rows.cells["sample"].tolist() == ["patient 7"]
+    assert rows.cells["sample"].to_pylist() == ["patient 7"]
 
 
 def test_the_training_sheet_is_read_where_the_first_has_other_columns(tmp_path):
@@ -132,7 +132,7 @@ def test_named_columns_are_matched_by_name_in_any_container(container):
 def test_the_training_encoding_serves_only_a_file_that_is_not_unicode(write, earlier, encoding):
     path = write("size,hue\n1,синий\n".encode(encoding or earlier))
     rows = read_new_rows(path, replace(COLUMNS, options=ReadOptions(encoding=earlier)))
-    assert rows.cells["hue"].tolist() == ["синий"]
+    assert rows.cells["hue"].to_pylist() == ["синий"]
 
 
 def test_wavelengths_with_other_digits_are_matched_also_down_a_column(write):

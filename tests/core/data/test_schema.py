@@ -17,6 +17,7 @@ from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.new_rows import read_new_rows, values_from_rows
 from lmnn_core.project.file import open_project
+from lmnn_core.project.serialisation import set_arrays_aside
 from lmnn_core.utils.errors import InputError
 
 
@@ -306,4 +307,10 @@ def test_a_test_file_in_another_case_has_the_same_classes(read, write):
 def test_a_quoted_cell_keeps_its_spaces(read, write):
     text = 'note,length,mass,shift\n"He said, ""no""",1,2,3\nb, "4",5,6\n'
     rows = read_new_rows(write(text, "new.csv"), read(joined()).dataset)
-    assert (rows.cells["note"][0], rows.values[1, 0]) == ('He said, "no"', 4)
+    assert (rows.cells["note"][0].as_py(), rows.values[1, 0]) == ('He said, "no"', 4)
+
+
+def test_equal_arrays_are_stored_once():
+    axes, members = np.arange(10_000.0), {}
+    tree = set_arrays_aside({"a": axes, "b": axes.copy(), "c": axes + 1}, "", members)
+    assert (tree, list(members)) == ({"a": "a.npy", "b": "a.npy", "c": "c.npy"}, ["a.npy", "c.npy"])
