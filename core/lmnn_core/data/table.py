@@ -1,5 +1,6 @@
 """What every reader yields: named columns whose cells have no meaning yet."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,11 +24,17 @@ class Findings:
     notices: list[Notice] = field(default_factory=list)
     doubts: list[Notice] = field(default_factory=list)
     objection: str | None = None  # why the guess must not be fitted, with the options that settle it
+    question: Notice | None = None  # the doubt behind the objection, where that is whether rows are samples
 
     def add(self, code: str, text: str, remedy: Remedy | None = None, *, doubt: bool = False) -> None:
         self.notices.append(Notice(code, text, remedy))
         if doubt:
             self.doubts.append(self.notices[-1])
+
+    def ask(self, code: str, text: str, remedy: Remedy, ways_out: str) -> None:
+        """Notes a doubt about the layout, which must be settled before anything is fitted."""
+        self.add(code, text, remedy, doubt=True)
+        self.objection, self.question = f"{text} {ways_out}", self.notices[-1]
 
 
 def reread(label: str, /, **changes: object) -> Remedy:
@@ -74,6 +81,23 @@ class Table:
         """Whether the file itself says where the class is, and so which way its samples lie."""
         return bool(self.extras) or Role.CLASS in self.declared.values()
 
+    def reshaped(
+        self, names: list[str], columns: list[Cells], row_numbers: Ints, findings: Findings
+    ) -> "Table":
+        """A table of other rows and columns, which still tells how the file was read."""
+        return Table(
+            names,
+            columns,
+            row_numbers,
+            findings=findings,
+            problem=self.problem,
+            parts=self.parts,
+            part=self.part,
+            header_row=self.header_row,
+            separator=self.separator,
+            encoding=self.encoding,
+        )
+
     def doubt_part(self, text: str, rival: str) -> None:
         """Notes that another sheet or variable could be the one that is meant."""
         self.findings.add("part_guessed", text, reread(f"Read {quoted(rival, 30)}", part=rival), doubt=True)
@@ -83,6 +107,11 @@ class Table:
             self.declared[len(self.names)] = role
         self.names.append(name)
         self.columns.append(cells)
+
+
+def spelt_number(text: str, mark: str) -> str:
+    """Respells a true number for a column of text. 1.011 gains a zero, so that it can't pass for 1011."""
+    return (f"{text}0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text).replace(".", mark)
 
 
 def numbered(index: int) -> str:

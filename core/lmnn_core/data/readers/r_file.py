@@ -20,13 +20,14 @@ def recognises(file: BinaryFile) -> bool:
 def read(file: BinaryFile) -> Table:
     import rdata
 
+    from lmnn_core.data.readers.r_objects import NoData, converted
     from lmnn_core.data.readers.workspace import table_of_workspace
 
     is_workspace = _WORKSPACE.match(file.start) is not None
-    with warnings.catch_warnings(action="ignore"):  # of classes that stay as plain lists
+    with warnings.catch_warnings(action="ignore"):  # of the file's suffix
         try:
-            load = rdata.read_rda if is_workspace else rdata.read_rds
-            content = load(file.path, default_encoding=file.options.encoding or "utf-8")
+            parsed = rdata.parser.parse_file(file.path)
+            content = converted(parsed.object, file.options.encoding or parsed.extra.encoding or "utf-8")
         except NotImplementedError as error:
             raise InputError(
                 f"{file.name} holds a kind of R object that can't be read. {_WAY_OUT}"
@@ -35,6 +36,6 @@ def read(file: BinaryFile) -> Table:
         content = only
     variables = content if isinstance(content, Mapping) else {"data": content}
     if not any(hasattr(value, "shape") or isinstance(value, Mapping) for value in variables.values()):
-        kinds = [str(getattr(value, "class", ["object"])[0]) for value in variables.values()]
+        kinds = [value.kind for value in variables.values() if isinstance(value, NoData)]
         raise InputError(f"{file.name} holds an R {(kinds or ['object'])[0]}, and no table. {_WAY_OUT}")
     return table_of_workspace(file.name, variables, file.options)

@@ -4,18 +4,19 @@ import io
 import re
 import shutil
 import zipfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
+import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.parsing.numbers import decimal_evidence
 from lmnn_core.data.readers.formats import BinaryFile
-from lmnn_core.data.readers.grid import find_table, grid_of
-from lmnn_core.data.table import Table, locate
+from lmnn_core.data.readers.grid import find_table
+from lmnn_core.data.table import Table, locate, spelt_number
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.wording import listed, quoted
@@ -54,14 +55,16 @@ def read(file: BinaryFile) -> Table:
         part, *rivals = [part for part, size in sizes.items() if 5 * size >= max(sizes.values())]
         sheet = loaded[part]
         check_size(name, sheet.total_height, sheet.total_width)
-        columns: list[list[str]] = []
-        for cells in zip(*sheet.to_python(skip_empty_area=False), strict=True):
-            monitor.step("Reading the cells", len(columns) / (sheet.total_width + 1))
-            columns.append(_texts(cells, options.decimal))
+        columns = [list(cells) for cells in zip(*sheet.to_python(skip_empty_area=False), strict=True)]
         _fill_merged(columns, sheet)
 
-    grid = grid_of(list(zip(*columns, strict=True)))
+    texts = {}
+    for index, cells in enumerate(columns):
+        monitor.step("Reading the cells", index / len(columns))
+        texts[str(index)] = pa.array([_text(cell) for cell in cells], pa.string())
+    grid = pa.table(texts)
     table = find_table(f"The sheet {quoted(part)} of {name}" if parts[1:] else name, grid, options.header_row)
+    _restore_numbers(table, columns, options.decimal)
     table.parts, table.part = parts, part
     if far_cells:
         table.findings.add(
@@ -81,16 +84,30 @@ def _size(sheet: CalamineSheet) -> float:
     return weight * max(1, sheet.height / 100)
 
 
-def _texts(cells: tuple[object, ...], decimal: str | None) -> list[str]:
-    """Writes cells as text. True numbers take the decimal mark of any typed as text beside them."""
-    mark = decimal or decimal_evidence(cell for cell in cells if isinstance(cell, str))[0] or "."
-    return [
-        repr(cell).removesuffix(".0").replace(".", mark) if isinstance(cell, float) else str(cell)
-        for cell in cells
-    ]
+def _text(cell: object) -> str:
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
-def _fill_merged(columns: list[list[str]], sheet: CalamineSheet) -> None:
+def _restore_numbers(table: Table, sheet: list[list[Any]], decimal: str | None) -> None:
+    """Gives the sheet's numbers back their type. Among text, they are spelt so that they read one way."""
+    rows = (table.row_numbers - 1).tolist()
+    for index, number in enumerate(() if table.column_numbers is None else table.column_numbers):
+        cells, texts = sheet[number - 1], table.columns[index].to_pylist()
+        numbers = [cells[row] if type(cells[row]) in (int, float) else None for row in rows]
+        words = [text for text, value in zip(texts, numbers, strict=True) if text and value is None]
+        if all(value is None for value in numbers):
+            continue
+        if words:
+            mark = decimal or decimal_evidence(words)[0] or "."
+            spelt = [text if n is None else spelt_number(text, mark) for text, n in zip(texts, numbers, strict=True)]
+            table.columns[index] = pa.chunked_array([spelt], pa.string())
+        else:
+            table.columns[index] = pa.chunked_array([numbers], pa.float64())
+            with suppress(pa.ArrowInvalid):  # whole numbers may be ids, which must keep all their digits
+                table.columns[index] = table.columns[index].cast(pa.int64())
+
+
+def _fill_merged(columns: list[list[Any]], sheet: CalamineSheet) -> None:
     """Repeats a cell that is merged down over several rows, as a class often is."""
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
         if left == right < len(columns) and top < len(cells := columns[left]):

@@ -20,6 +20,8 @@ from lmnn_core.data.table import Table, distinct_names
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.wording import listed, quoted
 
+FEATURE_COUNT = "features"  # in a frame's attrs: so many columns are a matrix, and the later ones are about it
+
 
 def table_of_workspace(name: str, content: Mapping[str, Any], options: ReadOptions) -> Table:
     variables = dict(_flat(content))
@@ -51,6 +53,8 @@ def table_of_workspace(name: str, content: Mapping[str, Any], options: ReadOptio
         return table
 
     table = table_of_frame(name, frames[part])
+    if count := frames[part].attrs.get(FEATURE_COUNT):
+        table.extras = set(range(table.names.index(frames[part].columns[count - 1]) + 1, len(table.names)))
     _add_vectors(name, table, arrays, options)
     table.parts, table.part = parts, part
     rivals = [key for key in sizes if key != part and 5 * sizes[key] >= sizes.get(part, 0)]
@@ -102,6 +106,6 @@ def _add_vectors(name: str, table: Table, arrays: Mapping[str, Array], options: 
     beside = table_of_columns(
         name, ((key, cells_of(array)) for key, array in vectors.items()), len(table.row_numbers)
     )
-    table.extras = set(range(len(table.names), len(table.names) + len(beside.names)))
+    table.extras |= set(range(len(table.names), len(table.names) + len(beside.names)))
     table.names = distinct_names([*table.names, *beside.names])
     table.columns += beside.columns
