@@ -36,7 +36,9 @@ def converted(node: Any, encoding: str) -> Any:
     if kind == "LIST":  # the variables of a workspace
         return {name: converted(value, encoding) for name, value in _pairs(node, encoding)}
     declared = {
-        name: converted(value, encoding) for name, value in _pairs(node.attributes, encoding) if name in _TELLING
+        name: converted(value, encoding)
+        for name, value in _pairs(node.attributes, encoding)
+        if name in _TELLING
     }
     classes = list(declared.get("class", ()))
     if kind == "STR":

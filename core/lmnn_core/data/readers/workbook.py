@@ -99,7 +99,10 @@ def _restore_numbers(table: Table, sheet: list[list[Any]], decimal: str | None) 
             continue
         if words:
             mark = decimal or decimal_evidence(words)[0] or "."
-            spelt = [text if n is None else spelt_number(text, mark) for text, n in zip(texts, numbers, strict=True)]
+            spelt = [
+                text if n is None else spelt_number(text, mark)
+                for text, n in zip(texts, numbers, strict=True)
+            ]
             table.columns[index] = pa.chunked_array([spelt], pa.string())
         else:
             table.columns[index] = pa.chunked_array([numbers], pa.float64())

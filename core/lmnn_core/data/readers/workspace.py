@@ -20,7 +20,9 @@ from lmnn_core.data.table import Table, distinct_names
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.wording import listed, quoted
 
-FEATURE_COUNT = "features"  # in a frame's attrs: so many columns are a matrix, and the later ones are about it
+FEATURE_COUNT = (
+    "features"  # in a frame's attrs: so many columns are a matrix, and the later ones are about it
+)
 
 
 def table_of_workspace(name: str, content: Mapping[str, Any], options: ReadOptions) -> Table:
