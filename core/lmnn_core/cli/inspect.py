@@ -24,7 +24,7 @@ def inspect(file: str, reading: ReadOptions, as_json: bool) -> None:
     with progress_bar() as monitor:
         read = read_source(file, reading, monitor)
     if (dataset := read.dataset) is None:
-        raise InputError(read.problem)
+        raise InputError(read.objection or read.problem)
     notices = prepare(dataset, FitSettings()).notices
     classes = dict(zip(dataset.class_names, np.bincount(dataset.labels).tolist(), strict=True))
     if as_json:
@@ -56,6 +56,8 @@ def _describe(dataset: Dataset, preview: Preview, classes: dict[str, int]) -> No
     if preview.header_row is not None:
         layout["Column names"] = f"row {preview.header_row}" if preview.header_row else "none"
     layout["Samples"] = "the file's columns" if preview.is_transposed else None
+    if dataset.options.long:
+        layout["Samples"] = f"the values of {dataset.options.long[0]}"
     for title, value in layout.items():
         if value:
             click.echo(f"{title}: {value}")

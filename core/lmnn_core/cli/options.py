@@ -10,7 +10,7 @@ from click.core import ParameterSource
 
 from lmnn_core.cli.console import print_notices
 from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, ReadOptions, Role
-from lmnn_core.run.options import SEPARATOR_NAMES
+from lmnn_core.run.options import SEPARATOR_NAMES, long_names
 from lmnn_core.settings import AUTO_SECONDS, SETTINGS, FitSettings
 from lmnn_core.utils.notices import Notice
 
@@ -76,7 +76,13 @@ _LAYOUT = (
     click.option(
         "--transpose/--no-transpose",
         default=None,
-        help="Each sample is a column, or is not. Else it is guessed.",
+        help="Each sample is a column, or is a row. Else it is guessed.",
+    ),
+    click.option(
+        "--long",
+        metavar="SAMPLE,FEATURE,VALUE",
+        callback=lambda context, option, given: long_names(given or ()),
+        help="Each line is one measurement: these columns say of which sample, of what, and how much.",
     ),
     click.option("--encoding", metavar="NAME", help="The text's encoding, such as gbk, cp932 or cp1251."),
     click.option(

@@ -49,7 +49,8 @@ class ReadOptions:
     drop_duplicates: bool = False
     group_replicates: bool = False  # the group column holds ids, whose last part counts replicates
     no_groups: bool = False  # rows are split freely, whatever belongs together
-    transpose: bool | None = None  # whether each sample is a column
+    transpose: bool | None = None  # whether each sample is a column; False says that each is a row
+    long: tuple[str, ...] = ()  # the columns of sample, feature and value, where each line is one measurement
     labels_source: str | None = None
     labels_part: str | None = None  # a sheet of that file, or else of the table's own
     encoding: str | None = None

@@ -27,7 +27,7 @@ def read_source(
 def load_dataset(source: Source, options: ReadOptions = GUESS, monitor: Monitor = SILENT) -> Dataset:
     reading = read_source(source, options, monitor)
     if reading.dataset is None or reading.objection:
-        raise InputError(reading.problem or reading.objection)
+        raise InputError(reading.objection or reading.problem)
     return reading.dataset
 
 

@@ -20,6 +20,7 @@ class Preview:
     is_transposed: bool | None = None  # the same
     labels_parts: tuple[str, ...] = ()  # the sheets of the file of labels
     labels_part: str | None = None
+    file_columns: tuple[str, ...] = ()  # the names before any reshaping, of which `long` takes three
     has_columns: bool = True  # else its one column shows the lines of a text that could not be decoded
 
 
@@ -36,6 +37,7 @@ class Reading:
     download: str | None = (
         None  # what must be downloaded before there is a data set, where that was not allowed
     )
+    question: Notice | None = None  # the doubt behind the objection, where that is whether rows are samples
 
     @property
     def is_usable(self) -> bool:

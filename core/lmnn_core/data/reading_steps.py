@@ -10,6 +10,7 @@ import pyarrow as pa
 from lmnn_core.data.assembly import assemble
 from lmnn_core.data.dataset import FITTED_ROLES, Pasted, ReadOptions, Role
 from lmnn_core.data.encoded_columns import Block, encode_columns
+from lmnn_core.data.inference.long_layout import ask_if_long, widened
 from lmnn_core.data.inference.orientation import add_classes_from_names, oriented
 from lmnn_core.data.inference.quality import check_quality
 from lmnn_core.data.inference.roles import assign_roles
@@ -21,7 +22,7 @@ from lmnn_core.data.readers.labels_file import Labels, add_labels, read_labels
 from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.readers.refusals import WrongEncoding
 from lmnn_core.data.reading import Preview, Reading
-from lmnn_core.data.table import Table, locate
+from lmnn_core.data.table import OTHER_COLUMNS, Table, locate
 from lmnn_core.encoders.fetching import DownloadNeeded
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
@@ -38,8 +39,14 @@ def read_in_steps(
         return Reading(source, error.name, options, _preview_of_lines(error.lines), None, str(error), ())
     labels = read_labels(source, options, monitor)
     monitor.step("Finding the samples")
-    table = oriented(name, table, options, (labels.table, *labels.others) if labels else ())
-    if labels is not None:
+    file_columns = tuple(table.names)
+    if options.long:
+        table = widened(name, table, options)
+    else:
+        table = oriented(name, table, options, (labels.table, *labels.others) if labels else ())
+        if options.transpose is None and table.findings.question is None:
+            ask_if_long(name, table)
+    if labels is not None and table.findings.question is None:
         add_labels(name, table, labels)
     columns = columns_of(table, options.decimal, below_limit=options.below_limit)
     if (
@@ -54,7 +61,9 @@ def read_in_steps(
         )
     parse_numbers(columns, monitor)
     findings = table.findings
-    roles = assign_roles(name, columns, table.extras, options, findings)
+    # Until the layout is settled, the columns that the user names may not be there.
+    wishes = options if findings.question is None else replace(options, **OTHER_COLUMNS)
+    roles = assign_roles(name, columns, table.extras, wishes, findings)
 
     dataset, problem, download = None, table.problem, None
     if table.is_of_pictures and labels is None and len(set(table.columns[1].to_pylist()) - {""}) < 2:
@@ -79,9 +88,18 @@ def read_in_steps(
         check_quality(dataset, findings)
         path = "" if isinstance(source, Pasted) else source
         dataset = replace(dataset, source=path, notices=tuple(findings.notices))
-    preview = _preview(table, roles, labels)
+    preview = replace(_preview(table, roles, labels), file_columns=file_columns)
     return Reading(
-        source, name, options, preview, dataset, problem, tuple(findings.doubts), findings.objection, download
+        source,
+        name,
+        options,
+        preview,
+        dataset,
+        problem,
+        tuple(findings.doubts),
+        findings.objection,
+        download,
+        findings.question,
     )
 
 

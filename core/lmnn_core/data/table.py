@@ -1,6 +1,5 @@
 """What every reader yields: named columns whose cells have no meaning yet."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -109,9 +108,13 @@ class Table:
         self.columns.append(cells)
 
 
-def spelt_number(text: str, mark: str) -> str:
-    """Respells a true number for a column of text. 1.011 gains a zero, so that it can't pass for 1011."""
-    return (f"{text}0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text).replace(".", mark)
+def spelt_numbers(texts: Cells, mark: str) -> Cells:
+    """Respells true numbers for a place among text. 1.011 gains a zero, so that it can't pass for 1011."""
+    import pyarrow.compute as pc
+
+    return pc.replace_substring(
+        pc.replace_substring_regex(texts, r"^-?[1-9]\d{0,2}\.\d{3}$", r"\00"), ".", mark
+    )
 
 
 def numbered(index: int) -> str:

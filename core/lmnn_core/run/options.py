@@ -1,14 +1,15 @@
 """Each choice of a run under its two public names: the keyword of `fit_file`, and the flag of `lmnn fit`."""
 
+import csv
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, GUESS, ReadOptions, Role
 from lmnn_core.settings import SETTINGS, FitSettings
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Remedy
-from lmnn_core.utils.wording import listed
+from lmnn_core.utils.wording import comma_joined, listed
 
 
 class _Reading(NamedTuple):
@@ -32,6 +33,7 @@ _READING = {
     "merge_spellings": _Reading("merge_spellings", "--keep-spellings"),
     "drop_duplicates": _Reading("drop_duplicates", "--drop-duplicates"),
     "transpose": _Reading("transpose", "--transpose"),
+    "long": _Reading("long", "--long"),
     "labels": _Reading("labels_source", "--labels"),
     "labels_sheet": _Reading("labels_part", "--labels-sheet"),
     "encoding": _Reading("encoding", "--encoding"),
@@ -65,6 +67,7 @@ def _read_options(given: dict[str, Any]) -> ReadOptions:
     codes, models, roles = given.get("missing_codes", ()), given.get("encoders", ()), given.get("roles", {})
     given["missing_codes"] = tuple(map(str, codes if isinstance(codes, list | tuple | set) else [codes]))
     given["encoders"] = tuple(map(os.fspath, models if isinstance(models, list | tuple) else [models]))
+    given["long"] = long_names(given.get("long", ()))
     for field, choices in (("below_limit", BELOW_LIMIT_CHOICES), ("decimal", (".", ","))):
         if field in given and given[field] not in choices:
             raise InputError(f"{field} must be one of {', '.join(map(repr, choices))}, not {given[field]!r}.")
@@ -74,6 +77,12 @@ def _read_options(given: dict[str, Any]) -> ReadOptions:
         raise InputError(f"There is no role {listed(unknown)}. Choose from {', '.join(Role)}.")
     given["roles"] = {str(column): Role(role) for column, role in roles.items()}
     return ReadOptions(**given)
+
+
+def long_names(given: str | Iterable[object]) -> tuple[str, ...]:
+    """Reads the three columns of a long table. In one string, a name with a comma stands in double quotes."""
+    names = next(csv.reader([given], skipinitialspace=True)) if isinstance(given, str) else given
+    return tuple(str(name).strip() for name in names)
 
 
 def remedy_words(remedy: Remedy) -> list[str]:
@@ -96,6 +105,8 @@ def option_words(keyword: str, value: Any) -> list[str]:
     flag = str(FLAGS[keyword])
     if isinstance(value, bool):
         return ["--no-transpose" if keyword == "transpose" and not value else flag]
+    if keyword == "long":
+        return [flag, comma_joined(value)]
     if isinstance(value, dict):
         value = [f"{column}={role}" for column, role in value.items()]
     if isinstance(value, list | tuple):

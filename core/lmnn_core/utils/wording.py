@@ -72,3 +72,8 @@ def numbered_rows(numbers: Iterable[int], most: int = 5) -> str:
     """'row 7', or 'rows 7, 9 and 12'."""
     numbers = list(numbers)
     return f"{'row' if len(numbers) == 1 else 'rows'} {listed(numbers, most, show=str)}"
+
+
+def comma_joined(names: Iterable[str]) -> str:
+    """Joins names as a line of CSV does."""
+    return ",".join('"' + name.replace('"', '""') + '"' if {",", '"'} & set(name) else name for name in names)

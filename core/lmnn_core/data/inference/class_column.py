@@ -131,6 +131,8 @@ def _penalty(index: int, columns: Sequence[Column], usable: Sequence[int]) -> fl
         points += _LIKE_AN_ID
     if column.is_numeric and _looks_like_feature(index, columns):
         points += _LIKE_A_FEATURE
+    if len(column.counts) > _MANY_CLASSES and column.counts.max() <= 3:  # as the pairs of a paired study
+        points += _LIKE_AN_ID
     if len(column.counts) > 1 and column.counts.max() > 0.995 * column.counts.sum():
         points += _NEARLY_CONSTANT
     return points
@@ -156,7 +158,7 @@ def _is_event(column: Column) -> bool:
 def _could_be_class(column: Column) -> bool:
     """Whether the values could be classes. Constant text counts, so that its error names the cause."""
     distinct, filled = len(column.counts), column.counts.sum()
-    if filled < len(column.cells) / 10 or marks_split(column):
+    if filled < len(column.cells) / 10 or marks_split(column) or column.name.lower() in ("train", "training"):
         return False
     if not column.is_numeric:
         return bool(distinct <= max(filled * 0.6, 3)) and not holds_dates(column)

@@ -6,6 +6,7 @@ Genes, metabolites and spectra are usually saved with a column for each sample. 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from statistics import median
 from typing import NamedTuple
 
@@ -15,12 +16,28 @@ import pyarrow.compute as pc
 
 from lmnn_core.data.dataset import ReadOptions, Role
 from lmnn_core.data.inference import vocabulary as known
-from lmnn_core.data.inference.id_links import best_link, id_key, id_keys, key_columns
+from lmnn_core.data.inference.id_links import (
+    best_link,
+    check_one_quantity,
+    id_key,
+    id_keys,
+    key_columns,
+    keys_among,
+)
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.parsing.categories import tidy
 from lmnn_core.data.parsing.lists import as_texts
-from lmnn_core.data.parsing.numbers import BELOW_LIMIT, NO_NUMBER, is_limit, is_number
-from lmnn_core.data.table import OTHER_COLUMNS, Cells, Findings, Table, distinct_names, locate, reread
+from lmnn_core.data.parsing.numbers import BELOW_LIMIT, NO_NUMBER, decimal_evidence, is_limit, is_number
+from lmnn_core.data.table import (
+    OTHER_COLUMNS,
+    Cells,
+    Findings,
+    Table,
+    distinct_names,
+    locate,
+    reread,
+    spelt_numbers,
+)
 from lmnn_core.utils.arrays import Bools
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.wording import counted, listed, quoted
@@ -32,21 +49,21 @@ _FEWEST_SAMPLES, _MOST_NUMBERED_CLASSES = 4, 20
 _NUMBER = rf"^[<>]? ?[-+−]?[\d.,' ]*\d[.,]?([eE][-+]?\d+)?( ?%| [a-zA-Zµ/]{{1,6}})?$|{BELOW_LIMIT}"
 _OF_THE_HEADER = ("heading_skipped", "header_guessed", "repeated_names", "joined_names")
 _FEWEST_IN_ORDER = 8
+_MOSTLY_EMPTY = 0.9  # a leading column with more gaps is an annotation that few features have
 
 
 def oriented(name: str, table: Table, options: ReadOptions, labels: Sequence[Table]) -> Table:
     """The table with a row for each sample. `labels` are the possible readings of a file of labels."""
     if options.transpose is False or table.is_transposed:
         return table
-    if not options.transpose:
-        is_settled = table.is_sparse or table.declares_class
-        if is_settled or (options.label and locate([options.label], table.names)[0]):
+    is_settled = table.is_sparse or table.declares_class
+    if not options.transpose and (is_settled or (options.label and locate([options.label], table.names)[0])):
+        return table
+    samples = _labelled_columns(name, table, labels) if labels else None
+    if not options.transpose and samples is None:
+        if not (_count_columns(labels, table) if labels else _has_samples_in_columns(name, table, options)):
             return table
-        if not (
-            _are_labels_of_columns(labels, table) if labels else _has_samples_in_columns(name, table, options)
-        ):
-            return table
-    turned = transposed(name, table)
+    turned = transposed(name, table, samples, options.decimal)
     if not labels:
         add_classes_from_names(turned)
     return turned
@@ -57,7 +74,7 @@ class _Signs(NamedTuple):
 
     has_class_row: bool
     class_title: str | None  # such as "group", at the start of a row of classes
-    corner: str | None  # such as "gene", above the first column
+    corner: str | None  # such as "gene", above the first column; with no class row either, names are the sign
     are_plain: bool  # enough to decide, unless a column could be the class
 
 
@@ -76,7 +93,10 @@ def _has_samples_in_columns(name: str, table: Table, options: ReadOptions) -> bo
     if signs.are_plain and not has_class:
         return True
     if signs.class_title or not has_class:
-        _doubt_orientation(name, signs, table.findings, must_ask=not (is_class_named or options.names_class))
+        if signs.has_class_row or signs.corner or not options.names_class:
+            _doubt_orientation(
+                name, signs, table.findings, must_ask=not (is_class_named or options.names_class)
+            )
     return False
 
 
@@ -91,10 +111,21 @@ def _find_signs(above: Sequence[Row], edges: Sequence[Row]) -> _Signs | None:
     corner = next((row[0] for row in (top, *above) if known.names_features(row[0])), None)
     if not class_rows:
         has_named_samples = bool(above and classes_in_names([top[index] for index in numeric]))
-        return _Signs(False, None, corner, has_named_samples) if corner else None
+        if corner:
+            return _Signs(False, None, corner, has_named_samples)
+        return _Signs(False, None, None, False) if above and _is_bare_matrix(top, edges, numeric) else None
     is_header = len(above) == 1 and above[0] in class_rows
     is_titled = any(row[0] and row is not top for row in class_rows)
     return _Signs(True, title, corner, bool(title or corner or is_header or is_titled))
+
+
+def _is_bare_matrix(top: Row, edges: Sequence[Row], numeric: Sequence[int]) -> bool:
+    """Whether named rows hold only numbers under codes such as S17, so that they could lie either way."""
+    names = [row[0] for row in edges]
+    if len(numeric) < len(top) - 1 or _is_numeric(names) or len(set(names)) < len(names):
+        return False
+    is_sample = not (known.SAMPLE_WORDS - known.ID_WORDS).isdisjoint(known.words_of(top[0]))
+    return not is_sample and all(re.search(r"\d", title) and not is_number(title) for title in top[1:])
 
 
 def _doubt_orientation(name: str, signs: _Signs, findings: Findings, *, must_ask: bool) -> None:
@@ -102,13 +133,17 @@ def _doubt_orientation(name: str, signs: _Signs, findings: Findings, *, must_ask
         row = quoted(signs.class_title) if signs.class_title else "a row above the numbers"
         sign, labels = f"{row} looks like a row of classes", ""
     else:
-        sign = f"its first column is called {quoted(signs.corner)}, and no column looks like a class"
+        sign = "no column looks like a class"
+        if signs.corner:
+            sign = f"its first column is called {quoted(signs.corner)}, and {sign}"
         labels = ", and --labels FILE if the classes are in another file"
     text = f"The rows of {name} are taken as the samples, but they may be its columns: {sign}."
     remedy = reread("Take columns as samples", transpose=True, **OTHER_COLUMNS)
-    findings.add("maybe_transposed", text, remedy, doubt=True)
     if must_ask:
-        findings.objection = f"{text} If they are, add --transpose{labels}. If not, add --no-transpose."
+        ways_out = f"If they are, add --transpose{labels}. If not, add --no-transpose."
+        findings.ask("maybe_transposed", text, remedy, ways_out)
+    else:
+        findings.add("maybe_transposed", text, remedy, doubt=True)
 
 
 def _spread(count: int, most: int) -> list[int]:
@@ -157,46 +192,67 @@ def _has_class_column(rows: Sequence[Row], header: Row) -> tuple[bool, bool]:
             return True, True
         if _is_numeric(cells):
             is_at_end = index in (0, 1, len(columns) - 1)
-            is_possible |= is_at_end and 1 < size <= min(
-                _MOST_NUMBERED_CLASSES, len(rows) / 3, median(sizes) / 2
-            )
+            is_few = 1 < size <= min(_MOST_NUMBERED_CLASSES, len(rows) / 3, median(sizes) / 2)
+            is_possible |= is_at_end and is_few and not _are_counts(cells)
         else:
             is_possible |= 1 < size <= len(rows) / 2 and repeats[title] <= 2
     return is_possible, False
 
 
-def _are_labels_of_columns(readings: Sequence[Table], table: Table) -> bool:
-    """Whether the labels name or count the table's columns, and not its rows."""
+def _are_counts(cells: Row) -> bool:
+    """Whether numbers are mostly 0 with a thin tail, as a rare species' counts are and classes are not."""
+    counts = Counter(cells)
+    return counts.most_common(1)[0][0] in ("0", "0.0") and min(counts.values()) <= 2 < len(counts)
+
+
+def _labelled_columns(name: str, table: Table, readings: Sequence[Table]) -> Bools | None:
+    """Marks the columns whose names hold the labels' ids, unless those fit the rows better."""
     labels = readings[0]
     link = best_link(table, labels)
-    counts = {len(each.row_numbers) for each in readings}
-    fits_rows = len(table.row_numbers) in counts
+    fits_rows = len(table.row_numbers) in {len(each.row_numbers) for each in readings}
     first = [as_texts(cells[:1])[0].as_py() for cells in table.columns] if not table.rows_above else []
-    for row in table.rows_above or [first]:
-        names = set(map(id_key, row)) - {""}
-        for index in key_columns(labels):
-            found = names.intersection(id_keys(labels, index))
+    best, most = None, max(0.5, link.share if link else 0)
+    for index in key_columns(labels):
+        ids = set(id_keys(labels, index)) - {""}
+        for row in table.rows_above or [first]:
+            keys = keys_among(row, ids)
+            found = ids.intersection(keys)
             # Features may be called 0, 1 and 2 as well.
             is_chance = all(map(str.isdecimal, found)) and (
                 fits_rows or (link and link.share > 0.5) or id_key(row[0]) in found
             )
-            share = len(found) / min(len(names), len(labels.row_numbers)) if names else 0
-            if len(found) > 1 and share > max(0.5, link.share if link else 0) and not is_chance:
-                return True
-    return not (link or fits_rows) and any(0 <= len(table.columns) - count <= 3 for count in counts)
+            share = len(found) / max(1, min(len(set(keys) - {""}), len(labels.row_numbers)))
+            if len(found) > 1 and share > most and not is_chance:
+                best, most = (row, keys, np.array([key in ids for key in keys])), share
+    if best is None:
+        return None
+    row, keys, is_sample = best
+    check_one_quantity(name, list(compress(row, is_sample)), list(compress(keys, is_sample)))
+    return is_sample
 
 
-def transposed(name: str, table: Table) -> Table:
-    """Makes each column a row, which is numbered as that column is in the file."""
+def _count_columns(readings: Sequence[Table], table: Table) -> bool:
+    """Whether labels that name neither are as many as the table's columns, and not as its rows."""
+    counts = {len(each.row_numbers) for each in readings}
+    if len(table.row_numbers) in counts or best_link(table, readings[0]):
+        return False
+    return any(0 <= len(table.columns) - count <= 3 for count in counts)
+
+
+def looks_like_numbers(texts: Cells) -> Bools:
+    return np.asarray(pc.match_substring_regex(texts, _NUMBER))
+
+
+def transposed(name: str, table: Table, is_sample: Bools | None = None, decimal: str | None = None) -> Table:
+    """Makes each column that `is_sample`, or else looks so, a row that is numbered as it is in the file."""
     if table.declares_class:
         raise InputError(f"{name} can't be transposed: its classes show which way the samples lie.")
     heading, width, height = table.rows_above, len(table.columns), len(table.row_numbers)
     check_size(f"Transposed, {name}", width, height)
     # One run of cells, column after column, so that each step is a single pass.
-    cells = pa.concat_arrays(
-        [chunk.cast(pa.large_string()) for column in table.columns for chunk in _exact_texts(column).chunks]
-    )
-    is_number = np.asarray(pc.match_substring_regex(cells, _NUMBER)).reshape(width, height)
+    texts = _as_written(table.columns, decimal)
+    cells = pa.concat_arrays([chunk.cast(pa.large_string()) for column in texts for chunk in column.chunks])
+    is_number = looks_like_numbers(cells).reshape(width, height)
     is_gap = np.asarray(pc.is_in(pc.ascii_lower(cells), pa.array(NO_NUMBER))).reshape(width, height)
     is_word = ~is_number & ~is_gap
     is_measured = 4 * is_number.sum(axis=0) >= np.maximum(is_word.sum(axis=0), 1)
@@ -204,7 +260,9 @@ def transposed(name: str, table: Table) -> Table:
     is_about_features = is_word[:, is_measured].sum(axis=1) > is_number[:, is_measured].sum(axis=1)
     is_about_features |= is_gap.all(axis=1)
     is_about_features[0] |= not is_measured.any() or _first_column_names(table)
-    leading = _leading(is_about_features, heading)
+    leading = _leading(is_about_features | (is_gap.mean(axis=1) > _MOSTLY_EMPTY), heading)
+    if is_sample is not None:
+        leading, is_about_features = min(leading, int(is_sample.argmax())), ~is_sample
     is_about_features[:leading] = True
     samples = np.flatnonzero(~is_about_features)
     if not len(samples):
@@ -221,24 +279,17 @@ def transposed(name: str, table: Table) -> Table:
     columns = [pa.concat_arrays([turned[start : start + len(samples)]]) for start in starts]
     names = _feature_names(table, naming, leading)
     titles, spans = _heading_columns(heading, samples.tolist(), naming, leading)
-    result = Table(
+    result = table.reshaped(
         [tidy(each) for each in (*titles, *names)],
         [pa.chunked_array([column.cast(pa.string())]) for column in (*map(pa.array, spans), *columns)],
         samples + 1 if table.column_numbers is None else table.column_numbers[samples],
-        has_names=naming is not None,
-        findings=_findings(table, is_about_features, naming),
-        problem=table.problem,
-        parts=table.parts,
-        part=table.part,
-        header_row=table.header_row,
-        separator=table.separator,
-        encoding=table.encoding,
-        is_transposed=True,
+        _findings(table, is_about_features, naming),
     )
+    result.has_names, result.is_transposed = naming is not None, True
     is_plain = is_measured & (is_word[samples].mean(axis=0) <= 0.05)
     is_plain[[0, -1]] = False  # where a class or an id without a telling name would be
     for row in np.flatnonzero(is_plain).tolist():
-        if not _is_telling(names[row]):  # the gene ID2 is no id
+        if not known.is_telling(names[row]):
             result.declared[len(titles) + row] = Role.NUMERIC
     _name_the_header(result, len(titles))
     result.names = distinct_names(result.names)
@@ -264,8 +315,19 @@ def _heading_columns(
     return titles, [_spanned([row[index] for index in samples], is_alone=len(above) == 1) for row in above]
 
 
-def _exact_texts(cells: Cells) -> Cells:
-    return as_texts(cells.cast(pa.float64()) if pa.types.is_floating(cells.type) else cells)
+def _as_written(columns: Sequence[Cells], decimal: str | None) -> list[Cells]:
+    """Makes all columns text. True numbers take the decimal mark of those that are text already."""
+    written = [cells for cells in columns if pa.types.is_string(cells.type)]
+    if len(written) == len(columns):
+        return written
+    sampled = (text for cells in written[1:] for text in cells[:_SAMPLED_ROWS].to_pylist())
+    mark = decimal or decimal_evidence(filter(None, sampled))[0] or "."
+    return [
+        spelt_numbers(as_texts(cells.cast(pa.float64())), mark)
+        if pa.types.is_floating(cells.type)
+        else as_texts(cells)
+        for cells in columns
+    ]
 
 
 def _first_filled(table: Table, row: int, leading: int) -> str:
@@ -302,12 +364,6 @@ def _spanned(cells: list[str], is_alone: bool) -> list[str]:
         for index in range(1, len(cells)):
             cells[index] = cells[index] or cells[index - 1]
     return cells
-
-
-def _is_telling(name: str) -> bool:
-    words = set(known.words_of(name))
-    ids = known.ID_WORDS | known.MAYBE_ID_WORDS | known.GROUP_WORDS | known.DATE_WORDS
-    return not re.search(r"\d", name) and (bool(words & ids) or known.names_class(name))
 
 
 def _name_the_header(table: Table, header_rows: int) -> None:

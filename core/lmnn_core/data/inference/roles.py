@@ -29,8 +29,8 @@ def assign_roles(
         for index in range(len(columns))
     ]
     roles = [guess.role for guess in guesses]
-    if Role.CLASS not in chosen.values():
-        _guess_class(columns, roles, sorted(extras) or range(len(columns)), chosen, findings)
+    if Role.CLASS not in chosen.values():  # it tends to end a table, and to lead its extras
+        _guess_class(columns, roles, sorted(extras)[::-1] or range(len(columns)), chosen, findings)
     for index in extras:
         if index not in chosen and roles[index] in FITTED_ROLES:
             roles[index] = Role.NOTE

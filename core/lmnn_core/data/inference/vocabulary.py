@@ -30,6 +30,13 @@ NOTE_WORDS = _words(
     "name names note notes comment comments remark remarks description file filename path url"
 )
 DATE_WORDS = _words("date datetime timestamp datum")
+SAMPLE_WORDS = ID_WORDS | GROUP_WORDS | _words("sample specimen replicate run file filename")
+# In a table with a line for each measurement, these head what was measured, and its value.
+KEY_NAMES = _words("name key parameter measure marker element assay test taxon")
+VALUE_WORDS = _words(
+    "value values area intensity abundance concentration conc count counts expression result reading "
+    "absorbance reflectance signal amount"
+)
 _FEATURE_WORDS = _words(
     "gene genes geneid probe probes probeset transcript protein peptide metabolite metabolites compound "
     "lipid analyte feature features variable variables otu asv wavelength wavelengths wavenumber wavenumbers "
@@ -66,6 +73,12 @@ def names_class(name: str) -> bool:
     return len(words) <= 8 and not words.isdisjoint(CLASS_WORDS | MAYBE_CLASS_WORDS | {"factor", "factors"})
 
 
+def is_telling(name: str) -> bool:
+    """Whether a name suggests a class, an id or a date. The gene ID2 does not."""
+    ids = ID_WORDS | MAYBE_ID_WORDS | GROUP_WORDS | DATE_WORDS
+    return not re.search(r"\d", name) and (not ids.isdisjoint(words_of(name)) or names_class(name))
+
+
 def names_features(title: str) -> bool:
     """Whether a title such as 'Gene symbol' or 'Wavelength (nm)' heads the names of features."""
     words = set(words_of(title))
@@ -77,7 +90,9 @@ def names_features(title: str) -> bool:
 def describes_features(title: str) -> bool:
     """Whether a title heads the features' names or traits, such as a retention time."""
     words = set(words_of(title))
-    return names_features(title) or (bool(words & _TRAITS_OF_FEATURES) and not re.search(r"\d", title))
+    return names_features(title) or (
+        bool(words & (_TRAITS_OF_FEATURES | {"id"})) and not re.search(r"\d", title)
+    )
 
 
 def is_unit(cell: str) -> bool:

@@ -9,9 +9,8 @@ import pyarrow.compute as pc
 
 from lmnn_core.data.dataset import Pasted, ReadOptions, Role
 from lmnn_core.data.inference import vocabulary as known
-from lmnn_core.data.inference.id_links import Link, best_link, id_columns, id_key, key_columns
+from lmnn_core.data.inference.id_links import Link, best_link, id_key, key_columns, keys_among, unmatched_ids
 from lmnn_core.data.inference.orientation import transposed
-from lmnn_core.data.parsing.column import Column
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.table import Table, distinct_names, locate, numbered
@@ -58,6 +57,8 @@ def add_labels(name: str, table: Table, labels: Labels, by_id_only: bool = False
     """Appends the labels' columns to a table. A row that they don't name gets empty cells."""
     source, findings = labels.table, table.findings
     link = best_link(table, source)
+    if (link is None or link.is_counter) and (pair := unmatched_ids(table, source, link)):
+        raise _no_id_in_both(name, table, labels, *pair)
     if link:
         rows = _rows_by_id(name, table, labels, link)
         found = [row for row in rows if row >= 0]
@@ -92,7 +93,11 @@ def _append_columns(table: Table, source: Table, rows: Sequence[int], key: int |
     for index in added:
         cells = source.columns[index].take(pa.array(rows, mask=np.less(rows, 0)))
         role = Role.NOTE if index == key else source.declared.get(index)
-        table.append(names[index], as_texts(cells), None if role == Role.NUMERIC else role)
+        table.append(
+            names[index],
+            cells.fill_null("") if pa.types.is_string(cells.type) else cells,
+            None if role == Role.NUMERIC else role,
+        )
     table.names = distinct_names(table.names)
 
 
@@ -114,8 +119,8 @@ def _rows_by_id(name: str, table: Table, labels: Labels, link: Link) -> list[int
     for row, text in enumerate(theirs):
         loose.setdefault(id_key(text), []).append(row)
     rows = []
-    for text in own:
-        found = loose.get(id_key(text), []) if text else []
+    for text, key in zip(own, keys_among(own, loose), strict=True):
+        found = loose.get(key, []) if text else []
         found = [row for row in found if theirs[row] == text] or found
         if len(found) > 1 and any(
             len(pc.unique(as_texts(cells.take(found)))) > 1 for cells in source.columns
@@ -141,7 +146,6 @@ def _rows_by_id(name: str, table: Table, labels: Labels, link: Link) -> list[int
 
 def _rows_by_position(name: str, table: Table, labels: Labels) -> tuple[Table, list[int]]:
     count, keys = len(table.row_numbers), key_columns(labels.table)
-    mismatch = _id_mismatch(table, labels.table, keys)
     # Spaces separate nothing where the cells are all words.
     preferred = labels.others[:1] if labels.table.separator == " " and not keys else ()
     for source in (*preferred, labels.table, *labels.others):
@@ -159,25 +163,22 @@ def _rows_by_position(name: str, table: Table, labels: Labels) -> tuple[Table, l
                 text += (
                     f" Its first row is taken as {'names' if source.has_names else 'data'}, to make as many."
                 )
-            table.findings.add("labels_by_position", text + mismatch, doubt=bool(mismatch) or is_forced)
+            table.findings.add("labels_by_position", text, doubt=is_forced)
             return source, rows.tolist()
     raise InputError(
         f"{labels.name} has {counted(len(labels.table.row_numbers), 'row')}, and {name} has "
-        f"{counted(count, 'sample')}, so they can't be matched by position."
-        + (mismatch or " Give both a column of ids.")
+        f"{counted(count, 'sample')}, so they can't be matched by position. Give both a column of ids."
     )
 
 
-def _id_mismatch(table: Table, labels: Table, keys: Sequence[int]) -> str:
-    """A sentence with an id from each side, where both have ids, and else nothing."""
-    ids = id_columns(table, [labels.names[index] for index in keys if labels.has_names])
-    named = [index for index in keys if not Column("", labels.columns[index]).is_numeric]
-    if not (ids and named):
-        return ""
-    own, theirs = (
-        as_texts(cells[:1])[0].as_py() for cells in (table.columns[ids[0]], labels.columns[named[0]])
+def _no_id_in_both(name: str, table: Table, labels: Labels, own: int, theirs: int) -> InputError:
+    def shown(side: Table, index: int) -> str:
+        return f"{quoted(side.names[index])} has {listed(as_texts(side.columns[index][:2]).to_pylist())}"
+
+    return InputError(
+        f"No id is in both {name}, whose {shown(table, own)}, and {labels.name}, whose "
+        f"{shown(labels.table, theirs)}. Write the ids alike. To match by position, take them out of the labels."
     )
-    return f" No id is in both: one has such as {quoted(own)}, and the other {quoted(theirs)}."
 
 
 def _fits_first_row(labels: Table) -> bool:

@@ -10,13 +10,14 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.parsing.numbers import decimal_evidence
 from lmnn_core.data.readers.formats import BinaryFile
 from lmnn_core.data.readers.grid import find_table
-from lmnn_core.data.table import Table, locate, spelt_number
+from lmnn_core.data.table import Table, locate, spelt_numbers
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.wording import listed, quoted
@@ -99,11 +100,8 @@ def _restore_numbers(table: Table, sheet: list[list[Any]], decimal: str | None) 
             continue
         if words:
             mark = decimal or decimal_evidence(words)[0] or "."
-            spelt = [
-                text if n is None else spelt_number(text, mark)
-                for text, n in zip(texts, numbers, strict=True)
-            ]
-            table.columns[index] = pa.chunked_array([spelt], pa.string())
+            is_number, written = pa.array([value is not None for value in numbers]), table.columns[index]
+            table.columns[index] = pc.if_else(is_number, spelt_numbers(written, mark), written)
         else:
             table.columns[index] = pa.chunked_array([numbers], pa.float64())
             with suppress(pa.ArrowInvalid):  # whole numbers may be ids, which must keep all their digits
