@@ -27,7 +27,7 @@ from lmnn_core.data.reading import Preview, Reading
 from lmnn_core.data.table import OTHER_COLUMNS
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import Step
-from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_gui import theme
 from lmnn_gui.dialogs.import_options import EncoderChoices, ReadingChoices
 from lmnn_gui.state.worker import Runner
@@ -36,7 +36,7 @@ from lmnn_gui.widgets.table import ROOT, Index
 
 _CHANNEL = "import"
 # Another choice of one of these gives other columns. Of the layout, it also voids the choices after it.
-_NAMING = ("transpose", "labels_source", "labels_part")
+_NAMING = ("transpose", "long", "labels_source", "labels_part")
 _LAYOUT = ("encoding", "part", "separator", "header_row")
 _ROLES = {
     Role.CLASS: ("Class", "What the metric learns to tell apart."),
@@ -55,6 +55,7 @@ _CHOOSE = (
     "This reading has no clear class. Choose the class column, take the labels from another file or sheet, "
     "or say whether each sample is a row or a column."
 )
+_KEEP_ROWS = Remedy("Each row is a sample", "reading", {"transpose": False})
 
 
 class ImportDialog(QDialog):
@@ -130,7 +131,7 @@ class ImportDialog(QDialog):
         for index, field in enumerate(_LAYOUT):
             if field in changes:
                 voided: dict[str, Any] = dict.fromkeys(_LAYOUT[index + 1 :])
-                options = replace(options, **voided)
+                options = replace(options, long=(), **voided)
         self._reread(replace(options, **changes))
 
     def _reread(self, options: ReadOptions, *, may_download: bool = False) -> None:
@@ -175,7 +176,7 @@ class ImportDialog(QDialog):
         self.progress.hide()
         self.open_button.setEnabled(reading.is_usable or bool(reading.download))
         self.open_button.setText("Download and open" if reading.download else "Open")
-        self.summary.setText("" if reading.dataset is None else reading.dataset.summary)
+        self.summary.setText("" if reading.dataset is None or reading.question else reading.dataset.summary)
 
 
 class _Model(QAbstractTableModel):
@@ -293,11 +294,10 @@ class NoticeList(QScrollArea):
 
     def show_reading(self, reading: Reading, refusal: str | None = None) -> None:
         shades = theme.colours()
-        faults = [
-            Notice("problem", text)
-            for text in (refusal, reading.problem, reading.objection and _CHOOSE)
-            if text
-        ]
+        # Until the question is answered, all else is said of a reading that may be void.
+        question = reading.question
+        texts = [refusal] if question else [refusal, reading.problem, reading.objection and _CHOOSE]
+        faults = [Notice("problem", text) for text in texts if text]
         notices = reading.dataset.notices if reading.dataset else ()
         lines = [
             *(("Problem", shades.danger, fault) for fault in faults),
@@ -305,6 +305,8 @@ class NoticeList(QScrollArea):
             *(("Check", shades.warning, doubt) for doubt in reading.doubts),
             *(("Note", shades.muted, notice) for notice in notices if notice not in reading.doubts),
         ]
+        if question:
+            lines = [*lines[: len(faults)], ("Question", shades.accent, question)]
         content = QWidget()
         grid = QGridLayout(content)
         grid.setContentsMargins(0, 0, 4, 0)
@@ -319,12 +321,14 @@ class NoticeList(QScrollArea):
             mark.setPalette(palette)
             grid.addWidget(mark, row, 0)
             grid.addWidget(theme.plain_label(notice.text, wrap=True), row, 1)
-            if remedy := notice.remedy:
+            buttons = QVBoxLayout()
+            grid.addLayout(buttons, row, 2)
+            for remedy in filter(None, [notice.remedy, _KEEP_ROWS if notice is question else None]):
                 button = QPushButton(theme.menu_text(remedy.label), autoDefault=False)
                 button.clicked.connect(lambda _=False, remedy=remedy: self.remedy_chosen.emit(remedy))
-                grid.addWidget(button, row, 2)
-            elif notice.text == _CHOOSE:
+                buttons.addWidget(button)
+            if notice.text == _CHOOSE or (notice is question and notice.code == "maybe_transposed"):
                 button = QPushButton("Labels from a file…", autoDefault=False)
                 button.clicked.connect(self.labels_wanted)
-                grid.addWidget(button, row, 2)
+                buttons.addWidget(button)
         self.setWidget(content)

@@ -49,6 +49,8 @@ _ENCODINGS = {
     "euc-jp": "Japanese (EUC)",
     "cp949": "Korean",
 }
+_A_ROW, _A_COLUMN, _SEVERAL_ROWS = _SHAPES = ("A row", "A column", "Several rows")
+_MOST_LONG_COLUMNS = 500
 _ANOTHER_FILE = "Another file…"
 _OTHERS: dict[Kind, tuple[str, ...]] = {
     "text": (
@@ -77,12 +79,13 @@ class ReadingChoices(QWidget):
         self._reading = reading
         self.label, self.labels, self.part, self.samples = (QComboBox() for _ in range(4))
         self.separator, self.decimal, self.encoding = (QComboBox() for _ in range(3))
+        self.long = [QComboBox(placeholderText="Choose a column") for _ in range(3)]
         self.header_row = QSpinBox(maximum=9999)
         self.header_row.setSpecialValueText("None")
         self.header_row.setKeyboardTracking(False)
         self.test_file = QPushButton(autoDefault=False)
         self.missing_codes = _Codes(placeholderText="Such as -999; 9999")
-        for names in (self.label, self.labels, self.part, self.encoding):
+        for names in (self.label, self.labels, self.part, self.encoding, *self.long):
             names.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             names.setMinimumContentsLength(18)
         self._titles: dict[QWidget, QLabel] = {}
@@ -93,7 +96,7 @@ class ReadingChoices(QWidget):
             (
                 "&Each sample is",
                 self.samples,
-                "Genes, metabolites and spectra often come with samples as columns.",
+                "Genes and spectra often come with samples as columns, and instruments may write a row for each value.",
             ),
             ("&Header row", self.header_row, "The row that holds the column names, if one does."),
             ("Se&parator", self.separator, "What stands between the cells of a row."),
@@ -114,14 +117,18 @@ class ReadingChoices(QWidget):
                 "Numbers that stand for a gap. For one column, write age=999.",
             ),
         ]
-        for fields in (meaning, layout):
+        long: list[tuple[str, QWidget, str]] = [
+            ("S&ample", self.long[0], "The column that says which sample was measured."),
+            ("&Feature", self.long[1], "The column that says what was measured."),
+            ("&Value", self.long[2], "The column that holds the measurement."),
+        ]
+        for fields in (meaning, layout, long):
             rows.addLayout(self._row_of(fields))
 
         self.label.activated.connect(lambda: self.class_chosen.emit(self.label.currentData()))
         self.labels.activated.connect(self._choose_labels)
         for box, field in (
             (self.part, "part"),
-            (self.samples, "transpose"),
             (self.separator, "separator"),
             (self.decimal, "decimal"),
             (self.encoding, "encoding"),
@@ -129,6 +136,9 @@ class ReadingChoices(QWidget):
             box.activated.connect(
                 lambda _, box=box, field=field: self.changed.emit({field: box.currentData()})
             )
+        self.samples.activated.connect(self._choose_shape)
+        for box in self.long:
+            box.activated.connect(self._confirm_long)
         self.header_row.valueChanged.connect(lambda row: self.changed.emit({"header_row": row}))
         self.test_file.clicked.connect(self._choose_test_file)
         self.missing_codes.editingFinished.connect(self._confirm_codes)
@@ -156,7 +166,13 @@ class ReadingChoices(QWidget):
         _fill(self.label, ((name, name) for name in preview.names), label)
         self._fill_labels()
         _fill(self.part, ((part, part) for part in preview.parts), preview.part)
-        _fill(self.samples, ((False, "A row"), (True, "A column")), preview.is_transposed)
+        shape = _SEVERAL_ROWS if options.long else _A_COLUMN if preview.is_transposed else _A_ROW
+        _fill(self.samples, zip(_SHAPES, _SHAPES, strict=True), shape)
+        suspected = (
+            reading.question and reading.question.remedy and reading.question.remedy.changes.get("long")
+        )
+        for box, name in zip(self.long, preview.long or suspected or [None] * 3, strict=True):
+            _fill(box, ((each, each) for each in preview.file_columns[:_MOST_LONG_COLUMNS]), name)
         separator = preview.separator or ","
         _fill(self.separator, ({separator: separator} | _SEPARATORS).items(), separator)
         _fill(self.decimal, _DECIMALS.items(), options.decimal)
@@ -177,6 +193,7 @@ class ReadingChoices(QWidget):
             (self.missing_codes, preview.has_columns and not self._is_folder),
             (self.part, len(preview.parts) > 1),
             (self.samples, preview.is_transposed is not None),
+            *((box, bool(options.long)) for box in self.long),
             (self.header_row, preview.header_row is not None),
             (self.separator, preview.separator is not None),
             (self.decimal, preview.header_row is not None),
@@ -185,8 +202,26 @@ class ReadingChoices(QWidget):
                 offer_encoding or bool(preview.encoding or options.encoding) or not preview.has_columns,
             ),
         ):
-            field.setVisible(applies)
-            self._titles[field].setVisible(applies)
+            self._set_visible(field, applies)
+
+    def _set_visible(self, field: QWidget, is_visible: bool) -> None:
+        field.setVisible(is_visible)
+        self._titles[field].setVisible(is_visible)
+
+    def _choose_shape(self) -> None:
+        shape = self.samples.currentData()
+        for box in self.long:
+            self._set_visible(box, shape == _SEVERAL_ROWS)
+        if shape == _SEVERAL_ROWS:
+            self._confirm_long()
+        else:
+            self.changed.emit({"transpose": shape == _A_COLUMN, "long": ()})
+
+    def _confirm_long(self) -> None:
+        """Widen the table as soon as three different columns are chosen."""
+        names = tuple(box.currentData() for box in self.long)
+        if None not in names and len(set(names)) == len(names):
+            self.changed.emit({"transpose": None, "long": names})
 
     def _fill_labels(self) -> None:
         """List the places that labels can come from, each a file and a sheet."""

@@ -37,4 +37,4 @@ def classes_in(dataset: Dataset, run: FitResult) -> Ints:
 
 
 def _table_of(dataset: Dataset) -> object:
-    return dataset.source, dataset.options.part, dataset.options.transpose
+    return dataset.source, dataset.options.part, dataset.options.transpose, dataset.options.long

@@ -10,7 +10,7 @@ import pyarrow as pa
 from lmnn_core.data.assembly import assemble
 from lmnn_core.data.dataset import FITTED_ROLES, Pasted, ReadOptions, Role
 from lmnn_core.data.encoded_columns import Block, encode_columns
-from lmnn_core.data.inference.long_layout import ask_if_long, widened
+from lmnn_core.data.inference.long_layout import ask_if_long, long_columns, widened
 from lmnn_core.data.inference.orientation import add_classes_from_names, oriented
 from lmnn_core.data.inference.quality import check_quality
 from lmnn_core.data.inference.roles import assign_roles
@@ -40,6 +40,7 @@ def read_in_steps(
     labels = read_labels(source, options, monitor)
     monitor.step("Finding the samples")
     file_columns = tuple(table.names)
+    long = tuple(file_columns[place] for place in long_columns(table, options.long) if place is not None)
     if options.long:
         table = widened(name, table, options)
     else:
@@ -61,8 +62,8 @@ def read_in_steps(
         )
     parse_numbers(columns, monitor)
     findings = table.findings
-    # Until the layout is settled, the columns that the user names may not be there.
-    wishes = options if findings.question is None else replace(options, **OTHER_COLUMNS)
+    # Until the layout is settled, the labels are not joined, and the user may have named their columns.
+    wishes = options if labels is None or findings.question is None else replace(options, **OTHER_COLUMNS)
     roles = assign_roles(name, columns, table.extras, wishes, findings)
 
     dataset, problem, download = None, table.problem, None
@@ -88,7 +89,7 @@ def read_in_steps(
         check_quality(dataset, findings)
         path = "" if isinstance(source, Pasted) else source
         dataset = replace(dataset, source=path, notices=tuple(findings.notices))
-    preview = replace(_preview(table, roles, labels), file_columns=file_columns)
+    preview = replace(_preview(table, roles, labels), file_columns=file_columns, long=long)
     return Reading(
         source,
         name,

@@ -55,8 +55,7 @@ def test_other_columns_are_features_or_the_class_on_request(both):
 
 
 def test_real_ids_win_over_row_counters(both):
-    rows = [[count, *row] for count, row in zip(["", *range(30)], with_ids(), strict=True)]
-    labels = [[count, *row] for count, row in zip(["", *range(30)], about(), strict=True)]
+    rows, labels = counted_as_pandas_does(with_ids()), counted_as_pandas_does(about())
     assert_is_the_table(both(rows, labels).dataset)
 
 
@@ -109,9 +108,51 @@ def test_a_row_too_few_or_too_many_is_refused(both, labels):
         both(BARE, "\n".join(labels))
 
 
-def test_position_is_a_doubt_where_ids_exist_but_never_match(both):
-    reading = both(with_ids(), about([f"other{i}" for i in range(30)]))
-    assert "No id is in both" in reading.doubts[0].text
+def counted_as_pandas_does(rows):
+    return [[count, *row] for count, row in zip(["", *range(30)], rows, strict=True)]
+
+
+@pytest.mark.parametrize(
+    "theirs", [[f"other{i}" for i in range(30)], range(100, 130)], ids=["names", "numbers"]
+)
+@pytest.mark.parametrize("saved", [list, counted_as_pandas_does])
+def test_ids_that_never_match_are_not_paired_by_position(both, theirs, saved):
+    with pytest.raises(InputError, match=r"No id is in both table\.csv, whose 'id' has '1-tree'"):
+        both(saved(with_ids()), saved(about(theirs)))
+
+
+def test_row_counters_and_remarks_are_no_ids(both):
+    assert_is_the_table(both(counted_as_pandas_does(BARE), about(order=range(30))).dataset)
+    labels = [["class", "remark"], *([label, f"seen on the walk {i}"] for i, label in enumerate(LABELS))]
+    assert_is_the_table(both(with_ids(), labels).dataset)
+
+
+def peak_table(*endings):
+    """Features are rows, with numbers about them on both sides of the samples."""
+    titles = [f"{name}.raw {ending}" for ending in endings for name in IDS]
+    lines = (
+        [name, 7.5 + i, i % 2, *np.tile(VALUES[:, i], len(endings)), 0.5] for i, name in enumerate(NAMES)
+    )
+    return [["compound", "score", "charge", *titles, "p"], *lines]
+
+
+def test_the_columns_whose_names_hold_the_ids_are_the_samples(both):
+    dataset = both(peak_table("Peak area"), about()).dataset
+    assert_is_the_table(dataset)
+    assert dataset.unlabelled is None
+    assert "'score', 'charge' and 'p'" in notice(dataset, "transposed").text
+
+
+def test_two_quantities_for_each_sample_are_refused_until_the_labels_name_one(both):
+    with pytest.raises(InputError, match=r"'1-tree\.raw height' and '1-tree\.raw area'"):
+        both(peak_table("height", "area"), about())
+    assert_is_the_table(both(peak_table("height", "area"), about([f"{i}.raw area" for i in IDS])).dataset)
+
+
+def test_the_pairs_of_a_paired_study_are_not_its_class(both):
+    rows = [["id", "u"], *([f"s{i}", i / 7] for i in range(80))]
+    labels = [["id", "pair", "arm"], *([f"s{i}", f"p{i // 2}", "ab"[i % 2]] for i in range(80))]
+    assert both(rows, labels).dataset.label_name == "arm"
 
 
 def test_the_tables_own_class_is_not_fitted(both):
