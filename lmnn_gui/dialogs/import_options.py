@@ -96,7 +96,7 @@ class ReadingChoices(QWidget):
             (
                 "&Each sample is",
                 self.samples,
-                "Genes and spectra often come with samples as columns, and instruments may write a row for each value.",
+                "Genes and spectra often have samples as columns. Instruments may write a row for each value.",
             ),
             ("&Header row", self.header_row, "The row that holds the column names, if one does."),
             ("Se&parator", self.separator, "What stands between the cells of a row."),
@@ -171,7 +171,7 @@ class ReadingChoices(QWidget):
         suspected = (
             reading.question and reading.question.remedy and reading.question.remedy.changes.get("long")
         )
-        for box, name in zip(self.long, preview.long or suspected or [None] * 3, strict=True):
+        for box, name in zip(self.long, options.long or suspected or [None] * 3, strict=True):
             _fill(box, ((each, each) for each in preview.file_columns[:_MOST_LONG_COLUMNS]), name)
         separator = preview.separator or ","
         _fill(self.separator, ({separator: separator} | _SEPARATORS).items(), separator)

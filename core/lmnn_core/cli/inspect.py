@@ -56,8 +56,8 @@ def _describe(dataset: Dataset, preview: Preview, classes: dict[str, int]) -> No
     if preview.header_row is not None:
         layout["Column names"] = f"row {preview.header_row}" if preview.header_row else "none"
     layout["Samples"] = "the file's columns" if preview.is_transposed else None
-    if preview.long:
-        layout["Samples"] = f"the values of {preview.long[0]}"
+    if dataset.options.long:
+        layout["Samples"] = f"the values of {dataset.options.long[0]}"
     for title, value in layout.items():
         if value:
             click.echo(f"{title}: {value}")

@@ -83,6 +83,7 @@ def _read(
         return read_pictures(source, list(trained.thumbnails or ()), trained.label_name, monitor)
     if len(wanted) == 1 and trained.encoders and options.separator is None:
         return read_lines(source, wanted[0], options, monitor)
+    options = replace(options, long=options.long or trained.options.long)
     return read_further_table(source, wanted, trained.is_transposed, trained.options.part, options, monitor)
 
 

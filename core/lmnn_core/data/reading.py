@@ -21,7 +21,6 @@ class Preview:
     labels_parts: tuple[str, ...] = ()  # the sheets of the file of labels
     labels_part: str | None = None
     file_columns: tuple[str, ...] = ()  # the names before any reshaping, of which `long` takes three
-    long: tuple[str, ...] = ()  # those three, by name
     has_columns: bool = True  # else its one column shows the lines of a text that could not be decoded
 
 

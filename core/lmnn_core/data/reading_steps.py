@@ -10,7 +10,7 @@ import pyarrow as pa
 from lmnn_core.data.assembly import assemble
 from lmnn_core.data.dataset import FITTED_ROLES, Pasted, ReadOptions, Role
 from lmnn_core.data.encoded_columns import Block, encode_columns
-from lmnn_core.data.inference.long_layout import ask_if_long, long_columns, widened
+from lmnn_core.data.inference.long_layout import ask_if_long, long_titles, widened
 from lmnn_core.data.inference.orientation import add_classes_from_names, oriented
 from lmnn_core.data.inference.quality import check_quality
 from lmnn_core.data.inference.roles import assign_roles
@@ -40,8 +40,8 @@ def read_in_steps(
     labels = read_labels(source, options, monitor)
     monitor.step("Finding the samples")
     file_columns = tuple(table.names)
-    long = tuple(file_columns[place] for place in long_columns(table, options.long) if place is not None)
     if options.long:
+        options = replace(options, long=long_titles(name, table, options))
         table = widened(name, table, options)
     else:
         table = oriented(name, table, options, (labels.table, *labels.others) if labels else ())
@@ -89,7 +89,7 @@ def read_in_steps(
         check_quality(dataset, findings)
         path = "" if isinstance(source, Pasted) else source
         dataset = replace(dataset, source=path, notices=tuple(findings.notices))
-    preview = replace(_preview(table, roles, labels), file_columns=file_columns, long=long)
+    preview = replace(_preview(table, roles, labels), file_columns=file_columns)
     return Reading(
         source,
         name,
@@ -116,7 +116,7 @@ def _test_block(
         return [title for title, role in zip(main.table.names, roles, strict=True) if role in kinds]
 
     wanted, label, pictures = having(*FITTED_ROLES), having(Role.CLASS), having(Role.IMAGE)
-    given = ReadOptions(decimal=options.decimal, encoding=options.encoding)
+    given = ReadOptions(decimal=options.decimal, encoding=options.encoding, long=options.long)
     if Path(source).is_dir() and label:
         name, table = read_pictures(source, pictures, label[0], monitor)
     else:

@@ -1,4 +1,4 @@
-"""Edits as a table of `row` and `class`: written as their net effect, and read as users save it."""
+"""Edits as a table of `row`, id and `class`: written as their net effect, and read as users save it."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lmnn_core.data.dataset import Dataset, Feature
+from lmnn_core.data.dataset import Dataset, Feature, source_columns
 from lmnn_core.data.edits.edit import EXCLUDED, Edit, Renaming, assignments, known_as, means_none
 from lmnn_core.data.edits.edited_dataset import EditedDataset, as_read, edited, effect_of, with_new_rows
+from lmnn_core.data.edits.identity import find_rows, id_column
 from lmnn_core.data.edits.net_effect import LEFT_OUT, NetEffect
 from lmnn_core.data.new_rows import values_from_rows
 from lmnn_core.data.parsing.categories import tidy
@@ -30,11 +31,11 @@ _Columns = dict[str, list[str]]
 
 
 def edit_records(dataset: Dataset) -> list[dict[str, Any]]:
-    """Lists the renamed classes and then the edited rows. A new row brings its cells along."""
+    """Lists the renamed classes and then the edited rows. A row brings its id along, and a new row its cells."""
     if not isinstance(dataset, EditedDataset):
         return []
     effect, original = dataset.effect, dataset.original
-    paths = _paths(original)
+    paths, ids = _paths(original), _ids(original)
     records: list[dict[str, Any]] = [
         {"row": f"{WHOLE_CLASS} {old}", "class": effect.names[slot]}
         for old, slot in zip(original.class_names, effect.heirs, strict=True)
@@ -47,6 +48,7 @@ def edit_records(dataset: Dataset) -> list[dict[str, Any]]:
         record = {"row": key if name.isdigit() else name, "class": effect.names[max(slot, 0)]}
         if slot == LEFT_OUT:
             record["class"] = EXCLUDED
+        record |= ids.get(key, {})
         if original.unlabelled and origins_of(effect.keys[place]) == NEW:
             index, unlabelled = place - len(original.labels), original.unlabelled
             cells = {note: str(texts[index]) for note, texts in unlabelled.notes.items()}
@@ -60,13 +62,14 @@ def with_edits_from(dataset: Dataset, source: Any, monitor: Monitor = SILENT) ->
     """Applies a file, a DataFrame, a list of records or a mapping from row to class, as one edit."""
     is_file = isinstance(source, str | os.PathLike)
     name = Path(source).name if is_file else "The table of edits"
-    columns, decimal = _read(os.fspath(source), monitor) if is_file else (_as_columns(source), ".")
+    columns, decimal = _read(os.fspath(source), dataset, monitor) if is_file else (_as_columns(source), ".")
     if not any(columns.values()):
         return dataset
     rows, classes = _row_and_class(name, columns, dataset)
     effect = effect_of(dataset)
     numbers = {path: row_name(key) for key, path in _paths(as_read(dataset)).items()}
     rows = [numbers.get(row.replace("\\", "/"), row) for row in rows]
+    rows = _found_again(name, as_read(dataset), rows, classes, columns, decimal)
     renamed, given, line_of = _meanings(name, rows, classes, effect)
 
     keys = np.array(list(given), np.int64)
@@ -92,6 +95,42 @@ def _paths(original: Dataset) -> dict[int, str]:
     rows = original.rows.followed_by(original.unlabelled)
     named = zip(rows.row_keys.tolist(), original.picture_names(rows) or (), strict=True)
     return {key: path for key, path in named if origins_of(np.array(key)) != NEW}
+
+
+def _ids(original: Dataset) -> dict[int, dict[str, str]]:
+    """Each row's id under the name of its column, by row key."""
+    if original.is_folder or (title := id_column(original)) is None:
+        return {}
+    parts = filter(None, (original.rows, original.unlabelled))
+    named = (pair for rows in parts for pair in zip(rows.row_keys.tolist(), rows.notes[title], strict=True))
+    return {key: {_own_name(title): str(text)} for key, text in named}
+
+
+def _found_again(
+    name: str, original: Dataset, rows: list[str], classes: Sequence[str], columns: _Columns, decimal: str
+) -> list[str]:
+    """Renumbers the lines that are about a row of a file, by whatever else they say of that row."""
+    is_new = [(key := key_of(row)) is not None and origins_of(np.array(key)) == NEW for row in rows]
+    lines = [
+        line
+        for line, (row, cell) in enumerate(zip(rows, classes, strict=True))
+        if cell.strip() and not (is_new[line] or row.lower().startswith(WHOLE_CLASS))
+    ]
+    numeric = {feature.name for feature in original.features if feature.categories is None}
+    titles = list(
+        {*original.notes, *(original.asides or ()), *source_columns(original.features), *numeric}
+        - {original.label_name}
+    )
+    everything, cells = list(columns.values()), {}
+    for title, place in zip(titles, locate(map(_own_name, titles), list(columns)), strict=True):
+        if place is not None:
+            texts = [everything[place][line] for line in lines]
+            cells[title] = [text.replace(decimal, ".") for text in texts] if title in numeric else texts
+    if not (lines and cells):
+        return rows
+    found = find_rows(name, original, [rows[i] for i in lines], [classes[i] for i in lines], cells)
+    renumbered = dict(zip(lines, found, strict=True))
+    return [renumbered.get(line, row) for line, row in enumerate(rows)]
 
 
 def _meanings(
@@ -126,11 +165,12 @@ def _put(chosen: dict[Any, str], key: Any, name: str, subject: str, effect: NetE
         raise InputError(f"{subject} two classes, {quoted(chosen[key])} and {quoted(name)}. Keep one line.")
 
 
-def _read(path: str, monitor: Monitor) -> tuple[_Columns, str]:
+def _read(path: str, dataset: Dataset, monitor: Monitor) -> tuple[_Columns, str]:
     """Reads a file of edits as columns of text, and gives its decimal mark."""
     columns, decimal = read_cells(path, monitor)
     lines = list(zip(*(cells[:_HEAD_LINES] for cells in columns), strict=True))
-    header = next((i for i, line in enumerate(lines) if {*map(str.lower, line)} & {*_ROW_NAMES}), 0)
+    titles = {*_ROW_NAMES, *map(str.lower, dataset.notes)}
+    header = next((i for i, line in enumerate(lines) if titles.intersection(map(str.lower, line))), 0)
     first = lines[header][0]
     if len(columns) == 2 and (key_of(first) is not None or first.lower().startswith(WHOLE_CLASS)):
         return {"row": columns[0], "class": columns[1]}, decimal
@@ -141,7 +181,7 @@ def _read(path: str, monitor: Monitor) -> tuple[_Columns, str]:
 
 
 def _as_columns(source: Any) -> _Columns:
-    if isinstance(source, Mapping) and "row" not in source:
+    if isinstance(source, Mapping) and not any(map(pd.api.types.is_list_like, source.values())):
         source = list(source.items())
     frame = pd.DataFrame(source, dtype=object)
     if list(frame.columns) == [0, 1]:
@@ -160,9 +200,12 @@ def _row_and_class(name: str, columns: _Columns, dataset: Dataset) -> tuple[list
         next((names[place] for each in choices if (place := locate([each], names)[0]) is not None), None)
         for choices in (_ROW_NAMES, wanted)
     )
-    if row is None or label is None:
-        raise InputError(f"{name} must have the columns 'row' and 'class', and it has {listed(names)}.")
-    return [cell.strip() for cell in columns[row]], columns[label]
+    has_cells = not own.isdisjoint(each.casefold() for each in names if each != label)
+    if label is None or (row is None and not has_cells):
+        raise InputError(
+            f"{name} must have the columns 'row', or that of the ids, and 'class'. It has {listed(names)}."
+        )
+    return [cell.strip() for cell in columns[row]] if row else [""] * len(columns[label]), columns[label]
 
 
 def _no_such_rows(name: str, dataset: Dataset, keys: Ints) -> str:

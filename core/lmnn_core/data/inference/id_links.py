@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import product
 from statistics import median
 from typing import NamedTuple
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from lmnn_core.data.dataset import Role
@@ -21,6 +22,7 @@ from lmnn_core.utils.wording import listed
 
 _SEARCHED_COLUMNS = 10  # at each end
 _SCREENED_ROWS = 20_000
+_REMARK_WORDS = known.NOTE_WORDS - {"name", "names", "file", "filename", "path", "url"}
 _LONGEST_NAME = 30  # in parts between separators
 
 
@@ -146,18 +148,25 @@ def unmatched_ids(table: Table, labels: Table, counters: Link | None) -> tuple[i
     return None
 
 
-def _identifying(table: Table, places: Sequence[int]) -> Iterator[int]:
-    """Leaves out dates, remarks, and the row numbers that R and pandas write unasked."""
-    for index in places:
-        column, words = Column(table.names[index], table.columns[index]), known.words_of(table.names[index])
-        keys = id_keys(table, index)
-        is_unasked = not set(words) - {"column", "row", "name", "rownames", "unnamed", "x", "index"}
-        is_remark = (
-            holds_dates(column) or median(text.count(" ") for text in column.texts[:50].to_pylist()) > 2
-        )
-        is_id = len(set(keys)) > 0.6 * len(keys) or not known.SAMPLE_WORDS.isdisjoint(words)
-        if is_id and not is_remark and not (is_unasked and _counts_rows(keys)):
-            yield index
+def _identifying(table: Table, places: Sequence[int]) -> list[int]:
+    return [i for i in places if holds_ids(table.names[i], as_texts(table.columns[i]).to_pylist())]
+
+
+def holds_ids(title: str, texts: Sequence[str]) -> bool:
+    """Whether a column names its rows, which dates, remarks and mere row numbers don't."""
+    words, head = set(known.words_of(title)), Column(title, pa.chunked_array([texts[:50]], pa.string()))
+    if only_counts_rows(title, texts) or not any(texts):
+        return False
+    if words & known.SAMPLE_WORDS:
+        return True
+    is_remark = words & _REMARK_WORDS or median(text.count(" ") for text in texts[:50]) > 2
+    return len(set(texts)) > 0.6 * len(texts) and not (is_remark or holds_dates(head))
+
+
+def only_counts_rows(title: str, texts: Sequence[str]) -> bool:
+    """Whether a column holds the row numbers that R and pandas write unasked."""
+    is_unasked = set(known.words_of(title)) <= {"column", "row", "name", "rownames", "unnamed", "x", "index"}
+    return is_unasked and _counts_rows(texts)
 
 
 def _counts_rows(keys: Sequence[str]) -> bool:

@@ -92,14 +92,15 @@ def ask_if_long(name: str, table: Table) -> None:
     sample, feature, value = found
     names = tuple(each.name for each in found)
     text = (
-        f"{name} seems to have a line for each measurement, not for each sample: {quoted(value.name)} is given "
-        f"for {len(sample.levels):,} of {quoted(sample.name)} and {len(feature.levels):,} of {quoted(feature.name)}."
+        f"{name} seems to have a line for each measurement, not for each sample: it gives "
+        f"{quoted(value.name)} for {counted(len(sample.levels), 'sample')} ({quoted(sample.name)}) "
+        f"and {counted(len(feature.levels), 'feature')} ({quoted(feature.name)})."
     )
     table.findings.ask(
         "maybe_long",
         text,
         reread(f"Make a row for each {quoted(sample.name, 24)}", long=names, **OTHER_COLUMNS),
-        f"If so, add --long {shlex.quote(comma_joined(names))}. If each line is a sample, add --no-transpose.",
+        f"If so, add --long {shlex.quote(comma_joined(names))}. If not, add --no-transpose.",
     )
 
 
@@ -161,17 +162,25 @@ def _counts_lines(field: _Field) -> bool:
     )
 
 
-def long_columns(table: Table, long: Sequence[str]) -> list[int | None]:
-    """Finds the columns of samples, features and values, each by name or by number from 1."""
+def long_titles(name: str, table: Table, options: ReadOptions) -> tuple[str, ...]:
+    """Checks the columns of samples, features and values, each given by name or by number from 1."""
+    if options.transpose:
+        raise InputError("Give --long or --transpose, not both: a sample is several rows or one column.")
     numbers = {str(index + 1): index for index in range(len(table.names))}
-    places = locate(long, table.names)
-    return [numbers.get(title) if place is None else place for title, place in zip(long, places, strict=True)]
+    titles = []
+    for given, place in zip(options.long, locate(options.long, table.names), strict=True):
+        if place is None and given not in numbers:
+            raise InputError(f"{name} has no column {quoted(given)}. It has {listed(table.names, 20)}.")
+        titles.append(table.names[numbers[given] if place is None else place])
+    if not len(titles) == len(set(titles)) == 3:
+        raise InputError("--long takes three different columns: SAMPLE,FEATURE,VALUE.")
+    return tuple(titles)
 
 
 def widened(name: str, table: Table, options: ReadOptions) -> Table:
     """Makes a row of each sample, numbered as its first line is. Columns that describe it come along."""
     fields = [_Field(*each) for each in zip(table.names, table.columns, strict=True)]
-    places = _chosen_places(name, table, options)
+    places = [table.names.index(title) for title in long_titles(name, table, options)]
     sample, feature, value = (fields[place] for place in places)
     count, width = len(sample.levels), len(feature.levels)
     if not (count and width):
@@ -204,20 +213,6 @@ def widened(name: str, table: Table, options: ReadOptions) -> Table:
         )
     result.names = distinct_names(result.names)
     return result
-
-
-def _chosen_places(name: str, table: Table, options: ReadOptions) -> list[int]:
-    if options.transpose:
-        raise InputError(
-            "A table has a line for each measurement (--long) or a column for each sample, not both."
-        )
-    places = long_columns(table, options.long)
-    if None in places:
-        lacking = options.long[places.index(None)]
-        raise InputError(f"{name} has no column {quoted(lacking)}. It has {listed(table.names, 20)}.")
-    if len(set(places)) != 3 or len(places) != 3:
-        raise InputError("--long takes three different columns: SAMPLE,FEATURE,VALUE.")
-    return [place for place in places if place is not None]
 
 
 def _append_features(
@@ -256,8 +251,8 @@ def _append_features(
             if len(numbers.strays):
                 line = own[numbers.strays[0]]
                 raise InputError(
-                    f"Some samples have several lines for {quoted(title)}, and {quoted(whole[line].as_py())} "
-                    f"in row {table.row_numbers[line]} is no number to take their mean with. Keep one line for each."
+                    f"Some samples have several lines for {quoted(title)}, and row {table.row_numbers[line]} "
+                    f"has no number for their mean, but {quoted(whole[line].as_py())}. Keep one line each."
                 )
             means = pd.Series(numbers.values).groupby(sample.codes[own]).mean().reindex(range(count))
             cells = pa.chunked_array([means.to_numpy()])
@@ -266,8 +261,8 @@ def _append_features(
         )
     if len(repeats):
         text = (
-            f"{counted(len(np.unique(sample.codes[repeats])), 'sample has', 'samples have')} several values of "
-            f"{listed(feature.levels.filter(is_averaged).to_pylist(), 3)}. Their mean is taken."
+            f"{counted(len(np.unique(sample.codes[repeats])), 'sample has', 'samples have')} several "
+            f"values of {listed(feature.levels.filter(is_averaged).to_pylist(), 3)}. Their mean is taken."
         )
         result.findings.add("repeated_measurements", text, doubt=True)
 

@@ -60,9 +60,12 @@ def oriented(name: str, table: Table, options: ReadOptions, labels: Sequence[Tab
     if not options.transpose and (is_settled or (options.label and locate([options.label], table.names)[0])):
         return table
     samples = _labelled_columns(name, table, labels) if labels else None
-    if not options.transpose and samples is None:
-        if not (_count_columns(labels, table) if labels else _has_samples_in_columns(name, table, options)):
-            return table
+    if not (
+        options.transpose
+        or samples is not None
+        or (_count_columns(labels, table) if labels else _has_samples_in_columns(name, table, options))
+    ):
+        return table
     turned = transposed(name, table, samples, options.decimal)
     if not labels:
         add_classes_from_names(turned)
@@ -92,11 +95,9 @@ def _has_samples_in_columns(name: str, table: Table, options: ReadOptions) -> bo
     has_class, is_class_named = _has_class_column(rows, (above or edges)[0][start:])
     if signs.are_plain and not has_class:
         return True
-    if signs.class_title or not has_class:
-        if signs.has_class_row or signs.corner or not options.names_class:
-            _doubt_orientation(
-                name, signs, table.findings, must_ask=not (is_class_named or options.names_class)
-            )
+    is_weak = not (signs.has_class_row or signs.corner)
+    if (signs.class_title or not has_class) and not (is_weak and options.names_class):
+        _doubt_orientation(name, signs, table.findings, must_ask=not (is_class_named or options.names_class))
     return False
 
 

@@ -11,6 +11,7 @@ from typing import TypeGuard
 import pyarrow.compute as pc
 
 from lmnn_core.data.dataset import GUESS, Pasted, ReadOptions
+from lmnn_core.data.inference.long_layout import widened
 from lmnn_core.data.inference.orientation import transposed
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.parsing.matching import locate_respelt
@@ -94,6 +95,9 @@ def read_further_table(
     ):
         options = replace(options, part=earlier_part)
         name, table = read_table(source, options, monitor)
+    is_long = None not in locate(options.long, table.names) or all(map(str.isdecimal, options.long))
+    if options.long and is_long and count_found(table.names) < len(wanted):
+        return name, widened(name, table, options)
     if options.transpose is not None:
         return name, transposed(name, table) if options.transpose and not table.is_transposed else table
     found = count_found(table.names)

@@ -177,7 +177,8 @@ def _no_id_in_both(name: str, table: Table, labels: Labels, own: int, theirs: in
 
     return InputError(
         f"No id is in both {name}, whose {shown(table, own)}, and {labels.name}, whose "
-        f"{shown(labels.table, theirs)}. Write the ids alike. To match by position, take them out of the labels."
+        f"{shown(labels.table, theirs)}. Write the ids alike. "
+        "To match by position, take them out of the labels."
     )
 
 
