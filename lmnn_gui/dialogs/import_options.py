@@ -96,7 +96,7 @@ class ReadingChoices(QWidget):
             (
                 "&Each sample is",
                 self.samples,
-                "Genes and spectra often have samples as columns. Instruments may write a row for each value.",
+                "Genes and spectra often have samples as columns. Instruments may write a row a value.",
             ),
             ("&Header row", self.header_row, "The row that holds the column names, if one does."),
             ("Se&parator", self.separator, "What stands between the cells of a row."),

@@ -31,7 +31,7 @@ _Columns = dict[str, list[str]]
 
 
 def edit_records(dataset: Dataset) -> list[dict[str, Any]]:
-    """Lists the renamed classes and then the edited rows. A row brings its id along, and a new row its cells."""
+    """Lists the renamed classes and then the edited rows, each with its id. A new row brings its cells."""
     if not isinstance(dataset, EditedDataset):
         return []
     effect, original = dataset.effect, dataset.original
