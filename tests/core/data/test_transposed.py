@@ -203,3 +203,12 @@ def test_gaps_in_a_transposed_table_leave_the_other_cells_whole(read, samples):
     text = joined([["gene", *IDS[:samples]], ["Group", *["sick", "well"] * (samples // 2)], *rows])
     for _ in range(15):
         np.testing.assert_array_equal(read(text).dataset.values, values.T)
+
+
+@pytest.mark.parametrize("corner", ["#OTU ID", "", "ID"])
+def test_counts_of_a_rare_kind_do_not_pass_for_classes(read, corner):
+    counts = np.random.default_rng(0).poisson(40, (60, 12))
+    counts[:, -1] = [0] * 50 + [1] * 6 + [2] * 3 + [5]
+    text = joined([[corner, *IDS], *([f"otu{i}x", *row] for i, row in enumerate(counts))])
+    assert "add --transpose" in read(text).objection
+    assert read(text, transpose=False).is_usable

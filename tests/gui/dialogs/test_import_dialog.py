@@ -182,3 +182,37 @@ def test_file_in_another_encoding_is_shown_until_its_letters_are_right(user, tmp
     user.settle()
     assert dialog.table.model().index(1, 3).data() == "楓、"
     assert dialog.open_button.isEnabled()
+
+
+LONG = joined(
+    [
+        ["vial", "kind", "analyte", "level"],
+        *([f"v{i}", row[3], name, row[j]] for i, row in enumerate(BODY) for j, name in enumerate(NAMES)),
+    ]
+)
+
+
+@pytest.mark.parametrize(
+    ("answer", "rows"), [("Make a row for each 'vial'", 30), ("Each row is a sample", 90)]
+)
+def test_a_long_table_waits_for_an_answer(review, settle, answer, rows):
+    dialog = review(LONG)
+    assert "a line for each measurement" in notices(dialog)
+    assert not dialog.open_button.isEnabled()
+    next(each for each in dialog.notices.widget().findChildren(QPushButton) if each.text() == answer).click()
+    settle()
+    assert dialog.open_button.isEnabled()
+    assert len(dialog.reading.dataset.labels) == rows
+
+
+def test_the_columns_of_a_long_table_can_be_chosen(review, settle):
+    dialog = review(LONG)
+    choose(dialog.choices.samples, "A row")
+    settle()
+    assert not dialog.choices.long[0].isVisible()
+    choose(dialog.choices.samples, "Several rows")
+    for box, name in zip(dialog.choices.long, ["vial", "analyte", "level"], strict=True):
+        assert box.isVisible()
+        choose(box, name)
+    settle()
+    assert_is_the_table(dialog.reading.dataset)

@@ -43,7 +43,9 @@ def find_rows(
     rows = _rows_of_files(original)
     title = id_column(original, cells)
     pairs = (
-        [_as_ids(rows.notes[title], cells[title])] if title else _shared_cells(name, original, rows, cells)
+        [_as_ids(rows.notes[title].tolist(), cells[title])]
+        if title
+        else _shared_cells(name, original, rows, cells)
     )
     if not pairs:
         return list(numbers)
@@ -58,15 +60,15 @@ def find_rows(
     def shown(line: int) -> str:
         return quoted(cells[title][line]) if title else f"row {numbers[line] or line + 2}"
 
-    if lost := [each[0] for identity, each in lines.items() if identity not in places]:
+    if lost := [each[0] for said, each in lines.items() if said not in places]:
         what = f"the {quoted(title)}" if title else "the cells of"
         raise InputError(
             f"No row of {original.name} has {what} {listed(map(shown, lost), show=str)} in {name}."
         )
 
     found, row_keys, as_read = list(numbers), rows.row_keys, _class_names(original)
-    for identity, alike in lines.items():
-        candidates = places[identity]
+    for said, alike in lines.items():
+        candidates = places[said]
         if len(candidates) == 1:
             chosen = candidates * len(alike)
         elif {keys[line] for line in alike} <= set(row_keys[candidates].tolist()):
@@ -111,15 +113,15 @@ def _as_ids(own: Sequence[str], theirs: Sequence[str]) -> _Pair:
 
 def _shared_cells(name: str, original: Dataset, rows: Rows, cells: _Columns) -> list[_Pair]:
     """The columns that both have, without those that were rewritten, as a spreadsheet does with dates."""
+    features = list(islice(_feature_cells(original, rows, cells), _MOST_COMPARED))
     pairs, counters = [], []
     for title, texts in {**(rows.asides or {}), **rows.notes}.items():
         if title in cells:
             own, theirs = pair = _as_ids(texts.tolist(), cells[title])
             if only_counts_rows(title, texts.tolist()):
                 counters.append(pair)
-            elif not SAMPLE_WORDS.isdisjoint(words_of(title)) or set(theirs) <= set(own):
+            elif set(theirs) <= set(own) or not (features or SAMPLE_WORDS.isdisjoint(words_of(title))):
                 pairs.append(pair)
-    features = list(islice(_feature_cells(original, rows, cells), _MOST_COMPARED))
     kept = [(own, theirs) for own, theirs in features if set(theirs) <= set(own)]
     if features and 2 * len(kept) < len(features):
         raise InputError(

@@ -74,7 +74,7 @@ def _shaped(texts: Any, declared: Mapping[str, Any]) -> Any:
 def _vector(node: Any, classes: list[str], declared: Mapping[str, Any]) -> Any:
     values = node.value
     if "factor" in classes:  # a level may itself be NA
-        return pd.Categorical(np.append(None, declared["levels"])[np.ma.filled(values, 0)])  # type: ignore[arg-type]
+        return pd.Categorical(np.array([None, *declared["levels"]], object)[np.ma.filled(values, 0)])
     if "integer64" in classes:  # kept in the bits of a double
         whole = np.asarray(values, np.float64).view(np.int64)
         return _shaped(np.ma.masked_equal(whole, _NO_INTEGER64), declared)
@@ -104,7 +104,7 @@ def _labelled(codes: Any, declared: Mapping[str, Any]) -> Any:
     series = series.mask(series.isin(np.asarray(declared.get("na_values", ()))))
     if "na_range" in declared:
         series = series.mask(series.between(*np.asarray(declared["na_range"])))
-    labels = declared.get("labels")
+    labels = declared.get("labels", ())
     names = labels.coords[labels.dims[0]].values.tolist() if hasattr(labels, "dims") else []
     words = dict(zip(np.asarray(labels).tolist(), names, strict=True)) if names else {}
     is_named = bool(words) and set(series.dropna()) <= set(words)

@@ -91,7 +91,7 @@ def _text(cell: object) -> str:
 
 def _restore_numbers(table: Table, sheet: list[list[Any]], decimal: str | None) -> None:
     """Gives the sheet's numbers back their type. Among text, they are spelt so that they read one way."""
-    rows = (table.row_numbers - 1).tolist()
+    rows, mixed = (table.row_numbers - 1).tolist(), {}
     for index, number in enumerate(() if table.column_numbers is None else table.column_numbers):
         cells, texts = sheet[number - 1], table.columns[index].to_pylist()
         numbers = [cells[row] if type(cells[row]) in (int, float) else None for row in rows]
@@ -99,13 +99,17 @@ def _restore_numbers(table: Table, sheet: list[list[Any]], decimal: str | None) 
         if all(value is None for value in numbers):
             continue
         if words:
-            mark = decimal or decimal_evidence(words)[0] or "."
-            is_number, written = pa.array([value is not None for value in numbers]), table.columns[index]
-            table.columns[index] = pc.if_else(is_number, spelt_numbers(written, mark), written)
+            mixed[index] = pa.array([value is not None for value in numbers]), decimal_evidence(words)[0]
         else:
             table.columns[index] = pa.chunked_array([numbers], pa.float64())
             with suppress(pa.ArrowInvalid):  # whole numbers may be ids, which must keep all their digits
                 table.columns[index] = table.columns[index].cast(pa.int64())
+    usual = next((mark for _, mark in mixed.values() if mark), ".")
+    for index, (is_number, mark) in mixed.items():
+        written = table.columns[index]
+        table.columns[index] = pc.if_else(
+            is_number, spelt_numbers(written, decimal or mark or usual), written
+        )
 
 
 def _fill_merged(columns: list[list[Any]], sheet: CalamineSheet) -> None:

@@ -21,7 +21,9 @@ from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import InputError
 
-MEANT = [{"row": 2, "class": "b"}, {"row": 6, "class": "é"}, {"row": 9, "class": "(excluded)"}]
+MEANT = [
+    {"row": row, "class": to, "id": f"p{row - 2}"} for row, to in ((2, "b"), (6, "é"), (9, "(excluded)"))
+]
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +96,7 @@ def test_no_line_is_taken_for_a_header_units_or_a_footnote(tmp_path, content, me
         ("row,class\n2,b\n2,c\n", "row 2 two classes, 'b' and 'c'"),
         ("row,class\n2.5,b\n", "'2.5' is not a row"),
         ("row,class\n3,a\n,b\n4,a\n5,a\n", "no row beside it"),
-        ("id,class\np2,b\n", "must have the columns 'row' and 'class'"),
+        ("plot,class\np2,b\n", "must have the columns 'row', or that of the ids, and 'class'"),
         ("row,class\nclass: q,b\n", "the class 'q'"),
         ("row,class\n2,a,b\n3,a\n4,a\n", "has cells but no name"),
         ("row,class\nnew 1,b\n", "lacks its cells for 'x'"),

@@ -81,7 +81,7 @@ def test_what_no_longer_fits_is_named(reload, plots):
 def test_under_another_class_column_rows_stay_left_out(reload, plots):
     found = reload(lambda table: table, label="soil")
     assert found.dataset.class_names == ("clay", "sand")
-    assert edit_records(found.dataset) == [{"row": 9, "class": "(excluded)"}]
+    assert edit_records(found.dataset) == [{"row": 9, "class": "(excluded)", "id": "p7"}]
     assert len(found.unfit) == 2
 
 
