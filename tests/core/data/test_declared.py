@@ -11,6 +11,7 @@ import xlsxwriter
 from data_tables import LABELS, NAMES, VALUES, assert_is_the_table, classes_of, names_of
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.loading import load_dataset
+from lmnn_core.data.new_rows import read_new_rows
 
 FRAME = pd.DataFrame(VALUES, columns=NAMES).assign(species=LABELS)
 DAYS = pd.date_range("2020-01-09", periods=30, freq="3D")
@@ -69,7 +70,7 @@ def test_r_long_integers(read_r):
     np.testing.assert_array_equal(dataset.values[:, 0], [np.nan, *reads[1:]])
 
 
-def test_r_labels_and_declared_gaps(read_r):
+def test_r_labels_and_declared_gaps(read_r, write):
     kind = "haven_labelled_spss haven_labelled"
     answer = r(
         [-1.0, 99.0, *[1.0, 2.0] * 14],
@@ -82,6 +83,8 @@ def test_r_labels_and_declared_gaps(read_r):
     dataset = read_r(("answer", answer), ("region", region))
     assert [each.categories for each in dataset.features[:2]] == [None, ("north", "south")]
     np.testing.assert_array_equal(dataset.values[:3, :2].T, [[np.nan, np.nan, 1], [0, 1, np.nan]])
+    bare_codes = write("answer,region,length,mass,shift\n2,1,3,900,0\n", "new.csv")
+    assert read_new_rows(bare_codes, dataset).values.tolist() == [[2, 1, 3, 900, 0]]
 
 
 def test_r_repeated_names_keep_both_columns(read_r):

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from rdata.conversion import convert_array, convert_char
 
-from lmnn_core.data.readers.workspace import FEATURE_COUNT
+from lmnn_core.data.readers.workspace import FEATURE_COUNT, VALUE_LABELS
 from lmnn_core.data.table import distinct_names
 
 _NO_INTEGER64 = np.iinfo(np.int64).min
@@ -99,16 +99,16 @@ def _times(values: Any, classes: list[str], declared: Mapping[str, Any]) -> Any:
 
 
 def _labelled(codes: Any, declared: Mapping[str, Any]) -> Any:
-    """Empties the codes that are declared gaps, and names the others if all have labels."""
+    """Empties the codes that are declared gaps, and keeps the labels with the others."""
     series = pd.Series(codes)
     series = series.mask(series.isin(np.asarray(declared.get("na_values", ()))))
     if "na_range" in declared:
         series = series.mask(series.between(*np.asarray(declared["na_range"])))
     labels = declared.get("labels", ())
     names = labels.coords[labels.dims[0]].values.tolist() if hasattr(labels, "dims") else []
-    words = dict(zip(np.asarray(labels).tolist(), names, strict=True)) if names else {}
-    is_named = bool(words) and set(series.dropna()) <= set(words)
-    return pd.Categorical(series.map(words)) if is_named else series.to_numpy()
+    if names:
+        series.attrs[VALUE_LABELS] = dict(zip(np.asarray(labels).tolist(), names, strict=True))
+    return series
 
 
 def _frame(columns: Mapping[str, Any], row_names: Any) -> Any:
@@ -124,6 +124,11 @@ def _frame(columns: Mapping[str, Any], row_names: Any) -> Any:
     pairs = [pair for each in spread.values() for pair in each]
     names = distinct_names(title for title, _ in pairs)
     frame = pd.DataFrame({name: cells for name, (_, cells) in zip(names, pairs, strict=True)}, index)
+    frame.attrs[VALUE_LABELS] = {
+        title: column.attrs[VALUE_LABELS]
+        for title, column in columns.items()
+        if isinstance(column, pd.Series) and column.attrs
+    }
     if is_features:
         frame.attrs[FEATURE_COUNT] = count
     return frame
@@ -144,7 +149,7 @@ def _spread(title: str, column: Any, rows: int) -> Iterator[tuple[str, Any]]:
         cells = column.values() if isinstance(column, Mapping) else column
         yield title, np.fromiter((getattr(cell, "values", cell) for cell in cells), object, rows)
     else:
-        yield title, _with_gaps(column.values if hasattr(column, "dims") else column)
+        yield title, _with_gaps(getattr(column, "values", column))
 
 
 def _with_gaps(values: Any) -> Any:

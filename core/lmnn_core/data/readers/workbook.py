@@ -64,7 +64,7 @@ def read(file: BinaryFile) -> Table:
         monitor.step("Reading the cells", index / len(columns))
         texts[str(index)] = pa.array([_text(cell) for cell in cells], pa.string())
     grid = pa.table(texts)
-    table = find_table(f"The sheet {quoted(part)} of {name}" if parts[1:] else name, grid, options.header_row)
+    table = find_table(f"The sheet {quoted(part)} of {name}" if parts[1:] else name, grid, options)
     _restore_numbers(table, columns, options.decimal)
     table.parts, table.part = parts, part
     if far_cells:

@@ -15,14 +15,14 @@ from lmnn_core.data.readers.named_arrays import (
     plain_arrays,
     table_of_variables,
 )
-from lmnn_core.data.readers.typed_columns import cells_of, table_of_columns, table_of_frame
+from lmnn_core.data.readers.typed_columns import cells_of, table_of_coded_frame, table_of_columns
 from lmnn_core.data.table import Table, distinct_names
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.wording import listed, quoted
 
-FEATURE_COUNT = (
-    "features"  # in a frame's attrs: so many columns are a matrix, and the later ones are about it
-)
+# Keys of a frame's attrs.
+FEATURE_COUNT = "features"  # so many columns are a matrix, and the later ones are about it
+VALUE_LABELS = "labels"  # by column, then by code
 
 
 def table_of_workspace(name: str, content: Mapping[str, Any], options: ReadOptions) -> Table:
@@ -54,8 +54,9 @@ def table_of_workspace(name: str, content: Mapping[str, Any], options: ReadOptio
         table.parts = (*table.parts, *frames)
         return table
 
-    table = table_of_frame(name, frames[part])
-    if count := frames[part].attrs.get(FEATURE_COUNT):
+    declared, frames[part].attrs = frames[part].attrs, {}  # or pandas would copy them for each column
+    table = table_of_coded_frame(name, frames[part], declared.get(VALUE_LABELS, {}))
+    if count := declared.get(FEATURE_COUNT):
         table.extras = set(range(table.names.index(frames[part].columns[count - 1]) + 1, len(table.names)))
     _add_vectors(name, table, arrays, options)
     table.parts, table.part = parts, part
