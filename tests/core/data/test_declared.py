@@ -45,9 +45,12 @@ def r(values, kind=None, **attributes):
     return ints(code | bool(kind) << 8 | bool(pairs) << 9, len(values)) + body + (pairs and pairs + ints(254))
 
 
+R_COLUMNS = tuple(zip(NAMES, map(r, VALUES.T), strict=True))
+
+
 @pytest.fixture
 def read_r(read):
-    def read_r(*columns, plain=tuple(zip(NAMES, map(r, VALUES.T), strict=True)), **options):
+    def read_r(*columns, plain=R_COLUMNS, **options):
         species = () if "species" in dict(columns) else [("species", r(LABELS))]
         names, vectors = zip(*columns, *plain, *species, strict=True)
         frame = r(vectors, "data.frame", names=r(names), row_names=r([NA, -30]))
