@@ -94,7 +94,7 @@ def _read(
         return read_pictures(source, list(trained.thumbnails or ()), trained.label_name, monitor)
     if len(wanted) == 1 and trained.encoders and options.separator is None:
         return read_lines(source, wanted[0], options, monitor)
-    options = replace(options, known_columns=tuple(wanted))
+    options = replace(options, known_columns=tuple(wanted), long=options.long or trained.options.long)
     read = partial(read_further_table, source, wanted, trained.is_transposed, trained.options.part)
     name, table = read(options, monitor)
     categories = {each for feature in trained.features for each in feature.categories or ()}
