@@ -192,7 +192,7 @@ def _below_header(
     head = list(zip(*(_take(cells, rows[:_HEAD_ROWS]).to_pylist() for cells in sampled), strict=True))
     heading = find_heading(head, is_first_header=bool(header_row))
     if are_new and header_row:  # words under the names may be a row's, unless they are units
-        units = takewhile(lambda row: _are_units(head[row], head[row + 1]), range(1, len(head) - 1))
+        units = takewhile(lambda row: _are_units(head[row], head[row + 1 : row + 6]), range(1, len(head) - 1))
         heading = heading._replace(skipped=list(units))
     header = None if heading.header is None else int(rows[heading.header])
     if heading.skipped:
@@ -208,8 +208,10 @@ def _below_header(
     return header, rows[len(heading.skipped) + (header is not None) :]
 
 
-def _are_units(row: Sequence[str], data: Sequence[str]) -> bool:
-    above_numbers = [cell for cell, below in zip(row, data, strict=True) if cell and is_number(below)]
+def _are_units(row: Sequence[str], data: Sequence[Sequence[str]]) -> bool:
+    above_numbers = [
+        cell for cell, *below in zip(row, *data, strict=True) if cell and any(map(is_number, below))
+    ]
     return not any(map(is_number, row)) and 2 * sum(map(is_unit, above_numbers)) > len(above_numbers)
 
 
