@@ -118,3 +118,9 @@ def test_a_number_about_each_sample_is_a_feature(read):
 def test_wrong_columns_are_named(read, options, cause):
     with pytest.raises(InputError, match=cause):
         read(text_of(LONG), **options)
+
+
+def test_slips_of_spelling_split_no_sample_and_lose_no_class(read):
+    frame = LONG.assign(level=LONG.level.map("{:,}".format).str.replace(",", "\N{NO-BREAK SPACE}"))
+    frame.loc[30, "diet"], frame.loc[31, "diet"] = "Oak", "e\N{COMBINING ACUTE ACCENT}rable"
+    assert_is_the_table(read(text_of(frame), **read(text_of(frame)).question.remedy.changes).dataset)

@@ -158,6 +158,13 @@ def test_new_samples_may_lie_either_way(read, write, rows):
     np.testing.assert_array_equal(read_new_rows(write(joined(rows), "new.csv"), trained).values, X)
 
 
+def test_sparse_annotations_are_no_samples(read):
+    rows = [["row ID", "network", "neutral mass", *IDS]]
+    rows += [[50 - i, *(["", ""] if i % 4 else [3, 180.1]), *row[1:]] for i, row in enumerate(body())]
+    labels = ["class", "", "", *CLASSES]
+    np.testing.assert_array_equal(read(joined([*rows, labels]), transpose=True).dataset.values, X)
+
+
 def test_one_new_spectrum(read, write):
     trained = read(joined([["nm", *CLASSES], *body(WAVES)])).dataset
     new = write(joined([["nm", "unknown"], *zip(WAVES, X[3], strict=True)]), "new.csv")

@@ -14,7 +14,7 @@ from lmnn_core.data.dataset import ReadOptions, Role
 from lmnn_core.data.inference import vocabulary as known
 from lmnn_core.data.inference.orientation import looks_like_numbers
 from lmnn_core.data.limits import check_size
-from lmnn_core.data.parsing.categories import tidy
+from lmnn_core.data.parsing.categories import spelling_key, tidy
 from lmnn_core.data.parsing.column import columns_of
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.table import OTHER_COLUMNS, Cells, Findings, Table, distinct_names, locate, reread
@@ -32,16 +32,19 @@ class _Field:
 
     def __init__(self, name: str, cells: Cells) -> None:
         self.name, self.cells, self.words = name, cells, set(known.words_of(name))
+        self._followed: dict[_Field, bool] = {}
 
     @cached_property
     def _coded(self) -> tuple[Cells, Ints]:
         coded = as_texts(self.cells).combine_chunks().dictionary_encode()
-        blank = pc.index(coded.dictionary, "").as_py()
-        codes = coded.indices.to_numpy().astype(np.int64)
-        if blank < 0:
-            return coded.dictionary, codes
-        levels = coded.dictionary.filter(pc.not_equal(coded.dictionary, ""))
-        return levels, np.where(codes == blank, -1, codes - (codes > blank))
+        spelt = (
+            coded.dictionary
+            if self.is_numeric
+            else pa.array(map(tidy, coded.dictionary.to_pylist()), pa.string())
+        )
+        merged = pc.if_else(pc.equal(spelt, ""), None, spelt).dictionary_encode()
+        codes = merged.indices.fill_null(-1).to_numpy().astype(np.int64)
+        return merged.dictionary, codes[coded.indices.to_numpy()]
 
     @property
     def levels(self) -> Cells:
@@ -52,6 +55,11 @@ class _Field:
     def codes(self) -> Ints:
         """Each line's place among the levels, or -1 for an empty cell."""
         return self._coded[1]
+
+    @cached_property
+    def start(self) -> "_Field":
+        """The first lines, which rule out most layouts at little cost."""
+        return _Field(self.name, self.head)
 
     @cached_property
     def head(self) -> Cells:
@@ -73,12 +81,20 @@ class _Field:
         return lines
 
     def follows(self, key: "_Field") -> bool:
-        """Whether lines that agree in `key` agree in this column too."""
-        if len(self.levels) > len(key.levels):
-            return False
+        """Whether lines that agree in `key` agree in this column too, but for slips of spelling."""
+        if key not in self._followed:
+            self._followed[key] = len(self.levels) <= 2 * len(key.levels) and self._agrees_within(key)
+        return self._followed[key]
+
+    def _agrees_within(self, key: "_Field") -> bool:
         is_filled, usual = (self.codes >= 0) & (key.codes >= 0), np.zeros(len(key.levels), np.int64)
-        usual[key.codes[is_filled]] = self.codes[is_filled]
-        return bool((usual[key.codes[is_filled]] == self.codes[is_filled]).all())
+        own, keys = self.codes[is_filled], key.codes[is_filled]
+        usual[keys] = own
+        return all(
+            spelling_key(self.levels[own[line]].as_py())
+            == spelling_key(self.levels[usual[keys[line]]].as_py())
+            for line in np.flatnonzero(usual[keys] != own)
+        )
 
 
 def ask_if_long(name: str, table: Table) -> None:
@@ -114,7 +130,7 @@ def _find_layout(fields: Sequence[_Field]) -> tuple[_Field, _Field, _Field] | No
     found = []
     for feature in features if numeric else ():
         for sample in samples:
-            if sample is not feature and (value := _value_field(fields, sample, feature)):
+            if _may_cross(numeric, sample, feature) and (value := _value_field(fields, sample, feature)):
                 is_id = not sample.words.isdisjoint(known.SAMPLE_WORDS)
                 described = sum(each.follows(sample) for each in fields if known.names_class(each.name))
                 rank = _names_features(feature), is_id, described, len(sample.levels)
@@ -128,14 +144,25 @@ def _names_features(field: _Field) -> bool:
     )
 
 
+def _may_cross(numeric: Sequence[_Field], sample: _Field, feature: _Field) -> bool:
+    """Whether the first lines allow that each has a sample and feature of its own, and few measurements."""
+    keys = sample.start, feature.start
+    if sample is feature or _repeats_pairs(*keys):
+        return False
+    varying = [each for each in numeric if not any(map(each.start.follows, keys))]
+    return _names_features(feature) or sum(not _counts_lines(each.start) for each in varying) <= 1
+
+
+def _repeats_pairs(sample: _Field, feature: _Field) -> bool:
+    pairs = sample.codes * (len(feature.levels) + 1) + feature.codes
+    return len(pd.unique(pairs)) < (1 - _MOST_REPEATS) * len(pairs)
+
+
 def _value_field(fields: Sequence[_Field], sample: _Field, feature: _Field) -> _Field | None:
     lines, count, width = len(sample.cells), len(sample.levels), len(feature.levels)
     if not (_FEWEST_SAMPLES <= count <= lines / 1.5 and 2 <= width <= lines / 2):
         return None
-    pairs = sample.codes * (width + 1) + feature.codes
-    if count * width < (1 - _MOST_REPEATS) * lines or any(
-        len(np.unique(part)) < (1 - _MOST_REPEATS) * len(part) for part in (pairs[:_FIRST_LINES], pairs)
-    ):
+    if count * width < (1 - _MOST_REPEATS) * lines or _repeats_pairs(sample, feature):
         return None
     varying = [each for each in fields if not (each.follows(sample) or each.follows(feature))]
     measured = [each for each in varying if each.is_numeric and not _counts_lines(each)]

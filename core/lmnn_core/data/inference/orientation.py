@@ -46,10 +46,12 @@ Row = Sequence[str]
 _SAMPLED_COLUMNS, _SAMPLED_ROWS, _EDGE = 200, 120, 8
 _FEWEST_SAMPLES, _MOST_NUMBERED_CLASSES = 4, 20
 
-_NUMBER = rf"^[<>]? ?[-+−]?[\d.,' ]*\d[.,]?([eE][-+]?\d+)?( ?%| [a-zA-Zµ/]{{1,6}})?$|{BELOW_LIMIT}"
+_THIN_SPACES = "\u00a0\u202f\u2009"
+_NUMBER = (
+    rf"^[<>]? ?[-+−]?[\d.,'’ {_THIN_SPACES}]*\d[.,]?([eE][-+]?\d+)?( ?%| [a-zA-Zµ/]{{1,6}})?$|{BELOW_LIMIT}"
+)
 _OF_THE_HEADER = ("heading_skipped", "header_guessed", "repeated_names", "joined_names")
-_FEWEST_IN_ORDER = 8
-_MOSTLY_EMPTY = 0.9  # a leading column with more gaps is an annotation that few features have
+_FEWEST_IN_ORDER, _MOST_LEADING = 8, 30
 
 
 def oriented(name: str, table: Table, options: ReadOptions, labels: Sequence[Table]) -> Table:
@@ -261,7 +263,7 @@ def transposed(name: str, table: Table, is_sample: Bools | None = None, decimal:
     is_about_features = is_word[:, is_measured].sum(axis=1) > is_number[:, is_measured].sum(axis=1)
     is_about_features |= is_gap.all(axis=1)
     is_about_features[0] |= not is_measured.any() or _first_column_names(table)
-    leading = _leading(is_about_features | (is_gap.mean(axis=1) > _MOSTLY_EMPTY), heading)
+    leading = _leading(is_about_features, is_gap.mean(axis=1) > 0.5, heading)
     if is_sample is not None:
         leading, is_about_features = min(leading, int(is_sample.argmax())), ~is_sample
     is_about_features[:leading] = True
@@ -348,13 +350,18 @@ def _first_column_names(table: Table) -> bool:
     return len(figures) >= _FEWEST_IN_ORDER and bool((steps > 0).all() or (steps < 0).all())
 
 
-def _leading(is_about_features: Bools, heading: Sequence[Sequence[str]]) -> int:
-    """How many columns at the left describe the features, in words or as m/z and retention time do."""
+def _leading(is_about_features: Bools, is_sparse: Bools, heading: Sequence[Sequence[str]]) -> int:
+    """How many columns at the left describe the features, in words or as m/z and retention time do.
+
+    Mostly empty columns among them do so too.
+    """
     count = 0
-    while count < len(is_about_features) - 1 and (
-        is_about_features[count] or any(known.describes_features(row[count]) for row in heading)
-    ):
-        count += 1
+    for index in range(len(is_about_features) - 1):
+        is_named = any(known.describes_features(row[index]) for row in heading)
+        if is_named or (is_about_features[index] and count == index):
+            count = index + 1
+        elif not ((is_sparse[index] or is_about_features[index]) and index < _MOST_LEADING):
+            break
     return count
 
 
