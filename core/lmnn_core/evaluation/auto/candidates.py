@@ -61,11 +61,11 @@ Losses = Mapping[Candidate, Floats]  # for each row, or group: its share of the 
 def start_of(settings: FitSettings, rows: int, features: int, has_maps: bool) -> Candidate:
     if settings.feature_map != "auto":
         return START._replace(feature_map=settings.feature_map, rule=settings.rule)
-    rule = "ensemble" if has_maps else "mix"
     if rows < _WIDE * features:
         # Few rows can't tell settings apart, so the start matters: no outliers, many targets, a firm ridge.
-        return Candidate("log", NEIGHBOURS[-1], 10.0, rule=rule)
-    return Candidate("standard", _MAP_K, suitable_ridge(rows, features), rule=rule)
+        # Maps gain nothing there.
+        return Candidate("log", NEIGHBOURS[-1], 10.0, rule="mix")
+    return Candidate("standard", _MAP_K, suitable_ridge(rows, features), rule="ensemble" if has_maps else "mix")
 
 
 def rounds(losses: Losses, largest_k: int, start: Candidate = START) -> Iterator[list[Candidate]]:
