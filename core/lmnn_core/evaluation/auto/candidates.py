@@ -65,7 +65,9 @@ def start_of(settings: FitSettings, rows: int, features: int, has_maps: bool) ->
         # Few rows can't tell settings apart, so the start matters: no outliers, many targets, a firm ridge.
         # Maps gain nothing there.
         return Candidate("log", NEIGHBOURS[-1], 10.0, rule="mix")
-    return Candidate("standard", _MAP_K, suitable_ridge(rows, features), rule="ensemble" if has_maps else "mix")
+    return Candidate(
+        "standard", _MAP_K, suitable_ridge(rows, features), rule="ensemble" if has_maps else "mix"
+    )
 
 
 def rounds(losses: Losses, largest_k: int, start: Candidate = START) -> Iterator[list[Candidate]]:

@@ -1,5 +1,6 @@
 """Auto's rule: the model's own metric beside others on feature maps, with their predictions averaged."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
@@ -20,6 +21,7 @@ from lmnn_core.utils.notices import Notice
 from lmnn_core.validation.cross_validation import OutOfFold
 
 _MAPS = ("boosted", "curves")  # sharp rules between features, and thresholds within one
+_FEW_CLASSES = 10  # more are too many for one tree to part, and the kernel map joins in
 _CUT_SHORT = Notice(
     "auto_unfinished",
     "Auto was stopped, or ran out of time, before all its parts were fitted. It averages the others.",
@@ -57,7 +59,7 @@ class Ensemble(Rule):
     def fit(cls, model: Pipeline, folds: OutOfFold[FoldPoints] | None, monitor: Monitor) -> RuleFit:
         own = SmootherAndVote.fit(model, folds, monitor)
         assert isinstance(own.rule, SmootherAndVote)
-        maps = [name for name in _MAPS if name != model.settings.feature_map]
+        maps = _MAPS if model.target.count <= _FEW_CLASSES else ("kernel", *_MAPS)
         if not folds or not folds.is_complete:
             return RuleFit(cls(own.rule))
         fitted = _fit_members(model, maps, monitor)
@@ -88,7 +90,7 @@ class Ensemble(Rule):
         return [own, *((member.rule, member.on(model), member.weight) for member in self.members)]
 
 
-def _fit_members(model: Pipeline, maps: list[str], monitor: Monitor) -> list[tuple[Member, Floats]]:
+def _fit_members(model: Pipeline, maps: Sequence[str], monitor: Monitor) -> list[tuple[Member, Floats]]:
     """Gives the members that there was time for, with their probabilities on the model's own folds."""
     extras, fitted = monitor.for_extras().quiet(), {}
     monitor.report(Step("Auto: fitting the parts on feature maps"))
