@@ -79,6 +79,20 @@ class KernelRidge:
             yield cell, np.split(own, range(_BLOCK, len(own), _BLOCK))
 
 
+def predict_on_grid(
+    queries: Floats, points: Floats, outcomes: Floats, widths: Floats, noises: Floats
+) -> Floats:
+    """Gives (widths, noises, queries, outputs) for a few hundred points. `noises` has a row for each width."""
+    mean, unit, size = outcomes.mean(axis=0), median_distance(points), len(points)
+    distances = np.sqrt(_squared_distances(np.vstack([points, queries]), points)) / unit
+    predictions = []
+    for width, own in zip(widths, noises, strict=True):
+        kernel = np.exp(distances / -width)
+        systems = kernel[:size] + own[:, None, None] * np.eye(size)
+        predictions.append(kernel[size:] @ np.linalg.solve(systems, outcomes - mean) + mean)
+    return np.array(predictions)
+
+
 def median_distance(points: Floats) -> float:
     """Estimates it from a sample of the points that differ; 1 if none do."""
     sample = points[:: len(points) // _MEDIAN_SAMPLE + 1]

@@ -19,6 +19,7 @@ UNFAMILIAR = 0.99  # the novelty above which a row is flagged
 _USUAL = 0.9  # each distance is taken over this quantile of its own, so that both have like tails
 _RARE = 0.996  # the quantile of the training rows' own overshoots that a value has to pass
 _LEAST_SLACK = 0.5  # ranges
+_FOLDS_DIFFER = 0.1  # from the final metric, in scale. In many dimensions, ordinary rows differ by less
 _PIECES = 20  # each is left out in turn
 _ODD_SHARE, _MOST_ODD = 0.5, 3
 
@@ -47,7 +48,9 @@ class Ranges:
         np.maximum.at(overshoots, rows[[0, -1]], steps / np.where(rests > 0, rests, np.inf))
         is_lone[rows[[0, -1]][(steps > 0) & (rests == 0)]] = True
 
-        slack = max(np.quantile(overshoots, _RARE), _LEAST_SLACK) * (most - least)
+        # Where the rows are too few to show so rare an overshoot, a long tail is assumed.
+        rare = np.quantile(overshoots, _RARE) * max(1 / ((1 - _RARE) * len(cells)), 1)
+        slack = max(rare, _LEAST_SLACK) * (most - least)
         if is_lone.mean() > 1 - _RARE:  # ordinary rows do stray from a column that all others agree in
             slack[(rests == 0).any(axis=0)] = np.nan
         slack += 1e-6 * np.maximum(np.abs(least), np.abs(most))
@@ -83,7 +86,8 @@ class Familiar:
             others, is_asked = inputs[~is_out], is_out[rows]
             weights = _standardising(others, encoding)
             plain[is_asked] = remoteness(inputs[rows[is_asked]] * weights, others * weights, threads)
-        both = np.array([model.calibration.remoteness * spread(model.points), plain])
+        blur = np.exp(_FOLDS_DIFFER * np.random.default_rng(0).normal(size=len(rows)))
+        both = np.array([model.calibration.remoteness * spread(model.points) * blur, plain])
         usual = np.quantile(both, _USUAL, axis=1) if len(rows) else np.ones(2)
         usual = np.where(usual > 0, usual, np.maximum(both.max(axis=1, initial=0), 1e-9))
         weights, scores = _standardising(inputs, encoding), np.sort((both.T / usual).max(axis=1))
@@ -93,8 +97,12 @@ class Familiar:
         """Gives the share of known rows that are nearer to their neighbours, and 1 far out of range."""
         plain = remoteness(self.encoding.transform(values) * self.weights, self.standard, threads)
         scores = np.maximum(learned / self.usual[0], plain / self.usual[1])
-        # Below 100 known rows, one that is beyond them all must still be flagged.
-        shares = self.scores.searchsorted(scores * (1 - 1e-9)) / max(len(self.scores), 1)
+        count = len(self.scores)
+        shares = self.scores.searchsorted(scores * (1 - 1e-9)) / (count + 1)
+        if count:  # beyond all known rows, the tail fades as that of their farthest tenth does
+            tail = self.scores[-max(count // 10, 2) :]
+            beyond = np.maximum(scores - tail[-1], 0) / max(tail.mean() - tail[0], 1e-9)
+            shares -= np.expm1(-beyond) / (count + 1)
         return np.where(self.ranges.exceeded_by(values).any(axis=1), 1.0, shares)
 
     def odd_columns(self, values: Floats, threads: Threads) -> list[tuple[int, ...]]:

@@ -4,12 +4,11 @@ A vote reads the nearest rows, and the smoother the trend of a whole neighbourho
 """
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.model.kernel_ridge import KernelRidge
+from lmnn_core.model.kernel_ridge import KernelRidge, predict_on_grid
 from lmnn_core.model.pipeline import Pipeline, Rule, RuleFit
 from lmnn_core.model.probabilities import softmax, softmax_temperature, stacking_weights
 from lmnn_core.model.rules.soft_vote import SoftVote
@@ -17,12 +16,13 @@ from lmnn_core.model.temperature import FoldPoints
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
-from lmnn_core.validation.cross_validation import OutOfFold
+from lmnn_core.validation.cross_validation import FoldResult, OutOfFold
+from lmnn_core.validation.splits import Fold
 
-_WIDTHS = (1.0, 8.0)  # in median distances
-_NOISES = (0.01, 0.1, 1.0)  # over the width: a wide kernel varies that much less
+_WIDTHS = np.array([1.0, 8.0])  # in median distances
+_NOISES = np.array([0.01, 0.1, 1.0])  # over the width: a wide kernel varies that much less
 _UNTUNED = 1.0, 0.1, 0.15  # width, noise and temperature, where no row could be held out
-_TUNING_ROWS, _TUNING_QUERIES = 500, 500  # the best noise is the data's own, so a sample finds it
+_TUNING_ROWS = 500  # the best noise is the data's own, so a sample finds it
 _MOST_CELLS = 20_000_000  # rows × classes
 
 
@@ -103,30 +103,26 @@ class SmootherAndVote(Rule):
 
 def _choose_kernel(folds: OutOfFold[FoldPoints], threads: Threads) -> tuple[float, float]:
     """Gives the width and the noise with the least squared error, on samples of the first folds."""
-    choices = [(width, noise / width) for width, noise in product(_WIDTHS, _NOISES)]
-    random, outcomes, samples, asked = np.random.default_rng(0), folds.target.outcomes, [], 0
-    for fold, result in folds.finished:
-        if asked < _TUNING_QUERIES:
-            queries, points = result.kept.joined
-            known = random.permutation(len(points))[:_TUNING_ROWS]
-            tried = random.permutation(len(queries))[:_TUNING_QUERIES]
-            samples.append(
-                (points[known], outcomes[fold.train[known]], queries[tried], outcomes[fold.validation[tried]])
-            )
-            asked += len(tried)
-    alone = Threads(1, threads.monitor)
+    noises = _NOISES / _WIDTHS[:, None]
 
-    def squared_error(choice: tuple[float, float]) -> float:
-        return sum(
-            float(
-                np.square(
-                    KernelRidge.fit(points, known, *choice, alone).predict(queries, points, alone) - truth
-                ).sum()
-            )
-            for points, known, queries, truth in samples
+    def squared_errors(entry: tuple[Fold, FoldResult[FoldPoints]]) -> Floats:
+        (fold, result), random = entry, np.random.default_rng(0)
+        queries, points = result.kept.joined
+        known, asked = (random.permutation(len(each))[:_TUNING_ROWS] for each in (points, queries))
+        outcomes, truth = (
+            folds.target.only(rows).outcomes for rows in (fold.train[known], fold.validation[asked])
         )
+        predictions = predict_on_grid(queries[asked], points[known], outcomes, _WIDTHS, noises)
+        errors: Floats = np.square(predictions - truth).sum(axis=(2, 3))
+        return errors
 
-    return choices[int(np.argmin(threads.map(squared_error, choices, cost=len(samples[0][0]) ** 3 / 10)))]
+    enough = (
+        np.searchsorted(np.cumsum([len(fold.validation) for fold, _ in folds.finished]), _TUNING_ROWS) + 1
+    )
+    cost = min(len(folds.target), _TUNING_ROWS) ** 3 / 10
+    errors = np.sum(threads.map(squared_errors, folds.finished[: max(enough, 2)], cost), axis=0)
+    best = np.unravel_index(errors.argmin(), errors.shape)
+    return float(_WIDTHS[best[0]]), float(noises[best])
 
 
 def _scores_of(
