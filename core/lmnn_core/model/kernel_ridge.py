@@ -82,7 +82,7 @@ class KernelRidge:
 def predict_on_grid(
     queries: Floats, points: Floats, outcomes: Floats, widths: Floats, noises: Floats
 ) -> Floats:
-    """Gives (widths, noises, queries, outputs) for a few hundred points. `noises` has a row for each width."""
+    """Gives (widths, noises, queries, outputs) for few points. `noises` has a row for each width."""
     mean, unit, size = outcomes.mean(axis=0), median_distance(points), len(points)
     distances = np.sqrt(_squared_distances(np.vstack([points, queries]), points)) / unit
     predictions = []
