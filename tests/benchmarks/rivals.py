@@ -1,104 +1,152 @@
-"""Auto beside the usual classifiers.
+"""Fit and Auto beside the usual classifiers, on the same 70/30 splits, with copies held together.
 
-tables:  --map auto against a tuned SVM, a random forest and gradient boosting.
-wide:    --map auto against logistic regression.
-letters: --map auto, against the published 1.9% of gradient-boosted LMNN.
-first:   the window's first settings against the standardised Euclidean vote, on the tables and the wide sets.
+tables:  against CatBoost at its defaults (pip install catboost) and the rivals of Compare.
+wide:    against logistic regression.
+letters: against a random forest, and the published 1.9% of gradient-boosted LMNN.
 
-Every method gets the same 70/30 splits. The exit status is 1 if a target is missed.
+With --jobs 1, times are processor times. The exit status is 1 if a target is missed.
 """
 
 import argparse
 import sys
 import time
+from collections import defaultdict
 
 import numpy as np
 from outside_sets import datasets, print_heading, print_row
+from sklearn.ensemble import RandomForestClassifier
+from threadpoolctl import threadpool_limits
 
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.compare.methods import predict_split
-from lmnn_core.evaluation.scores import calibration_error
-from lmnn_core.model.training import calibrated
 from lmnn_core.run.experiment import run_fit
-from lmnn_core.run.presets import recommended
+from lmnn_core.run.presets import PAPER, recommended
 from lmnn_core.run.result import FitRequest
-from lmnn_core.settings import AUTO_SECONDS, FitSettings
 from lmnn_core.utils.monitor import SILENT
 from lmnn_core.validation.splits import Fold
+from lmnn_core.warm_up import warm_up
 
-SPLITS = {"tables": 3, "wide": 10, "letters": 3}
-UNHURRIED = 3600  # seconds for a rival
+UNHURRIED = 3600  # seconds, so that a slow machine gives the same answers
 
 
-def measure(folder, names, rivals, settings_for):
-    """Prints a row for each set, and gives its errors in percent: (splits, rivals and then ours)."""
-    print_heading(
-        [*(METHODS[rival].title for rival in rivals), "Ours", "Its calibration error", "Seconds", "Maps"]
+def forest(data, seed):
+    model = RandomForestClassifier(300, random_state=seed, n_jobs=ARGUMENTS.jobs)
+    return model.fit(data.training.features, data.training.target.labels).predict(data.features[data.test])
+
+
+def catboost(data, seed):
+    """Takes the table as it is, with its gaps and categories."""
+    import pandas as pd
+    from catboost import CatBoostClassifier
+
+    table = pd.DataFrame(data.dataset.values)
+    categories = [place for place, feature in enumerate(data.dataset.features) if feature.categories]
+    table[categories] = table[categories].fillna(-1).astype(int)
+    model = CatBoostClassifier(
+        random_seed=seed, thread_count=ARGUMENTS.jobs, verbose=0, allow_writing_files=False
     )
-    errors = {}
-    for name, dataset in datasets(folder, names):
-        rows, seconds, maps = [], [], []
-        for seed in range(SPLITS[folder]):
-            split = FitSettings().changed(seed=seed)
-            started = time.perf_counter()
-            run = run_fit(FitRequest(dataset, settings_for(dataset, split)))
-            seconds.append(time.perf_counter() - started)
-            is_hurried = "auto_unfinished" in [notice.code for notice in run.notices]
-            maps.append(run.settings.feature_map + " (out of time)" * is_hurried)
-            probabilities = calibrated(run.model).predict_proba(dataset.values[run.data.test])
-            miscalibration = calibration_error(probabilities, dataset.labels[run.data.test])
-            same_k = split.changed(n_neighbors=run.settings.voters)
-            fold, truth = Fold(run.data.train, run.data.test, seed), dataset.target.only(run.data.test)
-            results = (predict_split(rival, same_k, UNHURRIED, dataset, fold, SILENT) for rival in rivals)
-            theirs = [truth.error(result.predictions) for result in results]
-            rows.append([*theirs, run.score.test_error, miscalibration])
-        errors[name] = 100 * np.array(rows)
-        print_row(name, errors[name].mean(axis=0), f"{np.mean(seconds):.0f}", ", ".join(sorted(set(maps))))
-    print_row("mean", np.mean([each.mean(axis=0) for each in errors.values()], axis=0))
-    return {name: each[:, :-1] for name, each in errors.items()}
+    model.fit(table.iloc[data.train], data.dataset.labels[data.train], cat_features=categories)
+    return model.predict(table.iloc[data.test]).ravel()
 
 
-def auto(dataset, split):
-    return split.changed(feature_map="auto", auto_seconds=ARGUMENTS.seconds)
+def of_compare(method):
+    def predict(data, seed):
+        fold = Fold(data.train, data.test, seed)
+        with threadpool_limits(1):
+            return predict_split(method, PAPER, UNHURRIED, data.dataset, fold, SILENT).predictions
+
+    return predict
 
 
-def tables(names):
-    errors = measure("tables", names, ("logistic", "svm", "random-forest", "boosting"), auto)
-    means = {name: each.mean(axis=0) for name, each in errors.items()}
-    *theirs, ours = np.mean(list(means.values()), axis=0)
-    if ours >= min(theirs[1:]):
+def timed(work, *arguments):
+    clock = time.process_time if ARGUMENTS.jobs == 1 else time.perf_counter
+    started = clock()
+    return work(*arguments), clock() - started
+
+
+def measure(folder, splits, rivals):
+    """Gives by method the errors in percent and the seconds, as (sets, splits), and our confidences."""
+    print_heading([*rivals, "Plain vote", "Fit", "Auto", "Seconds"])
+    errors, seconds, confidences = defaultdict(list), defaultdict(list), defaultdict(list)
+    for name, dataset in datasets(folder, ARGUMENTS.sets):
+        found, taken, pooled = defaultdict(list), defaultdict(list), defaultdict(list)
+        for seed in range(ARGUMENTS.splits or splits):
+            settings = recommended(dataset).changed(seed=seed, test_share=0.3, n_jobs=ARGUMENTS.jobs)
+            auto = settings.changed(feature_map="auto", auto_seconds=UNHURRIED)
+            runs = {
+                key: timed(run_fit, FitRequest(dataset, each))
+                for key, each in (("Fit", settings), ("Auto", auto))
+            }
+            fit = runs["Fit"][0]
+            results = {key: timed(rival, fit.data, seed) for key, rival in rivals.items()}
+            results["Plain vote"] = fit.scores["lmnn"].test_predictions, 0
+            truth = dataset.labels[fit.data.test]
+            for key, (run, duration) in runs.items():
+                results[key] = run.score.test_predictions, duration
+                probabilities = run.model.predict_proba(dataset.values[fit.data.test])
+                pooled[key].append((probabilities.max(axis=1), probabilities.argmax(axis=1) == truth))
+            for key, (predictions, duration) in results.items():
+                found[key].append(100 * np.mean(predictions != truth))
+                taken[key].append(duration)
+        for key in found:
+            errors[key].append(found[key])
+            seconds[key].append(taken[key])
+        for key, pairs in pooled.items():
+            confidences[key].append(np.hstack(pairs))
+        times = ", ".join(f"{key} {np.mean(each):.1f}" for key, each in taken.items() if any(each))
+        print_row(name, [np.mean(each) for each in found.values()], times)
+    totals = ", ".join(f"{key} {np.mean(each):.1f}" for key, each in seconds.items() if np.any(each))
+    print_row("mean", [np.mean(each) for each in errors.values()], totals)
+    return *({key: np.array(each) for key, each in table.items()} for table in (errors, seconds)), confidences
+
+
+def miscalibration(confidence, is_right):
+    """In points, over ten bins of confidence."""
+    bins = np.minimum((10 * confidence).astype(int), 9)
+    return 100 * np.abs(np.bincount(bins, confidence - is_right)).sum() / len(bins)
+
+
+def tables():
+    rivals = {METHODS[name].title: of_compare(name) for name in ("logistic", "svm", "boosting")}
+    errors, seconds, confidences = measure("tables", 3, rivals | {"Forest": forest, "CatBoost": catboost})
+    means = {key: each.mean() for key, each in errors.items()}
+    if min(means, key=means.get) != "Auto":
         yield "Auto's mean error is not the lowest"
-    for name, (_, *theirs, ours) in means.items():
-        if ours > min(theirs) + 2:
-            yield f"{name}: Auto is {ours - min(theirs):.1f} points behind"
+    if means["Fit"] > means["Plain vote"] - 1:
+        yield "Fit is not a point ahead of the plain vote"
+    for ours, theirs, most in (("Auto", "CatBoost", 1), ("Fit", "Forest", 2)):
+        ratio = seconds[ours].sum() / seconds[theirs].sum()
+        off = np.mean([miscalibration(*each) for each in confidences[ours]])
+        print(f"{ours}: {ratio:.2f} of the time of {theirs}; calibration error {off:.2f}")
+        if ratio > most or off >= 2:
+            yield f"{ours} is too slow, or badly calibrated"
 
 
-def wide(names):
-    logistic, _, ours = np.mean(
-        [*measure("wide", names, ("logistic", "random-forest"), auto).values()], (0, 1)
-    )
-    if ours > logistic:
-        yield "Auto's mean error is above that of logistic regression"
+def wide():
+    errors, _, confidences = measure("wide", 20, {"Logistic": of_compare("logistic")})
+    for ours, allowance in (("Auto", 0), ("Fit", 1)):
+        excess = (errors[ours] - errors["Logistic"]).mean(axis=0)
+        error, off = excess.std(ddof=1) / np.sqrt(len(excess)), miscalibration(*np.hstack(confidences[ours]))
+        print(
+            f"{ours}: {excess.mean():+.2f} ± {error:.2f} against logistic; pooled calibration error {off:.2f}"
+        )
+        if excess.mean() > allowance * error or off >= 5:
+            yield f"{ours} is behind logistic regression, or badly calibrated"
 
 
-def letters(names):
-    if measure("letters", names, ("random-forest",), auto)["letters"][:, -1].mean() > 1.9:
+def letters():
+    if measure("letters", 3, {"Forest": forest})[0]["Auto"].mean() > 1.9:
         yield "letters: Auto's error is above 1.9%"
 
 
-def first(names):
-    for folder in ("tables", "wide"):
-        for name, errors in measure(folder, names, ("standardised",), recommended).items():
-            excess = errors[:, 1] - errors[:, 0]
-            if excess.mean() > max(2 * excess.std(ddof=1) / np.sqrt(len(excess)), 0.5):
-                yield f"{name}: the first settings are {excess.mean():.1f} points worse"
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (tables, wide, letters, first)}
+    parts = {part.__name__: part for part in (tables, wide, letters)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("sets", nargs="*")
-    parser.add_argument("--seconds", type=float, default=AUTO_SECONDS, help="Auto's budget")
+    parser.add_argument("--jobs", type=int, default=-1, help="Cores for Fit, Auto, the forest and CatBoost")
+    parser.add_argument("--splits", type=int)
     ARGUMENTS = parser.parse_args()
-    sys.exit("\n".join(parts[ARGUMENTS.part](ARGUMENTS.sets)) or None)
+    warm_up()
+    with threadpool_limits(1 if ARGUMENTS.jobs == 1 else None):
+        sys.exit("\n".join(parts[ARGUMENTS.part]()) or None)

@@ -120,7 +120,7 @@ def _choose_kernel(folds: OutOfFold[FoldPoints], threads: Threads) -> tuple[floa
         np.searchsorted(np.cumsum([len(fold.validation) for fold, _ in folds.finished]), _TUNING_ROWS) + 1
     )
     cost = min(len(folds.target), _TUNING_ROWS) ** 3 / 10
-    errors = np.sum(threads.map(squared_errors, folds.finished[: max(enough, 2)], cost), axis=0)
+    errors = np.sum(threads.map(squared_errors, folds.finished[: max(int(enough), 2)], cost), axis=0)
     best = np.unravel_index(errors.argmin(), errors.shape)
     return float(_WIDTHS[best[0]]), float(noises[best])
 
