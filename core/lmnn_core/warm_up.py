@@ -17,16 +17,16 @@ _PACKAGE = Path(__file__).parent
 
 
 def warm_up(monitor: Monitor = SILENT) -> None:
-    """Loads the kernels of a first fit and its timeline, and compiles those that are not on disk."""
+    """Loads the kernels of a first fit, its verdict and its timeline, and compiles those that are not on disk."""
     from lmnn_core.analysis.timeline_scan import compute_timeline
     from lmnn_core.data.loading import load_dataset
-    from lmnn_core.run.experiment import run_fit
+    from lmnn_core.run.assessing import fit_and_judge
     from lmnn_core.run.presets import PAPER, recommended
     from lmnn_core.run.result import FitRequest
 
     quiet, iris = monitor.quiet(), load_dataset("sample:iris")
     for settings in (PAPER, recommended(iris)):
-        compute_timeline(run_fit(FitRequest(iris, settings), quiet), quiet)
+        compute_timeline(fit_and_judge(FitRequest(iris, settings), quiet), quiet)
 
 
 def warm_up_the_rest(monitor: Monitor = SILENT) -> None:

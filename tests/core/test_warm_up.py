@@ -6,13 +6,14 @@ from lmnn_core import warm_up
 
 def test_the_warm_up_loads_every_kernel_of_a_first_fit_and_what_follows_it():
     script = """
-from lmnn_core import presets, warm_up
+from lmnn_core import warm_up
 warm_up.warm_up()
 warm_up.warm_up_the_rest()
 
 from lmnn_core.analysis.timeline_scan import compute_timeline
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.geometry.compute.kernel import KernelCache
+from lmnn_core.run import presets
 from lmnn_core.run.assessing import assessed
 from lmnn_core.run.experiment import FitRequest, run_fit
 late, load = [], KernelCache.load_overload

@@ -88,10 +88,8 @@ class AssessmentSummary:
         cls, dataset: Dataset, settings: FitSettings, assessment: Assessment, others: Mapping[str, float]
     ) -> Self:
         evidence = assessment_evidence(dataset, assessment, settings.balance)
-        verdict, unsplit = (
-            judge(evidence, dataset, others),
-            settings.changed(test_share=0, train_rows=None, test_rows=None),
-        )
+        verdict = judge(evidence, dataset, others)
+        unsplit = settings.changed(test_share=0, train_rows=None, test_rows=None)
         sides = split_rows(dataset, unsplit.split, unsplit.preparation.missing)
         edited = count_edits(dataset, unsplit, *sides).cautions(is_cross_fitted=True)
         verdict = replace(verdict, cautions=verdict.cautions + edited)

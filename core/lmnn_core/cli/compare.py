@@ -54,10 +54,10 @@ def compare(
     # The preset's rule has a row of its own, but only one that the user names is added to a list of methods.
     chosen = _chosen_methods(methods, options.applied_to(PAPER))
     dataset, printed = open_dataset(file, reading, edits)
-    # Auto's row has its budget whether or not --auto is given.
-    settings = replace(
-        options.settings_for(dataset), auto_seconds=click.get_current_context().params["auto_seconds"]
-    )
+    if "auto" in chosen:  # whose row is what `lmnn fit --auto` does, whether or not --auto is given
+        budget = click.get_current_context().params["auto_seconds"]
+        options = replace(options, changes={**options.changes, "auto_seconds": budget})
+    settings = options.settings_for(dataset)
     with progress_bar() as monitor:
         comparison = run_comparison(
             CompareRequest(dataset, settings, chosen, splits, time_limit, scheduler), monitor

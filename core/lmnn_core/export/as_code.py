@@ -26,7 +26,7 @@ class Reproduction:
 def reproduce(run: FitResult, *, for_windows: bool = ON_WINDOWS) -> Reproduction:
     dataset = run.data.dataset
     source = absolute_source(dataset.source) or PASTED_FILE
-    keywords = {key: _plain(value) for key, value in keywords_to_repeat(dataset, run.settings).items()}
+    keywords = {key: _plain(value) for key, value in keywords_to_repeat(dataset, run.judged_settings).items()}
     keywords |= {key: absolute_source(keywords[key]) for key in ("test", "labels") if key in keywords}
     if dataset.is_transposed:
         keywords["transpose"] = True
@@ -61,8 +61,11 @@ def _remarks(run: FitResult) -> Iterator[str]:
         for each in edit.assignments
     ):
         yield "The script holds the cells of the rows that you added: pass it on as you would the table."
-    if run.trials:
-        yield "These are the settings that Auto chose. The search is not repeated."
+    if run.judged_settings.auto_budget is None:
+        if run.trials:
+            yield "These are the settings that Auto chose. The search is not repeated."
+    elif any(notice.code == "auto_unfinished" for notice in run.notices):
+        yield "Auto was cut short, so a repeat may choose other settings."
 
 
 def _script(run: FitResult, source: str, keywords: dict[str, Any], remarks: tuple[str, ...]) -> str:

@@ -12,7 +12,7 @@ from lmnn_core.data.limits import check_size
 from lmnn_core.data.rows import NEW, Rows
 from lmnn_core.evaluation.compare.method_table import EVERY_METHOD
 from lmnn_core.evaluation.compare.records import Comparison
-from lmnn_core.model.metric import Part
+from lmnn_core.model.metric import Metric, Part
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.preprocessing.steps import Encode
@@ -99,17 +99,8 @@ def check_split(dataset: Dataset, train: NDArray[Any], test: NDArray[Any], prepa
 def check_run(run: FitResult) -> None:
     data, metric, rule = run.data, run.metric, run.settings.rule
     classes = len(data.dataset.class_names)
-    require(metric.parts and 0 <= run.euclidean_scale < np.inf, "the parts of a run")
-    widths = [_mapped_width(part, data.features[data.train[:1]]) for part in metric.parts]
-    for part, width in zip(metric.parts, widths, strict=True):
-        require(0 < part.weight < np.inf, "the weights of a blend")
-        for factor in (part.components, *(solution.components for solution in part.passes)):
-            require(factor.size and _is_finite(factor, len(factor), width), "the numbers of a metric")
-    for targets in (metric.targets, *(solution.targets for part in metric.parts for solution in part.passes)):
-        require(
-            targets.ndim == 2 and targets.size and len(targets) == len(data.train), "the target neighbours"
-        )
-        require(_are_indices(targets + 1, len(data.train) + 1), "the target neighbours")
+    require(0 <= run.euclidean_scale < np.inf, "the parts of a run")
+    _check_metric(metric, row := data.features[data.train[:1]], len(data.train))
     require({"euclidean", "pca", "lmnn", deciding_score(run.settings)} <= set(run.scores), "the scores")
     unjudged = int(run.is_sampled)  # such rows have the class -1
     require(run.score.test_rows or not len(run.judged_rows), "the predictions")
@@ -125,10 +116,11 @@ def check_run(run: FitResult) -> None:
     require(
         name_of(getattr(run.model.rule, "leader", run.model.rule), RULES) == rule, "the numbers of a rule"
     )
-    _check_rule(run.model.rule, run.model, run.data.features[data.train[:1]])
+    _check_rule(run.model.rule, run.model, row)
     if calibration := run.model.calibration:
         validated, what = calibration.rows, "the numbers of a calibration"
         require(0 < calibration.temperature < np.inf and _are_indices(validated, len(data.train)), what)
+        require(0 < calibration.score_temperature < np.inf, what)
         require(validated.ndim == 1 and _is_finite(calibration.remoteness, len(validated)), what)
     if (plain := run.plain_vote) is not None:
         require(plain.shape == run.judged_rows.shape, "the predictions")
@@ -138,6 +130,7 @@ def check_run(run: FitResult) -> None:
         require(rows.ndim == 1 and _are_indices(rows, len(data.features)) and not len(data.test), what)
         require(_is_finite(validation.confidence, len(rows)), what)
         require(_is_finite(validation.points, len(rows), metric.dimensions), what)
+    require(all(0 <= error <= 1 + 1e-9 for error in run.other_errors.values()), "the scores")
     if assessment := run.assessment:
         rows, what = assessment.rows, "the numbers of an assessment"
         require(rows.ndim == 1 and (np.diff(rows) > 0).all() and _are_indices(rows, len(data.features)), what)
@@ -150,28 +143,43 @@ def check_run(run: FitResult) -> None:
         has_every_class = (
             data.dataset.labels[data.train].max() < len(factors) <= len(data.dataset.class_names)
         )
-        require(
-            has_every_class and _is_finite(factors, *factors.shape[:2], widths[0]), "the per-class metrics"
-        )
+        width = _mapped_width(metric.parts[0], row)
+        require(has_every_class and _is_finite(factors, *factors.shape[:2], width), "the per-class metrics")
 
 
 def _check_rule(record: Any, model: Pipeline, row: NDArray[Any]) -> None:
-    """Checks a rule and the records within it. A smoother runs on numpy alone, which checks its shapes."""
+    """Checks a rule and the records within it, which go by their fields since the engine loads late."""
     what = "the numbers of a rule"
     if hasattr(record, "coefficients"):
-        cells, rows = record.rows.shape
-        require(_are_indices(record.rows, len(model.target)) and record.width > 0 and record.noise > 0, what)
-        require(record.coefficients.shape == (cells, rows, model.target.count), what)
-        require(record.centres.shape == (cells, model.metric.dimensions), what)
+        rows, classes = record.rows, model.target.count
+        require(rows.ndim == 2 and rows.size and _are_indices(rows, len(model.target)), what)
+        require(record.coefficients.shape == (*rows.shape, classes) and record.mean.shape == (classes,), what)
+        require(record.centres.shape == (len(rows), model.metric.dimensions), what)
+    if hasattr(record, "smoother"):
+        require(record.smoother or not record.weight, what)
     if metric := getattr(record, "metric", None):
         model = replace(model, metric=metric)
-        require(all(_mapped_width(part, row) == part.components.shape[-1] for part in metric.parts), what)
-    for value in vars(record).values():
+        _check_metric(metric, row, len(model.target))
+    for name, value in vars(record).items():
         for each in value if isinstance(value, tuple) else [value]:
-            if isinstance(each, float | np.ndarray):
+            if isinstance(each, float):
+                require(0 <= each <= 1 if name == "weight" else 0 < each < np.inf, what)
+            elif isinstance(each, np.ndarray):
                 require(np.isfinite(each).all(), what)
             elif is_dataclass(each) and each is not metric:
                 _check_rule(each, model, row)
+
+
+def _check_metric(metric: Metric, row: NDArray[Any], training_rows: int) -> None:
+    require(metric.parts, "the parts of a run")
+    for part in metric.parts:
+        require(0 < part.weight < np.inf, "the weights of a blend")
+        width = _mapped_width(part, row)
+        for factor in (part.components, *(solution.components for solution in part.passes)):
+            require(factor.size and _is_finite(factor, len(factor), width), "the numbers of a metric")
+    for targets in (metric.targets, *(solution.targets for part in metric.parts for solution in part.passes)):
+        require(targets.ndim == 2 and targets.size and len(targets) == training_rows, "the target neighbours")
+        require(_are_indices(targets + 1, training_rows + 1), "the target neighbours")
 
 
 def check_comparison(comparison: Comparison) -> None:

@@ -74,8 +74,7 @@ def assessed(run: FitResult, monitor: Monitor = SILENT, *, with_subsets: bool = 
         chosen = run.cross_validation.settings if run.cross_validation else ()
         assessment = assess(run.data.dataset, run.settings, monitor, chosen)
     if with_subsets and not assessment.subsets:
-        settings = run.settings if len(run.data.test) else run.searched or run.settings
-        assessment = replace(assessment, subsets=try_subsets(run.data.dataset, settings, monitor))
+        assessment = replace(assessment, subsets=try_subsets(run.data.dataset, run.judged_settings, monitor))
     return replace(run, model=calibrated(run.model, monitor.quiet()), assessment=assessment)
 
 
@@ -105,7 +104,7 @@ def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
 
     def judge_fold(table: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[_Findings]:
         model = with_probabilities(
-            fit_roughly(table.only(fold.train), run.searched or run.settings, monitor), monitor
+            fit_roughly(table.only(fold.train), run.judged_settings, monitor), monitor
         )
         values, preparation = table.values[fold.validation], model.preparation
         data = PreparedData(
@@ -118,10 +117,8 @@ def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
                 name: score_vote_on_test_rows(each, data, model.settings.voters, threads)
                 for name, each in spaces.items()
             }
-        plain, probabilities = (
-            fit_rival(model, monitor).predict(values, monitor),
-            model.predict_proba(values, monitor),
-        )
+        plain = fit_rival(model, monitor).predict(values, monitor)
+        probabilities = model.predict_proba(values, monitor)
         aligned = procrustes(points[fold.train], final[fold.train], points[fold.validation])
         findings = _Findings(model.settings, plain, every_method(votes), aligned)
         return FoldResult(findings, probabilities.argmax(axis=1), probabilities)
@@ -131,10 +128,8 @@ def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
     truth, scores = record.truth.only(order), dict(run.scores)
     for name in findings[0].votes:
         votes = [each.votes[name] for each in findings]
-        predictions, ks = (
-            np.concatenate([vote.test_predictions for vote in votes])[order],
-            min(len(vote.test_error_by_k) for vote in votes),
-        )
+        predictions = np.concatenate([vote.test_predictions for vote in votes])[order]
+        ks = min(len(vote.test_error_by_k) for vote in votes)
         by_k = np.average(
             [vote.test_error_by_k[:ks] for vote in votes], 0, [vote.test_rows for vote in votes]
         )
@@ -160,6 +155,6 @@ def procrustes(source: Floats, goal: Floats, others: Floats) -> Floats:
     """Moves `others` by the shift, rotation and scale that best lay `source` on `goal`."""
     from_mean, to_mean = source.mean(axis=0), goal.mean(axis=0)
     left, sizes, right = np.linalg.svd((source - from_mean).T @ (goal - to_mean), full_matrices=False)
-    scale = sizes.sum() / (np.square(source - from_mean).sum() or 1)
+    scale = sizes.sum() / (np.square((source - from_mean) @ left).sum() or 1)
     moved: Floats = scale * (others - from_mean) @ left @ right + to_mean
     return moved

@@ -122,7 +122,7 @@ def with_verdict_notices(run: FitResult) -> FitResult:
     """Lists among a run's notices the classes that it mostly misses."""
     evidence, notices = evidence_of(run), [notice for notice in run.notices if notice.code != "rare_class"]
     missed = evidence and missed_classes(evidence, run.data.dataset.class_names)
-    return replace(run, notices=(*notices, missed)) if missed else run
+    return replace(run, notices=(*notices, missed) if missed else tuple(notices))
 
 
 def _has_plain_scores(run: FitResult) -> bool:

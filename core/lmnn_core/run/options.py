@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, GUESS, Dataset, ReadOptions, Role
 from lmnn_core.run.presets import PAPER, PRESETS, FitOptions
-from lmnn_core.settings import SETTINGS, FitSettings
+from lmnn_core.settings import AUTO_SECONDS, SETTINGS, FitSettings
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Remedy
 from lmnn_core.utils.wording import listed
@@ -44,7 +44,7 @@ _READING = {
 FLAGS = {keyword: each.flag for keyword, each in _READING.items()} | {
     keyword: each.flag for keyword, (_, each) in SETTINGS.items()
 }
-FLAGS["preset"] = "--preset"
+FLAGS |= {"preset": "--preset", "auto_seconds": "--auto-seconds"}
 
 
 def from_keywords(keywords: Mapping[str, Any]) -> tuple[ReadOptions, FitOptions]:
@@ -96,6 +96,8 @@ def remedy_words(remedy: Remedy) -> list[str]:
 def option_words(keyword: str, value: Any) -> list[str]:
     """Spells a value that is not the default for the command line."""
     flag = str(FLAGS[keyword])
+    if keyword == "auto_seconds":
+        return ["--auto"] if value == AUTO_SECONDS else ["--auto", flag, str(value)]
     if isinstance(value, bool):
         return [f"--no-{flag[2:]}" if keyword in ("transpose", "equal_ridge") and not value else flag]
     if isinstance(value, dict):
@@ -113,14 +115,19 @@ def to_keywords(reading: ReadOptions, settings: FitSettings) -> dict[str, Any]:
 
 def keywords_to_repeat(dataset: Dataset, settings: FitSettings) -> dict[str, Any]:
     """Gives the fewest keywords of `fit_file` that read the table again and fit it with these settings."""
-    reading, ways = to_keywords(dataset.options, PAPER), []
+
+    def lacking(options: FitOptions) -> dict[str, Any]:
+        given = options.settings_for(dataset)
+        return {name: value for name in SETTINGS if (value := settings.value(name)) != given.value(name)}
+
+    ways = []
     for preset in PRESETS:
-        start = FitOptions(preset, {"metric": settings.metric}).settings_for(dataset)
-        changes = {name: value for name in SETTINGS if (value := settings.value(name)) != start.value(name)}
-        changes |= {"metric": settings.metric} if settings.metric else {}
-        if None not in changes.values() and FitOptions(preset, changes).settings_for(dataset) == settings:
+        changes = lacking(FitOptions(preset))
+        changes |= lacking(FitOptions(preset, changes))  # a matrix or Auto implies other changes
+        if None not in changes.values():  # which no keyword can say
             ways.append(changes if preset == "recommended" else {"preset": preset} | changes)
-    return reading | min(ways, key=len, default={name: settings.value(name) for name in SETTINGS})
+    everything = {name: settings.value(name) for name in SETTINGS}
+    return to_keywords(dataset.options, PAPER) | min(ways, key=len, default=everything)
 
 
 def _values(reading: ReadOptions, settings: FitSettings) -> dict[str, Any]:

@@ -22,14 +22,8 @@ PRESETS = {
     ),
 }
 PAPER = FitSettings()
-PRESET_SETTINGS = (
-    "test_share",
-    "scale",
-    "n_neighbors",
-    "ridge",
-    "equal_ridge",
-    "rule",
-)  # in which they differ
+# The settings in which the presets differ.
+PRESET_SETTINGS = ("test_share", "scale", "n_neighbors", "ridge", "equal_ridge", "rule")
 _CLASSROOM_TRAIN, _CLASSROOM_TEST = 150, 106
 _MANY_ROWS_PER_CLASS, _K_IF_MANY = 150, 9  # three voters are noisy, and large classes can spare more
 
@@ -53,7 +47,7 @@ class FitOptions:
         implied: dict[str, Any] = {}
         if self.changes.get("metric"):  # a matrix from elsewhere is of the features as they stand
             implied["scale"] = "none"
-        if self.changes.get("auto_seconds") and "rule" not in self.changes:
+        elif self.changes.get("auto_seconds") and "rule" not in self.changes:
             implied["feature_map"] = "auto"
         if self.changes.get("classroom"):
             implied["rule"] = "knn"

@@ -116,6 +116,11 @@ class FitResult:
         return self.model.settings
 
     @property
+    def judged_settings(self) -> FitSettings:
+        """What its verdict is of. Test rows judge Auto's choice, and folds the search itself."""
+        return self.settings if len(self.data.test) else self.searched or self.settings
+
+    @property
     def metric(self) -> Metric:
         return self.model.metric
 

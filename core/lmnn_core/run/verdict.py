@@ -115,13 +115,11 @@ def evidence_of(run: FitResult) -> Evidence | None:
     if (held_out := run.held_out) is None:
         return None
     truth, is_balanced = run.data.dataset.target.only(held_out.rows), run.settings.balance
-    sizes = run.model.target.sizes
-    commonest = (
-        int(np.where(truth.sizes > 0, sizes, -1).argmax()) if is_balanced else run.model.target.baseline
-    )
-    return Evidence(
-        truth, held_out.predictions, held_out.plain, commonest, is_balanced, not len(run.data.test)
-    )
+    is_cross_validated = not len(run.data.test)
+    # Guessing never names a class that is not judged, or anything would beat it.
+    sizes = np.where(truth.sizes > 0, (truth if is_cross_validated else run.model.target).sizes, -1)
+    commonest = int(sizes.argmax())
+    return Evidence(truth, held_out.predictions, held_out.plain, commonest, is_balanced, is_cross_validated)
 
 
 def assessment_evidence(dataset: Dataset, assessment: Assessment, is_balanced: bool) -> Evidence:
@@ -144,7 +142,7 @@ def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float
 
     if over_guessing < _CLEAR:
         outcome = Outcome.GUESSING
-    elif over_plain * np.sqrt(overlap) <= -_CLEAR:  # a warning needs less proof than praise does
+    elif over_plain * np.sqrt(overlap) <= -_CLEAR:  # a warning makes no allowance for the folds' overlap
         outcome = Outcome.WORSE
     else:
         outcome = Outcome.BETTER if over_plain >= _CLEAR else Outcome.UNCLEAR

@@ -47,11 +47,8 @@ def assess(
 
     It reports `Step`s, and Stop raises `Cancelled`.
     """
-    monitor, folds, (count, classes) = (
-        monitor.timed(),
-        folds_of(dataset, settings),
-        (len(dataset.labels), len(dataset.class_names)),
-    )
+    monitor, folds = monitor.timed(), folds_of(dataset, settings)
+    count, classes = len(dataset.labels), len(dataset.class_names)
     work = f"Cross-validating {count:,} rows of {classes:,} classes"
     check_memory(work, _TABLES_OF_PROBABILITIES * count * classes, "Keep fewer rows or classes.")
     by_fold = dict(zip(folds, chosen, strict=False))

@@ -43,7 +43,7 @@ def predict_split(
 
 
 def _settings_of(name: str, settings: FitSettings) -> FitSettings:
-    """A rule, a learner and Auto are rows of their own, so the user's choice of them is set aside."""
+    """A rule, a learner and Auto are rows of their own, so the others set the user's choice of them aside."""
     method = EVERY_METHOD[name]
     changes: dict[str, Any] = {"n_jobs": 1, "rule": "knn", "learner": "lmnn", "auto_seconds": None}
     if name != "imported":
@@ -51,7 +51,9 @@ def _settings_of(name: str, settings: FitSettings) -> FitSettings:
     elif settings.metric is None:
         raise InputError("No matrix was given.")
     if name == "auto":
-        return settings.changed(**changes | {"auto_seconds": settings.auto_seconds or AUTO_SECONDS})
+        if settings.auto_budget is None:
+            return settings.changed(**changes | {"feature_map": "auto", "auto_seconds": AUTO_SECONDS})
+        return settings.changed(**changes | {"rule": settings.rule, "auto_seconds": settings.auto_budget})
     if settings.feature_map == "auto" or (settings.feature_map, name) == ("blend", "per-class"):
         changes["feature_map"] = "linear"
     raised = {setting: max(settings.value(setting), least) for setting, least in method.at_least.items()}

@@ -75,7 +75,9 @@ class Comparison:
         """Finds the row that was fitted as `settings` ask, if there is one."""
 
         def method_of(each: FitSettings) -> FitSettings:
-            return replace(each, split=SplitSettings(), rule="knn", auto_seconds=None).changed(n_jobs=1)
+            feature_map = "linear" if each.feature_map == "auto" else each.feature_map
+            plain = replace(each, split=SplitSettings(), rule="knn", feature_map=feature_map)
+            return plain.changed(auto_seconds=None, n_jobs=1)
 
         if settings.auto_budget is not None:
             name = "auto"

@@ -41,7 +41,7 @@ class Smoother(Rule):
                 f"The smoother takes at most {_MOST_CELLS:,} rows times classes, and there are "
                 f"{len(target):,} × {target.count:,}. Choose the soft vote."
             )
-        monitor.step("Fitting the smoother")
+        monitor.finishing().step("Fitting the smoother")
         with model.threads(monitor.finishing()) as threads:
             (width, noise, temperature), out_of_fold = _UNTUNED, None
             if folds:

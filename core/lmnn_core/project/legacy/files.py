@@ -8,9 +8,8 @@ import numpy as np
 from lmnn_core.choices import SCALES
 from lmnn_core.utils.declarations import Choice
 
-FORMER_RULES = {
-    "led": Choice("", "", "project.legacy.rules:LedSoftVote")
-}  # which files may hold, and no fit makes
+# Files may hold these, and no fit makes them.
+FORMER_RULES = {"led": Choice("", "", "project.legacy.rules:LedSoftVote")}
 
 
 def upgrade_tree(tree: dict[str, Any], members: dict[str, Any]) -> None:

@@ -16,6 +16,8 @@ _LEAD = 1e-9  # of the rule's class, over one that is as likely
 class LedSoftVote(Rule):
     """The weights act on the soft vote's probabilities, changed as little as puts the rule's class first."""
 
+    needs_folds = True
+
     leader: Rule
 
     @property
@@ -23,10 +25,8 @@ class LedSoftVote(Rule):
         return getattr(self.leader, "class_components", None)
 
     def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
-        votes, leaders = (
-            SoftVote().predict_proba(model, features, threads),
-            self.leader.predict(model, features, threads),
-        )
+        votes = SoftVote().predict_proba(model, features, threads)
+        leaders = self.leader.predict(model, features, threads)
         rows = np.flatnonzero(votes.argmax(axis=1) != leaders)
         others, led = votes[rows], (np.arange(len(rows)), leaders[rows])
         own = others[led]
