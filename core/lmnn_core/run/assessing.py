@@ -103,9 +103,7 @@ def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
     dataset, final = run.data.dataset, run.metric.transform(run.data.features)
 
     def judge_fold(table: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[_Findings]:
-        model = with_probabilities(
-            fit_roughly(table.only(fold.train), run.judged_settings, monitor), monitor
-        )
+        model = with_probabilities(fit_roughly(table.only(fold.train), run.judged_settings, monitor), monitor)
         values, preparation = table.values[fold.validation], model.preparation
         data = PreparedData(
             table, fold.train, fold.validation, preparation, preparation.transform(table.values)

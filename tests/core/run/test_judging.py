@@ -42,7 +42,10 @@ def fitted_alone(dataset, settings):
 
 @pytest.mark.parametrize("dimensions", [3, 5])
 def test_procrustes_undoes_a_known_rotation_scale_and_shift(dimensions):
-    goal, rotation = np.random.default_rng(0).normal(size=(30, 3)), ortho_group.rvs(dimensions, random_state=0)
+    goal, rotation = (
+        np.random.default_rng(0).normal(size=(30, 3)),
+        ortho_group.rvs(dimensions, random_state=0),
+    )
     source = 7 * goal @ rotation[:3] + 100
     np.testing.assert_allclose(procrustes(source[:20], goal[:20], source[20:]), goal[20:], atol=1e-9)
     np.testing.assert_allclose(procrustes(goal[:20], source[:20], goal[20:]), source[20:], atol=1e-9)
@@ -77,7 +80,13 @@ def test_noise_that_the_fit_separates_is_mixed_again_when_held_out():
 
 @pytest.mark.parametrize(
     ("words", "keywords"),
-    [([], {}), (["--rule", "knn", "--balance", "--missing", "drop"], {"rule": "knn", "balance": True, "missing": "drop"})],
+    [
+        ([], {}),
+        (
+            ["--rule", "knn", "--balance", "--missing", "drop"],
+            {"rule": "knn", "balance": True, "missing": "drop"},
+        ),
+    ],
 )
 def test_fit_assess_and_fit_file_give_one_figure(words, keywords, lmnn, awkward_file):
     options = awkward_file, "--label", "class", "--role", "id=note", "--jobs", 1, "--json", *words
@@ -90,9 +99,14 @@ def test_fit_assess_and_fit_file_give_one_figure(words, keywords, lmnn, awkward_
 
 
 def test_auto_chooses_again_in_each_fold_and_the_assessment_agrees(monkeypatch):
-    monkeypatch.setattr("lmnn_core.evaluation.auto.search.rounds", lambda _, k, start: [[start._replace(k=k) for k in (1, 9)]])
+    monkeypatch.setattr(
+        "lmnn_core.evaluation.auto.search.rounds", lambda _, k, start: [[start._replace(k=k) for k in (1, 9)]]
+    )
     run = fit_and_judge(asked := FitRequest(TABLE, ONE_CORE.changed(test_share=None, auto_seconds=600)))
-    chosen = [tune(TABLE.only(fold.train), asked.settings).settings.rough() for fold in folds_of(TABLE, asked.settings)]
+    chosen = [
+        tune(TABLE.only(fold.train), asked.settings).settings.rough()
+        for fold in folds_of(TABLE, asked.settings)
+    ]
     assert list(run.cross_validation.settings) == chosen
     assert len(set(chosen)) > 1
     assert np.array_equal(assessed(run).assessment.predictions, run.held_out.predictions)
@@ -118,7 +132,9 @@ def test_a_tiny_table_is_fitted_and_is_judged_or_says_why_not(labels):
 
 
 @pytest.mark.parametrize("rule", ["smooth", "mix", "ensemble"])
-@pytest.mark.parametrize("stage", ["Counting impostors", "Tuning the rule", "Fitting the smoother", "Cross-validating"])
+@pytest.mark.parametrize(
+    "stage", ["Counting impostors", "Tuning the rule", "Fitting the smoother", "Cross-validating"]
+)
 def test_stop_at_any_stage_keeps_the_metric_and_a_model_that_predicts(rule, stage, saved):
     seen = []
 
@@ -159,7 +175,11 @@ def _with_rule(run, **changes):
 
 def test_a_damaged_rule_or_cross_validation_is_refused(saved):
     smooth, ensemble, mixed = run_fit(request(rule="smooth")), ensemble_run(), judged_run()
-    ridge, member, validation = smooth.model.rule.ridge, ensemble.model.rule.members[0], mixed.cross_validation
+    ridge, member, validation = (
+        smooth.model.rule.ridge,
+        ensemble.model.rule.members[0],
+        mixed.cross_validation,
+    )
     (part,) = member.metric.parts
     broken = replace(member.metric, parts=(replace(part, components=part.components * np.nan),))
     for run in (

@@ -29,7 +29,9 @@ def fit(dataset, **changes):
 
 
 def verdict_on(ours, plain, groups=None, *, is_cross_validated=False):
-    evidence = Evidence(Classes(TRUTH, 2, groups), wrong_on(ours), wrong_on(plain), 0, False, is_cross_validated)
+    evidence = Evidence(
+        Classes(TRUTH, 2, groups), wrong_on(ours), wrong_on(plain), 0, False, is_cross_validated
+    )
     return judge(evidence, dataset_from_arrays(np.arange(100.0)[:, None], TRUTH))
 
 
@@ -66,7 +68,9 @@ def test_a_lead_that_comes_from_one_group_is_no_evidence():
     assert verdict_on([], range(20), np.arange(100) // 20).outcome == "unclear"
 
 
-@pytest.mark.parametrize(("missed", "words"), [(5, None), (6, "most of 'c' (6 of 10 rows)"), (10, "No row of 'c'")])
+@pytest.mark.parametrize(
+    ("missed", "words"), [(5, None), (6, "most of 'c' (6 of 10 rows)"), (10, "No row of 'c'")]
+)
 def test_a_class_that_is_mostly_missed_is_in_the_headline_and_costs_the_best_grade(missed, words):
     dataset = dataset_from_arrays(np.arange(110.0)[:, None], np.repeat(["c", "a", "b"], [10, 50, 50]))
     ours = np.where(np.arange(110) < missed, dataset.labels[-1], dataset.labels)
