@@ -86,7 +86,7 @@ def test_the_report_has_the_verdict_the_curves_and_the_doubtful_rows_and_no_trai
     lmnn("export", tmp_path / "run.lmnn", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     head, doubtful = page.split("<h2>")[0], page.split("Doubtful labels</h2>")[1].split("<h2>")[0]
-    assert "Cross-fitted on 60 rows" in head
+    assert "Cross-validated on 60 rows" in head
     assert "Training error" not in head
     assert "ROC curves" in page
     assert '<td class="n">22</td>' in doubtful

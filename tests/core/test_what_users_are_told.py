@@ -17,6 +17,8 @@ from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.notices import Remedy
 from lmnn_core.utils.wording import percent
 
+PAPER = "--preset", "paper"
+
 
 @pytest.fixture
 def leaky(tmp_path):
@@ -28,8 +30,8 @@ def leaky(tmp_path):
 
 
 def test_a_notice_gives_the_options_that_mend_it(lmnn):
-    (words,) = re.findall(r"\[Standardise: (.*)\]", lmnn("fit", "sample:wine").stderr)
-    mended = json.loads(lmnn("fit", "sample:wine", *shlex.split(words), "--json").stdout)
+    (words,) = re.findall(r"\[Standardise: (.*)\]", lmnn("fit", "sample:wine", *PAPER).stderr)
+    mended = json.loads(lmnn("fit", "sample:wine", *PAPER, *shlex.split(words), "--json").stdout)
     assert mended["settings"]["preparation"]["scale"] == "standard"
     assert "scales" not in mended["notice_codes"]
 
@@ -42,23 +44,28 @@ def test_the_options_of_a_remedy(changes, words):
     assert remedy_words(Remedy("Mend it", "fit", changes)) == words
 
 
-def test_the_rival_in_the_verdict_is_among_the_errors(lmnn, fit, saved, tmp_path):
+def test_the_rival_in_the_verdict_has_the_runs_preparation_and_rule_and_is_among_the_errors(lmnn, fit):
     run = fit("sample:wine")
     X, y, train, test = run.data.features, run.data.dataset.labels, run.data.train, run.data.test
     vote = make_pipeline(StandardScaler(), KNeighborsClassifier(3)).fit(X[train], y[train])
-    error = 1 - vote.score(X[test], y[test])
-    assert f"standardised Euclidean {error:.2%}" in lmnn("fit", "sample:wine").stdout
-    assert "standardised Euclidean" not in lmnn("fit", "sample:wine", "--scale", "standard").stdout
-    lmnn("export", saved(run), tmp_path / "report.html")
-    assert f"whose test error is {error:.1%}" in (tmp_path / "report.html").read_text("utf-8")
+    found = json.loads(lmnn("fit", "sample:wine", *PAPER, "--scale", "standard", "--json").stdout)
+    assert found["euclidean_error"] == pytest.approx(1 - vote.score(X[test], y[test]))
+    assert found["euclidean_error"] == pytest.approx(found["errors"]["euclidean"])
+
+    printed = lmnn("fit", "sample:wine", *PAPER, "--rule", "soft").stdout
+    told, listed = re.search(
+        r"distance gets ([\d.]+)%.*Euclidean, soft vote ([\d.]+)%", printed, re.DOTALL
+    ).groups()
+    assert float(told) == pytest.approx(float(listed), abs=0.06)
+    assert float(told) > 15  # the raw features' units mislead it
 
 
 @pytest.mark.parametrize(
     ("command", "work"),
     [
-        ("fit", "run.experiment.run_fit"),
+        ("fit", "run.assessing.run_fit"),
         ("assess", "evaluation.assessment.cross_fitting.assess"),
-        ("compare", "evaluation.compare.repeated_splits.run_comparison"),
+        ("compare", "evaluation.compare.comparison.run_comparison"),
     ],
 )
 def test_the_reading_is_told_before_the_long_work(lmnn, leaky, monkeypatch, command, work):
@@ -73,13 +80,13 @@ def test_the_reading_is_told_before_the_long_work(lmnn, leaky, monkeypatch, comm
 
 @pytest.mark.parametrize("words", ["fit", "assess", "compare --methods lda --splits 2"])
 def test_each_notice_is_told_once_and_gaps_are_among_them(lmnn, leaky, words):
-    told = lmnn(*words.split(), leaky, "--jobs", 1).stderr
+    told = lmnn(*words.split(), leaky, *PAPER, "--jobs", 1).stderr
     assert (told.count("read off from 'ward'"), told.count("1 cell is missing")) == (1, 1)
 
 
 def test_a_budget_without_auto_is_not_passed_over_in_silence(lmnn):
-    assert "does nothing without --auto" in lmnn("fit", "sample:iris", "--auto-seconds", 5).stderr
-    assert "--auto" not in lmnn("fit", "sample:iris").stderr
+    assert "does nothing without --auto" in lmnn("fit", "sample:iris", *PAPER, "--auto-seconds", 5).stderr
+    assert "--auto" not in lmnn("fit", "sample:iris", *PAPER).stderr
 
 
 def test_a_script_learns_of_a_leak_and_can_read_the_verdict(lmnn, leaky):

@@ -36,10 +36,16 @@ def describe_interface():
         return {
             "python": _python(),
             "commands": {name: _options(command) for name, command in main.commands.items()},
-            "json": {line: _keys(json.loads(run(f"{line} --json"))) for line in _JSON_COMMANDS},
+            "json": {line: _keys(json.loads(run(f"{_quickly(line)} --json"))) for line in _JSON_COMMANDS},
             "default settings": json.loads(run("fit sample:iris --out run.lmnn --json"))["settings"],
+            "paper's settings": json.loads(run("fit sample:iris --preset paper --json"))["settings"],
             "files": _files(run),
         }
+
+
+def _quickly(line):
+    """With test rows, Auto searches once and not in each fold."""
+    return f"{line} --test-share 0.3" if "--auto" in line else line
 
 
 def _python():

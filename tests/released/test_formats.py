@@ -6,6 +6,7 @@ make_fixtures.py recorded each folder at its release: format-1 at f8e0769, and f
 import json
 import lzma
 import pickle
+import re
 import subprocess
 import sys
 from functools import cache
@@ -35,6 +36,28 @@ PICKLES = [
     for folder, name in NAMES
     if folder == FIRST or ".lmnn" not in name or name in ("plain.lmnn", "curves.lmnn")
 ]
+BY_THE_SOFT_VOTE = {"soft, weighted", "blend", "whole.lmnn 2"} | {
+    f"{name}.lmnn" for name in ("curves", "kernel", "boosted", "blend")
+}
+# As CHANGELOG.md has them, under "Defaults that changed". These options now default to the preset's value.
+INTENDED = {
+    f"/commands/{command}/{option}/default: {was!r} became None"
+    for command in ("fit", "assess", "compare")
+    for option, was in {
+        "--test-share": 0.3,
+        "--scale": "none",
+        "-k": 3,
+        "--ridge": 0.0,
+        "--rule": "knn",
+        "--map": "linear",  # unless with --auto
+    }.items()
+} | {
+    "/default settings/split/test_share: 0.3 became None",
+    "/default settings/preparation/scale: 'none' became 'standard'",
+    "/default settings/solver/ridge: 0.0 became 0.3",
+    "/default settings/solver/equal_ridge: False became True",
+    "/default settings/rule: 'knn' became 'mix'",
+}
 
 
 def named(value):
@@ -58,12 +81,18 @@ def assert_answers_as_it_did(model, folder, name):
     np.testing.assert_allclose(now["coordinates"], was["coordinates"], atol=1e-10)
     for key in {"classes", "predict"} & set(was):
         assert now["predict"].tolist() == was[key].tolist()
-    for key in {"predict_proba", "novelty"} & set(was):  # some are calibrated anew, by rough fits
-        np.testing.assert_allclose(now[key], was[key], atol=0.05)
+    # CHANGELOG.md lists what was corrected: novelty, the verdict, and all but the soft vote's probabilities.
+    if "predict_proba" in was:
+        assert np.array_equal(now["predict_proba"].argmax(axis=1), was["predict_proba"].argmax(axis=1))
+        if name in BY_THE_SOFT_VOTE:
+            np.testing.assert_allclose(now["predict_proba"], was["predict_proba"], atol=1e-6)
+    if "novelty" in was:
+        assert np.corrcoef(now["novelty"], was["novelty"])[0, 1] > 0.8
     if "objective" in was:
         assert model.objective_ == was["objective"]
     if "verdict" in was:
-        assert model.verdict_ == was["verdict"]
+        errors = r"[\d.]+% wrong"
+        assert re.findall(errors, model.verdict_)[0] == re.findall(errors, str(was["verdict"]))[0]
 
 
 @pytest.mark.parametrize(("folder", "name"), FILES, ids=named)
@@ -168,5 +197,6 @@ def test_every_name_option_default_key_and_column_is_still_there():
     now = json.loads(json.dumps(describe_interface()))
     for folder in (FIRST, SECOND):
         was = json.loads((folder / "interface.json").read_text())
-        assert losses(was, now) == []
-    assert losses(was | {"invented": 1}, now) == ["/invented is gone"]
+        assert set(losses(was, now)) <= INTENDED
+        assert losses(was["default settings"], now["paper's settings"]) == []
+    assert set(losses(was | {"invented": 1}, now)) == {*INTENDED, "/invented is gone"}

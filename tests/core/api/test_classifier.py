@@ -39,7 +39,7 @@ def test_it_agrees_with_the_transformer_and_with_a_run(rule):
 
 
 def test_an_unknown_rule_is_named():
-    with pytest.raises(ValueError, match="knn, soft, energy, per-class, not 'vote'"):
+    with pytest.raises(ValueError, match=f"{', '.join(RULES)}, not 'vote'"):
         LMNNClassifier(rule="vote").fit(*blobs())
 
 

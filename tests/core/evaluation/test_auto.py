@@ -1,5 +1,5 @@
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labelled import ONE_CORE, blobs, drowned, near_copies
-from lmnn_core.choices import MAPS
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.target import Classes
 from lmnn_core.evaluation.auto.candidates import START, choose, rounds
@@ -156,31 +155,43 @@ def test_stop_fits_the_best_so_far_and_abandoning_does_not():
         run_fit(FitRequest(drowned(), AUTO), replace(monitor, should_abandon=has_two))
 
 
-def test_a_readable_map_wins_a_near_tie_against_the_blend():
-    def losing(rows):
-        return np.isin(np.arange(200), rows) / 200
-
-    curves, blend = START._replace(feature_map="curves", k=9), START._replace(feature_map="blend")
-    assert (
-        choose({START: losing(range(40)), curves: losing(range(20)), blend: losing(range(10, 29))}) == curves
-    )
-
-
-def test_with_shuffled_labels_the_trials_of_every_map_and_rule_are_at_chance():
+def test_with_shuffled_labels_the_trials_are_at_chance():
     rows, labels = blobs(150)
     shuffled = dataset_from_arrays(rows, np.random.default_rng(0).permutation(labels))
-    trials = tune(shuffled, AUTO.changed(feature_map="auto", test_share=0)).trials
-    assert {trial.settings.feature_map for trial in trials} == {*MAPS, "blend"}
-    assert {trial.settings.rule for trial in trials} == {"soft", "knn"}
+    trials = tune(shuffled, AUTO.changed(feature_map="auto")).trials
+    assert len(trials) > 3
     assert min(trial.balanced_error for trial in trials) > 2 / 3 - 0.1
 
 
-def test_the_search_over_maps_finds_stripes_that_no_linear_metric_can():
-    rows = np.random.default_rng(0).uniform(-1, 1, size=(130, 3))
+@cache
+def auto_on_stripes(**changes):
+    rows = np.random.default_rng(0).uniform(-1, 1, size=(200, 3))
     labels = np.digitize(rows[:, 0], [-0.6, -0.2, 0.2, 0.6]) % 2 * (rows[:, 1] > -0.5)
-    chosen = tune(dataset_from_arrays(rows, labels), AUTO.changed(feature_map="auto")).settings
-    assert chosen.feature_map != "linear"
-    assert chosen.solver.equal_ridge
+    return run_fit(FitRequest(dataset_from_arrays(rows, labels), AUTO.changed(feature_map="auto", **changes)))
+
+
+def test_the_ensemble_finds_stripes_that_no_linear_metric_can_and_keeps_a_certified_one():
+    run = auto_on_stripes()
+    assert (run.parts[0].map_name, run.solution.status) == ("linear", "optimal")
+    assert sum(part.weight for part in run.parts) == pytest.approx(1)
+    assert run.parts[0].weight < 0.5
+    assert run.score.test_error < 0.6 * run.scores["lmnn"].test_error
+
+
+def test_the_answer_does_not_depend_on_the_cores():
+    one, several = auto_on_stripes(), auto_on_stripes(n_jobs=4)
+    assert several.settings.changed(n_jobs=1) == one.settings
+    assert [trial.brier for trial in several.trials] == [trial.brier for trial in one.trials]
+    values = one.data.dataset.values
+    np.testing.assert_allclose(
+        several.model.predict_proba(values), one.model.predict_proba(values), atol=1e-6
+    )
+
+
+def test_without_time_for_the_ensemble_auto_says_so_and_keeps_the_linear_metric():
+    run = auto_on_stripes(auto_seconds=1e-9)
+    assert [(part.map_name, part.weight, part.status) for part in run.parts] == [("linear", 1, "optimal")]
+    assert any(notice.code == "auto_unfinished" and "parts" in notice.text for notice in run.notices)
 
 
 def test_plain_auto_keeps_the_map_and_the_rule():

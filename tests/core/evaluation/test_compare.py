@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from labelled import ONE_CORE, blobs, drowned, near_copies
 from lmnn_core.cli import main
 from lmnn_core.data.dataset import dataset_from_arrays
+from lmnn_core.evaluation.auto.search import Tuning
 from lmnn_core.evaluation.compare import comparison as time_left
 from lmnn_core.evaluation.compare.comparison import repeated_splits, run_comparison
 from lmnn_core.evaluation.compare.method_table import METHODS
@@ -163,6 +164,19 @@ def test_auto_is_marked_where_its_budget_runs_out():
     auto = compare(drowned(), "auto", settings=replace(ONE_CORE, auto_seconds=1e-9))[1]["auto"]
     assert auto.splits_done == 3
     assert "ran out" in auto.problem
+
+
+def test_the_row_of_auto_is_the_auto_of_a_fit(lmnn, monkeypatch):
+    asked = []
+
+    def tune(dataset, settings, monitor):
+        asked.append((settings.feature_map, settings.rule))
+        return Tuning(ONE_CORE)
+
+    monkeypatch.setattr("lmnn_core.evaluation.compare.methods.tune", tune)
+    for more in ([], ["--map", "linear"]):
+        lmnn("compare", "sample:iris", "--methods", "auto", "--splits", 2, "--jobs", 1, *more)
+    assert list(dict.fromkeys(asked)) == [("auto", "mix"), ("linear", "mix")]
 
 
 def test_nca_is_not_started_on_more_rows_than_it_can_hold(monkeypatch):

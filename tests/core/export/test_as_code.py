@@ -10,25 +10,29 @@ from lmnn_core.cli.fit import fit as fit_command
 from lmnn_core.data.dataset import Pasted, ReadOptions
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.export.as_code import PASTED_FILE, reproduce
+from lmnn_core.run.assessing import judged
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.options import FLAGS
 from lmnn_core.run.presets import classroom_request
 from lmnn_core.run.result import FitRequest
+from lmnn_core.run.verdict import verdict_of
 from lmnn_core.settings import SETTINGS, FitSettings, PreparationSettings, SolverSettings, SplitSettings
 from lmnn_core.utils.errors import InputError
 
 
 @pytest.fixture
 def repeat(lmnn):
-    """Runs the script and the command, and checks the objective of each."""
+    """Runs the script and the command, and checks the objective and the verdict of each."""
 
     def repeat(run):
         code, names = reproduce(run, for_windows=False), {}
         exec(code.script, names)
+        verdict = verdict_of(judged(run) if run.awaits_judging else run).text
         objective = pytest.approx(run.solution.certificate.objective, rel=1e-9)
-        assert names["model"].objective_ == objective
+        assert (names["model"].objective_, names["model"].verdict_) == (objective, verdict)
         if code.command and "classroom" not in code.command.split():
-            assert json.loads(lmnn(*shlex.split(code.command)[1:], "--json").stdout)["objective"] == objective
+            printed = json.loads(lmnn(*shlex.split(code.command)[1:], "--json").stdout)
+            assert (printed["objective"], printed["verdict"]) == (objective, verdict)
         return code
 
     return repeat
@@ -40,7 +44,7 @@ def test_every_choice_has_a_keyword_and_a_real_flag():
         "split",
         "preparation",
     }
-    assert len(FLAGS) == len(SETTINGS) + len(fields(ReadOptions))
+    assert len(FLAGS) == len([*SETTINGS, *fields(ReadOptions), "preset"])
     flags = {flag for parameter in fit_command.params for flag in parameter.opts}
     assert set(FLAGS.values()) - flags == {None}
 
@@ -49,6 +53,7 @@ def test_every_choice_has_a_keyword_and_a_real_flag():
     "options",
     [
         {},
+        {"preset": "recommended", "equal_ridge": False},
         {"scale": "l2", "n_neighbors": 2, "mu": 0.3, "seed": 4, "test_share": 0.5, "passes": 2, "tol": 0.01},
         {"diagonal": True, "ridge": 0.1, "rule": "energy", "n_jobs": 1, "max_time": 90.0},
         {"pca": 3, "n_components": 2, "test_share": 0},
@@ -99,8 +104,19 @@ def test_autos_choice_is_repeated_without_the_search(repeat):
     assert "auto" not in repeat(run).command
 
 
+def test_a_search_that_was_cross_validated_is_repeated(fit, repeat, monkeypatch):
+    def one_round(losses, largest_k, start):
+        return [[start, start._replace(k=9)]]
+
+    monkeypatch.setattr("lmnn_core.evaluation.auto.search.rounds", one_round)
+    monkeypatch.setattr("lmnn_core.evaluation.auto.trials._MOST_REPEATS", 1)
+    monkeypatch.setattr("lmnn_core.evaluation.auto.trials._FOLDS", 2)
+    run = fit("sample:iris", preset="recommended", rule="knn", auto_seconds=600)
+    assert "--auto --auto-seconds 600" in repeat(run).command
+
+
 def test_a_fitted_model_is_saved_and_mistakes_are_named(tmp_path):
-    model = fit_file("sample:iris")
+    model = fit_file("sample:iris", preset="paper")
     model.save(tmp_path / "iris.lmnn")
     assert load_model(tmp_path / "iris.lmnn").objective_ == model.objective_
     with pytest.raises(TypeError, match=r"no option 'k'.*n_neighbors"):

@@ -146,7 +146,9 @@ def test_it_is_repeated_compared_and_stored(lmnn, tmp_path, monkeypatch):
     np.savez("same.npz", M=np.eye(4))
     found = json.loads(lmnn("fit", "sample:iris", "--metric", "m.npz", "--out", "r.lmnn", "--json").stdout)
     assert (found["status"], found["lower_bound"], found["gap"]) == ("uncertified", None, None)
-    assert found["objective"] > found["optimum"]["objective"] == fit_file("sample:iris").objective_
+    learned = fit_file("sample:iris", scale="none", test_share=0)
+    assert found["objective"] > found["optimum"]["objective"] == learned.objective_
+    assert (found["settings"]["preparation"]["scale"], found["judged_by"]) == ("none", "cross-validation")
     assert "Imported" in lmnn("fit", "sample:iris", "--metric", "m.npz").stdout
     words = ["--metric", "same.npz", "--methods", "lda", "--splits", 2, "--jobs", 1, "--json"]
     errors = json.loads(lmnn("compare", "sample:wine", *words).stdout)

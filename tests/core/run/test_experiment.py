@@ -15,6 +15,7 @@ from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import FitSettings, PreparationSettings, SolverSettings
 from lmnn_core.solvers.solution import SolverProgress
+from lmnn_core.utils.cleanup import lasting_folder
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import Monitor, Step
 
@@ -81,6 +82,7 @@ def test_stop_before_any_metric_gives_no_result():
 
 
 def test_stop_ends_the_cvxpy_process():
+    lasting_folder()  # starts the janitor, which stays
     before = set(psutil.Process().children())
     monitor = stopping_when(lambda event: isinstance(event, Step) and "cvxpy" in event.text)
     result = run_fit(FitRequest(WINE, FitSettings(solver=SolverSettings(solver="cvxpy"))), monitor)
@@ -101,7 +103,7 @@ def test_a_refit_reuses_nothing_that_has_changed(change):
 
 
 def test_the_fit_command_reports_the_same_as_the_engine():
-    printed = lmnn("fit", "sample:wine", "-k", "2", "--mu", "0.3", "--scale", "standard")
+    printed = lmnn("fit", "sample:wine", "--preset", "paper", "-k", "2", "--mu", "0.3", "--scale", "standard")
     settings = FitSettings(preparation=PreparationSettings("standard"), solver=SolverSettings(2, 0.3))
     result = run_fit(FitRequest(WINE, settings))
     assert (printed["status"], printed["M"]) == ("optimal", result.solution.matrix.tolist())

@@ -13,7 +13,7 @@ from labelled import ONE_CORE, blobs
 from lmnn_core import fit_file, load_model
 from lmnn_core.api.models import Model
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_core.evaluation.auto.search import tune
+from lmnn_core.evaluation.auto.search import Tuning
 from lmnn_core.project.file import open_project
 from lmnn_core.run.assessing import assessed, fit_and_judge, judged, procrustes
 from lmnn_core.run.experiment import run_fit
@@ -98,18 +98,22 @@ def test_fit_assess_and_fit_file_give_one_figure(words, keywords, lmnn, awkward_
     assert model.verdict_ == fitted["verdict"]
 
 
-def test_auto_chooses_again_in_each_fold_and_the_assessment_agrees(monkeypatch):
-    monkeypatch.setattr(
-        "lmnn_core.evaluation.auto.search.rounds", lambda _, k, start: [[start._replace(k=k) for k in (1, 9)]]
-    )
-    run = fit_and_judge(asked := FitRequest(TABLE, ONE_CORE.changed(test_share=None, auto_seconds=600)))
-    chosen = [
-        tune(TABLE.only(fold.train), asked.settings).settings.rough()
-        for fold in folds_of(TABLE, asked.settings)
-    ]
-    assert list(run.cross_validation.settings) == chosen
-    assert len(set(chosen)) > 1
-    assert np.array_equal(assessed(run).assessment.predictions, run.held_out.predictions)
+def test_auto_chooses_again_in_each_fold_from_its_training_rows_and_the_assessment_agrees(monkeypatch):
+    searched = []
+
+    def tune(dataset, settings, monitor):
+        if settings.auto_budget is None:
+            return Tuning(settings)
+        searched.append(dataset.values)
+        return Tuning(settings.changed(auto_seconds=None, n_neighbors=len(searched) + 1))
+
+    monkeypatch.setattr("lmnn_core.run.experiment.tune", tune)
+    monkeypatch.setattr("lmnn_core.evaluation.auto.search.tune", tune)
+    run = assessed(fit_and_judge(FitRequest(TABLE, ONE_CORE.changed(test_share=None, auto_seconds=600))))
+    for values, fold in zip(searched[1:], folds_of(TABLE, run.settings), strict=True):
+        assert np.array_equal(values, TABLE.values[fold.train])
+    assert [each.solver.n_neighbors for each in run.cross_validation.settings] == [3, 4, 5, 6, 7]
+    assert np.array_equal(run.assessment.predictions, run.held_out.predictions)
 
 
 def test_a_class_with_one_group_is_not_judged_and_is_not_what_guessing_names():

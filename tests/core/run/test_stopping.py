@@ -55,7 +55,8 @@ def test_a_sample_gets_the_classes_that_all_rows_would(change):
     assert run.solution.certificate == whole.solution.certificate
     assert list(run.scores) == list(whole.scores)
     is_judged, truth = run.plain_vote >= 0, WINE.labels[run.data.test]
-    assert np.array_equal(run.plain_vote[is_judged], whole.plain_vote[is_judged])
+    # After Stop there is no time to fit the rival's rule, so the plain vote stands in.
+    assert np.array_equal(run.plain_vote, run.scores["euclidean"].test_predictions)
     for name, score in run.scores.items():
         expected = np.where(is_judged, whole.scores[name].test_predictions, -1)
         assert np.array_equal(score.test_predictions, expected)

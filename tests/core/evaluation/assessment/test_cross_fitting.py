@@ -32,7 +32,7 @@ def three_among_twenty():
 def test_a_rows_own_label_and_its_folds_other_rows_have_no_say_in_its_probabilities(monkeypatch):
     dataset = dataset_from_arrays(*blobs(60, apart=0.8))
     folds = k_fold_of_all_rows(dataset.target, 0)
-    monkeypatch.setattr("lmnn_core.evaluation.assessment.cross_fitting.k_fold_of_all_rows", lambda *_: folds)
+    monkeypatch.setattr("lmnn_core.validation.splits.k_fold_of_all_rows", lambda *_: folds)
     first, *others = folds[0].validation
     labels, values = dataset.labels.copy(), dataset.values.copy()
     labels[folds[0].validation], values[others] = 0, 50

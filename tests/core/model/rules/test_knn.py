@@ -80,7 +80,7 @@ def test_the_per_class_vote_measures_each_row_by_its_own_class(seed, count, leve
     distances = (np.einsum("nrd,qnd->qnr", factors[labels], queries[:, None] - rows) ** 2).sum(axis=2)
     expected = [winner_by_loops(d, labels, k) for d in distances]
     asked = 1.0 * queries, 1.0 * rows[order], labels[order], 0.3 * factors, k
-    assert vote_per_class(*asked, ONE).tolist() == expected
+    assert vote_per_class(*asked, ONE).argmax(axis=1).tolist() == expected
 
 
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=9))
