@@ -17,7 +17,7 @@ _PACKAGE = Path(__file__).parent
 
 
 def warm_up(monitor: Monitor = SILENT) -> None:
-    """Loads the kernels of a first fit, its verdict and its timeline, and compiles those that are not on disk."""
+    """Loads the kernels of a first fit, its verdict and its timeline, compiling those not on disk."""
     from lmnn_core.analysis.timeline_scan import compute_timeline
     from lmnn_core.data.loading import load_dataset
     from lmnn_core.run.assessing import fit_and_judge
