@@ -112,7 +112,7 @@ def study_row(data: PreparedData, row: int, result: FitResult | None = None) -> 
 
     learned = _offsets(result.metric.transform(data.features), row, others)
     distances = np.stack([result.euclidean_scale * euclidean, _squared_lengths(learned)])
-    is_other_class = data.dataset.labels[others] != data.dataset.labels[row]
+    is_other_class = data.labels[others] != data.labels[row]
     targets = _targets(result, row, others)
     radii = distances[:, targets].max(axis=1, initial=-1) + 1
     impostors = np.flatnonzero(is_other_class & (distances < radii[:, None]).any(axis=0))
@@ -142,7 +142,7 @@ def _targets(result: FitResult, row: int, others: Ints) -> Ints:
     if len(others) < len(data.train):
         chosen = result.metric.targets[np.searchsorted(data.train, row)]
         return np.asarray(np.searchsorted(others, data.train[chosen[chosen >= 0]]))
-    own = np.flatnonzero(data.dataset.labels[others] == data.dataset.labels[row])
+    own = np.flatnonzero(data.labels[others] == data.labels[row])
     seen = result.metric.target_space(data.features[[row, *others[own]]])
     seen = seen[1:] - seen[0]
     targets: Ints = own[_smallest(_squared_lengths(seen), result.settings.solver.n_neighbors)]

@@ -52,7 +52,7 @@ class _Tally(NamedTuple):
 def compute_timeline(result: FitResult, monitor: Monitor = SILENT) -> Timeline:
     data, metric, settings = result.data, result.metric, result.settings.solver
     with Threads(settings.n_jobs, monitor) as threads:
-        features, labels = data.features[data.train], data.dataset.labels[data.train]
+        features, labels = data.features[data.train], data.labels[data.train]
         start, end = features * np.sqrt(result.euclidean_scale), metric.transform(features)
         return scan_timeline(start, end, labels, metric.targets, settings.mu, threads)
 
@@ -180,7 +180,7 @@ def row_losses(run: FitResult, timeline: Timeline, monitor: Monitor) -> RowLosse
     train, loss, impostors = run.data.train, timeline.row_loss, timeline.row_impostors
     points = run.metric.transform(run.data.features[train])
     margins = timeline.target_distances[1].max(axis=0) + 1
-    found = _nearest_impostors(points, run.data.dataset.labels[train], margins, monitor)
+    found = _nearest_impostors(points, run.data.labels[train], margins, monitor)
     nearest = np.where(impostors[1] > 0, train[found], -1)
     order = np.argsort(-loss[1], kind="stable")
     return RowLosses(train[order], loss[:, order], impostors[:, order], nearest[order])

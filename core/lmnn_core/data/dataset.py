@@ -3,18 +3,20 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
+from itertools import pairwise
 from math import ceil, floor, log10
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lmnn_core.data.rows import Rows, row_keys, row_name
-from lmnn_core.data.target import Classes, Target
+from lmnn_core.data.target import Classes, Numbers, Target, is_known
 from lmnn_core.encoders.encoder import Encoder
-from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes, Texts
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Notice
-from lmnn_core.utils.wording import counted
+from lmnn_core.utils.wording import counted, exact
 
 
 class Role(StrEnum):
@@ -60,6 +62,7 @@ class ReadOptions:
     encoders: tuple[str, ...] = ()  # each a model's name or folder, or text=NAME or image=NAME
     absent: str | None = None  # for new rows: one of ABSENT_CHOICES, to go on without some features
     known_columns: tuple[str, ...] = ()  # for new rows: the names that mark the header
+    task: str | None = None  # one of `target.TASKS`: what the class column holds
 
     @property
     def names_class(self) -> bool:
@@ -124,7 +127,10 @@ def source_columns(features: Iterable[Feature]) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """The n rows that have a class."""
+    """The n rows that have a class, or a number to predict.
+
+    With numbers, `class_names` and `labels` are bins of all rows, to draw by. No fit reads them.
+    """
 
     name: str
     source: str  # a path, or "sample:wine"; empty for pasted cells
@@ -153,10 +159,45 @@ class Dataset:
     is_folder: bool = False  # its rows are the pictures of a folder, numbered in the order of their paths
     leaks: tuple[str, ...] = ()  # the columns that were left out for restating the class, now among `asides`
     batch: str | None = None  # a column like a site or batch, where a new value of it is harder to predict
+    outcomes: Floats | None = None  # (n,) where a number is predicted
+    outcome: Feature | None = None  # the schema of their column
 
     @property
     def target(self) -> Target:
-        return Classes(self.labels, len(self.class_names), self.groups)
+        if self.outcomes is None:
+            return Classes(self.labels, len(self.class_names), self.groups)
+        return Numbers(self.outcomes, self.groups)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether a number is predicted."""
+        return self.outcomes is not None
+
+    @property
+    def unit(self) -> str | None:
+        """The outcome's unit, for `wording.error_text`: empty if it is not known, and None for classes."""
+        return self.outcome and self.outcome.unit
+
+    def with_numbers(self, outcomes: Floats, outcome: Feature | None = None) -> "Dataset":
+        """Gives the table these numbers to predict, in place of its classes."""
+        target = Numbers(outcomes)
+        names = _range_names([outcomes.min(), *target.edges, outcomes.max()])
+        outcome = outcome or self.outcome or Feature(self.label_name)
+        return replace(
+            self, outcomes=outcomes, outcome=outcome, labels=target.labels, class_names=names, colours=None
+        )
+
+    @cached_property
+    def answers(self) -> tuple[tuple[str, ...], Ints]:
+        """The distinct classes or numbers as text, and each row's among them. Edits go by these."""
+        if self.outcomes is None:
+            return self.class_names, self.labels
+        distinct, codes = np.unique(self.outcomes, return_inverse=True)
+        return tuple(map(exact, distinct.tolist())), codes
+
+    def labels_of(self, predictions: Outcomes) -> Ints:
+        """Gives the index in `class_names` to draw each prediction by, or -1 where there is none."""
+        return np.where(is_known(predictions), self.target.labels_of(predictions), -1)
 
     def only(self, rows: Ints) -> "Dataset":
         """Gives what a fit needs of these rows, and nothing of any other."""
@@ -170,6 +211,8 @@ class Dataset:
             self.labels[rows],
             self.row_numbers[rows],
             groups=None if self.groups is None else self.groups[rows],
+            outcomes=None if self.outcomes is None else self.outcomes[rows],
+            outcome=self.outcome,
         )
 
     def changed_as_read(self, change: Callable[["Dataset"], "Dataset"]) -> "Dataset":
@@ -224,7 +267,16 @@ class Dataset:
     @property
     def summary(self) -> str:
         rows, features = counted(len(self.labels), "row"), counted(len(self.features), "feature")
+        if self.outcomes is not None:
+            return f"{rows}, {features}, a number from {self.outcomes.min():.4g} to {self.outcomes.max():.4g}"
         return f"{rows}, {features}, {len(self.class_names):,} classes"
+
+
+def _range_names(ends: Sequence[float]) -> tuple[str, ...]:
+    """Names the ranges between these ends, with as many digits as tell them apart."""
+    digits = next(d for d in range(3, 18) if len({f"{end:.{d}g}" for end in ends}) == len(set(ends)))
+    texts = [exact(float(f"{end:.{digits}g}")) for end in ends]
+    return tuple(low if low == high else f"{low} to {high}" for low, high in pairwise(texts))
 
 
 def dataset_from_arrays(
@@ -236,8 +288,12 @@ def dataset_from_arrays(
     name: str = "Arrays",
     groups: ArrayLike | None = None,
     is_test: ArrayLike | None = None,
+    is_numeric: bool = False,
 ) -> Dataset:
-    """Numbers taken as they are: nothing is guessed, and classes are in sorted order."""
+    """Numbers taken as they are: nothing is guessed, and classes are in sorted order.
+
+    With `is_numeric`, `y` is a number to predict.
+    """
     values = np.array(X, dtype=np.float64, order="C")
     classes, labels = np.unique(np.asarray(y), return_inverse=True)
     if values.ndim != 2 or labels.shape != values.shape[:1]:
@@ -246,7 +302,7 @@ def dataset_from_arrays(
         )
     if feature_names is None:
         feature_names = [f"x{column + 1}" for column in range(values.shape[1])]
-    return Dataset(
+    dataset = Dataset(
         name=name,
         source="",
         features=tuple(Feature(str(feature)) for feature in feature_names),
@@ -259,3 +315,4 @@ def dataset_from_arrays(
         groups=None if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1],
         is_test=None if is_test is None else np.asarray(is_test, dtype=bool),
     )
+    return dataset.with_numbers(np.array(y, np.float64)) if is_numeric else dataset

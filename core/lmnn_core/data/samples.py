@@ -34,12 +34,15 @@ def _balance() -> Dataset:
     return dataset_from_arrays(rows, tips, feature_names=names, label_name="tips")
 
 
-def _bundled(file: str, features: Sequence[str], label_name: str, classes: Sequence[str]) -> Dataset:
-    """Loads scikit-learn's own file, since importing that library takes far longer than a fit."""
+def _path(file: str) -> Path:
+    """Finds scikit-learn's own file, since importing that library takes far longer than a fit."""
     spec = find_spec("sklearn")
     assert spec is not None
-    path = Path(str(spec.origin)).parent / "datasets" / "data" / file
-    table = np.loadtxt(path, delimiter=",", skiprows=int(path.suffix == ".csv"))  # a line gives their size
+    return Path(str(spec.origin)).parent / "datasets" / "data" / file
+
+
+def _bundled(file: str, features: Sequence[str], label_name: str, classes: Sequence[str]) -> Dataset:
+    table = np.loadtxt(_path(file), delimiter=",", skiprows=int(file.endswith(".csv")))  # a line has its size
     labels = np.array(classes)[table[:, -1].astype(np.int64)]
     return dataset_from_arrays(table[:, :-1], labels, feature_names=list(features), label_name=label_name)
 
@@ -71,6 +74,17 @@ def _digits() -> Dataset:
     pixels = [f"pixel {row} {column}" for row, column in product(range(8), repeat=2)]
     digits = _bundled("digits.csv.gz", pixels, "digit", list("0123456789"))
     return replace(digits, image_layout=np.arange(64).reshape(8, 8))
+
+
+def _diabetes() -> Dataset:
+    features = [
+        *("age", "sex", "body mass index", "blood pressure", "total cholesterol", "LDL", "HDL"),
+        *("total cholesterol / HDL", "log triglycerides", "blood sugar"),
+    ]
+    rows, outcomes = (np.loadtxt(_path(f"diabetes_{part}.csv.gz")) for part in ("data_raw", "target"))
+    return dataset_from_arrays(
+        rows, outcomes, feature_names=features, label_name="progression", is_numeric=True
+    )
 
 
 def _stripes() -> Dataset:
@@ -114,6 +128,12 @@ SAMPLES = (
         "Stripes",
         "Three long, thin classes in two dimensions, where the learned stretch is plain to see.",
         _stripes,
+    ),
+    Sample(
+        "diabetes",
+        "Diabetes",
+        "Ten measurements of 442 patients, to predict a number: how far the disease has gone a year later.",
+        _diabetes,
     ),
 )
 

@@ -46,10 +46,9 @@ class PreparedData:
 
     @classmethod
     def of(cls, dataset: Dataset, train: Ints, test: Ints, settings: FitSettings) -> Self:
-        if len(np.unique(dataset.labels[train])) < 2:
-            raise InputError(
-                f"The training rows of {dataset.name} hold fewer than two classes; a fit needs two."
-            )
+        if len(np.unique(dataset.target.values[train])) < 2:
+            kinds = "values of the outcome" if dataset.is_numeric else "classes"
+            raise InputError(f"The training rows of {dataset.name} hold fewer than two {kinds}; a fit needs two.")
         preparation = fit_preparation(dataset, train, settings.preparation)
         return cls(dataset, train, test, preparation, preparation.transform(dataset.values))
 
@@ -57,6 +56,11 @@ class PreparedData:
     def training(self) -> Training:
         everything = Training(self.features, self.dataset.target, self.preparation)
         return everything if len(self.train) == len(self.features) else everything.only(self.train)
+
+    @cached_property
+    def labels(self) -> Ints:
+        """Every row's label as the metric saw it: its class, or its bin among the training rows' numbers."""
+        return self.training.target.labels_of(self.dataset.target.values)
 
 
 def prepare(dataset: Dataset, settings: FitSettings) -> PreparedData:
@@ -66,6 +70,7 @@ def prepare(dataset: Dataset, settings: FitSettings) -> PreparedData:
         *_dataset_notices(data, settings.split),
         *count_edits(dataset, settings, train, test).cautions(is_cross_fitted=False),
         *missing_cells(dataset, settings),
+        *(() if dataset.is_numeric else _class_notices(data, settings)),
         *_split_notices(data, settings),
         *_width_notices(data, settings),
         *_scale_notices(data, settings),
@@ -109,7 +114,7 @@ def missing_cells(dataset: Dataset, settings: FitSettings) -> Iterator[Notice]:
     )
 
 
-def _split_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice]:
+def _class_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice]:
     dataset, k = data.dataset, settings.solver.n_neighbors
     names = np.array(dataset.class_names, dtype=object)
     sizes = np.bincount(dataset.labels[data.train], minlength=len(names))
@@ -124,7 +129,10 @@ def _split_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice
     if len(unseen := np.setdiff1d(dataset.labels[data.test], np.flatnonzero(sizes))):
         text = f"No training row is of class {listed(names[unseen])}, so its test rows count as errors."
         yield Notice("class_only_in_test", text)
-    split = settings.split
+
+
+def _split_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice]:
+    dataset, split = data.dataset, settings.split
     if split.train_rows is not None:
         asked = split.train_rows, len(data.test) if split.test_rows is None else split.test_rows
         if asked != (len(data.train), len(data.test)) and not edits_of(dataset):

@@ -10,4 +10,5 @@ Singles = NDArray[np.float32]
 Reals = NDArray[np.floating[Any]]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+Outcomes = NDArray[Any]  # classes as `Ints`, or numbers as `Floats`
 Texts = NDArray[np.object_]

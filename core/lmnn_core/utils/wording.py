@@ -77,3 +77,13 @@ def numbered_rows(numbers: Iterable[int], most: int = 5) -> str:
 def comma_joined(names: Iterable[str]) -> str:
     """Joins names as a line of CSV does."""
     return ",".join('"' + name.replace('"', '""') + '"' if {",", '"'} & set(name) else name for name in names)
+
+
+def exact(value: float) -> str:
+    """The fewest digits that read back as the same number."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def error_text(error: float, unit: str | None) -> str:
+    """Words a share of wrong rows, or with a `unit`, which may be empty, the error of a number."""
+    return percent(error) if unit is None else f"{number(error)} {unit}".strip()

@@ -11,7 +11,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from lmnn_core.data.target import Target
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats, Ints, Outcomes
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.validation.splits import Fold
 
@@ -32,7 +32,7 @@ class FoldResult(Generic[Kept]):
     """What a method made of one fold's validation rows, having seen only its training rows."""
 
     kept: Kept  # whatever its caller needs of the fitted model
-    predictions: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # none from a bare metric
+    predictions: Outcomes = field(default_factory=lambda: np.empty(0, np.int64))  # none from a bare metric
     probabilities: Floats | None = None  # (rows, classes)
     seconds: float = 0.0
 
@@ -69,7 +69,7 @@ class OutOfFold(Generic[Kept]):
         return self.target.only(self.rows)
 
     @cached_property
-    def predictions(self) -> Ints:
+    def predictions(self) -> Outcomes:
         return np.concatenate([result.predictions for _, result in self.finished])
 
     @cached_property

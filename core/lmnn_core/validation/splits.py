@@ -30,7 +30,7 @@ def k_fold(target: Target, count: int, random: np.random.Generator) -> list[Fold
 
     A row or group that is the whole of some class stays in training.
     """
-    units, labels = target.units, target.labels
+    units, labels = target.units, target.strata
     (unit, label), sizes = np.unique(np.stack([units, labels]), axis=1, return_counts=True)
     # Classes go by their first row, so that renaming them leaves the folds as they are.
     first_rows = np.full(labels.max() + 1, len(labels))
@@ -56,15 +56,14 @@ def k_fold_of_all_rows(target: Target, seed: int) -> list[Fold]:
     if len(parts) >= 2:
         rest = np.setdiff1d(everything, np.concatenate(parts))
         units = target.units[rest]
-        rest = rest[np.isin(units, units[target.sizes[target.labels[rest]] == 1])]
+        strata = target.strata
+        rest = rest[np.isin(units, units[np.bincount(strata)[strata[rest]] == 1])]
         places = target.only(rest).units % len(parts)
         parts = [np.union1d(rows, rest[places == place]) for place, rows in enumerate(parts)]
     folds = [Fold(np.setdiff1d(everything, rows), rows, seed + place) for place, rows in enumerate(parts)]
     can_judge = len(folds) >= 2 and np.count_nonzero(target.only(np.concatenate(parts)).sizes) >= 2
     if not can_judge or not all(target.only(fold.train).can_train for fold in folds):
-        raise InputError(
-            f"There are too few {target.unit_name} in each class to hold some out and fit the others."
-        )
+        raise InputError(f"There are too few {target.scarce} to hold some out and fit the others.")
     return folds
 
 
@@ -84,9 +83,9 @@ def first_folds(folds: Sequence[Fold], target: Target, enough: int) -> list[Fold
 def hold_out(target: Target, share: float, seed: int) -> Fold:
     random = np.random.default_rng(seed)
     if target.groups is None:
-        is_out = _stratified(target.labels, share, random)
+        is_out = _stratified(target.strata, share, random)
     else:
-        is_out = _whole_groups(target.labels, target.groups, share, random)
+        is_out = _whole_groups(target.strata, target.groups, share, random)
     return Fold(np.flatnonzero(~is_out), np.flatnonzero(is_out), seed)
 
 

@@ -36,7 +36,7 @@ def auto_folds(target: Target, random: np.random.Generator, is_planned: bool) ->
     folds = [fold for _ in range(repeats) for fold in k_fold(target, count, random)]
     if not folds:
         raise InputError(
-            f"Auto has nothing to hold out: the training rows have too few {target.unit_name} in each class."
+            f"Auto has nothing to hold out: the training rows have too few {target.scarce}."
         )
     return first_folds(folds, target, most)
 
