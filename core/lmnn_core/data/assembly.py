@@ -13,12 +13,8 @@ from lmnn_core.data.encoded_columns import Block, are_usable, classes_left, with
 from lmnn_core.data.inference.column_types import marks_split
 from lmnn_core.data.inference.image_layout import find_image_layout
 from lmnn_core.data.inference.missing_codes import empty_codes, report_emptied
-from lmnn_core.data.inference.replicates import (
-    check_replicates,
-    distinct_rows,
-    first_occurrences,
-    subjects_of,
-)
+from lmnn_core.data.inference.copies import distinct_rows, first_occurrences
+from lmnn_core.data.inference.replicates import subjects_of
 from lmnn_core.data.inference.vocabulary import TEST_WORDS
 from lmnn_core.data.limits import MAX_CLASSES, check_size
 from lmnn_core.data.parsing.categories import NO_CATEGORY, NO_CLASS, Coded, code_names
@@ -93,7 +89,6 @@ def assemble(
         encoders={main.columns[index].name: each.encoder for index, each in encoded.items()} or None,
         **vars(every.only(rows) if len(rows) < len(every) else every),
     )
-    check_replicates(dataset, {name: cells.take(rows) for name, cells in ids.items()}, findings)
     if having[Role.CATEGORY] or encoded:
         return dataset
     return replace(dataset, image_layout=_image_layout(main.table, fitted, dataset.values))

@@ -11,8 +11,8 @@ from lmnn_core.data.assembly import assemble
 from lmnn_core.data.dataset import FITTED_ROLES, Pasted, ReadOptions, Role
 from lmnn_core.data.encoded_columns import Block, encode_columns
 from lmnn_core.data.inference.orientation import add_classes_from_names, oriented
-from lmnn_core.data.inference.quality import check_quality
-from lmnn_core.data.inference.roles import assign_roles
+from lmnn_core.data.inference.quality import checked
+from lmnn_core.data.inference.roles import assign_roles, chosen_columns, settled_roles
 from lmnn_core.data.parsing.column import Column, columns_of, parse_numbers
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.parsing.matching import match_columns
@@ -76,7 +76,9 @@ def read_in_steps(
             problem = str(error)
     if dataset is not None:
         monitor.check()
-        check_quality(dataset, findings)
+        traits = {table.names[index] for index in table.extras | table.declared.keys()}
+        dataset = checked(dataset, chosen_columns(name, table.names, options), traits, findings)
+        roles = settled_roles(table.names, roles, dataset)
         path = "" if isinstance(source, Pasted) else source
         dataset = replace(dataset, source=path, notices=tuple(findings.notices))
     preview = _preview(table, roles, labels)

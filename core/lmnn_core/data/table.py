@@ -122,6 +122,10 @@ def ignoring_features(dataset: Dataset, features: Iterable[int], findings: Findi
         return None
     names = [feature.name for feature in chosen]
     label = quoted(names[0], 24) if len(names) == 1 else f"these {len(names):,} columns"
-    roles = {**dataset.options.roles, **dict.fromkeys(names, Role.IGNORED)}
+    return changing_roles(f"Leave out {label}", dataset, dict.fromkeys(names, Role.IGNORED), findings)
+
+
+def changing_roles(label: str, dataset: Dataset, roles: Mapping[str, Role], findings: Findings) -> Remedy:
+    roles = {**dataset.options.roles, **roles}
     # The class is pinned, since its guess depends on the other columns, unless it is in dispute.
-    return reread(f"Leave out {label}", roles=roles, label=None if findings.objection else dataset.label_name)
+    return reread(label, roles=roles, label=None if findings.objection else dataset.label_name)

@@ -76,10 +76,24 @@ def guess_role(index: int, columns: Sequence[Column]) -> Guess:
     is_row_name = column.name == numbered(0) and columns[-1].name != numbered(len(columns) - 1)
     if is_row_name and len(column.counts) == len(column.cells):  # as R's 1.1, 1.2
         return Guess(Role.NOTE, True)
+    if _counts_replicates(column):
+        return Guess(Role.NOTE, known.ID_WORDS.isdisjoint(words))
     return Guess(Role.NUMERIC)
 
 
+def _counts_replicates(column: Column) -> bool:
+    """Whether numbers are ids such as 1.1, 1.2, 2.1 and 2.2, whose tenths count from 1 within each whole."""
+    values = column.present
+    if len(values) < _ENOUGH_ROWS or (np.abs((tenths := values[:_ENOUGH_ROWS] * 10) - tenths.round()) > 1e-6).any():
+        return False
+    wholes, counts = np.divmod(np.sort(np.round(values * 10)), 10)
+    is_next = np.where(np.diff(wholes) == 0, np.diff(counts) == 1, counts[1:] == 1)
+    return bool(is_next.mean() >= 0.9 and counts.min() == 1 and counts.max() > 1)
+
+
 def _declared_role(column: Column) -> Role | None:
+    if column.declared == Role.NOTE and _names_subjects(column):
+        return Role.GROUP
     if column.declared == Role.GROUP:
         return Role.GROUP if len(column.counts) >= 4 else Role.NOTE
     if column.declared == Role.CLASS:
@@ -87,11 +101,24 @@ def _declared_role(column: Column) -> Role | None:
     return column.declared if column.declared in (Role.NUMERIC, Role.NOTE, Role.IGNORED, Role.IMAGE) else None
 
 
+def _telling_words(column: Column) -> set[str]:
+    """Gives the words of a name but for 'id', 'number' and the like, and none for a measurement."""
+    words = set(known.words_of(column.name)) - known.ID_WORDS - known.MAYBE_ID_WORDS - {"name"}
+    # Rep1 and Rep2 hold the replicates' measurements.
+    is_replicate = words <= known.REPLICATE_WORDS and not re.search(r"\d", column.name)
+    is_telling = words <= known.GROUP_WORDS or is_replicate
+    return words if is_telling and (not column.is_numeric or column.is_whole) else set()
+
+
+def _names_subjects(column: Column) -> bool:
+    words = _telling_words(column)
+    return bool(words) and words <= known.GROUP_WORDS and 4 <= len(column.counts) <= len(column.cells) / 2
+
+
 def _guess_by_name(column: Column, words: list[str]) -> Guess | None:
     is_measured = column.is_numeric and not column.is_whole
-    telling = set(words) - known.ID_WORDS - known.MAYBE_ID_WORDS - {"name"}
-    if telling and telling <= known.GROUP_WORDS and not is_measured:
-        return Guess(Role.GROUP if 4 <= len(column.counts) <= len(column.cells) / 2 else Role.NOTE)
+    if _telling_words(column):
+        return Guess(Role.GROUP if _names_subjects(column) else Role.NOTE)
     if known.DATE_WORDS.intersection(words[-1:]) and column.declared != Role.CATEGORY:
         return Guess(Role.NOTE)
     has_id_word = known.ID_WORDS.intersection(words[:1] + words[-1:])

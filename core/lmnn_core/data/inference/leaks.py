@@ -1,51 +1,75 @@
 """Finds features that only restate the class, so that a fit on them looks perfect and means nothing.
 
-An easy table is no leak. A leak determines the class: one column does it by its ranges, or a few columns
-by a few combinations of their values, with too few exceptions to be a measurement.
+An easy table is no leak. A leak determines the class: a code does it by its values, or a few columns by a
+few combinations of theirs, with hardly an exception. A measurement that does it by its ranges is only told.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from math import log2
+from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.table import Findings, ignoring_features
+from lmnn_core.data.dataset import Dataset, Role
+from lmnn_core.data.inference.alternatives import set_aside
+from lmnn_core.data.table import Findings, changing_roles, ignoring_features
 from lmnn_core.utils.arrays import Bools, Floats, Ints
-from lmnn_core.utils.wording import counted, listed
+from lmnn_core.utils.wording import listed, quoted
 
 _FEWEST_ROWS, _SCREENED_ROWS, _SEARCHED_ROWS, _SEARCHED_CELLS = 20, 300, 20_000, 20_000_000
 _MOST_VALUES, _SEARCHED_COLUMNS = 100, 40
 _MOST_COMBINATIONS = 24  # or three for each class; with more, the columns are a model and not a code
-_MOST_RANGED = 2
+_MOST_RANGED, _MOST_SETS = 2, 3
+_MOST_CODES = 10  # or two for each class; a number with more values, in ranges, is a measurement
 _WRONG_SHARE, _FEW_WRONG = 0.06, 3  # of the rows outside the commonest class
 _YES_NO = frozenset({"0", "1", "f", "t", "n", "y", "false", "true", "no", "yes", "absent", "present"})
 
 
-def check_leaks(dataset: Dataset, findings: Findings) -> None:
+class Leaks(NamedTuple):
+    codes: tuple[int, ...] = ()  # features that restate the class, alone or together, or narrow it down
+    measurements: tuple[int, ...] = ()  # features in which each class has a range of its own
+
+
+def find_leaks(dataset: Dataset) -> Leaks:
     if len(dataset.labels) < max(_FEWEST_ROWS, 3 * len(dataset.class_names)):
-        return
+        return Leaks()
     search = _Search(dataset)
-    alone = search.single_columns()
-    together = search.few_columns(alone)
-    coarser = search.coarser_classes([*alone, *together])
+    codes, measurements = search.single_columns()
+    for _ in range(_MOST_SETS):
+        if not (together := search.few_columns([*codes, *measurements])):
+            break
+        codes += together
+    codes += search.coarser_classes([*codes, *measurements])
+    return Leaks(tuple(sorted(codes)), tuple(measurements))
 
-    def names(columns: Sequence[int]) -> list[str]:
-        return [dataset.features[column].name for column in columns]
 
-    sentences = []
-    if alone:
-        sentences.append(f"The class can be read off from {listed(names(alone))} alone.")
-    if together:
-        wrong = search.wrong(together)
-        rest = f", in all but {counted(wrong, 'row')}" if wrong and search.has_all_rows else ""
-        sentences.append(f"The class can be read off from {listed(names(together), 12)} together{rest}.")
-    if coarser:
-        sentences.append(f"Each class has one value of {listed(names(coarser))}, which narrows it down.")
-    if sentences:
-        warning = "If that restates the class, or is known only with it, the result will look too good."
-        remedy = ignoring_features(dataset, [*alone, *together, *coarser], findings)
-        findings.add("leak", " ".join([*sentences, warning]), remedy, doubt=True)
+def without_leaks(dataset: Dataset, leaks: Sequence[str], kept: Collection[str], findings: Findings) -> Dataset:
+    """Leaves out these features, unless the user has `kept` them, they are part of a list, or none is left."""
+    features = [feature for feature in dataset.features if feature.name in leaks]
+    gone = [feature for feature in features if feature.name not in kept and feature.part_of is None]
+    gone = gone if len(gone) < len(dataset.features) else []
+    if staying := [feature.name for feature in features if feature not in gone]:
+        text = f"Fitted, although restating the class: {listed(staying, 12)}. The result may look too good."
+        findings.add("leak_kept", text)
+    if not gone:
+        return dataset
+    names = tuple(feature.name for feature in gone)
+    roles = {each.name: Role.NUMERIC if each.categories is None else Role.CATEGORY for each in gone}
+    label = f"Keep {quoted(names[0], 24)}" if len(names) == 1 else "Keep them"
+    remedy = changing_roles(label, dataset, roles, findings)
+    findings.add("leak", f"Left out for restating the class: {listed(names, 12)}.", remedy)
+    return replace(set_aside(dataset, names), leaks=names)
+
+
+def report_separating(dataset: Dataset, names: Collection[str], findings: Findings) -> None:
+    if places := [place for place, feature in enumerate(dataset.features) if feature.name in names]:
+        findings.add(
+            "separating_column",
+            f"The classes can be told apart by {listed(dataset.features[place].name for place in places)} alone. "
+            "If the class was derived from that, the result looks too good.",
+            ignoring_features(dataset, places, findings),
+        )
 
 
 class _Search:
@@ -60,14 +84,15 @@ class _Search:
         if dataset.image_layout is not None:
             discrete = discrete[:0]
         rows = order[: max(_SCREENED_ROWS, min(_SEARCHED_ROWS, _SEARCHED_CELLS // (len(discrete) + 1)))]
-        self.has_all_rows, self._labels = len(rows) == total, dataset.labels[rows]
+        self._labels = dataset.labels[rows]
         coded = ((int(column), _codes(dataset.values[rows, column])) for column in discrete)
         self._codes: Mapping[int, Ints] = {column: codes for column, codes in coded if 0 < codes.max() < most}
 
     def wrong(self, columns: Sequence[int]) -> int:
         return _exceptions(self._combined(columns), self._labels)
 
-    def single_columns(self) -> list[int]:
+    def single_columns(self) -> tuple[list[int], list[int]]:
+        """Finds the codes, and the measurements, that each give the class."""
         dataset = self._dataset
         found = [column for column in self._codes if self._determines_class([column])]
         is_suspect = _has_ranges(*self._screened, wrong=2 * _tolerated(self._screened[1]))
@@ -78,12 +103,23 @@ class _Search:
                 bits = log2(len(dataset.features)) + (classes - 1 + wrong / 2) * log2(rows)
                 if _is_significant(dataset.labels, bits) and _has_ranges(values, dataset.labels, wrong)[0]:
                     ranged.add(column)
+        codes = [column for column in found if not self._is_measured(column, column in ranged)]
+        measurements = sorted({*ranged, *found}.difference(codes))
         # Where many measurements each set the classes apart, as in clean spectra, the table is just easy.
-        return sorted({*found, *(ranged if len(ranged - set(found)) <= _MOST_RANGED else ())})
+        return codes, measurements if len(measurements) <= _MOST_RANGED else []
+
+    def _is_measured(self, column: int, has_ranges: bool) -> bool:
+        """Whether a number has more values than a code needs: fractions, or many in each class's range."""
+        if self._dataset.features[column].categories is not None:
+            return False
+        count, classes = self._codes[column].max() + 1, len(self._dataset.class_names)
+        has_fractions = (np.nan_to_num(self._screened[0][:, column]) % 1).any()
+        return bool(count > 2 * classes and (has_fractions or (has_ranges and count > _MOST_CODES)))
 
     def few_columns(self, taken: Sequence[int]) -> list[int]:
         """Finds columns that give the class together. Flags go first, as others can mislead the search."""
-        free = sorted(set(self._codes) - set(taken), key=lambda column: self._impurity(self._codes[column]))
+        free = [each for each in self._codes if each not in taken and not self._determines_class([each])]
+        free.sort(key=lambda column: self._impurity(self._codes[column]))
         most = max(_SEARCHED_COLUMNS, 2 * len(self._dataset.class_names))
         for columns in ([column for column in free if self._codes[column].max() == 1], free):
             chosen = self._greedy(columns[: min(most, _MOST_VALUES)])
@@ -97,7 +133,7 @@ class _Search:
         for column, codes in self._codes.items():
             names = self._dataset.features[column].categories
             is_trait = _YES_NO.issuperset(map(str.lower, names)) if names else codes.max() == 1
-            if column in taken or is_trait or np.bincount(codes).max() > 0.8 * len(codes):
+            if column in taken or is_trait or self._is_measured(column, False) or np.bincount(codes).max() > 0.8 * len(codes):
                 continue
             bits = log2(len(self._codes)) + len(self._dataset.class_names) * log2(codes.max() + 1)
             if _exceptions(self._labels, codes) <= _tolerated(codes) and _is_significant(codes, bits):

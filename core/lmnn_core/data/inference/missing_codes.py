@@ -1,6 +1,7 @@
-"""Numbers such as −999 that stand for a gap: finding them, and emptying those that the user confirms."""
+"""Numbers such as −999 that stand for a gap: the unmistakable are emptied, and the others offered."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,14 +17,16 @@ _CODES = [*_REPEATS, *(float("9" * count + end) for count in range(2, 10) for en
 _USUAL = np.array([-9, -999.25, *_CODES, *(-code for code in _CODES)])
 _SURE = (-999, -9999, -99999)
 _FAR = 3  # a code is this many times as large as any other value
+_VERY_FAR = 9
 _FEW_COLUMNS = 100
+_NO_GUESS = "none"  # in place of a code
 
 
 def empty_codes(values: Floats, features: Sequence[Feature], codes: Sequence[str]) -> int:
     """Empties the cells that hold a code, in place, and counts them. A code is NUMBER or COL=NUMBER."""
     columns = source_columns(features)
     emptied = 0
-    for code in codes:
+    for code in _numbers(codes):
         column, _, text = code.rpartition("=")
         try:
             number = float(text.replace("−", "-").replace(",", "."))
@@ -39,15 +42,62 @@ def empty_codes(values: Floats, features: Sequence[Feature], codes: Sequence[str
     return emptied
 
 
+def empty_unmistakable(values: Floats, trained: Dataset, codes: Sequence[str]) -> None:
+    """Empties, in new rows, codes that training never met. Only the training rows say what is far."""
+    if len(_numbers(codes)) < len(codes) or values.shape[1] != len(trained.features):
+        return
+    for index in np.flatnonzero(np.isin(values, _USUAL[np.abs(_USUAL) >= 999]).any(axis=0)).tolist():
+        column, known = values[:, index], trained.values[:, index]
+        for code in np.setdiff1d(np.intersect1d(column, _USUAL), known).tolist():
+            with_code = np.append(known, code)
+            if code in _far_codes(with_code) and _is_unmistakable(code, with_code[:, None]):
+                column[column == code] = np.nan
+
+
 def report_emptied(count: int, codes: Sequence[str], findings: Findings) -> None:
-    if codes:
+    if codes := _numbers(codes):
         text = f"Taken as missing for holding {listed(codes, show=str)}: {counted(count, 'cell')}."
+        remedy = reread("Fit them as numbers", missing_codes=(_NO_GUESS,))
+        findings.add("missing_code_used", text, remedy, doubt=not count)
+
+
+def without_missing_codes(dataset: Dataset, findings: Findings) -> Dataset:
+    """Empties unmistakable codes in place, and adds them to the options, by which new rows are read."""
+    values, features, given = dataset.values, dataset.features, dataset.options.missing_codes
+    if len(_numbers(given)) < len(given):
+        return dataset
+    columns = _suspects(dataset)
+    sure = {code: found for code, found in columns.items() if _is_unmistakable(code, values[:, found])}
+    codes = _spelt(sure, dataset)
+    if doubtful := {code: found for code, found in columns.items() if code not in sure}:
+        numbers = listed((f"{code:.12g}" for code in doubtful), show=str)
+        where = listed(features[index].name for index in sorted(set().union(*doubtful.values())))
         findings.add(
-            "missing_code_used", text, reread("Fit them as numbers", missing_codes=()), doubt=not count
+            "missing_code",
+            f"Far from the other values in {where}, and perhaps a code for a missing value: {numbers}. "
+            "Until it is taken as missing, it is fitted as a number.",
+            reread(
+                f"Take {numbers if len(doubtful) < 3 else 'them'} as missing",
+                missing_codes=(*given, *_spelt(doubtful, dataset)),
+            ),
+            doubt=True,
         )
+    if not codes:
+        return dataset
+    count = empty_codes(values, features, codes)
+    if dataset.unlabelled is not None:
+        count += empty_codes(dataset.unlabelled.values, features, codes)
+    text = f"Taken as missing for holding {listed(codes, show=str)}: {counted(count, 'cell')}."
+    findings.add("missing_code_used", text, reread("Fit them as numbers", missing_codes=(*given, _NO_GUESS)))
+    return replace(dataset, options=replace(dataset.options, missing_codes=(*given, *codes)))
 
 
-def check_missing_codes(dataset: Dataset, findings: Findings) -> None:
+def _numbers(codes: Sequence[str]) -> list[str]:
+    return [code for code in codes if code.lower() != _NO_GUESS]
+
+
+def _suspects(dataset: Dataset) -> dict[float, list[int]]:
+    """Finds the usual codes that lie far from a column's other values, each with those columns."""
     values, features = dataset.values, dataset.features
     has_extreme = np.isin(np.fmin.reduce(values), _USUAL) | np.isin(np.fmax.reduce(values), _USUAL)
     columns: dict[float, list[int]] = {}
@@ -55,26 +105,35 @@ def check_missing_codes(dataset: Dataset, findings: Findings) -> None:
         for code in _far_codes(values[:, index]) if features[index].categories is None else ():
             columns.setdefault(code, []).append(index)
     if len(features) > _FEW_COLUMNS:
-        columns = {code: found for code, found in columns.items() if _stands_out(code, values)}
-    if not columns:
-        return
-    codes = []
+        return {code: found for code, found in columns.items() if _stands_out(code, values)}
+    return columns
+
+
+def _spelt(columns: Mapping[float, Sequence[int]], dataset: Dataset) -> list[str]:
+    """Spells codes as options: by column, where another column has the number as an ordinary value."""
+    codes, largest = [], np.abs(_ordinary(dataset.values)).max() if columns else 0
     for code, found in columns.items():
-        is_ordinary_elsewhere = np.count_nonzero((values == code).any(axis=0)) > len(found)
-        names = source_columns(features[index] for index in found)
-        codes += [f"{name}={code:.12g}" for name in names] if is_ordinary_elsewhere else [f"{code:.12g}"]
-    numbers = listed((f"{code:.12g}" for code in columns), show=str)
-    where = listed(features[index].name for index in sorted(set().union(*columns.values())))
-    findings.add(
-        "missing_code",
-        f"Far from the other values in {where}, and perhaps a code for a missing value: {numbers}. "
-        "Until it is taken as missing, it is fitted as a number.",
-        reread(
-            f"Take {numbers if len(columns) < 3 else 'them'} as missing",
-            missing_codes=(*dataset.options.missing_codes, *codes),
-        ),
-        doubt=True,
-    )
+        is_ordinary_elsewhere = np.count_nonzero((dataset.values == code).any(axis=0)) > len(found)
+        names = source_columns(dataset.features[index] for index in found)
+        # A later row may well hold 99 in another column, and mean it.
+        is_by_column = is_ordinary_elsewhere or (code > -999 and abs(code) < _FAR * largest)
+        codes += [f"{name}={code:.12g}" for name in names] if is_by_column else [f"{code:.12g}"]
+    return codes
+
+
+def _ordinary(values: Floats) -> Floats:
+    return np.where(np.isin(values, _USUAL) | np.isnan(values), 0, values)
+
+
+def _is_unmistakable(code: float, columns: Floats) -> bool:
+    """Whether no skewed measurement could have hit on a far code: it is long, or repeats, or is very far."""
+    is_repeated = np.count_nonzero(columns == code) > 1
+    is_very_far = abs(code) > _VERY_FAR * np.abs(_ordinary(columns)).max()
+    if code <= -999 or abs(code) >= 7777:
+        return True
+    if abs(code) >= 777:
+        return bool(is_repeated or is_very_far)
+    return bool(is_repeated and (is_very_far or code < 0))
 
 
 def _far_codes(column: Floats) -> list[float]:

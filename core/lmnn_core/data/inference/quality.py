@@ -1,34 +1,68 @@
-"""Notices about the data itself, whatever the settings of a fit."""
+"""The last step of reading: what would flatter a result is mended, and what else is amiss is told."""
+
+from collections.abc import Collection
 
 import numpy as np
 
-from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.dataset import Dataset, Role
+from lmnn_core.data.inference.alternatives import set_aside
 from lmnn_core.data.inference.class_column import check_classes
-from lmnn_core.data.inference.leaks import check_leaks
-from lmnn_core.data.inference.missing_codes import check_missing_codes
-from lmnn_core.data.inference.replicates import distinct_rows, first_occurrences
-from lmnn_core.data.table import Findings, ignoring_features, reread
-from lmnn_core.utils.wording import counted, listed
+from lmnn_core.data.inference.copies import distinct_rows, first_occurrences
+from lmnn_core.data.inference.groups import find_grouping, with_grouping
+from lmnn_core.data.inference.leaks import find_leaks, report_separating, without_leaks
+from lmnn_core.data.inference.missing_codes import without_missing_codes
+from lmnn_core.data.table import Findings, changing_roles, ignoring_features, reread
+from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.wording import counted, listed, quoted
 
 _JITTER = 1e-4  # a standard deviation, as a share of the value
 
 
-def check_quality(dataset: Dataset, findings: Findings) -> None:
+def checked(dataset: Dataset, chosen: Collection[str], traits: Collection[str], findings: Findings) -> Dataset:
+    """Empties missing codes, leaves out leaks and subjects' numbers, and groups the rows.
+
+    The user has given the `chosen` columns their roles. The `traits` came with the labels.
+    """
     check_classes(dataset, findings)
     if dataset.image_layout is None:
+        dataset = without_missing_codes(dataset, findings)
+    names = [feature.name for feature in dataset.features]
+    leaks, first = find_leaks(dataset), first_occurrences(dataset.values)
+    grouping = find_grouping(dataset, first, leaks.codes, traits, chosen)
+    dataset = _without_subjects(dataset, grouping.subject_columns, findings)
+    dataset = without_leaks(dataset, [names[place] for place in leaks.codes], chosen, findings)
+    report_separating(dataset, [names[place] for place in leaks.measurements], findings)
+    dataset = with_grouping(dataset, grouping, findings)
+    if guessed := [each.name for each in dataset.features if each.categories and each.name not in chosen]:
+        text = f"Taken as categories, with one 0/1 feature for each value: {listed(guessed)}."
+        findings.add("categories_guessed", text)
+    if dataset.image_layout is None:
         _check_columns(dataset, findings)
-        check_missing_codes(dataset, findings)
-    check_leaks(dataset, findings)
-    first = first_occurrences(dataset.values)
+    _check_repeats(dataset, first, findings)
+    return dataset
+
+
+def _without_subjects(dataset: Dataset, places: Collection[int], findings: Findings) -> Dataset:
+    features = [dataset.features[place] for place in places]
+    if not 0 < len(features) < len(dataset.features):
+        return dataset
+    for feature in features:
+        roles = {feature.name: Role.NUMERIC if feature.categories is None else Role.CATEGORY}
+        text = f"{quoted(feature.name)} is not fitted: like a subject's id, it has each value on rows of one class."
+        remedy = changing_roles(f"Fit {quoted(feature.name, 24)}", dataset, roles, findings)
+        findings.add("id_guessed", text, remedy)
+    return set_aside(dataset, [feature.name for feature in features], as_notes=True)
+
+
+def _check_repeats(dataset: Dataset, first: Ints, findings: Findings) -> None:
     if repeats := int((first != np.arange(len(first))).sum()):
         conflicts = int((dataset.labels[first] != dataset.labels).sum())
         text = f"{counted(repeats, 'row repeats', 'rows repeat')} the features of an earlier row"
         text += f", {conflicts:,} with another class." if conflicts else "."
         can_drop = len(distinct_rows(first, dataset.labels)) < len(first)
-        text += " A copy among the test rows makes the test error look too low." if can_drop else ""
-        findings.add(
-            "duplicates", text, reread("Drop the copies", drop_duplicates=True) if can_drop else None
-        )
+        if can_drop and dataset.options.no_groups:
+            text += " A copy among the test rows makes the test error look too low."
+        findings.add("duplicates", text, reread("Drop the copies", drop_duplicates=True) if can_drop else None)
 
 
 def _check_columns(dataset: Dataset, findings: Findings) -> None:

@@ -1,16 +1,13 @@
-"""Finds rows that belong together: exact copies, and replicates with ids such as 309_1 and 309_2."""
+"""Where a table may name its subjects: in the stems of ids such as 309_1, or in a feature's values."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.inference.vocabulary import DATE_WORDS, words_of
-from lmnn_core.data.table import Cells, Findings, reread
-from lmnn_core.utils.arrays import Floats, Ints
-from lmnn_core.utils.wording import quoted
+from lmnn_core.data.table import Cells
+from lmnn_core.utils.arrays import Floats, Ints, Texts
 
 _WORD = r"(?:rep(?:l|licate)?|run|inj|scan|visit|trial|tech|[rtv])"
 _REPLICATE = (
@@ -18,7 +15,13 @@ _REPLICATE = (
     rf"|(.*\d)(?:{_WORD}\d{{1,3}}|[a-z]))(?:\.[a-z][a-z0-9]{{1,4}})?$"  # the last is a file's suffix
 )
 _DATE_OR_SENTENCE = r"^\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\b|^\d{1,2}:\d\d|( \S+){4}"
-_NEARLY_ALL, _FEWEST_SUBJECTS, _SCREENED_ROWS = 0.9, 4, 200
+_MARKS = r" -/:-@\[-`{-~"  # spaces and punctuation
+_PART = rf"[{_MARKS}]*(?:[0-9]+|[^0-9{_MARKS}]+)"  # a run of digits, or of letters in any script
+_MOST_PARTS, _SCREENED_ROWS = 6, 200
+FEWEST_GROUPS = 4
+_MANY_VALUES, _FEW_ROWS = 10, 50
+_MOSTLY_PURE, _PURE = 0.3, 0.1  # changes of class within a value, as a share of those that chance gives
+_ENOUGH_CHANGES = 12  # where chance gives so many, it gives at most one with probability 1e-4
 
 
 def subjects_of(ids: Cells) -> Cells:
@@ -26,72 +29,86 @@ def subjects_of(ids: Cells) -> Cells:
     return pc.replace_substring_regex(ids, _REPLICATE, r"\1\2\3")
 
 
-def check_replicates(dataset: Dataset, ids: Mapping[str, Cells], findings: Findings) -> None:
-    """Warns if one of `ids`, the columns that may name a row, shows replicates that are not grouped."""
-    if dataset.groups is not None and 2 * len(np.unique(dataset.groups)) <= len(dataset.groups):
+def stem_groups(ids: Texts, labels: Ints) -> Iterator[Ints]:
+    """Yields the groupings by the whole id, by each of its stems, and by an ending that names a subject."""
+    coded = pa.array(ids, pa.string()).dictionary_encode()
+    names, rows = coded.dictionary, coded.indices.to_numpy()
+
+    def groups(stems: Cells) -> Ints:
+        codes = stems.dictionary_encode().indices.to_numpy().astype(np.int64)[rows]
+        is_blank = np.asarray(pc.equal(stems, ""))[rows]
+        return np.where(is_blank, len(names) + np.arange(len(rows)), codes)
+
+    yield groups(names)
+    head = names[:_SCREENED_ROWS]
+    if _share(head, _DATE_OR_SENTENCE) > 0.5 or _share(head, r"^\d*$") == 1:
         return
-    for name, cells in ids.items():
-        head = cells[:_SCREENED_ROWS]
-        if DATE_WORDS.intersection(words_of(name)):
-            continue
-        if _share(head, _DATE_OR_SENTENCE) > 0.5 or _share(head, ".") < _NEARLY_ALL:
-            continue
-        is_counted = bool(_share(head, _REPLICATE) >= _NEARLY_ALL and _are_counted(cells, subjects_of(cells)))
-        if count := _count_subjects(subjects_of(cells) if is_counted else cells, dataset.labels):
-            sign = f"Ids such as {quoted(cells[0].as_py())}" if is_counted else "The repeats"
-            changes = (
-                {"group_replicates": is_counted} if is_counted or dataset.options.group_replicates else {}
-            )
-            findings.add(
-                "hidden_groups",
-                f"{sign} in {quoted(name)} suggest that the {len(cells):,} rows are replicates of {count:,} "
-                "subjects. With a subject among both training and test rows, the test error looks too low.",
-                reread("Keep each subject together", group=name, **changes),
-                doubt=True,
-            )
-            return
+    stems = names
+    for _ in range(_MOST_PARTS):
+        cut = pc.replace_substring_regex(stems, rf"{_PART}[{_MARKS}]*$", "")
+        longer, stems = stems, pc.if_else(pc.equal(cut, ""), stems, cut)
+        if stems.equals(longer) or len(pc.unique(stems)) < FEWEST_GROUPS:
+            break
+        yield groups(stems)
+    # Counting from the end misleads where only some ids have an ending, as in S1, S1_b and S2.
+    if len(pc.unique(pc.count_substring_regex(head, _PART))) > 1:
+        for count in range(1, _MOST_PARTS):
+            yield groups(pc.replace_substring_regex(names, rf"^((?:{_PART}){{{count}}}).*", r"\1"))
+    if _share(head, rf"[{_MARKS}]") > 0.5:
+        endings = groups(pc.replace_substring_regex(names, rf"^[^{_MARKS}]*[{_MARKS}]+(.*)", r"\1"))
+        if could_name_subjects(endings[: len(labels)].astype(np.float64), labels):
+            yield endings
+
+
+def could_name_subjects(column: Floats, labels: Ints) -> bool:
+    """Whether a column has many values, each on a few rows that are mostly of one class."""
+    sizes = np.unique_counts(column[~np.isnan(column)]).counts
+    rows = sizes.sum()
+    if 2 * rows < len(column) or not max(_MANY_VALUES, 1.5 * (labels.max() + 1)) <= len(sizes) <= 0.9 * rows:
+        return False
+    is_even = sizes.max() <= 3 * sizes.mean()
+    if not is_even and (sizes.mean() > _FEW_ROWS or sizes.max() > 0.15 * rows):
+        return False
+    return bool(_changes(column, labels)[0].mean() <= _MOSTLY_PURE * _gini(labels))
+
+
+def identifies_class(column: Floats, labels: Ints, is_category: bool) -> bool:
+    """Whether equal values share a class, although the next value doesn't. No measurement behaves so."""
+    within, between = _changes(column, labels)
+    rate = _gini(labels) if is_category else between.sum() / max(len(between), 1)
+    by_chance = len(within) * rate
+    return bool(rate > _gini(labels) / 2 and by_chance >= _ENOUGH_CHANGES and within.sum() <= _PURE * by_chance)
+
+
+def could_be_numbering(column: Floats) -> bool:
+    """Whether numbers look given out, not measured: they are whole, and gapless, in order or very long."""
+    present = column[~np.isnan(column)]
+    if (present % 1).any():
+        return False
+    is_gapless = len(np.unique(present)) >= 0.8 * (np.ptp(present) + 1)
+    return bool(is_gapless or (np.diff(present) >= 0).all() or present.min() >= 10_000)
+
+
+def counts_subjects(column: Floats) -> bool:
+    """Whether a column counts up by one, mostly after the same number of rows."""
+    steps = np.diff(column)
+    if not np.isin(steps, (0, 1)).all():
+        return False
+    lengths = np.unique_counts(column).counts
+    return bool(np.bincount(lengths).max() >= 0.8 * len(lengths))
+
+
+def _changes(column: Floats, labels: Ints) -> tuple[Ints, Ints]:
+    """In the order of the values, marks changes of class: between equal values, and between unequal ones."""
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(column)))  # the file may be by class
+    rows = rows[np.argsort(column[rows], kind="stable")]
+    changes, is_equal = (np.diff(labels[rows]) != 0).astype(np.int64), np.diff(column[rows]) == 0
+    return changes[is_equal], changes[~is_equal]
+
+
+def _gini(labels: Ints) -> float:
+    return float(1 - ((np.bincount(labels) / len(labels)) ** 2).sum())
 
 
 def _share(cells: Cells, pattern: str) -> float:
     return float(np.mean(pc.match_substring_regex(cells, pattern)))
-
-
-def _codes(cells: Cells) -> Ints:
-    return np.asarray(pc.index_in(cells, pc.unique(cells)), dtype=np.int64)
-
-
-def _are_counted(ids: Cells, subjects: Cells) -> bool:
-    """Whether the ids' endings start afresh for each subject, unlike a serial number in a batch."""
-    pairs = zip(ids[:20_000].to_pylist(), subjects[:20_000].to_pylist(), strict=True)
-    endings = pa.array([whole.removeprefix(subject) for whole, subject in pairs])
-    return 1 < len(pc.unique(endings)) <= min(len(endings) / 3, 2 * np.bincount(_codes(subjects)).max())
-
-
-def _count_subjects(subjects: Cells, labels: Ints) -> int:
-    """Counts the subjects, or gives 0 unless each class has several, with several rows each."""
-    codes, classes = _codes(subjects), int(labels.max()) + 1
-    count = int(codes.max()) + 1
-    if not max(_FEWEST_SUBJECTS, 2 * classes) <= count <= 0.6 * len(codes):
-        return 0
-    pairs, sizes = np.unique_counts(codes * classes + labels)
-    largest = np.zeros(count, np.int64)
-    np.maximum.at(largest, pairs // classes, sizes)
-    strays, by_chance = len(codes) - largest.sum(), len(codes) - np.bincount(labels).max()
-    return count if strays <= (1 - _NEARLY_ALL) * by_chance else 0
-
-
-def first_occurrences(values: Floats) -> Ints:
-    """For each row, the first row with the same values. By a 64-bit hash, in one pass."""
-    hashes = np.zeros(len(values), dtype=np.uint64)
-    for column in values.T:
-        hashes ^= (column + 0.0).view(np.uint64)  # adding 0 turns −0 into 0
-        for _ in range(2):
-            hashes *= np.uint64(0x9E3779B97F4A7C15)
-            hashes ^= hashes >> np.uint64(32)
-    _, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
-    return first[inverse]
-
-
-def distinct_rows(first: Ints, labels: Ints) -> Ints:
-    """The first row of each set that agrees in both values and class."""
-    return np.sort(np.unique(first * (labels.max() + 1) + labels, return_index=True)[1])

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from lmnn_core.data.dataset import FITTED_ROLES, VECTOR_ROLES, ReadOptions, Role
+from lmnn_core.data.dataset import FITTED_ROLES, VECTOR_ROLES, Dataset, ReadOptions, Role
 from lmnn_core.data.inference.class_column import guess_class
 from lmnn_core.data.inference.column_types import Guess, guess_role, worth_encoding
 from lmnn_core.data.parsing.column import Column
@@ -45,8 +45,27 @@ def assign_roles(
     groups = [index for index in guessed if roles[index] == Role.GROUP]
     for index in groups if Role.GROUP in chosen.values() else groups[1:]:
         roles[index] = Role.NOTE
-    _report_guesses([(columns[index], roles[index]) for index in guessed], offer, options, findings)
+    _report_guesses([(columns[index], roles[index]) for index in guessed], offer, findings)
     return roles
+
+
+def chosen_columns(name: str, names: Sequence[str], options: ReadOptions) -> set[str]:
+    """Names the columns whose role the user has chosen."""
+    return {names[index] for index in _chosen_roles(name, names, options)}
+
+
+def settled_roles(names: Sequence[str], roles: Sequence[Role], dataset: Dataset) -> list[Role]:
+    """Gives the roles as they stand once leaks and subjects' numbers have left the features."""
+    fitted = {feature.column for feature in dataset.features}
+
+    def settled(name: str, role: Role) -> Role:
+        if role in FITTED_ROLES and name not in fitted:
+            role = Role.IGNORED if name in dataset.leaks else Role.NOTE
+        if role in (Role.NOTE, Role.GROUP):
+            return Role.GROUP if name == dataset.group_name else Role.NOTE
+        return role
+
+    return [settled(name, role) for name, role in zip(names, roles, strict=True)]
 
 
 def _settle_suspects(
@@ -79,14 +98,10 @@ def _encode_notes(
 
 
 def _report_guesses(
-    guessed: Sequence[tuple[Column, Role]], offer: Remedy | None, options: ReadOptions, findings: Findings
+    guessed: Sequence[tuple[Column, Role]], offer: Remedy | None, findings: Findings
 ) -> None:
-    for name in (column.name for column, role in guessed if role == Role.GROUP):
-        text = f"Rows that share a {quoted(name)} stay together, in training or in testing."
-        findings.add("group_guessed", text, _change_role("Split them freely", options, name, Role.NOTE))
     for kind, code, text in (
         (Role.NOTE, "notes_guessed", "Taken as ids or notes, and not fitted"),
-        (Role.CATEGORY, "categories_guessed", "Taken as categories, with one 0/1 feature for each value"),
         (Role.VECTOR, "vectors_guessed", "Taken as lists, with one feature for each number"),
         (Role.IGNORED, "columns_ignored", "Ignored"),
     ):

@@ -26,6 +26,8 @@ ID_WORDS = _words("id ids uid uuid guid idx rowid rownames rowname unnamed zip z
 # These name an id only above values that don't repeat.
 MAYBE_ID_WORDS = _words("index no nr num number code key serial row record sample case obs specimen instance")
 GROUP_WORDS = _words("subject patient participant speaker donor individual volunteer")
+REPLICATE_WORDS = _words("replicate replicates rep repl replication replikat")
+BATCH_WORDS = _words("site batch centre center hospital lab laboratory plate cohort instrument scanner lot")
 NOTE_WORDS = _words(
     "name names note notes comment comments remark remarks description file filename path url"
 )
