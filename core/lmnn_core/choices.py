@@ -31,7 +31,7 @@ MAPS = {
     ),
     "kernel": Choice(
         "Kernel",
-        "Likeness to landmark rows, for smooth boundaries and many classes.",
+        "Likeness to landmarks, for smooth boundaries and many classes.",
         "model.maps.kernel:Kernel",
     ),
     "forest": Choice(
@@ -55,6 +55,19 @@ RULES = {
     "knn": Choice("Vote", "The class of most of the k nearest rows.", "model.rules.knn:MajorityVote"),
     "soft": Choice(
         "Soft vote", "Many rows vote, and the nearer count more.", "model.rules.soft_vote:SoftVote"
+    ),
+    "smooth": Choice(
+        "Smoother", "Follows the trend of the whole neighbourhood.", "model.rules.smoother:Smoother"
+    ),
+    "mix": Choice(
+        "Smoother and vote",
+        "Averages the smoother and the soft vote, as far as each predicts held-out rows.",
+        "model.rules.smoother:SmootherAndVote",
+    ),
+    "ensemble": Choice(
+        "Ensemble",
+        "Also averages in metrics on boosted trees and on curves, as Auto does.",
+        "model.rules.ensemble:Ensemble",
     ),
     "energy": Choice(
         "Energy rule", "The class that adds least to the loss.", "model.rules.energy:LeastEnergy"

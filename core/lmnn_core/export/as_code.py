@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from lmnn_core.data.edits.edited_dataset import edits_of
+from lmnn_core.data.rows import MAIN, NEW, origins_of
 from lmnn_core.project.project import absolute_source
-from lmnn_core.run.options import FLAGS, option_words, to_keywords
+from lmnn_core.run.options import FLAGS, keywords_to_repeat, option_words
 from lmnn_core.run.presets import classroom_request
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Status
@@ -25,7 +26,7 @@ class Reproduction:
 def reproduce(run: FitResult, *, for_windows: bool = ON_WINDOWS) -> Reproduction:
     dataset = run.data.dataset
     source = absolute_source(dataset.source) or PASTED_FILE
-    keywords = {key: _plain(value) for key, value in to_keywords(dataset.options, run.settings).items()}
+    keywords = {key: _plain(value) for key, value in keywords_to_repeat(dataset, run.settings).items()}
     keywords |= {key: absolute_source(keywords[key]) for key in ("test", "labels") if key in keywords}
     if dataset.is_transposed:
         keywords["transpose"] = True
@@ -54,6 +55,12 @@ def _remarks(run: FitResult) -> Iterator[str]:
         yield f"The cells were pasted: first save them as the text file {PASTED_FILE}."
     if run.metric.status in (Status.CANCELLED, Status.TIME_LIMIT):
         yield "This run was cut short, so a repeat will end at another objective."
+    if any(
+        origins_of(each.keys).max(initial=MAIN) == NEW
+        for edit in edits_of(run.data.dataset)
+        for each in edit.assignments
+    ):
+        yield "The script holds the cells of the rows that you added: pass it on as you would the table."
     if run.trials:
         yield "These are the settings that Auto chose. The search is not repeated."
 

@@ -84,7 +84,10 @@ def guess_role(index: int, columns: Sequence[Column]) -> Guess:
 def _counts_replicates(column: Column) -> bool:
     """Whether numbers are ids such as 1.1, 1.2, 2.1 and 2.2, whose tenths count from 1 within each whole."""
     values = column.present
-    if len(values) < _ENOUGH_ROWS or (np.abs((tenths := values[:_ENOUGH_ROWS] * 10) - tenths.round()) > 1e-6).any():
+    if (
+        len(values) < _ENOUGH_ROWS
+        or (np.abs((tenths := values[:_ENOUGH_ROWS] * 10) - tenths.round()) > 1e-6).any()
+    ):
         return False
     wholes, counts = np.divmod(np.sort(np.round(values * 10)), 10)
     is_next = np.where(np.diff(wholes) == 0, np.diff(counts) == 1, counts[1:] == 1)

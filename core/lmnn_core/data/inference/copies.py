@@ -37,7 +37,9 @@ def copy_groups(values: Floats, first: Ints) -> Ints | None:
     if len(distinct) == len(first):
         return None
     repeated = np.flatnonzero(sizes > 1)
-    columns = [values[distinct, place] for place in range(0, values.shape[1], 1 + values.shape[1] // _COLUMNS)]
+    columns = [
+        values[distinct, place] for place in range(0, values.shape[1], 1 + values.shape[1] // _COLUMNS)
+    ]
     surprises = np.column_stack([_surprise(column, repeated) for column in columns])
     totals = surprises.sum(axis=1)
     if totals.max() < np.log(len(distinct) ** 2 / 2 / _LEVEL):

@@ -133,12 +133,16 @@ class NearestRows:
         values = dataset.values[np.ix_(rows, self._columns)]
         is_number = np.array([dataset.features[place].categories is None for place in self._columns])
         scores = _standardised(values[:, is_number])
-        flags = [column[:, None] == np.unique(column) for column in np.nan_to_num(values.T[~is_number], nan=-1)]
+        flags = [
+            column[:, None] == np.unique(column) for column in np.nan_to_num(values.T[~is_number], nan=-1)
+        ]
         points = np.hstack([scores, *flags], dtype=np.float32)
         queries, squares = rows[:_QUERIES], (points**2).sum(axis=1)
         distances = points[:_QUERIES] @ (-2 * points.T) + squares + squares[:_QUERIES, None]
         # Ties are broken afresh for each row, or else the file's order would be taken for nearness.
-        distances += self._random.random(distances.shape, np.float32) * np.float32(1e-5 * (1 + squares.mean()))
+        distances += self._random.random(distances.shape, np.float32) * np.float32(
+            1e-5 * (1 + squares.mean())
+        )
         numbers = dict(zip(np.compress(is_number, self._columns).tolist(), scores.T, strict=True))
         return _Sample(rows, queries, distances, _agree(dataset.labels, queries, rows), numbers)
 

@@ -26,7 +26,9 @@ _EDGE_COLUMNS = 25  # in a wide table, a number that names a subject stands at o
 _MOST_SITES = 20
 _GLANCE = 80  # rows by which most categories are dismissed
 _GROUP_EFFECT = Effect(excess=0.1, rise=0.01, deviations=1.5)
-_BATCH_EFFECT = Effect(excess=0.25, rise=0.03, deviations=2.5)  # ordinary categories go with other features too
+_BATCH_EFFECT = Effect(
+    excess=0.25, rise=0.03, deviations=2.5
+)  # ordinary categories go with other features too
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +111,9 @@ def _given(dataset: Dataset, first: Ints) -> Grouping:
         return given
     joined = _joined(groups, _padded(dataset, copies))
     # Something that every group has, such as a blank, must not make one group of them all.
-    if name is not None and (2 * joined.max() < groups.max() or not _can_judge(joined[: len(first)], dataset.labels)):
+    if name is not None and (
+        2 * joined.max() < groups.max() or not _can_judge(joined[: len(first)], dataset.labels)
+    ):
         return given
     return replace(given, name=name or COPIES, groups=joined, has_copies=bool(joined.max() < groups.max()))
 

@@ -44,7 +44,9 @@ def find_leaks(dataset: Dataset) -> Leaks:
     return Leaks(tuple(sorted(codes)), tuple(measurements))
 
 
-def without_leaks(dataset: Dataset, leaks: Sequence[str], kept: Collection[str], findings: Findings) -> Dataset:
+def without_leaks(
+    dataset: Dataset, leaks: Sequence[str], kept: Collection[str], findings: Findings
+) -> Dataset:
     """Leaves out these features, unless the user has `kept` them, they are part of a list, or none is left."""
     features = [feature for feature in dataset.features if feature.name in leaks]
     gone = [feature for feature in features if feature.name not in kept and feature.part_of is None]
@@ -133,7 +135,12 @@ class _Search:
         for column, codes in self._codes.items():
             names = self._dataset.features[column].categories
             is_trait = _YES_NO.issuperset(map(str.lower, names)) if names else codes.max() == 1
-            if column in taken or is_trait or self._is_measured(column, False) or np.bincount(codes).max() > 0.8 * len(codes):
+            if (
+                column in taken
+                or is_trait
+                or self._is_measured(column, False)
+                or np.bincount(codes).max() > 0.8 * len(codes)
+            ):
                 continue
             bits = log2(len(self._codes)) + len(self._dataset.class_names) * log2(codes.max() + 1)
             if _exceptions(self._labels, codes) <= _tolerated(codes) and _is_significant(codes, bits):

@@ -18,7 +18,9 @@ from lmnn_core.utils.wording import counted, listed, quoted
 _JITTER = 1e-4  # a standard deviation, as a share of the value
 
 
-def checked(dataset: Dataset, chosen: Collection[str], traits: Collection[str], findings: Findings) -> Dataset:
+def checked(
+    dataset: Dataset, chosen: Collection[str], traits: Collection[str], findings: Findings
+) -> Dataset:
     """Empties missing codes, leaves out leaks and subjects' numbers, and groups the rows.
 
     The user has given the `chosen` columns their roles. The `traits` came with the labels.
@@ -62,7 +64,9 @@ def _check_repeats(dataset: Dataset, first: Ints, findings: Findings) -> None:
         can_drop = len(distinct_rows(first, dataset.labels)) < len(first)
         if can_drop and dataset.options.no_groups:
             text += " A copy among the test rows makes the test error look too low."
-        findings.add("duplicates", text, reread("Drop the copies", drop_duplicates=True) if can_drop else None)
+        findings.add(
+            "duplicates", text, reread("Drop the copies", drop_duplicates=True) if can_drop else None
+        )
 
 
 def _check_columns(dataset: Dataset, findings: Findings) -> None:

@@ -77,7 +77,9 @@ def identifies_class(column: Floats, labels: Ints, is_category: bool) -> bool:
     within, between = _changes(column, labels)
     rate = _gini(labels) if is_category else between.sum() / max(len(between), 1)
     by_chance = len(within) * rate
-    return bool(rate > _gini(labels) / 2 and by_chance >= _ENOUGH_CHANGES and within.sum() <= _PURE * by_chance)
+    return bool(
+        rate > _gini(labels) / 2 and by_chance >= _ENOUGH_CHANGES and within.sum() <= _PURE * by_chance
+    )
 
 
 def could_be_numbering(column: Floats) -> bool:

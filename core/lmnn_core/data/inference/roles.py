@@ -97,9 +97,7 @@ def _encode_notes(
     return None
 
 
-def _report_guesses(
-    guessed: Sequence[tuple[Column, Role]], offer: Remedy | None, findings: Findings
-) -> None:
+def _report_guesses(guessed: Sequence[tuple[Column, Role]], offer: Remedy | None, findings: Findings) -> None:
     for kind, code, text in (
         (Role.NOTE, "notes_guessed", "Taken as ids or notes, and not fitted"),
         (Role.VECTOR, "vectors_guessed", "Taken as lists, with one feature for each number"),

@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TextIO
 
 import numpy as np
@@ -21,6 +20,7 @@ from lmnn_core.data.readers.formats import TextFile
 from lmnn_core.data.readers.grid import find_table, grid_of
 from lmnn_core.data.table import Table
 from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.cleanup import temporary_folder
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 
@@ -66,7 +66,7 @@ def read(file: TextFile) -> Table:
         )
         return table
     split = _split(lines, separator) if separator else _sniffed_split(lines)
-    with TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         path = Path(folder, "plain")
         is_raw = split.separator == "\t" and _has_bare_quotes(file.head)
         quotes, ends_abruptly = _write_plain(name, file.text, path, split, is_raw, monitor)
@@ -74,7 +74,7 @@ def read(file: TextFile) -> Table:
             grid, widths = _parse(name, content, split, quotes > 0, monitor)
     if quotes % 2 and "\n" in "".join(column[-1].as_py() or "" for column in grid.columns):
         raise InputError(f"In {name}, a quotation mark in row {len(grid)} is never closed.")
-    table = find_table(name, grid, options.header_row, widths, ends_abruptly)
+    table = find_table(name, grid, options, widths, ends_abruptly)
     table.separator = split.separator
     return table
 
@@ -159,6 +159,7 @@ def _write_plain(
 ) -> tuple[int, bool]:
     """Writes UTF-8 for Arrow. Gives the count of quotation marks, and whether the last line has no end."""
     lines, quotes, ends_abruptly = 0, 0, False
+    spaced_cell = re.compile(rf"(?<![^{re.escape(split.separator)}\n]) ?({_ONE_QUOTED_CELL.pattern})")
     with path.open("wb") as plain:
         while block := text.read(2**18) + text.readline():
             monitor.check()
@@ -171,7 +172,8 @@ def _write_plain(
                 block = _OPEN_QUOTE.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', block)
             if '"' in block:
                 quotes += block.count('"')
-                block = block.replace(f'{split.separator} "', f'{split.separator}"')
+            if f'{split.separator} "' in block:
+                block = spaced_cell.sub(r"\1", block)
             plain.write(block.encode(errors="replace"))
             if ends_abruptly:
                 plain.write(b"\n")
