@@ -117,6 +117,8 @@ class ImportDialog(QDialog):
         changes |= {field: None for field in ("label", "group") if getattr(options, field) in names}
         if role == Role.GROUP or "group" in changes:
             changes["group_replicates"] = False
+        if role == Role.GROUP:
+            changes["no_groups"] = False
         if role in (Role.CLASS, Role.GROUP):
             changes["label" if role == Role.CLASS else "group"] = names[0]
         else:

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
-    QComboBox,
+    QCheckBox, QComboBox,
     QFileDialog,
     QGridLayout,
     QHBoxLayout,
@@ -82,6 +82,7 @@ class ReadingChoices(QWidget):
         self.header_row.setKeyboardTracking(False)
         self.test_file = QPushButton(autoDefault=False)
         self.missing_codes = _Codes(placeholderText="Such as -999; 9999")
+        self.groups = QCheckBox("Keep together")
         for names in (self.label, self.labels, self.part, self.encoding):
             names.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             names.setMinimumContentsLength(18)
@@ -111,8 +112,9 @@ class ReadingChoices(QWidget):
             (
                 "&Missing codes",
                 self.missing_codes,
-                "Numbers that stand for a gap. For one column, write age=999.",
+                "Numbers that stand for a gap. For one column, write age=999. With none, no code is guessed.",
             ),
+            ("&Related rows", self.groups, "Copies, replicates and subjects stay on one side of each split."),
         ]
         for fields in (meaning, layout):
             rows.addLayout(self._row_of(fields))
@@ -130,6 +132,7 @@ class ReadingChoices(QWidget):
                 lambda _, box=box, field=field: self.changed.emit({field: box.currentData()})
             )
         self.header_row.valueChanged.connect(lambda row: self.changed.emit({"header_row": row}))
+        self.groups.clicked.connect(lambda is_on: self.changed.emit({"no_groups": not is_on}))
         self.test_file.clicked.connect(self._choose_test_file)
         self.missing_codes.editingFinished.connect(self._confirm_codes)
 
@@ -166,6 +169,7 @@ class ReadingChoices(QWidget):
         self.header_row.blockSignals(True)
         self.header_row.setValue(preview.header_row or 0)
         self.header_row.blockSignals(False)
+        self.groups.setChecked(not options.no_groups)
         self.missing_codes.setText("; ".join(options.missing_codes))
         name = self.fontMetrics().elidedText(
             Path(options.test_source or "").name, Qt.TextElideMode.ElideMiddle, 140
@@ -173,7 +177,7 @@ class ReadingChoices(QWidget):
         addition = "Add a folder…" if self._is_folder else "Add a file…"
         self.test_file.setText(f"Remove {theme.menu_text(name)}" if options.test_source else addition)
         for field, applies in (
-            *((each, preview.has_columns) for each in (self.label, self.labels, self.test_file)),
+            *((each, preview.has_columns) for each in (self.label, self.labels, self.test_file, self.groups)),
             (self.missing_codes, preview.has_columns and not self._is_folder),
             (self.part, len(preview.parts) > 1),
             (self.samples, preview.is_transposed is not None),

@@ -19,7 +19,7 @@ from lmnn_core.run.verdict import verdict_of
 from lmnn_core.utils.arrays import Floats, Texts
 from lmnn_core.utils.safe_writing import Location
 
-_MISLEADING = ("leak", "hidden_groups", "missing_code")  # notices without which a result would deceive
+_MISLEADING = ("leak", "leak_kept", "missing_code")  # notices without which a result would deceive
 
 
 class Model:

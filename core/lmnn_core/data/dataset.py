@@ -74,6 +74,7 @@ class ReadOptions:
 
 
 GUESS = ReadOptions()
+NO_CODES = "none"  # among `missing_codes`: no other number is taken for a gap
 COPIES = "copies"  # the `group_name` where only identical rows are grouped
 BELOW_LIMIT_CHOICES = ("low", "nd", "missing")  # "nd" is "low", for ND (not detected) too
 ABSENT_CHOICES = ("missing", "zero")

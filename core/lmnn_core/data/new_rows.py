@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions, source_columns
 from lmnn_core.data.encoded_columns import Block, are_readable, encode_new_rows
+from lmnn_core.data.inference.missing_codes import empty_unmistakable
 from lmnn_core.data.parsing.column import Column, columns_of
 from lmnn_core.data.parsing.matching import find_columns, lacking
 from lmnn_core.data.readers.further_rows import names_pictures, read_further_table, read_lines, read_pictures
@@ -149,6 +150,8 @@ def _values(
     values = np.empty((len(table.row_numbers), len(features)), order="F")
     vectors = {column: each.vectors for column, each in encoded.items()}
     parse_rows(name, table, matched, features, vectors, values, monitor=monitor)
+    if trained is not None:
+        empty_unmistakable(values, trained, (*trained.options.missing_codes, *options.missing_codes))
     _report_gaps(values, features, encoded, table)
     return values, encoded
 

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.dataset import Feature, source_columns
+from lmnn_core.data.dataset import NO_CODES, Feature, source_columns
 from lmnn_core.data.parsing.categories import code_among
 from lmnn_core.data.parsing.column import Column, report_numbers
 from lmnn_core.data.parsing.lists import read_vectors
@@ -54,7 +54,7 @@ def completed(features: Sequence[Feature], values: Floats, codes: Sequence[str])
 
 def with_gaps(features: Sequence[Feature], codes: Sequence[str]) -> list[Feature]:
     columns, gaps = source_columns(features), dict[str, list[float]]()
-    parts = [code.rpartition("=") for code in codes]
+    parts = [code.rpartition("=") for code in codes if code != NO_CODES]
     for (column, _, text), place in zip(parts, locate((each[0] for each in parts), columns), strict=True):
         try:
             number = float(text.replace("−", "-").replace(",", "."))

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from lmnn_core.analysis.confusion import find_mistakes
 from lmnn_core.analysis.unlabelled import UnlabelledPredictions
-from lmnn_core.data.dataset import Dataset, Feature
+from lmnn_core.data.dataset import COPIES, Dataset, Feature
 from lmnn_core.data.edits.file import edit_records
 from lmnn_core.data.rows import NEW, row_name
 from lmnn_core.evaluation.assessment.record import Assessment, find_suspects
@@ -70,7 +70,9 @@ def corrected_sheet(dataset: Dataset) -> Sheet:
     order = np.argsort(rows.row_keys, kind="stable")
     rows, labels = rows.only(order), np.append(dataset.labels, np.full(len(rows) - len(dataset.labels), -1))
     columns = note_columns(rows.notes)
-    if dataset.group_name is not None and rows.groups is not None:
+    # Groups that were found in a note, a feature or the copies are found there again.
+    is_told = dataset.group_name in (None, COPIES, *rows.notes, *(each.name for each in dataset.features))
+    if dataset.group_name and rows.groups is not None and (dataset.options.group_replicates or not is_told):
         columns.append((dataset.group_name, rows.groups + 1))
     if rows.is_test is not None:
         columns.append(("split", named(rows.is_test.astype(np.int64), ("train", "test"))))

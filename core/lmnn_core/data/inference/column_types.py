@@ -82,16 +82,15 @@ def guess_role(index: int, columns: Sequence[Column]) -> Guess:
 
 
 def _counts_replicates(column: Column) -> bool:
-    """Whether numbers are ids such as 1.1, 1.2, 2.1 and 2.2, whose tenths count from 1 within each whole."""
-    values = column.present
-    if (
-        len(values) < _ENOUGH_ROWS
-        or (np.abs((tenths := values[:_ENOUGH_ROWS] * 10) - tenths.round()) > 1e-6).any()
-    ):
+    """Whether numbers are ids such as 1.1 to 1.12 and then 2.1, whose decimals count from 1 in each whole."""
+    if np.count_nonzero(np.diff(np.floor(column.present[:_ENOUGH_ROWS])) == 0) < _ENOUGH_ROWS / 2 - 1:
         return False
-    wholes, counts = np.divmod(np.sort(np.round(values * 10)), 10)
-    is_next = np.where(np.diff(wholes) == 0, np.diff(counts) == 1, counts[1:] == 1)
-    return bool(is_next.mean() >= 0.9 and counts.min() == 1 and counts.max() > 1)
+    found = [re.fullmatch(r"(\d+)[.,]([1-9]\d?)", text) for text in column.texts[:_SAMPLED_CELLS].to_pylist()]
+    pairs = [(int(each[1]), int(each[2])) for each in found if each]
+    if len(pairs) < max(len(found), _ENOUGH_ROWS):
+        return False
+    wholes, counts = np.transpose(pairs)
+    return bool(np.where(np.diff(wholes) == 0, np.diff(counts) == 1, counts[1:] == 1).mean() >= 0.9)
 
 
 def _declared_role(column: Column) -> Role | None:

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from lmnn_core.utils.arrays import Floats, Ints
 
-_LEVEL = 0.05  # of a coincidence, in the whole table or for one row
+_ROW_LEVEL, _TABLE_LEVEL = 0.05, 0.001  # the chance of a coincidence, for one row and for any
 _COLUMNS, _ASKED_ROWS = 100, 40  # proof enough
-_NEAR = 2 / 3  # a near miss shares this much of what makes a row rare
+_NEAR = 0.6  # a near miss shares this much of what makes a row rare
 
 
 def first_occurrences(values: Floats) -> Ints:
@@ -42,9 +42,10 @@ def copy_groups(values: Floats, first: Ints) -> Ints | None:
     ]
     surprises = np.column_stack([_surprise(column, repeated) for column in columns])
     totals = surprises.sum(axis=1)
-    if totals.max() < np.log(len(distinct) ** 2 / 2 / _LEVEL):
+    rare = np.flatnonzero(totals > np.log(len(distinct) / _ROW_LEVEL))
+    has_many = len(rare) > 4 * _ROW_LEVEL * len(distinct) + 2
+    if not has_many and totals.max() < np.log(len(distinct) ** 2 / 2 / _TABLE_LEVEL):
         return None
-    rare = np.flatnonzero(totals > np.log(len(distinct) / _LEVEL))
     asked = rare[:: 1 + len(rare) // _ASKED_ROWS]
     shared = np.zeros((len(asked), len(distinct)), np.float32)
     for column, surprise in zip(columns, surprises[asked].T, strict=True):

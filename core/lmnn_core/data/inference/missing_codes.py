@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lmnn_core.data.dataset import Dataset, Feature, source_columns
+from lmnn_core.data.dataset import NO_CODES, Dataset, Feature, source_columns
 from lmnn_core.data.table import Findings, locate, reread
 from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.errors import InputError
@@ -19,7 +19,6 @@ _SURE = (-999, -9999, -99999)
 _FAR = 3  # a code is this many times as large as any other value
 _VERY_FAR = 9
 _FEW_COLUMNS = 100
-_NO_GUESS = "none"  # in place of a code
 
 
 def empty_codes(values: Floats, features: Sequence[Feature], codes: Sequence[str]) -> int:
@@ -44,7 +43,7 @@ def empty_codes(values: Floats, features: Sequence[Feature], codes: Sequence[str
 
 def empty_unmistakable(values: Floats, trained: Dataset, codes: Sequence[str]) -> None:
     """Empties, in new rows, codes that training never met. Only the training rows say what is far."""
-    if len(_numbers(codes)) < len(codes) or values.shape[1] != len(trained.features):
+    if NO_CODES in codes:
         return
     for index in np.flatnonzero(np.isin(values, _USUAL[np.abs(_USUAL) >= 999]).any(axis=0)).tolist():
         column, known = values[:, index], trained.values[:, index]
@@ -57,18 +56,17 @@ def empty_unmistakable(values: Floats, trained: Dataset, codes: Sequence[str]) -
 def report_emptied(count: int, codes: Sequence[str], findings: Findings) -> None:
     if codes := _numbers(codes):
         text = f"Taken as missing for holding {listed(codes, show=str)}: {counted(count, 'cell')}."
-        remedy = reread("Fit them as numbers", missing_codes=(_NO_GUESS,))
+        remedy = reread("Fit them as numbers", missing_codes=(NO_CODES,))
         findings.add("missing_code_used", text, remedy, doubt=not count)
 
 
 def without_missing_codes(dataset: Dataset, findings: Findings) -> Dataset:
-    """Empties unmistakable codes in place, and adds them to the options, by which new rows are read."""
+    """Empties unmistakable codes in place, and records them in the features, by which new rows are read."""
     values, features, given = dataset.values, dataset.features, dataset.options.missing_codes
-    if len(_numbers(given)) < len(given):
+    if NO_CODES in given:
         return dataset
     columns = _suspects(dataset)
     sure = {code: found for code, found in columns.items() if _is_unmistakable(code, values[:, found])}
-    codes = _spelt(sure, dataset)
     if doubtful := {code: found for code, found in columns.items() if code not in sure}:
         numbers = listed((f"{code:.12g}" for code in doubtful), show=str)
         where = listed(features[index].name for index in sorted(set().union(*doubtful.values())))
@@ -82,18 +80,31 @@ def without_missing_codes(dataset: Dataset, findings: Findings) -> Dataset:
             ),
             doubt=True,
         )
-    if not codes:
-        return dataset
-    count = empty_codes(values, features, codes)
-    if dataset.unlabelled is not None:
-        count += empty_codes(dataset.unlabelled.values, features, codes)
-    text = f"Taken as missing for holding {listed(codes, show=str)}: {counted(count, 'cell')}."
-    findings.add("missing_code_used", text, reread("Fit them as numbers", missing_codes=(*given, _NO_GUESS)))
-    return replace(dataset, options=replace(dataset.options, missing_codes=(*given, *codes)))
+    return _emptied(dataset, sure, findings) if sure else dataset
+
+
+def _emptied(dataset: Dataset, columns: Mapping[float, Sequence[int]], findings: Findings) -> Dataset:
+    features, count = list(dataset.features), 0
+    for code, found in columns.items():
+        names = {features[index].column for index in found}
+        for index in (index for index, feature in enumerate(features) if feature.column in names):
+            for rows in filter(None, (dataset.rows, dataset.unlabelled)):
+                is_code = rows.values[:, index] == code
+                rows.values[is_code, index] = np.nan
+                count += int(is_code.sum())
+            feature = replace(features[index], gaps=(*features[index].gaps, code))
+            features[index] = feature if feature.part_of else feature.among(dataset.values[:, index])
+    numbers = listed((f"{code:.12g}" for code in columns), show=str)
+    findings.add(
+        "missing_code_used",
+        f"Taken as missing for holding {numbers}: {counted(count, 'cell')}.",
+        reread("Fit them as numbers", missing_codes=(*dataset.options.missing_codes, NO_CODES)),
+    )
+    return replace(dataset, features=tuple(features))
 
 
 def _numbers(codes: Sequence[str]) -> list[str]:
-    return [code for code in codes if code.lower() != _NO_GUESS]
+    return [code for code in codes if code != NO_CODES]
 
 
 def _suspects(dataset: Dataset) -> dict[float, list[int]]:
@@ -111,13 +122,11 @@ def _suspects(dataset: Dataset) -> dict[float, list[int]]:
 
 def _spelt(columns: Mapping[float, Sequence[int]], dataset: Dataset) -> list[str]:
     """Spells codes as options: by column, where another column has the number as an ordinary value."""
-    codes, largest = [], np.abs(_ordinary(dataset.values)).max() if columns else 0
+    codes = []
     for code, found in columns.items():
         is_ordinary_elsewhere = np.count_nonzero((dataset.values == code).any(axis=0)) > len(found)
         names = source_columns(dataset.features[index] for index in found)
-        # A later row may well hold 99 in another column, and mean it.
-        is_by_column = is_ordinary_elsewhere or (code > -999 and abs(code) < _FAR * largest)
-        codes += [f"{name}={code:.12g}" for name in names] if is_by_column else [f"{code:.12g}"]
+        codes += [f"{name}={code:.12g}" for name in names] if is_ordinary_elsewhere else [f"{code:.12g}"]
     return codes
 
 
