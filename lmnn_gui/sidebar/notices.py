@@ -17,7 +17,11 @@ from lmnn_gui.widgets.buttons import Fold, button
 
 _PIECE = r"[^-_/.]{1,14}[-_/.]?|."  # of a long word, ending at its own joints where it has any
 _PLAIN = {"encoded", "labels_by_id"}  # they only say what was done
-_GRAVE = {"leak_kept", "beyond_judging", "groups_across_split"}  # notices that void the verdict, and so unfold by themselves
+_GRAVE = {
+    "leak_kept",
+    "beyond_judging",
+    "groups_across_split",
+}  # notices that void the verdict, and so unfold by themselves
 
 
 def _breakable(text: str) -> str:
