@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 
 from lmnn_core.api.models import Model
 from lmnn_core.data.dataset import GUESS, dataset_from_arrays
+from lmnn_core.data.inference.copies import copy_groups, first_occurrences
 from lmnn_core.data.target import Classes
 from lmnn_core.model.learners import WarmStart
 from lmnn_core.model.pipeline import Pipeline
@@ -355,12 +356,14 @@ class LMNNClassifierCV(ClassifierMixin, _Learner):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Rows that agree in `groups` stay in one fold."""
+        """Rows that agree in `groups` stay in one fold. Without them, copies of a row do."""
         settings = _settings_of(self).changed(test_share=0, auto_seconds=self.time_limit)
         rows, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         check_consistent_length(rows, groups)
         self.classes_ = np.unique(y)
+        if groups is None:
+            groups = copy_groups(rows, first_occurrences(rows))
         dataset = dataset_from_arrays(
             rows, y, feature_names=getattr(self, "feature_names_in_", None), groups=groups
         )

@@ -85,7 +85,7 @@ _LAYOUT = (
         "missing_codes",
         metavar="VALUE",
         multiple=True,
-        help="A number that stands for a gap; COL=VALUE for one column; none to guess no code. May be repeated.",
+        help="A number that stands for a gap; COL=VALUE for one column; none to guess none. Repeatable.",
     ),
     click.option(
         "--below-limit",

@@ -63,7 +63,9 @@ def test_the_remedy_takes_them_as_missing(read):
     ],
 )
 def test_ranges_stay_categories(read, cells):
-    assert set(read(joined(with_column("band", cells * 10, 1))).dataset.features[1].categories) == set(cells)
+    assert set(
+        read(joined(with_column("band", sorted(cells * 10), 1))).dataset.features[1].categories
+    ) == set(cells)
 
 
 def test_full_width_digits(read):
@@ -80,32 +82,33 @@ def test_nd_is_asked_about(read):
     assert read(text, **read(text).doubts[0].remedy.changes).dataset.values[3, 0] == 0
 
 
-@pytest.mark.parametrize(
-    "codes", [["-999"], ["99"], ["888888", "999999"], ["-9"], ["9997", "9998", "9999"], ["999.9"]]
-)
-def test_missing_codes_are_offered_as_gaps(read, codes):
+@pytest.mark.parametrize("codes", [["-999"], ["888888", "999999"], ["-9", "-9"], ["9997", "9998"], ["999.9"]])
+def test_unmistakable_codes_are_gaps(read, codes):
     rows = ROWS
     for place, code in enumerate(codes):
         rows = with_cell(5 + place, 0, code, rows)
-    [doubt] = read(joined(rows)).doubts
-    mended = read(joined(rows), **doubt.remedy.changes)
-    assert np.argwhere(np.isnan(mended.dataset.values)).tolist() == [
-        [3 + place, 0] for place in range(len(codes))
-    ]
-    assert (doubt.code, mended.doubts) == ("missing_code", ())
+    dataset = read(joined(rows)).dataset
+    assert np.argwhere(np.isnan(dataset.values)).tolist() == [[3 + place, 0] for place in range(len(codes))]
+    [undoing] = [each.remedy for each in dataset.notices if each.code == "missing_code_used"]
+    assert read(joined(rows), **undoing.changes).dataset.values[3, 0] == float(codes[0])
+
+
+def test_a_doubtful_code_is_offered_as_a_gap(read):
+    text = joined(with_cell(5, 0, "-9"))
+    [doubt] = read(text).doubts
+    assert (doubt.code, read(text).dataset.values[3, 0]) == ("missing_code", -9)
+    assert np.isnan(read(text, **doubt.remedy.changes).dataset.values[3, 0])
 
 
 def test_a_code_is_spared_where_it_is_an_ordinary_value(read):
-    assert not read(joined(with_cell(6, 1, "999"))).doubts
-    text = joined(with_cell(5, 0, "999", with_cell(6, 1, "999")))
-    values = read(text, **read(text).doubts[0].remedy.changes).dataset.values
+    values = read(joined(with_cell(5, 0, "999", with_cell(6, 1, "999")))).dataset.values
     assert (np.isnan(values[3, 0]), values[4, 1]) == (True, 999)
 
 
 def test_the_command_line_names_the_option(write):
     result = CliRunner().invoke(main, ["inspect", write(joined(with_cell(5, 0, "-999"))), "--json"])
-    assert "missing_code" in json.loads(result.stdout)["notice_codes"]
-    assert "--missing-code -999" in result.stderr
+    assert "missing_code_used" in json.loads(result.stdout)["notice_codes"]
+    assert "--missing-code none" in result.stderr
 
 
 JOINED = ["Leaf length", "Leaf width", "Stem length"]
@@ -212,6 +215,8 @@ def test_a_limit_stays_as_written_in_the_applied_workbook(write, tmp_path):
 
 
 def test_missing_codes_hold_for_new_rows(new_length):
+    assert np.isnan(new_length(str, "-9999")[0])
+    assert new_length(str, "-9999", missing_codes=("none",))[0] == -9999
     assert np.isnan(new_length(str, "-999", missing_codes=("-999",))[0])
 
 
@@ -252,7 +257,7 @@ def test_the_options_are_saved_and_copied_as_code(write, tmp_path, monkeypatch):
         transpose=True, labels_source=labels, encoding="cp850", missing_codes=("length=-7",), below_limit="nd"
     )
     with zipfile.ZipFile("a.lmnn") as saved:
-        assert json.loads(saved.read("project.json"))["version"] == 2
+        assert json.loads(saved.read("project.json"))["version"] == 3
     code, names = reproduce(run, for_windows=False), {}
     exec(code.script, names)
     assert CliRunner().invoke(main, [*shlex.split(code.command)[1:], "--out", "b.lmnn"]).exit_code == 0

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 from data_tables import joined, names_of, notice
+from lmnn_core.data.edits.file import with_edits_from
+from lmnn_core.data.inference.alternatives import with_leaks
 from lmnn_core.data.loading import load_dataset
+from lmnn_core.data.new_rows import values_from_rows
 
 ROWS = 240
 MEASURED = dict(zip("uvw", np.random.default_rng(1).normal(size=(3, ROWS)).round(3), strict=True))
@@ -32,30 +35,56 @@ def leaking(kind):
         return flags.any(axis=0) * 1, dict(zip(["wear", "heat", "power", "strain"], flags * 1, strict=True))
     if kind == "finer":
         return classes // 2, {"town": np.array(list("pqrstu"))[classes]}
-    if kind == "coarser":
-        return classes, {"region": np.array(["north", "south", "east"])[classes // 2]}
-    return classes, {"score": (classes + random.random(ROWS) * 0.9).round(4)}
+    return classes, {"region": np.array(["north", "south", "east"])[classes // 2]}
 
 
 @pytest.mark.parametrize("wrong", [0, 3])
 @pytest.mark.parametrize(
     "kind",
-    ["one flag for each class", "crossed factors", "any of several flags", "finer", "coarser", "ranges"],
+    ["one flag for each class", "crossed factors", "any of several flags", "finer", "coarser"],
 )
-def test_leak_is_told_and_one_click_removes_just_its_columns(read, kind, wrong):
+def test_leak_is_left_out_and_one_click_keeps_it(read, kind, wrong):
     labels, columns = leaking(kind)
     sex = np.random.default_rng(3).choice(["f", "m"], ROWS)
     text = table(labels, wrong, sex=sex, **columns)
-    found = notice(read(text).dataset, "leak")
+    reading = read(text)
+    dataset, found = reading.dataset, notice(reading.dataset, "leak")
+    assert (names_of(dataset), dataset.leaks) == ([*MEASURED, "sex"], tuple(columns))
+    assert reading.preview.roles.count("ignored") == len(columns)
     assert all(f"'{name}'" in found.text for name in columns)
-    mended = read(text, **found.remedy.changes).dataset
-    assert names_of(mended) == [*MEASURED, "sex"]
-    assert "leak" not in codes(mended)
+    kept, restored = read(text, **found.remedy.changes).dataset, with_leaks(dataset)
+    assert (names_of(kept), kept.leaks) == ([*MEASURED, "sex", *columns], ())
+    assert names_of(restored) == names_of(kept)
+    np.testing.assert_array_equal(restored.values, kept.values)
 
 
-def test_the_button_names_the_column(read):
-    labels, columns = leaking("coarser")
-    assert notice(read(table(labels, **columns)).dataset, "leak").remedy.label == "Leave out 'region'"
+def test_leaks_come_back_beneath_edits_and_unlabelled_rows(read):
+    classes = np.arange(ROWS) % 2
+    dataset = read(table(["", *classes[1:]], code=classes * 6 + 1)).dataset
+    restored = with_leaks(with_edits_from(dataset, [{"row": 2, "class": "0"}]))
+    np.testing.assert_array_equal(restored.values[:, -1], classes * 6 + 1)
+
+
+def test_the_last_feature_stays(read):
+    dataset = read(joined([["code", "class"], *[["p", "a"], ["q", "b"]] * 30])).dataset
+    assert (names_of(dataset), dataset.leaks) == (["code"], ())
+    assert "leak_kept" in codes(dataset)
+
+
+@pytest.mark.parametrize("score", [np.linspace(0, 1, ROWS).round(4), np.arange(ROWS) // 12])
+def test_a_measurement_that_separates_the_classes_stays(read, score):
+    score = np.random.default_rng(0).permutation(score)
+    dataset = read(table(score > np.median(score), score=score)).dataset
+    assert names_of(dataset) == [*MEASURED, "score"]
+    assert "'score'" in notice(dataset, "separating_column").text
+
+
+def test_a_bare_matrix_of_new_rows_may_still_have_the_leak(tmp_path):
+    classes = np.arange(ROWS) % 2
+    values = np.column_stack([MEASURED["u"], classes, MEASURED["v"]])
+    np.savez(tmp_path / "own.npz", X=values, y=classes)
+    dataset = load_dataset(tmp_path / "own.npz")
+    np.testing.assert_allclose(values_from_rows(values, dataset.features, dataset)[0], values[:, [0, 2]])
 
 
 @pytest.mark.parametrize("sample", ["iris", "wine", "digits", "balance", "breast_cancer", "stripes"])
@@ -73,34 +102,6 @@ def test_luck_among_many_columns_is_no_leak(read, seed):
 def test_flags_do_not_leak_a_class_merely_because_it_is_rare(read):
     flags = np.random.default_rng(0).integers(2, size=(3, ROWS))
     assert "leak" not in codes(read(table(np.arange(ROWS) < 6, a=flags[0], b=flags[1], c=flags[2])).dataset)
-
-
-SUBJECTS = np.arange(ROWS) // 4
-
-
-@pytest.mark.parametrize("form", ["{s}_{r}", "M-{s}-rep{r}", "S{s}{letter}", "p{s} ({r}).jpg", "S{s}"])
-def test_replicates_are_told_and_one_click_groups_them(read, form):
-    ids = [form.format(s=s + 300, r=i % 4 + 1, letter="abcd"[i % 4]) for i, s in enumerate(SUBJECTS)]
-    text = table(SUBJECTS % 3, id=ids)
-    found = notice(read(text).dataset, "hidden_groups")
-    assert "60 subjects" in found.text
-    grouped = read(text, **found.remedy.changes).dataset
-    np.testing.assert_array_equal(grouped.groups, SUBJECTS)
-    assert "hidden_groups" not in codes(grouped)
-
-
-@pytest.mark.parametrize(
-    ("ids", "labels"),
-    [
-        ([f"{'abc'[i % 3]}_{i // 3}" for i in range(ROWS)], np.arange(ROWS) % 3),
-        ([f"plate{i // 12}_{i % 12}" for i in range(ROWS)], np.arange(ROWS) % 3),
-        ([f"lot{i // 12}-{i}" for i in range(ROWS)], np.arange(ROWS) // 12 % 3),
-        ([f"2020-{1 + i // 20:02}-{1 + i % 20:02}" for i in range(ROWS)], np.arange(ROWS) // 80),
-    ],
-    ids=["class and count", "wells", "serial numbers", "dates"],
-)
-def test_other_ids_are_no_replicates(read, ids, labels):
-    assert "hidden_groups" not in codes(read(table(labels, id=ids)).dataset)
 
 
 def test_many_measurements_that_each_set_the_classes_apart_are_no_leak(read):

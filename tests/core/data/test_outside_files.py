@@ -23,11 +23,11 @@ pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="no outside data")
             (38, 7129, 2),
             {"transposed"},
         ),
-        ("vectors.tsv", "metadata.tsv", "class", (1665, 64, 5), set()),
-        ("CTG.xls", None, "CLASS", (2126, 41, 10), {"leak"}),
-        ("Data_Cortex_Nuclear.xls", None, "class", (1080, 80, 8), {"leak", "hidden_groups"}),
-        ("ai4i2020.csv", None, "Machine failure", (10000, 11, 2), {"leak"}),
-        ("olive.csv", None, "region", (572, 9, 3), {"leak"}),
+        ("vectors.tsv", "metadata.tsv", "class", (1665, 64, 5), {"grouped"}),
+        ("CTG.xls", None, "CLASS", (2126, 31, 10), {"leak", "grouped"}),
+        ("Data_Cortex_Nuclear.xls", None, "class", (1080, 77, 8), {"leak", "grouped"}),
+        ("ai4i2020.csv", None, "Machine failure", (10000, 6, 2), {"leak"}),
+        ("olive.csv", None, "region", (572, 8, 3), {"leak"}),
         ("FeatureTable.mat", None, "class", (922, 27, 2), set()),
         ("bankloan.sav", None, "default", (700, 11, 2), set()),
         ("srbct.rda", None, "class", (63, 2308, 4), set()),
@@ -39,10 +39,10 @@ def test_laboratory_file(name, labels, label, shape, codes):
     folder = FOLDER / "lab-files"
     dataset = load_dataset(folder / name, ReadOptions(labels_source=labels and str(folder / labels)))
     assert (dataset.label_name, (*dataset.values.shape, len(dataset.class_names))) == (label, shape)
-    assert {each.code for each in dataset.notices} & {"transposed", "leak", "hidden_groups"} == codes
+    assert {each.code for each in dataset.notices} & {"transposed", "leak", "grouped"} == codes
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("tables/*.gz")), ids=lambda path: path.name)
 def test_ordinary_table_raises_no_alarm(path):
-    alarms = {"leak", "hidden_groups", "transposed", "maybe_transposed", "missing_code"}
+    alarms = {"leak", "batch", "transposed", "maybe_transposed", "missing_code"}
     assert alarms.isdisjoint(each.code for each in load_dataset(path).notices)

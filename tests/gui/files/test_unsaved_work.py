@@ -14,7 +14,6 @@ from gui.driving import Answer
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.project.file import open_project
 from lmnn_gui.dialogs.error_report import ExceptionReporter, log_path
-from lmnn_gui.dialogs.import_dialog import ImportDialog
 
 
 @pytest.fixture
@@ -192,17 +191,15 @@ def test_a_fault_is_shown_once_and_logged_and_the_work_is_secured(working, own_f
     assert working.window.scene.result is working.controller.runs[0]
 
 
-def test_a_notice_of_replicates_unfolds_by_itself_and_is_saved_with_its_remedy(user, tmp_path):
+def test_a_notice_of_replicates_is_saved_with_its_remedy(user, tmp_path):
     rows = (
-        f"{300 + n // 6}_{n % 6 + 1},{n * 7 % 31}.5,{n * 5 % 17}.5,{'ab'[n // 6 % 2]}" for n in range(120)
+        f"{300 + n // 6}_{n % 6 + 1},{n // 6 * 7 % 31}.{n % 6},{n // 6 * 5 % 17}.5,{'ab'[n // 6 % 2]}"
+        for n in range(120)
     )
     (tmp_path / "mice.csv").write_text("id,x,y,class\n" + "\n".join(rows))
     user.open(tmp_path / "mice.csv")
-    user.dialog(ImportDialog).accept()
-    user.settle()
-    assert user.side_bar.notices.fold.is_open
     user.window.document.save_to(tmp_path / "mice.lmnn")
     user.settle()
     user.open(tmp_path / "mice.lmnn")
-    notice = next(each for each in user.controller.notices if each.code == "hidden_groups")
-    assert notice.remedy.changes["group_replicates"] is True
+    notice = next(each for each in user.controller.notices if each.code == "grouped")
+    assert notice.remedy.changes["no_groups"] is True

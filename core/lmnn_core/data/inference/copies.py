@@ -58,7 +58,7 @@ def copy_groups(values: Floats, first: Ints) -> Ints | None:
 
 
 def _surprise(column: Floats, rows: Ints) -> NDArray[np.float32]:
-    """Gives, for these rows, −log of the chance that another row has the same value. A gap counts for nothing."""
+    """Gives these rows −log of the chance that another has the same value, and a gap 0."""
     values, counts = np.unique_counts(column[~np.isnan(column)])
     # A value that no other row has is at most as likely as a tie between any two rows.
     lone = min((counts @ (counts - 1) + 2) / len(column) ** 2, 1 / len(column))

@@ -81,7 +81,7 @@ class NearestRows:
         self._columns = columns[:: 1 + len(columns) // _COLUMNS]
 
     def weigh(self, groups: Ints, held: Ints, column: int | None, most: int = _QUERIES) -> Evidence:
-        """Weighs `groups` beyond the groups that are `held` together already, without the feature `column`."""
+        """Weighs `groups` beyond those that are `held` together already, without the feature `column`."""
         if not set(self._columns) - {column}:
             return Evidence()
         is_shared = groups.max() < _FEW_GROUPS or len(groups) <= _QUERIES

@@ -236,7 +236,7 @@ def _report_limits(dataset: Dataset, groups: Ints, findings: Findings) -> None:
     is_alone = (_groups_by_class(groups, dataset.labels) == 1) & (np.bincount(dataset.labels) > 1)
     if names := [dataset.class_names[label] for label in np.flatnonzero(is_alone)]:
         verb = "each have" if names[1:] else "has"
-        text = f"{listed(names)} {verb} only one group, which is beyond judging: held out, none is left to learn from."
+        text = f"{listed(names)} {verb} only one group, and so can't be both learned and judged."
         findings.add("beyond_judging", text)
     if dataset.is_test is not None and (
         shared := int(np.isin(groups[dataset.is_test], groups[~dataset.is_test]).sum())

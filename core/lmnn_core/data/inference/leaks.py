@@ -47,7 +47,7 @@ def find_leaks(dataset: Dataset) -> Leaks:
 def without_leaks(
     dataset: Dataset, leaks: Sequence[str], kept: Collection[str], findings: Findings
 ) -> Dataset:
-    """Leaves out these features, unless the user has `kept` them, they are part of a list, or none is left."""
+    """Leaves out these features, unless they are `kept`, are part of a list, or are all there is."""
     features = [feature for feature in dataset.features if feature.name in leaks]
     gone = [feature for feature in features if feature.name not in kept and feature.part_of is None]
     gone = gone if len(gone) < len(dataset.features) else []
@@ -68,7 +68,7 @@ def report_separating(dataset: Dataset, names: Collection[str], findings: Findin
     if places := [place for place, feature in enumerate(dataset.features) if feature.name in names]:
         findings.add(
             "separating_column",
-            f"The classes can be told apart by {listed(dataset.features[place].name for place in places)} alone. "
+            f"The classes can be told apart by {listed(names)} alone. "
             "If the class was derived from that, the result looks too good.",
             ignoring_features(dataset, places, findings),
         )

@@ -50,7 +50,7 @@ def _without_subjects(dataset: Dataset, places: Collection[int], findings: Findi
         return dataset
     for feature in features:
         roles = {feature.name: Role.NUMERIC if feature.categories is None else Role.CATEGORY}
-        text = f"{quoted(feature.name)} is not fitted: like a subject's id, it has each value on rows of one class."
+        text = f"{quoted(feature.name)} looks like a subject's id, so it is not fitted."
         remedy = changing_roles(f"Fit {quoted(feature.name, 24)}", dataset, roles, findings)
         findings.add("id_guessed", text, remedy)
     return set_aside(dataset, [feature.name for feature in features], as_notes=True)

@@ -156,6 +156,13 @@ def _by_position(
         return [*unlabelled]
     elif label and numbers and int(label[1]) < max(numbers) == len(columns) + 1:
         return [number - 1 - (number > int(label[1])) for number in numbers]
+    elif (
+        trained
+        and numbers
+        and not label
+        and len(unlabelled) == len(places) + len(trained.leaks) >= max(numbers)
+    ):
+        return [unlabelled[number - 1] for number in numbers]  # a matrix that still has its leaks
     first, last = columns[0], columns[-1]
     has_id = not first.is_numeric or (first.is_whole and len(first.counts) == len(first.cells))
     is_sure = numbers[:1] == [2] or (last.is_numeric and not last.is_whole)  # else the last may be the id
