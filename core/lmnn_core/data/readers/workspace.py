@@ -15,10 +15,14 @@ from lmnn_core.data.readers.named_arrays import (
     plain_arrays,
     table_of_variables,
 )
-from lmnn_core.data.readers.typed_columns import cells_of, table_of_columns, table_of_frame
+from lmnn_core.data.readers.typed_columns import cells_of, table_of_coded_frame, table_of_columns
 from lmnn_core.data.table import Table, distinct_names
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.wording import listed, quoted
+
+# Keys of a frame's attrs.
+FEATURE_COUNT = "features"  # so many columns are a matrix, and the later ones are about it
+VALUE_LABELS = "labels"  # by column, then by code
 
 
 def table_of_workspace(name: str, content: Mapping[str, Any], options: ReadOptions) -> Table:
@@ -50,7 +54,10 @@ def table_of_workspace(name: str, content: Mapping[str, Any], options: ReadOptio
         table.parts = (*table.parts, *frames)
         return table
 
-    table = table_of_frame(name, frames[part])
+    declared, frames[part].attrs = frames[part].attrs, {}  # or pandas would copy them for each column
+    table = table_of_coded_frame(name, frames[part], declared.get(VALUE_LABELS, {}))
+    if count := declared.get(FEATURE_COUNT):
+        table.extras = set(range(table.names.index(frames[part].columns[count - 1]) + 1, len(table.names)))
     _add_vectors(name, table, arrays, options)
     table.parts, table.part = parts, part
     rivals = [key for key in sizes if key != part and 5 * sizes[key] >= sizes.get(part, 0)]
@@ -102,6 +109,6 @@ def _add_vectors(name: str, table: Table, arrays: Mapping[str, Array], options: 
     beside = table_of_columns(
         name, ((key, cells_of(array)) for key, array in vectors.items()), len(table.row_numbers)
     )
-    table.extras = set(range(len(table.names), len(table.names) + len(beside.names)))
+    table.extras |= set(range(len(table.names), len(table.names) + len(beside.names)))
     table.names = distinct_names([*table.names, *beside.names])
     table.columns += beside.columns
