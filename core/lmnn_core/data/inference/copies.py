@@ -61,6 +61,6 @@ def _surprise(column: Floats, rows: Ints) -> NDArray[np.float32]:
     """Gives these rows −log of the chance that another has the same value, and a gap 0."""
     values, counts = np.unique_counts(column[~np.isnan(column)])
     # A value that no other row has is at most as likely as a tie between any two rows.
-    lone = min((counts @ (counts - 1) + 2) / len(column) ** 2, 1 / len(column))
+    lone = min((int(counts @ (counts - 1)) + 2) / len(column) ** 2, 1 / len(column))
     chances = np.append(np.maximum((counts - 1) / len(column), lone), 1)
     return np.asarray(-np.log(chances[np.searchsorted(values, column[rows])]), np.float32)

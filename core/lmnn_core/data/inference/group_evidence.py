@@ -96,7 +96,7 @@ class NearestRows:
         distances = self._without(sample, column, len(queries))
 
         def nearest(among: Bools) -> Ints:
-            return rows[(distances + np.float32(1e12) * ~among).argmin(axis=1)[tells]]
+            return np.asarray(rows[(distances + np.float32(1e12) * ~among).argmin(axis=1)[tells]])
 
         asked, peer = queries[tells], nearest(is_peer)
         # Two rows are often each other's nearest, and one row may be the nearest of many.
@@ -117,7 +117,7 @@ class NearestRows:
         if (scores := sample.scores.get(column)) is not None:
             return distances - (scores[:count, None] - scores) ** 2
         codes = np.nan_to_num(self._dataset.values[sample.rows, column], nan=-1)
-        return distances - np.float32(_MISMATCH) * (codes[:count, None] != codes)
+        return np.asarray(distances - np.float32(_MISMATCH) * (codes[:count, None] != codes))
 
     @cached_property
     def _shared_sample(self) -> _Sample:
@@ -130,7 +130,7 @@ class NearestRows:
         rows = self._random.permutation(self._whole_groups(groups))
         cells = np.unique(groups[rows] * (held.max() + 1) + held[rows]) // (held.max() + 1)
         rows = rows[np.argsort(np.bincount(cells)[groups[rows]] < 2, kind="stable")]
-        values = dataset.values[np.ix_(rows, self._columns)]
+        values = dataset.values[rows[:, None], self._columns]
         is_number = np.array([dataset.features[place].categories is None for place in self._columns])
         scores = _standardised(values[:, is_number])
         flags = [

@@ -139,7 +139,9 @@ def _note_candidates(dataset: Dataset, traits: Collection[str]) -> tuple[list[_C
             counts.add(groups.max())
             words = set(known.words_of(name))
             is_trait = name in traits and words.isdisjoint(known.ID_WORDS | known.GROUP_WORDS | {"name"})
-            is_kind = is_trait and groups.max() < _MOST_SITES and not could_name_subjects(own * 1.0, labels)
+            is_kind = (
+                is_trait and groups.max() < _MOST_SITES and not could_name_subjects(own.astype(float), labels)
+            )
             if not place and (is_kind or not _can_judge(own, labels)):
                 if _has_sites(name, own):
                     batches.append(each)
@@ -170,7 +172,7 @@ def _is_called_batch(name: str) -> bool:
 
 def _has_sites(name: str, codes: Ints) -> bool:
     """Whether there are three common values. Two, such as the sexes, need a name that says batch."""
-    return np.count_nonzero(np.bincount(codes) >= 3) >= (2 if _is_called_batch(name) else 3)
+    return int((np.bincount(codes) >= 3).sum()) >= (2 if _is_called_batch(name) else 3)
 
 
 def _could_be_batch(dataset: Dataset, place: int) -> bool:
