@@ -187,7 +187,7 @@ def _in_decimal_mark(where: str, table: Table, column: Column, feature: Feature)
             f"In {where}, {quoted(cells[odd[0]].as_py())} (row {table.row_numbers[rows[odd[0]]]}) is "
             f"{values[rows[odd[0]]]:.10g} by the file's other numbers, but {chosen[odd[0]]:.10g} by the "
             "training rows. Name the file's decimal mark (--decimal).",
-            reread(f"Use a decimal {MARK_WORDS[mark]}", decimal=mark),
+            *(reread(f"Use a decimal {word}", decimal=each) for each, word in MARK_WORDS.items()),
         )
     if not is_shown and len(odd := np.flatnonzero(is_turned & (chosen == rival))):
         table.findings.add(

@@ -111,7 +111,7 @@ def test_a_decimal_mark_that_the_file_and_the_schema_dispute_is_asked_for(read, 
     assert new(trained, lengths("1,250", separator=";"))[0, 0] == 1250
     with pytest.raises(InputError, match=r"is 1\.25 by the file's other numbers.*--decimal") as refusal:
         new(trained, lengths("1,250", "2,5", separator=";"))
-    [remedy] = refusal.value.remedies
+    _, remedy = refusal.value.remedies
     assert new(trained, lengths("1,250", "2,5", separator=";"), **remedy.changes)[0, 0] == 1.25
 
 
