@@ -270,6 +270,12 @@ def test_an_axis_that_does_not_cover_the_training_one_is_refused(read, new, know
         new(read(spectra(known)).dataset, spectra(axis))
 
 
+def test_numbered_taxa_are_no_axis(read, new):
+    trained = read(spectra(np.array([*range(3, 60), 70]), "OTU_{}")).dataset
+    values = new(trained, spectra(np.array([*range(3, 60), 69, 71]), "OTU_{}"), absent="zero")
+    assert values[:, -1].tolist() == [0] * 12
+
+
 @pytest.mark.parametrize(
     ("cells", "names"),
     [

@@ -50,9 +50,10 @@ def resampling(old: Axis, new: Axis) -> tuple[Ints, Floats] | None:
     is_rounded = error <= np.minimum(max(old.rounding, new.rounding), step / 4)
     if is_rounded.all() and np.median(np.diff(nearest)) == 1:
         return nearest, np.zeros(len(nearest))
-    # Between the peaks of a list of masses there is nothing to interpolate.
-    is_even = np.median(np.abs(np.diff(steps)) / steps[1:]) < 0.1
-    if not is_even or np.isin(new.points, old.points).all():
+    # Between the peaks of a list of masses there is nothing to interpolate, nor between OTU_8 and OTU_10.
+    is_even = np.quantile(np.abs(np.diff(steps)) / steps[1:], 0.9) < 0.2
+    are_ids = old.words[0] and old.rounding > 0.5 and steps.min() == 1
+    if not is_even or are_ids or np.isin(new.points, old.points).all():
         return None
     below = position.astype(np.int64)
     is_inside = (old.points >= new.points[0]) & (old.points <= new.points[-1])

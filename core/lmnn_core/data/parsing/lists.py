@@ -23,6 +23,8 @@ _IS_ENTRY = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan?|null|none|-?inf
 
 
 def as_texts(cells: Cells) -> Cells:
+    if pa.types.is_string(cells.type) and not cells.null_count:
+        return cells
     if pa.types.is_list(cells.type):
         entries = pc.binary_join(_with_gaps_spelt(cells), ", ")
         cells = pc.binary_join_element_wise("[", entries, "]", "")
