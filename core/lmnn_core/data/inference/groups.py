@@ -18,7 +18,7 @@ from lmnn_core.data.inference.replicates import (
     stem_groups,
 )
 from lmnn_core.data.table import Findings, reread
-from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.wording import counted, listed, quoted
 
 _MOST_NOTES, _MOST_CATEGORIES = 30, 100
@@ -61,7 +61,7 @@ def find_grouping(
     grouping = _given(dataset, first)
     distinct = distinct_rows(first, labels)
     edges = [place for place in _edge_columns(dataset) if dataset.features[place].part_of is None]
-    subjects = [i for i in edges if could_name_subjects(dataset.values[distinct, i], labels[distinct])]
+    subjects = [i for i in edges if _could_be_subjects(dataset.values[distinct, i], labels[distinct])]
     ids = [i for i in subjects if dataset.features[i].categories or could_be_numbering(dataset.values[:, i])]
     of_notes, batches = _note_candidates(dataset, traits)
     candidates = [*of_notes, *(_of_feature(dataset, i) for i in dict.fromkeys([*ids, *subjects]))]
@@ -116,6 +116,13 @@ def _given(dataset: Dataset, first: Ints) -> Grouping:
     ):
         return given
     return replace(given, name=name or COPIES, groups=joined, has_copies=bool(joined.max() < groups.max()))
+
+
+def _could_be_subjects(column: Floats, labels: Ints) -> bool:
+    """Whether a feature is a candidate. Fractions that merely go with the class are a good measurement."""
+    if not could_name_subjects(column, labels):
+        return False
+    return not (np.nan_to_num(column) % 1).any() or identifies_class(column, labels, is_category=False)
 
 
 def _edge_columns(dataset: Dataset) -> list[int]:
