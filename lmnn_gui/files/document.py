@@ -8,18 +8,16 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from lmnn_core.analysis.unlabelled import has_added_rows
 from lmnn_core.data.edits.edited_dataset import edits_of
-from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
 from lmnn_core.project.file import SUFFIX, open_project, save_project
 from lmnn_core.project.project import Project
-from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.wording import counted
 from lmnn_gui.dialogs.file_choice import choose_output
-from lmnn_gui.state.assessing import is_quick
+from lmnn_gui.state.assessing import costly_results
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.editing import has_own_work
 from lmnn_gui.state.folders import RecentFiles
@@ -193,12 +191,12 @@ class Document(QObject):
         """Return the objects whose change makes the work unsaved.
 
         Looking at another run changes nothing, although it may bring back other columns. Nor does
-        cross-fitting, where it is quickly done again.
+        a cross-validation that is quickly done again.
         """
         controller = self._controller
         is_fitted = any(run.data.dataset is controller.dataset for run in controller.runs)
         tables, names = controller.comparing.tables.values(), controller.names.values()
-        runs = (part for run in controller.runs for part in (run.metric, run.data, _costly_assessment(run)))
+        runs = (part for run in controller.runs for part in (run.metric, run.data, *costly_results(run)))
         return None if is_fitted else controller.dataset, *tables, *runs, *filter(None, names)
 
     def _remember(self, path: Path, work: tuple[object, ...]) -> None:
@@ -214,10 +212,6 @@ class Document(QObject):
         if not _is_same(self._work(), self._announced_work):
             self._announced_work = self._work()
             self.changed.emit()
-
-
-def _costly_assessment(run: FitResult) -> Assessment | None:
-    return run.assessment if run.assessment and (run.assessment.subsets or not is_quick(run)) else None
 
 
 def _prepared(project: Project) -> PreparedData:

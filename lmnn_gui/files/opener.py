@@ -231,5 +231,5 @@ def _brings_test_rows(dataset: Dataset, earlier: Dataset | None) -> bool:
 
 def _with_given_test_rows(settings: FitSettings) -> FitSettings:
     """Make the settings hold out the data's own test rows, which a share of 0 or the classroom would not."""
-    split = SplitSettings(settings.split.test_share or SplitSettings().test_share, settings.split.seed)
+    split = SplitSettings(settings.split.test_share or None, settings.split.seed)
     return replace(settings, split=split, classroom=False)

@@ -10,19 +10,20 @@ from lmnn_core.settings import SETTINGS, FitSettings
 from lmnn_core.utils import wording
 from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
+from lmnn_gui.plots.bars import ShareStrip
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.presets import describe_setting, short_title
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import column_of
-from lmnn_gui.widgets.panel import Panel, footnote
+from lmnn_gui.widgets.panel import Panel, footnote, show_parts
 from lmnn_gui.widgets.table import Column, TableView
 
-_ALWAYS_SHOWN = ("feature_map", "rule")
-_INVITATION = "Press Auto in the side bar to have the map and the settings chosen. Its trials appear here."
+_ALWAYS_SHOWN = ("n_neighbors",)
+_INVITATION = "Press Auto in the side bar to have the settings chosen. Its parts and trials appear here."
 _NOTE = (
-    "Errors come from cross-validation inside the training rows; the test rows played no part. The lowest of "
-    "many errors is partly luck, so a near tie goes to the simpler setting."
+    "Errors come from cross-validation inside the training rows, and only guide the choice: the lowest of "
+    "many is partly luck, so a near tie goes to the simpler setting."
 )
 
 
@@ -34,9 +35,12 @@ class AutoPanel(Panel):
         self.choice = theme.plain_label(wrap=True)
         self.choice.setFont(theme.font(bold=True))
         self.choice.setContentsMargins(PADDING, 6, PADDING, 2)
+        self.parts = ShareStrip(
+            "Parts of a prediction", "Each part's weight in the average, and its certificate."
+        )
         self.table = TableView("Settings that Auto tried")
         self.note = footnote()
-        self.setLayout(column_of(self.invitation, self.choice, self.table, self.note, spacing=0))
+        self.setLayout(column_of(self.invitation, self.choice, self.parts, self.table, self.note, spacing=0))
         self.follow(self._show, Part.RESULT)
 
     def _show(self) -> None:
@@ -45,6 +49,11 @@ class AutoPanel(Panel):
         self.invitation.setVisible(not has_trials)
         for part in (self.choice, self.table, self.note):
             part.setVisible(has_trials)
+        is_ensemble = result is not None and result.settings.rule == "ensemble"
+        self.parts.setVisible(is_ensemble)
+        self.parts.set_message("" if is_ensemble else "This run is no ensemble.")
+        if result and is_ensemble:
+            show_parts(self.parts, result.parts, [part.weight for part in result.parts])
         if result and has_trials:
             self._show_trials(result)
         else:
@@ -55,9 +64,8 @@ class AutoPanel(Panel):
     def _show_trials(self, result: FitResult) -> None:
         chosen, tried = result.settings, [trial.settings for trial in result.trials]
         names = _searched(tried)
-        feature_map, *others = (describe_setting(name, chosen) for name in names)
-        choice = f"the {feature_map} map, with {', '.join(others)}"
-        self.choice.setText(f"After {counted(len(tried), 'trial')}, Auto chose {choice}.")
+        choice = ", ".join(describe_setting(name, chosen) for name in names)
+        self.choice.setText(f"After {counted(len(tried), 'trial')}, Auto chose: {choice}.")
         unfinished = [notice.text for notice in result.notices if notice.code == "auto_unfinished"]
         self.note.setText(" ".join([*unfinished, _NOTE]))
         errors = np.array([trial.error for trial in result.trials])
@@ -70,7 +78,7 @@ class AutoPanel(Panel):
         self.table.set_columns(
             [
                 Column("Trial", np.arange(1, len(tried) + 1), tooltip="The order in which they were tried."),
-                Column("Error", errors, wording.percent, _NOTE),
+                Column("Trial's error", errors, wording.percent, _NOTE),
                 *_other_scores(result),
                 *(_column(name, tried) for name in names),
                 Column("Remark", remarks.astype(object)),
@@ -95,7 +103,7 @@ def _other_scores(result: FitResult) -> list[Column]:
 
 
 def _searched(tried: Sequence[FitSettings]) -> list[str]:
-    """Name the map, the rule, and whatever else differs between the trials."""
+    """Name k, and whatever else differs between the trials."""
     others = (
         name for name, (_, declared) in SETTINGS.items() if declared.title and name not in _ALWAYS_SHOWN
     )

@@ -41,6 +41,7 @@ _HANDLING = (
 )
 _STYLE = Part.DATA | Part.STYLE | Part.GROUPINGS | Part.HIDDEN
 _MARKS = _STYLE | Part.PROJECTION | Part.CONTRAST | Part.RIVAL | Part.MISTAKES | Part.NEW_PREDICTIONS
+_AFTER = Part.FRAME | Part.HELD_OUT
 _WIDTH = 10.3  # in heights of a line
 _COLOUR_USE = (
     "Click to hide or show these rows, and double-click to see them alone. The right button offers more."
@@ -91,13 +92,16 @@ class BeforeAfter(Panel):
         self.follow(self.legends.list_columns, Part.DATA)
         self.follow(self._restyle, _STYLE)
         self.follow(self.legends.show_note, _STYLE | Part.WAITING)
-        self.follow(self._begin_glide, Part.PROJECTION)
+        self.follow(self._begin_glide, Part.PROJECTION | Part.HELD_OUT)
         self.follow(self._show_before, _MARKS | Part.AXES)
         self.follow(self._forget_marks, _MARKS)
-        self.follow(self._show_after, _MARKS | Part.AXES | Part.FRAME)
-        self.follow(self._show_state, _MARKS | Part.FRAME | Part.WAITING | Part.RUNS)
+        self.follow(self._show_after, _MARKS | _AFTER | Part.AXES)
+        self.follow(self._show_state, _MARKS | _AFTER | Part.WAITING | Part.RUNS)
         self.follow(lambda: self._link(self.before, None if scene.left_run else 0), Part.STUDY | Part.RUNS)
-        self.follow(lambda: self._link(self.after, scene.frame), Part.STUDY | Part.FRAME)
+        self.follow(
+            lambda: self._link(self.after, scene.frame if scene.held_out_points is None else None),
+            Part.STUDY | _AFTER,
+        )
 
     @property
     def is_moving(self) -> bool:
@@ -163,7 +167,9 @@ class BeforeAfter(Panel):
             self._marked_end = end
             self._mark(self.after, _is_test(projection.data), self._is_wrong(end))
         layout = projection.before if end == 0 else projection.after
-        remarks = []
+        remarks, is_held_out = [], scene.held_out_points is not None
+        if is_held_out and scene.held_out and scene.held_out.differs_much:
+            remarks.append("As fitted, the rows look better parted than new ones would")
         if scene.result and scene.result.settings.rule == "per-class":
             remarks.append("The global metric")
         if scene.learned and scene.learned.components is None and projection.view.kind == Kind.FEATURES:
@@ -176,13 +182,17 @@ class BeforeAfter(Panel):
         self.after.y_scale.has_ticks = not layout.is_line
         self._place_after()
         self.after.set_axis_titles(
-            *_axis_titles(projection, layout, is_learned=end != 0, has_shares=end is not None)
+            *_axis_titles(
+                projection, layout, is_learned=end != 0, has_shares=end is not None and not is_held_out
+            )
         )
 
     def _place_after(self) -> None:
         if (projection := self.scene.projection) is None or projection.after is None:
             return
-        points, start = projection.at(self.scene.frame), self._glide_start
+        points, start = self.scene.held_out_points, self._glide_start
+        if points is None:
+            points = projection.at(self.scene.frame)
         if self.is_moving and start is not None and start.shape == points.shape:
             points = points + (1 - self._glide.currentValue()) * np.nan_to_num(start - points)
         self.after.new_points = projection.new_points_at(self.scene.frame)
@@ -408,15 +418,15 @@ def _fill(legend: Legend, guide: Guide | None, hidden: frozenset[int]) -> None:
 
 
 def _before_title(scene: Scene) -> str:
-    """Title the left plot with its scaling, since the headline's Euclidean rival is always standardised."""
     if scene.left_run:
-        return scene.runs.get(scene.left_run, "Another run")
-    scale = scene.result.settings.preparation.scale if scene.result else "standard"
+        title = scene.runs.get(scene.left_run, "Another run")
+        return f"{title}, as fitted"
+    scale = scene.fitted.settings.preparation.scale if scene.fitted else "standard"
     return ", ".join(filter(None, ["Before: Euclidean", _SCALINGS.get(scale)]))
 
 
 def _after_title(scene: Scene) -> str:
-    result = scene.result
+    result = scene.fitted
     if scene.frame != LAST_FRAME:
         return f"On the way: {wording.moment(TIMES[scene.frame])}"
     if result is None:
@@ -429,6 +439,7 @@ def _after_title(scene: Scene) -> str:
     if settings.metric or settings.learner != "lmnn":
         words.append(settings.learner_title)
     title = ", ".join(words) or "learned metric"
+    title += ", as fitted" if scene.held_out_points is None else ", as held out"
     return title if scene.left_run else f"After: {title}"
 
 

@@ -5,14 +5,15 @@ import math
 import numpy as np
 
 from lmnn_core.evaluation.scores import MEASURES, ClassScores
-from lmnn_core.utils.wording import counted, quoted
+from lmnn_core.run.result import FitResult
+from lmnn_core.utils.wording import counted, percent, quoted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.plot import Plot
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import tight_grid
-from lmnn_gui.widgets.panel import CrossFittedPanel, footnote
+from lmnn_gui.widgets.panel import AssessmentPanel, footnote
 from lmnn_gui.widgets.row_table import column_of_classes
 from lmnn_gui.widgets.table import Column, TableView, sorted_column
 
@@ -20,7 +21,7 @@ _MOST_CURVES, _MOST_NAMED = 10, 4
 _ROUNDING = 1e-9
 
 
-class ClassesPanel(CrossFittedPanel):
+class ClassesPanel(AssessmentPanel):
     def __init__(self, scene: Scene) -> None:
         explanation = "Each class's sensitivity, specificity, precision and ROC curve."
         super().__init__(scene, "Classes", explanation, "how well each class is found", Part.SCORES)
@@ -48,10 +49,10 @@ class ClassesPanel(CrossFittedPanel):
 
     def _show(self) -> None:
         scene, scores = self.scene, self.scene.scores
-        if scores is None or scene.data is None:
+        if scores is None or scene.data is None or scene.result is None:
             self.table.set_columns([])
             self.note.clear()
-            self.roc.set_message("The run is not cross-fitted.")
+            self.roc.set_message("The run is not cross-validated.")
             return
         labels, sizes = np.array([[each.label, each.rows] for each in scores]).T
         dataset = scene.data.dataset
@@ -63,8 +64,7 @@ class ClassesPanel(CrossFittedPanel):
             ]
         )
         self.note.setText(
-            f"Cross-fitted on {counted(int(sizes.sum()), 'row')}, with 95% intervals. "
-            "Click classes for their curves."
+            f"{_basis(scene.result)} Brackets hold 95% intervals. Click classes for their curves."
         )
         self._draw()
 
@@ -91,6 +91,15 @@ class ClassesPanel(CrossFittedPanel):
         key = [Key(quoted(names[each.label], 16)[1:-1], markers[each.label].colour) for each in drawn]
         plot.set_key(key if len(key) <= _MOST_NAMED else [])
         plot.set_ranges((-2, 102), (-2, 102))
+
+
+def _basis(run: FitResult) -> str:
+    if (assessment := run.assessment) is None:  # the scores are about to be replaced
+        return ""
+    error = assessment.truth(run.data.dataset).error(assessment.predictions, run.settings.balance)
+    each = " in the average class" if run.settings.balance else ""
+    text = f"validated on {counted(len(assessment.rows), 'row')}: {percent(error)} wrong{each}."
+    return f"A wider test than the verdict's, cross-{text}" if len(run.data.test) else f"Cross-{text}"
 
 
 def _measure_column(scores: list[ClassScores], measure: str) -> Column:

@@ -32,7 +32,7 @@ from lmnn_gui.widgets.table import Column, TableView, sorted_column
 
 _ROOM_FOR_BOTH = 72  # line heights
 _INVITATION = (
-    "One split proves little. Press Compare to test LMNN and its rivals on the same repeated splits, "
+    "For a wider test than the verdict's, press Compare. It tries LMNN and its rivals on repeated splits, "
     "with the settings in the side bar."
 )
 _FAMILIES = {Family.VOTE: "Other votes", Family.CLASSIFIER: "Classifiers", Family.LMNN: "LMNN"}
@@ -89,7 +89,9 @@ class ComparePanel(Panel):
         prefix = "" if comparison.is_complete else "So far — " if is_running else "Stopped early — "
         self.verdict.setText(prefix + comparison.verdict)
         staleness = "Out of date: the settings have changed. " if comparing.is_out_of_date else ""
-        self.note.setText(f"{staleness}{comparison.design} Brackets hold 95% intervals.")
+        self.note.setText(
+            f"{staleness}A wider test than the verdict's. {comparison.design} Brackets hold 95% intervals."
+        )
         position = self.table.verticalScrollBar().value()
         self.table.set_columns(_columns(comparison))
         # The remarks take the room that is left: a long one is cut short, and is whole in its tooltip.

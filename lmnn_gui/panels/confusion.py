@@ -5,14 +5,13 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout
 
-from lmnn_core.analysis.confusion import Mistakes
+from lmnn_core.analysis.errors import rule_errors, vote_errors
 from lmnn_core.utils import wording
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.heat_map import HeatMap, Matrix
-from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.panel import Panel
@@ -40,12 +39,17 @@ class ConfusionPanel(Panel):
             heat_map.cell_chosen.connect(partial(self._select, end))
             layout.addWidget(heat_map, 1)
         self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.MISTAKES)
+        self.follow(self._show_waiting, Part.ASSESSING)
+
+    def _show_waiting(self) -> None:
+        if self.scene.mistakes is None:
+            self._show()
 
     def _show(self) -> None:
         result, both = self.scene.result, self.scene.mistakes
         if result is None or both is None:
             for heat_map in self.maps:
-                heat_map.set_message(self.scene.placeholder(Part.RESULT, "which classes are confused"))
+                heat_map.set_message(self.scene.placeholder(Part.MISTAKES, "which classes are confused"))
             return
         tables = [mistakes.confusion() for mistakes in both]
         shown = [
@@ -53,15 +57,19 @@ class ConfusionPanel(Panel):
         ]
         limit = max(float((cells - np.diag(cells.diagonal())).max()) for cells in shown) or 1
         names = both[0].lines.names(result.data.dataset.class_names)
-        rule = "" if result.settings.rule == "knn" else f", {descriptions.rule_name(result)}"
-        if result.settings.balance:
-            rule += ", balanced"
-        kind = "test row" if len(result.data.test) else "training row"
-        kind = "cross-fitted row" if both[1].is_cross_fitted else kind
-        for heat_map, title, mistakes, table, cells in zip(
-            self.maps, ("Before", f"After{rule}"), both, tables, shown, strict=True
+        kind = "test row" if len(result.data.test) else "cross-validated row"
+        votes = vote_errors(result)
+        methods = rule_errors(result) or [votes[0], votes[-1]]
+        for heat_map, end, method, table, cells in zip(
+            self.maps, ("Before", "After"), methods, tables, shown, strict=True
         ):
-            heat_map.set_heading(f"{title}: {_summary(mistakes, kind)}" if table.any() else title)
+            assert method.held_out
+            error, wrong, rows = method.held_out
+            each = " in the average class" if result.settings.balance else ""
+            heat_map.set_heading(
+                f"{end}: {wording.percent(error)} wrong{each}",
+                f"{wrong:,} of {counted(rows, kind)} · {method.title}",
+            )
             heat_map.set_matrix(
                 Matrix(
                     cells,
@@ -75,8 +83,6 @@ class ConfusionPanel(Panel):
                     has_plain_diagonal=True,
                 )
             )
-            if not table.any():
-                heat_map.set_message("This rule can be judged on test rows only, and there are none.")
 
     def _select(self, end: int, true: int, predicted: int) -> None:
         if self.scene.mistakes is not None:
@@ -88,10 +94,6 @@ def _percentages(table: Ints) -> Floats:
     shares = 100 * table / np.maximum(table.sum(axis=1, keepdims=True), 1)
     whole: Floats = np.where((shares > 0) & (shares < 100), shares.round().clip(1, 99), shares)
     return whole
-
-
-def _summary(mistakes: Mistakes, kind: str) -> str:
-    return f"{mistakes.is_wrong.sum():,} of {counted(int(mistakes.is_judged.sum()), kind)} wrong"
 
 
 def _describe(table: Ints, names: list[str], kind: str, true: int, predicted: int) -> str:

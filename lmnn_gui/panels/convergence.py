@@ -55,7 +55,7 @@ class ConvergencePanel(Panel):
         self.follow(self._show, Part.RESULT | Part.PROGRESS)
 
     def _list_parts(self) -> None:
-        result = self.scene.result
+        result = self.scene.fitted
         parts = result.metric.parts if result and result.metric.is_blend else ()
         with QSignalBlocker(self.part):
             self.part.clear()
@@ -63,7 +63,7 @@ class ConvergencePanel(Panel):
         self.part.setVisible(bool(parts))
 
     def _show(self) -> None:
-        scene, result, shades = self.scene, self.scene.result, theme.colours()
+        scene, result, shades = self.scene, self.scene.fitted, theme.colours()
         self._histories, placeholder = (
             list(scene.histories.values()),
             scene.placeholder(Part.RESULT, "the solver at work"),
@@ -103,8 +103,8 @@ class ConvergencePanel(Panel):
         self.loss.set_key([Key("loss", shades.accent), Key("lower bound", shades.before)])
         self._draw(self.gap, _log_gap, shades.accent)
         key, lowest = [Key("gap", shades.accent)], min(map(_log_gap, certificates))
-        if scene.result is not None:
-            goal = math.log10(100 * scene.result.settings.solver.tol)
+        if scene.fitted is not None:
+            goal = math.log10(100 * scene.fitted.settings.solver.tol)
             self.gap.add_line(rounds, [goal, goal], shades.before, dashed=True)
             key, lowest = [*key, Key("tolerance", shades.before, "dashes")], min(lowest, goal)
         self.gap.set_key(key)

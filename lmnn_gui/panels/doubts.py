@@ -11,7 +11,7 @@ from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.editing import accept_suggestions, leave_out_selected, suggestions
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.buttons import button
-from lmnn_gui.widgets.panel import CrossFittedPanel, footnote, lay_out_page, summary_label, toolbar_row
+from lmnn_gui.widgets.panel import AssessmentPanel, footnote, lay_out_page, summary_label, toolbar_row
 from lmnn_gui.widgets.row_table import RowTable, column_of_classes, set_row_columns
 from lmnn_gui.widgets.table import Column
 
@@ -20,7 +20,7 @@ _HINT = "Check a label at its source before you change it: a hard row and a wron
 _EARLIER = "This ranking was made before the rows last changed."
 
 
-class DoubtsPanel(CrossFittedPanel):
+class DoubtsPanel(AssessmentPanel):
     def __init__(self, scene: Scene) -> None:
         explanation = "The rows whose class their neighbours dispute, and those that are far from all."
         super().__init__(scene, "Doubtful labels", explanation, "which labels are doubtful", Part.DOUBTS)
@@ -33,7 +33,7 @@ class DoubtsPanel(CrossFittedPanel):
         tip = "Take the selected rows out of every later fit."
         self.leave_out = button("Leave out", tip, partial(leave_out_selected, scene))
         self.again = button(
-            "Cross-fit", "Rank the labels afresh, under the run on show.", scene.assessing.start
+            "Cross-validate", "Rank the labels afresh, under the run on show.", scene.assessing.start
         )
         self.table = RowTable("Doubtful labels")
         self.table.chosen.connect(self._choose)

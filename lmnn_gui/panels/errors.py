@@ -1,8 +1,11 @@
-"""Shows each method's error, as bars, in counts and against k."""
+"""Shows the errors of the three plain votes, of the run's own rule beside its rival, and against k."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from lmnn_core.run.result import FitResult, deciding_score
+from lmnn_core.analysis.errors import MethodError, Tally, rule_errors, vote_errors
+from lmnn_core.run.result import FitResult
 from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
@@ -11,82 +14,77 @@ from lmnn_gui.plots.plot import Plot
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.basic import tight_grid
+from lmnn_gui.widgets.basic import column_of, tight_grid
 from lmnn_gui.widgets.panel import Panel, footnote
-from lmnn_gui.widgets.table import Column, TableView
 
-_TEST = "The share of the rows held back from fitting that each method puts in the wrong class."
-_CROSS_FITTED = "Each row is classed by a fit that did not see it. Here Euclidean is always standardised."
-_NO_TEST_ROWS, _NOT_MEASURED = "There are no test rows.", "Not measured: scoring was cut short."
+_VOTES = "The share of held-out rows that the plain vote puts in the wrong class, under each distance."
+_RULE = "The verdict's two figures: the run's own rule, under plain distance and under the learned metric."
 _TRAINING = (
     "Each training row is classed by the others (leave-one-out). The metric has seen them all, so this "
     "flatters it."
 )
+_NOT_MEASURED = "Not measured: scoring was cut short."
 
 
 class ErrorsPanel(Panel):
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene, "Errors", "How often each method puts a row in the wrong class.")
-        self.test = Bars("Test error", _TEST)
+        self.votes, self.rule = Bars("Held-out error", _VOTES), Bars("The verdict's errors", _RULE)
         self.training = Bars("Training error", _TRAINING)
         self.by_k = Plot(
-            "Error against k", "The error if another number of neighbours voted, with the same metric."
+            "Error against k", "The plain vote's error with other numbers of neighbours, and the same metric."
         )
         self.by_k.x_scale.is_whole = True
-        self.table = TableView("Errors of each method", sortable=False)
         self.note = footnote()
+        held_out = column_of(self.votes, self.rule, spacing=0)
+        for place, (bars, lines) in enumerate(((self.votes, 4), (self.rule, 3))):
+            bars.setMinimumHeight(lines * self.fontMetrics().height() + 14)
+            held_out.setStretch(place, lines)
         layout = tight_grid(self, left=4)
-        for column, bars in enumerate((self.test, self.training)):
-            bars.setMinimumHeight(90)
-            layout.addWidget(bars, 0, column)
-        layout.addWidget(self.table, 1, 0, 1, 2)
-        layout.addWidget(self.note, 2, 0, 1, 2)
-        layout.addWidget(self.by_k, 0, 2, 3, 1)
+        layout.addLayout(held_out, 0, 0)
+        layout.addWidget(self.training, 0, 1)
+        layout.addWidget(self.by_k, 0, 2)
+        layout.addWidget(self.note, 1, 0, 1, 3)
         layout.setRowStretch(0, 1)
-        for column, stretch in enumerate((3, 3, 4)):
+        for column, stretch in enumerate((8, 5, 7)):
             layout.setColumnStretch(column, stretch)
         self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.MISTAKES)
+        self.follow(self._show_waiting, Part.ASSESSING)
+
+    def _show_waiting(self) -> None:
+        if self.scene.mistakes is None:
+            self.votes.set_message(self.scene.placeholder(Part.MISTAKES, "the errors"))
 
     def _show(self) -> None:
         result = self.scene.result
-        self.table.setVisible(result is not None)
+        rules = rule_errors(result) if result else []
+        self.rule.setVisible(bool(rules))
         self.note.setText("" if result is None else _note(result))
+        waiting = self.scene.placeholder(Part.MISTAKES, "the errors")
         if result is None:
-            self.table.set_columns([])
-            for figure in (self.test, self.training, self.by_k):
-                figure.set_message(self.scene.placeholder(Part.RESULT, "the errors"))
+            for figure in (self.votes, self.rule, self.training, self.by_k):
+                figure.set_message(waiting)
             return
-        scores, shades = result.scores, theme.colours()
-        names = [_name(method, result) for method in scores]
-        colours = [shades.before if method in ("euclidean", "pca") else shades.accent for method in scores]
-        worst = max(max(score.test_error or 0, score.train_error or 0) for score in scores.values())
-        test_errors, test_count = [score.test_error for score in scores.values()], result.score.test_rows
-        both = self.scene.mistakes
-        if is_cross_fitted := bool(both and both[1].is_cross_fitted):
-            assert both is not None
-            test_count, methods = int(both[1].is_judged.sum()), ("euclidean", deciding_score(result.settings))
-            found = {
-                method: each.is_wrong.sum() / test_count for method, each in zip(methods, both, strict=True)
-            }
-            test_errors, worst = [found.get(method) for method in scores], max(worst, *found.values())
-        self.test.explanation = _CROSS_FITTED if is_cross_fitted else _TEST
-        columns = [Column("Rows wrong", np.array(names, object))]
-        for bars, part, rows, errors in (
-            (self.test, "Cross-fitted" if is_cross_fitted else "Test", test_count, test_errors),
+        votes = vote_errors(result)
+        tallies = [tally for each in (*votes, *rules) for tally in (each.held_out, each.training) if tally]
+        worst = max((tally.error for tally in tallies), default=0)
+        kind = "Test error" if len(result.data.test) else "Cross-validated error"
+        rule = descriptions.rule_name(result) + (", balanced" if result.settings.balance else "")
+        for bars, title, methods, figures, absence in (
+            (self.votes, f"{kind}, plain vote", votes, [each.held_out for each in votes], waiting),
+            (self.rule, f"The verdict: {rule}", rules, [each.held_out for each in rules], waiting),
             (
                 self.training,
-                "Training",
-                scores["lmnn"].train_rows,
-                [score.train_error for score in scores.values()],
+                "Training error, plain vote",
+                votes,
+                [each.training for each in votes],
+                _NOT_MEASURED,
             ),
         ):
-            bars.set_bars(list(map(_bar, names, errors, colours)), worst)
-            bars.set_message("" if rows else _NO_TEST_ROWS if bars is self.test else _NOT_MEASURED)
-            if rows:
-                bars.set_heading(f"{part} error")
-                columns.append(_error_column(part, rows, errors, bars.explanation))
-        self.table.set_columns(columns)
-        self.table.fit_height()
+            bars.set_message("" if any(figures) else absence)
+            if any(figures):
+                bars.set_heading(title)
+                bars.set_bars(_bars(methods, figures), worst)
         self._show_curves(result)
 
     def _show_curves(self, result: FitResult) -> None:
@@ -103,40 +101,33 @@ class ErrorsPanel(Panel):
                     )
                     most_k, highest = max(most_k, len(errors)), max(highest, errors.max())
         plot.add_line([result.settings.voters] * 2, [0, 110 * highest], shades.border)
-        key = [Key("Euclidean", shades.before, "box"), Key(_name("lmnn", result), shades.accent, "box")]
-        if len(result.data.test):
-            key.append(Key("test", shades.text))
+        key = [
+            Key("Euclidean", shades.before, "box"),
+            Key(result.settings.learner_title, shades.accent, "box"),
+        ]
+        if len(result.judged_rows):
+            key.append(Key("held out", shades.text))
         key.append(Key("training", shades.text, "dashes"))
         plot.set_key(key)
-        plot.set_axis_titles(f"Neighbours that vote (now {result.settings.voters})", "Error (%)")
+        plot.set_axis_titles(
+            f"Neighbours that vote (now {result.settings.voters})",
+            "Error of all rows (%)" if result.settings.balance else "Error (%)",
+        )
         plot.set_ranges((0.5, most_k + 0.5), (0, 108 * highest))
 
 
-def _name(method: str, result: FitResult) -> str:
-    learner = result.settings.learner_title
-    if method == "lmnn":
-        return learner
-    return (
-        f"{learner}, {descriptions.rule_name(result)}"
-        if method == result.settings.rule
-        else result.score_title(method)
-    )
-
-
-def _bar(name: str, error: float | None, colour: str) -> Bar:
-    name = name.partition(", ")[2].capitalize() or name
-    return (
-        Bar(name, 0, "–", theme.colours().surface)
-        if error is None
-        else Bar(name, error, wording.percent(error), colour)
-    )
-
-
-def _error_column(part: str, rows: int, errors: list[float | None], explanation: str) -> Column:
-    def text(error: float) -> str:
-        return f"{round(error * rows):,} ({wording.percent(error)})"
-
-    return Column(f"Of {rows:,} {part.lower()}", np.array(errors, float), text, explanation)
+def _bars(methods: Sequence[MethodError], tallies: Sequence[Tally | None]) -> list[Bar]:
+    shades = theme.colours()
+    return [
+        Bar(
+            method.title.partition(", ")[0],
+            tally.error,
+            f"{wording.percent(tally.error)} ({tally.wrong:,} of {tally.rows:,})",
+            shades.accent if method.is_learned else shades.before,
+        )
+        for method, tally in zip(methods, tallies, strict=True)
+        if tally
+    ]
 
 
 def _note(result: FitResult) -> str:
@@ -146,11 +137,13 @@ def _note(result: FitResult) -> str:
             "Euclidean."
         )
     voters = result.settings.voters
-    note = f"{voters} neighbours vote." if voters > 1 else "The nearest neighbour decides."
+    note = (
+        f"In the plain vote, {voters} neighbours have a say."
+        if voters > 1
+        else "The nearest neighbour decides."
+    )
     if result.is_sampled:
         note += " Scoring was cut short, so only a sample of the rows was judged."
-    elif result.score.train_error is None:
-        note += " Only that vote has a training error."
-    if result.assessment and not len(result.data.test) and result.settings.preparation.scale != "standard":
-        note += " Cross-fitted, Euclidean is standardised."
+    if result.settings.balance:
+        note += " The bars give the error in the average class, and the brackets count rows."
     return f"{note} PCA keeps 95% of the variance."

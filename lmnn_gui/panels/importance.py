@@ -19,12 +19,12 @@ from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import tight_grid
 from lmnn_gui.widgets.buttons import button
-from lmnn_gui.widgets.panel import CrossFittedPanel, Lines, choice, toolbar_row
+from lmnn_gui.widgets.panel import AssessmentPanel, Lines, choice, toolbar_row
 
 _MOST_BARS = 2000
 
 
-class ImportancePanel(CrossFittedPanel):
+class ImportancePanel(AssessmentPanel):
     def __init__(self, scene: Scene) -> None:
         explanation = "What held-out rows lose without each column, and how few columns would do."
         super().__init__(scene, "Importance", explanation, "which columns matter", Part.ASSESSMENT)
@@ -35,7 +35,7 @@ class ImportancePanel(CrossFittedPanel):
         )
         self.curve = Plot(
             "Error against columns kept",
-            "The cross-fitted error and its 95% interval. The columns are chosen afresh in each fold.",
+            "The cross-validated error and its 95% interval. The columns are chosen afresh in each fold.",
         )
         self.curve.x_scale = _CountScale()
         self.curve.set_axis_titles("Columns kept", "Error (%)")
@@ -78,7 +78,7 @@ class ImportancePanel(CrossFittedPanel):
 
     def _show(self) -> None:
         ranked = sorted(self._assessment.importance if self._assessment else (), key=lambda each: -each.mean)
-        self.bars.set_message("" if ranked else "The run is not cross-fitted.")
+        self.bars.set_message("" if ranked else "The run is not cross-validated.")
         self.bars.set_bars([_bar(each) for each in ranked[:_MOST_BARS]])
         self.stand_ins.set_text(_stand_ins(ranked))
         with QSignalBlocker(self.count):

@@ -165,7 +165,7 @@ class ImpostorsPanel(Panel):
         self.clearances.set_rows(data.train, Marks.of(guide.codes, markers), [guide])
 
     def _show_frame(self) -> None:
-        timeline, result, frame = self.scene.timeline, self.scene.result, self.scene.frame
+        timeline, result, frame = self.scene.timeline, self.scene.fitted, self.scene.frame
         if timeline is None or result is None:
             return
         self.counts.redraw()
@@ -183,9 +183,9 @@ class ImpostorsPanel(Panel):
         )
         self._show_table()
         rise = descriptions.explain_rise(timeline.impostors(0), timeline.impostors(frame))
-        self.summary.set_text(
-            " ".join(filter(None, [_sentence(timeline, frame), rise, *descriptions.plot_caveats(result)]))
-        )
+        proof = descriptions.proof_text(result, self.scene.is_rank_limited)
+        sentences = [_sentence(timeline, frame), rise, *descriptions.plot_caveats(result), proof]
+        self.summary.set_text(" ".join(filter(None, sentences)))
 
     def _show_table(self) -> None:
         timeline, data = self.scene.timeline, self.scene.data

@@ -20,7 +20,7 @@ from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import column_of, tight_grid
-from lmnn_gui.widgets.panel import Panel, choice, footnote
+from lmnn_gui.widgets.panel import Panel, choice, footnote, show_parts
 
 _UNITS = ["Per standard deviation", "In the data's units"]
 _MOST_BARS = 2000
@@ -37,7 +37,7 @@ class MetricPanel(Panel):
         self.follow(self._turn_page, Part.RESULT)
 
     def _turn_page(self) -> None:
-        result = self.scene.result
+        result = self.scene.fitted
         is_mapped = result is not None and result.metric.components is None
         self._pages.setCurrentWidget(self.mapped if is_mapped else self.linear)
 
@@ -104,7 +104,7 @@ class LinearPage(Panel):
             self.note.hide()
 
     def _show(self) -> None:
-        metric, result, shades = self.scene.metric, self.scene.result, theme.colours()
+        metric, result, shades = self.scene.metric, self.scene.fitted, theme.colours()
         if not isinstance(metric, MetricView) or result is None:
             return
         transform = _transform_name(result)
@@ -141,8 +141,12 @@ class LinearPage(Panel):
         self.spectrum.set_heading("Eigenvalues", f"effective rank {rank} of {len(metric.names)}")
         self.spectrum.set_key([Key(f"{RANK_SHARE:.0%} of their sum", shades.accent, "box")])
         self.spectrum.set_message("")
-        self.note.setText(" ".join(_linear_notes(result, metric)))
-        self.note.setVisible(bool(self.note.text()))
+        self.note.setText(" ".join([_proof(self.scene, result), *_linear_notes(result, metric)]))
+        self.note.show()
+
+
+def _proof(scene: Scene, result: FitResult) -> str:
+    return descriptions.proof_text(result, scene.is_rank_limited)
 
 
 def _transform_name(result: FitResult) -> str:
@@ -197,14 +201,14 @@ class MappedPage(Panel):
         self.follow(self._show, Part.METRIC | Part.WAITING)
 
     def _show(self) -> None:
-        view, result = self.scene.metric, self.scene.result
+        view, result = self.scene.metric, self.scene.fitted
         extras = self.parts, self.curves, self.picture
         if isinstance(view, MappedView) and result is not None:
             self._show_steps(view)
             self._show_curves(view)
             self._show_parts(view, result)
             _show_pixels(self.picture, view.picture, result.data.dataset)
-            self.note.setText(" ".join(_mapped_notes(view, result)))
+            self.note.setText(" ".join([_proof(self.scene, result), *_mapped_notes(view, result)]))
         else:
             for figure in (self.steps, *extras):
                 figure.set_message(self.scene.placeholder(Part.METRIC, "the metric"))
@@ -231,19 +235,7 @@ class MappedPage(Panel):
     def _show_parts(self, view: MappedView, result: FitResult) -> None:
         self.parts.set_message("" if result.metric.is_blend else "This metric is no blend.")
         if result.metric.is_blend:
-            shades = theme.colours()  # not the classes' colours
-            colours = shades.accent, shades.before, shades.text, shades.border
-            self.parts.shares = view.shares.tolist()
-            self.parts.set_key(
-                [
-                    Key(
-                        f"{descriptions.map_title(part)} {share:.0%}: {descriptions.certificate_text(part)}",
-                        colours[index % len(colours)],
-                        "box",
-                    )
-                    for index, (part, share) in enumerate(zip(result.metric.parts, view.shares, strict=True))
-                ]
-            )
+            show_parts(self.parts, result.metric.parts, view.shares.tolist())
 
 
 def _mapped_notes(view: MappedView, result: FitResult) -> list[str]:

@@ -153,7 +153,7 @@ class OneRowPanel(Panel):
                 Column(
                     "Dist.",
                     neighbours.distances,
-                    wording.compact if self.scene.result is None else _distance_text,
+                    wording.compact if self.scene.fitted is None else _distance_text,
                     "The distance, in the units of the margin plot.",
                 ),
             ]

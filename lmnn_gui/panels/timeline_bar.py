@@ -3,6 +3,7 @@
 from PySide6.QtCore import QElapsedTimer, QPointF, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QHBoxLayout,
     QMenu,
@@ -39,6 +40,10 @@ _VIEW_HELP = (
     "How to flatten the rows onto the screen: along their widest spread, along the directions that part the "
     "classes best, by two features, or by t-SNE, which keeps only neighbourhoods."
 )
+_HELD_OUT_HELP = (
+    "Show in After where each row fell under a metric that had not seen it. The rows that a metric was "
+    "fitted on come apart even if their classes are noise."
+)
 
 
 class TimelineBar(Panel):
@@ -52,6 +57,9 @@ class TimelineBar(Panel):
             theme.tooltip("Blend the two metrics: the points and every impostor view follow.")
         )
         self.slider.valueChanged.connect(self._seek)
+        self.held_out = QCheckBox("As held out")
+        self.held_out.setToolTip(theme.tooltip(_HELD_OUT_HELP))
+        self.held_out.clicked.connect(self._choose_held_out)
         self.kind = choice("View", _VIEW_HELP, list(_KINDS.values()))
         self.features = [
             choice(name, f"The feature on the {name.lower()}.", [])
@@ -77,6 +85,7 @@ class TimelineBar(Panel):
         for box in (self.kind, *self.features):
             box.currentIndexChanged.connect(self._choose_view)
         self.follow(self._show_frame, Part.FRAME | Part.RESULT)
+        self.follow(self._show_held_out, Part.FRAME | Part.PROJECTION | Part.HELD_OUT | Part.MISTAKES)
         self.follow(self._show_view, Part.DATA | Part.WAITING | Part.AXES | Part.STYLE)
 
     @property
@@ -84,7 +93,7 @@ class TimelineBar(Panel):
         return self._timer.isActive()
 
     def toggle_play(self) -> None:
-        if self.is_playing or self.scene.result is None:
+        if self.is_playing or self.scene.fitted is None:
             self.pause()
             return
         self._first_frame = self.scene.frame % LAST_FRAME
@@ -110,6 +119,7 @@ class TimelineBar(Panel):
         main.addWidget(self.slider, 1)
         main.addWidget(theme.plain_label("Learned", muted=True))
         main.addSpacing(2 * PADDING)
+        main.addWidget(self.held_out)
         main.addWidget(self.kind)
         main.addWidget(self._chooser)
         self._feature_line = QWidget()
@@ -137,13 +147,23 @@ class TimelineBar(Panel):
         self.scene.set_frame(frame)
 
     def _show_frame(self) -> None:
-        has_result = self.scene.result is not None
+        has_result = self.scene.fitted is not None
         self.play.setEnabled(has_result)
         self.slider.setEnabled(has_result)
         with QSignalBlocker(self.slider):
             self.slider.setValue(self.scene.frame)
         if not (has_result and self.is_playing):
             self.pause()
+
+    def _choose_held_out(self) -> None:
+        is_wanted = self.held_out.isChecked()
+        self.pause()
+        self.scene.show_held_out(is_wanted)
+
+    def _show_held_out(self) -> None:
+        run = self.scene.result
+        self.held_out.setEnabled(run is not None and len(run.judged_rows) > 0)
+        self.held_out.setChecked(self.scene.held_out_points is not None)
 
     def _show_button(self) -> None:
         self.play.setAccessibleName("Pause" if self.is_playing else "Play")

@@ -65,11 +65,10 @@ class TwoRunsPanel(Panel):
         left = runs.get(contrast.rival, "Left") if contrast.rival else "Euclidean"
         right = runs.get(contrast.run, "Learned")
         outcomes = self._list(contrast, left, right)
-        shared = counted(int(contrast.is_shared.sum()), "row")
+        shared = counted(int(contrast.is_shared.sum()), "held-out row")
         broken, _, mended = np.bincount(outcomes, minlength=3)
-        self.summary.setText(
-            f"{len(outcomes):,} of {shared} changed class: {mended:,} now right, {broken:,} now wrong"
-        )
+        summary = f"{len(outcomes):,} of {shared} changed class: {mended:,} now right, {broken:,} now wrong"
+        self.summary.setText(summary if contrast.is_shared.any() else "No row has been held out by both.")
         if isinstance(difference := contrast.difference, Difference):
             self.difference.set_matrix(signed_matrix(difference.matrix, difference.names, difference.names))
             self.difference.set_heading(f"M of {right} less M of {left}", "per standard deviation")
@@ -88,12 +87,6 @@ class TwoRunsPanel(Panel):
                 Column("Class", labels, name, is_text=True),
                 Column(left, was, name, "The class that the left plot's metric gives it.", is_text=True),
                 Column(right, now, name, "The class that the right plot's metric gives it.", is_text=True),
-                Column(
-                    "Part",
-                    np.isin(rows, data.test).astype(np.int64),
-                    ("training", "test").__getitem__,
-                    is_text=True,
-                ),
             ]
         )
         return outcomes
@@ -106,12 +99,9 @@ def _notes(contrast: Contrast) -> list[str]:
     run, difference, notes = contrast.run, contrast.difference, []
     if contrast.rival is None:
         notes.append("The ▾ in the left plot's title puts another run in place of the Euclidean metric.")
-    if run.assessment and not len(run.data.test) and (contrast.rival or run).assessment:
-        notes.append("The classes are those of cross-fitting.")
-    elif contrast.is_shared[run.data.train].any():
-        notes.append("A training row is classed by the others, and flatters a metric that was fitted on it.")
+        notes.append(f"Its classes are those of the verdict's rival: {run.rival_title}.")
     else:
-        notes.append("Only rows that both give a class are compared.")
+        notes.append("Only rows that both runs held out are compared.")
     if isinstance(difference, Difference) and difference.is_rescaled:
         notes.append("The left matrix is scaled to the trace of the right one.")
     if isinstance(difference, Difference) and len(difference.names) < difference.features:

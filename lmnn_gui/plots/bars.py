@@ -81,7 +81,7 @@ class Bars(ScrollingCanvas):
         line = line_height()
         room = int(body.height() // line)
         if len(self.bars) <= room:
-            return self.bars, max(min(body.height() / max(len(self.bars), 1), 2.6 * line), 1)
+            return self.bars, max(min(body.height() / max(len(self.bars), 1), 6 * line), 1)
         count = max(room - 1, 0)
         self.first_line = min(self.first_line, len(self.bars) - count)
         return self.bars[self.first_line : self.first_line + count], line

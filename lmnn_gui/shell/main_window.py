@@ -176,8 +176,12 @@ class MainWindow(QMainWindow):
         self.opener.reloaded.connect(lambda: self.status.say("The file was read again."))
         controller.data_shown.connect(scene.show_data)
         controller.progressed.connect(scene.show_progress)
+        controller.previewed.connect(scene.show_preview)
+        controller.cut_short.connect(scene.assessing.hold_back)
         controller.result_shown.connect(scene.show_result)
-        controller.tuned.connect(lambda: self.status.say("Auto has chosen. Details ▸ Auto lists its trials."))
+        controller.tuned.connect(
+            lambda: self.status.say("Auto has chosen. Details ▸ Auto has its parts and trials.")
+        )
         controller.problem_changed.connect(self._show_problem)
         controller.stopped_early.connect(
             lambda: self.status.say("Stopped before there was a metric to keep.")
@@ -236,7 +240,7 @@ class MainWindow(QMainWindow):
         elif step is NextStep.COMPARE:
             self.compare_methods()
         else:
-            self.scene.assessing.start()
+            self.scene.assessing.judge()
 
     def _apply_remedy(self, remedy: Remedy) -> None:
         if remedy.part == "reading":

@@ -144,17 +144,17 @@ class Menus(QMenuBar):
             menu,
             "&Refit as sliders move",
             lambda: self._controller.set_follows_sliders(self.live.isChecked()),
-            "Where a fit takes under a second, moving k, μ or ridge, or editing rows, refits at once.",
+            "Where the metric takes under a second, moving k, μ or ridge, or editing rows, refits at once.",
         )
         self.live.setCheckable(True)
-        self.cross_fit = add_action(
+        self.assess = add_action(
             menu,
-            "Cross-fit after each fi&t",
-            lambda: self._assessing.set_automatic(self.cross_fit.isChecked()),
+            "Assess after each fi&t",
+            lambda: self._assessing.set_automatic(self.assess.isChecked()),
             "For scores, doubtful labels and importance. What would take minutes waits for a click.",
         )
-        self.cross_fit.setCheckable(True)
-        self.cross_fit.setChecked(self._assessing.is_automatic)
+        self.assess.setCheckable(True)
+        self.assess.setChecked(self._assessing.is_automatic)
         tip = "Explore an M or L that was learned elsewhere, from .npz, .mat or a table."
         self.matrix = add_action(menu, "&Matrix from a file…", self.matrix_chosen.emit, tip)
         menu.addSeparator()

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QStatusBar, QToolButton
 from lmnn_core.utils.monitor import Step
 from lmnn_gui import theme
 from lmnn_gui.state.controller import Controller
+from lmnn_gui.state.descriptions import error_text
 from lmnn_gui.state.worker import Runner
 from lmnn_gui.widgets.basic import ElidedLabel, StepBar
 from lmnn_gui.widgets.buttons import flat_button
@@ -29,9 +30,10 @@ def describe_state(controller: Controller) -> str:
         return "Click a point to see its neighbours, or draw around several to select them."
     if controller.is_out_of_date:
         return "The settings have changed. Fit again, or click the run to bring its settings back."
-    if controller.result.score.test_error is None:
+    if not (error := error_text(controller.result)):
         return "This metric has learned from every row. The File menu exports it, or applies it to new rows."
-    return "Click a point to see its margin. One split can mislead: Compare (F6) tests on many."
+    basis = "on the test rows" if len(controller.result.data.test) else "cross-validated"
+    return f"{error}, {basis}. Click a point to see its margin. Compare (F6) is a wider test."
 
 
 @dataclass

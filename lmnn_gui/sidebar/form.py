@@ -25,7 +25,9 @@ from lmnn_gui.widgets.buttons import Fold
 # The folded settings stand in this order, by the part of `FitSettings` that holds them.
 _GROUPS = {"split": "Rows", "preparation": "Features", "": "Model", "solver": "Programme"}
 _AUTO_SCOPES = {
-    "auto": declarations.Choice("Every map", "Auto chooses the map and the rule as well."),
+    "auto": declarations.Choice(
+        "Every map", "Auto averages the linear metric with others on maps, as far as that pays."
+    ),
     "linear": declarations.Choice(
         "Linear only", "The metric stays a matrix over your columns, and the rule stays."
     ),

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 
-import numpy as np
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAction,
@@ -27,8 +26,9 @@ from PySide6.QtWidgets import (
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.run.result import FitResult
-from lmnn_core.utils.wording import counted, listed, percent, quoted
+from lmnn_core.utils.wording import counted, listed, quoted
 from lmnn_gui import theme
+from lmnn_gui.state.descriptions import error_text
 from lmnn_gui.state.presets import describe_settings
 
 _PADDING = 5
@@ -150,14 +150,8 @@ class RunsList(QListWidget):
 
 
 def _outcome(run: FitResult) -> str:
-    error = run.score.test_error
-    is_cross_fitted = error is None
-    if is_cross_fitted and run.assessment:
-        error = float(np.mean(run.assessment.predictions != run.data.dataset.labels[run.assessment.rows]))
     parts = (
-        "No test rows"
-        if error is None
-        else f"{percent(error)} {'cross-fitted' if is_cross_fitted else 'wrong'}",
+        error_text(run) or "No verdict",
         run.metric.status.label.lower() if run.metric.status.is_unfinished else None,
         "Auto" if run.trials else None,
     )
@@ -192,4 +186,6 @@ def _other_data(own: Dataset, present: Dataset | None) -> str:
     ]
     if edits_of(own) != edits_of(present):
         words.append(counted(len(edits_of(own)), "edit") if edits_of(own) else "unedited")
-    return ", ".join(words) or "another reading"
+    if own.group_name != present.group_name:
+        words.append(f"by {quoted(own.group_name)}" if own.group_name else "ungrouped")
+    return ", ".join(words) or "file read differently"

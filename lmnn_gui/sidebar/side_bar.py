@@ -142,11 +142,9 @@ class SideBar(QWidget):
         self.fit_button.setToolTip(theme.tooltip(tooltip))
         self.auto_button.setEnabled(not controller.is_fitting)
         scope = (
-            "the map, the rule and the other settings"
-            if controller.auto_map == "auto"
-            else "a linear metric's settings"
+            "then average several metrics" if controller.auto_map == "auto" else "then fit a linear metric"
         )
-        tooltip = f"Choose {scope} by trying them on the training rows, then fit. Its options are under More."
+        tooltip = f"Choose the settings on the training rows, {scope}. Its options are under More."
         self.auto_button.setToolTip(theme.tooltip(tooltip))
 
 
@@ -167,7 +165,6 @@ class DataSummary(QWidget):
         dataset = data.dataset
         features = [feature.name for feature in dataset.features]
         classes = counted(len(dataset.class_names), "class", "classes")
-        own_split = ", as given" if dataset.is_test is not None and len(data.test) else ""
         for label, text, tooltip in (
             (self.name, dataset.name, dataset.source or dataset.name),
             (
@@ -180,11 +177,17 @@ class DataSummary(QWidget):
                 f"{classes} in “{dataset.label_name}”",
                 f"The column “{dataset.label_name}” holds the classes: {listed(dataset.class_names, 30)}.",
             ),
-            (
-                self.split,
-                f"{len(data.train):,} to train, {len(data.test):,} to test{own_split}",
-                "The metric is learned from the training rows alone, and judged on the test rows.",
-            ),
+            (self.split, *_split_words(data)),
         ):
             label.setText(text)
             label.setToolTip(theme.tooltip(tooltip))
+
+
+def _split_words(data: PreparedData) -> tuple[str, str]:
+    """Say how the rows are used, in a line and in its tooltip."""
+    if not len(data.test):
+        tip = "The metric is learned from every row. The verdict judges each by a fit that did not see it."
+        return f"{len(data.train):,} to train, cross-validated", tip
+    given = "" if data.dataset.is_test is None else ", as given"
+    tip = "The metric is learned from the training rows alone, and judged on the test rows."
+    return f"{len(data.train):,} to train, {len(data.test):,} to test{given}", tip

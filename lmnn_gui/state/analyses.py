@@ -23,6 +23,7 @@ class Part(Flag):
     RESULT = auto()
     PROGRESS = auto()
     PROJECTION = auto()
+    HELD_OUT = auto()
     RIVAL = auto()
     CONTRAST = auto()
     GROUPINGS = auto()
@@ -40,7 +41,7 @@ class Part(Flag):
     COMPARISON = auto()
     ASSESSMENT = auto()  # the run on show has gained one
     ASSESSING = auto()  # the work on one has moved on
-    MISTAKES = auto()
+    MISTAKES = auto()  # the held-out rows' classes have come
     SCORES = auto()
     DOUBTS = auto()
     NEW_PREDICTIONS = auto()
@@ -49,6 +50,7 @@ class Part(Flag):
 
 WAITING_TEXT = {
     Part.PROJECTION: "Placing the rows…",
+    Part.HELD_OUT: "Placing the rows…",
     Part.RIVAL: "Placing the rows…",
     Part.CONTRAST: "Comparing the two…",
     Part.GROUPINGS: "Reading the values…",

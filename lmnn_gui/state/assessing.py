@@ -1,41 +1,57 @@
-"""Cross-fits the run on show in the background: unasked once the user has paused, if that is quick."""
+"""Cross-validates the run on show in the background.
 
-from collections.abc import Collection
+What the verdict needs starts at once. The assessment starts unasked once the user has paused, if it is quick.
+"""
+
+from collections.abc import Callable, Collection
 from functools import partial
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from lmnn_core.run.result import FitResult
-from lmnn_core.settings import AUTO_SECONDS
 from lmnn_core.solvers.solution import Status
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import Monitor, Step
-from lmnn_gui.state.controller import FIT, refit_seconds
+from lmnn_gui.state.controller import FIT
 from lmnn_gui.state.worker import Runner
 
 ASSESS = "assess"
 AUTOMATIC_KEY = "cross_fit"
 PAUSE_MS = 1200
-_FOLDS, _FITS = 5, 12  # each fold takes up to five rough fits
+_FITS = 10  # that five rough fits cost, with their rivals and their shuffled columns
 _UNASKED_SECONDS = 60
+_COSTLY_VERDICT_SECONDS = 10
 
 
 def expected_seconds(run: FitResult) -> float:
-    """Guess how long cross-fitting takes. Without test rows, Auto chooses again in each fold."""
-    seconds = _FITS * refit_seconds(run)
-    if run.trials and not len(run.data.test):
-        seconds += _FOLDS * min(run.seconds, AUTO_SECONDS)
-    return seconds
+    """Guess how long the assessment takes."""
+    return _FITS * run.seconds
 
 
 def is_quick(run: FitResult) -> bool:
     return expected_seconds(run) < _UNASKED_SECONDS
 
 
+def lacks_verdict(run: FitResult) -> bool:
+    """Tell whether further fits would complete the verdict. Here a test share of 0 gets one too."""
+    is_beyond_judging = any(notice.code == "unjudged" for notice in run.notices)
+    return run.awaits_judging or (run.held_out is None and not len(run.data.test) and not is_beyond_judging)
+
+
+def costly_results(run: FitResult) -> list[object]:
+    """List what was found after the fit, and is worth saving since it would be slow to find again."""
+    results: list[object] = []
+    if (run.judging_seconds or 0) >= _COSTLY_VERDICT_SECONDS:
+        results.append(run.cross_validation or run.other_errors)
+    if run.assessment and (run.assessment.subsets or not is_quick(run)):
+        results.append(run.assessment)
+    return results
+
+
 class Assessing(QObject):
     changed = Signal()
-    done = Signal(FitResult, FitResult)  # a run, and the same with its assessment
+    done = Signal(FitResult, FitResult)  # a run, and the same with its verdict or its assessment
 
     def __init__(self, runner: Runner, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -45,29 +61,33 @@ class Assessing(QObject):
         self.problems = WeakKeyDictionary[FitResult, str]()  # "" after Stop; neither is tried again unasked
         self._runner = runner
         self._shown: FitResult | None = None
-        self._is_asked_for = False
+        self._is_asked_for = self._is_for_verdict = False
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
         self._pause.timeout.connect(self._start_unasked)
         runner.busy_changed.connect(self._give_way)
 
     @property
     def is_running(self) -> bool:
-        """Tell whether the run on show is being cross-fitted."""
+        """Tell whether the run on show is being cross-validated."""
         return self.working_on is not None and self.working_on is self._shown
 
     @property
+    def is_judging(self) -> bool:
+        """Tell whether the verdict of the run on show is on its way."""
+        return self._shown is not None and lacks_verdict(self._shown) and self._may_start(self._shown)
+
+    @property
     def is_due(self) -> bool:
-        """Tell whether cross-fitting will start by itself."""
+        """Tell whether work on the run on show will start by itself."""
         run = self._shown
-        if not (self.is_automatic and run) or run.assessment or run in self.problems or self.is_running:
+        if run is None or self.is_running or not self._may_start(run):
             return False
-        was_stopped = run.metric.status is Status.CANCELLED or run.is_sampled
-        return not was_stopped and (is_quick(run) or not len(run.data.test))
+        return lacks_verdict(run) or (self.is_automatic and not run.assessment and is_quick(run))
 
     def follow(self, shown: FitResult | None, runs: Collection[FitResult]) -> None:
         """Note the run on show, and start the pause afresh.
 
-        Work that was asked for goes on for another run.
+        A verdict, or work that was asked for, goes on for another run.
         """
         self._shown = shown
         if self.working_on not in (runs if self._is_asked_for else [shown]):
@@ -79,20 +99,28 @@ class Assessing(QObject):
         QSettings().setValue(AUTOMATIC_KEY, is_automatic)
         self._wait()
 
-    def start(self, *, with_subsets: bool = False, is_asked_for: bool = True) -> None:
-        if (run := self._shown) is None:
-            return
+    def hold_back(self, run: FitResult) -> None:
+        """Start nothing unasked for a run, since the user has stopped its fit."""
+        self.problems[run] = ""
 
-        def work(monitor: Monitor) -> FitResult:
-            monitor.step("Trying fewer columns" if run.assessment else "Cross-fitting")
+    def judge(self) -> None:
+        def work(run: FitResult, monitor: Monitor) -> FitResult:
+            from lmnn_core.run.assessing import judged
+
+            return judged(run, monitor)
+
+        self._submit(work, "Cross-validating", is_asked_for=True, is_for_verdict=True)
+
+    def start(self, *, with_subsets: bool = False, is_asked_for: bool = True) -> None:
+        """Start the assessment."""
+
+        def work(run: FitResult, monitor: Monitor) -> FitResult:
             from lmnn_core.run.assessing import assessed
 
             return assessed(run, monitor, with_subsets=with_subsets)
 
-        self.problems.pop(run, None)
-        self.working_on, self._is_asked_for, self.step = run, is_asked_for, Step("Cross-fitting")
-        self._runner.submit(ASSESS, work, partial(self._take, run), partial(self._fail, run), self._note)
-        self.changed.emit()
+        text = "Trying fewer columns" if self._shown and self._shown.assessment else "Cross-validating"
+        self._submit(work, text, is_asked_for=is_asked_for)
 
     def stop(self) -> None:
         if self.working_on:
@@ -104,11 +132,38 @@ class Assessing(QObject):
         else:
             self.start(with_subsets=with_subsets)
 
+    def _may_start(self, run: FitResult) -> bool:
+        was_stopped = run.metric.status is Status.CANCELLED or run.is_sampled
+        return run is self.working_on or not (was_stopped or run in self.problems)
+
+    def _submit(
+        self,
+        work: Callable[[FitResult, Monitor], FitResult],
+        text: str,
+        *,
+        is_asked_for: bool,
+        is_for_verdict: bool = False,
+    ) -> None:
+        if (run := self._shown) is None:
+            return
+
+        def announced(monitor: Monitor) -> FitResult:
+            monitor.step(text)
+            return work(run, monitor)
+
+        self.problems.pop(run, None)
+        self.working_on, self.step = run, Step(text)
+        self._is_asked_for, self._is_for_verdict = is_asked_for, is_for_verdict
+        self._runner.submit(ASSESS, announced, partial(self._take, run), partial(self._fail, run), self._note)
+        self.changed.emit()
+
     def _wait(self) -> None:
-        if self.is_due:
+        self._pause.stop()
+        is_free = not self._runner.is_busy(FIT) and (self.working_on is None or self._is_for_verdict)
+        if self.is_due and not self.is_judging:
             self._pause.start()
-        else:
-            self._pause.stop()
+        elif self.is_due and is_free:
+            self.judge()
         self.changed.emit()
 
     def _start_unasked(self) -> None:

@@ -13,7 +13,7 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.model.metric import MetricProgress
 from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
-from lmnn_core.run.result import FitRequest, FitResult
+from lmnn_core.run.result import FitRequest, FitResult, Preview, deciding_score
 from lmnn_core.settings import AUTO_SECONDS, FitSettings, SplitSettings
 from lmnn_core.solvers.solution import Status
 from lmnn_core.utils.errors import Cancelled, InputError
@@ -28,7 +28,7 @@ FIT, PREPARE = "fit", "prepare"
 _PREPARE_DELAY_MS = 150  # lets a drag come to rest
 _FOLLOWS_KEY = "live"
 LIVE_FIELDS = ("n_neighbors", "mu", "ridge")
-LIVE_SECONDS = 1.0  # a fit that took longer follows neither the sliders nor edits
+LIVE_SECONDS = 1.0  # a metric that took longer follows neither the sliders nor edits
 
 
 class Controller(QObject):
@@ -38,7 +38,9 @@ class Controller(QObject):
     dataset_changed = Signal()
     data_shown = Signal(PreparedData)
     progressed = Signal(MetricProgress)
+    previewed = Signal(FitResult)  # the metric of the fit under way, which is no run yet
     result_shown = Signal(FitResult)
+    cut_short = Signal(FitResult)  # by Stop, and about to be shown
     tuned = Signal()  # the result just shown is Auto's
     stopped_early = Signal()  # before there was a metric to keep
     problem_changed = Signal(str)  # empty once the user has moved on
@@ -68,6 +70,9 @@ class Controller(QObject):
         self._live_timeout.timeout.connect(self._show_as_slow)
         self._fitted_on: Dataset | None = None  # of the running fit, with any new rows that came meanwhile
         self._live_field: str | None = None  # what the running fit follows
+        self._preview: FitResult | None = None  # on show: of the running fit, or of the one that it replaced
+        self._is_fitting_rule = False  # the running fit's metric is there
+        self._is_stopping = False
         self.changed.connect(self._update_comparison)
 
     @property
@@ -174,7 +179,7 @@ class Controller(QObject):
         self._runner.discard(PREPARE)
 
     def _show(self) -> None:
-        self._is_watching = False
+        self._is_watching, self._preview = False, None
         if self.result:
             self.result_shown.emit(self.result)
         elif self.prepared:
@@ -201,10 +206,11 @@ class Controller(QObject):
         self.clear_problem()
         if self._is_live and not moved_field:
             self._drop_fit()
+            self._show()
         if preparation_of(settings) != preparation_of(earlier):
             self._runner.discard(PREPARE)
             self._prepare_soon.start()
-        if moved_field and not self._runner.is_busy(FIT):
+        if moved_field and (self._is_fitting_rule or not self._runner.is_busy(FIT)):
             self._follow_slider()
         self.changed.emit()
 
@@ -214,8 +220,7 @@ class Controller(QObject):
 
     def choose_matrix(self, path: str) -> None:
         """Use a file's matrix in place of a learned one. The settings that it can't go with give way."""
-        rule = "knn" if self.settings.rule == "per-class" else self.settings.rule
-        self.edit(metric=path, learner="lmnn", feature_map="linear", rule=rule)
+        self.edit(metric=path, learner="lmnn", feature_map="linear", rule=self.settings.plain_rule)
         self.fit()
 
     def set_auto_map(self, feature_map: str) -> None:
@@ -239,7 +244,10 @@ class Controller(QObject):
         self._start_fit(self.settings)
 
     def auto(self) -> None:
-        self._start_fit(self.settings.changed(auto_seconds=self.auto_seconds, feature_map=self.auto_map))
+        settings = self.settings.changed(auto_seconds=self.auto_seconds, feature_map=self.auto_map)
+        if self.auto_map == "linear" and settings.rule == "ensemble":  # whose other parts are not linear
+            settings = settings.changed(rule=settings.plain_rule)
+        self._start_fit(settings)
 
     def fit_with(self, solver: str) -> None:
         self.edit(solver=solver)
@@ -251,13 +259,12 @@ class Controller(QObject):
         self.fit()
 
     def stop(self) -> None:
-        self._moved_field = None
+        self._moved_field, self._is_stopping = None, True
         self._runner.stop(FIT)
 
     def _start_fit(self, settings: FitSettings) -> None:
         self._drop_fit()
         self.clear_problem()
-        self._is_watching = True
         self._submit_fit(settings)
 
     def _submit_fit(self, settings: FitSettings, live_field: str | None = None) -> None:
@@ -265,6 +272,7 @@ class Controller(QObject):
             return
         self.fitting, asked = settings, self.settings
         self._fitted_on, self._live_field = self.dataset, live_field
+        self._is_watching, self._is_fitting_rule, self._is_stopping = True, False, False
         request, warm = FitRequest(self.dataset, settings), self.result if live_field else None
 
         self._runner.submit(
@@ -272,32 +280,45 @@ class Controller(QObject):
             lambda monitor: engine.fit(request, monitor, warm),
             lambda result: self._on_fitted(result, asked, live_field),
             self._on_fit_failed,
-            None if live_field else self._on_progress,
+            self._on_progress,
         )
         self.changed.emit()
 
     def _on_progress(self, event: object) -> None:
         if not self._is_watching:
             return
-        if isinstance(event, PreparedData):
+        if isinstance(event, Preview):
+            self._on_preview(event.run)
+        elif isinstance(event, PreparedData) and not self._live_field:
             self.data_shown.emit(event)
-        elif isinstance(event, MetricProgress):
+        elif isinstance(event, MetricProgress) and not self._live_field:
             self.progressed.emit(event)
+
+    def _on_preview(self, preview: FitResult) -> None:
+        """Draw the metric. If a slider has moved on meanwhile, the rule that follows is not wanted."""
+        self._preview, self._is_fitting_rule = preview, True
+        self.previewed.emit(preview)
+        if self._moved_field and self._can_follow():
+            self._follow_slider()
 
     def _on_fitted(self, result: FitResult, asked: FitSettings, live_field: str | None) -> None:
         """List and show a new run. `asked` is what the side bar held when the fit began."""
         self._end_live()
+        self._preview, self._is_fitting_rule = None, False
         result = sharing_features(on_dataset(result, self._fitted_on or result.data.dataset), self.runs)
         replaced = self._dragged[1] if self._dragged and self._dragged[0] == live_field else None
         self.runs = (*(run for run in self.runs if run is not replaced), result)
         self._dragged = (live_field, result) if live_field else None
         self.result = result
+        if self._is_stopping:
+            self.cut_short.emit(result)
         if asked == self.settings or result.data.dataset is not self.dataset:
             self._drop_preparing()
             self.settings, self.prepared = chosen_settings(result), result.data
         elif self._moved_field and self._can_follow():
             self._follow_slider()
         self._show()
+        self._is_watching = self._runner.is_busy(FIT)
         if result.trials:
             self.tuned.emit()
 
@@ -310,7 +331,8 @@ class Controller(QObject):
 
     def _drop_fit(self) -> None:
         self._end_live()
-        self._moved_field = None
+        self._moved_field = self._preview = None
+        self._is_fitting_rule = False
         self._runner.discard(FIT)
 
     # Live refits, which follow a slider or an edit
@@ -325,11 +347,15 @@ class Controller(QObject):
         self._dragged = None
 
     def _can_follow(self) -> bool:
-        """Tell whether the run on show was quick, and only sliders set the settings apart from it."""
-        run = self.result
-        if not (self.follows_sliders and run) or (self.is_fitting and not self._moved_field):
+        """Tell whether the metric on show was quick, and only sliders set the settings apart from it."""
+        if not self.follows_sliders:
             return False
-        return can_refit_live(run, self.settings)
+        if self._preview:
+            is_quick = self._preview.seconds < LIVE_SECONDS
+            return is_quick and not self._is_stopping and differ_in_sliders(self.fitting, self.settings)
+        if self.result is None or (self.is_fitting and not self._moved_field):
+            return False
+        return can_refit_live(self.result, self.settings)
 
     def _follow_slider(self) -> None:
         field, self._moved_field = self._moved_field, None
@@ -403,12 +429,12 @@ def chosen_settings(run: FitResult) -> FitSettings:
     return replace(run.settings, auto_seconds=None)
 
 
-def refit_seconds(run: FitResult) -> float:
-    """Estimate a refit's time. Auto's search is left out where the solver's own time is all that it takes."""
-    is_solver_alone = run.metric.components is not None and run.settings.rule == "knn"
-    return (
-        run.solution.history[-1].seconds if run.trials and run.solution and is_solver_alone else run.seconds
-    )
+def metric_seconds(run: FitResult) -> float:
+    """Estimate how long a refit takes to show its metric, which is before Auto or a rule has its turn."""
+    has_more = run.trials or deciding_score(run.settings) != "lmnn"
+    if has_more and run.metric.components is not None and run.passes:
+        return sum(each.history[-1].seconds for each in run.passes if each.history)
+    return run.seconds
 
 
 def sharing_features(result: FitResult, runs: tuple[FitResult, ...]) -> FitResult:
@@ -433,14 +459,18 @@ def preparation_of(settings: FitSettings) -> object:
 
 
 def can_refit_live(run: FitResult, settings: FitSettings) -> bool:
-    """Tell whether a run was quick, and only sliders set the settings apart from it."""
-    sliders = {name: getattr(settings.solver, name) for name in LIVE_FIELDS}
+    """Tell whether a run's metric was quick, and only sliders set the settings apart from it."""
     return (
-        refit_seconds(run) < LIVE_SECONDS
+        metric_seconds(run) < LIVE_SECONDS
         and run.metric.status is not Status.CANCELLED
-        and run.settings.solver.solver == "native"
-        and replace(chosen_settings(run), solver=replace(run.settings.solver, **sliders)) == settings
+        and differ_in_sliders(chosen_settings(run), settings)
     )
+
+
+def differ_in_sliders(fitted: FitSettings, settings: FitSettings) -> bool:
+    """Tell whether the native solver gets from one to the other by the sliders alone."""
+    sliders = {name: getattr(settings.solver, name) for name in LIVE_FIELDS}
+    return fitted.solver.solver == "native" and fitted.changed(**sliders) == settings
 
 
 def on_dataset(run: FitResult, dataset: Dataset) -> FitResult:

@@ -1,5 +1,8 @@
 """Puts a result into words, for the panels."""
 
+from pathlib import Path
+
+from lmnn_core.analysis.errors import verdict_tally
 from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, row_content
 from lmnn_core.analysis.unlabelled import UnlabelledPredictions
 from lmnn_core.choices import MAP_CHOICES, RULES
@@ -29,6 +32,38 @@ def certificate_text(part: Part) -> str:
     return part.status.label.lower()
 
 
+def error_text(run: FitResult) -> str:
+    """Word the verdict's error in a few words. A run that has none yet gives an empty text."""
+    if (tally := verdict_tally(run)) is None:
+        return ""
+    return f"{wording.percent(tally.error)} wrong{' per class' if run.settings.balance else ''}"
+
+
+def proof_text(run: FitResult, is_rank_limited: bool) -> str:
+    """Say what is proven of a run's metric, or why nothing is."""
+    metric, status, settings = run.metric, run.metric.status, run.settings
+    if metric.gap is None:
+        maker = (
+            f"From {Path(settings.metric).name}"
+            if settings.metric
+            else f"Learned by {settings.learner_title}"
+        )
+        loss = f" Its loss is {run.loss_comparison.sentence}." if run.loss_comparison else ""
+        return f"{maker}, with no certificate.{loss}"
+    gap = wording.percent_at_most(metric.gap)
+    if status.is_unfinished:
+        state = "" if is_rank_limited else f", with a gap of {gap}"
+        return f"{status.label}: this is the best metric so far{state}."
+    if status == Status.CONVERGED:
+        return "A local optimum: there is no proof under a rank limit."
+    scope = "each part's" if metric.is_blend else "its"
+    return f"Certificate: {scope} loss is proven within {gap} of the least possible."
+
+
+def parts_text(run: FitResult) -> str:
+    return ", ".join(f"{map_title(part).lower()} {part.weight:.0%}" for part in run.parts)
+
+
 def explain_rise(before: Impostors, now: Impostors) -> str:
     if now.count <= before.count:
         return ""
@@ -40,22 +75,25 @@ def explain_rise(before: Impostors, now: Impostors) -> str:
 def plot_caveats(result: FitResult) -> list[str]:
     """List what a reader of the impostor views has to know about this fit."""
     caveats = []
-    if result.metric.status.is_unfinished:
-        caveats.append("The fit did not finish.")
     if len(result.passes) > 1:
         caveats.append(f"Both ends use the targets of pass {len(result.passes)}.")
     elif result.metric.components is None:
         caveats.append("Both ends use the targets chosen under the map.")
     if result.settings.rule == "per-class":
         caveats.append("This is the global metric, not the per-class ones.")
+    if result.own_share is not None:
+        caveats.append(f"These are of the ensemble's {result.settings.feature_map} part.")
     return caveats
 
 
 def metric_caveats(result: FitResult) -> list[str]:
     """List what a reader of the Metric tab has to know about this fit."""
     caveats = []
-    if result.metric.status.is_unfinished:
-        caveats.append("The fit did not finish: this is its best metric so far.")
+    if result.own_share is not None:
+        caveats.append(
+            f"Predictions average several parts ({parts_text(result)}). The metric, the plots, the impostors "
+            f"and the timeline are the {result.settings.feature_map} part's."
+        )
     if result.settings.rule == "per-class":
         caveats.append("This is the global metric; the rule predicts with one for each class.")
     return caveats
@@ -106,6 +144,8 @@ def _describe_vote(scene: Scene, row: int) -> str:
     assert scene.data is not None
     data = scene.data
     part = "Training row" if row in data.train else "Test row" if row in data.test else "Left out"
+    if scene.mistakes and not len(data.test) and scene.mistakes[1].is_judged[row]:
+        part = "When held out"
     if scene.mistakes is None or scene.mistakes[1].predictions[row] < 0:
         return part
     names, label = data.dataset.class_names, data.dataset.labels[row]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.run.presets import PAPER, PRESETS, FitOptions
+from lmnn_core.run.presets import PRESETS, FitOptions
 from lmnn_core.settings import SETTINGS, FitSettings
 
 _SHORT_TITLES = {"n_neighbors": "k", "mu": "μ", "rule": "Rule"}
@@ -16,17 +16,15 @@ def with_preset(name: str, dataset: Dataset, settings: FitSettings) -> FitSettin
 
 
 def nearest_preset(dataset: Dataset, settings: FitSettings) -> tuple[str, list[str]]:
-    """Return the preset from which the fewest settings differ, and the names of those.
-
-    The split is in no preset.
-    """
+    """Return the preset from which the fewest settings differ, and the names of those."""
     changes = {name: _differences(settings, with_preset(name, dataset, settings)) for name in PRESETS}
     return min(changes.items(), key=lambda entry: len(entry[1]))
 
 
 def changed_settings(dataset: Dataset, settings: FitSettings) -> list[str]:
-    """Name the settings that differ from the nearest preset, or from the usual split."""
-    return nearest_preset(dataset, settings)[1] + _differences(FitSettings(settings.split), PAPER)
+    """Name the settings that differ from the nearest preset, and the seed, which is in none."""
+    changes = nearest_preset(dataset, settings)[1]
+    return [*changes, "seed"] if settings.split.seed else changes
 
 
 def describe_settings(dataset: Dataset, settings: FitSettings) -> str:
@@ -48,8 +46,10 @@ def describe_setting(name: str, settings: FitSettings) -> str:
     if declared.allowed.choices:
         choice = _in_a_sentence(declared.allowed.choices[value].title)
         return f"{title}: {choice}" if declared.is_rare else choice
-    if value is None or declared.dial is None:
+    if declared.dial is None:
         return title if value else f"no {title}"
+    if value is None:
+        return f"{title}: {declared.dial.unset.lower()}"
     number = f"{100 * value:g}%" if declared.dial.percent else f"{value:.10g}{declared.dial.suffix}"
     return f"{title} {number}"
 

@@ -9,6 +9,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from lmnn_core.analysis.confusion import Mistakes, mistakes_of
+from lmnn_core.analysis.held_out import HeldOutPlot, place_held_out
 from lmnn_core.analysis.margin import RowStudy, study_row
 from lmnn_core.analysis.matching import is_same_reading, places_in
 from lmnn_core.analysis.metric_view import MappedView, MetricView, view_mapped_metric, view_metric
@@ -21,13 +22,14 @@ from lmnn_core.analysis.unlabelled import UnlabelledPredictions, predict_unlabel
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edit import Edit
 from lmnn_core.evaluation.assessment.record import Assessment
+from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.evaluation.scores import ClassScores, class_scores
 from lmnn_core.model.metric import Metric, MetricProgress
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
 from lmnn_core.run.verdict import Verdict, verdict_of
 from lmnn_core.solvers.solution import Round, Status
-from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.notices import Remedy
 from lmnn_gui import theme
@@ -66,20 +68,23 @@ class Scene(QObject):
         # What the controller shows
         self.data: PreparedData | None = None
         self.result: FitResult | None = None
+        self.preview: FitResult | None = None  # in place of a result: only its metric and impostors count
         self.runs: Mapping[FitResult, str] = {}  # with their titles
         self.progress: MetricProgress | None = None  # while a fit runs
         self.histories: dict[int, tuple[Round, ...]] = {}  # of the fit under way, by the number of the pass
-        self.mistakes: tuple[Mistakes, Mistakes] | None = None  # Euclidean, then the rule that predicts
+        self.mistakes: tuple[Mistakes, Mistakes] | None = None  # on held-out rows: the rival's, the run's
         self.verdict: Verdict | None = None
         self.is_fitting = self.is_out_of_date = False
         # How the user views it
         self.left_run: FitResult | None = None  # in place of the Euclidean metric
         self.view, self.style = View(), PlotStyle()
         self.frame = LAST_FRAME
+        self._wants_held_out: bool | None = None  # None leaves it to `HeldOutPlot.differs_much`
         self.has_equal_axes = self.per_deviation = True
         self.tab = ""  # the name of the open page; empty while the tabs are folded
         # The analyses, each named as its `Part`
         self.projection: Projection | None = None
+        self.held_out: HeldOutPlot | None = None
         self.rival: Rival | None = None  # where the left run's rows stand
         self.contrast: Contrast | None = None
         self.groupings: Groupings | None = None
@@ -95,6 +100,7 @@ class Scene(QObject):
         self._tsne: Projection | None = None  # cached while another view is shown: it takes seconds
         self._is_behind = False  # the fit has moved on since the projection in the making began
         self._is_fitting_limited_rank = False
+        self._compared: Comparison | None = None  # which the verdict has heard of
         # The latest on show of this reading. They stand in after an edit, so that the user can work on.
         self._last_run: FitResult | None = None
         self._last_assessed: FitResult | None = None
@@ -113,20 +119,34 @@ class Scene(QObject):
         return float(TIMES[self.frame])
 
     @property
+    def fitted(self) -> FitResult | None:
+        """Return what has the metric and the impostors on show. It may be a preview, with no verdict."""
+        return self.result or self.preview
+
+    @property
+    def held_out_points(self) -> Floats | None:
+        """Return where After has the rows, if it shows them as held out."""
+        plot, after = self.held_out, self.projection and self.projection.after
+        if plot is None or plot.fitted is not after or self.frame != LAST_FRAME:
+            return None
+        is_wanted = plot.differs_much if self._wants_held_out is None else self._wants_held_out
+        return plot.points if is_wanted else None
+
+    @property
     def learned(self) -> Metric | None:
         """Return the run's metric, or the best so far of the fit under way."""
-        source = self.result or self.progress
+        source = self.fitted or self.progress
         return source.metric if source else None
 
     @property
     def is_rank_limited(self) -> bool:
         """Tell whether a rank limit makes the fit non-convex, so that its open gap says nothing."""
-        if self.result is None:
+        if self.fitted is None:
             return self._is_fitting_limited_rank
-        limit = self.result.settings.solver.n_components or np.inf
+        limit = self.fitted.settings.solver.n_components or np.inf
         return any(
             part.status != Status.OPTIMAL and limit < part.components.shape[1]
-            for part in self.result.metric.parts
+            for part in self.fitted.metric.parts
         )
 
     @property
@@ -140,14 +160,20 @@ class Scene(QObject):
         """Say why that part is not there."""
         if part in self._jobs.status:
             return self._jobs.status[part]
-        return "Fitting…" if self.is_fitting or self.progress else f"Press Fit to see {what}."
+        if self.is_fitting or self.progress or self.preview:
+            return "Fitting…"
+        if self.result and part == Part.MISTAKES:
+            return "Cross-validating…" if self.assessing.is_judging else "No rows were held out."
+        return f"Press Fit to see {what}."
 
     def reader_of(self, variable: Variable | None) -> Callable[[Monitor], RowValues | None]:
         """Return a job that reads a variable's values.
 
         It gives None where there are none, as before a fit.
         """
-        return partial(read_values, variable, self.data, self.result, self.timeline)
+        return partial(
+            read_values, variable, self.data, self.result if self.mistakes else None, self.timeline
+        )
 
     # Following the controller
 
@@ -164,10 +190,13 @@ class Scene(QObject):
         if result is not self.result:
             self._show(result.data, result)
 
+    def show_preview(self, preview: FitResult) -> None:
+        self._show(preview.data, None, preview)
+
     def show_progress(self, progress: MetricProgress) -> None:
         if self.data is None:
             return
-        if self.result is not None:
+        if self.fitted is not None:
             self.show_data(self.data)
         self.progress = progress
         self.histories[progress.pass_number] = progress.history
@@ -180,18 +209,19 @@ class Scene(QObject):
         """Replace a run by itself with more known of it, and update only what follows from that."""
         parts = Part.RUNS | Part.WAITING
         self.runs = {new if run is old else run: title for run, title in self.runs.items()}
-        is_judged_anew = new.assessment is not None and old.assessment is None and not len(new.data.test)
+        is_judged_anew = old.held_out is None and new.held_out is not None
         if self.left_run is old:
             self.left_run = new
             self._place_rival()
         if self.result is old and new.data is old.data:
             self.result = self._last_run = new
-            self.verdict = verdict_of(new)
+            self._judge()
             self._read_assessment()
             parts |= Part.ASSESSMENT
         if self.result is new and is_judged_anew:
             self.mistakes = mistakes_of(new)
             self._group_rows()
+            self._place_held_out()
             parts |= Part.MISTAKES
         if new in (self.result, self.left_run):
             self._contrast_runs()
@@ -214,7 +244,7 @@ class Scene(QObject):
                 self.set_left_run(None)
             self.changed.emit(Part.RUNS)
 
-    def _show(self, data: PreparedData, result: FitResult | None) -> None:
+    def _show(self, data: PreparedData, result: FitResult | None, preview: FitResult | None = None) -> None:
         if self.data is not None and self.data.dataset is not data.dataset:
             places = places_in(data.dataset, self.data.dataset)[self.selection.rows]
             new_rows = _carried(self.selection.new_rows, self.data.dataset, data.dataset)
@@ -227,25 +257,14 @@ class Scene(QObject):
             self.selection.reset(places[places >= 0], new_rows, hidden)
         if result and self._last_assessed and self._last_assessed.data.dataset is data.dataset:
             self._last_assessed = None  # no edit lies between the two
-        earlier, was = self.data, self.result
-        self.data, self.result, self.progress = data, result, None
-        is_same_split = earlier is not None and np.array_equal(earlier.train, data.train)
-        if was and result and was.settings.feature_map != result.settings.feature_map:
-            self._discard(Part.METRIC)
-        if result is None or not is_same_split:
-            self._discard(Part.METRIC | Part.TIMELINE | Part.STUDY)
-            self._example = None
-            self.projection = replace(self.projection, after=None) if self.projection else None
-        self.mistakes, self.histories = None, {}
-        self.verdict = verdict_of(result) if result else None
-        self._tsne = replace(self._tsne, after=None) if self._tsne else None
-        if result is None:
-            self.frame = LAST_FRAME
+        earlier, was = self.data, self.fitted
+        self.data, self.result, self.preview, self.progress = data, result, preview, None
+        self.mistakes, self.histories = mistakes_of(result) if result and result.held_out else None, {}
+        self._judge()
+        if not (result and was and was.metric is result.metric and was.data.dataset is data.dataset):
+            self._show_metric(was, earlier is not None and np.array_equal(earlier.train, data.train))
         else:
-            self.mistakes = mistakes_of(result)
-        self._project()
-        self._read_metric()
-        self._start_timeline()
+            self._place_held_out()
         self._study_row()
         self._contrast_runs()
         self._group_rows()
@@ -253,9 +272,32 @@ class Scene(QObject):
         self._predict_new_rows()
         self._change_all()
 
+    def _show_metric(self, was: FitResult | None, is_same_split: bool) -> None:
+        """Start the analyses that need only the metric, and so hold from a preview to its run."""
+        now = self.fitted
+        if was and now and was.settings.feature_map != now.settings.feature_map:
+            self._discard(Part.METRIC)
+        if now is None or not is_same_split:
+            self._discard(Part.METRIC | Part.TIMELINE | Part.STUDY)
+            self._example = None
+            self.projection = replace(self.projection, after=None) if self.projection else None
+        self._tsne = replace(self._tsne, after=None) if self._tsne else None
+        self._wants_held_out = self._wants_held_out or None  # another metric may flatter more
+        self._jobs.discard(Part.HELD_OUT)
+        if now is None:
+            self.frame = LAST_FRAME
+        self._project()
+        self._read_metric()
+        self._start_timeline()
+
+    def _judge(self) -> None:
+        run = self.result
+        self._compared = self.comparing.tables.get(run.data.dataset) if run else None
+        self.verdict = verdict_of(run, self._compared) if run else None
+
     def _drop_rows(self) -> None:
         """Drop the rows and their analyses, without a signal."""
-        self.data = self.result = self.progress = self.mistakes = self._example = None
+        self.data = self.result = self.preview = self.progress = self.mistakes = self._example = None
         self.verdict, self.histories, self.frame = None, {}, LAST_FRAME
         for part in WAITING_TEXT:
             self._discard(part)
@@ -263,7 +305,7 @@ class Scene(QObject):
 
     def _forget_rows(self) -> None:
         self._drop_rows()
-        self._tsne = self._last_run = self._last_assessed = None
+        self._tsne = self._last_run = self._last_assessed = self._wants_held_out = None
         self.view = View(Kind.PRINCIPAL if self.view.kind == Kind.TSNE else self.view.kind)
         self.style = replace(self.style, hidden=frozenset())
         self._change_all()
@@ -305,13 +347,18 @@ class Scene(QObject):
 
     def set_time(self, t: float) -> None:
         """Move to the nearest frame: 0 is the Euclidean metric and 1 the learned one."""
-        if self.result is not None:
+        if self.fitted is not None:
             self.set_frame(round(min(max(t, 0), 1) * LAST_FRAME))
 
     def set_frame(self, frame: int) -> None:
         if frame != self.frame:
-            self.frame = frame
+            self.frame, self._wants_held_out = frame, False  # the timeline is of the fitted rows
             self.changed.emit(Part.FRAME)
+
+    def show_held_out(self, is_wanted: bool) -> None:
+        self.set_frame(LAST_FRAME)
+        self._wants_held_out = is_wanted
+        self.changed.emit(Part.HELD_OUT)
 
     def set_view(self, view: View) -> None:
         if view != self.view:
@@ -344,6 +391,8 @@ class Scene(QObject):
         self.changed.emit(Part.HIDDEN)
 
     def _follow_comparison(self) -> None:
+        if self.result and self.comparing.tables.get(self.result.data.dataset) is not self._compared:
+            self._judge()
         self.changed.emit(Part.COMPARISON)
 
     def _change_all(self) -> None:
@@ -352,7 +401,7 @@ class Scene(QObject):
     # Starting each analysis
 
     def _project(self, *, is_update: bool = False) -> None:
-        data, view, earlier, result = self.data, self.view, self.projection, self.result
+        data, view, earlier, result = self.data, self.view, self.projection, self.fitted
         if data is None:
             return
         is_tsne = view.kind == Kind.TSNE
@@ -375,6 +424,13 @@ class Scene(QObject):
         self._jobs.submit(Part.PROJECTION, work, self._show_before, expires=not is_update)
         if is_tsne:
             self._jobs.status[Part.PROJECTION] = "Running t-SNE… Choose another view to stop it."
+
+    def _place_held_out(self) -> None:
+        run, after = self.result, self.projection and self.projection.after
+        if run and after and len(run.judged_rows) and not self._jobs.is_busy(Part.PROJECTION):
+            self._jobs.submit(Part.HELD_OUT, lambda _: place_held_out(run, after), expires=False)
+        else:
+            self._discard(Part.HELD_OUT)
 
     def _place_rival(self) -> None:
         run, projection, rival = self.left_run, self.projection, self.rival
@@ -405,9 +461,9 @@ class Scene(QObject):
         )
 
     def _read_metric(self) -> None:
-        if self.result is None:
+        if self.fitted is None:
             return
-        data, metric, per_deviation = self.result.data, self.result.metric, self.per_deviation
+        data, metric, per_deviation = self.fitted.data, self.fitted.metric, self.per_deviation
         if (components := metric.components) is None:
             self._jobs.submit(Part.METRIC, partial(view_mapped_metric, data, metric))
         else:
@@ -416,13 +472,13 @@ class Scene(QObject):
             )
 
     def _start_timeline(self) -> None:
-        if self.result is not None:
+        if self.fitted is not None:
             self._jobs.submit(
-                Part.TIMELINE, partial(_compute_timeline, self.result), self._show_timeline_progress
+                Part.TIMELINE, partial(_compute_timeline, self.fitted), self._show_timeline_progress
             )
 
     def _study_row(self) -> None:
-        data, result = self.data, self.result
+        data, result = self.data, self.fitted
         row = self._example if self.selection.current is None else self.selection.current
         if data is None or row is None:
             self._discard(Part.STUDY)
@@ -463,6 +519,7 @@ class Scene(QObject):
         self._store(part, analysis)
         if part == Part.PROJECTION:
             self._place_rival()
+            self._place_held_out()
         if part == Part.PROJECTION and self._is_behind:
             self._project(is_update=True)
         if part == Part.TIMELINE and self._is_drawn_by(VariableKind.LOSS):

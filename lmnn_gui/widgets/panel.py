@@ -1,6 +1,6 @@
 """Defines the base classes of the result panels, and the text and layouts that they share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QPainter, QPaintEvent, QPalette, QShowEvent
@@ -14,12 +14,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from lmnn_core.model import metric
 from lmnn_core.utils import wording
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import PADDING
+from lmnn_gui.plots.bars import ShareStrip
+from lmnn_gui.plots.figure import PADDING, Key
 from lmnn_gui.plots.painting import SMALL
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.assessing import expected_seconds, is_quick
+from lmnn_gui.state.descriptions import certificate_text, map_title
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import column_of, narrowable
 from lmnn_gui.widgets.buttons import button
@@ -131,8 +134,25 @@ def lay_out_page(parent: QWidget, head: QHBoxLayout, body: QWidget, note: QWidge
     parent.setLayout(column)
 
 
-class CrossFittedPanel(Panel):
-    """Shows `content` once there is any, and until then why not, with Cross-fit or Stop."""
+def show_parts(strip: ShareStrip, parts: Sequence[metric.Part], shares: Sequence[float]) -> None:
+    """Show each part's share, with its certificate."""
+    shades = theme.colours()  # not the classes' colours
+    colours = shades.accent, shades.before, shades.text, shades.border
+    strip.shares = shares
+    strip.set_key(
+        [
+            Key(
+                f"{map_title(part)} {share:.0%}: {certificate_text(part)}",
+                colours[index % len(colours)],
+                "box",
+            )
+            for index, (part, share) in enumerate(zip(parts, shares, strict=True))
+        ]
+    )
+
+
+class AssessmentPanel(Panel):
+    """Shows `content` once there is any, and until then why not, with Cross-validate or Stop."""
 
     def __init__(self, scene: Scene, name: str, explanation: str, what: str, part: Part) -> None:
         super().__init__(scene, name, explanation)
@@ -161,12 +181,12 @@ class CrossFittedPanel(Panel):
         scene, assessing, run = self.scene, self.scene.assessing, self.scene.result
         self._pages.setCurrentIndex(self.has_content)
         self.start.setVisible(run is not None and run.assessment is None)
-        self.start.setText("Stop" if assessing.is_running else "Cross-fit")
+        self.start.setText("Stop" if assessing.is_running else "Cross-validate")
         if run is None or run.assessment:
             text = scene.placeholder(self._part, self._what)
         elif assessing.is_running:
             text = f"{assessing.step.caption}…"
         else:
             cost = "" if is_quick(run) else f" It may take about {wording.duration(expected_seconds(run))}."
-            text = assessing.problems.get(run) or f"Cross-fitting shows {self._what}.{cost}"
+            text = assessing.problems.get(run) or f"Cross-validation shows {self._what}.{cost}"
         self.reason.setText(text)

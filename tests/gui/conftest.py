@@ -59,11 +59,20 @@ def runner(no_thread_left):
 
 
 @pytest.fixture
-def open_window(qtbot, no_thread_left):
-    """Makes main windows, and closes them without asking when the test ends."""
+def open_window(qtbot, no_thread_left, request, monkeypatch):
+    """Makes main windows, and closes them without asking when the test ends.
+
+    Tables open with a split and the plain vote, which take one fit, unless the test uses `recommended_start`.
+    """
     from gui.driving import Driver
+    from lmnn_core.run.presets import recommended
     from lmnn_gui.shell.main_window import MainWindow
 
+    def quick(dataset):
+        return recommended(dataset).changed(test_share=0.3, rule="knn")
+
+    if "recommended_start" not in request.fixturenames:
+        monkeypatch.setattr("lmnn_gui.files.opener.recommended", quick)
     windows = []
     QSettings().setValue(AUTOMATIC_KEY, False)  # it costs many fits; a test that needs it turns it on
 
@@ -78,6 +87,11 @@ def open_window(qtbot, no_thread_left):
     for window in windows:
         window.close_without_asking()
         window.deleteLater()
+
+
+@pytest.fixture
+def recommended_start():
+    """Makes tables open with the settings that users get."""
 
 
 @pytest.fixture

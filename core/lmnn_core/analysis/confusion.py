@@ -40,14 +40,13 @@ class ClassLines:
 class Mistakes:
     """A method's predictions beside the true classes.
 
-    The test rows are judged. Without any, all are: by cross-fitting, and until then by leave-one-out.
+    The test rows are judged. Without any, all are: by cross-validation, and until then by leave-one-out.
     """
 
     predictions: Ints  # (n,) for every row of the dataset; -1 where there is none
     is_judged: Bools  # (n,)
     labels: Ints  # (n,)
     lines: ClassLines
-    is_cross_fitted: bool = False
 
     @property
     def is_wrong(self) -> Bools:
@@ -88,12 +87,9 @@ def mistakes_of(run: FitResult) -> tuple[Mistakes, Mistakes]:
     before, after = find_mistakes(run.data, run.scores["euclidean"]), find_mistakes(run.data, own)
     if held_out := run.held_out:
         is_judged = np.isin(np.arange(len(after.labels)), held_out.rows)
-        before, after = (
-            replace(each, is_judged=is_judged, is_cross_fitted=not len(run.data.test))
-            for each in (before, after)
-        )
-        before.predictions[held_out.rows], after.predictions[held_out.rows] = (
-            held_out.plain,
-            held_out.predictions,
-        )
+        before, after = (replace(each, is_judged=is_judged) for each in (before, after))
+        for mistakes, classes in ((before, held_out.plain), (after, held_out.predictions)):
+            if not len(run.data.test):
+                mistakes.predictions[:] = -1  # a row that is beyond judging gets no class
+            mistakes.predictions[held_out.rows] = classes
     return before, after

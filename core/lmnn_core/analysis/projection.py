@@ -45,6 +45,7 @@ class Layout:
     is_line: bool = False  # there is no second axis: its place is taken by random offsets
     arrows: Floats | None = None  # (inputs, 2) where one deviation of each moves a row, if the view is linear
     new_points: Floats | None = None  # (m, 2) for the rows without a class, which never shape the view
+    plane: Floats | None = None  # (dimensions, 2) how a step in the metric's coordinates moves a point
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +85,7 @@ class Projection:
 class _Space(NamedTuple):
     points: Floats  # the rows of the dataset, then those without a class
     pull_back: Callable[[Floats], Floats] | None = None  # its axes to axes over the features, if linear
+    to_learned: Callable[[Floats], Floats] = lambda axes: axes  # and to axes over the metric's coordinates
 
 
 def project(
@@ -128,28 +130,40 @@ def _learned(data: PreparedData, view: View, metric: Metric) -> _Space:
     factor, features = metric.components, _all_features(data)
     if view.kind == Kind.FEATURES and factor is not None:
         # Of all factors of M, its symmetric root keeps each axis nearest to that feature.
-        _, stretches, directions = np.linalg.svd(factor, full_matrices=False)
+        turn, stretches, directions = np.linalg.svd(factor, full_matrices=False)
         stretched = directions.T * stretches
-        return _Space(features @ stretched @ directions, lambda plane: stretched @ (directions @ plane))
+        return _Space(
+            features @ stretched @ directions,
+            lambda plane: stretched @ (directions @ plane),
+            lambda plane: turn @ (directions @ plane),
+        )
     points = metric.transform(features)
     if view.kind == Kind.FEATURES:
-        return _Space(_facing_features(data, view, points))
+        facing = _facing_features(data, view, points)
+        return _Space(points @ facing, None, lambda axes: facing @ axes)
+    is_strong = np.ones(points.shape[1], bool)
     if view.kind == Kind.CLASSES:
         # Discriminants ignore scale: they would find again what the metric has all but dropped.
         variances = points[data.train].var(axis=0)
         is_strong = variances >= _FAINT_DIRECTION * variances.sum()
         points, factor = points[:, is_strong], None if factor is None else factor[is_strong]
-    return _Space(points, None if factor is None else lambda axes: factor.T @ axes)
+
+    def to_learned(axes: Floats) -> Floats:
+        plane = np.zeros((len(is_strong), axes.shape[1]))
+        plane[is_strong] = axes
+        return plane
+
+    return _Space(points, None if factor is None else lambda axes: factor.T @ axes, to_learned)
 
 
 def _facing_features(data: PreparedData, view: View, points: Floats) -> Floats:
-    """Finds the plane that best follows the two shown features, since under a map no axis is one."""
+    """Finds the axes that best follow the two shown features, since under a map no axis is one."""
     width = data.features.shape[1]
     shown = np.unique(np.minimum(view.features, width - 1))
     centred = points[data.train] - points[data.train].mean(axis=0)
     left, _, right = np.linalg.svd(centred.T @ data.features[np.ix_(data.train, shown)], full_matrices=False)
-    facing = np.zeros((len(points), width))
-    facing[:, shown] = points @ (left @ right)
+    facing = np.zeros((points.shape[1], width))
+    facing[:, shown] = left @ right
     return facing
 
 
@@ -167,9 +181,7 @@ def _lay_out(
         placed[drawn] = flat if like is None else procrustes_align(flat, like)
         if not has_new:
             return Layout(placed)
-        return Layout(
-            placed, new_points=_place_among_neighbours(points[drawn], placed[drawn], points[count:])
-        )
+        return Layout(placed, new_points=place_among_neighbours(points[drawn], placed[drawn], points[count:]))
 
     centre = points[data.train].mean(axis=0)
     centred = points[data.train] - centre
@@ -194,11 +206,12 @@ def _lay_out(
         height = 0.15 * (np.ptp(flat[drawn]) or 1)
         flat = np.hstack([flat, np.random.default_rng(0).uniform(-height, height, flat.shape)])
     placed[drawn] = flat[drawn]
-    arrows = (
-        _arrows(data, space.pull_back(np.pad(axes, ((0, 0), (0, int(is_line)))))) if space.pull_back else None
-    )
+    axes = np.pad(axes, ((0, 0), (0, int(is_line))))
+    arrows = _arrows(data, space.pull_back(axes)) if space.pull_back else None
     new_points = flat[count:].copy() if has_new else None
-    return Layout(placed, (float(shares[0]), float(shares[1])), is_line, arrows, new_points)
+    return Layout(
+        placed, (float(shares[0]), float(shares[1])), is_line, arrows, new_points, space.to_learned(axes)
+    )
 
 
 def _arrows(data: PreparedData, plane: Floats) -> Floats:
@@ -304,7 +317,7 @@ def _run_tsne(points: Floats, like: Floats | None) -> Floats:
     return embedded
 
 
-def _place_among_neighbours(known: Floats, placed: Floats, new: Floats) -> Floats:
+def place_among_neighbours(known: Floats, placed: Floats, new: Floats) -> Floats:
     """Places new rows among their nearest known ones, since t-SNE can't transform further rows."""
     from sklearn.neighbors import NearestNeighbors
 

@@ -83,7 +83,7 @@ def loss_values(data: PreparedData, training_losses: Floats) -> RowValues:
 def confidence_values(run: FitResult, monitor: Monitor = SILENT) -> RowValues:
     """Gives each test row the probability of its predicted class.
 
-    A training row would vote for itself, so it has none. Without test rows, all get cross-fitted ones.
+    A training row would vote for itself, so it has none. Without test rows, all get cross-validated ones.
     """
     from lmnn_core.model.training import with_probabilities
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.analysis.confusion import find_mistakes, mistakes_of
+from lmnn_core.analysis.confusion import mistakes_of
 from lmnn_core.analysis.matching import places_in
 from lmnn_core.analysis.metric_view import MOST_MAPPED_FEATURES
 from lmnn_core.analysis.projection import Kind, Layout, Projection, View, lay_out_learned
@@ -36,13 +36,13 @@ class Contrast:
     run: FitResult
     rival: FitResult | None  # on the left; None for plain distance
     class_names: tuple[str, ...]  # the right run's, then any that only the left one knows
-    left: Ints  # (n,) the class given; -1 where there is none
+    left: Ints  # (n,) the class given; -1 where the row was not held out
     right: Ints
     difference: Difference | str  # or why it has no meaning
 
     @cached_property
     def is_shared(self) -> Bools:
-        """The rows to which both runs give a class."""
+        """The rows that both runs held out."""
         shared: Bools = (self.left >= 0) & (self.right >= 0)
         return shared
 
@@ -56,12 +56,16 @@ def contrast_runs(run: FitResult, rival: FitResult | None) -> Contrast:
     other, dataset = (rival or run).data, run.data.dataset
     indices = {name: index for index, name in enumerate(dataset.class_names)}
     renamed = np.array([*(indices.setdefault(name, len(indices)) for name in other.dataset.class_names), -1])
-    was, now = mistakes_of(rival)[1] if rival else mistakes_of(run)[0], mistakes_of(run)[1]
-    if rival and not (len(other.test) or len(run.data.test)) and was.is_cross_fitted != now.is_cross_fitted:
-        was, now = find_mistakes(other, rival.score), find_mistakes(run.data, run.score)  # judged alike
-    given, right = was.predictions, now.predictions
+    given, right = _held_out_classes(rival or run, is_plain=rival is None), _held_out_classes(run)
     left = np.append(renamed[given], -1)[places_in(other.dataset, dataset)]
     return Contrast(run, rival, tuple(indices), left, right, _difference(run, rival))
+
+
+def _held_out_classes(run: FitResult, *, is_plain: bool = False) -> Ints:
+    classes = np.full(len(run.data.dataset.labels), -1)
+    if held_out := run.held_out:
+        classes[held_out.rows] = held_out.plain if is_plain else held_out.predictions
+    return classes
 
 
 def _difference(run: FitResult, rival: FitResult | None) -> Difference | str:
@@ -155,7 +159,7 @@ def place_rival(run: FitResult, projection: Projection, monitor: Monitor = SILEN
         raise InputError("That run shares no rows with the data on show.")
     like = replace(projection.before, points=_moved(projection.before.points, places_in(shown, own)))
     layout = lay_out_learned(run.data, _own_view(run, projection), run.metric, like, monitor)
-    is_wrong = np.append(mistakes_of(run)[1].is_wrong, False)
+    is_wrong = np.append(mistakes_of(run)[1].is_wrong & bool(run.held_out), False)
     layout = replace(layout, points=_moved(layout.points, places))
     if own.unlabelled is not shown.unlabelled:
         layout = replace(layout, new_points=None)

@@ -85,6 +85,11 @@ def explanation(run: FitResult) -> list[str]:
             "M, L and W are the global metric. Predictions use M_per_class: the distance to a training row "
             "is measured with the matrix of that row's class."
         )
+    if run.own_share is not None:
+        sentences.append(
+            f"This is one part of an ensemble, with {run.own_share:.0%} of the weight in a prediction. "
+            "The other parts are on feature maps, and only the saved model holds them."
+        )
     return sentences
 
 
@@ -158,6 +163,8 @@ def metric_sheets(run: FitResult, matrices: Iterable[str]) -> list[Sheet]:
 
 def _heading(run: FitResult, text: str) -> str:
     text = textwrap.shorten(text, _LONGEST_HEADING, placeholder=" ... (the .npz export has every step)")
+    if run.own_share is not None:
+        return f"{text} (one part of an ensemble)"
     return text if run.model.class_components is None else f"{text} (global metric)"
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from lmnn_core.analysis.confusion import find_mistakes
+from lmnn_core.analysis.confusion import mistakes_of
 from lmnn_core.analysis.unlabelled import UnlabelledPredictions
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.data.edits.file import edit_records
@@ -186,7 +186,7 @@ def _part(data: PreparedData, rows: Ints) -> dict[str, Any]:
 
 
 def _predicted(run: FitResult, rows: Ints) -> Any:
-    return named(find_mistakes(run.data, run.score).predictions[rows], run.data.dataset.class_names)
+    return named(mistakes_of(run)[1].predictions[rows], run.data.dataset.class_names)
 
 
 def _score_sheet(dataset: Dataset, assessment: Assessment) -> Sheet:

@@ -128,6 +128,12 @@ class FitResult:
         ]
 
     @property
+    def own_share(self) -> float | None:
+        """The weight of `metric` in a prediction, if an ensemble averages others with it."""
+        (_, share), *others = self.model.rule.weighted_metrics(self.model)
+        return share if others else None
+
+    @property
     def solution(self) -> Solution | None:
         """The last pass, with the certificate. A blend has one for each part, and NCA or LDA none."""
         return self.metric.solution

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lmnn_core.analysis.confusion import Mistakes, find_mistakes
+from lmnn_core.analysis.confusion import Mistakes, mistakes_of
+from lmnn_core.analysis.errors import rule_errors, vote_errors
 from lmnn_core.analysis.metric_view import view_mapped_metric, view_metric
 from lmnn_core.analysis.row_display import row_content
 from lmnn_core.analysis.timeline_scan import RowLosses, compute_timeline, row_losses
@@ -51,9 +52,10 @@ def render_report(
 ) -> str:
     """Rows go by their numbers. `with_names` adds their ids, notes, sentences and pictures."""
     data, status = run.data, run.metric.status
-    before, after = find_mistakes(data, run.scores["euclidean"]), find_mistakes(data, run.score)
+    before, after = mistakes_of(run)
     has_bound = run.settings.solver.n_components is None or status == Status.OPTIMAL
     timeline = compute_timeline(run, monitor)
+    scatters, shows_held_out = plots.scatters(run, before, after, monitor)
     classes = len(data.dataset.class_names)
     notes = [name for name in data.dataset.notes if name not in (data.dataset.encoders or ())]
     environment = Environment(
@@ -84,7 +86,7 @@ def render_report(
         class_sizes=[
             np.bincount(data.dataset.labels[rows], minlength=classes) for rows in (data.train, data.test)
         ],
-        confusions=_confusions(before, after),
+        confusions=_confusions(before, after) if run.held_out else [],
         metric=None if run.metric.components is None else _metric(run.data, run.metric.components),
         mapped=_mapped(run, monitor) if run.metric.components is None else None,
         troublesome=_troublesome(row_losses(run, timeline, monitor), after),
@@ -93,7 +95,10 @@ def render_report(
         notices=[notice.text for notice in run.notices] if with_names else _notices_without_cells(run),
         row_content=row_content,
         row_name=lambda row: row_name(int(data.dataset.row_keys[row])),
-        scatters=plots.scatters(run, before, after, monitor),
+        scatters=scatters,
+        shows_held_out=shows_held_out,
+        votes=vote_errors(run),
+        rules=rule_errors(run),
         most_points=plots.MOST_POINTS,
         timeline=plots.along_timeline(timeline),
         convergence=run.solution and plots.convergence(run.solution, has_bound),

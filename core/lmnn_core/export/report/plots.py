@@ -1,10 +1,12 @@
 """The plots of the report, from the same analyses as the window's."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from lmnn_core.analysis.confusion import Mistakes
+from lmnn_core.analysis.held_out import place_held_out
 from lmnn_core.analysis.metric_view import Curve
 from lmnn_core.analysis.projection import Layout, View, project
 from lmnn_core.analysis.timeline import TIMES, Timeline
@@ -24,19 +26,24 @@ _CURVE_POINTS = 200
 INK, GREY, BLUE, GREEN, RED, AMBER = "#1c2128", "#8b939f", "#1668c1", "#13774f", "#d8505c", "#e0a030"
 
 
-def scatters(run: FitResult, before: Mistakes, after: Mistakes, monitor: Monitor) -> list[Chart]:
+def scatters(run: FitResult, before: Mistakes, after: Mistakes, monitor: Monitor) -> tuple[list[Chart], bool]:
+    """Gives Before and After, and whether After has the rows as held out, since the fitted ones flatter."""
     projection = project(run.data, View(), run.metric, run.euclidean_scale, monitor=monitor)
     assert projection.after is not None
-    rows = np.random.default_rng(0).permutation(np.union1d(run.data.train, run.data.test))[:MOST_POINTS]
-    return [
-        _scatter("Before: Euclidean", run, projection.before, rows, before),
-        _scatter("After: learned metric", run, projection.after, rows, after),
-    ]
+    rows = np.random.default_rng(0).permutation(np.union1d(run.data.train, run.data.test))
+    first = _scatter("Before: Euclidean", run, projection.before, rows[:MOST_POINTS], before)
+    held_out, layout, title = place_held_out(run, projection.after), projection.after, "rows as fitted"
+    if held_out.differs_much:
+        layout, title = replace(layout, points=held_out.points, shares=None), "rows as held out"
+        rows = rows[np.isin(rows, run.judged_rows)]
+    second = _scatter(f"After: learned metric, {title}", run, layout, rows[:MOST_POINTS], after)
+    return [first, second], held_out.differs_much
 
 
 def _scatter(title: str, run: FitResult, layout: Layout, rows: Ints, mistakes: Mistakes) -> Chart:
-    assert layout.shares is not None
-    x, y = (f"Axis {axis} ({share:.1%} of variance)" for axis, share in enumerate(layout.shares, 1))
+    x, y = "Axis 1", "Axis 2"
+    if layout.shares:
+        x, y = (f"Axis {axis} ({share:.1%} of variance)" for axis, share in enumerate(layout.shares, 1))
     points, labels = layout.points[rows], run.data.dataset.labels[rows]
     chart = Chart(title, *equal_axes(points, x, "Random offset (one axis only)" if layout.is_line else y))
     is_test = np.isin(rows, run.data.test)
@@ -44,7 +51,8 @@ def _scatter(title: str, run: FitResult, layout: Layout, rows: Ints, mistakes: M
         colour, shape = class_marker(run.data.dataset.colour_indices[label])
         chart.add_points(points[(labels == label) & ~is_test], shape, "none", colour)
         chart.add_points(points[(labels == label) & is_test], shape, colour)
-    chart.add_points(points[mistakes.is_wrong[rows]], RING, INK)
+    if run.held_out:
+        chart.add_points(points[mistakes.is_wrong[rows]], RING, INK)
     return chart
 
 
@@ -94,15 +102,19 @@ def learned_curves(curves: Sequence[Curve]) -> list[Chart]:
 
 
 def error_by_k(run: FitResult) -> Chart:
-    has_test = len(run.data.test) > 0
+    has_test = len(run.judged_rows) > 0
     curves = {
         method: run.scores[method].test_error_by_k if has_test else run.scores[method].train_error_by_k
         for method in ("euclidean", "lmnn")
     }
     ks = np.arange(1.0, len(curves["lmnn"]) + 1)
     highest = max(0.01, *(float(curve.max()) for curve in curves.values()))
-    y = _percent_axis("Test error" if has_test else "Training error", 1.08 * highest)
-    chart = Chart("Error against k", Axis("Neighbours that vote", 0.7, len(ks) + 0.3, is_whole=True), y)
+    y = _percent_axis("Held-out error" if has_test else "Training error", 1.08 * highest)
+    chart = Chart(
+        "Error of the plain vote against k",
+        Axis("Neighbours that vote", 0.7, len(ks) + 0.3, is_whole=True),
+        y,
+    )
     for (method, curve), colour in zip(curves.items(), (GREY, BLUE), strict=True):
         chart.add_line(run.score_title(method), ks, curve, colour)
     return chart
