@@ -6,9 +6,8 @@ from typing import Any
 
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.readers.formats import BinaryFile
-from lmnn_core.data.readers.typed_columns import table_of_frame
+from lmnn_core.data.readers.typed_columns import table_of_coded_frame
 from lmnn_core.data.table import Table
-from lmnn_core.utils.wording import listed
 
 _STARTS = {
     "sav": rb"\$FL[23]@\(#\)",
@@ -40,18 +39,7 @@ def read(file: BinaryFile) -> Table:
     if kind == "sas7bdat":
         formats = _formats_beside(file)
         labels = {name: formats[key] for name, key in about.variable_to_label.items() if key in formats}
-    # A scale whose ends alone are labelled stays a number.
-    named = [name for name, words in labels.items() if set(frame[name].dropna()) - {""} <= set(words)]
-    for name in named:
-        frame[name] = frame[name].map(labels[name]).astype("category")
-    table = table_of_frame(file.name, frame)
-    table.codes = {
-        name: tuple((code if isinstance(code, str) else f"{code:.15g}", word) for code, word in words.items())
-        for name, words in labels.items()
-    }
-    if named:
-        table.findings.add("value_labels", f"Codes are replaced by the file's labels in {listed(named)}.")
-    return table
+    return table_of_coded_frame(file.name, frame, labels)
 
 
 def _formats_beside(file: BinaryFile) -> Mapping[str, Mapping[Any, str]]:

@@ -1,6 +1,6 @@
 """A table from columns that already have types: Arrow's, pandas' or lists of Python values."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,22 @@ def table_of_frame(name: str, frame: Any) -> Table:
         for level, title in enumerate(frame.index.names)
     ]
     return table_of_columns(name, columns, len(frame), index)
+
+
+def table_of_coded_frame(source: str, frame: Any, labels: Mapping[str, Mapping[Any, str]]) -> Table:
+    """Makes a table of a DataFrame whose codes have `labels`, by column."""
+    # A scale whose ends alone are labelled stays a number.
+    named = [name for name, words in labels.items() if set(frame[name].dropna()) - {""} <= set(words)]
+    for name in named:
+        frame[name] = frame[name].map(labels[name]).astype("category")
+    table = table_of_frame(source, frame)
+    table.codes = {
+        name: tuple((code if isinstance(code, str) else f"{code:.15g}", word) for code, word in words.items())
+        for name, words in labels.items()
+    }
+    if named:
+        table.findings.add("value_labels", f"Codes are replaced by the file's labels in {listed(named)}.")
+    return table
 
 
 def _counts_rows(cells: Cells) -> bool:
