@@ -86,12 +86,11 @@ def application() -> Iterator[Path]:
 
 
 def picture_overview(folder: Path) -> None:
-    """The README's: a final metric with its cross-fitted verdict, the columns that matter, and one row."""
+    """The README's: a metric with its verdict, the columns that matter, and one row."""
     studio = Studio(folder)
     scene = studio.workspace.scene
     studio.window.resize(1440, 840)
     studio.open("wine")
-    studio.window.controller.edit(test_share=0)
     studio.fit()
     scene.assessing.start(with_subsets=True)
     studio.select_example()
@@ -122,7 +121,7 @@ def picture_wine(folder: Path) -> None:
     studio.take("colours", part=workspace.plots)
     workspace.scene.restyle(colour=Variable(VariableKind.CLASS), shape=None, has_arrows=False)
     controller = studio.window.controller
-    controller.choose_preset("paper")
+    controller.edit(scale="none")
     studio.fit()
     for run, name in zip(controller.runs, ("Standardised", "Raw units"), strict=True):
         controller.rename_run(run, name)
@@ -156,6 +155,7 @@ def picture_digits(folder: Path) -> None:
     studio = Studio(folder, "dark")
     studio.workspace.scene.assessing.set_automatic(False)
     studio.open("digits")
+    studio.window.controller.edit(test_share=0.3)
     studio.fit()
     studio.select_example()
     studio.workspace.set_time(0.3)

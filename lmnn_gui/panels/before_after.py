@@ -168,8 +168,6 @@ class BeforeAfter(Panel):
             self._mark(self.after, _is_test(projection.data), self._is_wrong(end))
         layout = projection.before if end == 0 else projection.after
         remarks, is_held_out = [], scene.held_out_points is not None
-        if is_held_out and scene.held_out and scene.held_out.differs_much:
-            remarks.append("As fitted, the rows look better parted than new ones would")
         if scene.result and scene.result.settings.rule == "per-class":
             remarks.append("The global metric")
         if scene.learned and scene.learned.components is None and projection.view.kind == Kind.FEATURES:

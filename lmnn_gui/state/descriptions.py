@@ -57,7 +57,8 @@ def proof_text(run: FitResult, is_rank_limited: bool) -> str:
     if status == Status.CONVERGED:
         return "A local optimum: there is no proof under a rank limit."
     scope = "each part's" if metric.is_blend else "its"
-    return f"Certificate: {scope} loss is proven within {gap} of the least possible."
+    where = "" if metric.components is not None else " on this map"
+    return f"Certificate: {scope} loss is proven within {gap} of the least possible{where}."
 
 
 def parts_text(run: FitResult) -> str:

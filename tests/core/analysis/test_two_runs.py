@@ -29,19 +29,18 @@ def other():
 
 def classes_given(run):
     dataset, score = run.data.dataset, run.score
-    parts = (run.data.train, score.train_predictions), (run.data.test, score.test_predictions)
-    return {
-        dataset.row_numbers[row]: dataset.class_names[given]
-        for part in parts
-        for row, given in zip(*part, strict=True)
-    }
+    given = zip(run.data.test, score.test_predictions, strict=True)
+    return {dataset.row_numbers[row]: dataset.class_names[label] for row, label in given}
 
 
 def test_rows_and_classes_are_matched_by_name(other):
-    run = fitted_on("linear")
+    run = fitted_on("linear", test_share=0.8)
+    other = run_fit(FitRequest(other.data.dataset, run.settings))
     own, theirs = classes_given(run), classes_given(other)
     changed = run.data.dataset.row_numbers[contrast_runs(run, other).has_changed]
-    assert set(changed) == {number for number in theirs if theirs[number] != own[number]} != set()
+    assert (
+        set(changed) == {number for number in theirs.keys() & own if theirs[number] != own[number]} != set()
+    )
     assert (places_in(sample("wine"), sample("iris")) == -1).all()
 
 

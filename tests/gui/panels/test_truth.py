@@ -25,12 +25,13 @@ from lmnn_gui import theme
 
 
 def headline(workspace):
-    return " ".join(workspace.headline.shown[1:5])
+    shown = workspace.headline.shown
+    return " ".join([*shown[1:4], *(each.text for each in shown.cautions)])
 
 
 def ended_as(result, status):
     part = replace(result.metric.parts[0], passes=(replace(result.solution, status=status),))
-    return replace(result, metric=replace(result.metric, parts=(part,)))
+    return replace(result, model=replace(result.model, metric=replace(result.metric, parts=(part,))))
 
 
 def exported(figure):
@@ -55,7 +56,7 @@ CASES = {
 def test_every_figure_draws_something(workspace, show, case):
     show(CASES[case]())
     figures = workspace.figures()
-    assert len(figures) == 19 - (case in ("rank one", "no impostors"))  # no gap; no test error
+    assert len(figures) == {"rank one": 18, "no impostors": 16}.get(case, 19)  # no gap; nothing held out
     for name, figure in figures.items():
         assert len(np.unique(exported(figure))) > 20, name
 
@@ -63,14 +64,14 @@ def test_every_figure_draws_something(workspace, show, case):
 @pytest.mark.parametrize("status", [Status.CANCELLED, Status.TIME_LIMIT, Status.STALLED])
 def test_an_unfinished_fit_never_looks_finished(workspace, show, status):
     show(ended_as(fitted("iris"), status))
-    shown = workspace.headline.shown
-    assert shown.caution.startswith(f"{status.label}.")
-    assert ("within" in shown.details, "gap" in shown.details) == (False, True)
-    assert workspace.plots.after.title == f"After: {status.label.lower()}"
+    proof = workspace.headline.shown.cautions[0].text
+    assert proof.startswith(f"{status.label}:")
+    assert ("within" in proof, "gap" in proof) == (False, True)
+    assert workspace.plots.after.title == f"After: {status.label.lower()}, as fitted"
     workspace.figures()
     assert "short of the tolerance" in workspace.panels["Convergence"].summary.text()
-    assert "did not finish" in workspace.panels["Metric"].linear.note.text()
-    assert "did not finish" in workspace.panels["Impostors"].summary.text
+    assert proof in workspace.panels["Metric"].linear.note.text()
+    assert proof in workspace.panels["Impostors"].summary.text
 
 
 @pytest.mark.parametrize("status", [Status.CONVERGED, Status.CANCELLED])
@@ -83,21 +84,18 @@ def test_a_rank_limit_shows_no_gap(workspace, show, status):
 
 
 @pytest.mark.parametrize(
-    ("settings", "in_headline", "in_summary"),
+    ("settings", "in_summary"),
     [
-        ({"solver": SolverSettings(diagonal=True)}, "diagonal", "no diagonal metric"),
-        ({"solver": SolverSettings(ridge=0.5)}, "proven", "ridge of 0.5"),
-        ({"solver": SolverSettings(passes=2)}, "2 passes", "2 passes"),
-        ({"rule": "energy"}, "least energy", "no metric"),
-        ({"rule": "per-class"}, "global metric", "global metric"),
-        ({"split": SplitSettings(test_share=0)}, "Untested", "no metric"),
-        ({"split": SplitSettings(test_share=0), "rule": "energy"}, "Untested", "no metric"),
+        ({"solver": SolverSettings(diagonal=True)}, "no diagonal metric"),
+        ({"solver": SolverSettings(ridge=0.5)}, "ridge of 0.5"),
+        ({"solver": SolverSettings(passes=2)}, "2 passes"),
+        ({"rule": "per-class"}, "global metric"),
+        ({"split": SplitSettings(test_share=0), "rule": "energy"}, "no metric"),
     ],
 )
-def test_variants_are_named(workspace, show, settings, in_headline, in_summary):
+def test_variants_are_named(workspace, show, settings, in_summary):
     show(fit(sample("wine"), **settings))
     workspace.figures()
-    assert in_headline in headline(workspace)
     assert in_summary in workspace.panels["Convergence"].summary.text()
 
 
@@ -105,9 +103,8 @@ def test_the_classroom_says_that_pca_is_a_rotation_and_a_rise_is_explained(works
     show(run_fit(classroom_request("native", 0)))
     workspace.figures()
     assert "rotation" in workspace.panels["Errors"].note.text()
-    result = show(fitted("balance"))
+    show(fitted("balance"))
     workspace.figures()
-    assert f"{result.before.count:,} → {result.after.count:,}, more but shallower" in headline(workspace)
     assert "traded" in workspace.panels["Impostors"].summary.text
 
 
@@ -131,7 +128,7 @@ def test_after_and_convergence_move_during_a_fit_and_the_last_result_is_gone(wor
     np.testing.assert_allclose(plots.after.points, 5 * plots.before.points, atol=1e-9)
     assert len(workspace.panels["Convergence"].loss.lines[0].points) == 3
     assert plots.after.title == "After: fitting…"
-    assert "→" not in headline(workspace)
+    assert "wrong" not in headline(workspace)
     assert set(workspace.figures()) == {"Before", "After", "Loss and its bound", "Gap", "Pull and push"}
 
 
@@ -246,7 +243,9 @@ def test_under_a_map_before_stays_and_no_matrix_is_shown(workspace, show, featur
     }
     for name in {"Typical steps", *extras}:
         assert len(np.unique(exported(figures[name]))) > 20, name
-    assert ("for each part" if feature_map == "blend" else "for this map") in headline(workspace)
+    assert ("each part's" if feature_map == "blend" else "on this map") in workspace.panels[
+        "Metric"
+    ].mapped.note.text()
     assert workspace.scene.timeline.impostors(100).count == result.after.count
 
 
@@ -269,7 +268,7 @@ def test_a_metric_without_a_certificate_claims_none_and_is_not_called_lmnn(works
     assert "optimal" not in headline(workspace)
     assert set(figures) >= MATRICES
     assert not {"Gap", "Loss and its bound"} & set(figures)
-    assert [bar.name for bar in figures["Test error"].bars] == ["Euclidean", "PCA", "LDA"]
+    assert [bar.name for bar in figures["Held-out error"].bars] == ["Euclidean", "PCA", "LDA"]
 
 
 def test_the_soft_vote_is_named_and_its_mistakes_are_the_ones_shown(workspace, show):
@@ -277,8 +276,9 @@ def test_the_soft_vote_is_named_and_its_mistakes_are_the_ones_shown(workspace, s
     wrong = np.count_nonzero(
         result.scores["soft"].test_predictions != result.data.dataset.labels[result.data.test]
     )
-    assert workspace.figures()["Confusion after"].title.startswith(f"After, soft vote: {wrong} of")
-    assert "soft vote" in headline(workspace)
+    figures = workspace.figures()
+    assert figures["Confusion after"].caption == f"{wrong} of 45 test rows · LMNN, soft vote"
+    assert figures["The verdict's errors"].title == "The verdict: soft vote"
 
 
 def test_a_matrix_over_ranks_is_not_said_to_be_in_the_data_s_units(workspace, show):

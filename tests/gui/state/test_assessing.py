@@ -1,4 +1,4 @@
-"""Cross-fitting in the background, and the pages that it fills."""
+"""The assessment in the background, and the pages that it fills."""
 
 import threading
 from dataclasses import replace
@@ -34,28 +34,24 @@ def cells(table, title):
 
 @pytest.fixture
 def endless(monkeypatch):
-    """Cross-fitting goes on until it is told to stop."""
+    """The assessment goes on until it is told to stop."""
 
-    def assess(dataset, settings, monitor):
+    def assess(dataset, settings, monitor, chosen):
         while True:
-            monitor.step("Cross-fitting")
+            monitor.step("Cross-validating")
             threading.Event().wait(0.005)
 
     monkeypatch.setattr(core, "assess", assess)
 
 
-def test_without_test_rows_every_figure_is_cross_fitted_and_the_view_stays(user, tmp_path):
+def test_without_test_rows_every_figure_is_cross_validated_and_the_view_stays(user, tmp_path):
     scene, panels = user.window.scene, user.window.workspace.panels
     assessing = adopt(user, replace(fitted_on("linear", test_share=0), seconds=0.1), is_automatic=False)
     scene.selection.select([7])
     scene.restyle(colour=Variable(VariableKind.CONFIDENCE))
     scene.set_time(0.5)
     settle(user)
-    assert (
-        "%"
-        not in user.window.workspace.headline.shown.sentence
-        + user.side_bar.runs.item(0).text().split("\n")[1]
-    )
+    verdict = scene.verdict
     projection = scene.projection
     assessing.set_automatic(True)
     settle(user)
@@ -65,12 +61,14 @@ def test_without_test_rows_every_figure_is_cross_fitted_and_the_view_stays(user,
     wrong = int((truth != found).sum())
     assert (scene.result, scene.projection, scene.time, scene.selection.current) == (run, projection, 0.5, 7)
     assert user.controller.run_titles == scene.runs == {run: "mine"}
+    assert scene.verdict == verdict
     assert user.window.workspace.headline.shown.sentence.startswith(f"{wrong / 150:.1%} wrong")
-    assert f"{wrong / 150:.1%} cross-fitted" in user.side_bar.runs.item(0).text()
+    assert f"{wrong / 150:.1%} wrong" in user.side_bar.runs.item(0).text()
     assert scene.groupings.colour.codes.max() < scene.groupings.colour.proper
     user.window.workspace.figures()
-    assert cells(panels["Errors"].table, "Of 150 cross-fitted")[2].startswith(f"{wrong} (")
-    assert panels["Confusion"].maps[1].title == f"After: {wrong} of 150 cross-fitted rows wrong"
+    assert panels["Errors"].votes.bars[2].text.endswith(f"({wrong} of 150)")
+    assert panels["Confusion"].maps[1].caption.startswith(f"{wrong} of 150 cross-validated rows")
+    assert panels["Classes"].note.text().startswith(f"Cross-validated on 150 rows: {wrong / 150:.1%} wrong")
     table = panels["Classes"].table
     for label, recall in enumerate(recall_score(truth, found, average=None)):
         area = roc_auc_score(truth == label, run.assessment.probabilities[:, label])
@@ -83,10 +81,10 @@ def test_without_test_rows_every_figure_is_cross_fitted_and_the_view_stays(user,
     )
 
 
-@pytest.mark.parametrize(("test_share", "is_due"), [(0.3, False), (0, True)])
-def test_a_slow_one_waits_for_a_click_unless_the_verdict_needs_it(user, endless, test_share, is_due):
+@pytest.mark.parametrize(("test_share", "starts"), [(0.3, False), (0, True)])
+def test_a_slow_one_waits_for_a_click_unless_the_verdict_needs_it(user, endless, test_share, starts):
     assessing = adopt(user, replace(fitted_on("linear", test_share=test_share), seconds=60))
-    assert assessing.is_due == is_due
+    assert (assessing.is_running, assessing.is_due) == (starts, False)
 
 
 def test_it_gives_way_to_a_fit_and_stays_stopped_until_asked(user, endless):
@@ -100,7 +98,7 @@ def test_it_gives_way_to_a_fit_and_stays_stopped_until_asked(user, endless):
     assessing.start()
     user.click(page.start)
     settle(user)
-    assert page.start.text() == "Cross-fit"
+    assert page.start.text() == "Cross-validate"
     user.click(page.start)
     assert runner.is_busy(ASSESS)
     user.window.close_without_asking()

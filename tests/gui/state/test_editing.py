@@ -252,7 +252,7 @@ def test_a_matrix_from_a_file_stands_beside_the_optimum_and_can_be_cleared(user,
     user.name_the_file(tmp_path / "m.npz")
     run = user.controller.result
     assert run.loss_comparison.loss == pytest.approx(first.objective, rel=0.01)
-    assert run.loss_comparison.sentence in user.window.workspace.headline.shown.details
+    assert run.loss_comparison.sentence in user.window.workspace.headline.shown.cautions[0].text
     assert "m.npz" in user.side_bar.runs.item(0).text()
     assert "Matrix M" in user.window.workspace.figures()
     form.matrix.clear.click()

@@ -123,7 +123,7 @@ def test_every_page_shows_a_run_that_stop_left_with_a_sample(user, monkeypatch):
 
 
 def test_a_fit_that_runs_out_of_memory_says_so_without_a_traceback(user, monkeypatch):
-    monkeypatch.setattr("lmnn_core.run.experiment.fit_pipeline", lambda *_: bytearray(2**62))
+    monkeypatch.setattr("lmnn_core.run.experiment.learn", lambda *_: bytearray(2**62))
     user.open("sample:iris")
     assert user.fit() is None
     assert "not enough memory" in user.problem
@@ -197,7 +197,7 @@ def test_auto_puts_its_choice_in_the_side_bar(user, monkeypatch):
     def choose_quickly(request, monitor, warm):
         result = run_fit(FitRequest(request.dataset, FitSettings(solver=chosen)))
         settings = FitSettings(solver=chosen, auto_seconds=request.settings.auto_seconds)
-        return replace(result, settings=settings, trials=(Trial(settings, 0.1),))
+        return replace(result, model=replace(result.model, settings=settings), trials=(Trial(settings, 0.1),))
 
     monkeypatch.setattr(experiment, "run_fit", choose_quickly)
     user.open("sample:iris")
@@ -210,7 +210,7 @@ def test_auto_puts_its_choice_in_the_side_bar(user, monkeypatch):
     assert not user.controller.is_out_of_date
     assert "Details ▸ Auto" in user.window.status.label.text()
     user.window.workspace.figures()
-    assert "the linear map" in user.window.workspace.panels["Auto"].choice.text()
+    assert "Auto chose: k 5" in user.window.workspace.panels["Auto"].choice.text()
 
 
 def test_the_classroom_experiment_gives_either_solver_the_same_rows(user, monkeypatch):
