@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt
 
 from labelled import ONE_CORE, drowned
 from lmnn_core.model import learners
-from lmnn_core.model import learners as lda
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import SplitSettings
@@ -40,7 +39,7 @@ def endless_lda(monkeypatch):
             time.sleep(0.002)
         return learn(*arguments)
 
-    release, learn = [], lda.learn
+    release, learn = [], learners.lda
     monkeypatch.setattr(learners, "lda", wait_for_stop)
     yield release
     release.append(True)
@@ -117,6 +116,6 @@ def test_the_auto_panel_lists_the_trials_and_marks_the_choice(qtbot, runner, mon
     remarks = cells(panel.table, "Remark")
     assert len(remarks) == len(result.trials)
     assert remarks.count("chosen") == 1
-    assert cells(panel.table, "k")[remarks.index("chosen")] == str(result.settings.solver.n_neighbors)
+    assert cells(panel.table, "k")[remarks.index("chosen")].strip() == str(result.settings.solver.n_neighbors)
     panel.scene.show_result(replace(result, trials=()))
     assert (panel.invitation.isVisible(), panel.table.isVisible()) == (True, False)
