@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 import numpy as np
-from scipy.stats import rankdata
 
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.evaluation.assessment.record import Importance
@@ -66,6 +65,8 @@ def importance_of(dataset: Dataset, folds: Sequence[Losses], is_balanced: bool) 
 
 def _stand_ins(dataset: Dataset) -> dict[str, str]:
     """Finds for each column, if there is one, the column whose ranks follow its own most closely."""
+    from scipy.stats import rankdata  # slow to load, and a plain fit imports this file
+
     features = dataset.features
     places = [i for i, each in enumerate(features) if not each.part_of and len(each.categories or ()) <= 2]
     sample = dataset.values[:: len(dataset.values) // _CORRELATED_ROWS + 1][:, places]
