@@ -48,7 +48,9 @@ class PreparedData:
     def of(cls, dataset: Dataset, train: Ints, test: Ints, settings: FitSettings) -> Self:
         if len(np.unique(dataset.target.values[train])) < 2:
             kinds = "values of the outcome" if dataset.is_numeric else "classes"
-            raise InputError(f"The training rows of {dataset.name} hold fewer than two {kinds}; a fit needs two.")
+            raise InputError(
+                f"The training rows of {dataset.name} hold fewer than two {kinds}; a fit needs two."
+            )
         preparation = fit_preparation(dataset, train, settings.preparation)
         return cls(dataset, train, test, preparation, preparation.transform(dataset.values))
 

@@ -35,9 +35,7 @@ def auto_folds(target: Target, random: np.random.Generator, is_planned: bool) ->
     count, most = (_FOLDS_IF_MANY, _MOST_VALIDATED * 2 // 3) if is_costly else (_FOLDS, _MOST_VALIDATED)
     folds = [fold for _ in range(repeats) for fold in k_fold(target, count, random)]
     if not folds:
-        raise InputError(
-            f"Auto has nothing to hold out: the training rows have too few {target.scarce}."
-        )
+        raise InputError(f"Auto has nothing to hold out: the training rows have too few {target.scarce}.")
     return first_folds(folds, target, most)
 
 
