@@ -76,6 +76,9 @@ RULES = {
         "Per-class vote", "The vote, with a metric for each class.", "model.rules.per_class:PerClassVote"
     ),
 }
+CLASS_RULES = ("energy", "per-class")  # which have no meaning for a number
+# For a number, one class serves all the other rules.
+NUMBER_RULES = {"regression": Choice("Regression", "A weighted mean.", "model.rules.regression:Regression")}
 SCALES = {
     "none": Scaling("None", "The values as they stand."),
     "standard": Scaling(

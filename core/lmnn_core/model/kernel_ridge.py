@@ -2,6 +2,7 @@
 
     prediction(x) = mean + k(x)ᵀ (K + noise · I)⁻¹ (Y − mean)
 
+For smooth trends it may be Matérn's kernel of order 5/2, (1 + r + r² / 3) exp(−r) at r = distance / width.
 It is exact up to `_EXACT_ROWS`. Past that, k-means cuts the space into cells, and each cell has an exact
 solution on its own rows and those around it, so that the cost grows linearly.
 """
@@ -19,8 +20,10 @@ from lmnn_core.utils.arrays import Floats, Ints, Reals
 
 _EXACT_ROWS, _ROWS_IN_CELL, _ROWS_OF_SOLUTION = 4000, 1200, 2400
 _DOUBLE_ROWS = 256  # larger systems are solved in float32, whose rounding is far below the noise
+_SINGLE_NOISE = 1e-3  # unless it is less than this
 _BLOCK = 256
 _FAR = 30.0  # widths: the kernel is as good as 0 there, and float32 is slow with less
+_COINCIDING = 1e-4  # widths
 _LLOYD_STEPS, _SAMPLE = 8, 300  # rows for each cell
 _MEDIAN_SAMPLE = 120
 
@@ -33,29 +36,40 @@ class KernelRidge:
     centres: Floats  # (cells, dimensions)
     rows: Ints  # (cells, m) the points on which each cell's solution rests
     coefficients: Floats  # (cells, m, outputs)
+    is_matern: bool = False
 
     @classmethod
-    def fit(cls, points: Floats, outcomes: Floats, width: float, noise: float, threads: Threads) -> Self:
+    def fit(cls, points: Floats, outcomes: Floats, width: float, noise: float, threads: Threads, is_matern: bool = False) -> Self:
         """`width` is in median distances between the points, and `outcomes` are (points, outputs)."""
         width, mean = width * median_distance(points), outcomes.mean(axis=0)
         centres, rows = _cells(points)
         within = threads if len(rows) == 1 else Threads(1, threads.monitor)
 
         def solve(own: Ints) -> Floats:
-            return _solve(_cholesky(points[own], width, noise, within), outcomes[own] - mean)
+            return _solve(_cholesky(points[own], width, noise, is_matern, within), outcomes[own] - mean)
 
-        return cls(width, noise, mean, centres, rows, np.array(threads.map(solve, rows)))
+        return cls(width, noise, mean, centres, rows, np.array(threads.map(solve, rows)), is_matern)
 
     def predict(self, queries: Floats, points: Floats, threads: Threads) -> Floats:
         predictions = np.empty((len(queries), len(self.mean)))
 
         def work(cell: int, known: Floats, block: Ints) -> None:
-            predictions[block] = _kernel(queries[block], known, self.width) @ self.coefficients[cell]
+            predictions[block] = _kernel(queries[block], known, self.width, self.is_matern) @ self.coefficients[cell]
 
         for cell, blocks in self._by_cell(queries):
             known = points[self.rows[cell]]
             threads.map(partial(work, cell, known), blocks, cost=len(blocks) * _BLOCK * known.size)
         return predictions + self.mean
+
+    def gradients(self, points: Floats) -> Floats:
+        """Gives the first output's gradient at each of the points of an exact fit with the plain kernel."""
+        distances = np.sqrt(_squared_distances(points, points)) / self.width
+        # The kernel has no slope at its own peak, where a row and its copies are.
+        pulls = np.exp(-distances) / np.where(distances > _COINCIDING, distances, np.inf)
+        pulls *= self.coefficients[0, :, 0] / self.width**2
+        centred = points - points.mean(axis=0)
+        gradients: Floats = pulls @ centred - pulls.sum(axis=1, keepdims=True) * centred
+        return gradients
 
     def heaviest(self, queries: Floats, points: Floats, count: int, threads: Threads) -> tuple[Ints, Floats]:
         """Gives the points whose outcomes weigh most in each prediction, in order, and their weights."""
@@ -63,10 +77,10 @@ class KernelRidge:
         found, weights = np.empty((len(queries), count), np.int64), np.empty((len(queries), count))
         for cell, blocks in self._by_cell(queries):
             known = points[self.rows[cell]]
-            factor = _cholesky(known, self.width, self.noise, threads)
+            factor = _cholesky(known, self.width, self.noise, self.is_matern, threads)
             for block in blocks:
                 threads.monitor.check()
-                every = _solve(factor, _kernel(queries[block], known, self.width).T).T
+                every = _solve(factor, _kernel(queries[block], known, self.width, self.is_matern).T).T
                 most = np.argpartition(-every, count - 1, axis=1)[:, :count]
                 most = np.take_along_axis(most, np.argsort(-np.take_along_axis(every, most, 1), axis=1), 1)
                 found[block], weights[block] = self.rows[cell][most], np.take_along_axis(every, most, 1)
@@ -80,14 +94,14 @@ class KernelRidge:
 
 
 def predict_on_grid(
-    queries: Floats, points: Floats, outcomes: Floats, widths: Floats, noises: Floats
+    queries: Floats, points: Floats, outcomes: Floats, widths: Floats, noises: Floats, is_matern: bool = False
 ) -> Floats:
     """Gives (widths, noises, queries, outputs) for few points. `noises` has a row for each width."""
     mean, unit, size = outcomes.mean(axis=0), median_distance(points), len(points)
     distances = np.sqrt(_squared_distances(np.vstack([points, queries]), points)) / unit
     predictions = []
     for width, own in zip(widths, noises, strict=True):
-        kernel = np.exp(distances / -width)
+        kernel = _fade(distances / width, is_matern)
         systems = kernel[:size] + own[:, None, None] * np.eye(size)
         predictions.append(kernel[size:] @ np.linalg.solve(systems, outcomes - mean) + mean)
     return np.array(predictions)
@@ -109,21 +123,29 @@ def _squared_distances(queries: Floats, points: Floats) -> Floats:
     return np.maximum(squares, 0, out=squares)
 
 
-def _kernel(queries: Floats, points: Floats, width: float, dtype: type = np.float64) -> Reals:
+def _kernel(queries: Floats, points: Floats, width: float, is_matern: bool, dtype: type = np.float64) -> Reals:
     squares = _squared_distances(queries / width, points / width)
     values: Reals = np.minimum(squares, _FAR**2, out=squares).astype(dtype, copy=False)
-    return np.exp(np.negative(np.sqrt(values, out=values), out=values), out=values)
+    return _fade(np.sqrt(values, out=values), is_matern)
 
 
-def _cholesky(points: Floats, width: float, noise: float, threads: Threads) -> Reals:
+def _fade(distances: Reals, is_matern: bool) -> Reals:
+    """Overwrites distances, in widths, with the kernel's values."""
+    factor = 1 + distances * (1 + distances / 3) if is_matern else None
+    np.exp(np.negative(distances, out=distances), out=distances)
+    return distances if factor is None else np.multiply(distances, factor, out=distances)
+
+
+def _cholesky(points: Floats, width: float, noise: float, is_matern: bool, threads: Threads) -> Reals:
     """Factors K + noise · I a block of columns at a time, which heeds Stop and never hogs the GIL."""
     size = len(points)
-    factor = np.zeros((size, size), np.float32 if size > _DOUBLE_ROWS else np.float64)
+    is_single = size > _DOUBLE_ROWS and noise >= _SINGLE_NOISE and not is_matern
+    factor = np.zeros((size, size), np.float32 if is_single else np.float64)
     starts = range(0, size, _BLOCK)
 
     def fill(start: int) -> None:
         end = start + _BLOCK
-        factor[start:end, :end] = _kernel(points[start:end], points[:end], width, factor.dtype.type)
+        factor[start:end, :end] = _kernel(points[start:end], points[:end], width, is_matern, factor.dtype.type)
 
     def eliminate(left: int, inverse: Reals, start: int) -> None:
         rows, columns = factor[start : start + 2 * _BLOCK], slice(left, left + _BLOCK)

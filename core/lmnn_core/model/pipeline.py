@@ -6,27 +6,29 @@ The window loads this file before the compiled kernels, so those are imported wh
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from numbers import Integral
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, ClassVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lmnn_core.data.target import Target
+from lmnn_core.data.target import Target, predictions_of
 from lmnn_core.model.metric import Metric
 from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.settings import FitSettings
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats, Ints, Outcomes
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
 
 if TYPE_CHECKING:
     from lmnn_core.geometry.compute.threads import Threads
+    from lmnn_core.model.intervals import Intervals
     from lmnn_core.model.temperature import FoldPoints
     from lmnn_core.validation.cross_validation import OutOfFold
 
+LEVEL = 0.9  # the share of new rows that an interval is to hold
 _BLOCK_CELLS = 2_000_000
 
 
@@ -69,13 +71,17 @@ class Rule:
         """Gives (queries, classes) in a fold's coordinates, for the temperature of the softmax."""
         raise NotImplementedError
 
-    def predict(self, model: "Pipeline", features: Floats, threads: "Threads") -> Ints:
-        found: Ints = self.predict_proba(model, features, threads).argmax(axis=1)
-        return found
+    def predict(self, model: "Pipeline", features: Floats, threads: "Threads") -> Outcomes:
+        return predictions_of(self.predict_proba(model, features, threads))
 
     def predict_proba(self, model: "Pipeline", features: Floats, threads: "Threads") -> Floats:
-        """Gives (rows, classes), largest at the class of `predict`."""
+        """Gives (rows, classes), largest at the class of `predict`. A number is its own one column."""
         raise NotImplementedError
+
+    @property
+    def intervals(self) -> "Intervals | None":
+        """What says how far off a predicted number may be."""
+        return None
 
     def weighted_metrics(self, model: "Pipeline") -> list[tuple[Metric, float]]:
         """Gives the metrics that it predicts by, the model's own first, with their shares in a prediction."""
@@ -134,8 +140,8 @@ class Pipeline:
             points[block] = self.metric.transform(features)
         return points
 
-    def predict(self, values: Floats, monitor: Monitor = SILENT) -> Ints:
-        predictions = np.empty(len(values), np.int64)
+    def predict(self, values: Floats, monitor: Monitor = SILENT) -> Outcomes:
+        predictions = np.empty(len(values), self.target.values.dtype)
         with self.threads(monitor) as threads:
             for block, features in self.blocks(values, monitor):
                 if self.class_weights is None:
@@ -151,6 +157,21 @@ class Pipeline:
             for block, features in self.blocks(values, monitor):
                 probabilities[block] = self.probabilities_of(features, threads)
         return probabilities
+
+    def intervals(
+        self, values: Floats, predictions: Outcomes, monitor: Monitor = SILENT, level: float = LEVEL
+    ) -> Floats | None:
+        """Gives (rows, 2), the ends of an interval around each predicted number; None for classes."""
+        if (intervals := self.rule.intervals) is None:
+            return None
+        if not (isinstance(level, Real) and 0 < level < 1):
+            raise InputError(f"level must be above 0 and below 1, not {level!r}.")
+        ends = np.empty((len(values), 2))
+        with self.threads(monitor) as threads:
+            for block, features in self.blocks(values, monitor):
+                points = self.metric.transform(features)
+                ends[block] = intervals.around(predictions[block], points, self.points, level, threads)
+        return ends
 
     def probabilities_of(self, features: Floats, threads: "Threads") -> Floats:
         return reweighted(self.rule.predict_proba(self, features, threads), self.class_weights)

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from lmnn_core.choices import BLEND_PARTS, LEARNERS, MAPS, RULES
+from lmnn_core.choices import BLEND_PARTS, CLASS_RULES, LEARNERS, MAPS, NUMBER_RULES, RULES
 from lmnn_core.data.limits import check_memory
-from lmnn_core.data.target import Target
+from lmnn_core.data.target import Numbers, Target
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.distances import padded
 from lmnn_core.geometry.neighbours import find_targets, remoteness, spread
@@ -26,7 +26,7 @@ from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.fitting import check_training
 from lmnn_core.solvers.solution import SolverProgress, Status, fit_notices
 from lmnn_core.utils.arrays import Floats, Ints
-from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
 from lmnn_core.validation.cross_validation import FoldResult, OutOfFold, cross_validate_all
@@ -70,6 +70,7 @@ def learn(
     training: Training, settings: FitSettings, monitor: Monitor = SILENT, start: WarmStart = COLD
 ) -> Learned:
     """Learns the metric, under any choice of map."""
+    rule_class(settings, training.target)  # refuses early
     _check_memory(training, settings)
     if settings.feature_map == "blend":
         return _learn_blend(training, settings, monitor)
@@ -84,7 +85,7 @@ def with_rule(
     class_weights: Floats | None = None,
 ) -> tuple[Pipeline, Learned]:
     """Completes a metric to a model."""
-    kind: type[Rule] = RULES[settings.rule].load()
+    kind = rule_class(settings, training.target)
     if settings.balance:
         class_weights = training.target.balancing_weights()
     if not learned.calibration and (kind.needs_folds or (kind.has_softmax and class_weights is not None)):
@@ -95,6 +96,22 @@ def with_rule(
     untuned = [_UNTUNED] if learned.calibration and not learned.folds else []
     notices = (*learned.notices, *untuned, *fitted.notices)
     return replace(model, rule=fitted.rule), replace(learned, notices=notices, out_of_fold=fitted.out_of_fold)
+
+
+def rule_class(settings: FitSettings, target: Target) -> type[Rule]:
+    """Finds the rule of the settings, or refuses those that have no meaning for the target."""
+    choice = RULES[settings.rule]
+    if isinstance(target, Numbers):
+        if settings.rule in CLASS_RULES:
+            raise InputError(
+                f"The {choice.title.lower()} chooses among classes, and the outcome is a number. "
+                "Choose the smoother."
+            )
+        if settings.balance:
+            raise InputError("The outcome is a number, so there are no classes to balance.")
+        choice = NUMBER_RULES["regression"]
+    kind: type[Rule] = choice.load()
+    return kind
 
 
 def fit_rival(model: Pipeline, monitor: Monitor = SILENT) -> Pipeline:

@@ -200,3 +200,25 @@ def _next_tree(
         for each in (residuals, hessians)
     )
     return tree, (_RATE * (1 - 1 / classes) * residual / (hessian + _LEAF_RIDGE)).reshape(-1, classes), leaves
+
+
+_NUMBER_TREES, _NUMBER_RATE, _NUMBER_DRAWN, _NUMBER_LEAF_RIDGE = 300, 0.05, 0.6, 3.0
+_NUMBER_LEAVES = 24, 64  # the fewest and the most; between them, one for every hundred rows
+
+
+def boost_numbers(rows: Floats, outcomes: Floats, seed: int, monitor: Monitor) -> Boosted:
+    """Boosts on the squared error. The one column of the result predicts `outcomes`, whose mean is 0."""
+    ranks, random, residuals = Ranks.of(rows), np.random.default_rng(seed), outcomes.copy()
+    shape = Shape(int(np.clip(len(rows) // 100, *_NUMBER_LEAVES)), fewest_rows=3, features_tried=0.3)
+    trees, vectors, count = [], [], int(_NUMBER_DRAWN * len(rows)) + 1
+    for _ in range(_NUMBER_TREES):
+        monitor.check()
+        drawn = np.sort(random.permutation(len(rows))[:count])
+        tree = grow(ranks.codes, drawn, residuals[drawn, None], np.ones(count), shape, random)
+        leaves, nodes = ranks.leaves(tree), len(tree.left)
+        sums, sizes = (np.bincount(leaves[drawn], each, nodes) for each in (residuals[drawn], None))
+        steps = _NUMBER_RATE * sums / (sizes + _NUMBER_LEAF_RIDGE)
+        residuals -= steps[leaves]
+        trees.append(tree)
+        vectors.append(steps[:, None])
+    return Boosted.of(trees, np.concatenate(vectors), ranks)

@@ -22,7 +22,7 @@ from lmnn_core.validation.cross_validation import OutOfFold
 
 _MAPS = ("boosted", "curves")  # sharp rules between features, and thresholds within one
 _FEW_CLASSES = 10  # more are too many for one tree to part, and the kernel map joins in
-_CUT_SHORT = Notice(
+CUT_SHORT = Notice(
     "auto_unfinished",
     "Auto was stopped, or ran out of time, before all its parts were fitted. It averages the others.",
 )
@@ -69,7 +69,7 @@ class Ensemble(Rule):
             replace(member, weight=weight) for (member, _), weight in zip(fitted, weights, strict=True)
         )
         rule = cls(own.rule, tuple(member for member in members if member.weight))
-        return RuleFit(rule, () if len(fitted) == len(maps) else (_CUT_SHORT,))
+        return RuleFit(rule, () if len(fitted) == len(maps) else (CUT_SHORT,))
 
     def weighted_metrics(self, model: Pipeline) -> list[tuple[Metric, float]]:
         others = [(member.metric, member.weight) for member in self.members]

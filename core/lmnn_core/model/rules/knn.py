@@ -10,19 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lmnn_core.data.target import Numbers, Target
 from lmnn_core.geometry.compute.kernel import inlined, kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.distances import farthest_tie, rounding_slacks
 from lmnn_core.geometry.neighbours import count_within, nearest
 from lmnn_core.model.pipeline import Pipeline, Rule
-from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes
 
 
 @dataclass(frozen=True)
 class MajorityVote(Rule):
-    def predict(self, model: Pipeline, features: Floats, threads: Threads) -> Ints:
+    def predict(self, model: Pipeline, features: Floats, threads: Threads) -> Outcomes:
         queries = model.metric.transform(features)
-        return vote_nearest(queries, model.points, model.target.labels, model.settings.voters, threads)
+        return predict_by_k(queries, model.points, model.target, model.settings.voters, threads)[:, -1]
 
     def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
         queries, target = model.metric.transform(features), model.target
@@ -49,6 +50,14 @@ _Spaces = Callable[[Ints | slice], Iterable[_Space]]  # of the chosen queries; e
 class _Outcome(NamedTuple):
     winners: Ints  # (queries, k) column c is the choice of the c + 1 nearest
     probabilities: Floats  # (queries, classes) of the vote of all k; no columns unless asked for
+
+
+def predict_by_k(queries: Floats | None, points: Floats, target: Target, voters: int, threads: Threads) -> Outcomes:
+    """Gives what `vote_by_k` does, and for numbers the mean of the c + 1 nearest in column c."""
+    if not isinstance(target, Numbers):
+        return vote_by_k(queries, points, target.labels, voters, threads)
+    found = nearest(points, min(voters, len(points)), threads, queries)[0]
+    return np.cumsum(np.append(target.tame, 0)[found], axis=1) / np.cumsum(found >= 0, axis=1).clip(min=1)
 
 
 def vote_nearest(queries: Floats, points: Floats, labels: Ints, voters: int, threads: Threads) -> Ints:

@@ -45,10 +45,8 @@ class Smoother(Rule):
         with model.threads(monitor.finishing()) as threads:
             (width, noise, temperature), out_of_fold = _UNTUNED, None
             if folds:
-                width, noise = _choose_kernel(folds, threads)
-                scores = np.vstack(
-                    [_scores_of(folds, number, width, noise, threads) for number in sorted(folds.results)]
-                )
+                width, noise, _ = choose_kernel(folds, _WIDTHS, _NOISES / _WIDTHS[:, None], threads)
+                scores = smooth_folds(folds, width, noise, threads)
                 temperature = softmax_temperature(scores, folds.truth, target)
                 out_of_fold = softmax(scores, temperature, target)
             ridge = KernelRidge.fit(model.points, target.outcomes, width, noise, threads)
@@ -101,9 +99,8 @@ class SmootherAndVote(Rule):
         return rule.heaviest_rows(model, features, count, threads)
 
 
-def _choose_kernel(folds: OutOfFold[FoldPoints], threads: Threads) -> tuple[float, float]:
-    """Gives the width and the noise with the least squared error, on samples of the first folds."""
-    noises = _NOISES / _WIDTHS[:, None]
+def choose_kernel(folds: OutOfFold[FoldPoints], widths: Floats, noises: Floats, threads: Threads, is_matern: bool = False) -> tuple[float, float, float]:
+    """Gives the width and the noise with the least squared error on samples of the first folds, and that."""
 
     def squared_errors(entry: tuple[Fold, FoldResult[FoldPoints]]) -> Floats:
         (fold, result), random = entry, np.random.default_rng(0)
@@ -112,7 +109,7 @@ def _choose_kernel(folds: OutOfFold[FoldPoints], threads: Threads) -> tuple[floa
         outcomes, truth = (
             folds.target.only(rows).outcomes for rows in (fold.train[known], fold.validation[asked])
         )
-        predictions = predict_on_grid(queries[asked], points[known], outcomes, _WIDTHS, noises)
+        predictions = predict_on_grid(queries[asked], points[known], outcomes, widths, noises, is_matern)
         errors: Floats = np.square(predictions - truth).sum(axis=(2, 3))
         return errors
 
@@ -122,12 +119,17 @@ def _choose_kernel(folds: OutOfFold[FoldPoints], threads: Threads) -> tuple[floa
     cost = min(len(folds.target), _TUNING_ROWS) ** 3 / 10
     errors = np.sum(threads.map(squared_errors, folds.finished[: max(int(enough), 2)], cost), axis=0)
     best = np.unravel_index(errors.argmin(), errors.shape)
-    return float(_WIDTHS[best[0]]), float(noises[best])
+    return float(widths[best[0]]), float(noises[best]), float(errors[best])
 
 
-def _scores_of(
-    folds: OutOfFold[FoldPoints], number: int, width: float, noise: float, threads: Threads
+def smooth_folds(
+    folds: OutOfFold[FoldPoints], width: float, noise: float, threads: Threads, is_matern: bool = False
 ) -> Floats:
-    queries, points = folds.results[number].kept.joined
-    outcomes = folds.target.only(folds.folds[number].train).outcomes
-    return KernelRidge.fit(points, outcomes, width, noise, threads).predict(queries, points, threads)
+    """Gives the smoother's scores for the held-out rows of all folds."""
+    scores = []
+    for fold, result in folds.finished:
+        queries, points = result.kept.joined
+        outcomes = folds.target.only(fold.train).outcomes
+        ridge = KernelRidge.fit(points, outcomes, width, noise, threads, is_matern)
+        scores.append(ridge.predict(queries, points, threads))
+    return np.vstack(scores)

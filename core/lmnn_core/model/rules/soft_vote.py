@@ -1,10 +1,13 @@
-"""The soft vote: every known row votes for its class with the weight exp(−D / T), at squared distance D."""
+"""The soft vote: every known row votes for its class with the weight exp(−D / T), at squared distance D.
+
+Of numbers, it is the mean with those weights.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from lmnn_core.data.target import Target
+from lmnn_core.data.target import Numbers, Target
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.pipeline import Pipeline, Rule, RuleFit
@@ -47,11 +50,13 @@ def soft_vote(
     queries: Floats, points: Floats, target: Target, temperature: float, threads: Threads
 ) -> Floats:
     """Gives (queries, classes), none quite 0 or 1 for a class that has rows, in O(queries × points.size)."""
-    labels, classes = target.labels, target.count
     centre = np.median(points, axis=0)  # products lose digits far from the origin
     queries, points = queries - centre, points - centre
     halves = np.einsum("ij,ij->i", points, points) / 2
-    votes, size = np.zeros((len(queries), classes)), max(_BLOCK_PAIRS // len(points), _FEWEST_BLOCK_ROWS)
+    size = max(_BLOCK_PAIRS // len(points), _FEWEST_BLOCK_ROWS)
+    if isinstance(target, Numbers):
+        return _soft_mean(queries, points, halves, target.outcomes, 2 / temperature, size, threads)
+    labels, votes = target.labels, np.zeros((len(queries), target.count))
 
     def count(start: int) -> None:
         block = slice(start, start + size)
@@ -64,6 +69,19 @@ def soft_vote(
     # n rows can't show that a probability is below 1 / n, so one vote in n + 1 goes by the classes' sizes.
     probabilities: Floats = (votes + target.sizes / len(points)) / (len(points) + 1)
     return probabilities
+
+
+def _soft_mean(
+    queries: Floats, points: Floats, halves: Floats, outcomes: Floats, rate: float, size: int, threads: Threads
+) -> Floats:
+    def mean(start: int) -> Floats:
+        nearness = queries[start : start + size] @ points.T - halves
+        weights = np.exp(np.fmax(rate * (nearness - nearness.max(axis=1, keepdims=True)), -_NEGLIGIBLE))
+        means: Floats = weights @ outcomes / weights.sum(axis=1, keepdims=True)
+        return means
+
+    starts = range(0, len(queries), size)
+    return np.vstack([outcomes[:0], *threads.map(mean, starts, cost=len(queries) * points.size)])
 
 
 @kernel
