@@ -161,7 +161,9 @@ class Controller(QObject):
     def _prepare(self) -> None:
         dataset, settings = self.dataset, self.settings
         if dataset:
-            self._runner.submit(PREPARE, lambda _: prepare(dataset, settings), self._on_prepared, self.report)
+            self._runner.submit(
+                PREPARE, lambda monitor: prepare(dataset, settings, monitor), self._on_prepared, self.report
+            )
 
     def _on_prepared(self, prepared: PreparedData) -> None:
         self.prepared = prepared

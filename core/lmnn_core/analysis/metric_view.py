@@ -12,6 +12,7 @@ import numpy as np
 
 from lmnn_core.model.metric import Metric
 from lmnn_core.preprocessing.prepared_data import PreparedData
+from lmnn_core.preprocessing.steps import column_deviations
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.monitor import SILENT, Monitor
 
@@ -46,7 +47,7 @@ def view_metric(data: PreparedData, components: Floats, *, per_deviation: bool) 
     preparation, layout = data.preparation, data.dataset.image_layout
     factor = components @ preparation.affine()[0]
     if per_deviation:
-        factor *= preparation.inputs(data.dataset.values[data.train]).std(axis=0)
+        factor *= column_deviations(preparation.inputs(data.dataset.values[data.train]))
     weights = np.linalg.norm(factor, axis=0)
     ranking = np.argsort(-weights, kind="stable")
     mapped = np.sort(ranking[:MOST_MAPPED_FEATURES])

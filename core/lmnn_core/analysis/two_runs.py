@@ -12,6 +12,7 @@ from lmnn_core.analysis.metric_view import MOST_MAPPED_FEATURES
 from lmnn_core.analysis.projection import Kind, Layout, Projection, View, lay_out_learned
 from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.preprocessing.prepared_data import PreparedData
+from lmnn_core.preprocessing.steps import column_deviations
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 from lmnn_core.utils.errors import InputError
@@ -115,7 +116,7 @@ def _side(preparation: Preparation, components: Floats | None, deviations: dict[
 
 
 def _deviations(data: PreparedData) -> dict[str, float]:
-    deviations = data.preparation.inputs(data.dataset.values[data.train]).std(axis=0)
+    deviations = column_deviations(data.preparation.inputs(data.dataset.values[data.train]))
     return dict(zip(data.preparation.input_names, deviations.tolist(), strict=True))
 
 

@@ -13,6 +13,7 @@ from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Floats
 
 _WIDEST_RAW = 5000  # beyond this, after PCA, M_raw would be gigabytes of a matrix that W holds in megabytes
+_LEAST_RAW_SCALE = 1e-140  # M_raw goes with the inverse square of a deviation, and would overflow
 _LONGEST_HEADING = 1000
 _COORDINATES = '''
 def coordinates(X, metric):
@@ -169,7 +170,9 @@ def _acted_on(run: FitResult) -> str:
 
 
 def _has_raw(run: FitResult) -> bool:
-    return len(run.data.preparation.input_columns) <= max(_WIDEST_RAW, run.data.features.shape[1])
+    preparation = run.data.preparation
+    is_narrow = len(preparation.input_columns) <= max(_WIDEST_RAW, run.data.features.shape[1])
+    return is_narrow and bool(preparation.scale.min() > _LEAST_RAW_SCALE)
 
 
 def _step_arrays(preparation: Preparation) -> dict[str, Any]:

@@ -62,7 +62,12 @@ class Scan:
         return Pairs(block[0], *_scan_block(panels, norm_terms, self._thresholds, self._class_ends, *block))
 
     def map(self, work: Callable[[Pairs], _Result], threads: Threads) -> list[_Result]:
-        return threads.map(lambda block: work(self.pairs(block)), self.blocks, self.cost)
+        def work_on(block: tuple[int, int]) -> _Result:
+            result = work(self.pairs(block))
+            threads.count_done((block[1] - block[0]) * (2 - sum(block) / self.blocks[-1][1]))
+            return result
+
+        return threads.map(work_on, self.blocks, self.cost)
 
 
 def impostor_candidates(points: Floats, labels: Ints, squared_radii: Floats) -> Iterator[tuple[Ints, Ints]]:

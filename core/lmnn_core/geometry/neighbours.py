@@ -92,7 +92,9 @@ def find_targets(points: Floats, labels: Ints, k: int, threads: Threads) -> Ints
     large = max(len(points) / (2 * threads.count), _LARGE_CLASS)
     small = [rows for rows in classes if len(rows) < large]
     cost = sum(len(rows) ** 2 for rows in small) * points.shape[1] / 4
-    threads.map(partial(fill, threads=Threads(1, threads.monitor)), small, cost)
+    threads.map(
+        partial(fill, threads=Threads(1, threads.monitor).counted_by(threads.count_done)), small, cost
+    )
     for rows in classes:
         if len(rows) >= large:
             fill(rows, threads)

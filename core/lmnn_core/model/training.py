@@ -1,5 +1,6 @@
 """Fits a `Pipeline`: a feature map, a learner on its columns, the calibration on folds, and the rule."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +14,7 @@ from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import find_targets, remoteness, usual_remoteness
 from lmnn_core.model.learners import COLD, Learner, WarmStart
 from lmnn_core.model.loss_comparison import LossComparison, at_best_multiple
-from lmnn_core.model.maps.feature_map import FeatureMap
+from lmnn_core.model.maps.feature_map import FeatureMap, Hints
 from lmnn_core.model.metric import Metric, MetricProgress, Part
 from lmnn_core.model.pipeline import Calibration, Pipeline, Rule, late_calibrations
 from lmnn_core.model.temperature import FoldPoints, learn_rates, side_by_side
@@ -103,7 +104,10 @@ def learn_metric(
     check_training(training.features, labels)
     with Threads(solver.n_jobs, monitor) as threads:
         kind: type[FeatureMap] = MAPS[settings.feature_map].load()
-        feature_map = kind.fit(training.features, labels, settings.split.seed, monitor)
+        hints, started = Hints(solver.max_time, training.preparation.axes is not None), time.perf_counter()
+        feature_map = kind.fit(training.features, labels, settings.split.seed, monitor, hints)
+        if solver.max_time and is_mapped:  # with none left, the solver still gives its first metric
+            solver = replace(solver, max_time=max(solver.max_time - (time.perf_counter() - started), 1e-9))
         rows = feature_map.transform(training.features)
         if solver.n_components and is_mapped:  # nobody can know the map's width before
             solver = replace(solver, n_components=min(solver.n_components, rows.shape[1]))

@@ -8,10 +8,12 @@ import numpy as np
 from lmnn_core.choices import SCALES
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.data.limits import MAX_FITTED_FEATURES, check_memory, check_size
+from lmnn_core.preprocessing.pca import pieces
 from lmnn_core.preprocessing.steps import PCA, STEPS, Centre, Encode, Inputs, Standardise, Step
 from lmnn_core.settings import PreparationSettings
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 _Step = TypeVar("_Step", bound=Step)
 
@@ -33,6 +35,13 @@ class Preparation:
         for step in self.steps:
             values = step.transform(values)
         return values
+
+    def transform_in_pieces(self, values: Floats, monitor: Monitor) -> Floats:
+        """Transforms so that Stop acts and progress shows, where PCA makes that slow."""
+        if self.axes is None:
+            return self.transform(values)
+        parts = pieces(len(values), self.axes.size, "Projecting the rows", monitor)
+        return np.vstack([self.transform(values[piece]) for piece in parts])
 
     def inputs(self, values: Floats) -> Floats:
         """Turns (n, columns) into a new (n, inputs) array."""
@@ -114,7 +123,9 @@ class Preparation:
         return sentences + [step.instruction for step in self.steps if step.instruction]
 
 
-def fit_preparation(dataset: Dataset, train: Ints, settings: PreparationSettings) -> Preparation:
+def fit_preparation(
+    dataset: Dataset, train: Ints, settings: PreparationSettings, monitor: Monitor = SILENT
+) -> Preparation:
     """Fits the steps that `settings` ask for, on the rows `train` alone."""
     if not len(train):
         raise InputError("There are no training rows.")
@@ -134,7 +145,7 @@ def fit_preparation(dataset: Dataset, train: Ints, settings: PreparationSettings
         cells = steps[-1].transform(cells)
         steps.append(kind.fit(Inputs(cells, is_filled, is_numeric)))
     if components:
-        steps.append(PCA.of(steps[-1].transform(cells), components))
+        steps.append(PCA.of(steps[-1].transform(cells), components, monitor))
     return Preparation(dataset.features, tuple(steps))
 
 

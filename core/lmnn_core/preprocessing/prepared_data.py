@@ -13,9 +13,11 @@ from lmnn_core.data.limits import MAX_FITTED_FEATURES
 from lmnn_core.data.target import Target
 from lmnn_core.preprocessing.edit_counts import count_edits
 from lmnn_core.preprocessing.preparation import Preparation, fit_preparation
+from lmnn_core.preprocessing.steps import column_deviations
 from lmnn_core.settings import FitSettings, SplitSettings
 from lmnn_core.utils.arrays import Floats, Ints
-from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.errors import Cancelled, InputError, TooSlow
+from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_core.utils.wording import counted, listed, quoted
 from lmnn_core.validation.splits import split_rows
@@ -45,13 +47,17 @@ class PreparedData:
     notices: tuple[Notice, ...] = ()  # the dataset's, then those of this split and preparation
 
     @classmethod
-    def of(cls, dataset: Dataset, train: Ints, test: Ints, settings: FitSettings) -> Self:
+    def of(
+        cls, dataset: Dataset, train: Ints, test: Ints, settings: FitSettings, monitor: Monitor = SILENT
+    ) -> Self:
         if len(np.unique(dataset.labels[train])) < 2:
             raise InputError(
                 f"The training rows of {dataset.name} hold fewer than two classes; a fit needs two."
             )
-        preparation = fit_preparation(dataset, train, settings.preparation)
-        return cls(dataset, train, test, preparation, preparation.transform(dataset.values))
+        preparation = fit_preparation(dataset, train, settings.preparation, monitor)
+        return cls(
+            dataset, train, test, preparation, preparation.transform_in_pieces(dataset.values, monitor)
+        )
 
     @cached_property
     def training(self) -> Training:
@@ -59,9 +65,9 @@ class PreparedData:
         return everything if len(self.train) == len(self.features) else everything.only(self.train)
 
 
-def prepare(dataset: Dataset, settings: FitSettings) -> PreparedData:
+def prepare(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -> PreparedData:
     train, test = split_rows(dataset, settings.split, settings.preparation.missing)
-    data = PreparedData.of(dataset, train, test, settings)
+    data = PreparedData.of(dataset, train, test, settings, monitor)
     notices = (
         *_dataset_notices(data, settings.split),
         *count_edits(dataset, settings, train, test).cautions(is_cross_fitted=False),
@@ -71,6 +77,18 @@ def prepare(dataset: Dataset, settings: FitSettings) -> PreparedData:
         *_scale_notices(data, settings),
     )
     return replace(data, notices=notices)
+
+
+def prepare_in_time(dataset: Dataset, settings: FitSettings, monitor: Monitor) -> PreparedData:
+    """Prepares for a fit, whose time limit also ends a long PCA."""
+    try:
+        return prepare(dataset, settings, monitor.timed().within(settings.solver.max_time))
+    except Cancelled:
+        monitor.check()
+        raise TooSlow(
+            f"The time limit of {settings.solver.max_time:g} s ran out during PCA, before there was a metric. "
+            "Allow more time, or fit fewer rows or columns."
+        ) from None
 
 
 def _dataset_notices(data: PreparedData, split: SplitSettings) -> list[Notice]:
@@ -191,4 +209,4 @@ def _scale_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice
 
 def _spread(column: Floats) -> float:
     present = column[~np.isnan(column)]
-    return float(present.std()) if len(present) and np.ptp(present) > 0 else 0.0
+    return float(column_deviations(present[:, None])[0]) if len(present) and np.ptp(present) > 0 else 0.0

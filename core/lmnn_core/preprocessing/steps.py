@@ -7,14 +7,17 @@ from typing import ClassVar, Self
 import numpy as np
 
 from lmnn_core.data.dataset import Feature
+from lmnn_core.preprocessing.pca import leading_axes
 from lmnn_core.preprocessing.summaries import SEVERAL, block_means
 from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 _MOST_KNOTS = 256  # a stored rank is then within 1 / 127 of the true one
 _KNEE_QUANTILE = 0.05  # low, but not at the mercy of one stray tiny value
 _WIDEST_RANGE = 1e100  # of a column's largest value to its knee, so that their ratio stays finite
+_UNDERFLOWING = 1e-150  # the square of less loses its digits
 _BESIDE_TIE = 1e-6  # of the way to the next knot
-_LEAST_GAP = 1e-307  # between closer knots, the slope of the interpolation would overflow
+_LEAST_GAP = 1e-307  # between two knots, or as a deviation: dividing by less would overflow
 
 STEPS: dict[str, type["Step"]] = {}  # by kind
 
@@ -94,11 +97,13 @@ class UnitLength(Step):
     kind = "unit_length"
     title = "scaling rows to length 1"
     instruction = "Divide each row by its Euclidean length."
-    numpy_recipe = "x = x / np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-300)"
+    numpy_recipe = "x = x / np.maximum(np.hypot.reduce(abs(x), axis=1, keepdims=True), 5e-324)"
     mixes_columns = True
 
     def transform(self, x: Floats) -> Floats:
         lengths = np.sqrt(np.einsum("ij,ij->i", x, x))
+        is_lost = _has_lost_digits(lengths)
+        lengths[is_lost] = np.hypot.reduce(np.abs(x[is_lost]), axis=1)
         x /= np.where(lengths > 0, lengths, 1)[:, None]
         return x
 
@@ -174,8 +179,9 @@ class Standardise(Step):
     @classmethod
     def fit(cls, inputs: Inputs) -> Self:
         # Indicators stay 0 or 1 apart: dividing by its deviation would blow up a rare category.
-        is_scaled = inputs.is_numeric & (np.ptp(inputs.values, axis=0) > 0)
-        return cls(inputs.values.mean(axis=0), np.where(is_scaled, inputs.values.std(axis=0), 1.0))
+        deviations = column_deviations(inputs.values)
+        is_scaled = inputs.is_numeric & (np.ptp(inputs.values, axis=0) > 0) & (deviations > _LEAST_GAP)
+        return cls(inputs.values.mean(axis=0), np.where(is_scaled, deviations, 1.0))
 
     def transform(self, x: Floats) -> Floats:
         x -= self.centre
@@ -205,20 +211,29 @@ class PCA(Step):
     axes: Floats  # (components, inputs)
 
     @classmethod
-    def of(cls, centred: Floats, wanted: int) -> Self:
+    def of(cls, centred: Floats, wanted: int, monitor: Monitor = SILENT) -> Self:
         rows, width = centred.shape
-        count = max(1, min(wanted, width, rows - 1))
-        if rows > width:
-            axes = np.linalg.eigh(centred.T @ centred).eigenvectors.T[::-1][:count]
-        else:
-            axes = np.linalg.svd(centred.T, full_matrices=False).U.T[
-                :count
-            ]  # LAPACK is quicker on a tall one
-        signs = np.sign(axes[np.arange(count), np.abs(axes).argmax(axis=1)])
+        axes = leading_axes(centred, max(1, min(wanted, width, rows - 1)), monitor)
+        signs = np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])
         return cls(np.ascontiguousarray(axes * signs[:, None], dtype=np.float64))
 
     def transform(self, x: Floats) -> Floats:
         return x @ self.axes.T
+
+
+def column_deviations(values: Floats) -> Floats:
+    """Each column's standard deviation, also where its squares would underflow or overflow."""
+    with np.errstate(over="ignore"):
+        deviations: Floats = values.std(axis=0)
+    is_lost = _has_lost_digits(deviations)
+    units = np.abs(values[:, is_lost]).max(axis=0, initial=np.finfo(float).tiny)
+    deviations[is_lost] = (values[:, is_lost] / units).std(axis=0) * units
+    return deviations
+
+
+def _has_lost_digits(roots_of_squares: Floats) -> Bools:
+    is_lost: Bools = (roots_of_squares < _UNDERFLOWING) | np.isinf(roots_of_squares)
+    return is_lost
 
 
 def column_quantiles(cells: Floats, share: float) -> Floats:

@@ -8,7 +8,7 @@ from lmnn_core.model.learners import COLD, WarmStart
 from lmnn_core.model.loss_comparison import beside_optimum
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.training import Learned, fit_pipeline
-from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
+from lmnn_core.preprocessing.prepared_data import PreparedData, prepare_in_time
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.run.scores import Scores, cost_per_query, estimate_scores, measure_scores
 from lmnn_core.run.verdict import evidence_of, never_found
@@ -47,7 +47,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
         warm = None
     same_k = warm if warm and _counts(warm.settings) == _counts(settings) else None
     monitor.step("Preparing the rows")
-    data = same_k.data if same_k else prepare(request.dataset, settings)
+    data = same_k.data if same_k else prepare_in_time(request.dataset, settings, monitor)
     monitor.report(data)
 
     model, learned = fit_pipeline(data.training, settings, monitor.timed(), _start_from(warm, settings))

@@ -3,7 +3,6 @@
 They are measured on all rows, or else estimated from a sample, so that Stop can answer at once.
 """
 
-import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -29,11 +28,10 @@ from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import Impostors, deciding_score
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats, Ints
-from lmnn_core.utils.monitor import Monitor, Step
+from lmnn_core.utils.monitor import Monitor, Progress
 from lmnn_core.utils.notices import Notice
 
 _LARGEST_K_SHOWN = 15
-_REPORTS = 200  # at most, from start to end
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +74,7 @@ def measure_scores(
         spaces["lmnn"] = model.metric.transform(data.features)
         searched = len(spaces) * (len(data.train) + len(data.test))
         searched += 2 * len(data.train) + len(data.test) * needs_plain_vote(settings)
-        progress = _Progress(monitor.timed(), searched, "Counting impostors")
+        progress = Progress(monitor.timed(), searched, "Counting impostors")
         threads = uncounted.counted_by(progress.add)
         before = _impostors(rows * scale**0.5, labels, targets, threads)
         after = _impostors(spaces["lmnn"][data.train], labels, targets, threads)
@@ -166,22 +164,6 @@ def _impostors(points: Floats, labels: Ints, targets: Ints, threads: Threads) ->
     return Impostors(
         int(counts.inside_perimeter.sum()), int(counts.in_band.sum()), float(counts.violation.sum())
     )
-
-
-class _Progress:
-    """Adds up the rows that searches have finished, on any thread."""
-
-    def __init__(self, monitor: Monitor, total: float, text: str) -> None:
-        self.text = text
-        self._monitor, self._total, self._lock = monitor, total, threading.Lock()
-        self._done = self._reported = 0.0
-
-    def add(self, rows: float) -> None:
-        with self._lock:
-            self._done += rows
-            if self._done - self._reported >= self._total / _REPORTS:
-                self._reported = self._done
-                self._monitor.report(Step(self.text, min(self._done / self._total, 1)))
 
 
 _STEPS = 1e9  # for each search, which then takes about a twentieth of a second

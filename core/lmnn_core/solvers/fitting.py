@@ -21,9 +21,10 @@ from lmnn_core.solvers.problem import Problem, is_on_span
 from lmnn_core.solvers.solution import Solution, Status
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import Cancelled, InputError
-from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.monitor import SILENT, Monitor, Progress
 
 MOST_TARGETS = 100_000_000
+_LONG_SEARCH = 1e9  # pairs × features
 _LARGEST, _SMALLEST_SPREAD = 1e100, 1e-100  # squares of anything beyond leave float64
 
 
@@ -61,13 +62,13 @@ def fit_metric(
             try:
                 # The time limit waits for the first metric, so that there is always one to give.
                 watched = threads.watched_by(timed) if passes else threads
-                watched.monitor.step("Finding target neighbours")
+                watched = _showing("Finding target neighbours", rows, watched)
                 if passes or targets is None:
                     points = rows @ passes[-1].components.T if passes else rows
                     targets = find_targets(points, labels, settings.n_neighbors, watched)
                 if passes and np.array_equal(np.sort(targets), np.sort(passes[-1].targets)):
                     break
-                watched.monitor.step("Finding impostors")
+                watched = _showing("Finding impostors", rows, watched)
                 problem = Problem.of(rows, labels, targets, settings)  # step 1: whiten
                 if settings.solver == "native":
                     problem = problem.deduplicated()
@@ -84,6 +85,14 @@ def fit_metric(
             if status in (Status.CANCELLED, Status.TIME_LIMIT):
                 break
     return FittedMetric(tuple(passes), scale)
+
+
+def _showing(text: str, rows: Floats, threads: Threads) -> Threads:
+    """Announce a search, and return threads that report how far it is, if it may take long."""
+    threads.monitor.step(text)
+    if len(rows) * rows.size < _LONG_SEARCH:
+        return threads
+    return threads.counted_by(Progress(threads.monitor, len(rows), text).add)
 
 
 def _interruption(monitor: Monitor) -> Status:

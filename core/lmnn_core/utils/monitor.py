@@ -1,5 +1,6 @@
 """Progress and cancellation as plain callables."""
 
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.wording import duration
 
 _SECONDS_TO_JUDGE_BY, _SHARE_TO_JUDGE_BY = 1.0, 0.02
+_REPORTS = 200  # at most, from start to end
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,22 @@ class Monitor:
     def step(self, text: str, fraction: float | None = None) -> None:
         self.check()
         self.report(Step(text, fraction))
+
+
+class Progress:
+    """Adds up the rows that searches have finished, on any thread."""
+
+    def __init__(self, monitor: Monitor, total: float, text: str) -> None:
+        self.text = text
+        self._monitor, self._total, self._lock = monitor, total, threading.Lock()
+        self._done = self._reported = 0.0
+
+    def add(self, rows: float) -> None:
+        with self._lock:
+            self._done += rows
+            if self._done - self._reported >= self._total / _REPORTS:
+                self._reported = self._done
+                self._monitor.report(Step(self.text, min(self._done / self._total, 1)))
 
 
 class _Pace:

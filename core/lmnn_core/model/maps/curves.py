@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from lmnn_core.model.maps.feature_map import NO_HINTS, Hints
 from lmnn_core.model.maps.tree_growing import Shape, grow
 from lmnn_core.model.maps.trees import Ranks, indicators
 from lmnn_core.preprocessing.summaries import block_means
@@ -37,7 +38,7 @@ class Curves:
     high: Floats
 
     @classmethod
-    def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor) -> Self:
+    def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor, hints: Hints = NO_HINTS) -> Self:
         """Ramps meet where a tree on that feature alone would cut."""
         ranks = Ranks.of(rows)
         levels = np.array([len(values) for values in ranks.values])

@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
 
+from lmnn_core.model.maps.feature_map import NO_HINTS, Hints
 from lmnn_core.preprocessing.summaries import neighbourhoods
 from lmnn_core.settings import ROUGH_GAP, SolverSettings, suitable_ridge
 from lmnn_core.solvers.fitting import fit_metric
@@ -35,12 +36,19 @@ class Kernel:
     whitening: Floats  # (m, columns): after it, plain distance is that of the kernel's own space
 
     @classmethod
-    def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor) -> Self:
+    def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor, hints: Hints = NO_HINTS) -> Self:
         monitor.step("Placing the kernel's landmarks")
-        centre, spreads = rows.mean(axis=0), _spreads(rows)
+        # Standardising many components would put all training rows equally far apart, unlike any new row.
+        centre, spreads = rows.mean(axis=0), 1.0 if hints.are_components else _spreads(rows)
         standard = (rows - centre) / spreads
         rough = SolverSettings(
-            9, tol=ROUGH_GAP, ridge=suitable_ridge(*rows.shape), passes=2, n_jobs=1, equal_ridge=True
+            9,
+            tol=ROUGH_GAP,
+            ridge=suitable_ridge(*rows.shape),
+            passes=2,
+            n_jobs=1,
+            equal_ridge=True,
+            max_time=hints.max_time,
         )
         components = fit_metric(standard, labels, rough, monitor.quiet()).solution.components
         monitor.check()

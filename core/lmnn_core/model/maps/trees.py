@@ -1,6 +1,6 @@
 """The maps that grow trees: a random forest, and boosting."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -8,9 +8,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
+from lmnn_core.model.maps.feature_map import NO_HINTS, Hints
 from lmnn_core.model.maps.tree_growing import Codes, Shape, Tree, grow, leaves_reached
 from lmnn_core.utils.arrays import Floats, Ints
-from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 _RECIPE = """
 def mapped(x, a):
@@ -125,6 +126,16 @@ class Trees:
         return tuple(f"{type(self).__name__.lower()} {column + 1}" for column in range(self.vectors.shape[1]))
 
 
+def _rounds(trees: int, monitor: Monitor, hints: Hints) -> Iterator[int]:
+    """Counts the trees to grow: one at least, and no more once the time is up."""
+    clock = SILENT.within(hints.max_time)
+    for number in range(trees):
+        monitor.step("Growing trees", number / trees)
+        yield number
+        if clock.should_stop():
+            return
+
+
 _FOREST_TREES = 80
 _FOREST_SHAPE = Shape(most_leaves=128, fewest_rows=3, features_tried=0.3)
 _BAGGED, _MOST_BAGGED = 0.5, 10_000  # rows for one tree: a share, and a number
@@ -135,21 +146,22 @@ class Forest(Trees):
     """Rows are near if they share many leaves."""
 
     @classmethod
-    def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor) -> Self:
+    def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor, hints: Hints = NO_HINTS) -> Self:
         """The columns are the leading singular directions of the table of which row is in which leaf."""
         from sklearn.utils.extmath import randomized_svd
 
         ranks, random, n = Ranks.of(rows), np.random.default_rng(seed), len(rows)
         truth, trees, reached, nodes = indicators(labels), [], np.empty((n, _FOREST_TREES), np.int64), 0
-        for number in range(_FOREST_TREES):
-            monitor.step("Growing trees", number / _FOREST_TREES)
+        for number in _rounds(_FOREST_TREES, monitor, hints):
             drawn = random.permutation(n)[: min(int(_BAGGED * n) + 1, _MOST_BAGGED)]
             trees.append(
                 tree := grow(ranks.codes, drawn, truth[drawn], np.ones(len(drawn)), _FOREST_SHAPE, random)
             )
             reached[:, number], nodes = nodes + ranks.leaves(tree), nodes + len(tree.left)
         columns = min(_COLUMNS + _COLUMNS_PER_CLASS * truth.shape[1], _MOST_COLUMNS, n)
-        axes = randomized_svd(memberships(reached, nodes), columns, n_iter=2, random_state=seed)[2]
+        axes = randomized_svd(
+            memberships(reached[:, : len(trees)], nodes), columns, n_iter=2, random_state=seed
+        )[2]
         return cls.of(trees, np.ascontiguousarray(axes.T), ranks)
 
 
@@ -164,14 +176,13 @@ class Boosted(Trees):
     """The leaves add up to a score for each class."""
 
     @classmethod
-    def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor) -> Self:
+    def fit(cls, rows: Floats, labels: Ints, seed: int, monitor: Monitor, hints: Hints = NO_HINTS) -> Self:
         """Takes Newton steps on the log loss, with one tree a step for all classes."""
         ranks, random = Ranks.of(rows), np.random.default_rng(seed)
         truth = indicators(labels)
         scores = np.tile(np.log(truth.mean(axis=0)), (len(rows), 1))
         trees, vectors = [], []
-        for number in range(_BOOSTED_TREES):
-            monitor.step("Growing trees", number / _BOOSTED_TREES)
+        for _ in _rounds(_BOOSTED_TREES, monitor, hints):
             tree, steps, leaves = _next_tree(ranks, truth, scores, random)
             scores += steps[leaves]
             trees.append(tree)
