@@ -10,14 +10,15 @@ from typing import Any
 from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QWidget
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.settings import SETTINGS, FitSettings, SplitSettings
+from lmnn_core.run.presets import PRESETS
+from lmnn_core.settings import SETTINGS, FitSettings
 from lmnn_core.utils import declarations
 from lmnn_core.utils.declarations import Dial
 from lmnn_core.utils.errors import InputError
 from lmnn_gui import theme
 from lmnn_gui.sidebar.controls import Choice, Control, FileChoice, Number, Switch, control_for
 from lmnn_gui.state.controller import Controller
-from lmnn_gui.state.presets import PRESETS, changed_settings, nearest_preset
+from lmnn_gui.state.presets import changed_settings, nearest_preset
 from lmnn_gui.widgets.basic import column_of, heading
 from lmnn_gui.widgets.buttons import Fold
 
@@ -65,7 +66,7 @@ class Form(QWidget):
         self.auto_seconds.display(controller.auto_seconds)
         # Of the two ways to choose test rows, only the one that has an effect on this data.
         is_free, is_given = settings.split.train_rows is None, dataset.is_test is not None
-        self.given_rows.display(settings.split.test_share > 0)
+        self.given_rows.display(settings.split.test_share != 0)
         self._rare.setRowVisible(self.controls["test_share"], is_free and not is_given)
         self._rare.setRowVisible(self.given_rows, is_free and is_given)
 
@@ -120,7 +121,7 @@ class Form(QWidget):
         self._controller.edit(**{name: value})
 
     def _use_given_rows(self, is_on: bool) -> None:
-        self._controller.edit(test_share=SplitSettings.test_share if is_on else 0.0)
+        self._controller.edit(test_share=None if is_on else 0.0)
 
 
 def _refusal(settings: FitSettings, name: str, value: object) -> str:

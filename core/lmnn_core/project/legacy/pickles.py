@@ -13,6 +13,7 @@ from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.preprocessing.prepared_data import PreparedData, Training
 from lmnn_core.preprocessing.steps import STEPS
 from lmnn_core.project.legacy.files import steps_of
+from lmnn_core.project.legacy.rules import LedSoftVote
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats
@@ -51,9 +52,15 @@ def upgrade_estimator(state: dict[str, Any]) -> dict[str, Any]:
     elif old := state.get("_pipeline"):
         known = vars(old).get("once_calibrated", old).known
         training = Training(known.training.rows, Classes.of(known.training.labels))
-        calibration = (was := known.calibration) and Calibration(was.width, was.held, was.remoteness)
+        calibration = (was := known.calibration) and Calibration(was.width)
+        is_led = old.class_weights is not None and known.settings.rule != "soft"
         state["_pipeline"] = Pipeline(
-            known.settings, training, known.metric, old.rule, calibration, old.class_weights
+            known.settings,
+            training,
+            known.metric,
+            LedSoftVote(old.rule) if is_led else old.rule,
+            calibration,
+            old.class_weights,
         )
     return state
 
