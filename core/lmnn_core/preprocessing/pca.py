@@ -12,11 +12,14 @@ _TEXT = "Finding principal components"
 _PIECE = 4e9  # multiplications: about a third of a second
 _FEWEST_IN_PIECE = 128  # rows, below which a product waits for memory
 _LARGEST_AT_ONCE = 1500  # an eigenproblem that takes about as long as starting a process
+_SQUARABLE = 1e120  # sums of the squares of more would overflow
 _NULL = 1e-13  # of the largest variance: less is rounding
 
 
 def leading_axes(centred: Floats, count: int, monitor: Monitor) -> Floats:
     """Gives (count, columns). A large wide table gets fewer where its rows span no more."""
+    if (largest := max(centred.max(), -centred.min())) and not 1 / _SQUARABLE < largest < _SQUARABLE:
+        centred = centred / largest
     is_tall = len(centred) > centred.shape[1]
     long, side = centred if is_tall else centred.T, min(centred.shape)
     if not is_tall and long.size * side < _PIECE:
