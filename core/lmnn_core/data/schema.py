@@ -121,6 +121,10 @@ def _numbers(name: str, table: Table, column: Column, feature: Feature) -> Float
     written, where = column.written, f"{quoted(column.name)} of {name}"
     if len(written.strays) > _FEW_WORDS and np.isnan(written.values).all():
         example = quoted(column.texts[written.strays[0]].as_py())
+        if column.is_too_large:
+            raise InputError(
+                f"The column {where} has numbers such as {example}. A fit needs them below 1e100."
+            )
         raise InputError(
             f"{name} has no numbers in the column {quoted(column.name)}, but text such as {example}."
         )

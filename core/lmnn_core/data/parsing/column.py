@@ -31,6 +31,7 @@ from lmnn_core.utils.wording import counted, listed, numbered_rows, quoted
 
 _SAMPLED_CELLS = 3000
 _FEW_VALUES = 12
+_HUGE = r"^[-+]?\d([.,]\d*)?[eE]\+?\d{3}$"
 
 
 @dataclass(eq=False)
@@ -103,7 +104,7 @@ class Column:
         if self.list_lengths and min(self.list_lengths) > 1:
             return False
         words = len(self.numbers.strays) + len(self.numbers.beyond)
-        if not words or self._is_measured_to_a_limit():
+        if not words or self._is_measured_to_a_limit() or self.is_too_large:
             return True
         numbers = len(self.present) - len(self.numbers.beyond)
         if words > numbers:
@@ -114,6 +115,13 @@ class Column:
         has_many_words = len(pc.unique(self.texts.take(self.numbers.strays))) > _FEW_VALUES
         is_code = has_many_words and not (self.present % 1).any()
         return len(pc.unique(self.texts)) > _FEW_VALUES and not is_code
+
+    @property
+    def is_too_large(self) -> bool:
+        """Whether all cells are numbers such as 1e300, which no fit can square."""
+        if not len(strays := self.written.strays) or not np.isnan(self.written.values).all():
+            return False
+        return bool(pc.all(pc.match_substring_regex(self.texts.take(strays), _HUGE)).as_py())
 
     def _is_measured_to_a_limit(self) -> bool:
         """Whether cells such as <0.5 are detection limits, and not ranges as in <20, 20-40, >40."""
