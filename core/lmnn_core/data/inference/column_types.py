@@ -64,6 +64,8 @@ def guess_role(index: int, columns: Sequence[Column]) -> Guess:
         return Guess(role)
     if column.declared is None and _holds_vectors(column):
         return Guess(Role.VECTOR)
+    if not column.is_numeric and column.is_too_large:  # to be refused with that cause
+        return Guess(Role.NUMERIC)
     if (column.is_numeric and not len(column.present)) or marks_split(column):
         return Guess(Role.IGNORED)
     words = known.words_of(column.name)

@@ -104,7 +104,7 @@ class Column:
         if self.list_lengths and min(self.list_lengths) > 1:
             return False
         words = len(self.numbers.strays) + len(self.numbers.beyond)
-        if not words or self._is_measured_to_a_limit() or self.is_too_large:
+        if not words or self._is_measured_to_a_limit():
             return True
         numbers = len(self.present) - len(self.numbers.beyond)
         if words > numbers:
