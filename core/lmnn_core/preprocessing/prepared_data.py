@@ -86,7 +86,7 @@ def prepare_in_time(dataset: Dataset, settings: FitSettings, monitor: Monitor) -
     except Cancelled:
         monitor.check()
         raise TooSlow(
-            f"The time limit of {settings.solver.max_time:g} s ran out during PCA, before there was a metric. "
+            f"The time limit of {settings.solver.max_time:g} s ran out during PCA, before any metric. "
             "Allow more time, or fit fewer rows or columns."
         ) from None
 
