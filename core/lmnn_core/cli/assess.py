@@ -1,4 +1,4 @@
-"""`lmnn assess` cross-fits a table, and prints the assessment as text or JSON."""
+"""`lmnn assess` cross-validates a table, and prints the assessment as text or JSON."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace

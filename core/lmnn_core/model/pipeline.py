@@ -187,7 +187,6 @@ def reweighted(probabilities: Floats, class_weights: Floats | None) -> Floats:
     """Applies Bayes' rule, for classes that are that many times as common."""
     if class_weights is None:
         return probabilities
-    # A class of weight 0 may have all of a plain vote.
-    products = np.maximum(probabilities, 1e-300) * class_weights
+    products = probabilities * class_weights
     posterior: Floats = products / products.sum(axis=1, keepdims=True)
     return posterior

@@ -56,8 +56,11 @@ def judged(run: FitResult, monitor: Monitor = SILENT) -> FitResult:
     try:
         if not len(run.data.test) and not run.cross_validation:
             run = _cross_validated(run, monitor)
-    except InputError as error:
-        return replace(run, notices=(*run.notices, Notice("unjudged", str(error))))
+    except (InputError, MemoryError) as error:
+        cause = (
+            str(error) if isinstance(error, InputError) else "There is not enough memory to cross-validate."
+        )
+        return replace(run, notices=(*run.notices, Notice("unjudged", cause)))
     errors = run.other_errors or other_errors(run.data.dataset, run.settings, monitor)
     return with_verdict_notices(
         replace(run, other_errors=errors, judging_seconds=time.perf_counter() - started)

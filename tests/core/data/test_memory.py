@@ -16,8 +16,13 @@ def lmnn(line):
     ("line", "free", "start", "way_out"),
     [
         ("fit sample:wine", 10_000, "Preparing 178 rows of 13 features needs", "fewer rows or columns"),
-        ("fit sample:wine", 40_000, "A fit of 124 rows and 13 features needs", "PCA"),
-        ("assess sample:wine", 10_000, "Cross-fitting 178 rows of 3 classes needs", "fewer rows or classes"),
+        ("fit sample:wine", 40_000, "A fit of 178 rows and 13 features needs", "PCA"),
+        (
+            "assess sample:wine",
+            10_000,
+            "Cross-validating 178 rows of 3 classes needs",
+            "fewer rows or classes",
+        ),
     ],
 )
 def test_work_that_cannot_fit_is_refused_with_the_way_out(monkeypatch, line, free, start, way_out):
@@ -38,7 +43,7 @@ def test_a_sparse_file_is_refused_before_its_zeros_are_spelled_out(monkeypatch, 
 
 
 def test_memory_that_runs_out_anyway_gives_a_sentence(monkeypatch):
-    monkeypatch.setattr("lmnn_core.run.experiment.fit_pipeline", lambda *_: bytearray(2**62))
+    monkeypatch.setattr("lmnn_core.run.experiment.learn", lambda *_: bytearray(2**62))
     result = lmnn("fit sample:wine")
     assert result.exit_code == 2
     assert "not enough memory" in result.stderr

@@ -44,7 +44,8 @@ def test_every_choice_has_a_keyword_and_a_real_flag():
         "split",
         "preparation",
     }
-    assert len(FLAGS) == len([*SETTINGS, *fields(ReadOptions), "preset"])
+    reading = {field.name for field in fields(ReadOptions)} - {"absent", "known_columns"}  # of new rows only
+    assert len(FLAGS) == len([*SETTINGS, *reading, "preset"])
     flags = {flag for parameter in fit_command.params for flag in parameter.opts}
     assert set(FLAGS.values()) - flags == {None}
 

@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model import kernel_ridge
-from lmnn_core.model.kernel_ridge import KernelRidge
+from lmnn_core.model.kernel_ridge import KernelRidge, predict_on_grid
 
 ONE, NOISE = Threads(1), 0.1
 
@@ -49,6 +49,15 @@ def test_past_the_exact_limit_each_cell_is_exact_on_its_rows_and_all_are_near_th
         expected = mean + weights_of([query], points[own], ridge.width)[0] @ (outcomes[own] - mean)
         np.testing.assert_allclose(prediction, expected, atol=1e-6)
     assert np.abs(found - exactly(queries, points, outcomes, ridge.width)).mean() < 0.01
+
+
+def test_the_grid_of_widths_and_noises_predicts_as_single_fits_do():
+    queries, points, outcomes = made_up(60)
+    widths, noises = np.array([1.0, 8.0]), np.array([[0.1, 1.0], [0.01, 0.2]])
+    grid = predict_on_grid(queries, points, outcomes, widths, noises)
+    for row, column in np.ndindex(2, 2):
+        ridge = KernelRidge.fit(points, outcomes, widths[row], noises[row, column], ONE)
+        np.testing.assert_allclose(grid[row, column], ridge.predict(queries, points, ONE), atol=1e-5)
 
 
 def test_the_heaviest_rows_are_those_of_the_explicit_weights():

@@ -151,6 +151,13 @@ def test_stop_at_any_stage_keeps_the_metric_and_a_model_that_predicts(rule, stag
     assert np.mean(open_project(saved(run)).run().model.predict(TABLE.values) == TABLE.labels) > 0.6
 
 
+def test_the_metric_outlasts_a_cross_validation_that_runs_out_of_memory(monkeypatch):
+    monkeypatch.setattr("lmnn_core.run.assessing.fit_roughly", lambda *_: bytearray(2**62))
+    run = fit_and_judge(request(rule="knn"))
+    assert (run.metric.status, run.awaits_judging) == ("optimal", False)
+    assert "not enough memory" in verdict_of(run).text
+
+
 def test_a_test_share_of_0_is_judged_only_on_request():
     run = fit_and_judge(request(test_share=0, rule="knn"))
     assert run.held_out is None

@@ -26,9 +26,14 @@ class MajorityVote(Rule):
 
     def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
         queries, target = model.metric.transform(features), model.target
-        return vote_probabilities(
+        shares = vote_probabilities(
             queries, model.points, target.labels, model.settings.voters, target.count, threads
         )
+        if model.class_weights is None:
+            return shares
+        # No weight could lift a share of 0, so one part in n + 1 goes by the classes' sizes.
+        smoothed: Floats = (len(target) * shares + target.sizes / len(target)) / (len(target) + 1)
+        return smoothed
 
 
 _BLOCK_CELLS = 2_000_000  # queries × classes that are held at once
