@@ -1,5 +1,6 @@
 """Offers every way to edit rows and to bring in new ones: the same actions in menus, plots and tables."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -7,7 +8,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from lmnn_core.data.dataset import GUESS, Pasted
+from lmnn_core.data.dataset import Pasted
 from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_gui import theme
 from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
@@ -65,6 +66,7 @@ class EditActions(QObject):
         panel.remove.clicked.connect(editing.remove_added_rows)
         scene.edit_wanted.connect(editing.apply)
         editing.rows_added.connect(self._tell_of_rows)
+        editing.rows_refused.connect(lambda source, error: self._offer(source, str(error), error.remedies))
         editing.set_aside.connect(self._offer_edits)
 
     def populate_file(self, menu: QMenu) -> None:
@@ -134,14 +136,15 @@ class EditActions(QObject):
             remedies = [
                 notice.remedy for notice in notices if notice.remedy and notice.remedy.part == "reading"
             ]
-            choices = {
-                theme.menu_text(each.label): partial(self._read_again, source, each) for each in remedies
-            }
-            text = " ".join(["In the new rows:", *(notice.text for notice in notices)])
-            self._banner.display(text, {**choices, "Dismiss": self._banner.hide})
+            self._offer(source, " ".join(["In the new rows:", *(each.text for each in notices)]), remedies)
+
+    def _offer(self, source: str | Pasted, text: str, remedies: Sequence[Remedy]) -> None:
+        choices = {theme.menu_text(each.label): partial(self._read_again, source, each) for each in remedies}
+        self._banner.display(text, {**choices, "Dismiss": self._banner.hide})
 
     def _read_again(self, source: str | Pasted, remedy: Remedy) -> None:
-        self._editing.add_rows(source, replace(GUESS, **remedy.changes), in_place_of_last=True)
+        options = replace(self._editing.last_options, **remedy.changes)
+        self._editing.add_rows(source, options, in_place_of_last=True)
 
     def _offer_edits(self, is_set_aside: bool) -> None:
         choices = {"Bring them back": self._editing.bring_back, "Dismiss": self._banner.hide}

@@ -15,7 +15,7 @@ from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.monitor import Monitor
-from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.notices import MendableError, Notice
 from lmnn_gui.state.controller import Controller, chosen_settings
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
@@ -34,6 +34,7 @@ class Editing(QObject):
     changed = Signal()
     told = Signal(str)
     rows_added = Signal(object, object)  # their source, and the notices of reading it
+    rows_refused = Signal(object, object)  # their source, and a MendableError
     set_aside = Signal(bool)  # whether there are edits that a look at an earlier run has put out of use
 
     def __init__(self, runner: Runner, controller: Controller) -> None:
@@ -45,6 +46,7 @@ class Editing(QObject):
         self._applied: tuple[Edits, Edits] = (), ()
         self._aside: Dataset | None = None
         self._last_added = 0  # rows
+        self.last_options = GUESS  # by which new rows were read, for a remedy to build on
         controller.changed.connect(self._follow)
         controller.dataset_left.connect(self._keep_aside)
         controller.dataset_changed.connect(self._forget_table)
@@ -69,7 +71,7 @@ class Editing(QObject):
     def add_rows(
         self, source: str | Pasted, options: ReadOptions = GUESS, *, in_place_of_last: bool = False
     ) -> None:
-        last = self._last_added if in_place_of_last else 0
+        last, self.last_options = self._last_added if in_place_of_last else 0, options
 
         def change(dataset: Dataset, monitor: Monitor) -> tuple[Dataset, tuple[Notice, ...]]:
             return with_rows_from(
@@ -142,7 +144,14 @@ class Editing(QObject):
             if source:
                 self.rows_added.emit(source, outcome[1])
 
-        self._runner.submit(NEW_ROWS, partial(change, dataset), take, self._controller.report)
+        def fail(error: Exception) -> None:
+            if isinstance(error, MendableError):
+                self._last_added = replaced  # which the mended rows are still to replace
+                self.rows_refused.emit(source, error)
+            else:
+                self._controller.report(error)
+
+        self._runner.submit(NEW_ROWS, partial(change, dataset), take, fail)
 
     def _follow(self) -> None:
         if (dataset := self._controller.dataset) is not self._dataset:
