@@ -166,8 +166,8 @@ def _matched(
         raise InputError(lacking(name, table, wanted, found))
     if lacked and absent is None:
         raise MendableError(
-            f"{lacking(name, table, wanted, found)} To go on without, apply it with --absent missing, "
-            "or with --absent zero if what is not listed was not there.",
+            f"{lacking(name, table, wanted, found)} To go on, take what is absent as missing "
+            "(--absent missing), or as zero if it was never detected (--absent zero).",
             reread("Take as missing", absent="missing"),
             reread("Take as zero", absent="zero"),
         )

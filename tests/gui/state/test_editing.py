@@ -285,6 +285,16 @@ def test_the_classes_of_new_rows_are_saved_as_the_page_shows_them(user, tmp_path
     assert (near["unfamiliar"], far["unfamiliar"], far["unfamiliar_in"]) == ("no", "yes", "y")
 
 
+def test_new_rows_that_lack_a_column_come_in_with_one_click(user):
+    paste(user)
+    QGuiApplication.clipboard().setText("id\tx\nshort\t10\n")
+    do(user, user.window.edits.paste_rows)
+    assert "lacks the column 'y'" in user.window.remark.label.text()
+    user.click(user.window.remark.buttons["Take as zero"])
+    user.settle()
+    assert user.controller.dataset.unlabelled.values.tolist() == [[10, 0.2], [0, 900], [10, 0]]
+
+
 def test_judging_new_rows_can_be_stopped_and_taken_up_again(user, monkeypatch):
     page, status = user.window.workspace.new_rows, user.window.status
 
