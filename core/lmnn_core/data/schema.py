@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.dataset import Feature, source_columns
+from lmnn_core.data.dataset import NO_CODES, Feature, source_columns
 from lmnn_core.data.parsing.categories import code_among
 from lmnn_core.data.parsing.column import Column, report_numbers
 from lmnn_core.data.parsing.lists import read_vectors
@@ -54,7 +54,7 @@ def completed(features: Sequence[Feature], values: Floats, codes: Sequence[str])
 
 def with_gaps(features: Sequence[Feature], codes: Sequence[str]) -> list[Feature]:
     columns, gaps = source_columns(features), dict[str, list[float]]()
-    parts = [code.rpartition("=") for code in codes]
+    parts = [code.rpartition("=") for code in codes if code != NO_CODES]
     for (column, _, text), place in zip(parts, locate((each[0] for each in parts), columns), strict=True):
         try:
             number = float(text.replace("−", "-").replace(",", "."))
@@ -187,7 +187,7 @@ def _in_decimal_mark(where: str, table: Table, column: Column, feature: Feature)
             f"In {where}, {quoted(cells[odd[0]].as_py())} (row {table.row_numbers[rows[odd[0]]]}) is "
             f"{values[rows[odd[0]]]:.10g} by the file's other numbers, but {chosen[odd[0]]:.10g} by the "
             "training rows. Name the file's decimal mark (--decimal).",
-            reread(f"Use a decimal {MARK_WORDS[mark]}", decimal=mark),
+            *(reread(f"Use a decimal {word}", decimal=each) for each, word in MARK_WORDS.items()),
         )
     if not is_shown and len(odd := np.flatnonzero(is_turned & (chosen == rival))):
         table.findings.add(
