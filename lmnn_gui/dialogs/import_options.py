@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QFileDialog,
     QGridLayout,
@@ -85,6 +86,7 @@ class ReadingChoices(QWidget):
         self.header_row.setKeyboardTracking(False)
         self.test_file = QPushButton(autoDefault=False)
         self.missing_codes = _Codes(placeholderText="Such as -999; 9999")
+        self.groups = QCheckBox("Keep together")
         for names in (self.label, self.labels, self.part, self.encoding, *self.long):
             names.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             names.setMinimumContentsLength(18)
@@ -114,8 +116,9 @@ class ReadingChoices(QWidget):
             (
                 "&Missing codes",
                 self.missing_codes,
-                "Numbers that stand for a gap. For one column, write age=999.",
+                "Numbers that stand for a gap. For one column, write age=999. With none, no code is guessed.",
             ),
+            ("&Related rows", self.groups, "Copies, replicates and subjects stay on one side of each split."),
         ]
         long: list[tuple[str, QWidget, str]] = [
             ("S&ample", self.long[0], "The column that says which sample was measured."),
@@ -140,6 +143,7 @@ class ReadingChoices(QWidget):
         for box in self.long:
             box.activated.connect(self._confirm_long)
         self.header_row.valueChanged.connect(lambda row: self.changed.emit({"header_row": row}))
+        self.groups.clicked.connect(lambda is_on: self.changed.emit({"no_groups": not is_on}))
         self.test_file.clicked.connect(self._choose_test_file)
         self.missing_codes.editingFinished.connect(self._confirm_codes)
 
@@ -182,6 +186,7 @@ class ReadingChoices(QWidget):
         self.header_row.blockSignals(True)
         self.header_row.setValue(preview.header_row or 0)
         self.header_row.blockSignals(False)
+        self.groups.setChecked(not options.no_groups)
         self.missing_codes.setText("; ".join(options.missing_codes))
         name = self.fontMetrics().elidedText(
             Path(options.test_source or "").name, Qt.TextElideMode.ElideMiddle, 140
@@ -189,7 +194,7 @@ class ReadingChoices(QWidget):
         addition = "Add a folder…" if self._is_folder else "Add a file…"
         self.test_file.setText(f"Remove {theme.menu_text(name)}" if options.test_source else addition)
         for field, applies in (
-            *((each, preview.has_columns) for each in (self.label, self.labels, self.test_file)),
+            *((each, preview.has_columns) for each in (self.label, self.labels, self.test_file, self.groups)),
             (self.missing_codes, preview.has_columns and not self._is_folder),
             (self.part, len(preview.parts) > 1),
             (self.samples, preview.is_transposed is not None),
