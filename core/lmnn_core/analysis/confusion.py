@@ -41,6 +41,7 @@ class Mistakes:
     """A method's predictions beside the true classes.
 
     The test rows are judged. Without any, all are: by cross-validation, and until then by leave-one-out.
+    Numbers count by the bins that they are drawn by.
     """
 
     predictions: Ints  # (n,) for every row of the dataset; -1 where there is none
@@ -73,11 +74,11 @@ def find_mistakes(data: PreparedData, score: Score) -> Mistakes:
     labels = data.dataset.labels
     predictions = np.full(len(labels), -1)
     if score.train_predictions is not None:
-        predictions[data.train] = score.train_predictions
+        predictions[data.train] = data.dataset.labels_of(score.train_predictions)
     is_judged = np.zeros(len(labels), bool)
     is_judged[data.test if len(data.test) else data.train] = True
     if len(data.test):
-        predictions[data.test] = score.test_predictions
+        predictions[data.test] = data.dataset.labels_of(score.test_predictions)
     return Mistakes(predictions, is_judged & (predictions >= 0), labels, ClassLines.of(labels))
 
 
@@ -91,5 +92,5 @@ def mistakes_of(run: FitResult) -> tuple[Mistakes, Mistakes]:
         for mistakes, classes in ((before, held_out.plain), (after, held_out.predictions)):
             if not len(run.data.test):
                 mistakes.predictions[:] = -1  # a row that is beyond judging gets no class
-            mistakes.predictions[held_out.rows] = classes
+            mistakes.predictions[held_out.rows] = run.data.dataset.labels_of(classes)
     return before, after

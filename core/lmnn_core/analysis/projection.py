@@ -14,6 +14,7 @@ from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
 from lmnn_core.geometry.compute.child_process import ChildDied, child_process
 from lmnn_core.model.metric import Metric
 from lmnn_core.preprocessing.prepared_data import PreparedData
+from lmnn_core.preprocessing.steps import column_deviations
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
@@ -183,7 +184,7 @@ def _lay_out(
             return Layout(placed)
         return Layout(placed, new_points=place_among_neighbours(points[drawn], placed[drawn], points[count:]))
 
-    centre = points[data.train].mean(axis=0)
+    centre = _mean_row(points[data.train])
     centred = points[data.train] - centre
     if view.kind == Kind.FEATURES:
         shown = np.minimum(view.features, points.shape[1] - 1)[: points.shape[1]]
@@ -214,13 +215,21 @@ def _lay_out(
     )
 
 
+def _mean_row(points: Floats) -> Floats:
+    """Is exact where the rows agree, so that rounding can't pass for a direction in which they vary."""
+    mean: Floats = points[0] + (points - points[0]).mean(axis=0)
+    return mean
+
+
 def _arrows(data: PreparedData, plane: Floats) -> Floats:
     preparation = data.preparation
     if preparation.axes is None:
         deviations = data.features[data.train].std(axis=0)
     else:
         plane = preparation.axes.T @ plane
-        deviations = preparation.inputs(data.dataset.values[data.train]).std(axis=0) / preparation.scale
+        deviations = (
+            column_deviations(preparation.inputs(data.dataset.values[data.train])) / preparation.scale
+        )
     arrows: Floats = plane * deviations[:, None]
     return arrows
 
@@ -228,6 +237,8 @@ def _arrows(data: PreparedData, plane: Floats) -> Floats:
 def principal_axes(centred: Floats, count: int = 2) -> Floats:
     """Returns PCA's leading axes as (d, at most `count`), without those of no variance."""
     n, d = centred.shape
+    if not centred.any():
+        return np.zeros((d, 0))
     if d <= min(n, _LARGEST_EXACT):
         variances, axes = np.linalg.eigh(centred.T @ centred)
         variances, axes = variances[::-1], axes[:, ::-1]
@@ -290,6 +301,8 @@ def embed(points: Floats, monitor: Monitor, like: Floats | None = None) -> Float
 
     It runs in a child process: scikit-learn's can't be interrupted, and holds the GIL for much of its run.
     """
+    if (points == points[0]).all():
+        return np.zeros((len(points), 2))
     try:
         with child_process(f"{__name__}:_run_tsne", monitor) as embed_in_child:
             embedded: Floats = embed_in_child(points, like)
@@ -304,7 +317,7 @@ def _run_tsne(points: Floats, like: Floats | None) -> Floats:
 
     threadpool_limits(1)  # on busy cores its threads wait for each other, and take 10 times as long
 
-    centred = points - points.mean(axis=0)
+    centred = points - _mean_row(points)
     centred /= np.abs(centred).max() or 1
     # scikit-learn's own start needs two features that vary.
     start = np.random.default_rng(0).normal(0, 1e-3, (len(points), 2))

@@ -6,7 +6,7 @@ from lmnn_core.analysis.matching import classes_in, places_in
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.assessment.record import find_suspects
 from lmnn_core.run.result import FitResult
-from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +15,7 @@ class SuspectLabels:
 
     run: FitResult
     rows: Ints  # of the data on show
-    suggested: Ints  # among its classes; -1 where that class is gone
+    suggested: Outcomes  # a number, or one of its classes; -1 where that class is gone
     scores: Floats
     is_doubtful: Bools
     is_outlier: Bools
@@ -27,12 +27,15 @@ def suspect_labels(run: FitResult, dataset: Dataset) -> SuspectLabels:
     found, classes = find_suspects(run.data.dataset, run.assessment), classes_in(dataset, run)
     rows = places_in(dataset, run.data.dataset)[found.rows]
     is_present = rows >= 0
+    suggested, given = found.suggested[is_present], found.given[is_present]
+    if not dataset.is_numeric:
+        suggested, given = classes[suggested], classes[given]
     return SuspectLabels(
         run,
         rows[is_present],
-        classes[found.suggested[is_present]],
+        suggested,
         found.scores[is_present],
         found.is_doubtful[is_present],
         found.is_outlier[is_present],
-        classes[found.given[is_present]] != dataset.labels[rows[is_present]],
+        given != dataset.target.values[rows[is_present]],
     )

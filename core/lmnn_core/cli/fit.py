@@ -87,7 +87,7 @@ def summary_json(result: FitResult) -> dict[str, object]:
     return {
         **verdict_json(verdict, evidence),
         **reading_keys(result.data.dataset),
-        "baseline_error": evidence.truth.error(evidence.commonest) if evidence else None,
+        "baseline_error": evidence.truth.error(evidence.guess) if evidence else None,
         "status": metric.status,
         **_certificate_json(result.solution),
         **_optimum_json(result.loss_comparison),

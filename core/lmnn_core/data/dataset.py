@@ -179,6 +179,10 @@ class Dataset:
         """The outcome's unit, for `wording.error_text`: empty if it is not known, and None for classes."""
         return self.outcome and self.outcome.unit
 
+    @property
+    def outcome_noun(self) -> str:
+        return "outcome" if self.is_numeric else "class"
+
     def with_numbers(self, outcomes: Floats, outcome: Feature | None = None) -> "Dataset":
         """Gives the table these numbers to predict, in place of its classes."""
         target = Numbers(outcomes)

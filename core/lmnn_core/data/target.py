@@ -118,14 +118,27 @@ class Classes(_Rows):
         """The best prediction that takes no look at the features: the commonest class."""
         return int(self.sizes.argmax())
 
+    def baseline_for(self, judged: "Target") -> int:
+        """The commonest class among those of the judged rows, since anything would beat another."""
+        return int(np.where(judged.sizes > 0, self.sizes, -1).argmax())
+
     def losses(self, predictions: Outcomes | float) -> Floats:
         """Each row's loss: 1 where it is taken for another class."""
         losses: Floats = (self.values != predictions).astype(np.float64)
         return losses
 
+    def comparable_losses(self, predictions: Outcomes | float) -> Floats:
+        """The losses by which two ways to predict are compared: without a unit, and none of them wild."""
+        return self.losses(predictions)
+
     def error(self, predictions: Outcomes | float, is_balanced: bool = False) -> float:
         losses = self.losses(predictions)
         return float(losses @ self.weights(True) if is_balanced else losses.mean())
+
+    def brier_losses(self, expectations: Floats) -> Floats:
+        """The squared error of each row's expectations, without a unit."""
+        losses: Floats = np.square(expectations - self.outcomes).sum(axis=1)
+        return losses
 
     def merits(self, expectations: Floats, values: Outcomes) -> Floats:
         """How well each row of `expectations` foresaw its value: the probability of its own class."""
@@ -197,6 +210,9 @@ class Numbers(_Rows):
     def baseline(self) -> float:
         return float(self.tame.mean())
 
+    def baseline_for(self, judged: "Target") -> float:
+        return self.baseline
+
     @property
     def deviation(self) -> float:
         return float(self.tame.std()) or 1.0
@@ -204,9 +220,15 @@ class Numbers(_Rows):
     def losses(self, predictions: Outcomes | float) -> Floats:
         return np.square(self.values - predictions)
 
+    def comparable_losses(self, predictions: Outcomes | float) -> Floats:
+        return np.square((self.tame - predictions) / self.deviation)
+
     def error(self, predictions: Outcomes | float, is_balanced: bool = False) -> float:
         """The root of the mean squared error."""
         return math.sqrt(self.losses(predictions).mean())
+
+    def brier_losses(self, expectations: Floats) -> Floats:
+        return self.comparable_losses(expectations[:, 0])
 
     def merits(self, expectations: Floats, values: Outcomes) -> Floats:
         """How well each row of `expectations` foresaw its value. Their mean is R²."""

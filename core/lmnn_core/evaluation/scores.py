@@ -5,19 +5,20 @@ from typing import Self
 
 import numpy as np
 
-from lmnn_core.data.target import Target
-from lmnn_core.evaluation.statistics import Interval, proportion, unit_sums, wilson
-from lmnn_core.utils.arrays import Bools, Floats, Ints
-
-UNJUDGED = -1  # in place of a class, where Stop left time for only a sample of the rows
+from lmnn_core.data.target import Numbers, Target, is_known
+from lmnn_core.evaluation.statistics import Interval, proportion, root_mean, unit_sums, wilson
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes
 
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """One method's predicted classes, in the order of a run's training rows and its `judged_rows`."""
+    """One method's predictions, in the order of a run's training rows and its `judged_rows`.
 
-    train_predictions: Ints | None  # leave-one-out; None for a rule that has no such form
-    test_predictions: Ints
+    Where Stop left time for only a sample of the rows, the others have the target's `unknown`.
+    """
+
+    train_predictions: Outcomes | None  # leave-one-out; None for a rule that has no such form
+    test_predictions: Outcomes
     train_error: float | None
     test_error: float | None  # None without test rows
     train_error_by_k: Floats  # entry 0 is k = 1; empty for a rule that is no vote
@@ -26,16 +27,44 @@ class Score:
     @property
     def train_rows(self) -> int:
         """How many rows the training error is of."""
-        return 0 if self.train_predictions is None else int(np.sum(self.train_predictions != UNJUDGED))
+        return 0 if self.train_predictions is None else int(is_known(self.train_predictions).sum())
 
     @property
     def test_rows(self) -> int:
-        return int(np.sum(self.test_predictions != UNJUDGED))
+        return int(is_known(self.test_predictions).sum())
 
     @classmethod
-    def of_test_rows(cls, predictions: Ints, truth: Ints) -> Self:
-        error = float(np.mean(predictions != truth)) if len(truth) else None
+    def of_test_rows(cls, predictions: Outcomes, truth: Target) -> Self:
+        error = truth.error(predictions) if len(truth) else None
         return cls(None, predictions, None, error, np.empty(0), np.empty(0))
+
+
+def error_interval(truth: Target, predictions: Outcomes, is_balanced: bool, overlap: float = 1.0) -> Interval:
+    """Gives `truth.error`, with its 95% interval."""
+    if isinstance(truth, Numbers):
+        return root_mean(truth.losses(predictions), truth.groups, overlap)
+    return proportion(truth.losses(predictions), truth.weights(is_balanced), truth.groups, overlap)
+
+
+@dataclass(frozen=True)
+class NumberScores:
+    """How near predicted numbers came. Errors are in the outcome's unit."""
+
+    rmse: float
+    mae: float
+    r2: float | None  # None where the judged rows all have one value
+    coverage: float | None  # the share of rows inside their intervals
+
+    @classmethod
+    def of(cls, truth: Target, predictions: Floats, intervals: Floats | None = None) -> Self:
+        values, rmse = truth.values, truth.error(predictions)
+        is_inside = None if intervals is None else (intervals[:, 0] <= values) & (values <= intervals[:, 1])
+        return cls(
+            rmse,
+            float(np.abs(values - predictions).mean()),
+            float(1 - (rmse / values.std()) ** 2) if np.ptp(values) else None,
+            None if is_inside is None else float(is_inside.mean()),
+        )
 
 
 MEASURES = {
@@ -81,14 +110,6 @@ def class_scores(truth: Target, probabilities: Floats) -> list[ClassScores]:
             )
         )
     return scores
-
-
-def brier_losses(truth: Target, probabilities: Floats) -> Floats:
-    """Gives the squared error of each row's probabilities."""
-    errors = probabilities.copy()
-    errors[np.arange(len(truth)), truth.values] -= 1
-    losses: Floats = np.square(errors).sum(axis=1)
-    return losses
 
 
 def calibration_error(probabilities: Floats, truth: Ints, bins: int = 10) -> float:

@@ -38,6 +38,20 @@ def proportion(hits: Floats, weights: Floats, groups: Ints | None, overlap: floa
     return wilson(mean, float(count) / overlap)
 
 
+def root_mean(squares: Floats, groups: Ints | None, overlap: float = 1.0) -> Interval:
+    """Gives the root of the mean of squared errors. The interval is Student's, for the mean's logarithm."""
+    from scipy.special import stdtrit
+
+    if not (mean := float(squares.mean())):
+        return 0.0, 0.0, 0.0
+    by_unit = unit_sums(squares / mean - 1, groups) / len(squares)
+    free = max(len(by_unit) - 1, 1)
+    # A few rows seldom show the tail, so they are no surer than normal errors would be.
+    variance = max(np.square(by_unit).sum() * len(by_unit) / free, 2 / len(squares)) * overlap
+    factor, root = float(np.exp(stdtrit(free, 1 - LEVEL / 2) * np.sqrt(variance) / 2)), mean**0.5
+    return root, root / factor, root * factor
+
+
 def wilson(mean: float, count: float) -> Interval:
     extra = Z_95**2 / count
     centre, reach = mean + extra / 2, np.sqrt(extra * mean * (1 - mean) + extra**2 / 4)
@@ -59,11 +73,12 @@ LEVEL = 0.05
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean over splits with its 95% interval. For one split, that is the whole range."""
+    """A mean over splits with its 95% interval. For one split, that is the whole range of a share, or a point."""
 
     mean: float
     low: float
     high: float
+    unit: str | None = None  # as in `wording.error_text`
 
 
 @dataclass(frozen=True)
@@ -76,6 +91,8 @@ class Resampling:
 
     train_rows: float
     test_rows: float
+    unit: str | None = None  # of a number's errors; None for shares of wrong rows
+    deviation: float = 1.0  # of that number
 
     def estimate(self, values: Floats, lowest: float = 0.0) -> Estimate | None:
         from scipy.special import stdtrit
@@ -85,8 +102,10 @@ class Resampling:
             return None
         mean = float(values.mean())
         if len(values) == 1:
-            return Estimate(mean, lowest, 1.0)
+            return Estimate(mean, lowest, 1.0) if self.unit is None else Estimate(mean, mean, mean, self.unit)
         reach = float(stdtrit(len(values) - 1, 1 - LEVEL / 2)) * self._standard_error(values)
+        if self.unit is not None:
+            return Estimate(mean, mean - reach if lowest else max(mean - reach, 0.0), mean + reach, self.unit)
         return Estimate(mean, max(mean - reach, lowest), min(mean + reach, 1.0))
 
     def p_value(self, differences: Floats) -> float | None:
@@ -106,7 +125,7 @@ class Resampling:
 
     def _standard_error(self, values: Floats) -> float:
         # Splits that happen to agree prove no certainty: an error is only known to the nearest test row.
-        variance = max(values.var(ddof=1), 1 / (12 * self.test_rows**2))
+        variance = max(values.var(ddof=1), self.deviation**2 / (12 * self.test_rows**2))
         return float(np.sqrt((1 / len(values) + self.test_rows / self.train_rows) * variance))
 
 

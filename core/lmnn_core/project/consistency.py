@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lmnn_core.choices import RULES, name_of
+from lmnn_core.choices import CLASS_RULES, NUMBER_RULES, RULES, name_of
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.rows import NEW, Rows
+from lmnn_core.data.target import is_known
 from lmnn_core.evaluation.compare.method_table import EVERY_METHOD
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.model.metric import Metric, Part
@@ -33,6 +34,10 @@ def check_dataset(dataset: Dataset) -> None:
     require(rows and dataset.labels.shape == (rows,), "the lengths of the columns")
     require((dataset.colour_indices >= 0).all(), "the colours")
     require(_are_indices(dataset.labels, len(dataset.class_names)), "the classes")
+    require((dataset.outcome is None) == (dataset.outcomes is None), "the outcomes")
+    if dataset.outcomes is not None:
+        require(_is_finite(dataset.outcomes, rows), "the outcomes")
+        require(np.array_equal(dataset.labels, dataset.target.labels), "the outcomes")
     encoded, parts = dataset.encoders or {}, {feature.part_of for feature in dataset.features}
     pictured = {name for name, encoder in encoded.items() if encoder.kind == "image"}
     require(encoded.keys() <= parts & set(dataset.notes), "the encoders")
@@ -97,11 +102,10 @@ def check_split(dataset: Dataset, train: NDArray[Any], test: NDArray[Any], prepa
 
 def check_run(run: FitResult) -> None:
     data, metric, rule = run.data, run.metric, run.settings.rule
-    classes = len(data.dataset.class_names)
+    dataset, classes = data.dataset, data.dataset.target.count
     require(0 <= run.euclidean_scale < np.inf, "the parts of a run")
     _check_metric(metric, row := data.features[data.train[:1]], len(data.train))
     require({"euclidean", "pca", "lmnn", deciding_score(run.settings)} <= set(run.scores), "the scores")
-    unjudged = int(run.is_sampled)  # such rows have the class -1
     require(run.score.test_rows or not len(run.judged_rows), "the predictions")
     for score in run.scores.values():
         for predictions, rows in (
@@ -110,11 +114,12 @@ def check_run(run: FitResult) -> None:
         ):
             if predictions is not None:
                 require(predictions.shape == rows.shape, "the predictions")
-                require(_are_indices(predictions + unjudged, classes + unjudged), "the predictions")
+                require(_are_outcomes(predictions, dataset, run.is_sampled), "the predictions")
         require(score.train_error_by_k.ndim == score.test_error_by_k.ndim == 1, "the scores")
-    require(
-        name_of(getattr(run.model.rule, "leader", run.model.rule), RULES) == rule, "the numbers of a rule"
-    )
+    kind = name_of(getattr(run.model.rule, "leader", run.model.rule), RULES | NUMBER_RULES)
+    is_regression = kind in NUMBER_RULES and rule not in CLASS_RULES and not run.settings.balance
+    require(is_regression if dataset.is_numeric else kind == rule, "the numbers of a rule")
+    require(run.intervals is None or run.intervals.shape == (len(run.judged_rows), 2), "the predictions")
     _check_rule(run.model.rule, run.model, row)
     if calibration := run.model.calibration:
         validated, what = calibration.rows, "the numbers of a calibration"
@@ -123,20 +128,22 @@ def check_run(run: FitResult) -> None:
         require(validated.ndim == 1 and _is_finite(calibration.remoteness, len(validated)), what)
     if (plain := run.plain_vote) is not None:
         require(plain.shape == run.judged_rows.shape, "the predictions")
-        require(_are_indices(plain[run.score.test_predictions >= 0], classes), "the predictions")
+        require(_are_outcomes(plain[is_known(run.score.test_predictions)], dataset), "the predictions")
     if validation := run.cross_validation:
         rows, what = validation.rows, "the numbers of a cross-validation"
         require(rows.ndim == 1 and _are_indices(rows, len(data.features)) and not len(data.test), what)
         require(_is_finite(validation.confidence, len(rows)), what)
         require(_is_finite(validation.points, len(rows), metric.dimensions), what)
-    require(all(0 <= error <= 1 + 1e-9 for error in run.other_errors.values()), "the scores")
+    worst = np.finfo(float).max if dataset.is_numeric else 1 + 1e-9
+    require(all(0 <= error <= worst for error in run.other_errors.values()), "the scores")
     if assessment := run.assessment:
         rows, what = assessment.rows, "the numbers of an assessment"
         require(rows.ndim == 1 and (np.diff(rows) > 0).all() and _are_indices(rows, len(data.features)), what)
         require(len(rows) and _is_finite(assessment.probabilities, len(rows), classes), what)
         per_row = assessment.plain, assessment.doubts, assessment.suggested, assessment.remoteness
         require(all(_is_finite(column, len(rows)) for column in per_row), what)
-        require(_are_indices(assessment.suggested, classes), what)
+        require(_are_outcomes(assessment.suggested, dataset) and _are_outcomes(assessment.plain, dataset), what)
+        require(assessment.intervals is None or _is_finite(assessment.intervals, len(rows), 2), what)
     require(run.model.calibration or not run.model.rule.needs_folds, "the numbers of a rule")
     if (factors := run.model.class_components) is not None:
         has_every_class = (
@@ -149,6 +156,17 @@ def check_run(run: FitResult) -> None:
 def _check_rule(record: Any, model: Pipeline, row: NDArray[Any]) -> None:
     """Checks a rule and the records within it, which go by their fields since the engine loads late."""
     what = "the numbers of a rule"
+    if hasattr(record, "conformal"):
+        intervals = record.conformal
+        require(any(member.offset is None for member in record.members), what)
+        require(intervals.rows.ndim == 1 and _are_indices(intervals.rows, len(model.target)), what)
+        require(intervals.predictions.shape == intervals.errors.shape == intervals.rows.shape, what)
+        require(intervals.weights.shape == (4,) and intervals.scores.ndim == 1 and intervals.scores.size, what)
+    if part := getattr(record, "part", None):
+        model = replace(model, metric=Metric((part,), model.metric.targets))
+        _check_metric(model.metric, row, len(model.target))
+    if (offset := getattr(record, "offset", None)) is not None:
+        require(offset.shape == (model.metric.dimensions,) == (1,), what)
     if hasattr(record, "coefficients"):
         rows, classes = record.rows, model.target.count
         require(rows.ndim == 2 and rows.size and _are_indices(rows, len(model.target)), what)
@@ -196,6 +214,15 @@ def _mapped_width(part: Part, row: NDArray[Any]) -> int:
         raise Damaged("the arrays of a feature map do not fit the rest") from error
     require(np.isfinite(mapped).all(), "the arrays of a feature map")
     return int(mapped.shape[1])
+
+
+def _are_outcomes(predictions: NDArray[Any], dataset: Dataset, may_be_unknown: bool = False) -> bool:
+    target = dataset.target
+    if predictions.dtype != target.values.dtype:
+        return False
+    if dataset.is_numeric:
+        return bool(np.isfinite(predictions[is_known(predictions)] if may_be_unknown else predictions).all())
+    return _are_indices(predictions + may_be_unknown, target.count + may_be_unknown)
 
 
 def _are_indices(indices: NDArray[Any], count: int) -> bool:

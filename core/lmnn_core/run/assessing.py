@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.target import predictions_of
 from lmnn_core.data.inference.alternatives import grouped_by_batch, with_leaks
 from lmnn_core.evaluation.assessment.cross_fitting import assess
 from lmnn_core.evaluation.assessment.subsets import try_subsets
@@ -19,7 +20,7 @@ from lmnn_core.run.experiment import run_fit, with_verdict_notices
 from lmnn_core.run.result import CrossValidation, FitRequest, FitResult, deciding_score
 from lmnn_core.run.scores import every_method, rival_spaces, score_vote_on_test_rows
 from lmnn_core.settings import FitSettings
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats, Outcomes
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
@@ -32,7 +33,8 @@ class _Findings:
     """What is kept of a fold's model, for its validation rows."""
 
     settings: FitSettings
-    plain: Ints
+    plain: Outcomes
+    intervals: Floats | None
     votes: Mapping[str, Score]
     points: Floats  # aligned to the run's own coordinates
 
@@ -56,8 +58,11 @@ def judged(run: FitResult, monitor: Monitor = SILENT) -> FitResult:
     try:
         if not len(run.data.test) and not run.cross_validation:
             run = _cross_validated(run, monitor)
-    except InputError as error:
-        return replace(run, notices=(*run.notices, Notice("unjudged", str(error))))
+    except (InputError, MemoryError) as error:
+        cause = (
+            str(error) if isinstance(error, InputError) else "There is not enough memory to cross-validate."
+        )
+        return replace(run, notices=(*run.notices, Notice("unjudged", cause)))
     errors = run.other_errors or other_errors(run.data.dataset, run.settings, monitor)
     return with_verdict_notices(
         replace(run, other_errors=errors, judging_seconds=time.perf_counter() - started)
@@ -118,8 +123,10 @@ def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
         plain = fit_rival(model, monitor).predict(values, monitor)
         probabilities = model.predict_proba(values, monitor)
         aligned = procrustes(points[fold.train], final[fold.train], points[fold.validation])
-        findings = _Findings(model.settings, plain, every_method(votes), aligned)
-        return FoldResult(findings, probabilities.argmax(axis=1), probabilities)
+        predictions = predictions_of(probabilities)
+        intervals = model.intervals(values, predictions, monitor)
+        findings = _Findings(model.settings, plain, intervals, every_method(votes), aligned)
+        return FoldResult(findings, predictions, probabilities)
 
     record = cross_validate(dataset, judge_fold, folds_of(dataset, run.settings), monitor, "Cross-validating")
     order, findings = record.rows.argsort(), [result.kept for _, result in record.finished]
@@ -138,7 +145,7 @@ def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
             test_error_by_k=by_k,
         )
     if (name := deciding_score(run.settings)) not in findings[0].votes:
-        scores[name] = Score.of_test_rows(record.predictions[order], truth.values)
+        scores[name] = Score.of_test_rows(record.predictions[order], truth)
     validation = CrossValidation(
         record.rows[order],
         record.probabilities.max(axis=1)[order],
@@ -146,7 +153,9 @@ def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
         tuple(each.settings for each in findings) if run.searched else (),
     )
     plain = np.concatenate([each.plain for each in findings])[order]
-    return replace(run, scores=scores, plain_vote=plain, cross_validation=validation)
+    ends = [each.intervals for each in findings if each.intervals is not None]
+    intervals = np.vstack(ends)[order] if ends else None
+    return replace(run, scores=scores, plain_vote=plain, cross_validation=validation, intervals=intervals)
 
 
 def procrustes(source: Floats, goal: Floats, others: Floats) -> Floats:

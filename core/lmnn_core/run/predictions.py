@@ -1,15 +1,16 @@
 """All that can be said of new rows: their class, how likely it is, how familiar they are, and who is near."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lmnn_core.data.limits import check_memory
+from lmnn_core.data.target import predictions_of
 from lmnn_core.geometry.neighbours import nearest, remoteness
 from lmnn_core.model.training import calibrated
 from lmnn_core.run.novelty import UNFAMILIAR, Familiar, Ranges
 from lmnn_core.run.result import FitResult
-from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.wording import counted, listed, numbered_rows
@@ -19,15 +20,15 @@ NEAREST = 3
 
 @dataclass(frozen=True, eq=False)
 class Details:
-    probabilities: Floats  # (rows, classes)
+    probabilities: Floats  # (rows, classes); a predicted number is the one column
     novelty: Floats
     nearest: Ints  # (rows, NEAREST) training rows of the dataset; -1 where they run out
     odd_features: dict[int, tuple[int, ...]]  # for each unfamiliar row, the features that make it so
+    intervals: Floats | None = None  # (rows, 2): the 90% intervals of predicted numbers
 
     @property
-    def predictions(self) -> Ints:
-        found: Ints = self.probabilities.argmax(axis=1)
-        return found
+    def predictions(self) -> Outcomes:
+        return predictions_of(self.probabilities)
 
     @property
     def confidence(self) -> Floats:
@@ -58,7 +59,7 @@ def describe_rows(run: FitResult, values: Floats, monitor: Monitor = SILENT) -> 
             strange = block.start + np.flatnonzero(novelty > UNFAMILIAR)
             odd = familiar.odd_columns(values[strange], threads)
             details.odd_features.update(zip(strange.tolist(), odd, strict=True))
-    return details
+    return replace(details, intervals=model.intervals(values, details.predictions, monitor.quiet()))
 
 
 def strange_rows(
@@ -71,7 +72,8 @@ def strange_rows(
         return ()
     columns = listed(run.data.dataset.column_names(np.flatnonzero(outside.any(axis=0))))
     count, far = counted(len(strange), "row is", "rows are"), int(is_far.sum())
-    text = f"{count} unlike the training rows, and may be of no known class: {numbered_rows(strange)}."
+    risk = "may be predicted badly" if run.data.dataset.is_numeric else "may be of no known class"
+    text = f"{count} unlike the training rows, and {risk}: {numbered_rows(strange)}."
     if far:
         text += f" Values far outside the training range are in {columns}."
     if len(strange) > far:

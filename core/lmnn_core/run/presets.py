@@ -26,6 +26,7 @@ PAPER = FitSettings()
 PRESET_SETTINGS = ("test_share", "scale", "n_neighbors", "ridge", "equal_ridge", "rule")
 _CLASSROOM_TRAIN, _CLASSROOM_TEST = 150, 106
 _MANY_ROWS_PER_CLASS, _K_IF_MANY = 150, 9  # three voters are noisy, and large classes can spare more
+_MANY_NUMBERS = 100  # rows
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,11 @@ def recommended(dataset: Dataset) -> FitSettings:
     rows = len(dataset.labels)
     k = _K_IF_MANY if rows >= _MANY_ROWS_PER_CLASS * len(dataset.class_names) else PAPER.solver.n_neighbors
     ridge = suitable_ridge(rows, dataset.input_count)
-    return PAPER.changed(
-        test_share=None, scale="standard", n_neighbors=k, ridge=ridge, equal_ridge=True, rule="mix"
-    )
+    settings = PAPER.changed(test_share=None, scale="standard", ridge=ridge, equal_ridge=True)
+    if dataset.is_numeric:
+        k = _K_IF_MANY if rows >= _MANY_NUMBERS else PAPER.solver.n_neighbors
+        return settings.changed(n_neighbors=k, rule="smooth")
+    return settings.changed(n_neighbors=k, rule="mix")
 
 
 def classroom_request(solver: str = "native", seed: int = 0) -> FitRequest:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from lmnn_core.choices import RULES
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.target import is_known
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.auto.candidates import Trial
 from lmnn_core.evaluation.compare.method_table import METHODS
-from lmnn_core.evaluation.scores import UNJUDGED, Score
+from lmnn_core.evaluation.scores import Score
 from lmnn_core.model.loss_comparison import LossComparison
 from lmnn_core.model.metric import Metric, Part
 from lmnn_core.model.pipeline import Pipeline
@@ -18,7 +19,7 @@ from lmnn_core.preprocessing.edit_counts import EditCounts, count_edits
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Solution
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats, Ints, Outcomes
 from lmnn_core.utils.notices import Notice
 
 
@@ -46,17 +47,18 @@ class CrossValidation:
     """What a run without test rows keeps of the folds that judged it. Their predictions are in its scores."""
 
     rows: Ints  # sorted rows of the dataset
-    confidence: Floats  # (rows,) the probability of the predicted class
+    confidence: Floats  # (rows,) the probability of the predicted class; of no use for a number
     points: Floats  # (rows, dimensions) where each fell when it was held out, in the run's coordinates
     settings: tuple[FitSettings, ...] = ()  # what Auto chose in each fold
 
 
 class HeldOut(NamedTuple):
-    """The rows by which a run is judged, and their classes by the run and by plain distance."""
+    """The rows by which a run is judged, and what the run and plain distance predict for them."""
 
     rows: Ints
-    predictions: Ints
-    plain: Ints
+    predictions: Outcomes
+    plain: Outcomes
+    intervals: Floats | None = None  # (rows, 2) around predicted numbers
 
 
 def deciding_score(settings: FitSettings) -> str:
@@ -78,13 +80,14 @@ class FitResult:
     seconds: float
     trials: tuple[Trial, ...] = ()
     loss_comparison: LossComparison | None = None  # for NCA, LDA or an imported matrix, unless in a blend
-    plain_vote: Ints | None = None  # the judged rows' classes by plain distance, with the run's own rule
+    plain_vote: Outcomes | None = None  # the judged rows' predictions by plain distance, with the run's own rule
     assessment: Assessment | None = None
-    is_sampled: bool = False  # after Stop: the impostors are estimates, and most rows are `UNJUDGED`
+    is_sampled: bool = False  # after Stop: the impostors are estimates, and most rows are not judged
     searched: FitSettings | None = None  # what Auto was asked for
     cross_validation: CrossValidation | None = None
     other_errors: Mapping[str, float] = field(default_factory=dict)  # see `assessing.other_errors`
     judging_seconds: float | None = None  # None until `assessing.judged` has ended
+    intervals: Floats | None = None  # (judged rows, 2): the 90% intervals of predicted numbers
 
     @property
     def judged_rows(self) -> Ints:
@@ -96,10 +99,10 @@ class FitResult:
         """What the verdict, and every figure that repeats it, is made from."""
         if not len(self.judged_rows):
             old = self.assessment  # formats 1 and 2 judged a run without test rows by this
-            return HeldOut(old.rows, old.predictions, old.plain) if old else None
+            return HeldOut(old.rows, old.predictions, old.plain, old.intervals) if old else None
         plain = self.scores["euclidean"].test_predictions if self.plain_vote is None else self.plain_vote
-        is_judged = self.score.test_predictions != UNJUDGED
-        return HeldOut(self.judged_rows[is_judged], self.score.test_predictions[is_judged], plain[is_judged])
+        is_judged = is_known(self.score.test_predictions)
+        return HeldOut(self.judged_rows[is_judged], self.score.test_predictions[is_judged], plain[is_judged], None if self.intervals is None else self.intervals[is_judged])
 
     @property
     def awaits_judging(self) -> bool:

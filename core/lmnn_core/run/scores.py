@@ -3,7 +3,6 @@
 They are measured on all rows, or else estimated from a sample, so that Stop can answer at once.
 """
 
-import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,26 +10,26 @@ from typing import Any
 
 import numpy as np
 
+from lmnn_core.data.target import is_known
 from lmnn_core.evaluation.baselines import (
     principal_components,
     uncentred_components,
 )
-from lmnn_core.evaluation.scores import UNJUDGED, Score
+from lmnn_core.evaluation.scores import Score
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.impostors import count_impostors, estimate_impostors
 from lmnn_core.geometry.scale import estimate_scale
 from lmnn_core.model.pipeline import Pipeline
-from lmnn_core.model.rules.knn import vote_by_k
+from lmnn_core.model.rules.knn import predict_by_k
 from lmnn_core.model.training import best_multiple, fit_rival
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import Impostors, deciding_score
 from lmnn_core.settings import FitSettings
-from lmnn_core.utils.arrays import Floats, Ints
-from lmnn_core.utils.monitor import Monitor, Step
+from lmnn_core.utils.arrays import Floats, Ints, Outcomes
+from lmnn_core.utils.monitor import Monitor, Progress
 from lmnn_core.utils.notices import Notice
 
 _LARGEST_K_SHOWN = 15
-_REPORTS = 200  # at most, from start to end
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +42,8 @@ class Scores:
     scores: Mapping[str, Score]
     notices: tuple[Notice, ...] = ()
     is_sampled: bool = False
-    plain_vote: Ints | None = None
+    plain_vote: Outcomes | None = None
+    intervals: Floats | None = None
 
 
 def cost_per_query(data: PreparedData, model: Pipeline) -> float:
@@ -73,7 +73,7 @@ def measure_scores(
         spaces["lmnn"] = model.metric.transform(data.features)
         searched = len(spaces) * (len(data.train) + len(data.test))
         searched += 2 * len(data.train)
-        progress = _Progress(monitor.timed(), searched, "Counting impostors")
+        progress = Progress(monitor.timed(), searched, "Counting impostors")
         threads = uncounted.counted_by(progress.add)
         before = _impostors(rows * scale**0.5, labels, targets, threads)
         after = _impostors(spaces["lmnn"][data.train], labels, targets, threads)
@@ -87,16 +87,21 @@ def measure_scores(
 def with_rule_scores(scores: Scores, data: PreparedData, model: Pipeline, monitor: Monitor) -> Scores:
     """Adds the model's own rule and its rival, on the test rows that the plain vote has judged."""
     plain = scores.scores["euclidean"].test_predictions
-    if (name := deciding_score(model.settings)) == "lmnn":
-        return replace(scores, plain_vote=plain)
-    is_judged, (ours, plain) = plain != UNJUDGED, np.tile(plain, (2, 1))
-    values, truth = data.dataset.values[data.test[is_judged]], data.dataset.labels[data.test[is_judged]]
-    ours[is_judged] = model.predict(values, monitor.timed())
-    if len(values) and not scores.is_sampled:  # after Stop there is no time, and the plain vote stands in
-        monitor.step("Trying plain distance")
-        plain = fit_rival(model, monitor).predict(values, monitor.quiet())
-    own = replace(Score.of_test_rows(ours[is_judged], truth), test_predictions=ours)
-    return replace(scores, scores={**scores.scores, name: own}, plain_vote=plain)
+    is_judged, name = is_known(plain), deciding_score(model.settings)
+    values, truth = data.dataset.values[data.test[is_judged]], data.dataset.target.only(data.test[is_judged])
+    if name != "lmnn":
+        ours = plain.copy()
+        ours[is_judged] = model.predict(values, monitor.timed())
+        if len(values) and not scores.is_sampled:  # after Stop there is no time, and the plain vote stands in
+            monitor.step("Trying plain distance")
+            plain = fit_rival(model, monitor).predict(values, monitor.quiet())
+        own = replace(Score.of_test_rows(ours[is_judged], truth), test_predictions=ours)
+        scores = replace(scores, scores={**scores.scores, name: own})
+    intervals = None
+    if (ends := model.intervals(values, scores.scores[name].test_predictions[is_judged], monitor.quiet())) is not None:
+        intervals = np.full((len(plain), 2), np.nan)
+        intervals[is_judged] = ends
+    return replace(scores, plain_vote=plain, intervals=intervals)
 
 
 def score_vote(points: Floats, data: PreparedData, voters: int, threads: Threads) -> Score:
@@ -117,14 +122,14 @@ def score_vote_on_test_rows(points: Floats, data: PreparedData, voters: int, thr
 
 def _judge(
     points: Floats, data: PreparedData, rows: Ints | None, voters: int, threads: Threads
-) -> tuple[Ints, float | None, Floats]:
-    """Gives classes, the error, and that for each k. Without `rows`, training rows judge each other."""
-    labels, k = data.dataset.labels, min(max(voters, _LARGEST_K_SHOWN), len(data.train))
-    queries, truth = (None, labels[data.train]) if rows is None else (points[rows], labels[rows])
+) -> tuple[Outcomes, float | None, Floats]:
+    """Gives predictions, the error, and that for each k. Without `rows`, training rows judge each other."""
+    target, k = data.dataset.target.only(data.train), min(max(voters, _LARGEST_K_SHOWN), len(data.train))
+    queries, truth = (None, target) if rows is None else (points[rows], data.dataset.target.only(rows))
     if not len(truth):
-        return truth, None, np.empty(0)
-    winners = vote_by_k(queries, points[data.train], labels[data.train], k, threads)
-    errors, column = np.mean(winners != truth[:, None], axis=0), min(voters, k) - 1
+        return truth.values, None, np.empty(0)
+    winners = predict_by_k(queries, points[data.train], target, k, threads)
+    errors, column = np.array([truth.error(each) for each in winners.T]), min(voters, k) - 1
     return winners[:, column].copy(), float(errors[column]), errors
 
 
@@ -149,22 +154,6 @@ def _impostors(points: Floats, labels: Ints, targets: Ints, threads: Threads) ->
     return Impostors(
         int(counts.inside_perimeter.sum()), int(counts.in_band.sum()), float(counts.violation.sum())
     )
-
-
-class _Progress:
-    """Adds up the rows that searches have finished, on any thread."""
-
-    def __init__(self, monitor: Monitor, total: float, text: str) -> None:
-        self.text = text
-        self._monitor, self._total, self._lock = monitor, total, threading.Lock()
-        self._done = self._reported = 0.0
-
-    def add(self, rows: float) -> None:
-        with self._lock:
-            self._done += rows
-            if self._done - self._reported >= self._total / _REPORTS:
-                self._reported = self._done
-                self._monitor.report(Step(self.text, min(self._done / self._total, 1)))
 
 
 _STEPS = 1e9  # for each search, which then takes about a twentieth of a second
@@ -205,8 +194,8 @@ def estimate_scores(data: PreparedData, model: Pipeline, scale: float | None, mo
         *votes, before, after = threads.map(lambda job: job(), jobs)
         scores = every_method(dict(zip(spaces, votes, strict=True)))
 
-    def among_all(predictions: Ints) -> Ints:
-        everywhere = np.full(len(pool), UNJUDGED)
+    def among_all(predictions: Outcomes) -> Outcomes:
+        everywhere = np.full(len(pool), model.target.unknown)
         everywhere[places] = predictions
         return everywhere
 
@@ -225,5 +214,5 @@ def estimate_scores(data: PreparedData, model: Pipeline, scale: float | None, mo
 
 
 def _as_of_training(score: Score) -> Score:
-    nothing = np.empty(0, np.int64)
+    nothing = score.test_predictions[:0]
     return Score(score.test_predictions, nothing, score.test_error, None, score.test_error_by_k, np.empty(0))

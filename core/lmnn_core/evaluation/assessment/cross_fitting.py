@@ -7,6 +7,7 @@ import numpy as np
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.limits import check_memory
+from lmnn_core.data.target import predictions_of
 from lmnn_core.evaluation.assessment.importance import Losses, importance_of, measure_losses
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.auto.search import fit_roughly
@@ -16,7 +17,7 @@ from lmnn_core.geometry.neighbours import remoteness
 from lmnn_core.model.rules.soft_vote import soft_vote
 from lmnn_core.model.training import calibrated, fit_rival
 from lmnn_core.settings import FitSettings
-from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.utils.arrays import Floats, Ints, Outcomes
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.validation.cross_validation import FoldResult, OutOfFold, cross_validate
 from lmnn_core.validation.splits import Fold, folds_of
@@ -25,6 +26,7 @@ _SHARE_OF_FOLDS = 0.9  # of the time; the second vote takes the rest
 _TABLES_OF_PROBABILITIES = 3  # that the second vote holds at once
 _WRONG_LABELS = 0.05  # the share of them that costs the vote none of its confidence
 _SILENCED = 0.5  # the lead of another class at which a row loses its vote
+_FAR_OFF = 2.5  # times the reach of a row's 90% interval: four deviations of a normal error
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +36,8 @@ class _Findings:
     known: Floats  # the training rows' coordinates
     points: Floats
     temperature: float
-    is_seen: Bools  # the row's class is among the training rows
-    plain: Ints  # by plain distance
+    intervals: Floats | None
+    plain: Outcomes  # by plain distance
     remoteness: Floats
     losses: Losses
 
@@ -59,8 +61,11 @@ def assess(
     record = cross_validate(dataset, judge, folds, monitor, "Cross-validating", _SHARE_OF_FOLDS)
     monitor.step("Cross-validating: checking the labels", _SHARE_OF_FOLDS)
     order, findings = record.rows.argsort(), [result.kept for _, result in record.finished]
-    with Threads(settings.solver.n_jobs, monitor.quiet()) as threads:
-        doubts, suggested = _vote_again(record, threads)
+    if ends := [each.intervals for each in findings if each.intervals is not None]:
+        doubts, suggested = _doubts_of_numbers(record, np.vstack(ends)), record.predictions
+    else:
+        with Threads(settings.solver.n_jobs, monitor.quiet()) as threads:
+            doubts, suggested = _vote_again(record, threads)
     plain = np.concatenate([each.plain for each in findings])[order]
     distances = np.concatenate([each.remoteness for each in findings])[order]
     distances /= np.median(distances[distances > 0]) if distances.any() else 1.0
@@ -73,6 +78,7 @@ def assess(
         suggested[order],
         distances,
         importance,
+        intervals=np.vstack(ends)[order] if ends else None,
     )
 
 
@@ -81,18 +87,28 @@ def _judge(settings: FitSettings, dataset: Dataset, fold: Fold, monitor: Monitor
     assert model.calibration
     values = dataset.values[fold.validation]
     probabilities = model.predict_proba(values, monitor)
+    predictions = predictions_of(probabilities)
     known, asked = standardised(dataset, fold.train, fold.validation)
     with model.threads(monitor) as threads:
         findings = _Findings(
             model.points,
             model.transform(values),
             model.calibration.temperature,
-            model.target.sizes[dataset.labels[fold.validation]] > 0,
+            model.intervals(values, predictions, monitor),
             fit_rival(model, monitor).predict(values, monitor),
             remoteness(asked, known, threads),
             measure_losses(model, dataset, fold, threads),
         )
-    return FoldResult(findings, probabilities.argmax(axis=1), probabilities)
+    return FoldResult(findings, predictions, probabilities)
+
+
+def _doubts_of_numbers(record: OutOfFold[_Findings], intervals: Floats) -> Floats:
+    """Gives 0 for a number that was predicted exactly, and 0.9 for one that is `_FAR_OFF`."""
+    errors = np.abs(record.truth.values - record.predictions)
+    reaches = np.maximum(np.diff(intervals)[:, 0] / 2, 1e-6 * np.ptp(record.target.outcomes))
+    odds = 9 * np.square(errors / reaches / _FAR_OFF)
+    doubts: Floats = odds / (1 + odds)
+    return doubts
 
 
 def _vote_again(record: OutOfFold[_Findings], threads: Threads) -> tuple[Floats, Ints]:
@@ -110,7 +126,9 @@ def _vote_again(record: OutOfFold[_Findings], threads: Threads) -> tuple[Floats,
         voters = record.target.only(fold.train[is_voter])
         votes.append(soft_vote(found.points, found.known[is_voter], voters, found.temperature, threads))
     again = _no_surer_than_right(np.vstack(votes), labels)
-    is_seen = np.concatenate([result.kept.is_seen for _, result in record.finished])
+    is_seen = np.concatenate(
+        [np.isin(record.target.labels[fold.validation], record.target.labels[fold.train]) for fold in record.folds]
+    )
     return np.where(is_seen, 1 - again[own], 0.0), np.where(is_seen, again.argmax(axis=1), labels)
 
 

@@ -24,7 +24,7 @@ _CORRELATED, _CORRELATED_ROWS, _CORRELATED_BLOCK = 0.9, 2000, 500
 @dataclass(frozen=True, eq=False)
 class Losses:
     rows: Ints  # some of a fold's held-out rows
-    falls: Floats  # (rows, columns) in the probability of the row's own class
+    falls: Floats  # (rows, columns) in the probability of the row's own class, or in R²
 
 
 def measure_losses(model: Pipeline, dataset: Dataset, fold: Fold, threads: Threads) -> Losses:
@@ -40,7 +40,7 @@ def measure_losses(model: Pipeline, dataset: Dataset, fold: Fold, threads: Threa
             soft_vote(points, model.points, model.target, temperature, threads), model.class_weights
         )
 
-    falls = falls_in_probability(model, dataset, tried, random.choice(fold.train, len(tried)), vote)
+    falls = falls_in_merit(model, dataset, tried, random.choice(fold.train, len(tried)), vote)
     return Losses(rows, falls.reshape(-1, len(rows), count).mean(axis=0))
 
 
@@ -93,15 +93,15 @@ def columns_of(features: tuple[Feature, ...]) -> dict[str, Ints]:
     return {name: np.array(places) for name, places in members.items()}
 
 
-def falls_in_probability(
+def falls_in_merit(
     model: Pipeline, dataset: Dataset, rows: Ints, donors: Ints, vote: Callable[[Floats], Floats]
 ) -> Floats:
-    """Gives what each row's own class loses in `vote` when each column takes its values from `donors`."""
-    values, own = dataset.values[rows], []
+    """Gives what each row loses of its merit in `vote` when each column takes its values from `donors`."""
+    values, truth, own = dataset.values[rows], dataset.target.values[rows], []
     variants = chain([model.transform(values)], shuffled_coordinates(model, values, dataset.values[donors]))
     while block := list(islice(variants, max(_BLOCK_ROWS // len(rows), 1))):
         probabilities = vote(np.concatenate(block))
-        own.append(probabilities[np.arange(len(probabilities)), np.tile(dataset.labels[rows], len(block))])
+        own.append(model.target.merits(probabilities, np.tile(truth, len(block))))
     intact, *shuffled = np.concatenate(own).reshape(-1, len(rows))
     falls: Floats = (intact - np.array(shuffled)).T
     return falls

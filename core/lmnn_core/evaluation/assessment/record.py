@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.target import Target
-from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.data.target import Target, predictions_of
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes
 
 
 @dataclass(frozen=True)
 class Importance:
-    """How much the probability of a row's own class falls when one of the user's columns is shuffled."""
+    """How much the probability of a row's own class falls when one of the user's columns is shuffled.
+
+    For a number, it is the fall in R².
+    """
 
     column: str
     mean: float
@@ -32,19 +35,21 @@ class Subset:
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
+    """For a number, `probabilities` is one column of predictions, and `suggested` the same again."""
+
     rows: Ints  # sorted rows of the dataset: all that a fit could use
     probabilities: Floats  # (rows, classes); 0 for a class that the row's fold had not seen
-    plain: Ints  # (rows,) the class by plain distance, with the same preparation and rule
+    plain: Outcomes  # (rows,) the class by plain distance, with the same preparation and rule
     doubts: Floats  # (rows,) the probability of all classes but the given one, by the second vote
-    suggested: Ints  # (rows,) the likeliest class, by the same vote
+    suggested: Outcomes  # (rows,) the likeliest class, by the same vote
     remoteness: Floats  # (rows,) the standardised distance to the nearest others, over its median
     importance: tuple[Importance, ...]  # in the order of the table
     subsets: tuple[Subset, ...] = ()  # from the fewest columns; made on request
+    intervals: Floats | None = None  # (rows, 2) around predicted numbers
 
     @property
-    def predictions(self) -> Ints:
-        found: Ints = self.probabilities.argmax(axis=1)
-        return found
+    def predictions(self) -> Outcomes:
+        return predictions_of(self.probabilities)
 
     def truth(self, dataset: Dataset) -> Target:
         return dataset.target.only(self.rows)
@@ -61,17 +66,16 @@ class Suspects:
     """Every row, with the likeliest wrong label first."""
 
     rows: Ints  # of the dataset
-    given: Ints
-    suggested: Ints  # the likeliest class, which is mostly the given one
+    given: Outcomes
+    suggested: Outcomes  # the likeliest class, which is mostly the given one; or the predicted number
     scores: Floats  # 0 to 1: the probability of all the other classes, but less for an outlier
     is_outlier: Bools  # so far from all other rows that they can say little of its class
     is_doubtful: Bools
 
     @property
     def kinds(self) -> list[str]:
-        return list(
-            map(str, np.select([self.is_outlier, self.is_doubtful], ["outlier", "doubtful label"], ""))
-        )
+        doubtful = "doubtful value" if self.given.dtype.kind == "f" else "doubtful label"
+        return list(map(str, np.select([self.is_outlier, self.is_doubtful], ["outlier", doubtful], "")))
 
 
 def find_suspects(dataset: Dataset, assessment: Assessment) -> Suspects:
@@ -79,10 +83,11 @@ def find_suspects(dataset: Dataset, assessment: Assessment) -> Suspects:
     is_outlier, doubts = assessment.remoteness > far, assessment.doubts
     # That puts an outlier below any doubtful label.
     scores = np.where(is_outlier, np.minimum(doubts, (doubts + 0.5) / 2), doubts)
-    given, suggested = dataset.labels[assessment.rows], assessment.suggested
-    sizes, found = np.bincount(given), np.bincount(given, suggested == given)
-    is_judged = (found >= _RECOGNISED_SHARE * sizes) | (sizes < _FEWEST_IN_CLASS)
-    is_doubtful = (scores >= _DOUBTFUL) & (suggested != given) & is_judged[given]
+    given, suggested = assessment.truth(dataset).values, assessment.suggested
+    is_doubtful = (scores >= _DOUBTFUL) & (suggested != given)
+    if not dataset.is_numeric:
+        sizes, found = np.bincount(given), np.bincount(given, suggested == given)
+        is_doubtful &= ((found >= _RECOGNISED_SHARE * sizes) | (sizes < _FEWEST_IN_CLASS))[given]
     order = np.argsort(-scores, kind="stable")
     rows = assessment.rows[order]
     return Suspects(

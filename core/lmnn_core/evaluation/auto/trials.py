@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.target import Target
+from lmnn_core.data.target import Target, predictions_of
 from lmnn_core.evaluation.auto.candidates import Candidate
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.metric import Euclidean, Metric, Part
@@ -44,7 +44,7 @@ def fit_candidate(
 ) -> FoldResult[Fits]:
     """Fits a candidate of one map. Only the energy rule predicts here, since it needs more than points."""
     settings = candidate.applied_to(settings).rough().changed(n_jobs=1)
-    data = PreparedData.of(dataset, fold.train, fold.validation, settings)
+    data = PreparedData.of(dataset, fold.train, fold.validation, settings, monitor)
     settings = within_width(settings, data.training)
     metric = learn_metric(data.training, settings, monitor).metric
     monitor.check()  # a fit that was stopped gives its best so far, which is not the candidate's
@@ -86,7 +86,7 @@ def predict_out_of_fold(
         if settings.rule != "soft":
             return FoldResult(calibration, model.predict(queries, monitor.quiet()))
         probabilities = model.predict_proba(queries, monitor.quiet())
-        return FoldResult(calibration, probabilities.argmax(axis=1), probabilities)
+        return FoldResult(calibration, predictions_of(probabilities), probabilities)
 
     return record.map(predict)
 
