@@ -7,10 +7,24 @@ from lmnn_core.project import legacy
 from lmnn_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from lmnn_core.api.estimators import LMNN, LMNNClassifier, LMNNClassifierCV, LMNNRegressor, LMNNRegressorCV
+    from lmnn_core.api.estimators import (
+        LMNN,
+        LMNNClassifier,
+        LMNNClassifierCV,
+        LMNNRegressor,
+        LMNNRegressorCV,
+    )
     from lmnn_core.api.models import fit_file, load_model
 
-__all__ = ["LMNN", "LMNNClassifier", "LMNNClassifierCV", "LMNNRegressor", "LMNNRegressorCV", "fit_file", "load_model"]
+__all__ = [
+    "LMNN",
+    "LMNNClassifier",
+    "LMNNClassifierCV",
+    "LMNNRegressor",
+    "LMNNRegressorCV",
+    "fit_file",
+    "load_model",
+]
 
 # Imported on first use: the window has to appear before scikit-learn and numba load.
 _HOMES = {

@@ -35,7 +35,10 @@ def predict_unlabelled(run: FitResult, dataset: Dataset, monitor: Monitor = SILE
     details = describe_rows(run, dataset.unlabelled.values, monitor)
     places = np.append(places_in(dataset, run.data.dataset), -1)
     return UnlabelledPredictions(
-        run, details, classes_in(dataset, run)[run.data.dataset.labels_of(details.predictions)], places[details.nearest]
+        run,
+        details,
+        classes_in(dataset, run)[run.data.dataset.labels_of(details.predictions)],
+        places[details.nearest],
     )
 
 

@@ -11,7 +11,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, RegressorMixin, TransformerMixin, is_regressor
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    RegressorMixin,
+    TransformerMixin,
+    is_regressor,
+)
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_class_weight
@@ -184,7 +191,7 @@ class LMNN(_Learner):
         """Sets the fitted attributes. The pipeline's labels are indices into `classes_`."""
         settings = _settings_of(self)
         if settings.feature_map == "auto":
-            raise InputError('To have the map chosen, use LMNNClassifierCV or LMNNRegressorCV.')
+            raise InputError("To have the map chosen, use LMNNClassifierCV or LMNNRegressorCV.")
         if settings.feature_map == "blend" and target_neighbors is not None:
             raise InputError("Each part of a blend chooses its own targets: leave out target_neighbors.")
         rows, y, target = self._examples(X, y)
@@ -199,7 +206,11 @@ class LMNN(_Learner):
         self.ridge_ = solution.ridge if solution else None
         self.target_neighbors_, self.gap_, self.status_ = metric.targets, metric.gap, str(metric.status)
 
-        if target_neighbors is None and not is_regressor(self) and (short := np.count_nonzero(metric.targets[:, -1] < 0)):
+        if (
+            target_neighbors is None
+            and not is_regressor(self)
+            and (short := np.count_nonzero(metric.targets[:, -1] < 0))
+        ):
             text = f"{short} rows are in classes too small to give them {self.n_neighbors} targets."
             warnings.warn(text, stacklevel=3)
         for notice in learned.notices:
@@ -347,7 +358,9 @@ class _Regressor(RegressorMixin, _Learner):
         return self._pipeline
 
     def _examples(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, NDArray[Any], Target]:
-        rows, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=FEWEST_NUMBERS)
+        rows, y = validate_data(
+            self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=FEWEST_NUMBERS
+        )
         outcomes = np.array(y, np.float64)
         if not np.ptp(outcomes):
             raise InputError("y is the same in every row, so there is nothing to predict.")
@@ -419,7 +432,11 @@ class _Auto(_Learner):
         if groups is None:
             groups = copy_groups(rows, first_occurrences(rows))
         dataset = dataset_from_arrays(
-            rows, y, feature_names=getattr(self, "feature_names_in_", None), groups=groups, is_numeric=is_regressor(self)
+            rows,
+            y,
+            feature_names=getattr(self, "feature_names_in_", None),
+            groups=groups,
+            is_numeric=is_regressor(self),
         )
         check_training(dataset.values, dataset.labels)
         run = run_fit(FitRequest(dataset, settings))

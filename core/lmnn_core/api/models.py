@@ -69,7 +69,9 @@ class Model:
     def predict_proba(self, rows: Any) -> Floats:
         """Gives a column for each of `classes_`."""
         if self._run.data.dataset.is_numeric:
-            raise InputError("This model predicts a number, which has no probabilities. Use predict_interval.")
+            raise InputError(
+                "This model predicts a number, which has no probabilities. Use predict_interval."
+            )
         values = self._values(rows)
         return with_probabilities(self._run.model).predict_proba(values)
 

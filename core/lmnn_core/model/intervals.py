@@ -97,7 +97,9 @@ def _weights(signs: Floats, errors: Floats) -> Floats:
     weights = even = np.full(len(sizes), 1 / len(sizes))
     for _ in range(_ROUNDS):
         expected = signs @ weights
-        weights = nnls(np.vstack([signs / expected[:, None], prior]), np.append(errors / expected, prior @ even))[0]
+        weights = nnls(
+            np.vstack([signs / expected[:, None], prior]), np.append(errors / expected, prior @ even)
+        )[0]
         weights[0] = max(weights[0], _EASIEST)
     found: Floats = weights / sizes
     return found

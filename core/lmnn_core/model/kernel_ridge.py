@@ -39,7 +39,15 @@ class KernelRidge:
     is_matern: bool = False
 
     @classmethod
-    def fit(cls, points: Floats, outcomes: Floats, width: float, noise: float, threads: Threads, is_matern: bool = False) -> Self:
+    def fit(
+        cls,
+        points: Floats,
+        outcomes: Floats,
+        width: float,
+        noise: float,
+        threads: Threads,
+        is_matern: bool = False,
+    ) -> Self:
         """`width` is in median distances between the points, and `outcomes` are (points, outputs)."""
         width, mean = width * median_distance(points), outcomes.mean(axis=0)
         centres, rows = _cells(points)
@@ -54,7 +62,9 @@ class KernelRidge:
         predictions = np.empty((len(queries), len(self.mean)))
 
         def work(cell: int, known: Floats, block: Ints) -> None:
-            predictions[block] = _kernel(queries[block], known, self.width, self.is_matern) @ self.coefficients[cell]
+            predictions[block] = (
+                _kernel(queries[block], known, self.width, self.is_matern) @ self.coefficients[cell]
+            )
 
         for cell, blocks in self._by_cell(queries):
             known = points[self.rows[cell]]
@@ -123,7 +133,9 @@ def _squared_distances(queries: Floats, points: Floats) -> Floats:
     return np.maximum(squares, 0, out=squares)
 
 
-def _kernel(queries: Floats, points: Floats, width: float, is_matern: bool, dtype: type = np.float64) -> Reals:
+def _kernel(
+    queries: Floats, points: Floats, width: float, is_matern: bool, dtype: type = np.float64
+) -> Reals:
     squares = _squared_distances(queries / width, points / width)
     values: Reals = np.minimum(squares, _FAR**2, out=squares).astype(dtype, copy=False)
     return _fade(np.sqrt(values, out=values), is_matern)
@@ -145,7 +157,9 @@ def _cholesky(points: Floats, width: float, noise: float, is_matern: bool, threa
 
     def fill(start: int) -> None:
         end = start + _BLOCK
-        factor[start:end, :end] = _kernel(points[start:end], points[:end], width, is_matern, factor.dtype.type)
+        factor[start:end, :end] = _kernel(
+            points[start:end], points[:end], width, is_matern, factor.dtype.type
+        )
 
     def eliminate(left: int, inverse: Reals, start: int) -> None:
         rows, columns = factor[start : start + 2 * _BLOCK], slice(left, left + _BLOCK)

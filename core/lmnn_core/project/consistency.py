@@ -142,7 +142,9 @@ def check_run(run: FitResult) -> None:
         require(len(rows) and _is_finite(assessment.probabilities, len(rows), classes), what)
         per_row = assessment.plain, assessment.doubts, assessment.suggested, assessment.remoteness
         require(all(_is_finite(column, len(rows)) for column in per_row), what)
-        require(_are_outcomes(assessment.suggested, dataset) and _are_outcomes(assessment.plain, dataset), what)
+        require(
+            _are_outcomes(assessment.suggested, dataset) and _are_outcomes(assessment.plain, dataset), what
+        )
         require(assessment.intervals is None or _is_finite(assessment.intervals, len(rows), 2), what)
     require(run.model.calibration or not run.model.rule.needs_folds, "the numbers of a rule")
     if (factors := run.model.class_components) is not None:
@@ -161,7 +163,9 @@ def _check_rule(record: Any, model: Pipeline, row: NDArray[Any]) -> None:
         require(any(member.offset is None for member in record.members), what)
         require(intervals.rows.ndim == 1 and _are_indices(intervals.rows, len(model.target)), what)
         require(intervals.predictions.shape == intervals.errors.shape == intervals.rows.shape, what)
-        require(intervals.weights.shape == (4,) and intervals.scores.ndim == 1 and intervals.scores.size, what)
+        require(
+            intervals.weights.shape == (4,) and intervals.scores.ndim == 1 and intervals.scores.size, what
+        )
     if part := getattr(record, "part", None):
         model = replace(model, metric=Metric((part,), model.metric.targets))
         _check_metric(model.metric, row, len(model.target))

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.target import predictions_of
 from lmnn_core.data.inference.alternatives import grouped_by_batch, with_leaks
+from lmnn_core.data.target import predictions_of
 from lmnn_core.evaluation.assessment.cross_fitting import assess
 from lmnn_core.evaluation.assessment.subsets import try_subsets
 from lmnn_core.evaluation.auto.search import fit_roughly

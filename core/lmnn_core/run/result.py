@@ -80,7 +80,9 @@ class FitResult:
     seconds: float
     trials: tuple[Trial, ...] = ()
     loss_comparison: LossComparison | None = None  # for NCA, LDA or an imported matrix, unless in a blend
-    plain_vote: Outcomes | None = None  # the judged rows' predictions by plain distance, with the run's own rule
+    plain_vote: Outcomes | None = (
+        None  # the judged rows' predictions by plain distance, with the run's own rule
+    )
     assessment: Assessment | None = None
     is_sampled: bool = False  # after Stop: the impostors are estimates, and most rows are not judged
     searched: FitSettings | None = None  # what Auto was asked for
@@ -102,7 +104,12 @@ class FitResult:
             return HeldOut(old.rows, old.predictions, old.plain, old.intervals) if old else None
         plain = self.scores["euclidean"].test_predictions if self.plain_vote is None else self.plain_vote
         is_judged = is_known(self.score.test_predictions)
-        return HeldOut(self.judged_rows[is_judged], self.score.test_predictions[is_judged], plain[is_judged], None if self.intervals is None else self.intervals[is_judged])
+        return HeldOut(
+            self.judged_rows[is_judged],
+            self.score.test_predictions[is_judged],
+            plain[is_judged],
+            None if self.intervals is None else self.intervals[is_judged],
+        )
 
     @property
     def awaits_judging(self) -> bool:

@@ -98,7 +98,9 @@ def with_rule_scores(scores: Scores, data: PreparedData, model: Pipeline, monito
         own = replace(Score.of_test_rows(ours[is_judged], truth), test_predictions=ours)
         scores = replace(scores, scores={**scores.scores, name: own})
     intervals = None
-    if (ends := model.intervals(values, scores.scores[name].test_predictions[is_judged], monitor.quiet())) is not None:
+    if (
+        ends := model.intervals(values, scores.scores[name].test_predictions[is_judged], monitor.quiet())
+    ) is not None:
         intervals = np.full((len(plain), 2), np.nan)
         intervals[is_judged] = ends
     return replace(scores, plain_vote=plain, intervals=intervals)

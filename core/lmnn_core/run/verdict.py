@@ -10,8 +10,8 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.target import Numbers, Target
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
-from lmnn_core.evaluation.statistics import OVERLAP, Interval, z_score
 from lmnn_core.evaluation.scores import NumberScores, error_interval
+from lmnn_core.evaluation.statistics import OVERLAP, Interval, z_score
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import suitable_ridge
 from lmnn_core.utils.arrays import Floats, Outcomes
@@ -120,12 +120,28 @@ def evidence_of(run: FitResult) -> Evidence | None:
     truth, is_balanced = run.data.dataset.target.only(held_out.rows), run.settings.balance
     is_cross_validated = not len(run.data.test)
     guess = (truth if is_cross_validated else run.model.target).baseline_for(truth)
-    return Evidence(truth, held_out.predictions, held_out.plain, guess, is_balanced, is_cross_validated, held_out.intervals)
+    return Evidence(
+        truth,
+        held_out.predictions,
+        held_out.plain,
+        guess,
+        is_balanced,
+        is_cross_validated,
+        held_out.intervals,
+    )
 
 
 def assessment_evidence(dataset: Dataset, assessment: Assessment, is_balanced: bool) -> Evidence:
     truth = assessment.truth(dataset)
-    return Evidence(truth, assessment.predictions, assessment.plain, truth.baseline, is_balanced, True, assessment.intervals)
+    return Evidence(
+        truth,
+        assessment.predictions,
+        assessment.plain,
+        truth.baseline,
+        is_balanced,
+        True,
+        assessment.intervals,
+    )
 
 
 def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float] | None = None) -> Verdict:
@@ -153,8 +169,13 @@ def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float
 
     unit, numbers, wild, held = dataset.unit, None, "", ""
     if isinstance(truth, Numbers):
-        numbers, wild = NumberScores.of(truth, evidence.ours, evidence.intervals), _of_wild(truth, evidence, unit)
-        finding = f"a typical error of {_with_r2(numbers, unit)}, against {error_text(baseline, unit)} by the mean"
+        numbers, wild = (
+            NumberScores.of(truth, evidence.ours, evidence.intervals),
+            _of_wild(truth, evidence, unit),
+        )
+        finding = (
+            f"a typical error of {_with_r2(numbers, unit)}, against {error_text(baseline, unit)} by the mean"
+        )
         if numbers.coverage is not None:
             held = f" The 90% intervals hold {percent(numbers.coverage)} of those rows."
     else:
@@ -278,9 +299,7 @@ def _wider_tests(run: FitResult, verdict: Verdict, comparison: Comparison | None
         )
         is_reversed = {wider.outcome, verdict.outcome} == {Outcome.BETTER, Outcome.WORSE}
         if wider.error and (is_reversed or not low <= wider.error[0] <= high):
-            text = (
-                f"A wider test, over all rows, disagrees: {error_text(wider.error[0], unit)}{wrong}. {wider.on_metric}"
-            )
+            text = f"A wider test, over all rows, disagrees: {error_text(wider.error[0], unit)}{wrong}. {wider.on_metric}"
             yield Notice("contradicted", text)
     if comparison and (own := comparison.outcome_of(run.searched or run.settings)):
         estimate = own.balanced_error if run.settings.balance else own.error

@@ -127,7 +127,10 @@ def _vote_again(record: OutOfFold[_Findings], threads: Threads) -> tuple[Floats,
         votes.append(soft_vote(found.points, found.known[is_voter], voters, found.temperature, threads))
     again = _no_surer_than_right(np.vstack(votes), labels)
     is_seen = np.concatenate(
-        [np.isin(record.target.labels[fold.validation], record.target.labels[fold.train]) for fold in record.folds]
+        [
+            np.isin(record.target.labels[fold.validation], record.target.labels[fold.train])
+            for fold in record.folds
+        ]
     )
     return np.where(is_seen, 1 - again[own], 0.0), np.where(is_seen, again.argmax(axis=1), labels)
 

@@ -129,7 +129,11 @@ class _Search:
         settings = candidate.applied_to(self._settings)
         record = predict_out_of_fold(parts, settings, monitor)
         truth, units, is_graded = record.truth, record.target.units, settings.has_graded_rule
-        losses = truth.brier_losses(record.probabilities) if is_graded else truth.comparable_losses(record.predictions)
+        losses = (
+            truth.brier_losses(record.probabilities)
+            if is_graded
+            else truth.comparable_losses(record.predictions)
+        )
         by_unit = np.bincount(units[record.rows], losses * truth.weights(settings.balance), units.max() + 1)
         self._losses[candidate] = np.asarray(by_unit, np.float64)
         brier = float(by_unit.sum()) if is_graded else None

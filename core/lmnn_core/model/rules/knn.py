@@ -57,7 +57,9 @@ class _Outcome(NamedTuple):
     probabilities: Floats  # (queries, classes) of the vote of all k; no columns unless asked for
 
 
-def predict_by_k(queries: Floats | None, points: Floats, target: Target, voters: int, threads: Threads) -> Outcomes:
+def predict_by_k(
+    queries: Floats | None, points: Floats, target: Target, voters: int, threads: Threads
+) -> Outcomes:
     """Gives what `vote_by_k` does, and for numbers the mean of the c + 1 nearest in column c."""
     if not isinstance(target, Numbers):
         return vote_by_k(queries, points, target.labels, voters, threads)

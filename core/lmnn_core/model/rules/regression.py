@@ -104,12 +104,16 @@ class Regression(Rule):
         return self.conformal
 
     def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
-        total: Floats = np.sum([each.weight * each.predict(model, features, threads) for each in self.members], 0)
+        total: Floats = np.sum(
+            [each.weight * each.predict(model, features, threads) for each in self.members], 0
+        )
         return total
 
     def weighted_metrics(self, model: Pipeline) -> list[tuple[Metric, float]]:
         own = min(sum(each.weight for each in self.members if not each.part), 1.0)
-        others = [(Metric((each.part,), model.metric.targets), each.weight) for each in self.members if each.part]
+        others = [
+            (Metric((each.part,), model.metric.targets), each.weight) for each in self.members if each.part
+        ]
         return [(model.metric, own), *others]
 
     def heaviest_rows(self, model: Pipeline, features: Floats, count: int, threads: Threads) -> Ints:
@@ -191,7 +195,9 @@ def _extra_trial(name: str, model: Pipeline, folds: OutOfFold[FoldPoints], threa
     whole, *members = threads.map(learn, [everything, *(fold.train for fold, _ in folds.finished)])
     pairs = list(zip(members, (fold for fold, _ in folds.finished), strict=True))
     if recipe.is_score:
-        scores = [member.predict(model, training.features[fold.validation], threads) for member, fold in pairs]
+        scores = [
+            member.predict(model, training.features[fold.validation], threads) for member, fold in pairs
+        ]
         return _Trial(np.vstack(scores), lambda _: whole)
     points = [
         FoldResult(FoldPoints.of(Metric((member.part,), everything), training.features, fold))

@@ -99,7 +99,9 @@ class SmootherAndVote(Rule):
         return rule.heaviest_rows(model, features, count, threads)
 
 
-def choose_kernel(folds: OutOfFold[FoldPoints], widths: Floats, noises: Floats, threads: Threads, is_matern: bool = False) -> tuple[float, float, float]:
+def choose_kernel(
+    folds: OutOfFold[FoldPoints], widths: Floats, noises: Floats, threads: Threads, is_matern: bool = False
+) -> tuple[float, float, float]:
     """Gives the width and the noise with the least squared error on samples of the first folds, and that."""
 
     def squared_errors(entry: tuple[Fold, FoldResult[FoldPoints]]) -> Floats:

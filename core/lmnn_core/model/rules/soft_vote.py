@@ -72,7 +72,13 @@ def soft_vote(
 
 
 def _soft_mean(
-    queries: Floats, points: Floats, halves: Floats, outcomes: Floats, rate: float, size: int, threads: Threads
+    queries: Floats,
+    points: Floats,
+    halves: Floats,
+    outcomes: Floats,
+    rate: float,
+    size: int,
+    threads: Threads,
 ) -> Floats:
     def mean(start: int) -> Floats:
         nearness = queries[start : start + size] @ points.T - halves
