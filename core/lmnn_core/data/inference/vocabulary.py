@@ -90,9 +90,8 @@ def names_features(title: str) -> bool:
 def describes_features(title: str) -> bool:
     """Whether a title heads the features' names or traits, such as a retention time."""
     words = set(words_of(title))
-    return names_features(title) or (
-        bool(words & (_TRAITS_OF_FEATURES | {"id"})) and not re.search(r"\d", title)
-    )
+    is_trait = bool(words & (_TRAITS_OF_FEATURES | {"id"})) or {"m", "z"} <= words
+    return names_features(title) or (is_trait and not re.search(r"\d", title))
 
 
 def is_unit(cell: str) -> bool:
