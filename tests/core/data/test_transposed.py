@@ -159,7 +159,7 @@ def test_new_samples_may_lie_either_way(read, write, rows):
 
 
 def test_sparse_annotations_are_no_samples(read):
-    rows = [["row ID", "network", "row m/z", *IDS]]
+    rows = [["row ID", "network", "row m/z", "blank.mzML area", "protein_1b", *IDS[2:]]]
     rows += [[50 - i, *(["", ""] if i % 4 else [3, 180.1]), *row[1:]] for i, row in enumerate(body())]
     labels = ["class", "", "", *CLASSES]
     np.testing.assert_array_equal(read(joined([*rows, labels]), transpose=True).dataset.values, X)

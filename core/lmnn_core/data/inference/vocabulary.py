@@ -81,7 +81,7 @@ def is_telling(name: str) -> bool:
 
 def names_features(title: str) -> bool:
     """Whether a title such as 'Gene symbol' or 'Wavelength (nm)' heads the names of features."""
-    words = set(words_of(title))
+    words = set(words_of(re.sub(r"\.[a-z]+[A-Z]{2,}\b", "", title)))  # the suffix in run.mzML names a file
     return bool(words & _FEATURE_WORDS or words in ({"m", "z"}, {"id", "ref"})) and not re.search(
         r"\d$", title
     )
@@ -91,7 +91,7 @@ def describes_features(title: str) -> bool:
     """Whether a title heads the features' names or traits, such as a retention time."""
     words = set(words_of(title))
     is_trait = bool(words & (_TRAITS_OF_FEATURES | {"id"})) or {"m", "z"} <= words
-    return names_features(title) or (is_trait and not re.search(r"\d", title))
+    return (is_trait or names_features(title)) and not re.search(r"\d", title.partition("(")[0])
 
 
 def is_unit(cell: str) -> bool:
