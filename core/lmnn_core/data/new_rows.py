@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions, source_columns
 from lmnn_core.data.encoded_columns import Block, are_readable, encode_new_rows
+from lmnn_core.data.inference.missing_codes import empty_unmistakable
 from lmnn_core.data.parsing.column import Column, columns_of
 from lmnn_core.data.parsing.matching import find_columns, lacking
 from lmnn_core.data.readers.further_rows import names_pictures, read_further_table, read_lines, read_pictures
@@ -146,6 +147,8 @@ def _values(
     values = np.empty((len(table.row_numbers), len(features)), order="F")
     vectors = {column: each.vectors for column, each in encoded.items()}
     parse_rows(name, table, matched, features, vectors, values, monitor=monitor)
+    if trained is not None:
+        empty_unmistakable(values, trained, (*trained.options.missing_codes, *options.missing_codes))
     _report_gaps(values, features, encoded, table)
     return values, encoded
 
@@ -166,8 +169,8 @@ def _matched(
         raise InputError(lacking(name, table, wanted, found))
     if lacked and absent is None:
         raise MendableError(
-            f"{lacking(name, table, wanted, found)} To go on without, apply it with --absent missing, "
-            "or with --absent zero if what is not listed was not there.",
+            f"{lacking(name, table, wanted, found)} To go on, take what is absent as missing "
+            "(--absent missing), or as zero if it was never detected (--absent zero).",
             reread("Take as missing", absent="missing"),
             reread("Take as zero", absent="zero"),
         )

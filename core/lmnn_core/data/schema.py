@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.dataset import Feature, source_columns
+from lmnn_core.data.dataset import NO_CODES, Feature, source_columns
 from lmnn_core.data.parsing.categories import code_among
 from lmnn_core.data.parsing.column import Column, report_numbers
 from lmnn_core.data.parsing.lists import read_vectors
@@ -54,7 +54,7 @@ def completed(features: Sequence[Feature], values: Floats, codes: Sequence[str])
 
 def with_gaps(features: Sequence[Feature], codes: Sequence[str]) -> list[Feature]:
     columns, gaps = source_columns(features), dict[str, list[float]]()
-    parts = [code.rpartition("=") for code in codes]
+    parts = [code.rpartition("=") for code in codes if code != NO_CODES]
     for (column, _, text), place in zip(parts, locate((each[0] for each in parts), columns), strict=True):
         try:
             number = float(text.replace("−", "-").replace(",", "."))
@@ -121,6 +121,10 @@ def _numbers(name: str, table: Table, column: Column, feature: Feature) -> Float
     written, where = column.written, f"{quoted(column.name)} of {name}"
     if len(written.strays) > _FEW_WORDS and np.isnan(written.values).all():
         example = quoted(column.texts[written.strays[0]].as_py())
+        if column.is_too_large:
+            raise InputError(
+                f"The column {where} has numbers such as {example}. A fit needs them below 1e100."
+            )
         raise InputError(
             f"{name} has no numbers in the column {quoted(column.name)}, but text such as {example}."
         )

@@ -13,6 +13,7 @@ from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Floats
 
 _WIDEST_RAW = 5000  # beyond this, after PCA, M_raw would be gigabytes of a matrix that W holds in megabytes
+_LEAST_RAW_SCALE = 1e-140  # M_raw goes with the inverse square of a deviation, and would overflow
 _LONGEST_HEADING = 1000
 _COORDINATES = '''
 def coordinates(X, metric):
@@ -84,6 +85,11 @@ def explanation(run: FitResult) -> list[str]:
         sentences.append(
             "M, L and W are the global metric. Predictions use M_per_class: the distance to a training row "
             "is measured with the matrix of that row's class."
+        )
+    if run.own_share is not None:
+        sentences.append(
+            f"This is one part of an ensemble, with {run.own_share:.0%} of the weight in a prediction. "
+            "The other parts are on feature maps, and only the saved model holds them."
         )
     return sentences
 
@@ -158,6 +164,8 @@ def metric_sheets(run: FitResult, matrices: Iterable[str]) -> list[Sheet]:
 
 def _heading(run: FitResult, text: str) -> str:
     text = textwrap.shorten(text, _LONGEST_HEADING, placeholder=" ... (the .npz export has every step)")
+    if run.own_share is not None:
+        return f"{text} (one part of an ensemble)"
     return text if run.model.class_components is None else f"{text} (global metric)"
 
 
@@ -169,7 +177,9 @@ def _acted_on(run: FitResult) -> str:
 
 
 def _has_raw(run: FitResult) -> bool:
-    return len(run.data.preparation.input_columns) <= max(_WIDEST_RAW, run.data.features.shape[1])
+    preparation = run.data.preparation
+    is_narrow = len(preparation.input_columns) <= max(_WIDEST_RAW, run.data.features.shape[1])
+    return is_narrow and bool(preparation.scale.min() > _LEAST_RAW_SCALE)
 
 
 def _step_arrays(preparation: Preparation) -> dict[str, Any]:

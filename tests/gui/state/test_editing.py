@@ -252,7 +252,7 @@ def test_a_matrix_from_a_file_stands_beside_the_optimum_and_can_be_cleared(user,
     user.name_the_file(tmp_path / "m.npz")
     run = user.controller.result
     assert run.loss_comparison.loss == pytest.approx(first.objective, rel=0.01)
-    assert run.loss_comparison.sentence in user.window.workspace.headline.shown.details
+    assert run.loss_comparison.sentence in user.window.workspace.headline.shown.cautions[0].text
     assert "m.npz" in user.side_bar.runs.item(0).text()
     assert "Matrix M" in user.window.workspace.figures()
     form.matrix.clear.click()
@@ -283,6 +283,16 @@ def test_the_classes_of_new_rows_are_saved_as_the_page_shows_them(user, tmp_path
     near, far = csv.DictReader((tmp_path / "classes.csv").read_text("utf-8-sig").splitlines())
     assert [near["id"], near["predicted"], f"{float(near['confidence']):.0%}"] == lines(page.table)[0][:3]
     assert (near["unfamiliar"], far["unfamiliar"], far["unfamiliar_in"]) == ("no", "yes", "y")
+
+
+def test_new_rows_that_lack_a_column_come_in_with_one_click(user):
+    paste(user)
+    QGuiApplication.clipboard().setText("id\tx\nshort\t10\n")
+    do(user, user.window.edits.paste_rows)
+    assert "lacks the column 'y'" in user.window.remark.label.text()
+    user.click(user.window.remark.buttons["Take as zero"])
+    user.settle()
+    assert user.controller.dataset.unlabelled.values.tolist() == [[10, 0.2], [0, 900], [10, 0]]
 
 
 def test_judging_new_rows_can_be_stopped_and_taken_up_again(user, monkeypatch):
