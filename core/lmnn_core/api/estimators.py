@@ -28,7 +28,7 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 from lmnn_core.api.models import Model
 from lmnn_core.data.dataset import GUESS, dataset_from_arrays
 from lmnn_core.data.inference.copies import copy_groups, first_occurrences
-from lmnn_core.data.target import FEWEST_NUMBERS, Classes, Numbers, Target
+from lmnn_core.data.target import FEWEST_NUMBERS, Classes, Numbers, Target, check_numbers
 from lmnn_core.model.learners import WarmStart
 from lmnn_core.model.pipeline import LEVEL, Pipeline
 from lmnn_core.model.training import fit_pipeline, with_probabilities
@@ -362,8 +362,7 @@ class _Regressor(RegressorMixin, _Learner):
             self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=FEWEST_NUMBERS
         )
         outcomes = np.array(y, np.float64)
-        if not np.ptp(outcomes):
-            raise InputError("y is the same in every row, so there is nothing to predict.")
+        check_numbers(outcomes, "y")
         return rows, outcomes, Numbers(outcomes)
 
 

@@ -23,9 +23,9 @@ from lmnn_core.utils.safe_writing import check_output
 @run_option
 @layout_options
 def apply(saved: str, file: str, out: str, details: bool, run: int | None, reading: ReadOptions) -> None:
-    """Give the rows of FILE their class and coordinates.
+    """Give the rows of FILE their class or number, and their coordinates.
 
-    OUT has the columns of FILE, then predicted, then z1, z2 and so on. Columns are found by name, in any
+    OUT has the columns of FILE, then predicted, then low and high for a number, then z1, z2 and so on. Columns are found by name, in any
     order, and FILE needs no class column.
     """
     check_output(out, TABLE_SUFFIXES, [saved, file])

@@ -1,6 +1,6 @@
 """`lmnn compare` tests LMNN and its rivals, and prints the table as text or JSON."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import click
 
@@ -9,13 +9,15 @@ from lmnn_core.cli.options import edits_option, fit_options, json_option, read_o
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.edits.edited_dataset import effect_of
 from lmnn_core.evaluation.compare import records as table_text
-from lmnn_core.evaluation.compare.method_table import METHODS
+from lmnn_core.evaluation.compare.method_table import CLASS_METHODS, METHODS
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
+from lmnn_core.evaluation.statistics import Estimate
 from lmnn_core.preprocessing.prepared_data import missing_cells
 from lmnn_core.run.presets import PAPER, FitOptions
 from lmnn_core.settings import FitSettings
+from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Notice
-from lmnn_core.utils.wording import counted
+from lmnn_core.utils.wording import counted, listed
 
 
 @click.command()
@@ -54,6 +56,10 @@ def compare(
     # The preset's rule has a row of its own, but only one that the user names is added to a list of methods.
     chosen = _chosen_methods(methods, options.applied_to(PAPER))
     dataset, printed = open_dataset(file, reading, edits)
+    if methods and dataset.is_numeric and (unfit := [name for name in chosen if name in CLASS_METHODS]):
+        raise InputError(
+            f"The outcome is a number, and classes are needed for {listed(unfit)}. Try ridge or pls."
+        )
     if "auto" in chosen:  # whose row is what `lmnn fit --auto` does, whether or not --auto is given
         budget = click.get_current_context().params["auto_seconds"]
         options = replace(options, changes={**options.changes, "auto_seconds": budget})
@@ -98,12 +104,12 @@ def _chosen_methods(methods: str | None, settings: FitSettings) -> tuple[str, ..
 def _comparison_json(comparison: Comparison) -> dict[str, object]:
     outcomes = comparison.outcomes
     return {
-        "errors": {each.method: asdict(each.error) for each in outcomes if each.error},
+        "errors": {each.method: _ends(each.error) for each in outcomes if each.error},
         "balanced_errors": {
-            each.method: asdict(each.balanced_error) for each in outcomes if each.balanced_error
+            each.method: _ends(each.balanced_error) for each in outcomes if each.balanced_error
         },
         "differences": {
-            each.method: {**asdict(each.difference), "p": each.p_value, "clear": each.is_clear}
+            each.method: {**_ends(each.difference), "p": each.p_value, "clear": each.is_clear}
             for each in outcomes
             if each.difference
         },
@@ -115,8 +121,12 @@ def _comparison_json(comparison: Comparison) -> dict[str, object]:
     }
 
 
+def _ends(estimate: Estimate) -> dict[str, float]:
+    return {"mean": estimate.mean, "low": estimate.low, "high": estimate.high}
+
+
 def _comparison_text(comparison: Comparison) -> str:
-    lines = [("Method", "Test error", "Balanced error", "Difference", "p", "")]
+    lines: list[tuple[str, ...]] = [("Method", "Test error", "Balanced error", "Difference", "p", "")]
     lines += [
         (
             table_text.method_text(each),
@@ -128,6 +138,8 @@ def _comparison_text(comparison: Comparison) -> str:
         )
         for each in comparison.outcomes
     ]
+    if not any(each.balanced_error for each in comparison.outcomes):
+        lines = [(*line[:2], *line[3:]) for line in lines]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     table = [
         "  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), remark]).rstrip()

@@ -35,7 +35,7 @@ def print_json(content: Mapping[str, object]) -> None:
 def reading_keys(dataset: Dataset) -> dict[str, object]:
     """Gives the JSON keys, common to several commands, that say how the table was taken."""
     return {
-        "task": "classification",
+        "task": dataset.target.task,
         "grouped_by": dataset.group_name,
         "left_out": list(dataset.leaks),
         "spectrum": None,

@@ -1,5 +1,6 @@
 """`lmnn fit` learns a metric, and prints the result as text or JSON."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 
@@ -15,7 +16,7 @@ from lmnn_core.cli.console import (
     reading_keys,
 )
 from lmnn_core.cli.options import edits_option, fit_options, json_option, read_options, warn_of_unused_budget
-from lmnn_core.data.dataset import ReadOptions
+from lmnn_core.data.dataset import Dataset, ReadOptions
 from lmnn_core.evaluation.auto.candidates import Trial
 from lmnn_core.model.loss_comparison import LossComparison
 from lmnn_core.model.metric import Part
@@ -27,6 +28,7 @@ from lmnn_core.run.verdict import Evidence, Verdict, evidence_of, verdict_of
 from lmnn_core.solvers.solution import Solution, Status
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import error_text
 from lmnn_core.utils.safe_writing import check_output
 
 
@@ -84,10 +86,13 @@ def summary_json(result: FitResult) -> dict[str, object]:
     metric, part = result.metric, result.metric.only_part
     errors = {name: score.test_error for name, score in result.scores.items()}
     verdict, evidence = verdict_of(result), evidence_of(result)
-    return {
-        **verdict_json(verdict, evidence),
-        **reading_keys(result.data.dataset),
+    of_classes = {
         "baseline_error": evidence.truth.error(evidence.guess) if evidence else None,
+        "errors": errors if evidence else None,
+    }
+    return {
+        **verdict_json(result.data.dataset, verdict, evidence, of_classes),
+        **reading_keys(result.data.dataset),
         "status": metric.status,
         **_certificate_json(result.solution),
         **_optimum_json(result.loss_comparison),
@@ -97,7 +102,6 @@ def summary_json(result: FitResult) -> dict[str, object]:
         "parts": [_part_json(each) for each in result.parts],
         "impostors": {"before": result.before.count, "after": result.after.count},
         "violation": {"before": result.before.violation, "after": result.after.violation},
-        "errors": errors if evidence else None,
         "edited": asdict(result.edit_counts),
         "settings": asdict(result.settings),
         "trials": [_trial_json(trial) for trial in result.trials],
@@ -107,14 +111,28 @@ def summary_json(result: FitResult) -> dict[str, object]:
     }
 
 
-def verdict_json(verdict: Verdict, evidence: Evidence | None) -> dict[str, object]:
+def verdict_json(
+    dataset: Dataset, verdict: Verdict, evidence: Evidence | None, of_classes: Mapping[str, object]
+) -> dict[str, object]:
+    """For a number, the keys about classes are null, with the caller's own `of_classes`."""
+    figures = {
+        "error": verdict.error and verdict.error[0],
+        "error_interval": verdict.error and verdict.error[1:],
+        "euclidean_error": verdict.plain_error,
+        **of_classes,
+    }
+    if dataset.is_numeric:
+        figures = dict.fromkeys(figures) | {
+            **{name: getattr(verdict.numbers, name, None) for name in ("rmse", "mae", "r2", "coverage")},
+            "rmse_interval": figures["error_interval"],
+            "euclidean_rmse": verdict.plain_error,
+            "baseline_rmse": verdict.baseline_error,
+        }
     return {
         "outcome": verdict.outcome,
         "verdict": verdict.text,
         "grade": verdict.grade.name.lower(),
-        "error": verdict.error and verdict.error[0],
-        "error_interval": verdict.error and verdict.error[1:],
-        "euclidean_error": verdict.plain_error,
+        **figures,
         "judged_by": evidence and evidence.judged_by,
     }
 
@@ -164,18 +182,18 @@ def _trial_json(trial: Trial) -> dict[str, object]:
 
 def summary_text(result: FitResult) -> str:
     data, solution, before, after = result.data, result.solution, result.before, result.after
-    solver = result.settings.solver
+    solver, unit = result.settings.solver, data.dataset.unit
     lines = {
         "Verdict": _verdict_text(result),
         "Data": f"{data.dataset.name}: {len(data.train):,} training rows, {len(data.test):,} test rows, "
-        f"{data.features.shape[1]:,} features, class {data.dataset.label_name}",
+        f"{data.features.shape[1]:,} features, {data.dataset.outcome_noun} {data.dataset.label_name}",
         "Settings": _settings_text(result),
     }
     if solution:
-        size, unit = solution.size, "triplets" if solver.solver == "cvxpy" else "pairs"
+        size, held = solution.size, "triplets" if solver.solver == "cvxpy" else "pairs"
         lines["Programme"] = (
             f"{size.matrix_variables:,} variables in M, {size.triplets:,} triplets; "
-            f"{size.working_set:,} {unit} were held"
+            f"{size.working_set:,} {held} were held"
         )
     lines["Status"] = f"{result.metric.status}, in {result.seconds:.2f} s"
     for part in result.parts:
@@ -195,17 +213,21 @@ def summary_text(result: FitResult) -> str:
         lines["Impostors"] += " (deep violations were traded for more shallow ones)"
     if evidence := evidence_of(result):
         errors = [
-            f"{result.score_title(name)} {score.test_error:.2%}" for name, score in result.scores.items()
+            f"{result.score_title(name)} {_error(score.test_error, unit)}" for name, score in result.scores.items()
         ]
         if deciding_score(result.settings) != "lmnn":
-            errors.append(f"{result.rival_title} {evidence.truth.error(evidence.plain):.2%}")
+            errors.append(f"{result.rival_title} {_error(evidence.truth.error(evidence.plain), unit)}")
         lines["Errors" if evidence.is_cross_validated else "Test error"] = "; ".join(errors)
     if result.trials:
-        line = "{error:.2%} in cross-validation: scale {scale}, k {k}, ridge {ridge:g}, passes {passes}"
+        line = "{} in cross-validation: scale {scale}, k {k}, ridge {ridge:g}, passes {passes}"
         if len({(trial.settings.feature_map, trial.settings.rule) for trial in result.trials}) > 1:
             line += ", map {map}, rule {rule}"
-        lines["Auto tried"] = f"\n{'':<12}".join(line.format(**_trial_json(trial)) for trial in result.trials)
+        lines["Auto tried"] = f"\n{'':<12}".join(line.format(_error(trial.error, unit), **_trial_json(trial)) for trial in result.trials)
     return "\n".join(f"{title:<12}{text}" for title, text in lines.items())
+
+
+def _error(error: float | None, unit: str | None) -> str:
+    return f"{error:.2%}" if unit is None else error_text(error or 0, unit)
 
 
 def _verdict_text(result: FitResult) -> str:

@@ -33,7 +33,7 @@ def inspect(file: str, reading: ReadOptions, as_json: bool) -> None:
                 "rows": len(dataset.labels),
                 "features": [feature.name for feature in dataset.features],
                 "label": dataset.label_name,
-                "classes": classes,
+                "classes": None if dataset.is_numeric else classes,
                 "roles": dict(zip(read.preview.names, read.preview.roles, strict=True)),
                 **reading_keys(dataset),
                 "doubtful": read.needs_review,
@@ -65,7 +65,7 @@ def _describe(dataset: Dataset, preview: Preview, classes: dict[str, int]) -> No
     _print_list(
         "Columns", [(name, f"{role:<9} {', '.join(cells[:3])[:50]}") for name, role, cells in columns]
     )
-    _print_list("Classes", [(name, f"{count:,}") for name, count in classes.items()])
+    _print_list(f"Ranges of {dataset.label_name}" if dataset.is_numeric else "Classes", [(name, f"{count:,}") for name, count in classes.items()])
 
 
 def _print_list(title: str, lines: list[tuple[str, str]]) -> None:

@@ -10,6 +10,7 @@ from click.core import ParameterSource
 
 from lmnn_core.cli.console import print_notices
 from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, ReadOptions, Role
+from lmnn_core.data.target import TASKS
 from lmnn_core.run.options import SEPARATOR_NAMES, long_names
 from lmnn_core.run.presets import PAPER, PRESET_SETTINGS, PRESETS, FitOptions
 from lmnn_core.settings import AUTO_SECONDS, SETTINGS
@@ -29,7 +30,10 @@ def _parse_roles(context: click.Context, option: click.Parameter, given: tuple[s
 
 
 _MEANING = (
-    click.option("--label", metavar="COL", help="The class column, by name or by number from 1."),
+    click.option("--label", metavar="COL", help="The column to predict, by name or by number from 1."),
+    click.option(
+        "--task", type=click.Choice(TASKS), help="Whether that holds classes or a number. Else it is guessed."
+    ),
     click.option("--group", metavar="COL", help="Rows that agree in this column are never split."),
     click.option(
         "--group-replicates",

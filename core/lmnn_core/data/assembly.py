@@ -15,6 +15,7 @@ from lmnn_core.data.inference.copies import distinct_rows, first_occurrences
 from lmnn_core.data.inference.image_layout import find_image_layout
 from lmnn_core.data.inference.missing_codes import empty_codes, report_emptied
 from lmnn_core.data.inference.replicates import subjects_of
+from lmnn_core.data.inference.task import is_number_to_predict, read_numbers
 from lmnn_core.data.inference.vocabulary import TEST_WORDS
 from lmnn_core.data.limits import MAX_CLASSES, check_size
 from lmnn_core.data.parsing.categories import (
@@ -30,10 +31,11 @@ from lmnn_core.data.parsing.lists import read_vectors, vector_features
 from lmnn_core.data.rows import Rows
 from lmnn_core.data.schema import completed, numeric_feature, parse_rows
 from lmnn_core.data.table import Cells, Findings, Table, reread
+from lmnn_core.data.target import check_numbers
 from lmnn_core.encoders.encoding import Encoded
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
 from lmnn_core.utils.errors import InputError
-from lmnn_core.utils.wording import counted, listed, numbered_rows, quoted
+from lmnn_core.utils.wording import counted, exact, listed, numbered_rows, quoted
 
 _MOST_ASIDES, _MOST_ASIDE_CELLS = 50, 5_000_000
 
@@ -54,14 +56,21 @@ def assemble(
     row_numbers = np.concatenate([block.table.row_numbers for block in blocks])
     check_size(main.name, len(row_numbers), len(fitted))
 
-    classes = _classes(blocks, label, options, findings)
+    outcome, outcomes = None, np.empty(0)
+    if is_number_to_predict(main.columns[label], options, findings):
+        outcome, outcomes = read_numbers(blocks, label, options, findings)
+        classes = _as_classes(outcomes)
+    else:
+        classes = _classes(blocks, label, options, findings)
     encoded = encode_columns()
     features, values = _features(blocks, fitted, roles, encoded, options, findings)
     report_emptied(empty_codes(values, features, options.missing_codes), options.missing_codes, findings)
     features = completed(features, values[: len(main.table.row_numbers)], options.missing_codes)
     is_usable = are_usable(values, encoded, row_numbers, findings)
     classes = classes if is_usable.all() else classes_left(main.name, classes, is_usable)
-    rows = _kept_rows(values, classes.codes, is_usable, row_numbers, options, findings)
+    rows = _kept_rows(
+        values, classes.codes, is_usable, row_numbers, "outcome" if outcome else "class", options, findings
+    )
     group = having[Role.GROUP][-1] if having[Role.GROUP] else None
     origins = np.repeat(np.arange(len(blocks)), [len(block.table.row_numbers) for block in blocks])
     ids = {main.columns[i].name: _texts(blocks, i) for i in having[Role.GROUP] + having[Role.NOTE]}
@@ -99,6 +108,9 @@ def assemble(
         encoders={main.columns[index].name: each.encoder for index, each in encoded.items()} or None,
         **vars(every.only(rows) if len(rows) < len(every) else every),
     )
+    if outcome:
+        check_numbers(outcomes[rows], f"The outcome {quoted(outcome.name)} of {main.name}")
+        dataset = dataset.with_numbers(outcomes[rows], outcome)
     if having[Role.CATEGORY] or encoded:
         return dataset
     return replace(dataset, image_layout=_image_layout(main.table, fitted, dataset.values))
@@ -158,6 +170,13 @@ def _groups(blocks: Sequence[Block], index: int, options: ReadOptions) -> Ints:
     return groups
 
 
+def _as_classes(outcomes: Floats) -> Coded:
+    """Makes each distinct number a class, by which copies and rows without one are told."""
+    distinct = np.unique(outcomes[~np.isnan(outcomes)])
+    codes = np.where(np.isnan(outcomes), -1, distinct.searchsorted(outcomes))
+    return Coded(tuple(map(exact, distinct.tolist())), codes, [], [])
+
+
 def _classes(blocks: Sequence[Block], index: int, options: ReadOptions, findings: Findings) -> Coded:
     name, column = blocks[0].name, blocks[0].columns[index]
     where = f"The class column {quoted(column.name)} of {name}"
@@ -165,7 +184,7 @@ def _classes(blocks: Sequence[Block], index: int, options: ReadOptions, findings
     if (distinct := len(pc.unique(texts))) > MAX_CLASSES:
         raise InputError(
             f"{where} has {distinct:,} different values, and the limit is {MAX_CLASSES:,} classes. "
-            "If it is a measurement or an id, choose another column (--label), give the classes in another "
+            "If it is a measurement, predict the number (--task regression). If it is an id, choose another column (--label), give the classes in another "
             "file (--labels), or take each column as a sample (--transpose)."
         )
     # Among numbers, NA is a gap; among names, it is a name.
@@ -271,12 +290,13 @@ def _kept_rows(
     labels: Ints,
     is_usable: Bools,
     row_numbers: Ints,
+    noun: str,
     options: ReadOptions,
     findings: Findings,
 ) -> Ints:
     rows = np.flatnonzero(labels >= 0)
     if count := len(unlabelled := row_numbers[(labels < 0) & is_usable]):
-        text = f"{counted(count, 'row has no class and is', 'rows have no class and are')} set aside"
+        text = f"{counted(count, f'row has no {noun} and is', f'rows have no {noun} and are')} set aside"
         findings.add("no_class", f"{text}: {numbered_rows(unlabelled.tolist())}.", doubt=count > len(rows))
     if options.drop_duplicates:
         distinct = rows[distinct_rows(first_occurrences(values)[rows], labels[rows])]

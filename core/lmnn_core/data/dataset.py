@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property
 from itertools import pairwise
 from math import ceil, floor, log10
 
@@ -177,7 +176,7 @@ class Dataset:
     @property
     def unit(self) -> str | None:
         """The outcome's unit, for `wording.error_text`: empty if it is not known, and None for classes."""
-        return self.outcome and self.outcome.unit
+        return self.outcome and self.outcome.unit.removesuffix("%")  # 12% is read as 0.12
 
     @property
     def outcome_noun(self) -> str:
@@ -192,7 +191,7 @@ class Dataset:
             self, outcomes=outcomes, outcome=outcome, labels=target.labels, class_names=names, colours=None
         )
 
-    @cached_property
+    @property
     def answers(self) -> tuple[tuple[str, ...], Ints]:
         """The distinct classes or numbers as text, and each row's among them. Edits go by these."""
         if self.outcomes is None:

@@ -11,9 +11,12 @@ from typing import ClassVar, Self
 import numpy as np
 
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import counted
 
 CLASSIFICATION, REGRESSION = TASKS = "classification", "regression"
 FEWEST_NUMBERS = 10  # rows
+_LARGEST = 1e30  # beyond it, single precision overflows
 _BINS, _ROWS_IN_BIN = 5, 10  # at most; at least, unless there are only two
 _WILD_GAP, _ROWS_FOR_WILD = 2.0, 100  # ranges of the other rows; one row in so many may be wild, at each end
 
@@ -255,3 +258,15 @@ def predictions_of(expectations: Floats) -> Outcomes:
 def is_known(predictions: Outcomes) -> Bools:
     """Tells which predictions are not their target's `unknown`."""
     return ~np.isnan(predictions) if predictions.dtype.kind == "f" else predictions >= 0
+
+
+def check_numbers(values: Floats, subject: str) -> None:
+    """Refuses numbers that can't be predicted. `subject` begins the sentence."""
+    if len(values) < FEWEST_NUMBERS:
+        raise InputError(
+            f"{subject} has {counted(len(values), 'number')}, and a fit needs at least ten rows."
+        )
+    if not np.abs(values).max() < _LARGEST:
+        raise InputError(f"{subject} has numbers above {_LARGEST:g} in size, which is too large to fit.")
+    if np.ptp(values) < 1 / _LARGEST:
+        raise InputError(f"{subject} is {values[0]:g} in every row, so there is nothing to predict.")

@@ -75,5 +75,5 @@ def count_edits(dataset: Dataset, settings: FitSettings, train: Ints, test: Ints
         relabelled, left_out = int(had_class[places].sum()), int((effect.slots[as_read] == LEFT_OUT).sum())
         sides.append(SideCounts(relabelled, len(places) - relabelled, left_out))
     sizes, heirs = np.bincount(effect.heirs), {effect.names[slot] for slot in effect.heirs}
-    new = tuple(name for name in dataset.class_names if name not in heirs)
+    new = () if dataset.is_numeric else tuple(name for name in dataset.class_names if name not in heirs)
     return EditCounts(sides[1], sides[0], int(sizes[sizes > 1].sum()), new)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, GUESS, Dataset, ReadOptions, Role
+from lmnn_core.data.target import TASKS
 from lmnn_core.run.presets import PAPER, PRESETS, FitOptions
 from lmnn_core.settings import AUTO_SECONDS, SETTINGS, FitSettings
 from lmnn_core.utils.errors import InputError
@@ -22,6 +23,7 @@ SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "sp
 _SEPARATOR_WORDS = {"\t": "tab", " ": "space"}
 _READING = {
     "label": _Reading("label", "--label"),
+    "task": _Reading("task", "--task"),
     "group": _Reading("group", "--group"),
     "group_replicates": _Reading("group_replicates", "--group-replicates"),
     "no_groups": _Reading("no_groups", "--no-groups"),
@@ -70,7 +72,7 @@ def _read_options(given: dict[str, Any]) -> ReadOptions:
     given["missing_codes"] = tuple(map(str, codes if isinstance(codes, list | tuple | set) else [codes]))
     given["encoders"] = tuple(map(os.fspath, models if isinstance(models, list | tuple) else [models]))
     given["long"] = long_names(given.get("long", ()))
-    for field, choices in (("below_limit", BELOW_LIMIT_CHOICES), ("decimal", (".", ","))):
+    for field, choices in (("below_limit", BELOW_LIMIT_CHOICES), ("task", TASKS), ("decimal", (".", ","))):
         if field in given and given[field] not in choices:
             raise InputError(f"{field} must be one of {', '.join(map(repr, choices))}, not {given[field]!r}.")
     if not isinstance(roles, Mapping):

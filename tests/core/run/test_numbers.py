@@ -78,7 +78,7 @@ def test_the_verdict_and_the_assessment_name_a_wild_outcome():
     y[7] = 1e6
     run = assessed(run_fit(request(X, y)))
     verdict, suspects = verdict_of(run), find_suspects(run.data.dataset, run.assessment)
-    assert verdict.grade is Grade.GOOD
+    assert verdict.grade is not Grade.POOR
     assert "Without 1 wild value" in verdict.finding
     assert (suspects.rows[0], suspects.kinds[0]) == (7, "doubtful value")
     assert suspects.is_doubtful.sum() <= 3

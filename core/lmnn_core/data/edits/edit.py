@@ -1,7 +1,10 @@
 """One step of correction, as frozen data, and the ways to make one. Rows are given by their `row_keys`."""
 
+import math
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +14,7 @@ from numpy.typing import ArrayLike
 from lmnn_core.data.parsing.categories import NO_CATEGORY, spelling_key, tidy
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.errors import InputError
-from lmnn_core.utils.wording import counted, listed, quoted
+from lmnn_core.utils.wording import counted, exact, listed, quoted
 
 EXCLUDED = "(excluded)"  # in place of a class, it leaves rows out
 AS_READ = ""  # and this gives them back what the file says
@@ -44,7 +47,7 @@ class Edit:
 
 
 def relabel(rows: ArrayLike, to: str | Sequence[str]) -> Edit:
-    """Gives the rows one class, or one each. The rows may have had none, and a class may be new."""
+    """Gives the rows one class, or one each, or numbers as text. The rows may have had none, and a class may be new."""
     keys = _keys(rows)
     if isinstance(to, str):
         title = f"Label {counted(len(keys), 'row')} as {quoted(class_name(to), 30)}"
@@ -91,6 +94,17 @@ def class_name(typed: str) -> str:
     if name.lower() == EXCLUDED:
         raise InputError(f"{quoted(name)} can't name a class, since it marks the rows that are left out.")
     return name
+
+
+def number_name(typed: str) -> str:
+    """Spells a number in one way. Its decimal mark may be a comma, unless that could mark thousands."""
+    text = typed.replace("−", "-")
+    with suppress(ValueError):
+        if not re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) and math.isfinite(
+            value := float(text.replace(",", "."))
+        ):
+            return exact(value)
+    raise InputError(f"The outcome is a number, and {quoted(typed)} is not clearly one. Write it as 1250.5.")
 
 
 def means_none(name: str) -> bool:

@@ -10,6 +10,7 @@ from lmnn_core.data.edits.edit import Edit, in_order
 from lmnn_core.data.edits.net_effect import LEFT_OUT, UNLABELLED, NetEffect
 from lmnn_core.data.limits import MAX_CLASSES
 from lmnn_core.data.rows import NEW, Rows, origins_of
+from lmnn_core.data.target import check_numbers
 from lmnn_core.utils.arrays import Floats, Ints, Texts
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Notice
@@ -57,10 +58,6 @@ def with_edits(dataset: Dataset, edits: Sequence[Edit]) -> Dataset:
     else:
         effect = NetEffect.of(original).after(edits)
 
-    slots = _classes_in_order(original, effect)
-    names = tuple(str(effect.names[slot]) for slot in slots)
-    index = np.zeros(len(effect.names), np.int64)
-    index[slots] = np.arange(len(slots))
     if earlier and np.array_equal(np.minimum(earlier.effect.slots, 0), np.minimum(effect.slots, 0)):
         places, rows, unlabelled, left_out = (
             earlier.places,
@@ -70,18 +67,26 @@ def with_edits(dataset: Dataset, edits: Sequence[Edit]) -> Dataset:
         )
     else:
         places, rows, unlabelled, left_out = _partition_rows(original, effect)
-    corrected = replace(
-        original,
-        **vars(rows),
-        class_names=names,
-        labels=index[effect.slots[places]],
-        unlabelled=unlabelled,
-        colours={name: effect.colours[slot] for name, slot in zip(names, slots, strict=True)},
-        notices=_notices(original, names, unlabelled),
-    )
+    corrected = replace(original, **vars(rows), unlabelled=unlabelled)
+    if original.is_numeric:
+        outcomes = np.array(effect.names, np.float64)[effect.slots[places]]
+        check_numbers(outcomes, "After the edits, the outcome")
+        corrected = corrected.with_numbers(outcomes)
+    else:
+        corrected = _with_classes(corrected, effect, places)
+    corrected = replace(corrected, notices=_notices(original, corrected))
     return EditedDataset(
         **vars(corrected), original=original, edits=edits, effect=effect, places=places, left_out=left_out
     )
+
+
+def _with_classes(dataset: Dataset, effect: NetEffect, places: Ints) -> Dataset:
+    slots = _classes_in_order(dataset, effect)
+    names = tuple(str(effect.names[slot]) for slot in slots)
+    index = np.zeros(len(effect.names), np.int64)
+    index[slots] = np.arange(len(slots))
+    colours = {name: effect.colours[slot] for name, slot in zip(names, slots, strict=True)}
+    return replace(dataset, class_names=names, labels=index[effect.slots[places]], colours=colours)
 
 
 def _classes_in_order(original: Dataset, effect: NetEffect) -> list[int]:
@@ -121,17 +126,17 @@ def rows_at(original: Dataset, places: Ints) -> Rows:
     return rows.followed_by(unlabelled and unlabelled.only(later - count))
 
 
-def _notices(original: Dataset, names: Sequence[str], unlabelled: Rows | None) -> tuple[Notice, ...]:
+def _notices(original: Dataset, corrected: Dataset) -> tuple[Notice, ...]:
     """The reading's notices, without those that the edits have outdated."""
+    names, unlabelled, noun = corrected.class_names, corrected.unlabelled, corrected.outcome_noun
     outdated: Mapping[str, bool] = {
+        "wild_outcome": not np.array_equal(original.target.values, corrected.target.values),
         "no_class": len(unlabelled or ()) != len(original.unlabelled or ()),
         "class_like_missing": not set(original.class_names) <= set(names),
     }
     notices = [notice for notice in original.notices if not outdated.get(notice.code)]
     if unlabelled and outdated["no_class"]:
-        text = (
-            f"{counted(len(unlabelled), 'row has no class and is', 'rows have no class and are')} set aside."
-        )
+        text = f"{counted(len(unlabelled), f'row has no {noun} and is', f'rows have no {noun} and are')} set aside."
         notices.append(Notice("no_class", text))
     return tuple(notices)
 

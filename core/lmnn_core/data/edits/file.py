@@ -38,7 +38,7 @@ def edit_records(dataset: Dataset) -> list[dict[str, Any]]:
     paths, ids = _paths(original), _ids(original)
     records: list[dict[str, Any]] = [
         {"row": f"{WHOLE_CLASS} {old}", "class": effect.names[slot]}
-        for old, slot in zip(original.class_names, effect.heirs, strict=True)
+        for old, slot in zip(original.answers[0], effect.heirs, strict=True)
         if effect.names[slot] != old
     ]
     for place in effect.by_key[effect.is_edited[effect.by_key]].tolist():
@@ -67,6 +67,8 @@ def with_edits_from(dataset: Dataset, source: Any, monitor: Monitor = SILENT) ->
         return dataset
     rows, classes = _row_and_class(name, columns, dataset)
     effect = effect_of(dataset)
+    if effect.is_numeric:
+        classes = [cell.replace(decimal, ".") for cell in classes]
     numbers = {path: row_name(key) for key, path in _paths(as_read(dataset)).items()}
     rows = [numbers.get(row.replace("\\", "/"), row) for row in rows]
     rows = _found_again(name, as_read(dataset), rows, classes, columns, decimal)

@@ -101,8 +101,8 @@ def _rows_of_files(original: Dataset) -> Rows:
 
 
 def _class_names(original: Dataset) -> dict[int, str]:
-    names = (original.class_names[label] for label in original.labels)
-    return dict(zip(original.row_keys.tolist(), names, strict=True))
+    names, labels = original.answers
+    return dict(zip(original.row_keys.tolist(), (names[label] for label in labels), strict=True))
 
 
 def _as_ids(own: Sequence[str], theirs: Sequence[str]) -> _Pair:

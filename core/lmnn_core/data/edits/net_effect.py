@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.edits.edit import AS_READ, EXCLUDED, Assignment, Edit, Renaming, known_as
+from lmnn_core.data.edits.edit import AS_READ, EXCLUDED, Assignment, Edit, Renaming, known_as, number_name
 from lmnn_core.data.rows import row_name
 from lmnn_core.utils.arrays import Bools, Ints
 from lmnn_core.utils.errors import InputError
@@ -32,17 +32,19 @@ class NetEffect:
     colours: list[int]
     first_colours: dict[str, int]  # by the name that a class began with, so that a reload can keep them
     is_loose: bool  # spellings that differ only by case or form are one class
+    is_numeric: bool = False  # each distinct number is a class, named by its digits
 
     @classmethod
     def of(cls, original: Dataset) -> Self:
         extra = original.unlabelled.row_keys if original.unlabelled else np.zeros(0, np.int64)
         keys = np.concatenate([original.row_keys, extra])
-        slots = np.concatenate([original.labels, np.full(len(extra), UNLABELLED)])
-        names, colours = original.class_names, original.colour_indices.tolist()
+        (names, labels), is_numeric = original.answers, original.is_numeric
+        slots = np.concatenate([labels, np.full(len(extra), UNLABELLED)])
+        colours = [0] * len(names) if is_numeric else original.colour_indices.tolist()
         first_colours = {**(original.colours or {}), **dict(zip(names, colours, strict=True))}
         by_key = np.argsort(keys, kind="stable")
-        heirs, is_loose = np.arange(len(names)), original.options.merge_spellings
-        return cls(keys, by_key, slots, slots, heirs, [*names], colours, first_colours, is_loose)
+        heirs, is_loose = np.arange(len(names)), original.options.merge_spellings and not is_numeric
+        return cls(keys, by_key, slots, slots, heirs, [*names], colours, first_colours, is_loose, is_numeric)
 
     @property
     def is_edited(self) -> Bools:
@@ -75,6 +77,7 @@ class NetEffect:
             self.slots[places] = LEFT_OUT if assignment.to == EXCLUDED else self._slot_of(assignment.to)
 
     def _slot_of(self, name: str) -> int:
+        name = number_name(name) if self.is_numeric else name
         if (name := known_as(name, self.names, self.is_loose)) not in self.names:
             colour = self.first_colours.get(name)
             if colour is None or colour in self.colours:
@@ -85,6 +88,8 @@ class NetEffect:
         return self.names.index(name)
 
     def _rename(self, renamings: Sequence[Renaming]) -> None:
+        if self.is_numeric:
+            raise InputError("The outcome is a number, so there are no classes to rename or merge.")
         new: Mapping[str | None, str] = {each.old: each.new for each in renamings}
         if absent := [old for old in new if old not in self.names]:
             raise InputError(f"The edits name a class that the table does not have: {quoted(absent[0])}.")

@@ -31,7 +31,7 @@ def carry_edits(earlier: Dataset, fresh: Dataset) -> Reloaded:
     """Carries edits, new rows and colours over. Rows are known by their cells, or else by their ids."""
     old, edits = as_read(earlier), edits_of(earlier)
     was = effect_of(earlier)
-    is_same_class = old.label_name == fresh.label_name
+    is_same_class = (old.label_name, old.target.task) == (fresh.label_name, fresh.target.task)
     fresh = _with_new_rows_of(old, _in_colours(fresh, was.first_colours) if is_same_class else fresh)
     if not edits:
         return Reloaded(fresh, ())
@@ -89,7 +89,7 @@ def carry_edits(earlier: Dataset, fresh: Dataset) -> Reloaded:
 
 def _in_colours(fresh: Dataset, earlier: dict[str, int]) -> Dataset:
     added = [name for name in fresh.class_names if name not in earlier]
-    if len(added) == len(fresh.class_names):
+    if fresh.is_numeric or len(added) == len(fresh.class_names):
         return fresh
     first = max(earlier.values()) + 1
     return replace(fresh, colours=earlier | {name: first + place for place, name in enumerate(added)})
@@ -127,7 +127,8 @@ def _recoded(values: Floats, before: Feature, after: Feature) -> Floats:
 
 
 def _class_texts(dataset: Dataset) -> NDArray[np.object_]:
-    named = np.array(dataset.class_names, object)[dataset.labels]
+    names, labels = dataset.answers
+    named = np.array(names, object)[labels]
     return np.concatenate([named, np.full(len(dataset.unlabelled or ()), "", object)])
 
 

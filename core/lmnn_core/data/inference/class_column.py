@@ -27,7 +27,7 @@ _SAMPLED_ROWS, _SAMPLED_COLUMNS = 2000, 50
 _QUANTILES = (0.2, 0.4, 0.6, 0.8)
 _FEWEST_BINNED = 8
 
-_FEW_CLASSES, _MANY_CLASSES, _FEWEST_CHECKED_ROWS = 10, 30, 5
+FEW_CLASSES, MANY_CLASSES, _FEWEST_CHECKED_ROWS = 10, 30, 5
 
 
 def guess_class(
@@ -131,7 +131,7 @@ def _penalty(index: int, columns: Sequence[Column], usable: Sequence[int]) -> fl
         points += _LIKE_AN_ID
     if column.is_numeric and _looks_like_feature(index, columns):
         points += _LIKE_A_FEATURE
-    if len(column.counts) > _MANY_CLASSES and column.counts.max() <= 3:  # as the pairs of a paired study
+    if len(column.counts) > MANY_CLASSES and column.counts.max() <= 3:  # as the pairs of a paired study
         points += _LIKE_AN_ID
     if len(column.counts) > 1 and column.counts.max() > 0.995 * column.counts.sum():
         points += _NEARLY_CONSTANT
@@ -207,22 +207,31 @@ def _cramer(first: Ints, second: Ints) -> float:
 
 
 def check_classes(dataset: Dataset, findings: Findings) -> None:
-    names, sizes = dataset.class_names, np.bincount(dataset.labels)
-    is_numeric = all(_is_number(name) for name in names)
-    if _is_no_class(dataset, is_numeric):
+    (names, labels), options = dataset.answers, dataset.options
+    sizes, is_numeric = np.bincount(labels), all(_is_number(name) for name in names)
+    has_fractions = any(name.rstrip("0")[-1:] not in ".," and {".", ","} & set(name) for name in names)
+    is_chosen = options.names_class or options.task is not None
+    is_declared = not any(doubt.code == "class_guessed" for doubt in findings.doubts)
+    if dataset.is_numeric and (is_chosen or is_declared):
+        return
+    if dataset.is_numeric or are_no_classes(
+        sizes, dataset.label_name, is_numeric=is_numeric, has_fractions=has_fractions
+    ):
         text = (
             f"{quoted(dataset.label_name)} has {len(names):,} different values in {sizes.sum():,} rows, "
             f"so it looks like {'a measurement' if is_numeric else 'an id'}."
         )
         advice = "LMNN needs classes: choose another column, or sort the values into a few groups."
+        if is_numeric:
+            advice = "If that is not what to predict, choose another column."
         findings.add("continuous_class", f"The class column {text} {advice}", doubt=True)
-        if not dataset.options.names_class and findings.objection is None:
+        if not is_chosen and findings.objection is None:
             findings.objection = (
                 f"{dataset.name} has no clear class: the best guess {text} {_ways_out(dataset)}"
             )
-    last = names[dataset.labels[-1]]
+    last = names[labels[-1]]
     whole = [name for name in names if name != last and name.startswith(last)]
-    if whole and sizes[dataset.labels[-1]] == 1 and not is_numeric:
+    if whole and sizes[labels[-1]] == 1 and not is_numeric:
         text = f"Only the last row has the class {quoted(last)}."
         findings.add("cut_short", f"{text} If that is {quoted(whole[0])}, the file is cut short.", doubt=True)
 
@@ -231,20 +240,33 @@ def _is_number(name: str) -> bool:
     return name.lower().partition("e")[0].lstrip("+-−").replace(".", "").replace(",", "").isdecimal()
 
 
-def _is_no_class(dataset: Dataset, is_numeric: bool) -> bool:
-    names, sizes = dataset.class_names, np.bincount(dataset.labels)
-    if len(names) <= _FEW_CLASSES:
-        return bool(sizes.sum() >= _FEWEST_CHECKED_ROWS and len(names) > 0.8 * sizes.sum())
-    if not is_numeric:
-        return bool((sizes == 1).mean() > 0.5)
-    if any(name.rstrip("0")[-1:] not in ".," and {".", ","} & set(name) for name in names):
+def are_no_classes(sizes: Ints, name: str, *, is_numeric: bool, has_fractions: bool) -> bool:
+    """Whether a column whose values occur this often holds ids or measurements."""
+    if len(sizes) <= FEW_CLASSES:
+        return bool(sizes.sum() >= _FEWEST_CHECKED_ROWS and len(sizes) > 0.8 * sizes.sum())
+    if is_numeric and has_fractions:
         return True
-    if len(names) <= _MANY_CLASSES:
+    if not is_numeric or len(sizes) <= MANY_CLASSES:
         return bool((sizes == 1).mean() > 0.5)
     # Many numbered classes, such as people, are about equally large. Ages are not.
-    name = dataset.label_name
     is_measure = not (known.names_class(name) or re.fullmatch(r"column \d+|[yYtTl](Tr|_?train)?", name))
     return bool((sizes == 1).mean() > 0.2 or (is_measure and sizes.max() > 3 * sizes.min()))
+
+
+def says_class(name: str) -> bool:
+    """Whether a name is that of classes, and could not be a number's, as 'target' and 'outcome' could."""
+    return not (known.CLASS_WORDS - known.OUTCOME_WORDS).isdisjoint(known.words_of(name))
+
+
+def guess_outcome(
+    columns: Sequence[Column], roles: Sequence[Role], free: Sequence[int], findings: Findings
+) -> int:
+    """Chooses the number to predict: the column that is so named, or else the last of numbers."""
+    numeric = [index for index in free if roles[index] == Role.NUMERIC] or list(free)
+    named = [index for index in numeric if columns[index].name.lower() in {"y", *known.OUTCOME_WORDS}]
+    best = (named or numeric)[-1]
+    findings.add("class_guessed", f"{quoted(columns[best].name)} is taken as the outcome.", doubt=not named)
+    return best
 
 
 def _ways_out(dataset: Dataset) -> str:
@@ -254,4 +276,6 @@ def _ways_out(dataset: Dataset) -> str:
         ways.append("If the classes are in another file or sheet, add --labels FILE or --labels-sheet NAME.")
     if not dataset.is_transposed:
         ways.append("If each sample is a column, add --transpose.")
+    if dataset.is_numeric:
+        ways.append("To predict that number, add --task regression.")
     return " ".join([*ways, "To choose the class column, or to keep this one, add --label COL."])

@@ -243,7 +243,8 @@ def _what_is_grouped(dataset: Dataset, grouping: Grouping, groups: Ints) -> str:
 
 def _report_limits(dataset: Dataset, groups: Ints, findings: Findings) -> None:
     is_alone = (_groups_by_class(groups, dataset.labels) == 1) & (np.bincount(dataset.labels) > 1)
-    if names := [dataset.class_names[label] for label in np.flatnonzero(is_alone)]:
+    names = [dataset.class_names[label] for label in np.flatnonzero(is_alone)]
+    if names and not dataset.is_numeric:
         verb = "each have" if names[1:] else "has"
         text = f"{listed(names)} {verb} only one group, and so can't be both learned and judged."
         findings.add("beyond_judging", text)

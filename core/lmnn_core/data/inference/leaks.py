@@ -2,8 +2,10 @@
 
 An easy table is no leak. A leak determines the class: a code does it by its values, or a few columns by a
 few combinations of theirs, with hardly an exception. A measurement that does it by its ranges is only told.
+A number is restated by a column that never falls as it rises, or never rises: the same in another unit.
 """
 
+from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from math import log2
@@ -11,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.data.dataset import Dataset, Role
+from lmnn_core.data.dataset import Dataset, Feature, Role
 from lmnn_core.data.inference.alternatives import set_aside
 from lmnn_core.data.table import Findings, changing_roles, ignoring_features
 from lmnn_core.utils.arrays import Bools, Floats, Ints
@@ -23,6 +25,10 @@ _MOST_COMBINATIONS = 24  # or three for each class; with more, the columns are a
 _MOST_RANGED, _MOST_SETS = 2, 3
 _MOST_CODES = 10  # or two for each class; a number with more values, in ranges, is a measurement
 _WRONG_SHARE, _FEW_WRONG = 0.06, 3  # of the rows outside the commonest class
+_ORDERED_ROWS, _ENOUGH_TO_ORDER, _UNORDERED_SHARE = 2000, 60, 0.02
+_FINE = 15  # distinct values
+_CLOSE, _LINEAR = 0.999, 1 - 1e-6  # correlations: of ranks, and of values
+_TOUCHING = 5  # usual steps between outcomes
 _YES_NO = frozenset({"0", "1", "f", "t", "n", "y", "false", "true", "no", "yes", "absent", "present"})
 
 
@@ -32,6 +38,8 @@ class Leaks(NamedTuple):
 
 
 def find_leaks(dataset: Dataset) -> Leaks:
+    if dataset.outcomes is not None:
+        return _leaks_of_number(dataset, dataset.outcomes)
     if len(dataset.labels) < max(_FEWEST_ROWS, 3 * len(dataset.class_names)):
         return Leaks()
     search = _Search(dataset)
@@ -52,7 +60,7 @@ def without_leaks(
     gone = [feature for feature in features if feature.name not in kept and feature.part_of is None]
     gone = gone if len(gone) < len(dataset.features) else []
     if staying := [feature.name for feature in features if feature not in gone]:
-        text = f"Fitted, although restating the class: {listed(staying, 12)}. The result may look too good."
+        text = f"Fitted, although restating the {dataset.outcome_noun}: {listed(staying, 12)}. The result may look too good."
         findings.add("leak_kept", text)
     if not gone:
         return dataset
@@ -60,18 +68,72 @@ def without_leaks(
     roles = {each.name: Role.NUMERIC if each.categories is None else Role.CATEGORY for each in gone}
     label = f"Keep {quoted(names[0], 24)}" if len(names) == 1 else "Keep them"
     remedy = changing_roles(label, dataset, roles, findings)
-    findings.add("leak", f"Left out for restating the class: {listed(names, 12)}.", remedy)
+    findings.add("leak", f"Left out for restating the {dataset.outcome_noun}: {listed(names, 12)}.", remedy)
     return replace(set_aside(dataset, names), leaks=names)
 
 
 def report_separating(dataset: Dataset, names: Collection[str], findings: Findings) -> None:
     if places := [place for place, feature in enumerate(dataset.features) if feature.name in names]:
-        findings.add(
-            "separating_column",
-            f"The classes can be told apart by {listed(names)} alone. "
-            "If the class was derived from that, the result looks too good.",
-            ignoring_features(dataset, places, findings),
-        )
+        text = f"The classes can be told apart by {listed(names)} alone. If the class was derived from that"
+        if dataset.is_numeric:
+            text = f"The outcome follows from {listed(names)} alone. If one was derived from the other"
+        remedy = ignoring_features(dataset, places, findings)
+        findings.add("separating_column", f"{text}, the result looks too good.", remedy)
+
+
+def _leaks_of_number(dataset: Dataset, outcomes: Floats) -> Leaks:
+    rows = np.random.default_rng(0).permutation(len(outcomes))[:_ORDERED_ROWS]
+    if len(rows) < _FEWEST_ROWS or len(dataset.features) < 2:
+        return Leaks()
+    screened, encoded = rows[:_SCREENED_ROWS], dataset.encoders or ()
+    ranks = np.column_stack([outcomes[screened], dataset.values[screened]]).argsort(axis=0).argsort(axis=0)
+    ranks = ranks - ranks.mean()
+    likeliest = np.argsort(-np.abs(ranks[:, 0] @ ranks[:, 1:]), kind="stable")[:_SEARCHED_COLUMNS].tolist()
+    coded = [place for place, feature in enumerate(dataset.features) if feature.categories][:_MOST_VALUES]
+    found: dict[bool | None, list[int]] = {True: [], False: [], None: []}
+    for place in sorted({*likeliest, *coded}):
+        if (feature := dataset.features[place]).part_of not in encoded:
+            own = rows[~np.isnan(dataset.values[rows, place])]
+            if 2 * len(own) > len(rows):
+                bits = log2(len(dataset.features))
+                found[_restates(dataset.values[own, place], outcomes[own], feature, bits)].append(place)
+    return Leaks(tuple(found[True]), tuple(found[False]) if len(found[False]) <= _MOST_RANGED else ())
+
+
+def _restates(cells: Floats, outcomes: Floats, feature: Feature, bits: float) -> bool | None:
+    """Gives True for the outcome in another unit or in ranges, False for a close measurement, or else None."""
+    codes, levels, count = _codes(cells), _codes(outcomes), len(cells)
+    if not (codes.any() and levels.any()):
+        return None
+    if feature.categories:  # which go in the order of their mean outcomes
+        codes = (np.bincount(codes, levels) / np.bincount(codes)).argsort().argsort()[codes]
+        bits += (codes.max() + 1) * log2(codes.max() + 1)
+    if (likeness := np.corrcoef(codes, levels)[0, 1]) < 0:
+        codes = codes.max() - codes
+    order = np.lexsort((codes, levels))
+    wrong = count - _longest_rise(codes[order])
+    is_exact = wrong <= min(_UNORDERED_SHARE * count, _tolerated(codes), _tolerated(levels))
+    bits += (1 + wrong) * log2(count)
+    is_fine, has_fine_outcome = codes.max() >= _FINE, levels.max() >= _FINE
+    if not (is_exact and _is_significant(codes, bits) and _is_significant(levels, bits)):
+        return False if is_fine and has_fine_outcome and abs(likeness) > _CLOSE else None
+    if is_fine:  # a few rows, or a few standards, are also put in order by a precise instrument
+        is_linear = not feature.categories and abs(np.corrcoef(cells, outcomes)[0, 1]) > _LINEAR
+        return bool(is_linear or (has_fine_outcome and count >= _ENOUGH_TO_ORDER))
+    if not has_fine_outcome:
+        return bool(codes.max() <= levels.max())
+    # Ranges that were cut from the outcome touch. A cause, such as the dose, leaves gaps between its effects.
+    steps, is_edge = np.diff(outcomes[order]), np.diff(codes[order]) != 0
+    return bool(np.median(steps[is_edge]) <= _TOUCHING * np.mean(steps[~is_edge & (steps > 0)]))
+
+
+def _longest_rise(codes: Ints) -> int:
+    """Counts the most codes that, in their order, never fall."""
+    ends: list[int] = []
+    for code in codes.tolist():
+        place = bisect_right(ends, code)
+        ends[place : place + 1] = [code]
+    return len(ends)
 
 
 class _Search:

@@ -53,6 +53,11 @@ def empty_unmistakable(values: Floats, trained: Dataset, codes: Sequence[str]) -
                 column[column == code] = np.nan
 
 
+def unmistakable_codes(column: Floats, given: Sequence[str]) -> list[float]:
+    codes = [] if NO_CODES in given else _far_codes(column)
+    return [code for code in codes if _is_unmistakable(code, column[:, None])]
+
+
 def report_emptied(count: int, codes: Sequence[str], findings: Findings) -> None:
     if codes := _numbers(codes):
         text = f"Taken as missing for holding {listed(codes, show=str)}: {counted(count, 'cell')}."

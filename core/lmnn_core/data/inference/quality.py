@@ -11,6 +11,7 @@ from lmnn_core.data.inference.copies import distinct_rows, first_occurrences
 from lmnn_core.data.inference.groups import find_grouping, with_grouping
 from lmnn_core.data.inference.leaks import find_leaks, report_separating, without_leaks
 from lmnn_core.data.inference.missing_codes import without_missing_codes
+from lmnn_core.data.inference.task import report_wild
 from lmnn_core.data.table import Findings, changing_roles, ignoring_features, reread
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.wording import counted, listed, quoted
@@ -26,6 +27,8 @@ def checked(
     The user has given the `chosen` columns their roles. The `traits` came with the labels.
     """
     check_classes(dataset, findings)
+    if dataset.is_numeric:
+        report_wild(dataset, findings)
     if dataset.image_layout is None:
         dataset = without_missing_codes(dataset, findings)
     names = [feature.name for feature in dataset.features]
@@ -58,10 +61,11 @@ def _without_subjects(dataset: Dataset, places: Collection[int], findings: Findi
 
 def _check_repeats(dataset: Dataset, first: Ints, findings: Findings) -> None:
     if repeats := int((first != np.arange(len(first))).sum()):
-        conflicts = int((dataset.labels[first] != dataset.labels).sum())
+        _, labels = dataset.answers
+        conflicts = int((labels[first] != labels).sum())
         text = f"{counted(repeats, 'row repeats', 'rows repeat')} the features of an earlier row"
-        text += f", {conflicts:,} with another class." if conflicts else "."
-        can_drop = len(distinct_rows(first, dataset.labels)) < len(first)
+        text += f", {conflicts:,} with another {dataset.outcome_noun}." if conflicts else "."
+        can_drop = len(distinct_rows(first, labels)) < len(first)
         if can_drop and dataset.options.no_groups:
             text += " A copy among the test rows makes the test error look too low."
         findings.add(

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Sequence
 
 from lmnn_core.data.dataset import FITTED_ROLES, VECTOR_ROLES, Dataset, ReadOptions, Role
-from lmnn_core.data.inference.class_column import guess_class
+from lmnn_core.data.inference.class_column import guess_class, guess_outcome
 from lmnn_core.data.inference.column_types import Guess, guess_role, worth_encoding
 from lmnn_core.data.parsing.column import Column
 from lmnn_core.data.table import Findings, locate, reread
+from lmnn_core.data.target import REGRESSION
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Remedy
 from lmnn_core.utils.wording import listed, quoted
@@ -30,7 +31,7 @@ def assign_roles(
     ]
     roles = [guess.role for guess in guesses]
     if Role.CLASS not in chosen.values():  # it tends to end a table, and to lead its extras
-        _guess_class(columns, roles, sorted(extras)[::-1] or range(len(columns)), chosen, findings)
+        _guess_class(columns, roles, sorted(extras)[::-1] or range(len(columns)), chosen, options, findings)
     for index in extras:
         if index not in chosen and roles[index] in FITTED_ROLES:
             roles[index] = Role.NOTE
@@ -115,6 +116,7 @@ def _guess_class(
     roles: list[Role],
     among: Sequence[int],
     chosen: Collection[int],
+    options: ReadOptions,
     findings: Findings,
 ) -> None:
     among = [index for index in among if roles[index] not in VECTOR_ROLES]
@@ -122,9 +124,8 @@ def _guess_class(
     if declared := [place for place in free if columns[among[place]].declared == Role.CLASS]:
         roles[among[declared[0]]] = Role.CLASS
     elif free:
-        place = guess_class(
-            [columns[index] for index in among], [roles[index] for index in among], free, findings
-        )
+        guess = guess_outcome if options.task == REGRESSION else guess_class
+        place = guess([columns[index] for index in among], [roles[index] for index in among], free, findings)
         roles[among[place]] = Role.CLASS
 
 

@@ -12,6 +12,7 @@ CLASS_WORDS = CLASS_NAMES | _words(
     "species diagnosis outcome variety cultivar classification survived churn exited attrition fraud spam "
     "digit letter genus taxon phenotype subtype disease response espèce especie"
 )
+OUTCOME_WORDS = _words("target targets outcome response")  # which may also name a number
 MAYBE_CLASS_WORDS = _words(
     "type category group status grade quality result condition kind cluster activity genre treatment decision"
 )

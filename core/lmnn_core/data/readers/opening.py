@@ -140,7 +140,8 @@ def _read_text(name: str, text: TextIO, options: ReadOptions, monitor: Monitor) 
 def _read_sample(source: str) -> tuple[str, Table]:
     sample = load_sample(source)
     table = matrix_table(sample.values, [feature.name for feature in sample.features])
-    labels = [sample.class_names[label] for label in sample.labels]
+    names, codes = sample.answers
+    labels = [names[code] for code in codes]
     append_column(table, sample.label_name, labels, Role.CLASS)
     table.image_layout = sample.image_layout
     return sample.name, table

@@ -10,12 +10,13 @@ from statistics import fmean
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.target import Target
+from lmnn_core.data.target import Numbers, Target
 from lmnn_core.evaluation.compare.conclusion import ErrorTable, conclude
-from lmnn_core.evaluation.compare.method_table import BASELINE, EVERY_METHOD
+from lmnn_core.evaluation.compare.method_table import BASELINE, CLASS_METHODS, EVERY_METHOD
 from lmnn_core.evaluation.compare.methods import predict_split
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
 from lmnn_core.evaluation.statistics import Resampling
+from lmnn_core.model.training import rule_class
 from lmnn_core.settings import AUTO_SECONDS, TEST_SHARE, FitSettings
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor, Step
@@ -32,9 +33,18 @@ def run_comparison(request: CompareRequest, monitor: Monitor = SILENT) -> Compar
     """Reports `Step`s and the `Comparison` so far. Stop gives that, or `Cancelled` if it is empty."""
     dataset, settings = replace(request.dataset, notes={}, asides=None, is_test=None), request.settings
     names = [name for name in EVERY_METHOD if name in (BASELINE, *request.methods)]
-    folds = repeated_splits(dataset, settings, request.splits, monitor)
-    errors = _empty_table(dataset.target, names, folds)
+    folds, target = repeated_splits(dataset, settings, request.splits, monitor), dataset.target
+    wild = 0
+    if isinstance(target, Numbers):
+        rule_class(settings, target)  # which refuses what needs classes
+        names = [name for name in names if name not in CLASS_METHODS]
+        wild, target = int(target.is_wild.sum()), Numbers(target.tame, target.groups)
+    errors = _empty_table(target, dataset.unit, names, folds)
     design = _design(request, errors.resampling)
+    if wild:  # or the splits that test one would decide everything
+        design += (
+            f" {counted(wild, 'wild value counts', 'wild values count')} as the most extreme of the others."
+        )
     unfinished = {(name, split) for name in names for split in range(len(folds))}
     total, time_left, budgets = len(unfinished), TimeLeft(), {"auto": settings.auto_seconds or AUTO_SECONDS}
 
@@ -61,8 +71,8 @@ def run_comparison(request: CompareRequest, monitor: Monitor = SILENT) -> Compar
                 if failure.is_too_slow:
                     unfinished -= {(name, other) for other in range(len(folds))}
             else:
-                one, result = record.only([split]), record.results[split]
-                errors.add(name, split, one.error(), one.error(is_balanced=True))
+                truth, result = target.only(folds[split].validation), record.results[split]
+                errors.add(name, split, *(truth.error(result.predictions, each) for each in (False, True)))
                 time_left.add(name, result.seconds)
                 if result.kept:
                     errors.problems[name][split] = result.kept
@@ -98,13 +108,16 @@ def repeated_splits(
     return folds
 
 
-def _empty_table(target: Target, methods: list[str], folds: list[Fold]) -> ErrorTable:
+def _empty_table(target: Target, unit: str | None, methods: list[str], folds: list[Fold]) -> ErrorTable:
     guesses = [(target.only(fold.validation), target.only(fold.train).baseline) for fold in folds]
     guessing = [
         [truth.error(guess, is_balanced) for truth, guess in guesses] for is_balanced in (False, True)
     ]
     sizes = np.mean([(len(fold.train), len(fold.validation)) for fold in folds], axis=0)
-    return ErrorTable(methods, Resampling(*sizes.tolist()), np.array(guessing))
+    deviation = 1.0 if unit is None else float(target.values.std())
+    return ErrorTable(
+        methods, Resampling(sizes[0].item(), sizes[1].item(), unit, deviation), np.array(guessing)
+    )
 
 
 def _design(request: CompareRequest, resampling: Resampling) -> str:

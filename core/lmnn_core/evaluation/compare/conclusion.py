@@ -9,7 +9,7 @@ from lmnn_core.evaluation.compare.method_table import BASELINE, EVERY_METHOD, Fa
 from lmnn_core.evaluation.compare.records import Outcome
 from lmnn_core.evaluation.statistics import LEVEL, Resampling, holm
 from lmnn_core.utils.arrays import Floats
-from lmnn_core.utils.wording import percent
+from lmnn_core.utils.wording import error_text
 
 
 class ErrorTable:
@@ -43,7 +43,7 @@ class ErrorTable:
             method,
             tuple(None if np.isnan(error) else float(error) for error in errors),
             resampling.estimate(errors),
-            resampling.estimate(self._balanced[method]),
+            resampling.estimate(self._balanced[method]) if resampling.unit is None else None,
             resampling.estimate(differences, lowest=-1.0),
             resampling.p_value(differences),
             problem=problems[min(problems)] if problems else None,
@@ -68,9 +68,11 @@ def _sentences(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
     if not tested:
         return "No verdict: it takes two splits of Euclidean distance and of another method."
     if not any(table.beats_guessing(outcome.method) for outcome in (baseline, *tested)):
+        unit = table.resampling.unit
+        guessing = "always naming the commonest class" if unit is None else "the mean"
         return (
-            "No clear difference: no method is clearly better than always naming the commonest class, "
-            f"which has an error of {percent(table.guessing.mean())}."
+            f"No clear difference: no method is clearly better than {guessing}, "
+            f"which has an error of {error_text(table.guessing.mean(), unit)}."
         )
     gains = [
         each for each in tested if each.is_clear and _change(each) < 0 and table.beats_guessing(each.method)
@@ -91,7 +93,8 @@ def _sentences(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
 
     if beats(rival, ours):
         is_other_kind = EVERY_METHOD[rival.method].family is Family.CLASSIFIER
-        kind = "Another kind of classifier" if is_other_kind else "A simpler method"
+        noun = "classifier" if table.resampling.unit is None else "model"
+        kind = f"Another kind of {noun}" if is_other_kind else "A simpler method"
         lead = f"{kind} is better: {_named(rival)} has a clearly lower error than {_named(ours)}."
     elif rival is baseline:
         return _against_baseline(ours, baseline, ours in gains)
@@ -101,7 +104,7 @@ def _sentences(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
         )
     else:
         standing = "ahead of" if _change(ours) < _change(rival) else "behind"
-        standing = "level with" if _percent(ours) == _percent(rival) else standing
+        standing = "level with" if _error_of(ours) == _error_of(rival) else standing
         lead = f"No clear winner: {_named(ours)} is {standing} the best rival, {_named(rival)}"
         lead += "." if standing == "level with" else ", by a gap that could be luck."
     if rival is baseline:
@@ -130,10 +133,10 @@ def _best(outcomes: Iterable[Outcome]) -> Outcome:
     return min(outcomes, key=_change)
 
 
-def _percent(outcome: Outcome) -> str:
+def _error_of(outcome: Outcome) -> str:
     assert outcome.error is not None
-    return percent(outcome.error.mean)
+    return error_text(outcome.error.mean, outcome.error.unit)
 
 
 def _named(outcome: Outcome) -> str:
-    return f"{EVERY_METHOD[outcome.method].subject or outcome.title} ({_percent(outcome)})"
+    return f"{EVERY_METHOD[outcome.method].subject or outcome.title} ({_error_of(outcome)})"

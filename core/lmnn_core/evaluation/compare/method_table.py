@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from lmnn_core.choices import MAP_CHOICES, RULES
+from lmnn_core.choices import CLASS_RULES, MAP_CHOICES, RULES
 from lmnn_core.utils.declarations import Choice
 
 
@@ -97,6 +97,20 @@ METHODS = {
     "logistic": _classifier(
         "Logistic", "Logistic regression on the standardised features.", "logistic", "logistic regression"
     ),
+    "ridge": _classifier(
+        "Ridge",
+        "Ridge regression, with its penalty tuned on the training rows.",
+        "ridge",
+        "ridge regression",
+        is_tuned=True,
+    ),
+    "pls": _classifier(
+        "PLS",
+        "Partial least squares (PLS-DA for classes), with its components tuned on the training rows.",
+        "pls",
+        "PLS",
+        is_tuned=True,
+    ),
     "svm": _classifier(
         "SVM",
         "A support vector machine on the standardised features, tuned on the training rows.",
@@ -129,3 +143,5 @@ _IMPORTED = _vote(
 EVERY_METHOD = METHODS | {"imported": _IMPORTED}  # which only settings that name a file can ask for
 BASELINE = "euclidean"
 SHORT_LIST = (BASELINE, "logistic", "random-forest", "boosting", "lmnn", "mix")  # the window's first choice
+SHORT_LIST_FOR_NUMBERS = (BASELINE, "ridge", "pls", "random-forest", "boosting", "smooth")
+CLASS_METHODS = ("logistic", *CLASS_RULES)  # which have no meaning for a number

@@ -11,11 +11,11 @@ from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.learners import COLD, Learner
 from lmnn_core.model.maps.feature_map import Linear
 from lmnn_core.model.metric import Part
-from lmnn_core.model.rules.knn import vote_nearest
+from lmnn_core.model.rules.knn import predict_by_k
 from lmnn_core.model.training import fit_pipeline
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.settings import AUTO_SECONDS, FitSettings, SolverSettings
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats, Outcomes
 from lmnn_core.utils.errors import Cancelled, InputError, TooSlow
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.validation.cross_validation import FoldResult
@@ -60,16 +60,18 @@ def _settings_of(name: str, settings: FitSettings) -> FitSettings:
     return settings.changed(**changes | dict(method.changes) | raised)
 
 
-def by_plain_distance(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Ints:
+def by_plain_distance(
+    data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor
+) -> Outcomes:
     return _vote(data.features, data, settings, monitor)
 
 
-def by_pca(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Ints:
+def by_pca(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Outcomes:
     points = (uncentred_components if settings.classroom else principal_components)(data)
     return _vote(points, data, settings, monitor)
 
 
-def by_learner(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Ints:
+def by_learner(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Outcomes:
     """The learner has its own defaults, whatever LMNN is set to."""
     learn: Learner = LEARNERS[settings.learner].load()
     factor = learn(
@@ -78,11 +80,11 @@ def by_learner(data: PreparedData, settings: FitSettings, seconds: float, monito
     return _vote(Part(Linear(), factor.components).transform(data.features), data, settings, monitor)
 
 
-def by_pipeline(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Ints:
+def by_pipeline(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Outcomes:
     model, _ = fit_pipeline(data.training, settings, monitor)
     return model.predict(data.dataset.values[data.test], monitor)
 
 
-def _vote(points: Floats, data: PreparedData, settings: FitSettings, monitor: Monitor) -> Ints:
-    labels = data.dataset.labels[data.train]
-    return vote_nearest(points[data.test], points[data.train], labels, settings.voters, Threads(1, monitor))
+def _vote(points: Floats, data: PreparedData, settings: FitSettings, monitor: Monitor) -> Outcomes:
+    target, threads = data.training.target, Threads(1, monitor)
+    return predict_by_k(points[data.test], points[data.train], target, settings.voters, threads)[:, -1]

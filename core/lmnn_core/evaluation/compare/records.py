@@ -1,5 +1,6 @@
 """The plain records that go into and come out of `run_comparison`, and how their figures are written."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
@@ -8,6 +9,7 @@ from lmnn_core.evaluation.compare.method_table import EVERY_METHOD, METHODS, Fam
 from lmnn_core.evaluation.statistics import Estimate
 from lmnn_core.settings import FitSettings, SplitSettings
 from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import number
 
 MOST_SPLITS = 1000
 
@@ -33,7 +35,7 @@ class CompareRequest:
 
 @dataclass(frozen=True)
 class Outcome:
-    """One method's row of the table. Errors are fractions of the test rows."""
+    """One method's row of the table. Errors are fractions of the test rows, or a number's root mean squares."""
 
     method: str
     errors: tuple[float | None, ...]  # for each split; None where it did not finish
@@ -109,13 +111,16 @@ class Comparison:
 
 READING_NOTE = (
     "Brackets hold 95% intervals, widened because the splits overlap. The difference from Euclidean is in "
-    "percentage points; it is called better or worse only if it holds up given the number of methods."
+    "percentage points, or for a number in its unit, as its root mean square errors are; "
+    "it is called better or worse only if it holds up given the number of methods."
 )
 
 
 def error_text(estimate: Estimate | None) -> str:
     if estimate is None:
         return ""
+    if estimate.unit is not None:
+        return _in_unit(estimate, number)
     if (estimate.low, estimate.high) == (0, 1):  # the whole range says nothing
         return f"{estimate.mean:.1%}"
     digits = 2 if estimate.high - estimate.low < 0.01 else 1
@@ -125,11 +130,18 @@ def error_text(estimate: Estimate | None) -> str:
 def difference_text(estimate: Estimate | None) -> str:
     if estimate is None:
         return ""
+    if estimate.unit is not None:
+        return _in_unit(estimate, lambda value: f"+{number(value)}" if value > 0 else number(value))
     digits = 2 if estimate.high - estimate.low < 0.01 else 1
     mean, low, high = (
         f"{100 * value:+z.{digits}f}" for value in (estimate.mean, estimate.low, estimate.high)
     )
     return mean if (estimate.low, estimate.high) == (-1, 1) else f"{mean} [{low}, {high}]"
+
+
+def _in_unit(estimate: Estimate, spell: Callable[[float], str]) -> str:
+    ends = f" [{spell(estimate.low)}, {spell(estimate.high)}]" if estimate.low < estimate.high else ""
+    return spell(estimate.mean) + ends
 
 
 def p_text(p_value: float | None) -> str:
