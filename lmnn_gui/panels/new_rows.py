@@ -93,6 +93,10 @@ class NewRowsPanel(Panel):
             )
             return theme.Illustrated("\n".join(filter(None, lines)), *(each.thumbnail for each in contents))
 
+        def heaviest(index: int) -> str:
+            rows = [row for row in details.heaviest[index].tolist() if row >= 0]
+            return ", ".join(f"{name_of_row(own, row)} ({own.class_names[own.labels[row]]})" for row in rows)
+
         return [
             column_of_classes(
                 own, self.scene.style, "Taken for", details.predictions, "The likeliest class."
@@ -111,6 +115,13 @@ class NewRowsPanel(Panel):
                 nearest,
                 "The nearest training rows under the metric.",
                 describe=describe_nearest,
+                is_text=True,
+            ),
+            Column(
+                "Weigh most",
+                np.arange(len(by_novelty)),
+                heaviest,
+                "The training rows that weigh most in the prediction, with their classes.",
                 is_text=True,
             ),
         ]

@@ -55,6 +55,7 @@ def test_details_follow_the_plain_columns_and_agree_with_the_model(
     model = load_model(saved(awkward))
     probabilities, nearest = [f"p_{name}" for name in model.classes_], ["nearest_1", "nearest_2", "nearest_3"]
     added = ["confidence", *probabilities, "novelty", "unfamiliar", *nearest, "unfamiliar_in"]
+    added += ["heaviest_1", "heaviest_2", "heaviest_3"]
     assert list(details.columns) == [*plain.columns, *added]
     np.testing.assert_allclose(details[probabilities], model.predict_proba(table))
     np.testing.assert_allclose(details["novelty"], pickle.loads(pickle.dumps(model)).novelty(table))

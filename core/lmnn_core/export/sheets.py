@@ -116,6 +116,7 @@ def detail_columns(dataset: Dataset, details: "Details") -> dict[str, Any]:
         "unfamiliar": named(details.is_unfamiliar.astype(np.int64), ("no", "yes")),
         **{f"nearest_{place}": row_names(dataset, rows) for place, rows in enumerate(details.nearest.T, 1)},
         "unfamiliar_in": pa.array(odd, pa.string()),
+        **{f"heaviest_{place}": row_names(dataset, rows) for place, rows in enumerate(details.heaviest.T, 1)},
     }
 
 

@@ -23,6 +23,7 @@ class Details:
     novelty: Floats
     nearest: Ints  # (rows, NEAREST) training rows of the dataset; -1 where they run out
     odd_features: dict[int, tuple[int, ...]]  # for each unfamiliar row, the features that make it so
+    heaviest: Ints  # as `nearest`: those that weigh most in the prediction
 
     @property
     def predictions(self) -> Ints:
@@ -46,13 +47,16 @@ def describe_rows(run: FitResult, values: Floats, monitor: Monitor = SILENT) -> 
     work = f"Giving {count:,} rows their chances of {classes:,} classes"
     check_memory(work, count * classes, "Leave out the details, or take fewer rows at a time.")
     model, train = calibrated(run.model, monitor), np.append(run.data.train, -1)
-    details = Details(np.empty((count, classes)), np.empty(count), np.empty((count, NEAREST), np.int64), {})
+    no_rows = np.full((count, NEAREST), -1)
+    details = Details(np.empty((count, classes)), np.empty(count), no_rows, {}, no_rows.copy())
     with model.threads(monitor) as threads:
         familiar = Familiar.of(run.data, model, threads)
         for block, features in model.blocks(values, monitor):
             points = model.metric.transform(features)
             details.probabilities[block] = model.probabilities_of(features, threads)
             details.nearest[block] = train[nearest(model.points, NEAREST, threads, points)[0]]
+            heaviest = model.rule.heaviest_rows(model, features, NEAREST, threads)
+            details.heaviest[block, : heaviest.shape[1]] = train[heaviest]
             novelty = familiar.novelty(values[block], remoteness(points, model.points, threads), threads)
             details.novelty[block] = novelty
             strange = block.start + np.flatnonzero(novelty > UNFAMILIAR)

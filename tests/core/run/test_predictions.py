@@ -2,8 +2,10 @@ from functools import cache
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 import plain
+from fitted import fitted_on
 from labelled import ONE_CORE, blobs
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.run.experiment import run_fit
@@ -63,3 +65,12 @@ def test_a_run_with_nothing_to_hold_out_still_describes_rows():
         FitRequest(dataset_from_arrays(rows, labels, groups=labels), ONE_CORE.changed(test_share=0))
     )
     assert describe_rows(run, np.vstack([rows[:1], rows[:1] + 99])).is_unfamiliar.tolist() == [False, True]
+
+
+def test_the_heaviest_rows_are_those_whose_outcomes_move_the_smoother_most():
+    run = fitted_on("linear", rule="smooth")
+    values, ridge, known = run.data.dataset.values[run.data.test], run.model.rule.ridge, run.model.points
+    system = np.exp(-cdist(known, known) / ridge.width) + ridge.noise * np.eye(len(known))
+    weights = np.exp(-cdist(run.model.transform(values), known) / ridge.width) @ np.linalg.inv(system)
+    named = run.data.train.searchsorted(describe_rows(run, values).heaviest)
+    np.testing.assert_allclose(np.take_along_axis(weights, named, 1), -np.sort(-weights)[:, :3], atol=1e-5)

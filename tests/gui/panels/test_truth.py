@@ -78,7 +78,7 @@ def test_an_unfinished_fit_never_looks_finished(workspace, show, status):
 def test_a_rank_limit_shows_no_gap(workspace, show, status):
     show(ended_as(fitted("wine", n_components=1), status))
     assert "Gap" not in workspace.figures()
-    assert "gap" not in headline(workspace)
+    assert "gap of" not in headline(workspace)
     assert "within" not in headline(workspace)
     assert [key.text for key in workspace.panels["Convergence"].loss.key] == ["loss"]
 

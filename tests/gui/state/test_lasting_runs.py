@@ -61,7 +61,10 @@ def test_names_the_left_run_and_a_colouring_by_an_ignored_column_are_saved(user,
     later = open_window()
     later.open(tmp_path / "work.lmnn")
     figures = later.window.workspace.figures()
-    assert (figures["Before"].title, figures["After"].title) == ("Run 1", "<b>Sepals & co")
+    assert (figures["Before"].title, figures["After"].title) == (
+        "Run 1, as fitted",
+        "<b>Sepals & co, as fitted",
+    )
     assert figures["After"].marker_lists()[0].title == PETALS[0]
 
 
