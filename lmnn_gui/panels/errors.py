@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from PySide6.QtWidgets import QWidget
 
 from lmnn_core.analysis.errors import MethodError, Tally, rule_errors, vote_errors
 from lmnn_core.run.result import FitResult
@@ -41,7 +42,9 @@ class ErrorsPanel(Panel):
             bars.setMinimumHeight(lines * self.fontMetrics().height() + 14)
             held_out.setStretch(place, lines)
         layout = tight_grid(self, left=4)
-        layout.addLayout(held_out, 0, 0)
+        stacked = QWidget()
+        stacked.setLayout(held_out)
+        layout.addWidget(stacked, 0, 0)
         layout.addWidget(self.training, 0, 1)
         layout.addWidget(self.by_k, 0, 2)
         layout.addWidget(self.note, 1, 0, 1, 3)

@@ -64,7 +64,7 @@ def test_either_decimal_mark_is_taken_on_a_german_desktop(open_window, typed):
     assert user.controller.settings.solver.ridge == 0.3
 
 
-def test_scrolling_past_a_control_leaves_it_alone(user):
+def test_scrolling_past_a_control_leaves_it_alone(recommended_start, user):
     user.open("sample:iris")
     still, notch = (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier), QPoint(0, 120)
     wheel = QWheelEvent(QPointF(), QPointF(), QPoint(), notch, *still, Qt.ScrollPhase.NoScrollPhase, False)
@@ -98,7 +98,7 @@ def test_a_choice_that_the_other_settings_forbid_is_greyed_out_with_the_reason(u
     assert "choose another rule" in per_class.toolTip()
 
 
-def test_new_data_starts_as_recommended_and_the_paper_is_one_click_away(user):
+def test_new_data_starts_as_recommended_and_the_paper_is_one_click_away(recommended_start, user):
     user.open("sample:wine")
     preset = user.side_bar.form.preset
     assert user.controller.settings == recommended(sample("wine")) != PAPER
