@@ -49,7 +49,8 @@ class ErrorsPanel(Panel):
         layout.addWidget(self.by_k, 0, 2)
         layout.addWidget(self.note, 1, 0, 1, 3)
         layout.setRowStretch(0, 1)
-        for column, stretch in enumerate((8, 5, 7)):
+        # The bars share a scale only if their columns are equally wide.
+        for column, stretch in enumerate((7, 7, 6)):
             layout.setColumnStretch(column, stretch)
         self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.MISTAKES)
         self.follow(self._show_waiting, Part.ASSESSING)

@@ -76,7 +76,7 @@ class Spotlight(QObject):
         if isinstance(outer, QSplitter):
             others = [widget for widget in others if outer.indexOf(widget) >= 0 and widget.layout()]
         else:
-            others = [widget for widget in others if isinstance(widget, Figure | TableView | QStackedWidget)]
+            others = [widget for widget in others if _takes_room(widget)]
         for other in others:
             if other is not inner and not other.isHidden():
                 other.hide()
@@ -94,3 +94,8 @@ class Spotlight(QObject):
         self.button.move(self._latest.mapTo(self._workspace, corner))
         self.button.show()
         self.button.raise_()
+
+
+def _takes_room(widget: QWidget) -> bool:
+    holds_figures = any(isinstance(child, Figure) for child in widget.children())
+    return holds_figures or isinstance(widget, Figure | TableView | QStackedWidget)

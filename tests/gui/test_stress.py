@@ -94,7 +94,7 @@ class Monkey:
                 self.paste_rows: 2,
                 self.window.editing.remove_added_rows: 0.5,
                 menus.reload.trigger: 1,
-                menus.cross_fit.trigger: 1,
+                menus.assess.trigger: 1,
                 self.assess: 2,
                 self.press_on_page: 3,
                 self.change_learner: 1,
@@ -174,6 +174,7 @@ class Monkey:
 
     def change_learner(self):
         self.controller.edit(learner=self.random.choice(["lmnn", "lmnn", "lda"]))
+        self.controller.edit(rule=self.random.choice(["knn", "soft"]))  # which has a preview
 
     def restyle(self):
         workspace = self.window.workspace

@@ -246,7 +246,7 @@ def test_copy_as_code(user):
     action(user, "Copy as code…").trigger()
     dialog, names = user.dialog(CodeDialog), {}
     user.click(dialog.copy_command)
-    assert QGuiApplication.clipboard().text() == "lmnn fit sample:iris"
+    assert QGuiApplication.clipboard().text() == "lmnn fit sample:iris --preset paper"
     user.click(dialog.copy_script)
     exec(QGuiApplication.clipboard().text(), names)
     assert names["model"].objective_ == pytest.approx(user.controller.result.solution.certificate.objective)

@@ -192,7 +192,7 @@ def test_adding_a_test_file_switches_its_rows_on(user, table, tmp_path, monkeypa
     test_file.write_text("width,height,class\n" + "".join(f"{r}.1,{r}.7,{'ab'[r % 2]}\n" for r in range(6)))
     user.open(table)
     user.controls["test_share"].box.setValue(0)
-    assert split_text() == "30 to train, 0 to test"
+    assert split_text() == "30 to train, cross-validated"
     if route == "saved work":
         user.window.document.save_to(tmp_path / "work.lmnn")
         user.settle()
@@ -209,6 +209,6 @@ def test_adding_a_test_file_switches_its_rows_on(user, table, tmp_path, monkeypa
     assert split_text() == "30 to train, 6 to test, as given"
 
     user.side_bar.form.given_rows.box.click()
-    assert split_text() == "36 to train, 0 to test"
+    assert split_text() == "36 to train, cross-validated"
     user.window.opener.read_again({"drop_duplicates": True})
-    assert split_text() == "36 to train, 0 to test"
+    assert split_text() == "36 to train, cross-validated"
