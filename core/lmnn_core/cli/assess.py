@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import click
+import numpy as np
 
 from lmnn_core.cli.console import open_dataset, print_json, print_notices, progress_bar, reading_keys
 from lmnn_core.cli.fit import verdict_json
@@ -22,7 +23,7 @@ from lmnn_core.run.verdict import Evidence, Verdict, assessment_evidence, judge
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.safe_writing import check_output
-from lmnn_core.utils.wording import listed, percent
+from lmnn_core.utils.wording import error_text, listed
 from lmnn_core.validation.splits import split_rows
 
 
@@ -100,24 +101,14 @@ class AssessmentSummary:
         return cls(dataset, assessment, evidence, verdict, notices)
 
     def as_json(self) -> dict[str, object]:
-        assessment, verdict, names = self.assessment, self.verdict, self.dataset.class_names
-        truth = assessment.truth(self.dataset)
+        assessment, verdict = self.assessment, self.verdict
         subsets = [
             {"features": each.columns, "error": each.error, "low": each.low, "high": each.high}
             for each in assessment.subsets
         ]
         return {
-            **verdict_json(verdict, self.evidence),
+            **verdict_json(self.dataset, verdict, self.evidence, self._of_classes()),
             **reading_keys(self.dataset),
-            "balanced_error": truth.error(assessment.predictions, is_balanced=True),
-            "baseline_error": truth.error(truth.baseline),
-            "calibration_error": calibration_error(assessment.probabilities, truth.values),
-            "classes": {
-                names[each.label]: {"rows": each.rows}
-                | {name: (found := getattr(each, name)) and found[0] for name in MEASURES}
-                | {"intervals": {name: (ends := getattr(each, name)) and ends[1:] for name in MEASURES}}
-                for each in class_scores(assessment.truth(self.dataset), assessment.probabilities)
-            },
             "suspects": list(self._suspects()),
             "importance": {(entry := asdict(each)).pop("column"): entry for each in assessment.importance},
             **({"subsets": subsets} if subsets else {}),
@@ -125,15 +116,38 @@ class AssessmentSummary:
             "notice_codes": [notice.code for notice in self.notices],
         }
 
+    def _of_classes(self) -> dict[str, object]:
+        if self.dataset.is_numeric:
+            return dict.fromkeys(("balanced_error", "baseline_error", "calibration_error", "classes"))
+        assessment, truth, names = self.assessment, self.evidence.truth, self.dataset.class_names
+        return {
+            "balanced_error": truth.error(assessment.predictions, is_balanced=True),
+            "baseline_error": truth.error(truth.baseline),
+            "calibration_error": calibration_error(assessment.probabilities, truth.values),
+            "classes": {
+                names[each.label]: {"rows": each.rows}
+                | {name: (found := getattr(each, name)) and found[0] for name in MEASURES}
+                | {"intervals": {name: (ends := getattr(each, name)) and ends[1:] for name in MEASURES}}
+                for each in class_scores(truth, assessment.probabilities)
+            },
+        }
+
     def as_text(self) -> str:
-        assessment, names = self.assessment, self.dataset.class_names
+        assessment, names, unit = self.assessment, self.dataset.class_names, self.dataset.unit
+        lost, spell = ("Probability", str) if unit is None else ("R²", "{:.5g}".format)
         classes = [
             [names[each.label], f"{each.rows:,}", *(_interval_text(getattr(each, name)) for name in MEASURES)]
             for each in class_scores(assessment.truth(self.dataset), assessment.probabilities)
         ]
         flagged = [each for each in self._suspects() if each["kind"]]
         rows = [
-            [str(each["row"]), each["given"], each["suggested"], f"{each['score']:.2f}", each["kind"]]
+            [
+                str(each["row"]),
+                spell(each["given"]),
+                spell(each["suggested"]),
+                f"{each['score']:.2f}",
+                each["kind"],
+            ]
             for each in flagged
         ]
         columns = [
@@ -143,7 +157,7 @@ class AssessmentSummary:
         subsets = [
             [
                 f"{len(each.columns):,}",
-                _interval_text((each.error, each.low, each.high)),
+                _interval_text((each.error, each.low, each.high), unit),
                 listed(each.columns),
             ]
             for each in assessment.subsets
@@ -153,31 +167,36 @@ class AssessmentSummary:
                 ["Class", "Rows", "Sensitivity", "Specificity", "Precision", "AUC"], classes, len(classes)
             ),
             _table(["Row", "Given", "Suggested", "Score", "Kind"], rows, _SHOWN),
-            _table(["Column", "Probability lost without it", "Nearly the same as"], columns, _SHOWN),
+            _table(["Column", f"{lost} lost without it", "Nearly the same as"], columns, _SHOWN),
             _table(["Columns kept", "Error", "Which"], subsets, len(subsets)),
         )
         return "\n\n".join(filter(None, (self.verdict.text, *tables)))
 
     def _suspects(self) -> Iterator[dict[str, Any]]:
-        found, names = find_suspects(self.dataset, self.assessment), self.dataset.class_names
+        found, names = (
+            find_suspects(self.dataset, self.assessment),
+            np.array(self.dataset.class_names, object),
+        )
         columns = (
             self.dataset.row_keys[found.rows].tolist(),
-            found.given,
-            found.suggested,
+            *(
+                each.tolist() if self.dataset.is_numeric else names[each]
+                for each in (found.given, found.suggested)
+            ),
             found.scores.tolist(),
         )
         for key, given, suggested, score, kind in zip(*columns, found.kinds, strict=True):
             yield {
                 "row": row_label(key),
-                "given": names[given],
-                "suggested": names[suggested],
+                "given": given,
+                "suggested": suggested,
                 "score": score,
                 "kind": kind or None,
             }
 
 
-def _interval_text(interval: Interval | None) -> str:
-    return "{} ({} to {})".format(*map(percent, interval)) if interval else ""
+def _interval_text(interval: Interval | None, unit: str | None = None) -> str:
+    return "{} ({} to {})".format(*(error_text(each, unit) for each in interval)) if interval else ""
 
 
 def _table(titles: list[str], rows: Sequence[list[str]], most: int) -> str:

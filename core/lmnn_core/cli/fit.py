@@ -28,8 +28,8 @@ from lmnn_core.run.verdict import Evidence, Verdict, evidence_of, verdict_of
 from lmnn_core.solvers.solution import Solution, Status
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
-from lmnn_core.utils.wording import error_text
 from lmnn_core.utils.safe_writing import check_output
+from lmnn_core.utils.wording import error_text
 
 
 @click.command()
@@ -213,7 +213,8 @@ def summary_text(result: FitResult) -> str:
         lines["Impostors"] += " (deep violations were traded for more shallow ones)"
     if evidence := evidence_of(result):
         errors = [
-            f"{result.score_title(name)} {_error(score.test_error, unit)}" for name, score in result.scores.items()
+            f"{result.score_title(name)} {_error(score.test_error, unit)}"
+            for name, score in result.scores.items()
         ]
         if deciding_score(result.settings) != "lmnn":
             errors.append(f"{result.rival_title} {_error(evidence.truth.error(evidence.plain), unit)}")
@@ -222,7 +223,9 @@ def summary_text(result: FitResult) -> str:
         line = "{} in cross-validation: scale {scale}, k {k}, ridge {ridge:g}, passes {passes}"
         if len({(trial.settings.feature_map, trial.settings.rule) for trial in result.trials}) > 1:
             line += ", map {map}, rule {rule}"
-        lines["Auto tried"] = f"\n{'':<12}".join(line.format(_error(trial.error, unit), **_trial_json(trial)) for trial in result.trials)
+        lines["Auto tried"] = f"\n{'':<12}".join(
+            line.format(_error(trial.error, unit), **_trial_json(trial)) for trial in result.trials
+        )
     return "\n".join(f"{title:<12}{text}" for title, text in lines.items())
 
 

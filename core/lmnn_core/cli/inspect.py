@@ -65,7 +65,10 @@ def _describe(dataset: Dataset, preview: Preview, classes: dict[str, int]) -> No
     _print_list(
         "Columns", [(name, f"{role:<9} {', '.join(cells[:3])[:50]}") for name, role, cells in columns]
     )
-    _print_list(f"Ranges of {dataset.label_name}" if dataset.is_numeric else "Classes", [(name, f"{count:,}") for name, count in classes.items()])
+    _print_list(
+        f"Ranges of {dataset.label_name}" if dataset.is_numeric else "Classes",
+        [(name, f"{count:,}") for name, count in classes.items()],
+    )
 
 
 def _print_list(title: str, lines: list[tuple[str, str]]) -> None:

@@ -184,8 +184,9 @@ def _classes(blocks: Sequence[Block], index: int, options: ReadOptions, findings
     if (distinct := len(pc.unique(texts))) > MAX_CLASSES:
         raise InputError(
             f"{where} has {distinct:,} different values, and the limit is {MAX_CLASSES:,} classes. "
-            "If it is a measurement, predict the number (--task regression). If it is an id, choose another column (--label), give the classes in another "
-            "file (--labels), or take each column as a sample (--transpose)."
+            "If it is a measurement, predict the number (--task regression). If it is an id, choose another "
+            "column (--label), give the classes in another file (--labels), or take each column as a sample "
+            "(--transpose)."
         )
     # Among numbers, NA is a gap; among names, it is a name.
     is_numbered = column.is_numeric and len(column.counts) > 1

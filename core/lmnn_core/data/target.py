@@ -164,7 +164,7 @@ class Numbers(_Rows):
 
     @cached_property
     def edges(self) -> Floats:
-        """The lowest value in each bin but the first. A value goes by its mean rank, so ties stay together."""
+        """The lowest value in each bin but the first. Ties stay together, by their mean rank."""
         distinct, sizes = np.unique(self.values, return_counts=True)
         count = min(max(len(self) // _ROWS_IN_BIN, 2), _BINS)
         bins = (2 * np.cumsum(sizes) - sizes) * count // max(2 * len(self), 1)

@@ -89,7 +89,9 @@ class ClassScores:
 
 
 def class_scores(truth: Target, probabilities: Floats) -> list[ClassScores]:
-    """Scores each class that has rows."""
+    """Scores each class that has rows. A number has none."""
+    if isinstance(truth, Numbers):
+        return []
     predictions, groups, scores = probabilities.argmax(axis=1), truth.groups, []
 
     def rate(hits: Bools, among: Bools) -> Interval:

@@ -73,7 +73,7 @@ LEVEL = 0.05
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean over splits with its 95% interval. For one split, that is the whole range of a share, or a point."""
+    """A mean over splits with its 95% interval. One split gives the whole range of a share, or a point."""
 
     mean: float
     low: float

@@ -76,6 +76,7 @@ def _script(run: FitResult, source: str, keywords: dict[str, Any], remarks: tupl
 
         lines = "".join(f"        {record!r},\n" for record in edit_records(run.data.dataset))
         arguments.append(f"edits=[\n{lines}    ]")
+    answers = "numbers" if run.data.dataset.is_numeric else "classes"
     return "\n".join(
         [
             "from lmnn_core import fit_file",
@@ -88,7 +89,7 @@ def _script(run: FitResult, source: str, keywords: dict[str, Any], remarks: tupl
             if run.objective is not None
             else f"print(model.status_)  # was {run.metric.status}",
             "",
-            "# model.transform(rows) gives new rows their coordinates, model.predict(rows) their classes.",
+            f"# model.transform(rows) gives new rows their coordinates, model.predict(rows) their {answers}.",
             "# model.save('run.lmnn') keeps the run for the window and for lmnn export.",
             "",
         ]

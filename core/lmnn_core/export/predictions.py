@@ -1,4 +1,4 @@
-"""Apply: a file of new rows, written again with their classes and coordinates."""
+"""Apply: a file of new rows, written again with their classes or numbers, and their coordinates."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,19 +10,22 @@ import pyarrow.compute as pc
 from lmnn_core.data.dataset import GUESS, ReadOptions
 from lmnn_core.data.new_rows import NewRows, read_new_rows
 from lmnn_core.data.parsing.categories import code_among
+from lmnn_core.data.parsing.column import Column
 from lmnn_core.data.parsing.matching import locate_respelt
+from lmnn_core.data.target import Numbers
+from lmnn_core.evaluation.scores import NumberScores
 from lmnn_core.export.formats import TABLE_SUFFIXES, write_sheets
 from lmnn_core.export.metric_files import coordinate_names
-from lmnn_core.export.sheets import detail_columns, named
+from lmnn_core.export.sheets import detail_columns, prediction_columns
 from lmnn_core.export.spreadsheet import Sheet, check_fits_workbook
 from lmnn_core.project.project import sources_of
 from lmnn_core.run.predictions import describe_rows, strange_rows
 from lmnn_core.run.result import FitResult
-from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.safe_writing import Location, check_output
-from lmnn_core.utils.wording import counted, listed, quoted
+from lmnn_core.utils.wording import counted, error_text, listed, percent, quoted
 
 _SHORT_WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,14})?$"  # Excel keeps 15 digits, and no leading zero
 
@@ -48,13 +51,17 @@ def apply_to_file(
     pa.default_memory_pool().release_unused()  # what the reader is done with, before more is needed
     cells = dict(new.cells)
     if is_workbook:
-        check_fits_workbook(len(new.values), len(cells) + 1 + len(axes))
+        check_fits_workbook(len(new.values), len(cells) + (3 if dataset.is_numeric else 1) + len(axes))
     details = describe_rows(run, new.values, monitor) if with_details else None
     labels = details.predictions if details else run.model.predict(new.values, monitor)
-    summary = _count_classes(run, labels) + _agreement(run, cells, labels)
+    intervals = details.intervals if details else run.model.intervals(new.values, labels, monitor.quiet())
+    if intervals is None:
+        summary = _count_classes(run, labels) + _agreement(run, cells, labels)
+    else:
+        summary = _of_numbers(run, new, labels, intervals)
     if is_workbook:
         cells = _with_numbers(run, new, cells)
-    predicted = {"predicted": named(labels, dataset.class_names)}
+    predicted = prediction_columns(dataset, labels, intervals)
     extra = (
         Sheet.of("", *zip(*detail_columns(dataset, details).items(), strict=True)).table if details else None
     )
@@ -78,6 +85,26 @@ def apply_to_file(
             Notice("renamed", f"To make room for the new columns, the input's became {listed(renamed)}."),
         )
     return Applied(summary, notices)
+
+
+def _of_numbers(run: FitResult, new: NewRows, predictions: Floats, intervals: Floats) -> str:
+    """Gives the predictions' range, and their error if the new rows have their own column of outcomes."""
+    dataset, cells = run.data.dataset, dict(new.cells)
+    span = f"from {predictions.min():.4g} to {predictions.max():.4g}"
+    text = f"Predicted for {counted(len(predictions), 'row')}: {span}."
+    (place,) = locate_respelt([dataset.label_name], list(cells))
+    if place is None or len(cells) == len(dataset.features) or dataset.outcome is None:
+        return text
+    name = list(cells)[place]
+    given = Column(name, cells[name], new.decimal).numbers.values
+    if not len(rows := np.flatnonzero(~np.isnan(given) & ~np.isin(given, dataset.outcome.gaps))):
+        return text
+    scores = NumberScores.of(Numbers(given[rows]), predictions[rows], intervals[rows])
+    return (
+        f"{text} Against the column {quoted(name)}, the typical error is "
+        f"{error_text(scores.rmse, dataset.unit)}, and the 90% intervals hold "
+        f"{percent(scores.coverage or 0)} of {counted(len(rows), 'row')}."
+    )
 
 
 def _count_classes(run: FitResult, labels: Ints) -> str:

@@ -281,8 +281,8 @@ def _of_reading(dataset: Dataset, error: float, other_errors: Mapping[str, float
         elif notice.code == "batch" and "batch" in other_errors:
             yield replace(
                 notice,
-                text=f"{error_text(error, dataset.unit)} is for a known {quoted(dataset.batch)}; for a new one, "
-                f"{_is_wrong(other_errors['batch'], dataset.unit)}. Which do you mean?",
+                text=f"{error_text(error, dataset.unit)} is for a known {quoted(dataset.batch)}; "
+                f"for a new one, {_is_wrong(other_errors['batch'], dataset.unit)}. Which do you mean?",
             )
         elif notice.code in ("batch", *_TOLD_AS_READ):
             yield notice
@@ -299,8 +299,8 @@ def _wider_tests(run: FitResult, verdict: Verdict, comparison: Comparison | None
         )
         is_reversed = {wider.outcome, verdict.outcome} == {Outcome.BETTER, Outcome.WORSE}
         if wider.error and (is_reversed or not low <= wider.error[0] <= high):
-            text = f"A wider test, over all rows, disagrees: {error_text(wider.error[0], unit)}{wrong}. {wider.on_metric}"
-            yield Notice("contradicted", text)
+            text = f"A wider test, over all rows, disagrees: {error_text(wider.error[0], unit)}{wrong}."
+            yield Notice("contradicted", f"{text} {wider.on_metric}")
     if comparison and (own := comparison.outcome_of(run.searched or run.settings)):
         estimate = own.balanced_error if run.settings.balance else own.error
         if estimate and own.splits_done > 1 and not low <= estimate.mean <= high:
@@ -325,7 +325,8 @@ def _overfitting(run: FitResult, verdict: Verdict) -> list[Notice]:
     has_lost = verdict.outcome is Outcome.GUESSING or error > verdict.plain_error * (1 + 1e-9)
     if not has_lost or seen >= _FLATTERED * low or settings.balance:
         return []
-    text = f"It overfits: on the rows that it was fitted on, its error is {error_text(seen, run.data.dataset.unit)}."
+    flattered = error_text(seen, run.data.dataset.unit)
+    text = f"It overfits: on the rows that it was fitted on, its error is {flattered}."
     if settings.learner != "lmnn" or settings.metric:
         return [Notice("overfitting", text)]
     ridge = max(

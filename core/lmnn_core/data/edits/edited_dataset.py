@@ -136,8 +136,8 @@ def _notices(original: Dataset, corrected: Dataset) -> tuple[Notice, ...]:
     }
     notices = [notice for notice in original.notices if not outdated.get(notice.code)]
     if unlabelled and outdated["no_class"]:
-        text = f"{counted(len(unlabelled), f'row has no {noun} and is', f'rows have no {noun} and are')} set aside."
-        notices.append(Notice("no_class", text))
+        rows = counted(len(unlabelled), f"row has no {noun} and is", f"rows have no {noun} and are")
+        notices.append(Notice("no_class", f"{rows} set aside."))
     return tuple(notices)
 
 

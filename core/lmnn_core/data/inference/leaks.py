@@ -60,8 +60,8 @@ def without_leaks(
     gone = [feature for feature in features if feature.name not in kept and feature.part_of is None]
     gone = gone if len(gone) < len(dataset.features) else []
     if staying := [feature.name for feature in features if feature not in gone]:
-        text = f"Fitted, although restating the {dataset.outcome_noun}: {listed(staying, 12)}. The result may look too good."
-        findings.add("leak_kept", text)
+        text = f"Fitted, although restating the {dataset.outcome_noun}: {listed(staying, 12)}."
+        findings.add("leak_kept", f"{text} The result may look too good.")
     if not gone:
         return dataset
     names = tuple(feature.name for feature in gone)
@@ -101,7 +101,7 @@ def _leaks_of_number(dataset: Dataset, outcomes: Floats) -> Leaks:
 
 
 def _restates(cells: Floats, outcomes: Floats, feature: Feature, bits: float) -> bool | None:
-    """Gives True for the outcome in another unit or in ranges, False for a close measurement, or else None."""
+    """Gives True for the outcome in another unit or in ranges, False for a close measurement, else None."""
     codes, levels, count = _codes(cells), _codes(outcomes), len(cells)
     if not (codes.any() and levels.any()):
         return None

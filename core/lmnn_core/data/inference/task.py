@@ -72,6 +72,7 @@ def report_wild(dataset: Dataset, findings: Findings) -> None:
     if len(rows := np.flatnonzero(dataset.target.outcomes[:, 0] != dataset.target.values)):
         findings.add(
             "wild_outcome",
-            f"In {numbered_rows(dataset.row_numbers[rows].tolist())}, {quoted(dataset.label_name)} is far beyond all "
-            "other values. A fit takes it as the most extreme of those. If it is a slip, correct it.",
+            f"In {numbered_rows(dataset.row_numbers[rows].tolist())}, {quoted(dataset.label_name)} "
+            "is far beyond all other values. A fit takes it as the most extreme of those. "
+            "If it is a slip, correct it.",
         )

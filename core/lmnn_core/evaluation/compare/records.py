@@ -35,7 +35,7 @@ class CompareRequest:
 
 @dataclass(frozen=True)
 class Outcome:
-    """One method's row of the table. Errors are fractions of the test rows, or a number's root mean squares."""
+    """One method's row of the table. Errors are shares of the test rows, or root mean squares."""
 
     method: str
     errors: tuple[float | None, ...]  # for each split; None where it did not finish

@@ -203,7 +203,8 @@ def _cross_validation(dataset: Dataset, assessment: Assessment) -> dict[str, Any
         find_suspects(dataset, assessment),
     )
     kinds, flagged = found.kinds, np.flatnonzero(found.is_doubtful | found.is_outlier)
-    charts = [plots.roc_curves(dataset, classes)]
+    suggested = dataset.labels_of(found.suggested)
+    charts = [plots.roc_curves(dataset, classes)] if classes else []
     if assessment.subsets:
         charts.append(plots.error_by_columns(assessment.subsets))
     return {
@@ -215,8 +216,8 @@ def _cross_validation(dataset: Dataset, assessment: Assessment) -> dict[str, Any
             {
                 "row": found.rows[place],
                 "name": row_name(dataset.row_keys[found.rows[place]]),
-                "given": found.given[place],
-                "suggested": found.suggested[place],
+                "given": dataset.labels[found.rows[place]],
+                "suggested": suggested[place],
                 "score": found.scores[place],
                 "kind": kinds[place],
             }

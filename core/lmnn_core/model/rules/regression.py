@@ -82,8 +82,10 @@ class Regression(Rule):
             trials, extras = list(_own_trials(model, folds, threads)), []
             if is_auto := model.settings.rule == "ensemble":
                 with suppress(Cancelled):
-                    for trial in _extra_trials(model, folds, threads.watched_by(monitor.for_extras())):
-                        extras.append(trial)  # noqa: PERF402 (Stop keeps those so far)
+                    timed = threads.watched_by(monitor.for_extras())
+                    for place, name in enumerate(RECIPES):
+                        timed.monitor.step("Auto: fitting the further parts", place / len(RECIPES))
+                        extras.append(_extra_trial(name, model, folds, timed))
             predictions = np.hstack([trial.out_of_fold for trial in trials + extras])
             weights = averaging_weights(predictions - folds.target.values[folds.rows, None], len(trials))
             members = tuple(
@@ -173,12 +175,6 @@ def _own_trials(model: Pipeline, folds: OutOfFold[FoldPoints], threads: Threads)
     if model.settings.rule not in ("knn", "soft"):
         for kernel in _kernels(folds, threads):
             yield _smoothed(Member("smoother"), model, folds, kernel, threads)
-
-
-def _extra_trials(model: Pipeline, folds: OutOfFold[FoldPoints], threads: Threads) -> Iterator[_Trial]:
-    for place, name in enumerate(RECIPES):
-        threads.monitor.step("Auto: fitting the further parts", place / len(RECIPES))
-        yield _extra_trial(name, model, folds, threads)
 
 
 def _extra_trial(name: str, model: Pipeline, folds: OutOfFold[FoldPoints], threads: Threads) -> _Trial:
