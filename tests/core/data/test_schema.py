@@ -16,6 +16,7 @@ from lmnn_core.cli import main
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.new_rows import read_new_rows, values_from_rows
+from lmnn_core.export.predictions import apply_to_file
 from lmnn_core.project.file import open_project
 from lmnn_core.project.serialisation import set_arrays_aside
 from lmnn_core.utils.errors import InputError
@@ -320,3 +321,10 @@ def test_equal_arrays_are_stored_once():
     axes, members = np.arange(10_000.0), {}
     tree = set_arrays_aside({"a": axes, "b": axes.copy(), "c": axes + 1}, "", members)
     assert (tree, list(members)) == ({"a": "a.npy", "b": "a.npy", "c": "c.npy"}, ["a.npy", "c.npy"])
+
+
+def test_a_class_column_of_bare_codes_is_compared_with_the_predictions(spss, write, tmp_path):
+    fit_file(spss.training, preset="paper").save(tmp_path / "a.lmnn")
+    run, out = open_project(tmp_path / "a.lmnn").run(), tmp_path / "out.csv"
+    summary = apply_to_file(run, write("pain,site,kind\n5,2,1\n5,2,2\n"), out).summary
+    assert "agrees with the column 'kind' in 1 of 2 rows" in summary
