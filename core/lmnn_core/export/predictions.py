@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from lmnn_core.data.dataset import GUESS, ReadOptions
 from lmnn_core.data.new_rows import NewRows, read_new_rows
-from lmnn_core.data.parsing.categories import code_among
+from lmnn_core.data.parsing.categories import code_among, respelt
 from lmnn_core.data.parsing.matching import locate_respelt
 from lmnn_core.export.formats import TABLE_SUFFIXES, write_sheets
 from lmnn_core.export.metric_files import coordinate_names
@@ -94,7 +94,8 @@ def _agreement(run: FitResult, cells: dict[str, Any], labels: Ints) -> str:
     if place is None or len(cells) == len(dataset.features):
         return ""
     name = list(cells)[place]
-    given, meant = code_among(cells[name], dataset.class_names)
+    labelled = {code: label for code, label in dataset.class_codes if code not in dataset.class_names}
+    given, meant = code_among(respelt(cells[name], labelled), dataset.class_names)
     is_given = given.codes >= 0
     if not (meant >= 0).any():
         return ""
