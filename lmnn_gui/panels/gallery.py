@@ -144,7 +144,7 @@ class GalleryPanel(Panel):
             self.tiles.show_rows(dataset, similar.rows, similar.distances)
             text = "Nearest by the encoder alone. Press Fit for the learned metric."
             if similar.predicted is not None:
-                text = f"Taken for {quoted(dataset.class_names[similar.predicted])}. The nearest rows:"
+                text = f"Taken for {quoted(similar.predicted)}. The nearest rows:"
         else:
             rows = selection.rows if is_selection else np.argsort(dataset.labels, kind="stable")
             self.tiles.show_rows(dataset, rows)

@@ -123,7 +123,7 @@ class AssessmentSummary:
         return {
             "balanced_error": truth.error(assessment.predictions, is_balanced=True),
             "baseline_error": truth.error(truth.baseline),
-            "calibration_error": calibration_error(assessment.probabilities, truth.values),
+            "calibration_error": calibration_error(assessment.probabilities, truth.labels),
             "classes": {
                 names[each.label]: {"rows": each.rows}
                 | {name: (found := getattr(each, name)) and found[0] for name in MEASURES}

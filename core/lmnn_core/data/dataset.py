@@ -176,7 +176,7 @@ class Dataset:
     @property
     def unit(self) -> str | None:
         """The outcome's unit, for `wording.error_text`: empty if it is not known, and None for classes."""
-        return self.outcome and self.outcome.unit.removesuffix("%")  # 12% is read as 0.12
+        return self.outcome.unit.removesuffix("%") if self.outcome else None  # 12% is read as 0.12
 
     @property
     def outcome_noun(self) -> str:

@@ -28,7 +28,7 @@ def softmax_temperature(scores: Floats, truth: Target, target: Target) -> float:
 
     second, first = np.partition(scores, -2, axis=1)[:, -2:].T
     leads = (first - second)[np.isfinite(second) & (first > second)]
-    start, own = (np.median(leads) / 3 if len(leads) else 1.0), (np.arange(len(truth)), truth.values)
+    start, own = (np.median(leads) / 3 if len(leads) else 1.0), (np.arange(len(truth)), truth.labels)
 
     def loss(log: float) -> float:
         probabilities = softmax(scores, start * np.exp(log), target)[own]
@@ -42,7 +42,7 @@ def stacking_weights(probabilities: Floats, truth: Target) -> Floats:
 
     A part that would count for next to nothing gets 0, so that it need not be computed.
     """
-    own = probabilities[:, np.arange(len(truth)), truth.values] + _LEAST_PROBABILITY
+    own = probabilities[:, np.arange(len(truth)), truth.labels] + _LEAST_PROBABILITY
     weights = np.full(len(own), 1 / len(own))
     for _ in range(_STACKING_STEPS):
         weights = weights * (own @ (1 / (weights @ own))) + _PRIOR_ROWS

@@ -36,7 +36,8 @@ def gradient_metric(rows: Floats, outcomes: Floats, rounds: int, seed: int, moni
     This is a recursive feature machine (Radhakrishnan and others, Science 383, 2024).
     """
     sample = np.random.default_rng(seed).permutation(len(rows))[:_GRADIENT_ROWS]
-    rows, outcomes, components = rows[sample], outcomes[sample], None
+    rows, outcomes = rows[sample], outcomes[sample]
+    components: Floats | None = None
     for _ in range(rounds):
         points = rows if components is None else rows @ components.T
         gradients = KernelRidge.fit(points, outcomes, _WIDTH, _NOISE, Threads(1, monitor)).gradients(points)
@@ -53,7 +54,8 @@ def gradient_metric(rows: Floats, outcomes: Floats, rounds: int, seed: int, moni
 def _standardised(training: Training) -> Floats:
     """Gives the outcomes without their unit. Rounded, they are the same to the last digit in any unit."""
     outcomes = training.target.outcomes
-    return np.round((outcomes - outcomes.mean()) / (outcomes.std() or 1), 6)
+    standard: Floats = np.round((outcomes - outcomes.mean()) / (outcomes.std() or 1), 6)
+    return standard
 
 
 def _gradients(training: Training, seed: int, monitor: Monitor) -> Part:

@@ -20,7 +20,7 @@ class SimilarRows:
     rows: Ints  # of the dataset, nearest first
     distances: Floats
     thumbnail: str  # of what was asked for, if that is a picture
-    predicted: float | None  # its class's index, or its number; None without a run
+    predicted: str | None  # its class, or its number; None without a run
 
 
 def similar_rows(
@@ -51,7 +51,8 @@ def similar_rows(
         values = np.full((1, len(is_own)), np.nan)
         values[:, is_own] = found.vectors
         known, point = run.model.transform(dataset.values), run.model.transform(values)
-        predicted = run.model.predict(values, monitor)[0].item()
+        found_as = run.model.predict(values, monitor)[0]
+        predicted = f"{found_as:.4g}" if dataset.is_numeric else dataset.class_names[found_as]
     known -= point
     distances = np.sqrt(np.einsum("ij,ij->i", known, known))
     rows = np.argsort(distances, kind="stable")[: min(count, np.isfinite(distances).sum())]

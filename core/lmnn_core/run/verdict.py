@@ -146,7 +146,7 @@ def assessment_evidence(dataset: Dataset, assessment: Assessment, is_balanced: b
 
 def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float] | None = None) -> Verdict:
     truth, weights = evidence.truth, evidence.truth.weights(evidence.is_balanced)
-    ways = evidence.ours, evidence.plain, evidence.guess
+    ways: tuple[Outcomes | float, ...] = evidence.ours, evidence.plain, evidence.guess
     ours, plain, guessed = map(truth.comparable_losses, ways)
     overlap = OVERLAP if evidence.is_cross_validated else 1.0
     over_plain, over_guessing = (
@@ -186,7 +186,7 @@ def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float
     return Verdict(
         grade,
         outcome,
-        " ".join(filter(None, (finding, wild, missed and missed.text))),
+        " ".join(filter(None, (finding, wild, missed.text if missed else ""))),
         _on_metric(outcome, loss, plain_loss, f"plain distance {_errs(plain_error, unit)}"),
         f"{_how_judged(evidence, dataset)}; the true error is likely "
         f"between {error_text(low, unit)} and {error_text(high, unit)}.{held}",

@@ -47,7 +47,7 @@ class Edit:
 
 
 def relabel(rows: ArrayLike, to: str | Sequence[str]) -> Edit:
-    """Gives the rows one class, or one each, or numbers as text. They may have had none, and it may be new."""
+    """Gives the rows one class, or one each, or numbers as text. They may have had none; it may be new."""
     keys = _keys(rows)
     if isinstance(to, str):
         title = f"Label {counted(len(keys), 'row')} as {quoted(class_name(to), 30)}"

@@ -87,7 +87,9 @@ def find_suspects(dataset: Dataset, assessment: Assessment) -> Suspects:
     is_doubtful = (scores >= _DOUBTFUL) & (suggested != given)
     if not dataset.is_numeric:
         sizes, found = np.bincount(given), np.bincount(given, suggested == given)
-        is_doubtful &= ((found >= _RECOGNISED_SHARE * sizes) | (sizes < _FEWEST_IN_CLASS))[given]
+        is_doubtful &= ((found >= _RECOGNISED_SHARE * sizes) | (sizes < _FEWEST_IN_CLASS))[
+            dataset.labels[assessment.rows]
+        ]
     order = np.argsort(-scores, kind="stable")
     rows = assessment.rows[order]
     return Suspects(

@@ -64,7 +64,9 @@ def predict_by_k(
     if not isinstance(target, Numbers):
         return vote_by_k(queries, points, target.labels, voters, threads)
     found = nearest(points, min(voters, len(points)), threads, queries)[0]
-    return np.cumsum(np.append(target.tame, 0)[found], axis=1) / np.cumsum(found >= 0, axis=1).clip(min=1)
+    sums, counts = np.cumsum(np.append(target.tame, 0)[found], axis=1), np.cumsum(found >= 0, axis=1)
+    means: Floats = sums / counts.clip(min=1)
+    return means
 
 
 def vote_nearest(queries: Floats, points: Floats, labels: Ints, voters: int, threads: Threads) -> Ints:
