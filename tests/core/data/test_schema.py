@@ -297,11 +297,12 @@ def test_only_a_rare_spelling_is_a_slip(read, new, cells, names):
 
 @pytest.mark.parametrize("others", [["AA", "AG"], ["red", "blue"]])
 def test_na_is_a_gap_among_words_and_genotypes(read, others):
-    assert np.isnan(read(joined(with_column("type", ["NA", *others] * 10))).dataset.values[::3, 0]).all()
+    dataset = read(joined(with_column("type", np.repeat(["NA", *others], 10)))).dataset
+    assert np.isnan(dataset.values[:, 0]).tolist() == [True] * 10 + [False] * 20
 
 
 def test_a_spelling_that_fits_two_categories_is_neither(read, new):
-    trained = read(joined(with_column("snp", ["AA", "Aa", "BB"] * 10))).dataset
+    trained = read(joined(with_column("snp", np.repeat(["AA", "Aa", "BB"], 10)))).dataset
     trained = replace(trained, features=trained.features[:1])
     assert new(trained, "snp,id\naa,1\nbb,2\n").ravel().tolist() == [-1, 2]
 
