@@ -14,6 +14,7 @@ from sklearn.datasets import load_iris
 import lmnn_core
 from lmnn_core.cli import main
 
+_PAPER = "fit sample:iris --preset paper"  # a matrix's first cell tells of any scaling
 _JSON_COMMANDS = (
     "inspect sample:iris",
     "fit sample:iris",
@@ -37,8 +38,8 @@ def describe_interface():
             "python": _python(),
             "commands": {name: _options(command) for name, command in main.commands.items()},
             "json": {line: _keys(json.loads(run(f"{_quickly(line)} --json"))) for line in _JSON_COMMANDS},
-            "default settings": json.loads(run("fit sample:iris --out run.lmnn --json"))["settings"],
-            "paper's settings": json.loads(run("fit sample:iris --preset paper --json"))["settings"],
+            "default settings": json.loads(run("fit sample:iris --json"))["settings"],
+            "paper's settings": json.loads(run(f"{_PAPER} --out run.lmnn --json"))["settings"],
             "files": _files(run),
         }
 

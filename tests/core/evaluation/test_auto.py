@@ -144,15 +144,15 @@ def test_a_budget_that_runs_out_is_reported_and_still_gives_a_fit():
 def test_stop_fits_the_best_so_far_and_abandoning_does_not():
     texts = []
 
-    def has_two():
-        return "Auto: 2 settings tried" in texts
+    def has_three():
+        return "Auto: 3 settings tried" in texts
 
-    monitor = Monitor(lambda event: texts.append(getattr(event, "text", "")), has_two)
+    monitor = Monitor(lambda event: texts.append(getattr(event, "text", "")), has_three)
     result = run_fit(FitRequest(drowned(), AUTO), monitor)
-    assert len(result.trials) == 2
-    assert "stopped after 2 trials" in result.notices[-1].text
+    assert len(result.trials) == 3
+    assert "stopped after 3 trials" in result.notices[-1].text
     with pytest.raises(Cancelled):
-        run_fit(FitRequest(drowned(), AUTO), replace(monitor, should_abandon=has_two))
+        run_fit(FitRequest(drowned(), AUTO), replace(monitor, should_abandon=has_three))
 
 
 def test_with_shuffled_labels_the_trials_are_at_chance():
