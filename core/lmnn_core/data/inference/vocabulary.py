@@ -83,7 +83,7 @@ def is_telling(name: str) -> bool:
 
 def names_features(title: str) -> bool:
     """Whether a title such as 'Gene symbol' or 'Wavelength (nm)' heads the names of features."""
-    words = set(words_of(title))
+    words = set(words_of(re.sub(r"\.[a-z]+[A-Z]{2,}\b", "", title)))  # the suffix in run.mzML names a file
     return bool(words & _FEATURE_WORDS or words in ({"m", "z"}, {"id", "ref"})) and not re.search(
         r"\d$", title
     )
@@ -92,9 +92,8 @@ def names_features(title: str) -> bool:
 def describes_features(title: str) -> bool:
     """Whether a title heads the features' names or traits, such as a retention time."""
     words = set(words_of(title))
-    return names_features(title) or (
-        bool(words & (_TRAITS_OF_FEATURES | {"id"})) and not re.search(r"\d", title)
-    )
+    is_trait = bool(words & (_TRAITS_OF_FEATURES | {"id"})) or {"m", "z"} <= words
+    return (is_trait or names_features(title)) and not re.search(r"\d", title.partition("(")[0])
 
 
 def is_unit(cell: str) -> bool:

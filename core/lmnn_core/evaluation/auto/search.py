@@ -72,7 +72,7 @@ def fit_roughly(dataset: Dataset, settings: FitSettings, monitor: Monitor) -> Pi
     """Fits a whole model on a fold's training rows, with its own Auto if `settings` ask for it."""
     monitor, everything = monitor.with_extras_within(settings.auto_budget), np.arange(len(dataset.labels))
     settings = tune(dataset, settings, monitor).settings
-    training = PreparedData.of(dataset, everything, everything[:0], settings).training
+    training = PreparedData.of(dataset, everything, everything[:0], settings, monitor).training
     model, _ = fit_pipeline(training, within_width(settings.rough(), training), monitor)
     monitor.check()
     return model

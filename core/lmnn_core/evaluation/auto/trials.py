@@ -46,7 +46,7 @@ def fit_candidate(
 ) -> FoldResult[Fits]:
     """Fits a candidate of one map. Only the energy rule predicts here, since it needs more than points."""
     settings = candidate.applied_to(settings).rough().changed(n_jobs=1)
-    data = PreparedData.of(dataset, fold.train, fold.validation, settings)
+    data = PreparedData.of(dataset, fold.train, fold.validation, settings, monitor)
     settings = within_width(settings, data.training)
     metric = learn_metric(data.training, settings, monitor).metric
     monitor.check()  # a fit that was stopped gives its best so far, which is not the candidate's
