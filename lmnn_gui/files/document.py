@@ -1,15 +1,14 @@
 """Saves and opens the work as a .lmnn file, and asks before unsaved work is dropped."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from lmnn_core.analysis.unlabelled import has_added_rows
-from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.evaluation.assessment.record import Assessment
-from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
 from lmnn_core.project.file import SUFFIX, open_project, save_project
 from lmnn_core.project.project import Project
@@ -17,11 +16,12 @@ from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.safe_writing import InputFile
 from lmnn_core.utils.wording import counted
 from lmnn_gui.dialogs.file_choice import choose_output
 from lmnn_gui.state.assessing import is_quick
-from lmnn_gui.state.controller import Controller
-from lmnn_gui.state.editing import has_own_work
+from lmnn_gui.state.controller import Controller, describe_own_work, has_own_work
+from lmnn_gui.state.editing import EDIT
 from lmnn_gui.state.folders import RecentFiles
 from lmnn_gui.state.saved_view import restore_view, view_state
 from lmnn_gui.state.scene import Scene
@@ -29,6 +29,7 @@ from lmnn_gui.state.worker import Runner
 
 LOAD, SAVE = "load", "save"
 _Button = QMessageBox.StandardButton
+_Answer = tuple[str, Callable[[], object]]  # a button's text, and what it does
 
 
 class Document(QObject):
@@ -49,7 +50,10 @@ class Document(QObject):
         self._scene, self._recent = scene, recent
         self._saved_work = self._announced_work = self._work()
         self._tables_opened = 0
-        self._after_saving: Callable[[], object] | None = None
+        self._on_disk: InputFile | None = None  # the file at `path`, as it was opened or last saved
+        self._next_save: Callable[[], object] | None = None  # each of these waits for a save or an edit
+        self._next_question: Callable[[], object] | None = None
+        runner.busy_changed.connect(self._go_on, Qt.ConnectionType.QueuedConnection)
         controller.dataset_changed.connect(self._forget_file)
         controller.changed.connect(self._announce)
         controller.comparing.changed.connect(self._announce)
@@ -64,40 +68,44 @@ class Document(QObject):
         if dataset is None or _is_same(self._work(), self._saved_work):
             return False
         has_results = self._controller.runs or self._controller.comparing.tables
-        return bool(has_results) or has_own_work(dataset) or not dataset.source
+        return bool(has_results or self._controller.set_aside) or has_own_work(dataset) or not dataset.source
 
     @property
     def needs_asking(self) -> bool:
-        return self.is_unsaved or self._runner.is_busy(SAVE)
+        return self.is_unsaved or self._is_busy
 
     @property
-    def _comparison(self) -> Comparison | None:
-        return self._controller.comparing.comparison
+    def _is_busy(self) -> bool:
+        return self._runner.is_busy(SAVE) or self._runner.is_busy(EDIT) or self._next_save is not None
 
     def project(self) -> Project:
-        controller = self._controller
-        assert controller.dataset is not None
-        shown = controller.runs.index(controller.result) if controller.result else None
-        return Project(
-            controller.dataset,
-            controller.settings,
-            controller.runs,
-            shown,
-            self._comparison,
-            view_state(self._scene),
-            tuple(controller.names.get(run, "") for run in controller.runs),
-        )
+        return replace(self._controller.project(), view=view_state(self._scene))
 
     def ask_before_dropping(self, then: Callable[[], object]) -> None:
-        if self._runner.is_busy(SAVE):
-            self._after_saving = then
+        if self._is_busy:
+            self._next_question = partial(self.ask_before_dropping, then)
         elif self.is_unsaved:
             self._ask(then)
         else:
             then()
 
+    def asking_again(self) -> Callable[[Callable[[], object]], None]:
+        """Return an `ask_before_dropping` that asks only if there is more work by then than now.
+
+        While a file is being read or written, the user may go on editing, and a fit may end.
+        """
+        agreed = self._work(with_comparisons=False)  # one that is still filling would ask for ever
+
+        def ask(then: Callable[[], object]) -> None:
+            if _is_same(agreed, self._work(with_comparisons=False)) and not self._runner.is_busy(EDIT):
+                then()
+            else:
+                self.ask_before_dropping(then)
+
+        return ask
+
     def open(self, path: Path) -> None:
-        self.ask_before_dropping(lambda: self._load(path, lambda: self._remember(path, self._work())))
+        self.ask_before_dropping(lambda: self._load(path, lambda file: self._remember(file, self._work())))
 
     def close(self) -> None:
         def empty() -> None:
@@ -108,7 +116,7 @@ class Document(QObject):
 
     def restore(self, path: Path, then: Callable[[], object]) -> None:
         """Open a recovery file, as work that has still to be saved."""
-        self.ask_before_dropping(lambda: self._load(path, then))
+        self.ask_before_dropping(lambda: self._load(path, lambda _: then()))
 
     def save(self, then: Callable[[], object] | None = None) -> None:
         if self.path:
@@ -123,97 +131,145 @@ class Document(QObject):
         folder = self.path.parent if self.path else self._recent.folder()
         choose_output(self._window, "Save", stem, [SUFFIX], lambda path: self.save_to(path, then), folder)
 
-    def save_to(self, path: Path, then: Callable[[], object] | None = None) -> None:
-        project, work, table = self.project(), self._work(), self._tables_opened
-        self._after_saving = then
+    def save_to(self, path: Path, then: Callable[[], object] | None = None, *, force: bool = False) -> None:
+        """Save, unless another window or program has changed this file: then ask, or go by `force`."""
+        if self._runner.is_busy(SAVE):
+            self._next_save = partial(self.save_to, path, then, force=force)
+            return
+        project, work, table, ask = self.project(), self._work(), self._tables_opened, self.asking_again()
+        known = None if force else self._on_disk
 
-        def on_saved(_: object) -> None:
+        def save(monitor: Monitor) -> InputFile | None:
+            if known and _has_changed(known, path):
+                return None
+            save_project(project, path, monitor)
+            return InputFile.of(path)
+
+        def on_saved(file: InputFile | None) -> None:
+            if file is None:
+                self._ask_to_replace(path, then)
+                return
             if table == self._tables_opened:  # other data may have come in meanwhile
-                self._remember(path, work)
+                self._remember(file, work)
             self._controller.clear_problem()
             self.saved.emit(path)
-            follow, self._after_saving = self._after_saving, None
-            # A fit may have ended meanwhile. A comparison that is still filling would ask for ever.
-            if follow and _is_same(project.runs, self._controller.runs):
-                follow()
-            elif follow:
-                self.ask_before_dropping(follow)
+            if then:
+                ask(then)
 
-        self._runner.submit(
-            SAVE, lambda monitor: save_project(project, path, monitor), on_saved, self._controller.report
-        )
+        def on_failed(error: Exception) -> None:
+            self._next_question = None
+            self._controller.report(error)
+
+        self._runner.submit(SAVE, save, on_saved, on_failed)
+
+    def _go_on(self) -> None:
+        if self._next_save and not self._runner.is_busy(SAVE):
+            save, self._next_save = self._next_save, None
+            save()
+        if self._next_question and not self._is_busy:
+            ask, self._next_question = self._next_question, None
+            ask()
 
     def _ask(self, then: Callable[[], object]) -> None:
-        controller = self._controller
-        assert controller.dataset is not None
+        controller, dataset = self._controller, self._controller.dataset
+        assert dataset is not None
         parts = (
-            not controller.dataset.source and "the pasted cells",
-            edits_of(controller.dataset) and counted(len(edits_of(controller.dataset)), "edit"),
-            has_added_rows(controller.dataset) and "the new rows",
+            not dataset.source and "the pasted cells",
+            describe_own_work(dataset),
+            controller.set_aside and "the edits that are set aside",
             controller.runs and counted(len(controller.runs), "run"),
             controller.comparing.tables and "the comparison",
         )
-        at_stake = " and ".join(part for part in parts if isinstance(part, str)) or "your changes"
+        at_stake = " and ".join(part for part in parts if part and isinstance(part, str)) or "your changes"
+        text = f"Save your work on {dataset.name} first?\n\nOtherwise you lose {at_stake}."
+        self._offer("Unsaved work", text, ("&Save", lambda: self.save(then)), ("&Don't save", then))
+
+    def _ask_to_replace(self, path: Path, then: Callable[[], object] | None) -> None:
+        then, self._next_question = then or self._next_question, None
+        self._offer(
+            "The file has changed",
+            f"{path.name} has changed since this window opened or saved it.\n\n"
+            "If you replace it, what another window or program has put there is lost.",
+            ("Save &as…", lambda: self.save_as(then)),
+            ("&Replace", lambda: self.save_to(path, then, force=True)),
+        )
+
+    def _offer(self, title: str, text: str, safe: _Answer, lossy: _Answer) -> None:
+        """Ask a question whose default loses nothing, and that can be cancelled."""
+        answers = {_Button.Save: safe, _Button.Discard: lossy}
         box = QMessageBox(self._window)
-        box.setWindowTitle("Unsaved work")
+        box.setWindowTitle(title)
         box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(f"Save your work on {controller.dataset.name} first?\n\nOtherwise you lose {at_stake}.")
+        box.setText(text)
         box.setStandardButtons(_Button.Save | _Button.Discard | _Button.Cancel)
-        box.button(_Button.Discard).setText("&Don't save")
+        for button, (label, _) in answers.items():
+            box.button(button).setText(label)
         box.setDefaultButton(_Button.Save)
 
         def on_answer() -> None:
-            answer = box.standardButton(box.clickedButton())
+            answer = answers.get(box.standardButton(box.clickedButton()))
             box.deleteLater()
-            if answer == _Button.Save:
-                self.save(then)
-            elif answer == _Button.Discard:
-                then()
+            if answer:
+                answer[1]()
 
         box.finished.connect(on_answer)
         box.open()
 
-    def _load(self, path: Path, then: Callable[[], object]) -> None:
-        def work(monitor: Monitor) -> tuple[Project, PreparedData]:
-            project = open_project(path, monitor)
-            return project, _prepared(project)
+    def _load(self, path: Path, then: Callable[[InputFile], object]) -> None:
+        ask = self.asking_again()
 
-        def on_opened(opened: tuple[Project, PreparedData]) -> None:
-            project, prepared = opened
-            shown = None if project.shown is None else project.runs[project.shown]
+        def work(monitor: Monitor) -> tuple[InputFile, Project, PreparedData]:
+            file, project = InputFile.of(path), open_project(path, monitor)
+            return file, project, _prepared(project)
+
+        def adopt(file: InputFile, project: Project, prepared: PreparedData) -> None:
             self._controller.adopt(
-                prepared, project.settings, project.runs, shown, project.comparison, project.run_names
+                prepared,
+                project.settings,
+                project.runs,
+                None if project.shown is None else project.runs[project.shown],
+                project.comparison,
+                project.run_names,
+                project.set_aside,
+                project.other_comparisons,
             )
             restore_view(self._scene, project.view)
-            then()
+            then(file)
 
-        self._runner.submit(LOAD, work, on_opened, self._controller.report)
+        self._runner.submit(LOAD, work, lambda opened: ask(partial(adopt, *opened)), self._controller.report)
 
-    def _work(self) -> tuple[object, ...]:
+    def _work(self, *, with_comparisons: bool = True) -> tuple[object, ...]:
         """Return the objects whose change makes the work unsaved.
 
         Looking at another run changes nothing, although it may bring back other columns. Nor does
         cross-fitting, where it is quickly done again.
         """
         controller = self._controller
-        is_fitted = any(run.data.dataset is controller.dataset for run in controller.runs)
-        tables, names = controller.comparing.tables.values(), controller.names.values()
+        fitted = {run.data.dataset for run in controller.runs}
+        datasets = {each for each in (*controller.set_aside, controller.dataset) if each not in fitted}
+        tables = controller.comparing.tables.values() if with_comparisons else ()
         runs = (part for run in controller.runs for part in (run.metric, run.data, _costly_assessment(run)))
-        return None if is_fitted else controller.dataset, *tables, *runs, *filter(None, names)
+        return *sorted(datasets, key=id), *tables, *runs, *filter(None, controller.names.values())
 
-    def _remember(self, path: Path, work: tuple[object, ...]) -> None:
-        self.path, self._saved_work = path.absolute(), work
-        self._recent.add(path)
+    def _remember(self, file: InputFile, work: tuple[object, ...]) -> None:
+        self.path, self._on_disk, self._saved_work = Path(file.path), file, work
+        self._recent.add(self.path)
         self.changed.emit()
 
     def _forget_file(self) -> None:
-        self.path, self._saved_work = None, ()
+        self.path, self._on_disk, self._saved_work = None, None, ()
         self._tables_opened += 1
 
     def _announce(self) -> None:
         if not _is_same(self._work(), self._announced_work):
             self._announced_work = self._work()
             self.changed.emit()
+
+
+def _has_changed(known: InputFile, path: Path) -> bool:
+    """Tell whether `path` is the known file, and now holds something else."""
+    is_known = path.is_file() and path.resolve() == Path(known.path).resolve()
+    return is_known and InputFile.of(path).sha256 != known.sha256
 
 
 def _costly_assessment(run: FitResult) -> Assessment | None:

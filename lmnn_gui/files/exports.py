@@ -1,4 +1,4 @@
-"""Offers the File menu's ways to take a result away: Export, Apply and Copy as code."""
+"""Offers the File menu's ways to take a result away: Export, and Copy as code."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -16,8 +16,8 @@ from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.errors import Cancelled, HoldsRows, InputError
 from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.safe_writing import check_not_input
 from lmnn_gui import theme
-from lmnn_gui.dialogs.apply import ApplyDialog
 from lmnn_gui.dialogs.code import CodeDialog
 from lmnn_gui.dialogs.disclosure import ask_about_names, ask_about_rows
 from lmnn_gui.dialogs.file_choice import choose_output
@@ -77,11 +77,7 @@ class ExportActions(QObject):
         self._add(
             export, "Sc&ores…", tip, self._export_scores, lambda: self._result and self._result.assessment
         )
-        tip = "The New rows tab: each row's class, probabilities and warning."
-        self._add(
-            export, "&New rows' classes…", tip, self.export_new_rows, lambda: self._scene.new_predictions
-        )
-        tip = "The table with your edits. Your own file is never changed."
+        tip = "Your table with all its columns, and your edits marked."
         self._add(export, "Correcte&d table…", tip, partial(self._export_data, "corrected"), lambda: True)
         tip = "What your edits change, as a table that --edits replays."
         self._add(
@@ -95,20 +91,16 @@ class ExportActions(QObject):
         tip = "The way from the Euclidean metric to the learned one, as a GIF."
         self._add(export, "&Animation…", tip, self._export_animation)
         self._add(export, "&Report…", "One web page with the data, result and proof.", self._export_report)
-        self._add(
-            menu, "Appl&y to new rows…", "Give another file's rows a class and coordinates.", self._apply
-        )
         self._add(menu, "Copy as co&de…", "A script and a command that repeat this run.", self._show_code)
         menu.aboutToShow.connect(self._refresh)
         self._refresh()
 
-    def export_new_rows(self) -> None:
+    def export_new_rows(self, with_coordinates: bool) -> None:
         if (data := self._scene.data) and (predicted := self._scene.new_predictions):
-            self._ask(
-                "new-rows",
-                formats.TABLE_SUFFIXES,
-                partial(formats.export_unlabelled, data.dataset, predicted),
+            work = partial(
+                formats.export_new_rows, data.dataset, predicted, with_coordinates=with_coordinates
             )
+            self._ask("new-rows", formats.TABLE_SUFFIXES, work)
 
     def _add(
         self,
@@ -200,9 +192,6 @@ class ExportActions(QObject):
             dialog.ready.connect(self._write)
             dialog.open()
 
-    def _apply(self) -> None:
-        ApplyDialog(self._run, self._runner, self._window).open()
-
     def _show_code(self) -> None:
         CodeDialog(reproduce(self._run), self._window).open()
 
@@ -240,5 +229,11 @@ class ExportActions(QObject):
             elif isinstance(error, InputError):
                 self.problem.emit(str(error))
 
+        inputs = self._controller.project().input_files()
+
+        def write(monitor: Monitor) -> None:
+            check_not_input(path, inputs)
+            work(monitor)
+
         # A channel for each file, so that one export never cancels another.
-        self._runner.submit(f"export:{path}", work, on_written, on_error)
+        self._runner.submit(f"export:{path}", write, on_written, on_error)

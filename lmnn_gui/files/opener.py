@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,6 +42,7 @@ class Opener(QObject):
         super().__init__(window)
         self._window, self._runner, self._controller = window, runner, controller
         self._document, self._recent = document, recent
+        self._ask_again = document.asking_again()  # about work done since other data was last asked for
         self._reading: Reading | None = None  # None for data that came in a saved file
         controller.dataset_changed.connect(self._forget_reading)
 
@@ -66,7 +68,7 @@ class Opener(QObject):
             return
         if isinstance(source, str) and not source.startswith(PREFIX):
             source = str(Path(source).absolute())
-        self._document.ask_before_dropping(lambda: self._read(source, GUESS, None))
+        self._in_place_of_the_work(lambda: self._read(source, GUESS, None))
 
     def paste(self) -> None:
         self.take(QGuiApplication.clipboard().mimeData())
@@ -126,9 +128,19 @@ class Opener(QObject):
             self._adopt(prepared, request.settings, None)
             controller.fit()
 
-        self._document.ask_before_dropping(
-            lambda: self._submit(lambda _: prepare(request.dataset, request.settings), start)
+        def work(_: Monitor) -> PreparedData:
+            return prepare(request.dataset, request.settings)
+
+        self._in_place_of_the_work(
+            lambda: self._submit(work, lambda data: self._ask_again(partial(start, data)))
         )
+
+    def _in_place_of_the_work(self, read: Callable[[], object]) -> None:
+        def begin() -> None:
+            self._ask_again = self._document.asking_again()
+            read()
+
+        self._document.ask_before_dropping(begin)
 
     def _source(self) -> str | Pasted | None:
         if self._reading:
@@ -205,7 +217,9 @@ class Opener(QObject):
             if outcome[1]:
                 self._controller.report(InputError(" ".join(outcome[1])))
 
-        self._submit(work, take)
+        self._submit(
+            work, take if earlier_settings else lambda outcome: self._ask_again(partial(take, outcome))
+        )
 
     def _adopt(
         self,

@@ -55,7 +55,7 @@ class EditsPanel(Panel):
         names = [*map(str, effect.names), "left out", "no class"]  # the last two are indexed from the end
         self.table.set_columns(
             [
-                Column("Row", places, lambda index: _name(dataset.original, effect.keys, index)),
+                Column("Row", places, lambda index: _name(dataset.original, index)),
                 Column("Was", effect.unedited[places], names.__getitem__, is_text=True),
                 Column("Now", effect.slots[places], names.__getitem__, is_text=True),
             ]
@@ -83,9 +83,9 @@ class EditsPanel(Panel):
         self.scene.edit_wanted.emit(edit.restore(keys))
 
 
-def _name(original: Dataset, keys: Ints, index: int) -> str:
+def _name(original: Dataset, index: int) -> str:
     """Name a row of the unedited data. `index` counts the rows with a class, then those without."""
     count = len(original.labels)
     if index >= count and original.unlabelled:
-        return name_among(original, original.unlabelled, keys[count:], index - count)
-    return name_among(original, original.rows, keys, index)
+        return name_among(original, original.unlabelled, index - count)
+    return name_among(original, original, index)

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from PySide6.QtWidgets import QCheckBox
 
 from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, row_content
 from lmnn_core.analysis.unlabelled import UnlabelledPredictions, has_added_rows
@@ -38,12 +39,18 @@ class NewRowsPanel(Panel):
         self.remove = button("Clear", "Remove the added rows that you have not labelled.")
         tip = "Give the selected rows the class that they are taken for, so that later fits learn from them."
         self.accept = button("Accept class", tip, partial(accept_suggestions, scene))
-        self.save = button("Save…", "Write each row's class, probabilities and warning as a table.")
+        self.save = button(
+            "Save…", "Write these rows with all their columns, their class and its probability."
+        )
+        self.coordinates = QCheckBox("With coordinates")
+        self.coordinates.setToolTip(
+            theme.tooltip("Also save each row's place in the learned space: z1, z2, …")
+        )
         self.again = button("Classify", "Give these rows their classes after all.", scene.predict_again)
         self.table = RowTable("New rows")
         self.table.chosen.connect(self._choose)
-        buttons = self.again, self.accept, self.save, self.add, self.add_folder, self.paste, self.remove
-        head = toolbar_row(self.summary, *buttons)
+        incoming = self.add, self.add_folder, self.paste, self.remove
+        head = toolbar_row(self.summary, self.again, self.accept, *incoming, self.save, self.coordinates)
         lay_out_page(self, head, self.table, self.note)
         self.follow(self._show, Part.DATA | Part.NEW_PREDICTIONS)
         self.follow(self._show_note, Part.DATA | Part.NEW_PREDICTIONS | Part.WAITING)
@@ -54,16 +61,18 @@ class NewRowsPanel(Panel):
         self.remove.setVisible(dataset is not None and has_added_rows(dataset))
         self.add_folder.setVisible(bool(dataset and dataset.thumbnails))
         self.save.setVisible(predicted is not None)
+        self.coordinates.setVisible(predicted is not None)
         if dataset is None or not (rows := dataset.unlabelled):
             self.table.set_columns([])
             self.summary.setText("No new rows")
             return
+        texts = {**rows.notes, **(predicted.other_columns if predicted else {})}
         set_row_columns(
             self.table,
             [
-                Column("Row", np.arange(len(rows)), partial(name_among, dataset, rows, rows.row_keys)),
+                Column("Row", np.arange(len(rows)), partial(name_among, dataset, rows)),
                 *(self._predicted_columns(dataset, predicted) if predicted else ()),
-                *(Column(name, texts) for name, texts in rows.notes.items() if name != id_column(dataset)),
+                *(Column(name, cells) for name, cells in texts.items() if name != id_column(dataset)),
                 *feature_columns(dataset, rows.values),
             ],
             dataset,
@@ -123,7 +132,8 @@ class NewRowsPanel(Panel):
         elif predicted is None:
             self.note.setText(scene.placeholder(Part.NEW_PREDICTIONS, "their classes"))
         else:
-            self.note.setText(f"{_EARLIER} {_HINT}" if scene.result is None else _HINT)
+            sentences = predicted.agreement, _EARLIER if scene.result is None else "", _HINT
+            self.note.setText(" ".join(filter(None, sentences)))
 
     def _show_selection(self) -> None:
         chosen = self.scene.selection.new_rows

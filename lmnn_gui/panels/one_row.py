@@ -186,7 +186,7 @@ def _caption(dataset: Dataset, row: int) -> str:
         return " ".join(content.sentence[:200].split()) or name
     notes = (texts[row] for column, texts in dataset.notes.items() if column != id_column(dataset))
     text = next(filter(None, notes), name)
-    return f"{own} {text}" if text[:1].isalpha() else f"{own} ({text})"
+    return f"{own} {text}" if text[:1].isalpha() else f"{own}: {text}"
 
 
 def _is_pictured(dataset: Dataset) -> bool:

@@ -104,7 +104,7 @@ class RowsPanel(Panel):
                 "Row",
                 np.arange(len(nothing)),
                 partial(name_of_row, dataset),
-                "Its id, or else its number in the file.",
+                "Its number in the file, and its id.",
             ),
             class_column("Class", dataset.labels, dataset.label_name),
             Column(

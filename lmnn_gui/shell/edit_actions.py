@@ -30,9 +30,6 @@ from lmnn_gui.widgets.table import TableView
 
 _Key = QKeySequence.StandardKey
 _ROW_TABLES = ("Rows", "Doubtful labels", "New rows", "Rows that changed class")
-_SET_ASIDE = (
-    "This run has the rows that it was fitted with. Your later edits are set aside, and are not saved."
-)
 
 
 class EditActions(QObject):
@@ -65,7 +62,6 @@ class EditActions(QObject):
         panel.remove.clicked.connect(editing.remove_added_rows)
         scene.edit_wanted.connect(editing.apply)
         editing.rows_added.connect(self._tell_of_rows)
-        editing.set_aside.connect(self._offer_edits)
 
     def populate_file(self, menu: QMenu) -> None:
         tip = "Bring in rows to be classified, beside the known ones."
@@ -142,7 +138,3 @@ class EditActions(QObject):
 
     def _read_again(self, source: str | Pasted, remedy: Remedy) -> None:
         self._editing.add_rows(source, replace(GUESS, **remedy.changes), in_place_of_last=True)
-
-    def _offer_edits(self, is_set_aside: bool) -> None:
-        choices = {"Bring them back": self._editing.bring_back, "Dismiss": self._banner.hide}
-        self._banner.display(_SET_ASIDE if is_set_aside else "", choices)

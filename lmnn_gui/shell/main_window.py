@@ -21,7 +21,7 @@ from lmnn_gui.shell.workspace import Workspace
 from lmnn_gui.sidebar.side_bar import SideBar
 from lmnn_gui.state import folders
 from lmnn_gui.state.assessing import ASSESS
-from lmnn_gui.state.controller import FIT, Controller
+from lmnn_gui.state.controller import FIT, Controller, describe_own_work
 from lmnn_gui.state.editing import Editing
 from lmnn_gui.state.folders import RecentFiles
 from lmnn_gui.state.scene import Scene
@@ -48,6 +48,7 @@ class MainWindow(QMainWindow):
         self.opener = Opener(self, self.runner, self.controller, self.document, self.recent)
         self.exports = ExportActions(self, self.runner, self.controller, self.scene, self.workspace)
         self.editing, self.remark = Editing(self.runner, self.controller), Banner("warning", "Remark")
+        self.aside = Banner("warning", "Edits set aside")
         self.edits = EditActions(self, self.workspace, self.editing, self.remark)
         self.menus = Menus(
             self.controller, self.workspace, self.opener, self.document, self.exports, self.recent, self.edits
@@ -157,7 +158,7 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self._splitter)
         centre = QWidget()
-        column = column_of(self.offer, self.problem, self.remark, spacing=0)
+        column = column_of(self.offer, self.problem, self.aside, self.remark, spacing=0)
         centre.setLayout(column)
         column.addWidget(self._pages, 1)
         self.setCentralWidget(centre)
@@ -203,7 +204,8 @@ class MainWindow(QMainWindow):
         side_bar.notices.remedy_chosen.connect(self._apply_remedy)
         self.scene.remedy_wanted.connect(self._refit_with)
         self.workspace.headline.step_chosen.connect(self._take_step)
-        self.workspace.new_rows.save.clicked.connect(self.exports.export_new_rows)
+        new_rows = self.workspace.new_rows
+        new_rows.save.clicked.connect(lambda: self.exports.export_new_rows(new_rows.coordinates.isChecked()))
         side_bar.form.matrix.choose.clicked.connect(self.choose_matrix)
         menus.matrix_chosen.connect(self.choose_matrix)
         side_bar.fit_button.clicked.connect(self.fit_or_stop)
@@ -272,6 +274,19 @@ class MainWindow(QMainWindow):
         self.side_bar.summary.columns.setEnabled(self.opener.can_read_again)
         self.status.set_hint(describe_state(controller))
         self._show_title()
+        self._offer_set_aside()
+
+    def _offer_set_aside(self) -> None:
+        if not (waiting := self.controller.set_aside):
+            self.aside.hide()
+            return
+        text = f"Set aside, since no run was fitted with them: {describe_own_work(waiting[-1])}."
+        if self.aside.isHidden() or text != self.aside.label.text():
+            choices = {
+                "Bring them back": self.editing.bring_back,
+                "Discard": self.controller.discard_set_aside,
+            }
+            self.aside.display(text, choices)
 
     def _show_title(self) -> None:
         dataset, path = self.controller.dataset, self.document.path

@@ -3,21 +3,25 @@
 Widgets send their intent here and draw what is announced.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
+from lmnn_core.analysis.unlabelled import has_added_rows
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.edits.edited_dataset import as_read, edits_of
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.model.metric import MetricProgress
 from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
+from lmnn_core.project.project import Project
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.settings import AUTO_SECONDS, FitSettings, SplitSettings
 from lmnn_core.solvers.solution import Status
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.wording import counted
 from lmnn_gui.state import engine
 from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.presets import with_preset
@@ -43,7 +47,6 @@ class Controller(QObject):
     stopped_early = Signal()  # before there was a metric to keep
     problem_changed = Signal(str)  # empty once the user has moved on
     run_replaced = Signal(FitResult, FitResult)  # by itself, with more known of it
-    dataset_left = Signal(Dataset)  # for that of a run, and no run holds it
 
     def __init__(self, runner: Runner, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -52,6 +55,7 @@ class Controller(QObject):
         self.prepared: PreparedData | None = None
         self.runs: tuple[FitResult, ...] = ()
         self.result: FitResult | None = None  # the run on show
+        self.set_aside: tuple[Dataset, ...] = ()  # edits and new rows that no run holds, the latest last
         self.follows_sliders = bool(QSettings().value(_FOLLOWS_KEY, True, bool))
         self.names: dict[FitResult, str] = {}  # of the runs that the user has named
         self.auto_seconds = AUTO_SECONDS
@@ -97,6 +101,22 @@ class Controller(QObject):
     def is_settled(self) -> bool:
         return not (self._prepare_soon.isActive() or any(map(self._runner.is_busy, (FIT, PREPARE))))
 
+    def project(self) -> Project:
+        """Return all the work, as it would be saved."""
+        assert self.dataset is not None
+        return Project(
+            self.dataset,
+            self.settings,
+            self.runs,
+            self.runs.index(self.result) if self.result else None,
+            self.comparing.comparison,
+            run_names=tuple(self.names.get(run, "") for run in self.runs),
+            set_aside=self.set_aside,
+            other_comparisons={
+                own: each for own, each in self.comparing.tables.items() if own is not self.dataset
+            },
+        )
+
     def report(self, error: Exception) -> None:
         if isinstance(error, InputError):
             self.problem_changed.emit(str(error))
@@ -114,6 +134,8 @@ class Controller(QObject):
         shown: FitResult | None = None,
         comparison: Comparison | None = None,
         names: Sequence[str] = (),
+        set_aside: tuple[Dataset, ...] = (),
+        other_comparisons: Mapping[Dataset, Comparison] | None = None,
     ) -> None:
         """Replace everything by other data, or by none."""
         self._drop_fit()
@@ -121,8 +143,10 @@ class Controller(QObject):
         self.prepared, self.settings, self.runs, self.result = prepared, settings, runs, shown
         self._dragged = self._fitted_on = None
         self.names = dict(zip(runs, names, strict=False))
+        self.set_aside = set_aside
         self.dataset_changed.emit()
         self.comparing.adopt(comparison, self.dataset)
+        self.comparing.tables |= other_comparisons or {}
         self.clear_problem()
         self._show()
 
@@ -158,6 +182,16 @@ class Controller(QObject):
             self._prepare()
         self._show()
 
+    def put_aside(self) -> None:
+        """Keep the present edits and new rows, which are about to go out of use, unless a run holds them."""
+        dataset = self.dataset
+        if dataset and has_own_work(dataset) and not any(run.data.dataset is dataset for run in self.runs):
+            self.set_aside = (*(each for each in self.set_aside if each is not dataset), dataset)
+
+    def discard_set_aside(self) -> None:
+        self.set_aside = self.set_aside[:-1]
+        self.changed.emit()
+
     def _prepare(self) -> None:
         dataset, settings = self.dataset, self.settings
         if dataset:
@@ -175,6 +209,8 @@ class Controller(QObject):
 
     def _show(self) -> None:
         self._is_watching = False
+        if dataset := self.dataset:
+            self.set_aside = tuple(each for each in self.set_aside if not has_same_edits(each, dataset))
         if self.result:
             self.result_shown.emit(self.result)
         elif self.prepared:
@@ -349,21 +385,22 @@ class Controller(QObject):
 
     def show_run(self, run: FitResult) -> None:
         """Bring a run back with its settings and its columns. A fit that is under way goes on."""
+        self.put_aside()
         if self._is_live:
             self._drop_fit()
+        self._go_to(run)
+
+    def return_to(self, run: FitResult) -> None:
+        """Undo or redo to a run's edits, and end any fit that is under way, which would bring its own back."""
+        self._drop_fit()
+        self._go_to(run)
+
+    def _go_to(self, run: FitResult) -> None:
         self._drop_preparing()
-        left = self.dataset
         self.result, self.settings, self.prepared = run, chosen_settings(run), run.data
         self._dragged = self._moved_field = None
         self.clear_problem()
         self._show()
-        if left and not any(other.data.dataset is left for other in self.runs):
-            self.dataset_left.emit(left)
-
-    def return_to(self, run: FitResult) -> None:
-        """Show a run, and end any fit that is under way, which would bring its own edits back."""
-        self._drop_fit()
-        self.show_run(run)
 
     def rename_run(self, run: FitResult, name: str) -> None:
         if run in self.runs:
@@ -446,3 +483,17 @@ def can_refit_live(run: FitResult, settings: FitSettings) -> bool:
 def on_dataset(run: FitResult, dataset: Dataset) -> FitResult:
     """Move a run to a dataset that differs at most in the rows without a class, which no fit sees."""
     return run if run.data.dataset is dataset else replace(run, data=replace(run.data, dataset=dataset))
+
+
+def has_own_work(dataset: Dataset) -> bool:
+    """Tell whether a dataset holds anything that its file doesn't."""
+    return bool(edits_of(dataset)) or has_added_rows(dataset)
+
+
+def describe_own_work(dataset: Dataset) -> str:
+    edits = counted(len(edits_of(dataset)), "edit") if edits_of(dataset) else ""
+    return " and ".join(filter(None, [edits, "the new rows" if has_added_rows(dataset) else ""]))
+
+
+def has_same_edits(first: Dataset, second: Dataset) -> bool:
+    return as_read(first) is as_read(second) and edits_of(first) == edits_of(second)

@@ -3,7 +3,6 @@
 from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, row_content
 from lmnn_core.analysis.unlabelled import UnlabelledPredictions
 from lmnn_core.choices import MAP_CHOICES, RULES
-from lmnn_core.data.rows import row_name
 from lmnn_core.model.metric import Part
 from lmnn_core.run.result import FitResult, Impostors
 from lmnn_core.solvers.solution import Status
@@ -72,15 +71,13 @@ def describe_row(scene: Scene, row: int) -> str:
     ids = id_column(dataset)
     names = sorted(dataset.notes, key=lambda name: name not in (dataset.encoders or ()))
     notes = [f"{name}: {text}"[:200] for name in names if name != ids and (text := dataset.notes[name][row])]
-    if ids is not None:
-        notes.append(f"In the file: row {row_name(dataset.row_keys[row])}")
     return theme.Illustrated("\n".join(lines + notes[:_MOST_NOTES]), row_content(dataset, row).thumbnail)
 
 
 def describe_new_row(scene: Scene, index: int) -> str:
     if scene.data is None or not (rows := scene.data.dataset.unlabelled):
         return ""
-    lines = [f"Row {name_among(scene.data.dataset, rows, rows.row_keys, index)}, without a class"]
+    lines = [f"Row {name_among(scene.data.dataset, rows, index)}, without a class"]
     lines.append((content := row_content(scene.data.dataset, index, rows)).sentence[:200])
     if new_predictions := scene.new_predictions:
         probabilities, names = (

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from lmnn_core.analysis.unlabelled import has_added_rows, with_rows_from, without_added_rows
+from lmnn_core.analysis.unlabelled import with_rows_from, without_added_rows
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.edits import edit
 from lmnn_core.data.edits.edit import Edit
@@ -25,16 +25,10 @@ Edits = tuple[Edit, ...]
 _Change = Callable[[Dataset, Monitor], tuple[Dataset, tuple[Notice, ...]]]
 
 
-def has_own_work(dataset: Dataset) -> bool:
-    """Tell whether a dataset holds anything that its file doesn't."""
-    return bool(edits_of(dataset)) or has_added_rows(dataset)
-
-
 class Editing(QObject):
     changed = Signal()
     told = Signal(str)
     rows_added = Signal(object, object)  # their source, and the notices of reading it
-    set_aside = Signal(bool)  # whether there are edits that a look at an earlier run has put out of use
 
     def __init__(self, runner: Runner, controller: Controller) -> None:
         super().__init__(controller)
@@ -43,11 +37,9 @@ class Editing(QObject):
         self._runner, self._controller = runner, controller
         self._dataset: Dataset | None = None
         self._applied: tuple[Edits, Edits] = (), ()
-        self._aside: Dataset | None = None
         self._last_added = 0  # rows
         controller.changed.connect(self._follow)
-        controller.dataset_left.connect(self._keep_aside)
-        controller.dataset_changed.connect(self._forget_table)
+        controller.dataset_changed.connect(lambda: runner.discard(NEW_ROWS))
 
     def apply(self, edit: Edit) -> None:
         self._apply_edits((*self.done, edit), (), f"Done: {edit.title}.")
@@ -63,7 +55,10 @@ class Editing(QObject):
             self._apply_edits((*self.done, self.undone[0]), self.undone[1:], f"Done: {self.undone[0].title}.")
 
     def bring_back(self) -> None:
-        if aside := self._aside:
+        """Go on with the edits that were set aside last. The present ones take their place."""
+        if self._controller.set_aside:
+            aside = self._controller.set_aside[-1]
+            self._controller.put_aside()
             self._apply_edits(edits_of(aside), (), "Your edits are back.", aside)
 
     def add_rows(
@@ -95,7 +90,7 @@ class Editing(QObject):
 
         def work(monitor: Monitor) -> PreparedData:
             monitor.step("Editing the rows")
-            return prepare(with_edits(dataset, done), settings)
+            return prepare(base or with_edits(dataset, done), settings)
 
         def take(prepared: PreparedData) -> None:
             self._settle(prepared.dataset, news, partial(self._hand_over, prepared, settings))
@@ -112,10 +107,8 @@ class Editing(QObject):
             self._controller.set_settings(latest)
 
     def _settle(self, dataset: Dataset, news: str, show: Callable[[], None]) -> None:
-        self._dataset, self._applied, aside = dataset, (self.done, self.undone), self._aside
+        self._dataset, self._applied = dataset, (self.done, self.undone)
         show()
-        is_back = aside and _have_same_edits(aside, dataset)
-        self._set_aside(None if is_back else aside)  # what an undo leaves is for Redo
         self.told.emit(news)
         self.changed.emit()
 
@@ -149,29 +142,7 @@ class Editing(QObject):
             self._runner.discard(EDIT)
             self._dataset = dataset
             self.done, self.undone = self._applied = edits_of(dataset) if dataset else (), ()
-            if (
-                dataset and self._aside and _have_same_edits(dataset, self._aside)
-            ):  # as when their fit has ended
-                self._set_aside(None)
             self.changed.emit()
-
-    def _keep_aside(self, left: Dataset) -> None:
-        now = self._controller.dataset
-        if has_own_work(left) and not (now and _have_same_edits(now, left)):
-            self._set_aside(left)
-
-    def _set_aside(self, dataset: Dataset | None) -> None:
-        if dataset is not self._aside:
-            self._aside = dataset
-            self.set_aside.emit(dataset is not None)
-
-    def _forget_table(self) -> None:
-        self._runner.discard(NEW_ROWS)
-        self._set_aside(None)
-
-
-def _have_same_edits(first: Dataset, second: Dataset) -> bool:
-    return as_read(first) is as_read(second) and edits_of(first) == edits_of(second)
 
 
 def selected_keys(scene: Scene) -> Ints:

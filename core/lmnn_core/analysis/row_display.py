@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.rows import Rows, row_name
-from lmnn_core.utils.arrays import Ints
+from lmnn_core.data.rows import MAIN, Rows, row_keys, row_name
 
 _LONGEST_ID = 40
 _id_columns = WeakKeyDictionary[Dataset, str | None]()
@@ -24,15 +23,17 @@ def id_column(dataset: Dataset) -> str | None:
 
 
 def name_of_row(dataset: Dataset, row: int) -> str:
-    """Returns the row's id where the table has one, or else its number in the file."""
-    column = id_column(dataset)
-    return row_name(dataset.row_keys[row]) if column is None else str(dataset.notes[column][row])
+    """Names a row by its number in the file, as the tables and the report do, and adds any id."""
+    return name_among(dataset, dataset, row)
 
 
-def name_among(dataset: Dataset, rows: Rows, keys: Ints, place: int) -> str:
-    """Names a row that is set aside, such as an unlabelled one. `keys` are those of `rows`."""
-    column = id_column(dataset)
-    return str((column is not None and rows.notes[column][place]) or row_name(keys[place]))
+def name_among(dataset: Dataset, rows: Rows | Dataset, place: int) -> str:
+    """Names one of some rows of the dataset, such as the unlabelled ones."""
+    origin = MAIN if rows.origins is None else rows.origins[place]
+    number, column = row_name(int(row_keys(rows.row_numbers[place], np.array(origin)))), id_column(dataset)
+    if column is None or (own := str(rows.notes[column][place])) in ("", number):
+        return number
+    return f"{number} ({column} {own})" if own.isdecimal() else f"{number} ({own})"
 
 
 @dataclass(frozen=True)

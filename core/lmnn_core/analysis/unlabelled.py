@@ -1,18 +1,22 @@
 """The rows without a class: predicting them, adding more from a file, and removing those again."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lmnn_core.analysis.matching import classes_in, places_in
-from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
+from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions, source_columns
 from lmnn_core.data.edits.edited_dataset import as_read, edits_of, with_edits, with_new_rows
 from lmnn_core.data.rows import NEW, origins_of
+from lmnn_core.data.source_cells import SourceCells
 from lmnn_core.run.result import FitResult
-from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.arrays import Ints, Texts
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.safe_writing import InputFile
+from lmnn_core.utils.wording import counted, quoted
 
 if TYPE_CHECKING:
     from lmnn_core.run.predictions import Details
@@ -26,22 +30,52 @@ class UnlabelledPredictions:
     details: "Details"  # in the run's own classes and rows
     classes: Ints  # (m,) among those of the data on show; -1 where that class is gone
     nearest: Ints  # (m, 3) among its rows; -1 where there is none
+    other_columns: Mapping[str, Texts]  # those of the rows' files that are neither features nor notes
+    agreement: str  # with the rows' own class column, if they have one
 
 
 def predict_unlabelled(run: FitResult, dataset: Dataset, monitor: Monitor = SILENT) -> UnlabelledPredictions:
+    from lmnn_core.data.own_columns import own_columns
     from lmnn_core.run.predictions import describe_rows
 
-    assert dataset.unlabelled is not None
-    details = describe_rows(run, dataset.unlabelled.values, monitor)
+    rows = dataset.unlabelled
+    assert rows is not None
+    details = describe_rows(run, rows.values, monitor)
     places = np.append(places_in(dataset, run.data.dataset), -1)
+    known = {*rows.notes, *(name for feature in dataset.features for name in (feature.name, feature.column))}
+    columns, _ = own_columns(dataset, rows, rows.row_keys, but=known)
+    others = {name: cells.fill_null("").to_numpy(zero_copy_only=False) for name, cells in columns.items()}
     return UnlabelledPredictions(
-        run, details, classes_in(dataset, run)[details.predictions], places[details.nearest]
+        run,
+        details,
+        classes_in(dataset, run)[details.predictions],
+        places[details.nearest],
+        {name: texts for name, texts in others.items() if any(texts)},
+        agreement(run.data.dataset, columns, details.predictions),
     )
+
+
+def agreement(fitted: Dataset, columns: Mapping[str, Any], predictions: Ints) -> str:
+    """Says how often predictions match the new rows' own class column. Without one, the text is empty."""
+    from lmnn_core.data.parsing.categories import code_among
+    from lmnn_core.data.parsing.matching import locate_respelt
+
+    (place,) = locate_respelt([fitted.label_name], list(columns))
+    if place is None or (name := list(columns)[place]) in source_columns(fitted.features):
+        return ""
+    given, meant = code_among(columns[name], fitted.class_names)
+    if not (meant >= 0).any():
+        return ""
+    is_given = given.codes >= 0
+    same = np.count_nonzero(meant[given.codes[is_given]] == predictions[is_given])
+    return f"That agrees with the column {quoted(name)} in {same:,} of {counted(int(is_given.sum()), 'row')}."
 
 
 def with_rows_from(
     dataset: Dataset, source: str | Pasted, options: ReadOptions = GUESS, monitor: Monitor = SILENT
 ) -> tuple[Dataset, tuple[Notice, ...]]:
+    import pyarrow as pa
+
     from lmnn_core.data.new_rows import read_new_rows
     from lmnn_core.data.table import locate
 
@@ -52,7 +86,13 @@ def with_rows_from(
         for name, place in places
         if place is not None
     }
-    return with_new_rows(dataset, new.values, notes, thumbnails=new.thumbnails), new.notices
+    grown = with_new_rows(as_read(dataset), new.values, notes, thumbnails=new.thumbnails)
+    if len(new.values) and grown.unlabelled:
+        columns = {name: pa.chunked_array(cells) for name, cells in new.cells.items()}
+        cells = SourceCells.of(columns, grown.unlabelled.row_keys[-len(new.values) :], new.decimal)
+        files = () if isinstance(source, Pasted) else (InputFile.of(source),)
+        grown = replace(grown, cells=(*grown.cells, cells), input_files=(*grown.input_files, *files))
+    return with_edits(grown, edits_of(dataset)), new.notices
 
 
 def without_added_rows(dataset: Dataset, last: int | None = None) -> Dataset:
@@ -63,7 +103,10 @@ def without_added_rows(dataset: Dataset, last: int | None = None) -> Dataset:
     named = [key for edit in edits for each in edit.assignments for key in each.rows]
     stays = (origins_of(unlabelled.row_keys) != NEW) | np.isin(unlabelled.row_keys, named)
     stays[: 0 if last is None else -last] = True
-    return with_edits(replace(original, unlabelled=unlabelled.only(np.flatnonzero(stays)) or None), edits)
+    gone = unlabelled.row_keys[~stays]
+    cells = tuple(source for source in original.cells if not np.isin(source.row_keys, gone).all())
+    left = unlabelled.only(np.flatnonzero(stays)) or None
+    return with_edits(replace(original, unlabelled=left, cells=cells), edits)
 
 
 def has_added_rows(dataset: Dataset) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from lmnn_core.data.loading import load_edited
 from lmnn_core.data.new_rows import values_from_rows
 from lmnn_core.model.training import calibrated
-from lmnn_core.project.file import open_project, read_project, save_project, write_project
+from lmnn_core.project.file import open_project, read_project, save_run, write_project
 from lmnn_core.project.project import Project
 from lmnn_core.run.options import from_keywords
 from lmnn_core.run.predictions import describe_rows
@@ -72,9 +72,12 @@ class Model:
         numbers = data.dataset.row_numbers[data.train[found]]
         return (distances, numbers) if return_distance else numbers
 
-    def save(self, path: Location) -> None:
-        """Writes a .lmnn file, for the window, `lmnn export`, `lmnn apply` and `load_model`."""
-        save_project(Project.of_run(self._run), path)
+    def save(self, path: Location, *, force: bool = False) -> None:
+        """Writes a .lmnn file, for the window, `lmnn export`, `lmnn apply` and `load_model`.
+
+        Work that was saved from the window is replaced only with `force`.
+        """
+        save_run(self._run, path, force=force)
 
     def __repr__(self) -> str:
         objective = "" if self.objective_ is None else f", objective {self.objective_:.6g}"

@@ -7,7 +7,7 @@ from lmnn_core.cli.options import layout_options, run_option
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.export.formats import TABLE_SUFFIXES
 from lmnn_core.project.file import open_project
-from lmnn_core.utils.safe_writing import check_output
+from lmnn_core.utils.safe_writing import check_not_input, check_output
 
 
 @click.command()
@@ -27,8 +27,8 @@ def apply(saved: str, file: str, out: str, details: bool, run: int | None, readi
     from lmnn_core.export.predictions import apply_to_file
 
     with progress_bar() as monitor:
-        applied = apply_to_file(
-            open_project(saved, monitor).run(run), file, out, reading, monitor, with_details=details
-        )
+        project = open_project(saved, monitor)
+        check_not_input(out, project.input_files())
+        applied = apply_to_file(project.run(run), file, out, reading, monitor, with_details=details)
     print_notices(applied.notices)
     click.echo(f"{applied.summary} Wrote {out}.", err=True)

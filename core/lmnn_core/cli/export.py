@@ -7,7 +7,7 @@ from lmnn_core.cli.options import run_option
 from lmnn_core.export import formats
 from lmnn_core.project.file import open_project
 from lmnn_core.utils.errors import HoldsRows, InputError
-from lmnn_core.utils.safe_writing import check_output
+from lmnn_core.utils.safe_writing import check_not_input, check_output
 
 _SUFFIXES = dict.fromkeys((*formats.TABLE_SUFFIXES, *formats.METRIC_SUFFIXES, *formats.REPORT_SUFFIXES))
 
@@ -38,6 +38,7 @@ def export(saved: str, out: str, table: str | None, names: bool, force: bool, ru
     remarks = [f"Wrote {out}."]
     with progress_bar() as monitor:
         project = open_project(saved, monitor)
+        check_not_input(out, project.input_files())
         if table == "comparison":
             if project.comparison is None:
                 raise InputError(f"{saved} holds no comparison. Compare in the window, then save.")

@@ -18,8 +18,7 @@ from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.evaluation.auto.candidates import Trial
 from lmnn_core.model.loss_comparison import LossComparison
 from lmnn_core.model.metric import Part
-from lmnn_core.project.file import SUFFIX, save_project
-from lmnn_core.project.project import Project
+from lmnn_core.project.file import SUFFIX, check_not_window_work, save_run
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.run.verdict import evidence_of, rival_error, verdict_of
 from lmnn_core.settings import FitSettings
@@ -35,13 +34,22 @@ from lmnn_core.utils.safe_writing import check_output
 @edits_option
 @fit_options
 @click.option("--out", metavar="RUN.lmnn", help="Save the run, for apply, export and the window.")
+@click.option("--force", is_flag=True, help="Let --out replace work that was saved from the window.")
 @json_option
 def fit(
-    file: str, reading: ReadOptions, edits: str | None, settings: FitSettings, out: str | None, as_json: bool
+    file: str,
+    reading: ReadOptions,
+    edits: str | None,
+    settings: FitSettings,
+    out: str | None,
+    force: bool,
+    as_json: bool,
 ) -> None:
     """Learn a metric, prove it, and test it. Ctrl+C keeps the best metric so far."""
     if out is not None:
         check_output(out, [SUFFIX], [file, *reading.other_sources, edits, settings.metric])
+        if not force:
+            check_not_window_work(out)
     with importing_engine():
         from lmnn_core.run.experiment import run_fit
 
@@ -50,9 +58,11 @@ def fit(
     result = None
     try:
         with progress_bar(is_saving=out is not None) as monitor:
-            result = run_fit(FitRequest(dataset, settings), _saving_early(monitor, out) if out else monitor)
+            result = run_fit(
+                FitRequest(dataset, settings), _saving_early(monitor, out, force) if out else monitor
+            )
             if out is not None:
-                save_project(Project.of_run(result), out, monitor.finishing())
+                save_run(result, out, monitor.finishing(), force=force)
     finally:  # the disk may have filled since the check
         if result:
             print_notices(notice for notice in result.notices if notice not in printed)
@@ -62,13 +72,13 @@ def fit(
                 click.echo(summary_text(result))
 
 
-def _saving_early(monitor: Monitor, out: str) -> Monitor:
+def _saving_early(monitor: Monitor, out: str, force: bool) -> Monitor:
     """Returns a monitor that saves the metric before a long scoring, so that it outlasts a kill."""
 
     def report(event: object) -> None:
         if isinstance(event, FitResult):
             with suppress(InputError):  # the last saving will tell of it
-                save_project(Project.of_run(event), out, monitor.finishing())
+                save_run(event, out, monitor.finishing(), force=force)
         monitor.report(event)
 
     return replace(monitor, report=report)

@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lmnn_core.data.rows import Rows, row_keys, row_name
+from lmnn_core.data.source_cells import SourceCells
 from lmnn_core.data.target import Classes, Target
 from lmnn_core.encoders.encoder import Encoder
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.safe_writing import InputFile
 from lmnn_core.utils.wording import counted
 
 
@@ -128,6 +130,8 @@ class Dataset:
     is_folder: bool = False  # its rows are the pictures of a folder, numbered in the order of their paths
     leaks: tuple[str, ...] = ()  # the columns that were left out for restating the class, now among `asides`
     batch: str | None = None  # a column like a site or batch, where a new value of it is harder to predict
+    input_files: tuple[InputFile, ...] = ()  # all that were read for it, which no output may replace
+    cells: tuple[SourceCells, ...] = ()  # of its file, its test file, and each batch of new rows
 
     @property
     def target(self) -> Target:

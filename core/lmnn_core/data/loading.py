@@ -1,11 +1,13 @@
 """From a file, a sample or pasted cells to a `Dataset`. The libraries that read are imported on first use."""
 
 import os
+from dataclasses import replace
 
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions
 from lmnn_core.data.reading import Reading
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.safe_writing import InputFile
 
 Source = str | os.PathLike[str] | Pasted
 
@@ -38,4 +40,6 @@ def load_edited(source: Source, options: ReadOptions, edits: object, monitor: Mo
         return dataset
     from lmnn_core.data.edits.file import with_edits_from
 
+    if isinstance(edits, str | os.PathLike):
+        dataset = replace(dataset, input_files=(*dataset.input_files, InputFile.of(edits)))
     return with_edits_from(dataset, edits, monitor)

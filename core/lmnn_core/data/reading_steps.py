@@ -13,6 +13,7 @@ from lmnn_core.data.encoded_columns import Block, encode_columns
 from lmnn_core.data.inference.orientation import add_classes_from_names, oriented
 from lmnn_core.data.inference.quality import check_quality
 from lmnn_core.data.inference.roles import assign_roles
+from lmnn_core.data.own_columns import keep_cells
 from lmnn_core.data.parsing.column import Column, columns_of, parse_numbers
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.parsing.matching import match_columns
@@ -21,10 +22,12 @@ from lmnn_core.data.readers.labels_file import Labels, add_labels, read_labels
 from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.readers.refusals import WrongEncoding
 from lmnn_core.data.reading import Preview, Reading
+from lmnn_core.data.samples import PREFIX
 from lmnn_core.data.table import Table, locate
 from lmnn_core.encoders.fetching import DownloadNeeded
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.safe_writing import InputFile
 
 _PREVIEW_ROWS, _PREVIEW_CELLS = 100, 50_000
 
@@ -78,7 +81,17 @@ def read_in_steps(
         monitor.check()
         check_quality(dataset, findings)
         path = "" if isinstance(source, Pasted) else source
-        dataset = replace(dataset, source=path, notices=tuple(findings.notices))
+        files = (each for each in (path, *options.other_sources) if each and not each.startswith(PREFIX))
+        dataset = replace(
+            dataset,
+            source=path,
+            notices=tuple(findings.notices),
+            input_files=tuple(map(InputFile.of, files)),
+            cells=tuple(
+                keep_cells(block.table, origin, block.columns[0].decimal, dataset)
+                for origin, block in enumerate(blocks)
+            ),
+        )
     preview = _preview(table, roles, labels)
     return Reading(
         source, name, options, preview, dataset, problem, tuple(findings.doubts), findings.objection, download

@@ -90,10 +90,14 @@ def export_table(run: FitResult, table: str, path: Location, monitor: Monitor = 
 
 def export_data(dataset: Dataset, table: str, path: Location, monitor: Monitor = SILENT) -> None:
     """Writes one of DATA_TABLES."""
-    from lmnn_core.export.sheets import corrected_sheet, edits_sheet
+    from lmnn_core.export.own_tables import corrected_sheet
+    from lmnn_core.export.sheets import edits_sheet
 
-    _begin(path, TABLE_SUFFIXES, dataset, monitor)
-    write_sheets([edits_sheet(dataset) if table == "edits" else corrected_sheet(dataset)], path, monitor)
+    is_workbook = _begin(path, TABLE_SUFFIXES, dataset, monitor) == ".xlsx"
+    sheet, decimal = (
+        (edits_sheet(dataset), ".") if table == "edits" else corrected_sheet(dataset, is_workbook)
+    )
+    write_sheets([sheet], path, monitor, decimal)
 
 
 def export_selected(
@@ -105,13 +109,19 @@ def export_selected(
     write_sheets([selected_sheet(data, rows, run)], path, monitor)
 
 
-def export_unlabelled(
-    dataset: Dataset, predictions: "UnlabelledPredictions", path: Location, monitor: Monitor = SILENT
+def export_new_rows(
+    dataset: Dataset,
+    predictions: "UnlabelledPredictions",
+    path: Location,
+    monitor: Monitor = SILENT,
+    *,
+    with_coordinates: bool = False,
 ) -> None:
-    from lmnn_core.export.sheets import unlabelled_sheet
+    from lmnn_core.export.own_tables import new_rows_sheet
 
-    _begin(path, TABLE_SUFFIXES, dataset, monitor)
-    write_sheets([unlabelled_sheet(dataset, predictions)], path, monitor)
+    is_workbook = _begin(path, TABLE_SUFFIXES, dataset, monitor) == ".xlsx"
+    sheet, decimal = new_rows_sheet(dataset, predictions, with_coordinates, is_workbook)
+    write_sheets([sheet], path, monitor, decimal)
 
 
 def export_comparison(

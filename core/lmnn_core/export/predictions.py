@@ -7,13 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lmnn_core.analysis.unlabelled import agreement
 from lmnn_core.data.dataset import GUESS, ReadOptions
 from lmnn_core.data.new_rows import NewRows, read_new_rows
-from lmnn_core.data.parsing.categories import code_among
+from lmnn_core.data.own_columns import named
 from lmnn_core.data.parsing.matching import locate_respelt
 from lmnn_core.export.formats import TABLE_SUFFIXES, write_sheets
 from lmnn_core.export.metric_files import coordinate_names
-from lmnn_core.export.sheets import detail_columns, named
+from lmnn_core.export.own_tables import WHOLE_NUMBER
+from lmnn_core.export.sheets import detail_columns
 from lmnn_core.export.spreadsheet import Sheet, check_fits_workbook
 from lmnn_core.project.project import sources_of
 from lmnn_core.run.predictions import describe_rows, strange_rows
@@ -23,8 +25,6 @@ from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.safe_writing import Location, check_output
 from lmnn_core.utils.wording import counted, listed, quoted
-
-_SHORT_WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,14})?$"  # Excel keeps 15 digits, and no leading zero
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def apply_to_file(
         check_fits_workbook(len(new.values), len(cells) + 1 + len(axes))
     details = describe_rows(run, new.values, monitor) if with_details else None
     labels = details.predictions if details else run.model.predict(new.values, monitor)
-    summary = _count_classes(run, labels) + _agreement(run, cells, labels)
+    summary = f"{_count_classes(run, labels)} {agreement(dataset, cells, labels)}".strip()
     if is_workbook:
         cells = _with_numbers(run, new, cells)
     predicted = {"predicted": named(labels, dataset.class_names)}
@@ -87,28 +87,11 @@ def _count_classes(run: FitResult, labels: Ints) -> str:
     return f"Predicted for {counted(len(labels), 'row')}: {by_class}."
 
 
-def _agreement(run: FitResult, cells: dict[str, Any], labels: Ints) -> str:
-    """Says how often the predictions match the new rows' own class column, if they have one."""
-    dataset = run.data.dataset
-    (place,) = locate_respelt([dataset.label_name], list(cells))
-    if place is None or len(cells) == len(dataset.features):
-        return ""
-    name = list(cells)[place]
-    given, meant = code_among(cells[name], dataset.class_names)
-    is_given = given.codes >= 0
-    if not (meant >= 0).any():
-        return ""
-    same = np.count_nonzero(meant[given.codes[is_given]] == labels[is_given])
-    return (
-        f" That agrees with the column {quoted(name)} in {same:,} of {counted(int(is_given.sum()), 'row')}."
-    )
-
-
 def _with_numbers(run: FitResult, new: NewRows, cells: dict[str, Any]) -> dict[str, Any]:
     """Turns columns of text into numbers for a workbook, but only where nothing would be lost."""
     typed, names, features = dict(cells), list(cells), run.data.dataset.features
     for name, texts in cells.items():
-        if pc.all(pc.match_substring_regex(texts, _SHORT_WHOLE_NUMBER)).as_py():
+        if pc.all(pc.match_substring_regex(texts, WHOLE_NUMBER)).as_py():
             typed[name] = pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.int64())
     places = locate_respelt([feature.name for feature in features], names)
     if None not in places:

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from lmnn_core.analysis.confusion import find_mistakes
-from lmnn_core.analysis.unlabelled import UnlabelledPredictions
-from lmnn_core.data.dataset import Dataset, Feature
+from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.file import edit_records
+from lmnn_core.data.own_columns import feature_cells, named
 from lmnn_core.data.rows import NEW, row_name
 from lmnn_core.evaluation.assessment.record import Assessment, find_suspects
 from lmnn_core.evaluation.scores import MEASURES, class_scores
@@ -31,7 +31,8 @@ def transformed_sheet(run: FitResult) -> Sheet:
 
 def selected_sheet(data: PreparedData, rows: Ints, run: FitResult | None) -> Sheet:
     """Lists the selected rows with their own features, which is of use even before a fit."""
-    features = feature_columns(data.dataset.features, data.dataset.values[rows])
+    columns = zip(data.dataset.features, data.dataset.values[rows].T, strict=True)
+    features = [(feature.name, feature_cells(feature, values)) for feature, values in columns]
     return _sheet("selected rows", data, rows, features, _outcome(run, rows) if run else _part(data, rows))
 
 
@@ -62,22 +63,6 @@ def edits_sheet(dataset: Dataset) -> Sheet:
     if any(isinstance(row, str) for row in columns["row"]):
         columns["row"] = list(map(str, columns["row"]))
     return Sheet.of("edits", list(columns), list(columns.values()))
-
-
-def corrected_sheet(dataset: Dataset) -> Sheet:
-    """Lists the edited table in the file's order, with unlabelled rows and without excluded ones."""
-    rows = dataset.rows.followed_by(dataset.unlabelled)
-    order = np.argsort(rows.row_keys, kind="stable")
-    rows, labels = rows.only(order), np.append(dataset.labels, np.full(len(rows) - len(dataset.labels), -1))
-    columns = note_columns(rows.notes)
-    if dataset.group_name is not None and rows.groups is not None:
-        columns.append((dataset.group_name, rows.groups + 1))
-    if rows.is_test is not None:
-        columns.append(("split", named(rows.is_test.astype(np.int64), ("train", "test"))))
-    columns += feature_columns(dataset.features, rows.values)
-    columns.append((dataset.label_name, named(labels[order], dataset.class_names)))
-    numbers = rows.row_numbers if rows.origins is None else list(map(row_name, rows.row_keys.tolist()))
-    return Sheet.around("corrected table", {"row": numbers}, columns, {})
 
 
 def assessment_sheets(dataset: Dataset, assessment: Assessment) -> list[Sheet]:
@@ -119,33 +104,8 @@ def detail_columns(dataset: Dataset, details: "Details") -> dict[str, Any]:
     }
 
 
-def unlabelled_sheet(dataset: Dataset, result: UnlabelledPredictions) -> Sheet:
-    """Lists the dataset's rows without a class, with the columns that Apply adds under the same names."""
-    rows, fitted = dataset.unlabelled, result.run.data.dataset
-    assert rows is not None
-    names = pa.array([row_name(key) for key in rows.row_keys.tolist()], pa.string())
-    notes = note_columns(rows.notes, np.arange(len(rows)))
-    predicted = {"predicted": named(result.details.predictions, fitted.class_names)}
-    return Sheet.around("new rows", {"row": names}, notes, predicted | detail_columns(fitted, result.details))
-
-
-def named(indices: Ints | Floats, names: Sequence[str]) -> Any:
-    """Turns indices into an Arrow column of names, empty where an index is NaN or negative."""
-    is_known = indices >= 0
-    return pa.array(names, pa.string()).take(
-        pa.array(np.where(is_known, indices, 0).astype(np.int64), mask=~is_known)
-    )
-
-
 def note_columns(notes: Mapping[str, Texts], rows: Ints | slice = slice(None)) -> list[tuple[str, Any]]:
     return [(name, pa.array(texts[rows], pa.string())) for name, texts in notes.items()]
-
-
-def feature_columns(features: Sequence[Feature], values: Floats) -> list[tuple[str, Any]]:
-    return [
-        (feature.name, cells if feature.categories is None else named(cells, feature.categories))
-        for feature, cells in zip(features, values.T, strict=True)
-    ]
 
 
 def row_names(dataset: Dataset, rows: Ints) -> Any:

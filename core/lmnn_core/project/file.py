@@ -1,13 +1,15 @@
 """Saves and opens a .lmnn file. docs/file-format.md describes it."""
 
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 from lmnn_core.project.archive import ArchiveReader, Damaged, write_archive
-from lmnn_core.project.project import Project, sources_of
+from lmnn_core.project.project import Project
+from lmnn_core.run.result import FitResult
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.safe_writing import Location, check_output, replacing
@@ -24,9 +26,30 @@ _UNREADABLE = (
 
 
 def save_project(project: Project, path: Location, monitor: Monitor = SILENT) -> None:
-    check_output(path, [SUFFIX], sources_of(project.dataset))
+    check_output(path, [SUFFIX], project.input_files())
     with replacing(path) as stream:
         write_project(project, stream, monitor)
+
+
+def save_run(run: FitResult, path: Location, monitor: Monitor = SILENT, *, force: bool = False) -> None:
+    """Saves one run, as a command or a script does."""
+    if not force:
+        check_not_window_work(path)
+    save_project(Project.of_run(run), path, monitor)
+
+
+def check_not_window_work(path: Location) -> None:
+    """Refuses a file that the window saved: its runs and edits can't be made again by repeating a command."""
+    manifest = None
+    with suppress(KeyError, InputError, Damaged, *_UNREADABLE):
+        if Path(path).is_file():
+            with ZipFile(path) as archive:
+                manifest = ArchiveReader(str(path), archive, SILENT).json(_MANIFEST)
+    if isinstance(manifest, dict) and manifest.get("view"):
+        raise InputError(
+            f"{path} holds work that was saved from the window, and would be lost. "
+            "Choose another name, or replace it with --force (force=True in Python)."
+        )
 
 
 def write_project(project: Project, stream: IO[bytes], monitor: Monitor = SILENT) -> None:

@@ -36,6 +36,15 @@ class StoredSplit:
 
 
 @dataclass(frozen=True)
+class StoredVersion:
+    """The table under other edits or columns than the present ones."""
+
+    earlier_dataset: int | None
+    edits: tuple[Edit, ...]
+    comparison: Comparison | None = None
+
+
+@dataclass(frozen=True)
 class StoredProject:
     dataset: Dataset  # as read
     settings: FitSettings
@@ -47,16 +56,29 @@ class StoredProject:
     run_names: tuple[str, ...] = ()
     earlier_datasets: tuple[Dataset, ...] = ()  # other readings of the table, which some runs were fitted on
     edits: tuple[Edit, ...] = ()
+    set_aside: tuple[StoredVersion, ...] = ()
+    other_comparisons: tuple[StoredVersion, ...] = ()
 
 
 def lay_out(project: Project) -> tuple[dict[str, Any], dict[str, Any]]:
     """Gives the tree, and the members that it names."""
     splits = list(dict.fromkeys(run.data for run in project.runs))
-    current = as_read(project.dataset)
-    earlier = list(dict.fromkeys(read for data in splits if (read := as_read(data.dataset)) is not current))
+    current, *earlier = dict.fromkeys(map(as_read, project.datasets))
     places = {dataset: place for place, dataset in enumerate(earlier)}
+
+    def version(dataset: Dataset, comparison: Comparison | None = None) -> StoredVersion:
+        return StoredVersion(places.get(as_read(dataset)), edits_of(dataset), comparison)
+
     stored = StoredProject(
-        **vars(replace(project, dataset=_portable(current))),
+        dataset=_portable(current),
+        settings=project.settings,
+        runs=project.runs,
+        shown=project.shown,
+        comparison=project.comparison,
+        view=project.view,
+        run_names=project.run_names,
+        set_aside=tuple(map(version, project.set_aside)),
+        other_comparisons=tuple(version(*each) for each in project.other_comparisons.items()),
         edits=edits_of(project.dataset),
         splits=tuple(_stored(data, places.get(as_read(data.dataset))) for data in splits),
         earlier_datasets=tuple(map(_portable, earlier)),
@@ -101,11 +123,23 @@ def assemble(tree: dict[str, Any], members: dict[str, Any]) -> Project:
     for run in runs:
         check_run(run)
     require(stored.shown is None or 0 <= stored.shown < len(runs), "the runs")
-    if stored.comparison:
-        check_comparison(stored.comparison)
-    dataset = dataset_of(None, stored.edits)
+    others = {
+        dataset_of(each.earlier_dataset, each.edits): each.comparison
+        for each in stored.other_comparisons
+        if each.comparison
+    }
+    for comparison in filter(None, (stored.comparison, *others.values())):
+        check_comparison(comparison)
     return Project(
-        dataset, stored.settings, runs, stored.shown, stored.comparison, stored.view, stored.run_names
+        dataset_of(None, stored.edits),
+        stored.settings,
+        runs,
+        stored.shown,
+        stored.comparison,
+        stored.view,
+        stored.run_names,
+        tuple(dataset_of(each.earlier_dataset, each.edits) for each in stored.set_aside),
+        others,
     )
 
 

@@ -16,6 +16,7 @@ from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.safe_writing import InputFile
 from lmnn_core.validation.splits import split_rows
 
 # Arithmetic steps of one search of all rows. Scoring takes about half a second, and ten.
@@ -84,6 +85,7 @@ def _assemble(
         **vars(replace(scores, notices=notices)),
         seconds=time.perf_counter() - started,
         trials=tuning.trials,
+        matrix_file=InputFile.of(model.settings.metric) if model.settings.metric else None,
         loss_comparison=learned.loss_comparison,
     )
     if evidence := evidence_of(run):

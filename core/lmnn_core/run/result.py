@@ -18,6 +18,7 @@ from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Solution
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.safe_writing import InputFile
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,7 @@ class FitResult:
     plain_vote: Ints | None = None  # the test rows' classes by the standardised Euclidean vote
     assessment: Assessment | None = None
     is_sampled: bool = False  # after Stop: the impostors are estimates, and most rows are `UNJUDGED`
+    matrix_file: InputFile | None = None  # that `settings.metric` names
 
     @property
     def settings(self) -> FitSettings:

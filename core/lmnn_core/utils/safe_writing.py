@@ -1,11 +1,14 @@
 """Every file is written whole or not at all, and never over the data that it came from."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import BinaryIO
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path, PureWindowsPath
+from typing import BinaryIO, Self
 from uuid import uuid4
 
 from lmnn_core.utils.cleanup import cleared_if_killed
@@ -14,11 +17,53 @@ from lmnn_core.utils.errors import InputError
 Location = str | os.PathLike[str]
 
 
-def check_output(path: Location, suffixes: Collection[str], inputs: Iterable[Location | None] = ()) -> str:
-    """Refuses, before any long work, what could not or must not be written. Returns the suffix."""
+@dataclass(frozen=True)
+class InputFile:
+    """A file that was read. Its content tells it from others, wherever it has been moved since."""
+
+    path: str
+    size: int | None = None  # None if only the path is known
+    sha256: str | None = None
+
+    @classmethod
+    def of(cls, path: Location) -> Self:
+        file = Path(path).absolute()
+        with suppress(OSError):
+            if file.is_file():
+                with file.open("rb") as stream:
+                    return cls(
+                        str(file), file.stat().st_size, hashlib.file_digest(stream, "sha256").hexdigest()
+                    )
+        return cls(str(file))
+
+
+Inputs = Iterable[InputFile | Location | None]
+
+
+def check_not_input(path: Location, inputs: Inputs) -> None:
+    """Refuses a path that holds an input: at its place, with its content, or with its name once it has moved."""
     with _explained(path):
-        if any(source and _is_same_file(path, source) for source in inputs):
-            raise InputError(f"{path} is one of the inputs, and would be lost. Choose another name.")
+        if not (target := Path(path)).is_file():
+            return
+        size, content = target.stat().st_size, cache(lambda: InputFile.of(target).sha256)
+        for each in filter(None, inputs):
+            file = each if isinstance(each, InputFile) else InputFile(os.fspath(each))
+            # A Windows path parts at either kind of slash. A bare path is no record of a file that was there.
+            has_name = file is each and PureWindowsPath(file.path).name == target.name
+            if _is_same_file(target, file.path):
+                raise InputError(f"{path} is one of the inputs, and would be lost. Choose another name.")
+            if (file.size == size and file.sha256 == content()) or (
+                has_name and not Path(file.path).exists()
+            ):
+                raise InputError(
+                    f"{path} is one of the inputs, read as {file.path}, and would be lost. Choose another name."
+                )
+
+
+def check_output(path: Location, suffixes: Collection[str], inputs: Inputs = ()) -> str:
+    """Refuses, before any long work, what could not or must not be written. Returns the suffix."""
+    check_not_input(path, inputs)
+    with _explained(path):
         target = _target(path)
         if (suffix := Path(path).suffix.lower()) not in suffixes:
             raise InputError(f"{path} can't be written: its name must end in {' or '.join(suffixes)}.")

@@ -5,18 +5,21 @@ import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from lmnn_core import load_model
 from lmnn_core.export import formats as exports
 from lmnn_core.export.predictions import apply_to_file
 from lmnn_core.project.file import open_project, save_project
-from lmnn_core.project.project import Project
+from lmnn_core.project.project import Project, sources_of
 from lmnn_core.run import experiment
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
-from lmnn_core.utils.safe_writing import write_bytes
+from lmnn_core.utils.safe_writing import check_not_input, write_bytes
 from waiting import wait_until
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")
@@ -178,3 +181,74 @@ def test_a_fit_is_printed_even_if_the_disk_fills_before_it_is_saved(lmnn, tmp_pa
     assert '"status": "optimal"' in outcome.stdout
     assert "No space left" in outcome.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("since", ["nothing", "moved", "moved and renamed", "moved and changed"])
+def test_no_output_replaces_a_file_that_the_run_read(lmnn, tmp_path, since):
+    folder = tmp_path / "study"
+    folder.mkdir()
+    rows = [f"s{row},{row * 7 % 13}.5,{row * 5 % 11}.25" for row in range(30)]
+    inputs = {
+        "table.csv": ["id,x,y", *rows[:20]],
+        "test.csv": ["id,x,y", *rows[20:]],
+        "labels.csv": ["id,class", *(f"s{row},{'ab'[row % 2]}" for row in range(30))],
+        "edits.csv": ["row,class", "3,a"],
+        "matrix.csv": ["2,0", "0,1"],
+    }
+    for name, lines in inputs.items():
+        (folder / name).write_text("\n".join(lines))
+    table, test, labels, edits, matrix = (folder / name for name in inputs)
+    words = "--test", test, "--labels", labels, "--edits", edits, "--metric", matrix, "--jobs", 1
+    lmnn("fit", table, *words, "--out", folder / "run.lmnn")
+    (tmp_path / "new.csv").write_text("x,y\n1,2\n3,4")
+    folder = folder if since == "nothing" else folder.rename(tmp_path / "elsewhere")
+
+    for path in (folder / name for name in inputs):
+        if since == "moved and renamed":
+            path = path.rename(path.with_stem(f"{path.stem} 2"))
+        elif since == "moved and changed":
+            path.write_text(path.read_text() + "\n")
+        before = path.read_bytes()
+        for command in (
+            ("export", folder / "run.lmnn", path),
+            ("export", folder / "run.lmnn", path, "--table", "corrected"),
+            ("apply", folder / "run.lmnn", tmp_path / "new.csv", "--out", path),
+        ):
+            assert "is one of the inputs" in lmnn(*command, status=2).stderr
+        with pytest.raises(InputError, match="is one of the inputs"):
+            load_model(folder / "run.lmnn").save(path)
+        assert path.read_bytes() == before
+    for _ in range(2):  # an earlier output is no input
+        lmnn("export", folder / "run.lmnn", folder / "M.csv")
+
+
+def test_no_output_replaces_a_picture_of_the_table(iris, tmp_path):
+    paths = np.array([f"cats/{row}.png" for row in range(150)], object)
+    dataset = replace(
+        iris.data.dataset,
+        source=str(tmp_path),
+        is_folder=True,
+        notes={"file": paths},
+        thumbnails={"file": paths},
+    )
+    (tmp_path / "cats").mkdir()
+    for name in ("cats/7.png", "cats/figure.png"):
+        (tmp_path / name).touch()
+    check_not_input(tmp_path / "cats/figure.png", sources_of(dataset))
+    with pytest.raises(InputError, match="is one of the inputs"):
+        check_not_input(tmp_path / "cats/7.png", sources_of(dataset))
+
+
+def test_only_force_replaces_work_that_the_window_saved(iris, lmnn, tmp_path, monkeypatch):
+    path = tmp_path / "work.lmnn"
+    save_project(replace(Project.of_run(iris), view={"tab": "Rows"}), path)
+    before = path.read_bytes()
+    with monkeypatch.context() as patch:
+        patch.setattr(experiment, "run_fit", lambda *_: pytest.fail("the fit was begun"))
+        assert "--force" in lmnn("fit", "sample:iris", "--out", path, status=2).stderr
+    with pytest.raises(InputError, match="saved from the window"):
+        load_model(path).save(path)
+    assert path.read_bytes() == before
+    lmnn("fit", "sample:iris", "--out", path, "--force", "--jobs", 1)
+    assert not open_project(path).view
+    load_model(path).save(path)  # what a command saved needs none

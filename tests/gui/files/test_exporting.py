@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
 from fitted import fitted, fitted_on
 from lmnn_core.export.formats import why_absent
+from lmnn_core.export.predictions import apply_to_file
 from lmnn_core.project.file import save_project
 from lmnn_core.project.project import Project
 from lmnn_gui import theme
-from lmnn_gui.dialogs.apply import CHANNEL, ApplyDialog
 from lmnn_gui.dialogs.code import CodeDialog
 from lmnn_gui.dialogs.picture_export import AnimationDialog, FigureDialog
 from lmnn_gui.plots.figure_files import Picture, Titles
@@ -54,7 +54,7 @@ def pixels(image):
 
 def test_actions_need_something_to_export(open_window):
     user = open_window()
-    texts = "Figure…", "Selected rows…", "Metric…", "Apply to new rows…", "Comparison…"
+    texts = "Figure…", "Selected rows…", "Metric…", "Copy as code…", "Comparison…"
 
     def enabled():
         return [action(user, text).isEnabled() for text in texts]
@@ -223,23 +223,52 @@ def test_the_animation_moves_and_leaves_the_timeline_where_it_was(user, tmp_path
     assert min(moved[40:, :250].mean(), moved[40:, 250:].mean()) > 0.01
 
 
-def test_apply(user, tmp_path):
-    dataset = user.controller.dataset
+def test_new_rows_come_out_as_the_command_writes_them(user, tmp_path):
+    dataset, page = user.controller.dataset, user.window.workspace.new_rows
     rows = pd.DataFrame(dataset.values[::50], columns=[feature.name for feature in dataset.features])
-    rows.iloc[:, 1:].to_csv(tmp_path / "short.csv", index=False)
-    rows.iloc[:, ::-1].to_csv(tmp_path / "new.csv", index=False)
-    action(user, "Apply to new rows…").trigger()
-    dialog = user.dialog(ApplyDialog)
-    for name, says in (("short.csv", "lacks the column"), ("new.csv", "Predicted for 3 rows")):
-        assert not (tmp_path / "out.csv").exists()
-        user.click(dialog.choose)
-        choose_file(user, tmp_path / name)
-        save_from(user, dialog, tmp_path / "out.csv")
-        assert user.window.runner.is_busy(CHANNEL)
-        assert dialog.progress.isVisible()
-        user.settle()
-        assert says in dialog.outcome.toPlainText()
-    assert tuple(pd.read_csv(tmp_path / "out.csv")["predicted"]) == dataset.class_names
+    rows = rows.iloc[:, ::-1].assign(
+        tube=["007", "008", "009"], **{dataset.label_name: dataset.class_names[0]}
+    )
+    rows.to_csv(tmp_path / "new.csv", index=False)
+    action(user, "Add new rows…").trigger()
+    choose_file(user, tmp_path / "new.csv")
+    user.settle()
+    assert "tube" in [column.title for column in page.table.records.columns]
+    assert "in 1 of 3 rows" in page.note.text()
+    apply_to_file(user.controller.result, tmp_path / "new.csv", tmp_path / "command.csv", with_details=True)
+    command = pd.read_csv(tmp_path / "command.csv", dtype=str)
+    for wanted, lacking in ((False, ["z1", "z2", "z3", "z4"]), (True, [])):
+        page.coordinates.setChecked(wanted)
+        user.click(page.save)
+        user.name_the_file(tmp_path / f"{wanted}.csv")
+        written = pd.read_csv(tmp_path / f"{wanted}.csv", dtype=str)
+        assert written.pop("row").tolist() == ["new 1", "new 2", "new 3"]
+        pd.testing.assert_frame_equal(written, command.drop(columns=lacking, errors="ignore"))
+
+    before = (tmp_path / "new.csv").rename(tmp_path / "renamed.csv").read_bytes()
+    user.window.exports.export_new_rows(False)
+    user.dialog(QFileDialog).setOption(QFileDialog.Option.DontConfirmOverwrite)
+    user.name_the_file(tmp_path / "renamed.csv")
+    assert "is one of the inputs" in user.problem
+    assert (tmp_path / "renamed.csv").read_bytes() == before
+
+
+def test_neither_a_table_nor_a_figure_replaces_the_matrix_of_an_earlier_run(user, tmp_path):
+    first = user.controller.result
+    np.savetxt(tmp_path / "matrix.csv", np.eye(4), delimiter=",")
+    user.controller.choose_matrix(str(tmp_path / "matrix.csv"))
+    user.settle()
+    user.controller.show_run(first)
+    content = (tmp_path / "matrix.csv").read_bytes()
+    action(user, "M…").trigger()
+    user.dialog(QFileDialog).setOption(QFileDialog.Option.DontConfirmOverwrite)
+    user.name_the_file(tmp_path / "matrix.csv")
+    assert "is one of the inputs" in user.problem
+    user.wait_until(lambda: user.window.is_settled)
+    action(user, "Figure…").trigger()
+    user.dialog(FigureDialog).save((tmp_path / "matrix.csv").rename(tmp_path / "matrix.svg"))
+    user.settle()
+    assert (tmp_path / "matrix.svg").read_bytes() == content
 
 
 def test_copy_as_code(user):

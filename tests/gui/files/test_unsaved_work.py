@@ -106,6 +106,36 @@ def test_a_failed_save_keeps_the_window_open(working, tmp_path):
     assert working.window.document.is_unsaved
 
 
+@pytest.mark.parametrize(("answer", "runs"), [(Answer.Cancel, 2), (Answer.Save, 2), (Answer.Discard, 1)])
+def test_saving_over_what_another_window_saved_asks_first(working, open_window, tmp_path, answer, runs):
+    path, other = tmp_path / "iris.lmnn", open_window()
+    working.window.document.save_to(path)
+    working.settle()
+    other.open(path)
+    other.fit()
+    other.window.document.save()
+    other.settle()
+    working.window.document.save()
+    working.settle()
+    assert "has changed" in working.dialog(QMessageBox).text()
+    working.answer(answer)
+    if answer == Answer.Save:
+        working.name_the_file(tmp_path / "mine.lmnn")
+        assert len(open_project(tmp_path / "mine.lmnn").runs) == 1
+    working.settle()
+    assert len(open_project(path).runs) == runs
+
+
+def test_saves_in_quick_succession_ask_nothing(working, tmp_path):
+    working.window.document.save_to(tmp_path / "iris.lmnn")
+    working.settle()
+    for name in ("first", "second"):
+        working.controller.rename_run(working.controller.result, name)
+        working.window.document.save()
+    working.wait_until(lambda: not working.window.document.needs_asking)
+    assert open_project(tmp_path / "iris.lmnn").run_names == ("second",)
+
+
 def test_closing_waits_for_a_save(working, tmp_path):
     working.window.document.save_to(tmp_path / "iris.lmnn")
     working.window.close()

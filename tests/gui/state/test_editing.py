@@ -1,6 +1,7 @@
 """Edits, new rows and Reload, in the real window."""
 
 import csv
+import re
 import shutil
 import time
 
@@ -15,8 +16,9 @@ from gui.driving import Answer
 from lmnn_core.analysis.projection import Kind, View
 from lmnn_core.data.edits import edit
 from lmnn_core.data.edits.edited_dataset import edits_of
+from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.export import formats
-from lmnn_gui.dialogs.apply import ApplyDialog
+from lmnn_core.project.file import open_project
 from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
 from lmnn_gui.dialogs.import_dialog import ImportDialog
 from lmnn_gui.plots.figure_files import Picture
@@ -87,15 +89,15 @@ def test_a_suggestion_is_accepted_the_ranking_stays_and_undo_brings_the_run_back
     user.click(page.start)
     user.settle()
     run = user.controller.result
-    assert lines(page.table)[0][:3] == ["s4", "c", "a"]
+    assert lines(page.table)[0][:3] == ["6 (s4)", "c", "a"]
     user.click(page.select)
     user.click(page.accept)
     user.settle()
     assert (classes(user)["s4"], user.controller.result, scene.selection.current) == ("a", None, WRONG)
-    assert lines(page.table)[0][::4] == ["s4", "edited since"]
+    assert lines(page.table)[0][::4] == ["6 (s4)", "edited since"]
     do(user, edits.undo)
     assert (classes(user)["s4"], user.controller.result) == ("c", run)
-    assert not user.window.remark.isVisible()
+    assert not user.window.aside.isVisible()
     do(user, edits.redo)
     assert classes(user)["s4"] == "a"
 
@@ -117,7 +119,7 @@ def test_quick_runs_follow_edits_as_one_run_and_rows_left_out_come_back(user, mo
     scene.set_tab("Edits")
     page = user.window.workspace.panels["Edits"]
     page.table.selectRow(2)
-    assert lines(page.table)[2] == ["s20", "b", "left out"]
+    assert lines(page.table)[2] == ["22 (s20)", "b", "left out"]
     user.click(page.restore)
     user.settle()
     assert first.keys() - classes(user).keys() == {"s0", "s1"}
@@ -166,16 +168,81 @@ def test_merged_and_typed_names_stay_text_and_other_classes_keep_their_colours(u
     )
     user.action("Correcte&d table…").trigger()
     user.name_the_file(tmp_path / "corrected.csv")
-    assert list(csv.reader((tmp_path / "corrected.csv").read_text().splitlines()))[-1][-1] == f"'{name}"
+    assert list(csv.reader((tmp_path / "corrected.csv").read_text().splitlines()))[-1][-2] == f"'{name}"
 
 
-def test_edits_that_an_earlier_run_sets_aside_can_be_brought_back(user):
+def bring_back(user):
+    user.click(user.window.aside.buttons["Bring them back"])
+    user.settle()
+
+
+def test_edits_that_are_set_aside_are_asked_about_copied_and_saved(user, open_window, own_folders, tmp_path):
+    user.window.document.save_to(tmp_path / "work.lmnn")
+    user.settle()
     label(user, [0], "b")
     user.click_run(0)
     assert classes(user)["s0"] == "a"
-    user.window.remark.buttons["Bring them back"].click()
+    assert not user.window.close()
+    assert "set aside" in user.dialog(QMessageBox).text()
+    user.window.recovery.save_now()
     user.settle()
-    assert classes(user)["s0"] == "b"
+    assert len(open_project(*own_folders.glob("recovery/*/work.lmnn")).set_aside) == 1
+    user.answer(Answer.Save)
+    user.wait_until(lambda: not user.window.isVisible())
+
+    later = open_window()
+    later.open(tmp_path / "work.lmnn")
+    bring_back(later)
+    assert classes(later)["s0"] == "b"
+    assert not later.window.aside.isVisible()
+    assert not later.window.isWindowModified()
+
+
+def test_edits_set_aside_later_do_not_displace_the_earlier_ones(user):
+    for row in (0, 1):
+        label(user, [row], "b")
+        user.click_run(0)
+    seen = []
+    for _ in range(2):
+        bring_back(user)
+        seen.append(classes(user)["s0"] + classes(user)["s1"])
+    assert seen == ["ab", "ba"]
+    user.click(user.window.aside.buttons["Discard"])
+    assert (user.controller.set_aside, classes(user)["s0"]) == ((), "b")
+
+
+def test_an_edit_that_is_still_being_applied_is_asked_about(user, tmp_path):
+    user.window.document.save_to(tmp_path / "work.lmnn")
+    user.settle()
+    user.window.editing.apply(edit.leave_out([2]))
+    assert not user.window.close()
+    user.wait_until(lambda: user.dialog(QMessageBox))
+    assert "1 edit" in user.dialog(QMessageBox).text()
+
+
+@pytest.mark.parametrize("source", ["sample:iris", "work.lmnn"])
+def test_an_edit_made_while_other_data_is_read_is_asked_about(user, tmp_path, monkeypatch, source):
+    monkeypatch.chdir(tmp_path)
+    user.window.document.save_to(tmp_path / "work.lmnn")
+    user.settle()
+    user.window.opener.open(source)
+    user.window.editing.apply(edit.leave_out([2]))
+    user.wait_until(lambda: user.dialog(QMessageBox))
+    user.answer(Answer.Cancel)
+    assert len(classes(user)) == 44
+
+
+def test_the_comparison_of_the_rows_before_an_edit_is_saved_too(user, open_window, tmp_path):
+    comparison = Comparison(user.controller.settings, 2, (), "No clear difference.", "Two splits.", 0.5, True)
+    user.controller.comparing.adopt(comparison, user.controller.dataset)
+    label(user, [0], "b")
+    user.window.document.save_to(tmp_path / "work.lmnn")
+    user.settle()
+    later = open_window()
+    later.open(tmp_path / "work.lmnn")
+    later.click_run(0)
+    assert later.controller.comparing.comparison == comparison
+    assert not later.window.isWindowModified()
 
 
 def test_reload_finds_an_edited_row_again_and_names_one_that_is_gone(user, table):
@@ -196,14 +263,14 @@ def test_new_rows_are_judged_drawn_linked_saved_and_labelled(user, tmp_path):
     user.wait_until(lambda: workspace.is_settled)
     assert user.controller.result.metric is metric
     near, far = lines(page.table)
-    assert (near[:2], near[3], far[3]) == (["near b", "b"], "", "Unfamiliar in y")
-    assert {classes(user)[name] for name in near[4].split(", ")} == {"b"}
+    assert (near[:2], near[3], far[3]) == (["new 1 (near b)", "b"], "", "Unfamiliar in y")
+    assert {classes(user)[name] for name in re.findall(r"s\d+", near[4])} == {"b"}
     QTest.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=spot(plot, plot.new_points[0]))
     assert page.table.records.marked.tolist() == [True, False]
     assert b"1 unfamiliar" in Picture([plot], QSize(800, 600)).svg()
     user.click(page.accept)
     user.settle()
-    assert (classes(user)["near b"], [line[0] for line in lines(page.table)]) == ("b", ["far"])
+    assert (classes(user)["near b"], [line[0] for line in lines(page.table)]) == ("b", ["new 2 (far)"])
     user.fit()
     user.window.document.save_to(tmp_path / "work.lmnn")
     user.settle()
@@ -235,14 +302,18 @@ def test_edits_alone_are_unsaved_work_and_come_back_after_a_crash(user, open_win
     assert edits_of(later.controller.dataset) == ()
 
 
-def test_apply_adds_the_details_on_request(user, table, tmp_path):
-    user.action("Appl&y to new rows…").trigger()
-    dialog = user.dialog(ApplyDialog)
-    dialog.set_source(table)
-    dialog.details.setChecked(True)
-    dialog.apply(tmp_path / "out.csv")
-    user.settle()
-    assert {"confidence", "nearest_1"} <= set((tmp_path / "out.csv").read_text().splitlines()[0].split(","))
+def test_a_row_has_one_number_in_the_window_the_tables_and_the_report(user, table, tmp_path):
+    header, *rows = table.read_text().splitlines()
+    table.write_text("\n".join([header, *(f"11{row[1:]}" for row in rows)]))
+    do(user, user.window.menus.reload)
+    run, page = user.fit(), user.window.workspace.panels["Rows"]
+    user.window.scene.set_tab("Rows")
+    user.wait_until(lambda: user.window.is_settled)
+    assert lines(page.table)[0][0] == "6 (id 114)"
+    formats.export_table(run, "losses", tmp_path / "losses.csv")
+    assert (tmp_path / "losses.csv").read_text().splitlines()[1].startswith("6,114,")
+    formats.export_report(run, None, tmp_path / "report.html")
+    assert re.search(r"<tr>\s*<t[dh][^>]*>6</t[dh]>", (tmp_path / "report.html").read_text("utf-8"))
 
 
 def test_a_matrix_from_a_file_stands_beside_the_optimum_and_can_be_cleared(user, tmp_path):
@@ -281,7 +352,9 @@ def test_the_classes_of_new_rows_are_saved_as_the_page_shows_them(user, tmp_path
     user.click(page.save)
     user.name_the_file(tmp_path / "classes.csv")
     near, far = csv.DictReader((tmp_path / "classes.csv").read_text("utf-8-sig").splitlines())
-    assert [near["id"], near["predicted"], f"{float(near['confidence']):.0%}"] == lines(page.table)[0][:3]
+    assert [f"{near['row']} ({near['id']})", near["predicted"], f"{float(near['confidence']):.0%}"] == lines(
+        page.table
+    )[0][:3]
     assert (near["unfamiliar"], far["unfamiliar"], far["unfamiliar_in"]) == ("no", "yes", "y")
 
 
@@ -303,4 +376,4 @@ def test_judging_new_rows_can_be_stopped_and_taken_up_again(user, monkeypatch):
     assert (page.note.text(), page.save.isVisible()) == ("Stopped.", False)
     user.click(page.again)
     user.settle()
-    assert (lines(page.table)[0][:2], page.again.isVisible()) == (["near b", "b"], False)
+    assert (lines(page.table)[0][:2], page.again.isVisible()) == (["new 1 (near b)", "b"], False)

@@ -94,7 +94,7 @@ def class_name(typed: str) -> str:
 
 
 def means_none(name: str) -> bool:
-    return name.lower() in NO_CATEGORY
+    return name.lower() in NO_CATEGORY - {EXCLUDED}
 
 
 def known_as(name: str, names: Collection[str | None], is_loose: bool) -> str:

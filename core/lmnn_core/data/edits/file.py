@@ -155,6 +155,9 @@ def _row_and_class(name: str, columns: _Columns, dataset: Dataset) -> tuple[list
     names = list(columns)
     # In a corrected table, a column called "class" may be a mere feature.
     own = {each.casefold() for each in (*dataset.notes, *(feature.name for feature in dataset.features))}
+    own |= {
+        each.casefold() for source in dataset.cells for each in source.names if each != dataset.label_name
+    }
     wanted = sorted([*_CLASS_NAMES, dataset.label_name], key=lambda each: each.casefold() in own)
     row, label = (
         next((names[place] for each in choices if (place := locate([each], names)[0]) is not None), None)

@@ -32,6 +32,9 @@ def carry_edits(earlier: Dataset, fresh: Dataset) -> Reloaded:
     old, edits = as_read(earlier), edits_of(earlier)
     was = effect_of(earlier)
     is_same_class = old.label_name == fresh.label_name
+    new_cells = (source for source in old.cells if NEW in origins_of(source.row_keys))
+    files = tuple(dict.fromkeys([*fresh.input_files, *old.input_files]))
+    fresh = replace(fresh, cells=(*fresh.cells, *new_cells), input_files=files)
     fresh = _with_new_rows_of(old, _in_colours(fresh, was.first_colours) if is_same_class else fresh)
     if not edits:
         return Reloaded(fresh, ())

@@ -12,7 +12,7 @@ from lmnn_core.data.table import Cells
 from lmnn_core.utils.arrays import Ints
 
 # In lower case. A class may be called "NA" and a category "none", so each kind of column has its own list.
-NO_CLASS = frozenset({"", "?", "nan", "#n/a", "<na>", "<undefined>"})
+NO_CLASS = frozenset({"", "?", "nan", "#n/a", "<na>", "<undefined>", "(excluded)"})
 NO_CATEGORY = NO_CLASS | {"na", "n/a", "null", "\\n"}
 _PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}([.,]0*)?|[-+]?\d*\.\d+|[-+]?\d\.\d+e[-+]\d\d", re.ASCII)
 
