@@ -18,13 +18,14 @@ from lmnn_core.model.maps.feature_map import FeatureMap
 from lmnn_core.model.pipeline import Calibration, Rule
 from lmnn_core.preprocessing.steps import STEPS, Step
 from lmnn_core.project.archive import Damaged
+from lmnn_core.project.legacy.files import FORMER_RULES
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.declarations import Choice
 from lmnn_core.utils.errors import InputError
 
 _Record = TypeVar("_Record")
 _StandIns = Mapping[Any, Callable[[Any], Any]]  # for records that several others share: to an index, or back
-_TABLES: dict[Any, Mapping[str, Choice]] = {FeatureMap: MAPS, Rule: RULES}
+_TABLES: dict[Any, Mapping[str, Choice]] = {FeatureMap: MAPS, Rule: RULES | FORMER_RULES}
 _KINDS = (*_TABLES, Step)  # their records state a "kind"
 # The fields whose keys in the file have another name.
 KEYS: dict[type, dict[str, str]] = {
