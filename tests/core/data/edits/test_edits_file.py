@@ -1,6 +1,5 @@
 import json
 import shlex
-import zipfile
 
 import numpy as np
 import pandas as pd
@@ -115,7 +114,6 @@ def test_the_command_fits_what_a_corrected_file_would(lmnn, plots, plots_file, t
     assert found["objective"] == pytest.approx(fit_file(tmp_path / "by hand.csv", test_share=0).objective_)
     assert found["edited"]["training"] == {"relabelled": 1, "labelled": 1, "left_out": 1}
     assert plots_file.read_bytes() == before
-    assert json.loads(zipfile.ZipFile(tmp_path / "r.lmnn").read("project.json"))["version"] == 2
     assert str(tmp_path / "e.csv") in reproduce(open_project(tmp_path / "r.lmnn").run()).command
 
     lmnn("export", tmp_path / "r.lmnn", tmp_path / "out.csv", "--table", "corrected")

@@ -38,7 +38,8 @@ def test_rows_of_the_three_origins_have_names_of_their_own(table):
     assert len(set(dataset.row_keys)) == 56
 
 
-def test_work_saved_without_origins_still_tells_its_test_file_apart(table, tmp_path):
+def test_work_saved_without_origins_still_tells_its_test_file_apart(table, tmp_path, monkeypatch):
+    monkeypatch.setattr("lmnn_core.project.file.FORMAT_VERSION", 1)
     dataset = load_dataset(table, ReadOptions(test_source=str(table)))
     save_project(Project(replace(dataset, origins=None, unlabelled=None), FitSettings()), tmp_path / "a.lmnn")
     assert np.array_equal(open_project(tmp_path / "a.lmnn").dataset.row_keys, dataset.row_keys)
