@@ -68,28 +68,22 @@ def agreement(fitted: Dataset, columns: Mapping[str, Any], predictions: Ints) ->
         return ""
     is_given = given.codes >= 0
     same = np.count_nonzero(meant[given.codes[is_given]] == predictions[is_given])
-    return f"That agrees with the column {quoted(name)} in {same:,} of {counted(int(is_given.sum()), 'row')}."
+    rows = counted(int(is_given.sum()), "row")
+    return f"The predicted class agrees with the column {quoted(name)} in {same:,} of {rows}."
 
 
 def with_rows_from(
     dataset: Dataset, source: str | Pasted, options: ReadOptions = GUESS, monitor: Monitor = SILENT
 ) -> tuple[Dataset, tuple[Notice, ...]]:
-    import pyarrow as pa
-
     from lmnn_core.data.new_rows import read_new_rows
     from lmnn_core.data.table import locate
 
     new = read_new_rows(source, dataset, options, monitor)
     places = zip(dataset.notes, locate(dataset.notes, list(new.cells)), strict=True)
-    notes = {
-        name: new.cells.iloc[:, place].fillna("").to_numpy(object)
-        for name, place in places
-        if place is not None
-    }
+    notes = {name: [*new.cells.values()][place].to_numpy() for name, place in places if place is not None}
     grown = with_new_rows(as_read(dataset), new.values, notes, thumbnails=new.thumbnails)
     if len(new.values) and grown.unlabelled:
-        columns = {name: pa.chunked_array(cells) for name, cells in new.cells.items()}
-        cells = SourceCells.of(columns, grown.unlabelled.row_keys[-len(new.values) :], new.decimal)
+        cells = SourceCells.of(new.cells, grown.unlabelled.row_keys[-len(new.values) :], new.decimal)
         files = () if isinstance(source, Pasted) else (InputFile.of(source),)
         grown = replace(grown, cells=(*grown.cells, cells), input_files=(*grown.input_files, *files))
     return with_edits(grown, edits_of(dataset)), new.notices
