@@ -124,10 +124,10 @@ class Document(QObject):
         else:
             self.save_as(then)
 
-    def save_as(self, then: Callable[[], object] | None = None) -> None:
+    def save_as(self, then: Callable[[], object] | None = None, *, stem: str = "") -> None:
         dataset = self._controller.dataset
         assert dataset is not None
-        stem = (self.path or Path(dataset.name)).stem
+        stem = stem or (self.path or Path(dataset.name)).stem
         folder = self.path.parent if self.path else self._recent.folder()
         choose_output(self._window, "Save", stem, [SUFFIX], lambda path: self.save_to(path, then), folder)
 
@@ -190,7 +190,7 @@ class Document(QObject):
             "The file has changed",
             f"{path.name} has changed since this window opened or saved it.\n\n"
             "If you replace it, what another window or program has put there is lost.",
-            ("Save &as…", lambda: self.save_as(then)),
+            ("Save &as…", lambda: self.save_as(then, stem=f"{path.stem} (2)")),
             ("&Replace", lambda: self.save_to(path, then, force=True)),
         )
 
