@@ -8,18 +8,16 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
 from lmnn_core.project.file import SUFFIX, open_project, save_project
 from lmnn_core.project.project import Project
-from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.safe_writing import InputFile
 from lmnn_core.utils.wording import counted
 from lmnn_gui.dialogs.file_choice import choose_output
-from lmnn_gui.state.assessing import is_quick
+from lmnn_gui.state.assessing import costly_results
 from lmnn_gui.state.controller import Controller, describe_own_work, has_own_work
 from lmnn_gui.state.editing import EDIT
 from lmnn_gui.state.folders import RecentFiles
@@ -242,13 +240,13 @@ class Document(QObject):
         """Return the objects whose change makes the work unsaved.
 
         Looking at another run changes nothing, although it may bring back other columns. Nor does
-        cross-fitting, where it is quickly done again.
+        a cross-validation that is quickly done again.
         """
         controller = self._controller
         fitted = {run.data.dataset for run in controller.runs}
         datasets = {each for each in (*controller.set_aside, controller.dataset) if each not in fitted}
         tables = controller.comparing.tables.values() if with_comparisons else ()
-        runs = (part for run in controller.runs for part in (run.metric, run.data, _costly_assessment(run)))
+        runs = (part for run in controller.runs for part in (run.metric, run.data, *costly_results(run)))
         return *sorted(datasets, key=id), *tables, *runs, *filter(None, controller.names.values())
 
     def _remember(self, file: InputFile, work: tuple[object, ...]) -> None:
@@ -270,10 +268,6 @@ def _has_changed(known: InputFile, path: Path) -> bool:
     """Tell whether `path` is the known file, and now holds something else."""
     is_known = path.is_file() and path.resolve() == Path(known.path).resolve()
     return is_known and InputFile.of(path).sha256 != known.sha256
-
-
-def _costly_assessment(run: FitResult) -> Assessment | None:
-    return run.assessment if run.assessment and (run.assessment.subsets or not is_quick(run)) else None
 
 
 def _prepared(project: Project) -> PreparedData:

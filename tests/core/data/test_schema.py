@@ -111,7 +111,7 @@ def test_a_decimal_mark_that_the_file_and_the_schema_dispute_is_asked_for(read, 
     assert new(trained, lengths("1,250", separator=";"))[0, 0] == 1250
     with pytest.raises(InputError, match=r"is 1\.25 by the file's other numbers.*--decimal") as refusal:
         new(trained, lengths("1,250", "2,5", separator=";"))
-    [remedy] = refusal.value.remedies
+    _, remedy = refusal.value.remedies
     assert new(trained, lengths("1,250", "2,5", separator=";"), **remedy.changes)[0, 0] == 1.25
 
 
@@ -268,6 +268,12 @@ def test_a_spectrum_is_brought_to_the_training_axis(read, write, axis, spell, co
 def test_an_axis_that_does_not_cover_the_training_one_is_refused(read, new, known, axis, cause):
     with pytest.raises(InputError, match=cause):
         new(read(spectra(known)).dataset, spectra(axis))
+
+
+def test_numbered_taxa_are_no_axis(read, new):
+    trained = read(spectra(np.array([*range(3, 60), 70]), "OTU_{}")).dataset
+    values = new(trained, spectra(np.array([*range(3, 60), 69, 71]), "OTU_{}"), absent="zero")
+    assert values[:, -1].tolist() == [0] * 12
 
 
 @pytest.mark.parametrize(
