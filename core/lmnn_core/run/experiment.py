@@ -10,7 +10,7 @@ from lmnn_core.model.loss_comparison import beside_optimum
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.rules.knn import MajorityVote
 from lmnn_core.model.training import Learned, learn, with_rule
-from lmnn_core.preprocessing.prepared_data import prepare
+from lmnn_core.preprocessing.prepared_data import prepare_in_time
 from lmnn_core.run.result import FitRequest, FitResult, Preview, deciding_score
 from lmnn_core.run.scores import Scores, cost_per_query, estimate_scores, measure_scores, with_rule_scores
 from lmnn_core.run.verdict import evidence_of, missed_classes
@@ -51,7 +51,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
         warm = None
     same_k = warm if warm and _counts(warm.settings) == _counts(settings) else None
     monitor.step("Preparing the rows")
-    data = same_k.data if same_k else prepare(request.dataset, settings)
+    data = same_k.data if same_k else prepare_in_time(request.dataset, settings, monitor)
     monitor.report(data)
 
     learned = learn(data.training, settings, monitor.timed(), _start_from(warm, settings))

@@ -33,7 +33,7 @@ def predict_split(
             tuning = tune(dataset.only(fold.train), settings, timed)
             settings = tuning.settings
             caveat = f"Its {budget:g} s ran out on some splits." if tuning.notices else None
-        data = PreparedData.of(dataset, fold.train, fold.validation, settings)
+        data = PreparedData.of(dataset, fold.train, fold.validation, settings, timed)
         predictions = EVERY_METHOD[method].load()(data, settings, seconds, timed)
         timed.check()  # an interrupted fit returns its best so far, which is not the method's result
     except Cancelled:
