@@ -419,7 +419,7 @@ class Controller(QObject):
         self._go_to(run)
 
     def return_to(self, run: FitResult) -> None:
-        """Undo or redo to a run's edits, and end any fit that is under way, which would bring its own back."""
+        """Undo or redo to a run's edits, and end any running fit, which would bring its own back."""
         self._drop_fit()
         self._go_to(run)
 

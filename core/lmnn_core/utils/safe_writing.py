@@ -41,7 +41,7 @@ Inputs = Iterable[InputFile | Location | None]
 
 
 def check_not_input(path: Location, inputs: Inputs) -> None:
-    """Refuses a path that holds an input: at its place, with its content, or with its name once it has moved."""
+    """Refuses a path that holds an input, known by its place, its content, or its name once it has moved."""
     with _explained(path):
         if not (target := Path(path)).is_file():
             return
@@ -56,7 +56,8 @@ def check_not_input(path: Location, inputs: Inputs) -> None:
                 has_name and not Path(file.path).exists()
             ):
                 raise InputError(
-                    f"{path} is one of the inputs, read as {file.path}, and would be lost. Choose another name."
+                    f"{path} is one of the inputs, read as {file.path}, and would be lost. "
+                    "Choose another name."
                 )
 
 

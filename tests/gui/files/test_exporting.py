@@ -230,9 +230,11 @@ def test_new_rows_come_out_as_the_command_writes_them(user, tmp_path):
         tube=["007", "008", "009"], **{dataset.label_name: dataset.class_names[0]}
     )
     rows.to_csv(tmp_path / "new.csv", index=False)
+    user.window.workspace.show()
     action(user, "Add new rows…").trigger()
-    choose_file(user, tmp_path / "new.csv")
-    user.settle()
+    user.name_the_file(tmp_path / "new.csv")
+    user.wait_until(lambda: user.window.is_settled)
+    assert not user.problem
     assert "tube" in [column.title for column in page.table.records.columns]
     assert "in 1 of 3 rows" in page.note.text()
     apply_to_file(user.controller.result, tmp_path / "new.csv", tmp_path / "command.csv", with_details=True)
