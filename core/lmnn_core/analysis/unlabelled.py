@@ -57,13 +57,14 @@ def predict_unlabelled(run: FitResult, dataset: Dataset, monitor: Monitor = SILE
 
 def agreement(fitted: Dataset, columns: Mapping[str, Any], predictions: Ints) -> str:
     """Says how often predictions match the new rows' own class column. Without one, the text is empty."""
-    from lmnn_core.data.parsing.categories import code_among
+    from lmnn_core.data.parsing.categories import code_among, respelt
     from lmnn_core.data.parsing.matching import locate_respelt
 
     (place,) = locate_respelt([fitted.label_name], list(columns))
     if place is None or (name := list(columns)[place]) in source_columns(fitted.features):
         return ""
-    given, meant = code_among(columns[name], fitted.class_names)
+    labelled = {code: label for code, label in fitted.class_codes if code not in fitted.class_names}
+    given, meant = code_among(respelt(columns[name], labelled), fitted.class_names)
     if not (meant >= 0).any():
         return ""
     is_given = given.codes >= 0

@@ -20,7 +20,6 @@ from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.export import formats
 from lmnn_core.project.file import open_project
 from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
-from lmnn_gui.dialogs.import_dialog import ImportDialog
 from lmnn_gui.plots.figure_files import Picture
 from lmnn_gui.state import controller as controller_module
 
@@ -44,8 +43,6 @@ def user(user, table, monkeypatch):
     monkeypatch.setattr(controller_module, "LIVE_SECONDS", 0)
     user.window.workspace.show()
     user.open(table)
-    user.dialog(ImportDialog).accept()  # it warns that x gives the class away
-    user.settle()
     user.fit()
     return user
 
