@@ -20,6 +20,7 @@ from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Solution
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.safe_writing import InputFile
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,7 @@ class FitResult:
     plain_vote: Ints | None = None  # the judged rows' classes by plain distance, with the run's own rule
     assessment: Assessment | None = None
     is_sampled: bool = False  # after Stop: the impostors are estimates, and most rows are `UNJUDGED`
+    matrix_file: InputFile | None = None  # that `settings.metric` names
     searched: FitSettings | None = None  # what Auto was asked for
     cross_validation: CrossValidation | None = None
     other_errors: Mapping[str, float] = field(default_factory=dict)  # see `assessing.other_errors`
