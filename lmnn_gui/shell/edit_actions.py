@@ -31,9 +31,6 @@ from lmnn_gui.widgets.table import TableView
 
 _Key = QKeySequence.StandardKey
 _ROW_TABLES = ("Rows", "Doubtful labels", "New rows", "Rows that changed class")
-_SET_ASIDE = (
-    "This run has the rows that it was fitted with. Your later edits are set aside, and are not saved."
-)
 
 
 class EditActions(QObject):
@@ -67,7 +64,6 @@ class EditActions(QObject):
         scene.edit_wanted.connect(editing.apply)
         editing.rows_added.connect(self._tell_of_rows)
         editing.rows_refused.connect(lambda source, error: self._offer(source, str(error), error.remedies))
-        editing.set_aside.connect(self._offer_edits)
 
     def populate_file(self, menu: QMenu) -> None:
         tip = "Bring in rows to be classified, beside the known ones."
@@ -145,7 +141,3 @@ class EditActions(QObject):
     def _read_again(self, source: str | Pasted, remedy: Remedy) -> None:
         options = replace(self._editing.last_options, **remedy.changes)
         self._editing.add_rows(source, options, in_place_of_last=True)
-
-    def _offer_edits(self, is_set_aside: bool) -> None:
-        choices = {"Bring them back": self._editing.bring_back, "Dismiss": self._banner.hide}
-        self._banner.display(_SET_ASIDE if is_set_aside else "", choices)

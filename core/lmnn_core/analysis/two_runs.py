@@ -65,7 +65,9 @@ def contrast_runs(run: FitResult, rival: FitResult | None) -> Contrast:
 def _held_out_classes(run: FitResult, *, is_plain: bool = False) -> Ints:
     classes = np.full(len(run.data.dataset.labels), -1)
     if held_out := run.held_out:
-        classes[held_out.rows] = held_out.plain if is_plain else held_out.predictions
+        classes[held_out.rows] = run.data.dataset.labels_of(
+            held_out.plain if is_plain else held_out.predictions
+        )
     return classes
 
 

@@ -7,27 +7,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lmnn_core.analysis.unlabelled import agreement
 from lmnn_core.data.dataset import GUESS, ReadOptions
 from lmnn_core.data.new_rows import NewRows, read_new_rows
-from lmnn_core.data.parsing.categories import code_among, respelt
-from lmnn_core.data.parsing.column import Column
 from lmnn_core.data.parsing.matching import locate_respelt
-from lmnn_core.data.target import Numbers
-from lmnn_core.evaluation.scores import NumberScores
 from lmnn_core.export.formats import TABLE_SUFFIXES, write_sheets
 from lmnn_core.export.metric_files import coordinate_names
+from lmnn_core.export.own_tables import WHOLE_NUMBER
 from lmnn_core.export.sheets import detail_columns, prediction_columns
 from lmnn_core.export.spreadsheet import Sheet, check_fits_workbook
 from lmnn_core.project.project import sources_of
 from lmnn_core.run.predictions import describe_rows, strange_rows
 from lmnn_core.run.result import FitResult
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Outcomes
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.safe_writing import Location, check_output
-from lmnn_core.utils.wording import counted, error_text, listed, percent, quoted
-
-_SHORT_WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,14})?$"  # Excel keeps 15 digits, and no leading zero
+from lmnn_core.utils.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -55,10 +51,7 @@ def apply_to_file(
     details = describe_rows(run, new.values, monitor) if with_details else None
     labels = details.predictions if details else run.model.predict(new.values, monitor)
     intervals = details.intervals if details else run.model.intervals(new.values, labels, monitor.quiet())
-    if intervals is None:
-        summary = _count_classes(run, labels) + _agreement(run, cells, labels)
-    else:
-        summary = _of_numbers(run, new, labels, intervals)
+    summary = f"{_overview(run, labels)} {agreement(dataset, cells, labels, intervals, new.decimal)}".strip()
     if is_workbook:
         cells = _with_numbers(run, new, cells)
     predicted = prediction_columns(dataset, labels, intervals)
@@ -87,56 +80,20 @@ def apply_to_file(
     return Applied(summary, notices)
 
 
-def _of_numbers(run: FitResult, new: NewRows, predictions: Floats, intervals: Floats) -> str:
-    """Gives the predictions' range, and their error if the new rows have their own column of outcomes."""
-    dataset, cells = run.data.dataset, dict(new.cells)
-    span = f"from {predictions.min():.4g} to {predictions.max():.4g}"
-    text = f"Predicted for {counted(len(predictions), 'row')}: {span}."
-    (place,) = locate_respelt([dataset.label_name], list(cells))
-    if place is None or len(cells) == len(dataset.features) or dataset.outcome is None:
-        return text
-    name = list(cells)[place]
-    given = Column(name, cells[name], new.decimal).numbers.values
-    if not len(rows := np.flatnonzero(~np.isnan(given) & ~np.isin(given, dataset.outcome.gaps))):
-        return text
-    scores = NumberScores.of(Numbers(given[rows]), predictions[rows], intervals[rows])
-    return (
-        f"{text} Against the column {quoted(name)}, the typical error is "
-        f"{error_text(scores.rmse, dataset.unit)}, and the 90% intervals hold "
-        f"{percent(scores.coverage or 0)} of {counted(len(rows), 'row')}."
-    )
-
-
-def _count_classes(run: FitResult, labels: Ints) -> str:
+def _overview(run: FitResult, labels: Outcomes) -> str:
+    if run.data.dataset.is_numeric:
+        return f"Predicted for {counted(len(labels), 'row')}: from {labels.min():.4g} to {labels.max():.4g}."
     counts, names = np.bincount(labels), run.data.dataset.class_names
     commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     by_class = listed((f"{counts[label]:,} as class {quoted(names[label])}" for label in commonest), show=str)
     return f"Predicted for {counted(len(labels), 'row')}: {by_class}."
 
 
-def _agreement(run: FitResult, cells: dict[str, Any], labels: Ints) -> str:
-    """Says how often the predictions match the new rows' own class column, if they have one."""
-    dataset = run.data.dataset
-    (place,) = locate_respelt([dataset.label_name], list(cells))
-    if place is None or len(cells) == len(dataset.features):
-        return ""
-    name = list(cells)[place]
-    labelled = {code: label for code, label in dataset.class_codes if code not in dataset.class_names}
-    given, meant = code_among(respelt(cells[name], labelled), dataset.class_names)
-    is_given = given.codes >= 0
-    if not (meant >= 0).any():
-        return ""
-    same = np.count_nonzero(meant[given.codes[is_given]] == labels[is_given])
-    return (
-        f" That agrees with the column {quoted(name)} in {same:,} of {counted(int(is_given.sum()), 'row')}."
-    )
-
-
 def _with_numbers(run: FitResult, new: NewRows, cells: dict[str, Any]) -> dict[str, Any]:
     """Turns columns of text into numbers for a workbook, but only where nothing would be lost."""
     typed, names, features = dict(cells), list(cells), run.data.dataset.features
     for name, texts in cells.items():
-        if pc.all(pc.match_substring_regex(texts, _SHORT_WHOLE_NUMBER)).as_py():
+        if pc.all(pc.match_substring_regex(texts, WHOLE_NUMBER)).as_py():
             typed[name] = pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.int64())
     places = locate_respelt([feature.name for feature in features], names)
     if None not in places:

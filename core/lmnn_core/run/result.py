@@ -21,6 +21,7 @@ from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Solution
 from lmnn_core.utils.arrays import Floats, Ints, Outcomes
 from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.safe_writing import InputFile
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +86,7 @@ class FitResult:
     )
     assessment: Assessment | None = None
     is_sampled: bool = False  # after Stop: the impostors are estimates, and most rows are not judged
+    matrix_file: InputFile | None = None  # that `settings.metric` names
     searched: FitSettings | None = None  # what Auto was asked for
     cross_validation: CrossValidation | None = None
     other_errors: Mapping[str, float] = field(default_factory=dict)  # see `assessing.other_errors`
