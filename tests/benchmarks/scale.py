@@ -1,10 +1,12 @@
 """Time and memory at the usual size and at ten times that, and how soon Stop answers on a large table.
 
-Usage: scale.py [WORK ...], from the names in WORKS and "stop". Each figure is from a process of its own,
-after a small run that loads the kernels. Memory is the peak above what the process held by then.
+Usage: scale.py [WORK ...], from the names in WORKS, "stop" and "fit". Each figure is from a process of its
+own, after a small run that loads the kernels. Memory is the peak above what the process held by then,
+but under "fit", the recommended Fit, it is the whole process's.
 """
 
 import multiprocessing
+import resource
 import sys
 import tempfile
 import threading
@@ -15,11 +17,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+from bench_sets import load
 
 from lmnn_core.data.dataset import GUESS, dataset_from_arrays
 from lmnn_core.evaluation.assessment.cross_fitting import assess
 from lmnn_core.export.predictions import apply_to_file
-from lmnn_core.model.training import calibrated
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.presets import recommended
 from lmnn_core.run.result import FitRequest
@@ -32,10 +34,10 @@ SMALL_ROWS, USUAL_ROWS, STOPPED_ROWS = 200, 1000, 200_000
 NEW_ROWS_PER_ROW, KNOWN_ROWS = 10, 2000
 
 
-def table(rows, seed=0):
+def table(rows, seed=0, features=FEATURES):
     """Four columns tell the classes apart, with some overlap, and the others are noise."""
     random = np.random.default_rng(seed)
-    labels, values = random.integers(CLASSES, size=rows), random.normal(size=(rows, FEATURES))
+    labels, values = random.integers(CLASSES, size=rows), random.normal(size=(rows, features))
     values[:, :CLASSES] += 3 * np.eye(CLASSES)[labels]
     values[:, CLASSES] += labels
     return dataset_from_arrays(values, labels)
@@ -43,7 +45,7 @@ def table(rows, seed=0):
 
 def request_for(rows, **changes):
     """The window's first settings for the usual size, so that only the rows differ."""
-    return FitRequest(table(rows), recommended(table(USUAL_ROWS)).changed(**changes))
+    return FitRequest(table(rows), recommended(table(USUAL_ROWS)).changed(test_share=0.3, **changes))
 
 
 def fitting(feature_map, rows, folder):
@@ -56,7 +58,7 @@ def assessing(rows, folder):
 
 
 def applying(rows, folder):
-    run, new = calibrated(run_fit(request_for(KNOWN_ROWS))), table(NEW_ROWS_PER_ROW * rows, seed=1)
+    run, new = run_fit(request_for(KNOWN_ROWS)), table(NEW_ROWS_PER_ROW * rows, seed=1)
     frame = pd.DataFrame(new.values.round(4), columns=[feature.name for feature in new.features])
     frame.to_csv(source := Path(folder, "new.csv"), index=False)
     return partial(apply_to_file, run, str(source), Path(folder, "out.csv"), GUESS, with_details=True)
@@ -104,6 +106,20 @@ def measure_stop(is_cue):
     return time.perf_counter() - pressed[0]
 
 
+def measure_fit(rows):
+    """Processor seconds without the verdict's cross-validation, and the process's peak in megabytes."""
+    run_fit(request_for(USUAL_ROWS * 2))
+    if rows:
+        dataset = table(rows, features=30)
+    else:
+        X, y, X_test, y_test = load("fashion60k")
+        is_test = np.arange(len(y) + len(y_test)) >= len(y)
+        dataset = dataset_from_arrays(np.vstack([X, X_test]), np.append(y, y_test), is_test=is_test)
+    started = time.process_time()
+    run_fit(FitRequest(dataset, recommended(dataset).changed(test_share=0.3)))
+    return time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+
+
 def is_solving(event):
     return isinstance(event, SolverProgress)
 
@@ -126,6 +142,16 @@ def main(names):
         print(
             "|", " | ".join([name + f" ({NEW_ROWS_PER_ROW} times the rows)" * (name == "apply"), *cells]), "|"
         )
+    if "fit" in names:
+        small, large, fashion = (apart(measure_fit, rows) for rows in (1500, 15_000, None))
+        for title, (seconds, megabytes) in (
+            ("1,500 × 30", small),
+            ("15,000 × 30", large),
+            ("Fashion-MNIST", fashion),
+        ):
+            print(f"Fit on {title}: {seconds:.1f} s, {megabytes:.0f} MB")
+        if large[0] > 15 * small[0] or large[1] > 600 or fashion[1] > 1000:
+            sys.exit("Fit grows too fast")
     if "stop" in names:
         for when, is_cue in (("solving", is_solving), ("scoring", is_scoring)):
             seconds = apart(measure_stop, is_cue)
@@ -133,4 +159,4 @@ def main(names):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [*WORKS, "stop"])
+    main(sys.argv[1:] or [*WORKS, "stop", "fit"])
