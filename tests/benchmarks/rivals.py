@@ -35,18 +35,14 @@ def forest(data, seed):
 
 
 def catboost(data, seed):
-    """Takes the table as it is, with its gaps and categories."""
-    import pandas as pd
+    """Takes the same prepared features. Its own coding of categories is slower."""
     from catboost import CatBoostClassifier
 
-    table = pd.DataFrame(data.dataset.values)
-    categories = [place for place, feature in enumerate(data.dataset.features) if feature.categories]
-    table[categories] = table[categories].fillna(-1).astype(int)
     model = CatBoostClassifier(
         random_seed=seed, thread_count=ARGUMENTS.jobs, verbose=0, allow_writing_files=False
     )
-    model.fit(table.iloc[data.train], data.dataset.labels[data.train], cat_features=categories)
-    return model.predict(table.iloc[data.test]).ravel()
+    model.fit(data.training.features, data.training.target.labels)
+    return model.predict(data.features[data.test]).ravel()
 
 
 def of_compare(method):
