@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.dataset import Feature, source_columns
+from lmnn_core.data.dataset import NO_CODES, Feature, source_columns
 from lmnn_core.data.parsing.categories import code_among
 from lmnn_core.data.parsing.column import Column, report_numbers
 from lmnn_core.data.parsing.lists import read_vectors
@@ -54,7 +54,7 @@ def completed(features: Sequence[Feature], values: Floats, codes: Sequence[str])
 
 def with_gaps(features: Sequence[Feature], codes: Sequence[str]) -> list[Feature]:
     columns, gaps = source_columns(features), dict[str, list[float]]()
-    parts = [code.rpartition("=") for code in codes]
+    parts = [code.rpartition("=") for code in codes if code != NO_CODES]
     for (column, _, text), place in zip(parts, locate((each[0] for each in parts), columns), strict=True):
         try:
             number = float(text.replace("−", "-").replace(",", "."))
@@ -121,6 +121,10 @@ def _numbers(name: str, table: Table, column: Column, feature: Feature) -> Float
     written, where = column.written, f"{quoted(column.name)} of {name}"
     if len(written.strays) > _FEW_WORDS and np.isnan(written.values).all():
         example = quoted(column.texts[written.strays[0]].as_py())
+        if column.is_too_large:
+            raise InputError(
+                f"The column {where} has numbers such as {example}. A fit needs them below 1e100."
+            )
         raise InputError(
             f"{name} has no numbers in the column {quoted(column.name)}, but text such as {example}."
         )
@@ -187,7 +191,7 @@ def _in_decimal_mark(where: str, table: Table, column: Column, feature: Feature)
             f"In {where}, {quoted(cells[odd[0]].as_py())} (row {table.row_numbers[rows[odd[0]]]}) is "
             f"{values[rows[odd[0]]]:.10g} by the file's other numbers, but {chosen[odd[0]]:.10g} by the "
             "training rows. Name the file's decimal mark (--decimal).",
-            reread(f"Use a decimal {MARK_WORDS[mark]}", decimal=mark),
+            *(reread(f"Use a decimal {word}", decimal=each) for each, word in MARK_WORDS.items()),
         )
     if not is_shown and len(odd := np.flatnonzero(is_turned & (chosen == rival))):
         table.findings.add(
