@@ -251,13 +251,14 @@ def _learn_on_folds(
 
 
 def _metrics(record: OutOfFold[Learned]) -> OutOfFold[Metric]:
-    """Keeps the folds that hold rows out, and whose fit was not cut short."""
-    sound = record.only(
-        number
-        for number, result in record.results.items()
-        if len(record.folds[number].validation) and result.kept.metric.status != Status.CANCELLED
-    )
-    return sound.map(lambda _, result: FoldResult(result.kept.metric))
+    """Keeps the folds that hold rows out, and the results of those whose fit was not cut short."""
+    numbers = [number for number, fold in enumerate(record.folds) if len(fold.validation)]
+    results = {
+        place: FoldResult(result.kept.metric)
+        for place, number in enumerate(numbers)
+        if (result := record.results.get(number)) and result.kept.metric.status != Status.CANCELLED
+    }
+    return OutOfFold(record.target, [record.folds[number] for number in numbers], results)
 
 
 def _weigh(

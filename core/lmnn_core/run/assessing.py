@@ -26,6 +26,11 @@ from lmnn_core.utils.notices import Notice
 from lmnn_core.validation.cross_validation import FoldResult, cross_validate
 from lmnn_core.validation.splits import Fold, folds_of, split_rows
 
+_HURRIED = Notice(
+    "auto_unfinished",
+    "Auto ran out of time in some of the verdict's folds, so a faster computer may give another error.",
+)
+
 
 @dataclass(frozen=True, eq=False)
 class _Findings:
@@ -104,9 +109,17 @@ def other_errors(dataset: Dataset, settings: FitSettings, monitor: Monitor = SIL
 def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
     """Auto chooses again in each fold, or its luck would count."""
     dataset, final = run.data.dataset, run.metric.transform(run.data.features)
+    notices = list(run.notices)
+
+    def hear(event: object) -> None:
+        if isinstance(event, Notice) and _HURRIED not in notices:
+            notices.append(_HURRIED)
 
     def judge_fold(table: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[_Findings]:
-        model = with_probabilities(fit_roughly(table.only(fold.train), run.judged_settings, monitor), monitor)
+        listening = replace(monitor, report=hear)
+        model = with_probabilities(
+            fit_roughly(table.only(fold.train), run.judged_settings, listening), monitor
+        )
         values, preparation = table.values[fold.validation], model.preparation
         data = PreparedData(
             table, fold.train, fold.validation, preparation, preparation.transform(table.values)
@@ -149,7 +162,7 @@ def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
         tuple(each.settings for each in findings) if run.searched else (),
     )
     plain = np.concatenate([each.plain for each in findings])[order]
-    return replace(run, scores=scores, plain_vote=plain, cross_validation=validation)
+    return replace(run, scores=scores, plain_vote=plain, cross_validation=validation, notices=tuple(notices))
 
 
 def procrustes(source: Floats, goal: Floats, others: Floats) -> Floats:

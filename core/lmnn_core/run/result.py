@@ -84,6 +84,7 @@ class FitResult:
     searched: FitSettings | None = None  # what Auto was asked for
     cross_validation: CrossValidation | None = None
     other_errors: Mapping[str, float] = field(default_factory=dict)  # see `assessing.other_errors`
+    has_standardised_rival: bool = False  # as in format 2, whatever the run's scaling and rule
     judging_seconds: float | None = None  # None until `assessing.judged` has ended
 
     @property
@@ -166,6 +167,8 @@ class FitResult:
     @property
     def rival_title(self) -> str:
         """The name of plain distance with the run's own rule, whose classes are `plain_vote`."""
+        if self.has_standardised_rival:
+            return "Standardised vote"
         rule = "balanced" if self.settings.balance else RULES[self.settings.plain_rule].title.lower()
         return f"Euclidean, {rule}"
 

@@ -15,6 +15,7 @@ from lmnn_core.evaluation.auto.trials import fit_candidate, predict_out_of_fold
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.pipeline import Calibration
 from lmnn_core.model.temperature import learn_rates, side_by_side
+from lmnn_core.run.assessing import judged
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.utils.errors import Cancelled, InputError
@@ -203,3 +204,18 @@ def test_classes_that_are_each_one_group_are_refused():
     rows, labels = blobs()
     with pytest.raises(InputError, match="too few groups"):
         tune(dataset_from_arrays(rows, labels, groups=labels), AUTO)
+
+
+def test_running_out_of_time_in_the_verdicts_folds_is_told():
+    run = run_fit(FitRequest(drowned(), ONE_CORE.changed(test_share=None)))
+    hurried = judged(replace(run, searched=run.settings.changed(auto_seconds=1e-9)))
+    assert ["verdict's folds" in notice.text for notice in hurried.notices].count(True) == 1
+
+
+def test_a_blend_can_head_an_ensemble():
+    run = run_fit(
+        FitRequest(
+            dataset_from_arrays(*blobs(60)), ONE_CORE.rough().changed(feature_map="blend", rule="ensemble")
+        )
+    )
+    assert run.model.rule.members

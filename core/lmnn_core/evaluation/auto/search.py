@@ -69,12 +69,19 @@ def tune(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -> 
 
 
 def fit_roughly(dataset: Dataset, settings: FitSettings, monitor: Monitor) -> Pipeline:
-    """Fits a whole model on a fold's training rows, with its own Auto if `settings` ask for it."""
+    """Fits a whole model on a fold's training rows, with its own Auto if `settings` ask for it.
+
+    If that runs out of time, its `Notice` is reported.
+    """
     monitor, everything = monitor.with_extras_within(settings.auto_budget), np.arange(len(dataset.labels))
-    settings = tune(dataset, settings, monitor).settings
+    tuning = tune(dataset, settings, monitor.quiet())
+    settings = tuning.settings
     training = PreparedData.of(dataset, everything, everything[:0], settings, monitor).training
-    model, _ = fit_pipeline(training, within_width(settings.rough(), training), monitor)
+    model, learned = fit_pipeline(training, within_width(settings.rough(), training), monitor.quiet())
     monitor.check()
+    for notice in (*tuning.notices, *learned.notices):
+        if notice.code == "auto_unfinished":
+            monitor.report(notice)
     return model
 
 

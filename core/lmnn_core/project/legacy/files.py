@@ -43,6 +43,7 @@ def upgrade_tree(tree: dict[str, Any], members: dict[str, Any]) -> None:
         )
         if run["settings"].get("balance") and run["rule"]["kind"] != "soft":
             run["rule"] = {"kind": "led", "leader": run["rule"]}
+        run["has_standardised_rival"] = run.get("plain_vote") is not None
         if calibration := run.get("calibration"):  # whose other numbers had another unit, and are made again
             run["calibration"] = {"width": calibration["width"]}
     dataset = tree["dataset"]
