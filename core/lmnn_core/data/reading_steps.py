@@ -14,6 +14,7 @@ from lmnn_core.data.inference.long_layout import ask_if_long, long_titles, widen
 from lmnn_core.data.inference.orientation import add_classes_from_names, oriented
 from lmnn_core.data.inference.quality import checked
 from lmnn_core.data.inference.roles import assign_roles, chosen_columns, settled_roles
+from lmnn_core.data.own_columns import keep_cells
 from lmnn_core.data.parsing.column import Column, columns_of, parse_numbers
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.parsing.matching import match_columns
@@ -22,10 +23,12 @@ from lmnn_core.data.readers.labels_file import Labels, add_labels, read_labels
 from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.readers.refusals import WrongEncoding
 from lmnn_core.data.reading import Preview, Reading
+from lmnn_core.data.samples import PREFIX
 from lmnn_core.data.table import OTHER_COLUMNS, Table, locate
 from lmnn_core.encoders.fetching import DownloadNeeded
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.safe_writing import InputFile
 
 _PREVIEW_ROWS, _PREVIEW_CELLS = 100, 50_000
 
@@ -90,7 +93,17 @@ def read_in_steps(
         dataset = checked(dataset, chosen_columns(name, table.names, options), traits, findings)
         roles = settled_roles(table.names, roles, dataset)
         path = "" if isinstance(source, Pasted) else source
-        dataset = replace(dataset, source=path, notices=tuple(findings.notices))
+        files = (each for each in (path, *options.other_sources) if each and not str(each).startswith(PREFIX))
+        dataset = replace(
+            dataset,
+            source=path,
+            notices=tuple(findings.notices),
+            input_files=tuple(map(InputFile.of, files)),
+            cells=tuple(
+                keep_cells(block.table, origin, block.columns[0].decimal, dataset)
+                for origin, block in enumerate(blocks)
+            ),
+        )
     preview = replace(_preview(table, roles, labels), file_columns=file_columns)
     return Reading(
         source,
