@@ -153,6 +153,8 @@ def _asides(
 
 def _groups(blocks: Sequence[Block], index: int, options: ReadOptions) -> Ints:
     ids = subjects_of(_texts(blocks, index)) if options.group_replicates else _texts(blocks, index)
+    # To take P1 and p1 for one subject costs a little evidence. To part one subject would leak.
+    ids = pc.utf8_lower(ids) if options.merge_spellings else ids
     groups = code_names(ids, NO_CATEGORY, options.merge_spellings).codes
     groups[groups < 0] = groups.max() + 1 + np.arange((groups < 0).sum())  # each on its own
     return groups

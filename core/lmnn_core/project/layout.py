@@ -5,12 +5,15 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edit import Edit
 from lmnn_core.data.edits.edited_dataset import as_read, edits_of, with_edits
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.preprocessing.prepared_data import PreparedData, Training
+from lmnn_core.preprocessing.steps import PCA
 from lmnn_core.project.archive import Damaged
 from lmnn_core.project.consistency import check_comparison, check_dataset, check_run, check_split, require
 from lmnn_core.project.legacy.files import upgrade_tree, with_schema
@@ -18,7 +21,7 @@ from lmnn_core.project.project import Project, absolute_source
 from lmnn_core.project.serialisation import from_tree, set_arrays_aside, to_tree
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import FitSettings
-from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Notice
 
@@ -33,6 +36,7 @@ class StoredSplit:
     notices: tuple[Notice, ...]
     earlier_dataset: int | None = None  # an index, where the split is not of the project's dataset
     edits: tuple[Edit, ...] = ()  # laid over that dataset; `train` and `test` are rows of the outcome
+    pca_weights: Floats | None = None  # in place of a last step of PCA, whose axes are these sums of rows
 
 
 @dataclass(frozen=True)
@@ -159,14 +163,31 @@ def _with_class_weights(run: FitResult) -> FitResult:
 
 
 def _stored(data: PreparedData, place: int | None) -> StoredSplit:
-    preparation = replace(data.preparation, columns=())
-    return StoredSplit(data.train, data.test, preparation, data.notices, place, edits_of(data.dataset))
+    """The principal axes of a wide table are as large as it is, and their weights on its rows are small."""
+    preparation, weights = data.preparation, None
+    if (axes := preparation.axes) is not None and axes.shape[1] > 2 * len(data.train):
+        scores, before = data.features[data.train], replace(preparation, steps=preparation.steps[:-1])
+        found = (scores / np.maximum(np.square(scores).sum(axis=0), 1e-300)).T
+        if np.allclose(found @ before.transform(data.dataset.values[data.train]), axes, rtol=0, atol=1e-12):
+            preparation, weights = before, found
+    edits = edits_of(data.dataset)
+    return StoredSplit(
+        data.train, data.test, replace(preparation, columns=()), data.notices, place, edits, weights
+    )
 
 
 def _prepared(split: StoredSplit, dataset: Dataset) -> PreparedData:
     preparation = replace(split.preparation, columns=dataset.features)
     check_split(dataset, split.train, split.test, preparation)
     features = preparation.transform(dataset.values)
+    if (weights := split.pca_weights) is not None:
+        is_sound = weights.ndim == 2 and weights.shape[1] == len(split.train) >= len(weights) > 0
+        require(is_sound and np.isfinite(weights).all(), "the steps of a preparation")
+        step = PCA(weights @ features[split.train])
+        preparation, features = (
+            replace(preparation, steps=(*preparation.steps, step)),
+            step.transform(features),
+        )
     return PreparedData(dataset, split.train, split.test, preparation, features, split.notices)
 
 

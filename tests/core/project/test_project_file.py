@@ -262,3 +262,14 @@ def test_what_is_too_large_is_neither_opened_nor_saved(iris, saved, monkeypatch)
     with pytest.raises(InputError, match="too large"):
         saved(iris)
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("has_copies", [False, True])
+def test_the_principal_axes_of_a_wide_table_come_back_and_take_little_room(saved, has_copies):
+    values = np.random.default_rng(0).normal(size=(30, 900))
+    values[1] = values[0] if has_copies else values[1]
+    dataset = dataset_from_arrays(values, np.arange(30) % 2)
+    run = run_fit(FitRequest(dataset, FitSettings().changed(pca=29, test_share=0, ridge=1, equal_ridge=True)))
+    opened = open_project(path := saved(run)).run()
+    np.testing.assert_allclose(opened.model.transform(values + 1), run.model.transform(values + 1), atol=1e-9)
+    assert has_copies or path.stat().st_size < 1.3 * values.nbytes
