@@ -105,6 +105,25 @@ def test_a_good_measurement_and_a_strong_cause_are_no_leaks(written):
     assert read(written((10 * dose + noise).round(2), dose=dose)).leaks == ()
 
 
+def test_subjects_whose_outcomes_scatter_are_held_out_whole(tmp_path):
+    random, mice = np.random.default_rng(0), np.repeat(np.arange(30), 4)
+    table = pd.DataFrame(
+        random.normal(size=(30, 6))[mice] + 0.1 * random.normal(size=(120, 6)), columns=list("abcdef")
+    )
+    brix = random.normal(size=30)[mice] + 0.15 * random.normal(size=120)
+    table.assign(animal=mice + 100, brix=brix).sample(frac=1, random_state=0).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    dataset = read(tmp_path / "t.csv")
+    assert (dataset.group_name, len(dataset.features)) == ("animal", 6)
+
+
+def test_beside_a_spectrum_the_outcome_is_the_column_without_a_number(tmp_path):
+    spectra = pd.DataFrame(np.random.default_rng(0).normal(size=(ROWS, 20))).add_prefix("wl")
+    pd.concat([BRIX.rename("brix"), spectra], axis=1).to_csv(tmp_path / "t.csv", index=False)
+    assert load_dataset(tmp_path / "t.csv", ReadOptions(task="regression")).label_name == "brix"
+
+
 def test_the_verdict_tells_the_error_with_the_leak(written):
     with pytest.warns(UserWarning, match="Left out"):
         verdict = fit_file(written(other=BRIX * 10), label="brix", n_jobs=1, test_share=0.3).verdict_

@@ -162,14 +162,16 @@ class Numbers(_Rows):
     def only(self, rows: Ints) -> Self:
         return type(self)(self.values[rows], None if self.groups is None else self.groups[rows])
 
-    @cached_property
-    def edges(self) -> Floats:
-        """The lowest value in each bin but the first. Ties stay together, by their mean rank."""
+    def edges_of(self, count: int) -> Floats:
+        """The lowest value in each of so many bins but the first. Ties stay together, by their mean rank."""
         distinct, sizes = np.unique(self.values, return_counts=True)
-        count = min(max(len(self) // _ROWS_IN_BIN, 2), _BINS)
         bins = (2 * np.cumsum(sizes) - sizes) * count // max(2 * len(self), 1)
         edges: Floats = distinct[1:][np.diff(bins) > 0]
         return edges
+
+    @cached_property
+    def edges(self) -> Floats:
+        return self.edges_of(min(max(len(self) // _ROWS_IN_BIN, 2), _BINS))
 
     @cached_property
     def labels(self) -> Ints:

@@ -26,6 +26,7 @@ _MOST_RIVAL_CLASSES = 30
 _SAMPLED_ROWS, _SAMPLED_COLUMNS = 2000, 50
 _QUANTILES = (0.2, 0.4, 0.6, 0.8)
 _FEWEST_BINNED = 8
+_MANY_NUMBERED = 10  # columns for each that has no digit in its name
 
 FEW_CLASSES, MANY_CLASSES, _FEWEST_CHECKED_ROWS = 10, 30, 5
 
@@ -264,7 +265,9 @@ def guess_outcome(
     """Chooses the number to predict: the column that is so named, or else the last of numbers."""
     numeric = [index for index in free if roles[index] == Role.NUMERIC] or list(free)
     named = [index for index in numeric if columns[index].name.lower() in {"y", *known.OUTCOME_WORDS}]
-    best = (named or numeric)[-1]
+    unnumbered = [index for index in numeric if not re.search(r"\d", columns[index].name)]
+    is_series = 0 < _MANY_NUMBERED * len(unnumbered) < len(numeric)  # such as wavelengths
+    best = (named or (unnumbered if is_series else numeric))[-1]
     findings.add("class_guessed", f"{quoted(columns[best].name)} is taken as the outcome.", doubt=not named)
     return best
 
@@ -277,5 +280,5 @@ def _ways_out(dataset: Dataset) -> str:
     if not dataset.is_transposed:
         ways.append("If each sample is a column, add --transpose.")
     if dataset.is_numeric:
-        ways.append("To predict that number, add --task regression.")
+        ways.append("To predict a number, add --task regression.")
     return " ".join([*ways, "To choose the class column, or to keep this one, add --label COL."])

@@ -1,6 +1,7 @@
 """The last step of reading: what would flatter a result is mended, and what else is amiss is told."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from lmnn_core.data.inference.leaks import find_leaks, report_separating, withou
 from lmnn_core.data.inference.missing_codes import without_missing_codes
 from lmnn_core.data.inference.task import report_wild
 from lmnn_core.data.table import Findings, changing_roles, ignoring_features, reread
+from lmnn_core.data.target import Numbers
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.wording import counted, listed, quoted
 
@@ -33,7 +35,7 @@ def checked(
         dataset = without_missing_codes(dataset, findings)
     names = [feature.name for feature in dataset.features]
     leaks, first = find_leaks(dataset), first_occurrences(dataset.values)
-    grouping = find_grouping(dataset, first, leaks.codes, traits, chosen)
+    grouping = find_grouping(_in_halves(dataset), first, leaks.codes, traits, chosen)
     dataset = _without_subjects(dataset, grouping.subject_columns, findings)
     dataset = without_leaks(dataset, [names[place] for place in leaks.codes], chosen, findings)
     report_separating(dataset, [names[place] for place in leaks.measurements], findings)
@@ -45,6 +47,15 @@ def checked(
         _check_columns(dataset, findings)
     _check_repeats(dataset, first, findings)
     return dataset
+
+
+def _in_halves(dataset: Dataset) -> Dataset:
+    """Labels numbers as low or high. A subject's rows scatter over finer bins, and would seem unrelated."""
+    if dataset.outcomes is None:
+        return dataset
+    return replace(
+        dataset, labels=Numbers(dataset.outcomes).edges_of(2).searchsorted(dataset.outcomes, "right")
+    )
 
 
 def _without_subjects(dataset: Dataset, places: Collection[int], findings: Findings) -> Dataset:

@@ -38,6 +38,7 @@ _GRIDS = {
     ),
 }
 _UNTUNED = 1.0, 0.1  # width and noise, where no row could be held out
+_FEWEST_FOR_MATERN = 30  # rows: it can overshoot far, which fewer would not show
 _PRIOR_ROWS = 3.0  # that pull the weights towards equal ones
 _LEAST_WEIGHT, _LEAST_OWN = 0.03, 0.05  # of any part; of the model's own metric
 
@@ -214,8 +215,9 @@ class _Kernel(NamedTuple):
 def _kernels(folds: OutOfFold[FoldPoints], threads: Threads) -> Iterator[_Kernel]:
     """Yields the best of each kind: the plain kernel follows kinks, and Matérn's smooth trends."""
     for is_matern, grid in _GRIDS.items():
-        width, noise, error = choose_kernel(folds, *grid, threads, is_matern)
-        yield _Kernel(error, width, noise, is_matern)
+        if not is_matern or len(folds.target) >= _FEWEST_FOR_MATERN:
+            width, noise, error = choose_kernel(folds, *grid, threads, is_matern)
+            yield _Kernel(error, width, noise, is_matern)
 
 
 def _smoothed(
