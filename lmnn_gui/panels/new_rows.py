@@ -104,7 +104,7 @@ class NewRowsPanel(Panel):
 
         def heaviest(index: int) -> str:
             rows = [row for row in details.heaviest[index].tolist() if row >= 0]
-            return ", ".join(f"{name_of_row(own, row)} ({own.class_names[own.labels[row]]})" for row in rows)
+            return ", ".join(f"{name_of_row(own, row)}: {own.class_names[own.labels[row]]}" for row in rows)
 
         return [
             column_of_classes(

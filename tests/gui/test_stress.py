@@ -21,7 +21,7 @@ ACTIONS = int(os.environ.get("LMNN_STRESS_ACTIONS", 200))
 SEED = int(os.environ.get("LMNN_STRESS_SEED", 0))
 WORK = {"load", "fit", "auto", "compare", "export", "save", "edit", "new rows", "assess"}
 EXPORTS = ["&Metric…", "&Losses and impostors…", "&Selected rows…", "&Comparison…", "&Report…", "&Figure…"]
-EXPORTS += ["Sc&ores…", "Correcte&d table…", "&Edits…", "&New rows' classes…"]
+EXPORTS += ["Sc&ores…", "Correcte&d table…", "&Edits…"]
 
 
 class Monkey:

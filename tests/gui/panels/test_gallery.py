@@ -120,7 +120,7 @@ def test_doubtful_and_new_pictures_have_their_thumbnails(user, workspace, tmp_pa
             user.click(workspace.panels[page].add_folder)
         user.settle()
         lines = workspace.panels[page].table.records
-        assert lines.data(lines.index(0, 0)).strip() == name
+        assert lines.data(lines.index(0, 0)).strip().endswith(f" ({name})")
         assert (middle(lines.data(lines.index(0, 0), Qt.ItemDataRole.DecorationRole)).red() > 200) == is_red
 
 
@@ -144,7 +144,7 @@ def test_a_folder_opens_from_the_empty_window_and_its_pages_suit_pictures(
     workspace.scene.selection.select([0])
     workspace.scene.set_tab("Importance")
     user.settle()
-    assert workspace.one_row.name.text == "blue/0.png"
+    assert workspace.one_row.name.text == "1 (blue/0.png)"
     assert workspace.one_row.standing.text.startswith("Class blue.")
     assert workspace.one_row.margin.caption.startswith("perimeter")
     assert workspace.panels["Importance"].bars.isVisible()
