@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication, QLabel
 
-from lmnn_core.analysis.palette import ON_DARK, ON_LIGHT
+from lmnn_core.analysis.palette import ON_DARK, ON_LIGHT, RAMP_ON_LIGHT
 
 Appearance = Literal["system", "light", "dark"]
 
@@ -55,7 +55,7 @@ LIGHT = Colours(
     perimeter="#d8505c",
     band="#f5c77e",
     classes=ON_LIGHT,
-    ramp=("#e3c932", "#5ec160", "#21918c", "#3b528b", "#440154"),
+    ramp=RAMP_ON_LIGHT,
     faint="#c3c8d0",
 )
 DARK = Colours(

@@ -1,9 +1,12 @@
-"""Asks for a class: to give it to rows, or as the new name of one class or of several."""
+"""Asks for a class: to give it to rows, or as the new name of one class or of several. Or for a number."""
+
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QListWidget, QVBoxLayout, QWidget
 
+from lmnn_core.analysis.outcome_view import outcome_view
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits import edit
 from lmnn_core.utils.arrays import Ints
@@ -74,6 +77,25 @@ class LabelDialog(_ClassDialog):
         is_new = planned.assignments[0].to.casefold() not in map(str.casefold, self._names)
         note = "Your file is not changed."
         return planned, f"That is a new class. {note}" if is_new else note
+
+
+class ValueDialog(_ClassDialog):
+    def __init__(self, dataset: Dataset, keys: Ints, parent: QWidget) -> None:
+        super().__init__("Set the value", dataset, parent)
+        self._keys = keys
+        self.name.setAccessibleName("Value")
+        self.name.blockSignals(True)
+        self.name.clear()
+        self.name.blockSignals(False)
+        title = outcome_view(dataset).title
+        self._lay_out(theme.plain_label(f"The measured {title} of {counted(len(keys), 'row')}:"))
+
+    def _plan(self) -> tuple[edit.Edit, str]:
+        if not (typed := self.name.currentText().strip()):
+            raise InputError("Type a number.")
+        value = edit.number_name(typed)
+        title = f"Set {counted(len(self._keys), 'row')} to {value}"
+        return replace(edit.relabel(self._keys, value), title=title), "Your file is not changed."
 
 
 class ClassesDialog(_ClassDialog):

@@ -39,7 +39,7 @@ _CHANNEL = "import"
 _NAMING = ("transpose", "long", "labels_source", "labels_part")
 _LAYOUT = ("encoding", "part", "separator", "header_row")
 _ROLES = {
-    Role.CLASS: ("Class", "What the metric learns to tell apart."),
+    Role.CLASS: ("Predicted", "What the metric learns to predict: classes, or a number."),
     Role.NUMERIC: ("Number", "A feature that is fitted as it is."),
     Role.CATEGORY: ("Category", "A feature with named values; each becomes a 0/1 feature."),
     Role.VECTOR: ("List", "A list of numbers in each cell, such as an embedding; each becomes a feature."),
@@ -52,7 +52,7 @@ _ROLES = {
 _Data = Qt.ItemDataRole
 _MEASURED_COLUMNS, _WIDEST = 200, 220
 _CHOOSE = (
-    "This reading has no clear class. Choose the class column, take the labels from another file or sheet, "
+    "This reading has no clear class. Choose what to predict, take the labels from another file or sheet, "
     "or say whether each sample is a row or a column."
 )
 _KEEP_ROWS = Remedy("Each row is a sample", "reading", {"transpose": False})
@@ -118,6 +118,8 @@ class ImportDialog(QDialog):
         changes |= {field: None for field in ("label", "group") if getattr(options, field) in names}
         if role == Role.GROUP or "group" in changes:
             changes["group_replicates"] = False
+        if role == Role.CLASS or "label" in changes:
+            changes["task"] = None  # which was said of another column
         if role == Role.GROUP:
             changes["no_groups"] = False
         if role in (Role.CLASS, Role.GROUP):

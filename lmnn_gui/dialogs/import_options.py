@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.reading import Reading
+from lmnn_core.data.target import CLASSIFICATION, REGRESSION
 from lmnn_core.encoders.encoder import DEFAULTS, NOUNS, Kind, split_choice
 from lmnn_gui import theme
 
@@ -80,6 +81,7 @@ class ReadingChoices(QWidget):
         self._reading = reading
         self.label, self.labels, self.part, self.samples = (QComboBox() for _ in range(4))
         self.separator, self.decimal, self.encoding = (QComboBox() for _ in range(3))
+        self.task = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.long = [QComboBox(placeholderText="Choose a column") for _ in range(3)]
         self.header_row = QSpinBox(maximum=9999)
         self.header_row.setSpecialValueText("None")
@@ -106,7 +108,12 @@ class ReadingChoices(QWidget):
             ("E&ncoding", self.encoding, "Choose the text's language if its letters look wrong below."),
         ]
         meaning: list[tuple[str, QWidget, str]] = [
-            ("&Class column", self.label, "The column that the metric learns to tell apart."),
+            ("Predi&ct", self.label, "The column that the metric learns to predict."),
+            (
+                "As",
+                self.task,
+                "Classes have no order. A number's unit is read from its cells, as in 12 kg.",
+            ),
             (
                 "&Labels from",
                 self.labels,
@@ -131,6 +138,7 @@ class ReadingChoices(QWidget):
         self.label.activated.connect(lambda: self.class_chosen.emit(self.label.currentData()))
         self.labels.activated.connect(self._choose_labels)
         for box, field in (
+            (self.task, "task"),
             (self.part, "part"),
             (self.separator, "separator"),
             (self.decimal, "decimal"),
@@ -168,6 +176,10 @@ class ReadingChoices(QWidget):
             (n for n, role in zip(preview.names, preview.roles, strict=True) if role == Role.CLASS), None
         )
         _fill(self.label, ((name, name) for name in preview.names), label)
+        dataset = reading.dataset
+        number = f"A number, in {dataset.unit}" if dataset and dataset.unit else "A number"
+        tasks = {CLASSIFICATION: "Classes", REGRESSION: number}
+        _fill(self.task, tasks.items(), dataset.target.task if dataset else options.task)
         self._fill_labels()
         _fill(self.part, ((part, part) for part in preview.parts), preview.part)
         shape = _SEVERAL_ROWS if options.long else _A_COLUMN if preview.is_transposed else _A_ROW
@@ -194,7 +206,10 @@ class ReadingChoices(QWidget):
         addition = "Add a folder…" if self._is_folder else "Add a file…"
         self.test_file.setText(f"Remove {theme.menu_text(name)}" if options.test_source else addition)
         for field, applies in (
-            *((each, preview.has_columns) for each in (self.label, self.labels, self.test_file, self.groups)),
+            *(
+                (each, preview.has_columns)
+                for each in (self.label, self.task, self.labels, self.test_file, self.groups)
+            ),
             (self.missing_codes, preview.has_columns and not self._is_folder),
             (self.part, len(preview.parts) > 1),
             (self.samples, preview.is_transposed is not None),

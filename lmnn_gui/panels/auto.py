@@ -21,6 +21,7 @@ from lmnn_gui.widgets.table import Column, TableView
 
 _ALWAYS_SHOWN = ("n_neighbors",)
 _INVITATION = "Press Auto in the side bar to have the settings chosen. Its parts and trials appear here."
+_WEIGHED = "For a number, Auto runs no trials: it weighs its parts by their errors on held-out training rows."
 _NOTE = (
     "Errors come from cross-validation inside the training rows, and only guide the choice: the lowest of "
     "many is partly luck, so a near tie goes to the simpler setting."
@@ -47,6 +48,8 @@ class AutoPanel(Panel):
         result = self.scene.result
         has_trials = bool(result and result.trials)
         self.invitation.setVisible(not has_trials)
+        is_weighed = result and result.searched and self.scene.is_numeric
+        self.invitation.setText(_WEIGHED if is_weighed else _INVITATION)
         for part in (self.choice, self.table, self.note):
             part.setVisible(has_trials)
         is_ensemble = result is not None and result.settings.rule == "ensemble"
@@ -78,7 +81,7 @@ class AutoPanel(Panel):
         self.table.set_columns(
             [
                 Column("Trial", np.arange(1, len(tried) + 1), tooltip="The order in which they were tried."),
-                Column("Trial's error", errors, wording.percent, _NOTE),
+                Column("Trial's error", errors, self.scene.outcome.error_text, _NOTE),
                 *_other_scores(result),
                 *(_column(name, tried) for name in names),
                 Column("Remark", remarks.astype(object)),
@@ -96,7 +99,7 @@ def _other_scores(result: FitResult) -> list[Column]:
     if result.settings.balance:
         tip = "The error with every class counting alike."
         columns.append(Column("Balanced", balanced, wording.percent, tip))
-    if not np.isnan(brier).all():
+    if not (np.isnan(brier).all() or result.data.dataset.is_numeric):
         tip = "The mean squared error of the probabilities: lower is better."
         columns.append(Column("Brier", brier, "{:.4f}".format, tip))
     return columns

@@ -9,6 +9,7 @@ from PySide6.QtCore import QEasingCurve, QVariantAnimation
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from lmnn_core.analysis.margin import Place
+from lmnn_core.analysis.outcome_view import NumberView
 from lmnn_core.analysis.projection import Kind, Layout, Projection, View
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
 from lmnn_core.data.dataset import Feature
@@ -18,6 +19,7 @@ from lmnn_core.utils.arrays import Bools, Floats
 from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
 from lmnn_gui.plots.cloud import Marks, NewMarks
+from lmnn_gui.plots.colour_bar import ColourBar
 from lmnn_gui.plots.figure import PADDING, Key
 from lmnn_gui.plots.legend import Legend
 from lmnn_gui.plots.painting import SMALL
@@ -236,6 +238,8 @@ class BeforeAfter(Panel):
     def _mark(self, plot: RowsPlot, is_test: Bools, is_wrong: Bools | None) -> None:
         scene, drawing, shades = self.scene, self._drawing, theme.colours()
         assert drawing is not None
+        if scene.is_numeric:  # which is neither right nor wrong
+            is_wrong = None
         if not drawing.is_by_class and scene.style.colour.kind in (
             VariableKind.ERROR,
             VariableKind.CONFIDENCE,
@@ -285,7 +289,7 @@ def drawing_of(scene: Scene) -> Drawing | None:
     dataset, style, groupings = scene.data.dataset, scene.style, scene.groupings or Groupings()
     if (by_colour := groupings.colour) is None:
         markers = style.class_markers(dataset, may_shape=groupings.shape is None)
-        colours = Guide(dataset.label_name, dataset.class_names, markers, dataset.labels)
+        colours = Guide(scene.outcome.title, scene.outcome.names, markers, scene.outcome.codes)
     else:
         colours = Guide(by_colour.title, by_colour.names, style.colour_markers(groupings), by_colour.codes)
     marks, shapes = Marks.of(dataset.labels, colours.markers, colours.codes), None
@@ -311,9 +315,8 @@ def new_marks_of(scene: Scene) -> NewMarks | None:
     groupings = scene.groupings or Groupings()
     markers = scene.style.class_markers(scene.data.dataset, may_shape=groupings.shape is None)
     colours = [plain if groupings.colour else marker.colour for marker in markers]
-    return NewMarks(
-        [*colours, plain], predicted.classes, predicted.details.is_unfamiliar, predicted.nearest, describe
-    )
+    codes = scene.outcome.codes_of(predicted.details.predictions) if scene.is_numeric else predicted.classes
+    return NewMarks([*colours, plain], codes, predicted.details.is_unfamiliar, predicted.nearest, describe)
 
 
 class Legends(QWidget):
@@ -323,10 +326,11 @@ class Legends(QWidget):
         self._drawing: Drawing | None = None
         width = round(_WIDTH * self.fontMetrics().height())
         self.colour_by = VariableChoice(
-            "Colour", "What the colours stand for: the class, the run's outcome, or a column."
+            "Colour", "What the colours stand for: what is predicted, how the run fared, or a column."
         )
         self.shape_by = VariableChoice("Shape", "What the shapes stand for.", nothing="Nothing")
         self.colours, self.shapes = Legend("Colours", _COLOUR_USE, width), Legend("Shapes", _SHAPE_USE, width)
+        self.bar = ColourBar()
         self.note = theme.plain_label(muted=True, wrap=True)
         for part in (self.colour_by, self.shape_by, self.note):
             part.setFont(theme.font(SMALL))
@@ -336,13 +340,14 @@ class Legends(QWidget):
             heading("Colour"),
             self.colour_by,
             self.colours,
+            self.bar,
             shape_heading,
             self.shape_by,
             self.shapes,
             self.note,
         )
         column = column_of(*parts, spacing=3, margins=(0, 6, PADDING, 2))
-        for legend in (self.colours, self.shapes):
+        for legend in (self.colours, self.bar, self.shapes):
             column.setStretchFactor(legend, 1000)
         column.addStretch(1)
         self.setLayout(column)
@@ -370,6 +375,11 @@ class Legends(QWidget):
         self.shape_by.display(style.shape)
         hidden = scene.selection.hidden_classes if drawing and drawing.is_by_class else style.hidden
         _fill(self.colours, drawing.colours if drawing else None, hidden)
+        self.bar.hide()
+        if drawing and drawing.is_by_class and isinstance(view := scene.outcome, NumberView):
+            self.bar.display(view, drawing.colours.markers)
+            self.colours.hide()
+            self.bar.show()
         _fill(self.shapes, drawing.shapes if drawing else None, frozenset())
 
     def show_note(self) -> None:
@@ -466,7 +476,9 @@ def _axis_titles(
     elif layout.shares is None:
         x, y = "t-SNE 1", "t-SNE 2"
     else:
-        name = "Axis" if kind == Kind.PRINCIPAL else "Class axis"
+        name = (
+            "Axis" if kind == Kind.PRINCIPAL else f"{projection.data.dataset.outcome_noun.capitalize()} axis"
+        )
         x, y = f"{name} 1", f"{name} 2"
         if has_shares:
             x += f" ({_share(layout.shares[0])} of variance)"

@@ -14,7 +14,7 @@ from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import tight_grid
 from lmnn_gui.widgets.panel import AssessmentPanel, footnote
-from lmnn_gui.widgets.row_table import column_of_classes
+from lmnn_gui.widgets.row_table import outcome_column
 from lmnn_gui.widgets.table import Column, TableView, sorted_column
 
 _MOST_CURVES, _MOST_NAMED = 10, 4
@@ -44,6 +44,10 @@ class ClassesPanel(AssessmentPanel):
         self.follow(self._show, Part.SCORES)
 
     @property
+    def is_offered(self) -> bool:
+        return not self.scene.is_numeric
+
+    @property
     def has_content(self) -> bool:
         return self.scene.scores is not None
 
@@ -58,7 +62,7 @@ class ClassesPanel(AssessmentPanel):
         dataset = scene.data.dataset
         self.table.set_columns(
             [
-                column_of_classes(dataset, scene.style, "Class", labels, dataset.label_name),
+                outcome_column(dataset, scene.style, "Class", labels, dataset.label_name),
                 Column("Rows", sizes, "{:,}".format),
                 *(_measure_column(scores, measure) for measure in MEASURES),
             ]

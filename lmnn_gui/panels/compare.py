@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from lmnn_core.evaluation.compare import records as table_text
-from lmnn_core.evaluation.compare.method_table import BASELINE, METHODS, Family
+from lmnn_core.evaluation.compare.method_table import BASELINE, CLASS_METHODS, METHODS, Family
 from lmnn_core.evaluation.compare.records import MOST_SPLITS, Comparison
 from lmnn_core.utils import wording
 from lmnn_gui import theme
@@ -114,7 +114,7 @@ def _bars(comparison: Comparison) -> list[Bar]:
         Bar(
             table_text.method_text(outcome),
             error.mean,
-            wording.percent(error.mean),
+            wording.error_text(error.mean, error.unit),
             shades.accent if METHODS[outcome.method].family == Family.LMNN else shades.before,
             (error.low, error.high) if outcome.splits_done > 1 else None,
         )
@@ -145,6 +145,8 @@ def _columns(comparison: Comparison) -> list[Column]:
     ):
         estimates = [getattr(each, field) for each in outcomes]
         texts = [text(estimate) for estimate in estimates]
+        if field == "balanced_error" and any(each.error and each.error.unit is not None for each in outcomes):
+            continue
         columns.append(
             sorted_column(title, [estimate and estimate.mean for estimate in estimates], texts, tooltip)
         )
@@ -215,6 +217,7 @@ class CompareControls(QWidget):
                 self.scheduler.setText(options.scheduler or "")
             for method, box in self.methods.items():
                 box.setChecked(method == BASELINE or method in options.methods)
+                box.setHidden(comparing.is_numeric and method in CLASS_METHODS)
 
     def _choose_methods(self) -> None:
         self.edited.emit({"methods": tuple(name for name, box in self.methods.items() if box.isChecked())})

@@ -41,13 +41,17 @@ class ConfusionPanel(Panel):
         self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.MISTAKES)
         self.follow(self._show_waiting, Part.ASSESSING)
 
+    @property
+    def is_offered(self) -> bool:
+        return not self.scene.is_numeric
+
     def _show_waiting(self) -> None:
         if self.scene.mistakes is None:
             self._show()
 
     def _show(self) -> None:
         result, both = self.scene.result, self.scene.mistakes
-        if result is None or both is None:
+        if result is None or both is None or not self.is_offered:
             for heat_map in self.maps:
                 heat_map.set_message(self.scene.placeholder(Part.MISTAKES, "which classes are confused"))
             return

@@ -4,7 +4,10 @@ from functools import partial
 
 import numpy as np
 
+from lmnn_core.analysis.outcome_view import NumberView
 from lmnn_core.analysis.row_display import name_of_row
+from lmnn_core.analysis.suspect_labels import SuspectLabels
+from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.wording import counted
 from lmnn_gui.state.analyses import Part
@@ -12,30 +15,39 @@ from lmnn_gui.state.editing import accept_suggestions, leave_out_selected, sugge
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.buttons import button
 from lmnn_gui.widgets.panel import AssessmentPanel, footnote, lay_out_page, summary_label, toolbar_row
-from lmnn_gui.widgets.row_table import RowTable, column_of_classes, set_row_columns
+from lmnn_gui.widgets.row_table import (
+    RowTable,
+    interval_column,
+    outcome_column,
+    own_outcome_column,
+    set_row_columns,
+)
 from lmnn_gui.widgets.table import Column
 
-_KINDS = ("doubtful label", "outlier: too far from all others to tell", "edited since", "")
-_HINT = "Check a label at its source before you change it: a hard row and a wrong label look alike."
+_HINT = "Check a {0} at its source before you change it: a hard row and a wrong {0} look alike."
 _EARLIER = "This ranking was made before the rows last changed."
 
 
 class DoubtsPanel(AssessmentPanel):
+    noun = "label"
+    explanation = "The rows whose class their neighbours dispute, and those that are far from all."
+    score_tip = "The probability that the row is of another class than the given one."
+
     def __init__(self, scene: Scene) -> None:
-        explanation = "The rows whose class their neighbours dispute, and those that are far from all."
-        super().__init__(scene, "Doubtful labels", explanation, "which labels are doubtful", Part.DOUBTS)
+        name, what = f"Doubtful {self.noun}s", f"which {self.noun}s are doubtful"
+        super().__init__(scene, name, self.explanation, what, Part.DOUBTS)
         self.summary, self.note = summary_label(), footnote()
         self.select = button(
-            "Select doubtful", "Select every row with a doubtful label.", self._select_doubtful
+            "Select doubtful", f"Select every row with a doubtful {self.noun}.", self._select_doubtful
         )
         tip = "Give each selected row the class that is suggested for it."
         self.accept = button("Accept suggested", tip, partial(accept_suggestions, scene))
         tip = "Take the selected rows out of every later fit."
         self.leave_out = button("Leave out", tip, partial(leave_out_selected, scene))
         self.again = button(
-            "Cross-validate", "Rank the labels afresh, under the run on show.", scene.assessing.start
+            "Cross-validate", f"Rank the {self.noun}s afresh, under the run on show.", scene.assessing.start
         )
-        self.table = RowTable("Doubtful labels")
+        self.table = RowTable(name)
         self.table.chosen.connect(self._choose)
         head = toolbar_row(self.summary, self.again, self.select, self.accept, self.leave_out)
         lay_out_page(self.content, head, self.table, self.note)
@@ -44,48 +56,49 @@ class DoubtsPanel(AssessmentPanel):
         self.follow(self._show_age, Part.DOUBTS | Part.ASSESSING)
 
     @property
+    def is_offered(self) -> bool:
+        return not self.scene.is_numeric
+
+    @property
     def has_content(self) -> bool:
         return self.scene.doubts is not None
 
     def _show(self) -> None:
         scene, doubts = self.scene, self.scene.doubts
-        if doubts is None or scene.data is None:
+        if doubts is None or scene.data is None or not self.is_offered:
             self.table.set_columns([])
             self.summary.clear()
             return
         dataset, rows = scene.data.dataset, doubts.rows
-        classes, labels = partial(column_of_classes, dataset, scene.style), dataset.labels[rows]
+        findings = f"doubtful {self.noun}", "outlier: too far from all others to tell", "edited since", ""
         kinds = np.select([doubts.is_edited, doubts.is_outlier, doubts.is_doubtful], [2, 1, 0], 3)
         set_row_columns(
             self.table,
             [
                 Column("Row", rows, partial(name_of_row, dataset)),
-                classes("Class", labels, dataset.label_name),
-                classes(
-                    "Suggested",
-                    np.where(doubts.suggested == labels, -1, doubts.suggested),
-                    "The likeliest class by a fit that did not see the row, where that is another.",
-                ),
-                Column(
-                    "Doubt",
-                    doubts.scores,
-                    "{:.2f}".format,
-                    "The probability that the row is of another class than the given one.",
-                ),
-                Column("Finding", kinds, _KINDS.__getitem__, is_text=True),
+                own_outcome_column(dataset, scene.style, rows),
+                *self._suggestions(dataset, doubts),
+                Column("Doubt", doubts.scores, "{:.2f}".format, self.score_tip),
+                Column("Finding", kinds, findings.__getitem__, is_text=True),
             ],
             dataset,
         )
         doubtful, outliers = np.bincount(kinds, minlength=2)[:2].tolist()
-        self.summary.setText(f"{counted(doubtful, 'doubtful label')}, {counted(outliers, 'outlier')}")
+        self.summary.setText(f"{counted(doubtful, findings[0])}, {counted(outliers, 'outlier')}")
         self.select.setEnabled(doubtful > 0)
+
+    def _suggestions(self, dataset: Dataset, doubts: SuspectLabels) -> list[Column]:
+        others = np.where(doubts.suggested == dataset.labels[doubts.rows], -1, doubts.suggested)
+        tip = "The likeliest class by a fit that did not see the row, where that is another."
+        return [outcome_column(dataset, self.scene.style, "Suggested", others, tip)]
 
     def _show_age(self) -> None:
         scene, assessing = self.scene, self.scene.assessing
         is_earlier = bool(
             scene.doubts and scene.data and scene.doubts.run.data.dataset is not scene.data.dataset
         )
-        self.note.setText(f"{_EARLIER} {_HINT}" if is_earlier else _HINT)
+        hint = _HINT.format(self.noun)
+        self.note.setText(f"{_EARLIER} {hint}" if is_earlier else hint)
         self.again.setVisible(
             is_earlier and scene.result is not None and not (assessing.is_due or assessing.is_running)
         )
@@ -107,3 +120,26 @@ class DoubtsPanel(AssessmentPanel):
     def _select_doubtful(self) -> None:
         if doubts := self.scene.doubts:
             self.scene.selection.select(doubts.rows[doubts.is_doubtful & ~doubts.is_edited])
+
+
+class DoubtfulValuesPanel(DoubtsPanel):
+    """A prediction is no measurement, so there is none to accept: the user types the right value."""
+
+    noun = "value"
+    explanation = "The rows whose value lies far from its prediction, and those that are far from all."
+    score_tip = "It is 0.9 where the value lies 2.5 times as far from its prediction as the interval reaches."
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.accept.hide()
+
+    @property
+    def is_offered(self) -> bool:
+        return self.scene.is_numeric
+
+    def _suggestions(self, dataset: Dataset, doubts: SuspectLabels) -> list[Column]:
+        view, tip = self.scene.outcome, "By a fit that did not see the row."
+        columns = [outcome_column(dataset, self.scene.style, "Predicted", doubts.suggested, tip)]
+        if isinstance(view, NumberView) and doubts.intervals is not None:
+            columns.append(interval_column(view, doubts.intervals))
+        return columns

@@ -52,7 +52,11 @@ class EditsPanel(Panel):
         places, rows = np.flatnonzero(effect.is_edited), np.full(len(effect.keys), -1)
         rows[dataset.places] = np.arange(len(dataset.places))
         self._keys, self._rows = effect.keys[places], rows[places]
-        names = [*map(str, effect.names), "left out", "no class"]  # the last two are indexed from the end
+        names = [
+            *map(str, effect.names),
+            "left out",
+            f"no {dataset.outcome_noun}",
+        ]  # the last two are indexed from the end
         self.table.set_columns(
             [
                 Column("Row", places, lambda index: _name(dataset.original, index)),
@@ -62,7 +66,7 @@ class EditsPanel(Panel):
         )
         left_out = int(np.count_nonzero(effect.slots == LEFT_OUT))
         self.summary.setText(f"{counted(len(places) - left_out, 'row')} labelled, {left_out:,} left out")
-        heirs = zip(dataset.original.class_names, effect.heirs.tolist(), strict=True)
+        heirs = zip(dataset.original.answers[0], effect.heirs.tolist(), strict=True)
         renamed = [
             f"{quoted(old, 24)} is {quoted(names[slot], 24)}" for old, slot in heirs if old != names[slot]
         ]

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from lmnn_core.analysis.errors import MethodError, Tally, rule_errors, vote_errors
+from lmnn_core.analysis.outcome_view import OutcomeView
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils import wording
 from lmnn_gui import theme
@@ -18,10 +19,10 @@ from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import column_of, tight_grid
 from lmnn_gui.widgets.panel import Panel, footnote
 
-_VOTES = "The share of held-out rows that the plain vote puts in the wrong class, under each distance."
+_VOTES = "The error of the nearest rows alone on held-out rows, under each distance."
 _RULE = "The verdict's two figures: the run's own rule, under plain distance and under the learned metric."
 _TRAINING = (
-    "Each training row is classed by the others (leave-one-out). The metric has seen them all, so this "
+    "Each training row is predicted by the others (leave-one-out). The metric has seen them all, so this "
     "flatters it."
 )
 _NOT_MEASURED = "Not measured: scoring was cut short."
@@ -29,7 +30,7 @@ _NOT_MEASURED = "Not measured: scoring was cut short."
 
 class ErrorsPanel(Panel):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(scene, "Errors", "How often each method puts a row in the wrong class.")
+        super().__init__(scene, "Errors", "How far wrong each method's predictions are.")
         self.votes, self.rule = Bars("Held-out error", _VOTES), Bars("The verdict's errors", _RULE)
         self.training = Bars("Training error", _TRAINING)
         self.by_k = Plot(
@@ -69,17 +70,23 @@ class ErrorsPanel(Panel):
             for figure in (self.votes, self.rule, self.training, self.by_k):
                 figure.set_message(waiting)
             return
-        votes = vote_errors(result)
+        votes, view = vote_errors(result), self.scene.outcome
         tallies = [tally for each in (*votes, *rules) for tally in (each.held_out, each.training) if tally]
         worst = max((tally.error for tally in tallies), default=0)
         kind = "Test error" if len(result.data.test) else "Cross-validated error"
         rule = descriptions.rule_name(result) + (", balanced" if result.settings.balance else "")
         for bars, title, methods, figures, absence in (
-            (self.votes, f"{kind}, plain vote", votes, [each.held_out for each in votes], waiting),
+            (
+                self.votes,
+                f"{kind}, plain {view.words.vote}",
+                votes,
+                [each.held_out for each in votes],
+                waiting,
+            ),
             (self.rule, f"The verdict: {rule}", rules, [each.held_out for each in rules], waiting),
             (
                 self.training,
-                "Training error, plain vote",
+                f"Training error, plain {view.words.vote}",
                 votes,
                 [each.training for each in votes],
                 _NOT_MEASURED,
@@ -88,23 +95,28 @@ class ErrorsPanel(Panel):
             bars.set_message("" if any(figures) else absence)
             if any(figures):
                 bars.set_heading(title)
-                bars.set_bars(_bars(methods, figures), worst)
+                bars.set_bars(_bars(view, methods, figures), worst)
         self._show_curves(result)
 
     def _show_curves(self, result: FitResult) -> None:
-        plot, shades = self.by_k, theme.colours()
+        plot, shades, view = self.by_k, theme.colours(), self.scene.outcome
         plot.set_message("")
         plot.clear()
-        most_k, highest = 1, 0.01
+        most_k, highest = 1, 0.0
         for method, colour in (("euclidean", shades.before), ("lmnn", shades.accent)):
             score = result.scores[method]
             for errors, is_test in ((score.train_error_by_k, False), (score.test_error_by_k, True)):
                 if len(errors) and np.isfinite(errors).all():
                     plot.add_line(
-                        np.arange(len(errors)) + 1, 100 * errors, colour, dashed=not is_test, dots=is_test
+                        np.arange(len(errors)) + 1,
+                        view.error_factor * errors,
+                        colour,
+                        dashed=not is_test,
+                        dots=is_test,
                     )
                     most_k, highest = max(most_k, len(errors)), max(highest, errors.max())
-        plot.add_line([result.settings.voters] * 2, [0, 110 * highest], shades.border)
+        top = 1.08 * (view.error_factor * highest or 1)
+        plot.add_line([result.settings.voters] * 2, [0, top], shades.border)
         key = [
             Key("Euclidean", shades.before, "box"),
             Key(result.settings.learner_title, shades.accent, "box"),
@@ -115,18 +127,18 @@ class ErrorsPanel(Panel):
         plot.set_key(key)
         plot.set_axis_titles(
             f"Neighbours that vote (now {result.settings.voters})",
-            "Error of all rows (%)" if result.settings.balance else "Error (%)",
+            "Error of all rows (%)" if result.settings.balance else view.error_axis,
         )
-        plot.set_ranges((0.5, most_k + 0.5), (0, 108 * highest))
+        plot.set_ranges((0.5, most_k + 0.5), (0, top))
 
 
-def _bars(methods: Sequence[MethodError], tallies: Sequence[Tally | None]) -> list[Bar]:
+def _bars(view: OutcomeView, methods: Sequence[MethodError], tallies: Sequence[Tally | None]) -> list[Bar]:
     shades = theme.colours()
     return [
         Bar(
             method.title.partition(", ")[0],
             tally.error,
-            f"{wording.percent(tally.error)} ({tally.wrong:,} of {tally.rows:,})",
+            view.tally_text(tally),
             shades.accent if method.is_learned else shades.before,
         )
         for method, tally in zip(methods, tallies, strict=True)
@@ -146,6 +158,9 @@ def _note(result: FitResult) -> str:
         if voters > 1
         else "The nearest neighbour decides."
     )
+    if result.data.dataset.is_numeric:
+        nearest = wording.counted(voters, "nearest row")
+        note = f"Errors are root mean squares. The plain mean is of the {nearest}."
     if result.is_sampled:
         note += " Scoring was cut short, so only a sample of the rows was judged."
     if result.settings.balance:

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
+from lmnn_core.analysis.outcome_view import outcome_view
 from lmnn_core.analysis.row_display import row_content
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
@@ -146,7 +147,7 @@ class GalleryPanel(Panel):
             if similar.predicted is not None:
                 text = f"Taken for {quoted(similar.predicted)}. The nearest rows:"
         else:
-            rows = selection.rows if is_selection else np.argsort(dataset.labels, kind="stable")
+            rows = selection.rows if is_selection else np.argsort(outcome_view(dataset).values, kind="stable")
             self.tiles.show_rows(dataset, rows)
             text = counted(len(rows), "selected row" if is_selection else "row")
             text = text if search.query is None else search.problem or "Searching…"
@@ -189,7 +190,7 @@ class _Tile(QStyledItemDelegate):
         if (dataset := model.dataset) is None:
             return
         row, line = int(model.rows[index.row()]), metrics.lineSpacing()
-        content, label = row_content(dataset, row), dataset.labels[row]
+        content, view = row_content(dataset, row), outcome_view(dataset)
         is_current = bool(option.state & QStyle.StateFlag.State_Selected)
         painter.fillRect(option.rect, QColor(shades.selected if is_current else shades.window))
         inside = option.rect.adjusted(_GAP, _GAP, -_GAP, -_GAP)
@@ -210,13 +211,11 @@ class _Tile(QStyledItemDelegate):
             painter.drawText(body, Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap, text)
 
         distance = "" if model.distances is None else f" {model.distances[index.row()]:.3g}"
-        marker_icon(model.markers[label]).paint(painter, QRect(foot.topLeft(), QSize(line, line)))
+        marker_icon(model.markers[view.codes[row]]).paint(painter, QRect(foot.topLeft(), QSize(line, line)))
         foot.adjust(line + 2, 0, 0, 0)
         room = foot.width() - metrics.horizontalAdvance(distance)
         painter.setPen(QColor(shades.muted))
-        painter.drawText(
-            foot, 0, metrics.elidedText(dataset.class_names[label], Qt.TextElideMode.ElideRight, room)
-        )
+        painter.drawText(foot, 0, metrics.elidedText(view.of_row(row), Qt.TextElideMode.ElideRight, room))
         painter.drawText(foot, Qt.AlignmentFlag.AlignRight, distance)
 
 

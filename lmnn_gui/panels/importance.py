@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy
 
 from lmnn_core.data.dataset import Role
 from lmnn_core.evaluation.assessment.record import Assessment, Importance, Subset
-from lmnn_core.utils import wording
 from lmnn_core.utils.notices import Remedy
 from lmnn_core.utils.wording import counted, listed
 from lmnn_gui import theme
@@ -30,7 +29,7 @@ class ImportancePanel(AssessmentPanel):
         super().__init__(scene, "Importance", explanation, "which columns matter", Part.ASSESSMENT)
         self.bars = Bars(
             "Importance of each column",
-            "By how many points the probability of a held-out row's own class falls when the column is "
+            "How many points held-out predictions lose when the column is "
             "shuffled, with its 95% interval. It is grey where that includes 0.",
         )
         self.curve = Plot(
@@ -38,7 +37,6 @@ class ImportancePanel(AssessmentPanel):
             "The cross-validated error and its 95% interval. The columns are chosen afresh in each fold.",
         )
         self.curve.x_scale = _CountScale()
-        self.curve.set_axis_titles("Columns kept", "Error (%)")
         self.stand_ins, self.chosen_columns = Lines(2, theme.font(SMALL)), Lines(2, theme.font(SMALL))
         self.count = choice(
             "Columns to keep", "At first, the fewest whose error is within luck of the best.", []
@@ -80,11 +78,14 @@ class ImportancePanel(AssessmentPanel):
         ranked = sorted(self._assessment.importance if self._assessment else (), key=lambda each: -each.mean)
         self.bars.set_message("" if ranked else "The run is not cross-validated.")
         self.bars.set_bars([_bar(each) for each in ranked[:_MOST_BARS]])
-        self.stand_ins.set_text(_stand_ins(ranked))
+        self.stand_ins.set_text(_stand_ins(ranked, self.scene.outcome.words.merit))
         with QSignalBlocker(self.count):
             self.count.clear()
             self.count.addItems(
-                [f"{len(each.columns):,}: {wording.percent(each.error)} wrong" for each in self._subsets]
+                [
+                    f"{len(each.columns):,}: {self.scene.outcome.error_phrase(each.error)}"
+                    for each in self._subsets
+                ]
             )
             self.count.setCurrentIndex(_fewest_that_do(self._subsets))
         self._draw_curve()
@@ -110,13 +111,15 @@ class ImportancePanel(AssessmentPanel):
             self.chosen_columns.set_text("")
             return
         chosen, places = subsets[self.count.currentIndex()], np.log10([len(each.columns) for each in subsets])
-        top = 108 * max(each.high for each in subsets)
+        factor = self.scene.outcome.error_factor
+        plot.set_axis_titles("Columns kept", self.scene.outcome.error_axis)
+        top = 1.08 * factor * max(each.high for each in subsets)
         plot.set_message("")
         plot.clear()
         plot.add_line([places[self.count.currentIndex()]] * 2, [0, top], shades.border)
         for index, each in zip(places, subsets, strict=True):
-            plot.add_line([index] * 2, [100 * each.low, 100 * each.high], shades.before)
-        plot.add_line(places, [100 * each.error for each in subsets], shades.accent, dots=True)
+            plot.add_line([index] * 2, [factor * each.low, factor * each.high], shades.before)
+        plot.add_line(places, [factor * each.error for each in subsets], shades.accent, dots=True)
         plot.set_ranges((-0.08, places[-1] + 0.08), (0, top))
         self.chosen_columns.set_text(listed(chosen.columns, 50, show=str))
         self.keep.setEnabled(chosen is not subsets[-1])
@@ -149,8 +152,8 @@ def _bar(each: Importance) -> Bar:
     return Bar(name, 100 * each.mean, text, colour, (100 * each.low, 100 * each.high))
 
 
-def _stand_ins(ranked: Sequence[Importance]) -> str:
-    meaning = "Points of probability lost when the column is shuffled."
+def _stand_ins(ranked: Sequence[Importance], merit: str) -> str:
+    meaning = f"Points of {merit} lost when the column is shuffled."
     if any(each.stand_in for each in ranked):
         return f"{meaning} ≈ names a column that says nearly the same, so that each can look needless."
     return meaning

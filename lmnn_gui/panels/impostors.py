@@ -105,9 +105,7 @@ class _Clearances(Scatter):
 
 class ImpostorsPanel(Panel):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(
-            scene, "Impostors", "Rows of another class that lie inside a row's margin, by true distance."
-        )
+        super().__init__(scene, "Impostors", "Unlike rows that lie inside a row's margin, by true distance.")
         self.counts = _Counts(scene)
         self.clearances = _Clearances(
             "Rows and their margins",
@@ -116,12 +114,11 @@ class ImpostorsPanel(Panel):
             scene.selection,
         )
         self.clearances.x_scale, self.clearances.y_scale = LogScale(), LogScale()
-        self.clearances.set_axis_titles("Margin radius", "Nearest other class")
         self.clearances.set_equal_axes(False)
         self.clearances.has_grid = False
         self.clearances.describe_row = partial(descriptions.describe_row, scene)
         self.table = HeatMap(
-            "Who invades whom", "Impostors by class. Click a line to select that class's invaded rows."
+            "Who invades whom", "Whose margins hold which impostors. Click a line to select its invaded rows."
         )
         self.table.cell_chosen.connect(self._select_invaded)
         self.tally = choice(
@@ -160,8 +157,9 @@ class ImpostorsPanel(Panel):
             self.clearances.zoom = None
             return
         self.counts.show_timeline(timeline)
-        dataset, markers = data.dataset, self.scene.style.class_markers(data.dataset)
-        guide = Guide(dataset.label_name, dataset.class_names, markers, dataset.labels[data.train])
+        view, markers = self.scene.outcome, self.scene.style.class_markers(data.dataset)
+        guide = Guide(view.title, view.names, markers, view.codes[data.train])
+        self.clearances.set_axis_titles("Margin radius", f"Nearest other {view.words.kind}")
         self.clearances.set_rows(data.train, Marks.of(guide.codes, markers), [guide])
 
     def _show_frame(self) -> None:
@@ -209,7 +207,7 @@ class ImpostorsPanel(Panel):
                 limit,
                 colour,
                 row_title="Invaded",
-                column_title="Impostor's class",
+                column_title=f"Impostor's {self.scene.outcome.words.kind}",
             )
         )
 

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
+from lmnn_core.analysis.outcome_view import NumberView, outcome_view
 from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, row_content
 from lmnn_core.analysis.unlabelled import UnlabelledPredictions, has_added_rows
 from lmnn_core.data.dataset import Dataset
@@ -17,36 +18,40 @@ from lmnn_gui.state.editing import accept_suggestions
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.buttons import button
 from lmnn_gui.widgets.panel import Panel, footnote, lay_out_page, summary_label, toolbar_row
-from lmnn_gui.widgets.row_table import RowTable, column_of_classes, feature_columns, set_row_columns
+from lmnn_gui.widgets.row_table import (
+    RowTable,
+    feature_columns,
+    interval_column,
+    outcome_column,
+    set_row_columns,
+)
 from lmnn_gui.widgets.table import Column
 
 _EMPTY = (
-    "Add rows with the same columns, and each gets a class. Rows of your table that have none are listed too."
+    "Add rows with the same columns, and each gets its {}. Rows of your table that have none are listed too."
 )
-_HINT = (
-    "An unfamiliar row may be of no known class, whatever its confidence. 1% of ordinary rows are flagged."
-)
-_EARLIER = "These classes are those of the last fit."
+_HINT = "An unfamiliar row may be predicted badly, however sure it looks. 1% of ordinary rows are flagged."
+_EARLIER = "These predictions are those of the last fit."
 
 
 class NewRowsPanel(Panel):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(scene, "New rows", "Rows without a class, and the class that each is taken for.")
+        super().__init__(scene, "New rows", "Rows to be predicted, and what the run makes of each.")
         self.summary, self.note = summary_label(), footnote()
-        self.add = button("Add a file…", "Bring in rows to be classified.")
-        self.add_folder = button("Add a folder…", "Bring in a folder of pictures to be classified.")
+        self.add = button("Add a file…", "Bring in rows to be predicted.")
+        self.add_folder = button("Add a folder…", "Bring in a folder of pictures to be predicted.")
         self.paste = button("Paste", "Bring in cells copied from a spreadsheet.")
         self.remove = button("Clear", "Remove the added rows that you have not labelled.")
         tip = "Give the selected rows the class that they are taken for, so that later fits learn from them."
         self.accept = button("Accept class", tip, partial(accept_suggestions, scene))
         self.save = button(
-            "Save…", "Write these rows with all their columns, their class and its probability."
+            "Save…", "Write these rows with all their columns, and each prediction with how sure it is."
         )
         self.coordinates = QCheckBox("With coordinates")
         self.coordinates.setToolTip(
             theme.tooltip("Also save each row's place in the learned space: z1, z2, …")
         )
-        self.again = button("Classify", "Give these rows their classes after all.", scene.predict_again)
+        self.again = button("Predict", "Predict these rows after all.", scene.predict_again)
         self.table = RowTable("New rows")
         self.table.chosen.connect(self._choose)
         incoming = self.add, self.add_folder, self.paste, self.remove
@@ -83,6 +88,7 @@ class NewRowsPanel(Panel):
 
     def _predicted_columns(self, dataset: Dataset, predicted: UnlabelledPredictions) -> list[Column]:
         details, own = predicted.details, predicted.run.data.dataset
+        view = outcome_view(own)
         by_novelty = np.argsort(details.novelty, kind="stable")
 
         def nearest(index: int) -> str:
@@ -104,13 +110,18 @@ class NewRowsPanel(Panel):
 
         def heaviest(index: int) -> str:
             rows = [row for row in details.heaviest[index].tolist() if row >= 0]
-            return ", ".join(f"{name_of_row(own, row)}: {own.class_names[own.labels[row]]}" for row in rows)
+            return ", ".join(f"{name_of_row(own, row)}: {view.of_row(row)}" for row in rows)
 
+        if not isinstance(view, NumberView):
+            sureness = [
+                Column("Confidence", details.confidence, "{:.0%}".format, "The probability of that class.")
+            ]
+        else:
+            sureness = [] if details.intervals is None else [interval_column(view, details.intervals)]
+        tip = f"The likeliest {view.words.noun}."
         return [
-            column_of_classes(
-                own, self.scene.style, "Taken for", details.predictions, "The likeliest class."
-            ),
-            Column("Confidence", details.confidence, "{:.0%}".format, "The probability of that class."),
+            outcome_column(own, self.scene.style, view.words.predicted, details.predictions, tip),
+            *sureness,
             Column(
                 "Warning",
                 np.argsort(by_novelty),
@@ -130,7 +141,7 @@ class NewRowsPanel(Panel):
                 "Weigh most",
                 np.arange(len(by_novelty)),
                 heaviest,
-                "The training rows that weigh most in the prediction, with their classes.",
+                f"The training rows that weigh most in the prediction, each with its {view.words.noun}.",
                 is_text=True,
             ),
         ]
@@ -139,9 +150,9 @@ class NewRowsPanel(Panel):
         scene, predicted = self.scene, self.scene.new_predictions
         self.again.setVisible(scene.was_stopped(Part.NEW_PREDICTIONS))
         if scene.data is None or not scene.data.dataset.unlabelled:
-            self.note.setText(_EMPTY)
+            self.note.setText(_EMPTY.format(scene.outcome.words.noun))
         elif predicted is None:
-            self.note.setText(scene.placeholder(Part.NEW_PREDICTIONS, "their classes"))
+            self.note.setText(scene.placeholder(Part.NEW_PREDICTIONS, "their predictions"))
         else:
             sentences = predicted.agreement, _EARLIER if scene.result is None else "", _HINT
             self.note.setText(" ".join(filter(None, sentences)))
@@ -149,7 +160,9 @@ class NewRowsPanel(Panel):
     def _show_selection(self) -> None:
         chosen = self.scene.selection.new_rows
         self.table.show_selection(chosen, int(chosen[0]) if len(chosen) else None)
-        self.accept.setVisible(self.scene.new_predictions is not None and len(chosen) > 0)
+        self.accept.setVisible(
+            len(chosen) > 0 and self.scene.new_predictions is not None and not self.scene.is_numeric
+        )
 
     def _choose(self, records: Ints) -> None:
         self.scene.selection.select([], new_rows=records)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap, QResiz
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QLabel, QSizePolicy, QToolButton, QVBoxLayout
 
 from lmnn_core.analysis.margin import Neighbours
+from lmnn_core.analysis.outcome_view import outcome_view
 from lmnn_core.analysis.row_display import id_column, name_of_row, row_content, thumbnail
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils import wording
@@ -107,12 +108,12 @@ class OneRowPanel(Panel):
             for table in self.lists:
                 table.set_columns([])
             return
-        dataset = study.data.dataset
+        dataset, view = study.data.dataset, outcome_view(study.data.dataset)
         self._markers = self.scene.style.class_markers(dataset)
         name, standing, *notes = descriptions.describe_row(self.scene, study.row).split("\n")
         if dataset.thumbnails or len(name) > 2 * _ONE_LINE:  # the class would be cut off
             name = name_of_row(dataset, study.row)
-            standing = f"Class {dataset.class_names[dataset.labels[study.row]]}. {standing}"
+            standing = f"{view.words.noun.capitalize()} {view.of_row(study.row)}. {standing}"
         self.name.set_text(name)
         self.name.set_count(1 if len(name) <= _ONE_LINE and len(selection.rows) < 2 else 2)
         place = ""
@@ -181,7 +182,7 @@ class OneRowPanel(Panel):
 
 def _caption(dataset: Dataset, row: int) -> str:
     """Caption a neighbour by its own text where it has any, since its marker tells the class."""
-    own, name = name_of_row(dataset, row), dataset.class_names[dataset.labels[row]]
+    own, name = name_of_row(dataset, row), outcome_view(dataset).of_row(row)
     if content := row_content(dataset, row):
         return " ".join(content.sentence[:200].split()) or name
     notes = (texts[row] for column, texts in dataset.notes.items() if column != id_column(dataset))
@@ -198,7 +199,7 @@ def _distance_text(distance: float) -> str:
 
 
 def _icon(dataset: Dataset, markers: list[Marker], row: int) -> QIcon:
-    marker = markers[dataset.labels[row]]
+    marker = markers[outcome_view(dataset).codes[row]]
     if small := row_content(dataset, row).thumbnail:
         return thumbnail_icon(small, marker.colour)
     if dataset.image_layout is None:

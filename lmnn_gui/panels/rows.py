@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit
 
+from lmnn_core.analysis.confusion import predictions_by_row
 from lmnn_core.analysis.row_display import id_column, name_of_row
 from lmnn_core.analysis.row_values import find_rows
 from lmnn_core.data.rows import row_name
@@ -20,29 +21,30 @@ from lmnn_gui.widgets.panel import Panel, footnote, lay_out_page
 from lmnn_gui.widgets.row_table import (
     MOST_FEATURES,
     RowTable,
-    column_of_classes,
     feature_columns,
+    outcome_column,
+    own_outcome_column,
     set_row_columns,
 )
 from lmnn_gui.widgets.table import Column
 
 LOSS_COLUMN = 2
 _TYPING_PAUSE_MS = 150
-_HINT = "Training rows with the most loss after the fit are the likeliest to be labelled wrongly."
-_MAPPED_HINT = "Much loss after the fit hints at a wrong label, but a map can bend to one and hide it."
+_HINT = "Training rows with the most loss after the fit are the likeliest to have a wrong {}."
+_MAPPED_HINT = "Much loss after the fit hints at a wrong {}, but a map can bend to one and hide it."
 
 
 class RowsPanel(Panel):
     def __init__(self, scene: Scene) -> None:
         super().__init__(
-            scene, "Rows", "Every row. Those with the most remaining loss are the likeliest wrong labels."
+            scene, "Rows", "Every row. Those with the most remaining loss are the likeliest mistakes."
         )
         self.search = QLineEdit(
-            placeholderText="Find a row by its id, number, class or text", clearButtonEnabled=True
+            placeholderText="Find a row by its id, number or text", clearButtonEnabled=True
         )
         self.search.setAccessibleName("Find rows")
         self.search.setToolTip(
-            theme.tooltip("List only rows with this number, or with this in their class or text.")
+            theme.tooltip("List only rows with this number, or with this in any of their text.")
         )
         self.only_selected = QCheckBox("Selected only")
         self.only_selected.setToolTip(theme.tooltip("List only the rows that are selected in the plots."))
@@ -69,7 +71,8 @@ class RowsPanel(Panel):
 
     def _fill(self) -> None:
         result = self.scene.result
-        self._hint.setText(_MAPPED_HINT if result and result.metric.components is None else _HINT)
+        hint = _MAPPED_HINT if result and result.metric.components is None else _HINT
+        self._hint.setText(hint.format(self.scene.outcome.words.label))
         self._hint.setVisible(result is not None)
         if (data := self.scene.data) is not None:
             set_row_columns(self.table, [*self._result_columns(data), *_data_columns(data)], data.dataset)
@@ -80,8 +83,9 @@ class RowsPanel(Panel):
             self.only_selected.setChecked(False)
 
     def _result_columns(self, data: PreparedData) -> list[Column]:
-        dataset, timeline, mistakes = data.dataset, self.scene.timeline, self.scene.mistakes
-        class_column = partial(column_of_classes, dataset, self.scene.style)
+        dataset, timeline, run = data.dataset, self.scene.timeline, self.scene.result
+        words = self.scene.outcome.words
+        class_column = partial(outcome_column, dataset, self.scene.style)
         nothing = np.full(len(dataset.labels), np.nan)
 
         def of_training(values: Floats | Ints | None) -> Floats:
@@ -93,11 +97,7 @@ class RowsPanel(Panel):
         part = np.zeros(len(nothing), np.int64)
         part[data.train], part[data.test] = 1, 2
         loss, impostors = (timeline.row_loss, timeline.row_impostors) if timeline else ([None] * 2,) * 2
-        taken = (
-            [np.where(m.predictions < 0, np.nan, m.predictions) for m in mistakes]
-            if mistakes
-            else [nothing] * 2
-        )
+        taken = predictions_by_row(run) if run and run.held_out else (nothing, nothing)
         whole = "{:,.0f}".format
         return [
             Column(
@@ -106,7 +106,7 @@ class RowsPanel(Panel):
                 partial(name_of_row, dataset),
                 "Its number in the file, and its id.",
             ),
-            class_column("Class", dataset.labels, dataset.label_name),
+            own_outcome_column(dataset, self.scene.style, np.arange(len(nothing))),
             Column(
                 "Loss after",
                 of_training(loss[1]),
@@ -120,23 +120,27 @@ class RowsPanel(Panel):
                 "Its own pull and push under the Euclidean metric.",
             ),
             class_column(
-                "Vote after", taken[1], "The class that the learned metric gives it, without its own vote."
+                f"{words.guess} after",
+                taken[1],
+                f"The {words.noun} that the learned metric gives it, without its own vote.",
             ),
             class_column(
-                "Vote before", taken[0], "The class that plain distance gives it, without its own vote."
+                f"{words.guess} before",
+                taken[0],
+                f"The {words.noun} that plain distance gives it, without its own vote.",
             ),
             Column("Part", part, ("left out", "training", "test").__getitem__, is_text=True),
             Column(
                 "Impostors after",
                 of_training(impostors[1]),
                 whole,
-                "Rows of other classes left in its margin.",
+                f"Rows of another {words.kind} left in its margin.",
             ),
             Column(
                 "Impostors before",
                 of_training(impostors[0]),
                 whole,
-                "Rows of other classes in its margin at first.",
+                f"Rows of another {words.kind} in its margin at first.",
             ),
         ]
 

@@ -37,12 +37,12 @@ _OVERLAYS = {
     "has_arrows": ("Feature arro&ws", "Where a rise of one standard deviation in a feature moves a row."),
 }
 _VIEW_HELP = (
-    "How to flatten the rows onto the screen: along their widest spread, along the directions that part the "
-    "classes best, by two features, or by t-SNE, which keeps only neighbourhoods."
+    "How to flatten the rows onto the screen: along their widest spread, along the directions that part "
+    "unlike rows best, by two features, or by t-SNE, which keeps only neighbourhoods."
 )
 _HELD_OUT_HELP = (
     "Show in After where each row fell under a metric that had not seen it. The rows that a metric was "
-    "fitted on come apart even if their classes are noise."
+    "fitted on come apart even if what is predicted is noise."
 )
 
 
@@ -172,6 +172,10 @@ class TimelineBar(Panel):
     def _show_view(self) -> None:
         data, view = self.scene.data, self.scene.view
         names = () if data is None else data.preparation.feature_names
+        noun = self.scene.outcome.words.noun
+        self.kind.setItemText(list(_KINDS).index(Kind.CLASSES), f"{noun.capitalize()} axes")
+        for field in ("has_rings", "has_ellipses"):
+            self.overlays[field].setVisible(not self.scene.is_numeric)
         with QSignalBlocker(self.kind):
             self.kind.setCurrentIndex(list(_KINDS).index(view.kind))
         for box, feature in zip(self.features, view.features, strict=True):

@@ -37,7 +37,7 @@ class TwoRunsPanel(Panel):
         )
         self.note = footnote()
         self._rows: Ints = np.empty(0, np.int64)
-        layout = tight_grid(self)
+        layout = self._grid = tight_grid(self)
         layout.addLayout(toolbar_row(self.summary, self.select), 0, 0)
         layout.addWidget(self.table, 1, 0)
         layout.addWidget(self.difference, 0, 1, 2, 1)
@@ -55,6 +55,9 @@ class TwoRunsPanel(Panel):
 
     def _show(self) -> None:
         contrast, runs = self.scene.contrast, self.scene.runs
+        for part in (self.summary, self.select, self.table):  # a number has no class to change
+            part.setHidden(self.scene.is_numeric)
+        self._grid.setColumnStretch(0, 0 if self.scene.is_numeric else 11)
         self._rows = np.flatnonzero(contrast.has_changed if contrast else [])
         self.select.setEnabled(len(self._rows) > 0)
         if contrast is None:
@@ -99,7 +102,8 @@ def _notes(contrast: Contrast) -> list[str]:
     run, difference, notes = contrast.run, contrast.difference, []
     if contrast.rival is None:
         notes.append("The ▾ in the left plot's title puts another run in place of the Euclidean metric.")
-        notes.append(f"Its classes are those of the verdict's rival: {run.rival_title}.")
+        if not run.data.dataset.is_numeric:
+            notes.append(f"Its classes are those of the verdict's rival: {run.rival_title}.")
     else:
         notes.append("Only rows that both runs held out are compared.")
     if isinstance(difference, Difference) and difference.is_rescaled:

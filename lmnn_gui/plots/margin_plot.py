@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from lmnn_core.analysis.margin import MarginFrame, Place, RowStudy
+from lmnn_core.analysis.outcome_view import outcome_view
 from lmnn_core.analysis.row_display import name_of_row
 from lmnn_core.analysis.timeline import TIMES
 from lmnn_core.utils import wording
@@ -22,7 +23,7 @@ from lmnn_gui.state.selection import Selection
 _SHORT_NAME = 8  # letters; a longer one would crowd out the radii
 _EXPLANATION = (
     "Every distance from the centre is true; only the angles come from a projection. The inner circle runs "
-    "through the farthest target neighbour, and a row of another class inside the outer one is an impostor."
+    "through the farthest target neighbour, and an unlike row inside the outer one is an impostor."
 )
 
 
@@ -42,7 +43,8 @@ class MarginPlot(Scatter):
         rows = np.append(margin.rows, study.row)
         is_hollow = np.append(np.zeros(len(margin.rows), bool), study.row not in study.data.train)
         self.moment = f"at {wording.moment(TIMES[frame])}"
-        guide = Guide(dataset.label_name, dataset.class_names, markers, dataset.labels[rows])
+        view = outcome_view(dataset)
+        guide = Guide(view.title, view.names, markers, view.codes[rows])
         self.set_rows(rows, replace(Marks.of(guide.codes, markers), is_hollow=is_hollow), [guide])
         reach = margin.reach(frame)
         self.set_points(np.vstack([shown.points, [0, 0]]), ((-reach, reach), (-reach, reach)))
@@ -57,7 +59,7 @@ class MarginPlot(Scatter):
         drawn = np.count_nonzero(shown.is_impostor)
         self.remark = f"The nearest {drawn:,} impostors are drawn" if drawn < shown.impostors else ""
         if not margin.target_count:
-            self.set_heading("No margin", "No other training row has its class.")
+            self.set_heading("No margin", f"No other training row has its {view.words.kind}.")
             return
         radii = f"perimeter {shown.perimeter:,.2f} · margin {shown.margin:,.2f}"
         title = counted(shown.impostors, "impostor") if shown.impostors else "No impostors"

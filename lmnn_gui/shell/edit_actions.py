@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from lmnn_core.data.dataset import Pasted
 from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_gui import theme
-from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
+from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog, ValueDialog
 from lmnn_gui.dialogs.file_choice import choose_new_rows, choose_pictures
 from lmnn_gui.plots.scatter import Scatter
 from lmnn_gui.shell.workspace import Workspace
@@ -30,7 +30,7 @@ from lmnn_gui.widgets.buttons import add_action
 from lmnn_gui.widgets.table import TableView
 
 _Key = QKeySequence.StandardKey
-_ROW_TABLES = ("Rows", "Doubtful labels", "New rows", "Rows that changed class")
+_ROW_TABLES = ("Rows", "Doubtful labels", "Doubtful values", "New rows", "Rows that changed class")
 
 
 class EditActions(QObject):
@@ -39,14 +39,14 @@ class EditActions(QObject):
         self._window, self._editing, self._banner = window, editing, banner
         self._scene = scene = workspace.scene
         self.row_menu = menu = QMenu(window)
-        tip = "Give the selected rows a class, which may be a new one."
+        tip = "Say what the selected rows really are. Your file is not changed."
         self.label = add_action(menu, "&Label as…", self._label, tip, "Ctrl+K")
         tip = "Give each selected row the class that its neighbours suggest."
         accept = partial(accept_suggestions, scene)
         self.accept = add_action(menu, "&Accept the suggested class", accept, tip, "Ctrl+Return")
         tip = "Take the selected rows out of every later fit. Rows ▸ Edits brings them back."
         self.leave_out = add_action(menu, "Leave &out", partial(leave_out_selected, scene), tip, "Ctrl+Del")
-        tip = "Give the selected rows the class that the file has."
+        tip = "Give the selected rows what the file has for them."
         self.restore = add_action(menu, "Re&store", partial(restore_selected, scene), tip)
         for plot in workspace.findChildren(Scatter):
             plot.menu_wanted.connect(menu.popup)
@@ -66,7 +66,7 @@ class EditActions(QObject):
         editing.rows_refused.connect(lambda source, error: self._offer(source, str(error), error.remedies))
 
     def populate_file(self, menu: QMenu) -> None:
-        tip = "Bring in rows to be classified, beside the known ones."
+        tip = "Bring in rows to be predicted, beside the known ones."
         self.add_rows = add_action(menu, "Add &new rows…", self._choose_rows, tip)
         self.paste_rows = add_action(menu, "Paste new ro&ws", self._paste_rows, tip, "Ctrl+Shift+V")
 
@@ -101,18 +101,22 @@ class EditActions(QObject):
             action.setEnabled(scene.data is not None)
         for action in (self.label, self.leave_out):
             action.setEnabled(len(scene.selection.rows) + len(scene.selection.new_rows) > 0)
+        self.label.setText("Set the va&lue…" if scene.is_numeric else "&Label as…")
+        for action in (self.accept, self.classes):
+            action.setVisible(not scene.is_numeric)
         self.accept.setEnabled(len(suggestions(scene)[0]) > 0)
         self.restore.setEnabled(len(edited_keys(scene)) > 0)
 
     def _label(self) -> None:
         if (data := self._scene.data) and len(keys := selected_keys(self._scene)):
-            self._ask(LabelDialog(data.dataset, keys, self._window))
+            dialog = ValueDialog if self._scene.is_numeric else LabelDialog
+            self._ask(dialog(data.dataset, keys, self._window))
 
     def _rename(self) -> None:
         if data := self._scene.data:
             self._ask(ClassesDialog(data.dataset, self._window))
 
-    def _ask(self, dialog: LabelDialog | ClassesDialog) -> None:
+    def _ask(self, dialog: LabelDialog | ValueDialog | ClassesDialog) -> None:
         dialog.chosen.connect(self._editing.apply)
         self._scene.cleared.connect(dialog.reject, Qt.ConnectionType.QueuedConnection)
         dialog.open()

@@ -1,5 +1,7 @@
 """Arranges everything right of the side bar."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
 
@@ -20,6 +22,7 @@ from lmnn_gui.panels import (
     metric,
     new_rows,
     one_row,
+    predictions,
     rows,
     timeline_bar,
     two_runs,
@@ -34,11 +37,22 @@ from lmnn_gui.widgets.panel import Panel
 from lmnn_gui.widgets.tabs import Tabs
 
 # A tab for each of the user's questions, with its pages.
-TABS = {
-    "Results": (errors.ErrorsPanel, confusion.ConfusionPanel, classes.ClassesPanel),
+TABS: dict[str, tuple[Callable[[Scene], Panel], ...]] = {
+    "Results": (
+        errors.ErrorsPanel,
+        confusion.ConfusionPanel,
+        classes.ClassesPanel,
+        predictions.PredictionsPanel,
+    ),
     "Metric": (metric.MetricPanel, importance.ImportancePanel),
     "Impostors": (impostors.ImpostorsPanel,),
-    "Rows": (rows.RowsPanel, gallery.GalleryPanel, doubts.DoubtsPanel, edits.EditsPanel),
+    "Rows": (
+        rows.RowsPanel,
+        gallery.GalleryPanel,
+        doubts.DoubtsPanel,
+        doubts.DoubtfulValuesPanel,
+        edits.EditsPanel,
+    ),
     "New rows": (new_rows.NewRowsPanel,),
     "Compare": (compare.ComparePanel, two_runs.TwoRunsPanel),
     "Details": (convergence.ConvergencePanel, auto.AutoPanel),
@@ -57,8 +71,9 @@ class Workspace(QWidget):
         self.plots = before_after.BeforeAfter(scene)
         self.timeline = timeline_bar.TimelineBar(scene)
         self.one_row = one_row.OneRowPanel(scene)
-        self.tabs = Tabs({tab: [page(scene) for page in pages] for tab, pages in TABS.items()})
-        self.panels = self.tabs.pages
+        tabs = {tab: [page(scene) for page in pages] for tab, pages in TABS.items()}
+        self.tabs = Tabs(tabs)
+        self.panels = {page.accessibleName(): page for pages in tabs.values() for page in pages}
         self.gallery: gallery.GalleryPanel = self.tabs.findChildren(gallery.GalleryPanel)[0]
         self.new_rows: new_rows.NewRowsPanel = self.tabs.findChildren(new_rows.NewRowsPanel)[0]
         self._tab, self._tabs_share = "", _TABS_SHARE
@@ -121,7 +136,8 @@ class Workspace(QWidget):
 
     def _follow(self, parts: Part) -> None:
         if Part.RESULT in parts:
-            self.tabs.offer(self.gallery.accessibleName(), self.gallery.is_offered)
+            for name, page in self.panels.items():
+                self.tabs.offer(name, page.is_offered)
         # Another result may hide the plot that fills the window, unless that is Before or After.
         is_lasting = self.spotlight.figure in (self.plots.before, self.plots.after)
         is_deserted = self.spotlight.figure is self.one_row.margin and self.scene.selection.current is None

@@ -9,6 +9,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QWidget
 
+from lmnn_core.choices import CLASS_RULES
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.run.presets import PRESETS
 from lmnn_core.settings import SETTINGS, FitSettings
@@ -57,7 +58,7 @@ class Form(QWidget):
         controller, settings = self._controller, self._controller.settings
         for name, control in self.controls.items():
             control.display(settings.value(name))
-            control.rule_out(partial(_refusal, settings, name))
+            control.rule_out(partial(_refusal, dataset, settings, name))
         preset, changes = nearest_preset(dataset, settings)
         self.preset.display(None if changes else preset)
         hidden = sum(SETTINGS[name][1].is_rare for name in changed_settings(dataset, settings))
@@ -66,6 +67,8 @@ class Form(QWidget):
         self.more.setText(f"More ({hidden} set)" if hidden else "More")
         self.auto_map.display(controller.auto_map)
         self.auto_seconds.display(controller.auto_seconds)
+        rows = self._rare if SETTINGS["balance"][1].is_rare else self._usual
+        rows.setRowVisible(self.controls["balance"], settings.balance or not dataset.is_numeric)
         # Of the two ways to choose test rows, only the one that has an effect on this data.
         is_free, is_given = settings.split.train_rows is None, dataset.is_test is not None
         self.given_rows.display(settings.split.test_share != 0)
@@ -126,8 +129,10 @@ class Form(QWidget):
         self._controller.edit(test_share=None if is_on else 0.0)
 
 
-def _refusal(settings: FitSettings, name: str, value: object) -> str:
-    """Say why the other settings forbid this value, if they do."""
+def _refusal(dataset: Dataset, settings: FitSettings, name: str, value: object) -> str:
+    """Say why the other settings or the data forbid this value, if they do."""
+    if dataset.is_numeric and name == "rule" and value in CLASS_RULES:
+        return "This rule chooses among classes, and the outcome is a number."
     try:
         settings.changed(**{name: value})
     except InputError as error:

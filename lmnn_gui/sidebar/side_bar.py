@@ -3,6 +3,7 @@
 from PySide6.QtCore import QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QScrollArea, QSlider, QWidget
 
+from lmnn_core.analysis.outcome_view import outcome_view
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.utils.wording import counted, listed
 from lmnn_gui import theme
@@ -151,7 +152,7 @@ class SideBar(QWidget):
 class DataSummary(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.columns = flat_button("Columns…", "Choose the class column, and which columns are features.")
+        self.columns = flat_button("Columns…", "Choose what to predict, and which columns are features.")
         self.name, self.shape, self.classes, self.split = (ElidedLabel() for _ in range(4))
         self.name.setFont(theme.font(1.15, bold=True))
         header = QHBoxLayout()
@@ -165,6 +166,10 @@ class DataSummary(QWidget):
         dataset = data.dataset
         features = [feature.name for feature in dataset.features]
         classes = counted(len(dataset.class_names), "class", "classes")
+        held = f"the classes: {listed(dataset.class_names, 30)}"
+        if (values := dataset.outcomes) is not None:
+            view = outcome_view(dataset)
+            classes, held = "A number", f"values from {view.text(values.min())} to {view.text(values.max())}"
         for label, text, tooltip in (
             (self.name, dataset.name, dataset.source or dataset.name),
             (
@@ -175,7 +180,7 @@ class DataSummary(QWidget):
             (
                 self.classes,
                 f"{classes} in “{dataset.label_name}”",
-                f"The column “{dataset.label_name}” holds the classes: {listed(dataset.class_names, 30)}.",
+                f"The column “{dataset.label_name}” holds {held}.",
             ),
             (self.split, *_split_words(data)),
         ):

@@ -58,7 +58,7 @@ WAITING_TEXT = {
     Part.TIMELINE: "Counting impostors along the timeline…",
     Part.STUDY: "Measuring distances…",
     Part.SCORES: "Scoring the classes…",
-    Part.DOUBTS: "Ranking the labels…",
+    Part.DOUBTS: "Ranking the rows…",
     Part.NEW_PREDICTIONS: "Judging the new rows…",
 }
 

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+from lmnn_core.analysis.confusion import predictions_by_row
 from lmnn_core.analysis.errors import verdict_tally
+from lmnn_core.analysis.outcome_view import NumberView, outcome_view
 from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, row_content
 from lmnn_core.analysis.unlabelled import UnlabelledPredictions
 from lmnn_core.choices import MAP_CHOICES, RULES
+from lmnn_core.data.target import is_known
 from lmnn_core.model.metric import Part
 from lmnn_core.run.result import FitResult, Impostors
 from lmnn_core.solvers.solution import Status
@@ -35,7 +38,9 @@ def error_text(run: FitResult) -> str:
     """Word the verdict's error in a few words. A run that has none yet gives an empty text."""
     if (tally := verdict_tally(run)) is None:
         return ""
-    return f"{wording.percent(tally.error)} wrong{' per class' if run.settings.balance else ''}"
+    return outcome_view(run.data.dataset).error_phrase(tally.error) + (
+        " per class" if run.settings.balance else ""
+    )
 
 
 def proof_text(run: FitResult, is_rank_limited: bool) -> str:
@@ -104,7 +109,7 @@ def describe_row(scene: Scene, row: int) -> str:
         return ""
     dataset = scene.data.dataset
     lines = [
-        f"Row {name_of_row(dataset, row)}, class {dataset.class_names[dataset.labels[row]]}",
+        f"Row {name_of_row(dataset, row)}, {scene.outcome.words.noun} {scene.outcome.of_row(row)}",
         _describe_vote(scene, row),
     ]
     ids = id_column(dataset)
@@ -116,14 +121,18 @@ def describe_row(scene: Scene, row: int) -> str:
 def describe_new_row(scene: Scene, index: int) -> str:
     if scene.data is None or not (rows := scene.data.dataset.unlabelled):
         return ""
-    lines = [f"Row {name_among(scene.data.dataset, rows, index)}, without a class"]
+    lines = [f"Row {name_among(scene.data.dataset, rows, index)}, {scene.outcome.words.lacking}"]
     lines.append((content := row_content(scene.data.dataset, index, rows)).sentence[:200])
     if new_predictions := scene.new_predictions:
-        probabilities, names = (
-            new_predictions.details.probabilities[index],
-            new_predictions.run.data.dataset.class_names,
-        )
-        lines.append(f"Taken for {wording.quoted(names[probabilities.argmax()])}: {probabilities.max():.0%}")
+        details, view = new_predictions.details, outcome_view(new_predictions.run.data.dataset)
+        expected = details.probabilities[index]
+        if not isinstance(view, NumberView):
+            lines.append(f"Taken for {wording.quoted(view.names[expected.argmax()])}: {expected.max():.0%}")
+        else:
+            ends = (
+                "" if details.intervals is None else f" (90%: {view.interval_text(details.intervals[index])})"
+            )
+            lines.append(f"Predicted {view.text(expected[0])}{ends}")
         lines.append(unfamiliarity(new_predictions, index))
     return theme.Illustrated("\n".join(filter(None, lines)), content.thumbnail)
 
@@ -144,13 +153,16 @@ def _describe_vote(scene: Scene, row: int) -> str:
     part = "Training row" if row in data.train else "Test row" if row in data.test else "Left out"
     if scene.mistakes and not len(data.test) and scene.mistakes[1].is_judged[row]:
         part = "When held out"
-    if scene.mistakes is None or scene.mistakes[1].predictions[row] < 0:
+    run, view = scene.result, scene.outcome
+    if not (run and run.held_out):
         return part
-    names, label = data.dataset.class_names, data.dataset.labels[row]
-    before, after = (
-        "correct" if taken == label else f"taken for “{names[taken]}”"
-        for taken in (mistakes.predictions[row] for mistakes in scene.mistakes)
-    )
+    both = predictions_by_row(run)
+    if not is_known(both[1])[row]:
+        return part
+    before, after = (view.prediction_text(row, each[row]) for each in both)
+    if isinstance(view, NumberView) and run.held_out.intervals is not None:
+        for ends in run.held_out.intervals[run.held_out.rows == row]:
+            return f"{part}, {after} (90%: {view.interval_text(ends)})"
     return (
         f"{part}, {before} before and after" if before == after else f"{part}, {before} before, {after} after"
     )

@@ -175,7 +175,7 @@ def edited_keys(scene: Scene) -> Ints:
 def suggestions(scene: Scene) -> tuple[Ints, Ints]:
     """Return the keys of the selected rows for which another class is suggested, and those classes."""
     keys = classes = np.empty(0, np.int64)
-    if scene.data is None:
+    if scene.data is None or scene.is_numeric:
         return keys, classes
     dataset, selection = scene.data.dataset, scene.selection
     if doubts := scene.doubts:

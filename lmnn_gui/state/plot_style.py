@@ -1,7 +1,7 @@
 """Says how rows are drawn: what their colours and shapes stand for, and what is drawn over them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from PySide6.QtGui import QColor
 
 from lmnn_core.analysis import row_values
 from lmnn_core.analysis.confusion import mistakes_of
+from lmnn_core.analysis.outcome_view import NumberView, outcome_view
+from lmnn_core.analysis.palette import on_ramp
 from lmnn_core.analysis.row_values import Grouping, RowValues, group_rows
 from lmnn_core.analysis.timeline import Timeline
 from lmnn_core.data.dataset import Dataset
@@ -39,6 +41,7 @@ class Variable(NamedTuple):
 
 
 CLASS_VARIABLE = Variable()
+NEED_CLASSES = Variable(VariableKind.ERROR), Variable(VariableKind.CONFIDENCE)
 
 
 class Marker(NamedTuple):
@@ -64,7 +67,16 @@ class PlotStyle:
     hidden: frozenset[int] = frozenset()  # groups of a colouring that is not by class
     own_colours: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by column, then by value
 
+    def for_numbers(self) -> "PlotStyle":
+        """Drop the choices that need classes."""
+        colour = CLASS_VARIABLE if self.colour in NEED_CLASSES else self.colour
+        shape = None if self.shape in NEED_CLASSES else self.shape
+        return replace(self, colour=colour, shape=shape, has_ellipses=False)
+
     def class_markers(self, dataset: Dataset, *, may_shape: bool = True) -> list[Marker]:
+        """Return a marker for each of `OutcomeView.names`: the classes, or the steps of a colour bar."""
+        if isinstance(view := outcome_view(dataset), NumberView):
+            return [Marker(_on_ramp(share)) for share in np.linspace(0, 1, len(view.names))]
         markers = _cycle_markers(dataset.colour_indices.tolist(), may_shape)
         return self._with_own(dataset.label_name, dataset.class_names, markers)
 
@@ -135,5 +147,4 @@ def _cycle_markers(places: list[int], may_shape: bool) -> list[Marker]:
 
 
 def _on_ramp(share: float) -> str:
-    stops = np.array([QColor(stop).getRgb() for stop in theme.colours().ramp])
-    return QColor(*(round(np.interp(share, np.linspace(0, 1, len(stops)), band)) for band in stops.T)).name()
+    return on_ramp(theme.colours().ramp, share)

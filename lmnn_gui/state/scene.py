@@ -13,6 +13,7 @@ from lmnn_core.analysis.held_out import HeldOutPlot, place_held_out
 from lmnn_core.analysis.margin import RowStudy, study_row
 from lmnn_core.analysis.matching import is_same_reading, places_in
 from lmnn_core.analysis.metric_view import MappedView, MetricView, view_mapped_metric, view_metric
+from lmnn_core.analysis.outcome_view import NO_OUTCOME, NumberView, OutcomeView, outcome_view
 from lmnn_core.analysis.projection import Kind, Projection, View, project
 from lmnn_core.analysis.row_values import RowValues
 from lmnn_core.analysis.suspect_labels import SuspectLabels, suspect_labels
@@ -117,6 +118,16 @@ class Scene(QObject):
     @property
     def time(self) -> float:
         return float(TIMES[self.frame])
+
+    @property
+    def outcome(self) -> OutcomeView:
+        """Return how to word and colour what is predicted."""
+        return outcome_view(self.data.dataset) if self.data else NO_OUTCOME
+
+    @property
+    def is_numeric(self) -> bool:
+        """Tell whether a number is predicted, so that what needs classes is hidden."""
+        return isinstance(self.outcome, NumberView)
 
     @property
     def fitted(self) -> FitResult | None:
@@ -257,6 +268,8 @@ class Scene(QObject):
             self.selection.reset(places[places >= 0], new_rows, hidden)
         if result and self._last_assessed and self._last_assessed.data.dataset is data.dataset:
             self._last_assessed = None  # no edit lies between the two
+        if data.dataset.is_numeric:
+            self.style = self.style.for_numbers()
         earlier, was = self.data, self.fitted
         self.data, self.result, self.preview, self.progress = data, result, preview, None
         self.mistakes, self.histories = mistakes_of(result) if result and result.held_out else None, {}

@@ -43,6 +43,11 @@ class Panel(QWidget):
         scene.changed.connect(self._notice)
         scene.cleared.connect(self.catch_up)
 
+    @property
+    def is_offered(self) -> bool:
+        """Tell whether the page has a meaning for the data on show."""
+        return True
+
     def follow(self, method: Callable[[], None], parts: Part) -> None:
         self._followers.append((method, parts))
 

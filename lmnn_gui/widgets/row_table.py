@@ -10,10 +10,12 @@ from PySide6.QtCore import QItemSelectionModel, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
+from lmnn_core.analysis.outcome_view import NumberView, outcome_view
 from lmnn_core.analysis.row_display import row_content
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.rows import Rows
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.data.target import is_known
+from lmnn_core.utils.arrays import Floats, Ints, Outcomes
 from lmnn_gui import theme
 from lmnn_gui.plots.painting import marker_icon
 from lmnn_gui.state.plot_style import PlotStyle
@@ -24,19 +26,33 @@ THUMBNAIL = 40
 _SENTENCE_WIDTH, _PATH_WIDTH = 24, 17  # in heights of a line
 
 
-def column_of_classes(
-    dataset: Dataset, style: PlotStyle, title: str, labels: Floats | Ints, tip: str
-) -> Column:
-    """Make a column of class names and markers. A label below 0 is an empty cell."""
-    names, markers = dataset.class_names, style.class_markers(dataset)
+def outcome_column(dataset: Dataset, style: PlotStyle, title: str, outcomes: Outcomes, tip: str) -> Column:
+    """Make a column of classes or numbers, with their markers. An unknown one is an empty cell."""
+    view, markers = outcome_view(dataset), style.class_markers(dataset)
     return Column(
         title,
-        np.where(labels < 0, np.nan, labels),
-        lambda label: names[int(label)],
+        np.where(is_known(outcomes), outcomes, np.nan),
+        view.text,
         tip,
-        icon=lambda label: marker_icon(markers[int(label)]),
+        icon=lambda outcome: marker_icon(markers[int(view.codes_of(np.array(outcome)))]),
         is_text=True,
-        longest=max(names, key=len),
+        longest=max(view.names, key=len),
+    )
+
+
+def own_outcome_column(dataset: Dataset, style: PlotStyle, rows: Ints) -> Column:
+    """Make the column of these rows' own classes, or their measured values in full."""
+    view = outcome_view(dataset)
+    column = outcome_column(dataset, style, view.words.noun.capitalize(), view.values[rows], view.title)
+    return replace(column, text=view.exact_text)
+
+
+def interval_column(view: NumberView, intervals: Floats) -> Column:
+    """Make a column of 90% intervals, which sorts by their width."""
+    order = np.argsort(intervals[:, 1] - intervals[:, 0], kind="stable")
+    tip = "It holds the measured value of nine in ten rows like the known ones. It sorts by width."
+    return Column(
+        "90% interval", np.argsort(order), lambda rank: view.interval_text(intervals[order[rank]]), tip
     )
 
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QColorDialog, QComboBox, QListView, QSizePolicy, Q
 from lmnn_core.analysis.row_values import column_names
 from lmnn_core.data.dataset import Dataset
 from lmnn_gui import theme
-from lmnn_gui.state.plot_style import Variable, VariableKind
+from lmnn_gui.state.plot_style import CLASS_VARIABLE, NEED_CLASSES, Variable, VariableKind
 from lmnn_gui.state.scene import Scene
 
 _TITLES = {
@@ -35,8 +35,9 @@ class VariableChoice(QComboBox):
         self.setModel(self._items)
         self.setView(QListView(uniformItemSizes=True))
         self.view().setMinimumWidth(16 * self.fontMetrics().height())
-        self._first: dict[Variable | None, str] = {None: nothing} if nothing else {}
-        self._first |= {Variable(kind): title for kind, title in _TITLES.items()}
+        self._all: dict[Variable | None, str] = {None: nothing} if nothing else {}
+        self._all |= {Variable(kind): title for kind, title in _TITLES.items()}
+        self._first = self._all  # those that the data has, which come before its columns
         self._columns: list[str] | None = None
         self.currentIndexChanged.connect(lambda: self.chosen.emit(self.value()))
 
@@ -50,8 +51,12 @@ class VariableChoice(QComboBox):
 
     def list_columns(self, dataset: Dataset | None) -> None:
         columns = column_names(dataset) if dataset else []
-        if columns != self._columns:
-            self._columns = columns
+        first = self._all
+        if dataset and dataset.is_numeric:
+            first = {each: title for each, title in first.items() if each not in NEED_CLASSES}
+            first[CLASS_VARIABLE] = "Outcome"
+        if (columns, first) != (self._columns, self._first):
+            self._columns, self._first = columns, first
             with QSignalBlocker(self):
                 self._items.setStringList([*self._first.values(), *columns])
 

@@ -122,8 +122,10 @@ class Tabs(QWidget):
     def offer(self, name: str, is_offered: bool) -> None:
         """Show or hide a page that only some data has."""
         tab = next(tab for tab, names in self.names.items() if name in names)
-        with QSignalBlocker(bar := self.page_bars[tab]):
-            bar.setTabVisible(self.names[tab].index(name), is_offered)
+        bar, index = self.page_bars[tab], self.names[tab].index(name)
+        if bar.isTabVisible(index) != is_offered:  # setting it again makes Qt forget to lay the bar out
+            with QSignalBlocker(bar):
+                bar.setTabVisible(index, is_offered)
         if name == self.page and not is_offered:
             self.chosen.emit(self.names[tab][0])
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from lmnn_core.data.target import is_known
 from lmnn_core.run.result import FitResult, deciding_score
-from lmnn_core.utils.arrays import Ints, Outcomes
+from lmnn_core.utils.arrays import Bools, Ints, Outcomes
 
 _VOTES = ("euclidean", "pca", "lmnn")
 
@@ -58,6 +58,13 @@ def rule_errors(run: FitResult) -> list[MethodError]:
         MethodError(rival, False, _tally(run, held_out.rows, held_out.plain)),
         MethodError(run.score_title(name), True, verdict_tally(run)),
     ]
+
+
+def outside_intervals(run: FitResult) -> Bools:
+    """Marks the held-out rows whose measured number lies outside its 90% interval."""
+    assert run.held_out is not None
+    values, ends = run.data.dataset.target.values[run.held_out.rows], run.held_out.intervals
+    return np.zeros(len(values), bool) if ends is None else (values < ends[:, 0]) | (values > ends[:, 1])
 
 
 def _tally(run: FitResult, rows: Ints, predictions: Outcomes | None) -> Tally | None:

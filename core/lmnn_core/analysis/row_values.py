@@ -59,6 +59,8 @@ def column_values(dataset: Dataset, name: str) -> RowValues | None:
 
 
 def class_values(dataset: Dataset) -> RowValues:
+    if dataset.outcomes is not None:
+        return RowValues(dataset.label_name, dataset.outcomes)
     return RowValues(dataset.label_name, dataset.labels.astype(float), dataset.class_names)
 
 
@@ -140,7 +142,8 @@ def find_rows(dataset: Dataset, query: str) -> Bools:
     def matches(names: tuple[str, ...]) -> list[int]:
         return [index for index, name in enumerate(names) if query in name.casefold()]
 
-    found = np.isin(dataset.labels, matches(dataset.class_names))
+    answers, codes = dataset.answers
+    found = np.isin(codes, matches(answers))
     if query.isdecimal() and len(query) < 18:
         found |= dataset.row_numbers == int(query)
     for column, feature in enumerate(dataset.features):

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from lmnn_core.analysis.matching import classes_in, places_in
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.assessment.record import find_suspects
@@ -20,6 +22,7 @@ class SuspectLabels:
     is_doubtful: Bools
     is_outlier: Bools
     is_edited: Bools  # it has another class than the run knew
+    intervals: Floats | None = None  # (rows, 2) around suggested numbers
 
 
 def suspect_labels(run: FitResult, dataset: Dataset) -> SuspectLabels:
@@ -30,6 +33,7 @@ def suspect_labels(run: FitResult, dataset: Dataset) -> SuspectLabels:
     suggested, given = found.suggested[is_present], found.given[is_present]
     if not dataset.is_numeric:
         suggested, given = classes[suggested], classes[given]
+    ends, places = run.assessment.intervals, np.searchsorted(run.assessment.rows, found.rows[is_present])
     return SuspectLabels(
         run,
         rows[is_present],
@@ -38,4 +42,5 @@ def suspect_labels(run: FitResult, dataset: Dataset) -> SuspectLabels:
         found.is_doubtful[is_present],
         found.is_outlier[is_present],
         given != dataset.target.values[rows[is_present]],
+        None if ends is None else ends[places],
     )

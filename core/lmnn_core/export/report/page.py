@@ -11,14 +11,16 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lmnn_core.analysis.confusion import Mistakes, mistakes_of
+from lmnn_core.analysis.confusion import Mistakes, mistakes_of, predictions_by_row
 from lmnn_core.analysis.errors import rule_errors, vote_errors
 from lmnn_core.analysis.metric_view import view_mapped_metric, view_metric
+from lmnn_core.analysis.outcome_view import outcome_view
 from lmnn_core.analysis.row_display import row_content
 from lmnn_core.analysis.timeline_scan import RowLosses, compute_timeline, row_losses
 from lmnn_core.choices import MAP_CHOICES
 from lmnn_core.data.dataset import GUESS, Dataset
 from lmnn_core.data.rows import row_name
+from lmnn_core.data.target import is_known
 from lmnn_core.encoders.encoder import NOUNS
 from lmnn_core.evaluation.assessment.record import Assessment, find_suspects
 from lmnn_core.evaluation.compare.records import Comparison
@@ -31,7 +33,7 @@ from lmnn_core.run.verdict import verdict_of
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Status
 from lmnn_core.utils import wording
-from lmnn_core.utils.arrays import Floats
+from lmnn_core.utils.arrays import Floats, Outcomes
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.wording import counted
 from lmnn_core.version import __version__
@@ -57,6 +59,7 @@ def render_report(
     timeline = compute_timeline(run, monitor)
     scatters, shows_held_out = plots.scatters(run, before, after, monitor)
     classes = len(data.dataset.class_names)
+    view = outcome_view(data.dataset)
     notes = [name for name in data.dataset.notes if name not in (data.dataset.encoders or ())]
     environment = Environment(
         loader=PackageLoader("lmnn_resources", "report"),
@@ -71,12 +74,17 @@ def render_report(
         "number": wording.number,
         "whole": "{:,}".format,
         "counted": counted,
+        "error": view.error_text,
     }
     environment.globals |= {"frame": svg_shapes, "maps": MAP_CHOICES, "nouns": NOUNS}
     return environment.get_template("page.html").render(
         run=run,
         data=data,
         dataset=data.dataset,
+        view=view,
+        words=view.words,
+        markers=svg_shapes.outcome_markers(data.dataset),
+        predictions=plots.predictions(run),
         verdict=verdict_of(run, comparison),
         trust=run.assessment and _cross_validation(data.dataset, run.assessment),
         why_unassessed=why_unassessed,
@@ -86,10 +94,10 @@ def render_report(
         class_sizes=[
             np.bincount(data.dataset.labels[rows], minlength=classes) for rows in (data.train, data.test)
         ],
-        confusions=_confusions(before, after) if run.held_out else [],
+        confusions=_confusions(before, after) if run.held_out and not data.dataset.is_numeric else [],
         metric=None if run.metric.components is None else _metric(run.data, run.metric.components),
         mapped=_mapped(run, monitor) if run.metric.components is None else None,
-        troublesome=_troublesome(row_losses(run, timeline, monitor), after),
+        troublesome=_troublesome(row_losses(run, timeline, monitor), predictions_by_row(run)[1]),
         with_names=with_names,
         note_names=notes[:_MOST_NOTES] if with_names else [],
         notices=[notice.text for notice in run.notices] if with_names else _notices_without_cells(run),
@@ -184,14 +192,15 @@ def _mapped(run: FitResult, monitor: Monitor) -> dict[str, Any]:
     }
 
 
-def _troublesome(losses: RowLosses, mistakes: Mistakes) -> list[dict[str, Any]]:
+def _troublesome(losses: RowLosses, predictions: Outcomes) -> list[dict[str, Any]]:
+    is_predicted = is_known(predictions)
     return [
         {
             "row": row,
             "loss": losses.loss[:, place].tolist(),
             "impostors": losses.impostors[:, place].tolist(),
             "nearest": int(losses.nearest_impostor[place]),
-            "predicted": int(mistakes.predictions[row]),
+            "predicted": predictions[row] if is_predicted[row] else None,
         }
         for place, row in enumerate(losses.rows[:_MOST_ROWS].tolist())
     ]
@@ -203,10 +212,9 @@ def _cross_validation(dataset: Dataset, assessment: Assessment) -> dict[str, Any
         find_suspects(dataset, assessment),
     )
     kinds, flagged = found.kinds, np.flatnonzero(found.is_doubtful | found.is_outlier)
-    suggested = dataset.labels_of(found.suggested)
     charts = [plots.roc_curves(dataset, classes)] if classes else []
     if assessment.subsets:
-        charts.append(plots.error_by_columns(assessment.subsets))
+        charts.append(plots.error_by_columns(outcome_view(dataset), assessment.subsets))
     return {
         "measures": MEASURES,
         "classes": classes,
@@ -216,8 +224,8 @@ def _cross_validation(dataset: Dataset, assessment: Assessment) -> dict[str, Any
             {
                 "row": found.rows[place],
                 "name": row_name(dataset.row_keys[found.rows[place]]),
-                "given": dataset.labels[found.rows[place]],
-                "suggested": suggested[place],
+                "given": found.given[place],
+                "suggested": found.suggested[place],
                 "score": found.scores[place],
                 "kind": kinds[place],
             }

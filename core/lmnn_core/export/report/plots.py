@@ -6,18 +6,28 @@ from dataclasses import replace
 import numpy as np
 
 from lmnn_core.analysis.confusion import Mistakes
+from lmnn_core.analysis.errors import outside_intervals
 from lmnn_core.analysis.held_out import place_held_out
 from lmnn_core.analysis.metric_view import Curve
+from lmnn_core.analysis.outcome_view import NumberView, OutcomeView, outcome_view
 from lmnn_core.analysis.projection import Layout, View, project
 from lmnn_core.analysis.timeline import TIMES, Timeline
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.assessment.record import Subset
 from lmnn_core.evaluation.scores import ClassScores
-from lmnn_core.export.report.svg_shapes import RING, Axis, Chart, class_marker, equal_axes
+from lmnn_core.export.report.svg_shapes import (
+    DOT,
+    RING,
+    Axis,
+    Chart,
+    class_marker,
+    equal_axes,
+    outcome_markers,
+)
 from lmnn_core.run.result import FitResult
 from lmnn_core.solvers.solution import Solution
 from lmnn_core.utils import wording
-from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.monitor import Monitor
 
 MOST_POINTS = 4000
@@ -44,16 +54,48 @@ def _scatter(title: str, run: FitResult, layout: Layout, rows: Ints, mistakes: M
     x, y = "Axis 1", "Axis 2"
     if layout.shares:
         x, y = (f"Axis {axis} ({share:.1%} of variance)" for axis, share in enumerate(layout.shares, 1))
-    points, labels = layout.points[rows], run.data.dataset.labels[rows]
+    points, labels = layout.points[rows], outcome_view(run.data.dataset).codes[rows]
     chart = Chart(title, *equal_axes(points, x, "Random offset (one axis only)" if layout.is_line else y))
-    is_test = np.isin(rows, run.data.test)
+    is_test, markers = np.isin(rows, run.data.test), outcome_markers(run.data.dataset)
     for label in np.unique(labels).tolist():
-        colour, shape = class_marker(run.data.dataset.colour_indices[label])
+        colour, shape = markers[label]
         chart.add_points(points[(labels == label) & ~is_test], shape, "none", colour)
         chart.add_points(points[(labels == label) & is_test], shape, colour)
-    if run.held_out:
+    if run.held_out and not run.data.dataset.is_numeric:
         chart.add_points(points[mistakes.is_wrong[rows]], RING, INK)
     return chart
+
+
+def predictions(run: FitResult) -> list[Chart]:
+    """Draws a number's held-out predictions against the measured values, and the residuals."""
+    view, held_out = outcome_view(run.data.dataset), run.held_out
+    if held_out is None or not isinstance(view, NumberView):
+        return []
+    drawn = np.random.default_rng(0).permutation(len(held_out.rows))[:MOST_POINTS]
+    measured, predicted = view.values[held_out.rows[drawn]], held_out.predictions[drawn]
+    residuals, both = measured - predicted, np.append(measured, predicted)
+    across, up = (_axis_around(view.with_unit(title), both) for title in ("Measured", "Predicted"))
+    ends = np.array([across.low, across.high])
+    against = Chart("Predicted against measured", across, up)
+    against.add_line("a perfect prediction", ends, ends, GREY)
+    against.add_points(np.column_stack([measured, predicted]), DOT, "none", BLUE)
+    left_over = Chart(
+        "Residuals", up, _axis_around(view.with_unit("Measured − predicted"), np.append(residuals, 0))
+    )
+    left_over.add_line("", ends, np.zeros(2), GREY)
+    points, is_outside = np.column_stack([predicted, residuals]), outside_intervals(run)[drawn]
+    left_over.add_points(points[~is_outside], DOT, "none", BLUE)
+    left_over.add_points(points[is_outside], DOT, "none", RED)
+    if is_outside.any():
+        left_over.key["outside its 90% interval"] = RED
+    return [against, left_over]
+
+
+def _axis_around(title: str, values: Floats) -> Axis:
+    low, high = float(values.min()), float(values.max())
+    room = 0.04 * (high - low) or 1
+    text = "{:.10g}".format if max(-low, high) > 50 * (high - low) else wording.short
+    return Axis(title, low - room, high + room, text=text)
 
 
 def along_timeline(timeline: Timeline) -> list[Chart]:
@@ -108,10 +150,10 @@ def error_by_k(run: FitResult) -> Chart:
         for method in ("euclidean", "lmnn")
     }
     ks = np.arange(1.0, len(curves["lmnn"]) + 1)
-    highest = max(0.01, *(float(curve.max()) for curve in curves.values()))
-    y = _percent_axis("Held-out error" if has_test else "Training error", 1.08 * highest)
+    view, highest = outcome_view(run.data.dataset), max(float(curve.max()) for curve in curves.values())
+    y = _error_axis(view, "Held-out error" if has_test else "Training error", 1.08 * highest)
     chart = Chart(
-        "Error of the plain vote against k",
+        f"Error of the plain {view.words.vote} against k",
         Axis("Neighbours that vote", 0.7, len(ks) + 0.3, is_whole=True),
         y,
     )
@@ -131,17 +173,25 @@ def roc_curves(dataset: Dataset, classes: list[ClassScores]) -> Chart:
     return chart
 
 
-def error_by_columns(subsets: tuple[Subset, ...]) -> Chart:
+def error_by_columns(view: OutcomeView, subsets: tuple[Subset, ...]) -> Chart:
     """Draws the error of each subset of columns, evenly spaced since each is about half as large again."""
     sizes, places = [len(each.columns) for each in subsets], np.arange(len(subsets), dtype=np.float64)
     errors, lows, highs = np.array([(each.error, each.low, each.high) for each in subsets]).T
     x = Axis(
         "Columns kept", -0.3, len(sizes) - 0.7, is_whole=True, text=lambda place: f"{sizes[round(place)]:,}"
     )
-    chart = Chart("Error against the number of columns", x, _percent_axis("Error", 1.05 * float(highs.max())))
+    chart = Chart(
+        "Error against the number of columns", x, _error_axis(view, "Error", 1.05 * float(highs.max()))
+    )
     for name, values, colour in (("95% interval", lows, GREY), ("", highs, GREY), ("error", errors, BLUE)):
         chart.add_line(name, places, values, colour)
     return chart
+
+
+def _error_axis(view: OutcomeView, title: str, top: float) -> Axis:
+    if isinstance(view, NumberView):
+        return Axis(view.with_unit(title), 0, top or 1)
+    return _percent_axis(title, max(top, 0.01))
 
 
 def _percent_axis(title: str, top: float) -> Axis:

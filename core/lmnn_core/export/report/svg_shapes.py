@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lmnn_core.analysis.palette import ON_LIGHT
+from lmnn_core.analysis.outcome_view import NumberView, outcome_view
+from lmnn_core.analysis.palette import ON_LIGHT, RAMP_ON_LIGHT, on_ramp
+from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils import wording
 from lmnn_core.utils.arrays import Floats
 
@@ -21,6 +23,7 @@ _SHAPES = (
     "m0 3.7l3.4-6h-6.8z",
     "m0-3.8l3.8 3.8l-3.8 3.8l-3.8-3.8z",
 )
+DOT = "m-2 0a2 2 0 1 0 4 0a2 2 0 1 0-4 0"
 RING = "m-6 0a6 6 0 1 0 12 0a6 6 0 1 0-12 0"
 
 
@@ -28,6 +31,13 @@ def class_marker(label: int) -> tuple[str, str]:
     """Returns a class's colour and shape. The shape changes once the colours have run out."""
     turn, place = divmod(label, len(ON_LIGHT))
     return ON_LIGHT[place], _SHAPES[turn % len(_SHAPES)]
+
+
+def outcome_markers(dataset: Dataset) -> list[tuple[str, str]]:
+    """Returns a colour and a shape for each class, or for each step of a number's colour bar."""
+    if isinstance(view := outcome_view(dataset), NumberView):
+        return [(on_ramp(RAMP_ON_LIGHT, share), _SHAPES[0]) for share in np.linspace(0, 1, len(view.names))]
+    return [class_marker(index) for index in dataset.colour_indices.tolist()]
 
 
 @dataclass(frozen=True)
