@@ -90,7 +90,7 @@ class SolverSettings:
         COUNT,
         "-k",
         "Neighbours k",
-        "How many near rows of its own class each row is pulled towards, and how many vote on a class.",
+        "How many near rows like itself each row is pulled towards, and how many of the nearest vote.",
         Dial(1, 999, stops=tuple(range(1, 16))),
         is_rare=False,
         called="n_neighbors (k)",
@@ -100,7 +100,7 @@ class SolverSettings:
         real("above 0 and below 1", lambda mu: 0 < mu < 1),
         "--mu",
         "Push μ",
-        "Near 0, pulling a row's own class close counts most; near 1, pushing other classes away.",
+        "Near 0, pulling like rows close counts most; near 1, pushing unlike ones away.",
         Dial(0.001, 0.999, decimals=3, step=0.05, stops=tuple(step / 20 for step in range(1, 20))),
     )
     solver: str = setting("native", one_of(SOLVERS), "--solver", "Solver", "Both reach the same optimum.")
@@ -181,7 +181,7 @@ class FitSettings:
     split: SplitSettings = SplitSettings()
     preparation: PreparationSettings = PreparationSettings()
     solver: SolverSettings = SolverSettings()
-    rule: str = setting("knn", one_of(RULES), "--rule", "Classify by", "How a new row gets its class.")
+    rule: str = setting("knn", one_of(RULES), "--rule", "Predict by", "How a new row is predicted.")
     auto_seconds: float | None = setting(
         None,
         POSITIVE,

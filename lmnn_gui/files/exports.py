@@ -73,7 +73,7 @@ class ExportActions(QObject):
             self._add(export, text, tip, partial(self._export_table, table))
         tip = "The rows selected in the plots, with their features and coordinates."
         self._add(export, "&Selected rows…", tip, self._export_selected, lambda: len(selection.rows))
-        tip = "Each row's cross-validated probabilities. A workbook adds the classes and the columns."
+        tip = "Each row's cross-validated prediction. A workbook adds the other scores."
         self._add(
             export, "Sc&ores…", tip, self._export_scores, lambda: self._result and self._result.assessment
         )

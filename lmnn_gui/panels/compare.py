@@ -35,7 +35,7 @@ _INVITATION = (
     "For a wider test than the verdict's, press Compare. It tries LMNN and its rivals on repeated splits, "
     "with the settings in the side bar."
 )
-_FAMILIES = {Family.VOTE: "Other votes", Family.CLASSIFIER: "Classifiers", Family.LMNN: "LMNN"}
+_FAMILIES = {Family.VOTE: "Other votes", Family.CLASSIFIER: "Other models", Family.LMNN: "LMNN"}
 
 
 class ComparePanel(Panel):

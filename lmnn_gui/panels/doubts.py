@@ -47,9 +47,10 @@ class DoubtsPanel(AssessmentPanel):
         self.again = button(
             "Cross-validate", f"Rank the {self.noun}s afresh, under the run on show.", scene.assessing.start
         )
+        self.set_value = button("Set the value…", "Type the selected rows' right value.")
         self.table = RowTable(name)
         self.table.chosen.connect(self._choose)
-        head = toolbar_row(self.summary, self.again, self.select, self.accept, self.leave_out)
+        head = toolbar_row(self.summary, self.again, self.select, self.accept, self.set_value, self.leave_out)
         lay_out_page(self.content, head, self.table, self.note)
         self.follow(self._show, Part.DOUBTS)
         self.follow(self._show_selection, Part.DOUBTS | Part.SELECTION)
@@ -60,12 +61,16 @@ class DoubtsPanel(AssessmentPanel):
         return not self.scene.is_numeric
 
     @property
+    def _doubts(self) -> SuspectLabels | None:
+        return self.scene.doubts if self.is_offered else None
+
+    @property
     def has_content(self) -> bool:
-        return self.scene.doubts is not None
+        return self._doubts is not None
 
     def _show(self) -> None:
-        scene, doubts = self.scene, self.scene.doubts
-        if doubts is None or scene.data is None or not self.is_offered:
+        scene, doubts = self.scene, self._doubts
+        if doubts is None or scene.data is None:
             self.table.set_columns([])
             self.summary.clear()
             return
@@ -105,33 +110,32 @@ class DoubtsPanel(AssessmentPanel):
 
     def _show_selection(self) -> None:
         selection = self.scene.selection
-        if doubts := self.scene.doubts:
+        if doubts := self._doubts:
             current = next(iter(np.flatnonzero(doubts.rows == selection.current).tolist()), None)
             self.table.show_selection(np.flatnonzero(np.isin(doubts.rows, selection.rows)), current)
+        self.accept.setHidden(self.scene.is_numeric)
+        self.set_value.setVisible(self.scene.is_numeric)
         self.accept.setEnabled(len(suggestions(self.scene)[0]) > 0)
-        self.leave_out.setEnabled(len(selection.rows) > 0)
+        for each in (self.set_value, self.leave_out):
+            each.setEnabled(len(selection.rows) > 0)
 
     def _choose(self, records: Ints, current: int | None) -> None:
-        if doubts := self.scene.doubts:
+        if doubts := self._doubts:
             self.scene.selection.select(
                 doubts.rows[records], None if current is None else int(doubts.rows[current])
             )
 
     def _select_doubtful(self) -> None:
-        if doubts := self.scene.doubts:
+        if doubts := self._doubts:
             self.scene.selection.select(doubts.rows[doubts.is_doubtful & ~doubts.is_edited])
 
 
 class DoubtfulValuesPanel(DoubtsPanel):
-    """A prediction is no measurement, so there is none to accept: the user types the right value."""
+    """A prediction is no measurement, so it can't be accepted: the user types the right value."""
 
     noun = "value"
     explanation = "The rows whose value lies far from its prediction, and those that are far from all."
     score_tip = "It is 0.9 where the value lies 2.5 times as far from its prediction as the interval reaches."
-
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        self.accept.hide()
 
     @property
     def is_offered(self) -> bool:

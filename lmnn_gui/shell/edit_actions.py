@@ -13,6 +13,7 @@ from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_gui import theme
 from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog, ValueDialog
 from lmnn_gui.dialogs.file_choice import choose_new_rows, choose_pictures
+from lmnn_gui.panels.doubts import DoubtsPanel
 from lmnn_gui.plots.scatter import Scatter
 from lmnn_gui.shell.workspace import Workspace
 from lmnn_gui.state.analyses import Part
@@ -54,6 +55,8 @@ class EditActions(QObject):
             if table.accessibleName() in _ROW_TABLES:
                 table.addActions(menu.actions())
         workspace.gallery.tiles.addActions(menu.actions())
+        for doubts in workspace.findChildren(DoubtsPanel):
+            doubts.set_value.clicked.connect(self._label)
         self._new_rows = panel = workspace.new_rows
         panel.add.clicked.connect(self._choose_rows)
         panel.add_folder.clicked.connect(

@@ -64,10 +64,8 @@ def contrast_runs(run: FitResult, rival: FitResult | None) -> Contrast:
 
 def _held_out_classes(run: FitResult, *, is_plain: bool = False) -> Ints:
     classes = np.full(len(run.data.dataset.labels), -1)
-    if held_out := run.held_out:
-        classes[held_out.rows] = run.data.dataset.labels_of(
-            held_out.plain if is_plain else held_out.predictions
-        )
+    if (held_out := run.held_out) and not run.data.dataset.is_numeric:
+        classes[held_out.rows] = held_out.plain if is_plain else held_out.predictions
     return classes
 
 
@@ -162,7 +160,8 @@ def place_rival(run: FitResult, projection: Projection, monitor: Monitor = SILEN
         raise InputError("That run shares no rows with the data on show.")
     like = replace(projection.before, points=_moved(projection.before.points, places_in(shown, own)))
     layout = lay_out_learned(run.data, _own_view(run, projection), run.metric, like, monitor)
-    is_wrong = np.append(mistakes_of(run)[1].is_wrong & bool(run.held_out), False)
+    is_judged = bool(run.held_out) and not own.is_numeric  # a number is neither right nor wrong
+    is_wrong = np.append(mistakes_of(run)[1].is_wrong & is_judged, False)
     layout = replace(layout, points=_moved(layout.points, places))
     if own.unlabelled is not shown.unlabelled:
         layout = replace(layout, new_points=None)

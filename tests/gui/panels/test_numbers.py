@@ -77,6 +77,9 @@ def test_no_page_and_no_report_speaks_of_classes(fitted):
         assert [text for text in texts_on(fitted.window) if OF_CLASSES.search(text)] == [], page
     assert cells_of(workspace.panels["Doubtful values"].table)["90% interval"].cell(0).endswith(" kg")
 
+    assert {"Residuals", "After"} <= workspace.figures().keys()
+    assert not {"Confusion after", "ROC curves"} & workspace.figures().keys()
+
     report = re.sub(r"<style>.*</style>|<[^>]*>", " ", render_report(scene.result, None), flags=re.DOTALL)
     assert OF_CLASSES.search(report) is None
     for text in ("Predicted against measured", "Residuals", "weight (kg)", "Doubtful values"):
@@ -145,3 +148,20 @@ def test_the_import_dialog_switches_between_classes_and_a_number(qtbot, runner, 
     dialog.choices.class_chosen.emit("a")
     qtbot.waitUntil(lambda: dialog.reading.dataset.label_name == "a")
     assert dialog.reading.options.task is None
+
+
+def test_pages_and_choices_follow_the_kind_of_table(user):
+    scene, workspace = user.window.scene, user.window.workspace
+    workspace.show()
+    user.open("sample:diabetes")
+    assert "pls" in scene.comparing.options.methods
+    assert workspace.plots.legends.colour_by.findText("Confidence") < 0
+    assert not user.side_bar.form.controls["rule"].box.model().findItems("Energy rule")[0].isEnabled()
+    scene.set_tab("Predictions")
+    user.open("sample:iris")
+    assert scene.tab == "Errors"
+    assert {"Confusion", "Classes", "Doubtful labels"} <= set(offered(workspace))
+    assert not {"Predictions", "Doubtful values"} & set(offered(workspace))
+    assert "logistic" in scene.comparing.options.methods
+    assert workspace.plots.legends.colours.isVisible()
+    assert not workspace.plots.legends.bar.isVisible()
