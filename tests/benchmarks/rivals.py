@@ -4,6 +4,8 @@ tables:  against CatBoost at its defaults (pip install catboost) and the rivals 
 wide:    against logistic regression.
 letters: against a random forest, and the published 1.9% of gradient-boosted LMNN.
 
+Our times are of the search, the fit and the predictions, as the rivals' are. "With verdict" is a whole run,
+which also fits plain distance as a rival, counts impostors and scores the plain votes.
 With --jobs 1, times are processor times. The exit status is 1 if a target is missed.
 """
 
@@ -17,8 +19,11 @@ from outside_sets import datasets, print_heading, print_row
 from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
+from lmnn_core.evaluation.auto.search import tune
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.compare.methods import predict_split
+from lmnn_core.model.training import fit_pipeline
+from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.presets import PAPER, recommended
 from lmnn_core.run.result import FitRequest
@@ -54,6 +59,12 @@ def of_compare(method):
     return predict
 
 
+def fit_and_predict(data, settings):
+    settings = tune(data.dataset.only(data.train), settings).settings
+    model, _ = fit_pipeline(PreparedData.of(data.dataset, data.train, data.test, settings).training, settings)
+    return model.predict_proba(data.dataset.values[data.test])
+
+
 def timed(work, *arguments):
     clock = time.process_time if ARGUMENTS.jobs == 1 else time.perf_counter
     started = clock()
@@ -69,23 +80,21 @@ def measure(folder, splits, rivals):
         for seed in range(ARGUMENTS.splits or splits):
             settings = recommended(dataset).changed(seed=seed, test_share=0.3, n_jobs=ARGUMENTS.jobs)
             auto = settings.changed(feature_map="auto", auto_seconds=UNHURRIED)
-            runs = {
-                key: timed(run_fit, FitRequest(dataset, each))
-                for key, each in (("Fit", settings), ("Auto", auto))
-            }
-            fit = runs["Fit"][0]
-            results = {key: timed(rival, fit.data, seed) for key, rival in rivals.items()}
-            results["Plain vote"] = fit.scores["lmnn"].test_predictions, 0
-            truth = dataset.labels[fit.data.test]
-            for key, (run, duration) in runs.items():
-                results[key] = run.score.test_predictions, duration
-                probabilities = run.model.predict_proba(dataset.values[fit.data.test])
-                pooled[key].append((probabilities.max(axis=1), probabilities.argmax(axis=1) == truth))
+            run, whole = timed(run_fit, FitRequest(dataset, settings))
+            data, truth = run.data, dataset.labels[run.data.test]
+            results = {key: timed(rival, data, seed) for key, rival in rivals.items()}
+            results["Plain vote"] = run.scores["lmnn"].test_predictions, 0
+            for key, each in (("Fit", settings), ("Auto", auto)):
+                probabilities, duration = timed(fit_and_predict, data, each)
+                results[key] = probabilities.argmax(axis=1), duration
+                pooled[key].append((probabilities.max(axis=1), results[key][0] == truth))
+            taken["Fit with verdict"].append(whole)
             for key, (predictions, duration) in results.items():
                 found[key].append(100 * np.mean(predictions != truth))
                 taken[key].append(duration)
         for key in found:
             errors[key].append(found[key])
+        for key in taken:
             seconds[key].append(taken[key])
         for key, pairs in pooled.items():
             confidences[key].append(np.hstack(pairs))

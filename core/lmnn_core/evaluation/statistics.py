@@ -46,12 +46,22 @@ def wilson(mean: float, count: float) -> Interval:
 
 
 def z_score(mistakes: Floats, others: Floats, groups: Ints | None) -> float:
-    """By how many standard errors the weighted `mistakes` are fewer: McNemar's test, for any weights."""
-    gains = unit_sums(others - mistakes, groups)
+    """By how many standard errors the weighted `mistakes` are fewer: McNemar's test, for any weights.
+
+    Groups that disagree widen the error, and the few that there may be make it Student's.
+    """
+    gains = others - mistakes
     if not (differing := np.abs(gains[np.abs(gains) > 1e-15])).size:
         return 0.0
     size = max(abs(gains.sum()) - differing.mean() / 2, 0)  # corrected for the steps of a count
-    return float(np.sign(gains.sum()) * size / np.sqrt(np.square(gains).sum()))
+    score = size / np.sqrt(np.square(gains).sum())
+    if groups is not None:
+        by_unit = unit_sums(gains - gains.mean(), groups)
+        free = max(len(by_unit) - 1, 1)
+        # Where every group gains alike, the signs of their gains are still all the evidence there is.
+        variance = max(np.square(by_unit).sum() * len(by_unit) / free, np.square(gains).sum())
+        score = min(np.sqrt((free - 0.5) * np.log1p(size**2 / variance / free)), np.sqrt(len(by_unit)))
+    return float(np.sign(gains.sum()) * score)
 
 
 LEVEL = 0.05

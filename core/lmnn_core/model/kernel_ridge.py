@@ -17,12 +17,13 @@ from scipy.linalg import solve_triangular
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.utils.arrays import Floats, Ints, Reals
 
-_EXACT_ROWS, _ROWS_IN_CELL, _ROWS_OF_SOLUTION = 4000, 1200, 2400
+_EXACT_ROWS, _ROWS_IN_CELL, _ROWS_OF_SOLUTION = 4000, 1000, 2000
 _DOUBLE_ROWS = 256  # larger systems are solved in float32, whose rounding is far below the noise
 _BLOCK = 256
 _FAR = 30.0  # widths: the kernel is as good as 0 there, and float32 is slow with less
 _LLOYD_STEPS, _SAMPLE = 8, 300  # rows for each cell
 _MEDIAN_SAMPLE = 120
+_FEW_DIMENSIONS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,9 +104,10 @@ def median_distance(points: Floats) -> float:
 
 def _squared_distances(queries: Floats, points: Floats) -> Floats:
     queries, points = queries - points[0], points - points[0]  # products lose digits far from the origin
-    squares: Floats = (-2 * queries) @ points.T
-    squares += np.einsum("ij,ij->i", queries, queries)[:, None]
-    squares += np.einsum("ij,ij->i", points, points)
+    # The norms ride in the product, which spares two passes over its result.
+    left = np.column_stack([-2 * queries, np.einsum("ij,ij->i", queries, queries), np.ones(len(queries))])
+    right = np.column_stack([points, np.ones(len(points)), np.einsum("ij,ij->i", points, points)])
+    squares: Floats = left @ right.T
     return np.maximum(squares, 0, out=squares)
 
 
@@ -151,10 +153,13 @@ def _solve(factor: Reals, right: Reals) -> Floats:
 
 def _cells(points: Floats) -> tuple[Floats, Ints]:
     """Gives the cells' centres, and for each the rows that are in it or nearest to its border."""
-    size = len(points)
-    if size <= _EXACT_ROWS:
+    size, is_flat = len(points), np.count_nonzero(np.ptp(points, axis=0)) <= _FEW_DIMENSIONS
+    exact, in_cell, in_solution = (_EXACT_ROWS, _ROWS_IN_CELL, _ROWS_OF_SOLUTION)
+    if is_flat:  # where a cell's surroundings are few, and screen it from all other rows
+        exact, in_cell, in_solution = exact // 2, in_cell // 2, in_solution // 2
+    if size <= exact:
         return points.mean(axis=0, keepdims=True), np.arange(size)[None]
-    count, order = size // _ROWS_IN_CELL, np.random.default_rng(0).permutation(size)
+    count, order = size // in_cell, np.random.default_rng(0).permutation(size)
     sample = points[order[: count * _SAMPLE]]
     centres = sample[:count].copy()
     for _ in range(_LLOYD_STEPS):
@@ -163,4 +168,4 @@ def _cells(points: Floats) -> tuple[Floats, Ints]:
             centres[cell] = sample[cells == cell].mean(axis=0)
     beyond = _squared_distances(points[order], centres)
     beyond -= beyond.min(axis=1, keepdims=True)
-    return centres, np.sort([order[np.argsort(each, kind="stable")[:_ROWS_OF_SOLUTION]] for each in beyond.T])
+    return centres, np.sort([order[np.argsort(each, kind="stable")[:in_solution]] for each in beyond.T])

@@ -36,7 +36,7 @@ from lmnn_core.validation.splits import Fold, first_folds, k_fold
 
 _COPIES_OF_ROWS, _COPIES_OF_TARGETS, _MAPPED_COLUMNS = 4, 4, 40  # that a fit holds at the least
 _FOLDS, _FOLDS_IF_FEW, _FEW_ROWS = 3, 5, 1000  # for the calibration
-_ENOUGH_VALIDATED, _MOST_VALIDATED = 1500, 5000  # in all folds; in one
+_ENOUGH_VALIDATED, _MOST_VALIDATED = 1000, 3000  # in all folds; in one
 _UNTUNED = Notice(
     "soft_untuned",
     "No row could be held out to tune the rule on, so its settings and a blend's weights are plain guesses.",

@@ -147,6 +147,8 @@ def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float
     else:
         outcome = Outcome.BETTER if over_plain >= _CLEAR else Outcome.UNCLEAR
     missed = missed_classes(evidence, dataset.class_names)
+    if over_guessing < _CLEAR and missed and not missed.remedy:  # a guess misses half of any class
+        missed = None
     is_good = error <= _WELL * baseline and outcome is not Outcome.WORSE and not missed
     grade = Grade.POOR if over_guessing < _CLEAR else Grade.GOOD if is_good else Grade.FAIR
 
@@ -272,6 +274,8 @@ def _overfitting(run: FitResult, verdict: Verdict) -> list[Notice]:
         return []
     error, low, _ = verdict.error
     has_lost = verdict.outcome is Outcome.GUESSING or error > verdict.plain_error + 1e-12
+    if run.data.dataset.groups is not None:  # whose rows give each other away under plain distance too
+        low = min(low, run.scores["euclidean"].train_error or 0)
     if not has_lost or seen >= _FLATTERED * low or settings.balance:
         return []
     text = f"It overfits: on the rows that it was fitted on, its error is {percent(seen)}."

@@ -11,7 +11,7 @@ from lmnn_core.data.edits.edited_dataset import edited
 from lmnn_core.data.target import Classes
 from lmnn_core.evaluation.compare.comparison import run_comparison
 from lmnn_core.evaluation.compare.records import CompareRequest
-from lmnn_core.evaluation.statistics import Estimate, proportion
+from lmnn_core.evaluation.statistics import OVERLAP, Estimate, proportion, z_score
 from lmnn_core.run.assessing import assessed
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
@@ -155,3 +155,9 @@ def test_edited_test_rows_are_counted():
     assert (
         "1 test row relabelled" in verdict_of(fit(edited(dataset, relabel(dataset.row_keys[row], "0")))).text
     )
+
+
+def test_a_few_groups_that_all_gain_much_are_evidence():
+    ours, guessed = ((np.arange(600) % 100 < wrong) / 600 for wrong in (50, 77))
+    assert z_score(ours, guessed, np.arange(600) // 100) > 1.645 * np.sqrt(OVERLAP)
+    assert z_score(ours[:200], guessed[:200], np.arange(200) // 100) < 1.645

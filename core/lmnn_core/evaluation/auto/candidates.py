@@ -104,15 +104,14 @@ def rounds_of_plan(losses: Losses, start: Candidate) -> Iterator[list[Candidate]
             best._replace(ridge=float(f"{best.ridge * step:.1g}")) for step in (_RIDGE_STEP, 1 / _RIDGE_STEP)
         ]
 
-    is_alone = start.rule != "ensemble"
-    scales = _MAP_SCALES if is_alone else _SCALES_IN_ENSEMBLE
-    yield [start._replace(scale=scale) for scale in dict.fromkeys((start.scale, *scales))]
-    if is_alone:
-        yield other_ridges()
+    if start.rule == "ensemble":
+        yield [start._replace(scale=scale) for scale in _SCALES_IN_ENSEMBLE]
+        return
+    yield [start._replace(scale=scale) for scale in dict.fromkeys((start.scale, *_MAP_SCALES))]
+    yield other_ridges()
     yield [leader(losses, start)._replace(passes=PASSES[1])]
-    if is_alone:
-        yield other_ridges()
-        yield [choose(losses, start)._replace(k=k) for k in NEIGHBOURS[1::2]]
+    yield other_ridges()
+    yield [choose(losses, start)._replace(k=k) for k in NEIGHBOURS[1::2]]
 
 
 def leader(losses: Losses, start: Candidate) -> Candidate:

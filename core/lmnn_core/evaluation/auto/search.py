@@ -37,7 +37,7 @@ from lmnn_core.validation.cross_validation import FoldResult, OutOfFold, cross_v
 from lmnn_core.validation.jobs import in_threads
 from lmnn_core.validation.splits import Fold
 
-_MOST_ROWS, _MOST_ROWS_IF_ENSEMBLE = 20_000, 1500  # that the trials are run on
+_MOST_ROWS, _MOST_ROWS_IF_ENSEMBLE = 20_000, 1000  # that the trials are run on
 _ROUNDS = 7
 _SHARE_OF_SEARCH = 0.6  # of the time limit, at most
 _SECONDS_AFTER_STOP = 2

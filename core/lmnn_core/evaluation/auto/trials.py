@@ -24,7 +24,7 @@ from lmnn_core.validation.splits import Fold, first_folds, k_fold
 
 _FOLDS, _MOST_REPEATS = 5, 3
 _FEWEST_VALIDATED, _MOST_VALIDATED = 350, 3000  # predictions for a candidate: repeat below, skip folds above
-_MANY_ROWS, _FOLDS_IF_MANY = 1500, 3  # a Brier score needs fewer rows than an error does
+_MANY_ROWS, _FOLDS_IF_MANY = 600, 3  # a Brier score needs fewer rows than an error does
 
 Fits = dict[Candidate, FoldResult[FoldPoints]]  # one fit gives those with fewer passes too
 
