@@ -7,16 +7,32 @@ from lmnn_core.project import legacy
 from lmnn_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from lmnn_core.api.estimators import LMNN, LMNNClassifier, LMNNClassifierCV
+    from lmnn_core.api.estimators import (
+        LMNN,
+        LMNNClassifier,
+        LMNNClassifierCV,
+        LMNNRegressor,
+        LMNNRegressorCV,
+    )
     from lmnn_core.api.models import fit_file, load_model
 
-__all__ = ["LMNN", "LMNNClassifier", "LMNNClassifierCV", "fit_file", "load_model"]
+__all__ = [
+    "LMNN",
+    "LMNNClassifier",
+    "LMNNClassifierCV",
+    "LMNNRegressor",
+    "LMNNRegressorCV",
+    "fit_file",
+    "load_model",
+]
 
 # Imported on first use: the window has to appear before scikit-learn and numba load.
 _HOMES = {
     "LMNN": "estimators",
     "LMNNClassifier": "estimators",
     "LMNNClassifierCV": "estimators",
+    "LMNNRegressor": "estimators",
+    "LMNNRegressorCV": "estimators",
     "fit_file": "models",
     "load_model": "models",
     "model_from_bytes": "models",  # for pickles

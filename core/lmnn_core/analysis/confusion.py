@@ -1,6 +1,6 @@
 """Which rows a method gets wrong, and the class-by-class table of what it takes them for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from lmnn_core.evaluation.scores import Score
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
-from lmnn_core.utils.arrays import Bools, Ints
+from lmnn_core.utils.arrays import Bools, Ints, Outcomes
 
 MOST_CLASSES = 100
 
@@ -41,6 +41,7 @@ class Mistakes:
     """A method's predictions beside the true classes.
 
     The test rows are judged. Without any, all are: by cross-validation, and until then by leave-one-out.
+    Numbers count by the bins that they are drawn by.
     """
 
     predictions: Ints  # (n,) for every row of the dataset; -1 where there is none
@@ -70,26 +71,40 @@ class Mistakes:
 
 def find_mistakes(data: PreparedData, score: Score) -> Mistakes:
     """Judges the test rows, or without any the training rows by each other."""
-    labels = data.dataset.labels
-    predictions = np.full(len(labels), -1)
-    if score.train_predictions is not None:
-        predictions[data.train] = score.train_predictions
-    is_judged = np.zeros(len(labels), bool)
-    is_judged[data.test if len(data.test) else data.train] = True
-    if len(data.test):
-        predictions[data.test] = score.test_predictions
-    return Mistakes(predictions, is_judged & (predictions >= 0), labels, ClassLines.of(labels))
+    return _mistakes(data, _by_row(data, score), data.test if len(data.test) else data.train)
 
 
 def mistakes_of(run: FitResult) -> tuple[Mistakes, Mistakes]:
     """Returns the mistakes of plain distance, then the run's own: the verdict's, where it has one."""
-    own = run.score if len(run.data.test) else run.scores["lmnn"]
-    before, after = find_mistakes(run.data, run.scores["euclidean"]), find_mistakes(run.data, own)
-    if held_out := run.held_out:
-        is_judged = np.isin(np.arange(len(after.labels)), held_out.rows)
-        before, after = (replace(each, is_judged=is_judged) for each in (before, after))
-        for mistakes, classes in ((before, held_out.plain), (after, held_out.predictions)):
-            if not len(run.data.test):
-                mistakes.predictions[:] = -1  # a row that is beyond judging gets no class
-            mistakes.predictions[held_out.rows] = classes
+    data = run.data
+    judged = run.held_out.rows if run.held_out else data.test if len(data.test) else data.train
+    before, after = (_mistakes(data, each, judged) for each in predictions_by_row(run))
     return before, after
+
+
+def predictions_by_row(run: FitResult) -> tuple[Outcomes, Outcomes]:
+    """Returns what plain distance, then the run, predicts for each row; the target's `unknown` if nothing."""
+    own = run.score if len(run.data.test) else run.scores["lmnn"]
+    before, after = _by_row(run.data, run.scores["euclidean"]), _by_row(run.data, own)
+    if held_out := run.held_out:
+        for predictions, judged in ((before, held_out.plain), (after, held_out.predictions)):
+            if not len(run.data.test):
+                predictions[:] = run.model.target.unknown  # a row that is beyond judging gets no class
+            predictions[held_out.rows] = judged
+    return before, after
+
+
+def _by_row(data: PreparedData, score: Score) -> Outcomes:
+    predictions = np.full(len(data.features), data.dataset.target.unknown)
+    if score.train_predictions is not None:
+        predictions[data.train] = score.train_predictions
+    if len(data.test):
+        predictions[data.test] = score.test_predictions
+    return predictions
+
+
+def _mistakes(data: PreparedData, predictions: Outcomes, judged: Ints) -> Mistakes:
+    labels, drawn = data.dataset.labels, data.dataset.labels_of(predictions)
+    return Mistakes(
+        drawn, np.isin(np.arange(len(labels)), judged) & (drawn >= 0), labels, ClassLines.of(labels)
+    )

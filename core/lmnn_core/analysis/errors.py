@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.evaluation.scores import UNJUDGED
+from lmnn_core.data.target import is_known
 from lmnn_core.run.result import FitResult, deciding_score
-from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.arrays import Ints, Outcomes
 
 _VOTES = ("euclidean", "pca", "lmnn")
 
@@ -51,7 +51,7 @@ def rule_errors(run: FitResult) -> list[MethodError]:
     if held_out is None:
         return []
     votes = run.scores["euclidean"].test_predictions
-    if name == "lmnn" and np.array_equal(held_out.plain, votes[votes != UNJUDGED]):
+    if name == "lmnn" and np.array_equal(held_out.plain, votes[is_known(votes)]):
         return []
     rival = "Euclidean, vote" if run.is_sampled and len(run.data.test) else run.rival_title
     return [
@@ -60,9 +60,9 @@ def rule_errors(run: FitResult) -> list[MethodError]:
     ]
 
 
-def _tally(run: FitResult, rows: Ints, predictions: Ints | None) -> Tally | None:
-    if predictions is None or not (is_judged := predictions != UNJUDGED).any():
+def _tally(run: FitResult, rows: Ints, predictions: Outcomes | None) -> Tally | None:
+    if predictions is None or not (is_judged := is_known(predictions)).any():
         return None
     truth, predictions = run.data.dataset.target.only(rows[is_judged]), predictions[is_judged]
-    wrong = int(truth.losses(predictions).sum())
+    wrong = int(np.sum(truth.values != predictions))
     return Tally(truth.error(predictions, run.settings.balance), wrong, len(truth))

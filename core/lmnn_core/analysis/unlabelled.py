@@ -11,12 +11,14 @@ from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions, source_c
 from lmnn_core.data.edits.edited_dataset import as_read, edits_of, with_edits, with_new_rows
 from lmnn_core.data.rows import NEW, origins_of
 from lmnn_core.data.source_cells import SourceCells
+from lmnn_core.data.target import Numbers
+from lmnn_core.evaluation.scores import NumberScores
 from lmnn_core.run.result import FitResult
-from lmnn_core.utils.arrays import Ints, Texts
+from lmnn_core.utils.arrays import Floats, Ints, Outcomes, Texts
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.safe_writing import InputFile
-from lmnn_core.utils.wording import counted, quoted
+from lmnn_core.utils.wording import counted, error_text, percent, quoted
 
 if TYPE_CHECKING:
     from lmnn_core.run.predictions import Details
@@ -43,26 +45,41 @@ def predict_unlabelled(run: FitResult, dataset: Dataset, monitor: Monitor = SILE
     details = describe_rows(run, rows.values, monitor)
     places = np.append(places_in(dataset, run.data.dataset), -1)
     known = {*rows.notes, *(name for feature in dataset.features for name in (feature.name, feature.column))}
-    columns, _ = own_columns(dataset, rows, rows.row_keys, but=known)
+    columns, decimal = own_columns(dataset, rows, rows.row_keys, but=known)
     others = {name: cells.fill_null("").to_numpy(zero_copy_only=False) for name, cells in columns.items()}
     return UnlabelledPredictions(
         run,
         details,
-        classes_in(dataset, run)[details.predictions],
+        classes_in(dataset, run)[run.data.dataset.labels_of(details.predictions)],
         places[details.nearest],
         {name: texts for name, texts in others.items() if any(texts)},
-        agreement(run.data.dataset, columns, details.predictions),
+        agreement(run.data.dataset, columns, details.predictions, details.intervals, decimal),
     )
 
 
-def agreement(fitted: Dataset, columns: Mapping[str, Any], predictions: Ints) -> str:
-    """Says how often predictions match the new rows' own class column. Without one, the text is empty."""
+def agreement(
+    fitted: Dataset, columns: Mapping[str, Any], predictions: Outcomes, intervals: Floats | None, decimal: str
+) -> str:
+    """Says how well predictions match the new rows' own class or outcome. Without one, the text is empty."""
+    import pyarrow as pa
+
     from lmnn_core.data.parsing.categories import code_among, respelt
+    from lmnn_core.data.parsing.column import Column
     from lmnn_core.data.parsing.matching import locate_respelt
 
     (place,) = locate_respelt([fitted.label_name], list(columns))
     if place is None or (name := list(columns)[place]) in source_columns(fitted.features):
         return ""
+    if fitted.outcome and intervals is not None:
+        measured = Column(name, pa.table([columns[name]], [name])[0], decimal).numbers.values
+        if not len(known := np.flatnonzero(~np.isnan(measured) & ~np.isin(measured, fitted.outcome.gaps))):
+            return ""
+        scores = NumberScores.of(Numbers(measured[known]), predictions[known], intervals[known])
+        return (
+            f"Against the column {quoted(name)}, the typical error is "
+            f"{error_text(scores.rmse, fitted.unit)}. "
+            f"The 90% intervals hold {percent(scores.coverage or 0)} of {counted(len(known), 'row')}."
+        )
     labelled = {code: label for code, label in fitted.class_codes if code not in fitted.class_names}
     given, meant = code_among(respelt(columns[name], labelled), fitted.class_names)
     if not (meant >= 0).any():

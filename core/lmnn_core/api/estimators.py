@@ -1,4 +1,4 @@
-"""LMNN as scikit-learn estimators: a transformer, a classifier, and Auto as a classifier."""
+"""LMNN as scikit-learn estimators: a transformer, a classifier and a regressor, and Auto as each of those."""
 
 import inspect
 import warnings
@@ -11,7 +11,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    RegressorMixin,
+    TransformerMixin,
+    is_regressor,
+)
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_class_weight
@@ -21,9 +28,9 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 from lmnn_core.api.models import Model
 from lmnn_core.data.dataset import GUESS, dataset_from_arrays
 from lmnn_core.data.inference.copies import copy_groups, first_occurrences
-from lmnn_core.data.target import Classes
+from lmnn_core.data.target import FEWEST_NUMBERS, Classes, Numbers, Target, check_numbers
 from lmnn_core.model.learners import WarmStart
-from lmnn_core.model.pipeline import Pipeline
+from lmnn_core.model.pipeline import LEVEL, Pipeline
 from lmnn_core.model.training import fit_pipeline, with_probabilities
 from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.run.experiment import run_fit
@@ -75,6 +82,13 @@ class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             raise InputError(f"u and v must each be one row of {self.n_features_in_} numbers.")
         square = float(np.sum(np.subtract(*self._embed(np.array(rows))) ** 2))
         return square if squared else float(np.sqrt(square))
+
+    def _examples(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, NDArray[Any], Target]:
+        """Checks the training rows, and gives them with `y` and its target, whose classes are `classes_`."""
+        rows, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        return rows, np.asarray(y), Classes.of(labels)
 
     def _rows(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
@@ -177,14 +191,12 @@ class LMNN(_Learner):
         """Sets the fitted attributes. The pipeline's labels are indices into `classes_`."""
         settings = _settings_of(self)
         if settings.feature_map == "auto":
-            raise InputError('To have the map chosen, use LMNNClassifierCV(feature_map="auto").')
+            raise InputError("To have the map chosen, use LMNNClassifierCV or LMNNRegressorCV.")
         if settings.feature_map == "blend" and target_neighbors is not None:
             raise InputError("Each part of a blend chooses its own targets: leave out target_neighbors.")
-        rows, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
+        rows, y, target = self._examples(X, y)
         start, weights = WarmStart(_as_indices(target_neighbors)), self._class_weights(y)
-        model, learned = fit_pipeline(Training(rows, Classes.of(labels)), settings, SILENT, start, weights)
+        model, learned = fit_pipeline(Training(rows, target), settings, SILENT, start, weights)
 
         metric = self._metric = model.metric
         solution = metric.solution
@@ -194,7 +206,11 @@ class LMNN(_Learner):
         self.ridge_ = solution.ridge if solution else None
         self.target_neighbors_, self.gap_, self.status_ = metric.targets, metric.gap, str(metric.status)
 
-        if target_neighbors is None and (short := np.count_nonzero(metric.targets[:, -1] < 0)):
+        if (
+            target_neighbors is None
+            and not is_regressor(self)
+            and (short := np.count_nonzero(metric.targets[:, -1] < 0))
+        ):
             text = f"{short} rows are in classes too small to give them {self.n_neighbors} targets."
             warnings.warn(text, stacklevel=3)
         for notice in learned.notices:
@@ -216,7 +232,28 @@ class LMNN(_Learner):
         return self._metric.dimensions
 
 
-class LMNNClassifier(ClassifierMixin, LMNN):
+class _Predictor(LMNN):
+    """Keeps the training rows, to predict by."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike, target_neighbors: ArrayLike | None = None) -> Self:
+        """`target_neighbors`, (n, k) row indices, replace the Euclidean choice."""
+        model = self._learn(X, y, target_neighbors)
+        own = replace(
+            model.training, features=model.training.features.copy()
+        )  # the caller may change X later
+        self._pipeline = replace(model, training=own)
+        return self
+
+    def kneighbors(
+        self, X: ArrayLike | None = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> Any:
+        """Gives, as scikit-learn does, the distances under the metric, and indices of the training rows."""
+        check_is_fitted(self, "components_")
+        distances, found = self._pipeline.kneighbors(None if X is None else self._rows(X), n_neighbors)
+        return (distances, found) if return_distance else found
+
+
+class LMNNClassifier(ClassifierMixin, _Predictor):
     """Classifies by nearest neighbours under a metric that `LMNN` learns, and transforms as `LMNN` does.
 
     Parameters
@@ -277,12 +314,8 @@ class LMNNClassifier(ClassifierMixin, LMNN):
 
     def fit(self, X: ArrayLike, y: ArrayLike, target_neighbors: ArrayLike | None = None) -> Self:
         """`target_neighbors`, (n, k) row indices, replace the Euclidean choice."""
-        model = self._learn(X, y, target_neighbors)
-        own = replace(
-            model.training, features=model.training.features.copy()
-        )  # the caller may change X later
-        self._pipeline = replace(model, training=own)
-        self.class_components_ = model.class_components
+        super().fit(X, y, target_neighbors)
+        self.class_components_ = self._pipeline.class_components
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -295,14 +328,6 @@ class LMNNClassifier(ClassifierMixin, LMNN):
         queries = self._rows(X)
         return with_probabilities(self._pipeline).predict_proba(queries)
 
-    def kneighbors(
-        self, X: ArrayLike | None = None, n_neighbors: int | None = None, return_distance: bool = True
-    ) -> Any:
-        """Gives, as scikit-learn does, the distances under the metric, and indices of the training rows."""
-        check_is_fitted(self, "components_")
-        distances, found = self._pipeline.kneighbors(None if X is None else self._rows(X), n_neighbors)
-        return (distances, found) if return_distance else found
-
     def _class_weights(self, y: ArrayLike) -> Floats | None:
         if self.class_weight is None:
             return None
@@ -312,10 +337,135 @@ class LMNNClassifier(ClassifierMixin, LMNN):
         return weights
 
 
+class _Regressor(RegressorMixin, _Learner):
+    """What the two regressors share."""
+
+    _pipeline: Pipeline
+
+    def predict(self, X: ArrayLike) -> Floats:
+        values = self._rows(X)
+        return self._fitted.predict(values)
+
+    def predict_interval(self, X: ArrayLike, level: float = LEVEL) -> Floats:
+        """Gives (n, 2): the ends of intervals that hold this share of new rows' numbers."""
+        values = self._rows(X)
+        ends = self._fitted.intervals(values, self._fitted.predict(values), level=level)
+        assert ends is not None
+        return ends
+
+    @property
+    def _fitted(self) -> Pipeline:
+        return self._pipeline
+
+    def _examples(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, NDArray[Any], Target]:
+        rows, y = validate_data(
+            self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=FEWEST_NUMBERS
+        )
+        outcomes = np.array(y, np.float64)
+        check_numbers(outcomes, "y")
+        return rows, outcomes, Numbers(outcomes)
+
+
+class LMNNRegressor(_Regressor, _Predictor):
+    """Predicts a number under a metric that `LMNN` learns on bins of it, and transforms as `LMNN` does.
+
+    Its ridge is the same in all directions, so put a scaler in front where the features' units differ.
+
+    Parameters
+    ----------
+    rule : "smooth", a kernel smoother; "knn", the mean of `n_neighbors` rows; "soft", a mean of many in which
+        the nearer count more; "mix", the average of the smoother and that; or "ensemble", Auto's rule.
+
+    The other parameters, and the attributes, are those of `LMNN`.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 9,
+        *,
+        rule: str = "smooth",
+        mu: float = 0.5,
+        solver: str = "native",
+        tol: float = 1e-3,
+        max_time: float | None = None,
+        ridge: float = 0.3,
+        passes: int = 1,
+        diagonal: bool = False,
+        n_components: int | None = None,
+        n_jobs: int | None = -1,
+        equal_ridge: bool = True,
+        feature_map: str = "linear",
+        random_state: Seed = 0,
+    ) -> None:
+        super().__init__(
+            n_neighbors,
+            mu=mu,
+            solver=solver,
+            tol=tol,
+            max_time=max_time,
+            ridge=ridge,
+            passes=passes,
+            diagonal=diagonal,
+            n_components=n_components,
+            n_jobs=n_jobs,
+            equal_ridge=equal_ridge,
+            feature_map=feature_map,
+            random_state=random_state,
+        )
+        self.rule = rule
+
+
 _CHOSEN = ("feature_map", "scale", "n_neighbors", "ridge", "equal_ridge", "passes", "rule")
 
 
-class LMNNClassifierCV(ClassifierMixin, _Learner):
+class _Auto(_Learner):
+    """Fits as `lmnn fit --auto` does, on all the rows that it is given."""
+
+    time_limit: float
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Rows that agree in `groups` stay in one fold. Without them, copies of a row do."""
+        settings = _settings_of(self).changed(test_share=0, auto_seconds=self.time_limit)
+        rows, y, _ = self._examples(X, y)
+        check_consistent_length(rows, groups)
+        if groups is None:
+            groups = copy_groups(rows, first_occurrences(rows))
+        dataset = dataset_from_arrays(
+            rows,
+            y,
+            feature_names=getattr(self, "feature_names_in_", None),
+            groups=groups,
+            is_numeric=is_regressor(self),
+        )
+        check_training(dataset.values, dataset.labels)
+        run = run_fit(FitRequest(dataset, settings))
+
+        self.model_ = Model(replace(run, model=with_probabilities(run.model)))
+        self.status_, self.gap_ = str(run.metric.status), run.metric.gap
+        self.best_params_ = {name: run.settings.value(name) for name in _CHOSEN} | to_keywords(
+            GUESS, run.settings
+        )
+        self.trials_ = [
+            {name: trial.settings.value(name) for name in _CHOSEN} | {"error": trial.error}
+            for trial in run.trials
+        ]
+        for notice in run.notices:
+            if notice.code in _UNFINISHED:
+                warnings.warn(notice.text, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        return self._embed(self._rows(X))
+
+    def _embed(self, rows: Floats) -> Floats:
+        return self.model_._run.model.transform(rows)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.model_._run.metric.dimensions
+
+
+class LMNNClassifierCV(ClassifierMixin, _Auto):
     """Chooses its own settings by cross-validation inside the rows that it is fitted on, scaling included.
 
     Parameters
@@ -355,35 +505,6 @@ class LMNNClassifierCV(ClassifierMixin, _Learner):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Rows that agree in `groups` stay in one fold. Without them, copies of a row do."""
-        settings = _settings_of(self).changed(test_share=0, auto_seconds=self.time_limit)
-        rows, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        check_consistent_length(rows, groups)
-        self.classes_ = np.unique(y)
-        if groups is None:
-            groups = copy_groups(rows, first_occurrences(rows))
-        dataset = dataset_from_arrays(
-            rows, y, feature_names=getattr(self, "feature_names_in_", None), groups=groups
-        )
-        check_training(dataset.values, dataset.labels)
-        run = run_fit(FitRequest(dataset, settings))
-
-        self.model_ = Model(replace(run, model=with_probabilities(run.model)))
-        self.status_, self.gap_ = str(run.metric.status), run.metric.gap
-        self.best_params_ = {name: run.settings.value(name) for name in _CHOSEN} | to_keywords(
-            GUESS, run.settings
-        )
-        self.trials_ = [
-            {name: trial.settings.value(name) for name in _CHOSEN} | {"error": trial.error}
-            for trial in run.trials
-        ]
-        for notice in run.notices:
-            if notice.code in _UNFINISHED:
-                warnings.warn(notice.text, ConvergenceWarning, stacklevel=2)
-        return self
-
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         values = self._rows(X)
         classes: NDArray[Any] = self.classes_[self.model_._run.model.predict(values)]
@@ -393,15 +514,44 @@ class LMNNClassifierCV(ClassifierMixin, _Learner):
         values = self._rows(X)
         return self.model_._run.model.predict_proba(values)
 
-    def transform(self, X: ArrayLike) -> Floats:
-        return self._embed(self._rows(X))
 
-    def _embed(self, rows: Floats) -> Floats:
-        return self.model_._run.model.transform(rows)
+class LMNNRegressorCV(_Regressor, _Auto):
+    """Auto for a number: it scales the rows, and averages LMNN's smoother with a few further parts.
+
+    Parameters
+    ----------
+    feature_map : any but "auto" is kept, and so is `rule`; the scaling, k and the ridge are then searched.
+    time_limit : seconds, after which the parts that are ready are averaged.
+    rule, mu, tol, n_jobs, random_state : as in `LMNNRegressor`.
+
+    The attributes are those of `LMNNClassifierCV`, without `classes_`. Only a search has `trials_`.
+    """
+
+    def __init__(
+        self,
+        feature_map: str = "auto",
+        time_limit: float = 60,
+        *,
+        rule: str = "smooth",
+        mu: float = 0.5,
+        tol: float = 1e-3,
+        n_jobs: int | None = -1,
+        random_state: Seed = 0,
+    ) -> None:
+        self.feature_map = feature_map
+        self.time_limit = time_limit
+        self.rule = rule
+        self.mu = mu
+        self.tol = tol
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
     @property
-    def _n_features_out(self) -> int:
-        return self.model_._run.metric.dimensions
+    def _fitted(self) -> Pipeline:
+        return self.model_._run.model
+
+
+_ESTIMATORS = LMNN, LMNNClassifier, LMNNClassifierCV, LMNNRegressor, LMNNRegressorCV
 
 
 def _settings_of(estimator: _Learner) -> FitSettings:
@@ -414,7 +564,7 @@ def _settings_of(estimator: _Learner) -> FitSettings:
 @cache
 def _parameters(bases: tuple[type, ...]) -> dict[str, Any]:
     """Gives the defaults of our own classes, since a subclass's `__init__` may not list them all."""
-    ours = (each for each in bases if each in (LMNN, LMNNClassifier, LMNNClassifierCV))
+    ours = (each for each in reversed(bases) if each in _ESTIMATORS)
     parameters = (each for own in ours for each in inspect.signature(own).parameters.values())
     return {each.name: each.default for each in parameters}
 
@@ -429,4 +579,5 @@ def _as_indices(target_neighbors: ArrayLike | None) -> Ints | None:
 
 
 # Pickles name a class by its module, and only this name is promised to stay.
-LMNN.__module__ = LMNNClassifier.__module__ = LMNNClassifierCV.__module__ = "lmnn_core"
+for _estimator in _ESTIMATORS:
+    _estimator.__module__ = "lmnn_core"

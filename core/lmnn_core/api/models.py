@@ -9,6 +9,7 @@ import numpy as np
 
 from lmnn_core.data.loading import load_edited
 from lmnn_core.data.new_rows import values_from_rows
+from lmnn_core.model.pipeline import LEVEL
 from lmnn_core.model.training import with_probabilities
 from lmnn_core.project.file import open_project, read_project, save_run, write_project
 from lmnn_core.project.project import Project
@@ -17,6 +18,7 @@ from lmnn_core.run.predictions import describe_rows
 from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.run.verdict import verdict_of
 from lmnn_core.utils.arrays import Floats, Texts
+from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.safe_writing import Location
 
 _MISLEADING = ("leak", "leak_kept", "missing_code")  # notices without which a result would deceive
@@ -36,12 +38,22 @@ class Model:
         """Gives coordinates in which plain distance is the learned one."""
         return self._run.model.transform(self._values(rows))
 
-    def predict(self, rows: Any) -> Texts:
-        """Gives each row's class, as text."""
-        return self.classes_[self._run.model.predict(self._values(rows))]
+    def predict(self, rows: Any) -> Texts | Floats:
+        """Gives each row's class, as text, or its number."""
+        predictions = self._run.model.predict(self._values(rows))
+        return predictions if self._run.data.dataset.is_numeric else self.classes_[predictions]
+
+    def predict_interval(self, rows: Any, level: float = LEVEL) -> Floats:
+        """Gives (rows, 2): the ends of intervals that hold this share of new rows' numbers."""
+        model, values = self._run.model, self._values(rows)
+        if (ends := model.intervals(values, model.predict(values), level=level)) is None:
+            raise InputError("This model predicts classes, which have no interval. Use predict_proba.")
+        return ends
 
     @property
     def classes_(self) -> Texts:
+        if self._run.data.dataset.is_numeric:
+            raise AttributeError("This model predicts a number, and has no classes.")
         return np.array(self._run.data.dataset.class_names, dtype=object)
 
     @property
@@ -56,6 +68,10 @@ class Model:
 
     def predict_proba(self, rows: Any) -> Floats:
         """Gives a column for each of `classes_`."""
+        if self._run.data.dataset.is_numeric:
+            raise InputError(
+                "This model predicts a number, which has no probabilities. Use predict_interval."
+            )
         values = self._values(rows)
         return with_probabilities(self._run.model).predict_proba(values)
 

@@ -14,7 +14,7 @@ from lmnn_core.data.edits.net_effect import LEFT_OUT, UNLABELLED
 from lmnn_core.data.own_columns import named, own_columns, places_of
 from lmnn_core.data.rows import NEW, origins_of, row_name
 from lmnn_core.export.metric_files import coordinate_names
-from lmnn_core.export.sheets import detail_columns
+from lmnn_core.export.sheets import detail_columns, prediction_columns
 from lmnn_core.export.spreadsheet import Sheet
 from lmnn_core.utils.arrays import Ints
 
@@ -37,13 +37,18 @@ def corrected_sheet(dataset: Dataset, is_workbook: bool) -> tuple[Sheet, str]:
     slots = np.append(effect.slots, UNLABELLED)[places]
     classes = [*(name or "" for name in effect.names), EXCLUDED]
     now = named(np.where(slots == LEFT_OUT, len(classes) - 1, slots), classes)
-    labels = np.append(original.labels, np.full(len(effect.keys) - len(original.labels) + 1, -1))[places]
-    was = named(labels, original.class_names)
-    marks = named(labels, [f"was: {name}" for name in original.class_names]).fill_null("had no class")
+    names, labels = original.answers
+    labels = np.append(labels, np.full(len(effect.keys) - len(labels) + 1, -1))[places]
+    was = named(labels, names)
+    marks = named(labels, [f"was: {name}" for name in names]).fill_null(f"had no {original.outcome_noun}")
     marks = pc.if_else(pc.equal(was.fill_null(""), now.fill_null("")), None, marks)
     marks = pc.if_else(origins_of(keys) == NEW, "new row", pc.if_else(places < 0, "not read", marks))
 
-    columns[original.label_name] = now
+    outcome = {original.label_name: now}
+    if original.is_numeric:
+        outcome = {original.label_name: pc.replace_substring(now.fill_null(""), ".", decimal)}
+        outcome = _with_numbers(original, outcome, decimal) if is_workbook else outcome
+    columns |= outcome
     return Sheet.around(
         "corrected table", {"row": _row_column(keys)}, list(columns.items()), {MARK: marks}
     ), decimal
@@ -58,7 +63,7 @@ def new_rows_sheet(
     columns, decimal = own_columns(dataset, rows, rows.row_keys)
     if is_workbook:
         columns = _with_numbers(dataset, columns, decimal)
-    ours = {"predicted": named(result.details.predictions, run.data.dataset.class_names)}
+    ours = prediction_columns(run.data.dataset, result.details.predictions, result.details.intervals)
     if with_coordinates:
         ours |= zip(coordinate_names(run), run.model.transform(rows.values).T, strict=True)
     ours |= detail_columns(run.data.dataset, result.details)

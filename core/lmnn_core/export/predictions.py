@@ -1,4 +1,4 @@
-"""Apply: a file of new rows, written again with their classes and coordinates."""
+"""Apply: a file of new rows, written again with their classes or numbers, and their coordinates."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,17 +10,16 @@ import pyarrow.compute as pc
 from lmnn_core.analysis.unlabelled import agreement
 from lmnn_core.data.dataset import GUESS, ReadOptions
 from lmnn_core.data.new_rows import NewRows, read_new_rows
-from lmnn_core.data.own_columns import named
 from lmnn_core.data.parsing.matching import locate_respelt
 from lmnn_core.export.formats import TABLE_SUFFIXES, write_sheets
 from lmnn_core.export.metric_files import coordinate_names
 from lmnn_core.export.own_tables import WHOLE_NUMBER
-from lmnn_core.export.sheets import detail_columns
+from lmnn_core.export.sheets import detail_columns, prediction_columns
 from lmnn_core.export.spreadsheet import Sheet, check_fits_workbook
 from lmnn_core.project.project import sources_of
 from lmnn_core.run.predictions import describe_rows, strange_rows
 from lmnn_core.run.result import FitResult
-from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.arrays import Outcomes
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.safe_writing import Location, check_output
@@ -48,13 +47,14 @@ def apply_to_file(
     pa.default_memory_pool().release_unused()  # what the reader is done with, before more is needed
     cells = dict(new.cells)
     if is_workbook:
-        check_fits_workbook(len(new.values), len(cells) + 1 + len(axes))
+        check_fits_workbook(len(new.values), len(cells) + (3 if dataset.is_numeric else 1) + len(axes))
     details = describe_rows(run, new.values, monitor) if with_details else None
     labels = details.predictions if details else run.model.predict(new.values, monitor)
-    summary = f"{_count_classes(run, labels)} {agreement(dataset, cells, labels)}".strip()
+    intervals = details.intervals if details else run.model.intervals(new.values, labels, monitor.quiet())
+    summary = f"{_overview(run, labels)} {agreement(dataset, cells, labels, intervals, new.decimal)}".strip()
     if is_workbook:
         cells = _with_numbers(run, new, cells)
-    predicted = {"predicted": named(labels, dataset.class_names)}
+    predicted = prediction_columns(dataset, labels, intervals)
     extra = (
         Sheet.of("", *zip(*detail_columns(dataset, details).items(), strict=True)).table if details else None
     )
@@ -80,7 +80,9 @@ def apply_to_file(
     return Applied(summary, notices)
 
 
-def _count_classes(run: FitResult, labels: Ints) -> str:
+def _overview(run: FitResult, labels: Outcomes) -> str:
+    if run.data.dataset.is_numeric:
+        return f"Predicted for {counted(len(labels), 'row')}: from {labels.min():.4g} to {labels.max():.4g}."
     counts, names = np.bincount(labels), run.data.dataset.class_names
     commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     by_class = listed((f"{counts[label]:,} as class {quoted(names[label])}" for label in commonest), show=str)

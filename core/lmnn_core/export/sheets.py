@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from lmnn_core.analysis.confusion import mistakes_of
+from lmnn_core.analysis.confusion import predictions_by_row
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.file import edit_records
 from lmnn_core.data.own_columns import feature_cells, named
@@ -17,7 +17,7 @@ from lmnn_core.export.metric_files import coordinate_names
 from lmnn_core.export.spreadsheet import Sheet
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
-from lmnn_core.utils.arrays import Floats, Ints, Texts
+from lmnn_core.utils.arrays import Floats, Ints, Outcomes, Texts
 from lmnn_core.utils.monitor import Monitor
 
 if TYPE_CHECKING:
@@ -48,9 +48,7 @@ def loss_sheet(run: FitResult, monitor: Monitor) -> Sheet:
         "impostors_before": losses.impostors[0],
         "impostors_after": losses.impostors[1],
         "nearest_impostor_row": _row_numbers(dataset, nearest),
-        "nearest_impostor_class": named(
-            np.where(nearest < 0, -1, dataset.labels[nearest]), dataset.class_names
-        ),
+        f"nearest_impostor_{dataset.outcome_noun}": outcomes_of(dataset, nearest),
     }
     return _sheet("losses", run.data, losses.rows, [], columns)
 
@@ -67,6 +65,16 @@ def edits_sheet(dataset: Dataset) -> Sheet:
 
 def assessment_sheets(dataset: Dataset, assessment: Assessment) -> list[Sheet]:
     """Returns an assessment's tables, with the rows' scores first."""
+    tables = {} if dataset.is_numeric else _class_tables(dataset, assessment)
+    tables["importance"] = _fields(assessment.importance, "column", "mean", "low", "high", "stand_in")
+    if subsets := assessment.subsets:
+        errors = {"kept": [len(each.columns) for each in subsets], **_fields(subsets, "error", "low", "high")}
+        tables["subsets"] = errors | {"columns": [", ".join(each.columns[:200]) for each in subsets]}
+    sheets = [Sheet.of(title, list(table), list(table.values())) for title, table in tables.items()]
+    return [_score_sheet(dataset, assessment), *sheets]
+
+
+def _class_tables(dataset: Dataset, assessment: Assessment) -> dict[str, dict[str, Any]]:
     names, classes = dataset.class_names, class_scores(assessment.truth(dataset), assessment.probabilities)
     by_class: dict[str, Any] = {
         "class": [names[each.label] for each in classes],
@@ -77,16 +85,27 @@ def assessment_sheets(dataset: Dataset, assessment: Assessment) -> list[Sheet]:
         by_class |= dict(zip((measure, f"{measure}_low", f"{measure}_high"), values, strict=True))
     curves = np.concatenate([each.roc for each in classes], axis=1)
     labels = np.repeat([each.label for each in classes], [each.roc.shape[1] for each in classes])
-    tables = {
+    return {
         "classes": by_class,
         "roc": {"class": named(labels, names), "false_positive_rate": curves[0], "sensitivity": curves[1]},
-        "importance": _fields(assessment.importance, "column", "mean", "low", "high", "stand_in"),
     }
-    if subsets := assessment.subsets:
-        errors = {"kept": [len(each.columns) for each in subsets], **_fields(subsets, "error", "low", "high")}
-        tables["subsets"] = errors | {"columns": [", ".join(each.columns[:200]) for each in subsets]}
-    sheets = [Sheet.of(title, list(table), list(table.values())) for title, table in tables.items()]
-    return [_score_sheet(dataset, assessment), *sheets]
+
+
+def prediction_columns(dataset: Dataset, predictions: Outcomes, intervals: Floats | None) -> dict[str, Any]:
+    """Returns `predicted`, and for a number `low` and `high`, the ends of its 90% interval."""
+    ends = {} if intervals is None else {"low": intervals[:, 0], "high": intervals[:, 1]}
+    return {"predicted": as_column(dataset, predictions), **ends}
+
+
+def as_column(dataset: Dataset, outcomes: Outcomes) -> Any:
+    """Turns classes into their names, and leaves numbers as they are. An unknown one is empty."""
+    return outcomes if dataset.is_numeric else named(outcomes, dataset.class_names)
+
+
+def outcomes_of(dataset: Dataset, rows: Ints) -> Any:
+    """Gives these rows' own classes or numbers. -1 is empty."""
+    target = dataset.target
+    return as_column(dataset, np.append(target.values, target.unknown)[rows])
 
 
 def detail_columns(dataset: Dataset, details: "Details") -> dict[str, Any]:
@@ -94,9 +113,14 @@ def detail_columns(dataset: Dataset, details: "Details") -> dict[str, Any]:
     odd = [""] * len(details.novelty)
     for row, features in details.odd_features.items():
         odd[row] = ", ".join(dataset.column_names(features))
+    likelihoods = {}
+    if not dataset.is_numeric:
+        likelihoods = {
+            "confidence": details.confidence,
+            **_probability_columns(dataset, details.probabilities),
+        }
     return {
-        "confidence": details.confidence,
-        **_probability_columns(dataset, details.probabilities),
+        **likelihoods,
         "novelty": details.novelty,
         "unfamiliar": named(details.is_unfamiliar.astype(np.int64), ("no", "yes")),
         **{f"nearest_{place}": row_names(dataset, rows) for place, rows in enumerate(details.nearest.T, 1)},
@@ -123,7 +147,7 @@ def _sheet(
 ) -> Sheet:
     dataset = data.dataset
     notes = note_columns(dataset.notes, rows)
-    classes = dataset.label_name, named(dataset.labels[rows], dataset.class_names)
+    classes = dataset.label_name, outcomes_of(dataset, rows)
     return Sheet.around(title, {"row": _row_numbers(dataset, rows)}, [*notes, *features, classes], last)
 
 
@@ -147,25 +171,24 @@ def _part(data: PreparedData, rows: Ints) -> dict[str, Any]:
 
 
 def _predicted(run: FitResult, rows: Ints) -> Any:
-    return named(mistakes_of(run)[1].predictions[rows], run.data.dataset.class_names)
+    return as_column(run.data.dataset, predictions_by_row(run)[1][rows])
 
 
 def _score_sheet(dataset: Dataset, assessment: Assessment) -> Sheet:
-    found, names = find_suspects(dataset, assessment), dataset.class_names
-    probabilities = assessment.probabilities[assessment.rows.searchsorted(found.rows)]
-    notes = note_columns(dataset.notes, found.rows)
+    found = find_suspects(dataset, assessment)
+    places = assessment.rows.searchsorted(found.rows)
+    intervals = None if assessment.intervals is None else assessment.intervals[places]
     ours = {
-        "given": named(found.given, names),
-        "predicted": named(probabilities.argmax(axis=1), names),
+        "given": as_column(dataset, found.given),
+        **prediction_columns(dataset, assessment.predictions[places], intervals),
         "doubt": found.scores,
-        "suggested": named(found.suggested, names),
+        "suggested": as_column(dataset, found.suggested),
         "kind": pa.array(found.kinds, pa.string()),
     }
+    if not dataset.is_numeric:
+        ours |= _probability_columns(dataset, assessment.probabilities[places])
     return Sheet.around(
-        "scores",
-        {"row": row_names(dataset, found.rows)},
-        notes,
-        ours | _probability_columns(dataset, probabilities),
+        "scores", {"row": row_names(dataset, found.rows)}, note_columns(dataset.notes, found.rows), ours
     )
 
 

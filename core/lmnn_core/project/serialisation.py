@@ -12,7 +12,7 @@ from cattrs import BaseValidationError, Converter, transform_error
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 from cattrs.v import format_exception
 
-from lmnn_core.choices import MAPS, RULES, name_of
+from lmnn_core.choices import MAPS, NUMBER_RULES, RULES, name_of
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.model.maps.feature_map import FeatureMap
 from lmnn_core.model.pipeline import Calibration, Rule
@@ -25,7 +25,7 @@ from lmnn_core.utils.errors import InputError
 
 _Record = TypeVar("_Record")
 _StandIns = Mapping[Any, Callable[[Any], Any]]  # for records that several others share: to an index, or back
-_TABLES: dict[Any, Mapping[str, Choice]] = {FeatureMap: MAPS, Rule: RULES | FORMER_RULES}
+_TABLES: dict[Any, Mapping[str, Choice]] = {FeatureMap: MAPS, Rule: RULES | NUMBER_RULES | FORMER_RULES}
 _KINDS = (*_TABLES, Step)  # their records state a "kind"
 # The fields whose keys in the file have another name.
 KEYS: dict[type, dict[str, str]] = {
@@ -119,7 +119,8 @@ def _is_array(kind: Any) -> bool:
 
 def _dtype(kind: Any) -> Any:
     last = get_args(kind)[-1]  # dtype[scalar], or the scalar itself where numpy keeps NDArray as an alias
-    return (get_args(last) or (last,))[0]
+    scalar = (get_args(last) or (last,))[0]
+    return None if scalar is Any else scalar  # `Outcomes` keep their own
 
 
 def _plain(value: object, kind: type) -> object:
@@ -136,8 +137,11 @@ def _array(members: Mapping[str, Any], name: Any, dtype: Any) -> Any:
     if dtype is np.object_:
         if not (isinstance(member, list) and set(map(type, member)) <= {str}):
             raise Damaged(f"{name} is not a list of texts")
-    elif not (isinstance(member, np.ndarray) and member.dtype.type is dtype):
-        raise Damaged(f"{name} is not an array of {np.dtype(dtype).name}")
+        return np.asarray(member, dtype)
+    allowed = (dtype,) if dtype else (np.int64, np.float64)
+    if not (isinstance(member, np.ndarray) and member.dtype.type in allowed):
+        raise Damaged(f"{name} is not an array of {' or '.join(np.dtype(each).name for each in allowed)}")
+    dtype = member.dtype.type
     return np.asarray(member, dtype)
 
 

@@ -123,7 +123,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
 def with_verdict_notices(run: FitResult) -> FitResult:
     """Lists among a run's notices the classes that it mostly misses."""
     evidence, notices = evidence_of(run), [notice for notice in run.notices if notice.code != "rare_class"]
-    missed = evidence and missed_classes(evidence, run.data.dataset.class_names)
+    missed = evidence and missed_classes(evidence, run.data.dataset)
     return replace(run, notices=(*notices, missed) if missed else tuple(notices))
 
 

@@ -10,21 +10,22 @@ from typing import Any
 
 import numpy as np
 
+from lmnn_core.data.target import is_known
 from lmnn_core.evaluation.baselines import (
     principal_components,
     uncentred_components,
 )
-from lmnn_core.evaluation.scores import UNJUDGED, Score
+from lmnn_core.evaluation.scores import Score
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.impostors import count_impostors, estimate_impostors
 from lmnn_core.geometry.scale import estimate_scale
 from lmnn_core.model.pipeline import Pipeline
-from lmnn_core.model.rules.knn import vote_by_k
+from lmnn_core.model.rules.knn import predict_by_k
 from lmnn_core.model.training import best_multiple, fit_rival
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import Impostors, deciding_score
 from lmnn_core.settings import FitSettings
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats, Ints, Outcomes
 from lmnn_core.utils.monitor import Monitor, Progress
 from lmnn_core.utils.notices import Notice
 
@@ -41,7 +42,8 @@ class Scores:
     scores: Mapping[str, Score]
     notices: tuple[Notice, ...] = ()
     is_sampled: bool = False
-    plain_vote: Ints | None = None
+    plain_vote: Outcomes | None = None
+    intervals: Floats | None = None
 
 
 def cost_per_query(data: PreparedData, model: Pipeline) -> float:
@@ -85,16 +87,23 @@ def measure_scores(
 def with_rule_scores(scores: Scores, data: PreparedData, model: Pipeline, monitor: Monitor) -> Scores:
     """Adds the model's own rule and its rival, on the test rows that the plain vote has judged."""
     plain = scores.scores["euclidean"].test_predictions
-    if (name := deciding_score(model.settings)) == "lmnn":
-        return replace(scores, plain_vote=plain)
-    is_judged, (ours, plain) = plain != UNJUDGED, np.tile(plain, (2, 1))
-    values, truth = data.dataset.values[data.test[is_judged]], data.dataset.labels[data.test[is_judged]]
-    ours[is_judged] = model.predict(values, monitor.timed())
-    if len(values) and not scores.is_sampled:  # after Stop there is no time, and the plain vote stands in
-        monitor.step("Trying plain distance")
-        plain = fit_rival(model, monitor).predict(values, monitor.quiet())
-    own = replace(Score.of_test_rows(ours[is_judged], truth), test_predictions=ours)
-    return replace(scores, scores={**scores.scores, name: own}, plain_vote=plain)
+    is_judged, name = is_known(plain), deciding_score(model.settings)
+    values, truth = data.dataset.values[data.test[is_judged]], data.dataset.target.only(data.test[is_judged])
+    if name != "lmnn":
+        ours = plain.copy()
+        ours[is_judged] = model.predict(values, monitor.timed())
+        if len(values) and not scores.is_sampled:  # after Stop there is no time, and the plain vote stands in
+            monitor.step("Trying plain distance")
+            plain = fit_rival(model, monitor).predict(values, monitor.quiet())
+        own = replace(Score.of_test_rows(ours[is_judged], truth), test_predictions=ours)
+        scores = replace(scores, scores={**scores.scores, name: own})
+    intervals = None
+    if (
+        ends := model.intervals(values, scores.scores[name].test_predictions[is_judged], monitor.quiet())
+    ) is not None:
+        intervals = np.full((len(plain), 2), np.nan)
+        intervals[is_judged] = ends
+    return replace(scores, plain_vote=plain, intervals=intervals)
 
 
 def score_vote(points: Floats, data: PreparedData, voters: int, threads: Threads) -> Score:
@@ -115,14 +124,14 @@ def score_vote_on_test_rows(points: Floats, data: PreparedData, voters: int, thr
 
 def _judge(
     points: Floats, data: PreparedData, rows: Ints | None, voters: int, threads: Threads
-) -> tuple[Ints, float | None, Floats]:
-    """Gives classes, the error, and that for each k. Without `rows`, training rows judge each other."""
-    labels, k = data.dataset.labels, min(max(voters, _LARGEST_K_SHOWN), len(data.train))
-    queries, truth = (None, labels[data.train]) if rows is None else (points[rows], labels[rows])
+) -> tuple[Outcomes, float | None, Floats]:
+    """Gives predictions, the error, and that for each k. Without `rows`, training rows judge each other."""
+    target, k = data.dataset.target.only(data.train), min(max(voters, _LARGEST_K_SHOWN), len(data.train))
+    queries, truth = (None, target) if rows is None else (points[rows], data.dataset.target.only(rows))
     if not len(truth):
-        return truth, None, np.empty(0)
-    winners = vote_by_k(queries, points[data.train], labels[data.train], k, threads)
-    errors, column = np.mean(winners != truth[:, None], axis=0), min(voters, k) - 1
+        return truth.values, None, np.empty(0)
+    winners = predict_by_k(queries, points[data.train], target, k, threads)
+    errors, column = np.array([truth.error(each) for each in winners.T]), min(voters, k) - 1
     return winners[:, column].copy(), float(errors[column]), errors
 
 
@@ -187,8 +196,8 @@ def estimate_scores(data: PreparedData, model: Pipeline, scale: float | None, mo
         *votes, before, after = threads.map(lambda job: job(), jobs)
         scores = every_method(dict(zip(spaces, votes, strict=True)))
 
-    def among_all(predictions: Ints) -> Ints:
-        everywhere = np.full(len(pool), UNJUDGED)
+    def among_all(predictions: Outcomes) -> Outcomes:
+        everywhere = np.full(len(pool), model.target.unknown)
         everywhere[places] = predictions
         return everywhere
 
@@ -207,5 +216,5 @@ def estimate_scores(data: PreparedData, model: Pipeline, scale: float | None, mo
 
 
 def _as_of_training(score: Score) -> Score:
-    nothing = np.empty(0, np.int64)
+    nothing = score.test_predictions[:0]
     return Score(score.test_predictions, nothing, score.test_error, None, score.test_error_by_k, np.empty(0))

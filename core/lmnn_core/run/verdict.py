@@ -7,19 +7,20 @@ from enum import StrEnum
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.target import Target
+from lmnn_core.data.target import Numbers, Target
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
-from lmnn_core.evaluation.statistics import OVERLAP, Interval, proportion, z_score
+from lmnn_core.evaluation.scores import NumberScores, error_interval
+from lmnn_core.evaluation.statistics import OVERLAP, Interval, z_score
 from lmnn_core.run.result import FitResult
 from lmnn_core.settings import suitable_ridge
-from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.arrays import Floats, Outcomes
 from lmnn_core.utils.notices import Notice, Remedy
-from lmnn_core.utils.wording import counted, listed, percent, quoted
+from lmnn_core.utils.wording import counted, error_text, listed, percent, quoted
 
 _CLEAR = 1.645  # standard errors: luck alone gives such a lead once in twenty
-_WELL = 0.5  # of the error of guessing, at most
-_PROMISING = 0.8  # of the error of plain distance, at most
+_WELL = 0.5  # of the loss of guessing, at most: for a number, R² is then 0.5
+_PROMISING = 0.8  # of the loss of plain distance, at most
 _FEWEST_TO_MISS = 3  # judged rows of a class
 _FIRMER = 3  # times a ridge that suited the table's shape, and still overfitted
 _FLATTERED = 0.6  # a training error below this share of the least likely true one is no luck
@@ -51,11 +52,12 @@ class Evidence:
     """Rows that the model did not see, and what each of three ways made of them."""
 
     truth: Target
-    ours: Ints
-    plain: Ints
-    commonest: int  # the class that guessing names
+    ours: Outcomes
+    plain: Outcomes
+    guess: float  # the commonest class, or the mean
     is_balanced: bool  # every class counts alike
     is_cross_validated: bool
+    intervals: Floats | None = None  # (rows, 2) around our numbers
 
     @property
     def judged_by(self) -> str:
@@ -75,6 +77,7 @@ class Verdict:
     error: Interval | None = None
     plain_error: float | None = None
     baseline_error: float | None = None
+    numbers: NumberScores | None = None  # for a number, whose three errors are root mean squares in its unit
 
     @property
     def headline(self) -> str:
@@ -116,29 +119,43 @@ def evidence_of(run: FitResult) -> Evidence | None:
         return None
     truth, is_balanced = run.data.dataset.target.only(held_out.rows), run.settings.balance
     is_cross_validated = not len(run.data.test)
-    # Guessing never names a class that is not judged, or anything would beat it.
-    sizes = np.where(truth.sizes > 0, (truth if is_cross_validated else run.model.target).sizes, -1)
-    commonest = int(sizes.argmax())
-    return Evidence(truth, held_out.predictions, held_out.plain, commonest, is_balanced, is_cross_validated)
+    guess = (truth if is_cross_validated else run.model.target).baseline_for(truth)
+    return Evidence(
+        truth,
+        held_out.predictions,
+        held_out.plain,
+        guess,
+        is_balanced,
+        is_cross_validated,
+        held_out.intervals,
+    )
 
 
 def assessment_evidence(dataset: Dataset, assessment: Assessment, is_balanced: bool) -> Evidence:
     truth = assessment.truth(dataset)
-    return Evidence(truth, assessment.predictions, assessment.plain, truth.baseline, is_balanced, True)
+    return Evidence(
+        truth,
+        assessment.predictions,
+        assessment.plain,
+        truth.baseline,
+        is_balanced,
+        True,
+        assessment.intervals,
+    )
 
 
 def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float] | None = None) -> Verdict:
     truth, weights = evidence.truth, evidence.truth.weights(evidence.is_balanced)
-    ours, plain, guessed = (
-        truth.losses(each) for each in (evidence.ours, evidence.plain, evidence.commonest)
-    )
+    ways: tuple[Outcomes | float, ...] = evidence.ours, evidence.plain, evidence.guess
+    ours, plain, guessed = map(truth.comparable_losses, ways)
     overlap = OVERLAP if evidence.is_cross_validated else 1.0
     over_plain, over_guessing = (
         z_score(ours * weights, other * weights, truth.groups) / np.sqrt(overlap)
         for other in (plain, guessed)
     )
-    error, low, high = interval = proportion(ours, weights, truth.groups, overlap)
-    plain_error, baseline = float(plain @ weights), float(guessed @ weights)
+    error, low, high = interval = error_interval(truth, evidence.ours, evidence.is_balanced, overlap)
+    plain_error, baseline = (truth.error(each, evidence.is_balanced) for each in ways[1:])
+    loss, plain_loss, guessing_loss = (float(each @ weights) for each in (ours, plain, guessed))
 
     if over_guessing < _CLEAR:
         outcome = Outcome.GUESSING
@@ -146,35 +163,71 @@ def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float
         outcome = Outcome.WORSE
     else:
         outcome = Outcome.BETTER if over_plain >= _CLEAR else Outcome.UNCLEAR
-    missed = missed_classes(evidence, dataset.class_names)
+    missed = missed_classes(evidence, dataset)
     if over_guessing < _CLEAR and missed and not missed.remedy:  # a guess misses half of any class
         missed = None
-    is_good = error <= _WELL * baseline and outcome is not Outcome.WORSE and not missed
+    is_good = loss <= _WELL * guessing_loss and outcome is not Outcome.WORSE and not missed
     grade = Grade.POOR if over_guessing < _CLEAR else Grade.GOOD if is_good else Grade.FAIR
 
-    finding = f"{percent(error)} wrong{' in the average class' if evidence.is_balanced else ''}, against "
-    finding += f"{percent(baseline)} by guessing"
-    finding += ", a lead that could be luck." if grade is Grade.POOR and error < baseline - 1e-12 else "."
+    unit, numbers, wild, held = dataset.unit, None, "", ""
+    if isinstance(truth, Numbers):
+        numbers, wild = (
+            NumberScores.of(truth, evidence.ours, evidence.intervals),
+            _of_wild(truth, evidence, unit),
+        )
+        finding = (
+            f"a typical error of {_with_r2(numbers, unit)}, against {error_text(baseline, unit)} by the mean"
+        )
+        if numbers.coverage is not None:
+            held = f" The 90% intervals hold {percent(numbers.coverage)} of those rows."
+    else:
+        finding = f"{percent(error)} wrong{' in the average class' if evidence.is_balanced else ''}, against "
+        finding += f"{percent(baseline)} by guessing"
+    finding += ", a lead that could be luck." if grade is Grade.POOR and loss < guessing_loss - 1e-12 else "."
     grouping = next((each for each in dataset.notices if each.code == "grouped"), None)
     return Verdict(
         grade,
         outcome,
-        f"{finding} {missed.text}" if missed else finding,
-        _on_metric(outcome, error, plain_error),
+        " ".join(filter(None, (finding, wild, missed.text if missed else ""))),
+        _on_metric(outcome, loss, plain_loss, f"plain distance {_errs(plain_error, unit)}"),
         f"{_how_judged(evidence, dataset)}; the true error is likely "
-        f"between {percent(low)} and {percent(high)}.",
+        f"between {error_text(low, unit)} and {error_text(high, unit)}.{held}",
         tuple(_of_reading(dataset, error, other_errors or {})),
         missed,
         grouping.remedy if grouping else None,
         interval,
         plain_error,
         baseline,
+        numbers,
     )
 
 
-def missed_classes(evidence: Evidence, names: tuple[str, ...]) -> Notice | None:
+def _with_r2(scores: NumberScores, unit: str | None) -> str:
+    return error_text(scores.rmse, unit) + ("" if scores.r2 is None else f" (R² {scores.r2:z.2f})")
+
+
+def _of_wild(truth: Numbers, evidence: Evidence, unit: str | None) -> str:
+    """Tells of wild outcomes, which make up most of a root mean square, and count little in the grade."""
+    if not (count := int(truth.is_wild.sum())):
+        return ""
+    rest = np.flatnonzero(~truth.is_wild)
+    without = _with_r2(NumberScores.of(truth.only(rest), evidence.ours[rest]), unit)
+    return f"Without {counted(count, 'wild value')}, far beyond all others, it is {without}."
+
+
+def _errs(error: float, unit: str | None) -> str:
+    return f"gets {percent(error)} wrong" if unit is None else f"is off by {error_text(error, unit)}"
+
+
+def _is_wrong(error: float, unit: str | None) -> str:
+    return f"{percent(error)} is wrong" if unit is None else f"the error is {error_text(error, unit)}"
+
+
+def missed_classes(evidence: Evidence, dataset: Dataset) -> Notice | None:
     """Tells of the classes of which most rows are taken for another."""
-    truth, sizes = evidence.truth, evidence.truth.sizes
+    if dataset.is_numeric:
+        return None
+    truth, sizes, names = evidence.truth, evidence.truth.sizes, dataset.class_names
     wrong = np.bincount(truth.values, truth.losses(evidence.ours), truth.count).astype(np.int64)
     missed = np.flatnonzero((2 * wrong > sizes) & (sizes >= min(_FEWEST_TO_MISS, sizes.max())))
     if not len(missed):
@@ -191,17 +244,16 @@ def missed_classes(evidence: Evidence, names: tuple[str, ...]) -> Notice | None:
     )
 
 
-def _on_metric(outcome: Outcome, error: float, plain_error: float) -> str:
-    plain = f"plain distance gets {percent(plain_error)} wrong"
+def _on_metric(outcome: Outcome, loss: float, plain_loss: float, plain: str) -> str:
     if outcome is Outcome.BETTER:
         return f"The learned metric helps: {plain}."
     if outcome is Outcome.WORSE:
         return f"The learned metric harms: {plain}."
     if outcome is Outcome.GUESSING:
-        return f"{plain.capitalize()}."
-    if error < _PROMISING * plain_error:
+        return f"{plain[0].upper()}{plain[1:]}."
+    if loss < _PROMISING * plain_loss:
         return f"The learned metric may help: {plain}, a gap that could be luck."
-    return f"The learned metric adds {'little' if error < plain_error - 1e-12 else 'nothing'}: {plain}."
+    return f"The learned metric adds {'little' if loss < plain_loss - 1e-12 else 'nothing'}: {plain}."
 
 
 def _how_judged(evidence: Evidence, dataset: Dataset) -> str:
@@ -224,15 +276,15 @@ def _of_reading(dataset: Dataset, error: float, other_errors: Mapping[str, float
     for notice in dataset.notices:
         if notice.code == "leak" and dataset.leaks:
             them = "it" if len(dataset.leaks) == 1 else "them"
-            text = f"Left out for restating the class: {listed(dataset.leaks)}."
+            text = f"Left out for restating the {dataset.outcome_noun}: {listed(dataset.leaks)}."
             if "leaks" in other_errors:
-                text += f" With {them}, {percent(other_errors['leaks'])} is wrong."
+                text += f" With {them}, {_is_wrong(other_errors['leaks'], dataset.unit)}."
             yield replace(notice, text=text)
         elif notice.code == "batch" and "batch" in other_errors:
             yield replace(
                 notice,
-                text=f"{percent(error)} is for a known {quoted(dataset.batch)}; for a new one, "
-                f"{percent(other_errors['batch'])} is wrong. Which do you mean?",
+                text=f"{error_text(error, dataset.unit)} is for a known {quoted(dataset.batch)}; "
+                f"for a new one, {_is_wrong(other_errors['batch'], dataset.unit)}. Which do you mean?",
             )
         elif notice.code in ("batch", *_TOLD_AS_READ):
             yield notice
@@ -241,21 +293,20 @@ def _of_reading(dataset: Dataset, error: float, other_errors: Mapping[str, float
 def _wider_tests(run: FitResult, verdict: Verdict, comparison: Comparison | None) -> Iterator[Notice]:
     """Tells of a test on more rows that puts the error outside the interval, or reverses the outcome."""
     assert verdict.error
-    _, low, high = verdict.error
+    (_, low, high), unit = verdict.error, run.data.dataset.unit
+    wrong = " wrong" if unit is None else ""
     if run.assessment and len(run.data.test):
         wider = judge(
             assessment_evidence(run.data.dataset, run.assessment, run.settings.balance), run.data.dataset
         )
         is_reversed = {wider.outcome, verdict.outcome} == {Outcome.BETTER, Outcome.WORSE}
         if wider.error and (is_reversed or not low <= wider.error[0] <= high):
-            text = (
-                f"A wider test, over all rows, disagrees: {percent(wider.error[0])} wrong. {wider.on_metric}"
-            )
-            yield Notice("contradicted", text)
+            text = f"A wider test, over all rows, disagrees: {error_text(wider.error[0], unit)}{wrong}."
+            yield Notice("contradicted", f"{text} {wider.on_metric}")
     if comparison and (own := comparison.outcome_of(run.searched or run.settings)):
         estimate = own.balanced_error if run.settings.balance else own.error
         if estimate and own.splits_done > 1 and not low <= estimate.mean <= high:
-            text = f"A wider test, Compare, disagrees: {percent(estimate.mean)} wrong."
+            text = f"A wider test, Compare, disagrees: {error_text(estimate.mean, unit)}{wrong}."
             yield Notice("contradicted", text)
         elif (
             own.is_clear
@@ -273,12 +324,13 @@ def _overfitting(run: FitResult, verdict: Verdict) -> list[Notice]:
     if verdict.error is None or verdict.plain_error is None or seen is None:
         return []
     error, low, _ = verdict.error
-    has_lost = verdict.outcome is Outcome.GUESSING or error > verdict.plain_error + 1e-12
+    has_lost = verdict.outcome is Outcome.GUESSING or error > verdict.plain_error * (1 + 1e-9)
     if run.data.dataset.groups is not None:  # whose rows give each other away under plain distance too
         low = min(low, run.scores["euclidean"].train_error or 0)
     if not has_lost or seen >= _FLATTERED * low or settings.balance:
         return []
-    text = f"It overfits: on the rows that it was fitted on, its error is {percent(seen)}."
+    flattered = error_text(seen, run.data.dataset.unit)
+    text = f"It overfits: on the rows that it was fitted on, its error is {flattered}."
     if settings.learner != "lmnn" or settings.metric:
         return [Notice("overfitting", text)]
     ridge = max(

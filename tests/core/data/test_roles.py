@@ -162,8 +162,10 @@ def test_duplicates(read):
     assert_is_the_table(read(text, **found.remedy.changes).dataset)
 
 
-def test_continuous_class_is_a_doubt(read):
-    assert [doubt.code for doubt in read(joined(), label="length").doubts] == ["continuous_class"]
+def test_a_measurement_is_a_doubt_only_as_classes(read):
+    assert not read(joined(), label="length").doubts
+    doubts = read(joined(), label="length", task="classification").doubts
+    assert [doubt.code for doubt in doubts] == ["continuous_class"]
 
 
 @pytest.mark.parametrize("test_rows", [[row[::-1] for row in [HEADER, *BODY[20:]]], BODY[20:]])

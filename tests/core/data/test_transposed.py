@@ -147,7 +147,7 @@ def test_a_guessed_class_that_is_a_measurement_stops_the_fit_and_a_named_one_doe
         words in result.stderr
         for words in ("'weight'", "a measurement", "--labels", "--transpose", "--label ")
     )
-    assert load_dataset(path, ReadOptions(label="weight")).label_name == "weight"
+    assert load_dataset(path, ReadOptions(label="weight", task="classification")).label_name == "weight"
 
 
 @pytest.mark.parametrize(

@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.evaluation.assessment.importance import columns_of, falls_in_probability
+from lmnn_core.evaluation.assessment.importance import columns_of, falls_in_merit
 from lmnn_core.evaluation.assessment.record import Subset
 from lmnn_core.evaluation.auto.search import fit_roughly, tune
-from lmnn_core.evaluation.statistics import proportion
+from lmnn_core.evaluation.scores import error_interval
 from lmnn_core.geometry.neighbours import usual_remoteness
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.rules.soft_vote import soft_vote
 from lmnn_core.settings import FitSettings
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats, Ints, Outcomes
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.validation.cross_validation import FoldResult, cross_validate
@@ -37,7 +37,7 @@ def try_subsets(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILE
         len(folds) / (len(folds) + 1),
     )
 
-    def predict_at_each_size(table: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[list[Ints]]:
+    def predict_at_each_size(table: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[list[Outcomes]]:
         steps = _eliminate(table.only(fold.train), sizes, settings, monitor)
         values = table.values[fold.validation]
         return FoldResult([model.predict(values[:, features], monitor) for features, model in steps])
@@ -49,7 +49,7 @@ def try_subsets(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILE
     subsets = [
         Subset(
             tuple(columns_of(model.preparation.columns)),
-            *proportion(truth.losses(found), truth.weights(settings.balance), truth.groups),
+            *error_interval(truth, found, settings.balance),
         )
         for (_, model), found in zip(steps, predictions, strict=True)
     ]
@@ -84,6 +84,6 @@ def _worth(model: Pipeline, table: Dataset, random: np.random.Generator, monitor
             vote = partial(soft_vote, points=points, target=target, temperature=temperature, threads=threads)
             rows, donors = np.resize(asked, _SHUFFLED_ROWS), random.choice(voters, _SHUFFLED_ROWS)
             weights = model.target.only(rows).weights(model.settings.balance)
-            worths.append(weights @ falls_in_probability(model, table, rows, donors, vote))
+            worths.append(weights @ falls_in_merit(model, table, rows, donors, vote))
     total: Floats = np.sum(worths, axis=0)
     return total

@@ -70,6 +70,10 @@ def start_of(settings: FitSettings, rows: int, features: int, has_maps: bool) ->
     )
 
 
+def plan_for_numbers(rows: int, features: int) -> Candidate:
+    return Candidate("standard", _MAP_K, suitable_ridge(rows, features), rule="ensemble")
+
+
 def rounds(losses: Losses, largest_k: int, start: Candidate = START) -> Iterator[list[Candidate]]:
     """Varies one setting at a time, around the best so far. The caller fills in `losses` after each round.
 

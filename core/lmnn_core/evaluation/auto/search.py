@@ -11,6 +11,7 @@ from lmnn_core.evaluation.auto.candidates import (
     Candidate,
     Trial,
     choose,
+    plan_for_numbers,
     rounds,
     rounds_of_plan,
     start_of,
@@ -22,7 +23,6 @@ from lmnn_core.evaluation.auto.trials import (
     predict_out_of_fold,
     within_width,
 )
-from lmnn_core.evaluation.scores import brier_losses
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.temperature import FoldPoints
 from lmnn_core.model.training import fit_pipeline
@@ -58,6 +58,8 @@ def tune(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -> 
     """
     if (budget := settings.auto_budget) is None:
         return Tuning(settings)
+    if dataset.is_numeric and settings.feature_map == "auto":  # the parts' weights are all there is to choose
+        return Tuning(plan_for_numbers(len(dataset.labels), dataset.input_count).applied_to(settings))
     search, timed = _Search(dataset, settings), monitor.within(_SHARE_OF_SEARCH * budget)
     try:
         for number, candidates in enumerate(search.rounds()):
@@ -102,7 +104,7 @@ class _Search:
     def rounds(self) -> Iterable[list[Candidate]]:
         if self._is_planned:
             return rounds_of_plan(self._losses, self._start)
-        labels = self._dataset.labels
+        labels = self._dataset.target.labels
         return rounds(self._losses, int(np.median(np.bincount(labels)[labels])) // 2, self._start)
 
     def conclusion(self, *notices: Notice) -> Tuning:
@@ -134,7 +136,11 @@ class _Search:
         settings = candidate.applied_to(self._settings)
         record = predict_out_of_fold(parts, settings, monitor)
         truth, units, is_graded = record.truth, record.target.units, settings.has_graded_rule
-        losses = brier_losses(truth, record.probabilities) if is_graded else truth.losses(record.predictions)
+        losses = (
+            truth.brier_losses(record.probabilities)
+            if is_graded
+            else truth.comparable_losses(record.predictions)
+        )
         by_unit = np.bincount(units[record.rows], losses * truth.weights(settings.balance), units.max() + 1)
         self._losses[candidate] = np.asarray(by_unit, np.float64)
         brier = float(by_unit.sum()) if is_graded else None

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.target import Target
+from lmnn_core.data.target import Target, predictions_of
 from lmnn_core.evaluation.auto.candidates import Candidate
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.metric import Euclidean, Metric, Part
@@ -35,9 +35,7 @@ def auto_folds(target: Target, random: np.random.Generator, is_planned: bool) ->
     count, most = (_FOLDS_IF_MANY, _MOST_VALIDATED * 2 // 3) if is_costly else (_FOLDS, _MOST_VALIDATED)
     folds = [fold for _ in range(repeats) for fold in k_fold(target, count, random)]
     if not folds:
-        raise InputError(
-            f"Auto has nothing to hold out: the training rows have too few {target.unit_name} in each class."
-        )
+        raise InputError(f"Auto has nothing to hold out: the training rows have too few {target.scarce}.")
     return first_folds(folds, target, most)
 
 
@@ -88,7 +86,7 @@ def predict_out_of_fold(
         if settings.rule != "soft":
             return FoldResult(calibration, model.predict(queries, monitor.quiet()))
         probabilities = model.predict_proba(queries, monitor.quiet())
-        return FoldResult(calibration, probabilities.argmax(axis=1), probabilities)
+        return FoldResult(calibration, predictions_of(probabilities), probabilities)
 
     return record.map(predict)
 
