@@ -164,6 +164,8 @@ def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float
     else:
         outcome = Outcome.BETTER if over_plain >= _CLEAR else Outcome.UNCLEAR
     missed = missed_classes(evidence, dataset)
+    if over_guessing < _CLEAR and missed and not missed.remedy:  # a guess misses half of any class
+        missed = None
     is_good = loss <= _WELL * guessing_loss and outcome is not Outcome.WORSE and not missed
     grade = Grade.POOR if over_guessing < _CLEAR else Grade.GOOD if is_good else Grade.FAIR
 
@@ -323,6 +325,8 @@ def _overfitting(run: FitResult, verdict: Verdict) -> list[Notice]:
         return []
     error, low, _ = verdict.error
     has_lost = verdict.outcome is Outcome.GUESSING or error > verdict.plain_error * (1 + 1e-9)
+    if run.data.dataset.groups is not None:  # whose rows give each other away under plain distance too
+        low = min(low, run.scores["euclidean"].train_error or 0)
     if not has_lost or seen >= _FLATTERED * low or settings.balance:
         return []
     flattered = error_text(seen, run.data.dataset.unit)
