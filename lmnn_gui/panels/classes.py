@@ -53,7 +53,7 @@ class ClassesPanel(AssessmentPanel):
 
     def _show(self) -> None:
         scene, scores = self.scene, self.scene.scores
-        if scores is None or scene.data is None or scene.result is None:
+        if not scores or scene.data is None or scene.result is None:
             self.table.set_columns([])
             self.note.clear()
             self.roc.set_message("The run is not cross-validated.")
@@ -74,7 +74,7 @@ class ClassesPanel(AssessmentPanel):
 
     def _draw(self) -> None:
         scene, scores, plot = self.scene, self.scene.scores, self.roc
-        if scores is None or scene.data is None:
+        if not scores or scene.data is None:
             return
         chosen = [scores[index] for index in self.table.selected_records().tolist() if index < len(scores)]
         among = chosen or scores

@@ -33,7 +33,8 @@ def describe_state(controller: Controller) -> str:
     if not (error := error_text(controller.result)):
         return "This metric has learned from every row. The File menu exports it, or applies it to new rows."
     basis = "on the test rows" if len(controller.result.data.test) else "cross-validated"
-    return f"{error[0].upper()}{error[1:]}, {basis}. Click a point to see its margin. Compare (F6) is a wider test."
+    error = error[0].upper() + error[1:]
+    return f"{error}, {basis}. Click a point to see its margin. Compare (F6) is a wider test."
 
 
 @dataclass
