@@ -194,7 +194,9 @@ class Opener(QObject):
         """Prepare a reading and show it. Without earlier settings, it starts with the recommended ones."""
         dataset = reading.dataset
         assert dataset is not None
-        settings = earlier_settings or recommended(dataset)
+        settings, shown = earlier_settings or recommended(dataset), self._controller.dataset
+        if shown and shown.is_numeric != dataset.is_numeric:  # the rule and k were meant for the other kind
+            settings = replace(recommended(dataset), split=settings.split)
         if _brings_test_rows(dataset, self._controller.dataset):
             settings = _with_given_test_rows(settings)
 

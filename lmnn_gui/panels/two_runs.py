@@ -104,7 +104,7 @@ def _notes(contrast: Contrast) -> list[str]:
         notes.append("The ▾ in the left plot's title puts another run in place of the Euclidean metric.")
         if not run.data.dataset.is_numeric:
             notes.append(f"Its classes are those of the verdict's rival: {run.rival_title}.")
-    else:
+    elif contrast.is_shared.any():
         notes.append("Only rows that both runs held out are compared.")
     if isinstance(difference, Difference) and difference.is_rescaled:
         notes.append("The left matrix is scaled to the trace of the right one.")

@@ -176,7 +176,7 @@ def _number_view(name: str, target: Numbers, unit: str) -> NumberView:
     exponent = math.floor(math.log10(least))
     step = next(size * 10.0**exponent for size in (1, 2, 5, 10, 20) if size * 10.0**exponent >= least)
     first = math.floor(low / step)
-    ends = np.round(step * np.arange(first, max(math.ceil(high / step), first + 2) + 1), -exponent)
+    ends = np.round(step * np.arange(first, max(math.floor(high / step), first + 1) + 2), -exponent)
     inner = [f"{end + 0.0:.12g}" for end in ends[1:-1]]
     names = (f"under {inner[0]}", *(f"{a} to {b}" for a, b in pairwise(inner)), f"{inner[-1]} up")
     decimals = 2 - math.floor(math.log10(target.deviation))

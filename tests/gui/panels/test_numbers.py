@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QWidget
 
 from lmnn_core.data.loading import read_source
 from lmnn_core.export.report.page import render_report
+from lmnn_core.utils.notices import Remedy
 from lmnn_gui.dialogs.class_edits import ValueDialog
 from lmnn_gui.dialogs.import_dialog import ImportDialog
 from lmnn_gui.plots.figure import Figure
@@ -165,3 +166,17 @@ def test_pages_and_choices_follow_the_kind_of_table(user):
     assert "logistic" in scene.comparing.options.methods
     assert workspace.plots.legends.colours.isVisible()
     assert not workspace.plots.legends.bar.isVisible()
+
+
+def test_settings_that_need_classes_go_when_the_column_is_read_as_a_number(user, tmp_path):
+    path = tmp_path / "grades.csv"
+    rows = np.random.default_rng(0).normal(size=(60, 2))
+    path.write_text("a,b,grade\n" + "".join(f"{a},{b},{i % 6}\n" for i, (a, b) in enumerate(rows)))
+    user.open(path)
+    user.controller.edit(rule="energy", seed=4)
+    user.settle()
+    user.window.scene.remedy_wanted.emit(Remedy("As a number", "reading", {"task": "regression"}))
+    user.settle()
+    assert user.problem == ""
+    assert user.controller.result.data.dataset.is_numeric
+    assert user.controller.result.settings.split.seed == 4
