@@ -17,14 +17,14 @@ JOBS = """
 from pathlib import Path
 from lmnn_core.utils.terminal import supply_missing_streams
 supply_missing_streams()
-from lmnn_core.evaluation.jobs.local import run_jobs
+from lmnn_core.validation.jobs import in_processes
 from lmnn_core.utils.monitor import SILENT
 
 def chatter(*_):
     import sys
     return sys.stderr.write("50%")
 
-Path("results").write_text(repr(list(run_jobs(None, [(0, chatter)], 2, SILENT))))
+Path("results").write_text(repr(list(in_processes(2, None, [(0, chatter)], SILENT))))
 """
 
 

@@ -75,13 +75,13 @@ def test_the_reading_is_told_before_the_long_work(lmnn, leaky, monkeypatch, comm
     monkeypatch.setattr(f"lmnn_core.{work}", stopped)
     told = lmnn(command, leaky, status=1).stderr
     assert "'class' is taken as the class" in told
-    assert "read off from 'ward'" in told
+    assert "restating the class: 'ward'" in told
 
 
 @pytest.mark.parametrize("words", ["fit", "assess", "compare --methods lda --splits 2"])
 def test_each_notice_is_told_once_and_gaps_are_among_them(lmnn, leaky, words):
     told = lmnn(*words.split(), leaky, *PAPER, "--jobs", 1).stderr
-    assert (told.count("read off from 'ward'"), told.count("1 cell is missing")) == (1, 1)
+    assert (told.count("restating the class: 'ward'"), told.count("1 cell is missing")) == (1, 1)
 
 
 def test_a_budget_without_auto_is_not_passed_over_in_silence(lmnn):
@@ -90,7 +90,7 @@ def test_a_budget_without_auto_is_not_passed_over_in_silence(lmnn):
 
 
 def test_a_script_learns_of_a_leak_and_can_read_the_verdict(lmnn, leaky):
-    with pytest.warns(UserWarning, match="read off from 'ward'"):
+    with pytest.warns(UserWarning, match="restating the class: 'ward'"):
         model = fit_file(leaky)
     printed = json.loads(lmnn("fit", leaky, "--json").stdout)
     assert (model.verdict_, model.notices_) == (printed["verdict"], printed["notices"])

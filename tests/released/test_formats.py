@@ -149,7 +149,7 @@ def test_a_whole_project_of_format_1_is_read():
     assert project.runs[2].trials
     assert [outcome.method for outcome in project.comparison.outcomes] == ["euclidean", "lda", "lmnn"]
     assert (project.shown, project.view["selected"]) == (0, [3, 70])
-    assert "Against other methods" in render_report(project.runs[1], project.comparison)
+    assert "against other methods" in render_report(project.runs[1], project.comparison)
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_a_whole_project_of_format_2_is_read_also_when_saved_again(tmp_path):
         assert [each.column for each in untested.assessment.importance] == [*"abcdef", "batch"]
         assert [outcome.splits_done for outcome in project.comparison.outcomes] == [3] * 5
         assert (project.shown, project.run_names) == (1, ("as read", "", "all rows"))
-        assert "Against other methods" in render_report(tested, project.comparison)
+        assert "against other methods" in render_report(tested, project.comparison)
 
 
 def losses(was, now, place=""):

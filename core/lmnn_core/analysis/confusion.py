@@ -78,14 +78,16 @@ def mistakes_of(run: FitResult) -> tuple[Mistakes, Mistakes]:
     """Returns the mistakes of plain distance, then the run's own: the verdict's, where it has one."""
     data = run.data
     judged = run.held_out.rows if run.held_out else data.test if len(data.test) else data.train
-    before, after = (_mistakes(data, each, judged) for each in predictions_by_row(run))
+    score = (
+        run.score if len(data.test) else run.scores["lmnn"]
+    )  # only the vote always has a form for training rows
+    before, after = (_mistakes(data, each, judged) for each in predictions_by_row(run, score))
     return before, after
 
 
-def predictions_by_row(run: FitResult) -> tuple[Outcomes, Outcomes]:
+def predictions_by_row(run: FitResult, score: Score | None = None) -> tuple[Outcomes, Outcomes]:
     """Returns what plain distance, then the run, predicts for each row; the target's `unknown` if nothing."""
-    own = run.score if len(run.data.test) else run.scores["lmnn"]
-    before, after = _by_row(run.data, run.scores["euclidean"]), _by_row(run.data, own)
+    before, after = _by_row(run.data, run.scores["euclidean"]), _by_row(run.data, score or run.score)
     if held_out := run.held_out:
         for predictions, judged in ((before, held_out.plain), (after, held_out.predictions)):
             if not len(run.data.test):

@@ -90,7 +90,7 @@ def read_in_steps(
     if dataset is not None:
         monitor.check()
         traits = {table.names[index] for index in table.extras | table.declared.keys()}
-        dataset = checked(dataset, chosen_columns(name, table.names, options), traits, findings)
+        dataset = checked(dataset, chosen_columns(name, table.names, wishes), traits, findings)
         roles = settled_roles(table.names, roles, dataset)
         path = "" if isinstance(source, Pasted) else source
         files = (each for each in (path, *options.other_sources) if each and not str(each).startswith(PREFIX))

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from lmnn_core.geometry.distances import padded
 from lmnn_core.model.metric import Metric
 from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.settings import SolverSettings
@@ -42,6 +41,7 @@ def at_best_multiple(
     threads: "Threads",
 ) -> tuple[float, LossComparison]:
     """Gives the multiple of LᵀL that has the least loss, and that loss."""
+    from lmnn_core.geometry.distances import padded
     from lmnn_core.geometry.scale import best_scale
     from lmnn_core.geometry.triplets import Triplets
     from lmnn_core.solvers.problem import ridge_term

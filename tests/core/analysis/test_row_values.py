@@ -29,7 +29,7 @@ def test_columns_that_are_not_fitted_have_values_but_ignored_names_are_not_kept(
     assert list(np.flatnonzero(batch.named(" B10"))) == list(range(1, 30, 3))
     assert list(np.flatnonzero(age.between(2.5, 6))) == [2, 3, 5]
     assert group_rows(age, 5, 3).names[-1] == "missing"
-    assert name_of_row(dataset, 7) == "s7"
+    assert name_of_row(dataset, 7) == "9 (s7)"
 
 
 def bounds(name):

@@ -82,7 +82,7 @@ def test_r_labels_and_declared_gaps(read_r, write):
         na_values=r([-1.0]),
         na_range=r([90.0, 99.0]),
     )
-    region = r([2, 1, NA] * 10, "haven_labelled", labels=r([1, 2], names=r(["south", "north"])))
+    region = r([2, 1, NA, 1, 2] * 6, "haven_labelled", labels=r([1, 2], names=r(["south", "north"])))
     dataset = read_r(("answer", answer), ("region", region))
     assert [each.categories for each in dataset.features[:2]] == [None, ("north", "south")]
     np.testing.assert_array_equal(dataset.values[:3, :2].T, [[np.nan, np.nan, 1], [0, 1, np.nan]])
@@ -134,7 +134,7 @@ def test_an_index_is_a_note(tmp_path, form, index):
 @pytest.mark.parametrize("times", [DAYS, DAYS + pd.Timedelta("1234567ms"), DAYS - pd.Timedelta(days=20_000)])
 def test_json_dates_are_notes_and_large_counts_are_not(read, times):
     stamps = times.as_unit("ms").astype("int64").tolist()
-    records = FRAME.assign(collected=stamps, reads=[3 * 10**9, 5 * 10**12, 10**12] * 10).to_dict("records")
+    records = FRAME.assign(collected=stamps, reads=[3 * 10**9, 5 * 10**12] * 15).to_dict("records")
     dataset = read(json.dumps(records), "t.json").dataset
     assert names_of(dataset) == [*NAMES, "reads"]
     assert list(pd.to_datetime(dataset.notes["collected"])) == list(times)

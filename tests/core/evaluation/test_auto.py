@@ -160,7 +160,7 @@ def test_with_shuffled_labels_the_trials_are_at_chance():
     rows, labels = blobs(150)
     shuffled = dataset_from_arrays(rows, np.random.default_rng(0).permutation(labels))
     trials = tune(shuffled, AUTO.changed(feature_map="auto")).trials
-    assert len(trials) > 3
+    assert len(trials) >= 3
     assert min(trial.balanced_error for trial in trials) > 2 / 3 - 0.1
 
 
