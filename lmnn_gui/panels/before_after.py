@@ -476,9 +476,7 @@ def _axis_titles(
     elif layout.shares is None:
         x, y = "t-SNE 1", "t-SNE 2"
     else:
-        name = (
-            "Axis" if kind == Kind.PRINCIPAL else f"{projection.data.dataset.outcome_noun.capitalize()} axis"
-        )
+        name = "Axis" if kind == Kind.PRINCIPAL else f"{projection.data.dataset.words.noun.capitalize()} axis"
         x, y = f"{name} 1", f"{name} 2"
         if has_shares:
             x += f" ({_share(layout.shares[0])} of variance)"

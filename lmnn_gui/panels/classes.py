@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from lmnn_core.data.target import CLASSIFICATION
 from lmnn_core.evaluation.scores import MEASURES, ClassScores
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.wording import counted, percent, quoted
@@ -22,6 +23,8 @@ _ROUNDING = 1e-9
 
 
 class ClassesPanel(AssessmentPanel):
+    task = CLASSIFICATION
+
     def __init__(self, scene: Scene) -> None:
         explanation = "Each class's sensitivity, specificity, precision and ROC curve."
         super().__init__(scene, "Classes", explanation, "how well each class is found", Part.SCORES)
@@ -42,10 +45,6 @@ class ClassesPanel(AssessmentPanel):
         layout.setColumnStretch(0, 7)
         layout.setColumnStretch(1, 3)
         self.follow(self._show, Part.SCORES)
-
-    @property
-    def is_offered(self) -> bool:
-        return not self.scene.is_numeric
 
     @property
     def has_content(self) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout
 
 from lmnn_core.analysis.errors import rule_errors, vote_errors
+from lmnn_core.data.target import CLASSIFICATION
 from lmnn_core.utils import wording
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.wording import counted
@@ -20,6 +21,8 @@ _EXPLANATION = "How many rows of each class are taken for each other class. Clic
 
 
 class ConfusionPanel(Panel):
+    task = CLASSIFICATION
+
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene, "Confusion", _EXPLANATION)
         self.maps = [HeatMap(f"Confusion {end}", _EXPLANATION) for end in ("before", "after")]
@@ -40,10 +43,6 @@ class ConfusionPanel(Panel):
             layout.addWidget(heat_map, 1)
         self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.MISTAKES)
         self.follow(self._show_waiting, Part.ASSESSING)
-
-    @property
-    def is_offered(self) -> bool:
-        return not self.scene.is_numeric
 
     def _show_waiting(self) -> None:
         if self.scene.mistakes is None:

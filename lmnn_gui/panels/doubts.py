@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from lmnn_core.analysis.outcome_view import NumberView
 from lmnn_core.analysis.row_display import name_of_row
 from lmnn_core.analysis.suspect_labels import SuspectLabels
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.target import CLASSIFICATION, REGRESSION
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.wording import counted
 from lmnn_gui.state.analyses import Part
@@ -29,7 +29,7 @@ _EARLIER = "This ranking was made before the rows last changed."
 
 
 class DoubtsPanel(AssessmentPanel):
-    noun = "label"
+    task, noun = CLASSIFICATION, "label"
     explanation = "The rows whose class their neighbours dispute, and those that are far from all."
     score_tip = "The probability that the row is of another class than the given one."
 
@@ -52,13 +52,10 @@ class DoubtsPanel(AssessmentPanel):
         self.table.chosen.connect(self._choose)
         head = toolbar_row(self.summary, self.again, self.select, self.accept, self.set_value, self.leave_out)
         lay_out_page(self.content, head, self.table, self.note)
+        self.set_value.hide()
         self.follow(self._show, Part.DOUBTS)
         self.follow(self._show_selection, Part.DOUBTS | Part.SELECTION)
         self.follow(self._show_age, Part.DOUBTS | Part.ASSESSING)
-
-    @property
-    def is_offered(self) -> bool:
-        return not self.scene.is_numeric
 
     @property
     def _doubts(self) -> SuspectLabels | None:
@@ -113,8 +110,6 @@ class DoubtsPanel(AssessmentPanel):
         if doubts := self._doubts:
             current = next(iter(np.flatnonzero(doubts.rows == selection.current).tolist()), None)
             self.table.show_selection(np.flatnonzero(np.isin(doubts.rows, selection.rows)), current)
-        self.accept.setHidden(self.scene.is_numeric)
-        self.set_value.setVisible(self.scene.is_numeric)
         self.accept.setEnabled(len(suggestions(self.scene)[0]) > 0)
         for each in (self.set_value, self.leave_out):
             each.setEnabled(len(selection.rows) > 0)
@@ -133,17 +128,18 @@ class DoubtsPanel(AssessmentPanel):
 class DoubtfulValuesPanel(DoubtsPanel):
     """A prediction is no measurement, so it can't be accepted: the user types the right value."""
 
-    noun = "value"
+    task, noun = REGRESSION, "value"
     explanation = "The rows whose value lies far from its prediction, and those that are far from all."
     score_tip = "It is 0.9 where the value lies 2.5 times as far from its prediction as the interval reaches."
 
-    @property
-    def is_offered(self) -> bool:
-        return self.scene.is_numeric
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.accept.hide()
+        self.set_value.show()
 
     def _suggestions(self, dataset: Dataset, doubts: SuspectLabels) -> list[Column]:
         view, tip = self.scene.outcome, "By a fit that did not see the row."
         columns = [outcome_column(dataset, self.scene.style, "Predicted", doubts.suggested, tip)]
-        if isinstance(view, NumberView) and doubts.intervals is not None:
+        if doubts.intervals is not None:
             columns.append(interval_column(view, doubts.intervals))
         return columns

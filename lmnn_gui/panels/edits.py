@@ -55,7 +55,7 @@ class EditsPanel(Panel):
         names = [
             *map(str, effect.names),
             "left out",
-            f"no {dataset.outcome_noun}",
+            f"no {dataset.words.noun}",
         ]  # the last two are indexed from the end
         self.table.set_columns(
             [

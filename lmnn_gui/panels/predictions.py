@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from lmnn_core.analysis.errors import outside_intervals
 from lmnn_core.analysis.outcome_view import NumberView
+from lmnn_core.data.target import REGRESSION
 from lmnn_core.evaluation.scores import NumberScores
 from lmnn_core.run.result import FitResult, HeldOut, deciding_score
 from lmnn_core.utils.wording import counted
@@ -42,6 +43,8 @@ class _AboutLine(Scatter):
 
 
 class PredictionsPanel(Panel):
+    task = REGRESSION
+
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene, "Predictions", "A number's predictions against its measured values.")
         self.before = _AboutLine("Predicted against measured, before", _AGAINST, scene, slope=1)
@@ -57,10 +60,6 @@ class PredictionsPanel(Panel):
         layout.addWidget(self.note, 1, 0, 1, 3)
         layout.setRowStretch(0, 1)
         self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.MISTAKES | Part.ASSESSING)
-
-    @property
-    def is_offered(self) -> bool:
-        return self.scene.is_numeric
 
     def _show(self) -> None:
         run, view = self.scene.result, self.scene.outcome

@@ -177,7 +177,7 @@ def _other_data(own: Dataset, present: Dataset | None) -> str:
     if present is None or own is present:
         return ""
     if (own.label_name, own.is_numeric) != (present.label_name, present.is_numeric):
-        return f"{'values' if own.is_numeric else 'classes'} of {quoted(own.label_name)}"
+        return f"{own.words.nouns} of {quoted(own.label_name)}"
     had, has = ({feature.name for feature in each.features} for each in (own, present))
     words = [
         f"{word} {listed(sorted(names), 2)}"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lmnn_core.analysis.confusion import predictions_by_row
 from lmnn_core.analysis.errors import verdict_tally
-from lmnn_core.analysis.outcome_view import NumberView, outcome_view
+from lmnn_core.analysis.outcome_view import outcome_view
 from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, row_content
 from lmnn_core.analysis.unlabelled import UnlabelledPredictions
 from lmnn_core.choices import MAP_CHOICES, RULES
@@ -125,14 +125,8 @@ def describe_new_row(scene: Scene, index: int) -> str:
     lines.append((content := row_content(scene.data.dataset, index, rows)).sentence[:200])
     if new_predictions := scene.new_predictions:
         details, view = new_predictions.details, outcome_view(new_predictions.run.data.dataset)
-        expected = details.probabilities[index]
-        if not isinstance(view, NumberView):
-            lines.append(f"Taken for {wording.quoted(view.names[expected.argmax()])}: {expected.max():.0%}")
-        else:
-            ends = (
-                "" if details.intervals is None else f" (90%: {view.interval_text(details.intervals[index])})"
-            )
-            lines.append(f"Predicted {view.text(expected[0])}{ends}")
+        ends = "" if details.intervals is None else f" (90%: {view.interval_text(details.intervals[index])})"
+        lines.append(view.expectation_text(details.probabilities[index]) + ends)
         lines.append(unfamiliarity(new_predictions, index))
     return theme.Illustrated("\n".join(filter(None, lines)), content.thumbnail)
 
@@ -160,7 +154,7 @@ def _describe_vote(scene: Scene, row: int) -> str:
     if not is_known(both[1])[row]:
         return part
     before, after = (view.prediction_text(row, each[row]) for each in both)
-    if isinstance(view, NumberView) and run.held_out.intervals is not None:
+    if run.held_out.intervals is not None:
         for ends in run.held_out.intervals[run.held_out.rows == row]:
             return f"{part}, {after} (90%: {view.interval_text(ends)})"
     return (

@@ -31,6 +31,8 @@ from lmnn_gui.widgets.buttons import button
 class Panel(QWidget):
     """Follows the scene while it is on screen, and catches up when it comes back."""
 
+    task: str | None = None  # the only one for which the page has a meaning
+
     def __init__(self, scene: Scene, name: str, explanation: str) -> None:
         super().__init__()
         self.scene = scene
@@ -46,7 +48,7 @@ class Panel(QWidget):
     @property
     def is_offered(self) -> bool:
         """Tell whether the page has a meaning for the data on show."""
-        return True
+        return self.task in (None, self.scene.outcome.task)
 
     def follow(self, method: Callable[[], None], parts: Part) -> None:
         self._followers.append((method, parts))

@@ -10,7 +10,7 @@ from PySide6.QtCore import QItemSelectionModel, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-from lmnn_core.analysis.outcome_view import NumberView, outcome_view
+from lmnn_core.analysis.outcome_view import OutcomeView, outcome_view
 from lmnn_core.analysis.row_display import row_content
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.rows import Rows
@@ -47,7 +47,7 @@ def own_outcome_column(dataset: Dataset, style: PlotStyle, rows: Ints) -> Column
     return replace(column, text=view.exact_text)
 
 
-def interval_column(view: NumberView, intervals: Floats) -> Column:
+def interval_column(view: OutcomeView, intervals: Floats) -> Column:
     """Make a column of 90% intervals, which sorts by their width."""
     order = np.argsort(intervals[:, 1] - intervals[:, 0], kind="stable")
     tip = "It holds the measured value of nine in ten rows like the known ones. It sorts by width."

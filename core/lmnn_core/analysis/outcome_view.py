@@ -4,56 +4,17 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from lmnn_core.analysis.errors import Tally
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.target import Numbers, is_known
+from lmnn_core.data.target import Classes, Numbers, is_known
 from lmnn_core.utils import wording
-from lmnn_core.utils.arrays import Floats, Ints, Outcomes
+from lmnn_core.utils.arrays import Floats, Ints, Outcomes, Texts
 
 _MOST_STEPS = 12  # of a colour bar
-
-
-class Words(NamedTuple):
-    """The words that differ between classes and a number."""
-
-    noun: str  # what a row has
-    lacking: str
-    kind: str  # what rows share that a metric draws together
-    label: str  # what may be doubtful
-    predicted: str
-    guess: str  # the same as a noun
-    vote: str  # what the nearest rows make of their outcomes
-    error: str
-    merit: str  # what is lost without an important column
-
-
-_OF_CLASSES = Words(
-    "class",
-    "without a class",
-    "class",
-    "label",
-    "Taken for",
-    "Vote",
-    "vote",
-    "share of rows that get the wrong class",
-    "probability",
-)
-_OF_NUMBERS = Words(
-    "outcome",
-    "not measured",
-    "range",
-    "value",
-    "Predicted",
-    "Predicted",
-    "mean",
-    "root mean square error",
-    "R²",
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +25,7 @@ class ClassView:
     names: tuple[str, ...]  # of the colours
     values: Outcomes  # (n,) each row's own
 
-    words = _OF_CLASSES
+    task, words = Classes.task, Classes.words
     error_factor = 100.0  # from an error to its place on an axis
 
     @property
@@ -85,6 +46,16 @@ class ClassView:
     def exact_text(self, outcome: float) -> str:
         """Writes a given outcome in full, where `text` may round."""
         return self.text(outcome)
+
+    def cells(self, outcomes: Outcomes) -> Texts | Floats:
+        """Gives outcomes as a program gets them: classes by name, numbers as they are."""
+        return np.array(self.names, object)[outcomes]
+
+    def expectation_text(self, expected: Floats) -> str:
+        return f"Taken for {wording.quoted(self.names[expected.argmax()])}: {expected.max():.0%}"
+
+    def interval_text(self, ends: Floats) -> str:
+        return f"{self.text(ends[0])} to {self.text(ends[1])}"
 
     def of_row(self, row: int) -> str:
         return self.exact_text(self.values[row])
@@ -113,7 +84,7 @@ class NumberView(ClassView):
     ends: Floats  # of the steps, at round numbers; a wild value takes the colour of the outermost
     decimals: int  # to which a prediction is written
 
-    words = _OF_NUMBERS
+    task, words = Numbers.task, Numbers.words
     error_factor = 1.0
 
     @property
@@ -136,8 +107,11 @@ class NumberView(ClassView):
     def exact_text(self, outcome: float) -> str:
         return f"{outcome:.10g} {self.unit}".strip()
 
-    def interval_text(self, ends: Floats) -> str:
-        return f"{self.text(ends[0])} to {self.text(ends[1])}"
+    def cells(self, outcomes: Outcomes) -> Texts | Floats:
+        return outcomes
+
+    def expectation_text(self, expected: Floats) -> str:
+        return f"Predicted {self.text(expected[0])}"
 
     def prediction_text(self, row: int, prediction: float) -> str:
         return f"predicted {self.text(prediction)}"

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lmnn_core.analysis.outcome_view import outcome_view
 from lmnn_core.data.loading import load_edited
 from lmnn_core.data.new_rows import values_from_rows
 from lmnn_core.model.pipeline import LEVEL
@@ -40,8 +41,7 @@ class Model:
 
     def predict(self, rows: Any) -> Texts | Floats:
         """Gives each row's class, as text, or its number."""
-        predictions = self._run.model.predict(self._values(rows))
-        return predictions if self._run.data.dataset.is_numeric else self.classes_[predictions]
+        return outcome_view(self._run.data.dataset).cells(self._run.model.predict(self._values(rows)))
 
     def predict_interval(self, rows: Any, level: float = LEVEL) -> Floats:
         """Gives (rows, 2): the ends of intervals that hold this share of new rows' numbers."""

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import click
-import numpy as np
 
+from lmnn_core.analysis.outcome_view import outcome_view
 from lmnn_core.cli.console import open_dataset, print_json, print_notices, progress_bar, reading_keys
 from lmnn_core.cli.fit import verdict_json
 from lmnn_core.cli.options import edits_option, fit_options, json_option, read_options, warn_of_unused_budget
@@ -173,16 +173,10 @@ class AssessmentSummary:
         return "\n\n".join(filter(None, (self.verdict.text, *tables)))
 
     def _suspects(self) -> Iterator[dict[str, Any]]:
-        found, names = (
-            find_suspects(self.dataset, self.assessment),
-            np.array(self.dataset.class_names, object),
-        )
+        found, view = find_suspects(self.dataset, self.assessment), outcome_view(self.dataset)
         columns = (
             self.dataset.row_keys[found.rows].tolist(),
-            *(
-                each.tolist() if self.dataset.is_numeric else names[each]
-                for each in (found.given, found.suggested)
-            ),
+            *(view.cells(each).tolist() for each in (found.given, found.suggested)),
             found.scores.tolist(),
         )
         for key, given, suggested, score, kind in zip(*columns, found.kinds, strict=True):

@@ -194,7 +194,7 @@ def summary_text(result: FitResult) -> str:
     lines = {
         "Verdict": _verdict_text(result),
         "Data": f"{data.dataset.name}: {len(data.train):,} training rows, {len(data.test):,} test rows, "
-        f"{data.features.shape[1]:,} features, {data.dataset.outcome_noun} {data.dataset.label_name}",
+        f"{data.features.shape[1]:,} features, {data.dataset.words.noun} {data.dataset.label_name}",
         "Settings": _settings_text(result),
     }
     if solution:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from lmnn_core.data.rows import Rows, row_keys, row_name
 from lmnn_core.data.source_cells import SourceCells
 from lmnn_core.data.target import Classes, Numbers, Target, is_known
+from lmnn_core.data.target_words import Words
 from lmnn_core.encoders.encoder import Encoder
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes, Texts
 from lmnn_core.utils.errors import InputError
@@ -183,8 +184,8 @@ class Dataset:
         return self.outcome.unit.removesuffix("%") if self.outcome else None  # 12% is read as 0.12
 
     @property
-    def outcome_noun(self) -> str:
-        return "outcome" if self.is_numeric else "class"
+    def words(self) -> Words:
+        return self.target.words
 
     def with_numbers(self, outcomes: Floats, outcome: Feature | None = None) -> "Dataset":
         """Gives the table these numbers to predict, in place of its classes."""

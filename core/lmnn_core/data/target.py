@@ -10,6 +10,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from lmnn_core.data.target_words import ClassWords, NumberWords, Words
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.wording import counted
@@ -78,6 +79,7 @@ class Classes(_Rows):
     """The class of each row."""
 
     task: ClassVar[str] = CLASSIFICATION
+    words: ClassVar[Words] = ClassWords()
     unknown: ClassVar[int] = -1  # in place of a prediction
 
     values: Ints  # (n,) from 0
@@ -153,6 +155,7 @@ class Numbers(_Rows):
     """A number for each row. Its bins, and what counts as wild, follow from these rows alone."""
 
     task: ClassVar[str] = REGRESSION
+    words: ClassVar[Words] = NumberWords()
     unknown: ClassVar[float] = math.nan
     count: ClassVar[int] = 1  # the columns of `outcomes`
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lmnn_core.data.target import Classes, Numbers
 from lmnn_core.utils.arrays import Floats, Ints
 
 Z_95 = 1.96
@@ -104,18 +105,20 @@ class Resampling:
     unit: str | None = None  # of a number's errors; None for shares of wrong rows
     deviation: float = 1.0  # of that number
 
+    words, reach_of_one = Classes.words, np.inf  # the reach of a single split's interval
+
     def estimate(self, values: Floats, lowest: float = 0.0) -> Estimate | None:
         from scipy.special import stdtrit
 
         values = values[~np.isnan(values)]
         if not len(values):
             return None
-        mean = float(values.mean())
         if len(values) == 1:
-            return Estimate(mean, lowest, 1.0) if self.unit is None else Estimate(mean, mean, mean, self.unit)
+            return self._around(float(values[0]), self.reach_of_one, lowest)
         reach = float(stdtrit(len(values) - 1, 1 - LEVEL / 2)) * self._standard_error(values)
-        if self.unit is not None:
-            return Estimate(mean, mean - reach if lowest else max(mean - reach, 0.0), mean + reach, self.unit)
+        return self._around(float(values.mean()), reach, lowest)
+
+    def _around(self, mean: float, reach: float, lowest: float) -> Estimate:
         return Estimate(mean, max(mean - reach, lowest), min(mean + reach, 1.0))
 
     def p_value(self, differences: Floats) -> float | None:
@@ -137,6 +140,15 @@ class Resampling:
         # Splits that happen to agree prove no certainty: an error is only known to the nearest test row.
         variance = max(values.var(ddof=1), self.deviation**2 / (12 * self.test_rows**2))
         return float(np.sqrt((1 / len(values) + self.test_rows / self.train_rows) * variance))
+
+
+class NumberResampling(Resampling):
+    """The errors of a number have a unit, and no upper end."""
+
+    words, reach_of_one = Numbers.words, 0.0
+
+    def _around(self, mean: float, reach: float, lowest: float) -> Estimate:
+        return Estimate(mean, mean - reach if lowest else max(mean - reach, 0.0), mean + reach, self.unit)
 
 
 def holm(p_values: Mapping[str, float]) -> set[str]:

@@ -76,7 +76,7 @@ def _script(run: FitResult, source: str, keywords: dict[str, Any], remarks: tupl
 
         lines = "".join(f"        {record!r},\n" for record in edit_records(run.data.dataset))
         arguments.append(f"edits=[\n{lines}    ]")
-    answers = "numbers" if run.data.dataset.is_numeric else "classes"
+    answers = run.data.dataset.words.answers
     return "\n".join(
         [
             "from lmnn_core import fit_file",

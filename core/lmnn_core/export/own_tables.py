@@ -40,7 +40,7 @@ def corrected_sheet(dataset: Dataset, is_workbook: bool) -> tuple[Sheet, str]:
     names, labels = original.answers
     labels = np.append(labels, np.full(len(effect.keys) - len(labels) + 1, -1))[places]
     was = named(labels, names)
-    marks = named(labels, [f"was: {name}" for name in names]).fill_null(f"had no {original.outcome_noun}")
+    marks = named(labels, [f"was: {name}" for name in names]).fill_null(f"had no {original.words.noun}")
     marks = pc.if_else(pc.equal(was.fill_null(""), now.fill_null("")), None, marks)
     marks = pc.if_else(origins_of(keys) == NEW, "new row", pc.if_else(places < 0, "not read", marks))
 

@@ -48,7 +48,7 @@ def loss_sheet(run: FitResult, monitor: Monitor) -> Sheet:
         "impostors_before": losses.impostors[0],
         "impostors_after": losses.impostors[1],
         "nearest_impostor_row": _row_numbers(dataset, nearest),
-        f"nearest_impostor_{dataset.outcome_noun}": outcomes_of(dataset, nearest),
+        f"nearest_impostor_{dataset.words.noun}": outcomes_of(dataset, nearest),
     }
     return _sheet("losses", run.data, losses.rows, [], columns)
 

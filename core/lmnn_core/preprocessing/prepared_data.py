@@ -51,7 +51,7 @@ class PreparedData:
         cls, dataset: Dataset, train: Ints, test: Ints, settings: FitSettings, monitor: Monitor = SILENT
     ) -> Self:
         if len(np.unique(dataset.target.values[train])) < 2:
-            kinds = "values of the outcome" if dataset.is_numeric else "classes"
+            kinds = dataset.words.distinct
             raise InputError(
                 f"The training rows of {dataset.name} hold fewer than two {kinds}; a fit needs two."
             )

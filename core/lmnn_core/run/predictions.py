@@ -76,8 +76,7 @@ def strange_rows(
         return ()
     columns = listed(run.data.dataset.column_names(np.flatnonzero(outside.any(axis=0))))
     count, far = counted(len(strange), "row is", "rows are"), int(is_far.sum())
-    risk = "may be predicted badly" if run.data.dataset.is_numeric else "may be of no known class"
-    text = f"{count} unlike the training rows, and {risk}: {numbered_rows(strange)}."
+    text = f"{count} unlike the training rows, and {run.data.dataset.words.risk}: {numbered_rows(strange)}."
     if far:
         text += f" Values far outside the training range are in {columns}."
     if len(strange) > far:

@@ -184,12 +184,13 @@ def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float
         finding = f"{percent(error)} wrong{' in the average class' if evidence.is_balanced else ''}, against "
         finding += f"{percent(baseline)} by guessing"
     finding += ", a lead that could be luck." if grade is Grade.POOR and loss < guessing_loss - 1e-12 else "."
+    errs = truth.words.errs.format(error_text(plain_error, unit))
     grouping = next((each for each in dataset.notices if each.code == "grouped"), None)
     return Verdict(
         grade,
         outcome,
         " ".join(filter(None, (finding, wild, missed.text if missed else ""))),
-        _on_metric(outcome, loss, plain_loss, f"plain distance {_errs(plain_error, unit)}"),
+        _on_metric(outcome, loss, plain_loss, f"plain distance {errs}"),
         f"{_how_judged(evidence, dataset)}; the true error is likely "
         f"between {error_text(low, unit)} and {error_text(high, unit)}.{held}",
         tuple(_of_reading(dataset, error, other_errors or {})),
@@ -213,14 +214,6 @@ def _of_wild(truth: Numbers, evidence: Evidence, unit: str | None) -> str:
     rest = np.flatnonzero(~truth.is_wild)
     without = _with_r2(NumberScores.of(truth.only(rest), evidence.ours[rest]), unit)
     return f"Without {counted(count, 'wild value')}, far beyond all others, it is {without}."
-
-
-def _errs(error: float, unit: str | None) -> str:
-    return f"gets {percent(error)} wrong" if unit is None else f"is off by {error_text(error, unit)}"
-
-
-def _is_wrong(error: float, unit: str | None) -> str:
-    return f"{percent(error)} is wrong" if unit is None else f"the error is {error_text(error, unit)}"
 
 
 def missed_classes(evidence: Evidence, dataset: Dataset) -> Notice | None:
@@ -273,18 +266,20 @@ def _how_judged(evidence: Evidence, dataset: Dataset) -> str:
 
 def _of_reading(dataset: Dataset, error: float, other_errors: Mapping[str, float]) -> Iterator[Notice]:
     """Tells what the reading decided that bears on the error, with the error under the other decision."""
+    words, unit = dataset.words, dataset.unit
+    of_others = {name: words.error_is.format(error_text(each, unit)) for name, each in other_errors.items()}
     for notice in dataset.notices:
         if notice.code == "leak" and dataset.leaks:
             them = "it" if len(dataset.leaks) == 1 else "them"
-            text = f"Left out for restating the {dataset.outcome_noun}: {listed(dataset.leaks)}."
-            if "leaks" in other_errors:
-                text += f" With {them}, {_is_wrong(other_errors['leaks'], dataset.unit)}."
+            text = f"Left out for restating the {words.noun}: {listed(dataset.leaks)}."
+            if "leaks" in of_others:
+                text += f" With {them}, {of_others['leaks']}."
             yield replace(notice, text=text)
-        elif notice.code == "batch" and "batch" in other_errors:
+        elif notice.code == "batch" and "batch" in of_others:
             yield replace(
                 notice,
-                text=f"{error_text(error, dataset.unit)} is for a known {quoted(dataset.batch)}; "
-                f"for a new one, {_is_wrong(other_errors['batch'], dataset.unit)}. Which do you mean?",
+                text=f"{error_text(error, unit)} is for a known {quoted(dataset.batch)}; "
+                f"for a new one, {of_others['batch']}. Which do you mean?",
             )
         elif notice.code in ("batch", *_TOLD_AS_READ):
             yield notice
@@ -293,12 +288,10 @@ def _of_reading(dataset: Dataset, error: float, other_errors: Mapping[str, float
 def _wider_tests(run: FitResult, verdict: Verdict, comparison: Comparison | None) -> Iterator[Notice]:
     """Tells of a test on more rows that puts the error outside the interval, or reverses the outcome."""
     assert verdict.error
-    (_, low, high), unit = verdict.error, run.data.dataset.unit
-    wrong = " wrong" if unit is None else ""
+    (_, low, high), dataset = verdict.error, run.data.dataset
+    unit, wrong = dataset.unit, dataset.words.wrong
     if run.assessment and len(run.data.test):
-        wider = judge(
-            assessment_evidence(run.data.dataset, run.assessment, run.settings.balance), run.data.dataset
-        )
+        wider = judge(assessment_evidence(dataset, run.assessment, run.settings.balance), dataset)
         is_reversed = {wider.outcome, verdict.outcome} == {Outcome.BETTER, Outcome.WORSE}
         if wider.error and (is_reversed or not low <= wider.error[0] <= high):
             text = f"A wider test, over all rows, disagrees: {error_text(wider.error[0], unit)}{wrong}."

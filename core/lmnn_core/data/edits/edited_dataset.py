@@ -128,7 +128,7 @@ def rows_at(original: Dataset, places: Ints) -> Rows:
 
 def _notices(original: Dataset, corrected: Dataset) -> tuple[Notice, ...]:
     """The reading's notices, without those that the edits have outdated."""
-    names, unlabelled, noun = corrected.class_names, corrected.unlabelled, corrected.outcome_noun
+    names, unlabelled, noun = corrected.class_names, corrected.unlabelled, corrected.words.noun
     outdated: Mapping[str, bool] = {
         "wild_outcome": not np.array_equal(original.target.values, corrected.target.values),
         "no_class": len(unlabelled or ()) != len(original.unlabelled or ()),

@@ -60,7 +60,7 @@ def without_leaks(
     gone = [feature for feature in features if feature.name not in kept and feature.part_of is None]
     gone = gone if len(gone) < len(dataset.features) else []
     if staying := [feature.name for feature in features if feature not in gone]:
-        text = f"Fitted, although restating the {dataset.outcome_noun}: {listed(staying, 12)}."
+        text = f"Fitted, although restating the {dataset.words.noun}: {listed(staying, 12)}."
         findings.add("leak_kept", f"{text} The result may look too good.")
     if not gone:
         return dataset
@@ -68,7 +68,7 @@ def without_leaks(
     roles = {each.name: Role.NUMERIC if each.categories is None else Role.CATEGORY for each in gone}
     label = f"Keep {quoted(names[0], 24)}" if len(names) == 1 else "Keep them"
     remedy = changing_roles(label, dataset, roles, findings)
-    findings.add("leak", f"Left out for restating the {dataset.outcome_noun}: {listed(names, 12)}.", remedy)
+    findings.add("leak", f"Left out for restating the {dataset.words.noun}: {listed(names, 12)}.", remedy)
     return replace(set_aside(dataset, names), leaks=names)
 
 

@@ -75,7 +75,7 @@ def _check_repeats(dataset: Dataset, first: Ints, findings: Findings) -> None:
         _, labels = dataset.answers
         conflicts = int((labels[first] != labels).sum())
         text = f"{counted(repeats, 'row repeats', 'rows repeat')} the features of an earlier row"
-        text += f", {conflicts:,} with another {dataset.outcome_noun}." if conflicts else "."
+        text += f", {conflicts:,} with another {dataset.words.noun}." if conflicts else "."
         can_drop = len(distinct_rows(first, labels)) < len(first)
         if can_drop and dataset.options.no_groups:
             text += " A copy among the test rows makes the test error look too low."

@@ -15,7 +15,7 @@ from lmnn_core.evaluation.compare.conclusion import ErrorTable, conclude
 from lmnn_core.evaluation.compare.method_table import BASELINE, CLASS_METHODS, EVERY_METHOD
 from lmnn_core.evaluation.compare.methods import predict_split
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
-from lmnn_core.evaluation.statistics import Resampling
+from lmnn_core.evaluation.statistics import NumberResampling, Resampling
 from lmnn_core.model.training import rule_class
 from lmnn_core.settings import AUTO_SECONDS, TEST_SHARE, FitSettings
 from lmnn_core.utils.errors import Cancelled, InputError
@@ -113,11 +113,10 @@ def _empty_table(target: Target, unit: str | None, methods: list[str], folds: li
     guessing = [
         [truth.error(guess, is_balanced) for truth, guess in guesses] for is_balanced in (False, True)
     ]
-    sizes = np.mean([(len(fold.train), len(fold.validation)) for fold in folds], axis=0)
-    deviation = 1.0 if unit is None else float(target.values.std())
-    return ErrorTable(
-        methods, Resampling(sizes[0].item(), sizes[1].item(), unit, deviation), np.array(guessing)
-    )
+    train, test = np.mean([(len(fold.train), len(fold.validation)) for fold in folds], axis=0).tolist()
+    spread = float(target.values.std())
+    resampling = Resampling(train, test) if unit is None else NumberResampling(train, test, unit, spread)
+    return ErrorTable(methods, resampling, np.array(guessing))
 
 
 def _design(request: CompareRequest, resampling: Resampling) -> str:

@@ -63,16 +63,14 @@ def conclude(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
 
 
 def _sentences(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
-    baseline, *others = outcomes
+    (baseline, *others), words = outcomes, table.resampling.words
     tested = [outcome for outcome in others if outcome.p_value is not None]
     if not tested:
         return "No verdict: it takes two splits of Euclidean distance and of another method."
     if not any(table.beats_guessing(outcome.method) for outcome in (baseline, *tested)):
-        unit = table.resampling.unit
-        guessing = "always naming the commonest class" if unit is None else "the mean"
         return (
-            f"No clear difference: no method is clearly better than {guessing}, "
-            f"which has an error of {error_text(table.guessing.mean(), unit)}."
+            f"No clear difference: no method is clearly better than {words.guessing}, "
+            f"which has an error of {error_text(table.guessing.mean(), table.resampling.unit)}."
         )
     gains = [
         each for each in tested if each.is_clear and _change(each) < 0 and table.beats_guessing(each.method)
@@ -93,8 +91,7 @@ def _sentences(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
 
     if beats(rival, ours):
         is_other_kind = EVERY_METHOD[rival.method].family is Family.CLASSIFIER
-        noun = "classifier" if table.resampling.unit is None else "model"
-        kind = f"Another kind of {noun}" if is_other_kind else "A simpler method"
+        kind = f"Another kind of {words.model}" if is_other_kind else "A simpler method"
         lead = f"{kind} is better: {_named(rival)} has a clearly lower error than {_named(ours)}."
     elif rival is baseline:
         return _against_baseline(ours, baseline, ours in gains)
