@@ -56,7 +56,7 @@ class AutoPanel(Panel):
         self.parts.setVisible(is_ensemble)
         self.parts.set_message("" if is_ensemble else "This run is no ensemble.")
         if result and is_ensemble:
-            show_parts(self.parts, result.parts, [part.weight for part in result.parts])
+            show_parts(self.parts, result.named_parts, [part.weight for part in result.parts])
         if result and has_trials:
             self._show_trials(result)
         else:

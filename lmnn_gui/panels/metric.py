@@ -235,7 +235,7 @@ class MappedPage(Panel):
     def _show_parts(self, view: MappedView, result: FitResult) -> None:
         self.parts.set_message("" if result.metric.is_blend else "This metric is no blend.")
         if result.metric.is_blend:
-            show_parts(self.parts, result.metric.parts, view.shares.tolist())
+            show_parts(self.parts, result.named_parts[: len(result.metric.parts)], view.shares.tolist())
 
 
 def _mapped_notes(view: MappedView, result: FitResult) -> list[str]:

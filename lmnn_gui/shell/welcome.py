@@ -72,7 +72,7 @@ class Welcome(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.open_button = MainButton("Open a file…")
-        self.open_button.setToolTip(theme.tooltip("Open a table with a class column, or saved work."))
+        self.open_button.setToolTip(theme.tooltip("Open a table with a column to predict, or saved work."))
         tip = "It needs a sub-folder for each class."
         self.folder_button = button("Open a folder of pictures…", tip)
         self.folder_button.setMinimumHeight(self.open_button.minimumHeight())
@@ -127,7 +127,7 @@ class Welcome(QScrollArea):
         icon.setPixmap(QIcon(str(files("lmnn_resources") / "icon.svg")).pixmap(56))
         name = theme.plain_label(folders.PRODUCT)
         name.setFont(theme.font(1.9, bold=True))
-        purpose = "Learn the distance that brings each class together, and see what it does to your data."
+        purpose = "Learn the distance that brings alike rows together, and see what it does to your data."
         title = QGridLayout()
         title.setHorizontalSpacing(14)
         title.setVerticalSpacing(0)
@@ -151,7 +151,7 @@ class Welcome(QScrollArea):
         for label in (
             theme.plain_label(f"or drop it here, or paste cells from a spreadsheet ({paste})"),
             theme.plain_label(
-                "Samples as rows or columns, each with a class. "
+                "Samples as rows or columns, each with a class or a number to predict. "
                 "CSV, Excel, MATLAB, R, SPSS and more open as they are, and so do sentences.",
                 muted=True,
                 wrap=True,

@@ -66,7 +66,7 @@ def proof_text(run: FitResult, is_rank_limited: bool) -> str:
 
 
 def parts_text(run: FitResult) -> str:
-    return ", ".join(f"{map_title(part).lower()} {part.weight:.0%}" for part in run.parts)
+    return ", ".join(f"{name} {part.weight:.0%}" for name, part in run.named_parts)
 
 
 def explain_rise(before: Impostors, now: Impostors) -> str:

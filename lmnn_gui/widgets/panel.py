@@ -22,7 +22,7 @@ from lmnn_gui.plots.figure import PADDING, Key
 from lmnn_gui.plots.painting import SMALL
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.assessing import expected_seconds, is_quick
-from lmnn_gui.state.descriptions import certificate_text, map_title
+from lmnn_gui.state.descriptions import certificate_text
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import column_of, narrowable
 from lmnn_gui.widgets.buttons import button
@@ -139,7 +139,7 @@ def lay_out_page(parent: QWidget, head: QHBoxLayout, body: QWidget, note: QWidge
     parent.setLayout(column)
 
 
-def show_parts(strip: ShareStrip, parts: Sequence[metric.Part], shares: Sequence[float]) -> None:
+def show_parts(strip: ShareStrip, parts: Sequence[tuple[str, metric.Part]], shares: Sequence[float]) -> None:
     """Show each part's share, with its certificate."""
     shades = theme.colours()  # not the classes' colours
     colours = shades.accent, shades.before, shades.text, shades.border
@@ -147,11 +147,11 @@ def show_parts(strip: ShareStrip, parts: Sequence[metric.Part], shares: Sequence
     strip.set_key(
         [
             Key(
-                f"{map_title(part)} {share:.0%}: {certificate_text(part)}",
+                f"{name.capitalize()} {share:.0%}: {certificate_text(part)}",
                 colours[index % len(colours)],
                 "box",
             )
-            for index, (part, share) in enumerate(zip(parts, shares, strict=True))
+            for index, ((name, part), share) in enumerate(zip(parts, shares, strict=True))
         ]
     )
 

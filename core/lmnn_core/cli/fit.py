@@ -107,7 +107,7 @@ def summary_json(result: FitResult) -> dict[str, object]:
         "gap": metric.gap,
         "feature_names": column_names(result),
         "M": part.matrix.tolist() if part else None,
-        "parts": [_part_json(each) for each in result.parts],
+        "parts": [{"name": name, **_part_json(part)} for name, part in result.named_parts],
         "impostors": {"before": result.before.count, "after": result.after.count},
         "violation": {"before": result.before.violation, "after": result.after.violation},
         "edited": asdict(result.edit_counts),
@@ -204,13 +204,15 @@ def summary_text(result: FitResult) -> str:
             f"{size.working_set:,} {held} were held"
         )
     lines["Status"] = f"{result.metric.status}, in {result.seconds:.2f} s"
-    for part in result.parts:
+    for name, part in result.named_parts:
         if part.solution:
             objective = _objective_text(part.solution, has_rank_limit=bool(solver.n_components))
             if solution and len(result.parts) == 1:
                 lines["Objective"] = objective
             else:
-                lines[part.map_name.title()] = f"weight {part.weight:.3g}, objective {objective}"
+                lines[name.title()] = f"weight {part.weight:.3g}, objective {objective}"
+        elif len(result.parts) > 1:
+            lines[name.title()] = f"weight {part.weight:.3g}, no certificate"
     if result.loss_comparison:
         lines["Objective"] = result.loss_comparison.sentence
     lines["Impostors"] = f"{before.count:,} before, {after.count:,} after"

@@ -87,6 +87,10 @@ class Rule:
         """Gives the metrics that it predicts by, the model's own first, with their shares in a prediction."""
         return [(model.metric, 1.0)]
 
+    def part_names(self, model: "Pipeline") -> list[str]:
+        """Names the parts of `weighted_metrics`, in their order."""
+        return [part.map_name for metric, _ in self.weighted_metrics(model) for part in metric.parts]
+
     def heaviest_rows(self, model: "Pipeline", features: Floats, count: int, threads: "Threads") -> Ints:
         """Gives the training rows that weigh most in each prediction. In a vote those are the nearest."""
         from lmnn_core.geometry.neighbours import nearest

@@ -146,6 +146,10 @@ class FitResult:
         ]
 
     @property
+    def named_parts(self) -> list[tuple[str, Part]]:
+        return list(zip(self.model.rule.part_names(self.model), self.parts, strict=True))
+
+    @property
     def own_share(self) -> float | None:
         """The weight of `metric` in a prediction, if an ensemble averages others with it."""
         (_, share), *others = self.model.rule.weighted_metrics(self.model)

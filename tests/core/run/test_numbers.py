@@ -165,3 +165,11 @@ def test_the_diabetes_sample_is_that_of_scikit_learn():
     assert np.array_equal(dataset.values, X)
     assert np.array_equal(dataset.outcomes, y)
     assert dataset.summary == "442 rows, 10 features, a number from 25 to 346"
+
+
+def test_autos_parts_are_told_apart():
+    run = run_fit(request(*rows(), **AUTO))
+    names = [name for name, _ in run.named_parts]
+    assert names[0] == "linear"
+    assert len(set(names)) == len(names) > 1
+    assert set(names[1:]) <= {"line", "boosted", "gradients", "curves"}

@@ -119,6 +119,10 @@ class Regression(Rule):
         ]
         return [(model.metric, own), *others]
 
+    def part_names(self, model: Pipeline) -> list[str]:
+        own = [part.map_name for part in model.metric.parts]
+        return own + [each.name for each in self.members if each.part]
+
     def heaviest_rows(self, model: Pipeline, features: Floats, count: int, threads: Threads) -> Ints:
         member = max((each for each in self.members if each.offset is None), key=lambda each: each.weight)
         if member.ridge is None:
