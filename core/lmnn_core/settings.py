@@ -3,6 +3,7 @@
 A field's name is its keyword in `fit_file` and its key in a .lmnn file. Users' pickles name this module.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from lmnn_core.utils.declarations import (
     FLAG,
     PATH,
     POSITIVE,
+    Allowed,
     Dial,
     Setting,
     check_declared,
@@ -32,6 +34,23 @@ _RIDGE_BY_ROWS_PER_FEATURE = ((20, 0.3), (4, 1.0), (0, 3.0))
 _ROWS = whole("a whole number", lambda rows: True)  # the split knows how many there are
 _MOST_VOTERS_BESIDE_SOFT = 9
 _RIDGES = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)
+
+
+def class_and_share(text: str) -> tuple[str, float]:
+    """Reads CLASS=P, where the class may hold = too. The share is NaN where it is no number."""
+    name, _, share = text.rpartition("=")
+    try:
+        return name, float(share)
+    except ValueError:
+        return name, math.nan
+
+
+def _is_class_and_share(value: object) -> bool:
+    name, share = class_and_share(value) if isinstance(value, str) else ("", 0.0)
+    return bool(name) and 0 < share <= 1
+
+
+_CLASS_AND_SHARE = Allowed(str, "CLASS=P, with P above 0 and at most 1", _is_class_and_share)
 
 
 @dataclass(frozen=True)
@@ -212,9 +231,21 @@ class FitSettings:
         "Balance classes",
         "Every class counts alike, in the vote and in Auto's choice, so that a rare one is found more often.",
     )
+    threshold: str | None = setting(
+        None, _CLASS_AND_SHARE, "--threshold", None, "With two classes: say CLASS from the probability P up."
+    )
+    sensitivity: str | None = setting(
+        None,
+        _CLASS_AND_SHARE,
+        "--sensitivity",
+        None,
+        "With two classes: take the threshold that finds the share P of CLASS.",
+    )
 
     def __post_init__(self) -> None:
         check_declared(self)
+        if self.threshold and self.sensitivity:
+            raise InputError("A sensitivity finds its own threshold: give only one of the two.")
         if self.rule == "per-class" and (self.feature_map == "blend" or self.learner != "lmnn"):
             raise InputError(
                 "Per-class metrics start from one LMNN metric: choose another rule for a blend, NCA or LDA."
@@ -230,6 +261,10 @@ class FitSettings:
     @property
     def learner_title(self) -> str:
         return "Imported" if self.metric else LEARNERS[self.learner].title
+
+    @property
+    def has_threshold(self) -> bool:
+        return bool(self.threshold or self.sensitivity)
 
     @property
     def has_graded_rule(self) -> bool:

@@ -72,6 +72,8 @@ class Comparing(QObject):
         self._compared = dataset if self._compared is earlier else self._compared
 
     def set_request(self, request: FitRequest | None) -> None:
+        if request:  # every method is judged by its likeliest class
+            request = replace(request, settings=replace(request.settings, threshold=None, sensitivity=None))
         self.request = request
         if request and request.dataset.is_numeric != self.is_numeric:
             self.is_numeric = request.dataset.is_numeric

@@ -22,9 +22,8 @@ from lmnn_core.analysis.two_runs import Contrast, Rival, contrast_runs, place_ri
 from lmnn_core.analysis.unlabelled import UnlabelledPredictions, predict_unlabelled
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edit import Edit
-from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
-from lmnn_core.evaluation.scores import ClassScores, class_scores
+from lmnn_core.evaluation.scores import ClassScores
 from lmnn_core.model.metric import Metric, MetricProgress
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
@@ -502,7 +501,7 @@ class Scene(QObject):
         data, result = self.data, self.result
         if result and result.assessment:
             self._last_assessed = result
-            self._jobs.submit(Part.SCORES, partial(_score, result.data.dataset, result.assessment))
+            self._jobs.submit(Part.SCORES, lambda _: result.class_scores())
         else:
             self._discard(Part.SCORES)
         if data and (run := self._last_assessed):
@@ -603,7 +602,3 @@ def _compute_timeline(result: FitResult, monitor: Monitor) -> Timeline:
     from lmnn_core.analysis.timeline_scan import compute_timeline
 
     return compute_timeline(result, monitor)
-
-
-def _score(dataset: Dataset, assessment: Assessment, _: Monitor) -> list[ClassScores]:
-    return class_scores(assessment.truth(dataset), assessment.probabilities)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lmnn_core.data.target import is_known
-from lmnn_core.run.result import FitResult, deciding_score
+from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Bools, Ints, Outcomes
 
 _VOTES = ("euclidean", "pca", "lmnn")
@@ -47,7 +47,7 @@ def vote_errors(run: FitResult) -> list[MethodError]:
 
 def rule_errors(run: FitResult) -> list[MethodError]:
     """Lists the verdict's rival and the run itself, unless the plain votes already are those two."""
-    held_out, name = run.held_out, deciding_score(run.settings)
+    held_out, name = run.held_out, run.score_name
     if held_out is None:
         return []
     votes = run.scores["euclidean"].test_predictions

@@ -11,6 +11,7 @@ import numpy as np
 from lmnn_core.analysis.confusion import Mistakes
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.parsing.categories import NO_CATEGORY
+from lmnn_core.data.target import confidence_in
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
@@ -91,7 +92,9 @@ def confidence_values(run: FitResult, monitor: Monitor = SILENT) -> RowValues:
 
     if run not in _confidences:
         data, confidence = run.data, np.full(len(run.data.dataset.labels), np.nan)
-        if len(data.test):
+        if run.two_classes:
+            confidence[run.judged_rows] = confidence_in(run.score.test_predictions, run.two_classes.ours)
+        elif len(data.test):
             model = with_probabilities(run.model, monitor)
             confidence[data.test] = model.predict_proba(data.dataset.values[data.test], monitor).max(axis=1)
         elif run.cross_validation:

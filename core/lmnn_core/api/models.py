@@ -10,6 +10,7 @@ import numpy as np
 from lmnn_core.analysis.outcome_view import outcome_view
 from lmnn_core.data.loading import load_edited
 from lmnn_core.data.new_rows import values_from_rows
+from lmnn_core.evaluation.permutation import USUAL_PERMUTATIONS
 from lmnn_core.model.pipeline import LEVEL
 from lmnn_core.model.training import with_probabilities
 from lmnn_core.project.file import open_project, read_project, save_run, write_project
@@ -60,6 +61,20 @@ class Model:
     def verdict_(self) -> str:
         """The held-out error, beside that of plain distance and of guessing, as `lmnn fit` words it."""
         return verdict_of(self._run).text
+
+    @property
+    def threshold_(self) -> tuple[str, float] | None:
+        """The class that is named from a probability up, and that probability."""
+        found = self._run.model.threshold
+        return (self._run.data.dataset.class_names[found.label], found.probability) if found else None
+
+    def permutation_test(self, permutations: int = USUAL_PERMUTATIONS) -> float:
+        """Gives the p-value, as `lmnn assess --permutations` does. The verdict and `save` keep the test."""
+        from lmnn_core.run.assessing import with_permutations
+
+        self._run = with_permutations(self._run, permutations)
+        assert self._run.permutation_test
+        return self._run.permutation_test.p_value
 
     @property
     def notices_(self) -> list[str]:

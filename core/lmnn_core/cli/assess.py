@@ -8,18 +8,28 @@ import click
 
 from lmnn_core.analysis.outcome_view import outcome_view
 from lmnn_core.cli.console import open_dataset, print_json, print_notices, progress_bar, reading_keys
-from lmnn_core.cli.fit import verdict_json
-from lmnn_core.cli.options import edits_option, fit_options, json_option, read_options, warn_of_unused_budget
+from lmnn_core.cli.fit import threshold_json, verdict_json
+from lmnn_core.cli.options import (
+    edits_option,
+    fit_options,
+    json_option,
+    permutations_option,
+    read_options,
+    warn_of_unused_budget,
+)
 from lmnn_core.data.dataset import Dataset, ReadOptions
 from lmnn_core.data.rows import row_label
 from lmnn_core.evaluation.assessment.record import Assessment, find_suspects
-from lmnn_core.evaluation.scores import MEASURES, calibration_error, class_scores
+from lmnn_core.evaluation.permutation import PermutationTest, permutation_test
+from lmnn_core.evaluation.scores import MEASURES, calibration_error
 from lmnn_core.evaluation.statistics import Interval
+from lmnn_core.evaluation.threshold import sought_class
 from lmnn_core.export.formats import TABLE_SUFFIXES, export_assessment
 from lmnn_core.preprocessing.edit_counts import count_edits
 from lmnn_core.preprocessing.prepared_data import missing_cells
 from lmnn_core.run.presets import FitOptions
-from lmnn_core.run.verdict import Evidence, Verdict, assessment_evidence, judge
+from lmnn_core.run.threshold import with_decisions
+from lmnn_core.run.verdict import Evidence, Verdict, assessment_evidence, judge, with_permutation_test
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.safe_writing import check_output
@@ -33,6 +43,7 @@ from lmnn_core.validation.splits import split_rows
 @edits_option
 @fit_options
 @click.option("--subsets", is_flag=True, help="Also measure the error with fewer columns.")
+@permutations_option
 @click.option("--out", metavar="OUT.xlsx", help="Save every table as .xlsx, or each row's scores as .csv.")
 @json_option
 def assess(
@@ -41,6 +52,7 @@ def assess(
     edits: str | None,
     options: FitOptions,
     subsets: bool,
+    permutations: int | None,
     out: str | None,
     as_json: bool,
 ) -> None:
@@ -56,12 +68,14 @@ def assess(
     warn_of_unused_budget(options)
     dataset, printed = open_dataset(file, reading, edits)
     settings = options.settings_for(dataset)
+    sought_class(dataset, settings)  # refuses early
     with progress_bar() as monitor:
-        assessment = cross_fitting.assess(dataset, settings, monitor)
+        assessment = with_decisions(cross_fitting.assess(dataset, settings, monitor), dataset, settings)
         if subsets:
             assessment = replace(assessment, subsets=try_subsets(dataset, settings, monitor))
         others = other_errors(dataset, settings.changed(test_share=0, train_rows=None), monitor)
-    summary = AssessmentSummary.of(dataset, settings, assessment, others)
+        test = permutation_test(dataset, settings, permutations, monitor) if permutations else None
+    summary = AssessmentSummary.of(dataset, settings, assessment, others, test)
     try:
         if out is not None:
             export_assessment(dataset, assessment, out)
@@ -83,12 +97,18 @@ class AssessmentSummary:
     evidence: Evidence
     verdict: Verdict
     notices: tuple[Notice, ...]
+    test: PermutationTest | None
 
     @classmethod
     def of(
-        cls, dataset: Dataset, settings: FitSettings, assessment: Assessment, others: Mapping[str, float]
+        cls,
+        dataset: Dataset,
+        settings: FitSettings,
+        assessment: Assessment,
+        others: Mapping[str, float],
+        test: PermutationTest | None,
     ) -> Self:
-        evidence = assessment_evidence(dataset, assessment, settings.balance)
+        evidence = assessment_evidence(dataset, assessment, settings)
         verdict = judge(evidence, dataset, others)
         unsplit = settings.changed(test_share=0, train_rows=None, test_rows=None)
         sides = split_rows(dataset, unsplit.split, unsplit.preparation.missing)
@@ -98,7 +118,7 @@ class AssessmentSummary:
             verdict = replace(verdict, basis=f"This is a wider test than that of lmnn fit. {verdict.basis}")
         read = (notice for notice in dataset.notices if notice.code != "own_test_rows")
         notices = (*read, *missing_cells(dataset, settings), *filter(None, [verdict.missed]), *edited)
-        return cls(dataset, assessment, evidence, verdict, notices)
+        return cls(dataset, assessment, evidence, with_permutation_test(verdict, test), notices, test)
 
     def as_json(self) -> dict[str, object]:
         assessment, verdict = self.assessment, self.verdict
@@ -109,6 +129,8 @@ class AssessmentSummary:
         return {
             **verdict_json(self.dataset, verdict, self.evidence, self._of_classes()),
             **reading_keys(self.dataset),
+            "threshold": threshold_json(self.dataset, self.evidence, assessment.threshold),
+            "permutation_p": self.test and self.test.p_value,
             "suspects": list(self._suspects()),
             "importance": {(entry := asdict(each)).pop("column"): entry for each in assessment.importance},
             **({"subsets": subsets} if subsets else {}),
@@ -128,7 +150,7 @@ class AssessmentSummary:
                 names[each.label]: {"rows": each.rows}
                 | {name: (found := getattr(each, name)) and found[0] for name in MEASURES}
                 | {"intervals": {name: (ends := getattr(each, name)) and ends[1:] for name in MEASURES}}
-                for each in class_scores(truth, assessment.probabilities)
+                for each in assessment.class_scores(self.dataset)
             },
         }
 
@@ -137,7 +159,7 @@ class AssessmentSummary:
         lost, spell = ("Probability", str) if unit is None else ("R²", "{:.5g}".format)
         classes = [
             [names[each.label], f"{each.rows:,}", *(_interval_text(getattr(each, name)) for name in MEASURES)]
-            for each in class_scores(assessment.truth(self.dataset), assessment.probabilities)
+            for each in assessment.class_scores(self.dataset)
         ]
         flagged = [each for each in self._suspects() if each["kind"]]
         rows = [

@@ -18,11 +18,13 @@ from lmnn_core.cli.console import (
 from lmnn_core.cli.options import edits_option, fit_options, json_option, read_options, warn_of_unused_budget
 from lmnn_core.data.dataset import Dataset, ReadOptions
 from lmnn_core.evaluation.auto.candidates import Trial
+from lmnn_core.evaluation.threshold import RATES, Counts
 from lmnn_core.model.loss_comparison import LossComparison
 from lmnn_core.model.metric import Part
+from lmnn_core.model.pipeline import Threshold
 from lmnn_core.project.file import SUFFIX, check_not_window_work, save_run
 from lmnn_core.run.presets import FitOptions
-from lmnn_core.run.result import FitRequest, FitResult, deciding_score
+from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.run.verdict import Evidence, Verdict, evidence_of, verdict_of
 from lmnn_core.solvers.solution import Solution, Status
 from lmnn_core.utils.errors import InputError
@@ -101,6 +103,7 @@ def summary_json(result: FitResult) -> dict[str, object]:
     return {
         **verdict_json(result.data.dataset, verdict, evidence, of_classes),
         **reading_keys(result.data.dataset),
+        "threshold": threshold_json(result.data.dataset, evidence, result.model.threshold),
         "status": metric.status,
         **_certificate_json(result.solution),
         **_optimum_json(result.loss_comparison),
@@ -142,6 +145,19 @@ def verdict_json(
         "grade": verdict.grade.name.lower(),
         **figures,
         "judged_by": evidence and evidence.judged_by,
+    }
+
+
+def threshold_json(
+    dataset: Dataset, evidence: Evidence | None, threshold: Threshold | None
+) -> dict[str, object] | None:
+    if threshold is None:
+        return None
+    counts = evidence and evidence.threshold and Counts.of(evidence.truth, evidence.ours, threshold.label)
+    return {
+        "class": dataset.class_names[threshold.label],
+        "probability": threshold.probability,
+        **{name: getattr(counts, name, None) for name in (*Counts._fields, *RATES)},
     }
 
 
@@ -226,7 +242,7 @@ def summary_text(result: FitResult) -> str:
             f"{result.score_title(name)} {_error(score.test_error, unit)}"
             for name, score in result.scores.items()
         ]
-        if deciding_score(result.settings) != "lmnn":
+        if result.score_name != "lmnn":
             errors.append(f"{result.rival_title} {_error(evidence.truth.error(evidence.plain), unit)}")
         lines["Errors" if evidence.is_cross_validated else "Test error"] = "; ".join(errors)
     if result.trials:

@@ -11,6 +11,7 @@ from click.core import ParameterSource
 from lmnn_core.cli.console import print_notices
 from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, ReadOptions, Role
 from lmnn_core.data.target import TASKS
+from lmnn_core.evaluation.permutation import MOST_PERMUTATIONS, USUAL_PERMUTATIONS
 from lmnn_core.run.options import SEPARATOR_NAMES, long_names
 from lmnn_core.run.presets import PAPER, PRESET_SETTINGS, PRESETS, FitOptions
 from lmnn_core.settings import AUTO_SECONDS, SETTINGS
@@ -142,6 +143,12 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 run_option = click.option(
     "--run", type=int, metavar="N", help="Which of the saved runs, from 1.  [default: the one on show]"
 )
+permutations_option = click.option(
+    "--permutations",
+    type=click.IntRange(1, MOST_PERMUTATIONS),
+    metavar="N",
+    help=f"Add a permutation test, which cross-validates N times more. {USUAL_PERMUTATIONS} is usual.",
+)
 edits_option = click.option(
     "--edits",
     metavar="FILE",
@@ -162,6 +169,7 @@ def option_for(name: str) -> Callable[[_Command], _Command]:
         flag,
         name,
         type=click.Choice(list(choices), case_sensitive=False) if choices else setting.allowed.type,
+        metavar="CLASS=P" if name in ("threshold", "sensitivity") else None,
         default=PAPER.value(name) if is_fixed else None,
         show_default=True if is_fixed else "linear" if name == "feature_map" else "the preset's",
         help=" ".join([setting.help, *(f"{word}: {choice.note}" for word, choice in choices.items())]),

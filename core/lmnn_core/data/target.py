@@ -260,6 +260,13 @@ def predictions_of(expectations: Floats) -> Outcomes:
     return found
 
 
+def confidence_in(predictions: Outcomes, expectations: Floats) -> Floats:
+    """Gives the probability of each predicted class, which a threshold may leave below a half."""
+    columns = predictions if expectations.shape[1] > 1 else 0
+    confidence: Floats = expectations[np.arange(len(expectations)), columns]
+    return confidence
+
+
 def is_known(predictions: Outcomes) -> Bools:
     """Tells which predictions are not their target's `unknown`."""
     return ~np.isnan(predictions) if predictions.dtype.kind == "f" else predictions >= 0

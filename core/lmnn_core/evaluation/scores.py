@@ -86,13 +86,14 @@ class ClassScores:
     precision: Interval | None  # None if no row was taken for it
     auc: Interval
     roc: Floats  # (2, points): the share of other rows that is taken for it, and the sensitivity
+    thresholds: Floats  # (points,) the least probability that counts at each; infinite at the first
 
 
-def class_scores(truth: Target, probabilities: Floats) -> list[ClassScores]:
+def class_scores(truth: Target, probabilities: Floats, predictions: Outcomes) -> list[ClassScores]:
     """Scores each class that has rows. A number has none."""
     if isinstance(truth, Numbers):
         return []
-    predictions, groups, scores = probabilities.argmax(axis=1), truth.groups, []
+    groups, scores = truth.groups, []
 
     def rate(hits: Bools, among: Bools) -> Interval:
         hit = hits[among].astype(np.float64)
@@ -108,7 +109,7 @@ def class_scores(truth: Target, probabilities: Floats) -> list[ClassScores]:
                 rate(~is_taken, ~is_own),
                 rate(is_own, is_taken) if is_taken.any() else None,
                 _auc(probabilities[:, label], is_own, groups),
-                _roc(probabilities[:, label], is_own),
+                *_roc(probabilities[:, label], is_own),
             )
         )
     return scores
@@ -145,11 +146,11 @@ def _share_below(values: Floats, others: Floats) -> Floats:
     return below
 
 
-def _roc(probabilities: Floats, is_own: Bools) -> Floats:
+def _roc(probabilities: Floats, is_own: Bools) -> tuple[Floats, Floats]:
     from sklearn.metrics import roc_curve
 
-    curve = np.array(roc_curve(is_own, probabilities)[:2])
-    along = curve.sum(axis=0).searchsorted(np.linspace(0, 2, _CURVE_POINTS))
-    return (
-        curve if curve.shape[1] <= _CURVE_POINTS else curve[:, np.unique(along.clip(max=curve.shape[1] - 1))]
-    )
+    curve = np.array(roc_curve(is_own, probabilities))
+    if curve.shape[1] > _CURVE_POINTS:
+        along = curve[:2].sum(axis=0).searchsorted(np.linspace(0, 2, _CURVE_POINTS))
+        curve = curve[:, np.unique(along.clip(max=curve.shape[1] - 1))]
+    return curve[:2], curve[2]

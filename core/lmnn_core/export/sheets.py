@@ -12,7 +12,7 @@ from lmnn_core.data.edits.file import edit_records
 from lmnn_core.data.own_columns import feature_cells, named
 from lmnn_core.data.rows import NEW, row_name
 from lmnn_core.evaluation.assessment.record import Assessment, find_suspects
-from lmnn_core.evaluation.scores import MEASURES, class_scores
+from lmnn_core.evaluation.scores import MEASURES
 from lmnn_core.export.metric_files import coordinate_names
 from lmnn_core.export.spreadsheet import Sheet
 from lmnn_core.preprocessing.prepared_data import PreparedData
@@ -75,7 +75,7 @@ def assessment_sheets(dataset: Dataset, assessment: Assessment) -> list[Sheet]:
 
 
 def _class_tables(dataset: Dataset, assessment: Assessment) -> dict[str, dict[str, Any]]:
-    names, classes = dataset.class_names, class_scores(assessment.truth(dataset), assessment.probabilities)
+    names, classes = dataset.class_names, assessment.class_scores(dataset)
     by_class: dict[str, Any] = {
         "class": [names[each.label] for each in classes],
         "rows": [each.rows for each in classes],
@@ -84,10 +84,16 @@ def _class_tables(dataset: Dataset, assessment: Assessment) -> dict[str, dict[st
         values = np.array([getattr(each, measure) or (np.nan,) * 3 for each in classes]).T
         by_class |= dict(zip((measure, f"{measure}_low", f"{measure}_high"), values, strict=True))
     curves = np.concatenate([each.roc for each in classes], axis=1)
+    thresholds = np.concatenate([each.thresholds for each in classes])
     labels = np.repeat([each.label for each in classes], [each.roc.shape[1] for each in classes])
     return {
         "classes": by_class,
-        "roc": {"class": named(labels, names), "false_positive_rate": curves[0], "sensitivity": curves[1]},
+        "roc": {
+            "class": named(labels, names),
+            "false_positive_rate": curves[0],
+            "sensitivity": curves[1],
+            "threshold": np.where(np.isfinite(thresholds), thresholds, np.nan),
+        },
     }
 
 

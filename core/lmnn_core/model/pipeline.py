@@ -45,6 +45,18 @@ class Calibration:
 late_calibrations = WeakKeyDictionary[Metric, Calibration]()  # made after their fit, by a few more
 
 
+@dataclass(frozen=True)
+class Threshold:
+    """Of two classes, `label` is named from this probability up."""
+
+    label: int
+    probability: float
+
+    def decide(self, probabilities: Floats) -> Ints:
+        is_reached = probabilities[:, self.label] >= self.probability
+        return np.where(is_reached, self.label, 1 - self.label)
+
+
 @dataclass(frozen=True, eq=False)
 class RuleFit:
     rule: "Rule"
@@ -108,6 +120,7 @@ class Pipeline:
     rule: Rule
     calibration: Calibration | None = None  # `training.calibrated` adds it, where the fit needed none
     class_weights: Floats | None = None  # what a row of each class counts for
+    threshold: Threshold | None = None  # `run/threshold.py` sets it, after the fit
 
     @property
     def preparation(self) -> Preparation:
@@ -148,14 +161,18 @@ class Pipeline:
         predictions = np.empty(len(values), self.target.values.dtype)
         with self.threads(monitor) as threads:
             for block, features in self.blocks(values, monitor):
-                if self.class_weights is None:
+                if self.class_weights is None and self.threshold is None:
                     predictions[block] = self.rule.predict(self, features, threads)
                 else:
-                    predictions[block] = self.probabilities_of(features, threads).argmax(axis=1)
+                    predictions[block] = self.decide(self.probabilities_of(features, threads))
         return predictions
 
+    def decide(self, probabilities: Floats) -> Outcomes:
+        """Turns the result of `predict_proba` into that of `predict`."""
+        return self.threshold.decide(probabilities) if self.threshold else predictions_of(probabilities)
+
     def predict_proba(self, values: Floats, monitor: Monitor = SILENT) -> Floats:
-        """Gives (rows, classes), largest at the class of `predict`."""
+        """Gives (rows, classes), largest at the class of `predict` unless there is a threshold."""
         probabilities = np.empty((len(values), self.target.count))
         with self.threads(monitor) as threads:
             for block, features in self.blocks(values, monitor):

@@ -13,6 +13,7 @@ from lmnn_core.data.rows import NEW, Rows
 from lmnn_core.data.target import is_known
 from lmnn_core.evaluation.compare.method_table import EVERY_METHOD
 from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.evaluation.threshold import has_two_classes, why_no_threshold
 from lmnn_core.model.metric import Metric, Part
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.preprocessing.preparation import Preparation
@@ -134,6 +135,12 @@ def check_run(run: FitResult) -> None:
         require(rows.ndim == 1 and _are_indices(rows, len(data.features)) and not len(data.test), what)
         require(_is_finite(validation.confidence, len(rows)), what)
         require(_is_finite(validation.points, len(rows), metric.dimensions), what)
+    _check_threshold(run)
+    if test := run.permutation_test:
+        is_sound = (
+            test.errors.ndim == 1 and len(test.errors) and np.isfinite([test.error, *test.errors]).all()
+        )
+        require(is_sound, "the numbers of a permutation test")
     worst = np.finfo(float).max if dataset.is_numeric else 1 + 1e-9
     require(all(0 <= error <= worst for error in run.other_errors.values()), "the scores")
     if assessment := run.assessment:
@@ -153,6 +160,26 @@ def check_run(run: FitResult) -> None:
         )
         width = _mapped_width(metric.parts[0], row)
         require(has_every_class and _is_finite(factors, *factors.shape[:2], width), "the per-class metrics")
+
+
+def _check_threshold(run: FitResult) -> None:
+    dataset, what = run.data.dataset, "the numbers of a threshold"
+    require(not why_no_threshold(dataset, run.settings), what)
+    for threshold in filter(
+        None, (run.model.threshold, run.assessment.threshold if run.assessment else None)
+    ):
+        require(has_two_classes(dataset) and threshold.label in (0, 1), what)
+        require(0 <= threshold.probability <= 1 + 1e-9, what)
+    require(not (run.model.threshold and run.model.rule.has_softmax) or run.model.calibration, what)
+    if two := run.two_classes:
+        rows = len(run.judged_rows)
+        require(
+            has_two_classes(dataset) and _is_finite(two.ours, rows, 2) and _is_finite(two.plain, rows), what
+        )
+    if assessment := run.assessment:
+        for column in (assessment.decisions, assessment.plain_probabilities):
+            require(column is None or _is_finite(column, len(assessment.rows)), what)
+        require(assessment.decisions is None or _are_outcomes(assessment.decisions, dataset), what)
 
 
 def _check_rule(record: Any, model: Pipeline, row: NDArray[Any]) -> None:

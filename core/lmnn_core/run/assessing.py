@@ -10,15 +10,18 @@ import numpy as np
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.inference.alternatives import grouped_by_batch, with_leaks
 from lmnn_core.data.target import predictions_of
-from lmnn_core.evaluation.assessment.cross_fitting import assess
+from lmnn_core.evaluation.assessment.cross_fitting import assess, rival_predictions
 from lmnn_core.evaluation.assessment.subsets import try_subsets
 from lmnn_core.evaluation.auto.search import fit_roughly
+from lmnn_core.evaluation.permutation import permutation_test
 from lmnn_core.evaluation.scores import Score
-from lmnn_core.model.training import calibrated, fit_rival, with_probabilities
+from lmnn_core.model.training import calibrated, with_probabilities
 from lmnn_core.preprocessing.prepared_data import PreparedData
-from lmnn_core.run.experiment import run_fit, with_verdict_notices
-from lmnn_core.run.result import CrossValidation, FitRequest, FitResult, deciding_score
+from lmnn_core.run.experiment import run_fit
+from lmnn_core.run.result import CrossValidation, FitRequest, FitResult, TwoClasses, deciding_score
 from lmnn_core.run.scores import every_method, rival_spaces, score_vote_on_test_rows
+from lmnn_core.run.threshold import with_decisions, with_own_threshold, with_test_probabilities
+from lmnn_core.run.verdict import with_verdict_notices
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats, Outcomes
 from lmnn_core.utils.errors import Cancelled, InputError
@@ -39,6 +42,7 @@ class _Findings:
 
     settings: FitSettings
     plain: Outcomes
+    plain_probabilities: Floats | None
     intervals: Floats | None
     votes: Mapping[str, Score]
     points: Floats  # aligned to the run's own coordinates
@@ -67,7 +71,10 @@ def judged(run: FitResult, monitor: Monitor = SILENT) -> FitResult:
         cause = (
             str(error) if isinstance(error, InputError) else "There is not enough memory to cross-validate."
         )
+        if run.settings.sensitivity:
+            raise InputError(f"{cause} So no threshold can be found for that sensitivity.") from None
         return replace(run, notices=(*run.notices, Notice("unjudged", cause)))
+    run = with_own_threshold(run, monitor)
     errors = run.other_errors or other_errors(run.data.dataset, run.settings, monitor)
     return with_verdict_notices(
         replace(run, other_errors=errors, judging_seconds=time.perf_counter() - started)
@@ -85,7 +92,14 @@ def assessed(run: FitResult, monitor: Monitor = SILENT, *, with_subsets: bool = 
         assessment = assess(run.data.dataset, run.settings, monitor, chosen)
     if with_subsets and not assessment.subsets:
         assessment = replace(assessment, subsets=try_subsets(run.data.dataset, run.judged_settings, monitor))
-    return replace(run, model=calibrated(run.model, monitor.quiet()), assessment=assessment)
+    run = with_test_probabilities(replace(run, model=calibrated(run.model, monitor.quiet())), monitor)
+    return replace(run, assessment=with_decisions(assessment, run.data.dataset, run.settings))
+
+
+def with_permutations(run: FitResult, count: int, monitor: Monitor = SILENT) -> FitResult:
+    """Gives the run with a permutation test. Auto has seen the labels, so each fold chooses again."""
+    test = permutation_test(run.data.dataset, run.searched or run.settings, count, monitor)
+    return replace(run, permutation_test=test)
 
 
 def other_errors(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -> dict[str, float]:
@@ -133,12 +147,12 @@ def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
                 name: score_vote_on_test_rows(each, data, model.settings.voters, threads)
                 for name, each in spaces.items()
             }
-        plain = fit_rival(model, monitor).predict(values, monitor)
+        plain = rival_predictions(model, values, monitor)
         probabilities = model.predict_proba(values, monitor)
         aligned = procrustes(points[fold.train], final[fold.train], points[fold.validation])
         predictions = predictions_of(probabilities)
         intervals = model.intervals(values, predictions, monitor)
-        findings = _Findings(model.settings, plain, intervals, every_method(votes), aligned)
+        findings = _Findings(model.settings, *plain, intervals, every_method(votes), aligned)
         return FoldResult(findings, predictions, probabilities)
 
     record = cross_validate(dataset, judge_fold, folds_of(dataset, run.settings), monitor, "Cross-validating")
@@ -168,8 +182,12 @@ def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
     plain = np.concatenate([each.plain for each in findings])[order]
     ends = [each.intervals for each in findings if each.intervals is not None]
     intervals = np.vstack(ends)[order] if ends else None
+    two_classes = None
+    if of_second := [each.plain_probabilities for each in findings if each.plain_probabilities is not None]:
+        two_classes = TwoClasses(record.probabilities[order], np.concatenate(of_second)[order])
     return replace(
         run,
+        two_classes=two_classes,
         scores=scores,
         plain_vote=plain,
         cross_validation=validation,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from lmnn_core.evaluation.auto.search import Tuning, after_tuning, tune
+from lmnn_core.evaluation.threshold import sought_class
 from lmnn_core.model.learners import COLD, WarmStart
 from lmnn_core.model.loss_comparison import beside_optimum
 from lmnn_core.model.pipeline import Pipeline
@@ -13,7 +14,8 @@ from lmnn_core.model.training import Learned, learn, with_rule
 from lmnn_core.preprocessing.prepared_data import prepare_in_time
 from lmnn_core.run.result import FitRequest, FitResult, Preview, deciding_score
 from lmnn_core.run.scores import Scores, cost_per_query, estimate_scores, measure_scores, with_rule_scores
-from lmnn_core.run.verdict import evidence_of, missed_classes
+from lmnn_core.run.threshold import with_own_threshold
+from lmnn_core.run.verdict import with_verdict_notices
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
@@ -37,6 +39,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
     reported before a long scoring begins, for whoever wants to keep it safe.
     """
     started = time.perf_counter()
+    sought_class(request.dataset, request.settings)  # refuses early
     tuning = Tuning(request.settings)
     if request.settings.auto_budget is not None:
         if request.settings.metric:
@@ -117,14 +120,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
     except (Cancelled, MemoryError):
         monitor.finishing().check()
         scores = with_rule_scores(estimate(), data, model, monitor.finishing())
-    return assemble(model, learned, scores)
-
-
-def with_verdict_notices(run: FitResult) -> FitResult:
-    """Lists among a run's notices the classes that it mostly misses."""
-    evidence, notices = evidence_of(run), [notice for notice in run.notices if notice.code != "rare_class"]
-    missed = evidence and missed_classes(evidence, run.data.dataset)
-    return replace(run, notices=(*notices, missed) if missed else tuple(notices))
+    return with_own_threshold(assemble(model, learned, scores), monitor.finishing())
 
 
 def _has_plain_scores(run: FitResult) -> bool:

@@ -56,6 +56,9 @@ def from_keywords(keywords: Mapping[str, Any]) -> tuple[ReadOptions, FitOptions]
         if keyword not in FLAGS:
             raise TypeError(f"There is no option {keyword!r}. Choose from {', '.join(FLAGS)}.")
     given = {keyword: value for keyword, value in keywords.items() if value is not None}
+    for keyword in ("threshold", "sensitivity"):
+        if isinstance(asked := given.get(keyword), Mapping) and len(asked) == 1:
+            given[keyword] = "{}={}".format(*next(iter(asked.items())))
     reading = {each.field: given.pop(keyword) for keyword, each in _READING.items() if keyword in given}
     return _read_options(reading), FitOptions(given.pop("preset", "recommended"), given)
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lmnn_core.data.limits import check_memory
-from lmnn_core.data.target import predictions_of
+from lmnn_core.data.target import confidence_in, predictions_of
 from lmnn_core.geometry.neighbours import nearest, remoteness
+from lmnn_core.model.pipeline import Threshold
 from lmnn_core.model.training import calibrated
 from lmnn_core.run.novelty import UNFAMILIAR, Familiar, Ranges
 from lmnn_core.run.result import FitResult
@@ -26,15 +27,16 @@ class Details:
     odd_features: dict[int, tuple[int, ...]]  # for each unfamiliar row, the features that make it so
     heaviest: Ints  # as `nearest`: those that weigh most in the prediction
     intervals: Floats | None = None  # (rows, 2): the 90% intervals of predicted numbers
+    threshold: Threshold | None = None  # the model's
 
     @property
     def predictions(self) -> Outcomes:
-        return predictions_of(self.probabilities)
+        decide = self.threshold.decide if self.threshold else predictions_of
+        return decide(self.probabilities)
 
     @property
     def confidence(self) -> Floats:
-        most: Floats = self.probabilities.max(axis=1)
-        return most
+        return confidence_in(self.predictions, self.probabilities)
 
     @property
     def is_unfamiliar(self) -> Bools:
@@ -63,6 +65,7 @@ def describe_rows(run: FitResult, values: Floats, monitor: Monitor = SILENT) -> 
             strange = block.start + np.flatnonzero(novelty > UNFAMILIAR)
             odd = familiar.odd_columns(values[strange], threads)
             details.odd_features.update(zip(strange.tolist(), odd, strict=True))
+    details = replace(details, threshold=model.threshold)
     return replace(details, intervals=model.intervals(values, details.predictions, monitor.quiet()))
 
 

@@ -11,7 +11,9 @@ from lmnn_core.data.target import is_known
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.auto.candidates import Trial
 from lmnn_core.evaluation.compare.method_table import METHODS
-from lmnn_core.evaluation.scores import Score
+from lmnn_core.evaluation.permutation import PermutationTest
+from lmnn_core.evaluation.scores import ClassScores, Score, class_scores
+from lmnn_core.evaluation.threshold import as_many
 from lmnn_core.model.loss_comparison import LossComparison
 from lmnn_core.model.metric import Metric, Part
 from lmnn_core.model.pipeline import Pipeline
@@ -22,6 +24,8 @@ from lmnn_core.solvers.solution import Solution
 from lmnn_core.utils.arrays import Floats, Ints, Outcomes
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.safe_writing import InputFile
+
+THRESHOLD = "threshold"  # the key in `FitResult.scores` of the judged rows' classes under one
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,14 @@ class CrossValidation:
     confidence: Floats  # (rows,) the probability of the predicted class; of no use for a number
     points: Floats  # (rows, dimensions) where each fell when it was held out, in the run's coordinates
     settings: tuple[FitSettings, ...] = ()  # what Auto chose in each fold
+
+
+@dataclass(frozen=True, eq=False)
+class TwoClasses:
+    """The probabilities of the judged rows, from which any threshold can be judged without a new fit."""
+
+    ours: Floats  # (rows, 2)
+    plain: Floats  # (rows,) of the second class, by plain distance
 
 
 class HeldOut(NamedTuple):
@@ -93,6 +105,8 @@ class FitResult:
     has_standardised_rival: bool = False  # as in format 2, whatever the run's scaling and rule
     judging_seconds: float | None = None  # None until `assessing.judged` has ended
     intervals: Floats | None = None  # (judged rows, 2): the 90% intervals of predicted numbers
+    two_classes: TwoClasses | None = None
+    permutation_test: PermutationTest | None = None
 
     @property
     def judged_rows(self) -> Ints:
@@ -106,6 +120,8 @@ class FitResult:
             old = self.assessment  # formats 1 and 2 judged a run without test rows by this
             return HeldOut(old.rows, old.predictions, old.plain, old.intervals) if old else None
         plain = self.scores["euclidean"].test_predictions if self.plain_vote is None else self.plain_vote
+        if self.two_classes and self.score_name == THRESHOLD:
+            plain = as_many(self.score.test_predictions, self.two_classes.plain)
         is_judged = is_known(self.score.test_predictions)
         return HeldOut(
             self.judged_rows[is_judged],
@@ -122,7 +138,7 @@ class FitResult:
             return False
         if len(self.data.test):
             return bool(dataset.leaks or dataset.batch)
-        return split.test_share is None and split.train_rows is None
+        return bool(self.settings.sensitivity) or (split.test_share is None and split.train_rows is None)
 
     @property
     def settings(self) -> FitSettings:
@@ -172,9 +188,20 @@ class FitResult:
         return self.metric.parts[0].passes if self.solution else ()
 
     @property
+    def score_name(self) -> str:
+        return THRESHOLD if THRESHOLD in self.scores else deciding_score(self.settings)
+
+    @property
     def score(self) -> Score:
-        """The score of the rule that predicts."""
-        return self.scores[deciding_score(self.settings)]
+        """The score of what predicts: the rule, with any threshold."""
+        return self.scores[self.score_name]
+
+    def class_scores(self) -> list[ClassScores]:
+        """Scores two classes on the verdict's rows, as a threshold is, and more on the assessment's."""
+        dataset = self.data.dataset
+        if self.two_classes and (truth := dataset.target.only(self.judged_rows)).sizes.all():
+            return class_scores(truth, self.two_classes.ours, self.score.test_predictions)
+        return self.assessment.class_scores(dataset) if self.assessment else []
 
     @cached_property
     def edit_counts(self) -> EditCounts:
@@ -183,6 +210,8 @@ class FitResult:
     @property
     def rival_title(self) -> str:
         """The name of plain distance with the run's own rule, whose classes are `plain_vote`."""
+        if self.score_name == THRESHOLD:
+            return "Euclidean, threshold"
         if self.has_standardised_rival:
             return "Standardised vote"
         rule = "balanced" if self.settings.balance else RULES[self.settings.plain_rule].title.lower()
@@ -191,8 +220,8 @@ class FitResult:
     def score_title(self, name: str) -> str:
         """Names an entry of `scores`. The key "lmnn" holds the vote under any learner's metric."""
         title = (
-            "LMNN, balanced"
-            if name == "balanced"
+            f"LMNN, {name}"
+            if name in ("balanced", THRESHOLD)
             else (METHODS[name].title if name not in RULES else f"LMNN, {RULES[name].title.lower()}")
         )
         return title.replace("LMNN", self.settings.learner_title)

@@ -10,21 +10,28 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.target import Numbers, Target
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.evaluation.permutation import PermutationTest
 from lmnn_core.evaluation.scores import NumberScores, error_interval
-from lmnn_core.evaluation.statistics import OVERLAP, Interval, z_score
-from lmnn_core.run.result import FitResult
-from lmnn_core.settings import suitable_ridge
+from lmnn_core.evaluation.statistics import LEVEL, OVERLAP, Interval, z_score
+from lmnn_core.evaluation.threshold import Counts, as_many
+from lmnn_core.model.pipeline import Threshold
+from lmnn_core.run.result import THRESHOLD, FitResult
+from lmnn_core.settings import FitSettings, suitable_ridge
 from lmnn_core.utils.arrays import Floats, Outcomes
 from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_core.utils.wording import counted, error_text, listed, percent, quoted
 
 _CLEAR = 1.645  # standard errors: luck alone gives such a lead once in twenty
+_CLEAR_SOMEWHERE = 2.5  # the same for the best of all thresholds, since any may have been chosen by looking
 _WELL = 0.5  # of the loss of guessing, at most: for a number, R² is then 0.5
 _PROMISING = 0.8  # of the loss of plain distance, at most
 _FEWEST_TO_MISS = 3  # judged rows of a class
 _FIRMER = 3  # times a ridge that suited the table's shape, and still overfitted
 _FLATTERED = 0.6  # a training error below this share of the least likely true one is no luck
 _SAMPLED = Notice("sampled", "Only a sample of the test rows was judged.")
+_UNTHRESHOLDED = Notice(
+    "no_threshold", "The run ended before its threshold was judged: this is of the likeliest class."
+)
 _TOLD_AS_READ = ("beyond_judging", "separating_column")  # the codes of the reading's notices
 
 
@@ -58,6 +65,8 @@ class Evidence:
     is_balanced: bool  # every class counts alike
     is_cross_validated: bool
     intervals: Floats | None = None  # (rows, 2) around our numbers
+    threshold: Threshold | None = None  # under which `plain` names each class as often as `ours`
+    is_threshold_found: bool = False  # for a sensitivity
 
     @property
     def judged_by(self) -> str:
@@ -111,7 +120,26 @@ def verdict_of(run: FitResult, comparison: Comparison | None = None) -> Verdict:
     ]
     if run.is_sampled and not evidence.is_cross_validated:
         cautions.insert(0, _SAMPLED)
-    return replace(verdict, cautions=tuple(cautions))
+    if run.settings.has_threshold and not evidence.threshold:
+        cautions.insert(0, _UNTHRESHOLDED)
+    return with_permutation_test(replace(verdict, cautions=tuple(cautions)), run.permutation_test)
+
+
+def with_permutation_test(verdict: Verdict, test: PermutationTest | None) -> Verdict:
+    """Tells of the test: as a caution, if it could have borne out a lead over guessing and did not."""
+    if test is None:
+        return verdict
+    if verdict.grade is not Grade.POOR and test.p_value > LEVEL >= 1 / (len(test.errors) + 1):
+        caution = Notice("contradicted", f"{test.sentence} So the lead over guessing could be luck.")
+        return replace(verdict, cautions=(caution, *verdict.cautions))
+    return replace(verdict, basis=f"{verdict.basis} {test.sentence}")
+
+
+def with_verdict_notices(run: FitResult) -> FitResult:
+    """Lists among a run's notices the classes that it mostly misses."""
+    evidence, notices = evidence_of(run), [notice for notice in run.notices if notice.code != "rare_class"]
+    missed = evidence and missed_classes(evidence, run.data.dataset)
+    return replace(run, notices=(*notices, missed) if missed else tuple(notices))
 
 
 def evidence_of(run: FitResult) -> Evidence | None:
@@ -128,24 +156,33 @@ def evidence_of(run: FitResult) -> Evidence | None:
         is_balanced,
         is_cross_validated,
         held_out.intervals,
+        run.model.threshold if run.score_name == THRESHOLD else None,
+        bool(run.settings.sensitivity),
     )
 
 
-def assessment_evidence(dataset: Dataset, assessment: Assessment, is_balanced: bool) -> Evidence:
-    truth = assessment.truth(dataset)
+def assessment_evidence(dataset: Dataset, assessment: Assessment, settings: FitSettings) -> Evidence:
+    truth, plain = assessment.truth(dataset), assessment.plain
+    if assessment.threshold and assessment.plain_probabilities is not None:
+        plain = as_many(assessment.predictions, assessment.plain_probabilities)
     return Evidence(
         truth,
         assessment.predictions,
-        assessment.plain,
+        plain,
         truth.baseline,
-        is_balanced,
+        settings.balance,
         True,
         assessment.intervals,
+        assessment.threshold,
+        bool(settings.sensitivity),
     )
 
 
 def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float] | None = None) -> Verdict:
-    truth, weights = evidence.truth, evidence.truth.weights(evidence.is_balanced)
+    """Under a threshold the grade goes by the average class, in which any guess gets half wrong."""
+    truth, threshold = evidence.truth, evidence.threshold
+    weights = truth.weights(evidence.is_balanced or threshold is not None)
+    clear = _CLEAR_SOMEWHERE if threshold else _CLEAR
     ways: tuple[Outcomes | float, ...] = evidence.ours, evidence.plain, evidence.guess
     ours, plain, guessed = map(truth.comparable_losses, ways)
     overlap = OVERLAP if evidence.is_cross_validated else 1.0
@@ -157,17 +194,17 @@ def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float
     plain_error, baseline = (truth.error(each, evidence.is_balanced) for each in ways[1:])
     loss, plain_loss, guessing_loss = (float(each @ weights) for each in (ours, plain, guessed))
 
-    if over_guessing < _CLEAR:
+    if over_guessing < clear:
         outcome = Outcome.GUESSING
     elif over_plain * np.sqrt(overlap) <= -_CLEAR:  # a warning makes no allowance for the folds' overlap
         outcome = Outcome.WORSE
     else:
-        outcome = Outcome.BETTER if over_plain >= _CLEAR else Outcome.UNCLEAR
+        outcome = Outcome.BETTER if over_plain >= clear else Outcome.UNCLEAR
     missed = missed_classes(evidence, dataset)
-    if over_guessing < _CLEAR and missed and not missed.remedy:  # a guess misses half of any class
+    if over_guessing < clear and missed and not missed.remedy:  # a guess misses half of any class
         missed = None
     is_good = loss <= _WELL * guessing_loss and outcome is not Outcome.WORSE and not missed
-    grade = Grade.POOR if over_guessing < _CLEAR else Grade.GOOD if is_good else Grade.FAIR
+    grade = Grade.POOR if over_guessing < clear else Grade.GOOD if is_good else Grade.FAIR
 
     unit, numbers, wild, held = dataset.unit, None, "", ""
     if isinstance(truth, Numbers):
@@ -181,19 +218,23 @@ def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float
         if numbers.coverage is not None:
             held = f" The 90% intervals hold {percent(numbers.coverage)} of those rows."
     else:
-        finding = f"{percent(error)} wrong{' in the average class' if evidence.is_balanced else ''}, against "
-        finding += f"{percent(baseline)} by guessing"
+        wrong = f"{percent(error)} wrong{' in the average class' if evidence.is_balanced else ''}"
+        finding = f"{wrong}, against {percent(baseline)} by guessing"
+        if threshold:
+            finding = f"{_found(evidence, threshold, dataset)} ({wrong})"
+            held = f" {threshold_sentence(threshold, dataset, evidence.is_threshold_found)}"
     finding += ", a lead that could be luck." if grade is Grade.POOR and loss < guessing_loss - 1e-12 else "."
     errs = truth.words.errs.format(error_text(plain_error, unit))
+    rival = "plain distance, naming each class as often," if threshold else "plain distance"
     grouping = next((each for each in dataset.notices if each.code == "grouped"), None)
     return Verdict(
         grade,
         outcome,
         " ".join(filter(None, (finding, wild, missed.text if missed else ""))),
-        _on_metric(outcome, loss, plain_loss, f"plain distance {errs}"),
+        _on_metric(outcome, loss, plain_loss, f"{rival} {errs}"),
         f"{_how_judged(evidence, dataset)}; the true error is likely "
         f"between {error_text(low, unit)} and {error_text(high, unit)}.{held}",
-        tuple(_of_reading(dataset, error, other_errors or {})),
+        tuple(_of_reading(dataset, error, other_errors or {}, threshold)),
         missed,
         grouping.remedy if grouping else None,
         interval,
@@ -201,6 +242,23 @@ def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float
         baseline,
         numbers,
     )
+
+
+def _found(evidence: Evidence, threshold: Threshold, dataset: Dataset) -> str:
+    counts = Counts.of(evidence.truth, evidence.ours, threshold.label)
+    found, missed, alarms, cleared = counts
+    return (
+        f"it finds {found:,} of {found + missed:,} {quoted(dataset.class_names[threshold.label])}, "
+        f"with {counted(alarms, 'false alarm')} among {counted(alarms + cleared, 'other')}"
+    )
+
+
+def threshold_sentence(threshold: Threshold, dataset: Dataset, is_found: bool) -> str:
+    name, least = quoted(dataset.class_names[threshold.label]), f"{threshold.probability:.3g}"
+    rule = f"It says {name} from a probability of {least}"
+    if is_found:
+        return f"{rule}; each row was judged by a threshold found on others."
+    return f"{rule}, which flatters if it was chosen on these rows."
 
 
 def _with_r2(scores: NumberScores, unit: str | None) -> str:
@@ -231,7 +289,7 @@ def missed_classes(evidence: Evidence, dataset: Dataset) -> Notice | None:
         text = f"No row of {which} was found ({counted(total, 'row')})."
     else:
         text = f"It misses most of {which} ({count:,} of {total:,} rows)."
-    is_smaller = sizes[missed].min() < 0.8 * sizes.max() and not evidence.is_balanced
+    is_smaller = sizes[missed].min() < 0.8 * sizes.max() and not (evidence.is_balanced or evidence.threshold)
     return Notice(
         "rare_class", text, Remedy("Balance the classes", "fit", {"balance": True}) if is_smaller else None
     )
@@ -264,10 +322,14 @@ def _how_judged(evidence: Evidence, dataset: Dataset) -> str:
     return f"{text}, with each {quoted(dataset.group_name)} held out whole ({count:,} of them)"
 
 
-def _of_reading(dataset: Dataset, error: float, other_errors: Mapping[str, float]) -> Iterator[Notice]:
+def _of_reading(
+    dataset: Dataset, error: float, other_errors: Mapping[str, float], threshold: Threshold | None
+) -> Iterator[Notice]:
     """Tells what the reading decided that bears on the error, with the error under the other decision."""
     words, unit = dataset.words, dataset.unit
     of_others = {name: words.error_is.format(error_text(each, unit)) for name, each in other_errors.items()}
+    if threshold:
+        of_others = {name: f"{text} without the threshold" for name, text in of_others.items()}
     for notice in dataset.notices:
         if notice.code == "leak" and dataset.leaks:
             them = "it" if len(dataset.leaks) == 1 else "them"
@@ -291,12 +353,16 @@ def _wider_tests(run: FitResult, verdict: Verdict, comparison: Comparison | None
     (_, low, high), dataset = verdict.error, run.data.dataset
     unit, wrong = dataset.unit, dataset.words.wrong
     if run.assessment and len(run.data.test):
-        wider = judge(assessment_evidence(dataset, run.assessment, run.settings.balance), dataset)
+        wider = judge(assessment_evidence(dataset, run.assessment, run.settings), dataset)
         is_reversed = {wider.outcome, verdict.outcome} == {Outcome.BETTER, Outcome.WORSE}
         if wider.error and (is_reversed or not low <= wider.error[0] <= high):
             text = f"A wider test, over all rows, disagrees: {error_text(wider.error[0], unit)}{wrong}."
             yield Notice("contradicted", f"{text} {wider.on_metric}")
-    if comparison and (own := comparison.outcome_of(run.searched or run.settings)):
+    if (
+        comparison
+        and not run.settings.has_threshold
+        and (own := comparison.outcome_of(run.searched or run.settings))
+    ):
         estimate = own.balanced_error if run.settings.balance else own.error
         if estimate and own.splits_done > 1 and not low <= estimate.mean <= high:
             text = f"A wider test, Compare, disagrees: {error_text(estimate.mean, unit)}{wrong}."
@@ -320,7 +386,7 @@ def _overfitting(run: FitResult, verdict: Verdict) -> list[Notice]:
     has_lost = verdict.outcome is Outcome.GUESSING or error > verdict.plain_error * (1 + 1e-9)
     if run.data.dataset.groups is not None:  # whose rows give each other away under plain distance too
         low = min(low, run.scores["euclidean"].train_error or 0)
-    if not has_lost or seen >= _FLATTERED * low or settings.balance:
+    if not has_lost or seen >= _FLATTERED * low or settings.balance or settings.has_threshold:
         return []
     flattered = error_text(seen, run.data.dataset.unit)
     text = f"It overfits: on the rows that it was fitted on, its error is {flattered}."

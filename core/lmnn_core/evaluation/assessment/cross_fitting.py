@@ -14,8 +14,9 @@ from lmnn_core.evaluation.auto.search import fit_roughly
 from lmnn_core.evaluation.baselines import standardised
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import remoteness
+from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.rules.soft_vote import soft_vote
-from lmnn_core.model.training import calibrated, fit_rival
+from lmnn_core.model.training import calibrated, fit_rival, with_probabilities
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats, Ints, Outcomes
 from lmnn_core.utils.monitor import SILENT, Monitor
@@ -38,6 +39,7 @@ class _Findings:
     temperature: float
     intervals: Floats | None
     plain: Outcomes  # by plain distance
+    plain_probabilities: Floats | None
     remoteness: Floats
     losses: Losses
 
@@ -67,6 +69,7 @@ def assess(
         with Threads(settings.solver.n_jobs, monitor.quiet()) as threads:
             doubts, suggested = _vote_again(record, threads)
     plain = np.concatenate([each.plain for each in findings])[order]
+    of_second = [each.plain_probabilities for each in findings if each.plain_probabilities is not None]
     distances = np.concatenate([each.remoteness for each in findings])[order]
     distances /= np.median(distances[distances > 0]) if distances.any() else 1.0
     importance = importance_of(dataset, [each.losses for each in findings], settings.balance)
@@ -79,7 +82,17 @@ def assess(
         distances,
         importance,
         intervals=np.vstack(ends)[order] if ends else None,
+        plain_probabilities=np.concatenate(of_second)[order] if of_second else None,
     )
+
+
+def rival_predictions(model: Pipeline, values: Floats, monitor: Monitor) -> tuple[Outcomes, Floats | None]:
+    """Gives what plain distance predicts, and of two classes its probability of the second."""
+    rival = fit_rival(model, monitor)
+    if model.target.count != 2:
+        return rival.predict(values, monitor), None
+    probabilities = with_probabilities(rival, monitor).predict_proba(values, monitor)
+    return predictions_of(probabilities), probabilities[:, 1]
 
 
 def _judge(settings: FitSettings, dataset: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[_Findings]:
@@ -95,7 +108,7 @@ def _judge(settings: FitSettings, dataset: Dataset, fold: Fold, monitor: Monitor
             model.transform(values),
             model.calibration.temperature,
             model.intervals(values, predictions, monitor),
-            fit_rival(model, monitor).predict(values, monitor),
+            *rival_predictions(model, values, monitor),
             remoteness(asked, known, threads),
             measure_losses(model, dataset, fold, threads),
         )

@@ -6,6 +6,8 @@ import numpy as np
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.target import Target, predictions_of
+from lmnn_core.evaluation.scores import ClassScores, class_scores
+from lmnn_core.model.pipeline import Threshold
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes
 
 
@@ -46,13 +48,19 @@ class Assessment:
     importance: tuple[Importance, ...]  # in the order of the table
     subsets: tuple[Subset, ...] = ()  # from the fewest columns; made on request
     intervals: Floats | None = None  # (rows, 2) around predicted numbers
+    plain_probabilities: Floats | None = None  # (rows,) of the second of two classes, by plain distance
+    threshold: Threshold | None = None  # as found on all these rows
+    decisions: Ints | None = None  # (rows,) the classes under a threshold, which is cross-fitted if found
 
     @property
     def predictions(self) -> Outcomes:
-        return predictions_of(self.probabilities)
+        return predictions_of(self.probabilities) if self.decisions is None else self.decisions
 
     def truth(self, dataset: Dataset) -> Target:
         return dataset.target.only(self.rows)
+
+    def class_scores(self, dataset: Dataset) -> list[ClassScores]:
+        return class_scores(self.truth(dataset), self.probabilities, self.predictions)
 
 
 _DOUBTFUL = 0.9

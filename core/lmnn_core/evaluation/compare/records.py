@@ -24,6 +24,8 @@ class CompareRequest:
     scheduler: str | None = None  # the address of a Dask scheduler
 
     def __post_init__(self) -> None:
+        if self.settings.has_threshold:
+            raise InputError("Compare judges every method by its likeliest class: leave out the threshold.")
         for method in self.methods:
             if method not in EVERY_METHOD:
                 raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")

@@ -24,7 +24,7 @@ from lmnn_core.data.target import is_known
 from lmnn_core.encoders.encoder import NOUNS
 from lmnn_core.evaluation.assessment.record import Assessment, find_suspects
 from lmnn_core.evaluation.compare.records import Comparison
-from lmnn_core.evaluation.scores import MEASURES, class_scores
+from lmnn_core.evaluation.scores import MEASURES
 from lmnn_core.export.report import plots, svg_shapes
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.options import to_keywords
@@ -208,7 +208,7 @@ def _troublesome(losses: RowLosses, predictions: Outcomes) -> list[dict[str, Any
 
 def _cross_validation(dataset: Dataset, assessment: Assessment) -> dict[str, Any]:
     classes, found = (
-        class_scores(assessment.truth(dataset), assessment.probabilities),
+        assessment.class_scores(dataset),
         find_suspects(dataset, assessment),
     )
     kinds, flagged = found.kinds, np.flatnonzero(found.is_doubtful | found.is_outlier)

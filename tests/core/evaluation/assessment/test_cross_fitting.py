@@ -12,7 +12,7 @@ from lmnn_core.evaluation.assessment.importance import shuffled_coordinates
 from lmnn_core.evaluation.assessment.record import find_suspects
 from lmnn_core.evaluation.assessment.subsets import try_subsets
 from lmnn_core.evaluation.auto.search import fit_roughly
-from lmnn_core.evaluation.scores import calibration_error, class_scores
+from lmnn_core.evaluation.scores import calibration_error
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.validation.splits import k_fold_of_all_rows, split_rows
@@ -65,7 +65,7 @@ def test_the_probabilities_follow_the_true_ones_and_are_calibrated():
 
 def test_the_scores_of_each_class_are_those_of_scikit_learn():
     dataset, assessment = three_among_twenty()
-    for scores in class_scores(assessment.truth(dataset), assessment.probabilities):
+    for scores in assessment.class_scores(dataset):
         truth, found = dataset.labels == scores.label, assessment.predictions == scores.label
         area = roc_auc_score(truth, assessment.probabilities[:, scores.label])
         expected = (
