@@ -25,13 +25,15 @@ from lmnn_gui.widgets.row_table import (
 from lmnn_gui.widgets.table import Column
 
 _HINT = "Check a {0} at its source before you change it: a hard row and a wrong {0} look alike."
+_OUTLIER = "outlier: too far from all others to tell"
+_UNRECOGNISED = "unrecognised: nearly all of its class are missed"
 _EARLIER = "This ranking was made before the rows last changed."
 
 
 class DoubtsPanel(AssessmentPanel):
     task, noun = CLASSIFICATION, "label"
     explanation = "The rows whose class their neighbours dispute, and those that are far from all."
-    score_tip = "The probability that the row is of another class than the given one."
+    score_tip = "How likely the row is of another class; less where the fit can't tell. Doubtful from 0.9."
 
     def __init__(self, scene: Scene) -> None:
         name, what = f"Doubtful {self.noun}s", f"which {self.noun}s are doubtful"
@@ -72,8 +74,9 @@ class DoubtsPanel(AssessmentPanel):
             self.summary.clear()
             return
         dataset, rows = scene.data.dataset, doubts.rows
-        findings = f"doubtful {self.noun}", "outlier: too far from all others to tell", "edited since", ""
-        kinds = np.select([doubts.is_edited, doubts.is_outlier, doubts.is_doubtful], [2, 1, 0], 3)
+        findings = f"doubtful {self.noun}", _OUTLIER, _UNRECOGNISED, "edited since", ""
+        cases = [doubts.is_edited, doubts.is_outlier, doubts.is_doubtful, doubts.is_unrecognised]
+        kinds = np.select(cases, [3, 1, 0, 2], 4)
         set_row_columns(
             self.table,
             [
@@ -85,8 +88,11 @@ class DoubtsPanel(AssessmentPanel):
             ],
             dataset,
         )
-        doubtful, outliers = np.bincount(kinds, minlength=2)[:2].tolist()
-        self.summary.setText(f"{counted(doubtful, findings[0])}, {counted(outliers, 'outlier')}")
+        doubtful, outliers, unrecognised = np.bincount(kinds, minlength=3)[:3].tolist()
+        counts = [counted(doubtful, findings[0]), counted(outliers, "outlier")]
+        if unrecognised:
+            counts.append(f"{unrecognised:,} of an unrecognised class")
+        self.summary.setText(", ".join(counts))
         self.select.setEnabled(doubtful > 0)
 
     def _suggestions(self, dataset: Dataset, doubts: SuspectLabels) -> list[Column]:

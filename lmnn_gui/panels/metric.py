@@ -11,7 +11,7 @@ from lmnn_core.run.result import FitResult
 from lmnn_core.utils import wording
 from lmnn_core.utils.arrays import Floats
 from lmnn_gui import theme
-from lmnn_gui.plots.bars import Bar, Bars, ShareStrip
+from lmnn_gui.plots.bars import ShareStrip
 from lmnn_gui.plots.curve_grid import CurveGrid
 from lmnn_gui.plots.figure import PADDING, Key
 from lmnn_gui.plots.heat_map import HeatMap, Matrix, signed_matrix
@@ -23,7 +23,6 @@ from lmnn_gui.widgets.basic import column_of, tight_grid
 from lmnn_gui.widgets.panel import Panel, choice, footnote, show_parts
 
 _UNITS = ["Per standard deviation", "In the data's units"]
-_MOST_BARS = 2000
 _FEWEST_EIGENVALUES = 20
 
 
@@ -42,6 +41,31 @@ class MetricPanel(Panel):
         self._pages.setCurrentWidget(self.mapped if is_mapped else self.linear)
 
 
+class _Eigenvalues(Plot):
+    def __init__(self, title: str) -> None:
+        super().__init__(
+            title,
+            "How much the metric stretches each of its directions. Few large ones mean that few "
+            "directions matter.",
+        )
+        self.x_scale.is_whole = True
+
+    def set_view(self, view: MetricView | MappedView, caption: str) -> None:
+        shades, rank = theme.colours(), view.effective_rank
+        values = view.eigenvalues[: max(3 * rank, _FEWEST_EIGENVALUES)]
+        is_cut = len(values) < len(view.eigenvalues)
+        self.set_axis_titles(f"First {len(values)}" if is_cut else "Direction", "Eigenvalue")
+        places = np.arange(len(values)) + 1
+        self.clear()
+        for part, colour in ((slice(rank), shades.accent), (slice(rank, None), shades.before)):
+            if len(values[part]):
+                self.add_columns(places[part], values[part], colour)
+        self.set_ranges((0.4, len(values) + 0.6), (0, 1.05 * values[0] or 1))
+        self.set_heading(self.accessibleName(), caption)
+        self.set_key([Key(f"{RANK_SHARE:.0%} of their sum", shades.accent, "box")])
+        self.set_message("")
+
+
 class LinearPage(Panel):
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene, "Linear metric", "What a linear metric makes of each feature.")
@@ -50,15 +74,7 @@ class LinearPage(Panel):
         )
         self.components = HeatMap("Map L", "Each line is a new axis, made of the features in these amounts.")
         self.picture = HeatMap("Weight of each pixel", "The pixels that the metric looks at.")
-        self.spectrum = Plot(
-            "Eigenvalues",
-            "How much the metric stretches each of its directions. Few large ones mean that few "
-            "directions matter.",
-        )
-        self.spectrum.x_scale.is_whole = True
-        self.weights = Bars(
-            "Feature weights", "The distance that one step in this feature alone makes. Scroll for more."
-        )
+        self.eigenvalues = _Eigenvalues("Eigenvalues")
         self.shown = choice(
             "Matrix",
             "M measures distances; L maps rows to where plain distance does the same.",
@@ -82,13 +98,12 @@ class LinearPage(Panel):
         controls.addStretch()
         layout = tight_grid(self)
         layout.addWidget(self._stack, 0, 0, 2, 1)
-        layout.addWidget(self.weights, 0, 1)
-        layout.addWidget(self.spectrum, 0, 2)
-        layout.addLayout(controls, 1, 1, 1, 2)
-        layout.addWidget(self.note, 2, 0, 1, 3)
+        layout.addWidget(self.eigenvalues, 0, 1)
+        layout.addLayout(controls, 1, 1)
+        layout.addWidget(self.note, 2, 0, 1, 2)
         layout.setRowStretch(0, 1)
-        for column, stretch in enumerate((11, 8, 7)):
-            layout.setColumnStretch(column, stretch)
+        layout.setColumnStretch(0, 3)
+        layout.setColumnStretch(1, 2)
         self.follow(self._show, Part.METRIC)
         self.follow(self._show_state, Part.METRIC | Part.WAITING)
 
@@ -96,7 +111,7 @@ class LinearPage(Panel):
         with QSignalBlocker(self.units):
             self.units.setCurrentIndex(0 if self.scene.per_deviation else 1)
         if not isinstance(self.scene.metric, MetricView):
-            for figure in (self.matrix, self.components, self.picture, self.spectrum, self.weights):
+            for figure in (self.matrix, self.components, self.picture, self.eigenvalues):
                 figure.set_message(self.scene.placeholder(Part.METRIC, "the metric"))
             self.shown.removeItem(2)
             self.units.setItemText(1, _UNITS[1])
@@ -104,7 +119,7 @@ class LinearPage(Panel):
             self.note.hide()
 
     def _show(self) -> None:
-        metric, result, shades = self.scene.metric, self.scene.fitted, theme.colours()
+        metric, result = self.scene.metric, self.scene.fitted
         if not isinstance(metric, MetricView) or result is None:
             return
         transform = _transform_name(result)
@@ -121,26 +136,7 @@ class LinearPage(Panel):
             self.shown.removeItem(2)
         elif self.shown.count() == 2:
             self.shown.addItem("Pixels")
-
-        heaviest = metric.ranking[:_MOST_BARS]
-        weights = zip(heaviest.tolist(), metric.weights[heaviest].tolist(), strict=True)
-        self.weights.set_bars([Bar(metric.names[f], w, wording.number(w), shades.accent) for f, w in weights])
-        self.weights.set_heading("Feature weights", units)
-        self.weights.set_message("")
-
-        rank = metric.effective_rank
-        values = metric.eigenvalues[: max(3 * rank, _FEWEST_EIGENVALUES)]
-        is_cut = len(values) < len(metric.eigenvalues)
-        self.spectrum.set_axis_titles(f"First {len(values)}" if is_cut else "Direction", "Eigenvalue")
-        places = np.arange(len(values)) + 1
-        self.spectrum.clear()
-        for part, colour in ((slice(rank), shades.accent), (slice(rank, None), shades.before)):
-            if len(values[part]):
-                self.spectrum.add_columns(places[part], values[part], colour)
-        self.spectrum.set_ranges((0.4, len(values) + 0.6), (0, 1.05 * values[0] or 1))
-        self.spectrum.set_heading("Eigenvalues", f"effective rank {rank} of {len(metric.names)}")
-        self.spectrum.set_key([Key(f"{RANK_SHARE:.0%} of their sum", shades.accent, "box")])
-        self.spectrum.set_message("")
+        self.eigenvalues.set_view(metric, f"effective rank {metric.effective_rank} of {len(metric.names)}")
         self.note.setText(" ".join([_proof(self.scene, result), *_linear_notes(result, metric)]))
         self.note.show()
 
@@ -168,9 +164,7 @@ def _linear_notes(result: FitResult, metric: MetricView) -> list[str]:
     if preparation.find(UnitLength):
         notes.append("It applies after each row is scaled to length 1.")
     if len(metric.mapped) < len(metric.names):
-        notes.append(
-            f"The matrices show the heaviest {len(metric.mapped):,} of {len(metric.names):,} features."
-        )
+        notes.append(f"Of {len(metric.names):,} features, the {len(metric.mapped):,} largest in M are shown.")
     return notes
 
 
@@ -181,10 +175,7 @@ class MappedPage(Panel):
             "Parts of the blend",
             "Each part's share of the mean squared distance between two rows, and its own certificate.",
         )
-        self.steps = Bars(
-            "Typical steps",
-            "How far a row moves when this one cell takes the value of another row. Scroll for more.",
-        )
+        self.eigenvalues = _Eigenvalues("Eigenvalues on the map")
         self.curves = CurveGrid(
             "Learned curves",
             "The distance that a row covers as this column rises over its range, in the column's own units. "
@@ -193,7 +184,7 @@ class MappedPage(Panel):
         self.picture = HeatMap("Step of each pixel", "The pixels that the metric looks at.")
         self.note = footnote()
         figures = QHBoxLayout()
-        for figure, stretch in ((self.steps, 9), (self.curves, 17), (self.picture, 7)):
+        for figure, stretch in ((self.curves, 17), (self.picture, 7), (self.eigenvalues, 8)):
             figures.addWidget(figure, stretch)
         column = column_of(self.parts, self.note, spacing=0)
         column.insertLayout(1, figures, 1)
@@ -204,26 +195,17 @@ class MappedPage(Panel):
         view, result = self.scene.metric, self.scene.fitted
         extras = self.parts, self.curves, self.picture
         if isinstance(view, MappedView) and result is not None:
-            self._show_steps(view)
+            self.eigenvalues.set_view(view, f"effective rank {view.effective_rank}")
             self._show_curves(view)
             self._show_parts(view, result)
             _show_pixels(self.picture, view.picture, result.data.dataset)
             self.note.setText(" ".join([_proof(self.scene, result), *_mapped_notes(view, result)]))
         else:
-            for figure in (self.steps, *extras):
+            for figure in (self.eigenvalues, *extras):
                 figure.set_message(self.scene.placeholder(Part.METRIC, "the metric"))
             self.note.clear()
         for extra in extras:
             extra.setVisible(not extra.message)
-
-    def _show_steps(self, view: MappedView) -> None:
-        steps, accent = (
-            zip(view.ranking.tolist(), view.steps[view.ranking].tolist(), strict=True),
-            theme.colours().accent,
-        )
-        self.steps.set_bars([Bar(view.names[f], step, wording.number(step), accent) for f, step in steps])
-        self.steps.set_heading("Typical steps", "how far one changed cell moves a row")
-        self.steps.set_message("")
 
     def _show_curves(self, view: MappedView) -> None:
         self.curves.set_message("" if view.curves else "This metric has no curves.")
@@ -245,11 +227,8 @@ def _mapped_notes(view: MappedView, result: FitResult) -> list[str]:
         notes.append("No matrix over your columns gives this distance.")
     elif preparation.axes is not None or preparation.mixes_inputs:
         notes.append("The preparation mixes columns, so each curve holds the others at their medians.")
-    notes.append(f"Steps are averaged over {view.pairs:,} pairs of training rows.")
-    if len(view.names) < columns:
-        notes.append(f"Only the first {len(view.names):,} of {columns:,} columns are measured.")
     if len(view.curves) == MOST_CURVES < columns:
-        notes.append(f"The {MOST_CURVES} columns with the longest steps have their curves drawn.")
+        notes.append(f"The {MOST_CURVES} columns that move a row most have their curves drawn.")
     return notes
 
 

@@ -2,6 +2,7 @@
 
 A linear metric has a matrix over them. Under a feature map the matrix is over other columns, so each column
 is measured by how far a row moves when that cell changes, which needs only `transform`.
+Neither ranks the columns: held-out rows do that, in the assessment.
 """
 
 from collections.abc import Callable
@@ -29,17 +30,17 @@ MOST_CURVES = 120
 @dataclass(frozen=True, eq=False)
 class MetricView:
     names: tuple[str, ...]
-    weights: Floats  # (features,) the distance that one unit of that feature alone makes
-    ranking: Ints  # (features,) heaviest first
-    picture: Floats | None  # the weights in the layout of the rows, where those are pictures
-    mapped: Ints  # the features in the two matrices: all, or the heaviest
+    picture: Floats | None  # the root of M's diagonal in the layout of the rows, where those are pictures
+    mapped: Ints  # the features in the two matrices: all, or those with the largest diagonal
     matrix: Floats  # M
     components: Floats  # L
     eigenvalues: Floats  # of the whole M, largest first
     effective_rank: int  # the fewest eigenvalues that make up RANK_SHARE of their sum
 
 
-def view_metric(data: PreparedData, components: Floats, *, per_deviation: bool) -> MetricView:
+def view_metric(
+    data: PreparedData, components: Floats, *, per_deviation: bool, most: int = MOST_MAPPED_FEATURES
+) -> MetricView:
     """Expresses a linear metric over the input columns, with scaling and PCA folded in.
 
     A unit is one of the data's, or with `per_deviation` a training standard deviation.
@@ -49,21 +50,22 @@ def view_metric(data: PreparedData, components: Floats, *, per_deviation: bool) 
     if per_deviation:
         factor *= column_deviations(preparation.inputs(data.dataset.values[data.train]))
     weights = np.linalg.norm(factor, axis=0)
-    ranking = np.argsort(-weights, kind="stable")
-    mapped = np.sort(ranking[:MOST_MAPPED_FEATURES])
+    mapped = np.sort(np.argsort(-weights, kind="stable")[:most])
     eigenvalues = np.linalg.svd(factor, compute_uv=False) ** 2
-    sum_before = np.cumsum(eigenvalues) - eigenvalues
     return MetricView(
         names=preparation.input_names,
-        weights=weights,
-        ranking=ranking,
         picture=None if layout is None else weights[np.searchsorted(preparation.input_columns, layout)],
         mapped=mapped,
         matrix=factor[:, mapped].T @ factor[:, mapped],
         components=factor[:MOST_MAPPED_FEATURES, mapped],
         eigenvalues=eigenvalues,
-        effective_rank=int(np.count_nonzero(sum_before < RANK_SHARE * eigenvalues.sum())),
+        effective_rank=_effective_rank(eigenvalues),
     )
+
+
+def _effective_rank(eigenvalues: Floats) -> int:
+    sum_before = np.cumsum(eigenvalues) - eigenvalues
+    return int(np.count_nonzero(sum_before < RANK_SHARE * eigenvalues.sum()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,39 +84,36 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class MappedView:
-    names: tuple[str, ...]  # of the columns that were measured
-    steps: Floats  # (columns,) how far a typical change in that column alone moves a row
-    pairs: int  # of rows, over which the steps are averaged
-    ranking: Ints  # (columns,) longest step first
-    picture: Floats | None  # the steps in the layout of the rows, where those are pictures
-    curves: tuple[Curve, ...]  # of the curves part, if there is one, in the order of `ranking`
+    picture: Floats | None  # the `typical_steps` in the layout of the rows, where those are pictures
+    curves: tuple[Curve, ...]  # of the curves part, if there is one, in the table's order
     shares: Floats  # (parts,) of the mean squared distance between two training rows
+    eigenvalues: Floats  # of M over the maps' columns, largest first
+    effective_rank: int
 
 
-def view_mapped_metric(data: PreparedData, metric: Metric, monitor: Monitor = SILENT) -> MappedView:
-    steps, layout = typical_steps(data, metric.transform, monitor), data.dataset.image_layout
-    ranking = np.argsort(-steps, kind="stable")
+def view_mapped_metric(
+    data: PreparedData, metric: Metric, monitor: Monitor = SILENT, most: int = MOST_CURVES
+) -> MappedView:
+    """Of more than `most` columns, those with the longest steps have their curves drawn."""
+    curved = [part for part in metric.parts if part.map_name == "curves" and part.weight]
+    layout = data.dataset.image_layout
+    steps = typical_steps(data, metric.transform, monitor) if curved or layout is not None else np.empty(0)
     curves = (
-        curve_of(data, part.transform, column)
-        for part in metric.parts
-        if part.map_name == "curves" and part.weight
-        for column in ranking.tolist()
+        (column, curve)
+        for part in curved
+        for column in np.argsort(-steps, kind="stable").tolist()
+        if (curve := curve_of(data, part.transform, column))
     )
     spreads = np.array([part.transform(data.features[data.train]).var(axis=0).sum() for part in metric.parts])
+    by_part = [part.weight * np.linalg.svd(part.components, compute_uv=False) ** 2 for part in metric.parts]
+    eigenvalues = np.sort(np.concatenate(by_part))[::-1]
     return MappedView(
-        names=tuple(feature.name for feature in data.dataset.features[: len(steps)]),
-        steps=steps,
-        pairs=pairs_for(data),
-        ranking=ranking,
         picture=None if layout is None or layout.max() >= len(steps) else steps[layout],
-        curves=tuple(islice(filter(None, curves), MOST_CURVES)),
+        curves=tuple(curve for _, curve in sorted(islice(curves, most), key=lambda pair: pair[0])),
         shares=spreads / (spreads.sum() or 1),
+        eigenvalues=eigenvalues,
+        effective_rank=_effective_rank(eigenvalues),
     )
-
-
-def pairs_for(data: PreparedData) -> int:
-    """Returns the number of pairs of rows that `typical_steps` averages over."""
-    return min(_MOST_MOVED_ROWS // min(len(data.dataset.features), MOST_COLUMNS), _MOST_PAIRS)
 
 
 def typical_steps(data: PreparedData, transform: Transform, monitor: Monitor = SILENT) -> Floats:
@@ -122,7 +121,8 @@ def typical_steps(data: PreparedData, transform: Transform, monitor: Monitor = S
 
     It is the root mean square over random pairs. Under a linear metric, that is √(2 M_ff) deviations.
     """
-    movers, donors = np.random.default_rng(0).choice(data.train, (2, pairs_for(data)))
+    pairs = min(_MOST_MOVED_ROWS // min(len(data.dataset.features), MOST_COLUMNS), _MOST_PAIRS)
+    movers, donors = np.random.default_rng(0).choice(data.train, (2, pairs))
     values, prepared = data.dataset.values, data.preparation.transform
     rows = values[movers]
     start = transform(prepared(rows))

@@ -21,6 +21,7 @@ class SuspectLabels:
     scores: Floats
     is_doubtful: Bools
     is_outlier: Bools
+    is_unrecognised: Bools
     is_edited: Bools  # it has another class than the run knew
     intervals: Floats | None = None  # (rows, 2) around suggested numbers
 
@@ -41,6 +42,7 @@ def suspect_labels(run: FitResult, dataset: Dataset) -> SuspectLabels:
         found.scores[is_present],
         found.is_doubtful[is_present],
         found.is_outlier[is_present],
+        found.is_unrecognised[is_present],
         given != dataset.target.values[rows[is_present]],
         None if ends is None else ends[places],
     )

@@ -66,8 +66,8 @@ def test_categories_and_constants_have_no_curve_and_gaps_do_no_harm():
 def test_the_learned_curves_have_the_slopes_of_the_metric_at_any_row():
     run = fitted_on("curves")
     data, view = run.data, view_mapped_metric(run.data, run.metric)
-    assert [curve.name for curve in view.curves] == [view.names[column] for column in view.ranking]
-    for column, curve in zip(view.ranking, view.curves, strict=True):
+    assert [curve.name for curve in view.curves] == [feature.name for feature in data.dataset.features]
+    for column, curve in enumerate(view.curves):
         rows = np.tile(data.dataset.values[data.test[0]], (2, 1))
         rows[:, column] = curve.values[40:42]
         (distance,) = pdist(run.metric.transform(data.preparation.transform(rows)))
@@ -84,8 +84,7 @@ def test_a_blend_s_shares_are_of_the_squared_distances_between_all_pairs():
 
 def test_a_wide_table_is_cut_short_and_stop_is_heeded(monkeypatch):
     monkeypatch.setattr(metric_view, "MOST_COLUMNS", 3)
-    run = fitted_on("kernel")
-    view = view_mapped_metric(run.data, run.metric)
-    assert (len(view.names), len(view.steps), view.curves) == (3, 3, ())
+    run = fitted_on("curves")
+    assert len(view_mapped_metric(run.data, run.metric).curves) == 3
     with pytest.raises(Cancelled):
         view_mapped_metric(run.data, run.metric, Monitor(should_stop=lambda: True))

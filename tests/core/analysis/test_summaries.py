@@ -26,12 +26,11 @@ def test_the_matrix_measures_the_tables_own_rows(preparation):
         view = view_metric(data, components, per_deviation=per_deviation)
         assert units @ view.matrix @ units == pytest.approx(expected)
         assert np.square(view.components @ units).sum() == pytest.approx(expected)
-        np.testing.assert_allclose(view.weights**2, view.matrix.diagonal())
 
 
-def test_weights_and_effective_rank_of_a_diagonal_metric():
-    view = view_metric(fitted("iris").data, np.diag([0.1, 3, 0, 2]), per_deviation=False)
-    assert (list(view.ranking), view.effective_rank) == ([1, 3, 0, 2], 2)
+def test_the_features_shown_and_the_effective_rank_of_a_diagonal_metric():
+    view = view_metric(fitted("iris").data, np.diag([0.1, 3, 0, 2]), per_deviation=False, most=3)
+    assert (list(view.mapped), view.effective_rank) == ([0, 1, 3], 2)
     np.testing.assert_allclose(view.eigenvalues, [9, 4, 0.01, 0])
     assert view_metric(fitted("iris").data, np.zeros((4, 4)), per_deviation=False).effective_rank == 0
 

@@ -82,8 +82,8 @@ def test_the_report_shows_no_matrix_as_if_over_features(runs, name):
     page = render_report(runs[name], None)
     assert 'class="cell"' not in page
     view = view_mapped_metric(runs[name].data, runs[name].metric)
-    for column, step in zip(view.names, view.steps, strict=True):
-        assert f'{column}</td><td class="n">{step:.3g}<' in page
+    assert "Typical step" not in page
+    for column in runs[name].data.preparation.input_names:
         assert (f"<figcaption>{column}<" in page) == bool(view.curves)
     assert ("Each part is proven" in page) == (name == "blend")
 

@@ -44,7 +44,6 @@ def test_names_appear_as_typed_in_figures(workspace, named, settle):
         "Confusion after",
         "Matrix M",
         "Map L",
-        "Feature weights",
         "Who invades whom",
     ):
         assert set(NAMES) <= written_in(figures[name]), name

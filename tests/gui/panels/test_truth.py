@@ -56,7 +56,7 @@ CASES = {
 def test_every_figure_draws_something(workspace, show, case):
     show(CASES[case]())
     figures = workspace.figures()
-    assert len(figures) == {"rank one": 18, "no impostors": 16}.get(case, 19)  # no gap; nothing held out
+    assert len(figures) == {"rank one": 17, "no impostors": 15}.get(case, 18)  # no gap; nothing held out
     for name, figure in figures.items():
         assert len(np.unique(exported(figure))) > 20, name
 
@@ -219,7 +219,7 @@ def test_a_running_fit_shows_its_gap_unless_its_rank_is_limited(workspace, settl
     assert ("gap" in headline(workspace)) == ("Gap" in workspace.figures()) == (not is_rank_limited)
 
 
-MATRICES = {"Matrix M", "Map L", "Eigenvalues", "Feature weights", "Difference of the matrices"}
+MATRICES = {"Matrix M", "Map L", "Eigenvalues", "Difference of the matrices"}
 
 
 @pytest.mark.parametrize(
@@ -236,12 +236,9 @@ def test_under_a_map_before_stays_and_no_matrix_is_shown(workspace, show, featur
     linear, before = set(workspace.figures()), workspace.plots.before.points
     result = show(fitted_on(feature_map))
     figures = workspace.figures()
-    assert set(figures) == linear - MATRICES | {"Typical steps"} | extras
+    assert set(figures) == linear - MATRICES | {"Eigenvalues on the map"} | extras
     np.testing.assert_array_equal(workspace.plots.before.points, before)
-    assert {bar.name for bar in figures["Typical steps"].bars} == {
-        f.name for f in result.data.dataset.features
-    }
-    for name in {"Typical steps", *extras}:
+    for name in {"Eigenvalues on the map", *extras}:
         assert len(np.unique(exported(figures[name]))) > 20, name
     assert ("each part's" if feature_map == "blend" else "on this map") in workspace.panels[
         "Metric"

@@ -68,30 +68,36 @@ class Suspects:
     rows: Ints  # of the dataset
     given: Outcomes
     suggested: Outcomes  # the likeliest class, which is mostly the given one; or the predicted number
-    scores: Floats  # 0 to 1: the probability of all the other classes, but less for an outlier
+    scores: Floats  # 0 to 1: the probability of all the other classes, but less where that is no evidence
     is_outlier: Bools  # so far from all other rows that they can say little of its class
-    is_doubtful: Bools
+    is_unrecognised: Bools  # taken for another class, as nearly all rows of its own are
+
+    @property
+    def is_doubtful(self) -> Bools:
+        return self.scores >= _DOUBTFUL
 
     @property
     def kinds(self) -> list[str]:
         doubtful = "doubtful value" if self.given.dtype.kind == "f" else "doubtful label"
-        return list(map(str, np.select([self.is_outlier, self.is_doubtful], ["outlier", doubtful], "")))
+        cases = [self.is_outlier, self.is_doubtful, self.is_unrecognised]
+        return list(map(str, np.select(cases, ["outlier", doubtful, "unrecognised class"], "")))
 
 
 def find_suspects(dataset: Dataset, assessment: Assessment) -> Suspects:
     far = max(float(np.quantile(assessment.remoteness, 1 - _OUTLYING_SHARE)), _OUTLYING_REMOTENESS)
     is_outlier, doubts = assessment.remoteness > far, assessment.doubts
-    # That puts an outlier below any doubtful label.
-    scores = np.where(is_outlier, np.minimum(doubts, (doubts + 0.5) / 2), doubts)
     given, suggested = assessment.truth(dataset).values, assessment.suggested
-    is_doubtful = (scores >= _DOUBTFUL) & (suggested != given)
+    is_unrecognised = np.zeros(len(given), bool)
     if not dataset.is_numeric:
-        sizes, found = np.bincount(given), np.bincount(given, suggested == given)
-        is_doubtful &= ((found >= _RECOGNISED_SHARE * sizes) | (sizes < _FEWEST_IN_CLASS))[
-            dataset.labels[assessment.rows]
-        ]
+        labels = dataset.labels[assessment.rows]
+        sizes, found = np.bincount(labels), np.bincount(labels, suggested == given)
+        is_missed = (found < _RECOGNISED_SHARE * sizes) & (sizes >= _FEWEST_IN_CLASS)
+        is_unrecognised = is_missed[labels] & (suggested != given)
+    # Such rows stay in their order, below any doubtful label.
+    is_excused = is_outlier | is_unrecognised | (suggested == given)
+    scores = np.where(is_excused, np.minimum(doubts, (doubts + 0.5) / 2), doubts)
     order = np.argsort(-scores, kind="stable")
     rows = assessment.rows[order]
     return Suspects(
-        rows, given[order], suggested[order], scores[order], is_outlier[order], is_doubtful[order]
+        rows, given[order], suggested[order], scores[order], is_outlier[order], is_unrecognised[order]
     )

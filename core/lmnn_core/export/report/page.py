@@ -164,30 +164,21 @@ def _confusions(before: Mistakes, after: Mistakes) -> list[tuple[int, int, int, 
 
 
 def _metric(data: PreparedData, components: Floats) -> dict[str, Any]:
-    view = view_metric(data, components, per_deviation=True)
-    heaviest = view.ranking[:_MOST_FEATURES]
-    places = np.searchsorted(view.mapped, heaviest)
-    matrix, weights = view.matrix[np.ix_(places, places)], view.weights[heaviest]
+    view = view_metric(data, components, per_deviation=True, most=_MOST_FEATURES)
     return {
-        "names": [view.names[feature] for feature in heaviest],
+        "names": [view.names[feature] for feature in view.mapped],
         "all": len(view.names),
-        "weights": weights.tolist(),
-        "matrix": matrix.tolist(),
-        "largest": float(np.abs(matrix).max()),
+        "matrix": view.matrix.tolist(),
+        "largest": float(np.abs(view.matrix).max()),
         "rank": view.effective_rank,
     }
 
 
 def _mapped(run: FitResult, monitor: Monitor) -> dict[str, Any]:
-    view = view_mapped_metric(run.data, run.metric, monitor)
-    longest = view.ranking[:_MOST_FEATURES]
+    view = view_mapped_metric(run.data, run.metric, monitor, _MOST_CURVES)
     return {
-        "steps": [(view.names[column], float(view.steps[column])) for column in longest],
-        "all": len(run.data.dataset.features),
-        "measured": len(view.names),
-        "pairs": view.pairs,
-        "curves": plots.learned_curves(view.curves[:_MOST_CURVES]),
-        "has_more_curves": len(view.curves) > _MOST_CURVES,
+        "curves": plots.learned_curves(view.curves),
+        "has_more_curves": len(view.curves) == _MOST_CURVES < len(run.data.dataset.features),
         "shares": view.shares.tolist(),
     }
 

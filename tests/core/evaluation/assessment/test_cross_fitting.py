@@ -94,7 +94,8 @@ def test_a_wrong_label_comes_first_and_an_outlier_and_a_lone_class_are_told_apar
 def test_a_rare_class_that_is_never_found_is_not_called_mislabelled():
     rows, labels = np.random.default_rng(0).normal(size=(300, 3)), (np.arange(300) < 9).astype(int)
     found = find_suspects(dataset := dataset_from_arrays(rows, labels), assess(dataset, SOFT))
-    assert found.scores[found.given == 1].min() > 0.9
+    assert found.scores.max() < 0.9
+    assert set(found.given[found.is_unrecognised]) == {1}
     assert not found.is_doubtful.any()
 
 
