@@ -34,11 +34,15 @@ def print_json(content: Mapping[str, object]) -> None:
 
 def reading_keys(dataset: Dataset) -> dict[str, object]:
     """Gives the JSON keys, common to several commands, that say how the table was taken."""
+    spectrum = None
+    if dataset.spectrum is not None:
+        axis = dataset.spectrum.axis.tolist()
+        spectrum = {"first": axis[0], "last": axis[-1], "points": len(axis)}
     return {
         "task": dataset.target.task,
         "grouped_by": dataset.group_name,
         "left_out": list(dataset.leaks),
-        "spectrum": None,
+        "spectrum": spectrum,
     }
 
 

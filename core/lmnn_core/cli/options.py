@@ -69,6 +69,7 @@ _MEANING = (
         default=True,
         help="Keep apart classes and categories that differ only by case.",
     ),
+    click.option("--no-spectrum", is_flag=True, help="Take ordered, smooth columns as plain features."),
     click.option("--drop-duplicates", is_flag=True, help="Keep only the first of identical rows."),
 )
 _LAYOUT = (

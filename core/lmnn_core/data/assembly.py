@@ -15,6 +15,7 @@ from lmnn_core.data.inference.copies import distinct_rows, first_occurrences
 from lmnn_core.data.inference.image_layout import find_image_layout
 from lmnn_core.data.inference.missing_codes import empty_codes, report_emptied
 from lmnn_core.data.inference.replicates import subjects_of
+from lmnn_core.data.inference.spectra import with_spectrum
 from lmnn_core.data.inference.task import is_number_to_predict, read_numbers
 from lmnn_core.data.inference.vocabulary import TEST_WORDS
 from lmnn_core.data.limits import MAX_CLASSES, check_size
@@ -111,9 +112,9 @@ def assemble(
     if outcome:
         check_numbers(outcomes[rows], f"The outcome {quoted(outcome.name)} of {main.name}")
         dataset = dataset.with_numbers(outcomes[rows], outcome)
-    if having[Role.CATEGORY] or encoded:
-        return dataset
-    return replace(dataset, image_layout=_image_layout(main.table, fitted, dataset.values))
+    if not (having[Role.CATEGORY] or encoded or main.table.spectrum):
+        dataset = replace(dataset, image_layout=_image_layout(main.table, fitted, dataset.values))
+    return dataset if dataset.image_layout is not None else with_spectrum(dataset, main.table, findings)
 
 
 def _check_roles(name: str, roles: Sequence[Role]) -> None:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from lmnn_core.data.rows import Rows, row_keys, row_name
 from lmnn_core.data.source_cells import SourceCells
+from lmnn_core.data.spectrum import Spectrum
 from lmnn_core.data.target import Classes, Numbers, Target, is_known
 from lmnn_core.data.target_words import Words
 from lmnn_core.encoders.encoder import Encoder
@@ -65,6 +66,7 @@ class ReadOptions:
     absent: str | None = None  # for new rows: one of ABSENT_CHOICES, to go on without some features
     known_columns: tuple[str, ...] = ()  # for new rows: the names that mark the header
     task: str | None = None  # one of `target.TASKS`: what the class column holds
+    no_spectrum: bool = False  # ordered, smooth columns are features like any others
 
     @property
     def names_class(self) -> bool:
@@ -166,6 +168,7 @@ class Dataset:
     cells: tuple[SourceCells, ...] = ()  # of its file, its test file, and each batch of new rows
     outcomes: Floats | None = None  # (n,) where a number is predicted
     outcome: Feature | None = None  # the schema of their column
+    spectrum: Spectrum | None = None  # where features are the points of one
 
     @property
     def target(self) -> Target:
@@ -222,6 +225,7 @@ class Dataset:
             groups=None if self.groups is None else self.groups[rows],
             outcomes=None if self.outcomes is None else self.outcomes[rows],
             outcome=self.outcome,
+            spectrum=self.spectrum,
         )
 
     def changed_as_read(self, change: Callable[["Dataset"], "Dataset"]) -> "Dataset":

@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset, dataset_from_arrays
+from lmnn_core.data.spectrum import Spectrum
+from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.errors import InputError
 
 PREFIX = "sample:"
@@ -97,6 +99,32 @@ def _stripes() -> Dataset:
     return dataset_from_arrays(rows, names, feature_names=["x", "y"], label_name="stripe")
 
 
+def _spectra() -> Dataset:
+    """Each powder has the same broad bands. An additive adds two small ones, far below scatter and baseline."""
+    random = np.random.default_rng(0)
+    axis, additive = np.arange(1100.0, 2500.0, 5), np.repeat([0, 1, 2], 40)
+
+    def bands(centres: Sequence[float], width: float) -> Floats:
+        return np.exp(-0.5 * ((axis - np.array(centres)[:, None]) / width) ** 2)
+
+    amounts = random.normal([0.2, 0.5, 0.2, 0.7, 0.5, 0.4], 0.02, (additive.size, 6))
+    rows = 0.3 + amounts @ bands([1200, 1450, 1780, 1940, 2110, 2330], 55)
+    own = np.array([0 * axis, bands([1680, 2210], 12).sum(axis=0), bands([1530, 2270], 12).sum(axis=0)])
+    rows += random.uniform(0.004, 0.012, (additive.size, 1)) * own[additive]
+    along = np.linspace(-1, 1, axis.size)
+    baseline = random.normal(0, [0.1, 0.05, 0.02], (additive.size, 3)) @ np.array([along**0, along, along**2])
+    rows = (
+        random.lognormal(0, 0.15, (additive.size, 1)) * rows + baseline + random.normal(0, 0.001, rows.shape)
+    )
+    dataset = dataset_from_arrays(
+        rows.round(5),
+        np.array(["pure", "with starch", "with urea"])[additive],
+        feature_names=[f"{point:g} nm" for point in axis],
+        label_name="powder",
+    )
+    return replace(dataset, spectrum=Spectrum(np.arange(axis.size), axis, "nm", "absorbance"))
+
+
 SAMPLES = (
     Sample(
         "balance",
@@ -134,6 +162,12 @@ SAMPLES = (
         "Diabetes",
         "Ten measurements of 442 patients, to predict a number: how far the disease has gone a year later.",
         _diabetes,
+    ),
+    Sample(
+        "spectra",
+        "Spectra",
+        "120 made-up infrared spectra of a powder, where scatter hides the small bands of two additives.",
+        _spectra,
     ),
 )
 

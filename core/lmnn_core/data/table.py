@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from lmnn_core.data.dataset import Codes, Dataset, Role
+from lmnn_core.data.spectrum import Spectrum
 from lmnn_core.utils.arrays import Bools, Ints
 from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_core.utils.wording import quoted
@@ -56,6 +57,7 @@ class Table:
     is_sparse: bool = False  # a column that the file never mentions is all zeros
     is_column_major: bool = False  # as MATLAB flattens a picture
     image_layout: Ints | None = None
+    spectrum: Spectrum | None = None  # where the file itself says that these columns are one
     parts: tuple[str, ...] = ()
     part: str | None = None
     header_row: int | None = None  # None where the format has no such choice

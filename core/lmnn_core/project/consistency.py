@@ -46,6 +46,11 @@ def check_dataset(dataset: Dataset) -> None:
     )
     if (pixels := dataset.image_layout) is not None:
         require(pixels.ndim == 2 and _are_indices(pixels, columns), "the pixels")
+    if (spectrum := dataset.spectrum) is not None:
+        points, steps = spectrum.columns, np.diff(spectrum.axis.ravel())
+        require(points.ndim == 1 and _are_indices(points, columns), "the spectrum's columns")
+        is_ordered = len(steps) > 0 and ((steps > 0).all() or (steps < 0).all())
+        require(_is_finite(spectrum.axis, len(points)) and is_ordered, "the spectrum's points")
 
 
 def _check_rows(rows: Rows, dataset: Dataset, unseen: int) -> None:

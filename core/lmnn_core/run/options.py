@@ -27,6 +27,7 @@ _READING = {
     "group": _Reading("group", "--group"),
     "group_replicates": _Reading("group_replicates", "--group-replicates"),
     "no_groups": _Reading("no_groups", "--no-groups"),
+    "no_spectrum": _Reading("no_spectrum", "--no-spectrum"),
     "roles": _Reading("roles", "--role"),
     "test": _Reading("test_source", "--test"),
     "sheet": _Reading("part", "--sheet"),

@@ -64,7 +64,10 @@ def set_aside(dataset: Dataset, names: Collection[str], *, as_notes: bool = Fals
     else:
         rows = replace(rows, asides={**(rows.asides or {}), **texts})
     features = tuple(feature for feature in dataset.features if feature.name not in names)
-    return with_rows(replace(dataset, features=features, image_layout=None), rows)
+    spectrum = dataset.spectrum and dataset.spectrum.among(
+        np.delete(np.arange(len(dataset.features)), places)
+    )
+    return with_rows(replace(dataset, features=features, image_layout=None, spectrum=spectrum), rows)
 
 
 def groups_of(texts: Texts) -> Ints:

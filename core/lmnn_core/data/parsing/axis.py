@@ -6,9 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lmnn_core.data.spectrum import WAVENUMBERS
 from lmnn_core.utils.arrays import Floats, Ints
 
-_POINT = re.compile(r"(\D*?)(\d+(?:[.,](\d+))?)(\D*|\W*cm.?-?1\W*)").fullmatch
+_POINT = re.compile(r"(\D*?)((?:^-)?\d+(?:[.,](\d+))?(?:[eE]([+-]\d\d))?)(\D*|\W*cm.?.?-?1\W*)").fullmatch
+_UNITS = {
+    WAVENUMBERS: r"cm\W{0,3}[1¹]|1\s*/\s*cm|wave\s*numbers?|wn|raman\s*shift",
+    "µm": r"[µμu]m|micromet(er|re)s?|microns?",
+    "nm": r"nm|nanomet(er|re)s?",
+    "ppm": r"ppm",
+    "eV": r"ev",
+    "m/z": r"m/?z",
+}
 _FEWEST_POINTS = 8
 _COARSEST = 1.5  # the widest step to interpolate over, in steps of the training axis
 
@@ -19,23 +28,39 @@ class Axis(NamedTuple):
     rounding: float  # how far a name may be from its true point
     words: tuple[str, str]  # before and after each number
 
+    @property
+    def only_counts(self) -> bool:
+        """Whether the numbers are 1, 2, 3 and so on, which say nothing of where a column lies."""
+        return bool(0 <= self.points[0] <= 3 and np.median(np.diff(self.points)) == 1)
 
-def axis_of(names: Sequence[str]) -> Axis | None:
-    """Finds the largest set of names that differ only by a number, unless that just counts them."""
+
+def unit_in(text: str) -> str:
+    """Finds the unit of a spectrum's axis in a title such as 'Wavenumber (1/cm)', or gives empty text."""
+    found = (
+        unit for unit, forms in _UNITS.items() if re.search(rf"(?<![a-z])({forms})(?![a-z])", text.lower())
+    )
+    return next(found, "")
+
+
+def numbered_names(names: Sequence[str]) -> Axis | None:
+    """Finds the largest set of names that differ only by a number."""
     families: dict[tuple[str, str], list[tuple[float, int, int]]] = {}
     for place, name in enumerate(names):
         if match := _POINT(name):
-            before, after = (re.sub(r"[\W_]", "", match[part]).lower() for part in (1, 4))
-            point = float(match[2].replace(",", ".")), place, len(match[3] or "")
+            before, after = (re.sub(r"[\W_]", "", match[part]).lower() for part in (1, 5))
+            point = float(match[2].replace(",", ".")), place, len(match[3] or "") - int(match[4] or 0)
             families.setdefault((before.removeprefix("x"), after), []).append(point)
     words = max(families, key=lambda each: len(families[each]), default=None)
     if words is None or len(families[words]) < _FEWEST_POINTS:
         return None
     points, places, digits = map(np.array, zip(*sorted(families[words]), strict=True))
-    steps = np.diff(points)
-    if not steps.all() or (points[0] <= 1 and np.median(steps) == 1):
-        return None
-    return Axis(places, points, 0.5001 * 10.0 ** -digits.max(), words)
+    return Axis(places, points, 0.5001 * 10.0 ** -digits.max(), words) if np.diff(points).all() else None
+
+
+def axis_of(names: Sequence[str]) -> Axis | None:
+    """Finds the largest set of names that differ only by a number, unless that just counts them."""
+    axis = numbered_names(names)
+    return None if axis is None or axis.only_counts else axis
 
 
 def resampling(old: Axis, new: Axis) -> tuple[Ints, Floats] | None:

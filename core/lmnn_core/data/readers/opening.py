@@ -143,7 +143,7 @@ def _read_sample(source: str) -> tuple[str, Table]:
     names, codes = sample.answers
     labels = [names[code] for code in codes]
     append_column(table, sample.label_name, labels, Role.CLASS)
-    table.image_layout = sample.image_layout
+    table.image_layout, table.spectrum = sample.image_layout, sample.spectrum
     return sample.name, table
 
 

@@ -64,7 +64,10 @@ def _eliminate(
     features = np.arange(len(known.features))
     for fewer in [*sizes[1:], 0]:
         table = replace(
-            known, features=tuple(known.features[i] for i in features), values=known.values[:, features]
+            known,
+            features=tuple(known.features[i] for i in features),
+            values=known.values[:, features],
+            spectrum=None,
         )
         model = fit_roughly(table, settings, monitor)
         yield features, model
