@@ -100,7 +100,7 @@ def _stripes() -> Dataset:
 
 
 def _spectra() -> Dataset:
-    """Each powder has the same broad bands. An additive adds two small ones, far below scatter and baseline."""
+    """All powders share broad bands. An additive adds two small ones, far below scatter and baseline."""
     random = np.random.default_rng(0)
     axis, additive = np.arange(1100.0, 2500.0, 5), np.repeat([0, 1, 2], 40)
 
