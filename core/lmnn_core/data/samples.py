@@ -105,7 +105,7 @@ def _spectra() -> Dataset:
     axis, additive = np.arange(1100.0, 2500.0, 5), np.repeat([0, 1, 2], 40)
 
     def bands(centres: Sequence[float], width: float) -> Floats:
-        return np.exp(-0.5 * ((axis - np.array(centres)[:, None]) / width) ** 2)
+        return np.asarray(np.exp(-0.5 * ((axis - np.array(centres)[:, None]) / width) ** 2))
 
     amounts = random.normal([0.2, 0.5, 0.2, 0.7, 0.5, 0.4], 0.02, (additive.size, 6))
     rows = 0.3 + amounts @ bands([1200, 1450, 1780, 1940, 2110, 2330], 55)
