@@ -18,9 +18,10 @@ from lmnn_core.utils.safe_writing import InputFile
 from lmnn_core.utils.wording import counted
 from lmnn_gui.dialogs.file_choice import choose_output
 from lmnn_gui.state.assessing import costly_results
-from lmnn_gui.state.controller import Controller, describe_own_work, has_own_work
+from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.editing import EDIT
 from lmnn_gui.state.folders import RecentFiles
+from lmnn_gui.state.runs import describe_own_work, has_own_work
 from lmnn_gui.state.saved_view import restore_view, view_state
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner

@@ -21,9 +21,10 @@ from lmnn_gui.shell.workspace import Workspace
 from lmnn_gui.sidebar.side_bar import SideBar
 from lmnn_gui.state import folders
 from lmnn_gui.state.assessing import ASSESS
-from lmnn_gui.state.controller import FIT, Controller, describe_own_work
+from lmnn_gui.state.controller import FIT, Controller
 from lmnn_gui.state.editing import Editing
 from lmnn_gui.state.folders import RecentFiles
+from lmnn_gui.state.runs import describe_own_work
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
 from lmnn_gui.widgets.basic import Banner, column_of

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from enum import Flag, auto
 from functools import partial
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -11,6 +11,7 @@ from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.state.worker import Runner
 
+T = TypeVar("T")
 # An analysis that is being replaced stays this long, so that a live refit doesn't flicker.
 _EXPIRY_MS = 300
 STOPPED = "Stopped."
@@ -63,18 +64,18 @@ WAITING_TEXT = {
 }
 
 
-class AnalysisJobs(QObject):
-    """Runs one background job for each part in `WAITING_TEXT`, and says why its result is not there yet."""
+class Analyses(QObject):
+    """Computes and keeps one analysis for each part in `WAITING_TEXT`, and says why one is not there yet."""
 
-    finished = Signal(Part, object)
-    failed = Signal(Part)
-    expired = Signal(Part)  # the parts whose earlier results should no longer be shown
+    finished = Signal(Part)  # and stored, so that those which wait for it can start
+    changed = Signal(Part)
 
     def __init__(self, runner: Runner, parent: QObject) -> None:
         super().__init__(parent)
+        self.results: dict[Part, Any] = {}
         self.status: dict[Part, str] = {}  # of the jobs that are running, stopped or failed
         self._runner = runner
-        self._outdated = Part(0)
+        self._stand_ins: dict[Part, Callable[[], object] | None] = {}  # of the parts that are out of date
         self._expiry = QTimer(self, singleShot=True, interval=_EXPIRY_MS)
         self._expiry.timeout.connect(self._expire)
 
@@ -88,35 +89,64 @@ class AnalysisJobs(QObject):
         on_progress: Callable[[Any], None] | None = None,
         *,
         expires: bool = True,
+        stand_in: Callable[[], object] | None = None,
     ) -> None:
+        """Start a job. If it is slow, the earlier result `expires`, and gives way to `stand_in`'s or none."""
         self.status[part] = WAITING_TEXT[part]
         if expires:
-            self._outdated |= part
+            self._stand_ins[part] = stand_in
             self._expiry.start()
         self._runner.submit(
             _channel(part), work, partial(self._finish, part), partial(self._fail, part), on_progress
         )
 
-    def discard(self, part: Part) -> None:
+    def store(self, part: Part, analysis: object) -> None:
+        self.results[part] = analysis
+        self._stand_ins.pop(part, None)
+
+    def stop(self, part: Part) -> None:
+        """End a part's job, and keep its earlier result."""
         self._runner.discard(_channel(part))
         self.status.pop(part, None)
 
-    def mark_current(self, part: Part) -> None:
-        """Keep what is now shown of that part from expiring."""
-        self._outdated &= ~part
+    def discard(self, parts: Part) -> None:
+        for part in parts:
+            self.stop(part)
+            self.store(part, None)
 
     def _finish(self, part: Part, analysis: object) -> None:
         self.status.pop(part, None)
-        self.finished.emit(part, analysis)
+        self.store(part, analysis)
+        self.finished.emit(part)
+        self.changed.emit(part | Part.WAITING)
 
     def _fail(self, part: Part, error: Exception) -> None:
         is_stopped = isinstance(error, Cancelled)
         self.status[part] = STOPPED if is_stopped else f"This view could not be made. {error}"
-        self.failed.emit(part)
+        self.store(part, None)
+        self.changed.emit(part | Part.WAITING)
 
     def _expire(self) -> None:
-        if self._outdated:
-            self.expired.emit(self._outdated)
+        expired = Part(0)
+        for part, stand_in in list(self._stand_ins.items()):
+            self.store(part, stand_in() if stand_in else None)
+            expired |= part
+        if expired:
+            self.changed.emit(expired)
+
+
+class _Holder(Protocol):
+    analyses: Analyses
+
+
+class Analysis(Generic[T]):
+    """Offers one part's analysis as a typed attribute, which is None until it has been computed."""
+
+    def __init__(self, part: Part) -> None:
+        self._part = part
+
+    def __get__(self, holder: _Holder, _: type) -> T | None:
+        return holder.analyses.results.get(self._part)
 
 
 def _channel(part: Part) -> str:

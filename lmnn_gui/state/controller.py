@@ -9,30 +9,26 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
-from lmnn_core.analysis.unlabelled import has_added_rows
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.edits.edited_dataset import as_read, edits_of
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.model.metric import MetricProgress
 from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
 from lmnn_core.project.project import Project
-from lmnn_core.run.result import FitRequest, FitResult, Preview, deciding_score
+from lmnn_core.run.result import FitRequest, FitResult, Preview
 from lmnn_core.settings import AUTO_SECONDS, FitSettings, SplitSettings
-from lmnn_core.solvers.solution import Status
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.notices import Notice
-from lmnn_core.utils.wording import counted
 from lmnn_gui.state import engine
 from lmnn_gui.state.comparing import Comparing
+from lmnn_gui.state.live import LIVE_FIELDS, LIVE_SECONDS, can_follow_preview, can_follow_run
 from lmnn_gui.state.presets import with_preset
+from lmnn_gui.state.runs import RunList, chosen_settings, on_dataset
 from lmnn_gui.state.worker import Runner
 
 _EDITS = "edits"  # in place of a slider: a series of edits adds one run, as a drag does
 FIT, PREPARE = "fit", "prepare"
 _PREPARE_DELAY_MS = 150  # lets a drag come to rest
 _FOLLOWS_KEY = "live"
-LIVE_FIELDS = ("n_neighbors", "mu", "ridge")
-LIVE_SECONDS = 1.0  # a metric that took longer follows neither the sliders nor edits
 
 
 class Controller(QObject):
@@ -55,23 +51,18 @@ class Controller(QObject):
         self.settings = FitSettings()
         self.fitting = self.settings  # those of the latest fit to start
         self.prepared: PreparedData | None = None
-        self.runs: tuple[FitResult, ...] = ()
         self.result: FitResult | None = None  # the run on show
-        self.set_aside: tuple[Dataset, ...] = ()  # edits and new rows that no run holds, the latest last
         self.follows_sliders = bool(QSettings().value(_FOLLOWS_KEY, True, bool))
-        self.names: dict[FitResult, str] = {}  # of the runs that the user has named
         self.auto_seconds = AUTO_SECONDS
         self.auto_map = "auto"  # or "linear", to which Auto then keeps
         self.comparing = Comparing(runner, self)
-        self._runner = runner
-        self._is_live = False  # the running fit follows a slider, and is too young to be worth showing
+        self._runner, self._list = runner, RunList()
         self._is_watching = False  # the plots follow the running fit, until the user picks an earlier run
         self._moved_field: str | None = None  # the slider that the next live fit answers
-        self._dragged: tuple[str, FitResult] | None = None  # the run that more of the same drag replaces
         self._prepare_soon = QTimer(self, singleShot=True, interval=_PREPARE_DELAY_MS)
         self._prepare_soon.timeout.connect(self._prepare)
         self._live_timeout = QTimer(self, singleShot=True, interval=round(1000 * LIVE_SECONDS))
-        self._live_timeout.timeout.connect(self._show_as_slow)
+        self._live_timeout.timeout.connect(self.changed)
         self._fitted_on: Dataset | None = None  # of the running fit, with any new rows that came meanwhile
         self._live_field: str | None = None  # what the running fit follows
         self._preview: FitResult | None = None  # on show: of the running fit, or of the one that it replaced
@@ -85,8 +76,19 @@ class Controller(QObject):
 
     @property
     def run_titles(self) -> dict[FitResult, str]:
-        """Title each run by its name, or else by its number, as the commands do."""
-        return {run: self.names.get(run) or f"Run {number}" for number, run in enumerate(self.runs, 1)}
+        return self._list.titles
+
+    @property
+    def runs(self) -> tuple[FitResult, ...]:
+        return self._list.runs
+
+    @property
+    def names(self) -> Mapping[FitResult, str]:
+        return self._list.names
+
+    @property
+    def set_aside(self) -> tuple[Dataset, ...]:
+        return self._list.set_aside
 
     @property
     def notices(self) -> tuple[Notice, ...]:
@@ -145,10 +147,8 @@ class Controller(QObject):
         """Replace everything by other data, or by none."""
         self._drop_fit()
         self._drop_preparing()
-        self.prepared, self.settings, self.runs, self.result = prepared, settings, runs, shown
-        self._dragged = self._fitted_on = None
-        self.names = dict(zip(runs, names, strict=False))
-        self.set_aside = set_aside
+        self.prepared, self.settings, self.result = prepared, settings, shown
+        self._list, self._fitted_on = RunList(runs, names, set_aside), None
         self.dataset_changed.emit()
         self.comparing.adopt(comparison, self.dataset)
         self.comparing.tables |= other_comparisons or {}
@@ -160,17 +160,17 @@ class Controller(QObject):
         self._drop_fit()
         self._drop_preparing()
         self.prepared, self.settings = prepared, settings
-        self.result = self._dragged = None
+        self.result = self._list.dragged = None
         self.clear_problem()
         self._show()
 
     def take_edited(self, prepared: PreparedData, settings: FitSettings) -> None:
         """Go on with the edited table, as `revise` does, and fit again at once if the run was quick."""
         follows = self._can_follow() or (self._runner.is_busy(FIT) and self._live_field == _EDITS)
-        dragged = self._dragged
+        dragged = self._list.dragged
         self.revise(prepared, settings)
         if follows:
-            self._dragged = dragged
+            self._list.dragged = dragged
             self._submit_fit(settings, _EDITS)
 
     def take_new_rows(self, dataset: Dataset) -> None:
@@ -189,12 +189,11 @@ class Controller(QObject):
 
     def put_aside(self) -> None:
         """Keep the present edits and new rows, which are about to go out of use, unless a run holds them."""
-        dataset = self.dataset
-        if dataset and has_own_work(dataset) and not any(run.data.dataset is dataset for run in self.runs):
-            self.set_aside = (*(each for each in self.set_aside if each is not dataset), dataset)
+        if self.dataset:
+            self._list.put_aside(self.dataset)
 
     def discard_set_aside(self) -> None:
-        self.set_aside = self.set_aside[:-1]
+        self._list.set_aside = self.set_aside[:-1]
         self.changed.emit()
 
     def _prepare(self) -> None:
@@ -216,8 +215,8 @@ class Controller(QObject):
 
     def _show(self) -> None:
         self._is_watching, self._preview = False, None
-        if dataset := self.dataset:
-            self.set_aside = tuple(each for each in self.set_aside if not has_same_edits(each, dataset))
+        if self.dataset:
+            self._list.take_back(self.dataset)
         if self.result:
             self.result_shown.emit(self.result)
         elif self.prepared:
@@ -245,7 +244,7 @@ class Controller(QObject):
         if self._is_live and not moved_field:
             self._drop_fit()
             self._show()
-        if preparation_of(settings) != preparation_of(earlier):
+        if _preparation_of(settings) != _preparation_of(earlier):
             self._runner.discard(PREPARE)
             self._prepare_soon.start()
         if moved_field and (self._is_fitting_rule or not self._runner.is_busy(FIT)):
@@ -341,13 +340,10 @@ class Controller(QObject):
 
     def _on_fitted(self, result: FitResult, asked: FitSettings, live_field: str | None) -> None:
         """List and show a new run. `asked` is what the side bar held when the fit began."""
-        self._end_live()
+        self._live_timeout.stop()
         self._preview, self._is_fitting_rule = None, False
-        result = sharing_features(on_dataset(result, self._fitted_on or result.data.dataset), self.runs)
-        replaced = self._dragged[1] if self._dragged and self._dragged[0] == live_field else None
-        self.runs = (*(run for run in self.runs if run is not replaced), result)
-        self._dragged = (live_field, result) if live_field else None
-        self.result = result
+        result = on_dataset(result, self._fitted_on or result.data.dataset)
+        self.result = result = self._list.add(result, live_field)
         if self._is_stopping:
             self.cut_short.emit(result)
         if asked == self.settings or result.data.dataset is not self.dataset:
@@ -368,7 +364,7 @@ class Controller(QObject):
             self.stopped_early.emit()
 
     def _drop_fit(self) -> None:
-        self._end_live()
+        self._live_timeout.stop()
         self._moved_field = self._preview = None
         self._is_fitting_rule = False
         self._runner.discard(FIT)
@@ -382,32 +378,27 @@ class Controller(QObject):
 
     def begin_drag(self) -> None:
         """Make the next live fit add a run, as each drag does. Steps by key or wheel replace the last."""
-        self._dragged = None
+        self._list.dragged = None
+
+    @property
+    def _is_live(self) -> bool:
+        """Tell whether the running fit follows a slider, and is too young to be worth showing as one."""
+        return self._live_timeout.isActive()
 
     def _can_follow(self) -> bool:
         """Tell whether the metric on show was quick, and only sliders set the settings apart from it."""
         if not self.follows_sliders:
             return False
         if self._preview:
-            is_quick = self._preview.seconds < LIVE_SECONDS
-            return is_quick and not self._is_stopping and differ_in_sliders(self.fitting, self.settings)
+            return not self._is_stopping and can_follow_preview(self._preview, self.fitting, self.settings)
         if self.result is None or (self.is_fitting and not self._moved_field):
             return False
-        return can_refit_live(self.result, self.settings)
+        return can_follow_run(self.result, self.settings)
 
     def _follow_slider(self) -> None:
         field, self._moved_field = self._moved_field, None
-        self._is_live = True
         self._live_timeout.start()
         self._submit_fit(self.settings, field)
-
-    def _end_live(self) -> None:
-        self._is_live = False
-        self._live_timeout.stop()
-
-    def _show_as_slow(self) -> None:
-        self._end_live()
-        self.changed.emit()
 
     # The list of runs
 
@@ -426,19 +417,17 @@ class Controller(QObject):
     def _go_to(self, run: FitResult) -> None:
         self._drop_preparing()
         self.result, self.settings, self.prepared = run, chosen_settings(run), run.data
-        self._dragged = self._moved_field = None
+        self._list.dragged = self._moved_field = None
         self.clear_problem()
         self._show()
 
     def rename_run(self, run: FitResult, name: str) -> None:
         if run in self.runs:
-            self.names[run] = " ".join(name.split())
-            self._dragged = None  # a named run is worth keeping
+            self._list.rename(run, name)
             self.changed.emit()
 
     def remove_run(self, run: FitResult) -> None:
-        self.names.pop(run, None)
-        self.runs = tuple(other for other in self.runs if other is not run)
+        self._list.remove(run)
         if run is not self.result:
             self.changed.emit()
         elif self.runs:
@@ -446,7 +435,7 @@ class Controller(QObject):
         else:
             if self._is_live:
                 self._drop_fit()
-            self.result = self._dragged = self._moved_field = None
+            self.result = self._list.dragged = self._moved_field = None
             self._show()
 
     def replace_run(self, old: FitResult, new: FitResult) -> None:
@@ -455,77 +444,11 @@ class Controller(QObject):
             self.changed.emit()
 
     def _swap(self, old: FitResult, new: FitResult) -> None:
-        self.runs = tuple(new if run is old else run for run in self.runs)
-        self.names = {new if run is old else run: name for run, name in self.names.items()}
+        self._list.swap(old, new)
         self.result = new if self.result is old else self.result
-        if self._dragged and self._dragged[1] is old:
-            self._dragged = self._dragged[0], new
         self.run_replaced.emit(old, new)
 
 
-def chosen_settings(run: FitResult) -> FitSettings:
-    """Return the settings that the side bar shows for a run."""
-    return replace(run.settings, auto_seconds=None)
-
-
-def metric_seconds(run: FitResult) -> float:
-    """Estimate how long a refit takes to show its metric, which is before Auto or a rule has its turn."""
-    has_more = run.trials or deciding_score(run.settings) != "lmnn"
-    if has_more and run.metric.components is not None and run.passes:
-        return sum(each.history[-1].seconds for each in run.passes if each.history)
-    return run.seconds
-
-
-def sharing_features(result: FitResult, runs: tuple[FitResult, ...]) -> FitResult:
-    """Make runs that prepare the rows the same way hold one copy, which may be hundreds of megabytes."""
-    for run in runs:
-        is_same = (run.settings.split, run.settings.preparation) == (
-            result.settings.split,
-            result.settings.preparation,
-        )
-        if (
-            is_same
-            and run.data.dataset is result.data.dataset
-            and run.data.features is not result.data.features
-        ):
-            return replace(result, data=replace(result.data, features=run.data.features))
-    return result
-
-
-def preparation_of(settings: FitSettings) -> object:
+def _preparation_of(settings: FitSettings) -> object:
     """Return the settings that `prepare` depends on."""
     return settings.split, settings.preparation, settings.solver.n_neighbors
-
-
-def can_refit_live(run: FitResult, settings: FitSettings) -> bool:
-    """Tell whether a run's metric was quick, and only sliders set the settings apart from it."""
-    return (
-        metric_seconds(run) < LIVE_SECONDS
-        and run.metric.status is not Status.CANCELLED
-        and differ_in_sliders(chosen_settings(run), settings)
-    )
-
-
-def differ_in_sliders(fitted: FitSettings, settings: FitSettings) -> bool:
-    """Tell whether the native solver gets from one to the other by the sliders alone."""
-    sliders = {name: getattr(settings.solver, name) for name in LIVE_FIELDS}
-    return fitted.solver.solver == "native" and fitted.changed(**sliders) == settings
-
-
-def on_dataset(run: FitResult, dataset: Dataset) -> FitResult:
-    """Move a run to a dataset that differs at most in the rows without a class, which no fit sees."""
-    return run if run.data.dataset is dataset else replace(run, data=replace(run.data, dataset=dataset))
-
-
-def has_own_work(dataset: Dataset) -> bool:
-    """Tell whether a dataset holds anything that its file doesn't."""
-    return bool(edits_of(dataset)) or has_added_rows(dataset)
-
-
-def describe_own_work(dataset: Dataset) -> str:
-    edits = counted(len(edits_of(dataset)), "edit") if edits_of(dataset) else ""
-    return " and ".join(filter(None, [edits, "the new rows" if has_added_rows(dataset) else ""]))
-
-
-def has_same_edits(first: Dataset, second: Dataset) -> bool:
-    return as_read(first) is as_read(second) and edits_of(first) == edits_of(second)

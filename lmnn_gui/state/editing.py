@@ -16,7 +16,8 @@ from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.notices import MendableError, Notice
-from lmnn_gui.state.controller import Controller, chosen_settings
+from lmnn_gui.state.controller import Controller
+from lmnn_gui.state.runs import chosen_settings
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
 

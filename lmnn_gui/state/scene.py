@@ -9,16 +9,16 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from lmnn_core.analysis.confusion import Mistakes, mistakes_of
-from lmnn_core.analysis.held_out import HeldOutPlot, place_held_out
+from lmnn_core.analysis.held_out import HeldOutPlot
 from lmnn_core.analysis.margin import RowStudy, study_row
-from lmnn_core.analysis.matching import is_same_reading, places_in
+from lmnn_core.analysis.matching import is_same_reading
 from lmnn_core.analysis.metric_view import MappedView, MetricView, view_mapped_metric, view_metric
 from lmnn_core.analysis.outcome_view import NO_OUTCOME, NumberView, OutcomeView, outcome_view
-from lmnn_core.analysis.projection import Kind, Projection, View, project
+from lmnn_core.analysis.projection import Projection, View
 from lmnn_core.analysis.row_values import RowValues
 from lmnn_core.analysis.suspect_labels import SuspectLabels, suspect_labels
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Timeline
-from lmnn_core.analysis.two_runs import Contrast, Rival, contrast_runs, place_rival
+from lmnn_core.analysis.two_runs import Contrast, Rival, contrast_runs
 from lmnn_core.analysis.unlabelled import UnlabelledPredictions, predict_unlabelled
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edit import Edit
@@ -30,13 +30,14 @@ from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
 from lmnn_core.run.verdict import Verdict, verdict_of
 from lmnn_core.solvers.solution import Round, Status
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.notices import Remedy
 from lmnn_gui import theme
-from lmnn_gui.state.analyses import STOPPED, WAITING_TEXT, AnalysisJobs, Part
+from lmnn_gui.state.analyses import STOPPED, WAITING_TEXT, Analyses, Analysis, Part
 from lmnn_gui.state.assessing import Assessing
 from lmnn_gui.state.comparing import Comparing
+from lmnn_gui.state.placing import Placing
 from lmnn_gui.state.plot_style import (
     CLASS_VARIABLE,
     Groupings,
@@ -62,10 +63,24 @@ class Scene(QObject):
     edit_wanted = Signal(Edit)
     remedy_wanted = Signal(Remedy)  # and then a fit
 
+    projection = Analysis[Projection](Part.PROJECTION)
+    held_out = Analysis[HeldOutPlot](Part.HELD_OUT)
+    rival = Analysis[Rival](Part.RIVAL)  # where the left run's rows stand
+    contrast = Analysis[Contrast](Part.CONTRAST)
+    groupings = Analysis[Groupings](Part.GROUPINGS)
+    metric = Analysis[MetricView | MappedView](Part.METRIC)
+    timeline = Analysis[Timeline](Part.TIMELINE)
+    study = Analysis[RowStudy](Part.STUDY)
+    scores = Analysis[list[ClassScores]](Part.SCORES)
+    doubts = Analysis[SuspectLabels](Part.DOUBTS)
+    new_predictions = Analysis[UnlabelledPredictions](Part.NEW_PREDICTIONS)
+
     def __init__(self, runner: Runner, comparing: Comparing, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.comparing, self.assessing = comparing, Assessing(runner, self)
         self.selection, self.search = Selection(self), RowSearch(runner, self)
+        self.analyses = Analyses(runner, self)
+        self._placing = Placing(self)
         # What the controller shows
         self.data: PreparedData | None = None
         self.result: FitResult | None = None
@@ -78,36 +93,18 @@ class Scene(QObject):
         self.is_fitting = self.is_out_of_date = False
         # How the user views it
         self.left_run: FitResult | None = None  # in place of the Euclidean metric
-        self.view, self.style = View(), PlotStyle()
+        self.style = PlotStyle()
         self.frame = LAST_FRAME
-        self._wants_held_out: bool | None = None  # None leaves it to `HeldOutPlot.differs_much`
         self.has_equal_axes = self.per_deviation = True
         self.tab = ""  # the name of the open page; empty while the tabs are folded
-        # The analyses, each named as its `Part`
-        self.projection: Projection | None = None
-        self.held_out: HeldOutPlot | None = None
-        self.rival: Rival | None = None  # where the left run's rows stand
-        self.contrast: Contrast | None = None
-        self.groupings: Groupings | None = None
-        self.metric: MetricView | MappedView | None = None
-        self.timeline: Timeline | None = None
-        self.study: RowStudy | None = None
-        self.scores: list[ClassScores] | None = None
-        self.doubts: SuspectLabels | None = None
-        self.new_predictions: UnlabelledPredictions | None = None
-
-        self._jobs = AnalysisJobs(runner, self)
         self._example: int | None = None  # the row that is studied while none is selected
-        self._tsne: Projection | None = None  # cached while another view is shown: it takes seconds
-        self._is_behind = False  # the fit has moved on since the projection in the making began
         self._is_fitting_limited_rank = False
         self._compared: Comparison | None = None  # which the verdict has heard of
         # The latest on show of this reading. They stand in after an edit, so that the user can work on.
         self._last_run: FitResult | None = None
         self._last_assessed: FitResult | None = None
-        self._jobs.finished.connect(self._on_analysed)
-        self._jobs.failed.connect(self._on_analysis_failed)
-        self._jobs.expired.connect(self._drop_outdated)
+        self.analyses.finished.connect(self._on_analysed)
+        self.analyses.changed.connect(self.changed)
         self.selection.changed.connect(self._follow_selection)
         self.selection.hidden_changed.connect(self._follow_hidden)
         self.selection.new_changed.connect(self._follow_new_selection)
@@ -137,11 +134,11 @@ class Scene(QObject):
     @property
     def held_out_points(self) -> Floats | None:
         """Return where After has the rows, if it shows them as held out."""
-        plot, after = self.held_out, self.projection and self.projection.after
-        if plot is None or plot.fitted is not after or self.frame != LAST_FRAME:
-            return None
-        is_wanted = plot.differs_much if self._wants_held_out is None else self._wants_held_out
-        return plot.points if is_wanted else None
+        return self._placing.held_out_points if self.frame == LAST_FRAME else None
+
+    @property
+    def view(self) -> View:
+        return self._placing.view
 
     @property
     def learned(self) -> Metric | None:
@@ -162,15 +159,15 @@ class Scene(QObject):
 
     @property
     def is_settled(self) -> bool:
-        return not any(map(self._jobs.is_busy, WAITING_TEXT))
+        return not any(map(self.analyses.is_busy, WAITING_TEXT))
 
     def was_stopped(self, part: Part) -> bool:
-        return self._jobs.status.get(part) == STOPPED
+        return self.analyses.status.get(part) == STOPPED
 
     def placeholder(self, part: Part, what: str) -> str:
         """Say why that part is not there."""
-        if part in self._jobs.status:
-            return self._jobs.status[part]
+        if part in self.analyses.status:
+            return self.analyses.status[part]
         if self.is_fitting or self.progress or self.preview:
             return "Fitting…"
         if self.result and part == Part.MISTAKES:
@@ -211,9 +208,7 @@ class Scene(QObject):
             self.show_data(self.data)
         self.progress = progress
         self.histories[progress.pass_number] = progress.history
-        self._is_behind = self.view.kind != Kind.TSNE
-        if self._is_behind and not self._jobs.is_busy(Part.PROJECTION):
-            self._project(is_update=True)
+        self._placing.follow_fit()
         self.changed.emit(Part.PROGRESS | Part.WAITING)
 
     def replace_run(self, old: FitResult, new: FitResult) -> None:
@@ -223,7 +218,7 @@ class Scene(QObject):
         is_judged_anew = old.held_out is None and new.held_out is not None
         if self.left_run is old:
             self.left_run = new
-            self._place_rival()
+            self._placing.place_rival()
         if self.result is old and new.data is old.data:
             self.result = self._last_run = new
             self._judge()
@@ -232,7 +227,7 @@ class Scene(QObject):
         if self.result is new and is_judged_anew:
             self.mistakes = mistakes_of(new)
             self._group_rows()
-            self._place_held_out()
+            self._placing.place_held_out()
             parts |= Part.MISTAKES
         if new in (self.result, self.left_run):
             self._contrast_runs()
@@ -257,15 +252,13 @@ class Scene(QObject):
 
     def _show(self, data: PreparedData, result: FitResult | None, preview: FitResult | None = None) -> None:
         if self.data is not None and self.data.dataset is not data.dataset:
-            places = places_in(data.dataset, self.data.dataset)[self.selection.rows]
-            new_rows = _carried(self.selection.new_rows, self.data.dataset, data.dataset)
-            hidden = frozenset[int]()
-            if is_same_reading(self.data.dataset, data.dataset):
-                hidden = _same_classes(self.selection.hidden_classes, self.data.dataset, data.dataset)
+            is_same = is_same_reading(self.data.dataset, data.dataset)
+            carried = self.selection.carried(self.data.dataset, data.dataset, with_hidden=is_same)
+            if is_same:
                 self._drop_rows()
             else:
                 self._forget_rows()
-            self.selection.reset(places[places >= 0], new_rows, hidden)
+            self.selection.reset(*carried)
         if result and self._last_assessed and self._last_assessed.data.dataset is data.dataset:
             self._last_assessed = None  # no edit lies between the two
         if data.dataset.is_numeric:
@@ -277,7 +270,7 @@ class Scene(QObject):
         if not (result and was and was.metric is result.metric and was.data.dataset is data.dataset):
             self._show_metric(was, earlier is not None and np.array_equal(earlier.train, data.train))
         else:
-            self._place_held_out()
+            self._placing.place_held_out()
         self._study_row()
         self._contrast_runs()
         self._group_rows()
@@ -289,17 +282,13 @@ class Scene(QObject):
         """Start the analyses that need only the metric, and so hold from a preview to its run."""
         now = self.fitted
         if was and now and was.settings.feature_map != now.settings.feature_map:
-            self._discard(Part.METRIC)
+            self.analyses.discard(Part.METRIC)
         if now is None or not is_same_split:
-            self._discard(Part.METRIC | Part.TIMELINE | Part.STUDY)
+            self.analyses.discard(Part.METRIC | Part.TIMELINE | Part.STUDY)
             self._example = None
-            self.projection = replace(self.projection, after=None) if self.projection else None
-        self._tsne = replace(self._tsne, after=None) if self._tsne else None
-        self._wants_held_out = self._wants_held_out or None  # another metric may flatter more
-        self._jobs.discard(Part.HELD_OUT)
         if now is None:
             self.frame = LAST_FRAME
-        self._project()
+        self._placing.follow_metric(is_comparable=now is not None and is_same_split)
         self._read_metric()
         self._start_timeline()
 
@@ -313,13 +302,13 @@ class Scene(QObject):
         self.data = self.result = self.preview = self.progress = self.mistakes = self._example = None
         self.verdict, self.histories, self.frame = None, {}, LAST_FRAME
         for part in WAITING_TEXT:
-            self._discard(part)
+            self.analyses.discard(part)
         self.selection.reset()
 
     def _forget_rows(self) -> None:
         self._drop_rows()
-        self._tsne = self._last_run = self._last_assessed = self._wants_held_out = None
-        self.view = View(Kind.PRINCIPAL if self.view.kind == Kind.TSNE else self.view.kind)
+        self._last_run = self._last_assessed = None
+        self._placing.forget()
         self.style = replace(self.style, hidden=frozenset())
         self._change_all()
         self.cleared.emit()
@@ -329,8 +318,8 @@ class Scene(QObject):
     def set_left_run(self, run: FitResult | None) -> None:
         if run is not self.left_run:
             self.left_run = run
-            self._discard(Part.RIVAL | Part.CONTRAST)
-            self._place_rival()
+            self.analyses.discard(Part.RIVAL | Part.CONTRAST)
+            self._placing.place_rival()
             self._contrast_runs()
             self.changed.emit(Part.RUNS | Part.RIVAL | Part.CONTRAST | Part.WAITING)
             self.left_run_chosen.emit()
@@ -365,18 +354,17 @@ class Scene(QObject):
 
     def set_frame(self, frame: int) -> None:
         if frame != self.frame:
-            self.frame, self._wants_held_out = frame, False  # the timeline is of the fitted rows
+            self.frame, self._placing.wants_held_out = frame, False  # the timeline is of the fitted rows
             self.changed.emit(Part.FRAME)
 
     def show_held_out(self, is_wanted: bool) -> None:
         self.set_frame(LAST_FRAME)
-        self._wants_held_out = is_wanted
+        self._placing.wants_held_out = is_wanted
         self.changed.emit(Part.HELD_OUT)
 
     def set_view(self, view: View) -> None:
         if view != self.view:
-            self.view = view
-            self._project()
+            self._placing.set_view(view)
             self.changed.emit(Part.WAITING)
 
     def set_per_deviation(self, per_deviation: bool) -> None:
@@ -413,60 +401,21 @@ class Scene(QObject):
 
     # Starting each analysis
 
-    def _project(self, *, is_update: bool = False) -> None:
-        data, view, earlier, result = self.data, self.view, self.projection, self.fitted
-        if data is None:
-            return
-        is_tsne = view.kind == Kind.TSNE
-        if is_tsne:
-            view, earlier = View(Kind.TSNE), self._tsne
-        learned = None if is_tsne and result is None else self.learned
-        scale = 1.0 if result is None else result.euclidean_scale
-
-        def work(monitor: Monitor) -> Projection:
-            is_relabelled = is_tsne and earlier and _differ_in_labels_only(earlier.data, data)
-            start = replace(earlier, data=data) if earlier and is_relabelled else earlier
-            before = project(data, view, earlier=start, monitor=monitor)
-            if is_tsne and earlier and earlier.after:
-                return earlier
-            if is_tsne:
-                monitor.report(before)
-            return project(data, view, learned, scale, before, monitor)
-
-        self._is_behind = False
-        self._jobs.submit(Part.PROJECTION, work, self._show_before, expires=not is_update)
-        if is_tsne:
-            self._jobs.status[Part.PROJECTION] = "Running t-SNE… Choose another view to stop it."
-
-    def _place_held_out(self) -> None:
-        run, after = self.result, self.projection and self.projection.after
-        if run and after and len(run.judged_rows) and not self._jobs.is_busy(Part.PROJECTION):
-            self._jobs.submit(Part.HELD_OUT, lambda _: place_held_out(run, after), expires=False)
-        else:
-            self._discard(Part.HELD_OUT)
-
-    def _place_rival(self) -> None:
-        run, projection, rival = self.left_run, self.projection, self.rival
-        if run is None or projection is None:
-            self._discard(Part.RIVAL)
-        elif not (rival and rival.run is run and rival.beside is projection.before):
-            self._jobs.submit(Part.RIVAL, partial(place_rival, run, projection))
-
     def _contrast_runs(self) -> None:
         result, left_run = self.result, self.left_run
         if result is None:
-            self._discard(Part.CONTRAST)
+            self.analyses.discard(Part.CONTRAST)
         else:
-            self._jobs.submit(Part.CONTRAST, lambda _: contrast_runs(result, left_run))
+            self.analyses.submit(Part.CONTRAST, lambda _: contrast_runs(result, left_run))
 
     def _group_rows(self) -> None:
         style = self.style
         if self.data is None or (style.colour, style.shape) == (CLASS_VARIABLE, None):
-            self._discard(Part.GROUPINGS)
+            self.analyses.discard(Part.GROUPINGS)
             return
         colour = self.reader_of(None if style.colour == CLASS_VARIABLE else style.colour)
         shape, kind = self.reader_of(style.shape), style.colour.kind
-        self._jobs.submit(
+        self.analyses.submit(
             Part.GROUPINGS,
             lambda monitor: Groupings(
                 group_for_colours(colour(monitor)), group_for_shapes(shape(monitor)), kind
@@ -478,15 +427,15 @@ class Scene(QObject):
             return
         data, metric, per_deviation = self.fitted.data, self.fitted.metric, self.per_deviation
         if (components := metric.components) is None:
-            self._jobs.submit(Part.METRIC, partial(view_mapped_metric, data, metric))
+            self.analyses.submit(Part.METRIC, partial(view_mapped_metric, data, metric))
         else:
-            self._jobs.submit(
+            self.analyses.submit(
                 Part.METRIC, lambda _: view_metric(data, components, per_deviation=per_deviation)
             )
 
     def _start_timeline(self) -> None:
         if self.fitted is not None:
-            self._jobs.submit(
+            self.analyses.submit(
                 Part.TIMELINE, partial(_compute_timeline, self.fitted), self._show_timeline_progress
             )
 
@@ -494,21 +443,21 @@ class Scene(QObject):
         data, result = self.data, self.fitted
         row = self._example if self.selection.current is None else self.selection.current
         if data is None or row is None:
-            self._discard(Part.STUDY)
+            self.analyses.discard(Part.STUDY)
         else:
-            self._jobs.submit(Part.STUDY, lambda _: study_row(data, row, result))
+            self.analyses.submit(Part.STUDY, lambda _: study_row(data, row, result))
 
     def _read_assessment(self) -> None:
         data, result = self.data, self.result
         if result and result.assessment:
             self._last_assessed = result
-            self._jobs.submit(Part.SCORES, partial(_score, result.data.dataset, result.assessment))
+            self.analyses.submit(Part.SCORES, partial(_score, result.data.dataset, result.assessment))
         else:
-            self._discard(Part.SCORES)
+            self.analyses.discard(Part.SCORES)
         if data and (run := self._last_assessed):
-            self._jobs.submit(Part.DOUBTS, lambda _: suspect_labels(run, data.dataset))
+            self.analyses.submit(Part.DOUBTS, lambda _: suspect_labels(run, data.dataset))
         else:
-            self._discard(Part.DOUBTS)
+            self.analyses.discard(Part.DOUBTS)
 
     def _predict_new_rows(self) -> None:
         self._last_run = run = self.result or self._last_run
@@ -516,87 +465,35 @@ class Scene(QObject):
             run
             and self.new_predictions
             and self.new_predictions.run is run
-            and not self._jobs.is_busy(Part.NEW_PREDICTIONS)
+            and not self.analyses.is_busy(Part.NEW_PREDICTIONS)
         ):
             return
         # A run that only stands in must not take the cores from the fit that follows it.
         if run and self.data and self.data.dataset.unlabelled and (self.result or run.model.is_calibrated):
-            self._jobs.submit(Part.NEW_PREDICTIONS, partial(predict_unlabelled, run, self.data.dataset))
+            self.analyses.submit(Part.NEW_PREDICTIONS, partial(predict_unlabelled, run, self.data.dataset))
         else:
-            self._discard(Part.NEW_PREDICTIONS)
+            self.analyses.discard(Part.NEW_PREDICTIONS)
 
     # Receiving analyses
 
-    def _on_analysed(self, part: Part, analysis: object) -> None:
-        """Store an analysis, and start those that had to wait for it."""
-        self._store(part, analysis)
+    def _on_analysed(self, part: Part) -> None:
+        """Start the analyses that had to wait for this one."""
         if part == Part.PROJECTION:
-            self._place_rival()
-            self._place_held_out()
-        if part == Part.PROJECTION and self._is_behind:
-            self._project(is_update=True)
+            self._placing.follow_projection()
         if part == Part.TIMELINE and self._is_drawn_by(VariableKind.LOSS):
             self._group_rows()
         if part == Part.TIMELINE and self._example is None and self.timeline and self.data:
             self._example = int(self.data.train[self.timeline.example_row()])
             self._study_row()
-        self.changed.emit(part | Part.WAITING)
-
-    def _on_analysis_failed(self, part: Part) -> None:
-        self._store(part, None)
-        self.changed.emit(part | Part.WAITING)
-
-    def _drop_outdated(self, parts: Part) -> None:
-        """Drop analyses whose successors are slow to come. The Before plot stays if it still holds."""
-        shown = self.projection
-        for part in parts:
-            self._store(part, None)
-        if Part.PROJECTION in parts and shown and (shown.data, shown.view) == (self.data, self.view):
-            self._store(Part.PROJECTION, replace(shown, after=None))
-        self.changed.emit(parts)
-
-    def _discard(self, parts: Part) -> None:
-        for part in parts:
-            self._jobs.discard(part)
-            self._store(part, None)
-
-    def _store(self, part: Part, analysis: object) -> None:
-        setattr(self, str(part.name).lower(), analysis)
-        self._jobs.mark_current(part)
-        if isinstance(analysis, Projection) and analysis.view.kind == Kind.TSNE:
-            self._tsne = analysis
 
     def _is_drawn_by(self, kind: VariableKind) -> bool:
         return Variable(kind) in (self.style.colour, self.style.shape)
 
-    def _show_before(self, projection: Projection) -> None:
-        self._store(Part.PROJECTION, projection)
-        self.changed.emit(Part.PROJECTION)
-
     def _show_timeline_progress(self, share: float) -> None:
         text = f"{WAITING_TEXT[Part.TIMELINE]} {share:.0%}"
-        if text != self._jobs.status.get(Part.TIMELINE):
-            self._jobs.status[Part.TIMELINE] = text
+        if text != self.analyses.status.get(Part.TIMELINE):
+            self.analyses.status[Part.TIMELINE] = text
             self.changed.emit(Part.WAITING)
-
-
-def _carried(new_rows: Ints, earlier: Dataset, dataset: Dataset) -> Ints:
-    if not (earlier.unlabelled and dataset.unlabelled):
-        return new_rows[:0]
-    return np.flatnonzero(np.isin(dataset.unlabelled.row_keys, earlier.unlabelled.row_keys[new_rows]))
-
-
-def _same_classes(labels: frozenset[int], earlier: Dataset, dataset: Dataset) -> frozenset[int]:
-    """Match classes by their colours, which a class keeps when it is renamed or others go."""
-    is_same = np.isin(dataset.colour_indices, earlier.colour_indices[list(labels)])
-    return frozenset(np.flatnonzero(is_same).tolist())
-
-
-def _differ_in_labels_only(first: PreparedData, second: PreparedData) -> bool:
-    """Tell whether only the labels differ. t-SNE never sees them, so its map still holds."""
-    has_new_rows = first.dataset.unlabelled or second.dataset.unlabelled
-    pairs = (first.train, second.train), (first.test, second.test), (first.features, second.features)
-    return not has_new_rows and all(np.array_equal(*pair) for pair in pairs)
 
 
 def _compute_timeline(result: FitResult, monitor: Monitor) -> Timeline:

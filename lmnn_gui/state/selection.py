@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, Signal
 
+from lmnn_core.analysis.matching import places_in
+from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils.arrays import Ints
 
 
@@ -56,6 +58,14 @@ class Selection(QObject):
             index = int(np.searchsorted(self.rows, self.current)) + by
             self.select(self.rows, int(self.rows[index % len(self.rows)]), self.new_rows)
 
+    def carried(
+        self, earlier: Dataset, dataset: Dataset, *, with_hidden: bool
+    ) -> tuple[Ints, Ints, frozenset[int]]:
+        """Return what `reset` takes, so that the same rows stay selected in another dataset."""
+        places = places_in(dataset, earlier)[self.rows]
+        hidden = _same_classes(self.hidden_classes, earlier, dataset) if with_hidden else frozenset()
+        return places[places >= 0], _same_new_rows(self.new_rows, earlier, dataset), hidden
+
     def reset(
         self, rows: ArrayLike = (), new_rows: ArrayLike = (), hidden: frozenset[int] = frozenset()
     ) -> None:
@@ -74,3 +84,15 @@ class Selection(QObject):
         if labels != self.hidden_classes:
             self.hidden_classes = labels
             self.hidden_changed.emit()
+
+
+def _same_new_rows(new_rows: Ints, earlier: Dataset, dataset: Dataset) -> Ints:
+    if not (earlier.unlabelled and dataset.unlabelled):
+        return new_rows[:0]
+    return np.flatnonzero(np.isin(dataset.unlabelled.row_keys, earlier.unlabelled.row_keys[new_rows]))
+
+
+def _same_classes(labels: frozenset[int], earlier: Dataset, dataset: Dataset) -> frozenset[int]:
+    """Match classes by their colours, which a class keeps when it is renamed or others go."""
+    is_same = np.isin(dataset.colour_indices, earlier.colour_indices[list(labels)])
+    return frozenset(np.flatnonzero(is_same).tolist())

@@ -21,7 +21,7 @@ from lmnn_core.export import formats
 from lmnn_core.project.file import open_project
 from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog
 from lmnn_gui.plots.figure_files import Picture
-from lmnn_gui.state import controller as controller_module
+from lmnn_gui.state import live
 
 WRONG = 4  # this row lies among "a", and the file calls it "c"
 NEW = "id\tx\ty\nnear b\t10\t0.2\nfar\t0\t900\n"
@@ -40,7 +40,7 @@ def table(tmp_path):
 @pytest.fixture
 def user(user, table, monkeypatch):
     """With one run, which counts as too slow to follow edits."""
-    monkeypatch.setattr(controller_module, "LIVE_SECONDS", 0)
+    monkeypatch.setattr(live, "LIVE_SECONDS", 0)
     user.window.workspace.show()
     user.open(table)
     user.fit()
@@ -100,7 +100,7 @@ def test_a_suggestion_is_accepted_the_ranking_stays_and_undo_brings_the_run_back
 
 
 def test_quick_runs_follow_edits_as_one_run_and_rows_left_out_come_back(user, monkeypatch):
-    monkeypatch.setattr(controller_module, "LIVE_SECONDS", 1e6)
+    monkeypatch.setattr(live, "LIVE_SECONDS", 1e6)
     scene, plot, first = user.window.scene, user.window.workspace.plots.before, classes(user)
     QTest.mouseClick(plot.viewport(), Qt.MouseButton.RightButton, pos=spot(plot, plot.points[20]))
     assert user.window.edits.row_menu.isVisible()

@@ -14,14 +14,14 @@ from lmnn_core.settings import FitSettings, SolverSettings, SplitSettings
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import Step
 from lmnn_gui.panels.errors import ErrorsPanel
-from lmnn_gui.state import controller as controller_module
+from lmnn_gui.state import live
 from lmnn_gui.widgets.panel import Panel
 
 
 @pytest.fixture
 def fitted(user, monkeypatch):
     """A window with one run of iris, which counts as quick on any machine."""
-    monkeypatch.setattr(controller_module, "LIVE_SECONDS", 1e6)
+    monkeypatch.setattr(live, "LIVE_SECONDS", 1e6)
     user.controller._live_timeout.setInterval(10**9)
     user.open("sample:iris")
     user.controller.choose_preset("paper")
@@ -77,7 +77,7 @@ def test_a_drag_ends_on_its_last_value_as_one_warm_run(fitted, monkeypatch):
 @pytest.mark.parametrize("reason", ["slow", "switched off", "other changes"])
 def test_sliders_only_mark_the_result(fitted, monkeypatch, reason):
     if reason == "slow":
-        monkeypatch.setattr(controller_module, "LIVE_SECONDS", 0)
+        monkeypatch.setattr(live, "LIVE_SECONDS", 0)
     elif reason == "switched off":
         fitted.window.menus.live.trigger()
     else:

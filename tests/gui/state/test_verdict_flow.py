@@ -10,7 +10,7 @@ from fitted import blobs, fitted_on
 from lmnn_core.preprocessing.prepared_data import prepare
 from lmnn_core.run import assessing, experiment
 from lmnn_core.run.presets import recommended
-from lmnn_gui.state import controller as controller_module
+from lmnn_gui.state import live
 from lmnn_gui.state.assessing import ASSESS
 
 
@@ -95,7 +95,7 @@ def test_stop_keeps_the_run_and_one_click_completes_it(user, rule, folds, stage)
 
 
 def test_a_slider_drops_the_rule_and_the_run_completes_at_rest(user, rule, monkeypatch):
-    monkeypatch.setattr(controller_module, "LIVE_SECONDS", 1e6)
+    monkeypatch.setattr(live, "LIVE_SECONDS", 1e6)
     scene = user.window.scene
     start(user, blobs(2, 2), rule="soft")
     user.wait_until(lambda: scene.preview)
@@ -111,7 +111,7 @@ def test_a_slider_drops_the_rule_and_the_run_completes_at_rest(user, rule, monke
     rule.clear()
     user.controller.edit(mu=0.8)
     user.wait_until(lambda: scene.preview)
-    user.controller._is_live = True  # however long that took
+    user.controller._live_timeout.start(10**9)  # however long that took
     user.controller.edit(scale="rank")
     assert (scene.preview, scene.result, scene.is_out_of_date) == (None, run, True)
 
