@@ -94,8 +94,18 @@ SCALES = {
         "Places among the training rows, then standardised, against outliers.",
         steps=("rank", "standardise"),
     ),
-    "l2": Scaling("Unit length", "Each row to length 1, for spectra or word counts.", steps=("unit_length",)),
+    "l2": Scaling("Unit length", "Each row to length 1, as suits word counts.", steps=("unit_length",)),
 }
+PRETREATMENTS = {  # by their kinds in `preprocessing.spectra`
+    "absorbance": Choice("absorbance", "From transmittance or reflectance."),
+    "snv": Choice("SNV", "Each spectrum to mean 0 and deviation 1, against scatter."),
+    "msc": Choice("MSC", "Each spectrum is shifted and scaled to match the mean one, against scatter."),
+    "detrend": Choice("detrending", "Takes a parabola from each spectrum, against a curved baseline."),
+    "smooth": Choice("smoothing", "Savitzky–Golay, against noise."),
+    "d1": Choice("1st derivative", "Savitzky–Golay, against an offset."),
+    "d2": Choice("2nd derivative", "Savitzky–Golay, against a sloping baseline."),
+}
+FILTERS = ("smooth", "d1", "d2")  # which may name their window, as in d1:25
 MISSING = {
     "impute": Choice("Fill in", "With the training rows' median, or their commonest category."),
     "drop": Choice("Drop their rows", "Rows with an empty cell are left out."),

@@ -3,17 +3,20 @@
 A field's name is its keyword in `fit_file` and its key in a .lmnn file. Users' pickles name this module.
 """
 
+import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from lmnn_core.choices import LEARNERS, MAP_CHOICES, MISSING, RULES, SCALES, SOLVERS
+from lmnn_core.choices import FILTERS, LEARNERS, MAP_CHOICES, MISSING, PRETREATMENTS, RULES, SCALES, SOLVERS
 from lmnn_core.utils.declarations import (
     COUNT,
     FLAG,
     PATH,
     POSITIVE,
+    TEXT,
     Dial,
     Setting,
     check_declared,
@@ -76,9 +79,62 @@ class PreparationSettings:
         "Replace the features by this many principal components, which are quicker to fit.",
         Dial(0, 100_000, suffix=" components", unset="Off"),
     )
+    pretreat: str = setting(
+        "none",
+        TEXT,
+        "--pretreat",
+        "Pretreatment",
+        "What is done to each spectrum first, against baseline and scatter: auto, which the training rows "
+        f"decide; none; or steps in order, such as snv,d1, from {', '.join(PRETREATMENTS)}. The last three "
+        "may name their window in points, as in d1:25.",
+        is_rare=False,
+    )
+    range: str | None = setting(
+        None,
+        TEXT,
+        "--range",
+        "Range",
+        "The part of the spectrum's axis to keep, as FROM:TO, such as 1200:1800. The rest is not fitted.",
+        is_rare=False,
+    )
 
     def __post_init__(self) -> None:
+        if isinstance(self.range, tuple | list):
+            object.__setattr__(self, "range", ":".join(map(str, self.range)))
         check_declared(self)
+        object.__setattr__(self, "pretreat", re.sub(r"[\s,+]+", ",", self.pretreat.strip().lower()))
+        _ = self.pretreatments, self.limits
+
+    @property
+    def pretreatments(self) -> dict[str, int | None]:
+        """The steps in their order, each with its window if that is given."""
+        steps: dict[str, int | None] = {}
+        for word in () if self.pretreat in ("auto", "none") else self.pretreat.split(","):
+            name, colon, window = word.partition(":")
+            if name not in PRETREATMENTS or name in steps:
+                raise InputError(
+                    f"The pretreatment must be auto, none, or steps from {', '.join(PRETREATMENTS)}, "
+                    f"each at most once, not {self.pretreat!r}."
+                )
+            if colon and not (name in FILTERS and window.isdecimal() and int(window) in range(3, 10**6, 2)):
+                raise InputError(
+                    f"{word} is no pretreatment: {', '.join(FILTERS)} take a window, which is an odd number "
+                    "of points from 3."
+                )
+            steps[name] = int(window) if colon else None
+        return steps
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The ends of the range, the lower first. One that is left out is infinite."""
+        try:
+            first, last = re.split(r":|–|\bto\b|(?<=\d)\s*-", self.range or ":")
+            low, high = sorted((float(first.strip() or "-inf"), float(last.strip() or "inf")))
+        except ValueError:
+            low = high = math.nan
+        if not low < high:
+            raise InputError(f"The range must be two places on the axis, as in 1200:1800, not {self.range!r}.")
+        return low, high
 
 
 @dataclass(frozen=True)
@@ -212,6 +268,13 @@ class FitSettings:
         "Balance classes",
         "Every class counts alike, in the vote and in Auto's choice, so that a rare one is found more often.",
     )
+    auto_ridge: bool = setting(
+        False,
+        FLAG,
+        "--auto-ridge",
+        "Choose ridge",
+        "The training rows decide the ridge, as they do for spectra until you give one.",
+    )
 
     def __post_init__(self) -> None:
         check_declared(self)
@@ -252,8 +315,15 @@ class FitSettings:
         """Auto's seconds, or None if it is not asked for."""
         return self.auto_seconds or (AUTO_SECONDS if self.feature_map == "auto" else None)
 
+    @property
+    def is_open(self) -> bool:
+        """Whether the training rows have yet to decide some of these."""
+        return self.auto_budget is not None or self.auto_ridge or self.preparation.pretreat == "auto"
+
     def changed(self, **changes: Any) -> Self:
-        """Changes fields by their own names, whichever record they are in."""
+        """Changes fields by their own names, whichever record they are in. A given ridge is not chosen."""
+        if "ridge" in changes:
+            changes.setdefault("auto_ridge", False)
         by_part: dict[str, dict[str, Any]] = {}
         for name, value in changes.items():
             by_part.setdefault(SETTINGS[name][0], {})[name] = value

@@ -154,7 +154,7 @@ def option_for(name: str) -> Callable[[_Command], _Command]:
     """Makes a setting's option. Left out, it keeps the preset's value."""
     setting = SETTINGS[name][1]
     choices, flag = setting.allowed.choices or {}, str(setting.flag)
-    if name == "equal_ridge":  # the one switch that a preset turns on
+    if setting.allowed.type is bool and name in PRESET_SETTINGS:
         return click.option(f"{flag}/--no-{flag[2:]}", name, default=None, help=setting.help)
     if setting.allowed.type is bool:
         return click.option(flag, name, is_flag=True, help=setting.help)

@@ -184,7 +184,8 @@ def _has_raw(run: FitResult) -> bool:
 
 def _step_arrays(preparation: Preparation) -> dict[str, Any]:
     """Gives the arrays that the steps' instructions and recipes refer to."""
-    return {key: each for step in preparation.steps if step.numpy_recipe for key, each in vars(step).items()}
+    fields = (each for step in preparation.steps if step.numpy_recipe for each in vars(step).items())
+    return {key: value.astype(float) for key, value in fields if isinstance(value, np.ndarray)}
 
 
 def _map_arrays(run: FitResult) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """From a table's values to the features that are fitted, by a list of steps."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from lmnn_core.choices import SCALES
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.data.limits import MAX_FITTED_FEATURES, check_memory, check_size
 from lmnn_core.preprocessing.pca import pieces
+from lmnn_core.preprocessing.spectra import Pretreatment, fit_pretreatment, points_in_range, treatable
 from lmnn_core.preprocessing.steps import PCA, STEPS, Centre, Encode, Inputs, Standardise, Step
 from lmnn_core.settings import PreparationSettings
 from lmnn_core.utils.arrays import Floats, Ints
@@ -18,6 +20,7 @@ from lmnn_core.utils.monitor import SILENT, Monitor
 _Step = TypeVar("_Step", bound=Step)
 
 _COMPONENTS_IF_TOO_WIDE = 1000
+_COMPONENTS_OF_SPECTRUM = 60  # the later ones are noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,10 @@ class Preparation:
         """Turns (n, columns) into a new (n, inputs) array."""
         return replace(self, steps=self.nonlinear_steps).transform(values)
 
+    def pretreated(self, values: Floats) -> Floats:
+        """Turns (n, columns) into (n, inputs), as far as gaps are filled and spectra pretreated."""
+        return replace(self, steps=(self.encoding, *self.pretreatments)).transform(values)
+
     def affine(self) -> tuple[Floats, Floats]:
         """A and c such that a row's features are A @ inputs + c. So W = L @ A and b = L @ c."""
         matrix = np.diag(1 / self.scale) if self.axes is None else self.axes / self.scale
@@ -58,6 +65,10 @@ class Preparation:
     @property
     def nonlinear_steps(self) -> tuple[Step, ...]:
         return tuple(step for step in self.steps if not step.is_affine)
+
+    @property
+    def pretreatments(self) -> tuple[Pretreatment, ...]:
+        return tuple(step for step in self.steps if isinstance(step, Pretreatment))
 
     @property
     def mixes_inputs(self) -> bool:
@@ -113,11 +124,14 @@ class Preparation:
         """What has to be done to a raw row before `affine` applies, in order."""
         sentences = []
         if self.encoding.had_missing:
+            if len(points := self.encoding.points):
+                sentences.append("Bridge each gap in a spectrum by a straight line between its neighbours.")
             fills = ", ".join(
                 f"{column.name} = {column.categories[int(fill)] if column.categories else float(fill)}"
-                for column, fill in zip(self.columns, self.encoding.fill, strict=True)
+                for place in np.unique(np.delete(self.input_columns, points))
+                for column, fill in [(self.columns[place], self.encoding.fill[place])]
             )
-            sentences.append(f"Fill in missing cells: {fills}.")
+            sentences += [f"Fill in missing cells: {fills}."] if fills else []
         if coded := [column.name for column in self.columns if column.categories is not None]:
             sentences.append(f"Replace each of these by one 0/1 column per category: {', '.join(coded)}.")
         return sentences + [step.instruction for step in self.steps if step.instruction]
@@ -126,27 +140,47 @@ class Preparation:
 def fit_preparation(
     dataset: Dataset, train: Ints, settings: PreparationSettings, monitor: Monitor = SILENT
 ) -> Preparation:
-    """Fits the steps that `settings` ask for, on the rows `train` alone."""
+    """Fits the steps that `settings` ask for, on the rows `train` alone. A pretreatment of "auto" is none."""
     if not len(train):
         raise InputError("There are no training rows.")
     cells = dataset.values[train]
-    encoding = Encode.of(dataset.features, cells)
+    encoding = _encoding(dataset, cells, settings)
     width = len(encoding.input_columns)
     check_size(dataset.name, len(dataset.labels), width, "features after coding")
-    components = settings.pca or (_COMPONENTS_IF_TOO_WIDE if width > MAX_FITTED_FEATURES else None)
+    components = settings.pca or _needed_components(encoding, dataset.target.count)
     _check_memory(len(dataset.labels), len(train), width, components is not None)
     kinds = [STEPS[name] for name in SCALES[settings.scale].steps]
     if components and Standardise not in kinds:
         kinds.append(Centre)
+    pretreatments = settings.pretreatments if len(encoding.points) else {}
+    fits = [*(partial(fit_pretreatment, *each) for each in pretreatments.items()), *(k.fit for k in kinds)]
 
     steps: list[Step] = [encoding]
     is_filled, is_numeric = np.isnan(cells)[:, encoding.input_columns], encoding.input_categories < 0
-    for kind in kinds:
+    is_point = np.isin(np.arange(width), encoding.points)
+    for fit in fits:
         cells = steps[-1].transform(cells)
-        steps.append(kind.fit(Inputs(cells, is_filled, is_numeric)))
+        steps.append(fit(Inputs(cells, is_filled, is_numeric, is_point)))
     if components:
         steps.append(PCA.of(steps[-1].transform(cells), components, monitor))
     return Preparation(dataset.features, tuple(steps))
+
+
+def _encoding(dataset: Dataset, cells: Floats, settings: PreparationSettings) -> Encode:
+    if (spectrum := treatable(dataset.spectrum)) is None:
+        return Encode.of(dataset.features, cells)
+    kept = points_in_range(spectrum, settings)
+    encoding = Encode.of(dataset.features, cells, set(np.setdiff1d(spectrum.columns, kept).tolist()))
+    if not settings.pretreatments:
+        return encoding
+    return replace(encoding, points=np.searchsorted(encoding.input_columns, kept))
+
+
+def _needed_components(encoding: Encode, classes: int) -> int | None:
+    width, points = len(encoding.input_columns), len(encoding.points)
+    if points > (of_spectrum := max(_COMPONENTS_OF_SPECTRUM, 2 * classes)):
+        return min(of_spectrum + width - points, _COMPONENTS_IF_TOO_WIDE)
+    return _COMPONENTS_IF_TOO_WIDE if width > MAX_FITTED_FEATURES else None
 
 
 def _check_memory(rows: int, train: int, inputs: int, has_pca: bool) -> None:

@@ -72,6 +72,11 @@ class PreparedData:
 
 
 def prepare(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -> PreparedData:
+    if not dataset.spectrum and (settings.preparation.pretreatments or settings.preparation.range):
+        raise InputError(
+            f"A pretreatment and a range are for spectra, and {dataset.name} is not read as spectra. Their "
+            "points are many neighbouring columns, named by their places on the axis, whose values run smoothly."
+        )
     train, test = split_rows(dataset, settings.split, settings.preparation.missing)
     data = PreparedData.of(dataset, train, test, settings, monitor)
     notices = (
@@ -125,11 +130,13 @@ def missing_cells(dataset: Dataset, settings: FitSettings) -> Iterator[Notice]:
         yield Notice("missing_cells", f"Left out for missing cells: {rows}.", remedy)
         return
     names = listed(dataset.features[column].name for column in np.flatnonzero(is_missing.any(axis=0)))
+    is_pretreated = dataset.spectrum and settings.preparation.pretreat != "none"
+    bridged = ", but a gap in a spectrum is bridged by a line" if is_pretreated else ""
     can_drop = is_incomplete.mean() < 0.5 and len(np.unique(dataset.labels[~is_incomplete])) > 1
     yield Notice(
         "missing_cells",
         f"{counted(int(is_missing.sum()), 'cell is', 'cells are')} missing, in {rows} of {names}. "
-        "The training rows' median, or their commonest category, stands in.",
+        f"The training rows' median, or their commonest category, stands in{bridged}.",
         Remedy("Drop those rows", "preparation", {"missing": "drop"}) if can_drop else None,
     )
 
@@ -178,6 +185,8 @@ def _width_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice
     if (wanted := settings.preparation.pca) is not None and wanted > width:
         text = f"PCA keeps {counted(width, 'component')}, not {wanted:,}: the training rows have no more."
         yield Notice("pca_reduced", text)
+    if data.dataset.spectrum and settings.preparation.pretreat != "none":  # which brings its own PCA
+        return
     components = max(1, min(rows // 3, 100))
     fewer = Remedy(f"Keep {counted(components, 'principal component')}", "preparation", {"pca": components})
     if wanted is None and (axes := data.preparation.axes) is not None:

@@ -1,7 +1,7 @@
 """The steps of a preparation. Each is fitted on the training rows as the steps before it leave them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 import numpy as np
@@ -18,6 +18,7 @@ _WIDEST_RANGE = 1e100  # of a column's largest value to its knee, so that their 
 _UNDERFLOWING = 1e-150  # the square of less loses its digits
 _BESIDE_TIE = 1e-6  # of the way to the next knot
 _LEAST_GAP = 1e-307  # between two knots, or as a deviation: dividing by less would overflow
+_SPECTRUM_WORTH = 10  # the other columns that a whole spectrum weighs as much as
 
 STEPS: dict[str, type["Step"]] = {}  # by kind
 
@@ -29,6 +30,7 @@ class Inputs:
     values: Floats  # (n, inputs)
     is_filled: Bools  # (n, inputs) the cell was missing
     is_numeric: Bools  # (inputs,) and else the indicator of a category
+    is_point: Bools  # (inputs,) of a spectrum that is pretreated
 
     @property
     def observed(self) -> Floats:
@@ -39,14 +41,27 @@ class Step:
     """A step is a frozen dataclass of plain arrays, which are stored and exported by their fields' names."""
 
     kind: ClassVar[str]  # its key in files
-    title: ClassVar[str] = ""  # ends "the features after …"
-    instruction: ClassVar[str] = ""  # tells the user of an export how to do it
-    numpy_recipe: ClassVar[str] = ""  # does it to the rows x, by the dict a of its arrays
     is_affine: ClassVar[bool] = False  # so that it folds into the exported W and b
     mixes_columns: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
-        STEPS[cls.kind] = cls
+        if "kind" in vars(cls):
+            STEPS[cls.kind] = cls
+
+    @property
+    def title(self) -> str:
+        """What ends "the features after …"."""
+        return ""
+
+    @property
+    def instruction(self) -> str:
+        """What tells the user of an export how to do it."""
+        return ""
+
+    @property
+    def numpy_recipe(self) -> str:
+        """A line that does it to the rows x, by the dict a of its arrays."""
+        return ""
 
     @classmethod
     def fit(cls, inputs: Inputs) -> Self:
@@ -67,12 +82,15 @@ class Encode(Step):
     input_columns: Ints  # (inputs,) the column that each input comes from
     input_categories: Ints  # (inputs,) the category that it indicates; -1 for a number
     had_missing: bool  # among the training rows
+    points: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # the inputs of a pretreated spectrum
 
     @classmethod
-    def of(cls, columns: Sequence[Feature], cells: Floats) -> Self:
+    def of(cls, columns: Sequence[Feature], cells: Floats, left_out: Container[int] = ()) -> Self:
         fill = column_quantiles(cells, 0.5)
         sources: list[tuple[int, int]] = []
         for index, column in enumerate(columns):
+            if index in left_out:
+                continue
             if column.categories is None:
                 sources.append((index, -1))
             else:
@@ -81,11 +99,12 @@ class Encode(Step):
                 fill[index] = counts.argmax()
                 sources += [(index, int(category)) for category in np.flatnonzero(counts)]
         input_columns, input_categories = np.array(sources, dtype=np.int64).reshape(-1, 2).T
-        return cls(fill, input_columns, input_categories, bool(np.isnan(cells).any()))
+        return cls(fill, input_columns, input_categories, bool(np.isnan(cells).any(axis=0)[input_columns].any()))
 
     def transform(self, x: Floats) -> Floats:
         """Returns a new array, which the later steps may overwrite."""
         inputs = np.take(np.asarray(x, dtype=np.float64), self.input_columns, axis=1)
+        _bridge_gaps(inputs, self.points)
         np.copyto(inputs, self.fill[self.input_columns], where=np.isnan(inputs))
         coded = self.input_categories >= 0
         inputs[:, coded] = inputs[:, coded] == self.input_categories[coded]
@@ -179,8 +198,10 @@ class Standardise(Step):
     @classmethod
     def fit(cls, inputs: Inputs) -> Self:
         # Indicators stay 0 or 1 apart: dividing by its deviation would blow up a rare category.
-        deviations = column_deviations(inputs.values)
-        is_scaled = inputs.is_numeric & (np.ptp(inputs.values, axis=0) > 0) & (deviations > _LEAST_GAP)
+        deviations = np.where(np.ptp(inputs.values, axis=0) > 0, column_deviations(inputs.values), 0)
+        # A spectrum's points share one unit, and scaling each would blow up those that hold only noise.
+        deviations[inputs.is_point] = np.hypot.reduce(deviations[inputs.is_point]) / _SPECTRUM_WORTH**0.5
+        is_scaled = inputs.is_numeric & (deviations > _LEAST_GAP)
         return cls(inputs.values.mean(axis=0), np.where(is_scaled, deviations, 1.0))
 
     def transform(self, x: Floats) -> Floats:
@@ -219,6 +240,14 @@ class PCA(Step):
 
     def transform(self, x: Floats) -> Floats:
         return x @ self.axes.T
+
+
+def _bridge_gaps(inputs: Floats, points: Ints) -> None:
+    """Draws a line across each gap in a spectrum, where another row's value would make a spike."""
+    is_gap, places = np.isnan(inputs)[:, points], np.arange(len(points))
+    for row in np.flatnonzero(is_gap.any(axis=1) & ~is_gap.all(axis=1)):
+        is_known = ~is_gap[row]
+        inputs[row, points] = np.interp(places, places[is_known], inputs[row, points[is_known]])
 
 
 def column_deviations(values: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, GUESS, Dataset, ReadOptions, Role
 from lmnn_core.data.target import TASKS
-from lmnn_core.run.presets import PAPER, PRESETS, FitOptions
+from lmnn_core.run.presets import PAPER, PRESET_SETTINGS, PRESETS, FitOptions
 from lmnn_core.settings import AUTO_SECONDS, SETTINGS, FitSettings
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Remedy
@@ -111,7 +111,7 @@ def option_words(keyword: str, value: Any) -> list[str]:
     if keyword == "auto_seconds":
         return ["--auto"] if value == AUTO_SECONDS else ["--auto", flag, str(value)]
     if isinstance(value, bool):
-        return [f"--no-{flag[2:]}" if keyword in ("transpose", "equal_ridge") and not value else flag]
+        return [f"--no-{flag[2:]}" if keyword in ("transpose", *PRESET_SETTINGS) and not value else flag]
     if keyword == "long":
         return [flag, comma_joined(value)]
     if isinstance(value, dict):

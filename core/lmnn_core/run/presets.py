@@ -23,7 +23,7 @@ PRESETS = {
 }
 PAPER = FitSettings()
 # The settings in which the presets differ.
-PRESET_SETTINGS = ("test_share", "scale", "n_neighbors", "ridge", "equal_ridge", "rule")
+PRESET_SETTINGS = ("test_share", "scale", "n_neighbors", "ridge", "equal_ridge", "rule", "pretreat", "auto_ridge")
 _CLASSROOM_TRAIN, _CLASSROOM_TEST = 150, 106
 _MANY_ROWS_PER_CLASS, _K_IF_MANY = 150, 9  # three voters are noisy, and large classes can spare more
 _MANY_NUMBERS = 100  # rows
@@ -47,9 +47,11 @@ class FitOptions:
     def applied_to(self, preset: FitSettings) -> FitSettings:
         implied: dict[str, Any] = {}
         if self.changes.get("metric"):  # a matrix from elsewhere is of the features as they stand
-            implied["scale"] = "none"
+            implied |= {"scale": "none", "pretreat": "none", "auto_ridge": False}
         elif self.changes.get("auto_seconds") and "rule" not in self.changes:
             implied["feature_map"] = "auto"
+        if self.changes.get("pretreat") == "none" and preset.auto_ridge:  # as any other wide table
+            implied["auto_ridge"] = False
         if self.changes.get("classroom"):
             implied["rule"] = "knn"
         return preset.changed(**implied | dict(self.changes))
@@ -61,6 +63,8 @@ def recommended(dataset: Dataset) -> FitSettings:
     k = _K_IF_MANY if rows >= _MANY_ROWS_PER_CLASS * len(dataset.class_names) else PAPER.solver.n_neighbors
     ridge = suitable_ridge(rows, dataset.input_count)
     settings = PAPER.changed(test_share=None, scale="standard", ridge=ridge, equal_ridge=True)
+    if dataset.spectrum:
+        settings = settings.changed(pretreat="auto", auto_ridge=True)
     if dataset.is_numeric:
         k = _K_IF_MANY if rows >= _MANY_NUMBERS else PAPER.solver.n_neighbors
         return settings.changed(n_neighbors=k, rule="smooth")

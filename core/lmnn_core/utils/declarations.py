@@ -50,6 +50,7 @@ def real(expected: str, holds: Callable[[Any], bool]) -> Allowed:
 
 
 FLAG = Allowed(bool, "True or False", lambda value: value in (True, False))
+TEXT = Allowed(str, "text", lambda value: isinstance(value, str))
 PATH = Allowed(str, "the name of a file", lambda value: isinstance(value, str | os.PathLike))
 COUNT = whole("a whole number of at least 1", lambda value: value >= 1)
 POSITIVE = real("a number above 0", lambda value: value > 0)

@@ -1,0 +1,217 @@
+"""The pretreatments of spectra. Each acts along a row, on those inputs that are the spectrum's points."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from lmnn_core.data.spectrum import Spectrum
+from lmnn_core.preprocessing.steps import STEPS, Inputs, Step, column_deviations
+from lmnn_core.settings import PreparationSettings
+from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.utils.errors import InputError
+
+_FEWEST_POINTS = 5
+_WINDOW, _ORDER = 11, 2  # of Savitzky and Golay's polynomials
+_DARKEST = 1e-4  # of the brightest point: instruments measure no absorbance above about 4
+_LARGEST_FRACTION = 2.0  # a larger transmittance is in percent
+_FLAT = 1e-12  # of a row's size: less variation is rounding
+
+
+@dataclass(frozen=True, eq=False)
+class Pretreatment(Step):
+    mixes_columns = True
+
+    is_point: Bools  # (inputs,)
+
+    @classmethod
+    def fit(cls, inputs: Inputs) -> Self:
+        return cls(inputs.is_point)
+
+    def treat(self, s: Floats) -> Floats:
+        """Returns the spectra (n, points) after this step, and may overwrite them."""
+        raise NotImplementedError
+
+    def formula(self) -> str:
+        """Gives `treat` as one line of numpy, which rebinds `s`."""
+        raise NotImplementedError
+
+    def transform(self, x: Floats) -> Floats:
+        if self.is_point.all():
+            return self.treat(x)
+        x[:, self.is_point] = self.treat(x[:, self.is_point])
+        return x
+
+    @property
+    def numpy_recipe(self) -> str:
+        points = 'np.ravel(a["is_point"]) > 0'
+        return f"s = x[:, {points}]; {self.formula()}; x = np.array(x, float); x[:, {points}] = s"
+
+
+@dataclass(frozen=True, eq=False)
+class Absorbance(Pretreatment):
+    kind = "absorbance"
+    title = "converting to absorbance"
+
+    full: float  # the value at which all light passes
+    least: float
+
+    @classmethod
+    def fit(cls, inputs: Inputs) -> Self:
+        brightest = float(inputs.values[:, inputs.is_point].max())
+        if brightest <= 0:
+            raise InputError("Absorbance is the logarithm of a transmittance, and no value here is above 0.")
+        return cls(inputs.is_point, 100.0 if brightest > _LARGEST_FRACTION else 1.0, _DARKEST * brightest)
+
+    def treat(self, s: Floats) -> Floats:
+        return np.log10(self.full / np.maximum(s, self.least))
+
+    def formula(self) -> str:
+        return f"s = np.log10({self.full!r} / np.maximum(s, {self.least!r}))"
+
+    @property
+    def instruction(self) -> str:
+        return f"Replace each point T of the spectrum by log10({self.full:g} / max(T, {self.least!r}))."
+
+
+@dataclass(frozen=True, eq=False)
+class SNV(Pretreatment):
+    kind = "snv"
+    title = "SNV"
+    instruction = (
+        "Take from each spectrum its own mean, and divide it by its own standard deviation (over n). "
+        "A flat one becomes 0."
+    )
+
+    def treat(self, s: Floats) -> Floats:
+        means, deviations = s.mean(axis=1), column_deviations(s.T)
+        s -= means[:, None]
+        s /= np.where(deviations > _FLAT * abs(means), deviations, np.inf)[:, None]
+        return s
+
+    def formula(self) -> str:
+        return (
+            "m, d = s.mean(1, keepdims=True), s.std(1, keepdims=True); "
+            f"s = (s - m) / np.where(d > {_FLAT} * abs(m), d, np.inf)"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class MSC(Pretreatment):
+    kind = "msc"
+    title = "MSC"
+    instruction = (
+        "Fit each spectrum s as a + b · msc_reference by least squares, and replace it by (s − a) / b. "
+        "Where b is 0, every point becomes the reference's mean."
+    )
+
+    msc_reference: Floats  # (inputs,) the training rows' mean
+
+    @classmethod
+    def fit(cls, inputs: Inputs) -> Self:
+        return cls(inputs.is_point, inputs.values.mean(axis=0) * inputs.is_point)
+
+    def treat(self, s: Floats) -> Floats:
+        reference, means = self.msc_reference[self.is_point], s.mean(axis=1)
+        shape = reference - reference.mean()
+        s -= means[:, None]
+        shape /= (size := np.hypot.reduce(shape)) or 1
+        along = s @ shape
+        s *= (size / np.where(abs(along) > _FLAT * abs(means), along, np.inf))[:, None]
+        s += reference.mean()
+        return s
+
+    def formula(self) -> str:
+        return (
+            'r = np.ravel(a["msc_reference"])[np.ravel(a["is_point"]) > 0]; m = s.mean(1, keepdims=True); '
+            "n = np.linalg.norm(r - r.mean()); b = (s - m) @ (r - r.mean())[:, None] / (n or 1); "
+            f"s = (s - m) * n / np.where(abs(b) > {_FLAT} * abs(m), b, np.inf) + r.mean()"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Detrend(Pretreatment):
+    """The baseline is a parabola, as in Barnes, Dhanoa and Lister (Applied Spectroscopy 43, 1989)."""
+
+    kind = "detrend"
+    title = "detrending"
+    instruction = "Take from each spectrum its own least-squares parabola over the points' places."
+
+    def treat(self, s: Floats) -> Floats:
+        basis = np.linalg.qr(np.vander(np.linspace(-1, 1, s.shape[1]), 3)).Q
+        s -= s @ basis @ basis.T
+        return s
+
+    def formula(self) -> str:
+        return "q = np.linalg.qr(np.vander(np.linspace(-1, 1, s.shape[1]), 3))[0]; s = s - s @ q @ q.T"
+
+
+@dataclass(frozen=True, eq=False)
+class Smooth(Pretreatment):
+    """Savitzky and Golay's filter. At each end it follows the last whole window's parabola."""
+
+    kind = "smooth"
+    derivative: ClassVar[int] = 0
+
+    window: int  # points
+
+    def treat(self, s: Floats) -> Floats:
+        from scipy.signal import savgol_filter
+
+        treated: Floats = savgol_filter(s, self.window, _ORDER, self.derivative) if len(s) else s
+        return treated
+
+    def formula(self) -> str:
+        return f"from scipy.signal import savgol_filter; s = {self._call}"
+
+    @property
+    def title(self) -> str:
+        what = ("smoothing", "first derivative", "second derivative")[self.derivative]
+        return f"{'a ' if self.derivative else ''}Savitzky–Golay {what} ({self.window} points, order {_ORDER})"
+
+    @property
+    def instruction(self) -> str:
+        return f"Replace each spectrum s by SciPy's {self._call}."
+
+    @property
+    def _call(self) -> str:
+        return f"savgol_filter(s, {self.window}, {_ORDER}, deriv={self.derivative})"
+
+
+@dataclass(frozen=True, eq=False)
+class FirstDerivative(Smooth):
+    kind = "d1"
+    derivative = 1
+
+
+@dataclass(frozen=True, eq=False)
+class SecondDerivative(Smooth):
+    kind = "d2"
+    derivative = 2
+
+
+def fit_pretreatment(name: str, window: int | None, inputs: Inputs) -> Step:
+    kind, points = STEPS[name], int(inputs.is_point.sum())
+    if not issubclass(kind, Smooth):
+        return kind.fit(inputs)
+    if window and window > points:
+        raise InputError(f"The window of {name} is {window} points, and the spectrum has {points}.")
+    return kind(inputs.is_point, window or min(_WINDOW, points - 1 + points % 2))
+
+
+def points_in_range(spectrum: Spectrum, settings: PreparationSettings) -> Ints:
+    """Gives the columns of the spectrum that the settings keep."""
+    low, high = settings.limits
+    columns = spectrum.columns[(low <= spectrum.axis) & (spectrum.axis <= high)]
+    if len(columns) < _FEWEST_POINTS:
+        whole = spectrum.span(spectrum.axis.min(), spectrum.axis.max())
+        raise InputError(
+            f"The range {settings.range} holds {len(columns)} of the spectrum's points, and a fit needs "
+            f"{_FEWEST_POINTS}. The axis is {whole}."
+        )
+    return columns
+
+
+def treatable(spectrum: Spectrum | None) -> Spectrum | None:
+    """Gives the spectrum if it has points enough, which a subset of the columns may not."""
+    return spectrum if spectrum and len(spectrum.columns) >= _FEWEST_POINTS else None
