@@ -88,6 +88,7 @@ class PreparationSettings:
         f"decide; none; or steps in order, such as snv,d1, from {', '.join(PRETREATMENTS)}. The last three "
         "may name their window in points, as in d1:25.",
         is_rare=False,
+        usual=("auto", "none", "smooth", "snv", "msc", "snv,detrend", "d1", "d2", "snv,d1", "snv,d2"),
     )
     range: str | None = setting(
         None,
@@ -96,6 +97,7 @@ class PreparationSettings:
         "Range",
         "The part of the spectrum's axis to keep, as FROM:TO, such as 1200:1800. The rest is not fitted.",
         is_rare=False,
+        usual=("all",),
     )
 
     def __post_init__(self) -> None:
@@ -125,6 +127,15 @@ class PreparationSettings:
         return steps
 
     @property
+    def pretreatment_title(self) -> str:
+        """The steps in words, such as "SNV, then 1st derivative over 25 points"."""
+        steps = self.pretreatments.items()
+        titles = (
+            PRETREATMENTS[name].title + (f" over {size} points" if size else "") for name, size in steps
+        )
+        return ", then ".join(titles) or self.pretreat
+
+    @property
     def limits(self) -> tuple[float, float]:
         """The ends of the range, the lower first. One that is left out is infinite."""
         try:
@@ -133,7 +144,9 @@ class PreparationSettings:
         except ValueError:
             low = high = math.nan
         if not low < high:
-            raise InputError(f"The range must be two places on the axis, as in 1200:1800, not {self.range!r}.")
+            raise InputError(
+                f"The range must be two places on the axis, as in 1200:1800, not {self.range!r}."
+            )
         return low, high
 
 

@@ -195,7 +195,7 @@ class Opener(QObject):
         dataset = reading.dataset
         assert dataset is not None
         settings, shown = earlier_settings or recommended(dataset), self._controller.dataset
-        if shown and shown.is_numeric != dataset.is_numeric:  # the rule and k were meant for the other kind
+        if shown and _kind(shown) != _kind(dataset):  # the settings were meant for the other kind
             settings = replace(recommended(dataset), split=settings.split)
         if _brings_test_rows(dataset, self._controller.dataset):
             settings = _with_given_test_rows(settings)
@@ -235,6 +235,10 @@ class Opener(QObject):
         source = prepared.dataset.source
         if source and not source.startswith(PREFIX):
             self._recent.add(Path(source))
+
+
+def _kind(dataset: Dataset) -> tuple[bool, bool]:
+    return dataset.is_numeric, dataset.spectrum is None
 
 
 def _brings_test_rows(dataset: Dataset, earlier: Dataset | None) -> bool:

@@ -21,7 +21,7 @@ from lmnn_gui.widgets.table import Column, TableView
 
 _ALWAYS_SHOWN = ("n_neighbors",)
 _INVITATION = "Press Auto in the side bar to have the settings chosen. Its parts and trials appear here."
-_WEIGHED = "For a number, Auto runs no trials: it weighs its parts by their errors on held-out training rows."
+_WEIGHED = "For numbers and spectra, Auto weighs its parts by their errors on held-out training rows."
 _NOTE = (
     "Errors come from cross-validation inside the training rows, and only guide the choice: the lowest of "
     "many is partly luck, so a near tie goes to the simpler setting."
@@ -48,8 +48,7 @@ class AutoPanel(Panel):
         result = self.scene.result
         has_trials = bool(result and result.trials)
         self.invitation.setVisible(not has_trials)
-        is_weighed = result and result.searched and self.scene.is_numeric
-        self.invitation.setText(_WEIGHED if is_weighed else _INVITATION)
+        self.invitation.setText(_WEIGHED if result and result.is_by_auto else _INVITATION)
         for part in (self.choice, self.table, self.note):
             part.setVisible(has_trials)
         is_ensemble = result is not None and result.settings.rule == "ensemble"

@@ -161,7 +161,7 @@ def _next_step(scene: Scene, result: FitResult, verdict: Verdict) -> NextStep | 
     """Suggest other settings where these predict poorly, and more splits where a gain may be luck."""
     if result.settings.classroom or verdict.error is None:
         return None
-    if verdict.grade is not Grade.GOOD and not (result.searched or result.trials or result.settings.metric):
+    if verdict.grade is not Grade.GOOD and not (result.is_by_auto or result.settings.metric):
         return NextStep.AUTO
     comparing = scene.comparing
     is_compared = comparing.is_running or (comparing.comparison and not comparing.is_out_of_date)
@@ -178,7 +178,9 @@ def _incomplete(scene: Scene, result: FitResult, headline: Headline) -> Headline
         )
     if result.held_out:
         return headline._replace(basis=f"{headline.basis} Measuring the error under the other reading…")
-    work = "Auto chooses again in each fold" if result.searched else "Each row is judged by a fit without it"
+    work = (
+        "Auto chooses again in each fold" if result.is_by_auto else "Each row is judged by a fit without it"
+    )
     return headline._replace(
         lead="Cross-validating…",
         sentence="The verdict follows.",

@@ -160,6 +160,34 @@ class Slider(Number):
             self.slider.setValue(distances.index(min(distances)))
 
 
+class Text(Control):
+    """Offers the usual values, and takes any other that is typed. An empty one is the first."""
+
+    def __init__(self, usual: Sequence[str], unset: str = "") -> None:
+        self.box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        super().__init__(self.box)
+        self._unset, self._shown = unset, ""
+        self.box.addItems(list(usual))
+        self.box.setCompleter(None)  # type: ignore[arg-type]
+        self.box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.box.activated.connect(self.commit)
+        if line := self.box.lineEdit():
+            line.editingFinished.connect(self.commit)
+
+    def display(self, value: str | None) -> None:
+        if (text := value or self._unset) != self._shown:
+            self._shown = text
+            self.box.setCurrentText(text)
+
+    def rule_out(self, refusal: Refusal) -> None:
+        """Whatever is typed is checked when it is entered."""
+
+    def commit(self) -> None:
+        if (text := self.box.currentText().strip() or self.box.itemText(0)) != self._shown:
+            self.box.setCurrentText(self._shown)  # which stays if the text is refused
+            self.edited.emit(None if text == self._unset else text)
+
+
 class FileChoice(Control):
     """Shows a chosen file. Its owner answers `choose`, and clearing is an edit to None."""
 
@@ -181,5 +209,7 @@ def control_for(declared: Setting) -> Control:
         return Choice({value: option for value, option in options.items() if value != "auto"})
     if dial := declared.dial:
         return Slider(dial) if dial.stops else Number(dial)
+    if declared.usual:
+        return Text(declared.usual, declared.unset)
     assert declared.allowed.type is bool, f"“{declared.title}” needs a dial to be in the form"
     return Switch()

@@ -69,6 +69,11 @@ class Form(QWidget):
         self.auto_seconds.display(controller.auto_seconds)
         rows = self._rare if SETTINGS["balance"][1].is_rare else self._usual
         rows.setRowVisible(self.controls["balance"], settings.balance or not dataset.is_numeric)
+        for name in ("pretreat", "range"):
+            self._usual.setRowVisible(self.controls[name], dataset.spectrum is not None)
+        self._rare.setRowVisible(
+            self.controls["auto_ridge"], settings.auto_ridge or dataset.spectrum is not None
+        )
         # Of the two ways to choose test rows, only the one that has an effect on this data.
         is_free, is_given = settings.split.train_rows is None, dataset.is_test is not None
         self.given_rows.display(settings.split.test_share != 0)

@@ -153,7 +153,7 @@ def _outcome(run: FitResult) -> str:
     parts = (
         error_text(run) or "No verdict",
         run.metric.status.label.lower() if run.metric.status.is_unfinished else None,
-        "Auto" if run.trials else None,
+        "Auto" if run.is_by_auto else None,
     )
     return " · ".join(filter(None, parts))
 

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.evaluation.compare.method_table import SHORT_LIST, SHORT_LIST_FOR_NUMBERS
+from lmnn_core.evaluation.compare.method_table import SHORT_LIST, short_list
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
 from lmnn_core.run.result import FitRequest
 from lmnn_core.utils.errors import Cancelled
@@ -37,6 +37,7 @@ class Comparing(QObject):
         self.request: FitRequest | None = None  # the data and settings that the next comparison will use
         self.tables: dict[Dataset, Comparison] = {}  # one for each choice of columns and edits
         self.is_numeric = False  # of the latest request
+        self._first_choice: tuple[str, ...] = SHORT_LIST
         self.problem = ""
         self.progress = ""  # the latest step of the work, with the time left
         self._runner = runner
@@ -73,11 +74,9 @@ class Comparing(QObject):
 
     def set_request(self, request: FitRequest | None) -> None:
         self.request = request
-        if request and request.dataset.is_numeric != self.is_numeric:
-            self.is_numeric = request.dataset.is_numeric
-            self.options = replace(
-                self.options, methods=SHORT_LIST_FOR_NUMBERS if self.is_numeric else SHORT_LIST
-            )
+        if request and (methods := short_list(request.dataset)) != self._first_choice:
+            self.is_numeric, self._first_choice = request.dataset.is_numeric, methods
+            self.options = replace(self.options, methods=methods)
         self.changed.emit()
 
     def edit(self, **changes: Any) -> None:

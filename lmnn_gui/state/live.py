@@ -34,4 +34,5 @@ def _metric_seconds(run: FitResult) -> float:
 def _differ_in_sliders(fitted: FitSettings, settings: FitSettings) -> bool:
     """Tell whether the native solver gets from one to the other by the sliders alone."""
     sliders = {name: getattr(settings.solver, name) for name in LIVE_FIELDS}
-    return fitted.solver.solver == "native" and fitted.changed(**sliders) == settings
+    moved = fitted.changed(**sliders, auto_ridge=settings.auto_ridge)
+    return fitted.solver.solver == "native" and moved == settings

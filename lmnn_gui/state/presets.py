@@ -46,6 +46,8 @@ def describe_setting(name: str, settings: FitSettings) -> str:
     if declared.allowed.choices:
         choice = _in_a_sentence(declared.allowed.choices[value].title)
         return f"{title}: {choice}" if declared.is_rare else choice
+    if declared.allowed.type is str:
+        return f"{title}: {value or declared.unset}"
     if declared.dial is None:
         return title if value else f"no {title}"
     if value is None:
@@ -60,4 +62,7 @@ def _in_a_sentence(title: str) -> str:
 
 def _differences(settings: FitSettings, other: FitSettings) -> list[str]:
     offered = (name for name, (_, declared) in SETTINGS.items() if declared.title)
-    return [name for name in offered if settings.value(name) != other.value(name)]
+    differing = {name: None for name in offered if settings.value(name) != other.value(name)}
+    if "ridge" in differing:  # which is chosen, or else says by itself that it is not
+        differing.pop("ridge" if settings.auto_ridge else "auto_ridge", None)
+    return list(differing)

@@ -60,8 +60,14 @@ class RunList:
 
 
 def chosen_settings(run: FitResult) -> FitSettings:
-    """Return the settings that the side bar shows for a run."""
-    return replace(run.settings, auto_seconds=None)
+    """Return the settings that the side bar shows for a run.
+
+    A pretreatment and a ridge stay open: fixed at what all rows chose, they would flatter the next verdict.
+    """
+    asked = run.searched or run.settings
+    return run.settings.changed(
+        auto_seconds=None, pretreat=asked.preparation.pretreat, auto_ridge=asked.auto_ridge
+    )
 
 
 def _sharing_features(result: FitResult, runs: tuple[FitResult, ...]) -> FitResult:

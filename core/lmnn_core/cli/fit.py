@@ -259,6 +259,8 @@ def _settings_text(result: FitResult) -> str:
         f"{'equal ridge' if solver.equal_ridge else 'ridge'} {ridge:g}, "
         f"passes {len(result.passes) or solver.passes}, rule {settings.rule}"
     )
+    if settings.preparation.pretreatments:
+        text = f"pretreat {settings.preparation.pretreat}, {text}"
     return text if settings.feature_map == "linear" else f"map {settings.feature_map}, {text}"
 
 

@@ -8,7 +8,7 @@ from lmnn_core.utils.arrays import Floats
 _LEAST_PROBABILITY = 0.01  # added to each row's, so that a wrong label can't decide
 _LOG_RANGE = -5.0, 7.0  # of a temperature, around its start
 _PULL_TO_START = 0.3  # settles a temperature about which the rows say nothing
-_PRIOR_ROWS = 3.0  # that each part of an average has on its side, which pulls few rows towards equal weights
+PRIOR_ROWS = 3.0  # that each part of an average has on its side, which pulls few rows towards equal weights
 _STACKING_STEPS, _LEAST_WEIGHT = 200, 0.03
 
 
@@ -37,7 +37,7 @@ def softmax_temperature(scores: Floats, truth: Target, target: Target) -> float:
     return float(start * np.exp(minimize_scalar(loss, bounds=_LOG_RANGE, options={"xatol": 0.02}).x))
 
 
-def stacking_weights(probabilities: Floats, truth: Target) -> Floats:
+def stacking_weights(probabilities: Floats, truth: Target, prior_rows: float = PRIOR_ROWS) -> Floats:
     """Gives the weights of an average of (parts, rows, classes) that has the least log loss, by EM.
 
     A part that would count for next to nothing gets 0, so that it need not be computed.
@@ -45,7 +45,7 @@ def stacking_weights(probabilities: Floats, truth: Target) -> Floats:
     own = probabilities[:, np.arange(len(truth)), truth.labels] + _LEAST_PROBABILITY
     weights = np.full(len(own), 1 / len(own))
     for _ in range(_STACKING_STEPS):
-        weights = weights * (own @ (1 / (weights @ own))) + _PRIOR_ROWS
+        weights = weights * (own @ (1 / (weights @ own))) + prior_rows
         weights /= weights.sum()
     weights[weights < _LEAST_WEIGHT] = 0
     normalised: Floats = weights / weights.sum()

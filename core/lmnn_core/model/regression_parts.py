@@ -4,6 +4,7 @@ Each is a `Part`: a metric for the smoother to read, or a score of one coordinat
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from lmnn_core.model.maps.curves import Curves
 from lmnn_core.model.maps.feature_map import Linear
 from lmnn_core.model.maps.trees import boost_numbers
 from lmnn_core.model.metric import Part
+from lmnn_core.model.spectral_parts import SPECTRAL_PARTS
 from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.monitor import Monitor
@@ -94,3 +96,15 @@ RECIPES = {
     "gradients": Recipe(_gradients),
     "curves": Recipe(_curves),
 }
+
+
+def recipes_for(training: Training) -> dict[str, Recipe]:
+    """Trees and curves follow single columns, which mean little in a spectrum."""
+    if not training.is_of_spectra:
+        return RECIPES
+    unlabelled = {name: Recipe(partial(_unlabelled, make)) for name, make in SPECTRAL_PARTS.items()}
+    return {"line": RECIPES["line"], **unlabelled}
+
+
+def _unlabelled(make: Callable[[Floats], Part], training: Training, seed: int, monitor: Monitor) -> Part:
+    return make(training.features)

@@ -117,7 +117,7 @@ class Preparation:
         titles = ["filling in missing cells"] if self.encoding.had_missing else []
         if (self.encoding.input_categories >= 0).any():
             titles.append("coding categories as 0/1")
-        return titles + [step.title for step in self.steps if step.title]
+        return titles + [step.title + _in_brackets(step.details) for step in self.steps if step.title]
 
     @property
     def instructions(self) -> list[str]:
@@ -134,7 +134,15 @@ class Preparation:
             sentences += [f"Fill in missing cells: {fills}."] if fills else []
         if coded := [column.name for column in self.columns if column.categories is not None]:
             sentences.append(f"Replace each of these by one 0/1 column per category: {', '.join(coded)}.")
-        return sentences + [step.instruction for step in self.steps if step.instruction]
+        return sentences + [
+            step.instruction + (step.details and f" Here {step.details}.")
+            for step in self.steps
+            if step.instruction
+        ]
+
+
+def _in_brackets(text: str) -> str:
+    return text and f" ({text})"
 
 
 def fit_preparation(

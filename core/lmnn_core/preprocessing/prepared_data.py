@@ -33,6 +33,10 @@ class Training:
     target: Target
     preparation: Preparation = field(default_factory=Preparation)  # what made the features
 
+    @property
+    def is_of_spectra(self) -> bool:
+        return bool(self.preparation.pretreatments)
+
     def only(self, rows: Ints) -> Self:
         return replace(self, features=self.features[rows], target=self.target.only(rows))
 
@@ -75,7 +79,7 @@ def prepare(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) 
     if not dataset.spectrum and (settings.preparation.pretreatments or settings.preparation.range):
         raise InputError(
             f"A pretreatment and a range are for spectra, and {dataset.name} is not read as spectra. Their "
-            "points are many neighbouring columns, named by their places on the axis, whose values run smoothly."
+            "points are many neighbouring columns, named by their places, whose values run smoothly."
         )
     train, test = split_rows(dataset, settings.split, settings.preparation.missing)
     data = PreparedData.of(dataset, train, test, settings, monitor)

@@ -13,6 +13,7 @@ from lmnn_core.utils.errors import InputError
 
 _FEWEST_POINTS = 5
 _WINDOW, _ORDER = 11, 2  # of Savitzky and Golay's polynomials
+_FILTER = "Replace each spectrum s by SciPy's savgol_filter(s, window, order, deriv={})."
 _DARKEST = 1e-4  # of the brightest point: instruments measure no absorbance above about 4
 _LARGEST_FRACTION = 2.0  # a larger transmittance is in percent
 _FLAT = 1e-12  # of a row's size: less variation is rounding
@@ -52,6 +53,7 @@ class Pretreatment(Step):
 class Absorbance(Pretreatment):
     kind = "absorbance"
     title = "converting to absorbance"
+    instruction = "Replace each point T of the spectrum by log10(full / max(T, least))."
 
     full: float  # the value at which all light passes
     least: float
@@ -61,7 +63,11 @@ class Absorbance(Pretreatment):
         brightest = float(inputs.values[:, inputs.is_point].max())
         if brightest <= 0:
             raise InputError("Absorbance is the logarithm of a transmittance, and no value here is above 0.")
-        return cls(inputs.is_point, 100.0 if brightest > _LARGEST_FRACTION else 1.0, _DARKEST * brightest)
+        return cls(
+            inputs.is_point,
+            100.0 if brightest > _LARGEST_FRACTION else 1.0,
+            float(f"{_DARKEST * brightest:.1g}"),
+        )
 
     def treat(self, s: Floats) -> Floats:
         return np.log10(self.full / np.maximum(s, self.least))
@@ -70,14 +76,14 @@ class Absorbance(Pretreatment):
         return f"s = np.log10({self.full!r} / np.maximum(s, {self.least!r}))"
 
     @property
-    def instruction(self) -> str:
-        return f"Replace each point T of the spectrum by log10({self.full:g} / max(T, {self.least!r}))."
+    def details(self) -> str:
+        return f"full = {self.full:g}, least = {self.least:g}"
 
 
 @dataclass(frozen=True, eq=False)
 class SNV(Pretreatment):
     kind = "snv"
-    title = "SNV"
+    title = "SNV of each spectrum"
     instruction = (
         "Take from each spectrum its own mean, and divide it by its own standard deviation (over n). "
         "A flat one becomes 0."
@@ -99,7 +105,7 @@ class SNV(Pretreatment):
 @dataclass(frozen=True, eq=False)
 class MSC(Pretreatment):
     kind = "msc"
-    title = "MSC"
+    title = "MSC of each spectrum"
     instruction = (
         "Fit each spectrum s as a + b · msc_reference by least squares, and replace it by (s − a) / b. "
         "Where b is 0, every point becomes the reference's mean."
@@ -134,7 +140,7 @@ class Detrend(Pretreatment):
     """The baseline is a parabola, as in Barnes, Dhanoa and Lister (Applied Spectroscopy 43, 1989)."""
 
     kind = "detrend"
-    title = "detrending"
+    title = "detrending each spectrum"
     instruction = "Take from each spectrum its own least-squares parabola over the points' places."
 
     def treat(self, s: Floats) -> Floats:
@@ -151,6 +157,8 @@ class Smooth(Pretreatment):
     """Savitzky and Golay's filter. At each end it follows the last whole window's parabola."""
 
     kind = "smooth"
+    title = "Savitzky–Golay smoothing"
+    instruction = _FILTER.format(0)
     derivative: ClassVar[int] = 0
 
     window: int  # points
@@ -162,31 +170,27 @@ class Smooth(Pretreatment):
         return treated
 
     def formula(self) -> str:
-        return f"from scipy.signal import savgol_filter; s = {self._call}"
+        call = f"savgol_filter(s, {self.window}, {_ORDER}, deriv={self.derivative})"
+        return f"from scipy.signal import savgol_filter; s = {call}"
 
     @property
-    def title(self) -> str:
-        what = ("smoothing", "first derivative", "second derivative")[self.derivative]
-        return f"{'a ' if self.derivative else ''}Savitzky–Golay {what} ({self.window} points, order {_ORDER})"
-
-    @property
-    def instruction(self) -> str:
-        return f"Replace each spectrum s by SciPy's {self._call}."
-
-    @property
-    def _call(self) -> str:
-        return f"savgol_filter(s, {self.window}, {_ORDER}, deriv={self.derivative})"
+    def details(self) -> str:
+        return f"window = {self.window} points, order = {_ORDER}"
 
 
 @dataclass(frozen=True, eq=False)
 class FirstDerivative(Smooth):
     kind = "d1"
+    title = "a Savitzky–Golay first derivative"
+    instruction = _FILTER.format(1)
     derivative = 1
 
 
 @dataclass(frozen=True, eq=False)
 class SecondDerivative(Smooth):
     kind = "d2"
+    title = "a Savitzky–Golay second derivative"
+    instruction = _FILTER.format(2)
     derivative = 2
 
 

@@ -41,6 +41,8 @@ class Step:
     """A step is a frozen dataclass of plain arrays, which are stored and exported by their fields' names."""
 
     kind: ClassVar[str]  # its key in files
+    title: ClassVar[str] = ""  # ends "the features after …"
+    instruction: ClassVar[str] = ""  # tells the user of an export how to do it
     is_affine: ClassVar[bool] = False  # so that it folds into the exported W and b
     mixes_columns: ClassVar[bool] = False
 
@@ -49,13 +51,8 @@ class Step:
             STEPS[cls.kind] = cls
 
     @property
-    def title(self) -> str:
-        """What ends "the features after …"."""
-        return ""
-
-    @property
-    def instruction(self) -> str:
-        """What tells the user of an export how to do it."""
+    def details(self) -> str:
+        """The figures that complete its title and its instruction, such as a window."""
         return ""
 
     @property
@@ -99,7 +96,9 @@ class Encode(Step):
                 fill[index] = counts.argmax()
                 sources += [(index, int(category)) for category in np.flatnonzero(counts)]
         input_columns, input_categories = np.array(sources, dtype=np.int64).reshape(-1, 2).T
-        return cls(fill, input_columns, input_categories, bool(np.isnan(cells).any(axis=0)[input_columns].any()))
+        return cls(
+            fill, input_columns, input_categories, bool(np.isnan(cells).any(axis=0)[input_columns].any())
+        )
 
     def transform(self, x: Floats) -> Floats:
         """Returns a new array, which the later steps may overwrite."""

@@ -38,14 +38,16 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
     """
     started = time.perf_counter()
     tuning = Tuning(request.settings)
-    if request.settings.auto_budget is not None:
-        if request.settings.metric:
+    if request.settings.is_open:
+        is_auto = request.settings.auto_budget is not None
+        if is_auto and request.settings.metric:
             raise InputError("A matrix from a file is taken as it is, so Auto has nothing to choose.")
         monitor = monitor.with_extras_within(request.settings.auto_budget)
         train, _ = split_rows(request.dataset, request.settings.split, request.settings.preparation.missing)
         tuning = tune(request.dataset.only(train), request.settings, monitor)
-        monitor, warm = after_tuning(monitor), None
+        monitor, warm = after_tuning(monitor), None if is_auto else warm
     settings = tuning.settings
+    chosen = _what_was_chosen(request.settings, settings)
 
     if warm and not _has_same_rows(warm, FitRequest(request.dataset, settings)):
         warm = None
@@ -65,7 +67,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
 
     def assemble(model: Pipeline, learned: Learned, scores: Scores) -> FitResult:
         rotation = [_ROTATION] if settings.classroom else []
-        notices = (*data.notices, *learned.notices, *scores.notices, *rotation, *tuning.notices)
+        notices = (*data.notices, *learned.notices, *scores.notices, *rotation, *tuning.notices, *chosen)
         run = FitResult(
             data,
             replace(model),  # without its cached points, since a window keeps many runs
@@ -74,7 +76,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
             trials=tuning.trials,
             matrix_file=InputFile.of(settings.metric) if settings.metric else None,
             loss_comparison=learned.loss_comparison,
-            searched=None if request.settings.auto_budget is None else request.settings,
+            searched=request.settings if request.settings.is_open else None,
         )
         return with_verdict_notices(run)
 
@@ -125,6 +127,15 @@ def with_verdict_notices(run: FitResult) -> FitResult:
     evidence, notices = evidence_of(run), [notice for notice in run.notices if notice.code != "rare_class"]
     missed = evidence and missed_classes(evidence, run.data.dataset)
     return replace(run, notices=(*notices, missed) if missed else tuple(notices))
+
+
+def _what_was_chosen(asked: FitSettings, chosen: FitSettings) -> list[Notice]:
+    parts = []
+    if asked.preparation.pretreat == "auto" and chosen.preparation.pretreatments:
+        parts.append(f"the pretreatment ({chosen.preparation.pretreatment_title})")
+    if asked.auto_ridge and chosen.learner == "lmnn" and not chosen.metric:
+        parts.append(f"the ridge ({chosen.solver.ridge:g})")
+    return [Notice("chosen", f"Folds of the training rows chose {' and '.join(parts)}.")] if parts else []
 
 
 def _has_plain_scores(run: FitResult) -> bool:

@@ -23,7 +23,16 @@ PRESETS = {
 }
 PAPER = FitSettings()
 # The settings in which the presets differ.
-PRESET_SETTINGS = ("test_share", "scale", "n_neighbors", "ridge", "equal_ridge", "rule", "pretreat", "auto_ridge")
+PRESET_SETTINGS = (
+    "test_share",
+    "scale",
+    "n_neighbors",
+    "ridge",
+    "equal_ridge",
+    "rule",
+    "pretreat",
+    "auto_ridge",
+)
 _CLASSROOM_TRAIN, _CLASSROOM_TEST = 150, 106
 _MANY_ROWS_PER_CLASS, _K_IF_MANY = 150, 9  # three voters are noisy, and large classes can spare more
 _MANY_NUMBERS = 100  # rows

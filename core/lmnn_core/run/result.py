@@ -87,7 +87,7 @@ class FitResult:
     assessment: Assessment | None = None
     is_sampled: bool = False  # after Stop: the impostors are estimates, and most rows are not judged
     matrix_file: InputFile | None = None  # that `settings.metric` names
-    searched: FitSettings | None = None  # what Auto was asked for
+    searched: FitSettings | None = None  # as they were asked for, if the training rows decided some
     cross_validation: CrossValidation | None = None
     other_errors: Mapping[str, float] = field(default_factory=dict)  # see `assessing.other_errors`
     has_standardised_rival: bool = False  # as in format 2, whatever the run's scaling and rule
@@ -127,6 +127,10 @@ class FitResult:
     @property
     def settings(self) -> FitSettings:
         return self.model.settings
+
+    @property
+    def is_by_auto(self) -> bool:
+        return bool(self.trials) or (self.searched is not None and self.searched.auto_budget is not None)
 
     @property
     def judged_settings(self) -> FitSettings:

@@ -79,6 +79,8 @@ class Setting:
     dial: Dial | None = None
     is_rare: bool = True  # folded away in the form
     called: str = ""  # in an error message, if not by the field's name
+    usual: tuple[str, ...] = ()  # texts that the form offers, of which the first replaces an empty one
+    unset: str = ""  # the text that it shows for None
 
 
 def setting(
@@ -91,11 +93,12 @@ def setting(
     *,
     is_rare: bool = True,
     called: str = "",
+    usual: tuple[str, ...] = (),
 ) -> _Value:
     """A field of a record of settings. One whose default is None may always be None."""
-    return field(
-        default=default, metadata={Setting: Setting(allowed, flag, title, help, dial, is_rare, called)}
-    )
+    unset = usual[0] if usual and default is None else ""
+    declaration = Setting(allowed, flag, title, help, dial, is_rare, called, usual, unset)
+    return field(default=default, metadata={Setting: declaration})
 
 
 def declared(record: Any) -> dict[str, Setting]:

@@ -16,6 +16,7 @@ from lmnn_core.evaluation.auto.candidates import (
     rounds_of_plan,
     start_of,
 )
+from lmnn_core.evaluation.auto.spectra import with_pretreatment, with_ridge
 from lmnn_core.evaluation.auto.trials import (
     Fits,
     auto_folds,
@@ -52,12 +53,16 @@ class Tuning:
 
 
 def tune(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -> Tuning:
-    """Searches on a table of training rows alone, if `settings` ask for Auto. Stop keeps the best so far.
+    """Decides what `settings` leave open, on a table of training rows alone.
 
     The plan is fixed, so the result depends neither on the cores nor on their speed, unless time runs out.
+    Once Auto's trials have begun, Stop keeps the best so far.
     """
+    settings = with_pretreatment(dataset, settings, monitor)
+    if settings.feature_map == "auto" and settings.preparation.pretreatments:
+        settings = settings.changed(feature_map="linear", rule="ensemble", auto_seconds=None, auto_ridge=True)
     if (budget := settings.auto_budget) is None:
-        return Tuning(settings)
+        return Tuning(with_ridge(dataset, settings, monitor))
     if dataset.is_numeric and settings.feature_map == "auto":  # the parts' weights are all there is to choose
         return Tuning(plan_for_numbers(len(dataset.labels), dataset.input_count).applied_to(settings))
     search, timed = _Search(dataset, settings), monitor.within(_SHARE_OF_SEARCH * budget)

@@ -22,13 +22,13 @@ from sklearn.svm import SVC, SVR
 from threadpoolctl import threadpool_limits
 
 from lmnn_core.data.target import Numbers, Target, predictions_of
-from lmnn_core.preprocessing.prepared_data import PreparedData
+from lmnn_core.preprocessing.prepared_data import PreparedData, Training
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats, Ints, Outcomes
 from lmnn_core.utils.errors import TooSlow
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.validation.jobs import POLL_SECONDS
-from lmnn_core.validation.splits import k_fold
+from lmnn_core.validation.splits import Fold, k_fold
 
 _TREES, _TREES_AT_ONCE = 300, 20
 _LOGISTIC_STEPS = 2000  # the default of 100 often ends early
@@ -55,30 +55,42 @@ def ridge(data: PreparedData, settings: FitSettings, seconds: float, monitor: Mo
 
 def pls(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Outcomes:
     """The number of components has the least squared error on folds of the training rows."""
-    rows, target = data.training.features, data.training.target
-    folds = k_fold(target, _PLS_FOLDS, np.random.default_rng(settings.split.seed))
-    most = min(_MOST_COMPONENTS, rows.shape[1], *(len(fold.train) - 1 for fold in folds), len(rows) - 1)
-
-    def by_components(train: Ints, queries: Floats) -> Floats:
-        """Gives (components, queries, outputs). One fit serves all, since each adds to those before."""
-        monitor.check()
-        outcomes = target.outcomes[train]
-        mean, unit = outcomes.mean(axis=0), outcomes.std() or 1.0
-        # It warns where nothing is left to explain, and the further components are then noise or NaN.
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            fitted = PLSRegression(most, scale=False).fit(rows[train], (outcomes - mean) / unit)
-        steps = np.einsum("qc,oc->cqo", fitted.transform(queries), fitted.y_loadings_)
-        scores: Floats = mean + unit * np.cumsum(steps, axis=0)
-        return scores
+    training = data.training
+    folds = k_fold(training.target, _PLS_FOLDS, np.random.default_rng(settings.split.seed))
 
     def work() -> Outcomes:
-        errors = np.zeros(most)
-        for fold in folds:
-            scores = by_components(fold.train, rows[fold.validation])
-            errors += np.square(scores - target.outcomes[fold.validation]).sum(axis=(1, 2))
-        return predictions_of(by_components(np.arange(len(rows)), data.features[data.test])[errors.argmin()])
+        count = int(_pls_errors(training, folds, monitor).argmin()) + 1
+        return predictions_of(_pls_scores(training, data.features[data.test], count)[-1])
 
     return _aside(work, monitor)
+
+
+def pls_loss(training: Training, folds: list[Fold], monitor: Monitor) -> float:
+    return float(_pls_errors(training, folds, monitor).min())
+
+
+def _pls_errors(training: Training, folds: list[Fold], monitor: Monitor) -> Floats:
+    """Gives the squared error with 1, 2, … components."""
+    rows, outcomes = training.features, training.target.outcomes
+    most = min(_MOST_COMPONENTS, rows.shape[1], *(len(fold.train) - 1 for fold in folds), len(rows) - 1)
+    errors, unit = np.zeros(most), outcomes.std() or 1.0
+    for fold in folds:
+        monitor.check()
+        scores = _pls_scores(training.only(fold.train), rows[fold.validation], most)
+        errors += np.square((scores - outcomes[fold.validation]) / unit).sum(axis=(1, 2))
+    return np.nan_to_num(errors, nan=np.inf)
+
+
+def _pls_scores(training: Training, queries: Floats, count: int) -> Floats:
+    """Gives (components, queries, outputs). One fit serves all, since each adds to those before."""
+    outcomes = training.target.outcomes
+    mean, unit = outcomes.mean(axis=0), outcomes.std() or 1.0
+    # It warns where nothing is left to explain, and the further components are then noise or NaN.
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        fitted = PLSRegression(count, scale=False).fit(training.features, (outcomes - mean) / unit)
+    steps = np.einsum("qc,oc->cqo", fitted.transform(queries), fitted.y_loadings_)
+    scores: Floats = mean + unit * np.cumsum(steps, axis=0)
+    return scores
 
 
 def random_forest(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Outcomes:

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Any
 
 from lmnn_core.choices import CLASS_RULES, MAP_CHOICES, RULES
+from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils.declarations import Choice
 
 
@@ -106,7 +107,8 @@ METHODS = {
     ),
     "pls": _classifier(
         "PLS",
-        "Partial least squares (PLS-DA for classes), with its components tuned on the training rows.",
+        "Partial least squares (PLS-DA for classes). The training rows choose its components, and its "
+        "pretreatment of spectra.",
         "pls",
         "PLS",
         is_tuned=True,
@@ -142,6 +144,13 @@ _IMPORTED = _vote(
 )
 EVERY_METHOD = METHODS | {"imported": _IMPORTED}  # which only settings that name a file can ask for
 BASELINE = "euclidean"
-SHORT_LIST = (BASELINE, "logistic", "random-forest", "boosting", "lmnn", "mix")  # the window's first choice
-SHORT_LIST_FOR_NUMBERS = (BASELINE, "ridge", "pls", "random-forest", "boosting", "smooth")
 CLASS_METHODS = ("logistic", *CLASS_RULES)  # which have no meaning for a number
+SHORT_LIST = (BASELINE, "logistic", "random-forest", "boosting", "lmnn", "mix")
+
+
+def short_list(dataset: Dataset) -> tuple[str, ...]:
+    """Gives the window's first choice of methods. PLS is the usual one for spectra and wide tables."""
+    if dataset.is_numeric:
+        return BASELINE, "ridge", "pls", "random-forest", "boosting", "smooth"
+    is_wide = dataset.spectrum is not None or dataset.input_count >= len(dataset.labels)
+    return (BASELINE, "logistic", "pls", "random-forest", "lmnn", "mix") if is_wide else SHORT_LIST

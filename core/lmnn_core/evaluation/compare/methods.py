@@ -5,8 +5,9 @@ from typing import Any
 from lmnn_core.choices import LEARNERS
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.auto.search import tune
+from lmnn_core.evaluation.auto.spectra import with_pretreatment
 from lmnn_core.evaluation.baselines import principal_components, uncentred_components
-from lmnn_core.evaluation.compare.method_table import EVERY_METHOD
+from lmnn_core.evaluation.compare.method_table import EVERY_METHOD, Family
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.learners import COLD, Learner
 from lmnn_core.model.maps.feature_map import Linear
@@ -29,8 +30,13 @@ def predict_split(
     settings = _settings_of(method, settings.changed(seed=fold.seed))
     timed, caveat = monitor.within(seconds + (settings.auto_seconds or 0)), None
     try:
-        if budget := settings.auto_seconds:
-            tuning = tune(dataset.only(fold.train), settings, timed)
+        if settings.is_open:
+            training, budget = dataset.only(fold.train), settings.auto_seconds or 0
+            if method == "pls":  # it would be no fair rival with a pretreatment that was chosen for another
+                from lmnn_core.evaluation.compare.classifiers import pls_loss
+
+                settings = with_pretreatment(training, settings, timed, pls_loss)
+            tuning = tune(training, settings, timed)
             settings = tuning.settings
             caveat = f"Its {budget:g} s ran out on some splits." if tuning.notices else None
         data = PreparedData.of(dataset, fold.train, fold.validation, settings, timed)
@@ -46,6 +52,8 @@ def _settings_of(name: str, settings: FitSettings) -> FitSettings:
     """A rule, a learner and Auto are rows of their own, so the others set the user's choice of them aside."""
     method = EVERY_METHOD[name]
     changes: dict[str, Any] = {"n_jobs": 1, "rule": "knn", "learner": "lmnn", "auto_seconds": None}
+    if method.family is not Family.LMNN:
+        changes["auto_ridge"] = False
     if name != "imported":
         changes["metric"] = None
     elif settings.metric is None:

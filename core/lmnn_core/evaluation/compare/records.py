@@ -79,7 +79,8 @@ class Comparison:
         def method_of(each: FitSettings) -> FitSettings:
             feature_map = "linear" if each.feature_map == "auto" else each.feature_map
             plain = replace(each, split=SplitSettings(), rule="knn", feature_map=feature_map)
-            return plain.changed(auto_seconds=None, n_jobs=1)
+            ridge = {"ridge": 0.0, "auto_ridge": True} if each.auto_ridge else {}
+            return plain.changed(auto_seconds=None, n_jobs=1, **ridge)
 
         if settings.auto_budget is not None:
             name = "auto"

@@ -18,10 +18,10 @@ from lmnn_core.model.intervals import Intervals
 from lmnn_core.model.kernel_ridge import KernelRidge
 from lmnn_core.model.metric import Euclidean, Metric, Part
 from lmnn_core.model.pipeline import Pipeline, Rule, RuleFit
-from lmnn_core.model.regression_parts import RECIPES
+from lmnn_core.model.regression_parts import recipes_for
 from lmnn_core.model.rules.ensemble import CUT_SHORT
 from lmnn_core.model.rules.knn import predict_by_k
-from lmnn_core.model.rules.smoother import choose_kernel, smooth_folds
+from lmnn_core.model.rules.smoother import SPECTRAL_GRID, choose_kernel, smooth_folds
 from lmnn_core.model.rules.soft_vote import soft_vote
 from lmnn_core.model.temperature import FoldPoints
 from lmnn_core.utils.arrays import Floats, Ints
@@ -47,7 +47,7 @@ _LEAST_WEIGHT, _LEAST_OWN = 0.03, 0.05  # of any part; of the model's own metric
 class Member:
     """One prediction: by the smoother, as a score plus an offset, or else by the vote."""
 
-    name: str  # "vote" or "smoother", on the model's own metric, or one of `RECIPES`
+    name: str  # "vote" or "smoother", on the model's own metric, or a recipe's name
     weight: float = 1.0
     part: Part | None = None  # in place of the model's own metric
     ridge: KernelRidge | None = None
@@ -81,11 +81,12 @@ class Regression(Rule):
             # A fold has too few rows to tell a wild outcome by.
             folds = replace(folds, target=Numbers(model.target.outcomes[:, 0], model.target.groups))
             trials, extras = list(_own_trials(model, folds, threads)), []
-            if is_auto := model.settings.rule == "ensemble":
+            recipes = recipes_for(model.training) if model.settings.rule == "ensemble" else {}
+            if recipes:
                 with suppress(Cancelled):
                     timed = threads.watched_by(monitor.for_extras())
-                    for place, name in enumerate(RECIPES):
-                        timed.monitor.step("Auto: fitting the further parts", place / len(RECIPES))
+                    for place, name in enumerate(recipes):
+                        timed.monitor.step("Auto: fitting the further parts", place / len(recipes))
                         extras.append(_extra_trial(name, model, folds, timed))
             predictions = np.hstack([trial.out_of_fold for trial in trials + extras])
             weights = averaging_weights(predictions - folds.target.values[folds.rows, None], len(trials))
@@ -99,7 +100,7 @@ class Regression(Rule):
                 conformal = Intervals.constant(np.abs(averaged - folds.truth.values))
             else:
                 conformal = Intervals.fit(folds.target, model.points, folds.rows, averaged, remote, threads)
-        notices = (CUT_SHORT,) if is_auto and len(extras) < len(RECIPES) else ()
+        notices = (CUT_SHORT,) if len(extras) < len(recipes) else ()
         return RuleFit(cls(members, conformal), notices, averaged[:, None])
 
     @property
@@ -178,12 +179,12 @@ def _own_trials(model: Pipeline, folds: OutOfFold[FoldPoints], threads: Threads)
         ]
         yield _Trial(np.vstack(votes), lambda _: Member("vote"))
     if model.settings.rule not in ("knn", "soft"):
-        for kernel in _kernels(folds, threads):
+        for kernel in _kernels(model, folds, threads):
             yield _smoothed(Member("smoother"), model, folds, kernel, threads)
 
 
 def _extra_trial(name: str, model: Pipeline, folds: OutOfFold[FoldPoints], threads: Threads) -> _Trial:
-    training, recipe = replace(model.training, target=folds.target), RECIPES[name]
+    training, recipe = replace(model.training, target=folds.target), recipes_for(model.training)[name]
 
     def learn(rows: Ints) -> Member:
         own = training.only(rows)
@@ -206,7 +207,7 @@ def _extra_trial(name: str, model: Pipeline, folds: OutOfFold[FoldPoints], threa
         if member.part
     ]
     folds = replace(folds, results=dict(zip(sorted(folds.results), points, strict=True)))
-    return _smoothed(whole, model, folds, min(_kernels(folds, threads)), threads)
+    return _smoothed(whole, model, folds, min(_kernels(model, folds, threads)), threads)
 
 
 class _Kernel(NamedTuple):
@@ -216,9 +217,11 @@ class _Kernel(NamedTuple):
     is_matern: bool
 
 
-def _kernels(folds: OutOfFold[FoldPoints], threads: Threads) -> Iterator[_Kernel]:
+def _kernels(model: Pipeline, folds: OutOfFold[FoldPoints], threads: Threads) -> Iterator[_Kernel]:
     """Yields the best of each kind: the plain kernel follows kinks, and Matérn's smooth trends."""
-    for is_matern, grid in _GRIDS.items():
+    for is_matern, grid in (
+        _GRIDS | {True: SPECTRAL_GRID} if model.training.is_of_spectra else _GRIDS
+    ).items():
         if not is_matern or len(folds.target) >= _FEWEST_FOR_MATERN:
             width, noise, error = choose_kernel(folds, *grid, threads, is_matern)
             yield _Kernel(error, width, noise, is_matern)

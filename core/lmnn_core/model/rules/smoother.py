@@ -21,6 +21,11 @@ from lmnn_core.validation.splits import Fold
 
 _WIDTHS = np.array([1.0, 8.0])  # in median distances
 _NOISES = np.array([0.01, 0.1, 1.0])  # over the width: a wide kernel varies that much less
+# Of Matérn's kernel. Spectra hold little noise, and their trends are nearly linear.
+SPECTRAL_GRID = (
+    np.array([1.0, 5.0]),
+    np.array([[1e-4, 1e-3, 0.01, 0.1], [1e-7, 3e-6, 1e-4, 3e-3]]),
+)
 _UNTUNED = 1.0, 0.1, 0.15  # width, noise and temperature, where no row could be held out
 _TUNING_ROWS = 500  # the best noise is the data's own, so a sample finds it
 _MOST_CELLS = 20_000_000  # rows × classes
@@ -35,6 +40,17 @@ class Smoother(Rule):
 
     @classmethod
     def fit(cls, model: Pipeline, folds: OutOfFold[FoldPoints] | None, monitor: Monitor) -> RuleFit:
+        return cls.on_grid(model, folds, (_WIDTHS, _NOISES / _WIDTHS[:, None]), monitor)
+
+    @staticmethod
+    def on_grid(
+        model: Pipeline,
+        folds: OutOfFold[FoldPoints] | None,
+        grid: tuple[Floats, Floats],
+        monitor: Monitor,
+        is_matern: bool = False,
+    ) -> RuleFit:
+        """Fits it with the best of the grid's widths, and of that width's noises."""
         target = model.target
         if len(target) * target.count > _MOST_CELLS:
             raise InputError(
@@ -45,11 +61,11 @@ class Smoother(Rule):
         with model.threads(monitor.finishing()) as threads:
             (width, noise, temperature), out_of_fold = _UNTUNED, None
             if folds:
-                width, noise, _ = choose_kernel(folds, _WIDTHS, _NOISES / _WIDTHS[:, None], threads)
-                scores = smooth_folds(folds, width, noise, threads)
+                width, noise, _ = choose_kernel(folds, *grid, threads, is_matern)
+                scores = smooth_folds(folds, width, noise, threads, is_matern)
                 temperature = softmax_temperature(scores, folds.truth, target)
                 out_of_fold = softmax(scores, temperature, target)
-            ridge = KernelRidge.fit(model.points, target.outcomes, width, noise, threads)
+            ridge = KernelRidge.fit(model.points, target.outcomes, width, noise, threads, is_matern)
         return RuleFit(Smoother(ridge, temperature), out_of_fold=out_of_fold)
 
     def predict_proba(self, model: Pipeline, features: Floats, threads: Threads) -> Floats:
