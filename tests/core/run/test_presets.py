@@ -26,7 +26,7 @@ def settings_of(preset="recommended", **changes):
 
 def test_the_papers_preset_is_the_former_default_and_the_estimators():
     paper = settings_of("paper")
-    assert [paper.value(name) for name in PRESET_SETTINGS] == [0.3, "none", 3, 0, False, "knn"]
+    assert [paper.value(name) for name in PRESET_SETTINGS] == [0.3, "none", 3, 0, False, "knn", "none", False]
     for estimator in (LMNN(), LMNNClassifier()):
         named = {name: value for name, value in estimator.get_params().items() if name in SETTINGS}
         assert paper.changed(**named) == paper
@@ -34,7 +34,16 @@ def test_the_papers_preset_is_the_former_default_and_the_estimators():
 
 def test_an_option_changes_only_its_own_setting():
     usual = settings_of()
-    assert [usual.value(name) for name in PRESET_SETTINGS] == [None, "standard", 3, 0.3, True, "mix"]
+    assert [usual.value(name) for name in PRESET_SETTINGS] == [
+        None,
+        "standard",
+        3,
+        0.3,
+        True,
+        "mix",
+        "none",
+        False,
+    ]
     for change in ({"n_neighbors": 5}, {"scale": "none"}, {"equal_ridge": False}, {"rule": "knn"}):
         assert settings_of(**change) == usual.changed(**change)
 
