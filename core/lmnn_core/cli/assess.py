@@ -33,6 +33,7 @@ from lmnn_core.validation.splits import split_rows
 @edits_option
 @fit_options
 @click.option("--subsets", is_flag=True, help="Also measure the error with fewer columns.")
+@click.option("--keep", type=int, multiple=True, metavar="N", help="As --subsets, and with N columns too.")
 @click.option("--out", metavar="OUT.xlsx", help="Save every table as .xlsx, or each row's scores as .csv.")
 @json_option
 def assess(
@@ -41,6 +42,7 @@ def assess(
     edits: str | None,
     options: FitOptions,
     subsets: bool,
+    keep: tuple[int, ...],
     out: str | None,
     as_json: bool,
 ) -> None:
@@ -58,8 +60,8 @@ def assess(
     settings = options.settings_for(dataset)
     with progress_bar() as monitor:
         assessment = cross_fitting.assess(dataset, settings, monitor)
-        if subsets:
-            assessment = replace(assessment, subsets=try_subsets(dataset, settings, monitor))
+        if subsets or keep:
+            assessment = replace(assessment, subsets=try_subsets(dataset, settings, monitor, keep))
         others = other_errors(dataset, settings.changed(test_share=0, train_rows=None), monitor)
     summary = AssessmentSummary.of(dataset, settings, assessment, others)
     try:

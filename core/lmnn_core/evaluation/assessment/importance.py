@@ -1,17 +1,18 @@
 """Which columns matter: what held-out rows lose when a column is shuffled."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
 import numpy as np
 
-from lmnn_core.data.dataset import Dataset, Feature
+from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.assessment.record import Importance
 from lmnn_core.evaluation.statistics import Z_95, unit_sums
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.pipeline import Pipeline, reweighted
 from lmnn_core.model.rules.soft_vote import soft_vote
+from lmnn_core.preprocessing.columns import columns_of, features_from, input_owners
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.validation.splits import FOLDS, Fold
 
@@ -19,6 +20,7 @@ _TRIALS, _FEWEST_TRIALS, _MOST_REPEATS = 300, 20, 8  # shuffled rows for each co
 _MOST_VOTES = 10**8  # in one fold, unless the fewest trials need more
 _OVERLAP = 1 + FOLDS / (FOLDS - 1)  # of the variance, since the folds share training rows (Nadeau and Bengio)
 _CORRELATED, _CORRELATED_ROWS, _CORRELATED_BLOCK = 0.9, 2000, 500
+_BLOCK_ROWS = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,8 @@ class Losses:
 
 def measure_losses(model: Pipeline, dataset: Dataset, fold: Fold, threads: Threads) -> Losses:
     assert model.calibration
-    random, count = np.random.default_rng(fold.seed), len(columns_of(dataset.features))
+    random, columns = np.random.default_rng(fold.seed), columns_of(dataset).values()
+    count = len(columns)
     trials = int(np.clip(_MOST_VOTES // (count * len(fold.train)), _FEWEST_TRIALS, _TRIALS))
     weights = dataset.target.only(fold.validation).weights(model.settings.balance)
     rows = random.choice(fold.validation, min(trials, len(weights)), replace=False, p=weights)
@@ -40,7 +43,7 @@ def measure_losses(model: Pipeline, dataset: Dataset, fold: Fold, threads: Threa
             soft_vote(points, model.points, model.target, temperature, threads), model.class_weights
         )
 
-    falls = falls_in_merit(model, dataset, tried, random.choice(fold.train, len(tried)), vote)
+    falls = falls_in_merit(model, dataset, columns, tried, random.choice(fold.train, len(tried)), vote)
     return Losses(rows, falls.reshape(-1, len(rows), count).mean(axis=0))
 
 
@@ -57,9 +60,7 @@ def importance_of(dataset: Dataset, folds: Sequence[Losses], is_balanced: bool) 
     stand_ins = _stand_ins(dataset)
     return tuple(
         Importance(column, mean, mean - reach, mean + reach, stand_ins.get(column))
-        for column, mean, reach in zip(
-            columns_of(dataset.features), means.tolist(), reaches.tolist(), strict=True
-        )
+        for column, mean, reach in zip(columns_of(dataset), means.tolist(), reaches.tolist(), strict=True)
     )
 
 
@@ -67,8 +68,8 @@ def _stand_ins(dataset: Dataset) -> dict[str, str]:
     """Finds for each column, if there is one, the column whose ranks follow its own most closely."""
     from scipy.stats import rankdata  # slow to load, and a plain fit imports this file
 
-    features = dataset.features
-    places = [i for i, each in enumerate(features) if not each.part_of and len(each.categories or ()) <= 2]
+    features, own = dataset.features, columns_of(dataset)
+    places = [i for i, each in enumerate(features) if each.name in own and len(each.categories or ()) <= 2]
     sample = dataset.values[:: len(dataset.values) // _CORRELATED_ROWS + 1][:, places]
     ranks = rankdata(sample, axis=0, nan_policy="omit") - (np.sum(~np.isnan(sample), axis=0) + 1) / 2
     ranks = np.nan_to_num(ranks).astype(np.float32)
@@ -82,23 +83,18 @@ def _stand_ins(dataset: Dataset) -> dict[str, str]:
     return found
 
 
-_BLOCK_ROWS = 4000
-
-
-def columns_of(features: tuple[Feature, ...]) -> dict[str, Ints]:
-    """The features that each of the user's columns gives."""
-    members: dict[str, list[int]] = {}
-    for place, feature in enumerate(features):
-        members.setdefault(feature.part_of or feature.name, []).append(place)
-    return {name: np.array(places) for name, places in members.items()}
-
-
 def falls_in_merit(
-    model: Pipeline, dataset: Dataset, rows: Ints, donors: Ints, vote: Callable[[Floats], Floats]
+    model: Pipeline,
+    dataset: Dataset,
+    columns: Collection[Ints],
+    rows: Ints,
+    donors: Ints,
+    vote: Callable[[Floats], Floats],
 ) -> Floats:
     """Gives what each row loses of its merit in `vote` when each column takes its values from `donors`."""
     values, truth, own = dataset.values[rows], dataset.target.values[rows], []
-    variants = chain([model.transform(values)], shuffled_coordinates(model, values, dataset.values[donors]))
+    moved = shuffled_coordinates(model, columns, values, dataset.values[donors])
+    variants = chain([model.transform(values)], moved)
     while block := list(islice(variants, max(_BLOCK_ROWS // len(rows), 1))):
         probabilities = vote(np.concatenate(block))
         own.append(model.target.merits(probabilities, np.tile(truth, len(block))))
@@ -107,24 +103,20 @@ def falls_in_merit(
     return falls
 
 
-def shuffled_coordinates(model: Pipeline, values: Floats, donors: Floats) -> Iterator[Floats]:
+def shuffled_coordinates(
+    model: Pipeline, columns: Collection[Ints], values: Floats, donors: Floats
+) -> Iterator[Floats]:
     """Yields for each column in turn the coordinates of `values`, with that column from `donors`."""
     preparation, components = model.preparation, model.metric.components
-    columns = columns_of(preparation.columns).values()
-    if components is None or preparation.mixes_inputs:
-        changed = values.copy()
-        for places in columns:
-            changed[:, places] = donors[:, places]
-            yield model.transform(changed)
-            changed[:, places] = values[:, places]
+    own, theirs = preparation.inputs(values), preparation.inputs(donors)
+    owners = input_owners(preparation, columns)
+    masks = (owners == column for column in range(len(columns)))
+    if components is None:
+        for is_swapped in masks:
+            yield model.metric.transform(features_from(preparation, np.where(is_swapped, theirs, own)))
         return
     # A linear metric needs only the column's own step, which spares a wide table O(columns²).
     axes = components if preparation.axes is None else components @ preparation.axes
-    steps = (preparation.inputs(donors) - preparation.inputs(values)) / preparation.scale
-    points, starts = (
-        model.transform(values),
-        np.searchsorted(preparation.input_columns, range(values.shape[1] + 1)),
-    )
-    for places in columns:
-        inputs = np.concatenate([np.arange(starts[place], starts[place + 1]) for place in places])
+    steps, points = (theirs - own) / preparation.scale, model.transform(values)
+    for inputs in map(np.flatnonzero, masks):
         yield points + steps[:, inputs] @ axes[:, inputs].T

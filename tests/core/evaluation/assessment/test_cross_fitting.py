@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
+from fitted import sample
 from labelled import ONE_CORE, blobs, near_copies
 from lmnn_core.data.dataset import Feature, dataset_from_arrays
 from lmnn_core.evaluation.assessment.cross_fitting import assess
@@ -13,6 +14,7 @@ from lmnn_core.evaluation.assessment.record import find_suspects
 from lmnn_core.evaluation.assessment.subsets import try_subsets
 from lmnn_core.evaluation.auto.search import fit_roughly
 from lmnn_core.evaluation.scores import calibration_error, class_scores
+from lmnn_core.preprocessing.columns import columns_of
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.validation.splits import k_fold_of_all_rows, split_rows
@@ -99,7 +101,7 @@ def test_a_rare_class_that_is_never_found_is_not_called_mislabelled():
     assert not found.is_doubtful.any()
 
 
-@pytest.mark.parametrize("changes", [{}, {"pca": 2}, {"scale": "l2"}, {"feature_map": "curves"}])
+@pytest.mark.parametrize("changes", [{}, {"pca": 2}, {"scale": "rank"}, {"feature_map": "curves"}])
 def test_shuffling_moves_all_of_a_columns_features_and_no_others(changes):
     rows, labels = blobs(features=4)
     rows[:, 1] = np.arange(45) % 4
@@ -112,9 +114,26 @@ def test_shuffling_moves_all_of_a_columns_features_and_no_others(changes):
     dataset = replace(dataset_from_arrays(rows, labels), features=features)
     model = fit_roughly(dataset, SOFT.changed(rule="knn", **changes), SILENT)
     values, donors = rows[:10], rows[11:21]
-    for moved, places in zip(shuffled_coordinates(model, values, donors), ([0], [1], [2, 3]), strict=True):
+    shuffled = shuffled_coordinates(model, columns_of(dataset).values(), values, donors)
+    for moved, places in zip(shuffled, ([0], [1], [2, 3]), strict=True):
         expected = model.transform(np.where(np.isin(range(4), places), donors, values))
         np.testing.assert_allclose(moved, expected, atol=1e-9)
+
+
+def test_a_spectrum_is_ranked_by_its_bands():
+    spectra = sample("spectra")
+    importance = assess(spectra, SOFT.changed(rule="knn", pca=8)).importance
+    assert [each.column for each in importance] == [band.name for band in spectra.spectrum.bands()]
+
+
+def test_any_number_of_columns_can_be_tried_and_the_usual_ones_stay_as_they_are():
+    dataset, settings = dataset_from_arrays(*blobs(60, features=6, apart=0.8)), SOFT.changed(rule="knn")
+    *fewer, four, five, six = try_subsets(dataset, settings, counts=[4])
+    assert (*fewer, five, six) == try_subsets(dataset, settings)
+    assert len(four.columns) == 4
+    assert set(four.columns) < set(five.columns)
+    with pytest.raises(InputError, match="from 1 to 6, not 7"):
+        try_subsets(dataset, settings, counts=[7])
 
 
 def test_the_subsets_find_the_informative_columns_without_the_test_rows():

@@ -1,0 +1,46 @@
+"""The user's own columns, by which importance and a row's reasons go. A spectrum counts as its bands.
+
+A column takes another row's value among the *inputs*, after every step that mixes or bends columns: a raw
+band from another spectrum would leave steps at its ends, which a derivative blows up.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.preprocessing.preparation import Preparation
+from lmnn_core.utils.arrays import Floats, Ints
+
+
+def columns_of(dataset: Dataset) -> dict[str, Ints]:
+    """Gives the features of each column or band, in the table's order."""
+    names = np.array([feature.column for feature in dataset.features], object)
+    for band in dataset.spectrum.bands() if dataset.spectrum else ():
+        names[band.columns] = band.name
+    members: dict[str, list[int]] = {}
+    for place, name in enumerate(names):
+        members.setdefault(name, []).append(place)
+    return {name: np.array(places) for name, places in members.items()}
+
+
+def input_owners(preparation: Preparation, columns: Collection[Ints]) -> Ints:
+    """Gives each input's place among the columns, which have every feature once."""
+    owners = np.repeat(np.arange(len(columns)), [len(places) for places in columns])
+    found: Ints = owners[np.argsort(np.concatenate(list(columns)))][preparation.input_columns]
+    return found
+
+
+def features_from(preparation: Preparation, inputs: Floats) -> Floats:
+    """Finishes what `Preparation.inputs` began, and may overwrite the inputs."""
+    return replace(preparation, steps=preparation.steps[len(preparation.nonlinear_steps) :]).transform(inputs)
+
+
+def column_values(dataset: Dataset, preparation: Preparation, name: str, values: Floats) -> Floats | None:
+    """Gives one number for each row: its cell, or its band's mean as the model sees it. A vector has none."""
+    places = columns_of(dataset)[name]
+    if dataset.spectrum and places[0] in dataset.spectrum.columns:
+        is_own = np.isin(preparation.input_columns, places)
+        return preparation.inputs(values)[:, is_own].mean(axis=1) if is_own.any() else None
+    return values[:, places[0]] if len(places) == 1 else None
