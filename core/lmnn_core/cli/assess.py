@@ -44,6 +44,7 @@ from lmnn_core.validation.splits import split_rows
 @fit_options
 @click.option("--subsets", is_flag=True, help="Also measure the error with fewer columns.")
 @permutations_option
+@click.option("--keep", type=int, multiple=True, metavar="N", help="As --subsets, and with N columns too.")
 @click.option("--out", metavar="OUT.xlsx", help="Save every table as .xlsx, or each row's scores as .csv.")
 @json_option
 def assess(
@@ -53,6 +54,7 @@ def assess(
     options: FitOptions,
     subsets: bool,
     permutations: int | None,
+    keep: tuple[int, ...],
     out: str | None,
     as_json: bool,
 ) -> None:
@@ -71,8 +73,8 @@ def assess(
     sought_class(dataset, settings)  # refuses early
     with progress_bar() as monitor:
         assessment = with_decisions(cross_fitting.assess(dataset, settings, monitor), dataset, settings)
-        if subsets:
-            assessment = replace(assessment, subsets=try_subsets(dataset, settings, monitor))
+        if subsets or keep:
+            assessment = replace(assessment, subsets=try_subsets(dataset, settings, monitor, keep))
         others = other_errors(dataset, settings.changed(test_share=0, train_rows=None), monitor)
         test = permutation_test(dataset, settings, permutations, monitor) if permutations else None
     summary = AssessmentSummary.of(dataset, settings, assessment, others, test)
