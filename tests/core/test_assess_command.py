@@ -55,7 +55,7 @@ def test_details_follow_the_plain_columns_and_agree_with_the_model(
     model = load_model(saved(awkward))
     probabilities, nearest = [f"p_{name}" for name in model.classes_], ["nearest_1", "nearest_2", "nearest_3"]
     added = ["confidence", *probabilities, "novelty", "unfamiliar", *nearest, "unfamiliar_in"]
-    added += ["heaviest_1", "heaviest_2", "heaviest_3"]
+    added += ["heaviest_1", "heaviest_2", "heaviest_3", "plausible"]
     assert list(details.columns) == [*plain.columns, *added]
     np.testing.assert_allclose(details[probabilities], model.predict_proba(table))
     np.testing.assert_allclose(details["novelty"], pickle.loads(pickle.dumps(model)).novelty(table))
@@ -92,3 +92,26 @@ def test_the_report_has_the_verdict_the_curves_and_the_doubtful_rows_and_no_trai
     assert "ROC curves" in page
     assert '<td class="n">22</td>' in doubtful
     assert "<a>" not in page
+
+
+def test_apply_gives_the_reasons_and_the_plausible_classes_of_python(
+    lmnn, saved, awkward, awkward_file, tmp_path
+):
+    table, model = pd.read_csv(awkward_file)[:4], load_model(saved(awkward))
+    table.to_csv(tmp_path / "new.csv", index=False)
+    lmnn(
+        "apply",
+        saved(awkward),
+        tmp_path / "new.csv",
+        "--details",
+        "--reasons",
+        "--out",
+        tmp_path / "out.xlsx",
+    )
+    found, contributions = pd.read_excel(tmp_path / "out.xlsx", engine="calamine"), model.explain(table)
+    assert list(found.columns[-4:]) == ["plausible", "reason_1", "reason_2", "reason_3"]
+    assert list(found["plausible"]) == list(map(" | ".join, model.plausible(table)))
+    for reason, (_, row) in zip(found["reason_1"], contributions.iterrows(), strict=True):
+        assert reason.startswith(f"{row.abs().idxmax()} = ")
+        assert reason.endswith(f"): {row[row.abs().idxmax()]:+.3g}")
+    pd.testing.assert_frame_equal(model.explain(table[2:3]), contributions[2:3])

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,7 +12,7 @@ from lmnn_core.analysis.errors import Tally
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.target import Classes, Numbers, is_known
 from lmnn_core.utils import wording
-from lmnn_core.utils.arrays import Floats, Ints, Outcomes, Texts
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes, Texts
 
 _MOST_STEPS = 12  # of a colour bar
 
@@ -142,6 +142,18 @@ def outcome_view(dataset: Dataset) -> OutcomeView:
         else:
             _views[dataset] = ClassView(dataset.label_name, dataset.class_names, dataset.labels)
     return _views[dataset]
+
+
+def class_sets(dataset: Dataset, is_in: Bools) -> tuple[Ints, list[str]]:
+    """Words each row's set of classes, as an index into the sets that occur. The smaller come first."""
+    packed = np.ascontiguousarray(np.packbits(~is_in, axis=1))
+    _, first, codes = np.unique(
+        packed.view(f"V{packed.shape[1]}")[:, 0], return_index=True, return_inverse=True
+    )
+    order = np.argsort(is_in[first].sum(axis=1), kind="stable")
+    return order.argsort()[codes], [
+        " | ".join(compress(dataset.class_names, is_in[row])) for row in first[order]
+    ]
 
 
 def _number_view(name: str, target: Numbers, unit: str) -> NumberView:

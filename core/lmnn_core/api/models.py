@@ -12,7 +12,9 @@ from lmnn_core.data.loading import load_edited
 from lmnn_core.data.new_rows import values_from_rows
 from lmnn_core.evaluation.permutation import USUAL_PERMUTATIONS
 from lmnn_core.model.pipeline import LEVEL
-from lmnn_core.model.training import with_probabilities
+from lmnn_core.model.plausible import plausible_classes
+from lmnn_core.model.training import calibrated, with_probabilities
+from lmnn_core.preprocessing.columns import columns_of
 from lmnn_core.project.file import open_project, read_project, save_run, write_project
 from lmnn_core.project.project import Project
 from lmnn_core.run.options import from_keywords
@@ -21,6 +23,7 @@ from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.run.verdict import verdict_of
 from lmnn_core.utils.arrays import Floats, Texts
 from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT
 from lmnn_core.utils.safe_writing import Location
 
 _MISLEADING = ("leak", "leak_kept", "missing_code")  # notices without which a result would deceive
@@ -89,6 +92,29 @@ class Model:
             )
         values = self._values(rows)
         return with_probabilities(self._run.model).predict_proba(values)
+
+    def plausible(self, rows: Any) -> list[tuple[str, ...]]:
+        """Gives for each row the classes that can't be ruled out at 90%. The predicted one is among them."""
+        if self._run.data.dataset.is_numeric:
+            raise InputError("This model predicts a number, which has no classes. Use predict_interval.")
+        values, model = self._values(rows), calibrated(self._run.model)
+        probabilities = model.predict_proba(values)
+        sets = plausible_classes(model, probabilities, model.decide(probabilities))
+        return [tuple(self.classes_[is_in]) for is_in in sets]
+
+    def explain(self, rows: Any) -> Any:
+        """Gives a DataFrame of each row's contributions, by your own columns or a spectrum's bands.
+
+        A row's add up to the probability of its predicted class, or to its number, less the average one.
+        """
+        import pandas as pd
+
+        from lmnn_core.run.reasons import contributions_by_row
+
+        values, names = self._values(rows), list(columns_of(self._run.data.dataset))
+        found = contributions_by_row(self._run, values, self._run.model.predict(values), SILENT)
+        index = rows.index if isinstance(rows, pd.DataFrame) else None
+        return pd.DataFrame(np.reshape(list(found), (-1, len(names))), index, names)
 
     def novelty(self, rows: Any) -> Floats:
         """Gives the share of known rows that are nearer to their neighbours. Above 0.99 is unfamiliar."""

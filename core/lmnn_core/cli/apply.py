@@ -14,7 +14,10 @@ from lmnn_core.utils.safe_writing import check_not_input, check_output
 @click.argument("saved", metavar="RUN.lmnn")
 @click.argument("file")
 @click.option("--out", required=True, metavar="OUT.csv", help="The file to write: .csv or .xlsx.")
-@click.option("--details", is_flag=True, help="Add probabilities, novelty and the nearest known rows.")
+@click.option(
+    "--details", is_flag=True, help="Add probabilities, plausible classes, novelty and nearest rows."
+)
+@click.option("--reasons", is_flag=True, help="Add the three columns that weigh most for each row. Slow.")
 @click.option(
     "--absent",
     type=click.Choice(ABSENT_CHOICES),
@@ -22,7 +25,9 @@ from lmnn_core.utils.safe_writing import check_not_input, check_output
 )
 @run_option
 @layout_options
-def apply(saved: str, file: str, out: str, details: bool, run: int | None, reading: ReadOptions) -> None:
+def apply(
+    saved: str, file: str, out: str, details: bool, reasons: bool, run: int | None, reading: ReadOptions
+) -> None:
     """Give the rows of FILE their class or number, and their coordinates.
 
     OUT has the columns of FILE, then predicted, then low and high for a number, then z1, z2 and so on.
@@ -34,6 +39,8 @@ def apply(saved: str, file: str, out: str, details: bool, run: int | None, readi
     with progress_bar() as monitor:
         project = open_project(saved, monitor)
         check_not_input(out, project.input_files())
-        applied = apply_to_file(project.run(run), file, out, reading, monitor, with_details=details)
+        applied = apply_to_file(
+            project.run(run), file, out, reading, monitor, with_details=details, with_reasons=reasons
+        )
     print_notices(applied.notices)
     click.echo(f"{applied.summary} Wrote {out}.", err=True)

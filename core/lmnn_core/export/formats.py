@@ -116,11 +116,14 @@ def export_new_rows(
     monitor: Monitor = SILENT,
     *,
     with_coordinates: bool = False,
+    with_reasons: bool = False,
 ) -> None:
     from lmnn_core.export.own_tables import new_rows_sheet
 
     is_workbook = _begin(path, TABLE_SUFFIXES, dataset, monitor) == ".xlsx"
-    sheet, decimal = new_rows_sheet(dataset, predictions, with_coordinates, is_workbook)
+    sheet, decimal = new_rows_sheet(
+        dataset, predictions, with_coordinates, with_reasons, is_workbook, monitor
+    )
     write_sheets([sheet], path, monitor, decimal)
 
 

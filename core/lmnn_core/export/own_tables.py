@@ -14,9 +14,10 @@ from lmnn_core.data.edits.net_effect import LEFT_OUT, UNLABELLED
 from lmnn_core.data.own_columns import named, own_columns, places_of
 from lmnn_core.data.rows import NEW, origins_of, row_name
 from lmnn_core.export.metric_files import coordinate_names
-from lmnn_core.export.sheets import detail_columns, prediction_columns
+from lmnn_core.export.sheets import detail_columns, prediction_columns, reason_columns
 from lmnn_core.export.spreadsheet import Sheet
 from lmnn_core.utils.arrays import Ints
+from lmnn_core.utils.monitor import Monitor
 
 MARK = "edit note"  # a name that makes it a note, and no feature, when the table is opened
 # Excel keeps 15 digits, and no leading zero.
@@ -55,7 +56,12 @@ def corrected_sheet(dataset: Dataset, is_workbook: bool) -> tuple[Sheet, str]:
 
 
 def new_rows_sheet(
-    dataset: Dataset, result: UnlabelledPredictions, with_coordinates: bool, is_workbook: bool
+    dataset: Dataset,
+    result: UnlabelledPredictions,
+    with_coordinates: bool,
+    with_reasons: bool,
+    is_workbook: bool,
+    monitor: Monitor,
 ) -> tuple[Sheet, str]:
     """Lists the rows without a class as `lmnn apply --details` would. Gives the decimal mark too."""
     rows, run = dataset.unlabelled, result.run
@@ -67,6 +73,8 @@ def new_rows_sheet(
     if with_coordinates:
         ours |= zip(coordinate_names(run), run.model.transform(rows.values).T, strict=True)
     ours |= detail_columns(run.data.dataset, result.details)
+    if with_reasons:
+        ours |= reason_columns(run, rows.values, result.details.predictions, monitor)
     return Sheet.around("new rows", {"row": _row_column(rows.row_keys)}, list(columns.items()), ours), decimal
 
 

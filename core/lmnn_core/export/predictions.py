@@ -14,7 +14,7 @@ from lmnn_core.data.parsing.matching import locate_respelt
 from lmnn_core.export.formats import TABLE_SUFFIXES, write_sheets
 from lmnn_core.export.metric_files import coordinate_names
 from lmnn_core.export.own_tables import WHOLE_NUMBER
-from lmnn_core.export.sheets import detail_columns, prediction_columns
+from lmnn_core.export.sheets import detail_columns, prediction_columns, reason_columns
 from lmnn_core.export.spreadsheet import Sheet, check_fits_workbook
 from lmnn_core.project.project import sources_of
 from lmnn_core.run.predictions import describe_rows, strange_rows
@@ -40,6 +40,7 @@ def apply_to_file(
     monitor: Monitor = SILENT,
     *,
     with_details: bool = False,
+    with_reasons: bool = False,
 ) -> Applied:
     dataset, axes = run.data.dataset, coordinate_names(run)
     is_workbook = check_output(path, TABLE_SUFFIXES, [source, *sources_of(dataset)]) == ".xlsx"
@@ -55,9 +56,9 @@ def apply_to_file(
     if is_workbook:
         cells = _with_numbers(run, new, cells)
     predicted = prediction_columns(dataset, labels, intervals)
-    extra = (
-        Sheet.of("", *zip(*detail_columns(dataset, details).items(), strict=True)).table if details else None
-    )
+    more = detail_columns(dataset, details) if details else {}
+    more |= reason_columns(run, new.values, labels, monitor) if with_reasons else {}
+    extra = Sheet.of("", list(more), list(more.values())).table if more else None
 
     def late_columns(rows: slice) -> list[Any]:
         added = extra[rows].columns if extra else []

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from lmnn_core.analysis.confusion import predictions_by_row
+from lmnn_core.analysis.outcome_view import class_sets
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.file import edit_records
 from lmnn_core.data.own_columns import feature_cells, named
@@ -132,6 +133,22 @@ def detail_columns(dataset: Dataset, details: "Details") -> dict[str, Any]:
         **{f"nearest_{place}": row_names(dataset, rows) for place, rows in enumerate(details.nearest.T, 1)},
         "unfamiliar_in": pa.array(odd, pa.string()),
         **{f"heaviest_{place}": row_names(dataset, rows) for place, rows in enumerate(details.heaviest.T, 1)},
+        **(
+            {} if details.plausible is None else {"plausible": named(*class_sets(dataset, details.plausible))}
+        ),
+    }
+
+
+def reason_columns(run: FitResult, values: Floats, predictions: Outcomes, monitor: Monitor) -> dict[str, Any]:
+    """Returns the columns that `--reasons` adds, which take a tenth of a second or so for each row."""
+    from lmnn_core.run.reasons import REASONS, main_reasons
+
+    reasons = main_reasons(run, values, predictions, monitor)
+    return {
+        f"reason_{place + 1}": pa.array(
+            [str(row[place]) if row[place:] else "" for row in reasons], pa.string()
+        )
+        for place in range(REASONS)
     }
 
 

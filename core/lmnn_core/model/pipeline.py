@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from lmnn_core.model.temperature import FoldPoints
     from lmnn_core.validation.cross_validation import OutOfFold
 
-LEVEL = 0.9  # the share of new rows that an interval is to hold
+LEVEL = 0.9  # the share of new rows that an interval, or a set of classes, is to hold
 _BLOCK_CELLS = 2_000_000
 
 
@@ -40,6 +40,7 @@ class Calibration:
     rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # that were held out
     remoteness: Floats = field(default_factory=lambda: np.empty(0))  # of those rows, in `neighbours.spread`s
     score_temperature: float = 1.0  # of the softmax, under a rule that has `fold_scores`
+    own_probabilities: Floats | None = None  # what the rule gave each of those rows for its own class
 
 
 late_calibrations = WeakKeyDictionary[Metric, Calibration]()  # made after their fit, by a few more
@@ -80,7 +81,7 @@ class Rule:
     def fold_scores(
         cls, queries: Floats, points: Floats, target: Target, settings: FitSettings, threads: "Threads"
     ) -> Floats:
-        """Gives (queries, classes) in a fold's coordinates, for the temperature of the softmax."""
+        """Gives (queries, classes) in a fold's coordinates, under a rule that is fitted without folds."""
         raise NotImplementedError
 
     def predict(self, model: "Pipeline", features: Floats, threads: "Threads") -> Outcomes:
@@ -133,7 +134,9 @@ class Pipeline:
     @property
     def is_calibrated(self) -> bool:
         """Whether `training.calibrated` takes no further fits."""
-        return bool(self.calibration and len(self.calibration.rows)) or self.metric in late_calibrations
+        found = self.calibration or Calibration()
+        is_whole = len(found.rows) > 0 if self.target.count == 1 else found.own_probabilities is not None
+        return is_whole or self.metric in late_calibrations
 
     @property
     def score_temperature(self) -> float:

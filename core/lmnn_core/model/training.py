@@ -20,7 +20,7 @@ from lmnn_core.model.loss_comparison import LossComparison, at_best_multiple
 from lmnn_core.model.maps.feature_map import FeatureMap, Hints
 from lmnn_core.model.metric import Euclidean, Metric, MetricProgress, Part
 from lmnn_core.model.pipeline import Calibration, Pipeline, Rule, late_calibrations
-from lmnn_core.model.probabilities import softmax_temperature
+from lmnn_core.model.probabilities import softmax, softmax_temperature
 from lmnn_core.model.temperature import FoldPoints, learn_rates, side_by_side
 from lmnn_core.preprocessing.prepared_data import Training
 from lmnn_core.settings import FitSettings
@@ -96,7 +96,35 @@ def with_rule(
     fitted = kind.fit(model, learned.folds, monitor)
     untuned = [_UNTUNED] if learned.calibration and not learned.folds else []
     notices = (*learned.notices, *untuned, *fitted.notices)
-    return replace(model, rule=fitted.rule), replace(learned, notices=notices, out_of_fold=fitted.out_of_fold)
+    model = _with_own_probabilities(
+        replace(model, rule=fitted.rule), learned.folds, fitted.out_of_fold, monitor
+    )
+    return model, replace(learned, notices=notices, out_of_fold=fitted.out_of_fold)
+
+
+def _with_own_probabilities(
+    model: Pipeline, folds: OutOfFold[FoldPoints] | None, out_of_fold: Floats | None, monitor: Monitor
+) -> Pipeline:
+    """Adds to the calibration what tells a class's cut-off. `out_of_fold` is the rule's, where it has one."""
+    if not (folds and model.calibration) or isinstance(model.target, Numbers):
+        return model
+    if out_of_fold is None:
+        with model.threads(monitor.finishing()) as threads:
+            out_of_fold = _fold_scores(type(model.rule), folds, model.settings, threads)
+        if model.rule.has_softmax:
+            out_of_fold = softmax(out_of_fold, model.score_temperature, model.target)
+    own = out_of_fold[np.arange(len(folds.rows)), folds.truth.labels]
+    return replace(model, calibration=replace(model.calibration, own_probabilities=own))
+
+
+def _fold_scores(
+    kind: type[Rule], folds: OutOfFold[FoldPoints], settings: FitSettings, threads: Threads
+) -> Floats:
+    scores = [
+        kind.fold_scores(*result.kept.joined, folds.target.only(fold.train), settings, threads)
+        for fold, result in folds.finished
+    ]
+    return np.vstack(scores)
 
 
 def rule_class(settings: FitSettings, target: Target) -> type[Rule]:
@@ -136,18 +164,30 @@ def fit_rival(model: Pipeline, monitor: Monitor = SILENT) -> Pipeline:
 def calibrated(model: Pipeline, monitor: Monitor = SILENT) -> Pipeline:
     """Adds what the model lacks of its calibration. The first call may cost a few rough fits."""
     if not model.is_calibrated:
-        calibration, _ = _calibrate(model.training, model.metric, model.settings, monitor)
+        calibration, folds = _calibrate(model.training, model.metric, model.settings, monitor)
         monitor.check()
         if model.calibration:  # of an earlier release, whose vote must stay as it was
             calibration = replace(calibration, temperature=model.calibration.temperature)
-        late_calibrations[model.metric] = calibration
+        whole = replace(model, calibration=calibration)
+        if not model.rule.needs_folds:
+            whole = _with_own_probabilities(whole, folds, None, monitor)
+        elif _has_had_folds(model):  # in an earlier release; the same folds give the same rule again
+            whole = _with_own_probabilities(
+                whole, folds, model.rule.fit(whole, folds, monitor).out_of_fold, monitor
+            )
+        monitor.check()
+        late_calibrations[model.metric] = whole.calibration or calibration
     late = late_calibrations.get(model.metric)
     return model if late is None or late is model.calibration else replace(model, calibration=late)
 
 
 def with_probabilities(model: Pipeline, monitor: Monitor = SILENT) -> Pipeline:
     """Gives the model ready for `predict_proba`, which only a rule with a softmax may not be."""
-    return calibrated(model, monitor) if model.rule.has_softmax else model
+    return calibrated(model, monitor) if model.rule.has_softmax and not _has_had_folds(model) else model
+
+
+def _has_had_folds(model: Pipeline) -> bool:
+    return bool(model.calibration and len(model.calibration.rows))
 
 
 def learn_metric(
@@ -293,12 +333,12 @@ def _weigh(
     weights, kind = rates / rates.sum(), RULES[settings.rule].load()
     if len(parts) > 1:
         record = record.map(lambda _, result: FoldResult(result.kept.as_one(weights)))
-    points = [(*result.kept.joined, training.target.only(fold.train)) for fold, result in record.finished]
+    points = [result.kept.joined for _, result in record.finished]
     # Each fit has a scale of its own.
-    distances = [remoteness(queries, known, threads) / spread(known) for queries, known, _ in points]
+    distances = [remoteness(queries, known, threads) / spread(known) for queries, known in points]
     calibration = Calibration(float(1 / rates.sum()), record.rows, np.concatenate(distances))
     if kind.has_softmax:
-        scores = np.vstack([kind.fold_scores(*each, settings, threads) for each in points])
+        scores = _fold_scores(kind, record, settings, threads)
         calibration = replace(
             calibration, score_temperature=softmax_temperature(scores, record.truth, training.target)
         )

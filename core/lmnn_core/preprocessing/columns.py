@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.utils.arrays import Floats, Ints
 
@@ -37,10 +37,22 @@ def features_from(preparation: Preparation, inputs: Floats) -> Floats:
     return replace(preparation, steps=preparation.steps[len(preparation.nonlinear_steps) :]).transform(inputs)
 
 
-def column_values(dataset: Dataset, preparation: Preparation, name: str, values: Floats) -> Floats | None:
-    """Gives one number for each row: its cell, or its band's mean as the model sees it. A vector has none."""
-    places = columns_of(dataset)[name]
-    if dataset.spectrum and places[0] in dataset.spectrum.columns:
-        is_own = np.isin(preparation.input_columns, places)
-        return preparation.inputs(values)[:, is_own].mean(axis=1) if is_own.any() else None
-    return values[:, places[0]] if len(places) == 1 else None
+def column_features(dataset: Dataset) -> dict[str, Feature | None]:
+    """Gives each column's one feature. A band has none, nor has a column with many numbers in a cell."""
+    points = set(dataset.spectrum.columns.tolist() if dataset.spectrum else ())
+    return {
+        name: dataset.features[places[0]] if len(places) == 1 and places[0] not in points else None
+        for name, places in columns_of(dataset).items()
+    }
+
+
+def column_values(dataset: Dataset, preparation: Preparation, values: Floats) -> Floats:
+    """Gives (rows, columns): each cell, or a band's mean after the pretreatment. A vector is NaN."""
+    columns = columns_of(dataset).values()
+    found = values[:, [places[0] for places in columns]]
+    found[:, [feature is None for feature in column_features(dataset).values()]] = np.nan
+    if dataset.spectrum:
+        treated, owners = preparation.pretreated(values), input_owners(preparation, columns)
+        for band in np.unique(owners[np.isin(preparation.input_columns, dataset.spectrum.columns)]):
+            found[:, band] = treated[:, owners == band].mean(axis=1)
+    return found

@@ -132,6 +132,8 @@ def check_run(run: FitResult) -> None:
         require(0 < calibration.temperature < np.inf and _are_indices(validated, len(data.train)), what)
         require(0 < calibration.score_temperature < np.inf, what)
         require(validated.ndim == 1 and _is_finite(calibration.remoteness, len(validated)), what)
+        own = calibration.own_probabilities
+        require(own is None or _is_finite(own, len(validated)), what)
     if (plain := run.plain_vote) is not None:
         require(plain.shape == run.judged_rows.shape, "the predictions")
         require(_are_outcomes(plain[is_known(run.score.test_predictions)], dataset), "the predictions")

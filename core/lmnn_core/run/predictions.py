@@ -8,6 +8,7 @@ from lmnn_core.data.limits import check_memory
 from lmnn_core.data.target import confidence_in, predictions_of
 from lmnn_core.geometry.neighbours import nearest, remoteness
 from lmnn_core.model.pipeline import Threshold
+from lmnn_core.model.plausible import plausible_classes
 from lmnn_core.model.training import calibrated
 from lmnn_core.run.novelty import UNFAMILIAR, Familiar, Ranges
 from lmnn_core.run.result import FitResult
@@ -28,6 +29,7 @@ class Details:
     heaviest: Ints  # as `nearest`: those that weigh most in the prediction
     intervals: Floats | None = None  # (rows, 2): the 90% intervals of predicted numbers
     threshold: Threshold | None = None  # the model's
+    plausible: Bools | None = None  # (rows, classes): those that can't be ruled out at 90%
 
     @property
     def predictions(self) -> Outcomes:
@@ -66,7 +68,9 @@ def describe_rows(run: FitResult, values: Floats, monitor: Monitor = SILENT) -> 
             odd = familiar.odd_columns(values[strange], threads)
             details.odd_features.update(zip(strange.tolist(), odd, strict=True))
     details = replace(details, threshold=model.threshold)
-    return replace(details, intervals=model.intervals(values, details.predictions, monitor.quiet()))
+    if run.data.dataset.is_numeric:
+        return replace(details, intervals=model.intervals(values, details.predictions, monitor.quiet()))
+    return replace(details, plausible=plausible_classes(model, details.probabilities, details.predictions))
 
 
 def strange_rows(

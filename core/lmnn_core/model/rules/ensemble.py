@@ -65,19 +65,21 @@ class Ensemble(Rule):
         assert isinstance(own.rule, SmootherAndVote)
         maps = _MAPS if model.target.count <= _FEW_CLASSES else ("kernel", *_MAPS)
         if not folds or not folds.is_complete:
-            return RuleFit(cls(own.rule))
+            return RuleFit(cls(own.rule), out_of_fold=own.out_of_fold)
         if model.training.is_of_spectra:
             fitted, planned = _spectral_members(model, folds, monitor), len(SPECTRAL_PARTS)
         else:
             fitted, planned = _fit_members(model, maps, monitor), len(maps)
         prior_rows = _PRIOR_ROWS_OF_SPECTRA if model.training.is_of_spectra else PRIOR_ROWS
         probabilities = np.array([own.out_of_fold, *(each for _, each in fitted)])
-        _, *weights = stacking_weights(probabilities, folds.truth, prior_rows).tolist()
+        weights = stacking_weights(probabilities, folds.truth, prior_rows)
         members = (
-            replace(member, weight=weight) for (member, _), weight in zip(fitted, weights, strict=True)
+            replace(member, weight=weight)
+            for (member, _), weight in zip(fitted, weights[1:].tolist(), strict=True)
         )
         rule = cls(own.rule, tuple(member for member in members if member.weight))
-        return RuleFit(rule, () if len(fitted) == planned else (CUT_SHORT,))
+        notices = () if len(fitted) == planned else (CUT_SHORT,)
+        return RuleFit(rule, notices, np.tensordot(weights, probabilities, 1))
 
     def weighted_metrics(self, model: Pipeline) -> list[tuple[Metric, float]]:
         others = [(member.metric, member.weight) for member in self.members]

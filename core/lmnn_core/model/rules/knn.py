@@ -16,11 +16,18 @@ from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.distances import farthest_tie, rounding_slacks
 from lmnn_core.geometry.neighbours import count_within, nearest
 from lmnn_core.model.pipeline import Pipeline, Rule
+from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes
 
 
 @dataclass(frozen=True)
 class MajorityVote(Rule):
+    @classmethod
+    def fold_scores(
+        cls, queries: Floats, points: Floats, target: Target, settings: FitSettings, threads: Threads
+    ) -> Floats:
+        return vote_probabilities(queries, points, target.labels, settings.voters, target.count, threads)
+
     def predict(self, model: Pipeline, features: Floats, threads: Threads) -> Outcomes:
         queries = model.metric.transform(features)
         return predict_by_k(queries, model.points, model.target, model.settings.voters, threads)[:, -1]

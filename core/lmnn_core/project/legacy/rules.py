@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.model.pipeline import Pipeline, Rule
+from lmnn_core.model.pipeline import Pipeline, Rule, RuleFit
 from lmnn_core.model.rules.soft_vote import SoftVote
+from lmnn_core.model.temperature import FoldPoints
 from lmnn_core.utils.arrays import Floats
+from lmnn_core.utils.monitor import Monitor
+from lmnn_core.validation.cross_validation import OutOfFold
 
 _LEAD = 1e-9  # of the rule's class, over one that is as likely
 
@@ -19,6 +22,11 @@ class LedSoftVote(Rule):
     needs_folds = True
 
     leader: Rule
+
+    @classmethod
+    def fit(cls, model: Pipeline, folds: OutOfFold[FoldPoints] | None, monitor: Monitor) -> RuleFit:
+        """Serves only a late calibration, which reads the vote's probabilities."""
+        return SoftVote.fit(model, folds, monitor)
 
     @property
     def class_components(self) -> Floats | None:
