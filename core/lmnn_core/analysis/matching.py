@@ -37,4 +37,5 @@ def classes_in(dataset: Dataset, run: FitResult) -> Ints:
 
 
 def _table_of(dataset: Dataset) -> object:
-    return dataset.source, dataset.options.part, dataset.options.transpose, dataset.options.long
+    options = dataset.options
+    return dataset.source, options.files, options.part, options.transpose, options.long

@@ -102,7 +102,11 @@ def with_rows_from(
     grown = with_new_rows(as_read(dataset), new.values, notes, thumbnails=new.thumbnails)
     if len(new.values) and grown.unlabelled:
         cells = SourceCells.of(new.cells, grown.unlabelled.row_keys[-len(new.values) :], new.decimal)
-        files = () if isinstance(source, Pasted) else (InputFile.of(source),)
+        files = (
+            ()
+            if isinstance(source, Pasted)
+            else (InputFile.of(source), *(InputFile(str(file)) for file in new.files))
+        )
         grown = replace(grown, cells=(*grown.cells, cells), input_files=(*grown.input_files, *files))
     return with_edits(grown, edits_of(dataset)), new.notices
 

@@ -41,5 +41,5 @@ class _Commands(click.Group):
 def main() -> None:
     """Learn a distance metric from a table with a class column.
 
-    FILE is a table, a folder of pictures, or a sample such as sample:wine.
+    FILE is a table, a folder of pictures or spectra, or a sample such as sample:wine.
     """

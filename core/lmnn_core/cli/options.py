@@ -73,6 +73,9 @@ _MEANING = (
     click.option("--drop-duplicates", is_flag=True, help="Keep only the first of identical rows."),
 )
 _LAYOUT = (
+    click.option(
+        "--file", "files", metavar="NAME", multiple=True, help="Of a folder, read only these files."
+    ),
     click.option("--sheet", "part", metavar="NAME", help="The sheet, or the variable with the features."),
     click.option(
         "--header-row", type=click.IntRange(min=0), metavar="N", help="The row of column names; 0 for none."

@@ -67,6 +67,7 @@ class ReadOptions:
     known_columns: tuple[str, ...] = ()  # for new rows: the names that mark the header
     task: str | None = None  # one of `target.TASKS`: what the class column holds
     no_spectrum: bool = False  # ordered, smooth columns are features like any others
+    files: tuple[str, ...] = ()  # the only ones to read of a folder, by their paths within it
 
     @property
     def names_class(self) -> bool:

@@ -6,20 +6,29 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress, pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions, source_columns
+from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions, Role, source_columns
 from lmnn_core.data.encoded_columns import Block, are_readable, encode_new_rows
 from lmnn_core.data.inference.missing_codes import empty_unmistakable
 from lmnn_core.data.parsing.column import Column, columns_of
+from lmnn_core.data.parsing.interpolation import TrainingAxis, axis_in_names, training_axis
 from lmnn_core.data.parsing.matching import find_columns, lacking
-from lmnn_core.data.readers.further_rows import names_pictures, read_further_table, read_lines, read_pictures
+from lmnn_core.data.readers.further_rows import (
+    names_pictures,
+    read_further_spectra,
+    read_further_table,
+    read_lines,
+    read_pictures,
+)
 from lmnn_core.data.readers.python_rows import table_of_rows
 from lmnn_core.data.readers.refusals import WrongEncoding
 from lmnn_core.data.schema import parse_rows, with_gaps
+from lmnn_core.data.spectrum import EVERYWHERE
 from lmnn_core.data.table import Cells, Table, locate, reread
 from lmnn_core.encoders.encoding import Encoded
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
@@ -37,6 +46,7 @@ class NewRows:
     notices: tuple[Notice, ...]
     decimal: str  # the mark in `cells`
     thumbnails: Mapping[str, Texts] = field(default_factory=dict)  # as in `Dataset`
+    files: tuple[Path, ...] = ()  # as in `Table`
 
 
 def read_new_rows(
@@ -44,19 +54,26 @@ def read_new_rows(
     trained: Dataset,
     options: ReadOptions = GUESS,
     monitor: Monitor = SILENT,
+    limits: tuple[float, float] = EVERYWHERE,
 ) -> NewRows:
-    """Reads new rows by the training table's schema. `options` say how the file is laid out."""
+    """Reads new rows by the training table's schema. `options` say how the file is laid out.
+
+    Spectra must cover the training axis between the `limits`.
+    """
     features = with_gaps(trained.features, options.missing_codes)
     if options.below_limit != GUESS.below_limit:
         features = [replace(feature, limits=options.below_limit) for feature in features]
     source = source if isinstance(source, Pasted) else os.fspath(source)
-    name, table = _read_decoded(source, trained, options, monitor)
+    axis = training_axis(trained, limits)
+    name, table = _read_decoded(source, trained, axis, options, monitor)
     if table.problem is not None:
         raise InputError(table.problem)
     usual_decimal = "," if any(feature.decimal == "," for feature in features) else "."
     found = columns_of(table, options.decimal, usual_decimal)
-    cells = {column.name: column.texts for column in found}
-    values, encoded = _values(name, table, found, features, trained, options, monitor)
+    # An instrument's file has no columns of the user's own to give back.
+    own = (column for column in found if not (table.is_of_scans and column.declared == Role.NUMERIC))
+    cells = {column.name: column.texts for column in own}
+    values, encoded = _values(name, table, found, features, trained, axis, options, monitor)
     kept = are_readable(encoded, len(values))
     if not kept.all():
         cells, values = {title: texts.filter(kept) for title, texts in cells.items()}, values[kept]
@@ -65,18 +82,20 @@ def read_new_rows(
     }
     # The schema, and not the reader, has said whether a code or its label counts.
     notices = tuple(each for each in table.findings.notices if each.code != "value_labels")
-    return NewRows(cells, values, table.row_numbers[kept], notices, found[0].decimal, thumbnails)
+    return NewRows(cells, values, table.row_numbers[kept], notices, found[0].decimal, thumbnails, table.files)
 
 
 def _read_decoded(
-    source: str | Pasted, trained: Dataset, options: ReadOptions, monitor: Monitor
+    source: str | Pasted, trained: Dataset, axis: TrainingAxis | None, options: ReadOptions, monitor: Monitor
 ) -> tuple[str, Table]:
     """Uses the training file's encoding only for a file that is not Unicode, which shows itself."""
     if options.encoding or not trained.options.encoding:
-        return _read(source, trained, options, monitor)
-    as_trained = partial(_read, source, trained, replace(options, encoding=trained.options.encoding), monitor)
+        return _read(source, trained, axis, options, monitor)
+    as_trained = partial(
+        _read, source, trained, axis, replace(options, encoding=trained.options.encoding), monitor
+    )
     try:
-        name, table = _read(source, trained, options, monitor)
+        name, table = _read(source, trained, axis, options, monitor)
     except InputError:
         with suppress(InputError):
             return as_trained()
@@ -88,9 +107,12 @@ def _read_decoded(
 
 
 def _read(
-    source: str | Pasted, trained: Dataset, options: ReadOptions, monitor: Monitor
+    source: str | Pasted, trained: Dataset, axis: TrainingAxis | None, options: ReadOptions, monitor: Monitor
 ) -> tuple[str, Table]:
     wanted = source_columns(trained.features)
+    axis = axis or (axis_in_names(wanted) if trained.options.no_spectrum else None)
+    if axis and (spectra := read_further_spectra(source, axis, trained.label_name, options, monitor)):
+        return spectra
     if names_pictures(source):
         return read_pictures(source, list(trained.thumbnails or ()), trained.label_name, monitor)
     if len(wanted) == 1 and trained.encoders and options.separator is None:
@@ -106,7 +128,10 @@ def _read(
 
 
 def values_from_rows(
-    rows: Any, columns: Sequence[Feature], trained: Dataset | None = None
+    rows: Any,
+    columns: Sequence[Feature],
+    trained: Dataset | None = None,
+    limits: tuple[float, float] = EVERYWHERE,
 ) -> tuple[Floats, tuple[Notice, ...]]:
     """Reads a script's rows, matching columns by name where they have names, and else by position.
 
@@ -117,7 +142,8 @@ def values_from_rows(
         columns = [
             Feature(each.name, each.categories, part_of=each.part_of, limits="missing") for each in columns
         ]
-    values, encoded = _values("The table", table, columns_of(table, None), columns, trained, GUESS, SILENT)
+    axis, found = training_axis(trained, limits) if trained else None, columns_of(table, None)
+    values, encoded = _values("The table", table, found, columns, trained, axis, GUESS, SILENT)
     if not are_readable(encoded, len(values)).all():  # the caller counts on an answer for every row
         fault = next(each.text for each in table.findings.notices if each.code == "unreadable_pictures")
         raise InputError(f"Leave out the pictures that can't be read: {fault.partition(': ')[2]}")
@@ -130,6 +156,7 @@ def _values(
     found: Sequence[Column],
     features: Sequence[Feature],
     trained: Dataset | None,
+    axis: TrainingAxis | None,
     options: ReadOptions,
     monitor: Monitor,
 ) -> tuple[Floats, dict[str, Encoded]]:
@@ -140,7 +167,10 @@ def _values(
     )
     if is_spread:  # each number of a list has a column of its own
         features = [replace(feature, part_of=None) if feature.part_of else feature for feature in features]
-    matched = _matched(name, table, found, features, trained, options.absent)
+    spare = set(compress(axis.names, ~axis.is_needed)) if axis else set()
+    matched = _matched(
+        name, table, found, features, trained, None if options.absent else axis, spare, options.absent
+    )
     encoders = (trained.encoders if trained and not is_spread else None) or {}
     by_name = dict(zip(source_columns(features), matched, strict=True))
     encoded = encode_new_rows(Block(name, table, found), by_name, encoders, options.encoders, monitor)
@@ -149,7 +179,7 @@ def _values(
     parse_rows(name, table, matched, features, vectors, values, monitor=monitor)
     if trained is not None:
         empty_unmistakable(values, trained, (*trained.options.missing_codes, *options.missing_codes))
-    _report_gaps(values, features, encoded, table)
+    _report_gaps(values, features, encoded, spare, table)
     return values, encoded
 
 
@@ -159,13 +189,18 @@ def _matched(
     columns: Sequence[Column],
     features: Sequence[Feature],
     trained: Dataset | None,
+    axis: TrainingAxis | None,
+    spare: set[str],
     absent: str | None,
 ) -> list[Column]:
-    """Finds each source column. If the user says so, one of gaps or zeros stands in for an absent one."""
+    """Finds each source column. If the user says so, one of gaps or zeros stands in for an absent one.
+
+    The `spare` columns, which lie outside the range that is fitted, may be absent without a word.
+    """
     wanted = source_columns(features)
-    found = find_columns(name, table, columns, wanted, trained)
-    lacked = [title for title, column in zip(wanted, found, strict=True) if column is None]
-    if len(lacked) == len(wanted):
+    found = find_columns(name, table, columns, wanted, trained, axis)
+    lacked = [title for title, each in zip(wanted, found, strict=True) if not (each or title in spare)]
+    if not any(found):
         raise InputError(lacking(name, table, wanted, found))
     if lacked and absent is None:
         raise MendableError(
@@ -188,9 +223,9 @@ def _matched(
 
 
 def _report_gaps(
-    values: Floats, features: Sequence[Feature], encoded: Mapping[str, Encoded], table: Table
+    values: Floats, features: Sequence[Feature], encoded: Mapping[str, Encoded], spare: set[str], table: Table
 ) -> None:
-    is_missing = np.isnan(values)
+    is_missing = np.isnan(values) & np.array([each.name not in spare for each in features])
     is_missing[~are_readable(encoded, len(values))] = False  # such a picture has its own notice
     if not is_missing.any():
         return

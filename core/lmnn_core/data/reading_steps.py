@@ -14,14 +14,17 @@ from lmnn_core.data.inference.long_layout import ask_if_long, long_titles, widen
 from lmnn_core.data.inference.orientation import add_classes_from_names, oriented
 from lmnn_core.data.inference.quality import checked
 from lmnn_core.data.inference.roles import assign_roles, chosen_columns, settled_roles
+from lmnn_core.data.inference.spectra import declare_points, table_axis
 from lmnn_core.data.own_columns import keep_cells
 from lmnn_core.data.parsing.column import Column, columns_of, parse_numbers
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.parsing.matching import match_columns
-from lmnn_core.data.readers.further_rows import read_further_table, read_pictures
+from lmnn_core.data.readers.further_rows import read_further_spectra, read_further_table, read_pictures
 from lmnn_core.data.readers.labels_file import Labels, add_labels, read_labels
 from lmnn_core.data.readers.opening import read_table
+from lmnn_core.data.readers.picture_folder import CLASS
 from lmnn_core.data.readers.refusals import WrongEncoding
+from lmnn_core.data.readers.spectra.labels import add_ids_as_in
 from lmnn_core.data.reading import Preview, Reading
 from lmnn_core.data.samples import PREFIX
 from lmnn_core.data.table import OTHER_COLUMNS, Table, locate
@@ -48,10 +51,13 @@ def read_in_steps(
         table = widened(name, table, options)
     else:
         table = oriented(name, table, options, (labels.table, *labels.others) if labels else ())
-        if options.transpose is None and table.findings.question is None:
+        if options.transpose is None and table.findings.question is None and not table.is_of_scans:
             ask_if_long(name, table)
     if labels is not None and table.findings.question is None:
-        add_labels(name, table, labels)
+        _add_labels(name, table, labels)
+    elif table.is_of_scans and Role.CLASS not in table.declared.values():
+        table.append(CLASS, pa.chunked_array([[""] * len(table.row_numbers)]), Role.CLASS)
+        table.problem = _lacking_classes(name, table)
     columns = columns_of(table, options.decimal, below_limit=options.below_limit)
     if (
         len(columns) < 2
@@ -64,6 +70,7 @@ def read_in_steps(
             "If it holds the classes, open the file of features and give this one as its labels (--labels)."
         )
     parse_numbers(columns, monitor)
+    declare_points(table, columns, options)
     findings = table.findings
     # Until the layout is settled, the labels are not joined, and the user may have named their columns.
     wishes = options if labels is None or findings.question is None else replace(options, **OTHER_COLUMNS)
@@ -98,7 +105,10 @@ def read_in_steps(
             dataset,
             source=path,
             notices=tuple(findings.notices),
-            input_files=tuple(map(InputFile.of, files)),
+            input_files=(
+                *map(InputFile.of, files),
+                *(InputFile(str(file.absolute())) for block in blocks for file in block.table.files),
+            ),
             cells=tuple(
                 keep_cells(block.table, origin, block.columns[0].decimal, dataset)
                 for origin, block in enumerate(blocks)
@@ -119,6 +129,27 @@ def read_in_steps(
     )
 
 
+def _add_labels(name: str, table: Table, labels: Labels, by_id_only: bool = False) -> None:
+    if table.files:
+        add_ids_as_in(labels.table, table)
+    add_labels(name, table, labels, by_id_only)
+
+
+def _lacking_classes(name: str, table: Table) -> str:
+    if len(table.row_numbers) == 1:
+        return f"{name} holds one spectrum. To learn from many, open their folder, or drop them together."
+    if not table.files:
+        return (
+            f"{name} holds {len(table.row_numbers):,} spectra, but no classes. "
+            "Give a file with a class or a number for each, in the same order (--labels)."
+        )
+    return (
+        f"Nothing in {name} says what each spectrum is. Give each class a sub-folder, or name the files "
+        "as in 'cotton 1', 'cotton 2' and 'silk 1', or give a table of the files' names with their classes "
+        "or numbers (--labels)."
+    )
+
+
 def _test_block(
     source: str,
     main: Block,
@@ -132,7 +163,11 @@ def _test_block(
 
     wanted, label, pictures = having(*FITTED_ROLES), having(Role.CLASS), having(Role.IMAGE)
     given = ReadOptions(decimal=options.decimal, encoding=options.encoding, long=options.long)
-    if Path(source).is_dir() and label:
+    axis = table_axis(main.table, main.columns, wanted)
+    with_labels = replace(given, labels_source=options.labels_source)
+    if axis and label and (spectra := read_further_spectra(source, axis, label[0], with_labels, monitor)):
+        name, table = spectra
+    elif Path(source).is_dir() and label:
         name, table = read_pictures(source, pictures, label[0], monitor)
     else:
         name, table = read_further_table(
@@ -141,7 +176,7 @@ def _test_block(
     if table.problem is not None:
         raise InputError(table.problem)
     if None in locate(label, table.names) and labels is not None:
-        add_labels(name, table, labels, by_id_only=True)
+        _add_labels(name, table, labels, by_id_only=True)
     elif None in locate(label, table.names) and table.is_transposed:
         add_classes_from_names(table)
     columns = columns_of(table, options.decimal, main.columns[0].decimal, options.below_limit)
@@ -159,7 +194,7 @@ def _test_block(
     matched = [Column("", blank) if place is None else columns[place] for place in places]
     for kinds in (FITTED_ROLES, (Role.CLASS,), (Role.GROUP,)):
         indices = [index for index, role in enumerate(roles) if role in kinds]
-        found = match_columns(name, table, columns, [main.table.names[index] for index in indices])
+        found = match_columns(name, table, columns, [main.table.names[index] for index in indices], axis)
         for index, column in zip(indices, found, strict=True):
             matched[index] = column
     return Block(name, table, matched)
@@ -174,6 +209,7 @@ def _preview_of_lines(lines: Sequence[str]) -> Preview:
 
 def _preview(table: Table, roles: Sequence[Role], labels: Labels | None) -> Preview:
     rows = max(5, min(_PREVIEW_ROWS, _PREVIEW_CELLS // len(roles)))
+    is_settled = table.is_of_scans or (labels is None and table.declares_class)
     return Preview(
         names=tuple(table.names),
         roles=tuple(roles),
@@ -184,7 +220,7 @@ def _preview(table: Table, roles: Sequence[Role], labels: Labels | None) -> Prev
         header_row=table.header_row,
         separator=table.separator,
         encoding=table.encoding,
-        is_transposed=table.is_transposed or (None if labels is None and table.declares_class else False),
+        is_transposed=table.is_transposed or (None if is_settled else False),
         labels_parts=labels.table.parts if labels else (),
         labels_part=labels.table.part if labels else None,
     )

@@ -11,6 +11,7 @@ from lmnn_core.utils.arrays import Floats, Ints
 WAVENUMBERS = "cm⁻¹"
 _QUANTITIES = {WAVENUMBERS: "Wavenumber", "nm": "Wavelength", "µm": "Wavelength", "ppm": "Chemical shift"}
 _BANDS = 30
+EVERYWHERE = (-np.inf, np.inf)  # the limits of a range that keeps the whole axis
 
 
 class Band(NamedTuple):

@@ -31,6 +31,10 @@ class Findings:
         if doubt:
             self.doubts.append(self.notices[-1])
 
+    def drop(self, code: str) -> None:
+        self.notices = [notice for notice in self.notices if notice.code != code]
+        self.doubts = [notice for notice in self.doubts if notice.code != code]
+
     def ask(self, code: str, text: str, remedy: Remedy, ways_out: str) -> None:
         """Notes a doubt about the layout, which must be settled before anything is fitted."""
         self.add(code, text, remedy, doubt=True)
@@ -71,6 +75,9 @@ class Table:
     extras: set[int] = field(default_factory=set)  # columns about the samples: the class, groups and notes
     folder: Path | None = None  # from which the paths of pictures count
     is_of_pictures: bool = False  # the listing of a folder
+    is_of_scans: bool = False  # spectra from an instrument's files, which have no class column of their own
+    files: tuple[Path, ...] = ()  # those of a folder that the spectra were read from
+    corner: str = ""  # the title of the column that named the features, before transposing
 
     @property
     def rows_above(self) -> list[list[str]]:
@@ -80,8 +87,8 @@ class Table:
 
     @property
     def declares_class(self) -> bool:
-        """Whether the file itself says where the class is, and so which way its samples lie."""
-        return bool(self.extras) or Role.CLASS in self.declared.values()
+        """Whether the file itself says where the class is, or in another way how its samples lie."""
+        return self.is_of_scans or bool(self.extras) or Role.CLASS in self.declared.values()
 
     def reshaped(
         self, names: list[str], columns: list[Cells], row_numbers: Ints, findings: Findings

@@ -22,7 +22,7 @@ from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Outcomes
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
-from lmnn_core.utils.safe_writing import Location, check_output
+from lmnn_core.utils.safe_writing import Location, check_not_input, check_output
 from lmnn_core.utils.wording import counted, listed, quoted
 
 
@@ -44,6 +44,7 @@ def apply_to_file(
     dataset, axes = run.data.dataset, coordinate_names(run)
     is_workbook = check_output(path, TABLE_SUFFIXES, [source, *sources_of(dataset)]) == ".xlsx"
     new = read_new_rows(source, dataset, options, monitor)
+    check_not_input(path, new.files)
     pa.default_memory_pool().release_unused()  # what the reader is done with, before more is needed
     cells = dict(new.cells)
     if is_workbook:

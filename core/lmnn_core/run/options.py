@@ -28,6 +28,7 @@ _READING = {
     "group_replicates": _Reading("group_replicates", "--group-replicates"),
     "no_groups": _Reading("no_groups", "--no-groups"),
     "no_spectrum": _Reading("no_spectrum", "--no-spectrum"),
+    "files": _Reading("files", "--file"),
     "roles": _Reading("roles", "--role"),
     "test": _Reading("test_source", "--test"),
     "sheet": _Reading("part", "--sheet"),
@@ -72,6 +73,8 @@ def _read_options(given: dict[str, Any]) -> ReadOptions:
     codes, models, roles = given.get("missing_codes", ()), given.get("encoders", ()), given.get("roles", {})
     given["missing_codes"] = tuple(map(str, codes if isinstance(codes, list | tuple | set) else [codes]))
     given["encoders"] = tuple(map(os.fspath, models if isinstance(models, list | tuple) else [models]))
+    files = given.get("files", ())
+    given["files"] = tuple(map(os.fspath, files if isinstance(files, list | tuple) else [files]))
     given["long"] = long_names(given.get("long", ()))
     for field, choices in (("below_limit", BELOW_LIMIT_CHOICES), ("task", TASKS), ("decimal", (".", ","))):
         if field in given and given[field] not in choices:

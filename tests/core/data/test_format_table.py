@@ -10,9 +10,11 @@ FORMATS = (*formats.BINARY_FORMATS, *formats.TEXT_FORMATS)
 
 
 def test_every_reader_has_its_line_in_the_table():
-    modules = Path(formats.__file__).parent.glob("*.py")
+    folder = Path(formats.__file__).parent
     readers = {
-        path.stem for path in modules if re.search(r"^def recognises\(", path.read_text("utf-8"), re.M)
+        ".".join(path.relative_to(folder).with_suffix("").parts)
+        for path in folder.rglob("*.py")
+        if re.search(r"^def recognises\(", path.read_text("utf-8"), re.M)
     }
     assert readers == {each.module for each in FORMATS}
     assert all(callable(each.reader.read) for each in FORMATS)

@@ -24,6 +24,7 @@ from lmnn_core.data.inference.id_links import (
     key_columns,
     keys_among,
 )
+from lmnn_core.data.inference.spectra import has_spectra_down
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.parsing.categories import tidy
 from lmnn_core.data.parsing.lists import as_texts
@@ -90,7 +91,10 @@ def _has_samples_in_columns(name: str, table: Table, options: ReadOptions) -> bo
     places = _spread(len(table.columns), _SAMPLED_COLUMNS)
     above = [[row[place] for place in places] for row in table.rows_above]
     edges = _rows(table, places, 2 * _EDGE + 4)
-    if (signs := _find_signs(above, edges)) is None:
+    signs = _find_signs(above, edges)
+    if not (signs and signs.are_plain) and has_spectra_down(table):
+        signs = _Signs(False, None, table.names[0], True)
+    if signs is None:
         return False
     start = 1 if signs.class_title and signs.corner else 0  # repeats in the first column are then of genes
     rows = _rows(table, places[start:], _SAMPLED_ROWS)
@@ -289,6 +293,7 @@ def transposed(name: str, table: Table, is_sample: Bools | None = None, decimal:
         _findings(table, is_about_features, naming),
     )
     result.has_names, result.is_transposed = naming is not None, True
+    result.corner = "" if naming is None else " ".join(row[naming] for row in heading)
     is_plain = is_measured & (is_word[samples].mean(axis=0) <= 0.05)
     is_plain[[0, -1]] = False  # where a class or an id without a telling name would be
     for row in np.flatnonzero(is_plain).tolist():

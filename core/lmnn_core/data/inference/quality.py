@@ -10,7 +10,7 @@ from lmnn_core.data.inference.alternatives import set_aside
 from lmnn_core.data.inference.class_column import check_classes
 from lmnn_core.data.inference.copies import distinct_rows, first_occurrences
 from lmnn_core.data.inference.groups import find_grouping, with_grouping
-from lmnn_core.data.inference.leaks import find_leaks, report_separating, without_leaks
+from lmnn_core.data.inference.leaks import Leaks, find_leaks, report_separating, without_leaks
 from lmnn_core.data.inference.missing_codes import without_missing_codes
 from lmnn_core.data.inference.task import report_wild
 from lmnn_core.data.table import Findings, changing_roles, ignoring_features, reread
@@ -35,8 +35,11 @@ def checked(
         dataset = without_missing_codes(dataset, findings)
     names = [feature.name for feature in dataset.features]
     leaks, first = find_leaks(dataset), first_occurrences(dataset.values)
+    # A band that follows the outcome is what spectra are measured for.
+    points = set(dataset.spectrum.columns.tolist()) if dataset.spectrum else set()
+    leaks = Leaks(*(tuple(place for place in places if place not in points) for places in leaks))
     grouping = find_grouping(_in_halves(dataset), first, leaks.codes, traits, chosen)
-    dataset = _without_subjects(dataset, grouping.subject_columns, findings)
+    dataset = _without_subjects(dataset, sorted(set(grouping.subject_columns) - points), findings)
     dataset = without_leaks(dataset, [names[place] for place in leaks.codes], chosen, findings)
     report_separating(dataset, [names[place] for place in leaks.measurements], findings)
     dataset = with_grouping(dataset, grouping, findings)
@@ -88,6 +91,8 @@ def _check_columns(dataset: Dataset, findings: Findings) -> None:
     names = np.array([feature.name for feature in dataset.features], dtype=object)
     low, high = np.fmin.reduce(dataset.values), np.fmax.reduce(dataset.values)
     is_own = np.array([feature.part_of not in (dataset.encoders or ()) for feature in dataset.features])
+    if dataset.spectrum:  # which would be left with holes
+        is_own[dataset.spectrum.columns] = False
     is_constant = ~(low < high) & is_own
     is_jitter = np.zeros_like(is_constant)
     for index in np.flatnonzero(is_own & ~is_constant & (high - low < 0.1 * np.abs(high))):

@@ -120,13 +120,25 @@ def _guess_class(
     findings: Findings,
 ) -> None:
     among = [index for index in among if roles[index] not in VECTOR_ROLES]
+    beside = [index for index in among if not columns[index].is_point]
+    usable = [index for index in beside if roles[index] in FITTED_ROLES and index not in chosen]
+    has_spectrum, among = len(beside) < len(among), beside if usable else among
     free = [place for place, index in enumerate(among) if index not in chosen]
     if declared := [place for place in free if columns[among[place]].declared == Role.CLASS]:
         roles[among[declared[0]]] = Role.CLASS
+    elif has_spectrum and len(usable) == 1 and not _could_be_id(only := columns[usable[0]]):
+        roles[usable[0]] = Role.CLASS
+        findings.add(
+            "class_guessed", f"{quoted(only.name)} is predicted, as it alone stands beside the spectrum."
+        )
     elif free:
         guess = guess_outcome if options.task == REGRESSION else guess_class
         place = guess([columns[index] for index in among], [roles[index] for index in among], free, findings)
         roles[among[place]] = Role.CLASS
+
+
+def _could_be_id(column: Column) -> bool:
+    return column.is_whole and len(column.counts) == len(column.cells)
 
 
 def _chosen_roles(name: str, names: Sequence[str], options: ReadOptions) -> dict[int, Role]:

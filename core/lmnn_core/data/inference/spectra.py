@@ -6,45 +6,110 @@ from dataclasses import replace
 
 import numpy as np
 
-from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.parsing.axis import Axis, numbered_names, unit_in
+from lmnn_core.data.dataset import Dataset, ReadOptions, Role
+from lmnn_core.data.limits import MAX_COLUMNS
+from lmnn_core.data.parsing.axis import (
+    Axis,
+    intensity_in,
+    intensity_unit,
+    numbered_names,
+    only_counts,
+    unit_in,
+)
+from lmnn_core.data.parsing.column import Column
+from lmnn_core.data.parsing.interpolation import TrainingAxis, axis_in_names
+from lmnn_core.data.parsing.numbers import read_numbers
 from lmnn_core.data.spectrum import WAVENUMBERS, Spectrum
 from lmnn_core.data.table import Findings, Table, reread
 from lmnn_core.utils.arrays import Floats
 
-_SAMPLED_ROWS = 200
+_SAMPLED_ROWS, _SAMPLED_SPECTRA = 200, 30
 _FEWEST_WITH_UNIT, _FEWEST_ON_AXIS, _FEWEST_COUNTED = 12, 24, 64
 # Columns that are numbered like this may well be smooth, but are no spectrum.
 _OTHER_SERIES = re.compile(
     r"(t|time|sec|second|ms|s|min|minute|h|hr|hour|d|day|w?k|week|month|y|yr|year|age|lag|visit|cycle|frame"
     r"|q|question|item|px|pixel|gene|pc|dim|emb|embedding)s?"
 ).fullmatch
-_INTENSITIES = {"abs": "absorbance", "refl": "reflectance", "trans": "transmittance"}
+
+
+def declare_points(table: Table, columns: Sequence[Column], options: ReadOptions) -> None:
+    """Declares a spectrum's columns numeric before roles are guessed, so that none passes for an id.
+
+    Without a header, or under names such as V1 for every column, the class may well be among them.
+    """
+    if options.no_spectrum or table.spectrum or not table.has_names or len(columns) < _FEWEST_WITH_UNIT:
+        return
+    titles = [each.name if each.declared in (None, Role.NUMERIC) else "" for each in columns]
+    if (names := numbered_names(titles)) is None or len(names.places) == len(columns):
+        return
+    places = sorted(place for place in names.places.tolist() if columns[place].is_numeric)
+    ends = [0, len(columns) - 1] if names.only_counts else []
+    if len(places) < _FEWEST_WITH_UNIT or (names.words[0] in ("", "v", "column") and set(ends) & set(places)):
+        return
+    stride = -(-len(table.row_numbers) // _SAMPLED_ROWS)
+    values = np.column_stack([columns[place].numbers.values[::stride] for place in places])
+    if spectrum := find_spectrum([titles[place] for place in places], values):
+        for column in (columns[places[index]] for index in spectrum.columns):
+            column.is_point = bool(len(column.present))
+            column.declared = Role.NUMERIC if column.is_point else column.declared
 
 
 def with_spectrum(dataset: Dataset, table: Table, findings: Findings) -> Dataset:
     """Marks the features that are a spectrum, by the file's own word or by a guess."""
-    if dataset.options.no_spectrum:
-        return dataset
-    if table.spectrum is not None:
-        places = {
-            feature.name: place for place, feature in enumerate(dataset.features) if not feature.categories
-        }
-        columns = np.array([places.get(table.names[index], -1) for index in table.spectrum.columns])
-        fitted = np.arange(len(dataset.features))
-        return replace(dataset, spectrum=replace(table.spectrum, columns=columns).among(fitted))
     encoded = dataset.encoders or {}
     names = ["" if each.categories or each.part_of in encoded else each.name for each in dataset.features]
-    if spectrum := find_spectrum(names, dataset.values):
-        span = spectrum.span(spectrum.axis[0], spectrum.axis[-1])
-        text = f"{len(spectrum.axis):,} columns, {span}, are taken as a spectrum."
-        findings.add("spectrum", text, reread("They are no spectrum", no_spectrum=True))
+    if table.spectrum is not None:
+        places = {name: place for place, name in enumerate(names)}
+        columns = np.array([places.get(table.names[index], -1) for index in table.spectrum.columns])
+        spectrum = replace(table.spectrum, columns=columns).among(np.arange(len(names)))
+    else:
+        spectrum = find_spectrum(names, dataset.values, table.corner)
+    if spectrum is None:
+        return dataset
+    subject = f"{len(spectrum.axis):,} columns, {spectrum.span(spectrum.axis[0], spectrum.axis[-1])},"
+    if dataset.options.no_spectrum:
+        text = f"{subject} look like a spectrum, but are taken as plain features."
+        findings.add("no_spectrum", text, reread("Take them as a spectrum", no_spectrum=False))
+        return dataset
+    text = f"{subject} are taken as a spectrum."
+    findings.add("spectrum", text, reread("They are no spectrum", no_spectrum=True))
     return replace(dataset, spectrum=spectrum)
 
 
-def find_spectrum(titles: Sequence[str], values: Floats) -> Spectrum | None:
-    """Finds the columns of a spectrum. The less their names say, the more their values must show."""
+def table_axis(table: Table, columns: Sequence[Column], fitted: Sequence[str]) -> TrainingAxis | None:
+    """Gives the axis that a test file must agree with, before the training table is a `Dataset`."""
+    if (spectrum := table.spectrum) is None:
+        return axis_in_names(fitted) if any(column.is_point for column in columns) else None
+    values = np.array([columns[place].numbers.values[:_FEWEST_WITH_UNIT] for place in spectrum.columns])
+    names = [table.names[place] for place in spectrum.columns]
+    return TrainingAxis(names, spectrum, intensity_unit(spectrum.intensity, values))
+
+
+def has_spectra_down(table: Table) -> bool:
+    """Whether the first column is an axis, and the other columns are spectra along it."""
+    corner = table.names[0] if table.has_names else ""
+    if not _FEWEST_WITH_UNIT <= len(table.row_numbers) <= MAX_COLUMNS or _OTHER_SERIES(corner.lower()):
+        return False
+    sampled = [table.columns[0], *table.columns[1 :: 1 + len(table.columns) // _SAMPLED_SPECTRA]]
+    axis = read_numbers(sampled[0], ".", False).values
+    axis = axis[is_point := ~np.isnan(axis)]  # the others may be rows of classes
+    steps = np.diff(axis)
+    if is_point.mean() < 0.9 or not ((steps > 0).all() or (steps < 0).all()) or only_counts(np.sort(axis)):
+        return False
+    values = np.array([read_numbers(cells, ".", False).values[is_point] for cells in sampled[1:]])
+    if not values.size or np.isnan(values).mean() > 0.5:
+        return False
+    return find_spectrum([np.format_float_positional(x) for x in axis], values, corner) is not None
+
+
+def find_spectrum(titles: Sequence[str], values: Floats, corner: str = "") -> Spectrum | None:
+    """Finds the columns of a spectrum. The less their names say, the more their values must show.
+
+    The `corner` is a title for all the names, such as 'Wavelength (nm)'.
+    """
     names = numbered_names(titles)
+    if names and unit_in(corner) and not any(names.words):
+        names = names._replace(words=("", corner.lower()))
     if names is None or not (spectrum := as_spectrum(names)):
         return None
     count = len(spectrum.axis)
@@ -67,7 +132,7 @@ def as_spectrum(names: Axis) -> Spectrum | None:
         return None
     order, words = np.argsort(names.places), " ".join(names.words)
     unit = "" if names.only_counts else unit_in(words) or ("" if any(names.words) else _usual_unit(names))
-    intensity = next((name for start, name in _INTENSITIES.items() if start in words), "")
+    intensity = intensity_in(words) if len(words.strip()) > 1 else ""  # A1 and T1 may be anything
     return Spectrum(names.places[order], names.points[order], unit, intensity)
 
 

@@ -1,4 +1,4 @@
-"""Columns that are named by points on an axis, as a spectrum's are, and the same points on another axis."""
+"""Columns that are named by points on an axis, as a spectrum's are, and the units of spectra."""
 
 import re
 from collections.abc import Sequence
@@ -18,8 +18,15 @@ _UNITS = {
     "eV": r"ev",
     "m/z": r"m/?z",
 }
+_INTENSITIES = {
+    "absorbance": r"abs(orbance|orption)?|^a$|log\W*1\W*[rt]|optical density",
+    "transmittance": r"trans(mittance|mission)?|^%? ?t\W*$",
+    "reflectance": r"refl(ectance|ection)?|^%? ?r\W*$",
+    "Kubelka–Munk": r"kubelka",
+    "counts": r"counts?|cps",
+}
 _FEWEST_POINTS = 8
-_COARSEST = 1.5  # the widest step to interpolate over, in steps of the training axis
+_LARGEST_FRACTION = 2.0  # a larger transmittance or reflectance is in percent
 
 
 class Axis(NamedTuple):
@@ -30,8 +37,12 @@ class Axis(NamedTuple):
 
     @property
     def only_counts(self) -> bool:
-        """Whether the numbers are 1, 2, 3 and so on, which say nothing of where a column lies."""
-        return bool(0 <= self.points[0] <= 3 and np.median(np.diff(self.points)) == 1)
+        return only_counts(self.points)
+
+
+def only_counts(points: Floats) -> bool:
+    """Whether rising numbers are 1, 2, 3 and so on, which say nothing of where a column lies."""
+    return bool(0 <= points[0] <= 3 and np.median(np.diff(points)) == 1)
 
 
 def unit_in(text: str) -> str:
@@ -40,6 +51,25 @@ def unit_in(text: str) -> str:
         unit for unit, forms in _UNITS.items() if re.search(rf"(?<![a-z])({forms})(?![a-z])", text.lower())
     )
     return next(found, "")
+
+
+def intensity_in(text: str) -> str:
+    """Finds what a spectrum measures in a title such as '%T' or 'Absorbance (AU)', or gives empty text."""
+    text = text.lower().strip(" \t,;:=")
+    return next(
+        (
+            kind
+            for kind, forms in _INTENSITIES.items()
+            if re.search(rf"\b({forms})(?![a-z])|^(?=%)({forms})", text)
+        ),
+        "",
+    )
+
+
+def intensity_unit(intensity: str, values: Floats) -> str:
+    """Tells percentages from fractions, which files call by one name."""
+    is_share = intensity in ("transmittance", "reflectance")
+    return f"% {intensity}" if is_share and np.nanquantile(values, 0.9) > _LARGEST_FRACTION else intensity
 
 
 def numbered_names(names: Sequence[str]) -> Axis | None:
@@ -61,27 +91,3 @@ def axis_of(names: Sequence[str]) -> Axis | None:
     """Finds the largest set of names that differ only by a number, unless that just counts them."""
     axis = numbered_names(names)
     return None if axis is None or axis.only_counts else axis
-
-
-def resampling(old: Axis, new: Axis) -> tuple[Ints, Floats] | None:
-    """For each old point, the new one at or below it and the share of the way to the next, or else NaN."""
-    if any(ours and theirs and ours != theirs for ours, theirs in zip(old.words, new.words, strict=True)):
-        return None
-    steps = np.diff(old.points)
-    step = np.minimum(np.append(steps, np.inf), np.append(np.inf, steps))
-    position = np.interp(old.points, new.points, np.arange(len(new.points)))
-    nearest = position.round().astype(np.int64)
-    error = np.abs(new.points[nearest] - old.points)
-    is_rounded = error <= np.minimum(max(old.rounding, new.rounding), step / 4)
-    if is_rounded.all() and np.median(np.diff(nearest)) == 1:
-        return nearest, np.zeros(len(nearest))
-    # Between the peaks of a list of masses there is nothing to interpolate, nor between OTU_8 and OTU_10.
-    is_even = np.quantile(np.abs(np.diff(steps)) / steps[1:], 0.9) < 0.2
-    are_ids = old.words[0] and old.rounding > 0.5 and steps.min() == 1
-    if not is_even or are_ids or np.isin(new.points, old.points).all():
-        return None
-    below = position.astype(np.int64)
-    is_inside = (old.points >= new.points[0]) & (old.points <= new.points[-1])
-    is_fine = np.append(np.diff(new.points), 0)[below] <= _COARSEST * step
-    is_covered = np.where(is_inside, is_fine | (error == 0), is_rounded)
-    return below, np.where(is_covered, position - below, np.nan)

@@ -43,6 +43,7 @@ class Column:
     declared: Role | None = None
     below_limit: str = "low"
     codes: Codes = ()
+    is_point: bool = False  # of a spectrum, and so never the class
     towards: "tuple[Column, float] | None" = None  # to interpolate: the next column, and the share of the way
     _written: Numbers | None = None
     _numbers: Numbers | None = None

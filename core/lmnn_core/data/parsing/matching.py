@@ -11,18 +11,26 @@ import numpy as np
 import pyarrow as pa
 
 from lmnn_core.data.dataset import Dataset, Role
-from lmnn_core.data.parsing.axis import axis_of, resampling
+from lmnn_core.data.parsing.axis import axis_of, intensity_in, unit_in
 from lmnn_core.data.parsing.categories import code_among
 from lmnn_core.data.parsing.column import Column
+from lmnn_core.data.parsing.interpolation import TrainingAxis, is_continuous, same_points
 from lmnn_core.data.parsing.numbers import is_number
+from lmnn_core.data.spectrum import Spectrum
 from lmnn_core.data.table import Table, locate
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.wording import counted, listed, quoted
 
 
-def match_columns(name: str, table: Table, columns: Sequence[Column], wanted: Sequence[str]) -> list[Column]:
+def match_columns(
+    name: str,
+    table: Table,
+    columns: Sequence[Column],
+    wanted: Sequence[str],
+    axis: TrainingAxis | None = None,
+) -> list[Column]:
     """Finds all the `wanted` columns, or refuses the table."""
-    found = find_columns(name, table, columns, wanted)
+    found = find_columns(name, table, columns, wanted, axis=axis)
     if None in found:
         raise InputError(lacking(name, table, wanted, found))
     return [column for column in found if column]
@@ -37,7 +45,12 @@ def lacking(name: str, table: Table, wanted: Sequence[str], found: Sequence[Colu
 
 
 def find_columns(
-    name: str, table: Table, columns: Sequence[Column], wanted: Sequence[str], trained: Dataset | None = None
+    name: str,
+    table: Table,
+    columns: Sequence[Column],
+    wanted: Sequence[str],
+    trained: Dataset | None = None,
+    axis: TrainingAxis | None = None,
 ) -> list[Column | None]:
     """Finds the `wanted` columns by name, or by position where one of the two tables has no names."""
     places = locate(wanted, table.names)
@@ -66,36 +79,43 @@ def find_columns(
             text += f" Not taken as features: {listed(table.names[place] for place in unused)}."
         table.findings.add("by_position", text)
     found = [None if place is None else columns[place] for place in places]
-    return _along_axis(name, table, columns, wanted, found) if None in places else found
+    return _along_axis(name, table, columns, wanted, found, axis) if None in places else found
 
 
 def _along_axis(
-    name: str, table: Table, columns: Sequence[Column], wanted: Sequence[str], found: list[Column | None]
+    name: str,
+    table: Table,
+    columns: Sequence[Column],
+    wanted: Sequence[str],
+    found: list[Column | None],
+    axis: TrainingAxis | None,
 ) -> list[Column | None]:
     """Finds a spectrum's points under rounded names, or between the points of another axis."""
     old, new = axis_of(wanted), axis_of(table.names)
-    if not old or not new or all(found[place] for place in old.places) or not (way := resampling(old, new)):
+    if not old or not new or all(found[place] for place in old.places):
         return found
-    below, shares = way
-    ours, theirs = (
-        f"{len(each.points):,} points from {each.points[0]:g} to {each.points[-1]:g}" for each in (old, new)
-    )
-    if np.isnan(shares).any():
-        raise InputError(
-            f"{name} has {theirs}, and the training rows had {ours}. Its spectra must cover that range "
-            f"about as finely, and they don't at {old.points[np.isnan(shares)][0]:g}."
-        )
-    ordered = [columns[place] for place in new.places]
-    for place, index, share in zip(old.places, below, shares, strict=True):
-        found[place] = replace(
-            ordered[index], towards=(replace(ordered[index + 1]), share) if share else None
-        )
-    if shares.any():
-        text = f"The spectra of {name}, {theirs}, are interpolated to the training rows' {ours}."
-        table.findings.add("interpolated", text, doubt=True)
+    names, ordered = [wanted[place] for place in old.places], [columns[place] for place in new.places]
+    if axis and set(axis.names) == set(names):
+        axis.check_units(name, unit_in(" ".join(new.words)), "")
+        if intensity_in(" ".join(new.words)) not in ("", axis.spectrum.intensity):
+            axis.check_units(name, "", intensity_in(" ".join(new.words)))
+    elif any(ours and theirs and ours != theirs for ours, theirs in zip(old.words, new.words, strict=True)):
+        return found
     else:
-        example = f"{quoted(ordered[below[0]].name)} as {quoted(wanted[old.places[0]])}"
+        axis = TrainingAxis(names, Spectrum(old.places, old.points), "", is_smooth=False)
+    if (nearest := same_points(old, new)) is not None:
+        for place, index in zip(old.places, nearest, strict=True):
+            found[place] = replace(ordered[index])
+        example = f"{quoted(ordered[nearest[0]].name)} as {quoted(names[0])}"
         table.findings.add("respelt_columns", f"In {name}, columns are matched by their numbers: {example}.")
+    elif axis.is_smooth or (is_continuous(old) and not np.isin(new.points, old.points).all()):
+        places = dict(zip(names, old.places, strict=True))
+        for title, index, share in zip(axis.names, *axis.interpolation_from(name, new.points), strict=True):
+            if not np.isnan(share):
+                towards = (replace(ordered[index + 1]), share) if share else None
+                found[places[title]] = replace(ordered[index], towards=towards)
+        if not axis.is_among(new.points):
+            axis.report(table.findings, name, new.points)
     return found
 
 

@@ -76,13 +76,25 @@ BINARY_FORMATS: tuple[Format[BinaryFile], ...] = (
     ),
     Format("r_file", "R", "an R file", ".rds .rda .rdata .RData"),
     Format("anndata_file", "AnnData", "an AnnData file", ".h5ad"),
+    Format(
+        "spectra.instruments",
+        "JCAMP-DX, SPC, OPUS",
+        "a spectrum",
+        ".jdx .dx .jcamp .jcm .spc .0 .1 .2",
+        may_be_text=".jdx .dx .jcamp .jcm .spc .0 .1 .2",
+    ),
 )
 TEXT_FORMATS: tuple[Format[TextFile], ...] = (
     Format("octave", "Octave", "an Octave file", ".mat"),
     Format("arff_file", "ARFF", "an ARFF file", ".arff"),
     Format("json_file", "JSON", "JSON", ".json .jsonl .ndjson"),
     Format("libsvm", "LIBSVM", "a LIBSVM file", ".libsvm .svm"),
-    Format("delimited", "Orange, CSV or other delimited text", "a table", ".csv .tsv .txt .data .dat .tab"),
+    Format(
+        "delimited",
+        "Orange, CSV or other delimited text",
+        "a table",
+        ".csv .tsv .txt .data .dat .tab .dpt .asc .prn",
+    ),
 )
 
 _ALL: tuple[Format[Any], ...] = (*BINARY_FORMATS, *TEXT_FORMATS)

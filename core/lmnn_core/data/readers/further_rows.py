@@ -1,22 +1,33 @@
 """Opens test rows or new rows so that they show the training table's columns.
 
-They may be a table on any sheet and in either orientation, pictures, or a sentence on each line.
+They may be a table on any sheet and in either orientation, pictures, spectra, or a sentence on each line.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TypeGuard
 
 import pyarrow.compute as pc
 
-from lmnn_core.data.dataset import GUESS, Pasted, ReadOptions
+from lmnn_core.data.dataset import Pasted, ReadOptions
 from lmnn_core.data.inference.long_layout import widened
 from lmnn_core.data.inference.orientation import transposed
+from lmnn_core.data.inference.spectra import has_spectra_down
+from lmnn_core.data.parsing.axis import axis_of
+from lmnn_core.data.parsing.interpolation import TrainingAxis
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.parsing.matching import locate_respelt
+from lmnn_core.data.readers.folders import files_in
 from lmnn_core.data.readers.opening import read_table
-from lmnn_core.data.readers.picture_folder import CLASS, PICTURE, table_of_pictures
+from lmnn_core.data.readers.picture_folder import (
+    CLASS,
+    PICTURE,
+    is_picture,
+    read_picture_folder,
+    table_of_pictures,
+)
+from lmnn_core.data.readers.spectra.files import holds_scans, read_spectra
 from lmnn_core.data.table import Table, locate
 from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
 from lmnn_core.utils.errors import InputError
@@ -36,13 +47,36 @@ def read_pictures(
     path = Path(source)
     if not columns:
         what = "a folder" if path.is_dir() else "a picture"
-        raise InputError(f"{source} is {what}, and the training rows had no pictures. Name a table.")
-    name, table = (
-        read_table(source, GUESS, monitor)
+        raise InputError(
+            f"{source} is {what}, and the training rows had no pictures or spectra. Name a table."
+        )
+    name = path.absolute().name or source
+    table = (
+        read_picture_folder(name, path, files_in(name, path, (), monitor))
         if path.is_dir()
-        else (path.name, table_of_pictures(path.parent, [path.name]))
+        else table_of_pictures(path.parent, [path.name])
     )
     table.names = [{PICTURE: columns[0], CLASS: label_name}[each] for each in table.names]
+    return name, table
+
+
+def read_further_spectra(
+    source: str | Pasted, axis: TrainingAxis, label_name: str, options: ReadOptions, monitor: Monitor
+) -> tuple[str, Table] | None:
+    """Reads a folder or an instrument's file onto the training axis. Gives None for any other source."""
+    if isinstance(source, Pasted) or options.transpose is False or options.long:
+        return None
+    path = Path(source)
+    name = path.absolute().name or source
+    if path.is_dir():
+        files = [file for file in files_in(name, path, options.files, monitor) if not is_picture(file)]
+        table = read_spectra(name, path, files, options, monitor, axis)
+    elif holds_scans(path, options):
+        table = read_spectra(name, path.parent, [PurePosixPath(path.name)], options, monitor, axis)
+    else:
+        return None
+    table.names = [label_name if each == CLASS else each for each in table.names]
+    table.findings.drop("class_in_names")
     return name, table
 
 
@@ -108,9 +142,11 @@ def read_further_table(
     if (table.has_names and 2 * found >= len(wanted)) or table.declares_class:
         return name, table
     first_column = as_texts(table.columns[0][: 2 * len(wanted)]).to_pylist()
-    if was_transposed or 2 * count_found(first_column) > len(wanted):
+    # Spectra on another axis share no names with the training rows, whichever way they lie.
+    has_axis_down = axis_of(wanted) is not None and has_spectra_down(table)
+    if was_transposed or has_axis_down or 2 * count_found(first_column) > len(wanted):
         turned = transposed(name, table)
         is_as_it_was = was_transposed and not turned.has_names and not (table.has_names and found)
-        if count_found(turned.names) > found or is_as_it_was:
+        if count_found(turned.names) > found or is_as_it_was or has_axis_down:
             return name, turned
     return name, table

@@ -1,51 +1,36 @@
-"""Opens a file, a sample or pasted cells: unpacks it, decodes it, and hands it to its reader."""
+"""Opens a file, a folder, a sample or pasted cells, and hands it to its reader."""
 
-import bz2
-import codecs
-import gzip
 import io
-import lzma
-import re
-import zipfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TextIO
-
-import charset_normalizer
+from typing import TextIO
 
 from lmnn_core.data.dataset import Pasted, ReadOptions, Role
-from lmnn_core.data.limits import check_bytes, check_size
+from lmnn_core.data.limits import check_bytes
 from lmnn_core.data.parsing.column import columns_of
+from lmnn_core.data.readers.folders import files_in
 from lmnn_core.data.readers.formats import (
     BINARY_FORMATS,
-    BINARY_SUFFIXES,
     NEVER_TEXT,
     TEXT_FORMATS,
     BinaryFile,
     TextFile,
 )
 from lmnn_core.data.readers.named_arrays import append_column, matrix_table
-from lmnn_core.data.readers.picture_folder import read_folder
+from lmnn_core.data.readers.picture_folder import is_picture, read_picture_folder
 from lmnn_core.data.readers.refusals import WrongEncoding, explained, not_a_table, refuse_known_kind
+from lmnn_core.data.readers.spectra.files import holds_scans, read_spectra
+from lmnn_core.data.readers.unpacking import first_bytes, text_encoding, unpacked
 from lmnn_core.data.samples import PREFIX, load_sample
 from lmnn_core.data.table import Table
-from lmnn_core.utils.cleanup import temporary_folder
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
-from lmnn_core.utils.wording import listed, quoted
+from lmnn_core.utils.wording import quoted
 
 _BINARY_READERS = [(each.reader, each.kind) for each in BINARY_FORMATS]
 _TEXT_READERS = [(each.reader, each.kind) for each in TEXT_FORMATS]
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_TRIED_FILES = 5
 _HEAD_CHARACTERS = 2**22
-
-_PACKERS: dict[bytes, Callable[[Path], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
-    b"\xfd7zXZ": lzma.open,
-}
-_NOT_DATA = re.compile(r"/$|(^|/)(\.|index$|readme|licen[sc]e)|[.-](names|info|docx?|pdf|md)$", re.IGNORECASE)
 
 
 def read_table(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> tuple[str, Table]:
@@ -63,7 +48,9 @@ def read_table(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> 
     name = path.absolute().name or source
     monitor.step(f"Reading {name}")
     if source and path.is_dir():
-        return name, read_folder(name, path, monitor)
+        return name, _read_folder(name, path, options, monitor)
+    if options.files:
+        raise InputError(f"{source} is no folder, so no files can be chosen from it (--file).")
     if not path.is_file():
         raise InputError(f"There is no file {source}.")
     with explained(name, "a table"), unpacked(name, path, monitor) as plain:
@@ -74,6 +61,16 @@ def read_table(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> 
         raise InputError(f"{name} has no rows of data.")
     table.folder = path.parent
     return name, table
+
+
+def _read_folder(name: str, folder: Path, options: ReadOptions, monitor: Monitor) -> Table:
+    """Reads the pictures, unless there are about as many spectra, of which they may be the plots."""
+    files = files_in(name, folder, options.files, monitor)
+    others = [file for file in files if not is_picture(file)]
+    tried = others[:: 1 + len(others) // _TRIED_FILES] if 3 * len(others) > len(files) else []
+    if len(others) < len(files) and not any(holds_scans(folder / file, options) for file in tried):
+        return read_picture_folder(name, folder, files)
+    return read_spectra(name, folder, others, options, monitor)
 
 
 def _read_file(name: str, path: Path, options: ReadOptions, monitor: Monitor) -> Table:
@@ -94,7 +91,7 @@ def _read_file(name: str, path: Path, options: ReadOptions, monitor: Monitor) ->
     if file.suffix in NEVER_TEXT:
         raise InputError(f"{name} is not a {file.suffix} file, although it is named like one.")
 
-    encoding = _named_encoding(options.encoding) if options.encoding else _encoding(file)
+    encoding = text_encoding(name, path, options.encoding)
     try:
         with path.open(encoding=encoding) as text:
             table = _read_text(name, text, options, monitor)
@@ -105,24 +102,6 @@ def _read_file(name: str, path: Path, options: ReadOptions, monitor: Monitor) ->
         remark = "The text is read as Windows-1252. If letters look wrong, name its encoding (--encoding)."
         table.findings.add("encoding", remark)
     return table
-
-
-def _named_encoding(given: str) -> str:
-    try:
-        io.TextIOWrapper(io.BytesIO(), given)
-    except (LookupError, ValueError):
-        raise InputError(
-            f"There is no encoding {quoted(given)}. Some are utf-8, cp1252, gbk and cp932."
-        ) from None
-    return "utf_8_sig" if codecs.lookup(given).name == "utf-8" else given
-
-
-def _encoding(file: BinaryFile) -> str:
-    # With one byte to judge tidiness by, the first encoding that fits wins: UTF-8 is never taken for another.
-    match = charset_normalizer.from_path(file.path, steps=1, chunk_size=1, cp_isolation=_ENCODINGS).best()
-    if match is None:
-        raise not_a_table(file.name) if b"\0" in file.start else WrongEncoding(file.name, file.path, None)
-    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
 
 
 def _read_text(name: str, text: TextIO, options: ReadOptions, monitor: Monitor) -> Table:
@@ -145,46 +124,6 @@ def _read_sample(source: str) -> tuple[str, Table]:
     append_column(table, sample.label_name, labels, Role.CLASS)
     table.image_layout, table.spectrum = sample.image_layout, sample.spectrum
     return sample.name, table
-
-
-def first_bytes(path: Path) -> bytes:
-    with path.open("rb") as stream:
-        return stream.read(512)
-
-
-@contextmanager
-def unpacked(name: str, path: Path, monitor: Monitor) -> Iterator[Path]:
-    """Yields the file, or its unpacked copy on disk, whose size is known before any memory is spent."""
-    check_bytes(name, path.stat().st_size)
-    start = first_bytes(path)
-    with ExitStack() as stack:
-        packed, inner = None, Path(path.stem)
-        for magic, unpack in _PACKERS.items():
-            if start.startswith(magic):
-                packed = stack.enter_context(unpack(path))
-        if start.startswith(b"PK\x03\x04"):
-            archive = stack.enter_context(zipfile.ZipFile(path))
-            check_bytes(name, sum(member.file_size for member in archive.infolist()))
-            if path.suffix.lower() == ".zip":
-                members = [m for m in archive.namelist() if not _NOT_DATA.search(m)]
-                if len(members) != 1:
-                    raise InputError(
-                        f"{name} holds {listed(members) or 'no table'}: unpack it and open one file."
-                    )
-                packed, inner = stack.enter_context(archive.open(members[0])), Path(members[0])
-        if packed is not None:
-            suffixes = inner.suffix, path.suffix.lower().removesuffix(".zip")  # R packs under its own
-            path = Path(stack.enter_context(temporary_folder()), "unpacked" + inner.suffix)
-            lines, is_text = 0, BINARY_SUFFIXES.isdisjoint(map(str.lower, suffixes))
-            with path.open("wb") as plain:
-                while block := packed.read(2**24):
-                    monitor.step(f"Unpacking {name}")
-                    plain.write(block)
-                    check_bytes(name, plain.tell())
-                    if is_text:
-                        lines += block.count(b"\n")
-                    check_size(name, lines - 1, 1)
-        yield path
 
 
 def read_cells(path: str, monitor: Monitor, sheets: Sequence[str] = ()) -> tuple[list[list[str]], str]:

@@ -49,6 +49,22 @@ _KINDS = (
     (rb"\x28\xb5\x2f\xfd", "packed with Zstandard", _UNPACK),
     (rb"(?s).{257}ustar[\x00 ]", "a tar archive", _UNPACK),
 )
+# Other makers' spectra: how each begins, its suffixes, what it is, and the program that exports it.
+_INSTRUMENTS = (
+    (rb"Spectral (Data|Exte) File", ".spa .spg .srs", "a Thermo OMNIC file", "OMNIC"),
+    (rb"PEPE", ".sp .fsm", "a PerkinElmer file", "Spectrum"),
+    (rb"WDF1", ".wdf .wxd", "a Renishaw WiRE file", "WiRE"),
+    (rb"L~S ", ".jws .jwb", "a JASCO file", "Spectra Manager"),
+    (rb"WIT_(PR|DA)", ".wip .wid", "a WITec file", "WITec Project"),
+    (rb"\x11Varian UV-VIS", ".dsw .bsw", "an Agilent Cary file", "Cary WinUV"),
+    (None, ".l6s .l6m .ngs .ngc", "a Horiba LabSpec file", "LabSpec"),
+    (None, ".asd", "an ASD file", "ViewSpec"),
+    (None, ".ispd .smf", "a Shimadzu file", "LabSolutions"),
+    (None, ".a2r", "an Agilent MicroLab file", "MicroLab"),
+    (None, ".spe", "a Princeton Instruments file", "LightField"),
+    (None, ".nir .cal", "a FOSS file", "WinISI"),
+    (None, ".spc", "an SPC file of the old layout or of another maker", "the instrument's program"),
+)
 _IN_A_ZIP = (
     ("word/", "a Word document", "Copy the table's cells and paste them."),
     ("ppt/", "a PowerPoint presentation", "Copy the table's cells and paste them."),
@@ -75,6 +91,10 @@ class WrongEncoding(InputError):
             )
 
 
+class OtherInstrument(InputError):
+    """The file holds spectra in a maker's own format, which is not read."""
+
+
 def not_a_table(name: str) -> InputError:
     return InputError(
         f"{name} is not a table in a format that can be read: {TITLES}. "
@@ -83,6 +103,13 @@ def not_a_table(name: str) -> InputError:
 
 
 def refuse_known_kind(name: str, path: Path, start: bytes) -> None:
+    for pattern, suffixes, kind, program in _INSTRUMENTS:
+        is_named = path.suffix.lower() in suffixes.split() and b"\0\0" in start
+        if is_named or (pattern and re.match(pattern, start) and b"\0" in start):
+            raise OtherInstrument(
+                f"{name} is {kind}, which can't be read. "
+                f"In {program}, export or save it as CSV text or as JCAMP-DX."
+            )
     found = [(kind, way_out) for pattern, kind, way_out in _KINDS if re.match(pattern, start)]
     if start.startswith(b"PK\x03\x04") and zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:

@@ -1,0 +1,143 @@
+"""A folder of spectra as a table."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+from data_tables import classes_of, notice
+from lmnn_core.data.dataset import ReadOptions
+from lmnn_core.data.loading import load_dataset, read_source
+from lmnn_core.data.readers.folders import classes_in_file_names
+from lmnn_core.project.project import sources_of
+from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.safe_writing import check_not_input
+from spectra_files import AXIS, BANDS, as_jcamp, as_opus, as_spc, as_text, fill_folder, spectrum
+
+KINDS = [kind for kind in BANDS for _ in range(4)]
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("{kind} - {number}.csv", as_text),
+        ("all/{kind}/{number}.jdx", as_jcamp),
+        ("{kind}{serial}.spc", as_spc),
+        ("{kind}.{number}", as_opus),
+    ],
+)
+def test_classes_come_from_sub_folders_or_names(tmp_path, name, write):
+    values = fill_folder(tmp_path, name, write=write)
+    reading = read_source(tmp_path)
+    dataset = reading.dataset
+    np.testing.assert_allclose(dataset.values, values, atol=1e-6)
+    np.testing.assert_array_equal(dataset.spectrum.axis, AXIS)
+    assert (classes_of(dataset), dataset.spectrum.unit, reading.needs_review) == (KINDS, "cm⁻¹", False)
+    with pytest.raises(InputError, match="one of the inputs"):
+        check_not_input(tmp_path / dataset.notes["file"][0], sources_of(dataset))
+
+
+@pytest.mark.parametrize(
+    ("names", "classes"),
+    [
+        ("PA6_1 PA6_2 PA66_1 PA66_146", "PA6 PA6 PA66 PA66"),
+        ("PE_01_1 PE_02_1 PP_01_1 PP_01_2", "PE PE PP PP"),
+        ("PE1a PE2a PP1a PP1b", "PE PE PP PP"),
+        ("oak_a oak_b red_a red_b", "oak oak red red"),
+        ("001_oak 002_ash 003_oak 004_ash", "oak ash oak ash"),
+        ("s1 s2 s3 s4", None),
+        ("1 2 3 4", None),
+        ("ash oak elm fir", None),
+    ],
+)
+def test_classes_in_names(names, classes):
+    assert classes_in_file_names(names.split()) == (classes and classes.split())
+
+
+@pytest.mark.parametrize("spelling", ["{}.csv", "{}", "day/{}.csv", r"C:\data\day\{}.SPA"])
+def test_labels_go_by_the_file_name_however_it_is_written(tmp_path, spelling):
+    fill_folder(tmp_path, "day/{serial}.csv")
+    assert "sub-folder" in read_source(tmp_path).problem
+    lines = (f"{spelling.format(serial)},{serial}.25\n" for serial in (5, 1, 12, 2, 3, 4, 6, 7, 8, 9, 10, 11))
+    (tmp_path / "fat.csv").write_text("name,fat\n" + "".join(lines))
+    dataset = load_dataset(tmp_path, ReadOptions(labels_source=str(tmp_path / "fat.csv"), label="fat"))
+    assert dataset.outcomes.tolist() == [serial + 0.25 for serial in range(1, 13)]
+    assert "unreadable_spectra" not in [each.code for each in dataset.notices]
+
+
+def test_replicates_that_share_a_label_are_held_together(tmp_path):
+    fill_folder(tmp_path / "scans", "{kind}{number}.0", write=as_opus)
+    fill_folder(tmp_path / "scans", "{kind}{number}.1", write=lambda x, y: as_opus(x, 1.5 * y[::-1]))
+    lines = (f"{kind}{number},{kind}\n" for kind in BANDS for number in range(1, 5))
+    (tmp_path / "kinds.csv").write_text("id,class\n" + "".join(lines))
+    dataset = load_dataset(tmp_path / "scans", ReadOptions(labels_source=str(tmp_path / "kinds.csv")))
+    assert dataset.groups[::2].tolist() == dataset.groups[1::2].tolist()
+    assert len(set(dataset.groups)) == 12
+
+
+def test_what_cannot_be_read_is_named_and_passed_over(tmp_path):
+    values = fill_folder(tmp_path)
+    fill_folder(tmp_path, "{kind} {number}.png", write=lambda *_: b"a plot")
+    (tmp_path / "notes.txt").write_text("Measured on Monday.")
+    (tmp_path / "silk 9.spa").write_bytes(b"Spectral Data File" + bytes(99))
+    (tmp_path / "silk 8.csv").write_text(as_text(AXIS[:30], values[0]))
+    dataset = load_dataset(tmp_path)
+    np.testing.assert_array_equal(dataset.values, values)
+    assert "silk 9.spa is a Thermo OMNIC file" in notice(dataset, "unreadable_spectra").text
+    assert "notes.txt is no spectrum" in notice(dataset, "unreadable_spectra").text
+    assert "'silk 8.csv'" in notice(dataset, "other_axis").text
+
+
+def test_a_folder_of_another_makers_files_says_how_to_export(tmp_path):
+    fill_folder(tmp_path, "{serial}.sp", write=lambda *_: b"PEPE2D" + bytes(99))
+    with pytest.raises(InputError, match=r"PerkinElmer .* export"):
+        read_source(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "scale", "cause"),
+    [
+        ("cm-1,A", "nm,A", 1, "the axis: cm⁻¹ in 12 spectra.*; nm in 1 spectrum, such as 'silk 9.csv'"),
+        ("cm-1,A", "cm-1,T", 1, "intensity: absorbance .*; transmittance"),
+        ("cm-1,T", "cm-1,%T", 100, "intensity: transmittance .*; % transmittance"),
+    ],
+)
+def test_two_units_are_refused(tmp_path, usual, odd, scale, cause):
+    fill_folder(tmp_path, write=partial(as_text, head=usual + "\n"))
+    (tmp_path / "silk 9.csv").write_text(as_text(AXIS, scale * spectrum(), odd + "\n"))
+    with pytest.raises(InputError, match=f"mixes units of {cause}"):
+        read_source(tmp_path)
+
+
+def test_two_unnamed_units_are_doubted(tmp_path):
+    fill_folder(tmp_path, write=partial(as_text, head=""))
+    (tmp_path / "silk 9.csv").write_text(as_text(AXIS, 100 * spectrum(), ""))
+    [doubt] = read_source(tmp_path).doubts
+    assert "'silk 9.csv' differ" in doubt.text
+
+
+def test_files_on_other_axes_meet_where_all_reach(tmp_path):
+    fill_folder(tmp_path)
+    other = np.arange(1051.0, 1900, 3)
+    (tmp_path / "wool 9.csv").write_text(as_text(other, spectrum("wool", 0, other)))
+    dataset = load_dataset(tmp_path)
+    np.testing.assert_array_equal(dataset.spectrum.axis, AXIS[AXIS > 1040])
+    np.testing.assert_allclose(dataset.values[-1], spectrum("wool", 0, dataset.spectrum.axis), atol=1e-3)
+    assert "'wool 9.csv'" in notice(dataset, "interpolated").text
+
+
+def test_only_the_chosen_files_are_read(tmp_path):
+    values = fill_folder(tmp_path)
+    chosen = tuple(f"{kind} {number}.csv" for kind in ("wool", "flax") for number in (1, 2, 3))
+    np.testing.assert_array_equal(
+        load_dataset(tmp_path, ReadOptions(files=chosen)).values, values[[0, 1, 2, 8, 9, 10]]
+    )
+
+
+def test_test_rows_come_from_a_folder(tmp_path):
+    values = np.vstack([fill_folder(tmp_path / "test", count=2), fill_folder(tmp_path / "train")])
+    whole = load_dataset(tmp_path)
+    assert (whole.class_names, whole.is_test.tolist()) == (tuple(BANDS), [True] * 6 + [False] * 12)
+    apart = load_dataset(tmp_path / "train", ReadOptions(test_source=str(tmp_path / "test")))
+    np.testing.assert_array_equal(apart.values[apart.is_test], values[:6])
+    assert classes_of(apart)[12:] == classes_of(whole)[:6]
