@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, GUESS, Dataset, ReadOptions, Role
 from lmnn_core.data.target import TASKS
-from lmnn_core.run.presets import PAPER, PRESETS, FitOptions
+from lmnn_core.run.presets import PAPER, PRESET_SETTINGS, PRESETS, FitOptions
 from lmnn_core.settings import AUTO_SECONDS, SETTINGS, FitSettings
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Remedy
@@ -58,6 +58,9 @@ def from_keywords(keywords: Mapping[str, Any]) -> tuple[ReadOptions, FitOptions]
         if keyword not in FLAGS:
             raise TypeError(f"There is no option {keyword!r}. Choose from {', '.join(FLAGS)}.")
     given = {keyword: value for keyword, value in keywords.items() if value is not None}
+    for keyword in ("threshold", "sensitivity"):
+        if isinstance(asked := given.get(keyword), Mapping) and len(asked) == 1:
+            given[keyword] = "{}={}".format(*next(iter(asked.items())))
     reading = {each.field: given.pop(keyword) for keyword, each in _READING.items() if keyword in given}
     return _read_options(reading), FitOptions(given.pop("preset", "recommended"), given)
 
@@ -114,7 +117,7 @@ def option_words(keyword: str, value: Any) -> list[str]:
     if keyword == "auto_seconds":
         return ["--auto"] if value == AUTO_SECONDS else ["--auto", flag, str(value)]
     if isinstance(value, bool):
-        return [f"--no-{flag[2:]}" if keyword in ("transpose", "equal_ridge") and not value else flag]
+        return [f"--no-{flag[2:]}" if keyword in ("transpose", *PRESET_SETTINGS) and not value else flag]
     if keyword == "long":
         return [flag, comma_joined(value)]
     if isinstance(value, dict):

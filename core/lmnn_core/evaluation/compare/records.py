@@ -24,6 +24,8 @@ class CompareRequest:
     scheduler: str | None = None  # the address of a Dask scheduler
 
     def __post_init__(self) -> None:
+        if self.settings.has_threshold:
+            raise InputError("Compare judges every method by its likeliest class: leave out the threshold.")
         for method in self.methods:
             if method not in EVERY_METHOD:
                 raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
@@ -79,7 +81,8 @@ class Comparison:
         def method_of(each: FitSettings) -> FitSettings:
             feature_map = "linear" if each.feature_map == "auto" else each.feature_map
             plain = replace(each, split=SplitSettings(), rule="knn", feature_map=feature_map)
-            return plain.changed(auto_seconds=None, n_jobs=1)
+            ridge = {"ridge": 0.0, "auto_ridge": True} if each.auto_ridge else {}
+            return plain.changed(auto_seconds=None, n_jobs=1, **ridge)
 
         if settings.auto_budget is not None:
             name = "auto"
