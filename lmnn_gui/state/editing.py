@@ -68,10 +68,11 @@ class Editing(QObject):
         self, source: str | Pasted, options: ReadOptions = GUESS, *, in_place_of_last: bool = False
     ) -> None:
         last, self.last_options = self._last_added if in_place_of_last else 0, options
+        limits = self._controller.settings.preparation.limits
 
         def change(dataset: Dataset, monitor: Monitor) -> tuple[Dataset, tuple[Notice, ...]]:
             return with_rows_from(
-                without_added_rows(dataset, last) if last else dataset, source, options, monitor
+                without_added_rows(dataset, last) if last else dataset, source, options, monitor, limits
             )
 
         self._change_new_rows(change, source, last)

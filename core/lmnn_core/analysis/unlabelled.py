@@ -11,6 +11,7 @@ from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions, source_c
 from lmnn_core.data.edits.edited_dataset import as_read, edits_of, with_edits, with_new_rows
 from lmnn_core.data.rows import NEW, origins_of
 from lmnn_core.data.source_cells import SourceCells
+from lmnn_core.data.spectrum import EVERYWHERE
 from lmnn_core.data.target import Numbers
 from lmnn_core.evaluation.scores import NumberScores
 from lmnn_core.run.result import FitResult
@@ -91,12 +92,16 @@ def agreement(
 
 
 def with_rows_from(
-    dataset: Dataset, source: str | Pasted, options: ReadOptions = GUESS, monitor: Monitor = SILENT
+    dataset: Dataset,
+    source: str | Pasted,
+    options: ReadOptions = GUESS,
+    monitor: Monitor = SILENT,
+    limits: tuple[float, float] = EVERYWHERE,
 ) -> tuple[Dataset, tuple[Notice, ...]]:
     from lmnn_core.data.new_rows import read_new_rows
     from lmnn_core.data.table import locate
 
-    new = read_new_rows(source, dataset, options, monitor)
+    new = read_new_rows(source, dataset, options, monitor, limits)
     places = zip(dataset.notes, locate(dataset.notes, list(new.cells)), strict=True)
     notes = {name: [*new.cells.values()][place].to_numpy() for name, place in places if place is not None}
     grown = with_new_rows(as_read(dataset), new.values, notes, thumbnails=new.thumbnails)

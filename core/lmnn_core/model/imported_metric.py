@@ -15,8 +15,9 @@ from lmnn_core.data.parsing.numbers import is_bare_number, read_numbers
 from lmnn_core.data.readers import matlab, numpy_file, octave
 from lmnn_core.data.readers.formats import BinaryFile
 from lmnn_core.data.readers.named_arrays import plain_arrays
-from lmnn_core.data.readers.opening import first_bytes, read_cells
+from lmnn_core.data.readers.opening import read_cells
 from lmnn_core.data.readers.refusals import explained
+from lmnn_core.data.readers.unpacking import first_bytes
 from lmnn_core.data.table import locate
 from lmnn_core.model.learners import Factor
 from lmnn_core.preprocessing.preparation import Preparation

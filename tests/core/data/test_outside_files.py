@@ -44,5 +44,5 @@ def test_laboratory_file(name, labels, label, shape, codes):
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("tables/*.gz")), ids=lambda path: path.name)
 def test_ordinary_table_raises_no_alarm(path):
-    alarms = {"leak", "batch", "transposed", "maybe_transposed", "missing_code"}
+    alarms = {"leak", "batch", "transposed", "maybe_transposed", "missing_code", "spectrum"}
     assert alarms.isdisjoint(each.code for each in load_dataset(path).notices)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset, ReadOptions, Role
+from lmnn_core.data.inference.vocabulary import names_features
 from lmnn_core.data.limits import MAX_COLUMNS
 from lmnn_core.data.parsing.axis import (
     Axis,
@@ -95,6 +96,10 @@ def has_spectra_down(table: Table) -> bool:
     axis = axis[is_point := ~np.isnan(axis)]  # the others may be rows of classes
     steps = np.diff(axis)
     if is_point.mean() < 0.9 or not ((steps > 0).all() or (steps < 0).all()) or only_counts(np.sort(axis)):
+        return False
+    # Rows in the order of a concentration are smooth downwards too, but fewer than a spectrum's points.
+    is_even = np.quantile(np.abs(np.diff(steps) / steps[1:]), 0.9) < 0.2
+    if not (names_features(corner) or unit_in(corner) or (is_even and len(axis) > len(table.columns))):
         return False
     values = np.array([read_numbers(cells, ".", False).values[is_point] for cells in sampled[1:]])
     if not values.size or np.isnan(values).mean() > 0.5:

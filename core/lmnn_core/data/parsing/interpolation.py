@@ -40,7 +40,8 @@ def is_continuous(axis: Axis) -> bool:
 def _steps(points: Floats) -> Floats:
     """Gives each point's distance from its nearer neighbour."""
     steps = np.abs(np.diff(points))
-    return np.minimum(np.append(steps, np.inf), np.append(np.inf, steps))
+    nearer: Floats = np.minimum(np.append(steps, np.inf), np.append(np.inf, steps))
+    return nearer
 
 
 def interpolation(wanted: Floats, given: Floats, is_smooth: bool = True) -> tuple[Ints, Floats]:
@@ -56,7 +57,7 @@ def interpolation(wanted: Floats, given: Floats, is_smooth: bool = True) -> tupl
         position = position.round()
     below, widest = position.astype(np.int64), _COARSEST * step
     if is_smooth:
-        widest = np.clip(_HOLE * np.median(own), widest, _COARSEST_IF_SMOOTH * step)
+        widest = np.maximum(widest, np.minimum(_HOLE * np.median(own), _COARSEST_IF_SMOOTH * step))
     is_fine = (np.append(own, 0)[below] <= widest) | (position == below)
     reach = 0.99 * np.minimum(np.maximum(step, np.median(own)), widest) if is_smooth else step / 4
     return below, np.where(np.where(is_inside, is_fine, error <= reach), position - below, np.nan)

@@ -55,7 +55,6 @@ def test_another_axis_is_interpolated_with_a_notice(new, axis, is_coarse):
     [
         (AXIS[10:], "1728 to 1800"),
         (np.arange(1100, 1900, 3.0), "1008 to 1088"),
-        (np.arange(900, 1900, 45.0), ""),
     ],
 )
 def test_what_does_not_cover_the_axis_is_refused(new, axis, where):
@@ -63,9 +62,9 @@ def test_what_does_not_cover_the_axis_is_refused(new, axis, where):
         new(axis)
 
 
-def test_a_stretch_that_was_cut_out_is_not_bridged(trained, write):
-    axis = np.delete(AXIS, slice(40, 50))
-    with pytest.raises(InputError, match="at 1408 to 1480"):
+@pytest.mark.parametrize("axis", [np.delete(AXIS, slice(40, 50)), np.arange(900, 1900, 45.0)])
+def test_neither_a_hole_nor_far_coarser_steps_are_bridged(trained, write, axis):
+    with pytest.raises(InputError, match="about as finely"):
         read_new_rows(write(as_text(axis, spectrum(axis=axis))), trained)
 
 

@@ -117,6 +117,6 @@ def test_smooth_signals_with_a_class_for_each_moment_stay_rows(read):
     ids=lambda path: path.name,
 )
 def test_outside_tables(path):
-    is_spectra = "spectra" in path.parts
+    is_spectra = path.parent.name == "tables"
     dataset = read_source(path, ReadOptions()).dataset
     assert len(dataset.spectrum.axis) == len(dataset.features) if is_spectra else dataset.spectrum is None
