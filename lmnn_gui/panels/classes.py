@@ -1,25 +1,93 @@
-"""Shows how well each class is told from the others: its rates with their intervals, and its ROC curve."""
+"""Shows how well each class is told from the others: its rates with their intervals, and its ROC curve.
+
+With two classes, the threshold is set here.
+"""
 
 import math
 
 import numpy as np
+from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtWidgets import QDoubleSpinBox, QHBoxLayout, QWidget
 
 from lmnn_core.data.target import CLASSIFICATION
 from lmnn_core.evaluation.scores import MEASURES, ClassScores
+from lmnn_core.evaluation.threshold import Counts, likely_sought
 from lmnn_core.run.result import FitResult
+from lmnn_core.settings import class_and_share
 from lmnn_core.utils.wording import counted, percent, quoted
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import Key
-from lmnn_gui.plots.plot import Plot
+from lmnn_gui.plots.figure import PADDING, Key
+from lmnn_gui.plots.roc import RocPlot
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import tight_grid
-from lmnn_gui.widgets.panel import AssessmentPanel, footnote
+from lmnn_gui.widgets.panel import AssessmentPanel, choice, footnote
 from lmnn_gui.widgets.row_table import outcome_column
 from lmnn_gui.widgets.table import Column, TableView, sorted_column
 
 _MOST_CURVES, _MOST_NAMED = 10, 4
 _ROUNDING = 1e-9
+_LIKELIEST, _SENSITIVITY, _PROBABILITY = range(3)
+_USUAL_PERCENT = {_SENSITIVITY: 90, _PROBABILITY: 50}
+_REST_MS = 60  # lets a drag come to rest
+
+
+class ThresholdBar(QWidget):
+    """Says when the class that is sought is named: as the likeliest, to find a share, or by probability."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__()
+        self._scene, self._name = scene, ""
+        self.way = choice(
+            "Threshold",
+            "A sensitivity finds its threshold on some held-out rows and is judged on others, so the share "
+            "found can differ a little. Dragging the dot along the curve asks for one.",
+            ["Name the likeliest class", "", ""],
+        )
+        self.way.setSizeAdjustPolicy(self.way.SizeAdjustPolicy.AdjustToContents)
+        self.percent = QDoubleSpinBox(
+            suffix="%", decimals=1, minimum=0.1, maximum=100, keyboardTracking=False
+        )
+        self.percent.setAccessibleName("Sensitivity or probability")
+        self.percent.setToolTip(theme.tooltip("New rows, the saved run and the next fits keep this."))
+        self._soon = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._soon.timeout.connect(self._ask)
+        self.way.activated.connect(lambda way: self.choose(way, _USUAL_PERCENT.get(way, 0)))
+        self.percent.valueChanged.connect(lambda: self._soon.start())
+        line = QHBoxLayout(self)
+        line.setContentsMargins(PADDING, 2, PADDING, 0)
+        line.addWidget(self.way)
+        line.addWidget(self.percent)
+        line.addStretch()
+
+    def display(self, run: FitResult, name: str) -> None:
+        self._name, settings, short = name, run.settings, quoted(name, 24)
+        self.way.setItemText(_SENSITIVITY, f"Find this share of {short}")
+        self.way.setItemText(_PROBABILITY, f"Name {short} from this probability")
+        if self._soon.isActive():
+            return
+        asked_name, share = class_and_share(settings.threshold or settings.sensitivity or "")
+        way = _LIKELIEST if not asked_name else _PROBABILITY if settings.threshold else _SENSITIVITY
+        self._set(way, 100 * share if asked_name else 0)
+
+    def choose(self, way: int, percent: float) -> None:
+        self._set(way, percent)
+        if not self._soon.isActive():
+            self._soon.start()
+
+    def _set(self, way: int, percent: float) -> None:
+        self.way.setCurrentIndex(way)
+        self.percent.setVisible(way != _LIKELIEST)
+        with QSignalBlocker(self.percent):
+            self.percent.setValue(percent)
+
+    def _ask(self) -> None:
+        way, asked = self.way.currentIndex(), f"{self._name}={self.percent.value() / 100:.10g}"
+        self._scene.threshold_wanted.emit(
+            *(asked if way == each else None for each in (_PROBABILITY, _SENSITIVITY))
+        )
+        if run := self._scene.result:  # which may have refused
+            self.display(run, self._name)
 
 
 class ClassesPanel(AssessmentPanel):
@@ -30,18 +98,17 @@ class ClassesPanel(AssessmentPanel):
         super().__init__(scene, "Classes", explanation, "how well each class is found", Part.SCORES)
         self.table = TableView("Scores of each class")
         self.table.horizontalHeader().setStretchLastSection(False)
-        self.table.selectionModel().selectionChanged.connect(self._draw)
-        self.roc = Plot(
-            "ROC curves",
-            "How many of a class's rows are found, against how many others are taken for it, as the least "
-            "probability that counts is lowered. The diagonal is guessing.",
-        )
-        self.roc.set_axis_titles("False alarms (%)", "Found (%)")
+        self.table.selectionModel().selectionChanged.connect(self._follow_choice)
+        self.roc, self.threshold = RocPlot(), ThresholdBar(scene)
+        self.roc.dragged.connect(lambda percent: self.threshold.choose(_SENSITIVITY, percent))
         self.note = footnote()
+        self._sought = ""  # of two classes
         layout = tight_grid(self.content, left=4)
         layout.addWidget(self.table, 0, 0)
-        layout.addWidget(self.note, 1, 0)
-        layout.addWidget(self.roc, 0, 1, 2, 1)
+        layout.addWidget(self.threshold, 1, 0)
+        layout.addWidget(self.note, 2, 0)
+        layout.addWidget(self.roc, 0, 1, 3, 1)
+        layout.setRowStretch(0, 1)
         layout.setColumnStretch(0, 7)
         layout.setColumnStretch(1, 3)
         self.follow(self._show, Part.SCORES)
@@ -55,6 +122,7 @@ class ClassesPanel(AssessmentPanel):
         if not scores or scene.data is None or scene.result is None:
             self.table.set_columns([])
             self.note.clear()
+            self.threshold.hide()
             self.roc.set_message("The run is not cross-validated.")
             return
         labels, sizes = np.array([[each.label, each.rows] for each in scores]).T
@@ -66,16 +134,26 @@ class ClassesPanel(AssessmentPanel):
                 *(_measure_column(scores, measure) for measure in MEASURES),
             ]
         )
-        self.note.setText(
-            f"{_basis(scene.result)} Brackets hold 95% intervals. Click classes for their curves."
-        )
         self._draw()
 
+    def _follow_choice(self) -> None:
+        """Draw the chosen classes. Of two, the chosen one is now sought, and takes over any threshold."""
+        self._draw()
+        bar, run = self.threshold, self.scene.result
+        found = run.model.threshold if run else None
+        if found and self.table.selected_records().tolist() == [1 - found.label]:
+            bar.choose(bar.way.currentIndex(), bar.percent.value())
+
     def _draw(self) -> None:
-        scene, scores, plot = self.scene, self.scene.scores, self.roc
-        if not scores or scene.data is None:
+        scene, scores, plot, run = self.scene, self.scene.scores, self.roc, self.scene.result
+        if not scores or scene.data is None or run is None or self.scene.analyses.is_busy(Part.SCORES):
             return
         chosen = [scores[index] for index in self.table.selected_records().tolist() if index < len(scores)]
+        self.threshold.setVisible(run.can_move_threshold)
+        if run.can_move_threshold:
+            if len(chosen) != 1:
+                chosen = [scores[likely_sought(run.data.dataset, run.settings, self._sought)]]
+            self._sought = run.data.dataset.class_names[chosen[0].label]
         among = chosen or scores
         drawn = sorted(
             sorted(among, key=lambda each: each.auc[0])[:_MOST_CURVES], key=lambda each: each.label
@@ -94,6 +172,22 @@ class ClassesPanel(AssessmentPanel):
         key = [Key(quoted(names[each.label], 16)[1:-1], markers[each.label].colour) for each in drawn]
         plot.set_key(key if len(key) <= _MOST_NAMED else [])
         plot.set_ranges((-2, 102), (-2, 102))
+        if run.can_move_threshold:
+            self._show_threshold(run, drawn[0], key)
+        else:
+            self.note.setText(f"{_basis(run)} Brackets hold 95% intervals. Click classes for their curves.")
+
+    def _show_threshold(self, run: FitResult, scores: ClassScores, key: list[Key]) -> None:
+        self.roc.set_heading("ROC curve")
+        self.roc.set_key([*key, Key("threshold", theme.colours().text, "dot")])
+        self.roc.set_point((100 - 100 * scores.specificity[0], 100 * scores.sensitivity[0]))
+        self.threshold.display(run, self._sought)
+        truth = run.data.dataset.target.only(run.judged_rows)
+        counts = Counts.of(truth, run.score.test_predictions, scores.label)
+        self.note.setText(
+            f"{counts.sentence(self._sought)} Brackets hold 95% intervals. "
+            "Drag the dot along the curve, or click the class to seek."
+        )
 
 
 def _basis(run: FitResult) -> str:

@@ -12,6 +12,7 @@ from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
 from lmnn_gui.plots.figure import Key
+from lmnn_gui.plots.permutations import PermutationPlot
 from lmnn_gui.plots.plot import Plot
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
@@ -37,24 +38,32 @@ class ErrorsPanel(Panel):
             "Error against k", "The plain vote's error with other numbers of neighbours, and the same metric."
         )
         self.by_k.x_scale.is_whole = True
+        self.permutations = PermutationPlot()
         self.note = footnote()
         held_out = column_of(self.votes, self.rule, spacing=0)
         for place, (bars, lines) in enumerate(((self.votes, 4), (self.rule, 3))):
             bars.setMinimumHeight(lines * self.fontMetrics().height() + 14)
             held_out.setStretch(place, lines)
-        layout = tight_grid(self, left=4)
+        self._grid = layout = tight_grid(self, left=4)
         stacked = QWidget()
         stacked.setLayout(held_out)
         layout.addWidget(stacked, 0, 0)
         layout.addWidget(self.training, 0, 1)
         layout.addWidget(self.by_k, 0, 2)
-        layout.addWidget(self.note, 1, 0, 1, 3)
+        layout.addWidget(self.permutations, 0, 3)
+        layout.addWidget(self.note, 1, 0, 1, 4)
         layout.setRowStretch(0, 1)
         # The bars share a scale only if their columns are equally wide.
         for column, stretch in enumerate((7, 7, 6)):
             layout.setColumnStretch(column, stretch)
         self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.MISTAKES)
         self.follow(self._show_waiting, Part.ASSESSING)
+        self.follow(self._show_permutations, Part.RESULT | Part.ASSESSMENT)
+
+    def _show_permutations(self) -> None:
+        test = self.scene.result.permutation_test if self.scene.result else None
+        self.permutations.display(test, self.scene.outcome)
+        self._grid.setColumnStretch(3, 7 if test else 0)
 
     def _show_waiting(self) -> None:
         if self.scene.mistakes is None:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QMenuBar
 
 from lmnn_core.data.samples import SAMPLES
 from lmnn_gui import theme
+from lmnn_gui.dialogs.permutations import ask_for_permutations
 from lmnn_gui.files.document import Document
 from lmnn_gui.files.exports import ExportActions
 from lmnn_gui.files.opener import Opener
@@ -67,7 +68,8 @@ class Menus(QMenuBar):
         self.auto.setEnabled(has_data and not controller.is_fitting)
         self.columns.setEnabled(self._opener.can_read_again)
         self.reload.setEnabled(bool(controller.dataset and controller.dataset.source))
-        self.play.setEnabled(controller.result is not None)
+        for action in (self.play, self.permute):
+            action.setEnabled(controller.result is not None)
         self.live.setChecked(controller.follows_sliders)
 
     def _fill_file(self, menu: QMenu, document: Document, exports: ExportActions) -> None:
@@ -139,6 +141,12 @@ class Menus(QMenuBar):
             self.compare_chosen.emit,
             "Test LMNN and its rivals on many splits.",
             "F6",
+        )
+        self.permute = add_action(
+            menu,
+            "&Permutation test…",
+            lambda: ask_for_permutations(self.window(), self._assessing.permute),
+            "How often the whole analysis does as well on shuffled labels. The verdict and the report tell.",
         )
         self.live = add_action(
             menu,

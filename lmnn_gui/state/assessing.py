@@ -4,19 +4,22 @@ What the verdict needs starts at once. The assessment starts unasked once the us
 """
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
+from lmnn_core.evaluation.permutation import PermutationTest
 from lmnn_core.run.result import FitResult
+from lmnn_core.run.threshold import with_threshold
 from lmnn_core.solvers.solution import Status
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import Monitor, Step
 from lmnn_gui.state.controller import FIT
 from lmnn_gui.state.worker import Runner
 
-ASSESS = "assess"
+ASSESS, PERMUTE = "assess", "permute"
 AUTOMATIC_KEY = "cross_fit"
 PAUSE_MS = 1200
 _FITS = 10  # that five rough fits cost, with their rivals and their shuffled columns
@@ -40,8 +43,8 @@ def lacks_verdict(run: FitResult) -> bool:
 
 
 def costly_results(run: FitResult) -> list[object]:
-    """List what was found after the fit, and is worth saving since it would be slow to find again."""
-    results: list[object] = []
+    """List what was found after the fit, and is worth saving since it is slow to find or was chosen."""
+    results: list[object] = list(filter(None, (run.permutation_test, run.model.threshold)))
     if (run.judging_seconds or 0) >= _COSTLY_VERDICT_SECONDS:
         results.append(run.cross_validation or run.other_errors)
     if run.assessment and (run.assessment.subsets or not is_quick(run)):
@@ -52,6 +55,8 @@ def costly_results(run: FitResult) -> list[object]:
 class Assessing(QObject):
     changed = Signal()
     done = Signal(FitResult, FitResult)  # a run, and the same with its verdict or its assessment
+    permuted = Signal(FitResult, PermutationTest)
+    permuting_failed = Signal(Exception)
 
     def __init__(self, runner: Runner, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -94,6 +99,13 @@ class Assessing(QObject):
             self._drop()
         self._wait()
 
+    def carry_over(self, old: FitResult, new: FitResult) -> None:
+        """Go on with the work on a run that has only gained another threshold or a permutation test."""
+        if new.data is old.data:
+            self.working_on = new if self.working_on is old else self.working_on
+            if old in self.problems:
+                self.problems[new] = self.problems[old]
+
     def set_automatic(self, is_automatic: bool) -> None:
         self.is_automatic = is_automatic
         QSettings().setValue(AUTOMATIC_KEY, is_automatic)
@@ -122,9 +134,20 @@ class Assessing(QObject):
         text = "Trying fewer columns" if self._shown and self._shown.assessment else "Cross-validating"
         self._submit(work, text, is_asked_for=is_asked_for)
 
+    def permute(self, count: int) -> None:
+        """Start a permutation test of the run on show. It goes on whatever the user turns to."""
+        if (run := self._shown) is None:
+            return
+
+        def work(monitor: Monitor) -> PermutationTest | None:
+            from lmnn_core.run.assessing import with_permutations
+
+            return with_permutations(run, count, monitor).permutation_test
+
+        self._runner.submit(PERMUTE, work, partial(self.permuted.emit, run), self.permuting_failed.emit)
+
     def stop(self) -> None:
-        if self.working_on:
-            self._fail(self.working_on, Cancelled())
+        self._fail(Cancelled())
 
     def start_or_stop(self, *, with_subsets: bool = False) -> None:
         if self.is_running:
@@ -154,7 +177,7 @@ class Assessing(QObject):
         self.problems.pop(run, None)
         self.working_on, self.step = run, Step(text)
         self._is_asked_for, self._is_for_verdict = is_asked_for, is_for_verdict
-        self._runner.submit(ASSESS, announced, partial(self._take, run), partial(self._fail, run), self._note)
+        self._runner.submit(ASSESS, announced, partial(self._take, run), self._fail, self._note)
         self.changed.emit()
 
     def _wait(self) -> None:
@@ -187,11 +210,14 @@ class Assessing(QObject):
             self.changed.emit()
 
     def _take(self, run: FitResult, assessed: FitResult) -> None:
-        self.working_on = None
-        self.done.emit(run, assessed)
+        now, self.working_on = self.working_on or run, None
+        if now.settings is not run.settings:
+            assessed = with_threshold(assessed, now.settings.threshold, now.settings.sensitivity)
+        self.done.emit(now, replace(assessed, permutation_test=now.permutation_test))
         self._wait()
 
-    def _fail(self, run: FitResult, error: Exception) -> None:
-        self.problems[run] = "" if isinstance(error, Cancelled) else str(error)
+    def _fail(self, error: Exception) -> None:
+        if self.working_on:
+            self.problems[self.working_on] = "" if isinstance(error, Cancelled) else str(error)
         self._drop()
         self._wait()

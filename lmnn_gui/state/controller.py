@@ -11,10 +11,13 @@ from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.compare.records import Comparison
+from lmnn_core.evaluation.permutation import PermutationTest
+from lmnn_core.evaluation.threshold import why_no_threshold
 from lmnn_core.model.metric import MetricProgress
 from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
 from lmnn_core.project.project import Project
 from lmnn_core.run.result import FitRequest, FitResult, Preview
+from lmnn_core.run.threshold import with_threshold
 from lmnn_core.settings import AUTO_SECONDS, FitSettings, SplitSettings
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.notices import Notice
@@ -159,6 +162,8 @@ class Controller(QObject):
         """Go on with the same table under other columns or edits. Each run keeps its own."""
         self._drop_fit()
         self._drop_preparing()
+        if why_no_threshold(prepared.dataset, settings):  # its class has gone, or a third has come
+            settings = settings.changed(threshold=None, sensitivity=None)
         self.prepared, self.settings = prepared, settings
         self.result = self._list.dragged = None
         self.clear_problem()
@@ -171,7 +176,7 @@ class Controller(QObject):
         self.revise(prepared, settings)
         if follows:
             self._list.dragged = dragged
-            self._submit_fit(settings, _EDITS)
+            self._submit_fit(self.settings, _EDITS)
 
     def take_new_rows(self, dataset: Dataset) -> None:
         """Go on with a dataset that differs only in its new rows, so that every fit still holds."""
@@ -437,6 +442,25 @@ class Controller(QObject):
                 self._drop_fit()
             self.result = self._list.dragged = self._moved_field = None
             self._show()
+
+    def set_threshold(self, threshold: str | None, sensitivity: str | None) -> None:
+        """Give the run on show, and the fits that follow, another threshold. It needs no new fit."""
+        if (run := self.result) is None:
+            return
+        try:
+            moved = with_threshold(run, threshold, sensitivity)
+        except InputError as error:
+            self.report(error)
+            return
+        self.settings = self.settings.changed(threshold=threshold, sensitivity=sensitivity)
+        self.clear_problem()
+        self.replace_run(run, moved)
+
+    def add_permutation_test(self, tested: FitResult, test: PermutationTest) -> None:
+        """Give a run its test. The run may have been replaced meanwhile, but its metric has not."""
+        for run in self.runs:
+            if run.metric is tested.metric:
+                self.replace_run(run, replace(run, permutation_test=test))
 
     def replace_run(self, old: FitResult, new: FitResult) -> None:
         if old in self.runs:

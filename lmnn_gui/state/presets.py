@@ -10,9 +10,10 @@ _SHORT_TITLES = {"n_neighbors": "k", "mu": "μ", "rule": "Rule"}
 
 
 def with_preset(name: str, dataset: Dataset, settings: FitSettings) -> FitSettings:
-    """Apply a preset. The seed stays, and so does the classroom's draw and vote."""
+    """Apply a preset. The seed and the threshold stay, and so does the classroom's draw and vote."""
     split = vars(settings.split) if settings.classroom else {"seed": settings.split.seed}
-    return FitOptions(name, {**split, "classroom": settings.classroom}).settings_for(dataset)
+    preset = FitOptions(name, {**split, "classroom": settings.classroom}).settings_for(dataset)
+    return preset.changed(threshold=settings.threshold, sensitivity=settings.sensitivity)
 
 
 def nearest_preset(dataset: Dataset, settings: FitSettings) -> tuple[str, list[str]]:
@@ -31,7 +32,8 @@ def describe_settings(dataset: Dataset, settings: FitSettings) -> str:
     base = "Classroom" if settings.classroom else PRESETS[nearest_preset(dataset, settings)[0]].title
     changes = sorted(changed_settings(dataset, settings), key=lambda name: SETTINGS[name][1].is_rare)
     matrix = [f"matrix {Path(settings.metric).name}"] if settings.metric else []
-    text = ", ".join([*matrix, *(describe_setting(name, settings) for name in changes)])
+    rules = [f"{name} {value}" for name in ("threshold", "sensitivity") if (value := settings.value(name))]
+    text = ", ".join([*matrix, *(describe_setting(name, settings) for name in changes), *rules])
     return f"{text} · {base}" if text else base
 
 

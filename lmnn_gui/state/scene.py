@@ -59,6 +59,7 @@ class Scene(QObject):
     run_wanted = Signal(FitResult)  # on show
     left_run_chosen = Signal()
     edit_wanted = Signal(Edit)
+    threshold_wanted = Signal(object, object)  # the settings `threshold` and `sensitivity`
     remedy_wanted = Signal(Remedy)  # and then a fit
 
     projection = Analysis[Projection](Part.PROJECTION)
@@ -214,6 +215,8 @@ class Scene(QObject):
         parts = Part.RUNS | Part.WAITING
         self.runs = {new if run is old else run: title for run, title in self.runs.items()}
         is_judged_anew = old.held_out is None and new.held_out is not None
+        is_decided_anew = new.held_out is not None and new.score is not old.score
+        self.assessing.carry_over(old, new)
         if self.left_run is old:
             self.left_run = new
             self._placing.place_rival()
@@ -221,11 +224,15 @@ class Scene(QObject):
             self.result = self._last_run = new
             self._judge()
             self._read_assessment()
+            if new.model.threshold != old.model.threshold:
+                self._predict_new_rows()
             parts |= Part.ASSESSMENT
         if self.result is new and is_judged_anew:
+            self._placing.place_held_out()
+        if self.result is new and (is_judged_anew or is_decided_anew):
             self.mistakes = mistakes_of(new)
             self._group_rows()
-            self._placing.place_held_out()
+            self._study_row()
             parts |= Part.MISTAKES
         if new in (self.result, self.left_run):
             self._contrast_runs()

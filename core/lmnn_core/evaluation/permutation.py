@@ -17,6 +17,7 @@ from lmnn_core.validation.cross_validation import Failure, FoldResult, cross_val
 from lmnn_core.validation.splits import Fold, folds_of, usable_rows
 
 USUAL_PERMUTATIONS, MOST_PERMUTATIONS = 199, 99_999
+_MOST_BARS = 30
 _TIE = 1e-9  # of an error, by which sums in another order may differ
 
 
@@ -35,11 +36,28 @@ class PermutationTest:
         return (self.as_good + 1) / (len(self.errors) + 1)
 
     @property
+    def p_text(self) -> str:
+        return f"p = {np.format_float_positional(self.p_value, 3, fractional=False, trim='-')}"
+
+    @property
     def sentence(self) -> str:
         return (
-            f"Permutation test: p = {self.p_value:.2g}; {self.as_good or 'none'} of "
+            f"Permutation test: {self.p_text}; {self.as_good or 'none'} of "
             f"{counted(len(self.errors), 'shuffle')} did as well."
         )
+
+    def histogram(self) -> tuple[Floats, Floats]:
+        """Gives the corners of the errors' histogram, as x and y.
+
+        Errors of few rows come in even steps, and each bar takes equally many of those.
+        """
+        low, high = float(self.errors.min()), float(self.errors.max())
+        gaps = np.diff(np.unique(self.errors.round(12)))
+        step = float(gaps.min()) if len(gaps) else 0.02 * high or 0.01
+        width = step * max(np.ceil((high - low) / step / min(2 * np.sqrt(len(self.errors)), _MOST_BARS)), 1)
+        counts = np.bincount(((self.errors - low + step / 2) // width).astype(np.int64))
+        edges = low - step / 2 + width * np.arange(len(counts) + 1)
+        return edges.repeat(2), np.pad(counts.repeat(2), 1).astype(np.float64)
 
 
 def permutation_test(

@@ -85,6 +85,15 @@ def sought_class(dataset: Dataset, settings: FitSettings) -> int | None:
     return dataset.class_names.index(class_and_share(asked)[0]) if asked else None
 
 
+def likely_sought(dataset: Dataset, settings: FitSettings, name: str = "") -> int:
+    """Gives the threshold's class, or else the one with this name, or else the rarer of the two."""
+    if (label := sought_class(dataset, settings)) is not None:
+        return label
+    if name in dataset.class_names:
+        return dataset.class_names.index(name)
+    return 1 - int(np.bincount(dataset.labels, minlength=2).argmax())
+
+
 def given_threshold(dataset: Dataset, settings: FitSettings) -> Threshold | None:
     label = sought_class(dataset, settings)
     if label is None or settings.threshold is None:

@@ -200,10 +200,16 @@ class FitResult:
         """The score of what predicts: the rule, with any threshold."""
         return self.scores[self.score_name]
 
+    @property
+    def can_move_threshold(self) -> bool:
+        """Whether it has two classes, and the probabilities of judged rows of both."""
+        return bool(self.two_classes and self.data.dataset.target.only(self.judged_rows).sizes.all())
+
     def class_scores(self) -> list[ClassScores]:
         """Scores two classes on the verdict's rows, as a threshold is, and more on the assessment's."""
         dataset = self.data.dataset
-        if self.two_classes and (truth := dataset.target.only(self.judged_rows)).sizes.all():
+        if self.two_classes and self.can_move_threshold:
+            truth = dataset.target.only(self.judged_rows)
             return class_scores(truth, self.two_classes.ours, self.score.test_predictions)
         return self.assessment.class_scores(dataset) if self.assessment else []
 

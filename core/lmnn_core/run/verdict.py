@@ -254,8 +254,9 @@ def _found(evidence: Evidence, threshold: Threshold, dataset: Dataset) -> str:
 
 
 def threshold_sentence(threshold: Threshold, dataset: Dataset, is_found: bool) -> str:
-    name, least = quoted(dataset.class_names[threshold.label]), f"{threshold.probability:.3g}"
-    rule = f"It says {name} from a probability of {least}"
+    digits = 3 if is_found and threshold.probability < 0.999 else 10
+    name = quoted(dataset.class_names[threshold.label])
+    rule = f"It says {name} from a probability of {threshold.probability:.{digits}g}"
     if is_found:
         return f"{rule}; each row was judged by a threshold found on others."
     return f"{rule}, which flatters if it was chosen on these rows."
