@@ -89,7 +89,7 @@ def explanation(run: FitResult) -> list[str]:
     if run.own_share is not None:
         sentences.append(
             f"This is one part of an ensemble, with {run.own_share:.0%} of the weight in a prediction. "
-            "The other parts are on feature maps, and only the saved model holds them."
+            "Only the saved model holds the other parts."
         )
     return sentences
 

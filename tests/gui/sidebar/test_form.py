@@ -126,3 +126,28 @@ def test_auto_is_asked_for_every_map_or_for_the_linear_one(user, monkeypatch, sc
     user.settle()
     assert asked == [user.controller.settings.changed(feature_map=scope, auto_seconds=60)]
     assert user.controller.settings.feature_map == "kernel"
+
+
+def test_spectra_keep_their_pretreatment_open_and_take_a_typed_range(user):
+    pretreat, span = user.controls["pretreat"], user.controls["range"]
+    user.open("sample:iris")
+    assert pretreat.isHidden()
+    user.open("sample:spectra")
+    assert not pretreat.isHidden()
+    user.controller.edit(test_share=0.5)
+    for typed, kept in (("1500 to 2300", "1500 to 2300"), ("blue", "1500 to 2300"), ("", None)):
+        span.box.setCurrentText(typed)
+        QTest.keyClick(span.box.lineEdit(), Qt.Key.Key_Return)
+        assert user.controller.settings.preparation.range == kept
+        assert span.box.currentText() == (kept or "all")
+    user.controller.edit(test_share=0.6)
+    user.press(Qt.Key.Key_F5)
+    user.settle()
+    controller = user.controller
+    assert controller.result.settings.preparation.pretreatments
+    assert (pretreat.box.currentText(), controller.settings.auto_ridge) == ("auto", True)
+    assert describe_settings(controller.dataset, controller.settings) == "test share 60% · Recommended"
+    user.controls["ridge"].box.setValue(1)
+    user.settle()
+    assert not controller.settings.auto_ridge
+    assert "ridge 1" in describe_settings(controller.dataset, controller.settings)

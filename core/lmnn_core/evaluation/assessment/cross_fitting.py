@@ -101,7 +101,10 @@ def _judge(settings: FitSettings, dataset: Dataset, fold: Fold, monitor: Monitor
     values = dataset.values[fold.validation]
     probabilities = model.predict_proba(values, monitor)
     predictions = predictions_of(probabilities)
-    known, asked = standardised(dataset, fold.train, fold.validation)
+    if model.training.is_of_spectra:  # whose baseline, or a part outside the range, makes no row unusual
+        known, asked = model.training.features, model.preparation.transform(values)
+    else:
+        known, asked = standardised(dataset, fold.train, fold.validation)
     with model.threads(monitor) as threads:
         findings = _Findings(
             model.points,
