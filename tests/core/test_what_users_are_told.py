@@ -114,9 +114,9 @@ def test_fit_file_names_the_option_that_is_wrong(tmp_path, options, message):
         fit_file(tmp_path / "book.xlsx", **options)
 
 
-def test_fit_file_says_what_takes_a_table_in_memory():
+def test_fit_file_says_what_takes_arrays():
     with pytest.raises(TypeError, match="LMNNClassifierCV"):
-        fit_file(pd.DataFrame({"a": [1, 2]}))
+        fit_file([[1, 2]])
 
 
 def test_a_tiny_share_is_written_without_an_exponent_or_a_minus():

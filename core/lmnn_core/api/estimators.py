@@ -25,8 +25,9 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
 
+from lmnn_core.api.frames import frame_values, guess_features, has_words
 from lmnn_core.api.models import Model
-from lmnn_core.data.dataset import GUESS, dataset_from_arrays
+from lmnn_core.data.dataset import GUESS, Dataset, Feature, dataset_from_arrays
 from lmnn_core.data.inference.copies import copy_groups, first_occurrences
 from lmnn_core.data.target import FEWEST_NUMBERS, Classes, Numbers, Target, check_numbers
 from lmnn_core.model.learners import WarmStart
@@ -51,16 +52,18 @@ class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     """What the estimators share: metric-learn's ways of measuring pairs, and pickles that last."""
 
     n_features_in_: int
+    _cell_type: type = np.float64
 
     def pair_distance(self, pairs: ArrayLike) -> Floats:
         """Gives the learned distance, not squared, within each pair of an (n_pairs, 2, n_features) array."""
         check_is_fitted(self)
-        rows = check_array(pairs, dtype=np.float64, allow_nd=True, ensure_2d=False, input_name="pairs")
+        rows: NDArray[Any] = np.asarray(pairs, self._cell_type)
         if rows.shape[1:] != (2, self.n_features_in_):
             raise InputError(
                 f"pairs must have the shape (n_pairs, 2, {self.n_features_in_}), not {rows.shape}."
             )
-        distances: Floats = np.linalg.norm(self._embed(rows[:, 0]) - self._embed(rows[:, 1]), axis=1)
+        firsts, seconds = (self._embed(self._values(rows[:, side])) for side in (0, 1))
+        distances: Floats = np.linalg.norm(firsts - seconds, axis=1)
         return distances
 
     def pair_score(self, pairs: ArrayLike) -> Floats:
@@ -77,15 +80,24 @@ class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         raise NotImplementedError
 
     def _distance(self, u: Any, v: Any, squared: bool = False) -> float:
-        rows = [np.atleast_1d(np.asarray(each, np.float64).squeeze()) for each in (u, v)]
+        rows = [np.atleast_1d(np.asarray(each, self._cell_type).squeeze()) for each in (u, v)]
         if any(row.shape != (self.n_features_in_,) for row in rows):
             raise InputError(f"u and v must each be one row of {self.n_features_in_} numbers.")
-        square = float(np.sum(np.subtract(*self._embed(np.array(rows))) ** 2))
+        square = float(np.sum(np.subtract(*self._embed(self._values(np.array(rows)))) ** 2))
         return square if squared else float(np.sqrt(square))
+
+    def _values(self, rows: Any) -> Floats:
+        """Checks the cells of rows whose columns are known to be right."""
+        values: Floats = check_array(rows, dtype=np.float64)
+        return values
+
+    def _checked(self, X: ArrayLike, y: ArrayLike, **checks: Any) -> Any:
+        """Gives `X` and `y` as arrays, and notes the columns' number and names."""
+        return validate_data(self, X, y, dtype=np.float64, **checks)
 
     def _examples(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, NDArray[Any], Target]:
         """Checks the training rows, and gives them with `y` and its target, whose classes are `classes_`."""
-        rows, y = validate_data(self, X, y, dtype=np.float64)
+        rows, y = self._checked(X, y)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         return rows, np.asarray(y), Classes.of(labels)
@@ -358,9 +370,7 @@ class _Regressor(RegressorMixin, _Learner):
         return self._pipeline
 
     def _examples(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, NDArray[Any], Target]:
-        rows, y = validate_data(
-            self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=FEWEST_NUMBERS
-        )
+        rows, y = self._checked(X, y, y_numeric=True, ensure_min_samples=FEWEST_NUMBERS)
         outcomes = np.array(y, np.float64)
         check_numbers(outcomes, "y")
         return rows, outcomes, Numbers(outcomes)
@@ -419,25 +429,16 @@ _CHOSEN = ("feature_map", "scale", "n_neighbors", "ridge", "equal_ridge", "passe
 
 
 class _Auto(_Learner):
-    """Fits as `lmnn fit --auto` does, on all the rows that it is given."""
+    """Fits as `lmnn fit --auto` does, on all the rows that it is given, with any categories and gaps."""
 
     time_limit: float
+    _cell_type = object
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows that agree in `groups` stay in one fold. Without them, copies of a row do."""
         settings = _settings_of(self).changed(test_share=0, auto_seconds=self.time_limit)
-        rows, y, _ = self._examples(X, y)
-        check_consistent_length(rows, groups)
-        if groups is None:
-            groups = copy_groups(rows, first_occurrences(rows))
-        dataset = dataset_from_arrays(
-            rows,
-            y,
-            feature_names=getattr(self, "feature_names_in_", None),
-            groups=groups,
-            is_numeric=is_regressor(self),
-        )
-        check_training(dataset.values, dataset.labels)
+        dataset = self._dataset(X, y, groups)
+        check_training(np.nan_to_num(dataset.values), dataset.labels)
         run = run_fit(FitRequest(dataset, settings))
 
         self.model_ = Model(replace(run, model=with_probabilities(run.model)))
@@ -457,8 +458,58 @@ class _Auto(_Learner):
     def transform(self, X: ArrayLike) -> Floats:
         return self._embed(self._rows(X))
 
+    def _dataset(self, X: Any, y: ArrayLike, groups: ArrayLike | None) -> Dataset:
+        label = getattr(y, "name", None)
+        if has_words(X):
+            self._examples(X.isna(), y)  # checks all but the cells
+            features = guess_features(X, self._names)
+            rows, y = frame_values(X, self._names, features), np.ravel(y)
+        else:
+            rows, y, _ = self._examples(X, y)
+            features = tuple(map(Feature, self._names))
+        check_consistent_length(rows, groups)
+        dataset = dataset_from_arrays(
+            rows,
+            y,
+            label_name="y" if label is None else str(label),
+            groups=copy_groups(rows, first_occurrences(rows)) if groups is None else groups,
+            is_numeric=is_regressor(self),
+        )
+        return replace(dataset, features=features, has_header=hasattr(self, "feature_names_in_"))
+
+    @property
+    def _names(self) -> list[str]:
+        numbered = (f"x{place + 1}" for place in range(self.n_features_in_))
+        return list(getattr(self, "feature_names_in_", numbered))
+
+    @property
+    def _takes_only_numbers(self) -> bool:
+        features = self.model_._run.data.dataset.features
+        return len(features) == self.n_features_in_ and not any(f.categories or f.unit for f in features)
+
+    def _checked(self, X: ArrayLike, y: ArrayLike, **checks: Any) -> Any:
+        return super()._checked(X, y, ensure_all_finite="allow-nan", **checks)
+
+    def _rows(self, X: Any) -> Floats:
+        check_is_fitted(self, "model_")
+        # scikit-learn's checks of the shape come before those of the cells, which may be words.
+        cells = X.isna() if has_words(X) else X
+        validate_data(self, cells, dtype=None, ensure_all_finite=False, reset=False)
+        return self._values(X)
+
+    def _values(self, rows: Any) -> Floats:
+        if has_words(rows) or not self._takes_only_numbers:
+            return frame_values(rows, self._names, self.model_._run.data.dataset.features)
+        values: Floats = check_array(rows, dtype=np.float64, ensure_all_finite="allow-nan")
+        return values
+
     def _embed(self, rows: Floats) -> Floats:
         return self.model_._run.model.transform(rows)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
     @property
     def _n_features_out(self) -> int:
@@ -467,6 +518,8 @@ class _Auto(_Learner):
 
 class LMNNClassifierCV(ClassifierMixin, _Auto):
     """Chooses its own settings by cross-validation inside the rows that it is fitted on, scaling included.
+
+    `X` may have gaps and, as a DataFrame, columns of categories.
 
     Parameters
     ----------

@@ -1,13 +1,17 @@
 """A fitted run for scripts: `load_model` opens one, and `fit_file` makes one."""
 
+import html
 import io
 import os
 import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lmnn_core.analysis.outcome_view import outcome_view
+from lmnn_core.choices import MAPS, RULES
+from lmnn_core.data.dataset import Pasted
 from lmnn_core.data.loading import load_edited
 from lmnn_core.data.new_rows import values_from_rows
 from lmnn_core.model.pipeline import LEVEL
@@ -21,6 +25,7 @@ from lmnn_core.run.verdict import verdict_of
 from lmnn_core.utils.arrays import Floats, Texts
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.safe_writing import Location
+from lmnn_core.utils.wording import listed
 
 _MISLEADING = ("leak", "leak_kept", "missing_code")  # notices without which a result would deceive
 
@@ -97,6 +102,22 @@ class Model:
         objective = "" if self.objective_ is None else f", objective {self.objective_:.6g}"
         return f"<LMNN model of {self._run.data.dataset.name}: {self.status_}{objective}>"
 
+    def _repr_html_(self) -> str:
+        """Gives the summary that a notebook shows."""
+        dataset, settings = self._run.data.dataset, self._run.settings
+        method = MAPS[settings.feature_map].title, RULES[settings.rule].title
+        facts = {
+            "Table": f"{dataset.name}: {dataset.summary}",
+            "Predicts": dataset.label_name,
+            "From": listed(dataset.column_names(range(len(dataset.features))), show=str),
+            "Method": f"{settings.learner_title}: {', '.join(method).lower()} ({self.status_})",
+            "Verdict": self.verdict_,
+        }
+        cell = 'style="text-align: left"'
+        rows = (f"<tr><th {cell}>{key}</th><td {cell}>{html.escape(facts[key])}</td></tr>" for key in facts)
+        # Without these classes, a notebook would set what lies between two $ as mathematics.
+        return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the bytes of the .lmnn file, which every later release opens."""
         stream = io.BytesIO()
@@ -124,13 +145,17 @@ def load_model(path: Location, run: int | None = None) -> Model:
     return Model(open_project(path).run(run))
 
 
-def fit_file(source: Location, *, edits: Any = None, **options: Any) -> Model:
-    """Reads, splits, prepares and fits as `lmnn fit` does. docs/commands.md lists the options."""
+def fit_file(source: Location | pd.DataFrame, *, edits: Any = None, **options: Any) -> Model:
+    """Fits a file or a DataFrame as `lmnn fit` does. docs/commands.md lists the options."""
     from lmnn_core.run.assessing import fit_and_judge
 
-    if not isinstance(source, str | os.PathLike):
+    if isinstance(source, pd.DataFrame):
+        if source.empty:
+            raise InputError("The DataFrame has no rows of data.")
+        source = Pasted(frame=source.copy())  # the model keeps its cells, which the caller may change later
+    elif not isinstance(source, str | os.PathLike):
         kind = type(source).__name__
-        raise TypeError(f"fit_file takes a path, not a {kind}. For rows in memory, use LMNNClassifierCV.")
+        raise TypeError(f"fit_file takes a path or a DataFrame, not a {kind}. LMNNClassifierCV takes arrays.")
     reading, chosen = from_keywords(options)
     dataset = load_edited(source, reading, edits)
     for notice in dataset.notices:

@@ -89,9 +89,10 @@ Codes = tuple[tuple[str, str], ...]  # each code with its label, as SPSS, Stata 
 
 @dataclass(frozen=True)
 class Pasted:
-    """Cells from the clipboard, in place of a path."""
+    """Cells from the clipboard, or a script's DataFrame, in place of a path."""
 
-    text: str
+    text: str = ""
+    frame: object = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,7 @@ class Dataset:
     """
 
     name: str
-    source: str  # a path, or "sample:wine"; empty for pasted cells
+    source: str  # a path, or "sample:wine"; empty for pasted cells or a DataFrame
     features: tuple[Feature, ...]
     values: Floats  # (n, features); a category is its index, a missing cell NaN
     label_name: str

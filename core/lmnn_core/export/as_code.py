@@ -52,7 +52,7 @@ def _plain(value: Any) -> Any:
 
 def _remarks(run: FitResult) -> Iterator[str]:
     if not run.data.dataset.source:
-        yield f"The cells were pasted: first save them as the text file {PASTED_FILE}."
+        yield f"The cells came from no file: first save them as the text file {PASTED_FILE}."
     if run.metric.status in (Status.CANCELLED, Status.TIME_LIMIT):
         yield "This run was cut short, so a repeat will end at another objective."
     if any(

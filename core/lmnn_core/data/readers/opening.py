@@ -28,6 +28,7 @@ from lmnn_core.data.readers.formats import (
 from lmnn_core.data.readers.named_arrays import append_column, matrix_table
 from lmnn_core.data.readers.picture_folder import read_folder
 from lmnn_core.data.readers.refusals import WrongEncoding, explained, not_a_table, refuse_known_kind
+from lmnn_core.data.readers.typed_columns import table_of_frame
 from lmnn_core.data.samples import PREFIX, load_sample
 from lmnn_core.data.table import Table
 from lmnn_core.utils.cleanup import temporary_folder
@@ -50,6 +51,8 @@ _NOT_DATA = re.compile(r"/$|(^|/)(\.|index$|readme|licen[sc]e)|[.-](names|info|d
 
 def read_table(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> tuple[str, Table]:
     """Reads a source, and gives its short name and its table."""
+    if isinstance(source, Pasted) and source.frame is not None:
+        return "DataFrame", table_of_frame("The DataFrame", source.frame)
     if isinstance(source, Pasted):
         name = "Pasted cells"
         check_bytes(name, len(source.text))

@@ -64,6 +64,8 @@ def _frame(rows: Any, known: Sequence[str]) -> Any:
 
 
 def _cells(series: Any) -> Cells:
+    if isinstance(series.dtype, pd.CategoricalDtype):  # spelt as when the table was read: 1, and not 1.0
+        return cells_of(series).cast(pa.string()).fill_null("")
     if series.dtype.kind in "iuf":
         return pa.chunked_array([series.to_numpy(dtype=np.float64, na_value=np.nan)])
     if series.dtype.kind == "O" and any(isinstance(cell, list | tuple | np.ndarray) for cell in series[:100]):
