@@ -3,17 +3,21 @@
 A field's name is its keyword in `fit_file` and its key in a .lmnn file. Users' pickles name this module.
 """
 
+import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from lmnn_core.choices import LEARNERS, MAP_CHOICES, MISSING, RULES, SCALES, SOLVERS
+from lmnn_core.choices import FILTERS, LEARNERS, MAP_CHOICES, MISSING, PRETREATMENTS, RULES, SCALES, SOLVERS
 from lmnn_core.utils.declarations import (
     COUNT,
     FLAG,
     PATH,
     POSITIVE,
+    TEXT,
+    Allowed,
     Dial,
     Setting,
     check_declared,
@@ -32,6 +36,23 @@ _RIDGE_BY_ROWS_PER_FEATURE = ((20, 0.3), (4, 1.0), (0, 3.0))
 _ROWS = whole("a whole number", lambda rows: True)  # the split knows how many there are
 _MOST_VOTERS_BESIDE_SOFT = 9
 _RIDGES = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)
+
+
+def class_and_share(text: str) -> tuple[str, float]:
+    """Reads CLASS=P, where the class may hold = too. The share is NaN where it is no number."""
+    name, _, share = text.rpartition("=")
+    try:
+        return name, float(share)
+    except ValueError:
+        return name, math.nan
+
+
+def _is_class_and_share(value: object) -> bool:
+    name, share = class_and_share(value) if isinstance(value, str) else ("", 0.0)
+    return bool(name) and 0 < share <= 1
+
+
+_CLASS_AND_SHARE = Allowed(str, "CLASS=P, with P above 0 and at most 1", _is_class_and_share)
 
 
 @dataclass(frozen=True)
@@ -76,9 +97,75 @@ class PreparationSettings:
         "Replace the features by this many principal components, which are quicker to fit.",
         Dial(0, 100_000, suffix=" components", unset="Off"),
     )
+    pretreat: str = setting(
+        "none",
+        TEXT,
+        "--pretreat",
+        "Pretreatment",
+        "What is done to each spectrum first, against baseline and scatter: auto, which the training rows "
+        f"decide; none; or steps in order, such as snv,d1, from {', '.join(PRETREATMENTS)}. The last three "
+        "may name their window in points, as in d1:25.",
+        is_rare=False,
+        usual=("auto", "none", "smooth", "snv", "msc", "snv,detrend", "d1", "d2", "snv,d1", "snv,d2"),
+    )
+    range: str | None = setting(
+        None,
+        TEXT,
+        "--range",
+        "Range",
+        "The part of the spectrum's axis to keep, as FROM:TO, such as 1200:1800. The rest is not fitted.",
+        is_rare=False,
+        usual=("all",),
+    )
 
     def __post_init__(self) -> None:
+        if isinstance(self.range, tuple | list):
+            object.__setattr__(self, "range", ":".join(map(str, self.range)))
         check_declared(self)
+        object.__setattr__(self, "pretreat", re.sub(r"[\s,+]+", ",", self.pretreat.strip().lower()))
+        _ = self.pretreatments, self.limits
+
+    @property
+    def pretreatments(self) -> dict[str, int | None]:
+        """The steps in their order, each with its window if that is given."""
+        steps: dict[str, int | None] = {}
+        for word in () if self.pretreat in ("auto", "none") else self.pretreat.split(","):
+            name, colon, window = word.partition(":")
+            if name not in PRETREATMENTS or name in steps:
+                raise InputError(
+                    f"The pretreatment must be auto, none, or steps from {', '.join(PRETREATMENTS)}, "
+                    f"each at most once, not {self.pretreat!r}."
+                )
+            if colon and not (name in FILTERS and window.isdecimal() and int(window) in range(3, 10**6, 2)):
+                raise InputError(
+                    f"{word} is no pretreatment: {', '.join(FILTERS)} take a window, which is an odd number "
+                    "of points from 3."
+                )
+            steps[name] = int(window) if colon else None
+        return steps
+
+    @property
+    def pretreatment_title(self) -> str:
+        """The steps in words, such as "SNV, then 1st derivative over 25 points"."""
+        steps = self.pretreatments.items()
+        titles = (
+            PRETREATMENTS[name].title + (f" over {size} points" if size else "") for name, size in steps
+        )
+        return ", then ".join(titles) or self.pretreat
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The ends of the range, the lower first. One that is left out is infinite."""
+        try:
+            first, last = re.split(r":|–|\bto\b|(?<=\d)\s*-", self.range or ":")
+            low, high = sorted((float(first.strip() or "-inf"), float(last.strip() or "inf")))
+        except ValueError:
+            low = high = math.nan
+        if not low < high:
+            raise InputError(
+                f"The range must be two places on the axis, as in 1200:1800, not {self.range!r}."
+            )
+        return low, high
 
 
 @dataclass(frozen=True)
@@ -212,9 +299,28 @@ class FitSettings:
         "Balance classes",
         "Every class counts alike, in the vote and in Auto's choice, so that a rare one is found more often.",
     )
+    auto_ridge: bool = setting(
+        False,
+        FLAG,
+        "--auto-ridge",
+        "Choose ridge",
+        "The training rows decide the ridge, as they do for spectra until you give one.",
+    )
+    threshold: str | None = setting(
+        None, _CLASS_AND_SHARE, "--threshold", None, "With two classes: say CLASS from the probability P up."
+    )
+    sensitivity: str | None = setting(
+        None,
+        _CLASS_AND_SHARE,
+        "--sensitivity",
+        None,
+        "With two classes: take the threshold that finds the share P of CLASS.",
+    )
 
     def __post_init__(self) -> None:
         check_declared(self)
+        if self.threshold and self.sensitivity:
+            raise InputError("A sensitivity finds its own threshold: give only one of the two.")
         if self.rule == "per-class" and (self.feature_map == "blend" or self.learner != "lmnn"):
             raise InputError(
                 "Per-class metrics start from one LMNN metric: choose another rule for a blend, NCA or LDA."
@@ -230,6 +336,10 @@ class FitSettings:
     @property
     def learner_title(self) -> str:
         return "Imported" if self.metric else LEARNERS[self.learner].title
+
+    @property
+    def has_threshold(self) -> bool:
+        return bool(self.threshold or self.sensitivity)
 
     @property
     def has_graded_rule(self) -> bool:
@@ -252,8 +362,15 @@ class FitSettings:
         """Auto's seconds, or None if it is not asked for."""
         return self.auto_seconds or (AUTO_SECONDS if self.feature_map == "auto" else None)
 
+    @property
+    def is_open(self) -> bool:
+        """Whether the training rows have yet to decide some of these."""
+        return self.auto_budget is not None or self.auto_ridge or self.preparation.pretreat == "auto"
+
     def changed(self, **changes: Any) -> Self:
-        """Changes fields by their own names, whichever record they are in."""
+        """Changes fields by their own names, whichever record they are in. A given ridge is not chosen."""
+        if "ridge" in changes:
+            changes.setdefault("auto_ridge", False)
         by_part: dict[str, dict[str, Any]] = {}
         for name, value in changes.items():
             by_part.setdefault(SETTINGS[name][0], {})[name] = value

@@ -20,11 +20,9 @@ from lmnn_core.analysis.suspect_labels import SuspectLabels, suspect_labels
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Timeline
 from lmnn_core.analysis.two_runs import Contrast, Rival, contrast_runs
 from lmnn_core.analysis.unlabelled import UnlabelledPredictions, predict_unlabelled
-from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edit import Edit
-from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
-from lmnn_core.evaluation.scores import ClassScores, class_scores
+from lmnn_core.evaluation.scores import ClassScores
 from lmnn_core.model.metric import Metric, MetricProgress
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
@@ -61,6 +59,7 @@ class Scene(QObject):
     run_wanted = Signal(FitResult)  # on show
     left_run_chosen = Signal()
     edit_wanted = Signal(Edit)
+    threshold_wanted = Signal(object, object)  # the settings `threshold` and `sensitivity`
     remedy_wanted = Signal(Remedy)  # and then a fit
 
     projection = Analysis[Projection](Part.PROJECTION)
@@ -216,6 +215,8 @@ class Scene(QObject):
         parts = Part.RUNS | Part.WAITING
         self.runs = {new if run is old else run: title for run, title in self.runs.items()}
         is_judged_anew = old.held_out is None and new.held_out is not None
+        is_decided_anew = new.held_out is not None and new.score is not old.score
+        self.assessing.carry_over(old, new)
         if self.left_run is old:
             self.left_run = new
             self._placing.place_rival()
@@ -223,11 +224,15 @@ class Scene(QObject):
             self.result = self._last_run = new
             self._judge()
             self._read_assessment()
+            if new.model.threshold != old.model.threshold:
+                self._predict_new_rows()
             parts |= Part.ASSESSMENT
         if self.result is new and is_judged_anew:
+            self._placing.place_held_out()
+        if self.result is new and (is_judged_anew or is_decided_anew):
             self.mistakes = mistakes_of(new)
             self._group_rows()
-            self._placing.place_held_out()
+            self._study_row()
             parts |= Part.MISTAKES
         if new in (self.result, self.left_run):
             self._contrast_runs()
@@ -451,7 +456,7 @@ class Scene(QObject):
         data, result = self.data, self.result
         if result and result.assessment:
             self._last_assessed = result
-            self.analyses.submit(Part.SCORES, partial(_score, result.data.dataset, result.assessment))
+            self.analyses.submit(Part.SCORES, lambda _: result.class_scores())
         else:
             self.analyses.discard(Part.SCORES)
         if data and (run := self._last_assessed):
@@ -500,7 +505,3 @@ def _compute_timeline(result: FitResult, monitor: Monitor) -> Timeline:
     from lmnn_core.analysis.timeline_scan import compute_timeline
 
     return compute_timeline(result, monitor)
-
-
-def _score(dataset: Dataset, assessment: Assessment, _: Monitor) -> list[ClassScores]:
-    return class_scores(assessment.truth(dataset), assessment.probabilities)

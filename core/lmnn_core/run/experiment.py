@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from lmnn_core.evaluation.auto.search import Tuning, after_tuning, tune
+from lmnn_core.evaluation.threshold import sought_class
 from lmnn_core.model.learners import COLD, WarmStart
 from lmnn_core.model.loss_comparison import beside_optimum
 from lmnn_core.model.pipeline import Pipeline
@@ -13,7 +14,8 @@ from lmnn_core.model.training import Learned, learn, with_rule
 from lmnn_core.preprocessing.prepared_data import prepare_in_time
 from lmnn_core.run.result import FitRequest, FitResult, Preview, deciding_score
 from lmnn_core.run.scores import Scores, cost_per_query, estimate_scores, measure_scores, with_rule_scores
-from lmnn_core.run.verdict import evidence_of, missed_classes
+from lmnn_core.run.threshold import with_own_threshold
+from lmnn_core.run.verdict import with_verdict_notices
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
@@ -37,15 +39,18 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
     reported before a long scoring begins, for whoever wants to keep it safe.
     """
     started = time.perf_counter()
+    sought_class(request.dataset, request.settings)  # refuses early
     tuning = Tuning(request.settings)
-    if request.settings.auto_budget is not None:
-        if request.settings.metric:
+    if request.settings.is_open:
+        is_auto = request.settings.auto_budget is not None
+        if is_auto and request.settings.metric:
             raise InputError("A matrix from a file is taken as it is, so Auto has nothing to choose.")
         monitor = monitor.with_extras_within(request.settings.auto_budget)
         train, _ = split_rows(request.dataset, request.settings.split, request.settings.preparation.missing)
         tuning = tune(request.dataset.only(train), request.settings, monitor)
-        monitor, warm = after_tuning(monitor), None
+        monitor, warm = after_tuning(monitor), None if is_auto else warm
     settings = tuning.settings
+    chosen = _what_was_chosen(request.settings, settings)
 
     if warm and not _has_same_rows(warm, FitRequest(request.dataset, settings)):
         warm = None
@@ -65,7 +70,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
 
     def assemble(model: Pipeline, learned: Learned, scores: Scores) -> FitResult:
         rotation = [_ROTATION] if settings.classroom else []
-        notices = (*data.notices, *learned.notices, *scores.notices, *rotation, *tuning.notices)
+        notices = (*data.notices, *learned.notices, *scores.notices, *rotation, *tuning.notices, *chosen)
         run = FitResult(
             data,
             replace(model),  # without its cached points, since a window keeps many runs
@@ -74,7 +79,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
             trials=tuning.trials,
             matrix_file=InputFile.of(settings.metric) if settings.metric else None,
             loss_comparison=learned.loss_comparison,
-            searched=None if request.settings.auto_budget is None else request.settings,
+            searched=request.settings if request.settings.is_open else None,
         )
         return with_verdict_notices(run)
 
@@ -117,14 +122,16 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
     except (Cancelled, MemoryError):
         monitor.finishing().check()
         scores = with_rule_scores(estimate(), data, model, monitor.finishing())
-    return assemble(model, learned, scores)
+    return with_own_threshold(assemble(model, learned, scores), monitor.finishing())
 
 
-def with_verdict_notices(run: FitResult) -> FitResult:
-    """Lists among a run's notices the classes that it mostly misses."""
-    evidence, notices = evidence_of(run), [notice for notice in run.notices if notice.code != "rare_class"]
-    missed = evidence and missed_classes(evidence, run.data.dataset)
-    return replace(run, notices=(*notices, missed) if missed else tuple(notices))
+def _what_was_chosen(asked: FitSettings, chosen: FitSettings) -> list[Notice]:
+    parts = []
+    if asked.preparation.pretreat == "auto" and chosen.preparation.pretreatments:
+        parts.append(f"the pretreatment ({chosen.preparation.pretreatment_title})")
+    if asked.auto_ridge and chosen.learner == "lmnn" and not chosen.metric:
+        parts.append(f"the ridge ({chosen.solver.ridge:g})")
+    return [Notice("chosen", f"Folds of the training rows chose {' and '.join(parts)}.")] if parts else []
 
 
 def _has_plain_scores(run: FitResult) -> bool:
