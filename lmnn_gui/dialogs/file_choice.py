@@ -49,11 +49,11 @@ def choose_new_rows(parent: QWidget, dataset: Dataset, then: Callable[[Path], ob
     if dataset.thumbnails:
         choose_input(parent, "New rows", "Tables and pictures", (*SUFFIXES, *PICTURE_SUFFIXES), then)
     else:
-        choose_input(parent, "New rows", "Tables", SUFFIXES, then)
+        choose_input(parent, "New rows", "Tables and spectra", SUFFIXES, then)
 
 
-def choose_pictures(parent: QWidget, then: Callable[[Path], object]) -> None:
-    if path := QFileDialog.getExistingDirectory(parent, "A folder of new pictures", str(usual_folder())):
+def choose_folder(parent: QWidget, then: Callable[[Path], object]) -> None:
+    if path := QFileDialog.getExistingDirectory(parent, "A folder of new rows", str(usual_folder())):
         then(Path(path))
 
 

@@ -24,6 +24,7 @@ from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.dialogs.import_dialog import ImportDialog
 from lmnn_gui.files.document import LOAD, Document
+from lmnn_gui.files.drops import are_scans, as_source, local_paths
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.folders import RecentFiles
 from lmnn_gui.state.worker import Runner
@@ -35,6 +36,7 @@ class Opener(QObject):
     """What is on show stays until the new data has been read and prepared."""
 
     reloaded = Signal()
+    rows_dropped = Signal(str, ReadOptions)
 
     def __init__(
         self, window: QWidget, runner: Runner, controller: Controller, document: Document, recent: RecentFiles
@@ -58,32 +60,49 @@ class Opener(QObject):
             self.open(path)
 
     def choose_folder(self) -> None:
-        title = "Open a folder of pictures, with a sub-folder for each class"
+        title = "Open a folder of spectra or pictures"
         if path := QFileDialog.getExistingDirectory(self._window, title, str(self._recent.folder())):
             self.open(path)
 
-    def open(self, source: str | Pasted) -> None:
+    def open(self, source: str | Pasted, options: ReadOptions = GUESS) -> None:
         if isinstance(source, str) and Path(source).suffix.lower() == SUFFIX:
             self._document.open(Path(source))
             return
         if isinstance(source, str) and not source.startswith(PREFIX):
             source = str(Path(source).absolute())
-        self._in_place_of_the_work(lambda: self._read(source, GUESS, None))
+        self._in_place_of_the_work(lambda: self._read(source, options, None))
 
     def paste(self) -> None:
         self.take(QGuiApplication.clipboard().mimeData())
 
     def take(self, content: QMimeData | None) -> None:
-        """Open what was dropped or copied: one file, or cells."""
-        paths = [url.toLocalFile() for url in content.urls() if url.isLocalFile()] if content else []
-        if len(paths) == 1:
-            self.open(paths[0])
-        elif paths:
-            self._controller.report(InputError(f"Those are {len(paths)} files. Open one at a time."))
+        """Open what was dropped or copied: a file, a folder, several spectra, or cells."""
+        if paths := local_paths(content):
+            self._take_files(paths)
         elif content and content.text().strip():
             self.open(Pasted(content.text()))
         else:
             self._controller.report(InputError("There are no cells to paste. Copy a table, with its header."))
+
+    def _take_files(self, paths: list[str]) -> None:
+        """Spectra are new rows for those on show, if there is a run to predict them or only one file."""
+        dataset = self._controller.dataset
+        may_be_new = bool(dataset and dataset.spectrum and (self._controller.runs or len(paths) == 1))
+
+        def take(found: tuple[tuple[str, ReadOptions], bool]) -> None:
+            (source, options), is_scans = found
+            if is_scans and may_be_new:
+                self.rows_dropped.emit(source, options)
+            elif is_scans or len(paths) == 1 or all(Path(path).is_dir() for path in paths):
+                self.open(source, options)
+            else:
+                text = f"Those are {len(paths)} files, and no spectra. Open tables one at a time."
+                self._controller.report(InputError(text))
+
+        if len(paths) == 1 and not may_be_new:
+            self.open(paths[0])
+        else:
+            self._submit(lambda _: (as_source(paths), are_scans(paths)), take)
 
     def review(self) -> None:
         """Let the user correct how the data on show was read."""
@@ -171,7 +190,7 @@ class Opener(QObject):
         then: Callable[[], object] | None = None,
     ) -> None:
         def on_read(reading: Reading) -> None:
-            if not reading.is_usable or (reading.needs_review and options is GUESS):
+            if not reading.is_usable or (reading.needs_review and settings is None):
                 self._show_dialog(reading, lambda reviewed: self._prepare(reviewed, settings, then))
             else:
                 self._prepare(reading, settings, then)

@@ -11,6 +11,7 @@ from lmnn_core.evaluation.assessment.record import Assessment, Importance, Subse
 from lmnn_core.utils.notices import Remedy
 from lmnn_core.utils.wording import counted, listed
 from lmnn_gui import theme
+from lmnn_gui.plots.band_curve import BandCurve
 from lmnn_gui.plots.bars import Bar, Bars
 from lmnn_gui.plots.painting import SMALL
 from lmnn_gui.plots.plot import LogScale, Plot
@@ -32,6 +33,7 @@ class ImportancePanel(AssessmentPanel):
             "How many points held-out predictions lose when the column is "
             "shuffled, with its 95% interval. It is grey where that includes 0.",
         )
+        self.bands = BandCurve()
         self.curve = Plot(
             "Error against columns kept",
             "The cross-validated error and its 95% interval. The columns are chosen afresh in each fold.",
@@ -53,11 +55,12 @@ class ImportancePanel(AssessmentPanel):
             each.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         layout = tight_grid(self.content)
         layout.addWidget(self.bars, 0, 0)
+        layout.addWidget(self.bands, 0, 0)
         layout.addWidget(self.curve, 0, 1)
         layout.addLayout(toolbar_row(self.stand_ins), 1, 0)
         layout.addLayout(toolbar_row(self.chosen_columns, self.count, self.keep, self.try_fewer), 1, 1)
         layout.setRowStretch(0, 1)
-        layout.setColumnStretch(0, 9)
+        self._layout = layout
         layout.setColumnStretch(1, 11)
         self.follow(self._show, Part.RESULT | Part.ASSESSMENT)
         self.follow(self._show_offer, Part.RESULT | Part.ASSESSMENT | Part.ASSESSING)
@@ -79,6 +82,7 @@ class ImportancePanel(AssessmentPanel):
         self.bars.set_message("" if ranked else "The run is not cross-validated.")
         self.bars.set_bars([_bar(each) for each in ranked[:_MOST_BARS]])
         self.stand_ins.set_text(_stand_ins(ranked, self.scene.outcome.words.merit))
+        self._show_bands(ranked)
         with QSignalBlocker(self.count):
             self.count.clear()
             self.count.addItems(
@@ -89,6 +93,21 @@ class ImportancePanel(AssessmentPanel):
             )
             self.count.setCurrentIndex(_fewest_that_do(self._subsets))
         self._draw_curve()
+
+    def _show_bands(self, ranked: Sequence[Importance]) -> None:
+        """Show a spectrum's importance along its axis, in place of the bars."""
+        dataset = self.scene.result.data.dataset if self.scene.result and ranked else None
+        if dataset and dataset.spectrum:
+            self.bands.set_importance(dataset, ranked)
+            bands = {band.name for band in dataset.spectrum.bands()}
+            others = [f"{each.column} {100 * each.mean:.1f}" for each in ranked if each.column not in bands]
+            text = f"Points of {self.scene.outcome.words.merit} lost when the band is shuffled."
+            self.stand_ins.set_text(f"{text} Other columns: {listed(others, 20, str)}." if others else text)
+        else:
+            self.bands.set_message("The rows are no spectra.")
+        self.bands.setVisible(not self.bands.message)
+        self.bars.setVisible(bool(self.bands.message))
+        self._layout.setColumnStretch(0, 9 if self.bands.message else 24)
 
     def _show_offer(self) -> None:
         assessing, run = self.scene.assessing, self.scene.result

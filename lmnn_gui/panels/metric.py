@@ -1,5 +1,7 @@
 """Shows what was learned, in the table's own columns: a page for a linear metric, and one for any other."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QStackedWidget
@@ -128,9 +130,18 @@ class LinearPage(Panel):
         names = [metric.names[feature] for feature in metric.mapped]
         axes = [f"z{axis + 1}" for axis in range(len(metric.components))]
         self.matrix.set_heading(f"M, {units}")
-        self.matrix.set_matrix(signed_matrix(metric.matrix, names, names))
         self.components.set_heading(f"L, {units}")
-        self.components.set_matrix(signed_matrix(metric.components, axes, names))
+        matrix, components = (
+            signed_matrix(metric.matrix, names, names),
+            signed_matrix(metric.components, axes, names),
+        )
+        if spectrum := result.data.dataset.spectrum:
+            matrix = replace(
+                matrix, row_axis=metric.axis, column_axis=metric.axis, column_title=spectrum.title
+            )
+            components = replace(components, column_axis=metric.axis, column_title=spectrum.title)
+        self.matrix.set_matrix(matrix)
+        self.components.set_matrix(components)
         _show_pixels(self.picture, metric.picture, result.data.dataset)
         if metric.picture is None:
             self.shown.removeItem(2)
@@ -163,7 +174,11 @@ def _linear_notes(result: FitResult, metric: MetricView) -> list[str]:
         notes.append("PCA is folded in, so these are the table's own columns.")
     if preparation.find(UnitLength):
         notes.append("It applies after each row is scaled to length 1.")
-    if len(metric.mapped) < len(metric.names):
+    if preparation.pretreatments:
+        notes.append("It applies to the pretreated spectrum.")
+    if len(metric.axis) and len(metric.mapped) < len(metric.names):
+        notes.append(f"It is shown at {len(metric.axis):,} evenly spaced points.")
+    elif len(metric.mapped) < len(metric.names):
         notes.append(f"Of {len(metric.names):,} features, the {len(metric.mapped):,} largest in M are shown.")
     return notes
 

@@ -39,7 +39,7 @@ class NewRowsPanel(Panel):
         super().__init__(scene, "New rows", "Rows to be predicted, and what the run makes of each.")
         self.summary, self.note = summary_label(), footnote()
         self.add = button("Add a file…", "Bring in rows to be predicted.")
-        self.add_folder = button("Add a folder…", "Bring in a folder of pictures to be predicted.")
+        self.add_folder = button("Add a folder…", "Bring in a folder of spectra or pictures to be predicted.")
         self.paste = button("Paste", "Bring in cells copied from a spreadsheet.")
         self.remove = button("Clear", "Remove the added rows that you have not labelled.")
         tip = "Give the selected rows the class that they are taken for, so that later fits learn from them."
@@ -64,7 +64,7 @@ class NewRowsPanel(Panel):
     def _show(self) -> None:
         dataset, predicted = self.scene.data.dataset if self.scene.data else None, self.scene.new_predictions
         self.remove.setVisible(dataset is not None and has_added_rows(dataset))
-        self.add_folder.setVisible(bool(dataset and dataset.thumbnails))
+        self.add_folder.setVisible(bool(dataset and (dataset.thumbnails or dataset.spectrum)))
         self.save.setVisible(predicted is not None)
         self.coordinates.setVisible(predicted is not None)
         if dataset is None or not (rows := dataset.unlabelled):

@@ -26,6 +26,7 @@ from lmnn_gui.plots.painting import (
     paint_upright,
     text_width,
 )
+from lmnn_gui.plots.plot import Scale
 
 Words = NDArray[np.uint32]  # colours, as 0xAARRGGBB
 
@@ -55,6 +56,9 @@ class Matrix:
     row_title: str = ""
     column_title: str = ""
     has_plain_diagonal: bool = False  # grey, and outside the colour scale
+    # Where the first rows or columns are a spectrum's points: their places, which are marked as on an axis.
+    row_axis: Floats | None = None
+    column_axis: Floats | None = None
 
 
 def signed_matrix(values: Floats, rows: Sequence[str], columns: Sequence[str]) -> Matrix:
@@ -158,14 +162,16 @@ class HeatMap(Canvas):
         def widest(names: Sequence[str]) -> float:
             return max(map(text_width, sorted(names, key=len)[-_MEASURED_NAMES:]))
 
-        name_width = min(widest(matrix.row_names), 0.3 * body.width())
+        name_width = min(widest(_written(matrix.row_names, matrix.row_axis)), 0.3 * body.width())
         left = name_width + _GAP + (line + 2 if matrix.row_title else 0)
         bar_text = text_width(wording.compact(-matrix.limit if matrix.negative else matrix.limit))
         width = max(body.width() - left - _BAR_WIDTH - _GAP - bar_text, 1)
         room = body.height() - _GAP - (line if matrix.column_title else 0)
         side = min(width / columns, max(room - line, 1) / rows, _LARGEST_CELL)
         column_names = widest(matrix.column_names)
-        is_upright = column_names > max(min(width / columns, 1.8 * side) - 2, line)
+        is_upright = matrix.column_axis is None and column_names > max(
+            min(width / columns, 1.8 * side) - 2, line
+        )
         name_height = min(column_names, 0.27 * room) if is_upright else line
         # Cells stay near to square, but may stretch to use the room.
         height = min(max(room - name_height, 1), rows * max(1.5 * side, line))
@@ -202,7 +208,10 @@ class HeatMap(Canvas):
         shades, cells, line = theme.colours(), grid.cells, line_height()
         first = self.cell_box(0, 0, cells)
         font = _font_within(first.height())
-        for row in range(0, len(matrix.row_names), _stride(font, first.height())):
+        self._paint_ticks(painter, matrix, grid)
+        named_rows = len(matrix.row_names) if matrix.row_axis is None else 0
+        named_columns = len(matrix.column_names) if matrix.column_axis is None else 0
+        for row in range(0, named_rows, _stride(font, first.height())):
             left, top = cells.left() - _GAP - grid.name_width, first.top() + row * first.height()
             box = QRectF(left, top, grid.name_width, first.height())
             paint_text(painter, box, matrix.row_names[row], shades.text, font, RIGHT)
@@ -211,7 +220,7 @@ class HeatMap(Canvas):
         if not grid.is_upright:
             widest = max(map(QFontMetricsF(font).horizontalAdvance, matrix.column_names))
             stride = math.ceil((widest + 1 if widest > line else 0.8 * widest) / first.width()) or 1
-        for column in range(0, len(matrix.column_names), stride):
+        for column in range(0, named_columns, stride):
             box = QRectF(
                 first.left() + column * first.width(), cells.bottom() + 3, first.width(), grid.name_height
             )
@@ -227,6 +236,31 @@ class HeatMap(Canvas):
         )
         below = QRectF(cells.left() - 30, cells.bottom() + grid.name_height + 3, cells.width() + 60, line)
         paint_text(painter, below, matrix.column_title, shades.muted, font, CENTRE)
+
+    def _paint_ticks(self, painter: QPainter, matrix: Matrix, grid: _Grid) -> None:
+        cells, line, font, colour = grid.cells, line_height(), theme.font(SMALL), theme.colours().text
+        first = self.cell_box(0, 0, cells)
+        for index, text in _ticks(matrix.row_axis, cells.height() / (1.5 * line)):
+            top = cells.top() + (index + 0.5) * first.height() - line / 2
+            box = QRectF(cells.left() - _GAP - grid.name_width, top, grid.name_width, line)
+            paint_text(painter, box, text, colour, font, RIGHT)
+        for index, text in _ticks(matrix.column_axis, cells.width() / (3 * line)):
+            box = QRectF(
+                cells.left() + (index + 0.5) * first.width() - 2 * line, cells.bottom() + 3, 4 * line, line
+            )
+            paint_text(painter, box, text, colour, font, CENTRE)
+
+
+def _ticks(axis: Floats | None, most: float) -> list[tuple[int, str]]:
+    """Find round places on an axis, each with its nearest point."""
+    if axis is None:
+        return []
+    places = Scale().ticks(float(axis.min()), float(axis.max()), most)
+    return [(int(np.abs(axis - place).argmin()), f"{place:.10g}") for place in places]
+
+
+def _written(names: Sequence[str], axis: Floats | None) -> Sequence[str]:
+    return names if axis is None else [text for _, text in _ticks(axis, 20)] or [""]
 
 
 def _font_within(pixels: float) -> QFont:

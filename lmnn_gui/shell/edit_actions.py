@@ -12,7 +12,7 @@ from lmnn_core.data.dataset import Pasted
 from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_gui import theme
 from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog, ValueDialog
-from lmnn_gui.dialogs.file_choice import choose_new_rows, choose_pictures
+from lmnn_gui.dialogs.file_choice import choose_folder, choose_new_rows
 from lmnn_gui.panels.doubts import DoubtsPanel
 from lmnn_gui.plots.scatter import Scatter
 from lmnn_gui.shell.workspace import Workspace
@@ -60,7 +60,7 @@ class EditActions(QObject):
         self._new_rows = panel = workspace.new_rows
         panel.add.clicked.connect(self._choose_rows)
         panel.add_folder.clicked.connect(
-            lambda: choose_pictures(window, lambda path: editing.add_rows(str(path)))
+            lambda: choose_folder(window, lambda path: editing.add_rows(str(path)))
         )
         panel.paste.clicked.connect(self._paste_rows)
         panel.remove.clicked.connect(editing.remove_added_rows)

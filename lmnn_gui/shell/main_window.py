@@ -203,6 +203,7 @@ class MainWindow(QMainWindow):
         self.recent.changed.connect(self._list_recent)
 
     def _connect_intents(self) -> None:
+        self.opener.rows_dropped.connect(self.editing.add_rows)
         side_bar, welcome, menus = self.side_bar, self.welcome, self.menus
         welcome.open_button.clicked.connect(self.opener.choose_file)
         welcome.folder_button.clicked.connect(self.opener.choose_folder)

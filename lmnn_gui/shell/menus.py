@@ -75,8 +75,8 @@ class Menus(QMenuBar):
     def _fill_file(self, menu: QMenu, document: Document, exports: ExportActions) -> None:
         opener = self._opener
         self.open = add_action(menu, "&Open…", opener.choose_file, "Open a table or saved work.", _Key.Open)
-        tip = "Open a folder of pictures, with a sub-folder for each class."
-        add_action(menu, "Open a &folder of pictures…", opener.choose_folder, tip)
+        tip = "Open a folder of spectra or pictures, such as one with a sub-folder for each class."
+        add_action(menu, "Open a &folder…", opener.choose_folder, tip)
         self.recent = menu.addMenu("Open &recent")
         samples = menu.addMenu("Open sa&mple")
         for sample in SAMPLES:

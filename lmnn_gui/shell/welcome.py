@@ -73,8 +73,8 @@ class Welcome(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.open_button = MainButton("Open a file…")
         self.open_button.setToolTip(theme.tooltip("Open a table with a column to predict, or saved work."))
-        tip = "It needs a sub-folder for each class."
-        self.folder_button = button("Open a folder of pictures…", tip)
+        tip = "Give each class a sub-folder. The names of spectra may also hold their classes."
+        self.folder_button = button("Open a folder of spectra or pictures…", tip)
         self.folder_button.setMinimumHeight(self.open_button.minimumHeight())
         self.explain_button = button("What is LMNN?", "The idea in one picture and a few sentences (F1).")
         tip = "Fit 150 rows of the balance scale, a programme small enough for either solver."

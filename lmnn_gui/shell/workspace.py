@@ -24,11 +24,13 @@ from lmnn_gui.panels import (
     one_row,
     predictions,
     rows,
+    spectra,
     timeline_bar,
     two_runs,
 )
 from lmnn_gui.plots.figure import Figure
 from lmnn_gui.plots.scatter import Scatter
+from lmnn_gui.plots.spectra_plot import SpectraPlot
 from lmnn_gui.shell.spotlight import Spotlight
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
@@ -48,6 +50,7 @@ TABS: dict[str, tuple[Callable[[Scene], Panel], ...]] = {
     "Impostors": (impostors.ImpostorsPanel,),
     "Rows": (
         rows.RowsPanel,
+        spectra.SpectraPanel,
         gallery.GalleryPanel,
         doubts.DoubtsPanel,
         doubts.DoubtfulValuesPanel,
@@ -104,7 +107,7 @@ class Workspace(QWidget):
         self.scene.set_time(t)
 
     def reset_zoom(self) -> None:
-        for plot in self.findChildren(Scatter):
+        for plot in (*self.findChildren(Scatter), *self.findChildren(SpectraPlot)):
             plot.set_zoom(None)
 
     def figures(self) -> dict[str, Figure]:

@@ -29,6 +29,7 @@ class Part(Flag):
     CONTRAST = auto()
     GROUPINGS = auto()
     METRIC = auto()
+    SPECTRA = auto()
     TIMELINE = auto()
     STUDY = auto()
     FRAME = auto()
@@ -56,6 +57,7 @@ WAITING_TEXT = {
     Part.CONTRAST: "Comparing the two…",
     Part.GROUPINGS: "Reading the values…",
     Part.METRIC: "Reading the metric…",
+    Part.SPECTRA: "Drawing the spectra…",
     Part.TIMELINE: "Counting impostors along the timeline…",
     Part.STUDY: "Measuring distances…",
     Part.SCORES: "Scoring the classes…",

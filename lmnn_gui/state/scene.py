@@ -16,6 +16,7 @@ from lmnn_core.analysis.metric_view import MappedView, MetricView, view_mapped_m
 from lmnn_core.analysis.outcome_view import NO_OUTCOME, NumberView, OutcomeView, outcome_view
 from lmnn_core.analysis.projection import Projection, View
 from lmnn_core.analysis.row_values import RowValues
+from lmnn_core.analysis.spectra_view import SpectraView, view_spectra
 from lmnn_core.analysis.suspect_labels import SuspectLabels, suspect_labels
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Timeline
 from lmnn_core.analysis.two_runs import Contrast, Rival, contrast_runs
@@ -68,6 +69,7 @@ class Scene(QObject):
     contrast = Analysis[Contrast](Part.CONTRAST)
     groupings = Analysis[Groupings](Part.GROUPINGS)
     metric = Analysis[MetricView | MappedView](Part.METRIC)
+    spectra = Analysis[SpectraView](Part.SPECTRA)
     timeline = Analysis[Timeline](Part.TIMELINE)
     study = Analysis[RowStudy](Part.STUDY)
     scores = Analysis[list[ClassScores]](Part.SCORES)
@@ -95,6 +97,7 @@ class Scene(QObject):
         self.style = PlotStyle()
         self.frame = LAST_FRAME
         self.has_equal_axes = self.per_deviation = True
+        self.is_pretreated = False  # how spectra are shown
         self.tab = ""  # the name of the open page; empty while the tabs are folded
         self._example: int | None = None  # the row that is studied while none is selected
         self._is_fitting_limited_rank = False
@@ -279,6 +282,7 @@ class Scene(QObject):
         self._study_row()
         self._contrast_runs()
         self._group_rows()
+        self._read_spectra()
         self._read_assessment()
         self._predict_new_rows()
         self._change_all()
@@ -378,6 +382,11 @@ class Scene(QObject):
             self._read_metric()
             self.changed.emit(Part.WAITING)
 
+    def set_pretreated(self, is_pretreated: bool) -> None:
+        if is_pretreated != self.is_pretreated:
+            self.is_pretreated = is_pretreated
+            self._read_spectra()
+
     def predict_again(self) -> None:
         """Classify the new rows again, after Stop."""
         self._predict_new_rows()
@@ -437,6 +446,12 @@ class Scene(QObject):
             self.analyses.submit(
                 Part.METRIC, lambda _: view_metric(data, components, per_deviation=per_deviation)
             )
+
+    def _read_spectra(self) -> None:
+        if self.data and self.data.dataset.spectrum:
+            self.analyses.submit(Part.SPECTRA, partial(view_spectra, self.data, self.is_pretreated))
+        else:
+            self.analyses.discard(Part.SPECTRA)
 
     def _start_timeline(self) -> None:
         if self.fitted is not None:

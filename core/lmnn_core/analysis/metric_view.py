@@ -11,6 +11,7 @@ from itertools import islice
 
 import numpy as np
 
+from lmnn_core.analysis.spectra_view import kept_points
 from lmnn_core.model.metric import Metric
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.preprocessing.steps import column_deviations
@@ -32,6 +33,9 @@ class MetricView:
     names: tuple[str, ...]
     picture: Floats | None  # the root of M's diagonal in the layout of the rows, where those are pictures
     mapped: Ints  # the features in the two matrices: all, or those with the largest diagonal
+    axis: (
+        Floats  # of those that are a spectrum's points, which come first, evenly spaced and as they are drawn
+    )
     matrix: Floats  # M
     components: Floats  # L
     eigenvalues: Floats  # of the whole M, largest first
@@ -51,11 +55,18 @@ def view_metric(
         factor *= column_deviations(preparation.inputs(data.dataset.values[data.train]))
     weights = np.linalg.norm(factor, axis=0)
     mapped = np.sort(np.argsort(-weights, kind="stable")[:most])
+    points, axis = kept_points(data)
+    if spectrum := data.dataset.spectrum:
+        others = mapped[~np.isin(mapped, points)][: most // 2]
+        order = np.argsort(-axis if spectrum.runs_downwards else axis)
+        order = order[:: -(-len(points) // (most - len(others)))]
+        mapped, axis = np.append(points[order], others), axis[order]
     eigenvalues = np.linalg.svd(factor, compute_uv=False) ** 2
     return MetricView(
         names=preparation.input_names,
         picture=None if layout is None else weights[np.searchsorted(preparation.input_columns, layout)],
         mapped=mapped,
+        axis=axis,
         matrix=factor[:, mapped].T @ factor[:, mapped],
         components=factor[:MOST_MAPPED_FEATURES, mapped],
         eigenvalues=eigenvalues,

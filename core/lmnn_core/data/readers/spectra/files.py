@@ -59,6 +59,15 @@ def holds_scans(path: Path, options: ReadOptions = GUESS) -> bool:
     return False
 
 
+def is_other_makers(path: Path) -> bool:
+    """Whether a file holds spectra in a format that is refused."""
+    try:
+        refuse_known_kind(path.name, path, first_bytes(path))
+    except (InputError, OSError) as error:
+        return isinstance(error, OtherInstrument)
+    return False
+
+
 def read_spectra(
     name: str,
     folder: Path,

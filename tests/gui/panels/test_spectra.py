@@ -1,0 +1,107 @@
+"""Spectra in the window: dropped as files, drawn, selected, and ranked by bands."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, Qt, QUrl
+from PySide6.QtTest import QTest
+
+from lmnn_core.evaluation.assessment.record import Importance
+from lmnn_gui.plots.band_curve import BandCurve
+from lmnn_gui.plots.heat_map import HeatMap
+from spectra_files import AXIS, BANDS, as_text, fill_folder, spectrum
+
+
+def drop(user, *paths):
+    content = QMimeData()
+    content.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    user.window.opener.take(content)
+    user.settle()
+
+
+def point_of(plot, place, height):
+    return plot.box.pos() + plot.pixel_of(float(plot.along(place)), float(height))
+
+
+@pytest.fixture
+def plot(user, tmp_path):
+    fill_folder(tmp_path, count=5)
+    drop(user, *(path for path in tmp_path.iterdir() if path.name != "silk 5.csv"))
+    user.window.workspace.show()
+    user.window.scene.set_tab("Spectra")
+    user.settle()
+    plot = user.window.workspace.panels["Spectra"].plot
+    plot.grab()
+    return plot
+
+
+def test_dropped_files_are_fitted_and_one_more_is_predicted(user, plot, tmp_path):
+    scene = user.window.scene
+    assert user.controller.dataset.values.shape == (14, 100)
+    user.controller.set_settings(user.controller.settings.changed(pretreat="snv", range="1100:1700"))
+    user.fit()
+    user.window.workspace.panels["Spectra"].form.setCurrentIndex(1)
+    user.settle()
+    kept = user.controller.dataset.values[:, (AXIS >= 1100) & (AXIS <= 1700)]
+    assert np.corrcoef(plot.view.rows[3], kept[3])[0, 1] == pytest.approx(1)
+    assert (plot.view.rows[3].mean(), "SNV" in plot.title) == (pytest.approx(0, abs=1e-5), True)
+
+    matrix = user.window.workspace.figures()["Matrix M"]
+    assert isinstance(matrix, HeatMap)
+    assert matrix.matrix.row_axis[[0, -1]].tolist() == [1696, 1104]
+    matrix.grab()
+
+    axis = np.arange(1090.0, 1710, 3)
+    (tmp_path / "new.txt").write_text(as_text(axis, spectrum("silk", 99, axis)))
+    drop(user, tmp_path / "new.txt")
+    assert [list(BANDS)[label] for label in scene.new_predictions.classes] == ["silk"]
+    assert "interpolated" in user.window.remark.label.text()
+
+
+def test_wavenumbers_run_downwards_under_the_means(user, plot):
+    dataset = user.controller.dataset
+    assert point_of(plot, 1800, 0).x() < point_of(plot, 1008, 0).x()
+    assert plot.x_scale.text(plot.box.viewRange()[0][0]) == "1800"
+    np.testing.assert_allclose(
+        plot.view.means[1], dataset.values[dataset.labels == 1].mean(axis=0), rtol=1e-6
+    )
+
+
+def test_the_selection_is_shared(user, plot):
+    selection, values = user.window.scene.selection, user.controller.dataset.values
+    silk = values[5:9, AXIS == 1648].ravel()
+    QTest.mouseClick(
+        plot.viewport(), Qt.MouseButton.LeftButton, pos=point_of(plot, 1648, silk.max()).toPoint()
+    )
+    assert selection.rows.tolist() == [5 + silk.argmax()]
+    user.settle()
+
+    rows = np.flatnonzero(
+        values[:, AXIS == 1648] > (level := np.sort(values[:, AXIS == 1648], 0)[10:12].mean())
+    )
+    corners = point_of(plot, 1649, silk.max() + 0.05), point_of(plot, 1647, level)
+    QTest.mousePress(plot.viewport(), Qt.MouseButton.LeftButton, pos=corners[0].toPoint())
+    QTest.mouseMove(plot.viewport(), corners[1].toPoint())
+    QTest.mouseRelease(plot.viewport(), Qt.MouseButton.LeftButton, pos=corners[1].toPoint())
+    assert selection.rows.tolist() == rows.tolist()
+
+    selection.select([2])
+    selection.hide_classes(frozenset({1}))
+    assert (plot.drawn[-1], sorted(plot.drawn)) == (2, [*range(5), *range(9, 14)])
+
+
+def test_only_spectra_have_the_page(user, plot):
+    user.open("sample:iris")
+    assert (user.window.scene.tab, plot.view) == ("Rows", None)
+
+
+def test_each_bands_importance_stands_at_its_place(user, plot, qtbot):
+    dataset, curve = user.controller.dataset, BandCurve()
+    qtbot.addWidget(curve)
+    bands = dataset.spectrum.bands()
+    curve.set_importance(dataset, [Importance(b.name, *[0.3 * (b.low <= 1648 <= b.high)] * 3) for b in bands])
+    curve.resize(600, 300)
+    curve.show()
+    assert curve.describe(point_of(curve, 1648, 5)) == "1648–1672 cm⁻¹\n30.0 points (30.0 to 30.0)"
+    picture = curve.grab().toImage()
+    colours = [picture.pixelColor(point_of(curve, place, 25).toPoint()) for place in (1660, 1500, 1780)]
+    assert colours[0] != colours[1] == colours[2]
