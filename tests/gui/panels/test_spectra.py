@@ -94,9 +94,9 @@ def test_only_spectra_have_the_page(user, plot):
     assert (user.window.scene.tab, plot.view) == ("Rows", None)
 
 
-def test_each_bands_importance_stands_at_its_place(user, plot, qtbot):
+def test_each_bands_importance_stands_at_its_place(user, plot):
     dataset, curve = user.controller.dataset, BandCurve()
-    qtbot.addWidget(curve)
+    curve.setParent(user.window)
     bands = dataset.spectrum.bands()
     curve.set_importance(dataset, [Importance(b.name, *[0.3 * (b.low <= 1648 <= b.high)] * 3) for b in bands])
     curve.resize(600, 300)

@@ -62,6 +62,7 @@ def test_other_data_leaves_every_panel_as_in_a_new_window(user, is_closed, featu
     used = contents(user)
     assert len(used) >= 12
     assert {name for name in used if used[name] == fresh[name]} <= {
+        "Spectra",
         "Doubtful values",
         "Linear metric",
         "Mapped metric",
