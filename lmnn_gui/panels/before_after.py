@@ -122,14 +122,9 @@ class BeforeAfter(Panel):
             action.triggered.connect(lambda _=False, run=run: choose(run))
 
     def _restyle(self) -> None:
-        style, data = self.scene.style, self.scene.data
         self._drawing = drawing = drawing_of(self.scene)
         self.legends.display(drawing)
-        colours = []
-        if data and drawing and style.has_ellipses:
-            plain = [theme.colours().muted] * len(data.dataset.class_names)
-            colours = [marker.colour for marker in drawing.colours.markers] if drawing.is_by_class else plain
-        self.before.ellipse_colours = self.after.ellipse_colours = colours
+        self.before.has_ellipses = self.after.has_ellipses = self.scene.style.has_ellipses
 
     def _begin_glide(self) -> None:
         if (projection := self.scene.projection) is None:
@@ -212,7 +207,7 @@ class BeforeAfter(Panel):
             remarks.append("No arrows: this view is not linear")
         if layout.new_points is not None and scene.projection.view.kind == Kind.TSNE:
             remarks.append("New rows stand among their nearest")
-        if len(plot.ellipse_colours) > MOST_ELLIPSES:
+        if plot.has_ellipses and self._drawing and len(self._drawing.colours.names) > MOST_ELLIPSES:
             remarks.append(f"Only {MOST_ELLIPSES} ellipses are drawn")
         if (hidden := scene.selection.hidden_classes) and self._drawing and not self._drawing.is_by_class:
             remarks.append(f"{counted(len(hidden), 'class', 'classes')} hidden")
@@ -261,7 +256,7 @@ class BeforeAfter(Panel):
             if unfamiliar := np.count_nonzero(new.is_unfamiliar):
                 key.append(Key(f"{unfamiliar:,} unfamiliar", shades.danger, "diamond"))
         if scene.style.has_ellipses:
-            key.append(Key("95% of a class", shades.muted))
+            key.append(Key(f"95% of a {'class' if drawing.is_by_class else 'colour'}", shades.muted))
         plot.set_rows(np.arange(len(is_test)), marks, [drawing.colours, *filter(None, [drawing.shapes])])
         plot.set_key(key)
 

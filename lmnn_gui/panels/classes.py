@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, QTimer
-from PySide6.QtWidgets import QDoubleSpinBox, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from lmnn_core.data.target import CLASSIFICATION
 from lmnn_core.evaluation.scores import MEASURES, ClassScores
@@ -16,7 +16,7 @@ from lmnn_core.run.result import FitResult
 from lmnn_core.settings import class_and_share
 from lmnn_core.utils.wording import counted, percent, quoted
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import PADDING, Key
+from lmnn_gui.plots.figure import PADDING, Key, MarkerList
 from lmnn_gui.plots.roc import RocPlot
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
@@ -54,11 +54,14 @@ class ThresholdBar(QWidget):
         self._soon.timeout.connect(self._ask)
         self.way.activated.connect(lambda way: self.choose(way, _USUAL_PERCENT.get(way, 0)))
         self.percent.valueChanged.connect(lambda: self._soon.start())
-        line = QHBoxLayout(self)
-        line.setContentsMargins(PADDING, 2, PADDING, 0)
+        self.counts, line = theme.plain_label(wrap=True), QHBoxLayout()
         line.addWidget(self.way)
         line.addWidget(self.percent)
         line.addStretch()
+        column = QVBoxLayout(self)
+        column.setContentsMargins(PADDING, 2, PADDING, 0)
+        column.addLayout(line)
+        column.addWidget(self.counts)
 
     def display(self, run: FitResult, name: str) -> None:
         self._name, settings, short = name, run.settings, quoted(name, 24)
@@ -171,6 +174,8 @@ class ClassesPanel(AssessmentPanel):
         plot.set_heading(f"ROC curves: the {_MOST_CURVES} lowest" if is_cut else "ROC curves")
         key = [Key(quoted(names[each.label], 16)[1:-1], markers[each.label].colour) for each in drawn]
         plot.set_key(key if len(key) <= _MOST_NAMED else [])
+        entries = tuple((names[each.label], markers[each.label]) for each in drawn)
+        plot.classes = MarkerList(run.data.dataset.label_name, entries)
         plot.set_ranges((-2, 102), (-2, 102))
         if run.can_move_threshold:
             self._show_threshold(run, drawn[0], key)
@@ -184,9 +189,9 @@ class ClassesPanel(AssessmentPanel):
         self.threshold.display(run, self._sought)
         truth = run.data.dataset.target.only(run.judged_rows)
         counts = Counts.of(truth, run.score.test_predictions, scores.label)
+        self.threshold.counts.setText(counts.sentence(self._sought))
         self.note.setText(
-            f"{counts.sentence(self._sought)} Brackets hold 95% intervals. "
-            "Drag the dot along the curve, or click the class to seek."
+            "Brackets hold 95% intervals. Drag the dot along the curve, or click the class to seek."
         )
 
 

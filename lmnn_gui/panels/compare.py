@@ -150,11 +150,17 @@ def _columns(comparison: Comparison) -> list[Column]:
         columns.append(
             sorted_column(title, [estimate and estimate.mean for estimate in estimates], texts, tooltip)
         )
-    p_values = np.array([each.p_value for each in outcomes], float)
+    p_values = np.array(table_text.corrected_p_values(outcomes), float)
     remarks = np.array([table_text.remark(each, comparison.splits) for each in outcomes], object)
     return [
         *columns,
-        Column("p", p_values, table_text.p_text, "How often luck alone would give a difference this large."),
+        Column(
+            "Corrected p",
+            p_values,
+            table_text.p_text,
+            "How often luck alone would give a difference this large, corrected for the splits' overlap and "
+            "for the number of methods (Holm).",
+        ),
         Column(
             "Remark", remarks, tooltip="Clearly better or worse than Euclidean, or why splits are missing."
         ),

@@ -61,7 +61,7 @@ class ErrorsPanel(Panel):
         self.follow(self._show_permutations, Part.RESULT | Part.ASSESSMENT)
 
     def _show_permutations(self) -> None:
-        test = self.scene.result.permutation_test if self.scene.result else None
+        test = self.scene.result.suited_test if self.scene.result else None
         self.permutations.display(test, self.scene.outcome)
         self._grid.setColumnStretch(3, 7 if test else 0)
 

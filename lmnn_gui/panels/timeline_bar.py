@@ -31,8 +31,8 @@ _KINDS = {
 _OVERLAYS = {
     "has_rings": ("&Rings on wrong rows", "Also the boxes on rows that change class between two runs."),
     "has_ellipses": (
-        "&Class ellipses",
-        "Each would hold 95% of its class, if that were normally distributed.",
+        "&Ellipses",
+        "Each would hold 95% of the rows of its colour, if they were normally distributed.",
     ),
     "has_arrows": ("Feature arro&ws", "Where a rise of one standard deviation in a feature moves a row."),
 }

@@ -1,6 +1,5 @@
 """Paints figures into pictures. Painting needs the GUI thread; encoding and writing don't."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -14,15 +13,15 @@ from PySide6.QtSvg import QSvgGenerator
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.safe_writing import replacing
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import PADDING, Figure, MarkerList
-from lmnn_gui.plots.painting import SMALL, line_height, paint_marker, paint_text, text_width
+from lmnn_gui.plots.figure import Figure
+from lmnn_gui.plots.marker_key import lay_out_key
 from lmnn_gui.plots.plot import Plot
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 _SMALLEST = QSize(240, 180)  # below which a figure's titles leave no room for its plot
-_TOP, _MARKER_ROOM, _MOST_COLUMNS = 26, 16, 3
+_KEY_SHARE = 0.36  # of the width, at most
 
 
 class FigureSource(Protocol):
@@ -102,21 +101,20 @@ class Picture:
         zoom, keys = self.fitting_zoom, [figure.marker_lists() for figure in self.figures]
         whole = QSizeF(self.size) / zoom
         keys = [() if own == following else own for own, following in zip(keys, [*keys[1:], ()], strict=True)]
-        widths = [
-            key_width(key, whole.height(), 0.3 * whole.width() / sum(map(bool, keys))) if key else 0
-            for key in keys
-        ]
-        each = QSize(round((whole.width() - sum(widths)) / len(self.figures)), round(whole.height()))
+        room = _KEY_SHARE * whole.width() / max(sum(map(bool, keys)), 1)
+        laid_out = [lay_out_key(key, whole.height(), room) for key in keys]
+        left = whole.width() - sum(key.width for key in laid_out)
+        each = QSize(round(left / len(self.figures)), round(whole.height()))
         with QPainter(device) as painter:
             painter.scale(scale * zoom, scale * zoom)
             painter.fillRect(QRectF(QPointF(), whole), QColor(theme.colours().surface))
-            for index, (figure, key, width) in enumerate(zip(self.figures, keys, widths, strict=True)):
+            for index, (figure, key) in enumerate(zip(self.figures, laid_out, strict=True)):
                 painter.save()
                 with _titled(figure, self.titles[index]) if self.titles else nullcontext():
                     figure.export(painter, each)
                 painter.restore()
-                paint_key(painter, QRectF(each.width(), 0, width, each.height()), key)
-                painter.translate(each.width() + width, 0)
+                key.paint(painter, each.width())
+                painter.translate(each.width() + key.width, 0)
 
 
 @contextmanager
@@ -161,41 +159,3 @@ def _for_pillow(image: QImage) -> "Image":
     plain = image.convertToFormat(QImage.Format.Format_RGB888)
     size = plain.width(), plain.height()
     return frombytes("RGB", size, bytes(plain.constBits()), "raw", "RGB", plain.bytesPerLine())
-
-
-def key_width(lists: Sequence[MarkerList], height: float, most: float) -> float:
-    if not lists:
-        return 0
-    widest = max(text_width(name) for each in lists for name, _ in each.entries[:200] or [("", None)])
-    columns = min(
-        math.ceil(max(len(each.entries) for each in lists) / _lines_each(lists, height)), _MOST_COLUMNS
-    )
-    titles = max(1.15 * text_width(each.title) for each in lists)
-    return min(max(columns * (widest + _MARKER_ROOM + 4), titles) + PADDING, most)
-
-
-def paint_key(painter: QPainter, area: QRectF, lists: Sequence[MarkerList]) -> None:
-    shades, line, top = theme.colours(), line_height(), area.top() + _TOP
-    painter.save()
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    for title, entries in lists:
-        box = QRectF(area.left(), top, area.width() - PADDING, line)
-        paint_text(painter, box, title, shades.text, theme.font(SMALL, bold=True))
-        columns = min(math.ceil(len(entries) / _lines_each(lists, area.height())), _MOST_COLUMNS) or 1
-        lines = min(math.ceil(len(entries) / columns), _lines_each(lists, area.height()))
-        box.setWidth(box.width() / columns)
-        for index, (name, marker) in enumerate(entries[: columns * lines]):
-            cell = box.translated(index // lines * box.width(), (1 + index % lines) * line)
-            if index + 1 == columns * lines < len(entries):
-                name = f"{len(entries) - index:,} more"
-            else:
-                paint_marker(painter, QPointF(cell.left() + 6, cell.center().y()), marker, 3.75)
-            paint_text(painter, cell.adjusted(_MARKER_ROOM, 0, 0, 0), name, shades.text, theme.font(SMALL))
-        top += (lines + 1.7) * line
-    painter.restore()
-
-
-def _lines_each(lists: Sequence[MarkerList], height: float) -> int:
-    """Return how many lines a list may take. The longest takes what the others leave."""
-    others = sum(sorted(len(each.entries) + 1.7 for each in lists)[:-1])
-    return max(int((height - _TOP - 4) / line_height() - 1 - others), 1)

@@ -28,5 +28,6 @@ class PermutationPlot(Plot):
         self.add_line([own, own], [0, top], shades.accent)
         self.set_heading(f"Permutation test: {test.p_text}")
         self.set_key([Key("true labels", shades.accent), Key("shuffled", shades.before, "box")])
-        self.set_axis_titles(view.error_axis, "Shuffles")
-        self.set_ranges((0, 1.05 * max(errors[-1], own)), (0, top))
+        self.set_axis_titles("1 − AUC (%)" if test.is_of_areas else view.error_axis, "Shuffles")
+        low, high = (view.error_factor * end for end in test.extent)
+        self.set_ranges((low, high), (0, top))

@@ -1,10 +1,11 @@
 """Draws ROC curves. On that of one of two classes, the threshold can be dragged."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from lmnn_gui import theme
+from lmnn_gui.plots.figure import MarkerList
 from lmnn_gui.plots.painting import is_on_screen, paint_ring
 from lmnn_gui.plots.plot import Plot
 
@@ -24,6 +25,18 @@ class RocPlot(Plot):
         self._point: tuple[float, float] | None = None
         self._is_dragging = False
         self._grip = 0.0, 0.0
+        self.classes = MarkerList("", ())  # of the curves, in full: the heading has room for few
+
+    def marker_lists(self) -> tuple[MarkerList, ...]:
+        is_named = {name for name, _ in self.classes.entries} <= {entry.text for entry in self.key}
+        return () if is_named else (self.classes,)
+
+    def export(self, painter: QPainter, size: QSize) -> None:
+        key = self.key
+        if self.marker_lists():
+            self.key = [entry for entry in key if entry.shape != "line"]
+        super().export(painter, size)
+        self.set_key(key)
 
     def set_point(self, point: tuple[float, float] | None) -> None:
         """Mark where the run stands, in percent. The last line is then the one to drag along."""

@@ -31,7 +31,7 @@ class RowsPlot(Scatter):
         super().__init__(title, explanation, selection)
         self.has_grid = False
         self.title_margin = 2 * _BUTTON + PADDING
-        self.ellipse_colours: Sequence[str] = ()  # one for each class; none for no ellipses
+        self.has_ellipses = False  # one around the rows of each colour
         self.arrows: Floats | None = None  # (inputs, 2), in the units of the points
         self.arrow_names: Sequence[str] = ()
         self._ellipses: tuple[Ints, Floats] | None = None
@@ -58,7 +58,10 @@ class RowsPlot(Scatter):
         return QSize(640, 540)
 
     def set_points(self, points: Floats, extent: Ranges | None = None) -> None:
-        self._ellipses = class_ellipses(points, self.marks.labels) if self.ellipse_colours else None
+        self._ellipses = None
+        if self.has_ellipses and self.guides:
+            shown = np.where(self._hidden()[:, None], np.nan, points)
+            self._ellipses = class_ellipses(shown, self.guides[0].codes)
         outlines = self._ellipses[1] if self._ellipses else ()
         super().set_points(points, extent or extent_of(np.vstack([_reach_of(points), *outlines])))
 
@@ -121,14 +124,14 @@ class RowsPlot(Scatter):
         return None if found is None else int(drawn[found])
 
     def paint_under(self, painter: QPainter, area: QRectF) -> None:
-        if not (self.ellipse_colours and self._ellipses):
+        if not (self.has_ellipses and self._ellipses):
             return
-        classes, outlines = self._ellipses
-        for label, outline in zip(classes[:MOST_ELLIPSES].tolist(), outlines, strict=False):
-            if label in self.selection.hidden_classes:
-                continue
-            painter.setPen(QPen(theme.faded(self.ellipse_colours[label], 0.75), 1.1))
-            painter.setBrush(theme.faded(self.ellipse_colours[label], min(0.07, 0.5 / len(classes))))
+        codes, outlines = self._ellipses
+        for code, outline in zip(codes[:MOST_ELLIPSES].tolist(), outlines, strict=False):
+            if (colour := self.guides[0].markers[code].colour) == theme.colours().faint:
+                continue  # rows without a value are no group
+            painter.setPen(QPen(theme.faded(colour, 0.75), 1.1))
+            painter.setBrush(theme.faded(colour, min(0.07, 0.5 / len(codes))))
             painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in self.to_pixels(outline).tolist()]))
 
     def paint_over(self, painter: QPainter, area: QRectF) -> None:

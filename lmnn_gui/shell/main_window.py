@@ -175,7 +175,9 @@ class MainWindow(QMainWindow):
         controller.run_replaced.connect(scene.replace_run)
         scene.assessing.done.connect(controller.replace_run)
         scene.assessing.permuted.connect(controller.add_permutation_test)
-        scene.assessing.permuted.connect(lambda _, test: self.status.say(test.sentence))
+        scene.assessing.permuted.connect(
+            lambda run, test: self.status.say(test.suited_to(run.settings).sentence)
+        )
         scene.assessing.permuting_failed.connect(controller.report)
         scene.threshold_wanted.connect(controller.set_threshold)
         self.editing.told.connect(self.status.say)

@@ -76,8 +76,8 @@ class Model:
         from lmnn_core.run.assessing import with_permutations
 
         self._run = with_permutations(self._run, permutations)
-        assert self._run.permutation_test
-        return self._run.permutation_test.p_value
+        assert self._run.suited_test
+        return self._run.suited_test.p_value
 
     @property
     def notices_(self) -> list[str]:

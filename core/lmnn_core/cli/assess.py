@@ -77,7 +77,7 @@ def assess(
             assessment = replace(assessment, subsets=try_subsets(dataset, settings, monitor, keep))
         others = other_errors(dataset, settings.changed(test_share=0, train_rows=None), monitor)
         test = permutation_test(dataset, settings, permutations, monitor) if permutations else None
-    summary = AssessmentSummary.of(dataset, settings, assessment, others, test)
+    summary = AssessmentSummary.of(dataset, settings, assessment, others, test and test.suited_to(settings))
     try:
         if out is not None:
             export_assessment(dataset, assessment, out)

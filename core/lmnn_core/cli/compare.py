@@ -109,8 +109,13 @@ def _comparison_json(comparison: Comparison) -> dict[str, object]:
             each.method: _ends(each.balanced_error) for each in outcomes if each.balanced_error
         },
         "differences": {
-            each.method: {**_ends(each.difference), "p": each.p_value, "clear": each.is_clear}
-            for each in outcomes
+            each.method: {
+                **_ends(each.difference),
+                "p": each.p_value,
+                "corrected_p": corrected,
+                "clear": each.is_clear,
+            }
+            for each, corrected in zip(outcomes, table_text.corrected_p_values(outcomes), strict=True)
             if each.difference
         },
         "split_errors": {each.method: each.errors for each in outcomes},
@@ -126,17 +131,21 @@ def _ends(estimate: Estimate) -> dict[str, float]:
 
 
 def _comparison_text(comparison: Comparison) -> str:
-    lines: list[tuple[str, ...]] = [("Method", "Test error", "Balanced error", "Difference", "p", "")]
+    lines: list[tuple[str, ...]] = [
+        ("Method", "Test error", "Balanced error", "Difference", "Corrected p", "")
+    ]
     lines += [
         (
             table_text.method_text(each),
             table_text.error_text(each.error),
             table_text.error_text(each.balanced_error),
             table_text.difference_text(each.difference),
-            table_text.p_text(each.p_value),
+            table_text.p_text(corrected),
             table_text.remark(each, comparison.splits),
         )
-        for each in comparison.outcomes
+        for each, corrected in zip(
+            comparison.outcomes, table_text.corrected_p_values(comparison.outcomes), strict=True
+        )
     ]
     if not any(each.balanced_error for each in comparison.outcomes):
         lines = [(*line[:2], *line[3:]) for line in lines]

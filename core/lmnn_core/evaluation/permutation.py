@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
+from typing import ClassVar
 
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.target import Target
+from lmnn_core.data.target import Target, predictions_of
+from lmnn_core.evaluation.scores import area_under_roc
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Bools, Floats, Outcomes
 from lmnn_core.utils.errors import Cancelled, InputError
@@ -25,6 +27,15 @@ _TIE = 1e-9  # of an error, by which sums in another order may differ
 class PermutationTest:
     error: float  # cross-validated, with the true labels
     errors: Floats  # the same for each permutation that was finished
+    areas: Floats | None = None  # of two classes, under the ROC curve: the true labels' first
+
+    is_of_areas: ClassVar[bool] = False
+
+    def suited_to(self, settings: FitSettings) -> "PermutationTest":
+        """Under a threshold the area counts: no choice of one can raise it, and it sees a rare class."""
+        if self.areas is None or not settings.has_threshold:
+            return self
+        return AreaTest(1 - float(self.areas[0]), 1 - self.areas[1:])
 
     @property
     def as_good(self) -> int:
@@ -42,7 +53,8 @@ class PermutationTest:
     @property
     def sentence(self) -> str:
         return (
-            f"Permutation test: {self.p_text}; {self.as_good or 'none'} of "
+            f"Permutation test{' of the AUC' if self.is_of_areas else ''}: {self.p_text}; "
+            f"{self.as_good or 'none'} of "
             f"{counted(len(self.errors), 'shuffle')} did as well."
         )
 
@@ -53,11 +65,27 @@ class PermutationTest:
         """
         low, high = float(self.errors.min()), float(self.errors.max())
         gaps = np.diff(np.unique(self.errors.round(12)))
-        step = float(gaps.min()) if len(gaps) else 0.02 * high or 0.01
-        width = step * max(np.ceil((high - low) / step / min(2 * np.sqrt(len(self.errors)), _MOST_BARS)), 1)
+        span = max(high, self.error) - min(low, self.error) or high or 1
+        step = float(gaps.min()) if len(gaps) else span / _MOST_BARS
+        width = step * np.ceil(
+            max((high - low) / np.sqrt(2 * len(self.errors)), span / _MOST_BARS) / step - 1e-6
+        )
         counts = np.bincount(((self.errors - low + step / 2) // width).astype(np.int64))
         edges = low - step / 2 + width * np.arange(len(counts) + 1)
         return edges.repeat(2), np.pad(counts.repeat(2), 1).astype(np.float64)
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """The ends of an axis that shows the histogram and the true labels' error."""
+        both = np.append(self.histogram()[0], self.error)
+        room = 0.08 * float(np.ptp(both))
+        return float(both.min()) - room, float(both.max()) + room
+
+
+class AreaTest(PermutationTest):
+    """Its errors are 1 − AUC, the share of pairs that are ranked wrongly."""
+
+    is_of_areas = True
 
 
 def permutation_test(
@@ -66,7 +94,7 @@ def permutation_test(
     """Cross-validates `count` permutations, a job for each. Stop gives those that are finished, if any.
 
     Each draws its own folds and makes every choice again, Auto's too, so `settings` must be those that the
-    user asked for. The error is of the likeliest class, so that no threshold can be tuned to the test.
+    user asked for. No threshold has a part in it, so none can be tuned to the test.
     """
     from lmnn_core.validation.jobs import in_processes
 
@@ -77,7 +105,7 @@ def permutation_test(
     table, monitor = dataset.only(usable_rows(dataset, settings.preparation.missing)), monitor.timed()
     alone = settings.changed(n_jobs=1)
     jobs = ((number, partial(permuted_error, alone, number)) for number in range(count + 1))
-    errors: dict[int, float] = {}
+    errors: dict[int, tuple[float, float | None]] = {}
     problem = ""
     monitor.step("Starting the permutation test")
     try:
@@ -94,23 +122,33 @@ def permutation_test(
             raise
     if len(errors) < 2:
         raise InputError(f"No permutation could be fitted. {problem}")
-    return PermutationTest(errors.pop(0), np.array([errors[number] for number in sorted(errors)]))
+    found, areas = zip(*(errors[number] for number in sorted(errors)), strict=True)
+    return PermutationTest(found[0], np.array(found[1:]), None if None in areas else np.array(areas))
 
 
-def permuted_error(settings: FitSettings, number: int, table: Dataset, monitor: Monitor) -> float:
-    """Gives the cross-validated error of one permutation. Number 0 leaves the labels as they are."""
+def permuted_error(
+    settings: FitSettings, number: int, table: Dataset, monitor: Monitor
+) -> tuple[float, float | None]:
+    """Gives one permutation's cross-validated error, and with two classes its AUC. Number 0 is the truth."""
     from lmnn_core.evaluation.auto.search import fit_roughly
+    from lmnn_core.model.training import with_probabilities
 
     if number:
         values = permuted(table.target, np.random.default_rng([settings.split.seed, number]))
         table = table.with_numbers(values) if table.is_numeric else replace(table, labels=values)
 
     def predict(table: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[None]:
-        model = fit_roughly(table.only(fold.train), settings, monitor)
-        return FoldResult(None, model.predict(table.values[fold.validation], monitor))
+        model, values = fit_roughly(table.only(fold.train), settings, monitor), table.values[fold.validation]
+        if table.target.count != 2:
+            return FoldResult(None, model.predict(values, monitor))
+        probabilities = with_probabilities(model, monitor).predict_proba(values, monitor)
+        return FoldResult(None, predictions_of(probabilities), probabilities)
 
     record = cross_validate(table, predict, folds_of(table, settings), monitor, "Cross-validating")
-    return record.error(settings.balance)
+    area = None
+    if table.target.count == 2:
+        area = area_under_roc(record.probabilities[:, 1], record.truth.values == 1)
+    return record.error(settings.balance), area
 
 
 def permuted(target: Target, random: np.random.Generator) -> Outcomes:

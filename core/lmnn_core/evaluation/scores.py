@@ -124,6 +124,10 @@ def calibration_error(probabilities: Floats, truth: Ints, bins: int = 10) -> flo
     )
 
 
+def area_under_roc(probabilities: Floats, is_own: Bools) -> float:
+    return float(_share_below(probabilities[is_own], probabilities[~is_own]).mean())
+
+
 def _auc(probabilities: Floats, is_own: Bools, groups: Ints | None) -> Interval:
     """The variance is DeLong's, and the interval Wilson's so that it stays within 0 and 1."""
     own, others = probabilities[is_own], probabilities[~is_own]

@@ -151,11 +151,9 @@ class NumberResampling(Resampling):
         return Estimate(mean, mean - reach if lowest else max(mean - reach, 0.0), mean + reach, self.unit)
 
 
-def holm(p_values: Mapping[str, float]) -> set[str]:
-    """Gives the names that pass Holm's procedure, since one of many would often differ by luck."""
-    survivors: set[str] = set()
-    for name in sorted(p_values, key=p_values.__getitem__):
-        if p_values[name] >= LEVEL / (len(p_values) - len(survivors)):
-            break
-        survivors.add(name)
-    return survivors
+def holm(p_values: Mapping[str, float]) -> dict[str, float]:
+    """Corrects p-values by Holm's procedure, since one of many would often differ by luck."""
+    corrected, largest = {}, 0.0
+    for place, name in enumerate(sorted(p_values, key=p_values.__getitem__)):
+        corrected[name] = largest = min(max(largest, (len(p_values) - place) * p_values[name]), 1.0)
+    return corrected

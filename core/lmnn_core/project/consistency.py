@@ -147,7 +147,8 @@ def check_run(run: FitResult) -> None:
         is_sound = (
             test.errors.ndim == 1 and len(test.errors) and np.isfinite([test.error, *test.errors]).all()
         )
-        require(is_sound, "the numbers of a permutation test")
+        has_areas = test.areas is None or _is_finite(test.areas, test.errors.size + 1)
+        require(is_sound and has_areas, "the numbers of a permutation test")
     worst = np.finfo(float).max if dataset.is_numeric else 1 + 1e-9
     require(all(0 <= error <= worst for error in run.other_errors.values()), "the scores")
     if assessment := run.assessment:

@@ -201,6 +201,11 @@ class FitResult:
         return self.scores[self.score_name]
 
     @property
+    def suited_test(self) -> PermutationTest | None:
+        """The permutation test as it is told of: of the error, or under a threshold of the AUC."""
+        return self.permutation_test and self.permutation_test.suited_to(self.settings)
+
+    @property
     def can_move_threshold(self) -> bool:
         """Whether it has two classes, and the probabilities of judged rows of both."""
         return bool(self.two_classes and self.data.dataset.target.only(self.judged_rows).sizes.all())

@@ -122,7 +122,7 @@ def verdict_of(run: FitResult, comparison: Comparison | None = None) -> Verdict:
         cautions.insert(0, _SAMPLED)
     if run.settings.has_threshold and not evidence.threshold:
         cautions.insert(0, _UNTHRESHOLDED)
-    return with_permutation_test(replace(verdict, cautions=tuple(cautions)), run.permutation_test)
+    return with_permutation_test(replace(verdict, cautions=tuple(cautions)), run.suited_test)
 
 
 def with_permutation_test(verdict: Verdict, test: PermutationTest | None) -> Verdict:

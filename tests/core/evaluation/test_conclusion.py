@@ -36,8 +36,10 @@ def test_splits_that_agree_claim_no_certainty():
 
 
 def test_holms_procedure():
-    assert holm({"a": 0.03, "b": 0.01, "c": 0.04}) == {"b"}
-    assert holm({"a": 0.02, "b": 0.01, "c": 0.04}) == {"a", "b", "c"}
+    assert holm({"a": 0.03, "b": 0.01, "c": 0.04}) == pytest.approx({"a": 0.06, "b": 0.03, "c": 0.06})
+    assert holm({"a": 0.02, "b": 0.01, "c": 0.6, "d": 0.7}) == pytest.approx(
+        {"a": 0.06, "b": 0.04, "c": 1, "d": 1}
+    )
 
 
 def test_balanced_error_counts_each_class_with_test_rows_equally():

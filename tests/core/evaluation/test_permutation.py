@@ -2,12 +2,17 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
 
 from lmnn_core import fit_file, load_model
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.target import Classes, Numbers
 from lmnn_core.evaluation.auto import search
 from lmnn_core.evaluation.permutation import PermutationTest, permutation_test, permuted
+from lmnn_core.run.assessing import fit_and_judge, with_permutations
+from lmnn_core.run.result import FitRequest
 from lmnn_core.run.verdict import verdict_of, with_permutation_test
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import Cancelled
@@ -67,3 +72,26 @@ def test_ties_count_against_the_run_and_a_failed_test_is_a_caution(iris):
     test = PermutationTest(0.3, np.array([0.1 + 0.2, 0.2, *[0.5] * 17]))
     assert test.p_value == 3 / 20
     assert "could be luck" in with_permutation_test(verdict_of(iris), test).cautions[0].text
+
+
+def test_under_a_threshold_the_area_sees_a_rare_class_that_is_never_the_likeliest():
+    random, is_rare = np.random.default_rng(0), np.arange(200) % 10 == 0
+    dataset = dataset_from_arrays(random.normal(size=(200, 2)) + 0.9 * is_rare[:, None], is_rare)
+    asked = ALONE.changed(rule="soft", test_share=None, sensitivity="True=0.9")
+    run = with_permutations(fit_and_judge(FitRequest(dataset, asked)), 4)
+    assert run.permutation_test.as_good > 0
+    assert run.suited_test.as_good == 0
+    assert 1 - run.suited_test.error == pytest.approx(roc_auc_score(is_rare, run.two_classes.ours[:, 1]))
+    assert "test of the AUC: p = 0.2" in verdict_of(run).text
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(st.lists(st.integers(0, 60), min_size=2, max_size=80), st.sampled_from([1 / 60, 1e-4, 1e6]))
+def test_the_histogram_holds_every_shuffle_in_few_bars(wrong, step):
+    test = PermutationTest(step * wrong[0], step * np.array(wrong[1:]))
+    (x, y), (low, high) = test.histogram(), test.extent
+    bars = zip(x[1:-1:2], x[2:-1:2], strict=True)
+    assert [np.sum((start < test.errors) & (test.errors < end)) for start, end in bars] == list(y[1:-1:2])
+    assert y.sum() == 2 * len(test.errors)
+    assert len(x) <= 70
+    assert low < test.error < high

@@ -60,7 +60,7 @@ def test_all_follows_a_drag_along_the_curve_and_the_saved_run_keeps_it(user, pan
     is_ill, is_named = run.data.dataset.labels[run.judged_rows] == 0, run.held_out.predictions == 0
     assert is_named.sum() > np.sum(fitted.held_out.predictions == 0)
     assert f"it finds {np.sum(is_ill & is_named)} of {is_ill.sum()} '{ILL}'" in scene.verdict.finding
-    assert f"{is_ill[is_named].mean():.1%} positive" in panel.note.text()
+    assert f"{is_ill[is_named].mean():.1%} positive" in panel.threshold.counts.text()
     assert scene.mistakes[1].is_wrong.sum() == np.sum(is_ill != is_named)
     assert np.sum(scene.new_predictions.classes == 0) > named
     assert user.window.isWindowModified()

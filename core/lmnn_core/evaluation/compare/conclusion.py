@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from lmnn_core.evaluation.compare.method_table import BASELINE, EVERY_METHOD, Family
-from lmnn_core.evaluation.compare.records import Outcome
-from lmnn_core.evaluation.statistics import LEVEL, Resampling, holm
+from lmnn_core.evaluation.compare.records import Outcome, corrected_p_values
+from lmnn_core.evaluation.statistics import LEVEL, Resampling
 from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.wording import error_text
 
@@ -33,8 +33,10 @@ class ErrorTable:
 
     def outcomes(self) -> tuple[Outcome, ...]:
         outcomes = [self._outcome(method) for method in self.errors]
-        clear = holm({each.method: each.p_value for each in outcomes if each.p_value is not None})
-        return tuple(replace(each, is_clear=each.method in clear) for each in outcomes)
+        return tuple(
+            replace(each, is_clear=p_value is not None and p_value < LEVEL)
+            for each, p_value in zip(outcomes, corrected_p_values(outcomes), strict=True)
+        )
 
     def _outcome(self, method: str) -> Outcome:
         errors, problems, resampling = self.errors[method], self.problems[method], self.resampling

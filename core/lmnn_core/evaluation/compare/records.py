@@ -1,12 +1,12 @@
 """The plain records that go into and come out of `run_comparison`, and how their figures are written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.compare.method_table import EVERY_METHOD, METHODS, Family
-from lmnn_core.evaluation.statistics import Estimate
+from lmnn_core.evaluation.statistics import Estimate, holm
 from lmnn_core.settings import FitSettings, SplitSettings
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.wording import number
@@ -65,6 +65,11 @@ class Outcome:
         return sum(error is not None for error in self.errors)
 
 
+def corrected_p_values(outcomes: Sequence[Outcome]) -> list[float | None]:
+    corrected = holm({each.method: each.p_value for each in outcomes if each.p_value is not None})
+    return [corrected.get(each.method) for each in outcomes]
+
+
 @dataclass(frozen=True)
 class Comparison:
     settings: FitSettings
@@ -95,7 +100,7 @@ class Comparison:
     def table(self) -> dict[str, list[str | float | bool | None]]:
         """Gives columns by name, with a row for each method."""
         columns: dict[str, list[str | float | bool | None]] = {}
-        for outcome in self.outcomes:
+        for outcome, corrected in zip(self.outcomes, corrected_p_values(self.outcomes), strict=True):
             row: dict[str, str | float | bool | None] = {
                 "method": outcome.method,
                 "tuned": outcome.is_tuned,
@@ -107,6 +112,7 @@ class Comparison:
                 row[f"{name}_low"] = estimate.low if estimate else None
                 row[f"{name}_high"] = estimate.high if estimate else None
             row |= {"p_value": outcome.p_value, "clear": outcome.is_clear, "problem": outcome.problem}
+            row["corrected_p"] = corrected
             for name, value in row.items():
                 columns.setdefault(name, []).append(value)
         return columns
@@ -114,8 +120,9 @@ class Comparison:
 
 READING_NOTE = (
     "Brackets hold 95% intervals, widened because the splits overlap. The difference from Euclidean is in "
-    "percentage points, or for a number in its unit, as its root mean square errors are; "
-    "it is called better or worse only if it holds up given the number of methods."
+    "percentage points, or for a number in its unit, as its root mean square errors are. "
+    "Its p is corrected for that overlap (Nadeau and Bengio) and for the number of methods (Holm); "
+    "it is called better or worse below 0.05."
 )
 
 
