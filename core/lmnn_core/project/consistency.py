@@ -132,6 +132,8 @@ def check_run(run: FitResult) -> None:
         require(0 < calibration.temperature < np.inf and _are_indices(validated, len(data.train)), what)
         require(0 < calibration.score_temperature < np.inf, what)
         require(validated.ndim == 1 and _is_finite(calibration.remoteness, len(validated)), what)
+        own = calibration.own_probabilities
+        require(own is None or _is_finite(own, len(validated)), what)
     if (plain := run.plain_vote) is not None:
         require(plain.shape == run.judged_rows.shape, "the predictions")
         require(_are_outcomes(plain[is_known(run.score.test_predictions)], dataset), "the predictions")
@@ -145,7 +147,8 @@ def check_run(run: FitResult) -> None:
         is_sound = (
             test.errors.ndim == 1 and len(test.errors) and np.isfinite([test.error, *test.errors]).all()
         )
-        require(is_sound, "the numbers of a permutation test")
+        has_areas = test.areas is None or _is_finite(test.areas, test.errors.size + 1)
+        require(is_sound and has_areas, "the numbers of a permutation test")
     worst = np.finfo(float).max if dataset.is_numeric else 1 + 1e-9
     require(all(0 <= error <= worst for error in run.other_errors.values()), "the scores")
     if assessment := run.assessment:
