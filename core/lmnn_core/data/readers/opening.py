@@ -20,6 +20,7 @@ from lmnn_core.data.readers.named_arrays import append_column, matrix_table
 from lmnn_core.data.readers.picture_folder import is_picture, read_picture_folder
 from lmnn_core.data.readers.refusals import WrongEncoding, explained, not_a_table, refuse_known_kind
 from lmnn_core.data.readers.spectra.files import holds_scans, read_spectra
+from lmnn_core.data.readers.typed_columns import table_of_frame
 from lmnn_core.data.readers.unpacking import first_bytes, text_encoding, unpacked
 from lmnn_core.data.samples import PREFIX, load_sample
 from lmnn_core.data.table import Table
@@ -35,6 +36,8 @@ _HEAD_CHARACTERS = 2**22
 
 def read_table(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> tuple[str, Table]:
     """Reads a source, and gives its short name and its table."""
+    if isinstance(source, Pasted) and source.frame is not None:
+        return "DataFrame", table_of_frame("The DataFrame", source.frame)
     if isinstance(source, Pasted):
         name = "Pasted cells"
         check_bytes(name, len(source.text))
