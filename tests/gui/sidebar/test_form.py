@@ -134,13 +134,12 @@ def test_spectra_keep_their_pretreatment_open_and_take_a_typed_range(user):
     assert pretreat.isHidden()
     user.open("sample:spectra")
     assert not pretreat.isHidden()
-    user.controller.edit(test_share=0.5)
     for typed, kept in (("1500 to 2300", "1500 to 2300"), ("blue", "1500 to 2300"), ("", None)):
         span.box.setCurrentText(typed)
         QTest.keyClick(span.box.lineEdit(), Qt.Key.Key_Return)
         assert user.controller.settings.preparation.range == kept
         assert span.box.currentText() == (kept or "all")
-    user.controller.edit(test_share=0.6)
+    user.controller.edit(test_share=0.6, rule="mix")
     user.press(Qt.Key.Key_F5)
     user.settle()
     controller = user.controller
