@@ -20,7 +20,7 @@ _PLAIN = {"encoded", "labels_by_id"}  # they only say what was done
 _GRAVE = {
     "leak_kept",
     "beyond_judging",
-    "groups_across_split",
+    "groups_shared",
 }  # notices that void the verdict, and so unfold by themselves
 
 

@@ -64,7 +64,7 @@ def chosen_settings(run: FitResult) -> FitSettings:
 
     A pretreatment and a ridge stay open: fixed at what all rows chose, they would flatter the next verdict.
     """
-    asked = run.searched or run.settings
+    asked = run.asked_settings
     return run.settings.changed(
         auto_seconds=None, pretreat=asked.preparation.pretreat, auto_ridge=asked.auto_ridge
     )

@@ -178,10 +178,17 @@ def _split_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice
             cause += ", or the edits leave them all out"
         yield Notice("no_test_rows", f"There are no test rows, and so no test error: {cause}.")
     if dataset.groups is not None and dataset.is_test is not None:
-        shared = np.intersect1d(dataset.groups[data.train], dataset.groups[data.test])
-        if len(shared):
-            text = f"The given test rows share {counted(len(shared), 'group')} with the training rows."
-            yield Notice("groups_shared", text + " The test error may be too low.")
+        is_kin = np.isin(dataset.groups, dataset.groups[data.test]) & ~dataset.is_test
+        if shared := len(np.unique(dataset.groups[data.train[is_kin[data.train]]])):
+            yield Notice(
+                "groups_shared",
+                f"The given test rows share {counted(shared, 'group')} with training rows that can't be "
+                "spared. So the error is for further rows of known groups, and may be higher for new ones.",
+            )
+        elif is_kin.any():
+            rows = counted(int(is_kin.sum()), "row is a copy", "rows are copies")
+            text = f"{rows} of a given test row, or in its group, and so not fitted."
+            yield Notice("groups_kept_apart", text, Remedy("Fit them all", "reading", {"no_groups": True}))
 
 
 def _width_notices(data: PreparedData, settings: FitSettings) -> Iterator[Notice]:

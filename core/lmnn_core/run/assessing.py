@@ -75,7 +75,7 @@ def judged(run: FitResult, monitor: Monitor = SILENT) -> FitResult:
             raise InputError(f"{cause} So no threshold can be found for that sensitivity.") from None
         return replace(run, notices=(*run.notices, Notice("unjudged", cause)))
     run = with_own_threshold(run, monitor)
-    errors = run.other_errors or other_errors(run.data.dataset, run.settings, monitor)
+    errors = run.other_errors or other_errors(run.data.dataset, run.asked_settings, monitor)
     return with_verdict_notices(
         replace(run, other_errors=errors, judging_seconds=time.perf_counter() - started)
     )
@@ -89,16 +89,16 @@ def assessed(run: FitResult, monitor: Monitor = SILENT, *, with_subsets: bool = 
     if assessment is None:
         # With the choices that Auto made in those folds, the predictions are the verdict's again.
         chosen = run.cross_validation.settings if run.cross_validation else ()
-        assessment = assess(run.data.dataset, run.settings, monitor, chosen)
+        assessment = assess(run.data.dataset, run.asked_settings, monitor, chosen)
     if with_subsets and not assessment.subsets:
-        assessment = replace(assessment, subsets=try_subsets(run.data.dataset, run.judged_settings, monitor))
+        assessment = replace(assessment, subsets=try_subsets(run.data.dataset, run.asked_settings, monitor))
     run = with_test_probabilities(replace(run, model=calibrated(run.model, monitor.quiet())), monitor)
     return replace(run, assessment=with_decisions(assessment, run.data.dataset, run.settings))
 
 
 def with_permutations(run: FitResult, count: int, monitor: Monitor = SILENT) -> FitResult:
     """Gives the run with a permutation test. Auto has seen the labels, so each fold chooses again."""
-    test = permutation_test(run.data.dataset, run.searched or run.settings, count, monitor)
+    test = permutation_test(run.data.dataset, run.asked_settings, count, monitor)
     return replace(run, permutation_test=test)
 
 
@@ -134,7 +134,7 @@ def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
     def judge_fold(table: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[_Findings]:
         listening = replace(monitor, report=hear)
         model = with_probabilities(
-            fit_roughly(table.only(fold.train), run.judged_settings, listening), monitor
+            fit_roughly(table.only(fold.train), run.asked_settings, listening), monitor
         )
         values, preparation = table.values[fold.validation], model.preparation
         data = PreparedData(

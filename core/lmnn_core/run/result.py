@@ -149,9 +149,14 @@ class FitResult:
         return bool(self.trials) or (self.searched is not None and self.searched.auto_budget is not None)
 
     @property
+    def asked_settings(self) -> FitSettings:
+        """What any fold starts from: a choice that was made on its held-out rows would flatter it."""
+        return self.searched or self.settings
+
+    @property
     def judged_settings(self) -> FitSettings:
         """What its verdict is of. Test rows judge Auto's choice, and folds the search itself."""
-        return self.settings if len(self.data.test) else self.searched or self.settings
+        return self.settings if len(self.data.test) else self.asked_settings
 
     @property
     def metric(self) -> Metric:

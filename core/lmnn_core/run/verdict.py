@@ -116,6 +116,7 @@ def verdict_of(run: FitResult, comparison: Comparison | None = None) -> Verdict:
         *_wider_tests(run, verdict, comparison),
         *_overfitting(run, verdict),
         *verdict.cautions,
+        *(each for each in run.notices if each.code == "groups_shared"),
         *run.edit_counts.cautions(is_cross_fitted=evidence.is_cross_validated),
     ]
     if run.is_sampled and not evidence.is_cross_validated:
@@ -359,11 +360,7 @@ def _wider_tests(run: FitResult, verdict: Verdict, comparison: Comparison | None
         if wider.error and (is_reversed or not low <= wider.error[0] <= high):
             text = f"A wider test, over all rows, disagrees: {error_text(wider.error[0], unit)}{wrong}."
             yield Notice("contradicted", f"{text} {wider.on_metric}")
-    if (
-        comparison
-        and not run.settings.has_threshold
-        and (own := comparison.outcome_of(run.searched or run.settings))
-    ):
+    if comparison and not run.settings.has_threshold and (own := comparison.outcome_of(run.asked_settings)):
         estimate = own.balanced_error if run.settings.balance else own.error
         if estimate and own.splits_done > 1 and not low <= estimate.mean <= high:
             text = f"A wider test, Compare, disagrees: {error_text(estimate.mean, unit)}{wrong}."

@@ -102,7 +102,7 @@ def usable_rows(dataset: Dataset, missing: str) -> Ints:
 
 
 def split_rows(dataset: Dataset, settings: SplitSettings, missing: str = "impute") -> tuple[Ints, Ints]:
-    """Gives sorted training and test rows. With `missing="drop"`, incomplete rows are in neither.
+    """Gives sorted training and test rows. Some may be in neither, as incomplete ones with `missing="drop"`.
 
     Edits move no row: the split is drawn from the table as it was read.
     """
@@ -142,9 +142,23 @@ def _draw(dataset: Dataset, settings: SplitSettings, missing: str) -> tuple[Ints
     if share == 0:
         return rows, rows[:0]
     if dataset.is_test is not None:
-        return rows[~dataset.is_test[rows]], rows[dataset.is_test[rows]]
+        return _as_given(dataset, rows)
     fold = hold_out(dataset.target.only(rows), share, settings.seed)
     return rows[fold.train], rows[fold.validation]
+
+
+def _as_given(dataset: Dataset, rows: Ints) -> tuple[Ints, Ints]:
+    """Keeps the given test rows whole, and fits no row of their groups, which would give them away.
+
+    Where that would cost most training rows or a class, the groups are shared by design, and all stay.
+    """
+    assert dataset.is_test is not None
+    train, test = rows[~dataset.is_test[rows]], rows[dataset.is_test[rows]]
+    if dataset.groups is None:
+        return train, test
+    apart = train[~np.isin(dataset.groups[train], dataset.groups[test])]
+    loses_class = not dataset.is_numeric and len(np.setdiff1d(dataset.labels[train], dataset.labels[apart]))
+    return train if 2 * len(apart) < len(train) or loses_class else apart, test
 
 
 def _draw_by_count(
@@ -153,8 +167,7 @@ def _draw_by_count(
     """Draws blind to the classes. Without `test_rows`, all rows that may be tested are."""
     shuffled = random.permutation(rows)
     if dataset.is_test is not None:
-        is_given = dataset.is_test[shuffled]
-        train, test = shuffled[~is_given], shuffled[is_given]
+        train, test = _as_given(dataset, shuffled)
         pool = f"the given {len(train):,} training and {len(test):,} test rows"
     else:
         train, test, pool = shuffled, shuffled[max(train_rows, 0) :], f"{len(rows):,} rows"

@@ -97,6 +97,23 @@ def test_a_draw_by_count_never_trains_on_given_test_rows():
         split_rows(dataset, SplitSettings(train_rows=26))
 
 
+@pytest.mark.parametrize("split", [SplitSettings(), SplitSettings(train_rows=28)])
+def test_the_groups_of_given_test_rows_are_not_fitted(split):
+    groups = np.arange(40)
+    groups[[0, 21]] = 39, 3
+    dataset = table([20, 20], is_test=np.arange(40) % 4 == 3, groups=groups)
+    data = prepare(dataset, FitSettings(split))
+    assert data.test.tolist() == list(range(3, 40, 4))
+    assert set(range(40)) - {*data.train, *data.test} == {0, 21}
+    assert notice(data, "groups_kept_apart").text.startswith("2 rows are copies of a given test row")
+
+
+def test_groups_that_are_shared_by_design_stay_and_the_error_is_said_to_be_of_known_groups():
+    data = prepare(table([20, 20], is_test=np.arange(40) % 4 == 3, groups=np.arange(40) // 4), FitSettings())
+    assert (len(data.train), len(data.test)) == (30, 10)
+    assert "share 10 groups" in notice(data, "groups_shared").text
+
+
 def test_a_share_of_zero_fits_a_test_file_too_and_says_so(read, write):
     dataset = read(joined(ROWS[:21]), test_source=write(joined([ROWS[0], *ROWS[21:]]), "test.csv")).dataset
     data = prepare(dataset, FitSettings(SplitSettings(test_share=0)))

@@ -19,7 +19,7 @@ from lmnn_core.data.inference.replicates import (
 )
 from lmnn_core.data.table import Findings, reread
 from lmnn_core.utils.arrays import Floats, Ints
-from lmnn_core.utils.wording import counted, listed, quoted
+from lmnn_core.utils.wording import listed, quoted
 
 _MOST_NOTES, _MOST_CATEGORIES = 30, 100
 _EDGE_COLUMNS = 25  # in a wide table, a number that names a subject stands at one end
@@ -248,11 +248,6 @@ def _report_limits(dataset: Dataset, groups: Ints, findings: Findings) -> None:
         verb = "each have" if names[1:] else "has"
         text = f"{listed(names)} {verb} only one group, and so can't be both learned and judged."
         findings.add("beyond_judging", text)
-    if dataset.is_test is not None and (
-        shared := int(np.isin(groups[dataset.is_test], groups[~dataset.is_test]).sum())
-    ):
-        rows = counted(shared, "given test row belongs", "given test rows belong")
-        findings.add("groups_across_split", f"{rows} with training rows, so the test error may look too low.")
 
 
 def _can_judge(groups: Ints, labels: Ints) -> bool:
