@@ -111,7 +111,8 @@ def _read(
 ) -> tuple[str, Table]:
     wanted = source_columns(trained.features)
     axis = axis or (axis_in_names(wanted) if trained.options.no_spectrum else None)
-    if axis and (spectra := read_further_spectra(source, axis, trained.label_name, options, monitor)):
+    of_files = replace(options, part=options.part or trained.options.part)
+    if axis and (spectra := read_further_spectra(source, axis, trained.label_name, of_files, monitor)):
         return spectra
     if names_pictures(source):
         return read_pictures(source, list(trained.thumbnails or ()), trained.label_name, monitor)

@@ -164,7 +164,7 @@ def _test_block(
     wanted, label, pictures = having(*FITTED_ROLES), having(Role.CLASS), having(Role.IMAGE)
     given = ReadOptions(decimal=options.decimal, encoding=options.encoding, long=options.long)
     axis = table_axis(main.table, main.columns, wanted)
-    with_labels = replace(given, labels_source=options.labels_source)
+    with_labels = replace(given, labels_source=options.labels_source, part=options.part)
     if axis and label and (spectra := read_further_spectra(source, axis, label[0], with_labels, monitor)):
         name, table = spectra
     elif Path(source).is_dir() and label:

@@ -42,6 +42,8 @@ def scans(write):
             "a.csv",
             ",cm-1,A\n" + "".join(f"{i},{x},{y}\n" for i, (x, y) in enumerate(zip(AXIS, Y, strict=True))),
         ),
+        ("a.csv", as_text(AXIS, Y, "A,cm-1\n", "{1}%,{0}\n")),
+        ("a.csv", as_text(AXIS, Y).replace("1800.0,", "\uff11800.0,")),
         ("a.csv.gz", gzip.compress(as_text(AXIS, Y).encode())),
         ("a.jdx", as_jcamp(AXIS, Y)),
         ("a.txt", as_jcamp(AXIS, Y, intensity="A").replace("\n", "\r")),

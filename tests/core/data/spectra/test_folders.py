@@ -8,6 +8,7 @@ import pytest
 from data_tables import classes_of, notice
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.loading import load_dataset, read_source
+from lmnn_core.data.new_rows import read_new_rows
 from lmnn_core.data.readers.folders import classes_in_file_names
 from lmnn_core.project.project import sources_of
 from lmnn_core.utils.errors import InputError
@@ -124,6 +125,14 @@ def test_files_on_other_axes_meet_where_all_reach(tmp_path):
     np.testing.assert_array_equal(dataset.spectrum.axis, AXIS[AXIS > 1040])
     np.testing.assert_allclose(dataset.values[-1], spectrum("wool", 0, dataset.spectrum.axis), atol=1e-3)
     assert "'wool 9.csv'" in notice(dataset, "interpolated").text
+
+
+def test_of_the_same_columns_in_every_file_one_can_be_chosen(tmp_path):
+    values = fill_folder(tmp_path, write=partial(as_text, head="nm,dark,sample\n", line="{},0.1,{}\n"))
+    [doubt] = [each for each in read_source(tmp_path).doubts if each.code == "several_spectra"]
+    dataset = load_dataset(tmp_path, ReadOptions(**doubt.remedy.changes))
+    np.testing.assert_array_equal(dataset.values, values)
+    np.testing.assert_array_equal(read_new_rows(tmp_path / "flax 1.csv", dataset).values, values[:1])
 
 
 def test_only_the_chosen_files_are_read(tmp_path):

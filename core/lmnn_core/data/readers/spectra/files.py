@@ -24,10 +24,10 @@ from lmnn_core.data.readers.spectra.scan import Scan
 from lmnn_core.data.readers.spectra.stacking import CLASS, add_classes, stacked, stacked_onto
 from lmnn_core.data.readers.spectra.text import scans_in_text
 from lmnn_core.data.readers.unpacking import first_bytes, text_encoding, unpacked
-from lmnn_core.data.table import Table
+from lmnn_core.data.table import Table, reread
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
-from lmnn_core.utils.wording import counted, listed
+from lmnn_core.utils.wording import counted, listed, quoted
 
 _LARGEST_TEXT = 2**24  # bytes
 _MOST_TOLD = 3
@@ -38,16 +38,25 @@ def read_scans(name: str, path: Path, options: ReadOptions = GUESS) -> list[Scan
     with explained(name, "a spectrum"), unpacked(name, path, SILENT) as plain:
         if not (start := first_bytes(plain)):
             raise InputError(f"{name} is empty.")
-        if reader := reader_of(plain, start):
-            return reader(name, plain)
-        refuse_known_kind(name, plain, start)
-        if start.startswith(b"PK") or plain.stat().st_size > _LARGEST_TEXT:
-            raise InputError(f"{name} is no spectrum in text, JCAMP-DX, SPC or OPUS.")
-        try:
-            text = plain.read_text(text_encoding(name, plain, options.encoding))
-        except UnicodeError as error:
-            raise WrongEncoding(name, plain, options.encoding) from error
-        return scans_in_text(name, text, options.decimal)
+        reader = reader_of(plain, start)
+        scans = reader(name, plain) if reader else _read_text(name, plain, start, options)
+    if options.part is None or len(scans) == 1:
+        return scans
+    if not (chosen := [scan for scan in scans if scan.title == options.part]):
+        titles = listed(scan.title for scan in scans)
+        raise InputError(f"{name} has no spectrum {quoted(options.part)}. It has {titles}.")
+    return chosen
+
+
+def _read_text(name: str, path: Path, start: bytes, options: ReadOptions) -> list[Scan]:
+    refuse_known_kind(name, path, start)
+    if start.startswith(b"PK") or path.stat().st_size > _LARGEST_TEXT:
+        raise InputError(f"{name} is no spectrum in text, JCAMP-DX, SPC or OPUS.")
+    try:
+        text = path.read_text(text_encoding(name, path, options.encoding))
+    except UnicodeError as error:
+        raise WrongEncoding(name, path, options.encoding) from error
+    return scans_in_text(name, text, options.decimal)
 
 
 def holds_scans(path: Path, options: ReadOptions = GUESS) -> bool:
@@ -127,7 +136,15 @@ def _report_files(table: Table, scans: Sequence[Scan], faults: dict[str, InputEr
         table.findings.add("unreadable_spectra", " ".join(sentences))
     if len(table.files) < len(scans):
         text = f"Each spectrum is a row: {len(scans):,} from {counted(len(table.files), 'file')}."
-        table.findings.add("several_spectra", text)
+        titles = list(dict.fromkeys(scan.title for scan in scans))
+        if len(table.files) > 1 and all(titles) and len(titles) * len(table.files) == len(scans):
+            text += (
+                f" Each file has {listed(titles)}. If only one is the sample's spectrum, name it (--sheet)."
+            )
+            remedy = reread(f"Read only {quoted(titles[-1], 24)}", part=titles[-1])
+            table.findings.add("several_spectra", text, remedy, doubt=True)
+        else:
+            table.findings.add("several_spectra", text)
 
 
 def _add_classes(table: Table, paths: Sequence[PurePosixPath]) -> None:

@@ -1,22 +1,24 @@
 """A spectrum as text: the axis in the first column, and intensities in the others, under any heading.
 
-The reader of tables is not used: it takes fifty times as long over a file, and a folder has thousands.
+The reader of tables is not used: instruments write long headings and footers, and a folder has thousands.
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
-from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lmnn_core.data.parsing.axis import intensity_in, unit_in
-from lmnn_core.data.parsing.numbers import decimal_evidence, read_numbers
+from lmnn_core.data.parsing.numbers import decimal_evidence, read_as_written
 from lmnn_core.data.readers.spectra.scan import FEWEST_POINTS, Scan, checked_scan
+from lmnn_core.data.table import Cells
 from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.errors import InputError
 
-_STARTS_WITH_NUMBER = re.compile(r"""[\s"',;|]*[-+−]?[.,]?\d[-+\d.,eE'’\xa0\u202f]*(["\s;|]|(?<=,))""").match
+_STARTS_WITH_NUMBER = r"""^[\s"',;|]*[-+−]?[.,]?\d[-+\d.,eE'’]*[%"\s,;|]"""
 _SEPARATORS = "\t;|, "
 _SAMPLED_LINES = 30
 _LABELLED = re.compile(
@@ -25,42 +27,59 @@ _LABELLED = re.compile(
 
 
 def scans_in_text(name: str, text: str, decimal: str | None) -> list[Scan]:
-    lines = [line for line in text.splitlines() if line.strip(' \t,;|"')]
-    is_numeric = np.array([_STARTS_WITH_NUMBER(line) is not None for line in lines], bool)
-    if is_numeric.sum() < FEWEST_POINTS:
-        raise InputError(f"{name} is no spectrum: it lacks two columns of numbers.")
-    places = np.flatnonzero(is_numeric)
-    sampled = [lines[place] for place in places[:: max(1, len(places) // _SAMPLED_LINES)]]
-    separator = _separator(sampled)
-    rows = [_cells(line, separator) for line in lines]
-    columns = list(zip_longest(*(rows[place] for place in places), fillvalue=""))
-    middle = len(places) // 2
-    filled = [index for index, cells in enumerate(columns) if any(cells[middle - 5 : middle + 5])]
-    cells = (cell for line in sampled for cell in _cells(line, separator)[:4])
-    mark = decimal or decimal_evidence(cells)[0] or _unmarked_decimal(sampled, separator)
-    numbers = {index: read_numbers(pa.chunked_array([columns[index]]), mark, True).values for index in filled}
-    numbers = {index: values for index, values in numbers.items() if 2 * np.isnan(values).sum() < len(values)}
-    if len(numbers) > 2 and _counts(numbers[min(numbers)]):  # the row numbers that R and pandas write
-        del numbers[min(numbers)]
+    lines = pa.array(unicodedata.normalize("NFKC", text).splitlines(), pa.string())
+    lines = lines.filter(pc.match_substring_regex(lines, r'[^\s,;|"]'))
+    places = np.flatnonzero(np.asarray(pc.match_substring_regex(lines, _STARTS_WITH_NUMBER)))
+    separator, numbers = _numbers(lines.take(places), decimal) if len(places) >= FEWEST_POINTS else ("", {})
     if len(numbers) < 2:
         raise InputError(f"{name} is no spectrum: it lacks two columns of numbers.")
     first, *others = numbers
+    if len(others) == 1 and _is_ordered(numbers[others[0]]) and not _is_ordered(numbers[first]):
+        first, others = others[0], [first]
     kept = _data_lines(numbers[first], numbers[others[0]])
-    axis, above = numbers[first][kept], places[kept][0]
-    unit, intensity = _labelled_units(lines[:above])
-    heading = [row for row in rows[max(0, above - 2) : above] if len(row) > others[0]][::-1]
-    if separator == " ":  # which stands within titles too, so that a line is one title for every column
-        heading = [row if len(row) == len(columns) else [" ".join(row)] * len(columns) for row in heading]
-    unit = unit or next(filter(None, (_unit_of_title(row[first]) for row in heading)), "")
+    axis, above = numbers[first][kept], lines[: places[kept][0]].to_pylist()
+    unit, intensity = _labelled_units(above)
+    titles = _titles(above, separator, max(numbers) + 1)
+    unit = unit or next(filter(None, map(_unit_of_title, titles[first])), "")
     scans = []
     for index in others:
-        titles = [row[index] for row in heading if index < len(row)]
         if not np.array_equal(values := numbers[index][kept], axis):  # some repeat it for each spectrum
-            kind = intensity or next(filter(None, map(intensity_in, titles)), "")
-            scans.append(checked_scan(name, axis, values, unit, kind, titles[0] if titles else ""))
+            kind = intensity or next(filter(None, map(intensity_in, titles[index])), "")
+            scans.append(checked_scan(name, axis, values, unit, kind, next(iter(titles[index]), "")))
     if not scans:
         raise InputError(f"{name} is no spectrum: its columns are the same.")
     return scans
+
+
+def _numbers(lines: Cells, decimal: str | None) -> tuple[str, dict[int, Floats]]:
+    """Gives the separator, and by their places the columns that mostly hold numbers."""
+    sampled = lines[:: 1 + len(lines) // _SAMPLED_LINES].to_pylist()
+    separator = _separator(sampled)
+    cells = (cell for line in sampled for cell in _cells(line, separator)[:4])
+    mark = decimal or decimal_evidence(cells)[0] or _unmarked_decimal(sampled, separator)
+    if pc.any(pc.match_substring(lines, '"')).as_py():
+        rows = pa.array([_cells(line, separator) for line in lines.to_pylist()])
+    elif separator == " ":
+        rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    else:
+        rows = pc.split_pattern(lines, separator)
+    flat, ends, numbers = pc.ascii_trim_whitespace(rows.values), np.asarray(rows.offsets), {}
+    for index in range(int(np.median(np.diff(ends)))):
+        column = flat.take(pa.array(ends[:-1] + index, mask=index >= np.diff(ends))).fill_null("")
+        values = read_as_written(pa.chunked_array([column]), mark, True, "missing").values
+        if 2 * np.isnan(values).sum() < len(values):
+            numbers[index] = values
+    if len(numbers) > 2 and _counts(numbers[min(numbers)]):  # the row numbers that R and pandas write
+        del numbers[min(numbers)]
+    return separator, numbers
+
+
+def _titles(heading: Sequence[str], separator: str, width: int) -> list[list[str]]:
+    """Gives each column its cells in the last two lines above the numbers, the nearer first."""
+    rows = [_cells(line, separator) for line in heading[:-3:-1]]
+    if separator == " ":  # which stands within titles too, so that a line may be one title for all
+        rows = [row if len(row) == width else [" ".join(row)] * width for row in rows]
+    return [[row[index] for row in rows if len(row) >= width] for index in range(width)]
 
 
 def _separator(lines: Sequence[str]) -> str:
@@ -88,6 +107,10 @@ def _unmarked_decimal(lines: Sequence[str], separator: str) -> str:
 
 def _counts(values: Floats) -> bool:
     return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
+
+
+def _is_ordered(values: Floats) -> bool:
+    return bool(abs(np.nansum(np.sign(np.diff(values)))) > 0.9 * (len(values) - 1))
 
 
 def _data_lines(x: Floats, y: Floats) -> slice:
