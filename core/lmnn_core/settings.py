@@ -179,7 +179,6 @@ class SolverSettings:
         "Neighbours k",
         "How many near rows like itself each row is pulled towards, and how many of the nearest vote.",
         Dial(1, 999, stops=tuple(range(1, 16))),
-        is_rare=False,
         called="n_neighbors (k)",
     )
     mu: float = setting(
@@ -251,7 +250,7 @@ class SolverSettings:
         FLAG,
         "--equal-ridge",
         "Equal ridge",
-        "Make the ridge the same in all directions, also after PCA. It suits wide tables of scaled features.",
+        "The ridge holds back every direction alike, also after PCA. It suits wide tables of scaled features.",
     )
 
     def __post_init__(self) -> None:
@@ -285,8 +284,7 @@ class FitSettings:
         one_of(MAP_CHOICES),
         "--map",
         "Map",
-        "What the features are turned into before the metric is learned.",
-        is_rare=False,
+        "What the features are turned into before the metric is learned. All but Linear let it bend.",
     )
     learner: str = setting("lmnn", one_of(LEARNERS), "--learner", "Learner", "Who learns the metric.")
     metric: str | None = setting(

@@ -1,4 +1,4 @@
-"""Plots the rows under the Euclidean metric, or another run's, and under the learned one, with legends."""
+"""Plots the rows under plain distance, or another run's metric, and under the learned one, with legends."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QEasingCurve, QVariantAnimation
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from lmnn_core.analysis.margin import Place
@@ -22,7 +23,7 @@ from lmnn_gui.plots.cloud import Marks, NewMarks
 from lmnn_gui.plots.colour_bar import ColourBar
 from lmnn_gui.plots.figure import PADDING, Key
 from lmnn_gui.plots.legend import Legend
-from lmnn_gui.plots.painting import SMALL
+from lmnn_gui.plots.painting import SMALL, text_width
 from lmnn_gui.plots.rows_plot import MOST_ELLIPSES, RowsPlot
 from lmnn_gui.plots.scatter import Guide
 from lmnn_gui.state import descriptions
@@ -49,6 +50,15 @@ _COLOUR_USE = (
     "Click to hide or show these rows, and double-click to see them alone. The right button offers more."
 )
 _SHAPE_USE = "Click to select these rows."
+_ROOMY = 22  # heights of a line
+_GLOSSES = _PLAIN, _RAW, _FITTED, _HELD_OUT, _BETWEEN, _UNFITTED = (
+    "Plain (Euclidean) distance counts every column alike.",
+    "Plain (Euclidean) distance takes the values as they are.",
+    "A distance fitted to these very rows, to draw like ones together.",
+    "Each row is placed by a distance that was learned without it.",
+    "A blend of plain distance and the learned one.",
+    "A distance that weighs the columns to draw like rows together.",
+)
 _SCALINGS = {"none": "raw units", "log": "on logarithms", "rank": "on ranks", "l2": "unit length"}
 
 
@@ -109,12 +119,15 @@ class BeforeAfter(Panel):
     def is_moving(self) -> bool:
         return self._glide.state() == QVariantAnimation.State.Running
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_titles()
+
     def _list_runs(self, plot: RowsPlot) -> None:
         scene, is_left = self.scene, plot is self.before
-        plot.chooser.setVisible(bool(scene.runs))
+        plot.chooser.setVisible(bool(scene.left_run or scene.runs.keys() - {scene.result}))
         clear_menu(plot.menu)
         choose = scene.set_left_run if is_left else scene.run_wanted.emit
-        euclidean = [(None, "Euclidean")] if is_left else []
+        euclidean = [(None, "Plain distance")] if is_left else []
         for run, title in [*euclidean, *reversed(list(scene.runs.items()))]:
             action = plot.menu.addAction(theme.menu_text(title))
             action.setCheckable(True)
@@ -222,10 +235,18 @@ class BeforeAfter(Panel):
         scene, projection = self.scene, self.scene.projection
         message = scene.placeholder(Part.RIVAL, "that run") if scene.left_run and scene.rival is None else ""
         self.before.set_message(message if projection else scene.placeholder(Part.PROJECTION, "the rows"))
-        self.before.set_heading(_before_title(scene))
         has_after = projection is not None and projection.after is not None
         self.after.set_message("" if has_after else scene.placeholder(Part.PROJECTION, "the learned metric"))
-        self.after.set_heading(_after_title(scene))
+        self._show_titles()
+
+    def _show_titles(self) -> None:
+        """Title both plots. Each has a sentence that explains it, while there is room for both."""
+        scene, room = self.scene, self.before.width() - 2 * PADDING
+        glosses = _before_gloss(scene), _after_gloss(scene)
+        if self.height() < _ROOMY * self.fontMetrics().height() or max(map(text_width, _GLOSSES)) > room:
+            glosses = "", ""
+        self.before.set_heading(_before_title(scene), glosses[0])
+        self.after.set_heading(_after_title(scene), glosses[1])
 
     def _is_wrong(self, end: int | None) -> Bools | None:
         """Return the rows to ring.
@@ -334,14 +355,14 @@ class Legends(QWidget):
         self.note = theme.plain_label(muted=True, wrap=True)
         for part in (self.colour_by, self.shape_by, self.note):
             part.setFont(theme.font(SMALL))
-        shape_heading = heading("Shape")
-        shape_heading.setContentsMargins(0, 6, 0, 0)
+        self._shape_heading = heading("Shape")
+        self._shape_heading.setContentsMargins(0, 6, 0, 0)
         parts = (
             heading("Colour"),
             self.colour_by,
             self.colours,
             self.bar,
-            shape_heading,
+            self._shape_heading,
             self.shape_by,
             self.shapes,
             self.note,
@@ -373,6 +394,8 @@ class Legends(QWidget):
         scene, style, self._drawing = self._scene, self._scene.style, drawing
         self.colour_by.display(style.colour)
         self.shape_by.display(style.shape)
+        for part in (self._shape_heading, self.shape_by):
+            part.setVisible(style.shape is not None)
         hidden = scene.selection.hidden_classes if drawing and drawing.is_by_class else style.hidden
         _fill(self.colours, drawing.colours if drawing else None, hidden)
         self.bar.hide()
@@ -430,7 +453,7 @@ def _before_title(scene: Scene) -> str:
         title = scene.runs.get(scene.left_run, "Another run")
         return f"{title}, as fitted"
     scale = scene.fitted.settings.preparation.scale if scene.fitted else "standard"
-    return ", ".join(filter(None, ["Before: Euclidean", _SCALINGS.get(scale)]))
+    return ", ".join(filter(None, ["Before: plain distance", _SCALINGS.get(scale)]))
 
 
 def _after_title(scene: Scene) -> str:
@@ -449,6 +472,20 @@ def _after_title(scene: Scene) -> str:
     title = ", ".join(words) or "learned metric"
     title += ", as fitted" if scene.held_out_points is None else ", as held out"
     return title if scene.left_run else f"After: {title}"
+
+
+def _before_gloss(scene: Scene) -> str:
+    if scene.left_run:
+        return _FITTED
+    return _RAW if scene.fitted and scene.fitted.settings.preparation.scale in ("none", "l2") else _PLAIN
+
+
+def _after_gloss(scene: Scene) -> str:
+    if scene.frame != LAST_FRAME:
+        return _BETWEEN
+    if scene.fitted is None or scene.fitted.settings.metric:
+        return _UNFITTED
+    return _FITTED if scene.held_out_points is None else _HELD_OUT
 
 
 def _sampling_remark(projection: Projection) -> str:

@@ -1,32 +1,25 @@
-"""Holds Play, the slider from Euclidean to learned, and the choice of view."""
+"""Holds Play, the slider from plain distance to the learned metric, and the menu of views."""
 
 from PySide6.QtCore import QElapsedTimer, QPointF, QSignalBlocker, Qt, QTimer
-from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QHBoxLayout,
-    QMenu,
-    QSlider,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtGui import QAction, QActionGroup, QColor, QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QMenu, QSlider, QVBoxLayout, QWidget
 
 from lmnn_core.analysis.projection import Kind, View
 from lmnn_core.analysis.timeline import LAST_FRAME
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.state.analyses import Part
+from lmnn_gui.state.plot_style import CLASS_VARIABLE
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.buttons import button, flat_button
 from lmnn_gui.widgets.panel import Panel, choice
 
 FRAME_MS = 25
 _KINDS = {
-    Kind.PRINCIPAL: "Principal axes",
-    Kind.CLASSES: "Class axes",
-    Kind.FEATURES: "Two features",
-    Kind.TSNE: "t-SNE",
+    Kind.PRINCIPAL: ("Principal axes", "The plane in which the rows spread most."),
+    Kind.CLASSES: ("Class axes", "The plane that parts unlike rows best (LDA)."),
+    Kind.FEATURES: ("Two features", "Any two features, each with what the metric mixes into it."),
+    Kind.TSNE: ("t-SNE", "A map of neighbourhoods, whose distances mean nothing. It takes some seconds."),
 }
 _OVERLAYS = {
     "has_rings": ("&Rings on wrong rows", "Also the boxes on rows that change class between two runs."),
@@ -36,10 +29,6 @@ _OVERLAYS = {
     ),
     "has_arrows": ("Feature arro&ws", "Where a rise of one standard deviation in a feature moves a row."),
 }
-_VIEW_HELP = (
-    "How to flatten the rows onto the screen: along their widest spread, along the directions that part "
-    "unlike rows best, by two features, or by t-SNE, which keeps only neighbourhoods."
-)
 _HELD_OUT_HELP = (
     "Show in After where each row fell under a metric that had not seen it. The rows that a metric was "
     "fitted on come apart even if what is predicted is noise."
@@ -48,33 +37,23 @@ _HELD_OUT_HELP = (
 
 class TimelineBar(Panel):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(scene, "Timeline", "From the Euclidean metric to the learned one.")
-        self.play = flat_button("", "Watch the Euclidean metric turn into the learned one.", self.toggle_play)
+        super().__init__(scene, "Timeline", "From plain distance to the learned metric.")
+        self.play = flat_button("", "Watch plain distance turn into the learned metric.", self.toggle_play)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setRange(0, LAST_FRAME)
-        self.slider.setAccessibleName("Timeline, from Euclidean to learned")
+        self.slider.setAccessibleName("Timeline, from plain distance to the learned metric")
         self.slider.setToolTip(
             theme.tooltip("Blend the two metrics: the points and every impostor view follow.")
         )
         self.slider.valueChanged.connect(self._seek)
-        self.held_out = QCheckBox("As held out")
-        self.held_out.setToolTip(theme.tooltip(_HELD_OUT_HELP))
-        self.held_out.clicked.connect(self._choose_held_out)
-        self.kind = choice("View", _VIEW_HELP, list(_KINDS.values()))
         self.features = [
             choice(name, f"The feature on the {name.lower()}.", [])
             for name in ("Horizontal axis", "Vertical axis")
         ]
-        self.show_menu = QMenu(self, toolTipsVisible=True)
-        self.overlays = {field: self._add_switch(*words) for field, words in _OVERLAYS.items()}
-        for field, action in self.overlays.items():
-            action.toggled.connect(lambda is_on, field=field: scene.restyle(**{field: is_on}))
-        self.equal_axes = self._add_switch(
-            "&Equal axes", "Draw both axes to one scale, so that shapes are true."
-        )
-        self.equal_axes.toggled.connect(scene.set_equal_axes)
-        self._chooser = button("Show", "What is drawn besides the rows.")
-        self._chooser.setMenu(self.show_menu)
+        self.view_menu = QMenu(self, toolTipsVisible=True)
+        self._fill_menu()
+        self._chooser = button("View", "How the rows are flattened onto the screen, and what else is drawn.")
+        self._chooser.setMenu(self.view_menu)
         self._names: tuple[str, ...] = ()
         self._timer = QTimer(self, interval=FRAME_MS // 2, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._advance)
@@ -82,7 +61,7 @@ class TimelineBar(Panel):
         self._first_frame = 0
         self._lay_out()
         self._show_view()
-        for box in (self.kind, *self.features):
+        for box in self.features:
             box.currentIndexChanged.connect(self._choose_view)
         self.follow(self._show_frame, Part.FRAME | Part.RESULT)
         self.follow(self._show_held_out, Part.FRAME | Part.PROJECTION | Part.HELD_OUT | Part.MISTAKES)
@@ -106,8 +85,24 @@ class TimelineBar(Panel):
         self._timer.stop()
         self._show_button()
 
+    def _fill_menu(self) -> None:
+        scene, group = self.scene, QActionGroup(self)
+        self.kinds = {kind: group.addAction(self._add_switch(*words)) for kind, words in _KINDS.items()}
+        group.triggered.connect(self._choose_view)
+        self.view_menu.addSeparator()
+        self.held_out = self._add_switch("As &held out", _HELD_OUT_HELP)
+        self.held_out.triggered.connect(self._choose_held_out)
+        self.view_menu.addSeparator()
+        self.overlays = {field: self._add_switch(*words) for field, words in _OVERLAYS.items()}
+        for field, action in self.overlays.items():
+            action.toggled.connect(lambda is_on, field=field: scene.restyle(**{field: is_on}))
+        self.shapes = self._add_switch("&Shapes", "Let the points' shapes stand for a second column.")
+        self.shapes.triggered.connect(lambda is_on: scene.restyle(shape=CLASS_VARIABLE if is_on else None))
+        self.equal_axes = self._add_switch("E&qual axes", "Draw both axes to one scale, as true shapes need.")
+        self.equal_axes.toggled.connect(scene.set_equal_axes)
+
     def _add_switch(self, text: str, explanation: str) -> QAction:
-        action = self.show_menu.addAction(text)
+        action = self.view_menu.addAction(text)
         action.setCheckable(True)
         action.setToolTip(theme.tooltip(explanation))
         return action
@@ -115,12 +110,10 @@ class TimelineBar(Panel):
     def _lay_out(self) -> None:
         main = QHBoxLayout()
         main.addWidget(self.play)
-        main.addWidget(theme.plain_label("Euclidean", muted=True))
+        main.addWidget(theme.plain_label("Plain distance", muted=True))
         main.addWidget(self.slider, 1)
-        main.addWidget(theme.plain_label("Learned", muted=True))
+        main.addWidget(theme.plain_label("Learned metric", muted=True))
         main.addSpacing(2 * PADDING)
-        main.addWidget(self.held_out)
-        main.addWidget(self.kind)
         main.addWidget(self._chooser)
         self._feature_line = QWidget()
         line = QHBoxLayout(self._feature_line)
@@ -173,11 +166,11 @@ class TimelineBar(Panel):
         data, view = self.scene.data, self.scene.view
         names = () if data is None else data.preparation.feature_names
         noun = self.scene.outcome.words.noun
-        self.kind.setItemText(list(_KINDS).index(Kind.CLASSES), f"{noun.capitalize()} axes")
+        self.kinds[Kind.CLASSES].setText(f"{noun.capitalize()} axes")
+        self.kinds[view.kind].setChecked(True)
+        self.shapes.setChecked(self.scene.style.shape is not None)
         for field in ("has_rings", "has_ellipses"):
             self.overlays[field].setVisible(not self.scene.is_numeric)
-        with QSignalBlocker(self.kind):
-            self.kind.setCurrentIndex(list(_KINDS).index(view.kind))
         for box, feature in zip(self.features, view.features, strict=True):
             with QSignalBlocker(box):
                 if names != self._names:
@@ -192,7 +185,8 @@ class TimelineBar(Panel):
 
     def _choose_view(self) -> None:
         across, up = (max(box.currentIndex(), 0) for box in self.features)
-        self.scene.set_view(View(list(_KINDS)[self.kind.currentIndex()], (across, up)))
+        kind = next(kind for kind, action in self.kinds.items() if action.isChecked())
+        self.scene.set_view(View(kind, (across, up)))
 
 
 def _icon(is_playing: bool) -> QIcon:

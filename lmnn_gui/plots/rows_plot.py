@@ -57,6 +57,12 @@ class RowsPlot(Scatter):
     def export_size(self) -> QSize:
         return QSize(640, 540)
 
+    def export(self, painter: QPainter, size: QSize) -> None:
+        """Paint the figure without its caption, which only explains the window."""
+        caption, self.caption = self.caption, ""
+        super().export(painter, size)
+        self.set_heading(self.title, caption)
+
     def set_points(self, points: Floats, extent: Ranges | None = None) -> None:
         self._ellipses = class_ellipses(points, self.marks.labels) if self.ellipse_colours else None
         outlines = self._ellipses[1] if self._ellipses else ()

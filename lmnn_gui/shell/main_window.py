@@ -186,7 +186,7 @@ class MainWindow(QMainWindow):
         controller.cut_short.connect(scene.assessing.hold_back)
         controller.result_shown.connect(scene.show_result)
         controller.tuned.connect(
-            lambda: self.status.say("Auto has chosen. Details ▸ Auto has its parts and trials.")
+            lambda: self.status.say("Auto has chosen. Compare ▸ Auto has its parts and trials.")
         )
         controller.problem_changed.connect(self._show_problem)
         controller.stopped_early.connect(

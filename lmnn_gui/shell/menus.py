@@ -180,7 +180,7 @@ class Menus(QMenuBar):
             menu,
             "&Play the timeline",
             workspace.timeline.toggle_play,
-            "Move from Euclidean to learned.",
+            "Move from plain distance to the learned metric.",
             "F7",
         )
         self._need_data += [
@@ -188,7 +188,7 @@ class Menus(QMenuBar):
             add_action(menu, "Reset &zoom", workspace.reset_zoom, "Bring every point into view.", "Ctrl+0"),
         ]
         menu.addSeparator()
-        menu.addActions(workspace.timeline.show_menu.actions())
+        menu.addActions(workspace.timeline.view_menu.actions())
         menu.addSeparator()
         for index, title in enumerate(workspace.tabs.names):
             show = partial(workspace.open_tab, title)

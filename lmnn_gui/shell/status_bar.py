@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QStatusBar, QToolButton
 from lmnn_core.utils.monitor import Step
 from lmnn_gui import theme
 from lmnn_gui.state.controller import Controller
-from lmnn_gui.state.descriptions import error_text
 from lmnn_gui.state.worker import Runner
 from lmnn_gui.widgets.basic import ElidedLabel, StepBar
 from lmnn_gui.widgets.buttons import flat_button
@@ -30,11 +29,7 @@ def describe_state(controller: Controller) -> str:
         return "Click a point to see its neighbours, or draw around several to select them."
     if controller.is_out_of_date:
         return "The settings have changed. Fit again, or click the run to bring its settings back."
-    if not (error := error_text(controller.result)):
-        return "This metric has learned from every row. The File menu exports it, or applies it to new rows."
-    basis = "on the test rows" if len(controller.result.data.test) else "cross-validated"
-    error = error[0].upper() + error[1:]
-    return f"{error}, {basis}. Click a point to see its margin. Compare (F6) is a wider test."
+    return "Click a point to see why it is predicted so, and its impostors: unlike rows that come too close."
 
 
 @dataclass

@@ -44,7 +44,7 @@ TABS: dict[str, tuple[Callable[[Scene], Panel], ...]] = {
         classes.ClassesPanel,
         predictions.PredictionsPanel,
     ),
-    "Metric": (metric.MetricPanel, importance.ImportancePanel),
+    "Metric": (metric.MetricPanel, importance.ImportancePanel, convergence.ConvergencePanel),
     "Impostors": (impostors.ImpostorsPanel,),
     "Rows": (
         rows.RowsPanel,
@@ -54,8 +54,7 @@ TABS: dict[str, tuple[Callable[[Scene], Panel], ...]] = {
         edits.EditsPanel,
     ),
     "New rows": (new_rows.NewRowsPanel,),
-    "Compare": (compare.ComparePanel, two_runs.TwoRunsPanel),
-    "Details": (convergence.ConvergencePanel, auto.AutoPanel),
+    "Compare": (compare.ComparePanel, two_runs.TwoRunsPanel, auto.AutoPanel),
 }
 _SEAM = 3
 _TABS_SHARE, _SHARE_KEY, _COLUMNS_KEY = 0.48, "workspace/tabs_share", "workspace/columns"

@@ -1,6 +1,6 @@
 """Makes a control for each declared setting that has a title.
 
-All but the preset and a few are folded away.
+All but the preset, and those of spectra, are folded away.
 """
 
 from collections.abc import Callable
@@ -24,7 +24,8 @@ from lmnn_gui.widgets.basic import column_of, heading
 from lmnn_gui.widgets.buttons import Fold
 
 # The folded settings stand in this order, by the part of `FitSettings` that holds them.
-_GROUPS = {"split": "Rows", "preparation": "Features", "": "Model", "solver": "Programme"}
+_GROUPS = {"solver": "Learning the metric", "": "Model", "preparation": "Features", "split": "Rows"}
+_EXPLAINED = ("n_neighbors", "mu", "ridge", "equal_ridge", "passes", "feature_map")  # the paper's words
 _AUTO_SCOPES = {
     "auto": declarations.Choice(
         "Every map", "Auto averages the linear metric with others on maps, as far as that pays."
@@ -45,14 +46,14 @@ class Form(QWidget):
         self._add(self._usual, "Preset", self.preset, "Settings to start from.", controller.choose_preset)
         self.given_rows = Switch("As given")
         self.matrix = FileChoice()
+        for part, title in _GROUPS.items():
+            self._add_group(title)
+            self._add_settings(part)
         self._add_group("Auto")
         self.auto_map, self.auto_seconds = Choice(_AUTO_SCOPES), Number(Dial(1, 86_400, step=10, suffix=" s"))
         self._add(self._rare, "Auto tries", self.auto_map, "What Auto may choose.", controller.set_auto_map)
         tip = "How long Auto may take."
         self._add(self._rare, "Auto's time", self.auto_seconds, tip, controller.set_auto_seconds)
-        for part, title in _GROUPS.items():
-            self._add_group(title)
-            self._add_settings(part)
 
     def display(self, dataset: Dataset) -> None:
         controller, settings = self._controller, self._controller.settings
@@ -111,6 +112,10 @@ class Form(QWidget):
                 self.controls[name] = control_for(declared)
                 rows = self._rare if declared.is_rare else self._usual
                 self._add(rows, declared.title, self.controls[name], declared.help, partial(self._edit, name))
+                if name in _EXPLAINED:
+                    sentence = theme.plain_label(declared.help, muted=True, wrap=True)
+                    sentence.setFont(theme.font(0.88))
+                    rows.addRow(sentence)
             elif holder == part and name == "metric":
                 self._add(self._rare, "Matrix", self.matrix, declared.help, partial(self._edit, name))
                 self.matrix.clear.setAccessibleName("Learn the metric again")

@@ -6,6 +6,7 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.run.presets import PRESETS, FitOptions
 from lmnn_core.settings import SETTINGS, FitSettings
 
+_FOREMOST = ("feature_map", "n_neighbors", "pretreat", "range")  # in a run's line, which may be cut short
 _SHORT_TITLES = {"n_neighbors": "k", "mu": "μ", "rule": "Rule"}
 
 
@@ -30,7 +31,7 @@ def changed_settings(dataset: Dataset, settings: FitSettings) -> list[str]:
 
 def describe_settings(dataset: Dataset, settings: FitSettings) -> str:
     base = "Classroom" if settings.classroom else PRESETS[nearest_preset(dataset, settings)[0]].title
-    changes = sorted(changed_settings(dataset, settings), key=lambda name: SETTINGS[name][1].is_rare)
+    changes = sorted(changed_settings(dataset, settings), key=lambda name: name not in _FOREMOST)
     matrix = [f"matrix {Path(settings.metric).name}"] if settings.metric else []
     rules = [f"{name} {value}" for name in ("threshold", "sensitivity") if (value := settings.value(name))]
     text = ", ".join([*matrix, *(describe_setting(name, settings) for name in changes), *rules])
@@ -47,7 +48,7 @@ def describe_setting(name: str, settings: FitSettings) -> str:
     title = _in_a_sentence(short_title(name))
     if declared.allowed.choices:
         choice = _in_a_sentence(declared.allowed.choices[value].title)
-        return f"{title}: {choice}" if declared.is_rare else choice
+        return choice if name == "feature_map" else f"{title}: {choice}"
     if declared.allowed.type is str:
         return f"{title}: {value or declared.unset}"
     if declared.dial is None:

@@ -94,10 +94,11 @@ class Tabs(QWidget):
         self.page_bars = {tab: _PageBar(f"Pages of {tab}") for tab in tabs}
         self.fold = flat_button(
             "",
-            "Open the tabs, or fold them to give the plots their room.",
-            lambda: self._press_tab(self.bar.currentIndex()),
-            name="Open or fold the tabs",
+            "Fold the tabs, to give the plots their room.",
+            lambda: self.chosen.emit(""),
+            name="Fold the tabs",
         )
+        self.fold.setArrowType(Qt.ArrowType.DownArrow)
         self.bar.pressed.connect(self._press_tab)
         self._stack = QStackedWidget()
         strip = QHBoxLayout()
@@ -139,7 +140,7 @@ class Tabs(QWidget):
                 self.page_bars[tab].mark(names.index(name))
             self.page_bars[tab].setVisible(name in names and len(names) > 1)
         self._stack.setVisible(bool(self.page))
-        self.fold.setArrowType(Qt.ArrowType.DownArrow if self.page else Qt.ArrowType.UpArrow)
+        self.fold.setVisible(bool(self.page))
         self.setMaximumHeight(_UNLIMITED if self.page else self.bar.sizeHint().height())
 
     def _press_tab(self, index: int) -> None:

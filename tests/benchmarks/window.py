@@ -231,7 +231,7 @@ def measure(window, path, rows):
         "two runs": two_run_steps(window),
         "new rows": new_row_steps(window, path),
         "editing": editing_steps(window),
-        "t-SNE": [lambda index=index: workspace.timeline.kind.setCurrentIndex(index) for index in (3, 0)],
+        "t-SNE": [list(workspace.timeline.kinds.values())[index].trigger for index in (3, 0)],
     }
     for phase, steps in phases.items():
         start = time.perf_counter()

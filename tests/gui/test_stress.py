@@ -187,7 +187,7 @@ class Monkey:
             QTest.keyClick(legends.colours, Qt.Key.Key_Space)
 
     def change_view(self):
-        self.window.workspace.timeline.kind.setCurrentIndex(self.random.randrange(3))
+        self.random.choice(list(self.window.workspace.timeline.kinds.values())[:3]).trigger()
 
     def pick_left_run(self):
         plots = self.window.workspace.plots

@@ -181,7 +181,7 @@ def test_two_plots_stand_side_by_side_in_one_figure(user):
     dialog.plot.setCurrentText("Before")
     dialog.beside.setCurrentText("After")
     text = "".join(ET.fromstring(dialog.picture().svg()).itertext())
-    assert text.index("Before: Euclidean") < text.index("After: learned")
+    assert text.index("Before: plain distance") < text.index("After: learned")
     dialog.reject()
 
 

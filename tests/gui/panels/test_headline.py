@@ -82,6 +82,6 @@ def test_a_verdict_short_of_the_best_offers_the_next_step(user, monkeypatch, gra
 
 def test_before_names_a_scaling_that_is_not_the_standard_one(workspace, show):
     show(fitted_on("linear"))
-    assert workspace.plots.before.title == "Before: Euclidean"
+    assert workspace.plots.before.title == "Before: plain distance"
     show(fitted_on("linear", scale="log"))
-    assert workspace.plots.before.title == "Before: Euclidean, on logarithms"
+    assert workspace.plots.before.title == "Before: plain distance, on logarithms"

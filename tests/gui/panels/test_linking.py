@@ -113,7 +113,7 @@ def test_play_runs_from_euclidean_to_learned_and_stops(qtbot, workspace, show, m
 
 def test_a_refit_keeps_selection_view_time_and_zoom_and_other_data_does_not(qtbot, workspace, show, settle):
     show(fitted("wine"))
-    workspace.timeline.kind.setCurrentIndex(1)
+    workspace.timeline.kinds[Kind.CLASSES].trigger()
     workspace.scene.selection.select([170, 171], 171)
     workspace.set_time(0.4)
     settle()

@@ -208,7 +208,7 @@ def test_auto_puts_its_choice_in_the_side_bar(user, monkeypatch):
     assert user.controller.settings == FitSettings(solver=chosen)
     assert user.controls["ridge"].value() == 0.3
     assert not user.controller.is_out_of_date
-    assert "Details ▸ Auto" in user.window.status.label.text()
+    assert "Compare ▸ Auto" in user.window.status.label.text()
     user.window.workspace.figures()
     assert "Auto chose: k 5" in user.window.workspace.panels["Auto"].choice.text()
 

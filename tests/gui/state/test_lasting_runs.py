@@ -94,7 +94,7 @@ def test_either_plot_shows_any_run_with_the_rows_that_changed_class(user, runs):
 
     user.controller.remove_run(runs[1])
     user.settle()
-    assert workspace.figures()["Before"].title == "Before: Euclidean"
+    assert workspace.figures()["Before"].title == "Before: plain distance"
 
 
 def test_a_fit_that_ends_after_another_run_was_picked_brings_its_own_columns(user, runs, held_fits):

@@ -123,9 +123,9 @@ def test_noise_is_shown_as_held_out_and_the_timeline_as_fitted(user):
     after = workspace.figures()["After"]
     assert after.title.endswith("as held out")
     assert np.array_equal(after.points, scene.held_out.points)
-    workspace.timeline.held_out.click()
+    workspace.timeline.held_out.trigger()
     assert workspace.figures()["After"].title.endswith("as fitted")
-    workspace.timeline.held_out.click()
+    workspace.timeline.held_out.trigger()
     scene.set_time(0.9)
     scene.set_time(1)
     assert np.array_equal(workspace.figures()["After"].points, scene.projection.after.points)
