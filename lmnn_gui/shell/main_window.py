@@ -175,7 +175,9 @@ class MainWindow(QMainWindow):
         controller.run_replaced.connect(scene.replace_run)
         scene.assessing.done.connect(controller.replace_run)
         scene.assessing.permuted.connect(controller.add_permutation_test)
-        scene.assessing.permuted.connect(lambda _, test: self.status.say(test.sentence))
+        scene.assessing.permuted.connect(
+            lambda run, test: self.status.say(test.suited_to(run.settings).sentence)
+        )
         scene.assessing.permuting_failed.connect(controller.report)
         scene.threshold_wanted.connect(controller.set_threshold)
         self.editing.told.connect(self.status.say)
@@ -203,6 +205,7 @@ class MainWindow(QMainWindow):
         self.recent.changed.connect(self._list_recent)
 
     def _connect_intents(self) -> None:
+        self.opener.rows_dropped.connect(self.editing.add_rows)
         side_bar, welcome, menus = self.side_bar, self.welcome, self.menus
         welcome.open_button.clicked.connect(self.opener.choose_file)
         welcome.folder_button.clicked.connect(self.opener.choose_folder)
