@@ -250,7 +250,7 @@ class SolverSettings:
         FLAG,
         "--equal-ridge",
         "Equal ridge",
-        "The ridge holds back every direction alike, also after PCA. It suits wide tables of scaled features.",
+        "The ridge holds back every direction alike, also after PCA. It suits wide, scaled tables.",
     )
 
     def __post_init__(self) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
+from lmnn_core.data.dataset import GUESS
 from lmnn_core.preprocessing.prepared_data import PreparedData, prepare
 from lmnn_core.project.file import SUFFIX, open_project, save_project
 from lmnn_core.project.project import Project
@@ -61,13 +62,14 @@ class Document(QObject):
     def is_unsaved(self) -> bool:
         """Tell whether closing would lose work.
 
-        Settings alone are quick to set again, and data that came from a file is still there.
+        Settings alone are quick to set again, and a file that was read as guessed is still there.
         """
         dataset = self._controller.dataset
         if dataset is None or _is_same(self._work(), self._saved_work):
             return False
         has_results = self._controller.runs or self._controller.comparing.tables
-        return bool(has_results or self._controller.set_aside) or has_own_work(dataset) or not dataset.source
+        is_as_found = dataset.source and dataset.options == GUESS and not has_own_work(dataset)
+        return bool(has_results or self._controller.set_aside) or not is_as_found
 
     @property
     def needs_asking(self) -> bool:
@@ -174,6 +176,7 @@ class Document(QObject):
         assert dataset is not None
         parts = (
             not dataset.source and "the pasted cells",
+            dataset.options != GUESS and "your choices under Columns",
             describe_own_work(dataset),
             controller.set_aside and "the edits that are set aside",
             controller.runs and counted(len(controller.runs), "run"),

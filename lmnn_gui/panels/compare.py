@@ -1,9 +1,10 @@
 """Sets up a comparison of LMNN with its rivals on repeated splits, and shows its table and verdict."""
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QActionEvent, QResizeEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QCheckBox,
     QFormLayout,
     QHBoxLayout,
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
 from lmnn_core.evaluation.compare import records as table_text
 from lmnn_core.evaluation.compare.method_table import BASELINE, CLASS_METHODS, METHODS, Family
 from lmnn_core.evaluation.compare.records import MOST_SPLITS, Comparison
+from lmnn_core.run.result import FitResult
 from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
@@ -27,15 +29,16 @@ from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import Card, column_of, heading
+from lmnn_gui.widgets.buttons import Fold
 from lmnn_gui.widgets.panel import Lines, Panel, footnote
 from lmnn_gui.widgets.table import Column, TableView, sorted_column
 
 _ROOM_FOR_BOTH = 72  # line heights
 _INVITATION = (
-    "For a wider test than the verdict's, press Compare. It tries LMNN and its rivals on repeated splits, "
-    "with the settings in the side bar."
+    "For a wider test than the verdict's, press Compare. It tries your fit and its rivals on repeated splits."
 )
-_FAMILIES = {Family.VOTE: "Other votes", Family.CLASSIFIER: "Other models", Family.LMNN: "LMNN"}
+_FAMILIES = {Family.CLASSIFIER: "Rivals", Family.VOTE: "Plain votes", Family.LMNN: "Kinds of LMNN"}
+_VOTES = "Euclidean and LMNN alone stand for the plain vote."
 
 
 class ComparePanel(Panel):
@@ -65,7 +68,7 @@ class ComparePanel(Panel):
         self.controls.button.clicked.connect(scene.comparing.start_or_stop)
         self.controls.edited.connect(lambda changes: scene.comparing.edit(**changes))
         self.controls.as_chart.toggled.connect(self._arrange)
-        self.follow(self._show, Part.COMPARISON)
+        self.follow(self._show, Part.COMPARISON | Part.RESULT)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
@@ -90,14 +93,16 @@ class ComparePanel(Panel):
         self.verdict.setText(prefix + comparison.verdict)
         staleness = "Out of date: the settings have changed. " if comparing.is_out_of_date else ""
         self.note.setText(
-            f"{staleness}A wider test than the verdict's. {comparison.design} Brackets hold 95% intervals."
+            f"{staleness}A wider test than the verdict's, so its errors differ. {comparison.design} "
+            f"{_VOTES} Brackets hold 95% intervals."
         )
         position = self.table.verticalScrollBar().value()
-        self.table.set_columns(_columns(comparison))
+        names = _names(comparison, self.scene.result)
+        self.table.set_columns(_columns(comparison, names))
         # The remarks take the room that is left: a long one is cut short, and is whole in its tooltip.
         self.table.setColumnWidth(self.table.records.columnCount() - 1, 4 * self.fontMetrics().height())
         self.table.verticalScrollBar().setValue(position)
-        self.chart.set_bars(_bars(comparison))
+        self.chart.set_bars(_bars(comparison, names))
         self.chart.set_message("" if self.chart.bars else "No method has a result.")
 
     def _arrange(self, *_: object) -> None:
@@ -108,24 +113,33 @@ class ComparePanel(Panel):
         self.chart.setVisible(not has_table or is_wide or as_chart.isChecked())
 
 
-def _bars(comparison: Comparison) -> list[Bar]:
+def _names(comparison: Comparison, run: FitResult | None) -> list[str]:
+    """Name each method, and mark the one that is fitted as the run on show."""
+    settings = run and (run.searched or run.settings)
+    own = comparison.outcome_of(settings) if settings else None
+    return [
+        f"Your fit: {table_text.method_text(each)}" if each is own else table_text.method_text(each)
+        for each in comparison.outcomes
+    ]
+
+
+def _bars(comparison: Comparison, names: list[str]) -> list[Bar]:
     shades = theme.colours()
     return [
         Bar(
-            table_text.method_text(outcome),
+            name,
             error.mean,
             wording.error_text(error.mean, error.unit),
             shades.accent if METHODS[outcome.method].family == Family.LMNN else shades.before,
             (error.low, error.high) if outcome.splits_done > 1 else None,
         )
-        for outcome in comparison.outcomes
+        for name, outcome in zip(names, comparison.outcomes, strict=True)
         if (error := outcome.error)
     ]
 
 
-def _columns(comparison: Comparison) -> list[Column]:
+def _columns(comparison: Comparison, names: list[str]) -> list[Column]:
     outcomes = comparison.outcomes
-    names = [table_text.method_text(each) for each in outcomes]
     explained = {name: METHODS[each.method].note for name, each in zip(names, outcomes, strict=True)}
     columns = [Column("Method", np.array(names, object), describe=explained.__getitem__)]
     for title, field, text, tooltip in (
@@ -174,7 +188,7 @@ class CompareControls(QWidget):
         super().__init__()
         self.button = QPushButton("Compare")
         self.button.setFont(theme.font(bold=True))
-        self.splits = QSpinBox(minimum=2, maximum=MOST_SPLITS, suffix=" splits")
+        self.splits = QSpinBox(minimum=2, maximum=MOST_SPLITS)
         self.time_limit = QSpinBox(minimum=1, maximum=86_400, suffix=" s")
         self.scheduler = QLineEdit(clearButtonEnabled=True)
         self.scheduler.setPlaceholderText("none: use this computer")
@@ -186,7 +200,7 @@ class CompareControls(QWidget):
         for widget, name, explanation in (
             (self.button, "", "Test every chosen method on the same splits. Stop keeps the results so far."),
             (self.splits, "Splits", "How often the rows are split. More splits give narrower intervals."),
-            (self._chooser, "", "Which methods to compare, how long each may take, and where they run."),
+            (self._chooser, "", "Which methods to compare, and on how many splits."),
             (self.time_limit, "Time limit", "A method that takes longer on one split is marked as too slow."),
             (
                 self.scheduler,
@@ -203,7 +217,7 @@ class CompareControls(QWidget):
 
         layout = QHBoxLayout(self)
         layout.setContentsMargins(PADDING, 4, PADDING, 4)
-        for part in (self.button, self.splits, self._chooser):
+        for part in (self.button, self._chooser):
             layout.addWidget(part)
         layout.addWidget(self.progress, 1)
         layout.addWidget(self.as_chart)
@@ -212,8 +226,7 @@ class CompareControls(QWidget):
         options, is_running = comparing.options, comparing.is_running
         self.button.setText("Stop" if is_running else "Compare")
         self.button.setEnabled(comparing.request is not None)
-        for part in (self.splits, self._chooser):
-            part.setEnabled(not is_running)
+        self._chooser.setEnabled(not is_running)
         with QSignalBlocker(self):
             # Setting the same value again would move the cursor of a user who is typing.
             for spin, number in ((self.splits, options.splits), (self.time_limit, round(options.time_limit))):
@@ -230,25 +243,36 @@ class CompareControls(QWidget):
 
     def _options_menu(self) -> QMenu:
         """Build the menu from check boxes, so that it stays open while several are ticked."""
-        sheet = QWidget()
-        form = QFormLayout(sheet)
+        sheet, rare = QWidget(), QWidget()
         columns = {family: column_of(heading(title), spacing=3) for family, title in _FAMILIES.items()}
         for name, box in self.methods.items():
             box.toggled.connect(self._choose_methods)
             box.setEnabled(name != BASELINE)
             box.setToolTip(theme.tooltip(METHODS[name].note))
             columns[METHODS[name].family].addWidget(box)
-        families = QHBoxLayout()
-        families.setSpacing(2 * PADDING)
+        self.more = Fold("More", "Other votes and kinds of LMNN, the time limit, and a cluster.", rare)
+        usual, numbers, others = columns[Family.CLASSIFIER], QFormLayout(), QHBoxLayout()
+        numbers.addRow("Splits", self.splits)
+        usual.addLayout(numbers)
+        usual.addWidget(self.more)
         for column in columns.values():
             column.addStretch()
-            families.addLayout(column)
-        form.addRow(families)
+        others.addLayout(columns[Family.VOTE])
+        others.addLayout(columns[Family.LMNN])
+        form, whole = QFormLayout(rare), QHBoxLayout(sheet)
+        form.setContentsMargins(2 * PADDING, 0, 0, 0)
+        form.addRow(others)
         form.addRow("Time limit", self.time_limit)
         form.addRow("Dask scheduler", self.scheduler)
+        whole.addLayout(usual)
+        whole.addWidget(rare)
         self.scheduler.setMinimumWidth(12 * self.fontMetrics().height())
         menu = QMenu(self)
         action = QWidgetAction(menu)
         action.setDefaultWidget(sheet)
         menu.addAction(action)
+        # A menu measures its entries again only when it hears that one has changed.
+        self.more.clicked.connect(
+            lambda: QApplication.sendEvent(menu, QActionEvent(QEvent.Type.ActionChanged, action))
+        )
         return menu

@@ -1,6 +1,7 @@
-"""Shows the errors of the three plain votes, of the run's own rule beside its rival, and against k."""
+"""Shows the verdict's errors first, then those of the plain vote, held out, in training and against k."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
@@ -21,11 +22,12 @@ from lmnn_gui.widgets.basic import column_of, tight_grid
 from lmnn_gui.widgets.panel import Panel, footnote
 
 _VOTES = "The error of the nearest rows alone on held-out rows, under each distance."
-_RULE = "The verdict's two figures: the run's own rule, under plain distance and under the learned metric."
+_RULE = "The verdict's figures: guessing, and the run's own rule under plain distance and the learned metric."
 _TRAINING = (
     "Each training row is predicted by the others (leave-one-out). The metric has seen them all, so this "
     "flatters it."
 )
+_PAIR = "Plain distance", "Learned metric"
 _NOT_MEASURED = "Not measured: scoring was cut short."
 
 
@@ -40,20 +42,17 @@ class ErrorsPanel(Panel):
         self.by_k.x_scale.is_whole = True
         self.permutations = PermutationPlot()
         self.note = footnote()
-        held_out = column_of(self.votes, self.rule, spacing=0)
-        for place, (bars, lines) in enumerate(((self.votes, 4), (self.rule, 3))):
-            bars.setMinimumHeight(lines * self.fontMetrics().height() + 14)
-            held_out.setStretch(place, lines)
+        for bars in (self.votes, self.training):
+            bars.setMinimumHeight(4 * self.fontMetrics().height() + 14)
         self._grid = layout = tight_grid(self, left=4)
         stacked = QWidget()
-        stacked.setLayout(held_out)
-        layout.addWidget(stacked, 0, 0)
-        layout.addWidget(self.training, 0, 1)
+        stacked.setLayout(column_of(self.votes, self.training, spacing=0))
+        layout.addWidget(self.rule, 0, 0)
+        layout.addWidget(stacked, 0, 1)
         layout.addWidget(self.by_k, 0, 2)
         layout.addWidget(self.permutations, 0, 3)
         layout.addWidget(self.note, 1, 0, 1, 4)
         layout.setRowStretch(0, 1)
-        # The bars share a scale only if their columns are equally wide.
         for column, stretch in enumerate((7, 7, 6)):
             layout.setColumnStretch(column, stretch)
         self.follow(self._show, Part.RESULT | Part.PROGRESS | Part.MISTAKES)
@@ -67,12 +66,11 @@ class ErrorsPanel(Panel):
 
     def _show_waiting(self) -> None:
         if self.scene.mistakes is None:
-            self.votes.set_message(self.scene.placeholder(Part.MISTAKES, "the errors"))
+            for bars in (self.rule, self.votes):
+                bars.set_message(self.scene.placeholder(Part.MISTAKES, "the errors"))
 
     def _show(self) -> None:
         result = self.scene.result
-        rules = rule_errors(result) if result else []
-        self.rule.setVisible(bool(rules))
         self.note.setText("" if result is None else _note(result))
         waiting = self.scene.placeholder(Part.MISTAKES, "the errors")
         if result is None:
@@ -80,32 +78,32 @@ class ErrorsPanel(Panel):
                 figure.set_message(waiting)
             return
         votes, view = vote_errors(result), self.scene.outcome
-        tallies = [tally for each in (*votes, *rules) for tally in (each.held_out, each.training) if tally]
-        worst = max((tally.error for tally in tallies), default=0)
-        kind = "Test error" if len(result.data.test) else "Cross-validated error"
-        rule = descriptions.rule_name(result) + (", balanced" if result.settings.balance else "")
-        for bars, title, methods, figures, absence in (
-            (
-                self.votes,
-                f"{kind}, plain {view.words.vote}",
-                votes,
-                [each.held_out for each in votes],
-                waiting,
-            ),
-            (self.rule, f"The verdict: {rule}", rules, [each.held_out for each in rules], waiting),
-            (
-                self.training,
-                f"Training error, plain {view.words.vote}",
-                votes,
-                [each.training for each in votes],
-                _NOT_MEASURED,
-            ),
+        held_out, training = [each.held_out for each in votes], [each.training for each in votes]
+        worst = max((tally.error for tally in (*held_out, *training) if tally), default=0)
+        for bars, rows, tallies, absence in (
+            (self.votes, "held-out", held_out, waiting),
+            (self.training, "training", training, _NOT_MEASURED),
         ):
-            bars.set_message("" if any(figures) else absence)
-            if any(figures):
-                bars.set_heading(title)
-                bars.set_bars(_bars(view, methods, figures), worst)
+            bars.set_message("" if any(tallies) else absence)
+            if any(tallies):
+                bars.set_heading(f"Plain {view.words.vote}, on {rows} rows")
+                bars.set_bars(_bars(view, votes, tallies), worst)
+        self._show_verdict(result, rule_errors(result) or votes[::2])
         self._show_curves(result)
+
+    def _show_verdict(self, result: FitResult, pair: Sequence[MethodError]) -> None:
+        verdict, view = self.scene.verdict, self.scene.outcome
+        if verdict is None or (guessing := verdict.baseline_error) is None:
+            self.rule.set_message(self.scene.placeholder(Part.MISTAKES, "the errors"))
+            return
+        bars = _bars(view, pair, [each.held_out for each in pair])
+        named = [replace(bar, name=name) for bar, name in zip(bars, _PAIR, strict=True)]
+        guess = "The mean" if self.scene.is_numeric else "Guessing"
+        basis = "On the test rows" if len(result.data.test) else "Cross-validated"
+        rule = descriptions.rule_name(result) + (", balanced" if result.settings.balance else "")
+        self.rule.set_message("")
+        self.rule.set_heading("The verdict's errors", f"{basis}, by the {rule}")
+        self.rule.set_bars([Bar(guess, guessing, view.error_text(guessing), theme.colours().border), *named])
 
     def _show_curves(self, result: FitResult) -> None:
         plot, shades, view = self.by_k, theme.colours(), self.scene.outcome
@@ -163,7 +161,7 @@ def _note(result: FitResult) -> str:
         )
     voters = result.settings.voters
     note = (
-        f"In the plain vote, {voters} neighbours have a say."
+        f"In the plain vote, only the {voters} nearest rows have a say."
         if voters > 1
         else "The nearest neighbour decides."
     )

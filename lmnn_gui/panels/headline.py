@@ -177,7 +177,8 @@ def _incomplete(scene: Scene, result: FitResult, headline: Headline) -> Headline
             cautions=(*headline.cautions, Notice("unjudged", problem)), next_step=NextStep.JUDGE
         )
     if result.held_out:
-        return headline._replace(basis=f"{headline.basis} Measuring the error under the other reading…")
+        case = "with the columns that were left out" if result.data.dataset.leaks else "for a new batch"
+        return headline._replace(basis=f"{headline.basis} Measuring the error {case}…")
     work = (
         "Auto chooses again in each fold" if result.is_by_auto else "Each row is judged by a fit without it"
     )

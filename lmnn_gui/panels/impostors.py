@@ -20,9 +20,13 @@ from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import tight_grid
-from lmnn_gui.widgets.panel import Lines, Panel, choice
+from lmnn_gui.widgets.panel import Lines, Panel, choice, footnote
 
 _LEAST_DISTANCE = 0.2  # a log axis has no 0
+_MEANING = (
+    "An impostor is an unlike row inside a row's margin: the perimeter around its nearest like rows, plus a "
+    "band. The violation sums how deep impostors lie."
+)
 _TABLES = {
     "present": "Impostors now",
     "left": "That left",
@@ -41,7 +45,7 @@ class _Counts(Plot):
             "all of them lie.",
         )
         self._scene = scene
-        self.set_axis_titles("t, Euclidean to learned", "Impostors")
+        self.set_axis_titles("t, from plain to learned", "Impostors")
         self.y_scale.is_whole = True
         self.right_scale = Scale("Violation")
 
@@ -123,7 +127,7 @@ class ImpostorsPanel(Panel):
         self.table.cell_chosen.connect(self._select_invaded)
         self.tally = choice(
             "Impostors in the table",
-            "Which impostors to count, against the Euclidean start.",
+            "Which impostors to count, against plain distance.",
             list(_TABLES.values()),
         )
         self.tally.currentIndexChanged.connect(self._show_table)
@@ -134,11 +138,12 @@ class ImpostorsPanel(Panel):
         shares: dict[Plot | HeatMap, int] = {self.counts: 11, self.clearances: 9, self.table: 10}
         for column, (figure, stretch) in enumerate(shares.items()):
             figure.follows_timeline = True
-            layout.addWidget(figure, 0, column)
+            layout.addWidget(figure, 1, column)
             layout.setColumnStretch(column, stretch)
-        layout.addWidget(self.summary, 1, 0, 1, 2)
-        layout.addWidget(self.tally, 1, 2, Qt.AlignmentFlag.AlignCenter)
-        layout.setRowStretch(0, 1)
+        layout.addWidget(footnote(_MEANING), 0, 0, 1, 3)
+        layout.addWidget(self.summary, 2, 0, 1, 2)
+        layout.addWidget(self.tally, 2, 2, Qt.AlignmentFlag.AlignCenter)
+        layout.setRowStretch(1, 1)
         self.follow(self._show_state, Part.TIMELINE | Part.WAITING)
         self.follow(self._show_timeline, Part.TIMELINE)
         self.follow(self._show_frame, Part.TIMELINE | Part.FRAME)

@@ -25,6 +25,7 @@ from lmnn_gui.widgets.basic import column_of, tight_grid
 from lmnn_gui.widgets.panel import Panel, choice, footnote, show_parts
 
 _UNITS = ["Per standard deviation", "In the data's units"]
+_MEANING = "M weighs each column, and each pair of them. It is no ranking: Importance is."
 _FEWEST_EIGENVALUES = 20
 
 
@@ -74,13 +75,15 @@ class LinearPage(Panel):
         self.matrix = HeatMap(
             "Matrix M", "The diagonal weighs each feature; the other cells say how pairs of them combine."
         )
-        self.components = HeatMap("Map L", "Each line is a new axis, made of the features in these amounts.")
+        self.components = HeatMap(
+            "Matrix L", "Each line is a new axis, made of the features in these amounts."
+        )
         self.picture = HeatMap("Weight of each pixel", "The pixels that the metric looks at.")
         self.eigenvalues = _Eigenvalues("Eigenvalues")
         self.shown = choice(
             "Matrix",
             "M measures distances; L maps rows to where plain distance does the same.",
-            ["Matrix M", "Map L"],
+            ["Matrix M", "Matrix L"],
         )
         self.units = choice(
             "Units", "Per standard deviation, features of different units can be compared.", _UNITS
@@ -148,7 +151,7 @@ class LinearPage(Panel):
         elif self.shown.count() == 2:
             self.shown.addItem("Pixels")
         self.eigenvalues.set_view(metric, f"effective rank {metric.effective_rank} of {len(metric.names)}")
-        self.note.setText(" ".join([_proof(self.scene, result), *_linear_notes(result, metric)]))
+        self.note.setText(" ".join([_MEANING, _proof(self.scene, result), *_linear_notes(result, metric)]))
         self.note.show()
 
 

@@ -23,17 +23,21 @@ ASSESS, PERMUTE = "assess", "permute"
 AUTOMATIC_KEY = "cross_fit"
 PAUSE_MS = 1200
 _FITS = 10  # that five rough fits cost, with their rivals and their shuffled columns
+_VERDICTS = 3  # that they cost, where the verdict has been through the same folds
 _UNASKED_SECONDS = 60
 _COSTLY_VERDICT_SECONDS = 10
 
 
-def expected_seconds(run: FitResult) -> float:
-    """Guess how long the assessment takes."""
-    return _FITS * run.seconds
-
-
 def is_quick(run: FitResult) -> bool:
-    return expected_seconds(run) < _UNASKED_SECONDS
+    """Tell whether the assessment is sure to be quick.
+
+    A fit's own time is only a bound, and is never shown as a forecast: it may hold Auto's search, the
+    compiler and the last digits of the certificate, none of which the folds repeat.
+    """
+    bounds = [_FITS * run.seconds]
+    if run.cross_validation and run.judging_seconds:
+        bounds.append(_VERDICTS * run.judging_seconds)
+    return min(bounds) < _UNASKED_SECONDS
 
 
 def lacks_verdict(run: FitResult) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.evaluation.compare.method_table import SHORT_LIST, short_list
+from lmnn_core.evaluation.compare.method_table import METHODS, short_list
 from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
 from lmnn_core.run.result import FitRequest
 from lmnn_core.utils.errors import Cancelled
@@ -22,7 +22,7 @@ _SCHEDULER_KEY = "compare/scheduler"
 class CompareOptions:
     """Holds the fields of a `CompareRequest` besides the data and the settings."""
 
-    methods: tuple[str, ...] = SHORT_LIST
+    methods: tuple[str, ...] = ()
     splits: int = CompareRequest.splits
     time_limit: float = CompareRequest.time_limit
     scheduler: str | None = None
@@ -37,7 +37,7 @@ class Comparing(QObject):
         self.request: FitRequest | None = None  # the data and settings that the next comparison will use
         self.tables: dict[Dataset, Comparison] = {}  # one for each choice of columns and edits
         self.is_numeric = False  # of the latest request
-        self._first_choice: tuple[str, ...] = SHORT_LIST
+        self._first_choice: tuple[str, ...] = ()
         self.problem = ""
         self.progress = ""  # the latest step of the work, with the time left
         self._runner = runner
@@ -76,10 +76,20 @@ class Comparing(QObject):
         if request:  # every method is judged by its likeliest class
             request = replace(request, settings=replace(request.settings, threshold=None, sensitivity=None))
         self.request = request
-        if request and (methods := short_list(request.dataset)) != self._first_choice:
-            self.is_numeric, self._first_choice = request.dataset.is_numeric, methods
-            self.options = replace(self.options, methods=methods)
+        if request:
+            self._suit_methods(request)
         self.changed.emit()
+
+    def _suit_methods(self, request: FitRequest) -> None:
+        """Follow the data and the rule. What the user has ticked or unticked stays, within one task."""
+        rule = request.settings.rule
+        usual = short_list(request.dataset, "mix" if rule == "ensemble" else rule)
+        if usual != self._first_choice:
+            is_same_task = request.dataset.is_numeric == self.is_numeric
+            chosen, earlier = set(self.options.methods), set(self._first_choice)
+            methods = (set(usual) - (earlier - chosen)) | (chosen - earlier) if is_same_task else set(usual)
+            self.is_numeric, self._first_choice = request.dataset.is_numeric, usual
+            self.options = replace(self.options, methods=tuple(name for name in METHODS if name in methods))
 
     def edit(self, **changes: Any) -> None:
         self.options = replace(self.options, **changes)

@@ -15,17 +15,18 @@ from PySide6.QtWidgets import (
 )
 
 from lmnn_core.model import metric
-from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import ShareStrip
 from lmnn_gui.plots.figure import PADDING, Key
 from lmnn_gui.plots.painting import SMALL
 from lmnn_gui.state.analyses import Part
-from lmnn_gui.state.assessing import expected_seconds, is_quick
+from lmnn_gui.state.assessing import is_quick
 from lmnn_gui.state.descriptions import certificate_text
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import column_of, narrowable
 from lmnn_gui.widgets.buttons import button
+
+_COST = " It takes several more fits, and tells the time left once the first has ended."
 
 
 class Panel(QWidget):
@@ -101,9 +102,9 @@ class Lines(QWidget):
                 return
 
 
-def footnote() -> QLabel:
+def footnote(text: str = "") -> QLabel:
     """Make a label for small text that takes as many lines as it needs."""
-    label = theme.plain_label(muted=True, wrap=True)
+    label = theme.plain_label(text, muted=True, wrap=True)
     label.setFont(theme.font(SMALL))
     label.setContentsMargins(PADDING, 2, PADDING, 3)
     return label
@@ -194,6 +195,6 @@ class AssessmentPanel(Panel):
         elif assessing.is_running:
             text = f"{assessing.step.caption}…"
         else:
-            cost = "" if is_quick(run) else f" It may take about {wording.duration(expected_seconds(run))}."
+            cost = "" if is_quick(run) else _COST
             text = assessing.problems.get(run) or f"Cross-validation shows {self._what}.{cost}"
         self.reason.setText(text)

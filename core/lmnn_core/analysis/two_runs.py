@@ -1,4 +1,4 @@
-"""The run on show beside another, or beside plain distance: both plots, rows that change class, and M − M."""
+"""The run on show beside another, or beside plain distance: both plots, their predictions, and M − M."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,11 +10,12 @@ from lmnn_core.analysis.confusion import mistakes_of
 from lmnn_core.analysis.matching import places_in
 from lmnn_core.analysis.metric_view import MOST_MAPPED_FEATURES
 from lmnn_core.analysis.projection import Kind, Layout, Projection, View, lay_out_learned
+from lmnn_core.data.target import is_known
 from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.preprocessing.steps import column_deviations
 from lmnn_core.run.result import FitResult
-from lmnn_core.utils.arrays import Bools, Floats, Ints
+from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.wording import quoted
@@ -37,14 +38,14 @@ class Contrast:
     run: FitResult
     rival: FitResult | None  # on the left; None for plain distance
     class_names: tuple[str, ...]  # the right run's, then any that only the left one knows
-    left: Ints  # (n,) the class given; -1 where the row was not held out
-    right: Ints
+    left: Outcomes  # (n,) the prediction; the target's `unknown` where the row was not held out
+    right: Outcomes
     difference: Difference | str  # or why it has no meaning
 
     @cached_property
     def is_shared(self) -> Bools:
         """The rows that both runs held out."""
-        shared: Bools = (self.left >= 0) & (self.right >= 0)
+        shared: Bools = is_known(self.left) & is_known(self.right)
         return shared
 
     @cached_property
@@ -54,19 +55,25 @@ class Contrast:
 
 
 def contrast_runs(run: FitResult, rival: FitResult | None) -> Contrast:
-    other, dataset = (rival or run).data, run.data.dataset
+    other, dataset = (rival or run).data.dataset, run.data.dataset
     indices = {name: index for index, name in enumerate(dataset.class_names)}
-    renamed = np.array([*(indices.setdefault(name, len(indices)) for name in other.dataset.class_names), -1])
-    given, right = _held_out_classes(rival or run, is_plain=rival is None), _held_out_classes(run)
-    left = np.append(renamed[given], -1)[places_in(other.dataset, dataset)]
+    given, right = _held_out(rival or run, is_plain=rival is None), _held_out(run)
+    unknown = dataset.target.unknown
+    if other.is_numeric != dataset.is_numeric or (
+        other.is_numeric and other.label_name != dataset.label_name
+    ):
+        given = np.full(len(given), unknown)  # predictions of something else
+    elif not dataset.is_numeric:
+        given = np.array([*(indices.setdefault(name, len(indices)) for name in other.class_names), -1])[given]
+    left = np.append(given, unknown)[places_in(other, dataset)]
     return Contrast(run, rival, tuple(indices), left, right, _difference(run, rival))
 
 
-def _held_out_classes(run: FitResult, *, is_plain: bool = False) -> Ints:
-    classes = np.full(len(run.data.dataset.labels), -1)
-    if (held_out := run.held_out) and not run.data.dataset.is_numeric:
-        classes[held_out.rows] = held_out.plain if is_plain else held_out.predictions
-    return classes
+def _held_out(run: FitResult, *, is_plain: bool = False) -> Outcomes:
+    predictions = np.full(len(run.data.dataset.labels), run.data.dataset.target.unknown)
+    if held_out := run.held_out:
+        predictions[held_out.rows] = held_out.plain if is_plain else held_out.predictions
+    return predictions
 
 
 def _difference(run: FitResult, rival: FitResult | None) -> Difference | str:

@@ -117,7 +117,8 @@ def other_errors(dataset: Dataset, settings: FitSettings, monitor: Monitor = SIL
         with suppress(InputError):  # the verdict then goes without that figure
             train, test = split_rows(table, settings.split, settings.preparation.missing)
             folds = [Fold(train, test)] if len(test) else folds_of(table, settings)
-            record = cross_validate(table, predict, folds, monitor, "Trying the other reading")
+            case = "with the columns that were left out" if name == "leaks" else "for a new batch"
+            record = cross_validate(table, predict, folds, monitor, f"Measuring the error {case}")
             errors[name] = record.error(settings.balance)
     return errors
 

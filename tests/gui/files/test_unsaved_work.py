@@ -11,6 +11,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMessageBox
 
 from gui.driving import Answer
+from lmnn_core.data.dataset import Role
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.project.file import open_project
 from lmnn_gui.dialogs.error_report import ExceptionReporter, log_path
@@ -233,3 +234,15 @@ def test_a_notice_of_replicates_is_saved_with_its_remedy(user, tmp_path):
     user.open(tmp_path / "mice.lmnn")
     notice = next(each for each in user.controller.notices if each.code == "grouped")
     assert notice.remedy.changes["no_groups"] is True
+
+
+def test_changed_roles_alone_are_asked_about(user, tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("a,b,c,kind\n" + "".join(f"{n % 7},{n % 5},{n % 3},{'xy'[n % 2]}\n" for n in range(30)))
+    user.open(path)
+    assert not user.window.document.is_unsaved
+    user.window.opener.read_again({"roles": {"c": Role.IGNORED}})
+    user.settle()
+    assert not user.window.close()
+    assert "your choices under Columns" in user.dialog(QMessageBox).text()
+    user.answer(Answer.Cancel)

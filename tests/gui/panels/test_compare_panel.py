@@ -119,3 +119,11 @@ def test_the_auto_panel_lists_the_trials_and_marks_the_choice(qtbot, runner, mon
     assert cells(panel.table, "k")[remarks.index("chosen")].strip() == str(result.settings.solver.n_neighbors)
     panel.scene.show_result(replace(result, trials=()))
     assert (panel.invitation.isVisible(), panel.table.isVisible()) == (True, False)
+
+
+def test_the_first_choice_follows_the_rule_and_keeps_what_the_user_unticked(runner):
+    comparing = Comparing(runner)
+    comparing.set_request(replace(REQUEST, settings=replace(ONE_CORE, rule="mix")))
+    comparing.edit(methods=tuple(name for name in comparing.options.methods if name != "boosting"))
+    comparing.set_request(replace(REQUEST, settings=replace(ONE_CORE, rule="soft")))
+    assert comparing.options.methods == ("euclidean", "logistic", "random-forest", "lmnn", "soft")

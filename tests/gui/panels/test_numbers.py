@@ -180,3 +180,18 @@ def test_settings_that_need_classes_go_when_the_column_is_read_as_a_number(user,
     assert user.problem == ""
     assert user.controller.result.data.dataset.is_numeric
     assert user.controller.result.settings.split.seed == 4
+
+
+def test_two_runs_lists_the_predictions_of_a_number_and_both_errors(fitted):
+    scene, first = fitted.window.scene, fitted.controller.result
+    fitted.controller.edit(scale="rank")
+    second = fitted.fit()
+    scene.set_left_run(first)
+    scene.set_tab("Two runs")
+    fitted.settle()
+    panel, measured = fitted.window.workspace.panels["Two runs"], second.data.dataset.outcomes
+    cells, rows = cells_of(panel.table), second.held_out.rows
+    was, now = (np.abs(run.held_out.predictions - measured[rows]) for run in (first, second))
+    assert sorted(cells["Closer by"].values) == pytest.approx(sorted((was - now)[was != now]))
+    errors = [scene.outcome.error_text(np.sqrt(np.mean(each**2))) for each in (was, now)]
+    assert panel.summary.text().startswith(f"Off by {errors[0]} before and {errors[1]} now")

@@ -43,7 +43,7 @@ def test_names_appear_as_typed_in_figures(workspace, named, settle):
         "After",
         "Confusion after",
         "Matrix M",
-        "Map L",
+        "Matrix L",
         "Who invades whom",
     ):
         assert set(NAMES) <= written_in(figures[name]), name

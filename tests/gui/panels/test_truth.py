@@ -219,7 +219,7 @@ def test_a_running_fit_shows_its_gap_unless_its_rank_is_limited(workspace, settl
     assert ("gap" in headline(workspace)) == ("Gap" in workspace.figures()) == (not is_rank_limited)
 
 
-MATRICES = {"Matrix M", "Map L", "Eigenvalues", "Difference of the matrices"}
+MATRICES = {"Matrix M", "Matrix L", "Eigenvalues", "Difference of the matrices"}
 
 
 @pytest.mark.parametrize(
@@ -275,7 +275,7 @@ def test_the_soft_vote_is_named_and_its_mistakes_are_the_ones_shown(workspace, s
     )
     figures = workspace.figures()
     assert figures["Confusion after"].caption == f"{wrong} of 45 test rows · LMNN, soft vote"
-    assert figures["The verdict's errors"].title == "The verdict: soft vote"
+    assert figures["The verdict's errors"].caption == "On the test rows, by the soft vote"
 
 
 def test_a_matrix_over_ranks_is_not_said_to_be_in_the_data_s_units(workspace, show):

@@ -36,11 +36,12 @@ def test_every_control_reaches_its_setting(user):
         rule="energy",
     )
     assert not user.controls["n_components"].isEnabled()
-    assert user.side_bar.form.more.text() == "More (13 set)"
+    assert user.side_bar.form.more.text() == "More (14 set)"
 
 
 def test_f5_takes_a_number_that_is_still_being_typed(user):
     user.open("sample:iris")
+    user.side_bar.form.more.set_open(True)
     box = user.controls["n_neighbors"].box
     box.setFocus()
     box.selectAll()

@@ -65,14 +65,14 @@ def test_the_plots_come_first_and_then_one_error_everywhere(user, rule, folds):
 
     figures, verdict = workspace.figures(), scene.verdict
     assert (scene.projection, scene.timeline) == drawn
-    rival, own = figures["The verdict's errors"].bars
+    guess, rival, own = figures["The verdict's errors"].bars
+    assert guess.value == verdict.baseline_error
     assert (own.value, rival.value) == pytest.approx((verdict.error[0], verdict.plain_error))
     assert figures["Confusion before"].title.startswith(f"Before: {verdict.plain_error:.1%} wrong")
     for text in (
         headline(user).sentence,
         figures["Confusion after"].title,
         user.side_bar.runs.item(0).text(),
-        user.window.status.label.text(),
     ):
         assert f"{verdict.error[0]:.1%} wrong" in text
     assert user.side_bar.summary.split.text() == "32 to train, cross-validated"

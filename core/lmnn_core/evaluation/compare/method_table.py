@@ -145,12 +145,16 @@ _IMPORTED = _vote(
 EVERY_METHOD = METHODS | {"imported": _IMPORTED}  # which only settings that name a file can ask for
 BASELINE = "euclidean"
 CLASS_METHODS = ("logistic", *CLASS_RULES)  # which have no meaning for a number
-SHORT_LIST = (BASELINE, "logistic", "random-forest", "boosting", "lmnn", "mix")
 
 
-def short_list(dataset: Dataset) -> tuple[str, ...]:
-    """Gives the window's first choice of methods. PLS is the usual one for spectra and wide tables."""
+def short_list(dataset: Dataset, rule: str) -> tuple[str, ...]:
+    """Gives the window's first choice: LMNN with the user's rule, and its rivals.
+
+    PLS is the usual one for spectra and wide tables.
+    """
+    own = "lmnn" if rule == "knn" else rule
     if dataset.is_numeric:
-        return BASELINE, "ridge", "pls", "random-forest", "boosting", "smooth"
+        return BASELINE, "ridge", "pls", "random-forest", "boosting", own
     is_wide = dataset.spectrum is not None or dataset.input_count >= len(dataset.labels)
-    return (BASELINE, "logistic", "pls", "random-forest", "lmnn", "mix") if is_wide else SHORT_LIST
+    rivals = ("pls", "random-forest") if is_wide else ("random-forest", "boosting")
+    return tuple(dict.fromkeys((BASELINE, "logistic", *rivals, "lmnn", own)))
