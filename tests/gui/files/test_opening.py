@@ -41,7 +41,7 @@ def drop(user, *paths):
 def remedy(user, words):
     user.side_bar.notices.fold.set_open(True)
     buttons = user.side_bar.notices.findChildren(QPushButton)
-    user.wait_until(lambda: any(button.isVisible() for button in buttons))
+    user.wait_until(lambda: any(button.isVisible() and button.height() for button in buttons))
     return next(button for button in buttons if words in button.text() and button.isVisible())
 
 

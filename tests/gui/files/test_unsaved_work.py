@@ -238,7 +238,7 @@ def test_a_notice_of_replicates_is_saved_with_its_remedy(user, tmp_path):
 
 def test_changed_roles_alone_are_asked_about(user, tmp_path):
     path = tmp_path / "table.csv"
-    path.write_text("a,b,c,kind\n" + "".join(f"{n % 7},{n % 5},{n % 3},{'xy'[n % 2]}\n" for n in range(30)))
+    path.write_text("a,b,c,class\n" + "".join(f"{n % 7},{n % 5},{n % 11},{'xy'[n % 2]}\n" for n in range(30)))
     user.open(path)
     assert not user.window.document.is_unsaved
     user.window.opener.read_again({"roles": {"c": Role.IGNORED}})

@@ -68,7 +68,7 @@ def test_a_verdict_short_of_the_best_offers_the_next_step(user, monkeypatch, gra
     verdict = Verdict(grade, outcome, "", error=(0.1, 0, 1))
     monkeypatch.setattr("lmnn_gui.state.scene.verdict_of", lambda *_: verdict)
     run, started = fitted("iris"), []
-    run = replace(run, searched=run.settings if is_tuned else None)
+    run = replace(run, searched=run.settings.changed(auto_seconds=60) if is_tuned else None)
     monkeypatch.setattr(user.controller, "auto", lambda: started.append("Try Auto"))
     monkeypatch.setattr(user.controller.comparing, "start", lambda: started.append("Compare"))
     user.controller.adopt(run.data, run.settings, (run,), run)

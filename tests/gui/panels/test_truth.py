@@ -56,7 +56,7 @@ CASES = {
 def test_every_figure_draws_something(workspace, show, case):
     show(CASES[case]())
     figures = workspace.figures()
-    assert len(figures) == {"rank one": 17, "no impostors": 15}.get(case, 18)  # no gap; nothing held out
+    assert len(figures) == {"rank one": 18, "no impostors": 15}.get(case, 19)  # no gap; nothing held out
     for name, figure in figures.items():
         assert len(np.unique(exported(figure))) > 20, name
 

@@ -78,7 +78,7 @@ def test_every_titled_setting_has_a_control_and_few_are_in_view(user):
     form = user.side_bar.form
     assert set(form.controls) == {name for name, (_, declared) in SETTINGS.items() if declared.title}
     in_view = sorted((each for each in form.findChildren(Control) if each.isVisible()), key=Control.y)
-    assert [each.box.accessibleName() for each in in_view] == ["Preset", "Map", "Neighbours k"]
+    assert [each.box.accessibleName() for each in in_view] == ["Preset"]
 
 
 def test_a_new_choice_needs_no_edit_in_the_window(open_window, monkeypatch):
