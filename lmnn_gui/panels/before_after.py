@@ -269,7 +269,7 @@ class BeforeAfter(Panel):
         """Draw lines from the current row to its targets, and to its impostors if they are few."""
         study, shades = self.scene.study, theme.colours()
         plot.links = []
-        if frame is not None and study and study.margin and study.row == self.scene.selection.current:
+        if frame is not None and study and study.margin and study.row == self.scene.selection.chosen:
             rows, shown = study.margin.rows, study.margin.at(frame)
             if shown.impostors <= _MOST_LINKS:
                 plot.links.append((rows[shown.is_impostor], shades.danger))

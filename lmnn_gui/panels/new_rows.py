@@ -116,6 +116,10 @@ class NewRowsPanel(Panel):
             sureness = [
                 Column("Confidence", details.confidence, "{:.0%}".format, "The probability of that class.")
             ]
+            if predicted.class_sets:
+                codes, sets = predicted.class_sets
+                tip = "The classes that can't be ruled out at 90%. It sorts by how many they are."
+                sureness.append(Column("Plausible", codes, sets.__getitem__, tip, is_text=True))
         else:
             sureness = [] if details.intervals is None else [interval_column(view, details.intervals)]
         tip = f"The likeliest {view.words.noun}."
@@ -159,10 +163,10 @@ class NewRowsPanel(Panel):
 
     def _show_selection(self) -> None:
         chosen = self.scene.selection.new_rows
-        self.table.show_selection(chosen, int(chosen[0]) if len(chosen) else None)
+        self.table.show_selection(chosen, self.scene.selection.current_new)
         self.accept.setVisible(
             len(chosen) > 0 and self.scene.new_predictions is not None and not self.scene.is_numeric
         )
 
-    def _choose(self, records: Ints) -> None:
-        self.scene.selection.select([], new_rows=records)
+    def _choose(self, records: Ints, current: int | None) -> None:
+        self.scene.selection.select([], current, new_rows=records)

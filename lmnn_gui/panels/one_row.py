@@ -1,4 +1,4 @@
-"""Shows one row: its margin to scale, and its nearest neighbours before and after."""
+"""Shows one row, known or new: what it is taken for, why, which rows it resembles, and its margin."""
 
 from functools import partial
 
@@ -7,56 +7,70 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QLabel, QSizePolicy, QToolButton, QVBoxLayout
 
-from lmnn_core.analysis.margin import Neighbours
+from lmnn_core.analysis.margin import ChosenRow, Neighbours
 from lmnn_core.analysis.outcome_view import outcome_view
-from lmnn_core.analysis.row_display import id_column, name_of_row, row_content, thumbnail
+from lmnn_core.analysis.row_answer import RowAnswer
+from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, row_content, thumbnail
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import PADDING
 from lmnn_gui.plots.margin_plot import MarginPlot
 from lmnn_gui.plots.painting import SMALL, marker_icon
-from lmnn_gui.state import descriptions
+from lmnn_gui.plots.reason_bars import ReasonBars, ReasonLine
+from lmnn_gui.state import descriptions, row_words
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.plot_style import Marker
 from lmnn_gui.state.scene import Scene
-from lmnn_gui.widgets.buttons import flat_button
+from lmnn_gui.widgets.buttons import button, flat_button
 from lmnn_gui.widgets.panel import Lines, Panel
 from lmnn_gui.widgets.row_table import THUMBNAIL, thumbnail_icon
 from lmnn_gui.widgets.table import Column, TableView
 
 _THUMBNAIL = 32
-_ROOM_FOR_DISTANCES = 17  # in heights of a line
-_ONE_LINE = 22  # letters of the heading
-_ENDS = ("Before", "After")
+_ROOM_FOR_LIST = 14  # in heights of a line
+_ONE_LINE = 28  # letters of the heading
+_UNSEEN = "By a model that didn't see this row."
+_REASONS = (
+    "What each column adds to the prediction, against the same column of other known rows (Shapley values). "
+    "They tell what the model heeds, not what causes the outcome. 'Usually' is the middle half of the known "
+    "rows. Click a column to see its values."
+)
+_LISTS = {
+    "By plain distance": "The nearest training rows before learning.",
+    "Resembles": "The nearest training rows, for the model that judged this one.",
+}
 
 
 class OneRowPanel(Panel):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(scene, "One row", "The selected row's margin and neighbours.")
+        super().__init__(scene, "One row", "The selected row's prediction, reasons, neighbours and margin.")
         self._markers: list[Marker] = []
         self.picture = QLabel()
-        self.name = Lines(1, theme.font(bold=True), muted=False)
-        self.standing = Lines(2, theme.font(SMALL))
-        self.standing.setContentsMargins(PADDING, 0, PADDING, 0)
+        self.name = Lines(1, theme.font(), muted=False)
+        self.notes, self.sureness = Lines(1, theme.font(SMALL)), Lines(2, theme.font(SMALL))
+        self.finding = Lines(1, theme.font(bold=True), muted=False)
         self.place = theme.plain_label(muted=True)
-        self.place.setFont(self.standing.font())
+        self.place.setFont(self.notes.font())
         self.steps = [self._step_button(-1, "Previous"), self._step_button(1, "Next")]
         self.close_button = flat_button(
             "✕", "Select no rows, and close this.", scene.selection.clear, name="Close"
         )
+        self.explain = button("Explain", "Fit a model without this row, and ask it.", scene.explain_row)
+        self.reasons = ReasonBars("One row's reasons", _REASONS)
+        self.reasons.set_choosable()
+        self.reasons.chosen.connect(self._show_column)
         self.margin = MarginPlot(scene.selection)
         self.margin.describe_row = partial(descriptions.describe_row, scene)
-        self.lists = [TableView(f"Nearest neighbours {end.lower()}", sortable=False) for end in _ENDS]
+        self.lists = [TableView(f"Nearest neighbours {end}", sortable=False) for end in ("before", "after")]
 
         heading = QHBoxLayout()
-        heading.setContentsMargins(PADDING, 4, 2, 0)
+        heading.setContentsMargins(PADDING, 2, 2, 0)
         heading.setSpacing(4)
         heading.addWidget(self.picture)
         heading.addWidget(self.name, 1)
-        heading.addWidget(self.place)
-        for button in (*self.steps, self.close_button):
-            heading.addWidget(button)
+        for widget in (self.place, *self.steps, self.close_button):
+            heading.addWidget(widget)
         lists = QHBoxLayout()
         lists.setSpacing(4)
         for table in self.lists:
@@ -65,7 +79,7 @@ class OneRowPanel(Panel):
             table.horizontalHeader().setStretchLastSection(False)
             table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             table.setTextElideMode(Qt.TextElideMode.ElideRight)
-            table.setFont(self.standing.font())
+            table.setFont(self.notes.font())
             lists.addWidget(table)
         first, second = (table.verticalScrollBar() for table in self.lists)
         first.valueChanged.connect(second.setValue)
@@ -75,20 +89,38 @@ class OneRowPanel(Panel):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addLayout(heading)
-        layout.addWidget(self.standing)
-        layout.addWidget(self.margin, 3)
-        layout.addLayout(lists, 2)
-        self.follow(self._show_row, Part.STUDY | Part.MISTAKES)
+        for lines in (self.notes, self.finding, self.sureness):
+            lines.setContentsMargins(PADDING, 0, PADDING, 0)
+            layout.addWidget(lines)
+        layout.addWidget(self.explain, 0, Qt.AlignmentFlag.AlignHCenter)
+        layout.addWidget(self.reasons, 9)
+        layout.addLayout(lists, 4)
+        layout.addWidget(self.margin, 9)
+        self.follow(self._show_heading, Part.STUDY)
+        self.follow(self._show_answer, Part.STUDY | Part.ANSWER | Part.NEW_PREDICTIONS | Part.WAITING)
+        self.follow(self._show_lists, Part.STUDY | Part.ANSWER)
         self.follow(self._show_margin, Part.STUDY | Part.FRAME | Part.WAITING)
+
+    @property
+    def _answer(self) -> RowAnswer | None:
+        """Return the answer, if it is of the row on show."""
+        study, answer = self.scene.study, self.scene.answer
+        return answer if study and answer and answer.row == study.row else None
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_lists()
 
     def _fit_lists(self) -> None:
-        is_wordy = self.scene.data is not None and self.scene.data.dataset.encoders is not None
-        room = _ROOM_FOR_DISTANCES * self.fontMetrics().height() * (2 if is_wordy else 1)
+        """Show the two lists side by side where there is room, or where no reasons take it."""
+        study = self.scene.study
+        is_wide = self.width() >= 2 * _ROOM_FOR_LIST * self.fontMetrics().height()
+        has_after = study is not None and study.after is not None
+        has_both = has_after and (is_wide or self.reasons.isHidden())
+        self.lists[0].setVisible(has_both or not has_after)
+        self.lists[1].setVisible(has_after)
         for table in self.lists:
-            table.setColumnHidden(1, self.width() < room)
+            for column in (1, 2):
+                table.setColumnHidden(column, has_both and not is_wide)
 
     def _step_button(self, step: int, name: str) -> QToolButton:
         tip, act = f"Show the {name.lower()} of the selected rows.", partial(self.scene.selection.step, step)
@@ -96,61 +128,107 @@ class OneRowPanel(Panel):
         button.setArrowType(Qt.ArrowType.LeftArrow if step < 0 else Qt.ArrowType.RightArrow)
         return button
 
-    def _show_row(self) -> None:
-        study, selection = self.scene.study, self.scene.selection
-        for button in self.steps:
-            button.setVisible(len(selection.rows) > 1)
-        self.picture.setVisible(study is not None and _is_pictured(study.data.dataset))
+    def _show_heading(self) -> None:
+        study, selected = self.scene.study, self.scene.selection.with_chosen
+        for each in self.steps:
+            each.setVisible(len(selected) > 1)
         if study is None:
             self.name.set_text("One row")
-            self.standing.set_text("")
-            self.place.clear()
-            for table in self.lists:
-                table.set_columns([])
+            for widget in (self.picture, self.notes, self.place):
+                widget.hide()
             return
-        dataset, view = study.data.dataset, outcome_view(study.data.dataset)
-        self._markers = self.scene.style.class_markers(dataset)
-        name, standing, *notes = descriptions.describe_row(self.scene, study.row).split("\n")
-        if dataset.thumbnails or len(name) > 2 * _ONE_LINE:  # the class would be cut off
-            name = name_of_row(dataset, study.row)
-            standing = f"{view.words.noun.capitalize()} {view.of_row(study.row)}. {standing}"
+        dataset, row = study.data.dataset, study.row
+        rows, view = dataset.unlabelled if row.is_new else None, outcome_view(dataset)
+        own = view.words.lacking if row.is_new else f"{view.words.noun} {view.of_row(row.place)}"
+        name = f"Row {name_among(dataset, rows or dataset, row.place)}, {own}"
         self.name.set_text(name)
-        self.name.set_count(1 if len(name) <= _ONE_LINE and len(selection.rows) < 2 else 2)
-        place = ""
-        if len(selection.rows) > 1:
-            place = f"{np.searchsorted(selection.rows, study.row) + 1:,} of {len(selection.rows):,}"
-        self.place.setText(place)
-        self.standing.set_text(f"{standing}. {' · '.join(notes)}")
-        self.standing.set_count(
-            4 if row_content(dataset, study.row).sentence else 3 if dataset.thumbnails else 2
+        self.name.set_count(1 if len(name) <= _ONE_LINE / (1 if len(selected) < 2 else 2) else 2)
+        self.place.setText(f"{np.searchsorted(selected, row.place) + 1:,} of {len(selected):,}")
+        self.place.setVisible(len(selected) > 1)
+        content, notes = (
+            row_content(dataset, row.place, rows),
+            descriptions.notes_of(dataset, row.place, rows),
         )
-        if _is_pictured(dataset):
-            side = 2 * _THUMBNAIL if dataset.thumbnails else _THUMBNAIL
-            self.picture.setPixmap(_icon(dataset, self._markers, study.row).pixmap(side))
-        for table, end, neighbours in zip(self.lists, _ENDS, (study.before, study.after), strict=True):
-            self._list(table, end, dataset, neighbours)
+        self.notes.set_text(" · ".join(notes))
+        self.notes.set_count(3 if content.sentence else 1)
+        self.notes.setVisible(bool(notes))
+        self._markers = self.scene.style.class_markers(dataset)
+        icon = thumbnail_icon(content.thumbnail) if row.is_new else _icon(dataset, self._markers, row.place)
+        self.picture.setPixmap(icon.pixmap(2 * _THUMBNAIL if dataset.thumbnails else _THUMBNAIL))
+        self.picture.setVisible(_is_pictured(dataset) and not icon.isNull())
 
-    def _list(self, table: TableView, end: str, dataset: Dataset, neighbours: Neighbours | None) -> None:
-        if neighbours is None:
-            table.set_columns([])
+    def _show_answer(self) -> None:
+        scene, answer, view, study = self.scene, self._answer, self.scene.outcome, self.scene.study
+        features = scene.data.dataset.features if scene.data else ()
+        is_one_column = bool(features) and features[0].column == features[-1].column
+        is_waiting = bool(scene.result and scene.selection.chosen) and not (
+            scene.answer or Part.ANSWER in scene.analyses.status
+        )
+        self.explain.setVisible(is_waiting)
+        self.reasons.setVisible(scene.result is not None and not (is_one_column or is_waiting))
+        self.finding.set_text(row_words.finding(answer, view) if answer else "")
+        self.finding.setVisible(scene.result is not None and not is_waiting)
+        self._fit_lists()
+        if answer is None:
+            state = scene.placeholder(Part.ANSWER, "what it is taken for, and why")
+            slow = "This row was learned from. To explain it takes one more fit, without it."
+            self.sureness.set_text(slow if is_waiting else state if self.reasons.isHidden() else "")
+            self.reasons.set_message(state if study and scene.selection.chosen else "Choose a row.")
             return
+        sentences = row_words.sureness(answer, view), self._unfamiliarity(answer.row)
+        self.sureness.set_text(" ".join(sentences[::-1] if answer.row.is_new else (sentences[0], _UNSEEN)))
+        self.reasons.set_message("" if answer.reasons else "No column moves this prediction.")
+        if answer.reasons:
+            self.reasons.set_heading(*row_words.reasons_heading(answer, view))
+            self.reasons.set_lines(self._lines(answer))
+
+    def _unfamiliarity(self, row: ChosenRow) -> str:
+        predicted = self.scene.new_predictions
+        text = descriptions.unfamiliarity(predicted, row.place) if predicted and row.is_new else ""
+        return text and f"{text}, so it {self.scene.outcome.words.risk}."
+
+    def _lines(self, answer: RowAnswer) -> list[ReasonLine]:
+        written = partial(row_words.contribution_text, view=self.scene.outcome)
+        lines = [
+            ReasonLine(each.column, each.values, each.contribution, written(each.contribution))
+            for each in answer.reasons
+        ]
+        if answer.rest is not None:
+            lines.append(ReasonLine("All other columns", "", answer.rest, written(answer.rest)))
+        return lines
+
+    def _show_column(self, place: int) -> None:
+        if self._answer and place < len(self._answer.reasons):
+            self.scene.choose_column(self._answer.reasons[place].column)
+
+    def _show_lists(self) -> None:
+        study, answer = self.scene.study, self._answer
+        both = (study.before, answer.nearest if answer else study.after) if study else (None, None)
+        for table, title, neighbours in zip(self.lists, _LISTS, both, strict=True):
+            if study and neighbours:
+                self._list(table, title, study.data.dataset, neighbours)
+            else:
+                table.set_columns([])
+        self._fit_lists()
+
+    def _list(self, table: TableView, title: str, dataset: Dataset, neighbours: Neighbours) -> None:
         size = THUMBNAIL if dataset.thumbnails else 14 if dataset.image_layout is None else _THUMBNAIL - 10
         table.setIconSize(QSize(size, size))
-        lines = 3 if dataset.encoders and not dataset.thumbnails else 1
+        lines, view = 3 if dataset.encoders and not dataset.thumbnails else 1, outcome_view(dataset)
         table.setWordWrap(lines > 1)
-        table.verticalHeader().setDefaultSectionSize(max(size + 2, lines * table.fontMetrics().height() + 6))
-        explanation = f"The nearest training rows {end.lower()} learning. Double-click one to go to it."
+        table.verticalHeader().setDefaultSectionSize(max(size + 2, lines * table.fontMetrics().height() + 3))
         table.set_columns(
             [
                 Column(
-                    f"Nearest {end.lower()}",
+                    title,
                     neighbours.rows,
                     partial(_caption, dataset),
-                    explanation,
+                    f"{_LISTS[title]} Double-click one to go to it.",
                     icon=partial(_icon, dataset, self._markers),
                     describe=partial(descriptions.describe_row, self.scene),
                     is_text=True,
                 ),
+                Column(view.words.noun.capitalize(), neighbours.rows, view.of_row, view.title, is_text=True),
                 Column(
                     "Dist.",
                     neighbours.distances,
@@ -159,8 +237,8 @@ class OneRowPanel(Panel):
                 ),
             ]
         )
+        table.setColumnWidth(1, min(table.columnWidth(1), 7 * table.fontMetrics().height()))
         table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self._fit_lists()
 
     def _show_margin(self) -> None:
         scene, study = self.scene, self.scene.study
@@ -168,7 +246,7 @@ class OneRowPanel(Panel):
             self.margin.show_study(study, scene.frame, self._markers)
             self.margin.set_message("")
             return
-        is_chosen = scene.selection.current is not None
+        is_chosen = scene.selection.chosen is not None
         self.margin.set_message(
             scene.placeholder(Part.STUDY, "its margin")
             if is_chosen
@@ -186,8 +264,7 @@ def _caption(dataset: Dataset, row: int) -> str:
     if content := row_content(dataset, row):
         return " ".join(content.sentence[:200].split()) or name
     notes = (texts[row] for column, texts in dataset.notes.items() if column != id_column(dataset))
-    text = next(filter(None, notes), name)
-    return f"{own} {text}" if text[:1].isalpha() else f"{own}: {text}"
+    return ": ".join(filter(None, [f"Row {own}", next(filter(None, notes), "")]))
 
 
 def _is_pictured(dataset: Dataset) -> bool:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QPointF, QRectF, QSize
-from PySide6.QtGui import QColor, QPainter, QPen, QResizeEvent
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from lmnn_gui import theme
 from lmnn_gui.plots.figure import Canvas, ScrollingCanvas
-from lmnn_gui.plots.painting import RIGHT, SMALL, line_height, paint_text, text_width
+from lmnn_gui.plots.painting import RIGHT, SMALL, is_on_screen, line_height, paint_text, text_width
 
 _GAP = 6
 _THICKNESS = 7
@@ -24,11 +24,74 @@ class Bar:
     interval: tuple[float, float] | None = None
 
 
-class Bars(ScrollingCanvas):
+class ChoosableLines(ScrollingCanvas):
+    """Shows a list of lines. After `set_choosable`, a click or a key chooses one."""
+
+    chosen = Signal(int)
+
+    def __init__(self, title: str, explanation: str) -> None:
+        super().__init__(title, explanation)
+        self.marked: int | None = None
+
+    @property
+    def count(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def pitches(self) -> tuple[float, float]:
+        """Return the least and the greatest height of a line."""
+        return line_height(), 6 * line_height()
+
+    def set_choosable(self) -> None:
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def mark(self, place: int | None) -> None:
+        """Tint a line, and bring it into view."""
+        if (
+            place is not None
+            and place != self.marked
+            and place not in (shown := self.in_view(self.body())[0])
+        ):
+            self.first_line = place if place < shown.start else max(place - len(shown) + 1, 0)
+        self.marked = place
+        self.update()
+
+    def in_view(self, body: QRectF) -> tuple[range, float]:
+        """Return the lines in view, and the height of each."""
+        least, most = self.pitches
+        if self.count * least <= body.height():
+            return range(self.count), max(min(body.height() / max(self.count, 1), most), 1)
+        count = max(int((body.height() - line_height()) // least), 0)
+        self.first_line = min(self.first_line, self.count - count)
+        return range(self.first_line, self.first_line + count), least
+
+    def line_at(self, point: QPointF) -> int | None:
+        shown, pitch = self.in_view(self.body())
+        line = int((point.y() - self.body().top()) // pitch)
+        return shown[line] if 0 <= line < len(shown) and not self.message else None
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (place := self.line_at(event.position())) is not None:
+            self.chosen.emit(place)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        step = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}.get(Qt.Key(event.key()))
+        if self.marked is None or step is None:
+            super().keyPressEvent(event)
+        elif 0 <= self.marked + step < self.count:
+            self.chosen.emit(self.marked + step)
+
+
+class Bars(ChoosableLines):
     def __init__(self, title: str, explanation: str) -> None:
         super().__init__(title, explanation)
         self.bars: Sequence[Bar] = ()
         self._longest = 1.0
+
+    @property
+    def count(self) -> int:
+        return len(self.bars)
 
     def set_bars(self, bars: Sequence[Bar], longest: float = 0) -> None:
         """Show these bars. `longest` puts several charts on one scale."""
@@ -45,13 +108,12 @@ class Bars(ScrollingCanvas):
         return QSize(640, round(self.heading_height(640) + 12 + 22 * min(max(len(self.bars), 3), 40)))
 
     def describe(self, point: QPointF) -> str | None:
-        body = self.body()
-        shown, pitch = self._shown(body)
-        line = (point.y() - body.top()) // pitch
-        return f"{shown[int(line)].name}\n{shown[int(line)].text}" if 0 <= line < len(shown) else None
+        place = self.line_at(point)
+        return None if place is None else f"{self.bars[place].name}\n{self.bars[place].text}"
 
     def paint_body(self, painter: QPainter, body: QRectF) -> None:
-        shown, pitch = self._shown(body)
+        places, pitch = self.in_view(body)
+        shown = self.bars[places.start : places.stop]
         if not shown:
             return
         shades, font = theme.colours(), theme.font(SMALL)
@@ -63,6 +125,8 @@ class Bars(ScrollingCanvas):
         )
         for line, bar in enumerate(shown):
             top = body.top() + line * pitch
+            if places[line] == self.marked and is_on_screen(painter):
+                painter.fillRect(QRectF(0, top, self.width(), pitch), QColor(shades.selected))
             paint_text(painter, QRectF(body.left(), top, names, pitch), bar.name, shades.text, font, RIGHT)
             length = max(bar.value * unit, 1)
             painter.fillRect(QRectF(origin, top + 0.17 * pitch, length, 0.66 * pitch), QColor(bar.colour))
@@ -75,16 +139,6 @@ class Bars(ScrollingCanvas):
                 length = max(length, high.x() - origin)
             paint_text(painter, QRectF(origin + length + 4, top, texts, pitch), bar.text, shades.muted, font)
         self.paint_position(painter, body, self.first_line, len(shown), len(self.bars))
-
-    def _shown(self, body: QRectF) -> tuple[Sequence[Bar], float]:
-        """Return the bars in view, and the height of each."""
-        line = line_height()
-        room = int(body.height() // line)
-        if len(self.bars) <= room:
-            return self.bars, max(min(body.height() / max(len(self.bars), 1), 6 * line), 1)
-        count = max(room - 1, 0)
-        self.first_line = min(self.first_line, len(self.bars) - count)
-        return self.bars[self.first_line : self.first_line + count], line
 
 
 class ShareStrip(Canvas):

@@ -26,7 +26,7 @@ MOST_NEW_MARKERS = 500
 _MOST_LINKED = 10
 _SPRITE = 22
 _MIDDLE = QPointF(_SPRITE / 2, _SPRITE / 2)
-_DIAMOND = QPolygonF([QPointF(0, -6), QPointF(6, 0), QPointF(0, 6), QPointF(-6, 0)])
+DIAMOND = QPolygonF([QPointF(0, -6), QPointF(6, 0), QPointF(0, 6), QPointF(-6, 0)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,7 +215,7 @@ def _paint_diamond(painter: QPainter, centre: QPointF, fill: str, is_chosen: boo
     shades = theme.colours()
     painter.setPen(QPen(QColor(shades.text), 1.2) if fill else QPen(QColor(shades.danger), 2))
     painter.setBrush(QColor(fill or shades.surface))
-    painter.drawPolygon(_DIAMOND.translated(centre))
+    painter.drawPolygon(DIAMOND.translated(centre))
     if is_chosen:
         paint_ring(painter, centre, 9, shades.accent, 2)
 

@@ -7,14 +7,14 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from lmnn_core.analysis.margin import MarginFrame, Place, RowStudy
+from lmnn_core.analysis.margin import ChosenRow, MarginFrame, Place, RowStudy
 from lmnn_core.analysis.outcome_view import outcome_view
 from lmnn_core.analysis.row_display import name_of_row
 from lmnn_core.analysis.timeline import TIMES
 from lmnn_core.utils import wording
 from lmnn_core.utils.wording import counted
 from lmnn_gui import theme
-from lmnn_gui.plots.cloud import Marks
+from lmnn_gui.plots.cloud import DIAMOND, Marks
 from lmnn_gui.plots.figure import Key
 from lmnn_gui.plots.scatter import Guide, Scatter
 from lmnn_gui.state.plot_style import Marker
@@ -33,21 +33,22 @@ class MarginPlot(Scatter):
         self.has_axes = self.may_leave_out = False
         self.follows_timeline = True
         self.shown: MarginFrame | None = None
+        self._centre: ChosenRow | None = None
 
     def show_study(self, study: RowStudy, frame: int, markers: Sequence[Marker]) -> None:
         assert study.margin is not None
         margin, dataset, shades = study.margin, study.data.dataset, theme.colours()
-        if len(self.rows) and self.rows[-1] != study.row:
-            self.zoom = None
+        self.zoom, self._centre = self.zoom if self._centre == study.row else None, study.row
         shown = self.shown = margin.at(frame)
-        rows = np.append(margin.rows, study.row)
-        is_hollow = np.append(np.zeros(len(margin.rows), bool), study.row not in study.data.train)
+        rows = margin.rows if study.row.is_new else np.append(margin.rows, study.row.place)
+        is_outside = study.row.is_new or study.row.place not in study.data.train
+        is_hollow = (rows == study.row.known) & is_outside
         self.moment = f"at {wording.moment(TIMES[frame])}"
         view = outcome_view(dataset)
         guide = Guide(view.title, view.names, markers, view.codes[rows])
         self.set_rows(rows, replace(Marks.of(guide.codes, markers), is_hollow=is_hollow), [guide])
         reach = margin.reach(frame)
-        self.set_points(np.vstack([shown.points, [0, 0]]), ((-reach, reach), (-reach, reach)))
+        self.set_points(np.vstack([shown.points, [0, 0]])[: len(rows)], ((-reach, reach), (-reach, reach)))
         self.set_key(
             [
                 Key("target", shades.good),
@@ -65,12 +66,12 @@ class MarginPlot(Scatter):
         title = counted(shown.impostors, "impostor") if shown.impostors else "No impostors"
         at_first = margin.at(0).impostors
         change = f" (was {at_first:,})" if at_first != shown.impostors else ""
-        title += " if it were in training" if is_hollow[-1] else f"{change}, loss {shown.loss:,.2f}"
-        name = name_of_row(dataset, study.row)
-        self.set_heading(title, f"Row {name}: {radii}" if len(name) <= _SHORT_NAME else radii)
+        title += " if it were in training" if is_outside else f"{change}, loss {shown.loss:,.2f}"
+        name = "" if study.row.is_new else name_of_row(dataset, study.row.place)
+        self.set_heading(title, f"Row {name}: {radii}" if 0 < len(name) <= _SHORT_NAME else radii)
 
     def marked_row(self) -> int | None:
-        return int(self.rows[-1]) if len(self.rows) else None
+        return self._centre.known if self._centre else None
 
     def paint_over(self, painter: QPainter, area: QRectF) -> None:
         if (shown := self.shown) is None:
@@ -96,3 +97,7 @@ class MarginPlot(Scatter):
             for x, y in ends[chosen].tolist():
                 painter.drawLine(centre, QPointF(x, y))
         super().paint_over(painter, area)
+        if self._centre and self._centre.is_new:
+            painter.setPen(QPen(QColor(shades.accent), 2))
+            painter.setBrush(QColor(shades.surface))
+            painter.drawPolygon(DIAMOND.translated(centre))

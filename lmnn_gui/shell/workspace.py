@@ -24,6 +24,7 @@ from lmnn_gui.panels import (
     one_row,
     predictions,
     rows,
+    subsets,
     timeline_bar,
     two_runs,
 )
@@ -44,7 +45,7 @@ TABS: dict[str, tuple[Callable[[Scene], Panel], ...]] = {
         classes.ClassesPanel,
         predictions.PredictionsPanel,
     ),
-    "Metric": (metric.MetricPanel, importance.ImportancePanel),
+    "Metric": (metric.MetricPanel, importance.ImportancePanel, subsets.SubsetsPanel),
     "Impostors": (impostors.ImpostorsPanel,),
     "Rows": (
         rows.RowsPanel,
@@ -140,14 +141,17 @@ class Workspace(QWidget):
                 self.tabs.offer(name, page.is_offered)
         # Another result may hide the plot that fills the window, unless that is Before or After.
         is_lasting = self.spotlight.figure in (self.plots.before, self.plots.after)
-        is_deserted = self.spotlight.figure is self.one_row.margin and self.scene.selection.current is None
+        is_deserted = self.spotlight.figure is self.one_row.margin and self.scene.selection.chosen is None
         if self.scene.tab != self._tab or is_deserted or (Part.RESULT in parts and not is_lasting):
             self.spotlight.end()
-        if parts & (Part.TAB | Part.SELECTION) and self.spotlight.figure is None:
+        if (
+            parts & (Part.TAB | Part.SELECTION | Part.NEW_SELECTION | Part.DATA)
+            and self.spotlight.figure is None
+        ):
             self._arrange()
 
     def _arrange(self) -> None:
-        self.one_row.setVisible(self.scene.selection.current is not None)
+        self.one_row.setVisible(self.scene.selection.chosen is not None)
         was_open, self._tab = bool(self.tabs.page), self.scene.tab
         self.tabs.show_page(self._tab)
         self._rows.handle(1).setEnabled(bool(self.tabs.page))

@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.state.worker import Runner
 
@@ -31,6 +31,8 @@ class Part(Flag):
     METRIC = auto()
     TIMELINE = auto()
     STUDY = auto()
+    ANSWER = auto()
+    COLUMN = auto()
     FRAME = auto()
     SELECTION = auto()
     HIDDEN = auto()
@@ -58,6 +60,8 @@ WAITING_TEXT = {
     Part.METRIC: "Reading the metric…",
     Part.TIMELINE: "Counting impostors along the timeline…",
     Part.STUDY: "Measuring distances…",
+    Part.ANSWER: "Finding the reasons…",
+    Part.COLUMN: "Reading the column…",
     Part.SCORES: "Scoring the classes…",
     Part.DOUBTS: "Ranking the rows…",
     Part.NEW_PREDICTIONS: "Judging the new rows…",
@@ -122,7 +126,8 @@ class Analyses(QObject):
 
     def _fail(self, part: Part, error: Exception) -> None:
         is_stopped = isinstance(error, Cancelled)
-        self.status[part] = STOPPED if is_stopped else f"This view could not be made. {error}"
+        cause = str(error) if isinstance(error, InputError) else f"This view could not be made. {error}"
+        self.status[part] = STOPPED if is_stopped else cause
         self.store(part, None)
         self.changed.emit(part | Part.WAITING)
 

@@ -3,7 +3,7 @@
 What the verdict needs starts at once. The assessment starts unasked once the user has paused, if it is quick.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from weakref import WeakKeyDictionary
@@ -123,13 +123,15 @@ class Assessing(QObject):
 
         self._submit(work, "Cross-validating", is_asked_for=True, is_for_verdict=True)
 
-    def start(self, *, with_subsets: bool = False, is_asked_for: bool = True) -> None:
+    def start(
+        self, *, with_subsets: bool = False, counts: Sequence[int] = (), is_asked_for: bool = True
+    ) -> None:
         """Start the assessment."""
 
         def work(run: FitResult, monitor: Monitor) -> FitResult:
             from lmnn_core.run.assessing import assessed
 
-            return assessed(run, monitor, with_subsets=with_subsets)
+            return assessed(run, monitor, with_subsets=with_subsets, counts=counts)
 
         text = "Trying fewer columns" if self._shown and self._shown.assessment else "Cross-validating"
         self._submit(work, text, is_asked_for=is_asked_for)
@@ -149,11 +151,11 @@ class Assessing(QObject):
     def stop(self) -> None:
         self._fail(Cancelled())
 
-    def start_or_stop(self, *, with_subsets: bool = False) -> None:
+    def start_or_stop(self, *, with_subsets: bool = False, counts: Sequence[int] = ()) -> None:
         if self.is_running:
             self.stop()
         else:
-            self.start(with_subsets=with_subsets)
+            self.start(with_subsets=with_subsets, counts=counts)
 
     def _may_start(self, run: FitResult) -> bool:
         was_stopped = run.metric.status is Status.CANCELLED or run.is_sampled

@@ -8,6 +8,8 @@ from lmnn_core.analysis.outcome_view import outcome_view
 from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, row_content
 from lmnn_core.analysis.unlabelled import UnlabelledPredictions
 from lmnn_core.choices import MAP_CHOICES, RULES
+from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.rows import Rows
 from lmnn_core.data.target import is_known
 from lmnn_core.model.metric import Part
 from lmnn_core.run.result import FitResult, Impostors
@@ -112,10 +114,16 @@ def describe_row(scene: Scene, row: int) -> str:
         f"Row {name_of_row(dataset, row)}, {scene.outcome.words.noun} {scene.outcome.of_row(row)}",
         _describe_vote(scene, row),
     ]
-    ids = id_column(dataset)
-    names = sorted(dataset.notes, key=lambda name: name not in (dataset.encoders or ()))
-    notes = [f"{name}: {text}"[:200] for name in names if name != ids and (text := dataset.notes[name][row])]
-    return theme.Illustrated("\n".join(lines + notes[:_MOST_NOTES]), row_content(dataset, row).thumbnail)
+    return theme.Illustrated("\n".join(lines + notes_of(dataset, row)), row_content(dataset, row).thumbnail)
+
+
+def notes_of(dataset: Dataset, row: int, among: Rows | None = None) -> list[str]:
+    """List the first notes of a row, in `among` or the dataset. Sentences lead, and the id is left out."""
+    ids, notes = id_column(dataset), (among or dataset).notes
+    names = sorted(notes, key=lambda name: name not in (dataset.encoders or ()))
+    return [f"{name}: {text}"[:200] for name in names if name != ids and (text := notes[name][row])][
+        :_MOST_NOTES
+    ]
 
 
 def describe_new_row(scene: Scene, index: int) -> str:

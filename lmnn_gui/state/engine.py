@@ -20,7 +20,13 @@ _warming_up = Lock()
 
 
 def import_libraries() -> None:
-    for module in ("run.experiment", "run.assessing", "analysis.timeline_scan", "data.reading_steps"):
+    for module in (
+        "run.experiment",
+        "run.assessing",
+        "run.reasons",
+        "analysis.timeline_scan",
+        "data.reading_steps",
+    ):
         import_module(f"lmnn_core.{module}")
     import_module("pandas")  # which pyarrow would import on whichever thread comes first
     # For good: threadpoolctl heeds only the first Qt thread that asks, and BLAS's pool fights the fit's.

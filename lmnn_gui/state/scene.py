@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from lmnn_core.analysis.column_view import ColumnView, view_column
 from lmnn_core.analysis.confusion import Mistakes, mistakes_of
 from lmnn_core.analysis.held_out import HeldOutPlot
-from lmnn_core.analysis.margin import RowStudy, study_row
+from lmnn_core.analysis.margin import ChosenRow, RowStudy, study_row
 from lmnn_core.analysis.matching import is_same_reading
 from lmnn_core.analysis.metric_view import MappedView, MetricView, view_mapped_metric, view_metric
 from lmnn_core.analysis.outcome_view import NO_OUTCOME, NumberView, OutcomeView, outcome_view
 from lmnn_core.analysis.projection import Projection, View
+from lmnn_core.analysis.row_answer import RowAnswer, answer_row
 from lmnn_core.analysis.row_values import RowValues
 from lmnn_core.analysis.suspect_labels import SuspectLabels, suspect_labels
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Timeline
@@ -25,6 +27,7 @@ from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.evaluation.scores import ClassScores
 from lmnn_core.model.metric import Metric, MetricProgress
 from lmnn_core.preprocessing.prepared_data import PreparedData
+from lmnn_core.run.fold_models import model_at_hand
 from lmnn_core.run.result import FitResult
 from lmnn_core.run.verdict import Verdict, verdict_of
 from lmnn_core.solvers.solution import Round, Status
@@ -33,7 +36,7 @@ from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.notices import Remedy
 from lmnn_gui import theme
 from lmnn_gui.state.analyses import STOPPED, WAITING_TEXT, Analyses, Analysis, Part
-from lmnn_gui.state.assessing import Assessing
+from lmnn_gui.state.assessing import Assessing, is_quick
 from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.placing import Placing
 from lmnn_gui.state.plot_style import (
@@ -58,6 +61,7 @@ class Scene(QObject):
     cleared = Signal()  # the data is gone, and nothing of it may stay in any panel
     run_wanted = Signal(FitResult)  # on show
     left_run_chosen = Signal()
+    column_chosen = Signal()
     edit_wanted = Signal(Edit)
     threshold_wanted = Signal(object, object)  # the settings `threshold` and `sensitivity`
     remedy_wanted = Signal(Remedy)  # and then a fit
@@ -70,6 +74,8 @@ class Scene(QObject):
     metric = Analysis[MetricView | MappedView](Part.METRIC)
     timeline = Analysis[Timeline](Part.TIMELINE)
     study = Analysis[RowStudy](Part.STUDY)
+    answer = Analysis[RowAnswer](Part.ANSWER)
+    column_view = Analysis[ColumnView](Part.COLUMN)
     scores = Analysis[list[ClassScores]](Part.SCORES)
     doubts = Analysis[SuspectLabels](Part.DOUBTS)
     new_predictions = Analysis[UnlabelledPredictions](Part.NEW_PREDICTIONS)
@@ -96,6 +102,7 @@ class Scene(QObject):
         self.frame = LAST_FRAME
         self.has_equal_axes = self.per_deviation = True
         self.tab = ""  # the name of the open page; empty while the tabs are folded
+        self._column = ""  # whose values are shown; else the most important one's are
         self._example: int | None = None  # the row that is studied while none is selected
         self._is_fitting_limited_rank = False
         self._compared: Comparison | None = None  # which the verdict has heard of
@@ -226,6 +233,8 @@ class Scene(QObject):
             self._read_assessment()
             if new.model.threshold != old.model.threshold:
                 self._predict_new_rows()
+            if self.answer is None and not self.analyses.is_busy(Part.ANSWER):  # its model may have come
+                self._answer_row()
             parts |= Part.ASSESSMENT
         if self.result is new and is_judged_anew:
             self._placing.place_held_out()
@@ -378,6 +387,16 @@ class Scene(QObject):
             self._read_metric()
             self.changed.emit(Part.WAITING)
 
+    def choose_column(self, name: str) -> None:
+        self._column = name
+        self._view_column()
+        self.column_chosen.emit()
+
+    def explain_row(self) -> None:
+        """Explain the chosen row, although that takes a slow fit."""
+        self._answer_row(is_asked_for=True)
+        self.changed.emit(Part.WAITING)
+
     def predict_again(self) -> None:
         """Classify the new rows again, after Stop."""
         self._predict_new_rows()
@@ -388,7 +407,9 @@ class Scene(QObject):
         self.changed.emit(Part.SELECTION | Part.STUDY)
 
     def _follow_new_selection(self) -> None:
-        self.changed.emit(Part.NEW_SELECTION)
+        if self.selection.current is None:
+            self._study_row()
+        self.changed.emit(Part.NEW_SELECTION | Part.STUDY)
 
     def _follow_assessing(self) -> None:
         self.changed.emit(Part.ASSESSING)
@@ -445,15 +466,32 @@ class Scene(QObject):
             )
 
     def _study_row(self) -> None:
-        data, result = self.data, self.fitted
-        row = self._example if self.selection.current is None else self.selection.current
+        data, chosen = self.data, self.selection.chosen
+        row = chosen or (None if self._example is None else ChosenRow(self._example))
+        result = self.result if row and row.is_new else self.fitted  # a preview predicts nothing
         if data is None or row is None:
             self.analyses.discard(Part.STUDY)
         else:
             self.analyses.submit(Part.STUDY, lambda _: study_row(data, row, result))
+        self._answer_row()
+
+    def _answer_row(self, *, is_asked_for: bool = False) -> None:
+        run, row = self.result, self.selection.chosen
+        if run is None or not self.answer or self.answer.row != row or self.answer.metric is not run.metric:
+            self.analyses.discard(Part.ANSWER)
+        if run and row and (is_asked_for or is_quick(run) or model_at_hand(run, row.known)):
+            self.analyses.submit(Part.ANSWER, lambda monitor: answer_row(run, row, monitor.quiet()))
+
+    def _view_column(self) -> None:
+        if (run := self.result) is None or run.assessment is None:
+            self.analyses.discard(Part.COLUMN)
+            return
+        first = max(run.assessment.importance, key=lambda each: (each.column == self._column, each.mean))
+        self.analyses.submit(Part.COLUMN, lambda _: view_column(run.data, first.column))
 
     def _read_assessment(self) -> None:
         data, result = self.data, self.result
+        self._view_column()
         if result and result.assessment:
             self._last_assessed = result
             self.analyses.submit(Part.SCORES, lambda _: result.class_scores())
@@ -489,7 +527,8 @@ class Scene(QObject):
             self._group_rows()
         if part == Part.TIMELINE and self._example is None and self.timeline and self.data:
             self._example = int(self.data.train[self.timeline.example_row()])
-            self._study_row()
+            if self.selection.chosen is None:
+                self._study_row()
 
     def _is_drawn_by(self, kind: VariableKind) -> bool:
         return Variable(kind) in (self.style.colour, self.style.shape)

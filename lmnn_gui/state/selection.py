@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, Signal
 
+from lmnn_core.analysis.margin import ChosenRow
 from lmnn_core.analysis.matching import places_in
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils.arrays import Ints
@@ -12,7 +13,7 @@ from lmnn_core.utils.arrays import Ints
 class Selection(QObject):
     """Rows are indices into the dataset. `current` is the selected row whose margin is shown.
 
-    `new_rows` are indices into its rows without a class.
+    `new_rows` are indices into its rows without a class, and `current_new` is one of them.
     """
 
     changed = Signal()
@@ -25,22 +26,37 @@ class Selection(QObject):
         self.rows: Ints = np.empty(0, np.int64)
         self.new_rows: Ints = np.empty(0, np.int64)
         self.current: int | None = None
+        self.current_new: int | None = None
         self.hovered: int | None = None
         self.hidden_classes: frozenset[int] = frozenset()
 
+    @property
+    def chosen(self) -> ChosenRow | None:
+        """Return the row to tell about: the current one, or else the current new one."""
+        if self.current is not None:
+            return ChosenRow(self.current)
+        return None if self.current_new is None else ChosenRow(self.current_new, is_new=True)
+
+    @property
+    def with_chosen(self) -> Ints:
+        """Return the selected rows of the chosen one's kind."""
+        return self.rows if len(self.rows) else self.new_rows
+
     def select(self, rows: ArrayLike, current: int | None = None, new_rows: ArrayLike = ()) -> None:
-        self.select_new(new_rows)
+        """Without any `rows`, `current` is one of the `new_rows`."""
         rows = np.unique(np.asarray(rows, np.int64))
-        if current is None or current not in rows:
-            current = int(rows[0]) if len(rows) else None
+        self.select_new(new_rows, None if len(rows) else current)
+        current = _among(rows, current)
         if current != self.current or not np.array_equal(rows, self.rows):
             self.rows, self.current = rows, current
             self.changed.emit()
 
-    def select_new(self, rows: ArrayLike) -> None:
+    def select_new(self, rows: ArrayLike, current: int | None = None) -> None:
         """Select these new rows. The rows with a class stay selected."""
-        if not np.array_equal(rows := np.unique(np.asarray(rows, np.int64)), self.new_rows):
-            self.new_rows = rows
+        rows = np.unique(np.asarray(rows, np.int64))
+        current = _among(rows, current)
+        if current != self.current_new or not np.array_equal(rows, self.new_rows):
+            self.new_rows, self.current_new = rows, current
             self.new_changed.emit()
 
     def add(self, rows: Ints) -> None:
@@ -54,9 +70,10 @@ class Selection(QObject):
 
     def step(self, by: int) -> None:
         """Make another of the selected rows the current one."""
-        if self.current is not None:
-            index = int(np.searchsorted(self.rows, self.current)) + by
-            self.select(self.rows, int(self.rows[index % len(self.rows)]), self.new_rows)
+        if chosen := self.chosen:
+            rows = self.with_chosen
+            index = int(np.searchsorted(rows, chosen.place)) + by
+            self.select(self.rows, int(rows[index % len(rows)]), self.new_rows)
 
     def carried(
         self, earlier: Dataset, dataset: Dataset, *, with_hidden: bool
@@ -71,8 +88,8 @@ class Selection(QObject):
     ) -> None:
         """Start afresh for other data. Nothing is signalled: every panel is about to be redrawn."""
         self.rows, self.hovered = np.unique(np.asarray(rows, np.int64)), None
-        self.current = int(self.rows[0]) if len(self.rows) else None
         self.new_rows = np.unique(np.asarray(new_rows, np.int64))
+        self.current, self.current_new = _among(self.rows, None), _among(self.new_rows, None)
         self.hidden_classes = hidden
 
     def hover(self, row: int | None) -> None:
@@ -84,6 +101,13 @@ class Selection(QObject):
         if labels != self.hidden_classes:
             self.hidden_classes = labels
             self.hidden_changed.emit()
+
+
+def _among(rows: Ints, current: int | None) -> int | None:
+    """Return `current` if it is one of the rows, and else the first."""
+    if current is not None and current in rows:
+        return current
+    return int(rows[0]) if len(rows) else None
 
 
 def _same_new_rows(new_rows: Ints, earlier: Dataset, dataset: Dataset) -> Ints:

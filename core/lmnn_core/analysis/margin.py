@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from lmnn_core.analysis.projection import principal_axes, procrustes_align
 from lmnn_core.analysis.timeline import blend
+from lmnn_core.data.dataset import Dataset
 from lmnn_core.geometry import MARGIN_TOLERANCE
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.result import FitResult
@@ -15,6 +17,21 @@ from lmnn_core.utils.arrays import Bools, Floats, Ints
 MOST_IMPOSTORS = 300  # drawn, from each end
 LISTED_NEIGHBOURS = 10
 _CONTEXT = 25  # nearest rows of any class that are drawn, from each end
+
+
+class ChosenRow(NamedTuple):
+    """A row of the dataset, or one of its unlabelled rows."""
+
+    place: int
+    is_new: bool = False
+
+    @property
+    def known(self) -> int | None:
+        return None if self.is_new else self.place
+
+    def values_in(self, dataset: Dataset) -> Floats:
+        """Gives (1, features)."""
+        return (dataset.unlabelled if self.is_new and dataset.unlabelled else dataset).values[[self.place]]
 
 
 class Place(IntEnum):
@@ -97,23 +114,30 @@ class RowStudy:
     """A row's nearest training rows and its margin. `after` and `margin` need a metric."""
 
     data: PreparedData
-    row: int
+    row: ChosenRow
     before: Neighbours
     after: Neighbours | None = None
     margin: Margin | None = None
 
 
-def study_row(data: PreparedData, row: int, result: FitResult | None = None) -> RowStudy:
-    others = data.train[data.train != row]
-    offsets = _offsets(data.features, row, others)
+def study_row(data: PreparedData, row: ChosenRow, result: FitResult | None = None) -> RowStudy:
+    """A new row gets the margin that it would have in the class that it is taken for."""
+    others, values = data.train[data.train != row.known], row.values_in(data.dataset)
+    own = data.preparation.transform(values) if row.is_new else data.features[[row.place]]
+    offsets = _offsets(data.features, own, others)
     euclidean = _squared_lengths(offsets)
     if result is None:
         return RowStudy(data, row, _nearest(others, euclidean))
 
-    learned = _offsets(result.metric.transform(data.features), row, others)
+    learned = _offsets(result.metric.transform(data.features), result.metric.transform(own), others)
     distances = np.stack([result.euclidean_scale * euclidean, _squared_lengths(learned)])
-    is_other_class = data.labels[others] != data.labels[row]
-    targets = _targets(result, row, others)
+    (label,) = (
+        result.model.target.labels_of(result.model.predict(values))
+        if row.is_new
+        else data.labels[[row.place]]
+    )
+    is_other_class = data.labels[others] != label
+    targets = _targets(result, row.place, own, others, ~is_other_class)
     radii = distances[:, targets].max(axis=1, initial=-1) + 1
     impostors = np.flatnonzero(is_other_class & (distances < radii[:, None]).any(axis=0))
     near = [_smallest(end, _CONTEXT) for end in distances]
@@ -133,7 +157,7 @@ def study_row(data: PreparedData, row: int, result: FitResult | None = None) -> 
     return RowStudy(data, row, _nearest(others, distances[0]), _nearest(others, distances[1]), margin)
 
 
-def _targets(result: FitResult, row: int, others: Ints) -> Ints:
+def _targets(result: FitResult, row: int, features: Floats, others: Ints, is_alike: Bools) -> Ints:
     """Returns the row's targets, as positions in `others`.
 
     A row outside training gets those that the last pass would have chosen.
@@ -142,16 +166,16 @@ def _targets(result: FitResult, row: int, others: Ints) -> Ints:
     if len(others) < len(data.train):
         chosen = result.metric.targets[np.searchsorted(data.train, row)]
         return np.asarray(np.searchsorted(others, data.train[chosen[chosen >= 0]]))
-    own = np.flatnonzero(data.labels[others] == data.labels[row])
-    seen = result.metric.target_space(data.features[[row, *others[own]]])
+    own = np.flatnonzero(is_alike)
+    seen = result.metric.target_space(np.vstack([features, data.features[others[own]]]))
     seen = seen[1:] - seen[0]
     targets: Ints = own[_smallest(_squared_lengths(seen), result.settings.solver.n_neighbors)]
     return targets
 
 
-def _offsets(points: Floats, row: int, others: Ints) -> Floats:
+def _offsets(points: Floats, centre: Floats, others: Ints) -> Floats:
     offsets = points[others]
-    offsets -= points[row]
+    offsets -= centre
     return offsets
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lmnn_core.analysis.matching import classes_in, places_in
+from lmnn_core.analysis.outcome_view import class_sets
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions, source_columns
 from lmnn_core.data.edits.edited_dataset import as_read, edits_of, with_edits, with_new_rows
 from lmnn_core.data.rows import NEW, origins_of
@@ -35,6 +36,7 @@ class UnlabelledPredictions:
     nearest: Ints  # (m, 3) among its rows; -1 where there is none
     other_columns: Mapping[str, Texts]  # those of the rows' files that are neither features nor notes
     agreement: str  # with the rows' own class column, if they have one
+    class_sets: tuple[Ints, list[str]] | None  # each row's plausible classes, as an index into their texts
 
 
 def predict_unlabelled(run: FitResult, dataset: Dataset, monitor: Monitor = SILENT) -> UnlabelledPredictions:
@@ -55,6 +57,7 @@ def predict_unlabelled(run: FitResult, dataset: Dataset, monitor: Monitor = SILE
         places[details.nearest],
         {name: texts for name, texts in others.items() if any(texts)},
         agreement(run.data.dataset, columns, details.predictions, details.intervals, decimal),
+        None if details.plausible is None else class_sets(run.data.dataset, details.plausible),
     )
 
 

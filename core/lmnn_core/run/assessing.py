@@ -1,9 +1,10 @@
 """What follows a fit: the cross-validation that gives a small table its verdict, and the assessment."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from lmnn_core.evaluation.scores import Score
 from lmnn_core.model.training import calibrated, with_probabilities
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.experiment import run_fit
+from lmnn_core.run.fold_models import keep_fold_model
 from lmnn_core.run.result import CrossValidation, FitRequest, FitResult, TwoClasses, deciding_score
 from lmnn_core.run.scores import every_method, rival_spaces, score_vote_on_test_rows
 from lmnn_core.run.threshold import with_decisions, with_own_threshold, with_test_probabilities
@@ -81,17 +83,24 @@ def judged(run: FitResult, monitor: Monitor = SILENT) -> FitResult:
     )
 
 
-def assessed(run: FitResult, monitor: Monitor = SILENT, *, with_subsets: bool = False) -> FitResult:
-    """Gives the run judged, calibrated and with its assessment. Stop raises `Cancelled`."""
+def assessed(
+    run: FitResult, monitor: Monitor = SILENT, *, with_subsets: bool = False, counts: Sequence[int] = ()
+) -> FitResult:
+    """Gives the run judged, calibrated and with its assessment. Stop raises `Cancelled`.
+
+    Its subsets then have the usual numbers of columns, those that were tried before, and `counts`.
+    """
     if run.judging_seconds is None:
         run = judged(run, monitor)
     assessment = run.assessment
     if assessment is None:
         # With the choices that Auto made in those folds, the predictions are the verdict's again.
         chosen = run.cross_validation.settings if run.cross_validation else ()
-        assessment = assess(run.data.dataset, run.settings, monitor, chosen)
-    if with_subsets and not assessment.subsets:
-        assessment = replace(assessment, subsets=try_subsets(run.data.dataset, run.judged_settings, monitor))
+        assessment = assess(run.data.dataset, run.settings, monitor, chosen, partial(keep_fold_model, run))
+    tried = {len(each.columns) for each in assessment.subsets}
+    if with_subsets and not (tried and tried.issuperset(counts)):
+        subsets = try_subsets(run.data.dataset, run.judged_settings, monitor, [*tried, *counts])
+        assessment = replace(assessment, subsets=subsets)
     run = with_test_probabilities(replace(run, model=calibrated(run.model, monitor.quiet())), monitor)
     return replace(run, assessment=with_decisions(assessment, run.data.dataset, run.settings))
 
@@ -136,6 +145,7 @@ def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
         model = with_probabilities(
             fit_roughly(table.only(fold.train), run.judged_settings, listening), monitor
         )
+        keep_fold_model(run, fold, model)
         values, preparation = table.values[fold.validation], model.preparation
         data = PreparedData(
             table, fold.train, fold.validation, preparation, preparation.transform(table.values)

@@ -31,6 +31,10 @@ class Reason:
     value: str  # empty where the column has many numbers in a cell
     usual: str  # the middle half of the training rows, or their commonest category
 
+    @property
+    def values(self) -> str:
+        return ", ".join(filter(None, [self.value, self.usual and f"usually {self.usual}"]))
+
     def __str__(self) -> str:
         value = self.value and f" = {self.value}"
         usual = self.usual and f" (usually {self.usual})"

@@ -1,6 +1,6 @@
 """One cross-validation over all rows, which gives every figure of an assessment but the subsets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,7 +45,11 @@ class _Findings:
 
 
 def assess(
-    dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT, chosen: Sequence[FitSettings] = ()
+    dataset: Dataset,
+    settings: FitSettings,
+    monitor: Monitor = SILENT,
+    chosen: Sequence[FitSettings] = (),
+    on_fitted: Callable[[Fold, Pipeline], None] = lambda fold, model: None,
 ) -> Assessment:
     """Judges all rows, whatever the split. `chosen` has each fold's own settings, if Auto has found them.
 
@@ -58,7 +62,9 @@ def assess(
     by_fold = dict(zip(folds, chosen, strict=False))
 
     def judge(table: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[_Findings]:
-        return _judge(by_fold.get(fold, settings), table, fold, monitor)
+        model = calibrated(fit_roughly(table.only(fold.train), by_fold.get(fold, settings), monitor), monitor)
+        on_fitted(fold, model)
+        return _judge(model, table, fold, monitor)
 
     record = cross_validate(dataset, judge, folds, monitor, "Cross-validating", _SHARE_OF_FOLDS)
     monitor.step("Cross-validating: checking the labels", _SHARE_OF_FOLDS)
@@ -95,8 +101,7 @@ def rival_predictions(model: Pipeline, values: Floats, monitor: Monitor) -> tupl
     return predictions_of(probabilities), probabilities[:, 1]
 
 
-def _judge(settings: FitSettings, dataset: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[_Findings]:
-    model = calibrated(fit_roughly(dataset.only(fold.train), settings, monitor), monitor)
+def _judge(model: Pipeline, dataset: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[_Findings]:
     assert model.calibration
     values = dataset.values[fold.validation]
     probabilities = model.predict_proba(values, monitor)
