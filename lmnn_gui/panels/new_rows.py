@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from lmnn_core.analysis.outcome_view import NumberView, outcome_view
 from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, row_content
@@ -39,7 +39,7 @@ class NewRowsPanel(Panel):
         super().__init__(scene, "New rows", "Rows to be predicted, and what the run makes of each.")
         self.summary, self.note = summary_label(), footnote()
         self.add = button("Add a file…", "Bring in rows to be predicted.")
-        self.add_folder = button("Add a folder…", "Bring in a folder of pictures to be predicted.")
+        self.add_folder = button("Add a folder…", "Bring in a folder of spectra or pictures to be predicted.")
         self.paste = button("Paste", "Bring in cells copied from a spreadsheet.")
         self.remove = button("Clear", "Remove the added rows that you have not labelled.")
         tip = "Give the selected rows the class that they are taken for, so that later fits learn from them."
@@ -51,12 +51,21 @@ class NewRowsPanel(Panel):
         self.coordinates.setToolTip(
             theme.tooltip("Also save each row's place in the learned space: z1, z2, …")
         )
+        self.reasons = QCheckBox("With reasons")
+        self.reasons.setToolTip(
+            theme.tooltip(
+                "Also save the three columns that weigh most, in a tenth of a second or so for each row."
+            )
+        )
         self.again = button("Predict", "Predict these rows after all.", scene.predict_again)
         self.table = RowTable("New rows")
         self.table.chosen.connect(self._choose)
         incoming = self.add, self.add_folder, self.paste, self.remove
-        head = toolbar_row(self.summary, self.again, self.accept, *incoming, self.save, self.coordinates)
-        lay_out_page(self, head, self.table, self.note)
+        head = toolbar_row(self.summary, self.again, self.accept, *incoming)
+        foot = QWidget()
+        foot.setLayout(toolbar_row(self.note, self.reasons, self.coordinates, self.save))
+        self.note.setContentsMargins(0, 0, 0, 0)
+        lay_out_page(self, head, self.table, foot)
         self.follow(self._show, Part.DATA | Part.NEW_PREDICTIONS)
         self.follow(self._show_note, Part.DATA | Part.NEW_PREDICTIONS | Part.WAITING)
         self.follow(self._show_selection, Part.DATA | Part.NEW_PREDICTIONS | Part.NEW_SELECTION)
@@ -64,9 +73,9 @@ class NewRowsPanel(Panel):
     def _show(self) -> None:
         dataset, predicted = self.scene.data.dataset if self.scene.data else None, self.scene.new_predictions
         self.remove.setVisible(dataset is not None and has_added_rows(dataset))
-        self.add_folder.setVisible(bool(dataset and dataset.thumbnails))
-        self.save.setVisible(predicted is not None)
-        self.coordinates.setVisible(predicted is not None)
+        self.add_folder.setVisible(bool(dataset and (dataset.thumbnails or dataset.spectrum)))
+        for each in (self.reasons, self.coordinates, self.save):
+            each.setVisible(predicted is not None)
         if dataset is None or not (rows := dataset.unlabelled):
             self.table.set_columns([])
             self.summary.setText("No new rows")

@@ -177,6 +177,7 @@ class OneRowPanel(Panel):
             return
         sentences = row_words.sureness(answer, view), self._unfamiliarity(answer.row)
         self.sureness.set_text(" ".join(sentences[::-1] if answer.row.is_new else (sentences[0], _UNSEEN)))
+        self.sureness.set_count(2 if len(self.sureness.text) <= 3 * _ONE_LINE else 3)
         self.reasons.set_message("" if answer.reasons else "No column moves this prediction.")
         if answer.reasons:
             self.reasons.set_heading(*row_words.reasons_heading(answer, view))

@@ -62,9 +62,10 @@ class ChoosableLines(ScrollingCanvas):
         least, most = self.pitches
         if self.count * least <= body.height():
             return range(self.count), max(min(body.height() / max(self.count, 1), most), 1)
-        count = max(int((body.height() - line_height()) // least), 0)
+        room = body.height() - line_height()  # above the footer
+        count = max(int(room // least), 0)
         self.first_line = min(self.first_line, self.count - count)
-        return range(self.first_line, self.first_line + count), least
+        return range(self.first_line, self.first_line + count), max(room / max(count, 1), least)
 
     def line_at(self, point: QPointF) -> int | None:
         shown, pitch = self.in_view(self.body())

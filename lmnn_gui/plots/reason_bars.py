@@ -34,7 +34,7 @@ class ReasonBars(ChoosableLines):
 
     @property
     def pitches(self) -> tuple[float, float]:
-        return 2 * line_height(), 2.4 * line_height()
+        return 2.1 * line_height(), 2.5 * line_height()
 
     def set_lines(self, lines: Sequence[ReasonLine]) -> None:
         if lines != self.lines:
@@ -73,10 +73,10 @@ class ReasonBars(ChoosableLines):
         for index, place in enumerate(shown):
             line, top = self.lines[place], body.top() + index * pitch
             paint_text(painter, QRectF(body.left(), top, words, height), line.name, shades.text, font)
-            bar = QRectF(zero, top + 0.2 * height, line.contribution * unit, 0.7 * height).normalized()
+            bar = QRectF(zero, top + 0.15 * height, line.contribution * unit, 0.7 * height).normalized()
             painter.fillRect(bar, QColor(shades.accent if line.contribution > 0 else shades.danger))
             painter.setPen(QPen(QColor(shades.muted), 1))
-            painter.drawLine(QPointF(zero, top), QPointF(zero, top + 1.1 * height))
+            painter.drawLine(QPointF(zero, top), QPointF(zero, top + 0.95 * height))
             below = QRectF(body.left(), top + height - 1, body.width(), height)
             paint_text(painter, below, line.text, shades.muted, font, RIGHT)
             below.setWidth(body.width() - text_width(line.text) - 2 * _GAP)

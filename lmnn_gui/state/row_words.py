@@ -17,7 +17,7 @@ def sureness(answer: RowAnswer, view: OutcomeView) -> str:
     if isinstance(view, NumberView):
         return "" if answer.interval is None else f"90% interval: {view.interval_text(answer.interval)}."
     if not len(answer.rivals):
-        return "Any other class is ruled out at 90%."
+        return "Other classes are ruled out at 90%."
     names = {label: quoted(view.text(label), 30) for label in answer.rivals.tolist()}
     always = [names.pop(label) for label in answer.never_ruled_out.tolist()]
     likely = [f"{name} ({_share(answer.expected[label])})" for label, name in names.items()]

@@ -9,12 +9,16 @@ from lmnn_core.data.target import Target
 from lmnn_core.model.pipeline import LEVEL, Pipeline, reweighted
 from lmnn_core.utils.arrays import Bools, Floats, Outcomes
 
+# A model that is nearly always right has cut-offs near 1, which would rule out the loser of a close call.
+LIKELY = 0.25  # the probability from which no class is ruled out
+
 
 def plausible_classes(model: Pipeline, probabilities: Floats, predictions: Outcomes) -> Bools:
     """Gives (rows, classes) for a calibrated model's own probabilities. The predicted class is always in."""
-    if model.class_weights is not None:  # the cut-offs are of the rule's own
-        probabilities = reweighted(probabilities, 1 / model.class_weights)
-    is_in: Bools = (probabilities >= least_probabilities(model)) & (model.target.sizes > 0)
+    weights = model.class_weights
+    unweighted = probabilities if weights is None else reweighted(probabilities, 1 / weights)
+    is_in: Bools = (unweighted >= least_probabilities(model)) | (probabilities >= LIKELY)
+    is_in &= model.target.sizes > 0
     is_in[np.arange(len(predictions)), predictions] = True
     return is_in
 

@@ -108,10 +108,9 @@ def test_it_gives_way_to_a_fit_and_stays_stopped_until_asked(user, endless):
 def test_one_click_keeps_the_chosen_columns_and_the_edits(user):
     run = busy_run("linear")
     adopt(user, run, is_automatic=False)
-    user.window.scene.set_tab("Importance")
-    page = user.window.workspace.panels["Importance"]
-    assert page.bars.bars[0].name.startswith("petal")
-    page.count.setCurrentIndex(1)
+    user.window.scene.set_tab("Fewer columns")
+    page = user.window.workspace.panels["Fewer columns"]
+    page.count.setValue(2)
     user.click(page.keep)
     user.settle()
     dataset = user.controller.result.data.dataset
