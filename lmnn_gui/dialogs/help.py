@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lmnn_core.analysis.margin import RowStudy, study_row
+from lmnn_core.analysis.margin import ChosenRow, RowStudy, study_row
 from lmnn_core.analysis.timeline import LAST_FRAME
 from lmnn_core.data.samples import load_sample
 from lmnn_core.run.result import FitRequest
@@ -60,7 +60,9 @@ def example_row(monitor: Monitor) -> RowStudy:
             after.perimeter - before.perimeter,
         )
 
-    return min((study_row(result.data, row, result) for row in result.data.train), key=illegibility)
+    return min(
+        (study_row(result.data, ChosenRow(row), result) for row in result.data.train), key=illegibility
+    )
 
 
 class ExplanationDialog(QDialog):

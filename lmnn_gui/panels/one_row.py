@@ -134,6 +134,9 @@ class OneRowPanel(Panel):
             each.setVisible(len(selected) > 1)
         if study is None:
             self.name.set_text("One row")
+            self.notes.set_text("")
+            for label in (self.picture, self.place):
+                label.clear()
             for widget in (self.picture, self.notes, self.place):
                 widget.hide()
             return
@@ -142,7 +145,7 @@ class OneRowPanel(Panel):
         own = view.words.lacking if row.is_new else f"{view.words.noun} {view.of_row(row.place)}"
         name = f"Row {name_among(dataset, rows or dataset, row.place)}, {own}"
         self.name.set_text(name)
-        self.name.set_count(1 if len(name) <= _ONE_LINE / (1 if len(selected) < 2 else 2) else 2)
+        self.name.set_count(1 if len(name) <= _ONE_LINE and len(selected) < 2 else 2)
         self.place.setText(f"{np.searchsorted(selected, row.place) + 1:,} of {len(selected):,}")
         self.place.setVisible(len(selected) > 1)
         content, notes = (

@@ -62,3 +62,11 @@ def test_the_class_of_a_threshold_is_in_the_set_however_unlikely():
     probabilities = model.predict_proba(rows)
     assert not plausible_classes(model, probabilities, model.decide(probabilities))[:, 1].all()
     assert plausible_classes(model, probabilities, Threshold(1, 1e-9).decide(probabilities))[:, 1].all()
+
+
+def test_the_loser_of_a_close_call_is_not_ruled_out_by_a_model_that_is_always_right():
+    labels = np.arange(100) % 2
+    rows = np.random.default_rng(0).normal(size=(100, 2)) + 9 * labels[:, None]
+    model = fit_roughly(dataset_from_arrays(rows, labels), SETTINGS.changed(rule="soft"), SILENT)
+    sets = plausible_classes(model, np.array([[0.55, 0.45], [0.95, 0.05]]), np.zeros(2, int))
+    assert sets.tolist() == [[True, True], [True, False]]
