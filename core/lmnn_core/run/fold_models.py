@@ -40,7 +40,9 @@ def model_without(run: FitResult, row: int | None, monitor: Monitor) -> tuple[Pi
     dataset, chosen = run.data.dataset, run.cross_validation.settings if run.cross_validation else ()
     for place, fold in enumerate(folds_of(dataset, run.settings)):
         if row in fold.validation:
-            model = fit_roughly(dataset.only(fold.train), chosen[place] if chosen else run.settings, monitor)
+            model = fit_roughly(
+                dataset.only(fold.train), chosen[place] if chosen else run.asked_settings, monitor
+            )
             keep_fold_model(run, fold, model)
             return model, fold.train
     raise InputError("Its group is the whole of a class, so no model can be fitted without this row.")
