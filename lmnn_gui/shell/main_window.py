@@ -217,7 +217,11 @@ class MainWindow(QMainWindow):
         self.scene.remedy_wanted.connect(self._refit_with)
         self.workspace.headline.step_chosen.connect(self._take_step)
         new_rows = self.workspace.new_rows
-        new_rows.save.clicked.connect(lambda: self.exports.export_new_rows(new_rows.coordinates.isChecked()))
+        new_rows.save.clicked.connect(
+            lambda: self.exports.export_new_rows(
+                new_rows.coordinates.isChecked(), new_rows.reasons.isChecked()
+            )
+        )
         side_bar.form.matrix.choose.clicked.connect(self.choose_matrix)
         menus.matrix_chosen.connect(self.choose_matrix)
         side_bar.fit_button.clicked.connect(self.fit_or_stop)

@@ -16,7 +16,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from lmnn_core.api.models import Model
 from lmnn_core.data.dataset import dataset_from_arrays
-from lmnn_core.model.plausible import conformal_cutoffs, plausible_classes
+from lmnn_core.model.plausible import LIKELY, conformal_cutoffs, plausible_classes
 from lmnn_core.model.training import calibration_folds
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.presets import recommended
@@ -53,7 +53,7 @@ def forest_sets(run):
     cutoffs = conformal_cutoffs(out_of_fold[np.arange(len(truth)), truth.labels], truth)
     probabilities = predict(slice(None), run.data.features[run.data.test])
     is_predicted = np.arange(target.count) == probabilities.argmax(axis=1)[:, None]
-    return ((probabilities >= cutoffs) & (target.sizes > 0)) | is_predicted
+    return ((probabilities >= np.minimum(cutoffs, LIKELY)) & (target.sizes > 0)) | is_predicted
 
 
 def planted(_):

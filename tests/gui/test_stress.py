@@ -161,7 +161,9 @@ class Monkey:
         self.window.scene.assessing.start(with_subsets=self.random.random() < 0.2)
 
     def press_on_page(self):
-        name = self.random.choice(["Classes", "Importance", "Doubtful labels", "Edits", "New rows"])
+        name = self.random.choice(
+            ["Classes", "Importance", "Fewer columns", "Doubtful labels", "Edits", "New rows"]
+        )
         self.window.scene.set_tab(name)
         page = self.window.workspace.panels[name]
         for table in page.findChildren(TableView):
