@@ -95,10 +95,14 @@ class ExportActions(QObject):
         menu.aboutToShow.connect(self._refresh)
         self._refresh()
 
-    def export_new_rows(self, with_coordinates: bool) -> None:
+    def export_new_rows(self, with_coordinates: bool, with_reasons: bool) -> None:
         if (data := self._scene.data) and (predicted := self._scene.new_predictions):
             work = partial(
-                formats.export_new_rows, data.dataset, predicted, with_coordinates=with_coordinates
+                formats.export_new_rows,
+                data.dataset,
+                predicted,
+                with_coordinates=with_coordinates,
+                with_reasons=with_reasons,
             )
             self._ask("new-rows", formats.TABLE_SUFFIXES, work)
 

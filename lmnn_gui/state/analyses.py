@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_gui.state.worker import Runner
 
@@ -32,6 +32,8 @@ class Part(Flag):
     SPECTRA = auto()
     TIMELINE = auto()
     STUDY = auto()
+    ANSWER = auto()
+    COLUMN = auto()
     FRAME = auto()
     SELECTION = auto()
     HIDDEN = auto()
@@ -60,6 +62,8 @@ WAITING_TEXT = {
     Part.SPECTRA: "Drawing the spectra…",
     Part.TIMELINE: "Counting impostors along the timeline…",
     Part.STUDY: "Measuring distances…",
+    Part.ANSWER: "Finding the reasons…",
+    Part.COLUMN: "Reading the column…",
     Part.SCORES: "Scoring the classes…",
     Part.DOUBTS: "Ranking the rows…",
     Part.NEW_PREDICTIONS: "Judging the new rows…",
@@ -124,7 +128,8 @@ class Analyses(QObject):
 
     def _fail(self, part: Part, error: Exception) -> None:
         is_stopped = isinstance(error, Cancelled)
-        self.status[part] = STOPPED if is_stopped else f"This view could not be made. {error}"
+        cause = str(error) if isinstance(error, InputError) else f"This view could not be made. {error}"
+        self.status[part] = STOPPED if is_stopped else cause
         self.store(part, None)
         self.changed.emit(part | Part.WAITING)
 

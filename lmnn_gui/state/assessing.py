@@ -3,7 +3,7 @@
 What the verdict needs starts at once. The assessment starts unasked once the user has paused, if it is quick.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from weakref import WeakKeyDictionary
@@ -23,17 +23,21 @@ ASSESS, PERMUTE = "assess", "permute"
 AUTOMATIC_KEY = "cross_fit"
 PAUSE_MS = 1200
 _FITS = 10  # that five rough fits cost, with their rivals and their shuffled columns
+_VERDICTS = 3  # that they cost, where the verdict has been through the same folds
 _UNASKED_SECONDS = 60
 _COSTLY_VERDICT_SECONDS = 10
 
 
-def expected_seconds(run: FitResult) -> float:
-    """Guess how long the assessment takes."""
-    return _FITS * run.seconds
-
-
 def is_quick(run: FitResult) -> bool:
-    return expected_seconds(run) < _UNASKED_SECONDS
+    """Tell whether the assessment is sure to be quick.
+
+    A fit's own time is only a bound, and is never shown as a forecast: it may hold Auto's search, the
+    compiler and the last digits of the certificate, none of which the folds repeat.
+    """
+    bounds = [_FITS * run.seconds]
+    if run.cross_validation and run.judging_seconds:
+        bounds.append(_VERDICTS * run.judging_seconds)
+    return min(bounds) < _UNASKED_SECONDS
 
 
 def lacks_verdict(run: FitResult) -> bool:
@@ -123,13 +127,15 @@ class Assessing(QObject):
 
         self._submit(work, "Cross-validating", is_asked_for=True, is_for_verdict=True)
 
-    def start(self, *, with_subsets: bool = False, is_asked_for: bool = True) -> None:
+    def start(
+        self, *, with_subsets: bool = False, counts: Sequence[int] = (), is_asked_for: bool = True
+    ) -> None:
         """Start the assessment."""
 
         def work(run: FitResult, monitor: Monitor) -> FitResult:
             from lmnn_core.run.assessing import assessed
 
-            return assessed(run, monitor, with_subsets=with_subsets)
+            return assessed(run, monitor, with_subsets=with_subsets, counts=counts)
 
         text = "Trying fewer columns" if self._shown and self._shown.assessment else "Cross-validating"
         self._submit(work, text, is_asked_for=is_asked_for)
@@ -149,11 +155,11 @@ class Assessing(QObject):
     def stop(self) -> None:
         self._fail(Cancelled())
 
-    def start_or_stop(self, *, with_subsets: bool = False) -> None:
+    def start_or_stop(self, *, with_subsets: bool = False, counts: Sequence[int] = ()) -> None:
         if self.is_running:
             self.stop()
         else:
-            self.start(with_subsets=with_subsets)
+            self.start(with_subsets=with_subsets, counts=counts)
 
     def _may_start(self, run: FitResult) -> bool:
         was_stopped = run.metric.status is Status.CANCELLED or run.is_sampled

@@ -144,10 +144,12 @@ def test_a_folder_opens_from_the_empty_window_and_its_pages_suit_pictures(
     workspace.scene.selection.select([0])
     workspace.scene.set_tab("Importance")
     user.settle()
-    assert workspace.one_row.name.text == "1 (blue/0.png)"
-    assert workspace.one_row.standing.text.startswith("Class blue.")
+    assert workspace.one_row.name.text == "Row 1 (blue/0.png), class blue"
+    assert workspace.one_row.finding.text.startswith("Taken for")
+    assert workspace.one_row.reasons.isHidden()
     assert workspace.one_row.margin.caption.startswith("perimeter")
     assert workspace.panels["Importance"].bars.isVisible()
-    assert not workspace.panels["Importance"].try_fewer.isVisible()
+    workspace.scene.set_tab("Fewer columns")
+    assert not workspace.panels["Fewer columns"].try_fewer.isVisible()
     workspace.scene.set_tab("Metric")
     assert "mean nothing one by one" in workspace.panels["Metric"].linear.note.text()

@@ -68,7 +68,7 @@ def test_a_verdict_short_of_the_best_offers_the_next_step(user, monkeypatch, gra
     verdict = Verdict(grade, outcome, "", error=(0.1, 0, 1))
     monkeypatch.setattr("lmnn_gui.state.scene.verdict_of", lambda *_: verdict)
     run, started = fitted("iris"), []
-    run = replace(run, searched=run.settings if is_tuned else None)
+    run = replace(run, searched=run.settings.changed(auto_seconds=60) if is_tuned else None)
     monkeypatch.setattr(user.controller, "auto", lambda: started.append("Try Auto"))
     monkeypatch.setattr(user.controller.comparing, "start", lambda: started.append("Compare"))
     user.controller.adopt(run.data, run.settings, (run,), run)
@@ -82,6 +82,6 @@ def test_a_verdict_short_of_the_best_offers_the_next_step(user, monkeypatch, gra
 
 def test_before_names_a_scaling_that_is_not_the_standard_one(workspace, show):
     show(fitted_on("linear"))
-    assert workspace.plots.before.title == "Before: Euclidean"
+    assert workspace.plots.before.title == "Before: plain distance"
     show(fitted_on("linear", scale="log"))
-    assert workspace.plots.before.title == "Before: Euclidean, on logarithms"
+    assert workspace.plots.before.title == "Before: plain distance, on logarithms"

@@ -36,11 +36,12 @@ def test_every_control_reaches_its_setting(user):
         rule="energy",
     )
     assert not user.controls["n_components"].isEnabled()
-    assert user.side_bar.form.more.text() == "More (13 set)"
+    assert user.side_bar.form.more.text() == "More (14 set)"
 
 
 def test_f5_takes_a_number_that_is_still_being_typed(user):
     user.open("sample:iris")
+    user.side_bar.form.more.set_open(True)
     box = user.controls["n_neighbors"].box
     box.setFocus()
     box.selectAll()
@@ -77,7 +78,7 @@ def test_every_titled_setting_has_a_control_and_few_are_in_view(user):
     form = user.side_bar.form
     assert set(form.controls) == {name for name, (_, declared) in SETTINGS.items() if declared.title}
     in_view = sorted((each for each in form.findChildren(Control) if each.isVisible()), key=Control.y)
-    assert [each.box.accessibleName() for each in in_view] == ["Preset", "Map", "Neighbours k"]
+    assert [each.box.accessibleName() for each in in_view] == ["Preset"]
 
 
 def test_a_new_choice_needs_no_edit_in_the_window(open_window, monkeypatch):
