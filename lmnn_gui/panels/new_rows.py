@@ -25,7 +25,7 @@ from lmnn_gui.widgets.row_table import (
     outcome_column,
     set_row_columns,
 )
-from lmnn_gui.widgets.table import Column
+from lmnn_gui.widgets.table import Column, ranks_of
 
 _EMPTY = (
     "Add rows with the same columns, and each gets its {}. Rows of your table that have none are listed too."
@@ -98,7 +98,7 @@ class NewRowsPanel(Panel):
     def _predicted_columns(self, dataset: Dataset, predicted: UnlabelledPredictions) -> list[Column]:
         details, own = predicted.details, predicted.run.data.dataset
         view = outcome_view(own)
-        by_novelty = np.argsort(details.novelty, kind="stable")
+        ranks, by_novelty = ranks_of(details.novelty)
 
         def nearest(index: int) -> str:
             rows = [row for row in predicted.nearest[index].tolist() if row >= 0]
@@ -137,7 +137,7 @@ class NewRowsPanel(Panel):
             *sureness,
             Column(
                 "Warning",
-                np.argsort(by_novelty),
+                ranks,
                 lambda rank: descriptions.unfamiliarity(predicted, int(by_novelty[rank])),
                 "Whether the row is unlike the training rows, and in which columns. It sorts by novelty.",
                 is_text=True,

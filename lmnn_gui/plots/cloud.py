@@ -186,14 +186,15 @@ class NewMarks:
     def drawn(self, places: Ints, selected: Ints) -> Ints:
         """Choose the rows to draw: the selected first, then the unfamiliar, then some from all over."""
         places = places[fixed_permutation(len(places))]
-        rank = 2 * np.isin(places, selected) + self.is_unfamiliar[places]
-        return places[np.argsort(rank, kind="stable")[-MOST_NEW_MARKERS:]]
+        rank = self.is_unfamiliar.astype(np.uint8)  # bytes are sorted in one pass
+        rank[selected[selected < len(rank)]] += 2
+        return places[np.argsort(rank[places], kind="stable")[-MOST_NEW_MARKERS:]]
 
     def paint(
         self, painter: QPainter, pixels: Floats, drawn: Ints, selected: Ints, known: Callable[[Ints], Floats]
     ) -> None:
         """Paint the diamonds and their links. `known` gives the pixels of rows that have a class."""
-        shades, is_selected = theme.colours(), np.isin(drawn, selected)
+        shades, is_selected = theme.colours(), np.isin(drawn, selected, kind="table")
         painter.setPen(QPen(theme.faded(shades.accent, 0.8), 1.3))
         for index in drawn[is_selected].tolist() if len(selected) <= _MOST_LINKED else ():
             ends = known(self.nearest[index][self.nearest[index] >= 0])

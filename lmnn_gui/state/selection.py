@@ -44,7 +44,7 @@ class Selection(QObject):
 
     def select(self, rows: ArrayLike, current: int | None = None, new_rows: ArrayLike = ()) -> None:
         """Without any `rows`, `current` is one of the `new_rows`."""
-        rows = np.unique(np.asarray(rows, np.int64))
+        rows = _distinct(rows)
         self.select_new(new_rows, None if len(rows) else current)
         current = _among(rows, current)
         if current != self.current or not np.array_equal(rows, self.rows):
@@ -53,7 +53,7 @@ class Selection(QObject):
 
     def select_new(self, rows: ArrayLike, current: int | None = None) -> None:
         """Select these new rows. The rows with a class stay selected."""
-        rows = np.unique(np.asarray(rows, np.int64))
+        rows = _distinct(rows)
         current = _among(rows, current)
         if current != self.current_new or not np.array_equal(rows, self.new_rows):
             self.new_rows, self.current_new = rows, current
@@ -87,8 +87,8 @@ class Selection(QObject):
         self, rows: ArrayLike = (), new_rows: ArrayLike = (), hidden: frozenset[int] = frozenset()
     ) -> None:
         """Start afresh for other data. Nothing is signalled: every panel is about to be redrawn."""
-        self.rows, self.hovered = np.unique(np.asarray(rows, np.int64)), None
-        self.new_rows = np.unique(np.asarray(new_rows, np.int64))
+        self.rows, self.hovered = _distinct(rows), None
+        self.new_rows = _distinct(new_rows)
         self.current, self.current_new = _among(self.rows, None), _among(self.new_rows, None)
         self.hidden_classes = hidden
 
@@ -101,6 +101,11 @@ class Selection(QObject):
         if labels != self.hidden_classes:
             self.hidden_classes = labels
             self.hidden_changed.emit()
+
+
+def _distinct(rows: ArrayLike) -> Ints:
+    """Sort the rows and drop repeats, some ten times as fast as `np.unique`."""
+    return np.flatnonzero(np.bincount(np.asarray(rows, np.int64).ravel()))
 
 
 def _among(rows: Ints, current: int | None) -> int | None:

@@ -19,7 +19,7 @@ from lmnn_core.utils.arrays import Floats, Ints, Outcomes
 from lmnn_gui import theme
 from lmnn_gui.plots.painting import marker_icon
 from lmnn_gui.state.plot_style import PlotStyle
-from lmnn_gui.widgets.table import Column, Index, TableView
+from lmnn_gui.widgets.table import Column, Index, TableView, ranks_of
 
 MOST_FEATURES = 2000
 THUMBNAIL = 40
@@ -49,11 +49,9 @@ def own_outcome_column(dataset: Dataset, style: PlotStyle, rows: Ints) -> Column
 
 def interval_column(view: OutcomeView, intervals: Floats) -> Column:
     """Make a column of 90% intervals, which sorts by their width."""
-    order = np.argsort(intervals[:, 1] - intervals[:, 0], kind="stable")
+    ranks, order = ranks_of(intervals[:, 1] - intervals[:, 0])
     tip = "It holds the measured value of nine in ten rows like the known ones. It sorts by width."
-    return Column(
-        "90% interval", np.argsort(order), lambda rank: view.interval_text(intervals[order[rank]]), tip
-    )
+    return Column("90% interval", ranks, lambda rank: view.interval_text(intervals[order[rank]]), tip)
 
 
 def feature_columns(dataset: Dataset, values: Floats) -> list[Column]:

@@ -14,7 +14,7 @@ from PySide6.QtGui import QAction, QColor, QGuiApplication, QIcon, QKeySequence
 from PySide6.QtWidgets import QFrame, QHeaderView, QProgressDialog, QTableView
 
 from lmnn_core.export.formula_guard import spreadsheet_safe
-from lmnn_core.utils.arrays import Bools, Ints
+from lmnn_core.utils.arrays import Bools, Floats, Ints
 from lmnn_gui import theme
 
 Index = QModelIndex | QPersistentModelIndex
@@ -29,7 +29,7 @@ _CELL_ROLES = {_DISPLAY, _ALIGNMENT, _BACKGROUND, _DECORATION, _TOOLTIP}
 _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 _WIDEST_COLUMN = 220
-_MEASURED_ROWS = 20
+_MEASURED_ROWS = 12
 _MEASURED_COLUMNS = 40
 
 
@@ -53,6 +53,13 @@ class Column:
     def cell(self, row: int) -> str:
         value = self.values[row]
         return "" if value != value else self.text(value)
+
+
+def ranks_of(keys: Floats) -> tuple[Ints, Ints]:
+    """Return each key's rank, and the key's place for each rank."""
+    order, ranks = np.argsort(keys), np.empty(len(keys), np.int64)
+    ranks[order] = np.arange(len(keys))
+    return ranks, order
 
 
 def sorted_column(title: str, keys: Sequence[float | None], texts: Sequence[str], tooltip: str) -> Column:
@@ -183,10 +190,18 @@ class TableView(QTableView):
 
     def set_columns(self, columns: Sequence[Column]) -> None:
         titles_before = [column.title for column in self.records.columns]
+        before = {
+            column.title: (column.values, self.columnWidth(position))
+            for position, column in enumerate(self.records.columns[:_MEASURED_COLUMNS])
+        }
         self.records.set_columns(columns)
         metrics = self.fontMetrics()
         is_same_table = titles_before == [column.title for column in columns]
         for position, column in enumerate(columns[:_MEASURED_COLUMNS]):
+            values, width = before.get(column.title, (np.empty(0), 0))
+            if len(values) == len(column.values) and np.may_share_memory(values, column.values):
+                self.setColumnWidth(position, width)  # measuring is most of the time that a new table takes
+                continue
             rows = np.linspace(0, len(column.values) - 1, min(len(column.values), _MEASURED_ROWS), dtype=int)
             texts = [*map(column.cell, rows), column.longest]
             cells = max(map(metrics.horizontalAdvance, texts))
