@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from lmnn_core.analysis.outcome_view import NumberView, outcome_view
 from lmnn_core.analysis.row_display import id_column, name_among, name_of_row, row_content
@@ -51,12 +51,21 @@ class NewRowsPanel(Panel):
         self.coordinates.setToolTip(
             theme.tooltip("Also save each row's place in the learned space: z1, z2, …")
         )
+        self.reasons = QCheckBox("With reasons")
+        self.reasons.setToolTip(
+            theme.tooltip(
+                "Also save the three columns that weigh most, in a tenth of a second or so for each row."
+            )
+        )
         self.again = button("Predict", "Predict these rows after all.", scene.predict_again)
         self.table = RowTable("New rows")
         self.table.chosen.connect(self._choose)
         incoming = self.add, self.add_folder, self.paste, self.remove
-        head = toolbar_row(self.summary, self.again, self.accept, *incoming, self.save, self.coordinates)
-        lay_out_page(self, head, self.table, self.note)
+        head = toolbar_row(self.summary, self.again, self.accept, *incoming)
+        foot = QWidget()
+        foot.setLayout(toolbar_row(self.note, self.reasons, self.coordinates, self.save))
+        self.note.setContentsMargins(0, 0, 0, 0)
+        lay_out_page(self, head, self.table, foot)
         self.follow(self._show, Part.DATA | Part.NEW_PREDICTIONS)
         self.follow(self._show_note, Part.DATA | Part.NEW_PREDICTIONS | Part.WAITING)
         self.follow(self._show_selection, Part.DATA | Part.NEW_PREDICTIONS | Part.NEW_SELECTION)
@@ -65,8 +74,8 @@ class NewRowsPanel(Panel):
         dataset, predicted = self.scene.data.dataset if self.scene.data else None, self.scene.new_predictions
         self.remove.setVisible(dataset is not None and has_added_rows(dataset))
         self.add_folder.setVisible(bool(dataset and (dataset.thumbnails or dataset.spectrum)))
-        self.save.setVisible(predicted is not None)
-        self.coordinates.setVisible(predicted is not None)
+        for each in (self.reasons, self.coordinates, self.save):
+            each.setVisible(predicted is not None)
         if dataset is None or not (rows := dataset.unlabelled):
             self.table.set_columns([])
             self.summary.setText("No new rows")
@@ -116,6 +125,10 @@ class NewRowsPanel(Panel):
             sureness = [
                 Column("Confidence", details.confidence, "{:.0%}".format, "The probability of that class.")
             ]
+            if predicted.class_sets:
+                codes, sets = predicted.class_sets
+                tip = "The classes that can't be ruled out at 90%. It sorts by how many they are."
+                sureness.append(Column("Plausible", codes, sets.__getitem__, tip, is_text=True))
         else:
             sureness = [] if details.intervals is None else [interval_column(view, details.intervals)]
         tip = f"The likeliest {view.words.noun}."
@@ -159,10 +172,10 @@ class NewRowsPanel(Panel):
 
     def _show_selection(self) -> None:
         chosen = self.scene.selection.new_rows
-        self.table.show_selection(chosen, int(chosen[0]) if len(chosen) else None)
+        self.table.show_selection(chosen, self.scene.selection.current_new)
         self.accept.setVisible(
             len(chosen) > 0 and self.scene.new_predictions is not None and not self.scene.is_numeric
         )
 
-    def _choose(self, records: Ints) -> None:
-        self.scene.selection.select([], new_rows=records)
+    def _choose(self, records: Ints, current: int | None) -> None:
+        self.scene.selection.select([], current, new_rows=records)

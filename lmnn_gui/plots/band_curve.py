@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.spectrum import Band
@@ -13,12 +13,14 @@ from lmnn_core.utils.arrays import Floats
 from lmnn_gui import theme
 from lmnn_gui.plots.axis_plot import AxisPlot
 from lmnn_gui.plots.figure import Key
-from lmnn_gui.plots.painting import CENTRE, SMALL, line_height, paint_text, text_width
+from lmnn_gui.plots.painting import CENTRE, SMALL, is_on_screen, line_height, paint_text, text_width
 
 _AVERAGED_ROWS, _MOST_NAMED = 100, 3
 
 
 class BandCurve(AxisPlot):
+    chosen = Signal(str)  # a band's name
+
     def __init__(self) -> None:
         super().__init__(
             "Importance along the spectrum",
@@ -27,6 +29,7 @@ class BandCurve(AxisPlot):
         )
         self.has_grid = False
         self.bands: list[tuple[Band, Importance]] = []
+        self.marked: str | None = None
         self._x: Floats = np.empty(0)
         self._mean: Floats = np.empty(0)  # the spectrum, stretched to the plot's height
 
@@ -68,6 +71,14 @@ class BandCurve(AxisPlot):
         place = self.along(value.x())
         return min(self.bands, key=lambda each: max(each[0].low - place, place - each[0].high))
 
+    def mark(self, name: str | None) -> None:
+        self.marked = name
+        self.redraw()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if found := self.band_at(event.position()):
+            self.chosen.emit(found[0].name)
+
     def describe(self, point: QPointF) -> str | None:
         if (found := self.band_at(point)) is None:
             return None
@@ -81,6 +92,12 @@ class BandCurve(AxisPlot):
         self.paint_curve(painter, self._x, self._mean, theme.faded(shades.muted, 0.55))
         for band, each in self.bands:
             left, right = self.along([band.low - half_step, band.high + half_step])
+            if band.name == self.marked and is_on_screen(painter):
+                start, end = (self.pixel_of(x, 0).x() for x in (left, right))
+                painter.fillRect(
+                    QRectF(start, 0, end - start, area.height()).normalized(),
+                    theme.faded(shades.accent, 0.13),
+                )
             colour, middle = shades.accent if each.low > 0 else shades.before, (left + right) / 2
             top = self.pixel_of(left, 100 * each.mean), self.pixel_of(right, 100 * each.mean)
             painter.fillRect(QRectF(top[0], self.pixel_of(right, 0)).normalized(), theme.faded(colour, 0.55))

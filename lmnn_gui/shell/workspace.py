@@ -25,6 +25,7 @@ from lmnn_gui.panels import (
     predictions,
     rows,
     spectra,
+    subsets,
     timeline_bar,
     two_runs,
 )
@@ -46,7 +47,12 @@ TABS: dict[str, tuple[Callable[[Scene], Panel], ...]] = {
         classes.ClassesPanel,
         predictions.PredictionsPanel,
     ),
-    "Metric": (metric.MetricPanel, importance.ImportancePanel),
+    "Metric": (
+        metric.MetricPanel,
+        importance.ImportancePanel,
+        subsets.SubsetsPanel,
+        convergence.ConvergencePanel,
+    ),
     "Impostors": (impostors.ImpostorsPanel,),
     "Rows": (
         rows.RowsPanel,
@@ -57,8 +63,7 @@ TABS: dict[str, tuple[Callable[[Scene], Panel], ...]] = {
         edits.EditsPanel,
     ),
     "New rows": (new_rows.NewRowsPanel,),
-    "Compare": (compare.ComparePanel, two_runs.TwoRunsPanel),
-    "Details": (convergence.ConvergencePanel, auto.AutoPanel),
+    "Compare": (compare.ComparePanel, two_runs.TwoRunsPanel, auto.AutoPanel),
 }
 _SEAM = 3
 _TABS_SHARE, _SHARE_KEY, _COLUMNS_KEY = 0.48, "workspace/tabs_share", "workspace/columns"
@@ -143,14 +148,17 @@ class Workspace(QWidget):
                 self.tabs.offer(name, page.is_offered)
         # Another result may hide the plot that fills the window, unless that is Before or After.
         is_lasting = self.spotlight.figure in (self.plots.before, self.plots.after)
-        is_deserted = self.spotlight.figure is self.one_row.margin and self.scene.selection.current is None
+        is_deserted = self.spotlight.figure is self.one_row.margin and self.scene.selection.chosen is None
         if self.scene.tab != self._tab or is_deserted or (Part.RESULT in parts and not is_lasting):
             self.spotlight.end()
-        if parts & (Part.TAB | Part.SELECTION) and self.spotlight.figure is None:
+        if (
+            parts & (Part.TAB | Part.SELECTION | Part.NEW_SELECTION | Part.DATA)
+            and self.spotlight.figure is None
+        ):
             self._arrange()
 
     def _arrange(self) -> None:
-        self.one_row.setVisible(self.scene.selection.current is not None)
+        self.one_row.setVisible(self.scene.selection.chosen is not None)
         was_open, self._tab = bool(self.tabs.page), self.scene.tab
         self.tabs.show_page(self._tab)
         self._rows.handle(1).setEnabled(bool(self.tabs.page))

@@ -1,9 +1,10 @@
 """What follows a fit: the cross-validation that gives a small table its verdict, and the assessment."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from lmnn_core.evaluation.scores import Score
 from lmnn_core.model.training import calibrated, with_probabilities
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.run.experiment import run_fit
+from lmnn_core.run.fold_models import keep_fold_model
 from lmnn_core.run.result import CrossValidation, FitRequest, FitResult, TwoClasses, deciding_score
 from lmnn_core.run.scores import every_method, rival_spaces, score_vote_on_test_rows
 from lmnn_core.run.threshold import with_decisions, with_own_threshold, with_test_probabilities
@@ -75,30 +77,39 @@ def judged(run: FitResult, monitor: Monitor = SILENT) -> FitResult:
             raise InputError(f"{cause} So no threshold can be found for that sensitivity.") from None
         return replace(run, notices=(*run.notices, Notice("unjudged", cause)))
     run = with_own_threshold(run, monitor)
-    errors = run.other_errors or other_errors(run.data.dataset, run.settings, monitor)
+    errors = run.other_errors or other_errors(run.data.dataset, run.asked_settings, monitor)
     return with_verdict_notices(
         replace(run, other_errors=errors, judging_seconds=time.perf_counter() - started)
     )
 
 
-def assessed(run: FitResult, monitor: Monitor = SILENT, *, with_subsets: bool = False) -> FitResult:
-    """Gives the run judged, calibrated and with its assessment. Stop raises `Cancelled`."""
+def assessed(
+    run: FitResult, monitor: Monitor = SILENT, *, with_subsets: bool = False, counts: Sequence[int] = ()
+) -> FitResult:
+    """Gives the run judged, calibrated and with its assessment. Stop raises `Cancelled`.
+
+    Its subsets then have the usual numbers of columns, those that were tried before, and `counts`.
+    """
     if run.judging_seconds is None:
         run = judged(run, monitor)
     assessment = run.assessment
     if assessment is None:
         # With the choices that Auto made in those folds, the predictions are the verdict's again.
         chosen = run.cross_validation.settings if run.cross_validation else ()
-        assessment = assess(run.data.dataset, run.settings, monitor, chosen)
-    if with_subsets and not assessment.subsets:
-        assessment = replace(assessment, subsets=try_subsets(run.data.dataset, run.judged_settings, monitor))
+        assessment = assess(
+            run.data.dataset, run.asked_settings, monitor, chosen, partial(keep_fold_model, run)
+        )
+    tried = {len(each.columns) for each in assessment.subsets}
+    if with_subsets and not (tried and tried.issuperset(counts)):
+        subsets = try_subsets(run.data.dataset, run.asked_settings, monitor, [*tried, *counts])
+        assessment = replace(assessment, subsets=subsets)
     run = with_test_probabilities(replace(run, model=calibrated(run.model, monitor.quiet())), monitor)
     return replace(run, assessment=with_decisions(assessment, run.data.dataset, run.settings))
 
 
 def with_permutations(run: FitResult, count: int, monitor: Monitor = SILENT) -> FitResult:
     """Gives the run with a permutation test. Auto has seen the labels, so each fold chooses again."""
-    test = permutation_test(run.data.dataset, run.searched or run.settings, count, monitor)
+    test = permutation_test(run.data.dataset, run.asked_settings, count, monitor)
     return replace(run, permutation_test=test)
 
 
@@ -117,7 +128,8 @@ def other_errors(dataset: Dataset, settings: FitSettings, monitor: Monitor = SIL
         with suppress(InputError):  # the verdict then goes without that figure
             train, test = split_rows(table, settings.split, settings.preparation.missing)
             folds = [Fold(train, test)] if len(test) else folds_of(table, settings)
-            record = cross_validate(table, predict, folds, monitor, "Trying the other reading")
+            case = "with the columns that were left out" if name == "leaks" else "for a new batch"
+            record = cross_validate(table, predict, folds, monitor, f"Measuring the error {case}")
             errors[name] = record.error(settings.balance)
     return errors
 
@@ -134,8 +146,9 @@ def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
     def judge_fold(table: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[_Findings]:
         listening = replace(monitor, report=hear)
         model = with_probabilities(
-            fit_roughly(table.only(fold.train), run.judged_settings, listening), monitor
+            fit_roughly(table.only(fold.train), run.asked_settings, listening), monitor
         )
+        keep_fold_model(run, fold, model)
         values, preparation = table.values[fold.validation], model.preparation
         data = PreparedData(
             table, fold.train, fold.validation, preparation, preparation.transform(table.values)
