@@ -70,9 +70,8 @@ def _is_licence(file: Path) -> bool:
 def _licence_name(library: Distribution) -> str:
     about = library.metadata
     classifiers = [each.split(" :: ")[-1] for each in about.get_all("Classifier", []) if "License ::" in each]
-    return (
-        about.get("License-Expression") or ", ".join(classifiers) or about.get("License", "").split("\n")[0]
-    )
+    first_line = about.get("License", "").partition("\n")[0]
+    return about.get("License-Expression") or ", ".join(classifiers) or first_line or "See its folder"
 
 
 def _of_compiled_in(scratch: Path) -> Iterator[Entry]:

@@ -42,3 +42,6 @@ def prepare() -> None:
 
     lmnn_gui.state.engine.import_libraries()
     lmnn_core.warm_up.compile_once()
+    # Those of Auto and Compare too, whose time limits would otherwise be spent on compiling.
+    for options in ({"feature_map": "blend"}, {"rule": "energy"}, {"rule": "per-class"}):
+        lmnn_core.fit_file("sample:iris", test_share=0.3, **options)

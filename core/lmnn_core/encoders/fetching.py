@@ -13,6 +13,7 @@ from typing import Any
 
 from lmnn_core.encoders.encoder import DEFAULTS, NOUNS, Kind, is_folder_name
 from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.extras import how_to_add
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.wording import quoted
 
@@ -59,7 +60,7 @@ def _way_to_the_extra() -> str:
             "It can't be had on Intel Macs, for which torch is no longer built. Fit on another computer: "
             "the saved work opens here. If this Mac has Apple silicon, install Python's build for it."
         )
-    return 'To install it, run this in the project\'s folder: pip install ".[encoders]"'
+    return how_to_add("encoders")
 
 
 def _holds_model(folder: Path) -> bool:

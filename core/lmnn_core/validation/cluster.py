@@ -10,6 +10,7 @@ from typing import Any
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.extras import how_to_add
 from lmnn_core.utils.monitor import SILENT, Monitor, Step
 from lmnn_core.validation.cross_validation import Job, Key
 from lmnn_core.validation.jobs import CRASHED, POLL_SECONDS, attempt
@@ -53,10 +54,7 @@ def _connected(address: str) -> Iterator[Any]:
         import dask
         from distributed import Client
     except ImportError as error:
-        raise InputError(
-            "A scheduler needs the extra 'dask'. "
-            'To install it, run this in the project\'s folder: pip install ".[dask]"'
-        ) from error
+        raise InputError(f"A scheduler needs the extra 'dask'. {how_to_add('dask')}") from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (ValueError, TypeError, AssertionError) as error:
