@@ -1,9 +1,9 @@
 """Sentences and pictures, from the raw files.
 
-accuracy: --map auto beside logistic regression and the Euclidean vote, all on the same vectors.
+accuracy: Fit and Auto beside logistic regression and the Euclidean vote, all on the same vectors.
 memory:   the peak while encoding 10,000 pictures, beside that for 200.
 
-The exit status is 1 if a target is missed.
+With --jobs 1, Auto's budget and its times are processor times. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -26,8 +26,9 @@ from threadpoolctl import threadpool_limits
 from lmnn_core.data.dataset import ReadOptions, Role
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.run.experiment import run_fit
+from lmnn_core.run.presets import recommended
 from lmnn_core.run.result import FitRequest
-from lmnn_core.settings import AUTO_SECONDS, FitSettings
+from lmnn_core.settings import AUTO_SECONDS
 
 # The source, its test file, the roles, and the number of splits.
 SETS = {
@@ -58,21 +59,24 @@ def rivals(dataset, train, test):
 
 
 def accuracy(arguments):
-    print_heading(["Euclidean vote", "Logistic", "Logistic, standardised", "Auto", "Seconds"])
+    print_heading(["Euclidean vote", "Logistic", "Logistic, standardised", "Fit", "Auto", "Auto, s"])
     means = []
     for name in arguments.sets or SETS:
         source, test, roles, splits = SETS[name]
         options = ReadOptions(roles=roles, test_source=test and str(arguments.data / test))
         dataset, rows, seconds, is_hurried = load_dataset(arguments.data / source, options), [], [], False
         for seed in range(splits):
-            settings = FitSettings().changed(seed=seed, feature_map="auto", auto_seconds=arguments.seconds)
-            started = time.perf_counter()
-            run = run_fit(FitRequest(dataset, settings))
+            settings = recommended(dataset).changed(seed=seed, test_share=0.3, n_jobs=arguments.jobs)
+            fit, started = run_fit(FitRequest(dataset, settings)), time.perf_counter()
+            auto = settings.changed(feature_map="auto", auto_seconds=arguments.seconds)
+            run = run_fit(FitRequest(dataset, auto))
             seconds.append(time.perf_counter() - started)
             is_hurried |= "auto_unfinished" in [notice.code for notice in run.notices]
             if arguments.trials:
                 print_trials(run)
-            rows.append([*rivals(dataset, run.data.train, run.data.test), run.score.test_error])
+            rows.append(
+                [*rivals(dataset, run.data.train, run.data.test), fit.score.test_error, run.score.test_error]
+            )
         means.append(100 * np.mean(rows, axis=0))
         print_row(name, means[-1], f"{np.mean(seconds):.0f}" + " (out of time)" * is_hurried)
         if any(row[-1] > row[0] for row in rows):
@@ -121,7 +125,10 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("sets", nargs="*", help="for accuracy, some of the sets; for memory, an encoder")
     parser.add_argument("--seconds", type=float, default=AUTO_SECONDS, help="Auto's budget")
+    parser.add_argument("--jobs", type=int, default=-1, help="cores for Fit and Auto")
     parser.add_argument("--data", type=Path, default=DATA, help="the folder with text/ and images/")
     parser.add_argument("--trials", action="store_true", help="list what Auto tried")
     given = parser.parse_args()
+    if given.jobs == 1:  # Auto's budget is then of processor time, so other programs can't hurry it
+        time.perf_counter = time.process_time
     sys.exit("\n".join(parts[given.part](given)) or None)

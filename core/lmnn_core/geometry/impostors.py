@@ -122,7 +122,7 @@ class PairSet:
     Past the budget nothing is stored: each pass repeats the scan, which by then costs little more.
     """
 
-    def __init__(self, scan: Scan, size: int, stored: Pairs | None, violation: float) -> None:
+    def __init__(self, scan: Scan | None, size: int, stored: Pairs | None, violation: float) -> None:
         self._scan, self.size, self.stored = scan, size, stored
         self.violation = violation  # the hinge sum over all triplets, where the scan was made
         self._pieces: dict[int, list[Pairs]] = {}
@@ -130,6 +130,7 @@ class PairSet:
     def shard(self, index: int, shards: int, threads: Threads) -> Iterator[Pairs]:
         """Yield the pairs of one of `shards` parts of about equal size, in pieces between which Stop acts."""
         if self.stored is None:
+            assert self._scan
             pieces: Iterator[Pairs] = map(self._scan.pairs, self._scan.blocks[index::shards])
         else:
             pieces = iter(self._cut(self.stored, shards)[index::shards])
@@ -143,6 +144,16 @@ class PairSet:
             cuts = np.searchsorted(stored.offsets, np.arange(count) * (self.size / count)).tolist()
             self._pieces[shards] = [stored.rows(*ends) for ends in pairwise([*cuts, len(stored.offsets) - 1])]
         return self._pieces[shards]
+
+
+def sample_pairs(triplets: Triplets, stride: int) -> PairSet:
+    """Draw one from every `stride` pairs of rows of different classes, however far apart they are."""
+    starts = np.append(0, triplets.later_rows.cumsum())
+    places = np.arange(starts[-1] // stride) * stride
+    places += np.random.default_rng(0).integers(stride, size=len(places))
+    offsets = np.searchsorted(places, starts)
+    partners = places + np.repeat(triplets.class_ends - starts[:-1], np.diff(offsets))
+    return PairSet(None, len(places), Pairs(0, offsets, partners.astype(np.uint32)), np.nan)
 
 
 class TooManyImpostors(Exception):

@@ -41,7 +41,8 @@ def best_scale(points: Floats, triplets: Triplets, pull_over_mu: float, threads:
             return BestScale(1 / (found[0] * margin), found[1], pairs)
         if margin >= diameter:
             return BestScale(0.0, triplets.count, pairs)
-        margin *= 2.5
+        # Small steps keep the pairs few, which is in vain once an outlier has brought nearly all of them in.
+        margin = diameter if pairs.size > 0.9 * triplets.later_rows.sum() else 2.5 * margin
 
 
 def estimate_scale(points: Floats, labels: Ints, targets: Ints, mu: float) -> float:

@@ -59,6 +59,11 @@ class Triplets:
         )
         return int((multiplicity * others) @ (self.targets >= 0).sum(axis=1))
 
+    @property
+    def later_rows(self) -> Ints:
+        """Count the rows of later classes, for each row. Their sum is the number of pairs."""
+        return len(self.class_ends) - self.class_ends
+
     def target_distances(self, points: Floats) -> Floats:
         """Return the (n, k) squared distances to the targets. `points` are sorted and padded."""
         distances = np.empty(self.targets.shape)

@@ -15,6 +15,7 @@ from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers import reference
 from lmnn_core.solvers.best_so_far import BestSoFar
 from lmnn_core.solvers.native import tuning
+from lmnn_core.solvers.native.collapsed import CollapsedSolver, is_collapsed
 from lmnn_core.solvers.native.solver import NativeSolver
 from lmnn_core.solvers.native.working_set import reach_for
 from lmnn_core.solvers.problem import Problem, is_on_span
@@ -172,6 +173,11 @@ class _Pass:
             return reference.solve(self._full, self._pairs, tol, threads)
         if self._rank_limit:
             tol = max(tol, tuning.GAP_BEFORE_TRUNCATION)
+        if is_collapsed(self._problem, self._pairs):
+            del self._pairs
+            self._factor, self._pairs = CollapsedSolver(self._full, tol, threads).solve()
+            if self._full.certificate.gap <= tol:
+                return Status.OPTIMAL
         solver = NativeSolver(self._full, self._factor, self._pairs, tol, threads)
         del self._pairs  # so that its memory is freed when the solver replaces it
         return solver.solve()

@@ -85,6 +85,7 @@ class Evaluation(NamedTuple):
     smoothed: float
     objective: float  # with the true hinge; too low if the set has missed an impostor
     lower_bound: float  # true whatever the set has missed
+    multiplier_sum: float  # Σ α
     smoothing_gap: float  # the part of the gap that is due to the smoothing
     gradient: Floats  # G = C + S, with respect to M
     excess_weight: float  # how many times softer the hinge could be: 0 if a triplet is violated
@@ -127,7 +128,9 @@ class SmoothedLoss:
             0.0 if unsmoothed > pull else tuning.WANTED_DUAL / max(typical_dual, tuning.LEAST_DUAL)
         )
         smoothing_gap = unsmoothed - multiplier_sum - complementarity
-        return Evaluation(pairs, smoothed, unsmoothed, bound, smoothing_gap, gradient, excess_weight, duals)
+        return Evaluation(
+            pairs, smoothed, unsmoothed, bound, multiplier_sum, smoothing_gap, gradient, excess_weight, duals
+        )
 
     def _sweep(
         self, factor: Floats, pairs: PairSet, smoothing: Smoothing, triplet_duals: Reals, for_factor: bool

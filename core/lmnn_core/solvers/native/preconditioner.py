@@ -49,7 +49,7 @@ def estimate_curvature(problem: Problem, factor: Floats, pairs: PairSet, threads
     stride = pairs.size // max(sample, searched) + 1
     pieces = pairs.shard(0, 1, threads)
     found = np.concatenate(
-        [_near_kink(embedded, targets, *piece, stride, tuning.KINK_HALF_WIDTH) for piece in pieces]
+        [near_kink(embedded, targets, *piece, stride, tuning.KINK_HALF_WIDTH) for piece in pieces]
     )
     if not len(found):
         return np.ones(d) if problem.diagonal else np.eye(d)
@@ -69,7 +69,7 @@ def estimate_curvature(problem: Problem, factor: Floats, pairs: PairSet, threads
 
 
 @kernel
-def _near_kink(
+def near_kink(
     points: Floats,
     targets: Ints,
     start: int,
@@ -78,6 +78,7 @@ def _near_kink(
     stride: int,
     half_width: float,
 ) -> Ints:
+    """List the triplets (row, target, impostor) near the hinge's kink, among every `stride`-th pair."""
     found = np.empty((2 * targets.shape[1] * ((offsets[-1] - offsets[0]) // stride + 1), 3), np.int64)
     count, i = 0, start
     for pair in range(offsets[0], offsets[-1], stride):

@@ -135,3 +135,31 @@ SOFTENING_RANGE = 1 / 3, 1000  # divides the weight in a round; a violated tripl
 PATIENCE = 20  # rounds without progress, after which the fit has stalled
 GAP_PROGRESS = 0.95  # times the least gap so far: less is progress
 TOL_OVER_NEGLIGIBLE = 10  # a change of the objective below tol / this is no change
+
+# A collapsed metric: when it has a solver of its own
+COLLAPSED_SHARE = 0.9  # of all pairs are in the first working set, where most tables have a few percent ...
+COLLAPSED_SHARE_IF_CROWDED = 0.25  # ... or this share, where that makes a pass slow
+COLLAPSED_PAIRS = 20_000  # with fewer, even thousands of passes are quick
+COLLAPSED_MOST_FEATURES = 50  # Newton's equations cost d⁶
+FAR_SPREADS = 20  # a far cell is this many interdecile ranges from its column's median
+MOST_FAR_SHARE = 0.6  # of the rows: the groups must not have to model everything
+MOST_FAR_TRIPLETS = 150_000_000  # far rows × rows × k, at 4 bytes each once they are in a group
+MOST_GROUPS = 10_000  # each is a row of Newton's equations
+
+# A collapsed metric: the model
+FIRST_PULL = 0.01  # of the objective: a start with most triplets still near the kink
+COLLAPSED_WIDTH = 3  # times √tol: the smoothing then makes about a seventh of the gap
+SAMPLED_PAIRS = 300_000  # a pass over them costs less than the model's solution
+MODEL_TRIPLETS = 15_000  # for its Hessian, whose error sets how much a round gains
+MODEL_HALF_WIDTH = 0.25  # a triplet this close to the kink is counted in it
+MODEL_SHARE = 0.3  # of tol: the model's own gap, which also keeps M's eigenvalues clear of 0 ...
+HIDDEN_SHARE = 0.03  # ... or this share of the loss that the groups hide, if that is more ...
+ROUGH_MODEL_GAP = 0.01  # ... up to this share of the objective
+FIRST_SCAN_GAP = 0.03  # on the sample, whose own error is then the larger
+MOST_MODELS, MOST_MODEL_SCANS, MODEL_PATIENCE = 40, 8, 4  # after any of these, the usual solver takes over
+
+# A collapsed metric: the interior-point method
+CENTRING = 0.3  # of M's mean eigenvalue is added to each, since a start near the boundary is slow
+TO_THE_BOUNDARY = 0.98  # of the longest step that stays inside the cones
+AIMED_GAP = 0.7  # of the wanted one, and no less
+MOST_INTERIOR_STEPS = 80  # 10 to 40 are usual
