@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QGuiApplication, QImage, QPixmap
+from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -27,17 +26,18 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lmnn_core.utils.safe_writing import write_bytes
 from lmnn_gui import theme
 from lmnn_gui.dialogs.file_choice import choose_output
 from lmnn_gui.plots.figure import Figure
 from lmnn_gui.plots.figure_files import (
+    DRAWINGS,
     FigureSource,
     Picture,
+    Recording,
     Titles,
     screen_dpi,
     write_animation,
-    write_image,
+    write_figure,
 )
 from lmnn_gui.plots.painting import SMALL, marker_icon
 from lmnn_gui.plots.plot import Plot
@@ -45,13 +45,11 @@ from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.style_choice import choose_colour
 
 _PREVIEW = QSize(620, 420)
-T = TypeVar("T")
 _Role = QDialogButtonBox.ButtonRole
 _MM_PER_INCH = 25.4
 _WIDTHS = 120, 180  # in millimetres, of one plot and of two
 _MOST_PIXELS, _MOST_COLOURS = 80_000_000, 60
 _OVERLAYS = {"has_rings": "Rings", "has_ellipses": "Ellipses", "has_arrows": "Arrows"}
-_DRAWINGS = {".pdf": Picture.pdf, ".svg": Picture.svg}
 _FRAMES = 26
 
 
@@ -84,8 +82,8 @@ class PictureDialog(QDialog):
     def picture(self) -> Picture:
         raise NotImplementedError
 
-    def painted(self, paint: Callable[[Picture], T]) -> T:
-        return paint(self.picture())
+    def record(self) -> Recording:
+        return self.picture().record()
 
     def chosen_figures(self) -> list[Figure]:
         return [self.figures[title] for title in self.chosen_titles()]
@@ -98,7 +96,7 @@ class PictureDialog(QDialog):
         self._soon.stop()
         size, ratio = self.picture().size, self.devicePixelRatio()
         scale = min(_PREVIEW.width() / size.width(), _PREVIEW.height() / size.height())
-        pixmap = QPixmap.fromImage(self.painted(lambda picture: picture.image(scale * ratio)))
+        pixmap = QPixmap.fromImage(self.record().image(scale * ratio))
         pixmap.setDevicePixelRatio(ratio)
         self.preview.setPixmap(pixmap)
 
@@ -137,7 +135,7 @@ class FigureDialog(PictureDialog):
     Rings, ellipses, arrows and colours are the window's own, so they stay for the next figure.
     """
 
-    copied = Signal()
+    copy_wanted = Signal(Recording)
 
     def __init__(self, source: FigureSource, scene: Scene, stem: str, parent: QWidget) -> None:
         super().__init__("Export a figure", source.figures(), parent)
@@ -187,10 +185,10 @@ class FigureDialog(PictureDialog):
         titles = [Titles(*(field.text() for field in fields)) for fields in self.titles]
         return Picture(figures, size, zoom, dpi, titles[: len(figures)])
 
-    def painted(self, paint: Callable[[Picture], T]) -> T:
+    def record(self) -> Recording:
         with theme.on_paper() if self.on_white.isChecked() else nullcontext():
             self._source.figures()  # brings those in hidden tabs up to date
-            return paint(self.picture())
+            return self.picture().record()
 
     def set_size(self, across: int, down: int, dpi: int) -> None:
         for box, value in ((self.across, across), (self.down, down), (self.dpi, dpi)):
@@ -208,22 +206,13 @@ class FigureDialog(PictureDialog):
 
     def copy(self) -> None:
         if self._fits_in_memory():
-            image = self.painted(Picture.image)
-            image.setDotsPerMeterX(round(1000 * self.dpi.value() / _MM_PER_INCH))
-            image.setDotsPerMeterY(image.dotsPerMeterX())
-            QGuiApplication.clipboard().setImage(image)
-            self.copied.emit()
+            self.copy_wanted.emit(self.record())
             self.accept()
 
     def save(self, path: Path) -> None:
-        if draw := _DRAWINGS.get(path.suffix.lower()):
-            drawing = self.painted(draw)
-            self.ready.emit(path, lambda _: write_bytes(path, drawing))
-        elif self._fits_in_memory():
-            self.ready.emit(path, partial(write_image, self.painted(Picture.image), self.dpi.value(), path))
-        else:
-            return
-        self.accept()
+        if path.suffix.lower() in DRAWINGS or self._fits_in_memory():
+            self.ready.emit(path, partial(write_figure, self.record(), path))
+            self.accept()
 
     def _fits_in_memory(self) -> bool:
         size = self.picture().size
@@ -290,7 +279,7 @@ class FigureDialog(PictureDialog):
 
 
 class AnimationDialog(PictureDialog):
-    """Paints one frame in each turn of the event loop, so that the window goes on answering."""
+    """Records one frame in each turn of the event loop, so that the window goes on answering."""
 
     def __init__(self, source: FigureSource, time: float, stem: str, parent: QWidget) -> None:
         # The timeline goes back to `time` at the end.
@@ -299,7 +288,7 @@ class AnimationDialog(PictureDialog):
         self.pixels_down = self.add_number("&Height", "The height of the picture.", 180, 2000, " px")
         self.zoom = self.add_number("&Text size", "How large text and points are drawn.", 50, 800, " %")
         self._source, self._time = source, time
-        self._frames: list[QImage] = []
+        self._frames: list[Recording] = []
         self.beside.setCurrentIndex(2 if len(self.figures) > 1 else 0)
         self.progress = QProgressBar(maximum=_FRAMES, textVisible=False)
         self.form.addRow(self.progress)
@@ -337,7 +326,7 @@ class AnimationDialog(PictureDialog):
             return
         self._source.set_time(len(self._frames) / (_FRAMES - 1))
         self._source.timeline_figures()  # brings those in hidden tabs up to date
-        self._frames.append(self.picture().image())
+        self._frames.append(self.record())
         self.progress.setValue(len(self._frames))
         if len(self._frames) == _FRAMES:
             self.ready.emit(self._path, partial(write_animation, self._frames, self._path))

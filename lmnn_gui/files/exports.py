@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QGuiApplication, QImage, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from lmnn_core.data.edits.edited_dataset import edits_of
@@ -22,7 +22,7 @@ from lmnn_gui.dialogs.code import CodeDialog
 from lmnn_gui.dialogs.disclosure import ask_about_names, ask_about_rows
 from lmnn_gui.dialogs.file_choice import choose_output
 from lmnn_gui.dialogs.picture_export import AnimationDialog, FigureDialog
-from lmnn_gui.plots.figure_files import FigureSource
+from lmnn_gui.plots.figure_files import FigureSource, Recording
 from lmnn_gui.state.controller import Controller
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
@@ -187,8 +187,15 @@ class ExportActions(QObject):
         if self._can_draw(self._source.figures()):
             dialog = FigureDialog(self._source, self._scene, self._stem, self._window)
             dialog.ready.connect(self._write)
-            dialog.copied.connect(lambda: self.message.emit("The figure is on the clipboard."))
+            dialog.copy_wanted.connect(self._copy)
             dialog.open()
+
+    def _copy(self, figure: Recording) -> None:
+        def on_painted(image: QImage) -> None:
+            QGuiApplication.clipboard().setImage(image)
+            self.message.emit("The figure is on the clipboard.")
+
+        self._runner.submit("copy", lambda _: figure.image(), on_painted)
 
     def _export_animation(self) -> None:
         if self._can_draw(self._source.timeline_figures() if self._scene.result else None):

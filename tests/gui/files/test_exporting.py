@@ -1,4 +1,5 @@
 import re
+import threading
 import xml.etree.ElementTree as ET
 
 import numpy as np
@@ -18,7 +19,7 @@ from lmnn_core.project.project import Project
 from lmnn_gui import theme
 from lmnn_gui.dialogs.code import CodeDialog
 from lmnn_gui.dialogs.picture_export import AnimationDialog, FigureDialog
-from lmnn_gui.plots.figure_files import Picture, Titles
+from lmnn_gui.plots.figure_files import Picture, Recording, Titles
 
 
 @pytest.fixture
@@ -118,7 +119,7 @@ def test_a_picture_has_the_chosen_size_and_states_its_resolution(user, tmp_path,
     action(user, "Figure…").trigger()
     dialog = user.dialog(FigureDialog)
     dialog.set_size(127, 76, 200)
-    shown = pixels(dialog.picture().image())
+    shown = pixels(dialog.picture().record().image())
     save_from(user, dialog, tmp_path / name)
     user.settle()
     with Image.open(tmp_path / name) as picture:
@@ -149,12 +150,12 @@ def test_a_figure_takes_own_titles_and_colours_and_leaves_the_window_as_it_was(u
     action(user, "Figure…").trigger()
     dialog, plot = user.dialog(FigureDialog), user.window.workspace.plots.after
     usual = Titles.of(plot)
-    assert "wrong" in dialog.painted(Picture.svg).decode()
+    assert "wrong" in dialog.record().svg().decode()
     for field, text in zip(dialog.titles[0], ("<b>A</b> & co", "", "up"), strict=True):
         field.setText(text)
     dialog.overlays["has_rings"].click()
     user.window.scene.set_own_colour("species", "setosa", "#123456")
-    drawing = dialog.painted(Picture.svg)
+    drawing = dialog.record().svg()
     words = {text.strip() for text in ET.fromstring(drawing).itertext()}
     assert {"<b>A</b> & co", "up", "setosa"} <= words
     assert not [word for word in words if "wrong" in word or "Axis" in word]
@@ -180,14 +181,14 @@ def test_two_plots_stand_side_by_side_in_one_figure(user):
     dialog = user.dialog(FigureDialog)
     dialog.plot.setCurrentText("Before")
     dialog.beside.setCurrentText("After")
-    text = "".join(ET.fromstring(dialog.picture().svg()).itertext())
+    text = "".join(ET.fromstring(dialog.picture().record().svg()).itertext())
     assert text.index("Before: plain distance") < text.index("After: learned")
     dialog.reject()
 
 
 def test_a_key_between_two_plots_leaves_the_second_its_ground(user):
     figures = user.window.workspace.figures()
-    image = Picture([figures["After"], figures["Error against k"]], QSize(900, 400)).image()
+    image = Picture([figures["After"], figures["Error against k"]], QSize(900, 400)).record().image()
     assert np.median(pixels(image)[:, 550:, :3], axis=(0, 1)).tolist() == [255] * 3
 
 
@@ -195,7 +196,7 @@ def test_every_plot_is_the_same_as_svg_and_as_png(user):
     figures = user.window.workspace.figures()
     assert len(figures) >= 10
     for name, figure in figures.items():
-        picture = Picture([figure], QSize(720, 480), 1.5)
+        picture = Picture([figure], QSize(720, 480), 1.5).record()
         drawing, image = picture.svg(), picture.image()
         assert figure.title in "".join(ET.fromstring(drawing).itertext()), name
         expected = pixels(image)
@@ -204,7 +205,7 @@ def test_every_plot_is_the_same_as_svg_and_as_png(user):
             QSvgRenderer(drawing).render(painter)
         assert expected.std() > 5, name
         assert np.abs(pixels(image) - expected).mean() < 4, name
-    assert b"clip-path" in Picture([figures["After"]], QSize(720, 480)).svg()
+    assert b"clip-path" in Picture([figures["After"]], QSize(720, 480)).record().svg()
 
 
 def test_the_animation_moves_and_leaves_the_timeline_where_it_was(user, tmp_path):
@@ -296,5 +297,26 @@ def test_reopened_work_draws_the_same_panels(open_window, tmp_path):
     before, after = (each.window.workspace.figures() for each in (first, second))
     assert list(before) == list(after)
     for name in before:
-        images = [Picture([figures[name]], QSize(480, 320)).image() for figures in (before, after)]
+        images = [Picture([figures[name]], QSize(480, 320)).record().image() for figures in (before, after)]
         assert images[0] == images[1], name
+
+
+def test_a_figure_is_painted_in_strips_off_the_gui_thread_and_has_no_seams(user, monkeypatch):
+    def noting(self, *arguments):
+        threads.append(threading.current_thread())
+        play(self, *arguments)
+
+    action(user, "Figure…").trigger()
+    dialog, threads, play = user.dialog(FigureDialog), [], Recording._play
+    dialog.set_size(127, 127, 300)
+    dialog.show_preview()
+    recording, whole = dialog.record(), QImage(1500, 1500, QImage.Format.Format_RGB32)
+    whole.fill(recording.ground)
+    play(recording, whole, 1.0)
+    monkeypatch.setattr(Recording, "_play", noting)
+    dialog.copy()
+    user.settle()
+    assert len(threads) > 1
+    assert threading.main_thread() not in threads
+    assert np.abs(pixels(QGuiApplication.clipboard().image()) - pixels(whole)).mean() < 0.01
+    QGuiApplication.clipboard().clear()

@@ -23,7 +23,9 @@ def test_every_name_is_whole_and_inside_the_figure(workspace, settle, classes):
     workspace.scene.show_data(prepare(dataset_from_arrays(values, names * 4), FitSettings()))
     settle()
     plot = workspace.plots.before
-    written = "".join("".join(ET.fromstring(Picture([plot], QSize(400, 330)).svg()).itertext()).split())
+    written = "".join(
+        "".join(ET.fromstring(Picture([plot], QSize(400, 330)).record().svg()).itertext()).split()
+    )
     for name in names:
         assert name.replace(" ", "") in written
     key = lay_out_key(plot.marker_lists(), 330, 140)

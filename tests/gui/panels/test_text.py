@@ -30,7 +30,8 @@ def as_read(tooltip):
 
 def written_in(figure):
     return {
-        text.strip() for text in ElementTree.fromstring(Picture([figure], QSize(800, 600)).svg()).itertext()
+        text.strip()
+        for text in ElementTree.fromstring(Picture([figure], QSize(800, 600)).record().svg()).itertext()
     }
 
 

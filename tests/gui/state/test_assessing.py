@@ -10,7 +10,7 @@ from sklearn.metrics import recall_score, roc_auc_score
 from fitted import busy_run, fitted_on
 from lmnn_core.project.file import open_project
 from lmnn_core.run import assessing as core
-from lmnn_gui.state.assessing import ASSESS
+from lmnn_gui.state.assessing import ASSESS, is_quick
 from lmnn_gui.state.plot_style import Variable, VariableKind
 
 
@@ -140,3 +140,10 @@ def workspace_of_iris(user):
     adopt(user, fitted_on("linear"), is_automatic=False)
     user.window.scene.set_tab("Confusion")
     return user.window.workspace
+
+
+def test_a_slow_fit_whose_folds_were_quick_is_assessed_unasked():
+    """The first fit's time holds the compiler's, which no fold repeats."""
+    run = replace(core.judged(fitted_on("linear", test_share=None)), seconds=48.0)
+    assert is_quick(replace(run, judging_seconds=2.0))
+    assert not is_quick(replace(run, judging_seconds=40.0))

@@ -264,7 +264,7 @@ def test_new_rows_are_judged_drawn_linked_saved_and_labelled(user, tmp_path):
     assert {classes(user)[name] for name in re.findall(r"s\d+", near[4])} == {"b"}
     QTest.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=spot(plot, plot.new_points[0]))
     assert page.table.records.marked.tolist() == [True, False]
-    assert b"1 unfamiliar" in Picture([plot], QSize(800, 600)).svg()
+    assert b"1 unfamiliar" in Picture([plot], QSize(800, 600)).record().svg()
     user.click(page.accept)
     user.settle()
     assert (classes(user)["near b"], [line[0] for line in lines(page.table)]) == ("b", ["new 2 (far)"])
