@@ -22,7 +22,7 @@ _FORMATS = {
     ".mat": "MATLAB and Octave",
     ".html": "Web page",
     ".png": "PNG picture",
-    ".pdf": "PDF drawing",
+    ".pdf": "PDF",
     ".tif": "TIFF picture",
     ".svg": "SVG drawing",
     ".gif": "Animated GIF",

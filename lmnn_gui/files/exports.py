@@ -90,7 +90,12 @@ class ExportActions(QObject):
         self._add(export, "&Figure…", tip, self._export_figure, lambda: True)
         tip = "The way from the Euclidean metric to the learned one, as a GIF."
         self._add(export, "&Animation…", tip, self._export_animation)
-        self._add(export, "&Report…", "One web page with the data, result and proof.", self._export_report)
+        self._add(
+            export,
+            "&Report…",
+            "A web page or PDF with the verdict, the figures and a methods paragraph.",
+            self._export_report,
+        )
         self._add(menu, "Copy as co&de…", "A script and a command that repeat this run.", self._show_code)
         menu.aboutToShow.connect(self._refresh)
         self._refresh()

@@ -19,8 +19,8 @@ from make_fixtures import answers_of, made_up_rows
 from sklearn.base import clone
 
 from lmnn_core import LMNN, load_model
-from lmnn_core.export.report.page import render_report
 from lmnn_core.project.file import open_project, save_project
+from reports import render_report
 
 FIRST, SECOND = (Path(__file__).with_name(f"format-{version}") for version in (1, 2))
 ANSWERS = {folder: dict(np.load(folder / "answers.npz")) for folder in (FIRST, SECOND)}

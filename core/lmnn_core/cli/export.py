@@ -3,7 +3,7 @@
 import click
 
 from lmnn_core.cli.console import progress_bar
-from lmnn_core.cli.options import run_option
+from lmnn_core.cli.options import permutations_option, run_option
 from lmnn_core.export import formats
 from lmnn_core.project.file import open_project
 from lmnn_core.utils.errors import HoldsRows, InputError
@@ -25,16 +25,27 @@ _SUFFIXES = dict.fromkeys((*formats.TABLE_SUFFIXES, *formats.METRIC_SUFFIXES, *f
 )
 @click.option("--names", is_flag=True, help="Show rows' ids, notes, sentences and pictures in the report.")
 @click.option("--force", is_flag=True, help="Write a metric even if training rows can be read from it.")
+@permutations_option
 @run_option
-def export(saved: str, out: str, table: str | None, names: bool, force: bool, run: int | None) -> None:
+def export(
+    saved: str,
+    out: str,
+    table: str | None,
+    names: bool,
+    force: bool,
+    permutations: int | None,
+    run: int | None,
+) -> None:
     """Write a saved run in the format that the name OUT ends in.
 
     \b
     .npz .mat .xlsx  the whole metric: M, L, and W and b for raw rows; or the map
     .csv             one table: M, unless --table names another
-    .html            a report
+    .html .pdf       a report
     """
     suffix = check_output(out, formats.TABLE_SUFFIXES if table else _SUFFIXES, [saved])
+    if permutations and suffix not in formats.REPORT_SUFFIXES:
+        raise InputError("A permutation test goes into a report: let OUT end in .html or .pdf.")
     remarks = [f"Wrote {out}."]
     with progress_bar() as monitor:
         project = open_project(saved, monitor)
@@ -49,7 +60,14 @@ def export(saved: str, out: str, table: str | None, names: bool, force: bool, ru
             dataset = project.dataset if run is None else project.run(run).data.dataset
             formats.export_data(dataset, table, out, monitor)
         elif suffix in formats.REPORT_SUFFIXES:
-            formats.export_report(project.run(run), project.comparison, out, monitor, with_names=names)
+            formats.export_report(
+                project.run(run),
+                project.comparison,
+                out,
+                monitor,
+                with_names=names,
+                permutations=permutations,
+            )
         elif table:
             formats.export_table(project.run(run), table, out, monitor)
         elif suffix == ".csv":

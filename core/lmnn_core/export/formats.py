@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 TABLE_SUFFIXES = (".csv", ".xlsx")
 METRIC_SUFFIXES = (".xlsx", ".npz", ".mat")
-REPORT_SUFFIXES = (".html", ".htm")
+REPORT_SUFFIXES = (".html", ".htm", ".pdf")
 RUN_TABLES = ("M", "L", "W", "rows", "losses")
 DATA_TABLES = ("corrected", "edits")
 WITHOUT_ROWS = "A new fit, without any far outlier, stores only means of several rows."
@@ -165,21 +165,28 @@ def export_report(
     monitor: Monitor = SILENT,
     *,
     with_names: bool = False,
+    permutations: int | None = None,
 ) -> None:
-    """Writes the HTML report, cross-fitting the run first if it has no assessment."""
-    from lmnn_core.export.report.page import render_report
-    from lmnn_core.run.assessing import assessed
+    """Writes the report as HTML or PDF, cross-fitting the run first if it has no assessment."""
+    from lmnn_core.export.report.contents import report_of
+    from lmnn_core.export.report.page import as_html
+    from lmnn_core.export.report.pdf import as_pdf
+    from lmnn_core.run.assessing import assessed, with_permutations
 
-    _begin(path, REPORT_SUFFIXES, run.data.dataset, monitor)
+    suffix = _begin(path, REPORT_SUFFIXES, run.data.dataset, monitor)
     problem = ""
     if not run.assessment:
         try:
             run = assessed(run, monitor)
         except InputError as error:
             problem = str(error)
-    page = render_report(run, comparison, monitor, problem, with_names=with_names)
+    if permutations:
+        run = with_permutations(run, permutations, monitor)
+        monitor = monitor.finishing()  # Stop has only ended the test
+    report = report_of(run, comparison, monitor, problem, with_names=with_names)
+    content = as_pdf(report) if suffix == ".pdf" else as_html(report).encode(errors="replace")
     with replacing(path) as stream:
-        stream.write(page.encode(errors="replace"))
+        stream.write(content)
 
 
 def write_sheets(sheets: Sequence["Sheet"], path: Location, monitor: Monitor, decimal: str = ".") -> None:

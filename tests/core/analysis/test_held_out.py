@@ -11,12 +11,12 @@ from fitted import blobs, fitted_on, sample
 from lmnn_core.analysis.errors import rule_errors, vote_errors
 from lmnn_core.analysis.held_out import place_held_out
 from lmnn_core.analysis.projection import Kind, View, project
-from lmnn_core.export.report.page import render_report
 from lmnn_core.export.sheets import transformed_sheet
 from lmnn_core.run.assessing import fit_and_judge
 from lmnn_core.run.presets import FitOptions
 from lmnn_core.run.result import CrossValidation, FitRequest
 from lmnn_core.run.verdict import verdict_of
+from reports import render_report
 
 
 def judged(dataset, **changes):

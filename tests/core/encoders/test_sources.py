@@ -16,12 +16,12 @@ from lmnn_core.data.edits.file import edit_records
 from lmnn_core.data.loading import load_dataset, load_edited, read_source
 from lmnn_core.data.new_rows import read_new_rows
 from lmnn_core.encoders import encoding, fetching
-from lmnn_core.export.report.page import render_report
 from lmnn_core.project.file import open_project
 from lmnn_core.run.assessing import assessed
 from lmnn_core.run.similar_rows import similar_rows
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import Monitor
+from reports import render_report
 from things import draw, write_pictures, write_sentences
 
 

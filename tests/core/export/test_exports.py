@@ -23,7 +23,6 @@ from lmnn_core.evaluation.compare.comparison import run_comparison
 from lmnn_core.evaluation.compare.records import CompareRequest
 from lmnn_core.export import formats
 from lmnn_core.export.formula_guard import spreadsheet_safe
-from lmnn_core.export.report.page import render_report
 from lmnn_core.export.spreadsheet import Sheet, write_csv
 from lmnn_core.project.file import save_project
 from lmnn_core.project.project import Project
@@ -31,6 +30,7 @@ from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT
+from reports import render_report
 
 
 def read_csv(path):

@@ -11,10 +11,10 @@ from scipy.io import loadmat
 
 from lmnn_core.analysis.metric_view import view_mapped_metric
 from lmnn_core.export import formats
-from lmnn_core.export.report.page import render_report
 from lmnn_core.project.file import save_project
 from lmnn_core.project.project import Project
 from lmnn_core.utils.errors import InputError
+from reports import render_report
 
 MAPS = ("curves", "kernel", "forest", "blend")
 ROUGH = {"scale": "standard", "ridge": 1, "tol": 0.05}

@@ -7,13 +7,13 @@ import pytest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QWidget
 
 from lmnn_core.data.loading import read_source
-from lmnn_core.export.report.page import render_report
 from lmnn_core.utils.notices import Remedy
 from lmnn_gui.dialogs.class_edits import ValueDialog
 from lmnn_gui.dialogs.import_dialog import ImportDialog
 from lmnn_gui.plots.figure import Figure
 from lmnn_gui.state.descriptions import describe_row
 from lmnn_gui.widgets.table import TableView
+from reports import render_report
 
 OF_CLASSES = re.compile(r"\bclass(es|ified)?\b|% wrong|taken for|confidence|probabilit", re.IGNORECASE)
 

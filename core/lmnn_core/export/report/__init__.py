@@ -1,1 +1,1 @@
-"""The HTML report."""
+"""The report, as HTML and as PDF. Begin at `contents.py`."""

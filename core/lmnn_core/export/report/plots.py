@@ -10,16 +10,28 @@ from lmnn_core.analysis.errors import outside_intervals
 from lmnn_core.analysis.held_out import place_held_out
 from lmnn_core.analysis.metric_view import Curve
 from lmnn_core.analysis.outcome_view import NumberView, OutcomeView, outcome_view
+from lmnn_core.analysis.palette import RAMP_ON_LIGHT, on_ramp
 from lmnn_core.analysis.projection import Layout, View, project
 from lmnn_core.analysis.timeline import TIMES, Timeline
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.evaluation.assessment.record import Subset
+from lmnn_core.data.spectrum import Spectrum
+from lmnn_core.evaluation.assessment.record import Importance, Subset
+from lmnn_core.evaluation.permutation import PermutationTest
 from lmnn_core.evaluation.scores import ClassScores
-from lmnn_core.export.report.svg_shapes import (
+from lmnn_core.export.report.charts import (
+    AMBER,
+    BLUE,
     DOT,
+    GREEN,
+    GREY,
+    INK,
+    RED,
     RING,
+    SQUARE,
     Axis,
     Chart,
+    Marker,
+    Shape,
     class_marker,
     equal_axes,
     outcome_markers,
@@ -32,8 +44,10 @@ from lmnn_core.utils.monitor import Monitor
 
 MOST_POINTS = 4000
 _MOST_ROC_CURVES = 8
+_FEW_RINGS = 50  # more would black out the rows under them
 _CURVE_POINTS = 200
-INK, GREY, BLUE, GREEN, RED, AMBER = "#1c2128", "#8b939f", "#1668c1", "#13774f", "#d8505c", "#e0a030"
+_MOST_MEANS, _FEWEST_IN_MEAN = 10, 4  # a mean of fewer rows would tell of single ones
+_MOST_SPECTRUM_POINTS = 1500
 
 
 def scatters(run: FitResult, before: Mistakes, after: Mistakes, monitor: Monitor) -> tuple[list[Chart], bool]:
@@ -59,10 +73,11 @@ def _scatter(title: str, run: FitResult, layout: Layout, rows: Ints, mistakes: M
     is_test, markers = np.isin(rows, run.data.test), outcome_markers(run.data.dataset)
     for label in np.unique(labels).tolist():
         colour, shape = markers[label]
-        chart.add_points(points[(labels == label) & ~is_test], shape, "none", colour)
+        chart.add_points(points[(labels == label) & ~is_test], shape, None, colour)
         chart.add_points(points[(labels == label) & is_test], shape, colour)
     if run.held_out and not run.data.dataset.is_numeric:
-        chart.add_points(points[mistakes.is_wrong[rows]], RING, INK)
+        wrong = points[mistakes.is_wrong[rows]]
+        chart.add_points(wrong, RING, INK, width=1 if len(wrong) <= _FEW_RINGS else 0.35)
     return chart
 
 
@@ -78,16 +93,16 @@ def predictions(run: FitResult) -> list[Chart]:
     ends = np.array([across.low, across.high])
     against = Chart("Predicted against measured", across, up)
     against.add_line("a perfect prediction", ends, ends, GREY)
-    against.add_points(np.column_stack([measured, predicted]), DOT, "none", BLUE)
+    against.add_points(np.column_stack([measured, predicted]), DOT, None, BLUE)
     left_over = Chart(
         "Residuals", up, _axis_around(view.with_unit("Measured − predicted"), np.append(residuals, 0))
     )
     left_over.add_line("", ends, np.zeros(2), GREY)
     points, is_outside = np.column_stack([predicted, residuals]), outside_intervals(run)[drawn]
-    left_over.add_points(points[~is_outside], DOT, "none", BLUE)
-    left_over.add_points(points[is_outside], DOT, "none", RED)
+    left_over.add_points(points[~is_outside], DOT, None, BLUE)
+    left_over.add_points(points[is_outside], DOT, None, RED)
     if is_outside.any():
-        left_over.key["outside its 90% interval"] = RED
+        left_over.key.append(("outside its 90% interval", Marker(RED, DOT)))
     return [against, left_over]
 
 
@@ -171,6 +186,78 @@ def roc_curves(dataset: Dataset, classes: list[ClassScores]) -> Chart:
         colour, _ = class_marker(dataset.colour_indices[each.label])
         chart.add_line(dataset.class_names[each.label], each.roc[0], each.roc[1], colour)
     return chart
+
+
+def threshold_curve(dataset: Dataset, scores: ClassScores) -> Chart:
+    """Draws the ROC curve of the class that is sought, and where the run stands on it."""
+    chart = Chart(
+        "ROC curve", _percent_axis("False alarms (1 − specificity)", 1), _percent_axis("Sensitivity", 1)
+    )
+    name, colour = (
+        dataset.class_names[scores.label],
+        class_marker(dataset.colour_indices[scores.label]).colour,
+    )
+    chart.add_line(f"{name}, AUC {scores.auc[0]:.3f}", scores.roc[0], scores.roc[1], colour)
+    chart.add_line("guessing", np.arange(2.0), np.arange(2.0), GREY, 1)
+    chart.add_points(np.array([[1 - scores.specificity[0], scores.sensitivity[0]]]), Shape(5), None, INK)
+    chart.key.append(("this run", Marker(INK, Shape(4))))
+    return chart
+
+
+def permutations(view: OutcomeView, test: PermutationTest) -> Chart:
+    errors, counts = test.histogram()
+    x = _error_axis(view, "1 − AUC" if test.is_of_areas else "Cross-validated error", 1)
+    y = Axis("Shuffles", 0, 1.08 * float(counts.max()), is_whole=True)
+    chart = Chart(f"Permutation test: {test.p_text}", replace(x, low=test.extent[0], high=test.extent[1]), y)
+    chart.add_area("shuffled", errors, counts, GREY)
+    chart.add_line("as given", np.full(2, test.error), np.array([0, y.high]), BLUE)
+    return chart
+
+
+def mean_spectra(run: FitResult) -> list[Chart]:
+    """Draws the mean of each class or range of the outcome, as measured and as the model sees it."""
+    dataset, spectrum, preparation = run.data.dataset, run.data.dataset.spectrum, run.data.preparation
+    assert spectrum is not None
+    values, labels = dataset.values[run.data.train], dataset.labels[run.data.train]
+    sizes, markers = np.bincount(labels), outcome_markers(dataset)
+    drawn = np.sort([each for each in np.argsort(-sizes)[:_MOST_MEANS] if sizes[each] >= _FEWEST_IN_MEAN])
+    if dataset.is_numeric:
+        markers = [Marker(on_ramp(RAMP_ON_LIGHT, share)) for share in np.linspace(0, 1, len(sizes))]
+    ways = {"as measured": (values, np.arange(values.shape[1]), spectrum.intensity or "intensity")}
+    if preparation.mixes_inputs:
+        ways["pretreated"] = preparation.inputs(values), preparation.input_columns, "pretreated intensity"
+    charts = []
+    for title, (cells, columns, quantity) in ways.items() if len(drawn) else ():
+        points = np.flatnonzero(np.isin(columns, spectrum.columns))
+        points = points[:: len(points) // _MOST_SPECTRUM_POINTS + 1]
+        axis = spectrum.axis[np.searchsorted(spectrum.columns, columns[points])]
+        means = np.ma.stack(
+            [np.ma.masked_invalid(cells[labels == each][:, points]).mean(axis=0) for each in drawn]
+        )
+        y = _axis_around(quantity.capitalize(), means.compressed())
+        charts.append(Chart(f"Mean spectra, {title}", _spectrum_axis(spectrum), y))
+        for label, mean in zip(drawn.tolist(), means, strict=True):
+            name, is_known = dataset.class_names[label], ~np.ma.getmaskarray(mean)
+            charts[-1].add_line(name, axis[is_known], mean.data[is_known], markers[label].colour, 1.2)
+    return charts
+
+
+def band_importance(spectrum: Spectrum, importance: Sequence[Importance], merit: str) -> Chart:
+    found = {each.column: each for each in importance}
+    bands = [(band, found[band.name]) for band in spectrum.bands() if band.name in found]
+    ends = np.array([0.0, *(end for _, each in bands for end in (each.low, each.high))])
+    chart = Chart("Importance of each band", _spectrum_axis(spectrum), _axis_around(f"{merit} lost", ends))
+    for band, each in bands:
+        sides, heights = np.repeat([band.low, band.high], 2), np.array([0, each.mean, each.mean, 0])
+        chart.add_area("", sides, heights, BLUE if each.low > 0 else GREY)
+        chart.add_line("", np.full(2, sides.mean()), np.array([each.low, each.high]), INK, 1)
+    chart.key.extend([("clearly above 0", Marker(BLUE, SQUARE)), ("95% interval", Marker(INK))])
+    return chart
+
+
+def _spectrum_axis(spectrum: Spectrum) -> Axis:
+    low, high = sorted((float(spectrum.axis[0]), float(spectrum.axis[-1])), reverse=spectrum.runs_downwards)
+    return Axis(spectrum.title, low, high, text="{:.10g}".format)
 
 
 def error_by_columns(view: OutcomeView, subsets: tuple[Subset, ...]) -> Chart:
