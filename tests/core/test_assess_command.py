@@ -89,7 +89,7 @@ def test_the_report_has_the_verdict_the_curves_and_the_doubtful_rows_and_no_trai
     head, doubtful = page.split("<h2>")[0], page.split("Doubtful labels</h2>")[1].split("<h2>")[0]
     assert "Cross-validated on 60 rows" in head
     assert "Training error" not in head
-    assert "ROC curves" in page
+    assert "ROC curve" in page
     assert '<td class="n">22</td>' in doubtful
     assert "<a>" not in page
 

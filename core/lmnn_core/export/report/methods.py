@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 import numpy as np
 
 from lmnn_core.analysis.outcome_view import outcome_view
-from lmnn_core.data.dataset import COPIES
+from lmnn_core.data.dataset import COPIES, Role
 from lmnn_core.data.edits.edited_dataset import as_read
 from lmnn_core.data.rows import NEW, origins_of
 from lmnn_core.encoders.encoder import NOUNS
@@ -179,8 +179,11 @@ class Methods:
     def _exclusions(self, names: Names) -> str:
         run, dataset, unlabelled = self._run, self._dataset, as_read(self._dataset).unlabelled
         used = {*dataset.leaks, dataset.group_name, *(dataset.encoders or ())}
+        ignored = (name for name, role in dataset.options.roles.items() if role == Role.IGNORED)
         unused = [
-            name for name in dict.fromkeys((*dataset.notes, *(dataset.asides or ()))) if name not in used
+            name
+            for name in dict.fromkeys((*dataset.notes, *(dataset.asides or ()), *ignored))
+            if name not in used
         ]
         lacking = int(np.sum(origins_of(unlabelled.row_keys) != NEW)) if unlabelled else 0
         is_dropping = self._settings.preparation.missing == "drop"
@@ -338,7 +341,7 @@ class Methods:
             else "Euclidean distance with the same preparation and rule"
         )
         text = (
-            f"The {measure} was {error} (95% confidence interval {low} to {high}), against "
+            f"The {measure} was {error} (95% CI {low} to {high}), against "
             f"{spell(verdict.plain_error)} for {rival}{alike}, and {spell(verdict.baseline_error)} for "
             f"{self._dataset.words.guessing}."
         )

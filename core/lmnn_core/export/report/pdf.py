@@ -30,7 +30,7 @@ from lmnn_core.export.report.pdf_charts import bar_drawing, chart_drawing, colou
 from lmnn_core.export.report.pdf_text import BOLD, REGULAR, markup, register_own_fonts, width_of
 
 _MARGIN, _GAP, _PICTURE, _SQUARE = 48, 10, 40, 14
-_WIDTH = A4[0] - 2 * _MARGIN
+_WIDTH, _TALLEST = A4[0] - 2 * _MARGIN, 0.4 * A4[1]
 _SMALL, _SMALLER = 8, 6.5
 _RULE = "#e1e4e9"
 _one_at_a_time = threading.Lock()  # ReportLab's fonts are shared, and keep state while they are written
@@ -108,6 +108,11 @@ def _flowables(block: Block, width: float = _WIDTH) -> Iterator[Flowable]:
             yield from _charts(block)
 
 
+def _fitted(parts: list[Flowable], width: float) -> Flowable:
+    """A table's row can't be split between pages, so a text of absurd length is made smaller."""
+    return platypus.KeepInFrame(width, _TALLEST, parts, mode="shrink")
+
+
 def _callout(block: Callout) -> Flowable:
     def led(lead: str, colour: str, text: str, size: float) -> Paragraph:
         return Paragraph(f'<font color="{colour}">{markup(lead, BOLD)}</font> {markup(text)}', _style(size))
@@ -120,7 +125,13 @@ def _callout(block: Callout) -> Flowable:
         ("LEFTPADDING", (0, 0), (0, -1), _GAP),
     ]
     style.append(("BOTTOMPADDING", (0, 0), (0, -1), 4))
-    return platypus.Table([[line] for line in lines], [_WIDTH], style=style, spaceBefore=6, spaceAfter=8)
+    return platypus.Table(
+        [[_fitted([line], _WIDTH - _GAP)] for line in lines],
+        [_WIDTH],
+        style=style,
+        spaceBefore=6,
+        spaceAfter=8,
+    )
 
 
 def _charts(block: Charts) -> Iterator[Flowable]:
@@ -129,7 +140,7 @@ def _charts(block: Charts) -> Iterator[Flowable]:
     def parts(chart: Chart) -> list[Flowable]:
         title = Paragraph(markup(chart.title, BOLD), _style(_SMALL, font=BOLD, rightIndent=_GAP))
         key = [Cell(text, marker=marker) for text, marker in chart.key]
-        return [title, chart_drawing(chart, width - _GAP / 2), _key(key)]
+        return [_fitted([part], width) for part in (title, chart_drawing(chart, width - _GAP / 2), _key(key))]
 
     for first in range(0, len(block.charts), block.across):
         row = [parts(chart) for chart in block.charts[first : first + block.across]]
@@ -137,8 +148,11 @@ def _charts(block: Charts) -> Iterator[Flowable]:
         widths = [width] * len(row)
         if block.beside:
             others = [each for other in block.beside for each in _flowables(other, width)]
-            lines, widths = [[row[0], [platypus.Spacer(1, _GAP), *others]]], [width, width]
-        yield platypus.Table(lines, widths, style=_FLUSH, hAlign="LEFT", spaceBefore=5, splitInRow=True)
+            lines, widths = (
+                [[_fitted(row[0], width), _fitted([platypus.Spacer(1, _GAP), *others], width)]],
+                [width, width],
+            )
+        yield platypus.Table(lines, widths, style=_FLUSH, hAlign="LEFT", spaceBefore=5)
     if block.colour_bar:
         yield colour_bar_drawing(block.colour_bar, _WIDTH)
     if block.key:
@@ -174,10 +188,7 @@ def _table(block: Table, room: float) -> Flowable:
         *((f"{side}PADDING", (0, 0), (-1, -1), 1.5) for side in ("TOP", "BOTTOM")),
         ("RIGHTPADDING", (0, 0), (-1, -1), _GAP),
     ]
-    is_tall = any(len(cell.text) > 1000 for row in rows for cell in row if isinstance(cell, Cell))
-    return platypus.Table(
-        cells, widths, style=style, repeatRows=bool(titles), hAlign="LEFT", spaceAfter=6, splitInRow=is_tall
-    )
+    return platypus.Table(cells, widths, style=style, repeatRows=bool(titles), hAlign="LEFT", spaceAfter=6)
 
 
 def _column_widths(rows: Sequence[Sequence[Cell | Bar]], room: float) -> list[float]:
@@ -208,7 +219,7 @@ def _cell(cell: Cell | Bar, width: float, *, is_title: bool) -> list[Flowable]:
                 BytesIO(b64decode(cell.picture)), _PICTURE, _PICTURE, "proportional", hAlign="LEFT"
             )
         )
-    return parts
+    return [_fitted(parts, width)]
 
 
 def _matrix(block: Matrix) -> Flowable:
@@ -216,7 +227,7 @@ def _matrix(block: Matrix) -> Flowable:
     names = min(max(width_of(name, _SMALL) for name in block.names) + _GAP, _WIDTH - (count + 1) * _SQUARE)
     rows = [["", "", *map(str, range(1, count + 1))]]
     rows += [
-        [str(line), Paragraph(markup(name), _style(_SMALL)), *[""] * count]
+        [str(line), _fitted([Paragraph(markup(name), _style(_SMALL))], names), *[""] * count]
         for line, name in enumerate(block.names, 1)
     ]
     style = [
@@ -229,6 +240,4 @@ def _matrix(block: Matrix) -> Flowable:
     ]
     for line, entries in enumerate(block.entries, 1):
         style += [("BACKGROUND", (at, line), (at, line), colour) for at, (colour, _) in enumerate(entries, 2)]
-    return platypus.Table(
-        rows, [_SQUARE, names, *[_SQUARE] * count], style=style, hAlign="LEFT", splitInRow=True
-    )
+    return platypus.Table(rows, [_SQUARE, names, *[_SQUARE] * count], style=style, hAlign="LEFT")
