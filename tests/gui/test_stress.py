@@ -161,7 +161,9 @@ class Monkey:
         self.window.scene.assessing.start(with_subsets=self.random.random() < 0.2)
 
     def press_on_page(self):
-        name = self.random.choice(["Classes", "Importance", "Doubtful labels", "Edits", "New rows"])
+        name = self.random.choice(
+            ["Classes", "Importance", "Fewer columns", "Doubtful labels", "Edits", "New rows"]
+        )
         self.window.scene.set_tab(name)
         page = self.window.workspace.panels[name]
         for table in page.findChildren(TableView):
@@ -187,7 +189,7 @@ class Monkey:
             QTest.keyClick(legends.colours, Qt.Key.Key_Space)
 
     def change_view(self):
-        self.window.workspace.timeline.kind.setCurrentIndex(self.random.randrange(3))
+        self.random.choice(list(self.window.workspace.timeline.kinds.values())[:3]).trigger()
 
     def pick_left_run(self):
         plots = self.window.workspace.plots
