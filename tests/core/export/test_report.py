@@ -118,6 +118,6 @@ def test_the_methods_claim_only_what_the_run_did(iris):
 
 def test_a_spectrum_is_drawn_and_its_pretreatment_cited():
     run = fit_file("sample:spectra", pretreat="snv,d1:7", ridge=1, test_share=0.3, **QUICK)._run
-    assert "SNV of each spectrum, then a Savitzky–Golay first derivative (window = 7" in methods_of(run)
-    assert "(Barnes et al., 1989; Savitzky and Golay, 1964)" in methods_of(run)
-    assert "Mean spectra, pretreated" in text_of(BytesIO(as_pdf(report_of(run))))
+    assert "spectrum (Barnes et al., 1989), then a Savitzky–Golay first derivative" in methods_of(run)
+    assert "(window = 7 points, order = 2; Savitzky and Golay, 1964)" in methods_of(run)
+    assert "Pretreated, less their average" in text_of(BytesIO(as_pdf(report_of(run))))

@@ -17,7 +17,7 @@ from lmnn_core.utils.monitor import SILENT, Monitor
 _COLOURS = {Grade.GOOD: GREEN, Grade.FAIR: "#9a5b00", Grade.POOR: "#b3261e", Grade.UNTESTED: BLUE}
 # The notices that bear on whether the verdict's error can be believed.
 _CAUTIONS = (
-    *("groups_shared", "groups_across_split", "repeated_measurements", "duplicates", "leak_kept"),
+    *("groups_across_split", "repeated_measurements", "duplicates", "leak_kept"),
     *("own_test_rows_fitted", "class_only_in_test", "auto_unfinished", "soft_untuned", "collapsed"),
 )
 
@@ -56,7 +56,8 @@ def report_of(
 
 def _verdict(run: FitResult, verdict: Verdict, names: Names) -> Callout:
     cautions = [each.text for each in verdict.cautions]
-    cautions += [names.notice(each) for each in run.notices if each.code in _CAUTIONS]
+    untold = set(_CAUTIONS) - {each.code for each in verdict.cautions}
+    cautions += [names.notice(each) for each in run.notices if each.code in untold]
     if run.metric.status.is_unfinished:
         cautions.append(f"{run.metric.status.explanation} The metric is not proven optimal.")
     sentence = joined(verdict.finding, verdict.on_metric)

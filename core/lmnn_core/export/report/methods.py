@@ -19,6 +19,7 @@ from lmnn_core.export.report.document import Block, Heading, Items, Text, joined
 from lmnn_core.export.report.model import has_bound
 from lmnn_core.export.report.names import Names
 from lmnn_core.export.report.references import DOME, References
+from lmnn_core.preprocessing.steps import PCA, Standardise
 from lmnn_core.run.result import THRESHOLD, FitResult
 from lmnn_core.run.verdict import Verdict
 from lmnn_core.settings import class_and_share
@@ -148,11 +149,11 @@ class Methods:
             ),
         }
         yield Heading("Checklist")
+        yield note(f"The subjects follow {DOME}")
         yield table(
             ["Subject", "From this run", "For you to add"],
             [[subject, *texts] for subject, texts in lines.items()],
         )
-        yield note(f"The subjects follow {DOME}")
 
     def _data(self) -> str:
         dataset, spectrum = self._dataset, self._dataset.spectrum
@@ -212,15 +213,15 @@ class Methods:
         preparation = self._run.data.preparation
         if not preparation.titles:
             return "The features were used as given."
-        works = dict.fromkeys(
-            _CITED_STEPS[step.kind] for step in preparation.steps if step.kind in _CITED_STEPS
-        )
-        return joined(
-            f"The features were prepared by {', then '.join(preparation.titles)}"
-            + ("" if preparation.axes is None else f" to {counted(len(preparation.axes), 'component')}")
-            + (f" ({'; '.join(map(self._cite, works))})" if works else "")
-            + ", with every step fitted on training rows alone."
-        )
+        remarks = {PCA.title: f" to {counted(self._run.data.features.shape[1], 'component')}"}
+        if self._dataset.spectrum:
+            remarks[Standardise.title] = " (the whole spectrum by one factor)"
+        for step in preparation.steps:
+            if step.kind in _CITED_STEPS:
+                remarks[step.title] = f" ({self._cite(_CITED_STEPS[step.kind])})"
+        steps = (title + remarks.get(title.partition(" (")[0], "") for title in preparation.titles)
+        text = ", then ".join(steps).replace(") (", "; ")
+        return f"The features were prepared by {text}, with every step fitted on training rows alone."
 
     def _metric(self) -> str:
         run, settings, solver = self._run, self._settings, self._settings.solver

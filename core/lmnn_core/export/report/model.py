@@ -74,7 +74,7 @@ def _columns(run: FitResult, found: Assessment) -> Iterator[Block]:
             len(shown) < len(ranked) and f"These are the first {len(shown)} of {len(ranked):,}.",
         )
     )
-    yield table(
+    listing = table(
         ["Column", f"{merit} lost", "", "Nearly the same as" if any(each.stand_in for each in shown) else ""],
         [
             [
@@ -86,13 +86,13 @@ def _columns(run: FitResult, found: Assessment) -> Iterator[Block]:
             for each in shown
         ],
     )
-    charts = [plots.band_importance(dataset.spectrum, ranked, merit)] if dataset.spectrum else []
-    if found.subsets:
-        charts.append(plots.error_by_columns(view, found.subsets))
-    if charts:
-        yield Charts(charts)
+    if dataset.spectrum:
+        yield Charts([plots.band_importance(dataset.spectrum, ranked, merit)], beside=[listing])
+    else:
+        yield listing
     if found.subsets:
         yield Heading("With fewer columns", 3)
+        yield Charts([plots.error_by_columns(view, found.subsets)])
         yield table(
             ["Kept", "Error", "As chosen on the training rows"],
             [
@@ -138,6 +138,7 @@ def metric(run: FitResult, monitor: Monitor) -> Iterator[Block]:
         yield from _mapped_metric(run, monitor)
         return
     view = view_metric(run.data, run.metric.components, per_deviation=True, most=_MOST_FEATURES)
+    which = "points at even steps" if run.data.dataset.spectrum else "those with the largest diagonal"
     largest = float(np.abs(view.matrix).max())
     yield Text(
         joined(
@@ -145,8 +146,7 @@ def metric(run: FitResult, monitor: Monitor) -> Iterator[Block]:
             f"one offsets the other, and deepest at {number(largest)}. The effective rank is "
             f"{view.effective_rank}.",
             len(view.mapped) < len(view.names)
-            and f"These are the {len(view.mapped)} of {len(view.names):,} features that have the largest "
-            "diagonal.",
+            and f"These are {len(view.mapped)} of {len(view.names):,} features: {which}.",
         )
     )
     yield Matrix(

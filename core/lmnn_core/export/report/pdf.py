@@ -32,6 +32,7 @@ from lmnn_core.export.report.pdf_text import BOLD, REGULAR, markup, register_own
 _MARGIN, _GAP, _PICTURE, _SQUARE = 48, 10, 40, 14
 _WIDTH, _TALLEST = A4[0] - 2 * _MARGIN, 0.4 * A4[1]
 _SMALL, _SMALLER = 8, 6.5
+_SHORT_TABLE = 25  # rows
 _RULE = "#e1e4e9"
 _one_at_a_time = threading.Lock()  # ReportLab's fonts are shared, and keep state while they are written
 
@@ -81,13 +82,20 @@ def _number_page(canvas: Any, pages: Any) -> None:
 
 
 def _story(blocks: Sequence[Block]) -> Iterator[Flowable]:
-    """Keeps a figure on one page with its key and caption, and a heading with what follows it."""
+    """Keeps a heading and its introduction on one page with their figure or short table."""
     waiting: list[Flowable] = []
-    for block in blocks:
+    for block, following in zip(blocks, [*blocks[1:], None], strict=True):
         waiting += _flowables(block)
-        if not isinstance(block, Heading):
-            yield from [platypus.KeepTogether(waiting)] if isinstance(block, Charts | Matrix) else waiting
-            waiting = []
+        if isinstance(block, Heading) or (isinstance(block, Text) and _is_one_piece(following)):
+            continue
+        yield from [platypus.KeepTogether(waiting)] if _is_one_piece(block) else waiting
+        waiting = []
+
+
+def _is_one_piece(block: Block | None) -> bool:
+    return isinstance(block, Charts | Matrix) or (
+        isinstance(block, Table) and len(block.rows) <= _SHORT_TABLE
+    )
 
 
 def _flowables(block: Block, width: float = _WIDTH) -> Iterator[Flowable]:

@@ -47,6 +47,7 @@ _MOST_ROC_CURVES = 8
 _FEW_RINGS = 50  # more would black out the rows under them
 _CURVE_POINTS = 200
 _MOST_MEANS, _FEWEST_IN_MEAN = 10, 4  # a mean of fewer rows would tell of single ones
+_DIFFERENCES = "Pretreated, less their average"
 _MOST_SPECTRUM_POINTS = 1500
 
 
@@ -223,9 +224,9 @@ def mean_spectra(run: FitResult) -> list[Chart]:
     drawn = np.sort([each for each in np.argsort(-sizes)[:_MOST_MEANS] if sizes[each] >= _FEWEST_IN_MEAN])
     if dataset.is_numeric:
         markers = [Marker(on_ramp(RAMP_ON_LIGHT, share)) for share in np.linspace(0, 1, len(sizes))]
-    ways = {"as measured": (values, np.arange(values.shape[1]), spectrum.intensity or "intensity")}
-    if preparation.mixes_inputs:
-        ways["pretreated"] = preparation.inputs(values), preparation.input_columns, "pretreated intensity"
+    ways = {"Mean spectra": (values, np.arange(values.shape[1]), spectrum.intensity or "intensity")}
+    if run.settings.preparation.pretreatments and len(drawn) > 1:
+        ways[_DIFFERENCES] = preparation.inputs(values), preparation.input_columns, "difference"
     charts = []
     for title, (cells, columns, quantity) in ways.items() if len(drawn) else ():
         points = np.flatnonzero(np.isin(columns, spectrum.columns))
@@ -234,8 +235,10 @@ def mean_spectra(run: FitResult) -> list[Chart]:
         means = np.ma.stack(
             [np.ma.masked_invalid(cells[labels == each][:, points]).mean(axis=0) for each in drawn]
         )
+        if title == _DIFFERENCES:  # or the means would lie on top of each other
+            means -= means.mean(axis=0)
         y = _axis_around(quantity.capitalize(), means.compressed())
-        charts.append(Chart(f"Mean spectra, {title}", _spectrum_axis(spectrum), y))
+        charts.append(Chart(title, _spectrum_axis(spectrum), y))
         for label, mean in zip(drawn.tolist(), means, strict=True):
             name, is_known = dataset.class_names[label], ~np.ma.getmaskarray(mean)
             charts[-1].add_line(name, axis[is_known], mean.data[is_known], markers[label].colour, 1.2)
