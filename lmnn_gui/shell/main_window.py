@@ -174,6 +174,12 @@ class MainWindow(QMainWindow):
         controller.dataset_changed.connect(self.remark.hide)
         controller.run_replaced.connect(scene.replace_run)
         scene.assessing.done.connect(controller.replace_run)
+        scene.assessing.permuted.connect(controller.add_permutation_test)
+        scene.assessing.permuted.connect(
+            lambda run, test: self.status.say(test.suited_to(run.settings).sentence)
+        )
+        scene.assessing.permuting_failed.connect(controller.report)
+        scene.threshold_wanted.connect(controller.set_threshold)
         self.editing.told.connect(self.status.say)
         self.opener.reloaded.connect(lambda: self.status.say("The file was read again."))
         controller.data_shown.connect(scene.show_data)
@@ -182,7 +188,7 @@ class MainWindow(QMainWindow):
         controller.cut_short.connect(scene.assessing.hold_back)
         controller.result_shown.connect(scene.show_result)
         controller.tuned.connect(
-            lambda: self.status.say("Auto has chosen. Details ▸ Auto has its parts and trials.")
+            lambda: self.status.say("Auto has chosen. Compare ▸ Auto has its parts and trials.")
         )
         controller.problem_changed.connect(self._show_problem)
         controller.stopped_early.connect(
@@ -199,6 +205,7 @@ class MainWindow(QMainWindow):
         self.recent.changed.connect(self._list_recent)
 
     def _connect_intents(self) -> None:
+        self.opener.rows_dropped.connect(self.editing.add_rows)
         side_bar, welcome, menus = self.side_bar, self.welcome, self.menus
         welcome.open_button.clicked.connect(self.opener.choose_file)
         welcome.folder_button.clicked.connect(self.opener.choose_folder)
@@ -210,7 +217,11 @@ class MainWindow(QMainWindow):
         self.scene.remedy_wanted.connect(self._refit_with)
         self.workspace.headline.step_chosen.connect(self._take_step)
         new_rows = self.workspace.new_rows
-        new_rows.save.clicked.connect(lambda: self.exports.export_new_rows(new_rows.coordinates.isChecked()))
+        new_rows.save.clicked.connect(
+            lambda: self.exports.export_new_rows(
+                new_rows.coordinates.isChecked(), new_rows.reasons.isChecked()
+            )
+        )
         side_bar.form.matrix.choose.clicked.connect(self.choose_matrix)
         menus.matrix_chosen.connect(self.choose_matrix)
         side_bar.fit_button.clicked.connect(self.fit_or_stop)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QMenuBar
 
 from lmnn_core.data.samples import SAMPLES
 from lmnn_gui import theme
+from lmnn_gui.dialogs.permutations import ask_for_permutations
 from lmnn_gui.files.document import Document
 from lmnn_gui.files.exports import ExportActions
 from lmnn_gui.files.opener import Opener
@@ -67,14 +68,15 @@ class Menus(QMenuBar):
         self.auto.setEnabled(has_data and not controller.is_fitting)
         self.columns.setEnabled(self._opener.can_read_again)
         self.reload.setEnabled(bool(controller.dataset and controller.dataset.source))
-        self.play.setEnabled(controller.result is not None)
+        for action in (self.play, self.permute):
+            action.setEnabled(controller.result is not None)
         self.live.setChecked(controller.follows_sliders)
 
     def _fill_file(self, menu: QMenu, document: Document, exports: ExportActions) -> None:
         opener = self._opener
         self.open = add_action(menu, "&Open…", opener.choose_file, "Open a table or saved work.", _Key.Open)
-        tip = "Open a folder of pictures, with a sub-folder for each class."
-        add_action(menu, "Open a &folder of pictures…", opener.choose_folder, tip)
+        tip = "Open a folder of spectra or pictures, such as one with a sub-folder for each class."
+        add_action(menu, "Open a &folder…", opener.choose_folder, tip)
         self.recent = menu.addMenu("Open &recent")
         samples = menu.addMenu("Open sa&mple")
         for sample in SAMPLES:
@@ -140,6 +142,12 @@ class Menus(QMenuBar):
             "Test LMNN and its rivals on many splits.",
             "F6",
         )
+        self.permute = add_action(
+            menu,
+            "&Permutation test…",
+            lambda: ask_for_permutations(self.window(), self._assessing.permute),
+            "How often the whole analysis does as well on shuffled labels. The verdict and the report tell.",
+        )
         self.live = add_action(
             menu,
             "&Refit as sliders move",
@@ -172,7 +180,7 @@ class Menus(QMenuBar):
             menu,
             "&Play the timeline",
             workspace.timeline.toggle_play,
-            "Move from Euclidean to learned.",
+            "Move from plain distance to the learned metric.",
             "F7",
         )
         self._need_data += [
@@ -180,7 +188,7 @@ class Menus(QMenuBar):
             add_action(menu, "Reset &zoom", workspace.reset_zoom, "Bring every point into view.", "Ctrl+0"),
         ]
         menu.addSeparator()
-        menu.addActions(workspace.timeline.show_menu.actions())
+        menu.addActions(workspace.timeline.view_menu.actions())
         menu.addSeparator()
         for index, title in enumerate(workspace.tabs.names):
             show = partial(workspace.open_tab, title)

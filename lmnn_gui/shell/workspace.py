@@ -24,11 +24,14 @@ from lmnn_gui.panels import (
     one_row,
     predictions,
     rows,
+    spectra,
+    subsets,
     timeline_bar,
     two_runs,
 )
 from lmnn_gui.plots.figure import Figure
 from lmnn_gui.plots.scatter import Scatter
+from lmnn_gui.plots.spectra_plot import SpectraPlot
 from lmnn_gui.shell.spotlight import Spotlight
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
@@ -44,18 +47,23 @@ TABS: dict[str, tuple[Callable[[Scene], Panel], ...]] = {
         classes.ClassesPanel,
         predictions.PredictionsPanel,
     ),
-    "Metric": (metric.MetricPanel, importance.ImportancePanel),
+    "Metric": (
+        metric.MetricPanel,
+        importance.ImportancePanel,
+        subsets.SubsetsPanel,
+        convergence.ConvergencePanel,
+    ),
     "Impostors": (impostors.ImpostorsPanel,),
     "Rows": (
         rows.RowsPanel,
+        spectra.SpectraPanel,
         gallery.GalleryPanel,
         doubts.DoubtsPanel,
         doubts.DoubtfulValuesPanel,
         edits.EditsPanel,
     ),
     "New rows": (new_rows.NewRowsPanel,),
-    "Compare": (compare.ComparePanel, two_runs.TwoRunsPanel),
-    "Details": (convergence.ConvergencePanel, auto.AutoPanel),
+    "Compare": (compare.ComparePanel, two_runs.TwoRunsPanel, auto.AutoPanel),
 }
 _SEAM = 3
 _TABS_SHARE, _SHARE_KEY, _COLUMNS_KEY = 0.48, "workspace/tabs_share", "workspace/columns"
@@ -104,7 +112,7 @@ class Workspace(QWidget):
         self.scene.set_time(t)
 
     def reset_zoom(self) -> None:
-        for plot in self.findChildren(Scatter):
+        for plot in (*self.findChildren(Scatter), *self.findChildren(SpectraPlot)):
             plot.set_zoom(None)
 
     def figures(self) -> dict[str, Figure]:
@@ -140,14 +148,17 @@ class Workspace(QWidget):
                 self.tabs.offer(name, page.is_offered)
         # Another result may hide the plot that fills the window, unless that is Before or After.
         is_lasting = self.spotlight.figure in (self.plots.before, self.plots.after)
-        is_deserted = self.spotlight.figure is self.one_row.margin and self.scene.selection.current is None
+        is_deserted = self.spotlight.figure is self.one_row.margin and self.scene.selection.chosen is None
         if self.scene.tab != self._tab or is_deserted or (Part.RESULT in parts and not is_lasting):
             self.spotlight.end()
-        if parts & (Part.TAB | Part.SELECTION) and self.spotlight.figure is None:
+        if (
+            parts & (Part.TAB | Part.SELECTION | Part.NEW_SELECTION | Part.DATA)
+            and self.spotlight.figure is None
+        ):
             self._arrange()
 
     def _arrange(self) -> None:
-        self.one_row.setVisible(self.scene.selection.current is not None)
+        self.one_row.setVisible(self.scene.selection.chosen is not None)
         was_open, self._tab = bool(self.tabs.page), self.scene.tab
         self.tabs.show_page(self._tab)
         self._rows.handle(1).setEnabled(bool(self.tabs.page))

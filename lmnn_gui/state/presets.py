@@ -6,13 +6,15 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.run.presets import PRESETS, FitOptions
 from lmnn_core.settings import SETTINGS, FitSettings
 
+_FOREMOST = ("feature_map", "n_neighbors", "pretreat", "range")  # in a run's line, which may be cut short
 _SHORT_TITLES = {"n_neighbors": "k", "mu": "μ", "rule": "Rule"}
 
 
 def with_preset(name: str, dataset: Dataset, settings: FitSettings) -> FitSettings:
-    """Apply a preset. The seed stays, and so does the classroom's draw and vote."""
+    """Apply a preset. The seed and the threshold stay, and so does the classroom's draw and vote."""
     split = vars(settings.split) if settings.classroom else {"seed": settings.split.seed}
-    return FitOptions(name, {**split, "classroom": settings.classroom}).settings_for(dataset)
+    preset = FitOptions(name, {**split, "classroom": settings.classroom}).settings_for(dataset)
+    return preset.changed(threshold=settings.threshold, sensitivity=settings.sensitivity)
 
 
 def nearest_preset(dataset: Dataset, settings: FitSettings) -> tuple[str, list[str]]:
@@ -29,9 +31,10 @@ def changed_settings(dataset: Dataset, settings: FitSettings) -> list[str]:
 
 def describe_settings(dataset: Dataset, settings: FitSettings) -> str:
     base = "Classroom" if settings.classroom else PRESETS[nearest_preset(dataset, settings)[0]].title
-    changes = sorted(changed_settings(dataset, settings), key=lambda name: SETTINGS[name][1].is_rare)
+    changes = sorted(changed_settings(dataset, settings), key=lambda name: name not in _FOREMOST)
     matrix = [f"matrix {Path(settings.metric).name}"] if settings.metric else []
-    text = ", ".join([*matrix, *(describe_setting(name, settings) for name in changes)])
+    rules = [f"{name} {value}" for name in ("threshold", "sensitivity") if (value := settings.value(name))]
+    text = ", ".join([*matrix, *(describe_setting(name, settings) for name in changes), *rules])
     return f"{text} · {base}" if text else base
 
 
@@ -45,7 +48,9 @@ def describe_setting(name: str, settings: FitSettings) -> str:
     title = _in_a_sentence(short_title(name))
     if declared.allowed.choices:
         choice = _in_a_sentence(declared.allowed.choices[value].title)
-        return f"{title}: {choice}" if declared.is_rare else choice
+        return choice if name == "feature_map" else f"{title}: {choice}"
+    if declared.allowed.type is str:
+        return f"{title}: {value or declared.unset}"
     if declared.dial is None:
         return title if value else f"no {title}"
     if value is None:
@@ -60,4 +65,7 @@ def _in_a_sentence(title: str) -> str:
 
 def _differences(settings: FitSettings, other: FitSettings) -> list[str]:
     offered = (name for name, (_, declared) in SETTINGS.items() if declared.title)
-    return [name for name in offered if settings.value(name) != other.value(name)]
+    differing = {name: None for name in offered if settings.value(name) != other.value(name)}
+    if "ridge" in differing:  # which is chosen, or else says by itself that it is not
+        differing.pop("ridge" if settings.auto_ridge else "auto_ridge", None)
+    return list(differing)

@@ -8,25 +8,27 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from lmnn_core.analysis.column_view import ColumnView, view_column
 from lmnn_core.analysis.confusion import Mistakes, mistakes_of
 from lmnn_core.analysis.held_out import HeldOutPlot
-from lmnn_core.analysis.margin import RowStudy, study_row
+from lmnn_core.analysis.margin import ChosenRow, RowStudy, study_row
 from lmnn_core.analysis.matching import is_same_reading
 from lmnn_core.analysis.metric_view import MappedView, MetricView, view_mapped_metric, view_metric
 from lmnn_core.analysis.outcome_view import NO_OUTCOME, NumberView, OutcomeView, outcome_view
 from lmnn_core.analysis.projection import Projection, View
+from lmnn_core.analysis.row_answer import RowAnswer, answer_row
 from lmnn_core.analysis.row_values import RowValues
+from lmnn_core.analysis.spectra_view import SpectraView, view_spectra
 from lmnn_core.analysis.suspect_labels import SuspectLabels, suspect_labels
 from lmnn_core.analysis.timeline import LAST_FRAME, TIMES, Timeline
 from lmnn_core.analysis.two_runs import Contrast, Rival, contrast_runs
 from lmnn_core.analysis.unlabelled import UnlabelledPredictions, predict_unlabelled
-from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edit import Edit
-from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
-from lmnn_core.evaluation.scores import ClassScores, class_scores
+from lmnn_core.evaluation.scores import ClassScores
 from lmnn_core.model.metric import Metric, MetricProgress
 from lmnn_core.preprocessing.prepared_data import PreparedData
+from lmnn_core.run.fold_models import model_at_hand
 from lmnn_core.run.result import FitResult
 from lmnn_core.run.verdict import Verdict, verdict_of
 from lmnn_core.solvers.solution import Round, Status
@@ -35,7 +37,7 @@ from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.notices import Remedy
 from lmnn_gui import theme
 from lmnn_gui.state.analyses import STOPPED, WAITING_TEXT, Analyses, Analysis, Part
-from lmnn_gui.state.assessing import Assessing
+from lmnn_gui.state.assessing import Assessing, is_quick
 from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.placing import Placing
 from lmnn_gui.state.plot_style import (
@@ -60,7 +62,9 @@ class Scene(QObject):
     cleared = Signal()  # the data is gone, and nothing of it may stay in any panel
     run_wanted = Signal(FitResult)  # on show
     left_run_chosen = Signal()
+    column_chosen = Signal()
     edit_wanted = Signal(Edit)
+    threshold_wanted = Signal(object, object)  # the settings `threshold` and `sensitivity`
     remedy_wanted = Signal(Remedy)  # and then a fit
 
     projection = Analysis[Projection](Part.PROJECTION)
@@ -69,8 +73,11 @@ class Scene(QObject):
     contrast = Analysis[Contrast](Part.CONTRAST)
     groupings = Analysis[Groupings](Part.GROUPINGS)
     metric = Analysis[MetricView | MappedView](Part.METRIC)
+    spectra = Analysis[SpectraView](Part.SPECTRA)
     timeline = Analysis[Timeline](Part.TIMELINE)
     study = Analysis[RowStudy](Part.STUDY)
+    answer = Analysis[RowAnswer](Part.ANSWER)
+    column_view = Analysis[ColumnView](Part.COLUMN)
     scores = Analysis[list[ClassScores]](Part.SCORES)
     doubts = Analysis[SuspectLabels](Part.DOUBTS)
     new_predictions = Analysis[UnlabelledPredictions](Part.NEW_PREDICTIONS)
@@ -96,7 +103,9 @@ class Scene(QObject):
         self.style = PlotStyle()
         self.frame = LAST_FRAME
         self.has_equal_axes = self.per_deviation = True
+        self.is_pretreated = False  # how spectra are shown
         self.tab = ""  # the name of the open page; empty while the tabs are folded
+        self._column = ""  # whose values are shown; else the most important one's are
         self._example: int | None = None  # the row that is studied while none is selected
         self._is_fitting_limited_rank = False
         self._compared: Comparison | None = None  # which the verdict has heard of
@@ -216,6 +225,8 @@ class Scene(QObject):
         parts = Part.RUNS | Part.WAITING
         self.runs = {new if run is old else run: title for run, title in self.runs.items()}
         is_judged_anew = old.held_out is None and new.held_out is not None
+        is_decided_anew = new.held_out is not None and new.score is not old.score
+        self.assessing.carry_over(old, new)
         if self.left_run is old:
             self.left_run = new
             self._placing.place_rival()
@@ -223,11 +234,17 @@ class Scene(QObject):
             self.result = self._last_run = new
             self._judge()
             self._read_assessment()
+            if new.model.threshold != old.model.threshold:
+                self._predict_new_rows()
+            if self.answer is None and not self.analyses.is_busy(Part.ANSWER):  # its model may have come
+                self._answer_row()
             parts |= Part.ASSESSMENT
         if self.result is new and is_judged_anew:
+            self._placing.place_held_out()
+        if self.result is new and (is_judged_anew or is_decided_anew):
             self.mistakes = mistakes_of(new)
             self._group_rows()
-            self._placing.place_held_out()
+            self._study_row()
             parts |= Part.MISTAKES
         if new in (self.result, self.left_run):
             self._contrast_runs()
@@ -274,6 +291,7 @@ class Scene(QObject):
         self._study_row()
         self._contrast_runs()
         self._group_rows()
+        self._read_spectra()
         self._read_assessment()
         self._predict_new_rows()
         self._change_all()
@@ -373,6 +391,21 @@ class Scene(QObject):
             self._read_metric()
             self.changed.emit(Part.WAITING)
 
+    def choose_column(self, name: str) -> None:
+        self._column = name
+        self._view_column()
+        self.column_chosen.emit()
+
+    def explain_row(self) -> None:
+        """Explain the chosen row, although that takes a slow fit."""
+        self._answer_row(is_asked_for=True)
+        self.changed.emit(Part.WAITING)
+
+    def set_pretreated(self, is_pretreated: bool) -> None:
+        if is_pretreated != self.is_pretreated:
+            self.is_pretreated = is_pretreated
+            self._read_spectra()
+
     def predict_again(self) -> None:
         """Classify the new rows again, after Stop."""
         self._predict_new_rows()
@@ -383,7 +416,9 @@ class Scene(QObject):
         self.changed.emit(Part.SELECTION | Part.STUDY)
 
     def _follow_new_selection(self) -> None:
-        self.changed.emit(Part.NEW_SELECTION)
+        if self.selection.current is None:
+            self._study_row()
+        self.changed.emit(Part.NEW_SELECTION | Part.STUDY)
 
     def _follow_assessing(self) -> None:
         self.changed.emit(Part.ASSESSING)
@@ -433,6 +468,12 @@ class Scene(QObject):
                 Part.METRIC, lambda _: view_metric(data, components, per_deviation=per_deviation)
             )
 
+    def _read_spectra(self) -> None:
+        if self.data and self.data.dataset.spectrum:
+            self.analyses.submit(Part.SPECTRA, partial(view_spectra, self.data, self.is_pretreated))
+        else:
+            self.analyses.discard(Part.SPECTRA)
+
     def _start_timeline(self) -> None:
         if self.fitted is not None:
             self.analyses.submit(
@@ -440,18 +481,35 @@ class Scene(QObject):
             )
 
     def _study_row(self) -> None:
-        data, result = self.data, self.fitted
-        row = self._example if self.selection.current is None else self.selection.current
+        data, chosen = self.data, self.selection.chosen
+        row = chosen or (None if self._example is None else ChosenRow(self._example))
+        result = self.result if row and row.is_new else self.fitted  # a preview predicts nothing
         if data is None or row is None:
             self.analyses.discard(Part.STUDY)
         else:
             self.analyses.submit(Part.STUDY, lambda _: study_row(data, row, result))
+        self._answer_row()
+
+    def _answer_row(self, *, is_asked_for: bool = False) -> None:
+        run, row = self.result, self.selection.chosen
+        if run is None or not self.answer or self.answer.row != row or self.answer.metric is not run.metric:
+            self.analyses.discard(Part.ANSWER)
+        if run and row and (is_asked_for or is_quick(run) or model_at_hand(run, row.known)):
+            self.analyses.submit(Part.ANSWER, lambda monitor: answer_row(run, row, monitor.quiet()))
+
+    def _view_column(self) -> None:
+        if (run := self.result) is None or run.assessment is None:
+            self.analyses.discard(Part.COLUMN)
+            return
+        first = max(run.assessment.importance, key=lambda each: (each.column == self._column, each.mean))
+        self.analyses.submit(Part.COLUMN, lambda _: view_column(run.data, first.column))
 
     def _read_assessment(self) -> None:
         data, result = self.data, self.result
+        self._view_column()
         if result and result.assessment:
             self._last_assessed = result
-            self.analyses.submit(Part.SCORES, partial(_score, result.data.dataset, result.assessment))
+            self.analyses.submit(Part.SCORES, lambda _: result.class_scores())
         else:
             self.analyses.discard(Part.SCORES)
         if data and (run := self._last_assessed):
@@ -484,7 +542,8 @@ class Scene(QObject):
             self._group_rows()
         if part == Part.TIMELINE and self._example is None and self.timeline and self.data:
             self._example = int(self.data.train[self.timeline.example_row()])
-            self._study_row()
+            if self.selection.chosen is None:
+                self._study_row()
 
     def _is_drawn_by(self, kind: VariableKind) -> bool:
         return Variable(kind) in (self.style.colour, self.style.shape)
@@ -500,7 +559,3 @@ def _compute_timeline(result: FitResult, monitor: Monitor) -> Timeline:
     from lmnn_core.analysis.timeline_scan import compute_timeline
 
     return compute_timeline(result, monitor)
-
-
-def _score(dataset: Dataset, assessment: Assessment, _: Monitor) -> list[ClassScores]:
-    return class_scores(assessment.truth(dataset), assessment.probabilities)

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lmnn_core.analysis.matching import classes_in, places_in
+from lmnn_core.analysis.outcome_view import class_sets
 from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions, source_columns
 from lmnn_core.data.edits.edited_dataset import as_read, edits_of, with_edits, with_new_rows
 from lmnn_core.data.rows import NEW, origins_of
 from lmnn_core.data.source_cells import SourceCells
+from lmnn_core.data.spectrum import EVERYWHERE
 from lmnn_core.data.target import Numbers
 from lmnn_core.evaluation.scores import NumberScores
 from lmnn_core.run.result import FitResult
@@ -34,6 +36,7 @@ class UnlabelledPredictions:
     nearest: Ints  # (m, 3) among its rows; -1 where there is none
     other_columns: Mapping[str, Texts]  # those of the rows' files that are neither features nor notes
     agreement: str  # with the rows' own class column, if they have one
+    class_sets: tuple[Ints, list[str]] | None  # each row's plausible classes, as an index into their texts
 
 
 def predict_unlabelled(run: FitResult, dataset: Dataset, monitor: Monitor = SILENT) -> UnlabelledPredictions:
@@ -54,6 +57,7 @@ def predict_unlabelled(run: FitResult, dataset: Dataset, monitor: Monitor = SILE
         places[details.nearest],
         {name: texts for name, texts in others.items() if any(texts)},
         agreement(run.data.dataset, columns, details.predictions, details.intervals, decimal),
+        None if details.plausible is None else class_sets(run.data.dataset, details.plausible),
     )
 
 
@@ -91,18 +95,26 @@ def agreement(
 
 
 def with_rows_from(
-    dataset: Dataset, source: str | Pasted, options: ReadOptions = GUESS, monitor: Monitor = SILENT
+    dataset: Dataset,
+    source: str | Pasted,
+    options: ReadOptions = GUESS,
+    monitor: Monitor = SILENT,
+    limits: tuple[float, float] = EVERYWHERE,
 ) -> tuple[Dataset, tuple[Notice, ...]]:
     from lmnn_core.data.new_rows import read_new_rows
     from lmnn_core.data.table import locate
 
-    new = read_new_rows(source, dataset, options, monitor)
+    new = read_new_rows(source, dataset, options, monitor, limits)
     places = zip(dataset.notes, locate(dataset.notes, list(new.cells)), strict=True)
     notes = {name: [*new.cells.values()][place].to_numpy() for name, place in places if place is not None}
     grown = with_new_rows(as_read(dataset), new.values, notes, thumbnails=new.thumbnails)
     if len(new.values) and grown.unlabelled:
         cells = SourceCells.of(new.cells, grown.unlabelled.row_keys[-len(new.values) :], new.decimal)
-        files = () if isinstance(source, Pasted) else (InputFile.of(source),)
+        files = (
+            ()
+            if isinstance(source, Pasted)
+            else (InputFile.of(source), *(InputFile(str(file)) for file in new.files))
+        )
         grown = replace(grown, cells=(*grown.cells, cells), input_files=(*grown.input_files, *files))
     return with_edits(grown, edits_of(dataset)), new.notices
 

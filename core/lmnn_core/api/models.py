@@ -1,17 +1,24 @@
 """A fitted run for scripts: `load_model` opens one, and `fit_file` makes one."""
 
+import html
 import io
 import os
 import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lmnn_core.analysis.outcome_view import outcome_view
+from lmnn_core.choices import MAPS, RULES
+from lmnn_core.data.dataset import Pasted
 from lmnn_core.data.loading import load_edited
 from lmnn_core.data.new_rows import values_from_rows
+from lmnn_core.evaluation.permutation import USUAL_PERMUTATIONS
 from lmnn_core.model.pipeline import LEVEL
-from lmnn_core.model.training import with_probabilities
+from lmnn_core.model.plausible import plausible_classes
+from lmnn_core.model.training import calibrated, with_probabilities
+from lmnn_core.preprocessing.columns import columns_of
 from lmnn_core.project.file import open_project, read_project, save_run, write_project
 from lmnn_core.project.project import Project
 from lmnn_core.run.options import from_keywords
@@ -20,7 +27,9 @@ from lmnn_core.run.result import FitRequest, FitResult
 from lmnn_core.run.verdict import verdict_of
 from lmnn_core.utils.arrays import Floats, Texts
 from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT
 from lmnn_core.utils.safe_writing import Location
+from lmnn_core.utils.wording import listed
 
 _MISLEADING = ("leak", "leak_kept", "missing_code")  # notices without which a result would deceive
 
@@ -62,6 +71,20 @@ class Model:
         return verdict_of(self._run).text
 
     @property
+    def threshold_(self) -> tuple[str, float] | None:
+        """The class that is named from a probability up, and that probability."""
+        found = self._run.model.threshold
+        return (self._run.data.dataset.class_names[found.label], found.probability) if found else None
+
+    def permutation_test(self, permutations: int = USUAL_PERMUTATIONS) -> float:
+        """Gives the p-value, as `lmnn assess --permutations` does. The verdict and `save` keep the test."""
+        from lmnn_core.run.assessing import with_permutations
+
+        self._run = with_permutations(self._run, permutations)
+        assert self._run.suited_test
+        return self._run.suited_test.p_value
+
+    @property
     def notices_(self) -> list[str]:
         """What the reading assumed, and what the fit met."""
         return [notice.text for notice in self._run.notices]
@@ -74,6 +97,29 @@ class Model:
             )
         values = self._values(rows)
         return with_probabilities(self._run.model).predict_proba(values)
+
+    def plausible(self, rows: Any) -> list[tuple[str, ...]]:
+        """Gives for each row the classes that can't be ruled out at 90%. The predicted one is among them."""
+        if self._run.data.dataset.is_numeric:
+            raise InputError("This model predicts a number, which has no classes. Use predict_interval.")
+        values, model = self._values(rows), calibrated(self._run.model)
+        probabilities = model.predict_proba(values)
+        sets = plausible_classes(model, probabilities, model.decide(probabilities))
+        return [tuple(self.classes_[is_in]) for is_in in sets]
+
+    def explain(self, rows: Any) -> Any:
+        """Gives a DataFrame of each row's contributions, by your own columns or a spectrum's bands.
+
+        A row's add up to the probability of its predicted class, or to its number, less the average one.
+        """
+        import pandas as pd
+
+        from lmnn_core.run.reasons import contributions_by_row
+
+        values, names = self._values(rows), list(columns_of(self._run.data.dataset))
+        found = contributions_by_row(self._run, values, self._run.model.predict(values), SILENT)
+        index = rows.index if isinstance(rows, pd.DataFrame) else None
+        return pd.DataFrame(np.reshape(list(found), (-1, len(names))), index, names)
 
     def novelty(self, rows: Any) -> Floats:
         """Gives the share of known rows that are nearer to their neighbours. Above 0.99 is unfamiliar."""
@@ -97,6 +143,22 @@ class Model:
         objective = "" if self.objective_ is None else f", objective {self.objective_:.6g}"
         return f"<LMNN model of {self._run.data.dataset.name}: {self.status_}{objective}>"
 
+    def _repr_html_(self) -> str:
+        """Gives the summary that a notebook shows."""
+        dataset, settings = self._run.data.dataset, self._run.settings
+        method = MAPS[settings.feature_map].title, RULES[settings.rule].title
+        facts = {
+            "Table": f"{dataset.name}: {dataset.summary}",
+            "Predicts": dataset.label_name,
+            "From": listed(dataset.column_names(range(len(dataset.features))), show=str),
+            "Method": f"{settings.learner_title}: {', '.join(method).lower()} ({self.status_})",
+            "Verdict": self.verdict_,
+        }
+        cell = 'style="text-align: left"'
+        rows = (f"<tr><th {cell}>{key}</th><td {cell}>{html.escape(facts[key])}</td></tr>" for key in facts)
+        # Without these classes, a notebook would set what lies between two $ as mathematics.
+        return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the bytes of the .lmnn file, which every later release opens."""
         stream = io.BytesIO()
@@ -105,7 +167,9 @@ class Model:
 
     def _values(self, rows: Any) -> Floats:
         dataset = self._run.data.dataset
-        values, notices = values_from_rows(rows, dataset.features, dataset)
+        values, notices = values_from_rows(
+            rows, dataset.features, dataset, self._run.settings.preparation.limits
+        )
         for notice in notices:
             if notice.code != "by_position":  # which is what an array asks for
                 warnings.warn(notice.text, stacklevel=3)
@@ -124,13 +188,17 @@ def load_model(path: Location, run: int | None = None) -> Model:
     return Model(open_project(path).run(run))
 
 
-def fit_file(source: Location, *, edits: Any = None, **options: Any) -> Model:
-    """Reads, splits, prepares and fits as `lmnn fit` does. docs/commands.md lists the options."""
+def fit_file(source: Location | pd.DataFrame, *, edits: Any = None, **options: Any) -> Model:
+    """Fits a file or a DataFrame as `lmnn fit` does. docs/commands.md lists the options."""
     from lmnn_core.run.assessing import fit_and_judge
 
-    if not isinstance(source, str | os.PathLike):
+    if isinstance(source, pd.DataFrame):
+        if source.empty:
+            raise InputError("The DataFrame has no rows of data.")
+        source = Pasted(frame=source.copy())  # the model keeps its cells, which the caller may change later
+    elif not isinstance(source, str | os.PathLike):
         kind = type(source).__name__
-        raise TypeError(f"fit_file takes a path, not a {kind}. For rows in memory, use LMNNClassifierCV.")
+        raise TypeError(f"fit_file takes a path or a DataFrame, not a {kind}. LMNNClassifierCV takes arrays.")
     reading, chosen = from_keywords(options)
     dataset = load_edited(source, reading, edits)
     for notice in dataset.notices:

@@ -89,7 +89,7 @@ def explanation(run: FitResult) -> list[str]:
     if run.own_share is not None:
         sentences.append(
             f"This is one part of an ensemble, with {run.own_share:.0%} of the weight in a prediction. "
-            "The other parts are on feature maps, and only the saved model holds them."
+            "Only the saved model holds the other parts."
         )
     return sentences
 
@@ -184,7 +184,8 @@ def _has_raw(run: FitResult) -> bool:
 
 def _step_arrays(preparation: Preparation) -> dict[str, Any]:
     """Gives the arrays that the steps' instructions and recipes refer to."""
-    return {key: each for step in preparation.steps if step.numpy_recipe for key, each in vars(step).items()}
+    fields = (each for step in preparation.steps if step.numpy_recipe for each in vars(step).items())
+    return {key: value.astype(float) for key, value in fields if isinstance(value, np.ndarray)}
 
 
 def _map_arrays(run: FitResult) -> dict[str, Any]:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from lmnn_core.model.temperature import FoldPoints
     from lmnn_core.validation.cross_validation import OutOfFold
 
-LEVEL = 0.9  # the share of new rows that an interval is to hold
+LEVEL = 0.9  # the share of new rows that an interval, or a set of classes, is to hold
 _BLOCK_CELLS = 2_000_000
 
 
@@ -40,9 +40,22 @@ class Calibration:
     rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # that were held out
     remoteness: Floats = field(default_factory=lambda: np.empty(0))  # of those rows, in `neighbours.spread`s
     score_temperature: float = 1.0  # of the softmax, under a rule that has `fold_scores`
+    own_probabilities: Floats | None = None  # what the rule gave each of those rows for its own class
 
 
 late_calibrations = WeakKeyDictionary[Metric, Calibration]()  # made after their fit, by a few more
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """Of two classes, `label` is named from this probability up."""
+
+    label: int
+    probability: float
+
+    def decide(self, probabilities: Floats) -> Ints:
+        is_reached = probabilities[:, self.label] >= self.probability
+        return np.where(is_reached, self.label, 1 - self.label)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +81,7 @@ class Rule:
     def fold_scores(
         cls, queries: Floats, points: Floats, target: Target, settings: FitSettings, threads: "Threads"
     ) -> Floats:
-        """Gives (queries, classes) in a fold's coordinates, for the temperature of the softmax."""
+        """Gives (queries, classes) in a fold's coordinates, under a rule that is fitted without folds."""
         raise NotImplementedError
 
     def predict(self, model: "Pipeline", features: Floats, threads: "Threads") -> Outcomes:
@@ -108,6 +121,7 @@ class Pipeline:
     rule: Rule
     calibration: Calibration | None = None  # `training.calibrated` adds it, where the fit needed none
     class_weights: Floats | None = None  # what a row of each class counts for
+    threshold: Threshold | None = None  # `run/threshold.py` sets it, after the fit
 
     @property
     def preparation(self) -> Preparation:
@@ -120,7 +134,9 @@ class Pipeline:
     @property
     def is_calibrated(self) -> bool:
         """Whether `training.calibrated` takes no further fits."""
-        return bool(self.calibration and len(self.calibration.rows)) or self.metric in late_calibrations
+        found = self.calibration or Calibration()
+        is_whole = len(found.rows) > 0 if self.target.count == 1 else found.own_probabilities is not None
+        return is_whole or self.metric in late_calibrations
 
     @property
     def score_temperature(self) -> float:
@@ -148,14 +164,18 @@ class Pipeline:
         predictions = np.empty(len(values), self.target.values.dtype)
         with self.threads(monitor) as threads:
             for block, features in self.blocks(values, monitor):
-                if self.class_weights is None:
+                if self.class_weights is None and self.threshold is None:
                     predictions[block] = self.rule.predict(self, features, threads)
                 else:
-                    predictions[block] = self.probabilities_of(features, threads).argmax(axis=1)
+                    predictions[block] = self.decide(self.probabilities_of(features, threads))
         return predictions
 
+    def decide(self, probabilities: Floats) -> Outcomes:
+        """Turns the result of `predict_proba` into that of `predict`."""
+        return self.threshold.decide(probabilities) if self.threshold else predictions_of(probabilities)
+
     def predict_proba(self, values: Floats, monitor: Monitor = SILENT) -> Floats:
-        """Gives (rows, classes), largest at the class of `predict`."""
+        """Gives (rows, classes), largest at the class of `predict` unless there is a threshold."""
         probabilities = np.empty((len(values), self.target.count))
         with self.threads(monitor) as threads:
             for block, features in self.blocks(values, monitor):

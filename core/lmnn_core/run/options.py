@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from lmnn_core.data.dataset import BELOW_LIMIT_CHOICES, GUESS, Dataset, ReadOptions, Role
 from lmnn_core.data.target import TASKS
-from lmnn_core.run.presets import PAPER, PRESETS, FitOptions
+from lmnn_core.run.presets import PAPER, PRESET_SETTINGS, PRESETS, FitOptions
 from lmnn_core.settings import AUTO_SECONDS, SETTINGS, FitSettings
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Remedy
@@ -28,6 +28,7 @@ _READING = {
     "group_replicates": _Reading("group_replicates", "--group-replicates"),
     "no_groups": _Reading("no_groups", "--no-groups"),
     "no_spectrum": _Reading("no_spectrum", "--no-spectrum"),
+    "files": _Reading("files", "--file"),
     "roles": _Reading("roles", "--role"),
     "test": _Reading("test_source", "--test"),
     "sheet": _Reading("part", "--sheet"),
@@ -57,6 +58,9 @@ def from_keywords(keywords: Mapping[str, Any]) -> tuple[ReadOptions, FitOptions]
         if keyword not in FLAGS:
             raise TypeError(f"There is no option {keyword!r}. Choose from {', '.join(FLAGS)}.")
     given = {keyword: value for keyword, value in keywords.items() if value is not None}
+    for keyword in ("threshold", "sensitivity"):
+        if isinstance(asked := given.get(keyword), Mapping) and len(asked) == 1:
+            given[keyword] = "{}={}".format(*next(iter(asked.items())))
     reading = {each.field: given.pop(keyword) for keyword, each in _READING.items() if keyword in given}
     return _read_options(reading), FitOptions(given.pop("preset", "recommended"), given)
 
@@ -72,6 +76,8 @@ def _read_options(given: dict[str, Any]) -> ReadOptions:
     codes, models, roles = given.get("missing_codes", ()), given.get("encoders", ()), given.get("roles", {})
     given["missing_codes"] = tuple(map(str, codes if isinstance(codes, list | tuple | set) else [codes]))
     given["encoders"] = tuple(map(os.fspath, models if isinstance(models, list | tuple) else [models]))
+    files = given.get("files", ())
+    given["files"] = tuple(map(os.fspath, files if isinstance(files, list | tuple) else [files]))
     given["long"] = long_names(given.get("long", ()))
     for field, choices in (("below_limit", BELOW_LIMIT_CHOICES), ("task", TASKS), ("decimal", (".", ","))):
         if field in given and given[field] not in choices:
@@ -111,7 +117,7 @@ def option_words(keyword: str, value: Any) -> list[str]:
     if keyword == "auto_seconds":
         return ["--auto"] if value == AUTO_SECONDS else ["--auto", flag, str(value)]
     if isinstance(value, bool):
-        return [f"--no-{flag[2:]}" if keyword in ("transpose", "equal_ridge") and not value else flag]
+        return [f"--no-{flag[2:]}" if keyword in ("transpose", *PRESET_SETTINGS) and not value else flag]
     if keyword == "long":
         return [flag, comma_joined(value)]
     if isinstance(value, dict):

@@ -30,7 +30,8 @@ def as_read(tooltip):
 
 def written_in(figure):
     return {
-        text.strip() for text in ElementTree.fromstring(Picture([figure], QSize(800, 600)).svg()).itertext()
+        text.strip()
+        for text in ElementTree.fromstring(Picture([figure], QSize(800, 600)).record().svg()).itertext()
     }
 
 
@@ -43,7 +44,7 @@ def test_names_appear_as_typed_in_figures(workspace, named, settle):
         "After",
         "Confusion after",
         "Matrix M",
-        "Map L",
+        "Matrix L",
         "Who invades whom",
     ):
         assert set(NAMES) <= written_in(figures[name]), name

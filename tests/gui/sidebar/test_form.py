@@ -36,11 +36,12 @@ def test_every_control_reaches_its_setting(user):
         rule="energy",
     )
     assert not user.controls["n_components"].isEnabled()
-    assert user.side_bar.form.more.text() == "More (13 set)"
+    assert user.side_bar.form.more.text() == "More (14 set)"
 
 
 def test_f5_takes_a_number_that_is_still_being_typed(user):
     user.open("sample:iris")
+    user.side_bar.form.more.set_open(True)
     box = user.controls["n_neighbors"].box
     box.setFocus()
     box.selectAll()
@@ -77,7 +78,7 @@ def test_every_titled_setting_has_a_control_and_few_are_in_view(user):
     form = user.side_bar.form
     assert set(form.controls) == {name for name, (_, declared) in SETTINGS.items() if declared.title}
     in_view = sorted((each for each in form.findChildren(Control) if each.isVisible()), key=Control.y)
-    assert [each.box.accessibleName() for each in in_view] == ["Preset", "Map", "Neighbours k"]
+    assert [each.box.accessibleName() for each in in_view] == ["Preset"]
 
 
 def test_a_new_choice_needs_no_edit_in_the_window(open_window, monkeypatch):
@@ -126,3 +127,27 @@ def test_auto_is_asked_for_every_map_or_for_the_linear_one(user, monkeypatch, sc
     user.settle()
     assert asked == [user.controller.settings.changed(feature_map=scope, auto_seconds=60)]
     assert user.controller.settings.feature_map == "kernel"
+
+
+def test_spectra_keep_their_pretreatment_open_and_take_a_typed_range(user):
+    pretreat, span = user.controls["pretreat"], user.controls["range"]
+    user.open("sample:iris")
+    assert pretreat.isHidden()
+    user.open("sample:spectra")
+    assert not pretreat.isHidden()
+    for typed, kept in (("1500 to 2300", "1500 to 2300"), ("blue", "1500 to 2300"), ("", None)):
+        span.box.setCurrentText(typed)
+        QTest.keyClick(span.box.lineEdit(), Qt.Key.Key_Return)
+        assert user.controller.settings.preparation.range == kept
+        assert span.box.currentText() == (kept or "all")
+    user.controller.edit(test_share=0.6, rule="mix")
+    user.press(Qt.Key.Key_F5)
+    user.settle()
+    controller = user.controller
+    assert controller.result.settings.preparation.pretreatments
+    assert (pretreat.box.currentText(), controller.settings.auto_ridge) == ("auto", True)
+    assert describe_settings(controller.dataset, controller.settings) == "test share 60% · Recommended"
+    user.controls["ridge"].box.setValue(1)
+    user.settle()
+    assert not controller.settings.auto_ridge
+    assert "ridge 1" in describe_settings(controller.dataset, controller.settings)

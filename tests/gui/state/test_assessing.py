@@ -10,7 +10,7 @@ from sklearn.metrics import recall_score, roc_auc_score
 from fitted import busy_run, fitted_on
 from lmnn_core.project.file import open_project
 from lmnn_core.run import assessing as core
-from lmnn_gui.state.assessing import ASSESS
+from lmnn_gui.state.assessing import ASSESS, is_quick
 from lmnn_gui.state.plot_style import Variable, VariableKind
 
 
@@ -108,10 +108,9 @@ def test_it_gives_way_to_a_fit_and_stays_stopped_until_asked(user, endless):
 def test_one_click_keeps_the_chosen_columns_and_the_edits(user):
     run = busy_run("linear")
     adopt(user, run, is_automatic=False)
-    user.window.scene.set_tab("Importance")
-    page = user.window.workspace.panels["Importance"]
-    assert page.bars.bars[0].name.startswith("petal")
-    page.count.setCurrentIndex(1)
+    user.window.scene.set_tab("Fewer columns")
+    page = user.window.workspace.panels["Fewer columns"]
+    page.count.setValue(2)
     user.click(page.keep)
     user.settle()
     dataset = user.controller.result.data.dataset
@@ -141,3 +140,10 @@ def workspace_of_iris(user):
     adopt(user, fitted_on("linear"), is_automatic=False)
     user.window.scene.set_tab("Confusion")
     return user.window.workspace
+
+
+def test_a_slow_fit_whose_folds_were_quick_is_assessed_unasked():
+    """The first fit's time holds the compiler's, which no fold repeats."""
+    run = replace(core.judged(fitted_on("linear", test_share=None)), seconds=48.0)
+    assert is_quick(replace(run, judging_seconds=2.0))
+    assert not is_quick(replace(run, judging_seconds=40.0))

@@ -1,6 +1,6 @@
 """One cross-validation over all rows, which gives every figure of an assessment but the subsets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +14,9 @@ from lmnn_core.evaluation.auto.search import fit_roughly
 from lmnn_core.evaluation.baselines import standardised
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import remoteness
+from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.rules.soft_vote import soft_vote
-from lmnn_core.model.training import calibrated, fit_rival
+from lmnn_core.model.training import calibrated, fit_rival, with_probabilities
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats, Ints, Outcomes
 from lmnn_core.utils.monitor import SILENT, Monitor
@@ -38,12 +39,17 @@ class _Findings:
     temperature: float
     intervals: Floats | None
     plain: Outcomes  # by plain distance
+    plain_probabilities: Floats | None
     remoteness: Floats
     losses: Losses
 
 
 def assess(
-    dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT, chosen: Sequence[FitSettings] = ()
+    dataset: Dataset,
+    settings: FitSettings,
+    monitor: Monitor = SILENT,
+    chosen: Sequence[FitSettings] = (),
+    on_fitted: Callable[[Fold, Pipeline], None] = lambda fold, model: None,
 ) -> Assessment:
     """Judges all rows, whatever the split. `chosen` has each fold's own settings, if Auto has found them.
 
@@ -56,7 +62,9 @@ def assess(
     by_fold = dict(zip(folds, chosen, strict=False))
 
     def judge(table: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[_Findings]:
-        return _judge(by_fold.get(fold, settings), table, fold, monitor)
+        model = calibrated(fit_roughly(table.only(fold.train), by_fold.get(fold, settings), monitor), monitor)
+        on_fitted(fold, model)
+        return _judge(model, table, fold, monitor)
 
     record = cross_validate(dataset, judge, folds, monitor, "Cross-validating", _SHARE_OF_FOLDS)
     monitor.step("Cross-validating: checking the labels", _SHARE_OF_FOLDS)
@@ -67,6 +75,7 @@ def assess(
         with Threads(settings.solver.n_jobs, monitor.quiet()) as threads:
             doubts, suggested = _vote_again(record, threads)
     plain = np.concatenate([each.plain for each in findings])[order]
+    of_second = [each.plain_probabilities for each in findings if each.plain_probabilities is not None]
     distances = np.concatenate([each.remoteness for each in findings])[order]
     distances /= np.median(distances[distances > 0]) if distances.any() else 1.0
     importance = importance_of(dataset, [each.losses for each in findings], settings.balance)
@@ -79,23 +88,35 @@ def assess(
         distances,
         importance,
         intervals=np.vstack(ends)[order] if ends else None,
+        plain_probabilities=np.concatenate(of_second)[order] if of_second else None,
     )
 
 
-def _judge(settings: FitSettings, dataset: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[_Findings]:
-    model = calibrated(fit_roughly(dataset.only(fold.train), settings, monitor), monitor)
+def rival_predictions(model: Pipeline, values: Floats, monitor: Monitor) -> tuple[Outcomes, Floats | None]:
+    """Gives what plain distance predicts, and of two classes its probability of the second."""
+    rival = fit_rival(model, monitor)
+    if model.target.count != 2:
+        return rival.predict(values, monitor), None
+    probabilities = with_probabilities(rival, monitor).predict_proba(values, monitor)
+    return predictions_of(probabilities), probabilities[:, 1]
+
+
+def _judge(model: Pipeline, dataset: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[_Findings]:
     assert model.calibration
     values = dataset.values[fold.validation]
     probabilities = model.predict_proba(values, monitor)
     predictions = predictions_of(probabilities)
-    known, asked = standardised(dataset, fold.train, fold.validation)
+    if model.training.is_of_spectra:  # whose baseline, or a part outside the range, makes no row unusual
+        known, asked = model.training.features, model.preparation.transform(values)
+    else:
+        known, asked = standardised(dataset, fold.train, fold.validation)
     with model.threads(monitor) as threads:
         findings = _Findings(
             model.points,
             model.transform(values),
             model.calibration.temperature,
             model.intervals(values, predictions, monitor),
-            fit_rival(model, monitor).predict(values, monitor),
+            *rival_predictions(model, values, monitor),
             remoteness(asked, known, threads),
             measure_losses(model, dataset, fold, threads),
         )
