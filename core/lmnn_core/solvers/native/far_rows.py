@@ -18,7 +18,9 @@ from lmnn_core.utils.monitor import Monitor
 
 
 def find_far_rows(problem: Problem) -> Bools:
-    low, middle, high = np.quantile(problem.original, [0.1, 0.5, 0.9], axis=0)
+    low, middle, high = np.quantile(
+        problem.original, [tuning.FAR_QUANTILE, 0.5, 1 - tuning.FAR_QUANTILE], axis=0
+    )
     is_far: Bools = (np.abs(problem.original - middle) > tuning.FAR_SPREADS * (high - low))[:, high > low]
     return is_far.any(axis=1)
 

@@ -141,7 +141,8 @@ COLLAPSED_SHARE = 0.9  # of all pairs are in the first working set, where most t
 COLLAPSED_SHARE_IF_CROWDED = 0.25  # ... or this share, where that makes a pass slow
 COLLAPSED_PAIRS = 20_000  # with fewer, even thousands of passes are quick
 COLLAPSED_MOST_FEATURES = 50  # Newton's equations cost d⁶
-FAR_SPREADS = 20  # a far cell is this many interdecile ranges from its column's median
+FAR_QUANTILE = 0.1  # a spread leaves out this share at each end, so that codes don't widen it
+FAR_SPREADS = 20  # a far cell is this many spreads from its column's median
 MOST_FAR_SHARE = 0.6  # of the rows: the groups must not have to model everything
 MOST_FAR_TRIPLETS = 150_000_000  # far rows × rows × k, at 4 bytes each once they are in a group
 MOST_GROUPS = 10_000  # each is a row of Newton's equations
@@ -156,7 +157,9 @@ MODEL_SHARE = 0.3  # of tol: the model's own gap, which also keeps M's eigenvalu
 HIDDEN_SHARE = 0.03  # ... or this share of the loss that the groups hide, if that is more ...
 ROUGH_MODEL_GAP = 0.01  # ... up to this share of the objective
 FIRST_SCAN_GAP = 0.03  # on the sample, whose own error is then the larger
-MOST_MODELS, MOST_MODEL_SCANS, MODEL_PATIENCE = 40, 8, 4  # after any of these, the usual solver takes over
+MOST_MODELS = 40  # the usual solver takes over after this many rounds ...
+MOST_MODEL_SCANS = 8  # ... or scans ...
+MODEL_PATIENCE = 4  # ... or rounds without progress
 
 # A collapsed metric: the interior-point method
 CENTRING = 0.3  # of M's mean eigenvalue is added to each, since a start near the boundary is slow
