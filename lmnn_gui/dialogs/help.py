@@ -74,7 +74,7 @@ class ExplanationDialog(QDialog):
         self.before, self.after = MarginPlot(self._selection), MarginPlot(self._selection)
         pictures = QGridLayout()
         for column, (plot, title) in enumerate(
-            ((self.before, "Before: Euclidean distance"), (self.after, "After: the learned metric"))
+            ((self.before, "Before: plain distance"), (self.after, "After: the learned metric"))
         ):
             plot.set_message("Fitting the Stripes sample…")
             pictures.addWidget(heading(title), 0, column)

@@ -20,7 +20,6 @@ from lmnn_gui.widgets.panel import Panel, footnote, show_parts
 from lmnn_gui.widgets.table import Column, TableView
 
 _ALWAYS_SHOWN = ("n_neighbors",)
-_INVITATION = "Press Auto in the side bar to have the settings chosen. Its parts and trials appear here."
 _WEIGHED = "For numbers and spectra, Auto weighs its parts by their errors on held-out training rows."
 _NOTE = (
     "Errors come from cross-validation inside the training rows, and only guide the choice: the lowest of "
@@ -31,8 +30,8 @@ _NOTE = (
 class AutoPanel(Panel):
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene, "Auto", "The settings that Auto tried, and the ones that it chose.")
-        self.invitation = theme.plain_label(_INVITATION, muted=True, wrap=True)
-        self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.no_trials = theme.plain_label(_WEIGHED, muted=True, wrap=True)
+        self.no_trials.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.choice = theme.plain_label(wrap=True)
         self.choice.setFont(theme.font(bold=True))
         self.choice.setContentsMargins(PADDING, 6, PADDING, 2)
@@ -41,14 +40,17 @@ class AutoPanel(Panel):
         )
         self.table = TableView("Settings that Auto tried")
         self.note = footnote()
-        self.setLayout(column_of(self.invitation, self.choice, self.parts, self.table, self.note, spacing=0))
+        self.setLayout(column_of(self.no_trials, self.choice, self.parts, self.table, self.note, spacing=0))
         self.follow(self._show, Part.RESULT)
+
+    @property
+    def is_offered(self) -> bool:
+        return self.scene.result is not None and self.scene.result.is_by_auto
 
     def _show(self) -> None:
         result = self.scene.result
         has_trials = bool(result and result.trials)
-        self.invitation.setVisible(not has_trials)
-        self.invitation.setText(_WEIGHED if result and result.is_by_auto else _INVITATION)
+        self.no_trials.setVisible(not has_trials)
         for part in (self.choice, self.table, self.note):
             part.setVisible(has_trials)
         is_ensemble = result is not None and result.settings.rule == "ensemble"

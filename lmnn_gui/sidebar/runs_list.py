@@ -30,6 +30,7 @@ from lmnn_core.utils.wording import counted, listed, quoted
 from lmnn_gui import theme
 from lmnn_gui.state.descriptions import error_text
 from lmnn_gui.state.presets import describe_settings
+from lmnn_gui.state.runs import chosen_settings
 
 _PADDING = 5
 _USE = "A click brings a run back, a double-click names it, and the right button offers more."
@@ -167,7 +168,7 @@ def describe_run(run: FitResult, title: str, dataset: Dataset | None) -> str:
     apart = (
         loss,
         _other_data(run.data.dataset, dataset),
-        describe_settings(run.data.dataset, run.settings),
+        describe_settings(run.data.dataset, chosen_settings(run)),
     )
     return f"{title}\n{_outcome(run)}\n{' '.join(', '.join(filter(None, apart)).splitlines())}"
 

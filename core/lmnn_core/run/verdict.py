@@ -317,7 +317,7 @@ def _how_judged(evidence: Evidence, dataset: Dataset) -> str:
         else f"On {counted(count, 'test row')}"
     )
     if dataset.groups is None and evidence.is_cross_validated:
-        return f"{text}, each predicted by a fit that did not see it"
+        return f"{text}, each unseen by its fit"
     if dataset.groups is None or (dataset.is_test is not None and not evidence.is_cross_validated):
         return text
     if dataset.group_name == "copies":

@@ -89,7 +89,7 @@ def patients(tmp_path_factory):
 def test_the_pdf_begins_with_the_verdict_and_its_cautions_and_says_what_was_done(lmnn, patients, tmp_path):
     lmnn("export", patients, tmp_path / "report.pdf", "--permutations", 2)
     text, verdict = text_of(tmp_path / "report.pdf"), verdict_of(load_model(patients)._run)
-    head = text.partition("Before: Euclidean")[0]
+    head = text.partition("Before: plain distance")[0]
     assert verdict.cautions
     for part in (verdict.headline, verdict.basis, *(f"Caution: {each.text}" for each in verdict.cautions)):
         assert part in head

@@ -249,7 +249,7 @@ def test_new_rows_come_out_as_the_command_writes_them(user, tmp_path):
         pd.testing.assert_frame_equal(written, command.drop(columns=lacking, errors="ignore"))
 
     before = (tmp_path / "new.csv").rename(tmp_path / "renamed.csv").read_bytes()
-    user.window.exports.export_new_rows(False)
+    user.window.exports.export_new_rows(False, False)
     user.dialog(QFileDialog).setOption(QFileDialog.Option.DontConfirmOverwrite)
     user.name_the_file(tmp_path / "renamed.csv")
     assert "is one of the inputs" in user.problem

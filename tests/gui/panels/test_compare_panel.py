@@ -118,7 +118,7 @@ def test_the_auto_panel_lists_the_trials_and_marks_the_choice(qtbot, runner, mon
     assert remarks.count("chosen") == 1
     assert cells(panel.table, "k")[remarks.index("chosen")].strip() == str(result.settings.solver.n_neighbors)
     panel.scene.show_result(replace(result, trials=()))
-    assert (panel.invitation.isVisible(), panel.table.isVisible()) == (True, False)
+    assert (panel.no_trials.isVisible(), panel.table.isVisible()) == (True, False)
 
 
 def test_the_first_choice_follows_the_rule_and_keeps_what_the_user_unticked(runner):

@@ -56,7 +56,7 @@ def scatters(run: FitResult, before: Mistakes, after: Mistakes, monitor: Monitor
     projection = project(run.data, View(), run.metric, run.euclidean_scale, monitor=monitor)
     assert projection.after is not None
     rows = np.random.default_rng(0).permutation(np.union1d(run.data.train, run.data.test))
-    first = _scatter("Before: Euclidean", run, projection.before, rows[:MOST_POINTS], before)
+    first = _scatter("Before: plain distance", run, projection.before, rows[:MOST_POINTS], before)
     held_out, layout, title = place_held_out(run, projection.after), projection.after, "rows as fitted"
     if held_out.differs_much:
         layout, title = replace(layout, points=held_out.points, shares=None), "rows as held out"
