@@ -174,12 +174,13 @@ class OneRowPanel(Panel):
         self._fit_lists()
         if answer is None:
             state = scene.placeholder(Part.ANSWER, "what it is taken for, and why")
-            slow = "This row was learned from. To explain it takes one more fit, without it."
+            slow = "To explain this row takes further fits, which may be slow."
             self.sureness.set_text(slow if is_waiting else state if self.reasons.isHidden() else "")
             self.reasons.set_message(state if study and scene.selection.chosen else "Choose a row.")
             return
-        sentences = row_words.sureness(answer, view), self._unfamiliarity(answer.row)
-        self.sureness.set_text(" ".join(sentences[::-1] if answer.row.is_new else (sentences[0], _UNSEEN)))
+        # A set or an interval promises nothing for an unfamiliar row.
+        sureness = self._unfamiliarity(answer.row) or row_words.sureness(answer, view)
+        self.sureness.set_text(sureness if answer.row.is_new else f"{sureness} {_UNSEEN}")
         self.sureness.set_count(2 if len(self.sureness.text) <= 3 * _ONE_LINE else 3)
         self.reasons.set_message("" if answer.reasons else "No column moves this prediction.")
         if answer.reasons:
@@ -232,7 +233,14 @@ class OneRowPanel(Panel):
                     describe=partial(descriptions.describe_row, self.scene),
                     is_text=True,
                 ),
-                Column(view.words.noun.capitalize(), neighbours.rows, view.of_row, view.title, is_text=True),
+                Column(
+                    view.words.noun.capitalize(),
+                    neighbours.rows,
+                    view.of_row,
+                    view.title,
+                    is_text=True,
+                    longest=view.words.noun + "...",
+                ),
                 Column(
                     "Dist.",
                     neighbours.distances,

@@ -25,7 +25,7 @@ _OFFER = "Would fewer measurements do? That takes some dozens of rough fits."
 
 class SubsetsPanel(Panel):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(scene, "Fewer columns", "How few columns would do, and which.")
+        super().__init__(scene, "Subsets", "How few columns would do, and which.")
         self.curve = Plot(
             "Error against columns kept",
             "The cross-validated error and its 95% interval. The columns are chosen afresh in each fold.",

@@ -60,7 +60,9 @@ class _Names(Scale):
         self._plot, self._names, self._room = plot, names, 0
 
     def ticks(self, low: float, high: float, most: float) -> list[float]:
-        self._room = round(max(self._plot.box.width() / (high - low) - line_height(), 4 * line_height()))
+        self._room = round(
+            max(self._plot.box.width() / (high - low) - 0.8 * line_height(), 4 * line_height())
+        )
         return [place for place in range(len(self._names)) if low <= place <= high]
 
     def text(self, value: float) -> str:

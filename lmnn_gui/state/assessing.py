@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from lmnn_core.evaluation.permutation import PermutationTest
+from lmnn_core.run.fold_models import model_at_hand
 from lmnn_core.run.result import FitResult
 from lmnn_core.run.threshold import with_threshold
 from lmnn_core.solvers.solution import Status
@@ -38,6 +39,16 @@ def is_quick(run: FitResult) -> bool:
     if run.cross_validation and run.judging_seconds:
         bounds.append(_VERDICTS * run.judging_seconds)
     return min(bounds) < _UNASKED_SECONDS
+
+
+def is_quick_to_explain(run: FitResult, row: int | None) -> bool:
+    """Tell whether a row's reasons take no fit, or only quick ones. None stands for a new row."""
+    found = model_at_hand(run, row)
+    return bool(found and found[0].is_calibrated) or (is_quick(run) and not _was_stopped(run))
+
+
+def _was_stopped(run: FitResult) -> bool:
+    return run.metric.status is Status.CANCELLED or run.is_sampled
 
 
 def lacks_verdict(run: FitResult) -> bool:
@@ -162,8 +173,7 @@ class Assessing(QObject):
             self.start(with_subsets=with_subsets, counts=counts)
 
     def _may_start(self, run: FitResult) -> bool:
-        was_stopped = run.metric.status is Status.CANCELLED or run.is_sampled
-        return run is self.working_on or not (was_stopped or run in self.problems)
+        return run is self.working_on or not (_was_stopped(run) or run in self.problems)
 
     def _submit(
         self,

@@ -28,7 +28,6 @@ from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.evaluation.scores import ClassScores
 from lmnn_core.model.metric import Metric, MetricProgress
 from lmnn_core.preprocessing.prepared_data import PreparedData
-from lmnn_core.run.fold_models import model_at_hand
 from lmnn_core.run.result import FitResult
 from lmnn_core.run.verdict import Verdict, verdict_of
 from lmnn_core.solvers.solution import Round, Status
@@ -37,7 +36,7 @@ from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.notices import Remedy
 from lmnn_gui import theme
 from lmnn_gui.state.analyses import STOPPED, WAITING_TEXT, Analyses, Analysis, Part
-from lmnn_gui.state.assessing import Assessing, is_quick
+from lmnn_gui.state.assessing import Assessing, is_quick_to_explain
 from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.placing import Placing
 from lmnn_gui.state.plot_style import (
@@ -494,7 +493,7 @@ class Scene(QObject):
         run, row = self.result, self.selection.chosen
         if run is None or not self.answer or self.answer.row != row or self.answer.metric is not run.metric:
             self.analyses.discard(Part.ANSWER)
-        if run and row and (is_asked_for or is_quick(run) or model_at_hand(run, row.known)):
+        if run and row and (is_asked_for or is_quick_to_explain(run, row.known)):
             self.analyses.submit(Part.ANSWER, lambda monitor: answer_row(run, row, monitor.quiet()))
 
     def _view_column(self) -> None:

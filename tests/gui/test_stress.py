@@ -162,7 +162,7 @@ class Monkey:
 
     def press_on_page(self):
         name = self.random.choice(
-            ["Classes", "Importance", "Fewer columns", "Doubtful labels", "Edits", "New rows"]
+            ["Classes", "Importance", "Subsets", "Doubtful labels", "Edits", "New rows"]
         )
         self.window.scene.set_tab(name)
         page = self.window.workspace.panels[name]

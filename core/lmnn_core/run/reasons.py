@@ -33,11 +33,15 @@ class Reason:
 
     @property
     def values(self) -> str:
-        return ", ".join(filter(None, [self.value, self.usual and f"usually {self.usual}"]))
+        return ", ".join(filter(None, [self.value, self._beside]))
+
+    @property
+    def _beside(self) -> str:
+        return self.usual and ("as usual" if self.usual == self.value else f"usually {self.usual}")
 
     def __str__(self) -> str:
         value = self.value and f" = {self.value}"
-        usual = self.usual and f" (usually {self.usual})"
+        usual = self.usual and f" ({self._beside})"
         return f"{self.column}{value}{usual}: {self.contribution:+.3g}"
 
 

@@ -48,7 +48,7 @@ def test_known_and_new_rows_are_answered_in_one_order_and_a_reason_leads_to_its_
 
 
 def test_a_slow_fit_for_one_row_waits_for_a_click(workspace, show, settle):
-    run, panel = show(replace(fitted_on("linear"), seconds=600.0)), workspace.one_row
+    run, panel = show(replace(fitted_on("linear", rule="soft"), seconds=600.0)), workspace.one_row
     fold_models._kept.clear()
     workspace.scene.selection.select(run.data.test[:1])
     settle()
@@ -62,10 +62,10 @@ def test_a_slow_fit_for_one_row_waits_for_a_click(workspace, show, settle):
 
 
 def test_any_number_of_columns_is_tried_on_request(workspace, show, monkeypatch):
-    run, page, asked = busy_run("linear"), workspace.panels["Fewer columns"], []
+    run, page, asked = busy_run("linear"), workspace.panels["Subsets"], []
     one, _, three, four = run.assessment.subsets
     without_two = show(replace(run, assessment=replace(run.assessment, subsets=(one, three, four))))
-    workspace.scene.set_tab("Fewer columns")
+    workspace.scene.set_tab("Subsets")
     page.count.setValue(2)
     assert not page.keep.isVisible()
     monkeypatch.setattr(workspace.scene.assessing, "start", lambda **options: asked.append(options))

@@ -108,8 +108,8 @@ def test_it_gives_way_to_a_fit_and_stays_stopped_until_asked(user, endless):
 def test_one_click_keeps_the_chosen_columns_and_the_edits(user):
     run = busy_run("linear")
     adopt(user, run, is_automatic=False)
-    user.window.scene.set_tab("Fewer columns")
-    page = user.window.workspace.panels["Fewer columns"]
+    user.window.scene.set_tab("Subsets")
+    page = user.window.workspace.panels["Subsets"]
     page.count.setValue(2)
     user.click(page.keep)
     user.settle()
