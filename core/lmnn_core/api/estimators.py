@@ -38,7 +38,7 @@ from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.options import to_keywords
 from lmnn_core.run.result import FitRequest
 from lmnn_core.settings import SETTINGS, FitSettings
-from lmnn_core.solvers.fitting import check_training
+from lmnn_core.solvers.fitting import LARGEST, check_training
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT
@@ -46,6 +46,17 @@ from lmnn_core.utils.monitor import SILENT
 Seed = int | np.random.RandomState | None
 _UNFINISHED = ("unfinished", "per_class_stopped", "auto_unfinished")
 _NOT_WORTH_A_WARNING = ("per_class_no_gain",)
+
+
+def _measurable(rows: Floats) -> Floats:
+    """Refuses new rows whose distances would overflow, since the nearest rows would then be arbitrary."""
+    if (is_huge := np.abs(rows) >= LARGEST).any():
+        row, column = np.argwhere(is_huge)[0]
+        raise InputError(
+            f"Feature {column + 1} of row {row + 1} is {rows[row, column]}. "
+            f"A distance needs numbers below {LARGEST:g} in size."
+        )
+    return rows
 
 
 class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -88,8 +99,7 @@ class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
     def _values(self, rows: Any) -> Floats:
         """Checks the cells of rows whose columns are known to be right."""
-        values: Floats = check_array(rows, dtype=np.float64)
-        return values
+        return _measurable(check_array(rows, dtype=np.float64))
 
     def _checked(self, X: ArrayLike, y: ArrayLike, **checks: Any) -> Any:
         """Gives `X` and `y` as arrays, and notes the columns' number and names."""
@@ -104,8 +114,7 @@ class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
     def _rows(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        rows: Floats = validate_data(self, X, dtype=np.float64, reset=False)
-        return rows
+        return _measurable(validate_data(self, X, dtype=np.float64, reset=False))
 
     def __getstate__(self) -> dict[str, Any]:
         from lmnn_core.project.plain_state import to_plain_state
@@ -500,8 +509,7 @@ class _Auto(_Learner):
     def _values(self, rows: Any) -> Floats:
         if has_words(rows) or not self._takes_only_numbers:
             return frame_values(rows, self._names, self.model_._run.data.dataset.features)
-        values: Floats = check_array(rows, dtype=np.float64, ensure_all_finite="allow-nan")
-        return values
+        return _measurable(check_array(rows, dtype=np.float64, ensure_all_finite="allow-nan"))
 
     def _embed(self, rows: Floats) -> Floats:
         return self.model_._run.model.transform(rows)

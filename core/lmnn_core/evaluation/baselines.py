@@ -3,10 +3,12 @@
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
+from lmnn_core.preprocessing.pca import leading_axes, pieces
 from lmnn_core.preprocessing.preparation import fit_preparation
 from lmnn_core.preprocessing.prepared_data import PreparedData
 from lmnn_core.settings import PreparationSettings
 from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import Monitor
 
 PCA_VARIANCE = 0.95
 
@@ -17,19 +19,16 @@ def standardised(dataset: Dataset, known: Ints, asked: Ints) -> tuple[Floats, Fl
     return preparation.transform(dataset.values[known]), preparation.transform(dataset.values[asked])
 
 
-def principal_components(data: PreparedData, rows: Ints | None = None) -> Floats:
+def principal_components(data: PreparedData, monitor: Monitor, rows: Ints | None = None) -> Floats:
     """Projects all rows on the axes that hold 95% of the variance of `rows`, or of the training rows."""
     rows = data.train if rows is None else rows
     centred: Floats = data.features - data.features[rows[0]]
     if not (train := centred[rows]).any():
         return centred
     train -= (mean := train.mean(axis=0))
-    is_tall = len(train) > train.shape[1]
-    variances, vectors = np.linalg.eigh(train.T @ train if is_tall else train @ train.T)
-    variances, vectors = variances[::-1].clip(min=0), vectors[:, ::-1]
-    kept = np.searchsorted(np.cumsum(variances) / variances.sum(), PCA_VARIANCE, side="right") + 1
-    axes = vectors[:, :kept] if is_tall else train.T @ vectors[:, :kept] / np.sqrt(variances[:kept])
-    projected: Floats = centred @ axes - mean @ axes
+    axes = leading_axes(train, min(train.shape), monitor, PCA_VARIANCE).T
+    parts = pieces(len(centred), axes.size, "Projecting the rows", monitor)
+    projected: Floats = np.vstack([centred[piece] @ axes for piece in parts]) - mean @ axes
     return projected
 
 

@@ -16,18 +16,21 @@ _SQUARABLE = 1e120  # sums of the squares of more would overflow
 _NULL = 1e-13  # of the largest variance: less is rounding
 
 
-def leading_axes(centred: Floats, count: int, monitor: Monitor) -> Floats:
-    """Gives (count, columns). A large wide table gets fewer where its rows span no more."""
+def leading_axes(centred: Floats, count: int, monitor: Monitor, share: float | None = None) -> Floats:
+    """Gives (count, columns), or as few as hold `share` of the variance, or as a large wide table spans."""
     if (largest := max(centred.max(), -centred.min())) and not 1 / _SQUARABLE < largest < _SQUARABLE:
         centred = centred / largest
     is_tall = len(centred) > centred.shape[1]
     long, side = centred if is_tall else centred.T, min(centred.shape)
-    if not is_tall and long.size * side < _PIECE:
+    if not is_tall and not share and long.size * side < _PIECE:
         return np.linalg.svd(long, full_matrices=False).U.T[:count]  # LAPACK is quicker on a tall one
     products = np.zeros((side, side))
     for piece in pieces(len(long), side * side, _TEXT, monitor):
         products += long[piece].T @ long[piece]
     variances, vectors = _leading_eigenpairs(products, count, monitor)
+    if share:
+        kept = np.searchsorted(np.cumsum(variances.clip(min=0)), share * np.trace(products), side="right") + 1
+        variances, vectors = variances[:kept], vectors[:, :kept]
     if is_tall:
         return vectors.T
     if not variances[0] > 0:

@@ -155,7 +155,7 @@ def _cross_validated(run: FitResult, monitor: Monitor) -> FitResult:
         )
         points = model.metric.transform(data.features)
         with model.threads(monitor) as threads:
-            spaces = rival_spaces(data, model.settings) | {"lmnn": points}
+            spaces = rival_spaces(data, model.settings, threads.monitor.quiet()) | {"lmnn": points}
             votes = {
                 name: score_vote_on_test_rows(each, data, model.settings.voters, threads)
                 for name, each in spaces.items()

@@ -69,7 +69,7 @@ def measure_scores(
         monitor.step("Counting impostors")
         if scale is None:
             scale = best_multiple(rows, labels, targets, settings.solver.mu, uncounted)
-        spaces = {} if rivals else rival_spaces(data, settings)
+        spaces = {} if rivals else rival_spaces(data, settings, monitor)
         spaces["lmnn"] = model.metric.transform(data.features)
         searched = len(spaces) * (len(data.train) + len(data.test))
         searched += 2 * len(data.train)
@@ -136,12 +136,12 @@ def _judge(
 
 
 def rival_spaces(
-    data: PreparedData, settings: FitSettings, pca_rows: Ints | None = None
+    data: PreparedData, settings: FitSettings, monitor: Monitor, pca_rows: Ints | None = None
 ) -> dict[str, Floats]:
     """Gives all rows under each rival, but PCA that keeps every axis: a rotation changes no vote."""
     if settings.classroom:  # whose lesson that is, so it is measured
         return {"euclidean": data.features, "pca": uncentred_components(data)}
-    components = principal_components(data, pca_rows)
+    components = principal_components(data, monitor, pca_rows)
     is_rotation = components.shape == data.features.shape
     return {"euclidean": data.features} | ({} if is_rotation else {"pca": components})
 
@@ -182,7 +182,9 @@ def estimate_scores(data: PreparedData, model: Pipeline, scale: float | None, mo
     with Threads(settings.solver.n_jobs, monitor) as threads:
         if scale is None:
             scale = estimate_scale(rows, labels, targets, settings.solver.mu)
-        spaces = rival_spaces(some, settings, pca_rows) | {"lmnn": model.metric.transform(data.features)}
+        spaces = rival_spaces(some, settings, monitor, pca_rows) | {
+            "lmnn": model.metric.transform(data.features)
+        }
         alone = Threads(1, monitor)  # side by side, since setting a search up costs as much as the search
 
         def count(points: Floats) -> Impostors:

@@ -26,7 +26,7 @@ from lmnn_core.utils.monitor import SILENT, Monitor, Progress
 
 MOST_TARGETS = 100_000_000
 _LONG_SEARCH = 1e9  # pairs × features
-_LARGEST, _SMALLEST_SPREAD = 1e100, 1e-100  # squares of anything beyond leave float64
+LARGEST, _SMALLEST_SPREAD = 1e100, 1e-100  # squares of anything beyond leave float64
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,11 +205,11 @@ def check_training(rows: Floats, labels: Ints) -> None:
     if not rows.size:
         raise InputError(f"The table is empty: it has {n} rows and {features} features.")
     lowest, highest = rows.min(axis=0), rows.max(axis=0)
-    if not (np.maximum(-lowest, highest) < _LARGEST).all():
-        row, column = np.argwhere(~(np.abs(rows) < _LARGEST))[0]
+    if not (np.maximum(-lowest, highest) < LARGEST).all():
+        row, column = np.argwhere(~(np.abs(rows) < LARGEST))[0]
         raise InputError(
             f"Feature {column + 1} of training row {row + 1} is {rows[row, column]}. "
-            f"A fit needs numbers below {_LARGEST:g} in size, and no NaN."
+            f"A fit needs numbers below {LARGEST:g} in size, and no NaN."
         )
     if (faint := np.flatnonzero((highest > lowest) & (highest - lowest < _SMALLEST_SPREAD))).size:
         raise InputError(

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from fitted import blobs
+from lmnn_core import LMNNClassifier, LMNNClassifierCV, LMNNRegressor
 from lmnn_core.analysis.projection import Kind, View, principal_axes, project
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.loading import load_dataset
@@ -64,3 +65,11 @@ def test_the_searches_before_the_first_metric_show_how_far_they_are(monkeypatch)
     assert {step.text: step.fraction for step in events[:first]} == pytest.approx(
         {"Finding target neighbours": 1, "Finding impostors": 1}
     )
+
+
+@pytest.mark.parametrize("kind", [LMNNClassifier, LMNNRegressor, LMNNClassifierCV])
+def test_an_estimator_refuses_a_new_row_whose_distances_would_overflow(kind):
+    model, row = kind(n_jobs=1).fit(TABLE.values, TABLE.labels), np.array([0, -1e300, 0])
+    for call in (model.predict, model.transform, lambda rows: model.pair_distance([rows])):
+        with pytest.raises(InputError, match=r"Feature 2 of row \d is -1e\+300"):
+            call(np.array([TABLE.values[0], row]))

@@ -75,7 +75,7 @@ def by_plain_distance(
 
 
 def by_pca(data: PreparedData, settings: FitSettings, seconds: float, monitor: Monitor) -> Outcomes:
-    points = (uncentred_components if settings.classroom else principal_components)(data)
+    points = uncentred_components(data) if settings.classroom else principal_components(data, monitor)
     return _vote(points, data, settings, monitor)
 
 

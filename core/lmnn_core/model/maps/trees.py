@@ -187,7 +187,13 @@ class Boosted(Trees):
             scores += steps[leaves]
             trees.append(tree)
             vectors.append(steps)
-        return cls.of(trees, np.concatenate(vectors), ranks)
+        return cls.of(trees, _in_fewest_columns(np.concatenate(vectors)), ranks)
+
+
+def _in_fewest_columns(steps: Floats) -> Floats:
+    """Keeps all distances. Trees that a time limit cut short may have far fewer leaves than classes."""
+    leaves = steps[steps.any(axis=1)]
+    return steps @ np.linalg.qr(leaves.T).Q if 0 < 2 * len(leaves) < steps.shape[1] else steps
 
 
 def _next_tree(

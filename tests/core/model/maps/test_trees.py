@@ -2,10 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 
 import plain
+from lmnn_core.model.maps import trees as tree_maps
+from lmnn_core.model.maps.feature_map import Hints
 from lmnn_core.model.maps.tree_growing import Shape, grow
-from lmnn_core.model.maps.trees import Ranks, Trees, indicators
+from lmnn_core.model.maps.trees import Boosted, Ranks, Trees, indicators
+from lmnn_core.utils.monitor import SILENT
 
 
 def one_tree(X, y):
@@ -32,3 +36,12 @@ def test_a_damaged_tree_is_refused(field, value):
     trees, _ = one_tree(X, y)
     with pytest.raises(ValueError, match="in a circle, or to nothing"):
         replace(trees, **{field: np.full_like(getattr(trees, field), value)}).transform(X)
+
+
+def test_boosting_that_is_cut_short_gives_the_solver_no_more_columns_than_leaves(monkeypatch):
+    X, y = np.random.default_rng(0).normal(size=(300, 4)), np.arange(300) % 100
+    few = Boosted.fit(X, y, 0, SILENT, Hints(max_time=1e-9)).transform(X)
+    monkeypatch.setattr(tree_maps, "_in_fewest_columns", lambda steps: steps)
+    every = Boosted.fit(X, y, 0, SILENT, Hints(max_time=1e-9)).transform(X)
+    assert few.shape[1] <= 32 < every.shape[1]
+    np.testing.assert_allclose(pdist(few), pdist(every), atol=1e-12)
