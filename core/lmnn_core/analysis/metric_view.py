@@ -14,7 +14,6 @@ import numpy as np
 from lmnn_core.analysis.spectra_view import kept_points
 from lmnn_core.model.metric import Metric
 from lmnn_core.preprocessing.prepared_data import PreparedData
-from lmnn_core.preprocessing.steps import column_deviations
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.monitor import SILENT, Monitor
 
@@ -52,7 +51,7 @@ def view_metric(
     preparation, layout = data.preparation, data.dataset.image_layout
     factor = components @ preparation.affine()[0]
     if per_deviation:
-        factor *= column_deviations(preparation.inputs(data.dataset.values[data.train]))
+        factor *= data.input_deviations
     weights = np.linalg.norm(factor, axis=0)
     mapped = np.sort(np.argsort(-weights, kind="stable")[:most])
     points, axis = kept_points(data)

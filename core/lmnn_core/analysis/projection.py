@@ -14,7 +14,6 @@ from lmnn_core.analysis.timeline import LAST_FRAME, TIMES
 from lmnn_core.geometry.compute.child_process import ChildDied, child_process
 from lmnn_core.model.metric import Metric
 from lmnn_core.preprocessing.prepared_data import PreparedData
-from lmnn_core.preprocessing.steps import column_deviations
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
@@ -227,9 +226,7 @@ def _arrows(data: PreparedData, plane: Floats) -> Floats:
         deviations = data.features[data.train].std(axis=0)
     else:
         plane = preparation.axes.T @ plane
-        deviations = (
-            column_deviations(preparation.inputs(data.dataset.values[data.train])) / preparation.scale
-        )
+        deviations = data.input_deviations / preparation.scale
     arrows: Floats = plane * deviations[:, None]
     return arrows
 

@@ -13,7 +13,6 @@ from lmnn_core.analysis.projection import Kind, Layout, Projection, View, lay_ou
 from lmnn_core.data.target import is_known
 from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.preprocessing.prepared_data import PreparedData
-from lmnn_core.preprocessing.steps import column_deviations
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes
 from lmnn_core.utils.errors import InputError
@@ -127,7 +126,7 @@ def _side(preparation: Preparation, components: Floats | None, deviations: dict[
 
 
 def _deviations(data: PreparedData) -> dict[str, float]:
-    deviations = column_deviations(data.preparation.inputs(data.dataset.values[data.train]))
+    deviations = data.input_deviations
     return dict(zip(data.preparation.input_names, deviations.tolist(), strict=True))
 
 

@@ -65,5 +65,8 @@ def _leading_eigenpairs(products: Floats, count: int, monitor: Monitor) -> tuple
 
 
 def _last_eigenpairs(products: Floats, count: int) -> tuple[Floats, Floats]:
-    variances, vectors = np.linalg.eigh(products)
-    return variances[-count:], vectors[:, -count:]
+    from scipy.linalg import eigh  # which can find only these, and so needs less memory
+
+    wanted = max(len(products) - count, 0), len(products) - 1
+    variances, vectors = eigh(products, subset_by_index=wanted)
+    return variances, vectors

@@ -43,7 +43,8 @@ class Preparation:
         """Transforms so that Stop acts and progress shows, where PCA makes that slow."""
         if self.axes is None:
             return self.transform(values)
-        parts = pieces(len(values), self.axes.size, "Projecting the rows", monitor)
+        cost = self.axes.shape[1] * max(len(self.axes), _COMPONENTS_IF_TOO_WIDE)  # steps copy their rows
+        parts = pieces(len(values), cost, "Projecting the rows", monitor)
         return np.vstack([self.transform(values[piece]) for piece in parts])
 
     def inputs(self, values: Floats) -> Floats:

@@ -22,6 +22,7 @@ from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_core.utils.wording import counted, listed, quoted
 from lmnn_core.validation.splits import split_rows
 
+_CELLS_AT_ONCE = 2**20
 _VERY_DIFFERENT = 100  # ratio of two standard deviations
 
 
@@ -68,6 +69,17 @@ class PreparedData:
     def training(self) -> Training:
         everything = Training(self.features, self.dataset.target, self.preparation)
         return everything if len(self.train) == len(self.features) else everything.only(self.train)
+
+    @cached_property
+    def input_deviations(self) -> Floats:
+        """Each input's deviation among the training rows. It goes in pieces, since steps copy their rows."""
+        inputs = np.empty((len(self.train), len(self.preparation.input_columns)))
+        count = 1 + inputs.size // _CELLS_AT_ONCE
+        for rows in np.array_split(np.arange(len(inputs)), min(count, len(inputs))):
+            inputs[rows] = self.preparation.inputs(self.dataset.values[self.train[rows]])
+        return np.concatenate(
+            [column_deviations(part) for part in np.array_split(inputs, min(count, inputs.shape[1]), axis=1)]
+        )
 
     @cached_property
     def labels(self) -> Ints:
