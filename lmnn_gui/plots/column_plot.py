@@ -30,7 +30,7 @@ class ColumnPlot(Scatter):
         self.set_heading(view.name, view.summary)
         self.x_scale = _Names(self, view.strips) if view.strips else Scale()
         self.set_axis_titles(*view.titles)
-        missing = np.count_nonzero(np.isnan(view.points[:, 0]))
+        missing = int(np.isnan(view.points[:, 0]).sum())
         self.remark = f"{counted(missing, 'row has', 'rows have')} no value" if missing else ""
         across, up = extent_of(view.points)
         self.set_rows(np.arange(len(view.points)), Marks.of(guide.codes, guide.markers), [guide])

@@ -157,4 +157,5 @@ class _Row:
 
 def _evenly(chances: Floats, count: int) -> Ints:
     """Draws places at even steps through their chances, which leaves less to luck than a random draw."""
-    return np.searchsorted(np.cumsum(chances), (np.arange(count) + 0.5) * chances.sum() / count)
+    drawn: Ints = np.searchsorted(np.cumsum(chances), (np.arange(count) + 0.5) * chances.sum() / count)
+    return drawn
