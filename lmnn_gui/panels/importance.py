@@ -66,7 +66,7 @@ class ImportancePanel(AssessmentPanel):
         self.bars.set_message("" if self._ranked else "There is no column to rank.")
         self.bars.set_bars(list(map(_bar, self._ranked)))
         self.stand_ins.set_text(
-            _stand_ins(ranked, self.scene.outcome.words.merit, "band" if bands else "column")
+            _stand_ins(self._ranked, self.scene.outcome.words.merit, "band" if bands else "column")
         )
 
     def _show_column(self) -> None:

@@ -78,7 +78,6 @@ class OneRowPanel(Panel):
             table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             table.horizontalHeader().setStretchLastSection(False)
             table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            table.setTextElideMode(Qt.TextElideMode.ElideRight)
             table.setFont(self.notes.font())
             lists.addWidget(table)
         first, second = (table.verticalScrollBar() for table in self.lists)
@@ -170,6 +169,7 @@ class OneRowPanel(Panel):
         self.explain.setVisible(is_waiting)
         self.reasons.setVisible(scene.result is not None and not (is_one_column or is_waiting))
         self.finding.set_text(row_words.finding(answer, view) if answer else "")
+        self.finding.set_count(1 if len(self.finding.text) <= _ONE_LINE else 2)
         self.finding.setVisible(scene.result is not None and not is_waiting)
         self._fit_lists()
         if answer is None:
@@ -221,6 +221,7 @@ class OneRowPanel(Panel):
         table.setIconSize(QSize(size, size))
         lines, view = 3 if dataset.encoders and not dataset.thumbnails else 1, outcome_view(dataset)
         table.setWordWrap(lines > 1)
+        table.setTextElideMode(Qt.TextElideMode.ElideRight if lines > 1 else Qt.TextElideMode.ElideMiddle)
         table.verticalHeader().setDefaultSectionSize(max(size + 2, lines * table.fontMetrics().height() + 3))
         table.set_columns(
             [

@@ -18,11 +18,11 @@ def sureness(answer: RowAnswer, view: OutcomeView) -> str:
         return "" if answer.interval is None else f"90% interval: {view.interval_text(answer.interval)}."
     if not len(answer.rivals):
         return "Other classes are ruled out at 90%."
-    names = {label: quoted(view.text(label), 30) for label in answer.rivals.tolist()}
+    names = {label: quoted(view.text(label)) for label in answer.rivals.tolist()}
     always = [names.pop(label) for label in answer.never_ruled_out.tolist()]
     likely = [f"{name} ({_share(answer.expected[label])})" for label, name in names.items()]
-    sentences = [f"Not ruled out at 90%: {listed(likely, 3, show=str)}."] if likely else []
-    sentences += [f"This model can never rule out {listed(always, 2, show=str)}."] if always else []
+    sentences = [f"Not ruled out at 90%: {listed(likely, 10, show=str)}."] if likely else []
+    sentences += [f"This model can never rule out {listed(always, 10, show=str)}."] if always else []
     return " ".join(sentences)
 
 

@@ -238,10 +238,20 @@ def test_new_rows_come_out_as_the_command_writes_them(user, tmp_path):
     assert not user.problem
     assert "tube" in [column.title for column in page.table.records.columns]
     assert "in 1 of 3 rows" in page.note.text()
-    apply_to_file(user.controller.result, tmp_path / "new.csv", tmp_path / "command.csv", with_details=True)
+    apply_to_file(
+        user.controller.result,
+        tmp_path / "new.csv",
+        tmp_path / "command.csv",
+        with_details=True,
+        with_reasons=True,
+    )
     command = pd.read_csv(tmp_path / "command.csv", dtype=str)
-    for wanted, lacking in ((False, ["z1", "z2", "z3", "z4"]), (True, [])):
+    for wanted, lacking in (
+        (False, ["z1", "z2", "z3", "z4", "reason_1", "reason_2", "reason_3"]),
+        (True, []),
+    ):
         page.coordinates.setChecked(wanted)
+        page.reasons.setChecked(wanted)
         user.click(page.save)
         user.name_the_file(tmp_path / f"{wanted}.csv")
         written = pd.read_csv(tmp_path / f"{wanted}.csv", dtype=str)

@@ -15,6 +15,7 @@ from lmnn_core.geometry.neighbours import usual_remoteness
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.rules.soft_vote import soft_vote
 from lmnn_core.preprocessing.columns import columns_of
+from lmnn_core.preprocessing.spectra import points_in_range, treatable
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats, Ints, Outcomes
 from lmnn_core.utils.errors import InputError
@@ -35,7 +36,7 @@ def try_subsets(
     """
     if settings.metric:
         raise InputError("A matrix from a file needs all of its columns, so none can be left out.")
-    every = len(columns_of(dataset))
+    every = len(_columns_in_use(dataset, settings))
     if wrong := [count for count in counts if not 1 <= count <= every]:
         raise InputError(f"The number of columns to keep must be from 1 to {every:,}, not {wrong[0]:,}.")
     train, _ = split_rows(dataset, settings.split, settings.preparation.missing)
@@ -60,6 +61,15 @@ def try_subsets(
     return tuple(reversed(subsets))
 
 
+def _columns_in_use(dataset: Dataset, settings: FitSettings) -> dict[str, Ints]:
+    """Leaves out what lies beyond a spectrum's range, or a subset might hold nothing else."""
+    if (spectrum := treatable(dataset.spectrum)) is None:
+        return columns_of(dataset)
+    beyond = np.setdiff1d(spectrum.columns, points_in_range(spectrum, settings.preparation))
+    columns = {name: np.setdiff1d(places, beyond) for name, places in columns_of(dataset).items()}
+    return {name: places for name, places in columns.items() if len(places)}
+
+
 def _eliminate(
     known: Dataset, sizes: list[int], settings: FitSettings, monitor: Monitor
 ) -> Iterator[tuple[tuple[str, ...], Ints, Pipeline]]:
@@ -68,7 +78,7 @@ def _eliminate(
     Only the usual sizes rank the columns afresh, so that asking for another changes none of theirs.
     """
     random, settings = np.random.default_rng(settings.split.seed), tune(known, settings, monitor).settings
-    columns = columns_of(known)
+    columns = _columns_in_use(known, settings)
     ranked = list(columns)
     for size in sizes:
         names = tuple(filter(set(ranked[:size]).__contains__, columns))

@@ -126,6 +126,12 @@ def test_a_spectrum_is_ranked_by_its_bands():
     assert [each.column for each in importance] == [band.name for band in spectra.spectrum.bands()]
 
 
+def test_subsets_of_a_spectrum_are_of_the_bands_in_its_range():
+    subsets = try_subsets(sample("spectra"), SOFT.changed(rule="knn", pretreat="snv", range="1490:1590"))
+    assert subsets[-1].columns == ("1450–1495 nm", "1500–1545 nm", "1550–1595 nm")
+    assert [len(each.columns) for each in subsets] == [1, 2, 3]
+
+
 def test_any_number_of_columns_can_be_tried_and_the_usual_ones_stay_as_they_are():
     dataset, settings = dataset_from_arrays(*blobs(60, features=6, apart=0.8)), SOFT.changed(rule="knn")
     *fewer, four, five, six = try_subsets(dataset, settings, counts=[4])
