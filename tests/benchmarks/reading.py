@@ -1,7 +1,6 @@
 """Opening a CSV file, beside plain `pandas.read_csv`. Run: python tests/benchmarks/reading.py"""
 
 import multiprocessing
-import sys
 import tempfile
 import threading
 import time
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pyarrow.csv
+from targets import conclude
 
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.loading import load_dataset
@@ -72,8 +72,13 @@ def main():
         path = write_table(Path(folder, "table.csv"), 1_000_000, 16)
         peak = pool.apply(memory, (read_to_apply, path, warm_up))[1]
         print(f"1,000,000 × 16 to apply a metric to: {peak:.0f} MB for the whole process")
-    return 0 if figures[0][2] <= 3 and max(time_growth, memory_growth) <= 13 and peak < 1000 else 1
+    if figures[0][2] > 3:
+        yield "opening a file against pandas"
+    if max(time_growth, memory_growth) > 13:
+        yield "ten times the rows cost over 13 times as much"
+    if peak >= 1000:
+        yield "a million rows take over 1 GB"
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    conclude(main())

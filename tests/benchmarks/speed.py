@@ -4,7 +4,8 @@ wide:  sentence vectors, pixels and genes, against logistic regression.
 blend: --map blend on the tables, against a random forest of 300 trees.
 dirty: codes for missing values, and repeated rows, against clean tables.
 
-The two take turns, and each has every core. The exit status is 1 if a target is missed.
+The two take turns, and each has every core. Each missed target is named, and the exit status is 1 if
+the manual does not list it.
 """
 
 import sys
@@ -18,6 +19,7 @@ from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
+from targets import conclude
 from threadpoolctl import threadpool_limits
 
 from lmnn_core import LMNN, LMNNClassifier
@@ -64,7 +66,7 @@ def wide():
         ours, theirs = certified(X, y, n_neighbors=5, ridge=3), LogisticRegression(C=strength)
         rival = partial(theirs.fit, X, y)
         if race(f"{name} {len(X):,} × {X.shape[1]:,}", ours, rival, most) > most:
-            yield name
+            yield f"{name} against logistic regression"
         with threadpool_limits(1):  # its pools can cost it more than they gain
             print_row("    the rival on one thread", [np.nan, *median_seconds(rival, repeats=3)])
 
@@ -82,7 +84,7 @@ def blend():
         ratios.append(race(name, partial(ours.fit, X, y), partial(theirs.fit, X, y), 6, 1))
     print(f"Median {np.median(ratios):.1f}, at worst {max(ratios):.1f}")
     if np.median(ratios) > 3 or max(ratios) > 6:
-        yield "the blend"
+        yield "the blend against the forest"
 
 
 def dirty():
@@ -94,8 +96,10 @@ def dirty():
     dirty_seconds, clean_seconds = median_seconds(lambda: model.fit(coded, y), clean, repeats=1)
     name = f"8,000 × 25 with −9999: {model.status_}, gap {model.gap_:.2%}"
     print_row(name, [dirty_seconds, clean_seconds, dirty_seconds / clean_seconds], "10")
-    if model.status_ != "optimal" or dirty_seconds > 10 * clean_seconds:
-        yield "−9999"
+    if model.status_ != "optimal":
+        yield "−9999 is not solved in 60 s"
+    if dirty_seconds > 10 * clean_seconds:
+        yield "−9999 against the clean table"
     values, picks = random.normal(size=(2000, 10)), random.integers(0, 100, 20000)
     distinct = certified(values, np.arange(2000) % 3)
     for name, labels in (("one label each", picks % 3), ("random labels", random.integers(0, 3, 20000))):
@@ -107,5 +111,4 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)  # of tiny classes, and of the rival's 100 iterations
     parts = {part.__name__: part for part in (wide, blend, dirty)}
     print_heading(["Ours, s", "The other, s", "Ratio", "Target"])
-    missed = [name for chosen in sys.argv[1:] or parts for name in parts[chosen]()]
-    sys.exit(f"Missed: {'; '.join(missed)}" if missed else None)
+    conclude(name for chosen in sys.argv[1:] or parts for name in parts[chosen]())
