@@ -3,6 +3,7 @@ import pytest
 
 from data_tables import joined, names_of, notice
 from lmnn_core.data.inference.alternatives import grouped_by_batch
+from lmnn_core.data.inference.replicates import could_name_subjects
 from lmnn_core.data.loading import load_dataset
 
 ROWS = np.arange(240)
@@ -116,3 +117,9 @@ def test_replicates_are_found_in_a_sample_of_a_large_table(read):
     values = random.normal(size=(2000, 4))[subjects] + random.normal(size=(6000, 4)) / 50
     dataset = read(table(values, subjects % 2, id=[f"S{s}-{i % 3}" for i, s in enumerate(subjects)])).dataset
     assert dataset.target.unit_count == 2000
+
+
+def test_thousands_of_subjects_are_told_from_a_rounded_measurement_by_some_of_them():
+    random, subjects = np.random.default_rng(0), np.repeat(np.arange(5000.0), 3)
+    assert could_name_subjects(subjects, np.repeat(random.integers(2, size=5000), 3))
+    assert not could_name_subjects(subjects, random.integers(2, size=15_000))
