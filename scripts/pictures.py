@@ -54,6 +54,12 @@ class Studio:
         self.window.controller.fit()
         self.settle()
 
+    def assess(self) -> None:
+        """Start the assessment, which on a slow computer would wait for a click."""
+        if (run := self.workspace.scene.result) and not run.assessment:
+            self.workspace.scene.assessing.start()
+            self.settle()
+
     def select_example(self) -> None:
         scene = self.workspace.scene
         assert scene.data is not None
@@ -88,11 +94,10 @@ def application() -> Iterator[Path]:
 def picture_overview(folder: Path) -> None:
     """The README's: a metric with its verdict, the columns that matter, and one row."""
     studio = Studio(folder)
-    scene = studio.workspace.scene
     studio.window.resize(1440, 840)
     studio.open("wine")
     studio.fit()
-    scene.assessing.start(with_subsets=True)
+    studio.assess()
     studio.select_example()
     studio.take("window", "Importance")
     studio.window.close_without_asking()
@@ -105,16 +110,12 @@ def picture_wine(folder: Path) -> None:
     studio.open("wine")
     studio.fit()
     studio.take("fitted")
+    studio.assess()
     for page in ("Impostors", "Metric", "Classes"):
         studio.take(page.lower(), page, workspace.tabs)
     studio.window.compare_methods()
     studio.take("compare", "Methods", workspace.tabs)
-    workspace.scene.assessing.start(with_subsets=True)
     studio.take("importance", "Importance", workspace.tabs)
-    assert workspace.scene.doubts is not None
-    workspace.scene.selection.select(workspace.scene.doubts.rows[:1])
-    studio.take("doubtful", "Doubtful labels")
-    workspace.scene.selection.clear()
     workspace.scene.restyle(
         colour=Variable(VariableKind.COLUMN, "alcohol"), shape=Variable(VariableKind.CLASS), has_arrows=True
     )
@@ -151,6 +152,16 @@ def picture_new_rows(folder: Path) -> None:
     studio.window.close_without_asking()
 
 
+def picture_number_and_spectra(folder: Path) -> None:
+    for sample, name, page in (("diabetes", "predictions", "Predictions"), ("spectra", "spectra", "Spectra")):
+        studio = Studio(folder)
+        studio.workspace.scene.assessing.set_automatic(False)
+        studio.open(sample)
+        studio.fit()
+        studio.take(name, page, studio.workspace.tabs if sample == "diabetes" else None)
+        studio.window.close_without_asking()
+
+
 def picture_digits(folder: Path) -> None:
     studio = Studio(folder, "dark")
     studio.workspace.scene.assessing.set_automatic(False)
@@ -165,5 +176,11 @@ def picture_digits(folder: Path) -> None:
 
 if __name__ == "__main__":
     with application() as folder:
-        for picture in (picture_overview, picture_wine, picture_new_rows, picture_digits):
+        for picture in (
+            picture_overview,
+            picture_wine,
+            picture_new_rows,
+            picture_number_and_spectra,
+            picture_digits,
+        ):
             picture(folder)

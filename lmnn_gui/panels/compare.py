@@ -38,7 +38,6 @@ _INVITATION = (
     "For a wider test than the verdict's, press Compare. It tries your fit and its rivals on repeated splits."
 )
 _FAMILIES = {Family.CLASSIFIER: "Rivals", Family.VOTE: "Plain votes", Family.LMNN: "Kinds of LMNN"}
-_VOTES = "Euclidean and LMNN alone stand for the plain vote."
 
 
 class ComparePanel(Panel):
@@ -94,10 +93,10 @@ class ComparePanel(Panel):
         staleness = "Out of date: the settings have changed. " if comparing.is_out_of_date else ""
         self.note.setText(
             f"{staleness}A wider test than the verdict's, so its errors differ. {comparison.design} "
-            f"{_VOTES} Brackets hold 95% intervals."
+            "Brackets hold 95% intervals."
         )
         position = self.table.verticalScrollBar().value()
-        names = _names(comparison, self.scene.result)
+        names = _names(comparison, self.scene.result, self.scene.outcome.words.vote)
         self.table.set_columns(_columns(comparison, names))
         # The remarks take the room that is left: a long one is cut short, and is whole in its tooltip.
         self.table.setColumnWidth(self.table.records.columnCount() - 1, 4 * self.fontMetrics().height())
@@ -113,12 +112,12 @@ class ComparePanel(Panel):
         self.chart.setVisible(not has_table or is_wide or as_chart.isChecked())
 
 
-def _names(comparison: Comparison, run: FitResult | None) -> list[str]:
-    """Name each method, and mark the one that is fitted as the run on show."""
-    settings = run and (run.searched or run.settings)
-    own = comparison.outcome_of(settings) if settings else None
+def _names(comparison: Comparison, run: FitResult | None, vote: str) -> list[str]:
+    """Name each method. The user's own fit says so, and so do the plain votes that could pass for it."""
+    own = comparison.outcome_of(run.searched or run.settings) if run else None
+    endings = dict.fromkeys((BASELINE, "lmnn"), f", plain {vote}")
     return [
-        f"Your fit: {table_text.method_text(each)}" if each is own else table_text.method_text(each)
+        "LMNN, your fit" if each is own else table_text.method_text(each) + endings.get(each.method, "")
         for each in comparison.outcomes
     ]
 

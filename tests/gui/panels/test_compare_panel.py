@@ -58,8 +58,10 @@ def finish(qtbot, panel, action):
 
 def test_compare_fills_the_table_and_gives_the_verdict(qtbot, panel):
     finish(qtbot, panel, panel.controls.button.click)
-    assert cells(panel.table, "Method") == ["Euclidean", "LDA", "LMNN"]
+    assert cells(panel.table, "Method") == ["Euclidean, plain vote", "LDA", "LMNN, plain vote"]
     assert cells(panel.table, "Remark") == ["", "better", "better"]
+    panel.scene.show_result(run_fit(REQUEST))
+    assert cells(panel.table, "Method")[-1] == "LMNN, your fit"
     assert panel.verdict.text() == panel.scene.comparing.comparison.verdict
 
     panel.table.sortByColumn(1, Qt.SortOrder.AscendingOrder)
