@@ -16,7 +16,7 @@ from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions,
 from lmnn_core.data.encoded_columns import Block, are_readable, encode_new_rows
 from lmnn_core.data.inference.missing_codes import empty_unmistakable
 from lmnn_core.data.parsing.column import Column, columns_of
-from lmnn_core.data.parsing.interpolation import TrainingAxis, axis_in_names, training_axis
+from lmnn_core.data.parsing.interpolation import TrainingAxis, axis_in_names, doubt_heights, training_axis
 from lmnn_core.data.parsing.matching import find_columns, lacking
 from lmnn_core.data.readers.further_rows import (
     names_pictures,
@@ -180,6 +180,7 @@ def _values(
     parse_rows(name, table, matched, features, vectors, values, monitor=monitor)
     if trained is not None:
         empty_unmistakable(values, trained, (*trained.options.missing_codes, *options.missing_codes))
+        doubt_heights(values, trained, table)
     _report_gaps(values, features, encoded, spare, table)
     return values, encoded
 

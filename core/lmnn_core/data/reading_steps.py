@@ -75,6 +75,8 @@ def read_in_steps(
     # Until the layout is settled, the labels are not joined, and the user may have named their columns.
     wishes = options if labels is None or findings.question is None else replace(options, **OTHER_COLUMNS)
     roles = assign_roles(name, columns, table.extras, wishes, findings)
+    if table.is_of_scans:  # which would offer to fit the files' names, and so the classes in them
+        findings.drop("notes_guessed")
 
     dataset, problem, download = None, table.problem, None
     if table.is_of_pictures and labels is None and len(set(table.columns[1].to_pylist()) - {""}) < 2:

@@ -122,7 +122,7 @@ def _guess_class(
     among = [index for index in among if roles[index] not in VECTOR_ROLES]
     beside = [index for index in among if not columns[index].is_point]
     usable = [index for index in beside if roles[index] in FITTED_ROLES and index not in chosen]
-    has_spectrum, among = len(beside) < len(among), beside if usable else among
+    has_spectrum, among = any(each.is_point for each in columns), beside if usable else among
     free = [place for place, index in enumerate(among) if index not in chosen]
     if declared := [place for place in free if columns[among[place]].declared == Role.CLASS]:
         roles[among[declared[0]]] = Role.CLASS

@@ -38,6 +38,8 @@ def declare_points(table: Table, columns: Sequence[Column], options: ReadOptions
 
     Without a header, or under names such as V1 for every column, the class may well be among them.
     """
+    for place in table.spectrum.columns if table.spectrum else ():
+        columns[place].is_point = True
     if options.no_spectrum or table.spectrum or not table.has_names or len(columns) < _FEWEST_WITH_UNIT:
         return
     titles = [each.name if each.declared in (None, Role.NUMERIC) else "" for each in columns]

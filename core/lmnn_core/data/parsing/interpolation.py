@@ -8,13 +8,15 @@ import numpy as np
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.parsing.axis import Axis, intensity_unit, numbered_names
 from lmnn_core.data.spectrum import EVERYWHERE, Spectrum
-from lmnn_core.data.table import Findings
+from lmnn_core.data.table import Findings, Table
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.wording import numbered_rows
 
 # The widest step to interpolate over, in steps of the training axis: of any table, and of a smooth spectrum.
 _COARSEST, _COARSEST_IF_SMOOTH = 1.5, 5.0
 _HOLE = 3  # a step of so many usual ones is a stretch that was cut out
+OTHER_SIZE = 20  # a ratio between intensities, as between percentages and fractions
 _SAMPLED_ROWS = 20
 
 
@@ -125,6 +127,24 @@ def training_axis(trained: Dataset, limits: tuple[float, float] = EVERYWHERE) ->
     names = [trained.features[column].name for column in spectrum.columns]
     rows = trained.values[:: 1 + len(trained.values) // _SAMPLED_ROWS, spectrum.columns]
     return TrainingAxis(names, spectrum, intensity_unit(spectrum.intensity, rows), limits)
+
+
+def heights(rows: Floats) -> Floats:
+    """Gives each spectrum's largest magnitude."""
+    found: Floats = np.fmax(np.fmax.reduce(rows, axis=1, initial=0), -np.fmin.reduce(rows, axis=1, initial=0))
+    return found
+
+
+def doubt_heights(values: Floats, trained: Dataset, table: Table) -> None:
+    """Doubts new spectra of quite another size, which SNV or a derivative would hide."""
+    if trained.spectrum is None:
+        return
+    known = heights(trained.values[:: 1 + len(trained.values) // 500, trained.spectrum.columns])
+    new = heights(values[:, trained.spectrum.columns])
+    if (is_odd := (new > 0) & ((new > OTHER_SIZE * known.max()) | (OTHER_SIZE * new < known.min()))).any():
+        rows = numbered_rows(table.row_numbers[is_odd].tolist())
+        text = f"In {rows}, the intensities differ from the training rows' over {OTHER_SIZE}-fold."
+        table.findings.add("unit", f"{text} They may be in another unit.", doubt=True)
 
 
 def axis_in_names(names: Sequence[str]) -> TrainingAxis | None:

@@ -34,6 +34,7 @@ def test_classes_come_from_sub_folders_or_names(tmp_path, name, write):
     np.testing.assert_allclose(dataset.values, values, atol=1e-6)
     np.testing.assert_array_equal(dataset.spectrum.axis, AXIS)
     assert (classes_of(dataset), dataset.spectrum.unit, reading.needs_review) == (KINDS, "cm⁻¹", False)
+    assert {each.code for each in dataset.notices} <= {"class_in_names", "spectrum"}
     with pytest.raises(InputError, match="one of the inputs"):
         check_not_input(tmp_path / dataset.notes["file"][0], sources_of(dataset))
 
@@ -61,7 +62,7 @@ def test_labels_go_by_the_file_name_however_it_is_written(tmp_path, spelling):
     assert "sub-folder" in read_source(tmp_path).problem
     lines = (f"{spelling.format(serial)},{serial}.25\n" for serial in (5, 1, 12, 2, 3, 4, 6, 7, 8, 9, 10, 11))
     (tmp_path / "fat.csv").write_text("name,fat\n" + "".join(lines))
-    dataset = load_dataset(tmp_path, ReadOptions(labels_source=str(tmp_path / "fat.csv"), label="fat"))
+    dataset = load_dataset(tmp_path, ReadOptions(labels_source=str(tmp_path / "fat.csv")))
     assert dataset.outcomes.tolist() == [serial + 0.25 for serial in range(1, 13)]
     assert "unreadable_spectra" not in [each.code for each in dataset.notices]
 

@@ -80,6 +80,11 @@ def test_another_unit_is_refused(trained, write, head, cause):
         read_new_rows(write(as_text(AXIS, spectrum(), head + "\n")), trained)
 
 
+def test_an_unnamed_unit_is_doubted_by_its_size(trained, write):
+    rows = read_new_rows(write(as_text(AXIS, 100 * spectrum(), "")), trained)
+    assert "another unit" in notice(rows, "unit").text
+
+
 def test_a_folder_gives_back_its_files_and_classes_but_not_its_points(trained, tmp_path):
     values = fill_folder(tmp_path, count=2)
     rows = read_new_rows(tmp_path, trained)

@@ -10,7 +10,14 @@ import pyarrow as pa
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.limits import check_memory, check_size
 from lmnn_core.data.parsing.axis import intensity_unit, only_counts
-from lmnn_core.data.parsing.interpolation import TrainingAxis, extent, interpolated, interpolation
+from lmnn_core.data.parsing.interpolation import (
+    OTHER_SIZE,
+    TrainingAxis,
+    extent,
+    heights,
+    interpolated,
+    interpolation,
+)
 from lmnn_core.data.readers.folders import classes_in_file_names
 from lmnn_core.data.readers.named_arrays import matrix_table
 from lmnn_core.data.readers.spectra.scan import Scan
@@ -23,7 +30,6 @@ from lmnn_core.utils.wording import counted, listed, quoted
 
 FILE, SPECTRUM, CLASS = "file", "spectrum", "class"
 _LEAST_COVERED = 0.8  # of the usual axis: a shorter scan would cost all the others too much
-_OTHER_SIZE = 20  # a ratio between intensities, as between percentages and fractions
 
 
 def table_of_scans(name: str, scans: Sequence[Scan], monitor: Monitor) -> Table:
@@ -124,13 +130,13 @@ def _values_at(name: str, axis: Floats, scans: Sequence[Scan], monitor: Monitor)
 
 def _check_sizes(values: Floats, scans: Sequence[Scan], findings: Findings) -> None:
     """Doubts files that name no unit, and fall into two sets of very different sizes."""
-    sizes = np.array([np.fmax.reduce(np.abs(row), initial=0) for row in values])
+    sizes = heights(values)
     order = np.argsort(sizes)
-    jumps = np.flatnonzero(sizes[order][1:] > _OTHER_SIZE * sizes[order][:-1])
+    jumps = np.flatnonzero(sizes[order][1:] > OTHER_SIZE * sizes[order][:-1])
     if len(jumps) and not all(scan.intensity for scan in scans):
         fewer = min(np.split(order, [jumps[-1] + 1]), key=len)
         text = f"The intensities of {_named([scans[row] for row in sorted(fewer)])} differ from the others'"
-        findings.add("unit", f"{text} over {_OTHER_SIZE}-fold. They may be in another unit.", doubt=True)
+        findings.add("unit", f"{text} over {OTHER_SIZE}-fold. They may be in another unit.", doubt=True)
 
 
 def _point_names(axis: Floats) -> list[str]:
