@@ -59,6 +59,12 @@ def registry(key: str) -> str:
     return (DRIVE / "key.reg").read_text("utf-16")
 
 
+def users_path() -> str:
+    return (
+        wine("reg", "query", r"HKCU\Environment", "/v", "Path").stdout.partition("REG_EXPAND_SZ")[2].strip()
+    )
+
+
 def kernels() -> dict[Path, int]:
     found = {path: path.stat().st_mtime_ns for path in DRIVE.rglob("*.nbc")}
     assert found, "no kernel was compiled"
@@ -91,9 +97,7 @@ def upgrades_in_place() -> None:
     assert not (SITE / "lmnn_core" / "dropped_since.py").exists()
     assert f'"DisplayVersion"="{VERSION}"' in registry(APP_KEY)
     assert wine("cmd", "/c", "lmnn", "--version").stdout.split()[-1] == VERSION
-    path = wine("reg", "query", r"HKCU\Environment", "/v", "Path").stdout
-    assert LONG_PATH in path
-    assert path.count("commands") == 1
+    assert users_path().count("commands") == 1
 
 
 def has_a_start_menu_entry_with_an_icon_and_no_console() -> None:
@@ -161,6 +165,8 @@ def opens_a_saved_file_and_is_not_replaced_while_open() -> None:
 
 def uninstalls_all_but_the_users_files() -> None:
     documents = sorted(DOCUMENTS.rglob("*"))
+    path = f"{on_windows(HOME / 'commands')};{LONG_PATH}"
+    wine("reg", "add", r"HKCU\Environment", "/v", "Path", "/t", "REG_EXPAND_SZ", "/d", path, "/f")
     wine(UNINSTALLER, "/S")
     subprocess.run([os.environ["WINESERVER"], "--wait"], check=True)  # it goes on from a copy of itself
     assert list(HOME.iterdir()) == [HOME / "my notes.txt"]
@@ -169,7 +175,7 @@ def uninstalls_all_but_the_users_files() -> None:
     assert not list(DRIVE.rglob("*.nbc"))
     assert "lmnn" not in registry(r"HKCU\Software\Classes").lower()
     wine("reg", "query", APP_KEY, status=1)
-    assert wine("reg", "query", r"HKCU\Environment", "/v", "Path").stdout.strip().endswith(LONG_PATH)
+    assert users_path() == LONG_PATH
 
 
 CHECKS: list[Callable[[], None]] = [
@@ -189,7 +195,6 @@ CHECKS: list[Callable[[], None]] = [
 if __name__ == "__main__":
     DOCUMENTS.mkdir()
     (DOCUMENTS / "numpy.py").write_text("raise SystemExit('The installed Python is not isolated.')")
-    wine("reg", "add", r"HKCU\Environment", "/v", "Path", "/t", "REG_EXPAND_SZ", "/d", LONG_PATH, "/f")
     for check in CHECKS:
         start = time.monotonic()
         check()
