@@ -147,6 +147,10 @@ def says_how_to_add_the_encoders() -> None:
 
 
 def opens_a_saved_file_and_is_not_replaced_while_open() -> None:
+    # Wine 8 heeds only the machine's file types, where Windows adds the user's to them.
+    types = registry(r"HKCU\Software\Classes").replace("HKEY_CURRENT_USER", "HKEY_LOCAL_MACHINE")
+    (DRIVE / "key.reg").write_text(types, "utf-16", newline="\r\n")
+    wine("reg", "import", r"C:\key.reg")
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     try:
         subprocess.run(
