@@ -8,13 +8,15 @@ from PySide6.QtGui import QResizeEvent
 
 from lmnn_core.analysis.spectra_view import SpectraView
 from lmnn_gui import theme
-from lmnn_gui.plots.figure import PADDING, Key, MarkerList
+from lmnn_gui.plots.figure import Key, MarkerList
 from lmnn_gui.plots.spectra_plot import Colouring, SpectraPlot
 from lmnn_gui.state import descriptions
 from lmnn_gui.state.analyses import Part
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.widgets.basic import column_of
 from lmnn_gui.widgets.panel import Panel, choice
+
+_ENLARGE_BUTTON = 30  # pixels in the corner of every plot
 
 
 class SpectraPanel(Panel):
@@ -37,7 +39,8 @@ class SpectraPanel(Panel):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.form.adjustSize()
-        self.form.move(self.width() - self.form.width() - PADDING, 4)
+        self.plot.title_margin = self.form.width() + _ENLARGE_BUTTON
+        self.form.move(self.width() - self.plot.title_margin, 4)
 
     def _show(self) -> None:
         scene, view, shades = self.scene, self.scene.spectra, theme.colours()
