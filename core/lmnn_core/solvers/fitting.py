@@ -15,6 +15,7 @@ from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers import reference
 from lmnn_core.solvers.best_so_far import BestSoFar
 from lmnn_core.solvers.native import tuning
+from lmnn_core.solvers.native.collapsed import CollapsedSolver, is_collapsed
 from lmnn_core.solvers.native.solver import NativeSolver
 from lmnn_core.solvers.native.working_set import reach_for
 from lmnn_core.solvers.problem import Problem, is_on_span
@@ -25,7 +26,7 @@ from lmnn_core.utils.monitor import SILENT, Monitor, Progress
 
 MOST_TARGETS = 100_000_000
 _LONG_SEARCH = 1e9  # pairs × features
-_LARGEST, _SMALLEST_SPREAD = 1e100, 1e-100  # squares of anything beyond leave float64
+LARGEST, _SMALLEST_SPREAD = 1e100, 1e-100  # squares of anything beyond leave float64
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,6 +173,11 @@ class _Pass:
             return reference.solve(self._full, self._pairs, tol, threads)
         if self._rank_limit:
             tol = max(tol, tuning.GAP_BEFORE_TRUNCATION)
+        if is_collapsed(self._problem, self._pairs):
+            del self._pairs
+            self._factor, self._pairs = CollapsedSolver(self._full, tol, threads).solve()
+            if self._full.certificate.gap <= tol:
+                return Status.OPTIMAL
         solver = NativeSolver(self._full, self._factor, self._pairs, tol, threads)
         del self._pairs  # so that its memory is freed when the solver replaces it
         return solver.solve()
@@ -199,11 +205,11 @@ def check_training(rows: Floats, labels: Ints) -> None:
     if not rows.size:
         raise InputError(f"The table is empty: it has {n} rows and {features} features.")
     lowest, highest = rows.min(axis=0), rows.max(axis=0)
-    if not (np.maximum(-lowest, highest) < _LARGEST).all():
-        row, column = np.argwhere(~(np.abs(rows) < _LARGEST))[0]
+    if not (np.maximum(-lowest, highest) < LARGEST).all():
+        row, column = np.argwhere(~(np.abs(rows) < LARGEST))[0]
         raise InputError(
             f"Feature {column + 1} of training row {row + 1} is {rows[row, column]}. "
-            f"A fit needs numbers below {_LARGEST:g} in size, and no NaN."
+            f"A fit needs numbers below {LARGEST:g} in size, and no NaN."
         )
     if (faint := np.flatnonzero((highest > lowest) & (highest - lowest < _SMALLEST_SPREAD))).size:
         raise InputError(

@@ -58,8 +58,10 @@ def finish(qtbot, panel, action):
 
 def test_compare_fills_the_table_and_gives_the_verdict(qtbot, panel):
     finish(qtbot, panel, panel.controls.button.click)
-    assert cells(panel.table, "Method") == ["Euclidean", "LDA", "LMNN"]
+    assert cells(panel.table, "Method") == ["Euclidean, plain vote", "LDA", "LMNN, plain vote"]
     assert cells(panel.table, "Remark") == ["", "better", "better"]
+    panel.scene.show_result(run_fit(REQUEST))
+    assert cells(panel.table, "Method")[-1] == "LMNN, your fit"
     assert panel.verdict.text() == panel.scene.comparing.comparison.verdict
 
     panel.table.sortByColumn(1, Qt.SortOrder.AscendingOrder)
@@ -118,7 +120,7 @@ def test_the_auto_panel_lists_the_trials_and_marks_the_choice(qtbot, runner, mon
     assert remarks.count("chosen") == 1
     assert cells(panel.table, "k")[remarks.index("chosen")].strip() == str(result.settings.solver.n_neighbors)
     panel.scene.show_result(replace(result, trials=()))
-    assert (panel.invitation.isVisible(), panel.table.isVisible()) == (True, False)
+    assert (panel.no_trials.isVisible(), panel.table.isVisible()) == (True, False)
 
 
 def test_the_first_choice_follows_the_rule_and_keeps_what_the_user_unticked(runner):
