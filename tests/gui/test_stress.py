@@ -183,7 +183,7 @@ class Monkey:
         legends = workspace.plots.legends
         box = self.random.choice([legends.colour_by, legends.shape_by])
         box.setCurrentIndex(self.random.randrange(box.count()))
-        self.random.choice(workspace.timeline.show_menu.actions()).trigger()
+        self.random.choice(workspace.timeline.view_menu.actions()).trigger()
         if legends.colours.count():
             legends.colours.setCurrentRow(self.random.randrange(legends.colours.count()))
             QTest.keyClick(legends.colours, Qt.Key.Key_Space)
