@@ -24,18 +24,18 @@ from lmnn_core.run.result import FitRequest
 
 
 def sets(names):
-    print_heading(["Held: forest", "Ours", "Size: forest", "Ours"])
+    print_heading(["True class held (%)", "Forest", "Mean size", "Forest"])
     lines = []
     for name, dataset in datasets("tables", names):
         run = run_fit(FitRequest(dataset, recommended(dataset).changed(test_share=0.3)))
         test = run.data.test
         probabilities = run.model.predict_proba(dataset.values[test])
-        both = forest_sets(run), plausible_classes(run.model, probabilities, probabilities.argmax(axis=1))
+        both = plausible_classes(run.model, probabilities, probabilities.argmax(axis=1)), forest_sets(run)
         held = [100 * each[np.arange(len(test)), dataset.labels[test]].mean() for each in both]
         lines.append([*held, *(each.sum(axis=1).mean() for each in both)])
         print_row(name, lines[-1])
     print_row("mean", np.mean(lines, axis=0))
-    return min(line[1] for line in lines) >= 87
+    return min(line[0] for line in lines) >= 87
 
 
 def forest_sets(run):
