@@ -3,6 +3,7 @@
 import io
 import logging
 import re
+import warnings
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -128,7 +129,8 @@ def _spc(name: str, path: Path) -> list[Scan]:
 
 
 def _opus(name: str, path: Path) -> list[Scan]:
-    from brukeropus import read_opus
+    with warnings.catch_warnings(action="ignore"):  # of bad escapes in its docstrings, when first compiled
+        from brukeropus import read_opus
 
     opus = read_opus(str(path))
     keys = {key.removesuffix("_c"): key for key in opus.all_data_keys}  # which marks a compact block
