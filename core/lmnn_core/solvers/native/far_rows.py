@@ -6,6 +6,7 @@ true, and it changes nothing once every group lies on one side of the margin.
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from lmnn_core.solvers.native.interior_point import Packing
 from lmnn_core.solvers.problem import Problem
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 from lmnn_core.utils.monitor import Monitor
+
+_BLOCK_ROWS = 8  # whose distances are found in one product, which reads the table once
 
 
 def find_far_rows(problem: Problem) -> Bools:
@@ -56,7 +59,8 @@ class TripletGroups:
             found += [(true[old] - counted[old], place, old) for old in np.flatnonzero(true)]
         found.sort()
         hidden = self._problem.mu * np.cumsum([loss for loss, _, _ in found])
-        for _, place, old in found[np.count_nonzero(hidden <= negligible) :]:
+        kept = np.count_nonzero(hidden <= max(negligible, tuning.KEPT_HIDDEN * hidden[-1]))
+        for place, old in sorted(each[1:] for each in found[kept:]):
             self._monitor.check()
             slots, others, _ = violated(place)
             moved = self._groups[place, slots, others] == old
@@ -71,12 +75,17 @@ class TripletGroups:
         """Return a function that lists a far row's violated triplets: slots, other rows and violations."""
         triplets, embedded = self._problem.triplets, self._problem.embed(factor)
         margins, squares = triplets.target_distances(embedded) + 1, np.square(embedded).sum(axis=1)
-        theirs, columns = np.where(self._is_far, NO_TARGET, margins.T), embedded.T.copy()
+        theirs = np.where(self._is_far, NO_TARGET, margins.T)
         radii, counts = theirs.max(axis=0), triplets.multiplicity
 
+        @lru_cache(1)
+        def distances_of(block: int) -> Floats:
+            rows = self._rows[block * _BLOCK_ROWS :][:_BLOCK_ROWS]
+            distances: Floats = -2 * embedded[rows] @ embedded.T + squares + squares[rows, None]
+            return distances
+
         def violated(place: int) -> tuple[Ints, Ints, Floats]:
-            row = self._rows[place]
-            distances = squares[row] + squares - 2 * embedded[row] @ columns
+            row, distances = self._rows[place], distances_of(place // _BLOCK_ROWS)[place % _BLOCK_ROWS]
             near = np.flatnonzero(distances < np.maximum(radii, margins[row].max()))
             near = near[triplets.class_ends[near] != triplets.class_ends[row]]
             violations = np.vstack(

@@ -145,6 +145,7 @@ FAR_QUANTILE = 0.1  # a spread leaves out this share at each end, so that codes 
 FAR_SPREADS = 20  # a far cell is this many spreads from its column's median
 MOST_FAR_SHARE = 0.6  # of the rows: the groups must not have to model everything
 MOST_FAR_TRIPLETS = 150_000_000  # far rows × rows × k, at 4 bytes each once they are in a group
+KEPT_HIDDEN = 0.01  # of the loss that the groups hide is left for later, which spares most of the splits
 MOST_GROUPS = 10_000  # each is a row of Newton's equations
 
 # A collapsed metric: the model
