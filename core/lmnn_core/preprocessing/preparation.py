@@ -1,5 +1,6 @@
 """From a table's values to the features that are fitted, by a list of steps."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
@@ -162,7 +163,10 @@ def fit_preparation(
     if components and Standardise not in kinds:
         kinds.append(Centre)
     pretreatments = settings.pretreatments if len(encoding.points) else {}
-    fits = [*(partial(fit_pretreatment, *each) for each in pretreatments.items()), *(k.fit for k in kinds)]
+    fits: list[Callable[[Inputs], Step]] = [
+        partial(fit_pretreatment, *each) for each in pretreatments.items()
+    ]
+    fits += [kind.fit for kind in kinds]
 
     steps: list[Step] = [encoding]
     is_filled, is_numeric = np.isnan(cells)[:, encoding.input_columns], encoding.input_categories < 0

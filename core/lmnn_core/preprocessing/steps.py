@@ -96,9 +96,7 @@ class Encode(Step):
                 fill[index] = counts.argmax()
                 sources += [(index, int(category)) for category in np.flatnonzero(counts)]
         input_columns, input_categories = np.array(sources, dtype=np.int64).reshape(-1, 2).T
-        return cls(
-            fill, input_columns, input_categories, bool(np.isnan(cells).any(axis=0)[input_columns].any())
-        )
+        return cls(fill, input_columns, input_categories, bool(np.isnan(cells)[:, input_columns].any()))
 
     def transform(self, x: Floats) -> Floats:
         """Returns a new array, which the later steps may overwrite."""

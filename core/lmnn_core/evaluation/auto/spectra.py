@@ -1,6 +1,7 @@
 """Chooses the pretreatment of spectra, and the ridge, by cross-validation inside the training rows."""
 
 from collections.abc import Callable, Hashable
+from functools import cache, partial
 from typing import TypeVar
 
 import numpy as np
@@ -21,7 +22,7 @@ from lmnn_core.validation.splits import Fold, k_fold
 
 _Key = TypeVar("_Key", bound=Hashable)
 
-RIDGES = (0.03, 0.3, 0.003)  # the first wins a tie
+_RIDGES = {0.03: 0.003, 0.3: 3.0}  # each with the one beyond it, which is tried if it wins
 _MOST_ROWS, _MOST_ROWS_IF_AUTO = 300, 600  # that the choice is made on
 _FOLDS = 5
 _WINDOWS = (11, 25)
@@ -77,13 +78,16 @@ def with_ridge(dataset: Dataset, settings: FitSettings, monitor: Monitor) -> Fit
         feature_map="linear", rule="smooth", passes=1, balance=False, n_components=None, n_jobs=1
     )
 
+    @cache
     def loss_of(ridge: float) -> float:
         _, learned = fit_pipeline(training, plain.changed(ridge=ridge), monitor.quiet())
         if not learned.folds or learned.out_of_fold is None:
             return 0.0
         return float(learned.folds.truth.brier_losses(learned.out_of_fold).mean())
 
-    return settings.changed(ridge=_best(list(RIDGES), loss_of, settings, "Choosing the ridge", monitor))
+    best = partial(_best, loss_of=loss_of, settings=settings, text="Choosing the ridge", monitor=monitor)
+    first = best(list(_RIDGES))
+    return settings.changed(ridge=best([first, _RIDGES[first]]))
 
 
 def _best(

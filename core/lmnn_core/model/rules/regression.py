@@ -219,11 +219,11 @@ class _Kernel(NamedTuple):
 
 def _kernels(model: Pipeline, folds: OutOfFold[FoldPoints], threads: Threads) -> Iterator[_Kernel]:
     """Yields the best of each kind: the plain kernel follows kinks, and Matérn's smooth trends."""
-    for is_matern, grid in (
+    for is_matern, (widths, noises) in (
         _GRIDS | {True: SPECTRAL_GRID} if model.training.is_of_spectra else _GRIDS
     ).items():
         if not is_matern or len(folds.target) >= _FEWEST_FOR_MATERN:
-            width, noise, error = choose_kernel(folds, *grid, threads, is_matern)
+            width, noise, error = choose_kernel(folds, widths, noises, threads, is_matern)
             yield _Kernel(error, width, noise, is_matern)
 
 
