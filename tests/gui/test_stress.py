@@ -183,7 +183,8 @@ class Monkey:
         legends = workspace.plots.legends
         box = self.random.choice([legends.colour_by, legends.shape_by])
         box.setCurrentIndex(self.random.randrange(box.count()))
-        self.random.choice(workspace.timeline.view_menu.actions()).trigger()
+        bar = workspace.timeline
+        self.random.choice([*bar.overlays.values(), bar.shapes, bar.equal_axes]).trigger()
         if legends.colours.count():
             legends.colours.setCurrentRow(self.random.randrange(legends.colours.count()))
             QTest.keyClick(legends.colours, Qt.Key.Key_Space)

@@ -260,8 +260,8 @@ def test_new_rows_are_judged_drawn_linked_saved_and_labelled(user, tmp_path):
     user.wait_until(lambda: workspace.is_settled)
     assert user.controller.result.metric is metric
     near, far = lines(page.table)
-    assert (near[:2], near[3], far[3]) == (["new 1 (near b)", "b"], "", "Unfamiliar in y")
-    assert {classes(user)[name] for name in re.findall(r"s\d+", near[4])} == {"b"}
+    assert (near[:2], near[4], far[4]) == (["new 1 (near b)", "b"], "", "Unfamiliar in y")
+    assert {classes(user)[name] for name in re.findall(r"s\d+", near[5])} == {"b"}
     QTest.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=spot(plot, plot.new_points[0]))
     assert page.table.records.marked.tolist() == [True, False]
     assert b"1 unfamiliar" in Picture([plot], QSize(800, 600)).record().svg()
@@ -272,7 +272,7 @@ def test_new_rows_are_judged_drawn_linked_saved_and_labelled(user, tmp_path):
     user.window.document.save_to(tmp_path / "work.lmnn")
     user.settle()
     user.open(tmp_path / "work.lmnn")
-    assert (len(user.controller.runs), lines(page.table)[0][3]) == (2, "Unfamiliar in y")
+    assert (len(user.controller.runs), lines(page.table)[0][4]) == (2, "Unfamiliar in y")
     user.click(page.remove)
     user.settle()
     assert (classes(user)["near b"], lines(page.table)) == ("b", [])
