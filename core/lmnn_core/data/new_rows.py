@@ -15,6 +15,7 @@ import pyarrow as pa
 from lmnn_core.data.dataset import GUESS, Dataset, Feature, Pasted, ReadOptions, Role, source_columns
 from lmnn_core.data.encoded_columns import Block, are_readable, encode_new_rows
 from lmnn_core.data.inference.missing_codes import empty_unmistakable
+from lmnn_core.data.parsing.categories import code_among
 from lmnn_core.data.parsing.column import Column, columns_of
 from lmnn_core.data.parsing.interpolation import TrainingAxis, axis_in_names, doubt_heights, training_axis
 from lmnn_core.data.parsing.matching import find_columns, lacking
@@ -113,6 +114,7 @@ def _read(
     axis = axis or (axis_in_names(wanted) if trained.options.no_spectrum else None)
     of_files = replace(options, part=options.part or trained.options.part)
     if axis and (spectra := read_further_spectra(source, axis, trained.label_name, of_files, monitor)):
+        _drop_unlikely_answers(spectra[1], trained)
         return spectra
     if names_pictures(source):
         return read_pictures(source, list(trained.thumbnails or ()), trained.label_name, monitor)
@@ -126,6 +128,15 @@ def _read(
     if is_header_guessed and set(wanted).isdisjoint(table.names) and categories.intersection(table.names):
         return read(replace(options, header_row=0), monitor)  # what passed for a header is a row
     return name, table
+
+
+def _drop_unlikely_answers(table: Table, trained: Dataset) -> None:
+    """Drops the classes that new files' paths gave, where they are only names, as in 'unknown 1'."""
+    if table.declared.get(last := len(table.names) - 1) == Role.CLASS:
+        given = Column(table.names[last], table.columns[last])
+        is_known = code_among(given.texts, trained.class_names)[1] >= 0
+        if not (given.is_numeric if trained.is_numeric else is_known.any()):
+            del table.names[last], table.columns[last], table.declared[last]
 
 
 def values_from_rows(

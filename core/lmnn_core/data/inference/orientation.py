@@ -24,8 +24,9 @@ from lmnn_core.data.inference.id_links import (
     key_columns,
     keys_among,
 )
-from lmnn_core.data.inference.spectra import has_spectra_down
+from lmnn_core.data.inference.spectra import has_spectra_down, with_one_axis
 from lmnn_core.data.limits import check_size
+from lmnn_core.data.parsing.axis import intensity_in
 from lmnn_core.data.parsing.categories import tidy
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.parsing.numbers import BELOW_LIMIT, NO_NUMBER, decimal_evidence, is_limit, is_number
@@ -59,6 +60,7 @@ def oriented(name: str, table: Table, options: ReadOptions, labels: Sequence[Tab
     """The table with a row for each sample. `labels` are the possible readings of a file of labels."""
     if options.transpose is False or table.is_transposed:
         return table
+    table = with_one_axis(name, table)
     is_settled = table.is_sparse or table.declares_class
     if not options.transpose and (is_settled or (options.label and locate([options.label], table.names)[0])):
         return table
@@ -317,10 +319,16 @@ def _heading_columns(
 ) -> tuple[list[str], list[list[str]]]:
     """The titles and cells of the columns that the rows above the data become."""
     above = [row for row in heading if sum(bool(row[index]) for index in samples) >= min(2, len(samples))]
+    above = [row for row in above if not _only_names_intensity([row[index] for index in samples])]
     titles = [
         "" if naming is None else next(filter(None, [row[naming], *row[:leading]]), "") for row in above
     ]
     return titles, [_spanned([row[index] for index in samples], is_alone=len(above) == 1) for row in above]
+
+
+def _only_names_intensity(cells: Row) -> bool:
+    """Whether a row says the same of each spectrum, such as 'Abs', and so is neither a name nor a class."""
+    return len(set(cells)) == 1 < len(cells) and bool(intensity_in(cells[0]))
 
 
 def _as_written(columns: Sequence[Cells], decimal: str | None) -> list[Cells]:

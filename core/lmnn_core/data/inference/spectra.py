@@ -13,6 +13,7 @@ from lmnn_core.data.parsing.axis import (
     Axis,
     intensity_in,
     intensity_unit,
+    is_another_axis,
     numbered_names,
     only_counts,
     unit_in,
@@ -23,6 +24,7 @@ from lmnn_core.data.parsing.numbers import read_numbers
 from lmnn_core.data.spectrum import WAVENUMBERS, Spectrum
 from lmnn_core.data.table import Findings, Table, reread
 from lmnn_core.utils.arrays import Floats
+from lmnn_core.utils.errors import InputError
 
 _SAMPLED_ROWS, _SAMPLED_SPECTRA = 200, 30
 _FEWEST_WITH_UNIT, _FEWEST_ON_AXIS, _FEWEST_COUNTED = 12, 24, 64
@@ -107,6 +109,41 @@ def has_spectra_down(table: Table) -> bool:
     if not values.size or np.isnan(values).mean() > 0.5:
         return False
     return find_spectrum([np.format_float_positional(x) for x in axis], values, corner) is not None
+
+
+def with_one_axis(name: str, table: Table) -> Table:
+    """Keeps only the first axis of a table that repeats it before each spectrum, as Cary's exports do."""
+    count = len(table.columns)
+    if count < 4 or count % 2 or table.declares_class or len(table.row_numbers) > MAX_COLUMNS:
+        return table
+    first, axes = read_numbers(table.columns[0], ".", False).values, []
+    for cells in table.columns[2::2]:
+        axes.append(read_numbers(cells, ".", False).values)
+        if not is_another_axis(axes[-1], first):
+            return table
+    kept = [0, *range(1, count, 2)]
+    heading = [[row[place] for place in kept] for row in table.rows_above]
+    for row, whole in zip(heading, table.rows_above, strict=True):
+        if not any(row[1:]):  # each name stands above its spectrum's axis
+            row[:] = ["", *whole[::2]]
+    single = replace(
+        table,
+        names=[table.names[place] for place in kept],
+        columns=[table.columns[place] for place in kept],
+        declared={},
+        heading=heading,
+        column_numbers=(np.arange(1, count + 1) if table.column_numbers is None else table.column_numbers)[
+            kept
+        ],
+    )
+    if not has_spectra_down(single):
+        return table
+    if np.nanmax(np.abs(np.array(axes) - first)) > np.nanmin(np.abs(np.diff(first))) / 2:
+        raise InputError(
+            f"Each spectrum in {name} has an axis of its own, and those differ. "
+            "Save each in a file of its own, and open their folder."
+        )
+    return single
 
 
 def find_spectrum(titles: Sequence[str], values: Floats, corner: str = "") -> Spectrum | None:

@@ -20,7 +20,7 @@ _UNITS = {
 }
 _INTENSITIES = {
     "absorbance": r"abs(orbance|orption)?|^a$|log\W*1\W*[rt]|optical density",
-    "transmittance": r"trans(mittance|mission)?|^%? ?t\W*$",
+    "transmittance": r"trans(mittance|mission|\W*$)|^%? ?t\W*$",
     "reflectance": r"refl(ectance|ection)?|^%? ?r\W*$",
     "Kubelka–Munk": r"kubelka",
     "counts": r"counts?|cps",
@@ -43,6 +43,18 @@ class Axis(NamedTuple):
 def only_counts(points: Floats) -> bool:
     """Whether rising numbers are 1, 2, 3 and so on, which say nothing of where a column lies."""
     return bool(0 <= points[0] <= 3 and np.median(np.diff(points)) == 1)
+
+
+def is_another_axis(values: Floats, axis: Floats) -> bool:
+    """Whether a column is no intensity, but follows from the axis: shifted, or as wavenumbers from nm."""
+    is_known = ~np.isnan(values + axis)
+    values, axis = values[is_known], axis[is_known]
+    steps = np.diff(values)
+    if len(values) < _FEWEST_POINTS or not ((steps > 0).all() or (steps < 0).all()) or not np.ptp(axis):
+        return False
+    forms = (axis, 1 / axis) if axis.all() else (axis,)
+    misses = (np.abs(np.polynomial.Polynomial.fit(form, values, 1)(form) - values).max() for form in forms)
+    return bool(min(misses) < np.abs(steps).min() / 2)
 
 
 def unit_in(text: str) -> str:

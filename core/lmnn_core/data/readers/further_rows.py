@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from lmnn_core.data.dataset import Pasted, ReadOptions
 from lmnn_core.data.inference.long_layout import widened
 from lmnn_core.data.inference.orientation import transposed
-from lmnn_core.data.inference.spectra import has_spectra_down
+from lmnn_core.data.inference.spectra import has_spectra_down, with_one_axis
 from lmnn_core.data.parsing.axis import axis_of
 from lmnn_core.data.parsing.interpolation import TrainingAxis
 from lmnn_core.data.parsing.lists import as_texts
@@ -132,6 +132,7 @@ def read_further_table(
     is_long = None not in locate(options.long, table.names) or all(map(str.isdecimal, options.long))
     if options.long and is_long and count_found(table.names) < len(wanted):
         return name, widened(name, table, options)
+    table = table if options.transpose is False else with_one_axis(name, table)
     if options.transpose is not None:
         return name, transposed(name, table) if options.transpose and not table.is_transposed else table
     found = count_found(table.names)

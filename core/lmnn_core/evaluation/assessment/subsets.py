@@ -89,12 +89,21 @@ def _eliminate(
             values=known.values[:, features],
             spectrum=known.spectrum and known.spectrum.among(features),
         )
-        model = fit_roughly(table, settings, monitor)
+        model = fit_roughly(table, _within_points(settings, table), monitor)
         yield names, features, model
         if size > 1 and size in (len(columns), *_SIZES):
             places = [np.searchsorted(features, columns[name]) for name in names]
             worths = _worth(model, table, places, random, monitor)
             ranked = [names[place] for place in np.argsort(-worths, kind="stable")]
+
+
+def _within_points(settings: FitSettings, table: Dataset) -> FitSettings:
+    """Narrows a filter's window to the points of the bands that are left."""
+    if not (steps := settings.preparation.pretreatments) or (spectrum := treatable(table.spectrum)) is None:
+        return settings
+    widest = (len(spectrum.columns) - 1) | 1  # odd
+    words = (f"{name}:{min(window, widest)}" if window else name for name, window in steps.items())
+    return settings.changed(pretreat=",".join(words))
 
 
 def _worth(

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from data_tables import classes_of
+from lmnn_core.data.new_rows import read_new_rows
 from lmnn_core.data.readers.spectra.files import read_scans
 from lmnn_core.data.readers.spectra.text import scans_in_text
 from lmnn_core.utils.errors import InputError
@@ -80,6 +81,44 @@ def test_text_is_read_as_it_was_written(y, first, step, marks, form):
 def test_a_point_without_a_number_is_a_gap(scans, cell, place):
     [scan] = scans(as_text(AXIS, Y).replace(f",{Y[place]}\n", f",{cell}\n"))
     np.testing.assert_array_equal(scan.y, np.where(np.arange(100) == place, np.nan, Y))
+
+
+def columns_text(*columns, head=""):
+    return head + "".join(",".join(map(str, line)) + "\n" for line in np.column_stack(columns).tolist())
+
+
+def test_a_further_axis_is_no_spectrum(scans):
+    [scan] = scans(columns_text(AXIS, (1e7 / AXIS).round(2), Y))
+    np.testing.assert_array_equal([scan.x, scan.y], [AXIS, Y])
+    is_measured = np.where(np.arange(100) < 90, 1, np.nan)
+    first, second = scans(columns_text(AXIS, Y, (AXIS + 20) * is_measured, 2 * Y * is_measured))
+    np.testing.assert_array_equal([first.x, first.y], [AXIS, Y])
+    np.testing.assert_array_equal([second.x, second.y], [AXIS[:90] + 20, 2 * Y[:90]])
+
+
+@pytest.mark.parametrize(("title", "kind"), [("trans-2", ""), ("Trans. (%)", "transmittance")])
+def test_an_isomer_is_no_transmittance(scans, title, kind):
+    assert scans(as_text(AXIS, Y, f"cm-1,{title}\n"))[0].intensity == kind
+
+
+@pytest.mark.parametrize("heads", [["{},", "Wavelength (nm),Abs"], ["nm,{}"]])
+def test_a_table_may_repeat_its_axis_before_each_spectrum(read, write, heads):
+    kinds = ["flax", "silk"] * 4
+    rows = [spectrum(kind, seed) for seed, kind in enumerate(kinds)]
+    names = [f"{kind}_{place // 2 + 1}" for place, kind in enumerate(kinds)]
+    head = "".join(",".join(map(form.format, names)) + "\n" for form in heads)
+
+    def text(shift):
+        return columns_text(*(c for i, y in enumerate(rows) for c in (AXIS + shift * i, y)), head=head)
+
+    dataset = read(text(0.01)).dataset
+    np.testing.assert_array_equal(dataset.values, rows)
+    assert (classes_of(dataset), dataset.spectrum.unit) == (kinds, "nm")
+    labels = write("id,kind\n" + "".join(f"{name},{name[0]}\n" for name in names), "labels.csv")
+    np.testing.assert_array_equal(read(text(0.01), labels_source=labels).dataset.values, rows)
+    np.testing.assert_array_equal(read_new_rows(write(text(0)), dataset).values, rows)
+    with pytest.raises(InputError, match="axis of its own"):
+        read(text(5))
 
 
 def test_compressed_jcamp_with_long_runs(scans):

@@ -151,3 +151,21 @@ def test_test_rows_come_from_a_folder(tmp_path):
     apart = load_dataset(tmp_path / "train", ReadOptions(test_source=str(tmp_path / "test")))
     np.testing.assert_array_equal(apart.values[apart.is_test], values[:6])
     assert classes_of(apart)[12:] == classes_of(whole)[:6]
+
+
+def test_new_files_whose_names_are_no_known_class_get_none(tmp_path):
+    fill_folder(tmp_path / "known")
+    fill_folder(tmp_path / "new", "lot{kind} {number}.csv")
+    trained = load_dataset(tmp_path / "known")
+    assert list(read_new_rows(tmp_path / "known", trained).cells) == ["file", "class"]
+    assert list(read_new_rows(tmp_path / "new", trained).cells) == ["file"]
+    assert list(read_new_rows(tmp_path / "known", trained.with_numbers(np.arange(12.0))).cells) == ["file"]
+
+
+def test_further_columns_without_titles_are_doubted_and_one_can_be_chosen(tmp_path):
+    def with_errors(x, y):
+        return "".join(f"{place},{value},{value / 2}\n" for place, value in zip(x, y, strict=True))
+
+    values = fill_folder(tmp_path, write=with_errors)
+    assert "several_spectra" in [each.code for each in read_source(tmp_path).doubts]
+    np.testing.assert_array_equal(load_dataset(tmp_path, ReadOptions(part="column 2")).values, values)

@@ -127,7 +127,9 @@ def test_a_spectrum_is_ranked_by_its_bands():
 
 
 def test_subsets_of_a_spectrum_are_of_the_bands_in_its_range():
-    subsets = try_subsets(sample("spectra"), SOFT.changed(rule="knn", pretreat="snv", range="1490:1590"))
+    subsets = try_subsets(
+        sample("spectra"), SOFT.changed(rule="knn", pretreat="snv,d1:21", range="1490:1590")
+    )
     assert subsets[-1].columns == ("1450–1495 nm", "1500–1545 nm", "1550–1595 nm")
     assert [len(each.columns) for each in subsets] == [1, 2, 3]
 

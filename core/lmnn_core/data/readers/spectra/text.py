@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lmnn_core.data.parsing.axis import intensity_in, unit_in
+from lmnn_core.data.parsing.axis import intensity_in, is_another_axis, unit_in
 from lmnn_core.data.parsing.numbers import decimal_evidence, read_as_written
 from lmnn_core.data.readers.spectra.scan import FEWEST_POINTS, Scan, checked_scan
-from lmnn_core.data.table import Cells
+from lmnn_core.data.table import Cells, numbered
 from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.errors import InputError
 
@@ -41,13 +41,19 @@ def scans_in_text(name: str, text: str, decimal: str | None) -> list[Scan]:
     unit, intensity = _labelled_units(above)
     titles = _titles(above, separator, max(numbers) + 1)
     unit = unit or next(filter(None, map(_unit_of_title, titles[first])), "")
-    scans = []
+    scans = list[Scan]()
     for index in others:
-        if not np.array_equal(values := numbers[index][kept], axis):  # some repeat it for each spectrum
+        values = numbers[index][kept]
+        if others[1:] and is_another_axis(values, axis):
+            # Before any spectrum it is the same axis in another unit, and after one the next spectrum's own.
+            axis = values if scans else axis
+        elif not np.array_equal(values, axis):
             kind = intensity or next(filter(None, map(intensity_in, titles[index])), "")
-            scans.append(checked_scan(name, axis, values, unit, kind, next(iter(titles[index]), "")))
+            title = next(iter(titles[index]), "") or numbered(index)
+            points = ~np.isnan(axis) if scans else slice(None)  # a later spectrum may end sooner
+            scans.append(checked_scan(name, axis[points], values[points], unit, kind, title))
     if not scans:
-        raise InputError(f"{name} is no spectrum: its columns are the same.")
+        raise InputError(f"{name} is no spectrum: its columns only repeat the axis.")
     return scans
 
 
