@@ -8,7 +8,7 @@ def percent(fraction: float) -> str:
     """Never rounds a few rows down to none."""
     if 0 < fraction < 0.001:
         return f"{100 * fraction:.1g}%" if fraction >= 1e-5 else "under 0.001%"
-    return f"{fraction:z.1%}"
+    return f"{round(fraction, 12):z.1%}"  # so that one share reads the same however it was summed
 
 
 def percent_at_most(fraction: float) -> str:

@@ -10,7 +10,7 @@ from lmnn_core.analysis.errors import outside_intervals
 from lmnn_core.analysis.held_out import place_held_out
 from lmnn_core.analysis.metric_view import Curve
 from lmnn_core.analysis.outcome_view import NumberView, OutcomeView, outcome_view
-from lmnn_core.analysis.palette import RAMP_ON_LIGHT, on_ramp
+from lmnn_core.analysis.palette import ON_LIGHT, RAMP_ON_LIGHT, on_ramp
 from lmnn_core.analysis.projection import Layout, View, project
 from lmnn_core.analysis.timeline import TIMES, Timeline
 from lmnn_core.data.dataset import Dataset
@@ -183,10 +183,18 @@ def roc_curves(dataset: Dataset, classes: list[ClassScores]) -> Chart:
     if len(classes) > _MOST_ROC_CURVES:
         title += f" of the {_MOST_ROC_CURVES} hardest classes"
     chart = Chart(title, _percent_axis("Other rows taken for the class", 1), _percent_axis("Sensitivity", 1))
-    for each in sorted(classes, key=lambda each: each.auc)[:_MOST_ROC_CURVES]:
-        colour, _ = class_marker(dataset.colour_indices[each.label])
+    drawn = sorted(classes, key=lambda each: each.auc)[:_MOST_ROC_CURVES]
+    for each, colour in zip(drawn, _line_colours(dataset, [each.label for each in drawn]), strict=True):
         chart.add_line(dataset.class_names[each.label], each.roc[0], each.roc[1], colour)
     return chart
+
+
+def _line_colours(dataset: Dataset, labels: Sequence[int]) -> Sequence[str]:
+    """Gives the colours of up to ten classes or ranges. Lines have no shapes, so none may be repeated."""
+    if dataset.is_numeric:
+        return [on_ramp(RAMP_ON_LIGHT, share) for share in np.linspace(0, 1, len(labels))]
+    own = [class_marker(dataset.colour_indices[label]).colour for label in labels]
+    return own if len(set(own)) == len(own) else ON_LIGHT[: len(own)]
 
 
 def threshold_curve(dataset: Dataset, scores: ClassScores) -> Chart:
@@ -220,10 +228,8 @@ def mean_spectra(run: FitResult) -> list[Chart]:
     dataset, spectrum, preparation = run.data.dataset, run.data.dataset.spectrum, run.data.preparation
     assert spectrum is not None
     values, labels = dataset.values[run.data.train], dataset.labels[run.data.train]
-    sizes, markers = np.bincount(labels), outcome_markers(dataset)
-    drawn = np.sort([each for each in np.argsort(-sizes)[:_MOST_MEANS] if sizes[each] >= _FEWEST_IN_MEAN])
-    if dataset.is_numeric:
-        markers = [Marker(on_ramp(RAMP_ON_LIGHT, share)) for share in np.linspace(0, 1, len(sizes))]
+    sizes = np.bincount(labels)
+    drawn = sorted(int(each) for each in np.argsort(-sizes)[:_MOST_MEANS] if sizes[each] >= _FEWEST_IN_MEAN)
     ways = {"Mean spectra": (values, np.arange(values.shape[1]), spectrum.intensity or "intensity")}
     if run.settings.preparation.pretreatments and len(drawn) > 1:
         ways[_DIFFERENCES] = preparation.inputs(values), preparation.input_columns, "difference"
@@ -239,9 +245,9 @@ def mean_spectra(run: FitResult) -> list[Chart]:
             means -= means.mean(axis=0)
         y = _axis_around(quantity.capitalize(), means.compressed())
         charts.append(Chart(title, _spectrum_axis(spectrum), y))
-        for label, mean in zip(drawn.tolist(), means, strict=True):
+        for label, mean, colour in zip(drawn, means, _line_colours(dataset, drawn), strict=True):
             name, is_known = dataset.class_names[label], ~np.ma.getmaskarray(mean)
-            charts[-1].add_line(name, axis[is_known], mean.data[is_known], markers[label].colour, 1.2)
+            charts[-1].add_line(name, axis[is_known], mean.data[is_known], colour, 1.2)
     return charts
 
 
