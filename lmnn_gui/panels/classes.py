@@ -45,9 +45,8 @@ class ThresholdBar(QWidget):
             ["Name the likeliest class", "", ""],
         )
         self.way.setSizeAdjustPolicy(self.way.SizeAdjustPolicy.AdjustToContents)
-        self.percent = QDoubleSpinBox(
-            suffix="%", decimals=1, minimum=0.1, maximum=100, keyboardTracking=False
-        )
+        self.percent = QDoubleSpinBox(suffix="%", decimals=1, minimum=0.1, maximum=100)
+        self.percent.setKeyboardTracking(False)
         self.percent.setAccessibleName("Sensitivity or probability")
         self.percent.setToolTip(theme.tooltip("New rows, the saved run and the next fits keep this."))
         self._soon = QTimer(self, singleShot=True, interval=_REST_MS)

@@ -32,8 +32,10 @@ _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn")
 _MOST_NAMED = 10
 _CITED_STEPS = {"smooth": "filter", "d1": "filter", "d2": "filter", "snv": "snv", "detrend": "snv"}
 # The notices that tell of rows, columns or cells that the reading left out.
-_EXCLUSIONS = ("duplicates_dropped", "rows_skipped", "columns_left_out", "missing_code_used")
-_EXCLUSIONS += ("unreadable_spectra", "unreadable_pictures")
+_EXCLUSIONS = (
+    *("duplicates_dropped", "rows_skipped", "columns_left_out", "missing_code_used"),
+    *("unreadable_spectra", "unreadable_pictures"),
+)
 _SMOOTHER = "kernel ridge regression"
 _RULES = {
     "knn": "the {vote} of the {k} nearest training rows",
