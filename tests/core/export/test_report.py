@@ -68,7 +68,7 @@ def test_right_to_left_words_are_joined_and_turned_and_a_letter_without_a_font_i
 
 
 def test_a_name_longer_than_a_page_is_wrapped_whole():
-    assert text_of(BytesIO(as_pdf(everywhere("§" * 3000)))).count("§") == 22 * 3000
+    assert text_of(BytesIO(as_pdf(everywhere("‱" * 1200)))).count("‱") == 22 * 1200
 
 
 @pytest.fixture(scope="module")

@@ -71,20 +71,13 @@ def test_all_follows_a_drag_along_the_curve_and_the_saved_run_keeps_it(user, pan
     panel.table.selectRow(1)
     user.wait_until(lambda: user.controller.result.settings.sensitivity == "well=1")
     user.settle()
+    choose(user, panel, 2)
+    assert user.controller.result.settings.threshold == "well=0.5"
     choose(user, panel, 0)
     assert list(user.controller.result.held_out.predictions) == list(fitted.held_out.predictions)
 
 
-def test_the_next_fit_keeps_a_threshold_until_its_class_has_gone(user, panel):
-    choose(user, panel, 2)
-    assert user.fit().model.threshold.probability == 0.5
-    user.window.scene.edit_wanted.emit(Edit("rename", renamings=(Renaming(ILL, "ill"),)))
-    user.settle()
-    assert user.fit().model.threshold is None
-    assert not user.problem
-
-
-def test_work_under_way_outlasts_a_moved_threshold(user, panel, monkeypatch):
+def test_a_moved_threshold_ends_no_work_and_lasts_as_long_as_its_class(user, panel, monkeypatch):
     scene, may_go_on, try_subsets = user.window.scene, threading.Event(), assessing.try_subsets
     monkeypatch.setattr(assessing, "try_subsets", lambda *all: may_go_on.wait(60) and try_subsets(*all))
     scene.assessing.start(with_subsets=True)
@@ -106,3 +99,9 @@ def test_work_under_way_outlasts_a_moved_threshold(user, panel, monkeypatch):
     assert run.model.threshold.probability == 0.2 == run.assessment.threshold.probability
     assert f"none of {len(run.permutation_test.errors)} shuffles" in scene.verdict.text
     assert isinstance(user.window.workspace.figures()["Permutation test"], PermutationPlot)
+
+    assert user.fit().model.threshold.probability == 0.2
+    scene.edit_wanted.emit(Edit("rename", renamings=(Renaming(ILL, "ill"),)))
+    user.settle()
+    assert not user.controller.settings.has_threshold
+    assert not user.problem
