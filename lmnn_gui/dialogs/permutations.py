@@ -4,9 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QInputDialog, QWidget
 
-from lmnn_core.evaluation.permutation import MOST_PERMUTATIONS, USUAL_PERMUTATIONS
-
-_FEWEST = 19  # with which p can reach 0.05
+from lmnn_core.evaluation.permutation import FEWEST_TELLING, MOST_PERMUTATIONS, USUAL_PERMUTATIONS
 
 
 def ask_for_permutations(parent: QWidget, then: Callable[[int], object]) -> None:
@@ -16,7 +14,7 @@ def ask_for_permutations(parent: QWidget, then: Callable[[int], object]) -> None
         "Could luck alone do as well? Each shuffle of the labels is cross-validated afresh.\n"
         "Stop keeps those that are finished. With 199, p can be as low as 0.005.\n\nShuffles:"
     )
-    dialog.setIntRange(_FEWEST, MOST_PERMUTATIONS)
+    dialog.setIntRange(FEWEST_TELLING, MOST_PERMUTATIONS)
     dialog.setIntStep(100)
     dialog.setIntValue(USUAL_PERMUTATIONS)
     dialog.setOkButtonText("Start")

@@ -19,6 +19,7 @@ from lmnn_core.validation.cross_validation import Failure, FoldResult, cross_val
 from lmnn_core.validation.splits import Fold, folds_of, usable_rows
 
 USUAL_PERMUTATIONS, MOST_PERMUTATIONS = 199, 99_999
+FEWEST_TELLING = 19  # with which p can reach 0.05
 _MOST_BARS = 30
 _TIE = 1e-9  # of an error, by which sums in another order may differ
 
@@ -55,7 +56,8 @@ class PermutationTest:
         return (
             f"Permutation test{' of the AUC' if self.is_of_areas else ''}: {self.p_text}; "
             f"{self.as_good or 'none'} of "
-            f"{counted(len(self.errors), 'shuffle')} did as well."
+            f"{counted(len(self.errors), 'shuffle')} did as well"
+            f"{', too few to prove anything' if len(self.errors) < FEWEST_TELLING else ''}."
         )
 
     def histogram(self) -> tuple[Floats, Floats]:
