@@ -25,7 +25,9 @@ UNUSED_IN_PYTHON = """
 """
 # Qt brings an older C++ runtime (*140*). Loaded first, it could crash libraries built for a later one.
 UNUSED_IN_LIBRARIES = """
-    bin .lock *.dist-info/direct_url.json *.dist-info/uv_*.json **/tests **/*.lib **/*.pyx **/*.pxd
+    bin .lock *.dist-info/direct_url.json *.dist-info/uv_*.json **/*.lib **/*.pyx **/*.pxd
+    cvxpy/tests h5py/tests numba/**/tests numpy/**/tests pandas/tests pyarrow/tests scipy/**/tests
+    sklearn/**/tests xarray/tests
     pyarrow/include pyarrow/src pyarrow/*flight* pyarrow/*substrait* pyqtgraph/examples
     PySide6/*.exe PySide6/*.pyi PySide6/*[Qq]ml* PySide6/*Quick* PySide6/*Labs* PySide6/*Designer*
     PySide6/*UiTools* PySide6/*Help* PySide6/*Sql* PySide6/*DBus* PySide6/opengl32sw.dll PySide6/glue
