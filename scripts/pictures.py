@@ -111,7 +111,7 @@ def picture_wine(folder: Path) -> None:
     studio.fit()
     studio.take("fitted")
     studio.assess()
-    for page in ("Impostors", "Metric", "Classes"):
+    for page in ("Impostors", "Metric"):
         studio.take(page.lower(), page, workspace.tabs)
     studio.window.compare_methods()
     studio.take("compare", "Methods", workspace.tabs)
@@ -152,6 +152,16 @@ def picture_new_rows(folder: Path) -> None:
     studio.window.close_without_asking()
 
 
+def picture_threshold(folder: Path) -> None:
+    studio = Studio(folder)
+    studio.open("breast_cancer")
+    studio.fit()
+    studio.assess()
+    studio.window.controller.set_threshold(None, "malignant=0.98")
+    studio.take("classes", "Classes", studio.workspace.tabs)
+    studio.window.close_without_asking()
+
+
 def picture_number_and_spectra(folder: Path) -> None:
     for sample, name, page in (("diabetes", "predictions", "Predictions"), ("spectra", "spectra", "Spectra")):
         studio = Studio(folder)
@@ -169,6 +179,7 @@ def picture_digits(folder: Path) -> None:
     studio.window.controller.edit(test_share=0.3)
     studio.fit()
     studio.select_example()
+    studio.workspace.scene.explain_row()
     studio.workspace.set_time(0.3)
     studio.take("digits", "Confusion")
     studio.window.close_without_asking()

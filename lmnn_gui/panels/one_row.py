@@ -169,7 +169,8 @@ class OneRowPanel(Panel):
         self.explain.setVisible(is_waiting)
         self.reasons.setVisible(scene.result is not None and not (is_one_column or is_waiting))
         self.finding.set_text(row_words.finding(answer, view) if answer else "")
-        self.finding.set_count(min(1 + len(self.finding.text) // (_ONE_LINE + 4), 3))
+        needed = self.finding.fontMetrics().horizontalAdvance(self.finding.text)
+        self.finding.set_count(min(1 + needed // max(self.width() - 2 * PADDING, 1), 3))
         self.finding.setVisible(scene.result is not None and not is_waiting)
         self._fit_lists()
         if answer is None:
