@@ -84,7 +84,7 @@ class CollapsedSolver:
 
     def _move_to(self, metric: Floats) -> None:
         """Measure the ordinary rows' loss and gradient there, on the sample."""
-        self._metric, self._factor = metric, np.linalg.cholesky(metric).T
+        self._metric, self._factor = metric, np.asarray(np.linalg.cholesky(metric).T, np.float64)
         sampled = self._loss.evaluate(self._factor, self._sample, self._smoothing)
         linear = (1 - self._stride) * np.eye(len(metric)) + self._correction  # the pull counts only once
         self._gradient = self._stride * sampled.gradient + linear

@@ -25,7 +25,7 @@ def find_far_rows(problem: Problem) -> Bools:
         problem.original, [tuning.FAR_QUANTILE, 0.5, 1 - tuning.FAR_QUANTILE], axis=0
     )
     is_far: Bools = (np.abs(problem.original - middle) > tuning.FAR_SPREADS * (high - low))[:, high > low]
-    return is_far.any(axis=1)
+    return np.asarray(is_far.any(axis=1))
 
 
 class TripletGroups:
@@ -56,7 +56,7 @@ class TripletGroups:
             self._monitor.check()
             slots, others, violations = violated(place)
             true = np.bincount(self._groups[place, slots, others], violations)
-            found += [(true[old] - counted[old], place, old) for old in np.flatnonzero(true)]
+            found += [(true[old] - counted[old], place, old) for old in np.flatnonzero(true).tolist()]
         found.sort()
         hidden = self._problem.mu * np.cumsum([loss for loss, _, _ in found])
         kept = np.count_nonzero(hidden <= max(negligible, tuning.KEPT_HIDDEN * hidden[-1]))
@@ -105,7 +105,7 @@ class TripletGroups:
             return
         self._groups[place, slots, others] = len(self._sizes)
 
-        def scatter(firsts: Ints, seconds: Ints, weights: Floats) -> Floats:
+        def scatter(firsts: Ints, seconds: Ints, weights: Floats | Ints) -> Floats:
             differences = points[firsts] - points[seconds]
             return self._packing.pack(differences.T * weights @ differences)
 
