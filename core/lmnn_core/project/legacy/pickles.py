@@ -68,7 +68,7 @@ def upgrade_estimator(state: dict[str, Any]) -> dict[str, Any]:
 def _run_of(old: StandIn) -> FitResult:
     was, settings, last = old.data, old.settings, old.passes[-1]
     steps = [
-        kind(*(each[field.name] for field in fields(kind)))
+        kind(**{field.name: each[field.name] for field in fields(kind) if field.name in each})
         for each in steps_of(vars(was.preparation), settings.preparation.scale)
         for kind in [cast(Any, STEPS[each["kind"]])]
     ]
