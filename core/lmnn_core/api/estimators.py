@@ -91,7 +91,7 @@ class _Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         raise NotImplementedError
 
     def _distance(self, u: Any, v: Any, squared: bool = False) -> float:
-        rows = [np.atleast_1d(np.asarray(each, self._cell_type).squeeze()) for each in (u, v)]
+        rows: list[Any] = [np.atleast_1d(np.asarray(each, self._cell_type).squeeze()) for each in (u, v)]
         if any(row.shape != (self.n_features_in_,) for row in rows):
             raise InputError(f"u and v must each be one row of {self.n_features_in_} numbers.")
         square = float(np.sum(np.subtract(*self._embed(self._values(np.array(rows)))) ** 2))

@@ -130,7 +130,7 @@ class _Newton:
             model.linear + model.hessian @ packing.pack(point.metric) + point.multipliers @ model.slopes
         )
         self.residual = gradient - packing.pack(point.gradient)
-        self._inverse: Floats = np.linalg.inv(point.metric)
+        self._inverse = np.asarray(np.linalg.inv(point.metric), np.float64)
         self._stiffness = 1 / (point.excess / point.unused + point.slack / point.multipliers)
         scaled = model.slopes * np.sqrt(self._stiffness)[:, None]
         matrix = model.hessian + scaled.T @ scaled + packing.kronecker(self._inverse, point.gradient)
