@@ -114,7 +114,7 @@ class ComparePanel(Panel):
 
 def _names(comparison: Comparison, run: FitResult | None, vote: str) -> list[str]:
     """Name each method. The user's own fit says so, and so do the plain votes that could pass for it."""
-    own = comparison.outcome_of(run.searched or run.settings) if run else None
+    own = comparison.outcome_of(run.asked_settings) if run else None
     endings = dict.fromkeys((BASELINE, "lmnn"), f", plain {vote}")
     return [
         "LMNN, your fit" if each is own else table_text.method_text(each) + endings.get(each.method, "")

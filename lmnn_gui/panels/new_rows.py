@@ -131,7 +131,7 @@ class NewRowsPanel(Panel):
                 sureness.append(Column("Plausible", codes, sets.__getitem__, tip, is_text=True))
         else:
             sureness = [] if details.intervals is None else [interval_column(view, details.intervals)]
-        tip = f"The likeliest {view.words.noun}."
+        tip = "By the run's threshold." if details.threshold else f"The likeliest {view.words.noun}."
         return [
             outcome_column(own, self.scene.style, view.words.predicted, details.predictions, tip),
             *sureness,

@@ -168,7 +168,7 @@ class OneRowPanel(Panel):
         )
         self.explain.setVisible(is_waiting)
         self.reasons.setVisible(scene.result is not None and not (is_one_column or is_waiting))
-        self.finding.set_text(row_words.finding(answer, view) if answer else "")
+        self.finding.set_text(row_words.finding(answer.prediction, answer.expected, view) if answer else "")
         needed = self.finding.fontMetrics().horizontalAdvance(self.finding.text)
         self.finding.set_count(min(1 + needed // max(self.width() - 2 * PADDING, 1), 3))
         self.finding.setVisible(scene.result is not None and not is_waiting)

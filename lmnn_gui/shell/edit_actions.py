@@ -9,11 +9,14 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from lmnn_core.data.dataset import Pasted
+from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_gui import theme
 from lmnn_gui.dialogs.class_edits import ClassesDialog, LabelDialog, ValueDialog
 from lmnn_gui.dialogs.file_choice import choose_folder, choose_new_rows
+from lmnn_gui.files.drops import as_source, local_paths
 from lmnn_gui.panels.doubts import DoubtsPanel
+from lmnn_gui.panels.edits import EditsPanel
 from lmnn_gui.plots.scatter import Scatter
 from lmnn_gui.shell.workspace import Workspace
 from lmnn_gui.state.analyses import Part
@@ -28,10 +31,9 @@ from lmnn_gui.state.editing import (
 )
 from lmnn_gui.widgets.basic import Banner
 from lmnn_gui.widgets.buttons import add_action
-from lmnn_gui.widgets.table import TableView
+from lmnn_gui.widgets.row_table import RowTable
 
 _Key = QKeySequence.StandardKey
-_ROW_TABLES = ("Rows", "Doubtful labels", "Doubtful values", "New rows", "Rows that changed class")
 
 
 class EditActions(QObject):
@@ -51,8 +53,8 @@ class EditActions(QObject):
         self.restore = add_action(menu, "Re&store", partial(restore_selected, scene), tip)
         for plot in workspace.findChildren(Scatter):
             plot.menu_wanted.connect(menu.popup)
-        for table in workspace.findChildren(TableView):
-            if table.accessibleName() in _ROW_TABLES:
+        for table in workspace.findChildren(RowTable):
+            if not isinstance(table.parent(), EditsPanel):  # whose left-out rows can't be selected
                 table.addActions(menu.actions())
         workspace.gallery.tiles.addActions(menu.actions())
         for doubts in workspace.findChildren(DoubtsPanel):
@@ -130,8 +132,13 @@ class EditActions(QObject):
 
     def _paste_rows(self) -> None:
         content = QGuiApplication.clipboard().mimeData()
-        paths = [url.toLocalFile() for url in content.urls() if url.isLocalFile()] if content else []
-        self._editing.add_rows(paths[0] if len(paths) == 1 else Pasted(content.text() if content else ""))
+        if paths := local_paths(content):
+            try:
+                self._editing.add_rows(*as_source(paths))
+            except InputError as error:
+                self._offer(paths[0], str(error), ())
+        else:
+            self._editing.add_rows(Pasted(content.text() if content else ""))
 
     def _tell_of_rows(self, source: str | Pasted, notices: tuple[Notice, ...]) -> None:
         self._scene.set_tab(self._new_rows.accessibleName())

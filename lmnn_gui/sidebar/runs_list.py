@@ -30,7 +30,7 @@ from lmnn_core.utils.wording import counted, listed, quoted
 from lmnn_gui import theme
 from lmnn_gui.state.descriptions import error_text
 from lmnn_gui.state.presets import describe_settings
-from lmnn_gui.state.runs import chosen_settings
+from lmnn_gui.state.runs import find_again
 
 _PADDING = 5
 _USE = "A click brings a run back, a double-click names it, and the right button offers more."
@@ -128,8 +128,8 @@ class RunsList(QListWidget):
     def _add_action(self, text: str, keys: list[str], act: Callable[[FitResult], object]) -> QAction:
         def act_on_run() -> None:
             run = self._pointed or (self._runs[self.currentRow()] if self.currentRow() >= 0 else None)
-            if run in self._runs:
-                act(run)
+            if listed := run and find_again(run, self._runs):
+                act(listed)
 
         action = self.addAction(text)
         action.setShortcuts(list(map(QKeySequence, keys)))
@@ -168,7 +168,7 @@ def describe_run(run: FitResult, title: str, dataset: Dataset | None) -> str:
     apart = (
         loss,
         _other_data(run.data.dataset, dataset),
-        describe_settings(run.data.dataset, chosen_settings(run)),
+        describe_settings(run.data.dataset, run.refit_settings),
     )
     return f"{title}\n{_outcome(run)}\n{' '.join(', '.join(filter(None, apart)).splitlines())}"
 

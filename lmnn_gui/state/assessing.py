@@ -18,6 +18,7 @@ from lmnn_core.solvers.solution import Status
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import Monitor, Step
 from lmnn_gui.state.controller import FIT
+from lmnn_gui.state.runs import find_again
 from lmnn_gui.state.worker import Runner
 
 ASSESS, PERMUTE = "assess", "permute"
@@ -81,6 +82,7 @@ class Assessing(QObject):
         self.problems = WeakKeyDictionary[FitResult, str]()  # "" after Stop; neither is tried again unasked
         self._runner = runner
         self._shown: FitResult | None = None
+        self._permuting: FitResult | None = None
         self._is_asked_for = self._is_for_verdict = False
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
         self._pause.timeout.connect(self._start_unasked)
@@ -112,6 +114,9 @@ class Assessing(QObject):
         self._shown = shown
         if self.working_on not in (runs if self._is_asked_for else [shown]):
             self._drop()
+        if self._permuting and not find_again(self._permuting, runs):
+            self._permuting = None
+            self._runner.discard(PERMUTE)
         self._wait()
 
     def carry_over(self, old: FitResult, new: FitResult) -> None:
@@ -152,7 +157,7 @@ class Assessing(QObject):
         self._submit(work, text, is_asked_for=is_asked_for)
 
     def permute(self, count: int) -> None:
-        """Start a permutation test of the run on show. It goes on whatever the user turns to."""
+        """Start a permutation test of the run on show. It goes on for as long as that run is listed."""
         if (run := self._shown) is None:
             return
 
@@ -161,6 +166,7 @@ class Assessing(QObject):
 
             return with_permutations(run, count, monitor).permutation_test
 
+        self._permuting = run
         self._runner.submit(PERMUTE, work, partial(self.permuted.emit, run), self.permuting_failed.emit)
 
     def stop(self) -> None:

@@ -51,9 +51,8 @@ class Comparing(QObject):
     def is_out_of_date(self) -> bool:
         if self.comparison is None or self.request is None:
             return False
-        used = self.comparison.settings
         # Every rule has its row, whichever the side bar names.
-        return replace(self.request.settings, rule=used.rule, auto_seconds=used.auto_seconds) != used
+        return any(name != "rule" for name in self.comparison.differences(self.request.settings))
 
     @property
     def comparison(self) -> Comparison | None:

@@ -25,7 +25,7 @@ from lmnn_gui.state import engine
 from lmnn_gui.state.comparing import Comparing
 from lmnn_gui.state.live import LIVE_FIELDS, LIVE_SECONDS, can_follow_preview, can_follow_run
 from lmnn_gui.state.presets import with_preset
-from lmnn_gui.state.runs import RunList, chosen_settings, on_dataset
+from lmnn_gui.state.runs import RunList, find_again, on_dataset
 from lmnn_gui.state.worker import Runner
 
 _EDITS = "edits"  # in place of a slider: a series of edits adds one run, as a drag does
@@ -105,7 +105,7 @@ class Controller(QObject):
 
     @property
     def is_out_of_date(self) -> bool:
-        return self.result is not None and not self._is_live and chosen_settings(self.result) != self.settings
+        return self.result is not None and not self._is_live and self.result.refit_settings != self.settings
 
     @property
     def is_settled(self) -> bool:
@@ -353,7 +353,7 @@ class Controller(QObject):
             self.cut_short.emit(result)
         if asked == self.settings or result.data.dataset is not self.dataset:
             self._drop_preparing()
-            self.settings, self.prepared = chosen_settings(result), result.data
+            self.settings, self.prepared = result.refit_settings, result.data
         elif self._moved_field and self._can_follow():
             self._follow_slider()
         self._show()
@@ -421,14 +421,14 @@ class Controller(QObject):
 
     def _go_to(self, run: FitResult) -> None:
         self._drop_preparing()
-        self.result, self.settings, self.prepared = run, chosen_settings(run), run.data
+        self.result, self.settings, self.prepared = run, run.refit_settings, run.data
         self._list.dragged = self._moved_field = None
         self.clear_problem()
         self._show()
 
     def rename_run(self, run: FitResult, name: str) -> None:
-        if run in self.runs:
-            self._list.rename(run, name)
+        if listed := find_again(run, self.runs):
+            self._list.rename(listed, name)
             self.changed.emit()
 
     def remove_run(self, run: FitResult) -> None:
@@ -457,10 +457,8 @@ class Controller(QObject):
         self.replace_run(run, moved)
 
     def add_permutation_test(self, tested: FitResult, test: PermutationTest) -> None:
-        """Give a run its test. The run may have been replaced meanwhile, but its metric has not."""
-        for run in self.runs:
-            if run.metric is tested.metric:
-                self.replace_run(run, replace(run, permutation_test=test))
+        if run := find_again(tested, self.runs):
+            self.replace_run(run, replace(run, permutation_test=test))
 
     def replace_run(self, old: FitResult, new: FitResult) -> None:
         if old in self.runs:

@@ -16,6 +16,7 @@ from lmnn_core.run.result import FitResult, Impostors
 from lmnn_core.solvers.solution import Status
 from lmnn_core.utils import wording
 from lmnn_gui import theme
+from lmnn_gui.state.row_words import finding
 from lmnn_gui.state.scene import Scene
 
 _MOST_NOTES = 4
@@ -134,7 +135,7 @@ def describe_new_row(scene: Scene, index: int) -> str:
     if new_predictions := scene.new_predictions:
         details, view = new_predictions.details, outcome_view(new_predictions.run.data.dataset)
         ends = "" if details.intervals is None else f" (90%: {view.interval_text(details.intervals[index])})"
-        lines.append(view.expectation_text(details.probabilities[index]) + ends)
+        lines.append(finding(details.predictions[index], details.probabilities[index], view) + ends)
         lines.append(unfamiliarity(new_predictions, index))
     return theme.Illustrated("\n".join(filter(None, lines)), content.thumbnail)
 

@@ -17,7 +17,6 @@ from lmnn_core.utils.arrays import Ints
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.notices import MendableError, Notice
 from lmnn_gui.state.controller import Controller
-from lmnn_gui.state.runs import chosen_settings
 from lmnn_gui.state.scene import Scene
 from lmnn_gui.state.worker import Runner
 
@@ -88,7 +87,7 @@ class Editing(QObject):
         self._runner.discard(EDIT)
         for run in reversed(controller.runs):
             own = run.data.dataset
-            if as_read(own) is as_read(dataset) and (edits_of(own), chosen_settings(run)) == (done, settings):
+            if as_read(own) is as_read(dataset) and (edits_of(own), run.refit_settings) == (done, settings):
                 self._settle(own, news, partial(controller.return_to, run))
                 return
 

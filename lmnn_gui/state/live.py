@@ -3,7 +3,6 @@
 from lmnn_core.run.result import FitResult, deciding_score
 from lmnn_core.settings import FitSettings
 from lmnn_core.solvers.solution import Status
-from lmnn_gui.state.runs import chosen_settings
 
 LIVE_FIELDS = ("n_neighbors", "mu", "ridge")
 LIVE_SECONDS = 1.0  # a metric that took longer follows neither the sliders nor edits
@@ -14,7 +13,7 @@ def can_follow_run(run: FitResult, settings: FitSettings) -> bool:
     return (
         _metric_seconds(run) < LIVE_SECONDS
         and run.metric.status is not Status.CANCELLED
-        and _differ_in_sliders(chosen_settings(run), settings)
+        and _differ_in_sliders(run.refit_settings, settings)
     )
 
 

@@ -2,14 +2,15 @@
 
 from lmnn_core.analysis.outcome_view import NumberView, OutcomeView
 from lmnn_core.analysis.row_answer import RowAnswer
+from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.wording import listed, quoted
 
 
-def finding(answer: RowAnswer, view: OutcomeView) -> str:
-    """Say what the row is taken for."""
+def finding(prediction: float, expected: Floats, view: OutcomeView) -> str:
+    """Say what a row is taken for, which under a threshold need not be its likeliest class."""
     if isinstance(view, NumberView):
-        return f"Predicted {view.text(answer.prediction)}"
-    return f"Taken for {quoted(view.text(answer.prediction))}: {_share(answer.explained)}"
+        return f"Predicted {view.text(prediction)}"
+    return f"Taken for {quoted(view.text(prediction))}: {_share(expected[int(prediction)])}"
 
 
 def sureness(answer: RowAnswer, view: OutcomeView) -> str:

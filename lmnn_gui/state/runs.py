@@ -1,13 +1,13 @@
 """Keeps the list of runs, and the edits and new rows that no run holds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from lmnn_core.analysis.unlabelled import has_added_rows
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edited_dataset import as_read, edits_of
+from lmnn_core.run.kept_columns import with_choice_noted
 from lmnn_core.run.result import FitResult
-from lmnn_core.settings import FitSettings
 from lmnn_core.utils.wording import counted
 
 
@@ -29,7 +29,7 @@ class RunList:
 
     def add(self, run: FitResult, dragged_field: str | None) -> FitResult:
         """List a run, and return it as it is listed."""
-        run = _sharing_features(run, self.runs)
+        run = with_choice_noted(_sharing_features(run, self.runs), self.runs)
         replaced = self.dragged[1] if self.dragged and self.dragged[0] == dragged_field else None
         self.runs = (*(other for other in self.runs if other is not replaced), run)
         self.dragged = (dragged_field, run) if dragged_field else None
@@ -59,15 +59,9 @@ class RunList:
         self.set_aside = tuple(each for each in self.set_aside if not _has_same_edits(each, dataset))
 
 
-def chosen_settings(run: FitResult) -> FitSettings:
-    """Return the settings that the side bar shows for a run.
-
-    A pretreatment and a ridge stay open: fixed at what all rows chose, they would flatter the next verdict.
-    """
-    asked = run.asked_settings
-    return run.settings.changed(
-        auto_seconds=None, pretreat=asked.preparation.pretreat, auto_ridge=asked.auto_ridge
-    )
+def find_again(run: FitResult, runs: Iterable[FitResult]) -> FitResult | None:
+    """Find a run that may have been replaced meanwhile, as by its assessment. Its metric never is."""
+    return next((each for each in runs if each.metric is run.metric), None)
 
 
 def _sharing_features(result: FitResult, runs: tuple[FitResult, ...]) -> FitResult:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QAction, QColor, QGuiApplication, QIcon, QKeySequence
-from PySide6.QtWidgets import QFrame, QHeaderView, QProgressDialog, QTableView
+from PySide6.QtWidgets import QFrame, QProgressDialog, QTableView
 
 from lmnn_core.export.formula_guard import spreadsheet_safe
 from lmnn_core.utils.arrays import Bools, Floats, Ints
@@ -218,14 +218,6 @@ class TableView(QTableView):
             f"QHeaderView::section {{ background: {shades.surface}; color: {shades.muted}; padding: 3px;"
             f" border: none; border-bottom: 1px solid {shades.border} }}"
         )
-
-    def fit_height(self) -> None:
-        """Make a short table as high as its lines, and share its width among its columns."""
-        self.horizontalHeader().setStretchLastSection(False)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + self.verticalHeader().length())
 
     def selected_records(self) -> Ints:
         """Return the selected indices into the columns' values, in the order on screen."""

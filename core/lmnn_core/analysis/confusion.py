@@ -69,11 +69,6 @@ class Mistakes:
         return self.lines.of_row * self.lines.count + line_of_class[self.predictions]
 
 
-def find_mistakes(data: PreparedData, score: Score) -> Mistakes:
-    """Judges the test rows, or without any the training rows by each other."""
-    return _mistakes(data, _by_row(data, score), data.test if len(data.test) else data.train)
-
-
 def mistakes_of(run: FitResult) -> tuple[Mistakes, Mistakes]:
     """Returns the mistakes of plain distance, then the run's own: the verdict's, where it has one."""
     data = run.data

@@ -51,9 +51,6 @@ class ClassView:
         """Gives outcomes as a program gets them: classes by name, numbers as they are."""
         return np.array(self.names, object)[outcomes]
 
-    def expectation_text(self, expected: Floats) -> str:
-        return f"Taken for {wording.quoted(self.names[expected.argmax()])}: {expected.max():.0%}"
-
     def interval_text(self, ends: Floats) -> str:
         return f"{self.text(ends[0])} to {self.text(ends[1])}"
 
@@ -109,9 +106,6 @@ class NumberView(ClassView):
 
     def cells(self, outcomes: Outcomes) -> Texts | Floats:
         return outcomes
-
-    def expectation_text(self, expected: Floats) -> str:
-        return f"Predicted {self.text(expected[0])}"
 
     def prediction_text(self, row: int, prediction: float) -> str:
         return f"predicted {self.text(prediction)}"

@@ -154,6 +154,17 @@ class FitResult:
         return self.searched or self.settings
 
     @property
+    def refit_settings(self) -> FitSettings:
+        """What the next fit starts from: any choices of Auto's, but no fixed pretreatment or ridge.
+
+        Fixed at what all rows chose, those would flatter the next verdict.
+        """
+        asked = self.asked_settings
+        return self.settings.changed(
+            auto_seconds=None, pretreat=asked.preparation.pretreat, auto_ridge=asked.auto_ridge
+        )
+
+    @property
     def judged_settings(self) -> FitSettings:
         """What its verdict is of. Test rows judge Auto's choice, and folds the search itself."""
         return self.settings if len(self.data.test) else self.asked_settings

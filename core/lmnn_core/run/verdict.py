@@ -15,6 +15,7 @@ from lmnn_core.evaluation.scores import NumberScores, error_interval
 from lmnn_core.evaluation.statistics import LEVEL, OVERLAP, Interval, z_score
 from lmnn_core.evaluation.threshold import Counts, as_many
 from lmnn_core.model.pipeline import Threshold
+from lmnn_core.run.kept_columns import COLUMNS_CHOSEN
 from lmnn_core.run.result import THRESHOLD, FitResult
 from lmnn_core.settings import FitSettings, suitable_ridge
 from lmnn_core.utils.arrays import Floats, Outcomes
@@ -113,6 +114,7 @@ def verdict_of(run: FitResult, comparison: Comparison | None = None) -> Verdict:
         return replace(UNTESTED, cautions=tuple(each for each in run.notices if each.code == "unjudged"))
     verdict = judge(evidence, run.data.dataset, run.other_errors)
     cautions = [
+        *(each for each in run.notices if each.code == COLUMNS_CHOSEN),
         *_wider_tests(run, verdict, comparison),
         *_overfitting(run, verdict),
         *verdict.cautions,

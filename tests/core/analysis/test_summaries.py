@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import confusion_matrix
 
 from fitted import blobs, fit, fitted, sample
-from lmnn_core.analysis.confusion import find_mistakes
+from lmnn_core.analysis.confusion import mistakes_of
 from lmnn_core.analysis.metric_view import view_metric
 from lmnn_core.analysis.plot_geometry import inside_polygon, nearest_point
 from lmnn_core.analysis.row_values import find_rows
@@ -38,7 +38,7 @@ def test_the_features_shown_and_the_effective_rank_of_a_diagonal_metric():
 def test_the_confusion_matrix_and_its_cells():
     result = fitted("wine")
     score, test = result.scores["euclidean"], result.data.test
-    mistakes = find_mistakes(result.data, score)
+    mistakes = mistakes_of(result)[0]
     expected = confusion_matrix(result.data.dataset.labels[test], score.test_predictions)
     np.testing.assert_array_equal(mistakes.confusion(), expected)
     assert mistakes.is_wrong.sum() == round(score.test_error * len(test))
@@ -48,7 +48,7 @@ def test_the_confusion_matrix_and_its_cells():
 
 def test_without_test_rows_the_training_rows_are_judged():
     result = fit(sample("iris"), split=SplitSettings(test_share=0))
-    mistakes = find_mistakes(result.data, result.score)
+    mistakes = mistakes_of(result)[1]
     assert mistakes.confusion().sum() == 150
     assert mistakes.is_wrong.mean() == pytest.approx(result.score.train_error)
 

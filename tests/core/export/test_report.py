@@ -9,6 +9,7 @@ import pytest
 from pypdf import PdfReader
 
 from lmnn_core import fit_file, load_model
+from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.export.report import pdf_text
 from lmnn_core.export.report.charts import Axis, Chart, class_marker
 from lmnn_core.export.report.contents import report_of
@@ -26,6 +27,7 @@ from lmnn_core.export.report.document import (
 from lmnn_core.export.report.page import as_html
 from lmnn_core.export.report.pdf import as_pdf
 from lmnn_core.run.verdict import verdict_of
+from spectra_files import fill_folder
 
 QUICK = {"n_jobs": 1, "rule": "soft", "tol": 0.25}
 
@@ -121,3 +123,18 @@ def test_a_spectrum_is_drawn_and_its_pretreatment_cited():
     assert "spectrum (Barnes et al., 1989), then a Savitzky–Golay first derivative" in methods_of(run)
     assert "(window = 7 points, order = 2; Savitzky and Golay, 1964)" in methods_of(run)
     assert "Pretreated, less their average" in text_of(BytesIO(as_pdf(report_of(run))))
+
+
+def test_chosen_files_are_not_named_and_a_chosen_pretreatment_is_no_other_setting(tmp_path):
+    fill_folder(tmp_path)
+    files = [path.name for path in tmp_path.iterdir()][1:]
+    run = fit_file(tmp_path, files=files, test_share=0.3, rule="knn", n_jobs=1)._run
+    before_the_fit = run.asked_settings.changed(ridge=0.123, auto_ridge=True)
+    pages = [
+        as_html(report_of(run, Comparison(settings, 2, (), "", "", 0.5, True)))
+        for settings in (before_the_fit, before_the_fit.changed(mu=0.2))
+    ]
+    assert "11 chosen from the folder" in pages[0]
+    assert not any(name in pages[0] for name in files)
+    assert "other settings than" not in pages[0]
+    assert "other settings than this run: mu." in pages[1]

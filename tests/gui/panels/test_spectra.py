@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, Qt, QUrl
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 from lmnn_core.evaluation.assessment.record import Importance
@@ -105,3 +106,14 @@ def test_each_bands_importance_stands_at_its_place(user, plot):
     picture = curve.grab().toImage()
     colours = [picture.pixelColor(point_of(curve, place, 25).toPoint()) for place in (1660, 1500, 1780)]
     assert colours[0] != colours[1] == colours[2]
+
+
+def test_several_copied_files_are_pasted_as_new_rows(user, plot, tmp_path):
+    content = QMimeData()
+    content.setUrls([QUrl.fromLocalFile(str(tmp_path / f"silk {number}.csv")) for number in (4, 5)])
+    QGuiApplication.clipboard().setMimeData(content)
+    user.window.edits.paste_rows.trigger()
+    QGuiApplication.clipboard().clear()
+    user.settle()
+    assert len(user.controller.dataset.unlabelled) == 2
+    assert user.window.edits.leave_out in user.window.workspace.panels["Two runs"].table.actions()

@@ -10,6 +10,7 @@ from sklearn.metrics import recall_score, roc_auc_score
 from fitted import busy_run, fitted_on
 from lmnn_core.project.file import open_project
 from lmnn_core.run import assessing as core
+from lmnn_core.utils.wording import percent
 from lmnn_gui.state.assessing import ASSESS, is_quick
 from lmnn_gui.state.plot_style import Variable, VariableKind
 
@@ -116,6 +117,14 @@ def test_one_click_keeps_the_chosen_columns_and_the_edits(user):
     dataset = user.controller.result.data.dataset
     assert tuple(feature.name for feature in dataset.features) == run.assessment.subsets[1].columns
     assert (dataset.edits, len(dataset.unlabelled)) == (run.data.dataset.edits, 2)
+
+    assert "chosen on" not in user.window.scene.verdict.text  # the test rows had no say
+    user.controller.edit(seed=1)
+    error = percent(run.assessment.subsets[1].error)
+    for _ in range(2):  # the second time, the run with the subsets is gone
+        user.fit()
+        assert f"chose its own, the error was {error}" in user.window.scene.verdict.cautions[0].text
+        user.controller.remove_run(user.controller.runs[0])
 
 
 @pytest.mark.parametrize(("action", "lines"), [("Sc&ores…", 150), ("&Edits…", 1)])

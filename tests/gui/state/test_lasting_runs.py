@@ -1,5 +1,7 @@
 """Runs outlive a change of columns, have names, and stand side by side."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtWidgets import QInputDialog
@@ -103,3 +105,15 @@ def test_a_fit_that_ends_after_another_run_was_picked_brings_its_own_columns(use
     held_fits.set()
     user.settle()
     assert user.controller.dataset is user.controller.result.data.dataset is runs[1].data.dataset
+
+
+def test_a_run_is_named_and_removed_although_its_assessment_comes_meanwhile(user, runs):
+    controller, listing = user.controller, user.side_bar.runs
+    listing.rename.trigger()
+    controller.replace_run(runs[1], replace(runs[1]))
+    user.dialog(QInputDialog).setTextValue("Sepals")
+    user.dialog(QInputDialog).accept()
+    assert controller.run_titles[controller.result] == "Sepals"
+    listing._pointed = runs[1]  # as the right button did before
+    listing.remove.trigger()
+    assert controller.runs == runs[:1]

@@ -1,6 +1,7 @@
 """The threshold of two classes and the permutation test, in the whole window."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from lmnn_core.data.edits.edit import Edit, Renaming
 from lmnn_core.run import assessing
 from lmnn_gui.panels.classes import ClassesPanel
 from lmnn_gui.plots.permutations import PermutationPlot
+from lmnn_gui.state.descriptions import describe_new_row
 
 ILL = "<b>ill"
 
@@ -63,6 +65,8 @@ def test_all_follows_a_drag_along_the_curve_and_the_saved_run_keeps_it(user, pan
     assert f"{is_ill[is_named].mean():.1%} positive" in panel.threshold.counts.text()
     assert scene.mistakes[1].is_wrong.sum() == np.sum(is_ill != is_named)
     assert np.sum(scene.new_predictions.classes == 0) > named
+    for index, label in enumerate(scene.new_predictions.classes):
+        assert f"Taken for '{(ILL, 'well')[label]}'" in describe_new_row(scene, index)
     assert user.window.isWindowModified()
     user.window.document.save()
     user.settle()
@@ -105,3 +109,13 @@ def test_a_moved_threshold_ends_no_work_and_lasts_as_long_as_its_class(user, pan
     user.settle()
     assert not user.controller.settings.has_threshold
     assert not user.problem
+
+
+def test_a_permutation_test_ends_with_its_run(user):
+    user.open("sample:iris")
+    run = user.fit()
+    user.window.scene.assessing.permute(9999)
+    user.controller.replace_run(run, replace(run))
+    assert user.window.runner.is_busy("permute")
+    user.controller.remove_run(user.controller.result)
+    assert not user.window.runner.is_busy("permute")

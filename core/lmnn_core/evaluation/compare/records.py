@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.compare.method_table import EVERY_METHOD, METHODS, Family
 from lmnn_core.evaluation.statistics import Estimate, holm
-from lmnn_core.settings import FitSettings, SplitSettings
+from lmnn_core.settings import SETTINGS, FitSettings, SplitSettings
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.wording import number
 
@@ -79,6 +79,16 @@ class Comparison:
     design: str  # how the rows were split, in a sentence
     guessing_error: float  # of always naming the commonest class of the training rows
     is_complete: bool  # False while it runs, and after Stop
+
+    def differences(self, settings: FitSettings) -> list[str]:
+        """Names the settings that it had otherwise. A ridge that both leave to be chosen is the same."""
+        is_chosen = settings.auto_ridge and self.settings.auto_ridge
+        aside = ("auto_seconds", "ridge") if is_chosen else ("auto_seconds",)
+        return [
+            name
+            for name in SETTINGS
+            if name not in aside and settings.value(name) != self.settings.value(name)
+        ]
 
     def outcome_of(self, settings: FitSettings) -> Outcome | None:
         """Finds the row that was fitted as `settings` ask, if there is one."""

@@ -1,14 +1,12 @@
 """The report's sections on how well a run predicts rows that it has not seen."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from lmnn_core.analysis.confusion import mistakes_of
 from lmnn_core.analysis.errors import Tally, rule_errors, vote_errors
 from lmnn_core.analysis.outcome_view import outcome_view
-from lmnn_core.data.dataset import GUESS
 from lmnn_core.evaluation.compare import records
 from lmnn_core.evaluation.scores import MEASURES, ClassScores
 from lmnn_core.evaluation.statistics import Interval
@@ -28,10 +26,8 @@ from lmnn_core.export.report.document import (
     table,
 )
 from lmnn_core.export.report.names import Names
-from lmnn_core.run.options import to_keywords
 from lmnn_core.run.result import FitResult
 from lmnn_core.run.verdict import Verdict
-from lmnn_core.settings import FitSettings
 from lmnn_core.utils.wording import counted, percent, quoted
 
 MOST_CLASSES = 100
@@ -194,7 +190,7 @@ def comparison(run: FitResult, compared: records.Comparison) -> Iterator[Block]:
     }
     if run.data.dataset.is_numeric:
         del columns["Balanced error"]
-    differences = _differences(run.settings, compared.settings)
+    differences = compared.differences(run.refit_settings)
     yield Heading("A wider test, against other methods")
     yield Text(compared.verdict)
     yield table(list(columns), list(zip(*columns.values(), strict=True)))
@@ -210,9 +206,3 @@ def comparison(run: FitResult, compared: records.Comparison) -> Iterator[Block]:
 def _estimate(text: str) -> Cell:
     mean, _, ends = text.partition(" ")
     return figure(mean, ends)
-
-
-def _differences(own: FitSettings, other: FitSettings) -> list[str]:
-    """Lists the options in which the comparison's settings differ from the run's."""
-    first, second = (to_keywords(GUESS, replace(each, auto_seconds=None)) for each in (own, other))
-    return [keyword for keyword in first | second if first.get(keyword) != second.get(keyword)]

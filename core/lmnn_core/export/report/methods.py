@@ -20,6 +20,7 @@ from lmnn_core.export.report.model import has_bound
 from lmnn_core.export.report.names import Names
 from lmnn_core.export.report.references import DOME, References
 from lmnn_core.preprocessing.steps import PCA, Standardise
+from lmnn_core.run.kept_columns import COLUMNS_CHOSEN
 from lmnn_core.run.result import THRESHOLD, FitResult
 from lmnn_core.run.verdict import Verdict
 from lmnn_core.settings import class_and_share
@@ -204,6 +205,11 @@ class Methods:
             dataset.leaks
             and f"{_columns_were(dataset.leaks)} excluded for restating the {dataset.words.noun}.",
             unused and f"{_columns_were(unused)} not used as input.",
+            *(
+                each.text.replace("These", "The remaining", 1)
+                for each in run.notices
+                if each.code == COLUMNS_CHOSEN
+            ),
         )
 
     def _edits(self) -> str:
@@ -287,7 +293,7 @@ class Methods:
         )
 
     def _tuning(self) -> str:
-        run, asked = self._run, self._run.searched or self._settings
+        run, asked = self._run, self._run.asked_settings
         chosen = [
             asked.preparation.pretreat == "auto"
             and self._settings.preparation.pretreatments

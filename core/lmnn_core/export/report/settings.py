@@ -54,8 +54,10 @@ def _reading(run: FitResult) -> dict[str, object]:
     chosen.pop("encoder", None)  # the methods name it
     if "roles" in chosen:
         chosen["roles"] = ", ".join(f"{column}: {role}" for column, role in chosen["roles"].items())
-    if "missing_code" in chosen:
-        chosen["missing_code"] = ", ".join(chosen["missing_code"])
+    if "files" in chosen:  # whose names are the rows' ids
+        chosen["files"] = f"{len(chosen['files']):,} chosen from the folder"
+    for keyword in chosen.keys() & {"missing_code", "long"}:
+        chosen[keyword] = ", ".join(chosen[keyword])
     if "separator" in chosen:
         chosen["separator"] = repr(chosen["separator"])
     return {f"Read with {keyword}": value for keyword, value in chosen.items()}
