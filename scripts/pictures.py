@@ -191,6 +191,7 @@ if __name__ == "__main__":
             picture_overview,
             picture_wine,
             picture_new_rows,
+            picture_threshold,
             picture_number_and_spectra,
             picture_digits,
         ):
