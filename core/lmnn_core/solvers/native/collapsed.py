@@ -24,8 +24,7 @@ from lmnn_core.utils.arrays import Floats
 
 def is_collapsed(problem: Problem, pairs: PairSet) -> bool:
     """Say whether far rows have crowded these pairs together, in a problem that is small enough to model."""
-    share = tuning.COLLAPSED_SHARE_IF_CROWDED if pairs.size > tuning.CROWDED_PAIRS else tuning.COLLAPSED_SHARE
-    least = max(tuning.COLLAPSED_PAIRS, share * problem.triplets.later_rows.sum())
+    least = max(tuning.COLLAPSED_PAIRS, tuning.COLLAPSED_SHARE * problem.triplets.later_rows.sum())
     if problem.diagonal or problem.d > tuning.COLLAPSED_MOST_FEATURES or pairs.size < least:
         return False
     is_far = find_far_rows(problem)

@@ -137,8 +137,7 @@ GAP_PROGRESS = 0.95  # times the least gap so far: less is progress
 TOL_OVER_NEGLIGIBLE = 10  # a change of the objective below tol / this is no change
 
 # A collapsed metric: when it has a solver of its own
-COLLAPSED_SHARE = 0.9  # of all pairs are in the first working set, where most tables have a few percent ...
-COLLAPSED_SHARE_IF_CROWDED = 0.25  # ... or this share, where that makes a pass slow
+COLLAPSED_SHARE = 0.25  # of all pairs are in the first working set, where most tables have a few percent
 COLLAPSED_PAIRS = 20_000  # with fewer, even thousands of passes are quick
 COLLAPSED_MOST_FEATURES = 50  # Newton's equations cost d⁶
 FAR_QUANTILE = 0.1  # a spread leaves out this share at each end, so that codes don't widen it
