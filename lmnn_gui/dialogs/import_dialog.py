@@ -28,6 +28,7 @@ from lmnn_core.data.table import OTHER_COLUMNS
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import Step
 from lmnn_core.utils.notices import Notice, Remedy
+from lmnn_core.utils.wording import quoted
 from lmnn_gui import theme
 from lmnn_gui.dialogs.import_options import EncoderChoices, ReadingChoices
 from lmnn_gui.state.worker import Runner
@@ -56,6 +57,7 @@ _CHOOSE = (
     "or say whether each sample is a row or a column."
 )
 _KEEP_ROWS = Remedy("Each row is a sample", "reading", {"transpose": False})
+_MAY_LACK_LABELS = ("maybe_transposed", "continuous_class")
 
 
 class ImportDialog(QDialog):
@@ -299,7 +301,7 @@ class NoticeList(QScrollArea):
     def show_reading(self, reading: Reading, refusal: str | None = None) -> None:
         shades = theme.colours()
         # Until the question is answered, all else is said of a reading that may be void.
-        question = reading.question
+        question = reading.question or _about_number(reading)
         texts = [refusal] if question else [refusal, reading.problem, reading.objection and _CHOOSE]
         faults = [Notice("problem", text) for text in texts if text]
         notices = reading.dataset.notices if reading.dataset else ()
@@ -327,12 +329,21 @@ class NoticeList(QScrollArea):
             grid.addWidget(theme.plain_label(notice.text, wrap=True), row, 1)
             buttons = QVBoxLayout()
             grid.addLayout(buttons, row, 2)
-            for remedy in filter(None, [notice.remedy, _KEEP_ROWS if notice is question else None]):
+            for remedy in filter(None, [notice.remedy, _KEEP_ROWS if notice is reading.question else None]):
                 button = QPushButton(theme.menu_text(remedy.label), autoDefault=False)
                 button.clicked.connect(lambda _=False, remedy=remedy: self.remedy_chosen.emit(remedy))
                 buttons.addWidget(button)
-            if notice.text == _CHOOSE or (notice is question and notice.code == "maybe_transposed"):
+            if notice.text == _CHOOSE or (notice is question and notice.code in _MAY_LACK_LABELS):
                 button = QPushButton("Labels from a file…", autoDefault=False)
                 button.clicked.connect(self.labels_wanted)
                 buttons.addWidget(button)
         self.setWidget(content)
+
+
+def _about_number(reading: Reading) -> Notice | None:
+    """Ask whether a guessed measurement is what to predict, since the classes may lie in another file."""
+    if not (reading.objection and reading.dataset and reading.dataset.is_numeric):
+        return None
+    name = reading.dataset.label_name
+    text = f"Is {quoted(name)} the number to predict? If not, choose another column under Predict."
+    return Notice("continuous_class", text, Remedy("Predict this number", "reading", {"label": name}))
