@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from lmnn_core.analysis.errors import MethodError, Tally, rule_errors, vote_errors
 from lmnn_core.analysis.outcome_view import OutcomeView
 from lmnn_core.run.result import FitResult
+from lmnn_core.run.verdict import evidence_of
 from lmnn_core.utils import wording
 from lmnn_gui import theme
 from lmnn_gui.plots.bars import Bar, Bars
@@ -99,6 +100,8 @@ class ErrorsPanel(Panel):
         bars = _bars(view, pair, [each.held_out for each in pair])
         named = [replace(bar, name=name) for bar, name in zip(bars, _PAIR, strict=True)]
         guess = "The mean" if self.scene.is_numeric else "Guessing"
+        if (evidence := evidence_of(result)) and evidence.threshold:  # which may err more than this guess
+            guess = f"Always {wording.quoted(view.text(int(evidence.guess)), 16)}"
         basis = "On the test rows" if len(result.data.test) else "Cross-validated"
         rule = descriptions.rule_name(result) + (", balanced" if result.settings.balance else "")
         self.rule.set_message("")

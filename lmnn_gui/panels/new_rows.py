@@ -32,6 +32,7 @@ _EMPTY = (
 )
 _HINT = "An unfamiliar row may be predicted badly, however sure it looks. 1% of ordinary rows are flagged."
 _EARLIER = "These predictions are those of the last fit."
+_WIDEST_LIST = 480  # shortened in the middle, a list would join the ends of two numbers
 
 
 class NewRowsPanel(Panel):
@@ -149,6 +150,7 @@ class NewRowsPanel(Panel):
                 "The nearest training rows under the metric.",
                 describe=describe_nearest,
                 is_text=True,
+                widest=_WIDEST_LIST,
             ),
             Column(
                 "Weigh most",
@@ -156,6 +158,7 @@ class NewRowsPanel(Panel):
                 heaviest,
                 f"The training rows that weigh most in the prediction, each with its {view.words.noun}.",
                 is_text=True,
+                widest=_WIDEST_LIST,
             ),
         ]
 

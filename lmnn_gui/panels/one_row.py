@@ -141,7 +141,7 @@ class OneRowPanel(Panel):
             return
         dataset, row = study.data.dataset, study.row
         rows, view = dataset.unlabelled if row.is_new else None, outcome_view(dataset)
-        own = view.words.lacking if row.is_new else f"{view.words.noun} {view.of_row(row.place)}"
+        own = "to be predicted" if row.is_new else f"{view.words.noun} {view.of_row(row.place)}"
         name = f"Row {name_among(dataset, rows or dataset, row.place)}, {own}"
         self.name.set_text(name)
         self.name.set_count(1 if len(name) <= _ONE_LINE and len(selected) < 2 else 2)

@@ -220,12 +220,13 @@ class HeatMap(Canvas):
         if not grid.is_upright:
             widest = max(map(QFontMetricsF(font).horizontalAdvance, matrix.column_names))
             stride = math.ceil((widest + 1 if widest > line else 0.8 * widest) / first.width()) or 1
+        upright = _beginnings(matrix.column_names, font, grid.name_height) if grid.is_upright else ()
         for column in range(0, named_columns, stride):
             box = QRectF(
                 first.left() + column * first.width(), cells.bottom() + 3, first.width(), grid.name_height
             )
             if grid.is_upright:
-                paint_upright(painter, box, matrix.column_names[column], shades.text, font, RIGHT)
+                paint_upright(painter, box, upright[column], shades.text, font, RIGHT)
             else:
                 box.adjust(-line, 0, line, 0)
                 paint_text(painter, box, matrix.column_names[column], shades.text, font, CENTRE)
@@ -249,6 +250,13 @@ class HeatMap(Canvas):
                 cells.left() + (index + 0.5) * first.width() - 2 * line, cells.bottom() + 3, 4 * line, line
             )
             paint_text(painter, box, text, colour, font, CENTRE)
+
+
+def _beginnings(names: Sequence[str], font: QFont, room: float) -> Sequence[str]:
+    """Cut long names at their ends, where units stand, unless only the ends tell them apart."""
+    metrics = QFontMetricsF(font)
+    cut = [metrics.elidedText(name, Qt.TextElideMode.ElideRight, room + 1) for name in names]
+    return cut if len(set(cut)) == len(set(names)) else names
 
 
 def _ticks(axis: Floats | None, most: float) -> list[tuple[int, str]]:

@@ -129,7 +129,7 @@ def notes_of(dataset: Dataset, row: int, among: Rows | None = None) -> list[str]
 def describe_new_row(scene: Scene, index: int) -> str:
     if scene.data is None or not (rows := scene.data.dataset.unlabelled):
         return ""
-    lines = [f"Row {name_among(scene.data.dataset, rows, index)}, {scene.outcome.words.lacking}"]
+    lines = [f"Row {name_among(scene.data.dataset, rows, index)}, to be predicted"]
     lines.append((content := row_content(scene.data.dataset, index, rows)).sentence[:200])
     if new_predictions := scene.new_predictions:
         details, view = new_predictions.details, outcome_view(new_predictions.run.data.dataset)

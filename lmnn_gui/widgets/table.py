@@ -45,6 +45,7 @@ class Column:
     describe: Callable[[Any], str] | None = None  # a cell's tooltip, in place of its text
     is_text: bool = False  # aligned left, although its values are numbers
     longest: str = ""  # a text to make room for, which the measured lines may lack
+    widest: int = _WIDEST_COLUMN
 
     @property
     def alignment(self) -> Qt.AlignmentFlag:
@@ -207,7 +208,7 @@ class TableView(QTableView):
             cells = max(map(metrics.horizontalAdvance, texts))
             title = metrics.horizontalAdvance(column.title) + (10 if self.isSortingEnabled() else 0)
             gap = metrics.horizontalAdvance(self.records.gap_after(position))
-            width = min(max(cells + (22 if column.icon else 0), title) + 10 + gap, _WIDEST_COLUMN)
+            width = min(max(cells + (22 if column.icon else 0), title) + 10 + gap, column.widest)
             if not is_same_table or width > self.columnWidth(position):
                 self.setColumnWidth(position, width)
 

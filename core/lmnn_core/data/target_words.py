@@ -6,7 +6,6 @@ class ClassWords:
     nouns = "classes"  # of a named column
     distinct = "classes"  # of which a fit needs two
     answers = "classes"  # what a model gives
-    lacking = "without a class"
     kind = "class"  # what rows share that a metric draws together
     label = "label"  # what may be doubtful
     predicted = "Taken for"
@@ -25,7 +24,6 @@ class NumberWords:
     nouns = "values"
     distinct = "values of the outcome"
     answers = "numbers"
-    lacking = "not measured"
     kind = "range"
     label = "value"
     predicted = guess = "Predicted"

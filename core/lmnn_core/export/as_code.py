@@ -85,6 +85,7 @@ def _script(run: FitResult, source: str, keywords: dict[str, Any], remarks: tupl
             "model = fit_file(",
             *(f"    {argument}," for argument in arguments),
             ")",
+            "print(model.verdict_)",
             f"print(model.objective_)  # was {run.objective:.10g}"
             if run.objective is not None
             else f"print(model.status_)  # was {run.metric.status}",

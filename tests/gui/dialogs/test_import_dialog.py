@@ -132,7 +132,7 @@ def test_table_without_a_class_opens_once_it_has_labels(review, settle, tmp_path
     path.write_text(joined([["id", "kind"], *([f"t{i}x", row[3]] for i, row in enumerate(BODY))]), "utf-8")
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
     dialog = review(joined(row[:3] for row in BARE))
-    assert "no clear class" in notices(dialog)
+    assert "the number to predict?" in notices(dialog)
     assert not dialog.open_button.isEnabled()
     choose(dialog.choices.labels, "Another file…")
     settle()
@@ -145,6 +145,19 @@ def test_table_without_a_class_opens_once_it_has_labels(review, settle, tmp_path
     buttons["Labels from a file…"].click()
     settle()
     assert dialog.reading.dataset.label_name == "kind"
+
+
+def test_table_of_measurements_opens_once_its_number_is_confirmed(review, settle):
+    rows = np.random.default_rng(0).normal(20, 3, (30, 3)).round(2).astype(str).tolist()
+    dialog = review(joined([["carbon", "oxygen", "heat"], *rows]))
+    assert "Is 'heat' the number to predict?" in notices(dialog)
+    assert "class" not in notices(dialog)
+    buttons = {each.text(): each for each in dialog.notices.widget().findChildren(QPushButton)}
+    assert list(buttons) == ["Predict this number", "Labels from a file…"]
+    buttons["Predict this number"].click()
+    settle()
+    assert dialog.open_button.isEnabled()
+    assert dialog.reading.dataset.is_numeric
 
 
 def test_samples_are_turned_back_and_forth(review, settle):

@@ -20,7 +20,7 @@ def test_known_and_new_rows_are_answered_in_one_order_and_a_reason_leads_to_its_
     show(busy_run("linear"))
     for rows, new_rows, name in (
         ([0], [], "Row 1, class setosa"),
-        ([], [0, 1], "Row new 1, without a class"),
+        ([], [0, 1], "Row new 1, to be predicted"),
     ):
         scene.selection.select(rows, new_rows=new_rows)
         settle()

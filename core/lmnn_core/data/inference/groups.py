@@ -220,7 +220,7 @@ def with_grouping(dataset: Dataset, grouping: Grouping, findings: Findings) -> D
         batch=None if dataset.options.no_groups else grouping.batch,
     )
     if is_grouped:
-        remedy = reread("Split them freely", no_groups=True)
+        remedy = reread(f"Split {'copies' if name == 'copies' else 'the groups'} freely", no_groups=True)
         findings.add("grouped", f"{_what_is_grouped(dataset, grouping, groups)} held out together.", remedy)
         _report_limits(dataset, groups, findings)
     if batch := dataset.batch:

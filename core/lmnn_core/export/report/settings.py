@@ -10,7 +10,7 @@ from lmnn_core.export.report.evidence import MOST_CLASSES
 from lmnn_core.export.report.names import Names
 from lmnn_core.run.options import to_keywords
 from lmnn_core.run.result import FitResult
-from lmnn_core.settings import FitSettings
+from lmnn_core.settings import SETTINGS, FitSettings
 from lmnn_core.utils.wording import counted, listed
 
 _MOST_FEATURES = 100
@@ -82,20 +82,27 @@ def _settings(run: FitResult) -> dict[str, object]:
         "Seed": settings.split.seed,
         "Pretreatment": preparation.pretreatment_title if dataset.spectrum else None,
         "Range": preparation.range,
-        "Scaling": preparation.scale,
-        "Missing cells": preparation.missing,
+        "Scaling": _chosen("scale", settings),
+        "Missing cells": _chosen("missing", settings),
         "Principal components": None if run.data.preparation.axes is None else len(run.data.preparation.axes),
-        "Map": settings.feature_map,
+        "Map": _chosen("feature_map", settings),
         "Learner": settings.learner_title,
         "Target neighbours, k": solver.n_neighbors,
         "Weight of the push, μ": solver.mu,
         "Ridge": f"{ridge:g}{', equal in all directions' if solver.equal_ridge else ''}",
         "Passes": solver.passes,
         "Form of M": "diagonal" if solver.diagonal else rank,
-        "Rule": settings.rule + (", with the classes balanced" if settings.balance else ""),
+        "Rule": _chosen("rule", settings) + (", with the classes balanced" if settings.balance else ""),
         "Threshold": settings.threshold,
         "Sensitivity asked for": settings.sensitivity,
         "Solver": f"{solver.solver}, to a tolerance of {solver.tol:g}",
         "Time limit": solver.max_time and f"{solver.max_time:g} s",
         "Chosen by": f"Auto, of {counted(len(run.trials), 'trial')}" if run.trials else None,
     }
+
+
+def _chosen(name: str, settings: FitSettings) -> str:
+    """Words a choice as the window does."""
+    choices = SETTINGS[name][1].allowed.choices
+    assert choices
+    return choices[settings.value(name)].title
