@@ -84,6 +84,9 @@ class Opener(QObject):
         else:
             self._controller.report(InputError("There are no cells to paste. Copy a table, with its header."))
 
+    def take_new_rows(self, paths: list[str]) -> None:
+        self._submit(lambda _: as_source(paths), lambda found: self.rows_dropped.emit(*found))
+
     def _take_files(self, paths: list[str]) -> None:
         """Spectra are new rows for those on show, if there is a run to predict them or only one file."""
         dataset = self._controller.dataset

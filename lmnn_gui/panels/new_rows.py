@@ -28,11 +28,11 @@ from lmnn_gui.widgets.row_table import (
 from lmnn_gui.widgets.table import Column, ranks_of
 
 _EMPTY = (
-    "Add rows with the same columns, and each gets its {}. Rows of your table that have none are listed too."
+    "Add or drop rows with the same columns, and each gets its {}. Your table's rows without one show too."
 )
 _HINT = "An unfamiliar row may be predicted badly, however sure it looks. 1% of ordinary rows are flagged."
 _EARLIER = "These predictions are those of the last fit."
-_WIDEST_LIST = 480  # shortened in the middle, a list would join the ends of two numbers
+_WIDEST_LIST = 720  # shortened in the middle, a list would join the ends of two entries
 
 
 class NewRowsPanel(Panel):

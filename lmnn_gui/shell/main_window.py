@@ -9,6 +9,7 @@ from lmnn_gui.dialogs.file_choice import choose_input
 from lmnn_gui.dialogs.help import ExplanationDialog, show_about
 from lmnn_gui.dialogs.select_by_value import SelectDialog
 from lmnn_gui.files.document import LOAD, Document
+from lmnn_gui.files.drops import local_paths
 from lmnn_gui.files.exports import ExportActions
 from lmnn_gui.files.opener import Opener
 from lmnn_gui.files.recovery import Recovery
@@ -133,8 +134,12 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        if not self.workspace.gallery.take(event.mimeData()):
-            self.opener.take(event.mimeData())
+        content, page = event.mimeData(), self.workspace.new_rows
+        is_on_page = page.isVisible() and page.rect().contains(page.mapFrom(self, event.position().toPoint()))
+        if is_on_page and (paths := local_paths(content)):
+            self.opener.take_new_rows(paths)
+        elif not self.workspace.gallery.take(content):
+            self.opener.take(content)
 
     @property
     def _is_exporting(self) -> bool:

@@ -104,7 +104,7 @@ def test_the_time_left_weighs_each_method_by_its_own_fits(monkeypatch):
 
 def test_a_real_gain_is_found_and_the_record_is_plain():
     comparison, outcomes = compare(drowned(), "lmnn", splits=8)
-    assert comparison.verdict.startswith("A learned metric helps")
+    assert comparison.verdict.startswith("LMNN helps")
     assert outcomes["lmnn"].is_clear
     assert len(set(outcomes["euclidean"].errors)) > 1
     assert comparison.is_complete

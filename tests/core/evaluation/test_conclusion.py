@@ -52,9 +52,9 @@ def test_balanced_error_counts_each_class_with_test_rows_equally():
     [
         (
             {"lmnn": 0.1},
-            "A learned metric helps: LMNN (10.0%) has a clearly lower error than Euclidean distance (20.0%).",
+            "LMNN helps: LMNN (10.0%) has a clearly lower error than Euclidean distance (20.0%).",
         ),
-        ({"lmnn": 0.1, "lda": 0.3}, "A learned metric helps: LMNN (10.0%)"),
+        ({"lmnn": 0.1, "lda": 0.3}, "LMNN helps: LMNN (10.0%)"),
         (
             {"lmnn": 0.1, "lda": 0.16},
             "LMNN is ahead: LMNN (10.0%) has a clearly lower error than the best rival",
@@ -66,7 +66,7 @@ def test_balanced_error_counts_each_class_with_test_rows_equally():
         (
             {"logistic": 0.15, "boosting": 0.1, "lmnn": 0.18, "blend": 0.104},
             "No clear winner: LMNN with a blend of maps (10.4%) is behind the best rival, gradient boosting "
-            "(10.0%), by a gap that could be luck. The learned metric is clearly better than Euclidean",
+            "(10.0%), by a gap that could be luck. LMNN is clearly better than plain neighbours by Euclidean",
         ),
         ({"lmnn": 0.15, "auto": 0.1}, "helps: LMNN with Auto (10.0%)"),
         ({"lmnn": 0.1, "lda": 0.03}, "A simpler method is better: LDA (3.0%)"),

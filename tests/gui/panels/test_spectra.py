@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, Qt, QUrl
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QGuiApplication
 from PySide6.QtTest import QTest
 
 from lmnn_core.evaluation.assessment.record import Importance
@@ -56,6 +56,24 @@ def test_dropped_files_are_fitted_and_one_more_is_predicted(user, plot, tmp_path
     drop(user, tmp_path / "new.txt")
     assert [list(BANDS)[label] for label in scene.new_predictions.classes] == ["silk"]
     assert "interpolated" in user.window.remark.label.text()
+
+
+def test_a_folder_that_is_dropped_on_new_rows_is_predicted_and_its_lists_are_whole(user, plot, tmp_path):
+    window, folder = user.window, tmp_path / "next week"
+    folder.mkdir()
+    (folder / "unknown.txt").write_text(as_text(AXIS, spectrum("silk", 99, AXIS)))
+    user.fit()
+    window.show()
+    window.scene.set_tab("New rows")
+    user.settle()
+    page, content = window.workspace.new_rows, QMimeData()
+    content.setUrls([QUrl.fromLocalFile(str(folder))])
+    spot, copy = QPointF(page.mapTo(window, page.rect().center())), Qt.DropAction.CopyAction
+    window.dropEvent(QDropEvent(spot, copy, content, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier))
+    user.settle()
+    assert [list(BANDS)[label] for label in window.scene.new_predictions.classes] == ["silk"]
+    for place, column in enumerate(page.table.records.columns[:7]):
+        assert page.table.columnWidth(place) > page.table.fontMetrics().horizontalAdvance(column.cell(0))
 
 
 def test_wavenumbers_run_downwards_under_the_means(user, plot):

@@ -67,6 +67,7 @@ def test_all_follows_a_drag_along_the_curve_and_the_saved_run_keeps_it(user, pan
     assert np.sum(scene.new_predictions.classes == 0) > named
     for index, label in enumerate(scene.new_predictions.classes):
         assert f"Taken for '{(ILL, 'well')[label]}'" in describe_new_row(scene, index)
+    assert user.window.workspace.figures()["The verdict's errors"].bars[0].name == "Always 'well'"
     assert user.window.isWindowModified()
     user.window.document.save()
     user.settle()

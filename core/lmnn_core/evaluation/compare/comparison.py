@@ -9,7 +9,7 @@ from statistics import fmean
 
 import numpy as np
 
-from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.dataset import COPIES, Dataset
 from lmnn_core.data.target import Numbers, Target
 from lmnn_core.evaluation.compare.conclusion import ErrorTable, conclude
 from lmnn_core.evaluation.compare.method_table import BASELINE, CLASS_METHODS, EVERY_METHOD
@@ -124,7 +124,9 @@ def _design(request: CompareRequest, resampling: Resampling) -> str:
     kind = "stratified" if request.settings.split.train_rows is None else "random"
     sizes = f"{resampling.train_rows:,.0f} training and {resampling.test_rows:,.0f} test rows"
     if dataset.groups is not None:
-        sizes = f"about {sizes}, keeping rows with the same {quoted(dataset.group_name)} together"
+        name = dataset.group_name
+        kept = "copies" if name == COPIES else f"rows with the same {quoted(name)}"
+        sizes = f"about {sizes}, keeping {kept} together"
     text = f"{counted(request.splits, f'{kind} split')} into {sizes}"
     if dataset.is_test is not None:
         text += ", drawn from the given training and test rows alike"

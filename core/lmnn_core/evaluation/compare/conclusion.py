@@ -109,12 +109,12 @@ def _sentences(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
     if rival is baseline:
         return lead
     clearly = "clearly" if ours in gains else "not clearly"
-    return f"{lead} The learned metric is {clearly} better than {_named(baseline)}."
+    return f"{lead} LMNN is {clearly} better than plain neighbours by {_named(baseline)}."
 
 
 def _against_baseline(ours: Outcome, baseline: Outcome, is_gain: bool) -> str:
     if is_gain:
-        return f"A learned metric helps: {_named(ours)} has a clearly lower error than {_named(baseline)}."
+        return f"LMNN helps: {_named(ours)} has a clearly lower error than {_named(baseline)}."
     sentence = f"No clear difference between {_named(ours)} and {_named(baseline)}"
     if ours.splits_done < _FEW_SPLITS:
         return f"{sentence} yet: {ours.splits_done} splits can prove little."

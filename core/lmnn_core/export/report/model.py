@@ -48,7 +48,7 @@ def spectra(run: FitResult) -> Iterator[Block]:
     if dataset.spectrum and (charts := plots.mean_spectra(run)):
         yield Heading("The spectra")
         caption = joined(
-            f"The mean of the training rows in each {dataset.words.kind} of {outcome_view(dataset).title}.",
+            f"The mean of the training rows in each {dataset.words.kind}.",
             len(charts[0].key) < len(dataset.class_names) and "Only the largest are drawn.",
         )
         yield Charts(charts, caption=caption)
