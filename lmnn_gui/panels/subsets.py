@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSpinBox
 
 from lmnn_core.data.dataset import Role, source_columns
 from lmnn_core.evaluation.assessment.record import Subset
-from lmnn_core.preprocessing.columns import columns_of
+from lmnn_core.preprocessing.columns import features_by_column
 from lmnn_core.utils.notices import Remedy
 from lmnn_core.utils.wording import counted, listed
 from lmnn_gui import theme
@@ -117,7 +117,7 @@ class SubsetsPanel(Panel):
     def _keep(self) -> None:
         if self.scene.data and (chosen := self._chosen):
             dataset, kept = self.scene.data.dataset, set(chosen.columns)
-            others = (places for name, places in columns_of(dataset).items() if name not in kept)
+            others = (places for name, places in features_by_column(dataset).items() if name not in kept)
             roles = {dataset.features[place].column: Role.IGNORED for places in others for place in places}
             changes = {"roles": {**dataset.options.roles, **roles}, "label": dataset.label_name}
             self.scene.remedy_wanted.emit(Remedy(f"Keep {counted(len(kept), 'column')}", "reading", changes))

@@ -18,7 +18,7 @@ from lmnn_core.evaluation.permutation import USUAL_PERMUTATIONS
 from lmnn_core.model.pipeline import LEVEL
 from lmnn_core.model.plausible import plausible_classes
 from lmnn_core.model.training import calibrated, with_probabilities
-from lmnn_core.preprocessing.columns import columns_of
+from lmnn_core.preprocessing.columns import features_by_column
 from lmnn_core.project.file import open_project, read_project, save_run, write_project
 from lmnn_core.project.project import Project
 from lmnn_core.run.options import from_keywords
@@ -116,7 +116,7 @@ class Model:
 
         from lmnn_core.run.reasons import contributions_by_row
 
-        values, names = self._values(rows), list(columns_of(self._run.data.dataset))
+        values, names = self._values(rows), list(features_by_column(self._run.data.dataset))
         found = contributions_by_row(self._run, values, self._run.model.predict(values), SILENT)
         index = rows.index if isinstance(rows, pd.DataFrame) else None
         return pd.DataFrame(np.reshape(list(found), (-1, len(names))), index, names)

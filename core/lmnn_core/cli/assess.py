@@ -113,10 +113,10 @@ class AssessmentSummary:
         evidence = assessment_evidence(dataset, assessment, settings)
         verdict = judge(evidence, dataset, others)
         unsplit = settings.changed(test_share=0, train_rows=None, test_rows=None)
-        sides = split_rows(dataset, unsplit.split, unsplit.preparation.missing)
+        sides = split_rows(dataset, unsplit.split, unsplit.preparation)
         edited = count_edits(dataset, unsplit, *sides).cautions(is_cross_fitted=True)
         verdict = replace(verdict, cautions=verdict.cautions + edited)
-        if len(split_rows(dataset, settings.split, settings.preparation.missing)[1]):
+        if len(split_rows(dataset, settings.split, settings.preparation)[1]):
             verdict = replace(verdict, basis=f"This is a wider test than that of lmnn fit. {verdict.basis}")
         read = (notice for notice in dataset.notices if notice.code != "own_test_rows")
         notices = (*read, *missing_cells(dataset, settings), *filter(None, [verdict.missed]), *edited)

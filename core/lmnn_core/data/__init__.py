@@ -1,1 +1,1 @@
-"""From a file to prepared features: readers, column roles, splits, preparation and samples."""
+"""From a file to a `Dataset`. Begin at `reading_steps.py`."""

@@ -16,7 +16,7 @@ from lmnn_core.data.inference.image_layout import find_image_layout
 from lmnn_core.data.inference.missing_codes import empty_codes, report_emptied
 from lmnn_core.data.inference.replicates import subjects_of
 from lmnn_core.data.inference.spectra import with_spectrum
-from lmnn_core.data.inference.task import is_number_to_predict, read_numbers
+from lmnn_core.data.inference.task import is_number_to_predict, read_outcome
 from lmnn_core.data.inference.vocabulary import TEST_WORDS
 from lmnn_core.data.limits import MAX_CLASSES, check_size
 from lmnn_core.data.parsing.categories import (
@@ -30,7 +30,7 @@ from lmnn_core.data.parsing.categories import (
 from lmnn_core.data.parsing.column import Column
 from lmnn_core.data.parsing.lists import read_vectors, vector_features
 from lmnn_core.data.rows import Rows
-from lmnn_core.data.schema import completed, numeric_feature, parse_rows
+from lmnn_core.data.schema import completed, numeric_feature, parse_rows, with_gaps
 from lmnn_core.data.table import Cells, Findings, Table, reread
 from lmnn_core.data.target import check_numbers
 from lmnn_core.encoders.encoding import Encoded
@@ -59,13 +59,14 @@ def assemble(
 
     outcome, outcomes = None, np.empty(0)
     if is_number_to_predict(main.columns[label], options, findings):
-        outcome, outcomes = read_numbers(blocks, label, options, findings)
+        outcome, outcomes = read_outcome(blocks, label, options, findings)
         classes = _as_classes(outcomes)
     else:
         classes = _classes(blocks, label, options, findings)
     encoded = encode_columns()
     features, values = _features(blocks, fitted, roles, encoded, options, findings)
-    report_emptied(empty_codes(values, features, options.missing_codes), options.missing_codes, findings)
+    emptied = empty_codes(values, with_gaps(features, options.missing_codes))
+    report_emptied(emptied, options.missing_codes, findings)
     features = completed(features, values[: len(main.table.row_numbers)], options.missing_codes)
     is_usable = are_usable(values, encoded, row_numbers, findings)
     classes = classes if is_usable.all() else classes_left(main.name, classes, is_usable)

@@ -123,6 +123,10 @@ class Feature:
         is_signed = self.limits != "missing" and 5 * np.count_nonzero(values < 0) > len(sizes)
         return replace(self, magnitudes=(low, high), limits="stated" if is_signed else self.limits)
 
+    def is_gap(self, values: Floats) -> Bools:
+        """Marks the values that stand for a missing one, also as single precision rounds them."""
+        return np.isin(values, [*self.gaps, *np.array(self.gaps, np.float32)])
+
     @property
     def column(self) -> str:
         return self.part_of or self.name

@@ -19,10 +19,10 @@ from lmnn_core.data.own_columns import keep_cells
 from lmnn_core.data.parsing.column import Column, columns_of, parse_numbers
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.parsing.matching import match_columns
+from lmnn_core.data.readers.folders import CLASS
 from lmnn_core.data.readers.further_rows import read_further_spectra, read_further_table, read_pictures
 from lmnn_core.data.readers.labels_file import Labels, add_labels, read_labels
 from lmnn_core.data.readers.opening import read_table
-from lmnn_core.data.readers.picture_folder import CLASS
 from lmnn_core.data.readers.refusals import WrongEncoding
 from lmnn_core.data.readers.spectra.labels import add_ids_as_in
 from lmnn_core.data.reading import Preview, Reading

@@ -145,9 +145,7 @@ def _numbers(name: str, table: Table, column: Column, feature: Feature) -> Float
 
 
 def _without_gaps(values: Floats, feature: Feature) -> Floats:
-    if not feature.gaps:
-        return values
-    return np.where(np.isin(values, [*feature.gaps, *np.array(feature.gaps, np.float32)]), np.nan, values)
+    return np.where(feature.is_gap(values), np.nan, values) if feature.gaps else values
 
 
 def _distance(values: Floats, feature: Feature) -> Floats:

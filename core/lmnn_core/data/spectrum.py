@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 WAVENUMBERS = "cm⁻¹"
 _QUANTITIES = {WAVENUMBERS: "Wavenumber", "nm": "Wavelength", "µm": "Wavelength", "ppm": "Chemical shift"}
 _BANDS = 30
+LARGEST_FRACTION = 2.0  # a larger transmittance or reflectance is in percent
+LIGHT = ("transmittance", "reflectance")  # the intensities that are a share of the light
 EVERYWHERE = (-np.inf, np.inf)  # the limits of a range that keeps the whole axis
 
 
@@ -58,6 +60,10 @@ class Spectrum:
             name = self.span(low, high) if self.unit else f"band {self.span(low, high)}"
             bands.append(Band(name, self.columns[points], low, high))
         return tuple(bands)
+
+    def is_within(self, limits: tuple[float, float]) -> Bools:
+        """Marks the points that a range keeps."""
+        return (limits[0] <= self.axis) & (self.axis <= limits[1])
 
     def among(self, features: Ints) -> "Spectrum | None":
         """Gives the spectrum of a table that keeps only these features, which are in rising order."""

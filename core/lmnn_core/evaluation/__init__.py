@@ -1,1 +1,1 @@
-"""Whether a metric helps: scores, repeated comparison and Auto."""
+"""Whether a metric helps: scores and their statistics, the assessment, Compare and Auto."""

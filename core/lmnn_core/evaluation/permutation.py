@@ -104,7 +104,7 @@ def permutation_test(
         raise InputError(
             f"The number of permutations must be from 1 to {MOST_PERMUTATIONS:,}, not {count!r}."
         )
-    table, monitor = dataset.only(usable_rows(dataset, settings.preparation.missing)), monitor.timed()
+    table, monitor = dataset.only(usable_rows(dataset, settings.preparation)), monitor.timed()
     alone = settings.changed(n_jobs=1)
     jobs = ((number, partial(permuted_error, alone, number)) for number in range(count + 1))
     errors: dict[int, tuple[float, float | None]] = {}

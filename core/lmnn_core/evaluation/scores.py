@@ -39,7 +39,7 @@ class Score:
         return cls(None, predictions, None, error, np.empty(0), np.empty(0))
 
 
-def error_interval(truth: Target, predictions: Outcomes, is_balanced: bool, overlap: float = 1.0) -> Interval:
+def error_interval(truth: Target, predictions: Outcomes, is_balanced: bool, overlap: float) -> Interval:
     """Gives `truth.error`, with its 95% interval."""
     if isinstance(truth, Numbers):
         return root_mean(truth.losses(predictions), truth.groups, overlap)
@@ -73,7 +73,7 @@ MEASURES = {
     "precision": "Of the rows taken for it, the share that is right",
     "auc": "The chance that one of its rows gets a higher probability than another row does",
 }
-_CURVE_POINTS = 200
+_CURVE_POINTS, _BINS = 200, 10
 _MOST_WORTH = 6  # times the smaller side's rows; an area of 0.5 is worth 1.5 to 3 times
 
 
@@ -115,10 +115,10 @@ def class_scores(truth: Target, probabilities: Floats, predictions: Outcomes) ->
     return scores
 
 
-def calibration_error(probabilities: Floats, truth: Ints, bins: int = 10) -> float:
+def calibration_error(probabilities: Floats, truth: Ints) -> float:
     """How far confidence is from the share that is right, on average over equal bins of confidence."""
     confidence = probabilities.max(axis=1)
-    places = np.minimum((confidence * bins).astype(np.int64), bins - 1)
+    places = np.minimum((confidence * _BINS).astype(np.int64), _BINS - 1)
     return float(
         np.abs(np.bincount(places, confidence - (probabilities.argmax(axis=1) == truth))).sum() / len(truth)
     )

@@ -8,7 +8,7 @@ import numpy as np
 from lmnn_core.data.target import Classes, Numbers
 from lmnn_core.utils.arrays import Floats, Ints
 
-Z_95 = 1.96
+SIGNIFICANCE, Z_95 = 0.05, 1.96
 # In a cross-validation each row is judged by the others and helps to judge them, which ties their errors in
 # pairs. For a rule that looks at one neighbour, on noise, that nearly doubles the variance.
 OVERLAP = 1.5
@@ -49,7 +49,7 @@ def root_mean(squares: Floats, groups: Ints | None, overlap: float = 1.0) -> Int
     free = max(len(by_unit) - 1, 1)
     # A few rows seldom show the tail, so they are no surer than normal errors would be.
     variance = max(np.square(by_unit).sum() * len(by_unit) / free, 2 / len(squares)) * overlap
-    factor, root = float(np.exp(stdtrit(free, 1 - LEVEL / 2) * np.sqrt(variance) / 2)), mean**0.5
+    factor, root = float(np.exp(stdtrit(free, 1 - SIGNIFICANCE / 2) * np.sqrt(variance) / 2)), mean**0.5
     return root, root / factor, root * factor
 
 
@@ -77,9 +77,6 @@ def z_score(mistakes: Floats, others: Floats, groups: Ints | None) -> float:
         variance = max(np.square(by_unit).sum() * len(by_unit) / free, np.square(gains).sum())
         score = min(np.sqrt((free - 0.5) * np.log1p(size**2 / variance / free)), np.sqrt(len(by_unit)))
     return float(np.sign(gains.sum()) * score)
-
-
-LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -115,7 +112,7 @@ class Resampling:
             return None
         if len(values) == 1:
             return self._around(float(values[0]), self.reach_of_one, lowest)
-        reach = float(stdtrit(len(values) - 1, 1 - LEVEL / 2)) * self._standard_error(values)
+        reach = float(stdtrit(len(values) - 1, 1 - SIGNIFICANCE / 2)) * self._standard_error(values)
         return self._around(float(values.mean()), reach, lowest)
 
     def _around(self, mean: float, reach: float, lowest: float) -> Estimate:
@@ -132,7 +129,7 @@ class Resampling:
             2 * stdtr(len(differences) - 1, -abs(differences.mean()) / self._standard_error(differences))
         )
 
-    def is_lower(self, first: Floats, second: Floats, level: float = LEVEL) -> bool:
+    def is_lower(self, first: Floats, second: Floats, level: float = SIGNIFICANCE) -> bool:
         p_value = self.p_value(first - second)
         return p_value is not None and p_value < level and bool(np.nanmean(first - second) < 0)
 

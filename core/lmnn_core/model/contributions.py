@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.pipeline import Pipeline
-from lmnn_core.preprocessing.columns import columns_of, features_from, input_owners
+from lmnn_core.preprocessing.columns import features_by_column, features_from, input_owners
 from lmnn_core.utils.arrays import Floats, Ints
 
 _MOST_STARTS = 1000  # training rows, over which the average prediction is taken
@@ -41,7 +41,7 @@ class Explainer:
         rows = rows[_evenly(np.ones(len(rows)), min(len(rows), _MOST_STARTS))]
         starts = model.preparation.inputs(dataset.values[train[rows]])
         predicted = model.probabilities_of(model.training.features[rows], threads)
-        return cls(model, columns_of(dataset), starts, predicted)
+        return cls(model, features_by_column(dataset), starts, predicted)
 
     @cached_property
     def average(self) -> Floats:

@@ -14,7 +14,7 @@ from lmnn_core.preprocessing.preparation import Preparation
 from lmnn_core.utils.arrays import Floats, Ints
 
 
-def columns_of(dataset: Dataset) -> dict[str, Ints]:
+def features_by_column(dataset: Dataset) -> dict[str, Ints]:
     """Gives the features of each column or band, in the table's order."""
     names = np.array([feature.column for feature in dataset.features], object)
     for band in dataset.spectrum.bands() if dataset.spectrum else ():
@@ -42,13 +42,13 @@ def column_features(dataset: Dataset) -> dict[str, Feature | None]:
     points = set(dataset.spectrum.columns.tolist() if dataset.spectrum else ())
     return {
         name: dataset.features[places[0]] if len(places) == 1 and places[0] not in points else None
-        for name, places in columns_of(dataset).items()
+        for name, places in features_by_column(dataset).items()
     }
 
 
 def column_values(dataset: Dataset, preparation: Preparation, values: Floats) -> Floats:
     """Gives (rows, columns): each cell, or a band's mean after the pretreatment. A vector is NaN."""
-    columns = columns_of(dataset).values()
+    columns = features_by_column(dataset).values()
     found = values[:, [places[0] for places in columns]]
     found[:, [feature is None for feature in column_features(dataset).values()]] = np.nan
     if dataset.spectrum:

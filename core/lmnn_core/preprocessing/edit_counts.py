@@ -68,7 +68,7 @@ def count_edits(dataset: Dataset, settings: FitSettings, train: Ints, test: Ints
         return EditCounts()
     effect, sides = dataset.effect, []
     is_edited, had_class = effect.is_edited, effect.unedited >= 0
-    earlier = split_as_read(dataset, settings.split, settings.preparation.missing)
+    earlier = split_as_read(dataset, settings.split, settings.preparation)
     for rows, as_read in zip((train, test), earlier, strict=True):
         places = dataset.places[rows]
         places = places[is_edited[places]]

@@ -20,7 +20,7 @@ from lmnn_core.utils.errors import Cancelled, InputError, TooSlow
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_core.utils.wording import counted, listed, quoted
-from lmnn_core.validation.splits import split_rows
+from lmnn_core.validation.splits import fitted_gaps, split_rows
 
 _CELLS_AT_ONCE = 2**20
 _VERY_DIFFERENT = 100  # ratio of two standard deviations
@@ -87,13 +87,19 @@ class PreparedData:
         return self.training.target.labels_of(self.dataset.target.values)
 
 
+def prepare_all(dataset: Dataset, settings: FitSettings, monitor: Monitor) -> Training:
+    """Prepares a table that holds only training rows, as a fold's does."""
+    everything = np.arange(len(dataset.labels))
+    return PreparedData.of(dataset, everything, everything[:0], settings, monitor).training
+
+
 def prepare(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -> PreparedData:
     if not dataset.spectrum and (settings.preparation.pretreatments or settings.preparation.range):
         raise InputError(
             f"A pretreatment and a range are for spectra, and {dataset.name} is not read as spectra. Their "
             "points are many neighbouring columns, named by their places, whose values run smoothly."
         )
-    train, test = split_rows(dataset, settings.split, settings.preparation.missing)
+    train, test = split_rows(dataset, settings.split, settings.preparation)
     data = PreparedData.of(dataset, train, test, settings, monitor)
     notices = (
         *_dataset_notices(data, settings.split),
@@ -136,7 +142,7 @@ def _dataset_notices(data: PreparedData, split: SplitSettings) -> list[Notice]:
 
 
 def missing_cells(dataset: Dataset, settings: FitSettings) -> Iterator[Notice]:
-    is_missing = np.isnan(dataset.values)
+    is_missing = fitted_gaps(dataset, settings.preparation)
     if not is_missing.any():
         return
     is_incomplete = is_missing.any(axis=1)

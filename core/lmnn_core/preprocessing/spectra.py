@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from lmnn_core.data.spectrum import Spectrum
+from lmnn_core.data.spectrum import LARGEST_FRACTION, Spectrum
 from lmnn_core.preprocessing.steps import STEPS, Inputs, Step, column_deviations
 from lmnn_core.settings import PreparationSettings
 from lmnn_core.utils.arrays import Bools, Floats, Ints
@@ -15,7 +15,6 @@ _FEWEST_POINTS = 5
 _WINDOW, _ORDER = 11, 2  # of Savitzky and Golay's polynomials
 _FILTER = "Replace each spectrum s by SciPy's savgol_filter(s, window, order, deriv={})."
 _DARKEST = 1e-4  # of the brightest point: instruments measure no absorbance above about 4
-_LARGEST_FRACTION = 2.0  # a larger transmittance is in percent
 _FLAT = 1e-12  # of a row's size: less variation is rounding
 
 
@@ -65,7 +64,7 @@ class Absorbance(Pretreatment):
             raise InputError("Absorbance is the logarithm of a transmittance, and no value here is above 0.")
         return cls(
             inputs.is_point,
-            100.0 if brightest > _LARGEST_FRACTION else 1.0,
+            100.0 if brightest > LARGEST_FRACTION else 1.0,
             float(f"{_DARKEST * brightest:.1g}"),
         )
 
@@ -205,8 +204,7 @@ def fit_pretreatment(name: str, window: int | None, inputs: Inputs) -> Step:
 
 def points_in_range(spectrum: Spectrum, settings: PreparationSettings) -> Ints:
     """Gives the columns of the spectrum that the settings keep."""
-    low, high = settings.limits
-    columns = spectrum.columns[(low <= spectrum.axis) & (spectrum.axis <= high)]
+    columns = spectrum.columns[spectrum.is_within(settings.limits)]
     if len(columns) < _FEWEST_POINTS:
         whole = spectrum.span(spectrum.axis.min(), spectrum.axis.max())
         raise InputError(

@@ -126,7 +126,7 @@ def other_errors(dataset: Dataset, settings: FitSettings, monitor: Monitor = SIL
     errors = {}
     for name, table in tables.items():
         with suppress(InputError):  # the verdict then goes without that figure
-            train, test = split_rows(table, settings.split, settings.preparation.missing)
+            train, test = split_rows(table, settings.split, settings.preparation)
             folds = [Fold(train, test)] if len(test) else folds_of(table, settings)
             case = "with the columns that were left out" if name == "leaks" else "for a new batch"
             record = cross_validate(table, predict, folds, monitor, f"Measuring the error {case}")

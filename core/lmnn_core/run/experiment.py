@@ -46,7 +46,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
         if is_auto and request.settings.metric:
             raise InputError("A matrix from a file is taken as it is, so Auto has nothing to choose.")
         monitor = monitor.with_extras_within(request.settings.auto_budget)
-        train, _ = split_rows(request.dataset, request.settings.split, request.settings.preparation.missing)
+        train, _ = split_rows(request.dataset, request.settings.split, request.settings.preparation)
         tuning = tune(request.dataset.only(train), request.settings, monitor)
         monitor, warm = after_tuning(monitor), None if is_auto else warm
     settings = tuning.settings

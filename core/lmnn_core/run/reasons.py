@@ -91,7 +91,7 @@ def _text(feature: Feature | None, value: float, digits: int) -> str:
 def contributions_by_row(
     run: FitResult, values: Floats, predictions: Outcomes, monitor: Monitor
 ) -> Iterator[Floats]:
-    """Yields each new row's contributions to its prediction, in the order of `columns_of`."""
+    """Yields each new row's contributions to its prediction, in the order of `features_by_column`."""
     monitor = monitor.timed()
     model = with_probabilities(run.model, monitor)
     with model.threads(monitor) as threads:

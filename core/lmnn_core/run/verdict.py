@@ -12,7 +12,7 @@ from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.evaluation.permutation import PermutationTest
 from lmnn_core.evaluation.scores import NumberScores, error_interval
-from lmnn_core.evaluation.statistics import LEVEL, OVERLAP, Interval, z_score
+from lmnn_core.evaluation.statistics import OVERLAP, SIGNIFICANCE, Interval, z_score
 from lmnn_core.evaluation.threshold import Counts, as_many
 from lmnn_core.model.pipeline import Threshold
 from lmnn_core.run.result import THRESHOLD, FitResult
@@ -130,7 +130,7 @@ def with_permutation_test(verdict: Verdict, test: PermutationTest | None) -> Ver
     """Tells of the test: as a caution, if it could have borne out a lead over guessing and did not."""
     if test is None:
         return verdict
-    if verdict.grade is not Grade.POOR and test.p_value > LEVEL >= 1 / (len(test.errors) + 1):
+    if verdict.grade is not Grade.POOR and test.p_value > SIGNIFICANCE >= 1 / (len(test.errors) + 1):
         caution = Notice("contradicted", f"{test.sentence} So the lead over guessing could be luck.")
         return replace(verdict, cautions=(caution, *verdict.cautions))
     return replace(verdict, basis=f"{verdict.basis} {test.sentence}")

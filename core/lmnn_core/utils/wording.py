@@ -68,10 +68,10 @@ def listed(names: Iterable[object], most: int = 5, show: Callable[[object], str]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def numbered_rows(numbers: Iterable[int], most: int = 5) -> str:
+def numbered_rows(numbers: Iterable[int]) -> str:
     """'row 7', or 'rows 7, 9 and 12'."""
     numbers = list(numbers)
-    return f"{'row' if len(numbers) == 1 else 'rows'} {listed(numbers, most, show=str)}"
+    return f"{'row' if len(numbers) == 1 else 'rows'} {listed(numbers, show=str)}"
 
 
 def comma_joined(names: Iterable[str]) -> str:

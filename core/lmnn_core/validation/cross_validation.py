@@ -16,12 +16,12 @@ from lmnn_core.utils.monitor import Monitor
 from lmnn_core.validation.splits import Fold
 
 
-class Table(Protocol):
+class _HasTarget(Protocol):
     @property
     def target(self) -> Target: ...
 
 
-Data = TypeVar("Data", bound=Table)
+Data = TypeVar("Data", bound=_HasTarget)
 Key = TypeVar("Key", bound=Hashable)
 Kept = TypeVar("Kept")
 Other = TypeVar("Other")

@@ -9,13 +9,14 @@ import numpy as np
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edited_dataset import EditedDataset
 from lmnn_core.data.target import Target
-from lmnn_core.settings import TEST_SHARE, FitSettings, SplitSettings
+from lmnn_core.settings import TEST_SHARE, FitSettings, PreparationSettings, SplitSettings
 from lmnn_core.utils.arrays import Bools, Ints
 from lmnn_core.utils.errors import InputError
 
 FOLDS = 5
 _ENOUGH_TO_SPLIT = 2000  # rows or groups; fewer are cross-validated, unless a test share is given
 _KEPT_FOR_TRAINING = 2  # of each class: the fewest rows that give one a target neighbour
+_FILLING = PreparationSettings()
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,7 @@ def k_fold_of_all_rows(target: Target, seed: int) -> list[Fold]:
 
 def folds_of(dataset: Dataset, settings: FitSettings) -> list[Fold]:
     """Gives the folds of a verdict and an assessment, over the rows that a fit can use."""
-    rows = usable_rows(dataset, settings.preparation.missing)
+    rows = usable_rows(dataset, settings.preparation)
     folds = k_fold_of_all_rows(dataset.target.only(rows), settings.split.seed)
     return [Fold(rows[fold.train], rows[fold.validation], fold.seed) for fold in folds]
 
@@ -89,10 +90,18 @@ def hold_out(target: Target, share: float, seed: int) -> Fold:
     return Fold(np.flatnonzero(~is_out), np.flatnonzero(is_out), seed)
 
 
-def usable_rows(dataset: Dataset, missing: str) -> Ints:
-    if missing != "drop":
+def fitted_gaps(dataset: Dataset, preparation: PreparationSettings) -> Bools:
+    """Marks the missing cells, but for those of a spectrum beyond the range that is fitted."""
+    is_missing: Bools = np.isnan(dataset.values)
+    if spectrum := dataset.spectrum:
+        is_missing[:, spectrum.columns[~spectrum.is_within(preparation.limits)]] = False
+    return is_missing
+
+
+def usable_rows(dataset: Dataset, preparation: PreparationSettings) -> Ints:
+    if preparation.missing != "drop":
         return np.arange(len(dataset.labels))
-    rows = np.flatnonzero(~np.isnan(dataset.values).any(axis=1))
+    rows = np.flatnonzero(~fitted_gaps(dataset, preparation).any(axis=1))
     if len(rows) < len(dataset.labels) and len(np.unique(dataset.labels[rows])) < 2:
         raise InputError(
             f"Dropping the rows with missing cells leaves {len(rows):,} of {len(dataset.labels):,}, "
@@ -101,17 +110,19 @@ def usable_rows(dataset: Dataset, missing: str) -> Ints:
     return rows
 
 
-def split_rows(dataset: Dataset, settings: SplitSettings, missing: str = "impute") -> tuple[Ints, Ints]:
+def split_rows(
+    dataset: Dataset, settings: SplitSettings, preparation: PreparationSettings = _FILLING
+) -> tuple[Ints, Ints]:
     """Gives sorted training and test rows. Some may be in neither, as incomplete ones with `missing="drop"`.
 
     Edits move no row: the split is drawn from the table as it was read.
     """
     if not isinstance(dataset, EditedDataset):
-        return _draw(dataset, settings, missing)
+        return _draw(dataset, settings, preparation)
     sides = np.full(len(dataset.effect.slots), -1)
-    for side, rows in enumerate(split_as_read(dataset, settings, missing)):
+    for side, rows in enumerate(split_as_read(dataset, settings, preparation)):
         sides[rows] = side
-    rows = usable_rows(dataset, missing)
+    rows = usable_rows(dataset, preparation)
     places = dataset.places[rows]
     is_added = places >= len(dataset.original.labels)
     is_test = sides[places] == 1
@@ -124,14 +135,16 @@ def split_rows(dataset: Dataset, settings: SplitSettings, missing: str = "impute
     return rows[(is_added | (sides[places] == 0)) & ~is_test], rows[is_test]
 
 
-def split_as_read(dataset: EditedDataset, settings: SplitSettings, missing: str) -> tuple[Ints, Ints]:
+def split_as_read(
+    dataset: EditedDataset, settings: SplitSettings, preparation: PreparationSettings
+) -> tuple[Ints, Ints]:
     """Splits `dataset.original`. Compare sets the given test rows aside, and that holds here too."""
     original = dataset.original if dataset.is_test is not None else replace(dataset.original, is_test=None)
-    return _draw(original, settings, missing)
+    return _draw(original, settings, preparation)
 
 
-def _draw(dataset: Dataset, settings: SplitSettings, missing: str) -> tuple[Ints, Ints]:
-    rows = usable_rows(dataset, missing)
+def _draw(dataset: Dataset, settings: SplitSettings, preparation: PreparationSettings) -> tuple[Ints, Ints]:
+    rows = usable_rows(dataset, preparation)
     if settings.train_rows is not None:
         random = np.random.default_rng(settings.seed)
         return _draw_by_count(dataset, rows, settings.train_rows, settings.test_rows, random)

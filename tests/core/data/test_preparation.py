@@ -128,10 +128,10 @@ def test_a_share_of_zero_fits_a_test_file_too_and_says_so(read, write):
 
 def test_dropped_rows_are_in_neither_part():
     dataset = table([20, 20], gaps=0.1)
-    used = np.concatenate(split_rows(dataset, SplitSettings(), "drop"))
+    used = np.concatenate(split_rows(dataset, SplitSettings(), PreparationSettings(missing="drop")))
     assert sorted(used) == np.flatnonzero(np.isfinite(dataset.values).all(axis=1)).tolist()
     with pytest.raises(InputError, match="Fill in"):
-        split_rows(table([5, 5], 40, gaps=0.5), SplitSettings(), "drop")
+        split_rows(table([5, 5], 40, gaps=0.5), SplitSettings(), PreparationSettings(missing="drop"))
 
 
 @pytest.mark.parametrize(

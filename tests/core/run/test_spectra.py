@@ -7,15 +7,17 @@ from lmnn_core.api.models import fit_file, load_model
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.evaluation.auto import search
-from lmnn_core.evaluation.auto.spectra import pretreatments_to_try
+from lmnn_core.evaluation.auto.spectra import pretreatments_to_try, with_pretreatment
 from lmnn_core.evaluation.compare.method_table import short_list
 from lmnn_core.evaluation.compare.methods import predict_split
 from lmnn_core.export.metric_files import metric_arrays
+from lmnn_core.preprocessing.prepared_data import prepare
 from lmnn_core.run.assessing import judged
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.options import keywords_to_repeat
 from lmnn_core.run.presets import FitOptions
 from lmnn_core.run.result import FitRequest
+from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import SILENT
 from lmnn_core.validation.splits import Fold
@@ -106,6 +108,25 @@ def test_light_is_turned_into_absorbance_and_windows_fit_a_short_spectrum(powder
     assert all(each.startswith("absorbance,") for each in pretreatments_to_try(light, 280))
     assert not any("absorbance" in each for each in pretreatments_to_try(powders.spectrum, 280, True))
     assert {each.partition(":")[2] for each in pretreatments_to_try(powders.spectrum, 20)} == {"", "5"}
+
+
+def test_reflectance_that_is_often_negative_is_not_cut_off_by_a_logarithm(powders):
+    light = replace(
+        powders.only(np.arange(0, 120, 6)), spectrum=replace(powders.spectrum, intensity="reflectance")
+    )
+    settings = FitSettings().changed(pretreat="auto", range="1600:1800", n_jobs=1)
+    for values, is_light in ((light.values, True), (np.gradient(light.values, axis=1), False)):
+        chosen = with_pretreatment(replace(light, values=values), settings, SILENT).preparation
+        assert ("absorbance" in chosen.pretreatments) == is_light
+
+
+def test_gaps_beyond_the_range_cost_no_row_and_are_not_told(powders):
+    values = powders.values.copy()
+    values[:100, 0] = values[0, 110] = np.nan
+    settings = FitSettings().changed(range="1600:1800", missing="drop", test_share=0)
+    data = prepare(replace(powders, values=values), settings)
+    assert data.train.tolist() == [*range(1, 120)]
+    assert "Left out for missing cells: 1 row." in [each.text for each in data.notices]
 
 
 def test_stop_ends_the_choice(powders):

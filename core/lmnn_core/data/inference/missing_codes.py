@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from lmnn_core.data.dataset import NO_CODES, Dataset, Feature, source_columns
-from lmnn_core.data.table import Findings, locate, reread
+from lmnn_core.data.table import Findings, reread
 from lmnn_core.utils.arrays import Floats
-from lmnn_core.utils.errors import InputError
-from lmnn_core.utils.wording import counted, listed, quoted
+from lmnn_core.utils.wording import counted, listed
 
 # 99, 888, 9997, 999.9 and so on, with either sign.
 _REPEATS = [float(digit * count) for digit in "789" for count in range(2, 11)]
@@ -21,23 +20,13 @@ _VERY_FAR = 9
 _FEW_COLUMNS = 100
 
 
-def empty_codes(values: Floats, features: Sequence[Feature], codes: Sequence[str]) -> int:
-    """Empties the cells that hold a code, in place, and counts them. A code is NUMBER or COL=NUMBER."""
-    columns = source_columns(features)
+def empty_codes(values: Floats, features: Sequence[Feature]) -> int:
+    """Empties the cells that hold one of their feature's codes, in place, and counts them."""
     emptied = 0
-    for code in _numbers(codes):
-        column, _, text = code.rpartition("=")
-        try:
-            number = float(text.replace("−", "-").replace(",", "."))
-        except ValueError:
-            raise InputError(f"The missing code {quoted(code)} is not a number, such as -999.") from None
-        place = locate([column], columns)[0]
-        for index, feature in enumerate(features):
-            is_meant = not column or (place is not None and columns[place] in (feature.part_of, feature.name))
-            if is_meant and feature.categories is None:
-                is_code = (values[:, index] == number) | (values[:, index] == float(np.float32(number)))
-                values[is_code, index] = np.nan
-                emptied += int(is_code.sum())
+    for column, feature in zip(values.T, features, strict=True):
+        if feature.gaps:
+            column[is_code := feature.is_gap(column)] = np.nan
+            emptied += int(is_code.sum())
     return emptied
 
 
@@ -59,7 +48,7 @@ def unmistakable_codes(column: Floats, given: Sequence[str]) -> list[float]:
 
 
 def report_emptied(count: int, codes: Sequence[str], findings: Findings) -> None:
-    if codes := _numbers(codes):
+    if codes := [code for code in codes if code != NO_CODES]:
         text = f"Taken as missing for holding {listed(codes, show=str)}: {counted(count, 'cell')}."
         remedy = reread("Fit them as numbers", missing_codes=(NO_CODES,))
         findings.add("missing_code_used", text, remedy, doubt=not count)
@@ -106,10 +95,6 @@ def _emptied(dataset: Dataset, columns: Mapping[float, Sequence[int]], findings:
         reread("Fit them as numbers", missing_codes=(*dataset.options.missing_codes, NO_CODES)),
     )
     return replace(dataset, features=tuple(features))
-
-
-def _numbers(codes: Sequence[str]) -> list[str]:
-    return [code for code in codes if code != NO_CODES]
 
 
 def _suspects(dataset: Dataset) -> dict[float, list[int]]:

@@ -42,7 +42,7 @@ def is_number_to_predict(column: Column, options: ReadOptions, findings: Finding
     return False
 
 
-def read_numbers(
+def read_outcome(
     blocks: Sequence[Block], index: int, options: ReadOptions, findings: Findings
 ) -> tuple[Feature, Floats]:
     """Gives the outcome's schema, and each row's number: NaN where it has none."""

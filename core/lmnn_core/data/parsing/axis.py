@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmnn_core.data.spectrum import WAVENUMBERS
+from lmnn_core.data.spectrum import LARGEST_FRACTION, LIGHT, WAVENUMBERS
 from lmnn_core.utils.arrays import Floats, Ints
 
 _POINT = re.compile(r"(\D*?)((?:^-)?\d+(?:[.,](\d+))?(?:[eE]([+-]\d\d))?)(\D*|\W*cm.?.?-?1\W*)").fullmatch
@@ -26,7 +26,6 @@ _INTENSITIES = {
     "counts": r"counts?|cps",
 }
 _FEWEST_POINTS = 8
-_LARGEST_FRACTION = 2.0  # a larger transmittance or reflectance is in percent
 
 
 class Axis(NamedTuple):
@@ -80,8 +79,8 @@ def intensity_in(text: str) -> str:
 
 def intensity_unit(intensity: str, values: Floats) -> str:
     """Tells percentages from fractions, which files call by one name."""
-    is_share = intensity in ("transmittance", "reflectance")
-    return f"% {intensity}" if is_share and np.nanquantile(values, 0.9) > _LARGEST_FRACTION else intensity
+    is_percent = intensity in LIGHT and np.nanquantile(values, 0.9) > LARGEST_FRACTION
+    return f"% {intensity}" if is_percent else intensity
 
 
 def numbered_names(names: Sequence[str]) -> Axis | None:

@@ -84,7 +84,7 @@ class TrainingAxis(NamedTuple):
 
     @property
     def is_needed(self) -> Bools:
-        return (self.limits[0] <= self.spectrum.axis) & (self.spectrum.axis <= self.limits[1])
+        return self.spectrum.is_within(self.limits)
 
     def is_among(self, points: Floats) -> bool:
         """Whether these points include all that are needed, so that nothing is interpolated."""

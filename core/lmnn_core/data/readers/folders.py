@@ -12,6 +12,7 @@ from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.wording import counted
 
+CLASS = "class"  # the column of the classes that paths give
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx", "@eadir")
 _MOST_FILES = 6 * MAX_PICTURES
 # Where a name holds its class, the likeliest first: 'PA6 red_01_2', 'PE7b', 'PE_a', '001_PE'.

@@ -18,10 +18,9 @@ from lmnn_core.data.parsing.axis import axis_of
 from lmnn_core.data.parsing.interpolation import TrainingAxis
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.parsing.matching import locate_respelt
-from lmnn_core.data.readers.folders import files_in
+from lmnn_core.data.readers.folders import CLASS, files_in
 from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.readers.picture_folder import (
-    CLASS,
     PICTURE,
     is_picture,
     read_picture_folder,

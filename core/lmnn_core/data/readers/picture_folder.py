@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.limits import MAX_PICTURES
-from lmnn_core.data.readers.folders import classes_in_folders, too_many_files
+from lmnn_core.data.readers.folders import CLASS, classes_in_folders, too_many_files
 from lmnn_core.data.table import Table
 from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.wording import counted, listed
 
-PICTURE, CLASS = "picture", "class"
+PICTURE = "picture"
 
 
 def is_picture(path: PurePosixPath) -> bool:

@@ -12,7 +12,7 @@ from lmnn_core.evaluation.statistics import Z_95, unit_sums
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.pipeline import Pipeline, reweighted
 from lmnn_core.model.rules.soft_vote import soft_vote
-from lmnn_core.preprocessing.columns import columns_of, features_from, input_owners
+from lmnn_core.preprocessing.columns import features_by_column, features_from, input_owners
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.validation.splits import FOLDS, Fold
 
@@ -31,7 +31,7 @@ class Losses:
 
 def measure_losses(model: Pipeline, dataset: Dataset, fold: Fold, threads: Threads) -> Losses:
     assert model.calibration
-    random, columns = np.random.default_rng(fold.seed), columns_of(dataset).values()
+    random, columns = np.random.default_rng(fold.seed), features_by_column(dataset).values()
     count = len(columns)
     trials = int(np.clip(_MOST_VOTES // (count * len(fold.train)), _FEWEST_TRIALS, _TRIALS))
     weights = dataset.target.only(fold.validation).weights(model.settings.balance)
@@ -60,7 +60,9 @@ def importance_of(dataset: Dataset, folds: Sequence[Losses], is_balanced: bool) 
     stand_ins = _stand_ins(dataset)
     return tuple(
         Importance(column, mean, mean - reach, mean + reach, stand_ins.get(column))
-        for column, mean, reach in zip(columns_of(dataset), means.tolist(), reaches.tolist(), strict=True)
+        for column, mean, reach in zip(
+            features_by_column(dataset), means.tolist(), reaches.tolist(), strict=True
+        )
     )
 
 
@@ -68,7 +70,7 @@ def _stand_ins(dataset: Dataset) -> dict[str, str]:
     """Finds for each column, if there is one, the column whose ranks follow its own most closely."""
     from scipy.stats import rankdata  # slow to load, and a plain fit imports this file
 
-    features, own = dataset.features, columns_of(dataset)
+    features, own = dataset.features, features_by_column(dataset)
     places = [i for i, each in enumerate(features) if each.name in own and len(each.categories or ()) <= 2]
     sample = dataset.values[:: len(dataset.values) // _CORRELATED_ROWS + 1][:, places]
     ranks = rankdata(sample, axis=0, nan_policy="omit") - (np.sum(~np.isnan(sample), axis=0) + 1) / 2

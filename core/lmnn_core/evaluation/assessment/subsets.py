@@ -11,10 +11,11 @@ from lmnn_core.evaluation.assessment.importance import falls_in_merit
 from lmnn_core.evaluation.assessment.record import Subset
 from lmnn_core.evaluation.auto.search import fit_roughly, tune
 from lmnn_core.evaluation.scores import error_interval
+from lmnn_core.evaluation.statistics import OVERLAP
 from lmnn_core.geometry.neighbours import usual_remoteness
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.rules.soft_vote import soft_vote
-from lmnn_core.preprocessing.columns import columns_of
+from lmnn_core.preprocessing.columns import features_by_column
 from lmnn_core.preprocessing.spectra import points_in_range, treatable
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats, Ints, Outcomes
@@ -39,8 +40,8 @@ def try_subsets(
     every = len(_columns_in_use(dataset, settings))
     if wrong := [count for count in counts if not 1 <= count <= every]:
         raise InputError(f"The number of columns to keep must be from 1 to {every:,}, not {wrong[0]:,}.")
-    train, _ = split_rows(dataset, settings.split, settings.preparation.missing)
-    usable = dataset.only(usable_rows(dataset, settings.preparation.missing))
+    train, _ = split_rows(dataset, settings.split, settings.preparation)
+    usable = dataset.only(usable_rows(dataset, settings.preparation))
     folds = k_fold_of_all_rows(usable.target, settings.split.seed)
     sizes = sorted({every, *counts, *(size for size in _SIZES if size < every)}, reverse=True)
     share = len(folds) / (len(folds) + 1)
@@ -55,7 +56,7 @@ def try_subsets(
     predictions = np.hstack([result.kept for _, result in record.finished])
     truth, steps = record.truth, _eliminate(dataset.only(train), sizes, settings, monitor.quiet())
     subsets = [
-        Subset(names, *error_interval(truth, found, settings.balance))
+        Subset(names, *error_interval(truth, found, settings.balance, OVERLAP))
         for (names, _, _), found in zip(steps, predictions, strict=True)
     ]
     return tuple(reversed(subsets))
@@ -64,9 +65,9 @@ def try_subsets(
 def _columns_in_use(dataset: Dataset, settings: FitSettings) -> dict[str, Ints]:
     """Leaves out what lies beyond a spectrum's range, or a subset might hold nothing else."""
     if (spectrum := treatable(dataset.spectrum)) is None:
-        return columns_of(dataset)
+        return features_by_column(dataset)
     beyond = np.setdiff1d(spectrum.columns, points_in_range(spectrum, settings.preparation))
-    columns = {name: np.setdiff1d(places, beyond) for name, places in columns_of(dataset).items()}
+    columns = {name: np.setdiff1d(places, beyond) for name, places in features_by_column(dataset).items()}
     return {name: places for name, places in columns.items() if len(places)}
 
 

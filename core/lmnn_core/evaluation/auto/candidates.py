@@ -127,13 +127,13 @@ def choose(losses: Losses, start: Candidate = START) -> Candidate:
     if not losses:
         return start
     best = min(losses.values(), key=_total)
-    near = [each for each in losses if not is_clearly_less(best, losses[each])]
+    near = [each for each in losses if not _is_clearly_less(best, losses[each])]
     return min(near, key=lambda each: (each.complexity(start), _total(losses[each])))
 
 
-def is_clearly_less(losses_by_unit: Floats, others: Floats, errors: float = _NEAR_TIE) -> bool:
+def _is_clearly_less(losses_by_unit: Floats, others: Floats) -> bool:
     excess = others - losses_by_unit
-    return _total(excess) > errors * float(np.std(excess)) * math.sqrt(len(excess))
+    return _total(excess) > _NEAR_TIE * float(np.std(excess)) * math.sqrt(len(excess))
 
 
 def _total(losses_by_unit: Floats) -> float:

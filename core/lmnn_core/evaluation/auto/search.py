@@ -27,7 +27,7 @@ from lmnn_core.evaluation.auto.trials import (
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.temperature import FoldPoints
 from lmnn_core.model.training import fit_pipeline
-from lmnn_core.preprocessing.prepared_data import PreparedData
+from lmnn_core.preprocessing.prepared_data import prepare_all
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.errors import Cancelled
@@ -80,10 +80,10 @@ def fit_roughly(dataset: Dataset, settings: FitSettings, monitor: Monitor) -> Pi
 
     If that runs out of time, its `Notice` is reported.
     """
-    monitor, everything = monitor.with_extras_within(settings.auto_budget), np.arange(len(dataset.labels))
+    monitor = monitor.with_extras_within(settings.auto_budget)
     tuning = tune(dataset, settings, monitor.quiet())
     settings = tuning.settings
-    training = PreparedData.of(dataset, everything, everything[:0], settings, monitor).training
+    training = prepare_all(dataset, settings, monitor)
     model, learned = fit_pipeline(training, within_width(settings.rough(), training), monitor.quiet())
     monitor.check()
     for notice in (*tuning.notices, *learned.notices):

@@ -1,19 +1,20 @@
 """Chooses the pretreatment of spectra, and the ridge, by cross-validation inside the training rows."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import cache, partial
 from typing import TypeVar
 
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.data.spectrum import Spectrum
+from lmnn_core.data.spectrum import LIGHT, Spectrum
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.kernel_ridge import predict_on_grid
 from lmnn_core.model.rules.smoother import SPECTRAL_GRID
 from lmnn_core.model.spectral_parts import half_whitening
 from lmnn_core.model.training import fit_pipeline
-from lmnn_core.preprocessing.prepared_data import PreparedData, Training
+from lmnn_core.preprocessing.prepared_data import Training, prepare_all
 from lmnn_core.preprocessing.spectra import points_in_range, treatable
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats
@@ -27,7 +28,7 @@ _MOST_ROWS, _MOST_ROWS_IF_AUTO = 300, 600  # that the choice is made on
 _FOLDS = 5
 _WINDOWS = (11, 25)
 _POINTS_PER_WINDOW = 3
-_LIGHT = ("transmittance", "reflectance")
+_MOST_DARK = 0.1  # the share of values up to 0. With more they are no light, but its derivative or the like
 
 
 def pretreatments_to_try(spectrum: Spectrum, points: int, is_thorough: bool = False) -> list[str]:
@@ -38,7 +39,7 @@ def pretreatments_to_try(spectrum: Spectrum, points: int, is_thorough: bool = Fa
     if is_thorough:
         found += ["msc", "detrend", "snv,detrend", f"smooth:{windows[-1]}", f"{filters[0]},snv"]
         found += [f"{filters[-1]},snv"]
-    if spectrum.intensity not in _LIGHT:
+    if spectrum.intensity not in LIGHT:
         return found
     return [f"absorbance,{each}" for each in found] + (found if is_thorough else [])
 
@@ -54,13 +55,15 @@ def with_pretreatment(
         return settings
     if (spectrum := treatable(dataset.spectrum)) is None or settings.metric:
         return settings.changed(pretreat="none")
-    is_auto, points = settings.auto_budget is not None, len(points_in_range(spectrum, settings.preparation))
-    candidates = pretreatments_to_try(spectrum, points, is_auto)
+    is_auto, points = settings.auto_budget is not None, points_in_range(spectrum, settings.preparation)
     sample = _sample(dataset, settings, _MOST_ROWS_IF_AUTO if is_auto else _MOST_ROWS)
+    if (sample.values[:, points] <= 0).mean() > _MOST_DARK:
+        spectrum = replace(spectrum, intensity="")
+    candidates = pretreatments_to_try(spectrum, len(points), is_auto)
     folds = k_fold(sample.target, _FOLDS, np.random.default_rng(settings.split.seed))
 
     def loss_of(name: str) -> float:
-        training = _prepared(sample, settings.changed(pretreat=name), monitor.quiet())
+        training = prepare_all(sample, settings.changed(pretreat=name), monitor.quiet())
         return (loss or _smoother_loss)(training, folds, monitor)
 
     text = "Choosing the pretreatment"
@@ -73,7 +76,7 @@ def with_ridge(dataset: Dataset, settings: FitSettings, monitor: Monitor) -> Fit
     """Settles the ridge, if that is asked for, by the squared error of a linear metric's smoother."""
     if not settings.auto_ridge or settings.learner != "lmnn" or settings.metric:
         return settings.changed(auto_ridge=False)
-    training = _prepared(_sample(dataset, settings, _MOST_ROWS), settings, monitor.quiet())
+    training = prepare_all(_sample(dataset, settings, _MOST_ROWS), settings, monitor.quiet())
     plain = settings.rough().changed(
         feature_map="linear", rule="smooth", passes=1, balance=False, n_components=None, n_jobs=1
     )
@@ -116,11 +119,6 @@ def _sample(dataset: Dataset, settings: FitSettings, most: int) -> Dataset:
     return (
         dataset.only(rows) if len(dataset.labels) > most and dataset.target.only(rows).can_train else dataset
     )
-
-
-def _prepared(dataset: Dataset, settings: FitSettings, monitor: Monitor) -> Training:
-    everything = np.arange(len(dataset.labels))
-    return PreparedData.of(dataset, everything, everything[:0], settings, monitor).training
 
 
 def _smoother_loss(training: Training, folds: list[Fold], monitor: Monitor) -> float:

@@ -100,7 +100,7 @@ def repeated_splits(
     )
     for seed in [first.seed, *np.random.SeedSequence(first.seed).generate_state(count - 1).tolist()]:
         monitor.step("Drawing the splits")
-        train, test = split_rows(dataset, replace(first, seed=seed), settings.preparation.missing)
+        train, test = split_rows(dataset, replace(first, seed=seed), settings.preparation)
         if not len(test):
             cause = "its classes are too small" if dataset.groups is None else "no whole group can be spared"
             raise InputError(f"{dataset.name} has no rows to test on: {cause}.")

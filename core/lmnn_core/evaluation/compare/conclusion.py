@@ -7,7 +7,7 @@ import numpy as np
 
 from lmnn_core.evaluation.compare.method_table import BASELINE, EVERY_METHOD, Family
 from lmnn_core.evaluation.compare.records import Outcome, corrected_p_values
-from lmnn_core.evaluation.statistics import LEVEL, Resampling
+from lmnn_core.evaluation.statistics import SIGNIFICANCE, Resampling
 from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.wording import error_text
 
@@ -34,7 +34,7 @@ class ErrorTable:
     def outcomes(self) -> tuple[Outcome, ...]:
         outcomes = [self._outcome(method) for method in self.errors]
         return tuple(
-            replace(each, is_clear=p_value is not None and p_value < LEVEL)
+            replace(each, is_clear=p_value is not None and p_value < SIGNIFICANCE)
             for each, p_value in zip(outcomes, corrected_p_values(outcomes), strict=True)
         )
 
@@ -85,7 +85,7 @@ def _sentences(outcomes: Sequence[Outcome], table: ErrorTable) -> str:
 
     ours, rival = _best(family), _best(each for each in (baseline, *tested) if not each.is_ours)
     # Both are the best of several, so a gap between them must be wider to count.
-    level = LEVEL / max(len(family), len(tested) - len(family) + 1)
+    level = SIGNIFICANCE / max(len(family), len(tested) - len(family) + 1)
 
     def beats(first: Outcome, second: Outcome) -> bool:
         errors = table.errors[first.method], table.errors[second.method]
@@ -118,7 +118,7 @@ def _against_baseline(ours: Outcome, baseline: Outcome, is_gain: bool) -> str:
     sentence = f"No clear difference between {_named(ours)} and {_named(baseline)}"
     if ours.splits_done < _FEW_SPLITS:
         return f"{sentence} yet: {ours.splits_done} splits can prove little."
-    if _change(ours) < 0 and ours.p_value is not None and ours.p_value < LEVEL:
+    if _change(ours) < 0 and ours.p_value is not None and ours.p_value < SIGNIFICANCE:
         return f"{sentence} yet: with this many methods the gap could be luck, and more splits may settle it."
     return f"{sentence}."
 

@@ -17,7 +17,7 @@ from lmnn_core.project.file import read_project, write_project
 from lmnn_core.project.project import Project
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
-from lmnn_core.settings import FitSettings, SplitSettings
+from lmnn_core.settings import FitSettings, PreparationSettings, SplitSettings
 from lmnn_core.utils.errors import InputError
 from lmnn_core.validation.splits import split_rows
 
@@ -106,7 +106,9 @@ def test_every_row_keeps_its_side_in_every_kind_of_split(readings, steps):
         dataset = [original, *(each for _, _, each in history(original, steps))][-1]
         had_class = set(original.row_keys) & set(dataset.row_keys)
         for split, missing in ((SplitSettings(**each), way) for each in SPLITS for way in ("impute", "drop")):
-            before, after = (split_rows(each, split, missing) for each in (original, dataset))
+            before, after = (
+                split_rows(each, split, PreparationSettings(missing=missing)) for each in (original, dataset)
+            )
             for was, now in zip(before, after, strict=True):
                 assert set(dataset.row_keys[now]) & had_class == set(original.row_keys[was]) & had_class
             assert set(dataset.row_keys) - had_class <= set(dataset.row_keys[np.concatenate(after)])

@@ -14,7 +14,8 @@ from lmnn_core.evaluation.assessment.record import find_suspects
 from lmnn_core.evaluation.assessment.subsets import try_subsets
 from lmnn_core.evaluation.auto.search import fit_roughly
 from lmnn_core.evaluation.scores import calibration_error
-from lmnn_core.preprocessing.columns import columns_of
+from lmnn_core.evaluation.statistics import wilson
+from lmnn_core.preprocessing.columns import features_by_column
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.validation.splits import k_fold_of_all_rows, split_rows
@@ -114,7 +115,7 @@ def test_shuffling_moves_all_of_a_columns_features_and_no_others(changes):
     dataset = replace(dataset_from_arrays(rows, labels), features=features)
     model = fit_roughly(dataset, SOFT.changed(rule="knn", **changes), SILENT)
     values, donors = rows[:10], rows[11:21]
-    shuffled = shuffled_coordinates(model, columns_of(dataset).values(), values, donors)
+    shuffled = shuffled_coordinates(model, features_by_column(dataset).values(), values, donors)
     for moved, places in zip(shuffled, ([0], [1], [2, 3]), strict=True):
         expected = model.transform(np.where(np.isin(range(4), places), donors, values))
         np.testing.assert_allclose(moved, expected, atol=1e-9)
@@ -132,6 +133,8 @@ def test_subsets_of_a_spectrum_are_of_the_bands_in_its_range():
     )
     assert subsets[-1].columns == ("1450–1495 nm", "1500–1545 nm", "1550–1595 nm")
     assert [len(each.columns) for each in subsets] == [1, 2, 3]
+    # As wide as the verdict's interval: 120 cross-validated rows are worth 80.
+    assert (subsets[0].low, subsets[0].high) == pytest.approx(wilson(subsets[0].error, 80)[1:])
 
 
 def test_any_number_of_columns_can_be_tried_and_the_usual_ones_stay_as_they_are():

@@ -12,7 +12,7 @@ from lmnn_core.data.dataset import GUESS, ReadOptions, Role
 from lmnn_core.data.inference.vocabulary import TEST_WORDS, TRAINING_WORDS
 from lmnn_core.data.limits import MAX_PICTURES, check_cells
 from lmnn_core.data.parsing.interpolation import TrainingAxis
-from lmnn_core.data.readers.folders import classes_in_file_names, classes_in_folders, too_many_files
+from lmnn_core.data.readers.folders import CLASS, classes_in_file_names, classes_in_folders, too_many_files
 from lmnn_core.data.readers.refusals import (
     OtherInstrument,
     WrongEncoding,
@@ -21,7 +21,7 @@ from lmnn_core.data.readers.refusals import (
 )
 from lmnn_core.data.readers.spectra.instruments import reader_of
 from lmnn_core.data.readers.spectra.scan import Scan
-from lmnn_core.data.readers.spectra.stacking import CLASS, add_classes, stacked, stacked_onto
+from lmnn_core.data.readers.spectra.stacking import add_classes, stacked, stacked_onto
 from lmnn_core.data.readers.spectra.text import scans_in_text
 from lmnn_core.data.readers.unpacking import first_bytes, text_encoding, unpacked
 from lmnn_core.data.table import Table, reread
@@ -155,10 +155,10 @@ def _add_classes(table: Table, paths: Sequence[PurePosixPath]) -> None:
     table.is_test = np.array(is_test) if any(is_test) and not all(is_test) else None
     if len(names) > 1:
         table.append(CLASS, pa.chunked_array([classes], pa.string()), Role.CLASS)
-    elif in_names := classes_in_file_names([stem_of(path) for path in paths]):
+    elif in_names := classes_in_file_names([bare_name(path) for path in paths]):
         add_classes(table, in_names, "the files' names")
 
 
-def stem_of(path: PurePosixPath) -> str:
+def bare_name(path: PurePosixPath) -> str:
     """Gives a file's name without its suffix, or both those of 'a.csv.gz'."""
     return (path.with_suffix("") if path.suffix.lower() in (".gz", ".bz2", ".xz") else path).stem

@@ -9,7 +9,7 @@ import pyarrow as pa
 from lmnn_core.data.dataset import Role
 from lmnn_core.data.inference.id_links import id_key, key_columns
 from lmnn_core.data.parsing.lists import as_texts
-from lmnn_core.data.readers.spectra.files import stem_of
+from lmnn_core.data.readers.spectra.files import bare_name
 from lmnn_core.data.readers.spectra.stacking import FILE
 from lmnn_core.data.table import Table
 
@@ -42,7 +42,7 @@ def _spelt_as(paths: list[str], ids: list[str]) -> list[str]:
     known = {key: min(texts) for key, texts in shortened.items() if len(texts) == 1} | whole
 
     def found(path: PurePosixPath) -> str:
-        forms = map(id_key, (str(path), str(path.parent / stem_of(path)), path.name, stem_of(path)))
+        forms = map(id_key, (str(path), str(path.parent / bare_name(path)), path.name, bare_name(path)))
         return next((known[form] for form in forms if form in known), "")
 
     return [found(PurePosixPath(path)) for path in paths]

@@ -18,7 +18,7 @@ from lmnn_core.data.parsing.interpolation import (
     interpolated,
     interpolation,
 )
-from lmnn_core.data.readers.folders import classes_in_file_names
+from lmnn_core.data.readers.folders import CLASS, classes_in_file_names
 from lmnn_core.data.readers.named_arrays import matrix_table
 from lmnn_core.data.readers.spectra.scan import Scan
 from lmnn_core.data.spectrum import Spectrum
@@ -28,7 +28,7 @@ from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.wording import counted, listed, quoted
 
-FILE, SPECTRUM, CLASS = "file", "spectrum", "class"
+FILE, SPECTRUM = "file", "spectrum"
 _LEAST_COVERED = 0.8  # of the usual axis: a shorter scan would cost all the others too much
 
 
