@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
     QWidgetAction,
 )
 
-from lmnn_core.evaluation.compare import records as table_text
+from lmnn_core.evaluation.compare import table_text
 from lmnn_core.evaluation.compare.method_table import BASELINE, CLASS_METHODS, METHODS, Family
-from lmnn_core.evaluation.compare.records import MOST_SPLITS, Comparison
+from lmnn_core.evaluation.compare.records import MOST_SPLITS, Comparison, corrected_p_values
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils import wording
 from lmnn_gui import theme
@@ -163,7 +163,7 @@ def _columns(comparison: Comparison, names: list[str]) -> list[Column]:
         columns.append(
             sorted_column(title, [estimate and estimate.mean for estimate in estimates], texts, tooltip)
         )
-    p_values = np.array(table_text.corrected_p_values(outcomes), float)
+    p_values = np.array(corrected_p_values(outcomes), float)
     remarks = np.array([table_text.remark(each, comparison.splits) for each in outcomes], object)
     return [
         *columns,

@@ -8,9 +8,9 @@ from lmnn_core.cli.console import open_dataset, print_json, print_notices, progr
 from lmnn_core.cli.options import edits_option, fit_options, json_option, read_options
 from lmnn_core.data.dataset import ReadOptions
 from lmnn_core.data.edits.edited_dataset import effect_of
-from lmnn_core.evaluation.compare import records as table_text
+from lmnn_core.evaluation.compare import table_text
 from lmnn_core.evaluation.compare.method_table import CLASS_METHODS, METHODS
-from lmnn_core.evaluation.compare.records import CompareRequest, Comparison
+from lmnn_core.evaluation.compare.records import CompareRequest, Comparison, corrected_p_values
 from lmnn_core.evaluation.statistics import Estimate
 from lmnn_core.preprocessing.prepared_data import missing_cells
 from lmnn_core.run.presets import PAPER, FitOptions
@@ -115,7 +115,7 @@ def _comparison_json(comparison: Comparison) -> dict[str, object]:
                 "corrected_p": corrected,
                 "clear": each.is_clear,
             }
-            for each, corrected in zip(outcomes, table_text.corrected_p_values(outcomes), strict=True)
+            for each, corrected in zip(outcomes, corrected_p_values(outcomes), strict=True)
             if each.difference
         },
         "split_errors": {each.method: each.errors for each in outcomes},
@@ -143,9 +143,7 @@ def _comparison_text(comparison: Comparison) -> str:
             table_text.p_text(corrected),
             table_text.remark(each, comparison.splits),
         )
-        for each, corrected in zip(
-            comparison.outcomes, table_text.corrected_p_values(comparison.outcomes), strict=True
-        )
+        for each, corrected in zip(comparison.outcomes, corrected_p_values(comparison.outcomes), strict=True)
     ]
     if not any(each.balanced_error for each in comparison.outcomes):
         lines = [(*line[:2], *line[3:]) for line in lines]

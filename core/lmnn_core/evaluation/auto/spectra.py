@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -88,9 +88,9 @@ def with_ridge(dataset: Dataset, settings: FitSettings, monitor: Monitor) -> Fit
             return 0.0
         return float(learned.folds.truth.brier_losses(learned.out_of_fold).mean())
 
-    best = partial(_best, loss_of=loss_of, settings=settings, text="Choosing the ridge", monitor=monitor)
-    first = best(list(_RIDGES))
-    return settings.changed(ridge=best([first, _RIDGES[first]]))
+    text = "Choosing the ridge"
+    first = _best(list(_RIDGES), loss_of, settings, text, monitor)
+    return settings.changed(ridge=_best([first, _RIDGES[first]], loss_of, settings, text, monitor))
 
 
 def _best(

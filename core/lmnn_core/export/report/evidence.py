@@ -9,7 +9,8 @@ from lmnn_core.analysis.confusion import mistakes_of
 from lmnn_core.analysis.errors import Tally, rule_errors, vote_errors
 from lmnn_core.analysis.outcome_view import outcome_view
 from lmnn_core.data.dataset import GUESS
-from lmnn_core.evaluation.compare import records
+from lmnn_core.evaluation.compare import table_text
+from lmnn_core.evaluation.compare.records import Comparison, corrected_p_values
 from lmnn_core.evaluation.scores import MEASURES, ClassScores
 from lmnn_core.evaluation.statistics import Interval
 from lmnn_core.evaluation.threshold import Counts, likely_sought
@@ -180,17 +181,17 @@ def _confusions(run: FitResult, names: Names) -> list[list[Cell]]:
     return rows
 
 
-def comparison(run: FitResult, compared: records.Comparison) -> Iterator[Block]:
+def comparison(run: FitResult, compared: Comparison) -> Iterator[Block]:
     view, outcomes = outcome_view(run.data.dataset), compared.outcomes
     columns: dict[str, list[Cell]] = {
-        "Method": [Cell(records.method_text(each)) for each in outcomes],
-        "Error": [_estimate(records.error_text(each.error)) for each in outcomes],
+        "Method": [Cell(table_text.method_text(each)) for each in outcomes],
+        "Error": [_estimate(table_text.error_text(each.error)) for each in outcomes],
         "Balanced error": [
             figure(percent(each.balanced_error.mean) if each.balanced_error else "") for each in outcomes
         ],
-        "Against Euclidean": [_estimate(records.difference_text(each.difference)) for each in outcomes],
-        "Corrected p": [figure(records.p_text(each)) for each in records.corrected_p_values(outcomes)],
-        "Remark": [Cell(records.remark(each, compared.splits)) for each in outcomes],
+        "Against Euclidean": [_estimate(table_text.difference_text(each.difference)) for each in outcomes],
+        "Corrected p": [figure(table_text.p_text(each)) for each in corrected_p_values(outcomes)],
+        "Remark": [Cell(table_text.remark(each, compared.splits)) for each in outcomes],
     }
     if run.data.dataset.is_numeric:
         del columns["Balanced error"]
@@ -200,7 +201,7 @@ def comparison(run: FitResult, compared: records.Comparison) -> Iterator[Block]:
     yield table(list(columns), list(zip(*columns.values(), strict=True)))
     yield note(
         compared.design,
-        records.READING_NOTE,
+        table_text.READING_NOTE,
         f"The error of {view.words.guessing} is {view.error_text(compared.guessing_error)}.",
         not compared.is_complete and "The comparison was not finished.",
         differences and f"It had other settings than this run: {', '.join(differences)}.",
