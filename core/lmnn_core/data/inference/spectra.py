@@ -20,6 +20,7 @@ from lmnn_core.data.parsing.axis import (
 )
 from lmnn_core.data.parsing.column import Column
 from lmnn_core.data.parsing.interpolation import TrainingAxis, axis_in_names
+from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.parsing.numbers import read_numbers
 from lmnn_core.data.spectrum import WAVENUMBERS, Spectrum
 from lmnn_core.data.table import Findings, Table, reread
@@ -27,6 +28,7 @@ from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.errors import InputError
 
 _SAMPLED_ROWS, _SAMPLED_SPECTRA = 200, 30
+_IS_UNNAMED = re.compile(r"(Unnamed: \d+)?").fullmatch  # as pandas calls a column without a name
 _FEWEST_WITH_UNIT, _FEWEST_ON_AXIS, _FEWEST_COUNTED = 12, 24, 64
 # Columns that are numbered like this may well be smooth, but are no spectrum.
 _OTHER_SERIES = re.compile(
@@ -113,19 +115,21 @@ def has_spectra_down(table: Table) -> bool:
 
 def with_one_axis(name: str, table: Table) -> Table:
     """Keeps only the first axis of a table that repeats it before each spectrum, as Cary's exports do."""
-    count = len(table.columns)
-    if count < 4 or count % 2 or table.declares_class or len(table.row_numbers) > MAX_COLUMNS:
+    if len(table.columns) < 4 or table.declares_class or len(table.row_numbers) > MAX_COLUMNS:
         return table
+    count = len(table.columns) // 2 * 2  # a separator at each line's end may leave an empty column
     first, axes = read_numbers(table.columns[0], ".", False).values, []
-    for cells in table.columns[2::2]:
+    for cells in table.columns[2:count:2]:
         axes.append(read_numbers(cells, ".", False).values)
         if not is_another_axis(axes[-1], first):
             return table
+    if any(any(as_texts(cells).to_pylist()) for cells in table.columns[count:]):
+        return table
     kept = [0, *range(1, count, 2)]
     heading = [[row[place] for place in kept] for row in table.rows_above]
     for row, whole in zip(heading, table.rows_above, strict=True):
-        if not any(row[1:]):  # each name stands above its spectrum's axis
-            row[:] = ["", *whole[::2]]
+        if all(map(_IS_UNNAMED, row[1:])):  # each name stands above its spectrum's axis
+            row[:] = ["", *whole[:count:2]]
     single = replace(
         table,
         names=[table.names[place] for place in kept],

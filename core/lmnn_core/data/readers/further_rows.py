@@ -143,7 +143,10 @@ def read_further_table(
         return name, table
     first_column = as_texts(table.columns[0][: 2 * len(wanted)]).to_pylist()
     # Spectra on another axis share no names with the training rows, whichever way they lie.
-    has_axis_down = axis_of(wanted) is not None and has_spectra_down(table)
+    has_axis = axis_of(wanted) is not None
+    has_axis_down = has_axis and has_spectra_down(table)
+    if has_axis and not has_axis_down and table.has_names and axis_of(table.names):
+        return name, table
     if was_transposed or has_axis_down or 2 * count_found(first_column) > len(wanted):
         turned = transposed(name, table)
         is_as_it_was = was_transposed and not turned.has_names and not (table.has_names and found)

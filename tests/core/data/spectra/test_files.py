@@ -117,6 +117,10 @@ def test_a_table_may_repeat_its_axis_before_each_spectrum(read, write, heads):
     labels = write("id,kind\n" + "".join(f"{name},{name[0]}\n" for name in names), "labels.csv")
     np.testing.assert_array_equal(read(text(0.01), labels_source=labels).dataset.values, rows)
     np.testing.assert_array_equal(read_new_rows(write(text(0)), dataset).values, rows)
+    across = columns_text(*np.array(rows[:1]).T, head=",".join(f"X{x + 1:g}" for x in AXIS) + "\n")
+    np.testing.assert_allclose(read_new_rows(write(across), dataset).values, rows[:1], atol=0.05)
+    with_blank = text(0).replace("\n", ",Unnamed: 16\n", 1)
+    np.testing.assert_array_equal(read(with_blank).dataset.values, rows)
     with pytest.raises(InputError, match="axis of its own"):
         read(text(5))
 
