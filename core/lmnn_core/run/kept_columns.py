@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lmnn_core.preprocessing.columns import columns_of
+from lmnn_core.preprocessing.columns import features_by_column
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.wording import error_text
@@ -32,7 +32,7 @@ def _notices_from(other: FitResult, run: FitResult) -> Iterator[Notice]:
     chosen_on, judged = dataset.row_keys[other.data.train], own.row_keys[run.data.test]
     if len(judged) and not np.isin(judged, chosen_on).any():
         return
-    columns = columns_of(dataset)
+    columns = features_by_column(dataset)
     for subset in subsets:
         if names == {dataset.features[place].name for name in subset.columns for place in columns[name]}:
             yield Notice(
