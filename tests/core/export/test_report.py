@@ -105,6 +105,7 @@ def test_the_pdf_begins_with_the_verdict_and_its_cautions_and_says_what_was_done
     ):
         assert part in methods
     assert "Permutation tests for studying" in text
+    assert "Scaling Standardise" in text
     assert "Savitzky" not in text
     assert str(patients.parent) not in text
 

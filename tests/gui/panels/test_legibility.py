@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QFontMetricsF, QImage, QPainter
 
 from fitted import blobs, fit
 from lmnn_core.data.dataset import dataset_from_arrays
+from lmnn_gui import theme
 from lmnn_gui.panels.classes import _interval_text
 from lmnn_gui.plots.cloud import Marks, NewMarks, paint_cloud
+from lmnn_gui.plots.heat_map import _beginnings
 from lmnn_gui.state.plot_style import Marker
 
 
@@ -78,3 +80,11 @@ def test_the_class_has_a_second_line_beside_the_arrows_of_several_rows(workspace
         settle()
         heights.append(workspace.one_row.name.height())
     assert heights[1] > 1.5 * heights[0]
+
+
+def test_upright_names_keep_the_part_that_tells_them_apart(qapp):
+    font = theme.font()
+    room = QFontMetricsF(font).horizontalAdvance("Glucose (m")
+    assert _beginnings(["Glucose (mg/dL)", "Skinfold (mg/dL)"], font, room)[0].startswith("Glucos")
+    alike = ["concentration of iron", "concentration of zinc"]
+    assert _beginnings(alike, font, room) == alike
