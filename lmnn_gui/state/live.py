@@ -24,6 +24,8 @@ def can_follow_preview(preview: FitResult, fitting: FitSettings, settings: FitSe
 
 def _metric_seconds(run: FitResult) -> float:
     """Estimate how long a refit takes to show its metric, which is before Auto or a rule has its turn."""
+    if run.refit_settings.is_open:  # a refit first chooses the pretreatment or the ridge again
+        return run.seconds
     has_more = run.trials or deciding_score(run.settings) != "lmnn"
     if has_more and run.metric.components is not None and run.passes:
         return sum(each.history[-1].seconds for each in run.passes if each.history)

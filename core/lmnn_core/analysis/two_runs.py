@@ -80,7 +80,9 @@ def _difference(run: FitResult, rival: FitResult | None) -> Difference | str:
     if run.metric.components is None or other.metric.components is None:
         return "A metric under a map has no matrix over your columns, so there is none to subtract."
     if not _read_alike(run.data.preparation, other.data.preparation):
-        return "The two matrices act on different logarithms, ranks or lengths, so they can't be subtracted."
+        return (
+            "The two matrices can't be subtracted: their pretreatments, logarithms, ranks or lengths differ."
+        )
     deviations = _deviations(run.data)
     if not deviations.keys() >= set(other.data.preparation.input_names):
         deviations = _deviations(other.data) | deviations

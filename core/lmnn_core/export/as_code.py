@@ -7,6 +7,7 @@ from typing import Any
 from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.data.rows import MAIN, NEW, origins_of
 from lmnn_core.project.project import absolute_source
+from lmnn_core.run.kept_columns import COLUMNS_CHOSEN
 from lmnn_core.run.options import FLAGS, keywords_to_repeat, option_words
 from lmnn_core.run.presets import classroom_request
 from lmnn_core.run.result import FitResult
@@ -61,6 +62,8 @@ def _remarks(run: FitResult) -> Iterator[str]:
         for each in edit.assignments
     ):
         yield "The script holds the cells of the rows that you added: pass it on as you would the table."
+    if any(notice.code == COLUMNS_CHOSEN for notice in run.notices):
+        yield "The columns were chosen on the rows that judge them. A repeat flatters too, and won't say so."
     if run.judged_settings.auto_budget is None:
         if run.trials:
             yield "These are the settings that Auto chose. The search is not repeated."
@@ -76,7 +79,8 @@ def _script(run: FitResult, source: str, keywords: dict[str, Any], remarks: tupl
 
         lines = "".join(f"        {record!r},\n" for record in edit_records(run.data.dataset))
         arguments.append(f"edits=[\n{lines}    ]")
-    answers = run.data.dataset.words.answers
+    answers, test = run.data.dataset.words.answers, run.suited_test
+    tested = [f"print(model.permutation_test({len(test.errors)}))  # was {test.p_value:.4g}"] if test else []
     return "\n".join(
         [
             "from lmnn_core import fit_file",
@@ -88,6 +92,7 @@ def _script(run: FitResult, source: str, keywords: dict[str, Any], remarks: tupl
             f"print(model.objective_)  # was {run.objective:.10g}"
             if run.objective is not None
             else f"print(model.status_)  # was {run.metric.status}",
+            *tested,
             "",
             f"# model.transform(rows) gives new rows their coordinates, model.predict(rows) their {answers}.",
             "# model.save('run.lmnn') keeps the run for the window and for lmnn export.",

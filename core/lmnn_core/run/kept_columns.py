@@ -35,8 +35,10 @@ def _notices_from(other: FitResult, run: FitResult) -> Iterator[Notice]:
     columns = columns_of(dataset)
     for subset in subsets:
         if names == {dataset.features[place].name for name in subset.columns for place in columns[name]}:
+            error = error_text(subset.error, dataset.unit)
             yield Notice(
                 COLUMNS_CHOSEN,
                 "These columns were chosen on the rows that judge them, which flatters every figure. "
-                f"When each fold chose its own, the error was {error_text(subset.error, dataset.unit)}.",
+                f"When each fold chose its own, the error was {error}"
+                + (" without the threshold." if run.settings.has_threshold else "."),
             )

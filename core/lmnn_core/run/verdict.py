@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.dataset import COPIES, Dataset
 from lmnn_core.data.target import Numbers, Target
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
@@ -322,7 +322,7 @@ def _how_judged(evidence: Evidence, dataset: Dataset) -> str:
         return f"{text}, each unseen by its fit"
     if dataset.groups is None or (dataset.is_test is not None and not evidence.is_cross_validated):
         return text
-    if dataset.group_name == "copies":
+    if dataset.group_name == COPIES:
         return f"{text}, with copies held out together"
     count = evidence.truth.unit_count
     return f"{text}, with each {quoted(dataset.group_name)} held out whole ({count:,} of them)"

@@ -124,3 +124,10 @@ def test_a_fitted_model_is_saved_and_mistakes_are_named(tmp_path):
         fit_file("sample:iris", k=3)
     with pytest.raises(InputError, match="no role 'id'"):
         fit_file("sample:iris", roles={"x": "id"})
+
+
+def test_the_script_repeats_a_permutation_test():
+    model, names = fit_file("sample:iris", rule="knn", n_jobs=1), {}
+    model.permutation_test(1)
+    exec(reproduce(model._run).script, names)
+    assert names["model"].verdict_ == model.verdict_

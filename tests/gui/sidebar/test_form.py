@@ -17,6 +17,7 @@ from lmnn_core.settings import SETTINGS, FitSettings, PreparationSettings, Solve
 from lmnn_core.utils.declarations import Choice
 from lmnn_core.utils.errors import Cancelled
 from lmnn_gui.sidebar.controls import Control
+from lmnn_gui.state.live import can_follow_run
 from lmnn_gui.state.presets import describe_settings
 
 
@@ -147,6 +148,7 @@ def test_spectra_keep_their_pretreatment_open_and_take_a_typed_range(user):
     assert controller.result.settings.preparation.pretreatments
     assert (pretreat.box.currentText(), controller.settings.auto_ridge) == ("auto", True)
     assert describe_settings(controller.dataset, controller.settings) == "test share 60% · Recommended"
+    assert not can_follow_run(replace(controller.result, seconds=30), controller.settings)
     user.controls["ridge"].box.setValue(1)
     user.settle()
     assert not controller.settings.auto_ridge
