@@ -188,6 +188,8 @@ def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float
     clear = _CLEAR_SOMEWHERE if threshold else _CLEAR
     ways: tuple[Outcomes | float, ...] = evidence.ours, evidence.plain, evidence.guess
     ours, plain, guessed = map(truth.comparable_losses, ways)
+    if threshold:  # a coin, which makes this the Kolmogorov–Smirnov test, as keen at any threshold
+        guessed = np.full(len(truth), 0.5)
     overlap = OVERLAP if evidence.is_cross_validated else 1.0
     over_plain, over_guessing = (
         z_score(ours * weights, other * weights, truth.groups) / np.sqrt(overlap)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, ks_2samp
 
 from labelled import ONE_CORE, blobs
 from lmnn_core.data.dataset import dataset_from_arrays
@@ -12,6 +12,7 @@ from lmnn_core.data.target import Classes
 from lmnn_core.evaluation.compare.comparison import run_comparison
 from lmnn_core.evaluation.compare.records import CompareRequest
 from lmnn_core.evaluation.statistics import OVERLAP, Estimate, proportion, z_score
+from lmnn_core.model.pipeline import Threshold
 from lmnn_core.run.assessing import assessed
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.result import FitRequest
@@ -161,3 +162,13 @@ def test_a_few_groups_that_all_gain_much_are_evidence():
     ours, guessed = ((np.arange(600) % 100 < wrong) / 600 for wrong in (50, 77))
     assert z_score(ours, guessed, np.arange(600) // 100) > 1.645 * np.sqrt(OVERLAP)
     assert z_score(ours[:200], guessed[:200], np.arange(200) // 100) < 1.645
+
+
+@pytest.mark.parametrize(("alarms", "grade"), [(23, Grade.FAIR), (40, Grade.POOR)])
+def test_a_threshold_that_finds_all_is_graded_as_kolmogorov_and_smirnov_would(alarms, grade):
+    truth = (np.arange(55) < 10).astype(np.int64)
+    named = (np.arange(55) < 10 + alarms).astype(np.int64)
+    evidence = Evidence(Classes(truth, 2), named, named, 0, False, False, threshold=Threshold(1, 0.1))
+    assert judge(evidence, dataset_from_arrays(np.arange(55.0)[:, None], truth)).grade is grade
+    test = ks_2samp(named[truth == 0], named[truth == 1], alternative="greater")
+    assert (test.pvalue < 0.05) == (grade is Grade.FAIR)
