@@ -32,6 +32,8 @@ _NO_TABLE = re.compile(
 _LIST = re.compile(r'"\w*\(?\[[^"]*+(?<=[\])])"')  # its commas and line breaks say nothing of the separator
 _ONE_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 _OPEN_QUOTE = re.compile(r'(?<![^\t\n])"[^\t\n]*[^"\s](?= *(?:\t|$))', re.MULTILINE)  # a cell between tabs
+# A Cary spectrophotometer's table. After a blank line comes its log, which may be the longer of the two.
+_CARY_TABLE = re.compile(r".*\n(?:Wavelength \(nm\)[,;][^,;\n]+[,;]){2,}\n(?:.+\n)++(?=\n)")
 _SEPARATORS = "\t;,| "
 _SAMPLED_LINES = 1000
 _SNIFFED_CHARACTERS = 4000
@@ -56,6 +58,8 @@ def read(file: TextFile) -> Table:
     separator = options.separator
     if separator is not None and (len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0'):
         raise InputError(f"The separator must be one character, such as a comma, not {separator!r}.")
+    if cary := _CARY_TABLE.match(file.head):
+        file = replace(file, text=io.StringIO(cary[0]), head=cary[0])
     lines = [match[0] for match in islice(_LINE.finditer(_LIST.sub('"[]"', file.head)), _SAMPLED_LINES)]
     lines = [line for line in lines if line[0] not in "#%"] or lines
     if _are_quoted_whole(lines):

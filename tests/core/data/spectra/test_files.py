@@ -125,6 +125,14 @@ def test_a_table_may_repeat_its_axis_before_each_spectrum(read, write, heads):
         read(text(5))
 
 
+def test_the_log_below_a_cary_table_is_left_out(read):
+    rows = [spectrum(kind, seed) for seed, kind in enumerate(["flax", "flax", "silk", "silk"])]
+    head = "flax1,,flax2,,silk1,,silk2,\n" + ",".join(["Wavelength (nm),Abs"] * 4) + "\n"
+    table = columns_text(*(column for y in rows for column in (AXIS, y)), head=head).replace("\n", ",\r\n")
+    log = "\r\nflax1,\r\nCollection Time: 1/5/2024 10:30:00 AM\r\nStart (nm)  1800.0\r\n" * 60
+    np.testing.assert_array_equal(read(table + log).dataset.values, rows)
+
+
 def test_compressed_jcamp_with_long_runs(scans):
     # 10 three times, twelve steps of 1, and a step of −2. The next line repeats the last value, as a check.
     [scan] = scans(jcamp_block(np.arange(1, 19), "1 A0UJS2k\n16 B0%L"), "a.jdx")
