@@ -6,13 +6,13 @@ from enum import StrEnum
 
 import numpy as np
 
-from lmnn_core.data.dataset import Dataset
+from lmnn_core.data.dataset import COPIES, Dataset
 from lmnn_core.data.target import Numbers, Target
 from lmnn_core.evaluation.assessment.record import Assessment
 from lmnn_core.evaluation.compare.records import Comparison
 from lmnn_core.evaluation.permutation import PermutationTest
 from lmnn_core.evaluation.scores import NumberScores, error_interval
-from lmnn_core.evaluation.statistics import LEVEL, OVERLAP, Interval, z_score
+from lmnn_core.evaluation.statistics import OVERLAP, SIGNIFICANCE, Interval, z_score
 from lmnn_core.evaluation.threshold import Counts, as_many
 from lmnn_core.model.pipeline import Threshold
 from lmnn_core.run.kept_columns import COLUMNS_CHOSEN
@@ -132,7 +132,7 @@ def with_permutation_test(verdict: Verdict, test: PermutationTest | None) -> Ver
     """Tells of the test: as a caution, if it could have borne out a lead over guessing and did not."""
     if test is None:
         return verdict
-    if verdict.grade is not Grade.POOR and test.p_value > LEVEL >= 1 / (len(test.errors) + 1):
+    if verdict.grade is not Grade.POOR and test.p_value > SIGNIFICANCE >= 1 / (len(test.errors) + 1):
         caution = Notice("contradicted", f"{test.sentence} So the lead over guessing could be luck.")
         return replace(verdict, cautions=(caution, *verdict.cautions))
     return replace(verdict, basis=f"{verdict.basis} {test.sentence}")
@@ -188,6 +188,8 @@ def judge(evidence: Evidence, dataset: Dataset, other_errors: Mapping[str, float
     clear = _CLEAR_SOMEWHERE if threshold else _CLEAR
     ways: tuple[Outcomes | float, ...] = evidence.ours, evidence.plain, evidence.guess
     ours, plain, guessed = map(truth.comparable_losses, ways)
+    if threshold:  # a coin, which makes this the Kolmogorov–Smirnov test, as keen at any threshold
+        guessed = np.full(len(truth), 0.5)
     overlap = OVERLAP if evidence.is_cross_validated else 1.0
     over_plain, over_guessing = (
         z_score(ours * weights, other * weights, truth.groups) / np.sqrt(overlap)
@@ -322,7 +324,7 @@ def _how_judged(evidence: Evidence, dataset: Dataset) -> str:
         return f"{text}, each unseen by its fit"
     if dataset.groups is None or (dataset.is_test is not None and not evidence.is_cross_validated):
         return text
-    if dataset.group_name == "copies":
+    if dataset.group_name == COPIES:
         return f"{text}, with copies held out together"
     count = evidence.truth.unit_count
     return f"{text}, with each {quoted(dataset.group_name)} held out whole ({count:,} of them)"

@@ -117,8 +117,20 @@ def test_a_table_may_repeat_its_axis_before_each_spectrum(read, write, heads):
     labels = write("id,kind\n" + "".join(f"{name},{name[0]}\n" for name in names), "labels.csv")
     np.testing.assert_array_equal(read(text(0.01), labels_source=labels).dataset.values, rows)
     np.testing.assert_array_equal(read_new_rows(write(text(0)), dataset).values, rows)
+    across = columns_text(*np.array(rows[:1]).T, head=",".join(f"X{x + 1:g}" for x in AXIS) + "\n")
+    np.testing.assert_allclose(read_new_rows(write(across), dataset).values, rows[:1], atol=0.05)
+    with_blank = text(0).replace("\n", ",Unnamed: 16\n", 1)
+    np.testing.assert_array_equal(read(with_blank).dataset.values, rows)
     with pytest.raises(InputError, match="axis of its own"):
         read(text(5))
+
+
+def test_the_log_below_a_cary_table_is_left_out(read):
+    rows = [spectrum(kind, seed) for seed, kind in enumerate(["flax", "flax", "silk", "silk"])]
+    head = "flax1,,flax2,,silk1,,silk2,\n" + ",".join(["Wavelength (nm),Abs"] * 4) + "\n"
+    table = columns_text(*(column for y in rows for column in (AXIS, y)), head=head).replace("\n", ",\r\n")
+    log = "\r\nflax1,\r\nCollection Time: 1/5/2024 10:30:00 AM\r\nStart (nm)  1800.0\r\n" * 60
+    np.testing.assert_array_equal(read(table + log).dataset.values, rows)
 
 
 def test_compressed_jcamp_with_long_runs(scans):
