@@ -57,6 +57,7 @@ _CHOOSE = (
     "or say whether each sample is a row or a column."
 )
 _KEEP_ROWS = Remedy("Each row is a sample", "reading", {"transpose": False})
+_LABELS_OPTION = "(--labels)"  # ends a problem's advice to give a file of labels
 _MAY_LACK_LABELS = ("maybe_transposed", "continuous_class")
 
 
@@ -313,6 +314,7 @@ class NoticeList(QScrollArea):
         ]
         if question:
             lines = [*lines[: len(faults)], ("Question", shades.accent, question)]
+        has_features = len(reading.preview.names) > 1  # one column alone may be the labels themselves
         content = QWidget()
         grid = QGridLayout(content)
         grid.setContentsMargins(0, 0, 4, 0)
@@ -333,7 +335,8 @@ class NoticeList(QScrollArea):
                 button = QPushButton(theme.menu_text(remedy.label), autoDefault=False)
                 button.clicked.connect(lambda _=False, remedy=remedy: self.remedy_chosen.emit(remedy))
                 buttons.addWidget(button)
-            if notice.text == _CHOOSE or (notice is question and notice.code in _MAY_LACK_LABELS):
+            lacks_labels = notice.text == _CHOOSE or (has_features and _LABELS_OPTION in notice.text)
+            if lacks_labels or (notice is question and notice.code in _MAY_LACK_LABELS):
                 button = QPushButton("Labels from a file…", autoDefault=False)
                 button.clicked.connect(self.labels_wanted)
                 buttons.addWidget(button)

@@ -267,7 +267,7 @@ class ReadingChoices(QWidget):
             self.choose_labels_file()
 
     def choose_labels_file(self) -> None:
-        if path := self._choose_file("Choose the file with the classes"):
+        if path := self._choose_file("Choose the file with the classes or numbers"):
             self.changed.emit({"labels_source": path, "labels_part": None})
         else:
             self._fill_labels()

@@ -25,6 +25,9 @@ from lmnn_gui.widgets.panel import Panel
 
 _STRIPE = 4
 _LINKS = "An underlined remedy makes its change and fits again. This run stays listed."
+_NOISY = Notice(
+    "whole_spectrum", "A noisy stretch can drown the rest: look at Rows ▸ Spectra, and cut it off with Range."
+)
 Tone = Literal["before", "accent", "good", "warning", "danger"]  # fields of `theme.Colours`
 _TONES: dict[Grade, Tone] = {
     Grade.GOOD: "good",
@@ -151,6 +154,9 @@ def headline_of(scene: Scene) -> Headline:
         regrouping=verdict.regrouping,
         next_step=_next_step(scene, result, verdict),
     )
+    is_whole_spectrum = result.data.dataset.spectrum and not result.settings.preparation.range
+    if verdict.grade is Grade.POOR and is_whole_spectrum:
+        headline = headline._replace(cautions=(*headline.cautions, _NOISY))
     if result.metric.status is not Status.OPTIMAL:
         proof = Notice("unproven", proof_text(result, scene.is_rank_limited))
         headline = headline._replace(cautions=(proof, *headline.cautions))

@@ -7,6 +7,7 @@ from data_tables import BODY, NAMES, ROWS, assert_is_the_table, joined, names_of
 from lmnn_core.data.dataset import Pasted
 from lmnn_core.data.loading import read_source
 from lmnn_gui.dialogs.import_dialog import ImportDialog
+from spectra_files import AXIS, as_text, spectrum
 
 
 @pytest.fixture
@@ -158,6 +159,15 @@ def test_table_of_measurements_opens_once_its_number_is_confirmed(review, settle
     settle()
     assert dialog.open_button.isEnabled()
     assert dialog.reading.dataset.is_numeric
+
+
+def test_spectra_without_classes_offer_a_file_of_labels(qtbot, runner, tmp_path):
+    for index in range(3):
+        (tmp_path / f"{index}.txt").write_text(as_text(AXIS, spectrum("silk", index, AXIS)))
+    dialog = ImportDialog(read_source(str(tmp_path)), runner)
+    qtbot.addWidget(dialog)
+    buttons = dialog.notices.widget().findChildren(QPushButton)
+    assert [each.text() for each in buttons] == ["Labels from a file…"]
 
 
 def test_samples_are_turned_back_and_forth(review, settle):

@@ -7,6 +7,7 @@ from PySide6.QtGui import QDropEvent, QGuiApplication
 from PySide6.QtTest import QTest
 
 from lmnn_core.evaluation.assessment.record import Importance
+from lmnn_gui.panels.headline import headline_of
 from lmnn_gui.plots.band_curve import BandCurve
 from lmnn_gui.plots.heat_map import HeatMap
 from spectra_files import AXIS, BANDS, as_text, fill_folder, spectrum
@@ -74,6 +75,20 @@ def test_a_folder_that_is_dropped_on_new_rows_is_predicted_and_its_lists_are_who
     assert [list(BANDS)[label] for label in window.scene.new_predictions.classes] == ["silk"]
     for place, column in enumerate(page.table.records.columns[:7]):
         assert page.table.columnWidth(place) > page.table.fontMetrics().horizontalAdvance(column.cell(0))
+
+
+def test_spectra_that_predict_nothing_point_to_the_range_until_one_is_set(user, tmp_path):
+    for name in ("oak", "ash"):
+        for index in range(6):
+            seed = 2 * index + (name == "oak")
+            (tmp_path / f"{name} {index}.txt").write_text(as_text(AXIS, spectrum("silk", seed, AXIS)))
+    drop(user, tmp_path)
+    for limits, is_told in ((None, True), ("1100:1700", False)):
+        user.controller.set_settings(user.controller.settings.changed(pretreat="snv", range=limits))
+        user.fit()
+        shown = headline_of(user.window.scene)
+        assert shown.tone == "danger"
+        assert any("Range" in each.text for each in shown.cautions) == is_told
 
 
 def test_wavenumbers_run_downwards_under_the_means(user, plot):
