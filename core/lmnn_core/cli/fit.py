@@ -283,6 +283,7 @@ def _settings_text(result: FitResult) -> str:
 def _objective_text(solution: Solution, *, has_rank_limit: bool) -> str:
     certificate = solution.certificate
     proof = f"lower bound {certificate.lower_bound:,.6g}, gap {certificate.gap:.3%}"
+    proof += " of 1" if certificate.objective < 1 else ""  # where the gap is absolute
     if has_rank_limit and solution.status != Status.OPTIMAL:
         proof = "no certificate under a rank limit"
     return f"{certificate.objective:,.6g} ({proof})"

@@ -89,15 +89,17 @@ class ClassScores:
     thresholds: Floats  # (points,) the least probability that counts at each; infinite at the first
 
 
-def class_scores(truth: Target, probabilities: Floats, predictions: Outcomes) -> list[ClassScores]:
-    """Scores each class that has rows. A number has none."""
+def class_scores(
+    truth: Target, probabilities: Floats, predictions: Outcomes, overlap: float
+) -> list[ClassScores]:
+    """Scores each class that has rows, with variances `overlap` times as large. A number has none."""
     if isinstance(truth, Numbers):
         return []
     groups, scores = truth.groups, []
 
     def rate(hits: Bools, among: Bools) -> Interval:
         hit = hits[among].astype(np.float64)
-        return proportion(hit, np.ones(len(hit)), None if groups is None else groups[among])
+        return proportion(hit, np.ones(len(hit)), None if groups is None else groups[among], overlap)
 
     for label in np.flatnonzero(truth.sizes).tolist():
         is_own, is_taken = truth.values == label, predictions == label
@@ -108,7 +110,7 @@ def class_scores(truth: Target, probabilities: Floats, predictions: Outcomes) ->
                 rate(is_taken, is_own),
                 rate(~is_taken, ~is_own),
                 rate(is_own, is_taken) if is_taken.any() else None,
-                _auc(probabilities[:, label], is_own, groups),
+                _auc(probabilities[:, label], is_own, groups, overlap),
                 *_roc(probabilities[:, label], is_own),
             )
         )
@@ -128,7 +130,7 @@ def area_under_roc(probabilities: Floats, is_own: Bools) -> float:
     return float(_share_below(probabilities[is_own], probabilities[~is_own]).mean())
 
 
-def _auc(probabilities: Floats, is_own: Bools, groups: Ints | None) -> Interval:
+def _auc(probabilities: Floats, is_own: Bools, groups: Ints | None, overlap: float) -> Interval:
     """The variance is DeLong's, and the interval Wilson's so that it stays within 0 and 1."""
     own, others = probabilities[is_own], probabilities[~is_own]
     beaten, beaten_by = _share_below(own, others), 1 - _share_below(others, own)
@@ -138,7 +140,7 @@ def _auc(probabilities: Floats, is_own: Bools, groups: Ints | None) -> Interval:
     fewest = min(side.sum() if groups is None else len(set(groups[side])) for side in (is_own, ~is_own))
     count = area * (1 - area) / variance if variance > 1e-24 else 0
     # Near 1 the variance rests on a few misordered pairs, and fails. No area is surer than its rows allow.
-    return wilson(area, float(np.clip(count, fewest, _MOST_WORTH * fewest)))
+    return wilson(area, float(np.clip(count, fewest, _MOST_WORTH * fewest)) / overlap)
 
 
 def _share_below(values: Floats, others: Floats) -> Floats:

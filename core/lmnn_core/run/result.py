@@ -13,6 +13,7 @@ from lmnn_core.evaluation.auto.candidates import Trial
 from lmnn_core.evaluation.compare.method_table import METHODS
 from lmnn_core.evaluation.permutation import PermutationTest
 from lmnn_core.evaluation.scores import ClassScores, Score, class_scores
+from lmnn_core.evaluation.statistics import OVERLAP
 from lmnn_core.evaluation.threshold import as_many
 from lmnn_core.model.loss_comparison import LossComparison
 from lmnn_core.model.metric import Metric, Part
@@ -231,7 +232,8 @@ class FitResult:
         dataset = self.data.dataset
         if self.two_classes and self.can_move_threshold:
             truth = dataset.target.only(self.judged_rows)
-            return class_scores(truth, self.two_classes.ours, self.score.test_predictions)
+            overlap = OVERLAP if self.cross_validation else 1.0
+            return class_scores(truth, self.two_classes.ours, self.score.test_predictions, overlap)
         return self.assessment.class_scores(dataset) if self.assessment else []
 
     @cached_property

@@ -7,6 +7,7 @@ import numpy as np
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.target import Target, predictions_of
 from lmnn_core.evaluation.scores import ClassScores, class_scores
+from lmnn_core.evaluation.statistics import OVERLAP
 from lmnn_core.model.pipeline import Threshold
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes
 
@@ -60,7 +61,7 @@ class Assessment:
         return dataset.target.only(self.rows)
 
     def class_scores(self, dataset: Dataset) -> list[ClassScores]:
-        return class_scores(self.truth(dataset), self.probabilities, self.predictions)
+        return class_scores(self.truth(dataset), self.probabilities, self.predictions, OVERLAP)
 
 
 _DOUBTFUL = 0.9

@@ -197,3 +197,11 @@ def test_files_of_real_instruments(name, shape, ends, first):
     found = read_scans(name, OUTSIDE / name)
     assert (len(found), len(found[0].x)) == shape
     assert [*found[0].x[[0, -1]], found[0].y[0]] == pytest.approx([*ends, first], rel=5e-5)
+
+
+@pytest.mark.parametrize(
+    ("heading", "intensity"), [("nm,A", "absorbance"), ("Sample,A", ""), ("Sample,T", "")]
+)
+def test_one_letter_is_an_intensity_only_beside_a_unit(heading, intensity):
+    text = "\n".join([heading, *(f"{400 + point},{point / 100}" for point in range(60))])
+    assert scans_in_text("a", text, None)[0].intensity == intensity

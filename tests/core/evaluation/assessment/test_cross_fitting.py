@@ -66,6 +66,12 @@ def test_the_probabilities_follow_the_true_ones_and_are_calibrated():
     assert calibration_error(np.array([[0.9, 0.1]] * 4), np.array([0, 0, 0, 1])) == pytest.approx(0.15)
 
 
+def test_the_classes_intervals_allow_for_the_overlap_of_the_folds():
+    dataset, assessment = three_among_twenty()
+    for scores in assessment.class_scores(dataset):
+        assert scores.sensitivity == pytest.approx(wilson(scores.sensitivity[0], scores.rows / 1.5))
+
+
 def test_the_scores_of_each_class_are_those_of_scikit_learn():
     dataset, assessment = three_among_twenty()
     for scores in assessment.class_scores(dataset):
@@ -79,7 +85,7 @@ def test_the_scores_of_each_class_are_those_of_scikit_learn():
         )
         measured = scores.sensitivity, scores.specificity, scores.precision, scores.auc
         assert [value for value, _, _ in measured] == pytest.approx(expected)
-        assert all(0 < low < value < high < min(1, low + 0.15) for value, low, high in measured)
+        assert all(0 < low < value < high < min(1, low + 0.15 * 1.5**0.5) for value, low, high in measured)
         assert np.trapezoid(*scores.roc[::-1]) == pytest.approx(area, abs=1e-3)
 
 

@@ -48,7 +48,7 @@ def scans_in_text(name: str, text: str, decimal: str | None) -> list[Scan]:
             # Before any spectrum it is the same axis in another unit, and after one the next spectrum's own.
             axis = values if scans else axis
         elif not np.array_equal(values, axis):
-            kind = intensity or next(filter(None, map(intensity_in, titles[index])), "")
+            kind = intensity or _intensity_of_titles(titles[first], titles[index])
             title = next(iter(titles[index]), "") or numbered(index)
             points = ~np.isnan(axis) if scans else slice(None)  # a later spectrum may end sooner
             scans.append(checked_scan(name, axis[points], values[points], unit, kind, title))
@@ -86,6 +86,12 @@ def _titles(heading: Sequence[str], separator: str, width: int) -> list[list[str
     if separator == " ":  # which stands within titles too, so that a line may be one title for all
         rows = [row if len(row) == width else [" ".join(row)] * width for row in rows]
     return [[row[index] for row in rows if len(row) >= width] for index in range(width)]
+
+
+def _intensity_of_titles(of_axis: Sequence[str], own: Sequence[str]) -> str:
+    """One letter counts only beside the axis's unit: 'nm,A' is absorbance, and 'Sample,A' a name."""
+    telling = (y for x, y in zip(of_axis, own, strict=True) if len(y.strip()) > 1 or _unit_of_title(x))
+    return next(filter(None, map(intensity_in, telling)), "")
 
 
 def _separator(lines: Sequence[str]) -> str:
