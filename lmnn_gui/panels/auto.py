@@ -22,8 +22,8 @@ from lmnn_gui.widgets.table import Column, TableView
 _ALWAYS_SHOWN = ("n_neighbors",)
 _WEIGHED = "For numbers and spectra, Auto weighs its parts by their errors on held-out training rows."
 _NOTE = (
-    "These scores are from within the training rows. Auto goes by the Brier score where there is one, "
-    "which is steadier than the error. A near tie goes to the simpler setting."
+    "These scores only guide the choice, and the lowest is partly luck. Auto goes by the Brier score "
+    "where there is one, and a near tie goes to the simpler setting."
 )
 
 
