@@ -112,9 +112,10 @@ def verdict_of(run: FitResult, comparison: Comparison | None = None) -> Verdict:
     """This is quick enough for any thread. A `comparison` on the run's table is told of if it disagrees."""
     if (evidence := evidence_of(run)) is None:
         return replace(UNTESTED, cautions=tuple(each for each in run.notices if each.code == "unjudged"))
+    if chosen := next((each for each in run.notices if each.code == COLUMNS_CHOSEN), None):
+        return replace(UNTESTED, finding=chosen.text[0].lower() + chosen.text[1:])
     verdict = judge(evidence, run.data.dataset, run.other_errors)
     cautions = [
-        *(each for each in run.notices if each.code == COLUMNS_CHOSEN),
         *_wider_tests(run, verdict, comparison),
         *_overfitting(run, verdict),
         *verdict.cautions,

@@ -123,7 +123,8 @@ def test_one_click_keeps_the_chosen_columns_and_the_edits(user):
     error = percent(run.assessment.subsets[1].error)
     for _ in range(2):  # the second time, the run with the subsets is gone
         user.fit()
-        assert f"chose its own, the error was {error}" in user.window.scene.verdict.cautions[0].text
+        assert f"chose its own, the error was {error}" in user.window.scene.verdict.finding
+        assert user.window.scene.verdict.error is None
         user.controller.remove_run(user.controller.runs[0])
 
 
