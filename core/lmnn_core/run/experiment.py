@@ -129,9 +129,11 @@ def _what_was_chosen(asked: FitSettings, chosen: FitSettings) -> list[Notice]:
     parts = []
     if asked.preparation.pretreat == "auto" and chosen.preparation.pretreatments:
         parts.append(f"the pretreatment ({chosen.preparation.pretreatment_title})")
+    if chosen.preparation.range != asked.preparation.range:
+        parts.append("a range without noisy ends ({:g} to {:g})".format(*chosen.preparation.limits))
     if asked.auto_ridge and chosen.learner == "lmnn" and not chosen.metric:
         parts.append(f"the ridge ({chosen.solver.ridge:g})")
-    return [Notice("chosen", f"Folds of the training rows chose {' and '.join(parts)}.")] if parts else []
+    return [Notice("chosen", f"Folds of the training rows chose {', and '.join(parts)}.")] if parts else []
 
 
 def _has_plain_scores(run: FitResult) -> bool:

@@ -156,13 +156,16 @@ class FitResult:
 
     @property
     def refit_settings(self) -> FitSettings:
-        """What the next fit starts from: any choices of Auto's, but no fixed pretreatment or ridge.
+        """What the next fit starts from: any choices of Auto's, but no pretreatment, range or ridge.
 
         Fixed at what all rows chose, those would flatter the next verdict.
         """
         asked = self.asked_settings
         return self.settings.changed(
-            auto_seconds=None, pretreat=asked.preparation.pretreat, auto_ridge=asked.auto_ridge
+            auto_seconds=None,
+            pretreat=asked.preparation.pretreat,
+            range=asked.preparation.range,
+            auto_ridge=asked.auto_ridge,
         )
 
     @property

@@ -7,7 +7,7 @@ from lmnn_core.api.models import fit_file, load_model
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.evaluation.auto import search
-from lmnn_core.evaluation.auto.spectra import pretreatments_to_try, with_pretreatment
+from lmnn_core.evaluation.auto.spectra import pretreatments_to_try, quiet_range, with_pretreatment
 from lmnn_core.evaluation.compare.method_table import short_list
 from lmnn_core.evaluation.compare.methods import predict_split
 from lmnn_core.export.metric_files import metric_arrays
@@ -127,6 +127,20 @@ def test_gaps_beyond_the_range_cost_no_row_and_are_not_told(powders):
     data = prepare(replace(powders, values=values), settings)
     assert data.train.tolist() == [*range(1, 120)]
     assert "Left out for missing cells: 1 row." in [each.text for each in data.notices]
+
+
+def test_a_noisy_end_is_cut_off_unless_a_range_is_given(powders):
+    values = powders.values.copy()
+    values[:, -40:] += np.random.default_rng(0).normal(0, 0.5, (120, 40))
+    noisy = replace(powders, values=values)
+    run = fit(noisy, ridge=0.3)
+    low, high = run.settings.preparation.limits
+    assert low == 1100
+    assert 2250 < high < 2300
+    assert run.score.test_error < 0.1
+    assert run.refit_settings.preparation.range is None
+    assert fit(noisy, ridge=0.3, range="1100:2495").score.test_error > 0.2
+    assert quiet_range(powders.values, powders.spectrum.axis) is None
 
 
 def test_stop_ends_the_choice(powders):

@@ -92,7 +92,7 @@ def _eliminate(
         )
         model = fit_roughly(table, _within_points(settings, table), monitor)
         yield names, features, model
-        if size > 1 and size in (len(columns), *_SIZES):
+        if size > 1 and (size >= len(columns) or size in _SIZES):
             places = [np.searchsorted(features, columns[name]) for name in names]
             worths = _worth(model, table, places, random, monitor)
             ranked = [names[place] for place in np.argsort(-worths, kind="stable")]

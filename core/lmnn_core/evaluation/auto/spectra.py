@@ -1,6 +1,6 @@
 """Chooses the pretreatment of spectra, and the ridge, by cross-validation inside the training rows."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from typing import TypeVar
@@ -21,13 +21,16 @@ from lmnn_core.utils.arrays import Floats
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.validation.splits import Fold, k_fold
 
-_Key = TypeVar("_Key", bound=Hashable)
+_Key = TypeVar("_Key")
 
 _RIDGES = {0.03: 0.003, 0.3: 3.0}  # each with the one beyond it, which is tried if it wins
 _MOST_ROWS, _MOST_ROWS_IF_AUTO = 300, 600  # that the choice is made on
 _FOLDS = 5
 _WINDOWS = (11, 25)
 _POINTS_PER_WINDOW = 3
+_FEWEST_TO_CUT = 40  # points
+_NOISY_SHARE, _LOUD = 0.5, 5  # of a point's spread, where pure noise has 2.4; times the quiet points' noise
+_COST_OF_NOISE = 10  # the quiet points that are worth keeping a noisy one for
 _MOST_DARK = 0.1  # the share of values up to 0. With more they are no light, but its derivative or the like
 
 
@@ -50,26 +53,57 @@ def with_pretreatment(
     monitor: Monitor,
     loss: Callable[[Training, list[Fold], Monitor], float] | None = None,
 ) -> FitSettings:
-    """Settles a pretreatment of "auto" by the least `loss` on folds, which is a smoother's unless given."""
-    if settings.preparation.pretreat != "auto":
+    """Settles a pretreatment of "auto" by the least `loss` on folds, which is a smoother's unless given.
+
+    Where no range is given and an end of the spectra is noise, the range without it is tried too.
+    """
+    asked = settings.preparation
+    if asked.pretreat != "auto":
         return settings
     if (spectrum := treatable(dataset.spectrum)) is None or settings.metric:
         return settings.changed(pretreat="none")
-    is_auto, points = settings.auto_budget is not None, points_in_range(spectrum, settings.preparation)
+    is_auto = settings.auto_budget is not None
     sample = _sample(dataset, settings, _MOST_ROWS_IF_AUTO if is_auto else _MOST_ROWS)
-    if (sample.values[:, points] <= 0).mean() > _MOST_DARK:
+    if (sample.values[:, points_in_range(spectrum, asked)] <= 0).mean() > _MOST_DARK:
         spectrum = replace(spectrum, intensity="")
-    candidates = pretreatments_to_try(spectrum, len(points), is_auto)
+    ranges = [asked.range]
+    # Under "drop", another range would drop other rows, and so change the split.
+    if not asked.range and asked.missing != "drop":
+        ranges += filter(None, [quiet_range(sample.values[:, spectrum.columns], spectrum.axis)])
+    candidates = [
+        settings.changed(pretreat=name, range=span)
+        for span in ranges
+        for points in [points_in_range(spectrum, replace(asked, range=span))]
+        for name in pretreatments_to_try(spectrum, len(points), is_auto)
+    ]
     folds = k_fold(sample.target, _FOLDS, np.random.default_rng(settings.split.seed))
 
-    def loss_of(name: str) -> float:
-        training = prepare_all(sample, settings.changed(pretreat=name), monitor.quiet())
-        return (loss or _smoother_loss)(training, folds, monitor)
+    def loss_of(candidate: FitSettings) -> float:
+        return (loss or _smoother_loss)(prepare_all(sample, candidate, monitor.quiet()), folds, monitor)
 
-    text = "Choosing the pretreatment"
-    return settings.changed(
-        pretreat=_best(candidates if folds else candidates[:1], loss_of, settings, text, monitor)
+    return _best(
+        candidates if folds else candidates[:1], loss_of, settings, "Choosing the pretreatment", monitor
     )
+
+
+def quiet_range(spectra: Floats, axis: Floats) -> str | None:
+    """Gives the range without noisy ends, as where a detector or a window gives out, if there are any."""
+    from scipy.ndimage import uniform_filter1d
+
+    spectra = spectra[~np.isnan(spectra).any(axis=1)]
+    if len(spectra) < 2 or len(axis) < _FEWEST_TO_CUT:
+        return None
+    deviations = spectra - spectra.mean(axis=0)
+    # Neighbouring points share their signal, so what they don't share is noise.
+    roughness = np.pad(np.abs(np.diff(deviations, 2)).mean(axis=0), 1, "edge")
+    noise, spread = (
+        uniform_filter1d(each, _WINDOWS[0]) for each in (roughness, np.abs(deviations).mean(axis=0))
+    )
+    is_noisy = (noise > _NOISY_SHARE * spread) & (noise > _LOUD * np.quantile(noise, 0.25))
+    worth = np.append(0, np.cumsum(np.where(is_noisy, -_COST_OF_NOISE, 1)))
+    end = int((worth - np.minimum.accumulate(worth)).argmax())
+    kept = axis[worth[: end + 1].argmin() : end]
+    return f"{kept.min():.8g}:{kept.max():.8g}" if _FEWEST_TO_CUT / 2 <= len(kept) < len(axis) else None
 
 
 def with_ridge(dataset: Dataset, settings: FitSettings, monitor: Monitor) -> FitSettings:

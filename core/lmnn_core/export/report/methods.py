@@ -298,6 +298,7 @@ class Methods:
             asked.preparation.pretreat == "auto"
             and self._settings.preparation.pretreatments
             and "the pretreatment",
+            asked.preparation.range != self._settings.preparation.range and "the range of the axis",
             asked.auto_ridge and self._settings.learner == "lmnn" and not asked.metric and "the ridge",
             run.trials and f"the model's settings (among {len(run.trials):,} candidates)",
             self._settings.has_graded_rule and "the widths and weights of the prediction rule",
