@@ -21,6 +21,7 @@ from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
 from lmnn_core.utils.safe_writing import InputFile
+from lmnn_core.utils.wording import listed
 from lmnn_core.validation.splits import split_rows
 
 # Arithmetic steps of one search of all rows. Scoring takes about half a second, and ten.
@@ -133,7 +134,7 @@ def _what_was_chosen(asked: FitSettings, chosen: FitSettings) -> list[Notice]:
         parts.append("a range without noisy ends ({:g} to {:g})".format(*chosen.preparation.limits))
     if asked.auto_ridge and chosen.learner == "lmnn" and not chosen.metric:
         parts.append(f"the ridge ({chosen.solver.ridge:g})")
-    return [Notice("chosen", f"Folds of the training rows chose {', and '.join(parts)}.")] if parts else []
+    return [Notice("chosen", f"Folds of the training rows chose {listed(parts, show=str)}.")] if parts else []
 
 
 def _has_plain_scores(run: FitResult) -> bool:

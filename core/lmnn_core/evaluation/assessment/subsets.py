@@ -59,7 +59,8 @@ def try_subsets(
         Subset(names, *error_interval(truth, found, settings.balance, OVERLAP))
         for (names, _, _), found in zip(steps, predictions, strict=True)
     ]
-    return tuple(reversed(subsets))
+    # A range that was chosen can leave fewer bands than several sizes ask for.
+    return tuple({subset.columns: subset for subset in reversed(subsets)}.values())
 
 
 def _columns_in_use(dataset: Dataset, settings: FitSettings) -> dict[str, Ints]:
