@@ -139,3 +139,9 @@ def test_chosen_files_are_not_named_and_a_chosen_pretreatment_is_no_other_settin
     assert not any(name in pages[0] for name in files)
     assert "other settings than" not in pages[0]
     assert "other settings than this run: mu." in pages[1]
+
+
+def test_the_methods_name_the_range_that_was_kept():
+    run = fit_file("sample:spectra", pretreat="none", range="1500:1700", test_share=0.5, **QUICK)._run
+    assert "the 41 points over 1500–1700 nm were kept" in methods_of(run)
+    assert "by one factor" not in methods_of(run)

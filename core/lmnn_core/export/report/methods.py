@@ -218,11 +218,21 @@ class Methods:
         )
 
     def _preparation(self) -> str:
+        return joined(self._range(), self._steps())
+
+    def _range(self) -> str:
+        asked, spectrum = self._settings.preparation, self._dataset.spectrum
+        if not (spectrum and asked.range):
+            return ""
+        kept = spectrum.axis[spectrum.is_within(asked.limits)]
+        return f"Of the spectrum, the {len(kept):,} points over {spectrum.span(kept.min(), kept.max())} were kept."
+
+    def _steps(self) -> str:
         preparation = self._run.data.preparation
         if not preparation.titles:
             return "The features were used as given."
         remarks = {PCA.title: f" to {counted(self._run.data.features.shape[1], 'component')}"}
-        if self._dataset.spectrum:
+        if preparation.pretreatments:
             remarks[Standardise.title] = " (the whole spectrum by one factor)"
         for step in preparation.steps:
             if step.kind in _CITED_STEPS:
