@@ -59,7 +59,8 @@ def try_subsets(
         Subset(names, *error_interval(truth, found, settings.balance, OVERLAP))
         for (names, _, _), found in zip(steps, predictions, strict=True)
     ]
-    return tuple(reversed(subsets))
+    # A range that was chosen can leave fewer bands than several sizes ask for.
+    return tuple({subset.columns: subset for subset in reversed(subsets)}.values())
 
 
 def _columns_in_use(dataset: Dataset, settings: FitSettings) -> dict[str, Ints]:
@@ -92,7 +93,7 @@ def _eliminate(
         )
         model = fit_roughly(table, _within_points(settings, table), monitor)
         yield names, features, model
-        if size > 1 and size in (len(columns), *_SIZES):
+        if size > 1 and (size >= len(columns) or size in _SIZES):
             places = [np.searchsorted(features, columns[name]) for name in names]
             worths = _worth(model, table, places, random, monitor)
             ranked = [names[place] for place in np.argsort(-worths, kind="stable")]
