@@ -225,7 +225,8 @@ class Methods:
         if not (spectrum and asked.range):
             return ""
         kept = spectrum.axis[spectrum.is_within(asked.limits)]
-        return f"Of the spectrum, the {len(kept):,} points over {spectrum.span(kept.min(), kept.max())} were kept."
+        span = spectrum.span(kept.min(), kept.max())
+        return f"Of the spectrum, the {len(kept):,} points over {span} were kept."
 
     def _steps(self) -> str:
         preparation = self._run.data.preparation
