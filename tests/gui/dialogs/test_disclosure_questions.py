@@ -35,4 +35,4 @@ def test_the_report_has_ids_only_if_the_box_is_ticked(user, tmp_path):
         user.click(box.button(Button.Ok))
         user.name_the_file(path := tmp_path / f"{is_ticked}.html")
         page = path.read_text("utf-8")
-        assert any(f'"name">{each}<' in page for each in ids) == is_ticked
+        assert any(f">{each}<" in page for each in ids) == is_ticked
