@@ -149,8 +149,8 @@ def test_stop_ends_the_choice(powders):
 
 
 def test_pls_is_compared_by_default_with_a_pretreatment_of_its_own(powders, run):
-    assert "pls" in short_list(powders)
-    assert "pls" not in short_list(load_dataset("sample:wine"))
+    assert "pls" in short_list(powders, "mix")
+    assert "pls" not in short_list(load_dataset("sample:wine"), "mix")
     fold = Fold(run.data.train, run.data.test)
     found = predict_split("pls", run.searched, 600, powders, fold, SILENT).predictions
     assert np.mean(found != powders.labels[run.data.test]) < 0.1
