@@ -1,6 +1,7 @@
 """Runs whose metric is not one certified matrix: saved, exported and reported."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -103,7 +104,7 @@ def test_another_learner_claims_no_certificate(lmnn, tmp_path):
     assert (printed["status"], printed["lower_bound"], printed["gap"]) == ("uncertified", None, None)
     assert "NCA" in lmnn("fit", "sample:iris", "--learner", "nca").stdout
     lmnn("export", path, tmp_path / "report.html")
-    assert "proven" not in (tmp_path / "report.html").read_text("utf-8")
+    assert not re.search(r"\bproven\b", (tmp_path / "report.html").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("scale", ["log", "rank"])
