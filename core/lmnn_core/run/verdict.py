@@ -304,7 +304,7 @@ def missed_classes(evidence: Evidence, dataset: Dataset) -> Notice | None:
 
 def _on_metric(outcome: Outcome, loss: float, plain_loss: float, plain: str) -> str:
     if outcome is Outcome.BETTER:
-        return f"The learned metric helps: {plain}."
+        return f"The learned metric helps{'' if loss < _PROMISING * plain_loss else ' a little'}: {plain}."
     if outcome is Outcome.WORSE:
         return f"The learned metric harms: {plain}."
     if outcome is Outcome.GUESSING:
