@@ -84,7 +84,7 @@ def _settings(run: FitResult) -> dict[str, object]:
         "Seed": settings.split.seed,
         "Pretreatment": preparation.pretreatment_title if dataset.spectrum else None,
         "Range": preparation.range,
-        "Scaling": _chosen("scale", settings).lower(),
+        "Scaling": "none" if preparation.scale == "none" else _chosen("scale", settings),
         "Missing cells": _chosen("missing", settings),
         "Principal components": None if run.data.preparation.axes is None else len(run.data.preparation.axes),
         "Map": _chosen("feature_map", settings),
