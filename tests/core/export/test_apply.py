@@ -56,7 +56,7 @@ def test_a_workbook_has_numbers_as_numbers_and_ids_as_text(apply, awkward_file, 
     new = as_text(awkward_file).assign(year="2020")
     apply(new, out="out.xlsx")
     with CalamineWorkbook.from_path(tmp_path / "out.xlsx") as book:
-        rows = book.get_sheet_by_index(0).to_python()
+        rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
     size = pytest.approx(float(new.iloc[6, 2]))
     assert rows[7][:6] == ["006", "", size, new["soil"][6], "=1+1", 2020]
 

@@ -43,7 +43,10 @@ def read_csv(path):
 
 def read_workbook(path):
     with CalamineWorkbook.from_path(path) as book:
-        return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+        return {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            for name in book.sheet_names
+        }
 
 
 def through_csv(*columns):

@@ -4,14 +4,20 @@ import io
 import re
 import shutil
 import zipfile
-from contextlib import closing, suppress
+from contextlib import closing, suppress, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.parsing.numbers import decimal_evidence
@@ -50,7 +56,7 @@ def read(file: BinaryFile) -> Table:
         loaded = {}
         for part in wanted:
             monitor.step(f"Reading the sheet {part}")
-            loaded[part] = book.get_sheet_by_name(part)
+            loaded[part] = _sheet(book, part)
         # The first sheet that is about as full of numbers as any: notes and summaries have few.
         sizes = {part: _size(sheet) for part, sheet in loaded.items()}
         part, *rivals = [part for part, size in sizes.items() if 5 * size >= max(sizes.values())]
@@ -77,6 +83,13 @@ def read(file: BinaryFile) -> Table:
     elif len(wanted) > 1:
         table.findings.add("part_guessed", f"The sheet {quoted(part)} is read: it holds the most data.")
     return table
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _size(sheet: CalamineSheet) -> float:
@@ -114,9 +127,10 @@ def _restore_numbers(table: Table, sheet: list[list[Any]], decimal: str | None) 
 
 def _fill_merged(columns: list[list[Any]], sheet: CalamineSheet) -> None:
     """Repeats a cell that is merged down over several rows, as a class often is."""
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
-        if left == right < len(columns) and top < len(cells := columns[left]):
-            cells[top : bottom + 1] = [cells[top]] * len(cells[top : bottom + 1])
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+            if left == right < len(columns) and top < len(cells := columns[left]):
+                cells[top : bottom + 1] = [cells[top]] * len(cells[top : bottom + 1])
 
 
 def _without_far_cells(name: str, path: Path) -> tuple[BinaryIO, list[str]]:
