@@ -4,7 +4,7 @@ import io
 import re
 import shutil
 import zipfile
-from contextlib import closing, suppress, suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
