@@ -29,13 +29,23 @@ def own_folders(qapp, tmp_path_factory, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def no_thread_left(qapp, monkeypatch):
-    """Fails a test that leaves a job running. As in the product, only the GUI thread collects garbage."""
-    used = set()
+    """Fails a test that leaves a job running. As in the product, only the GUI thread collects garbage.
+
+    A discarded job's error is never heard, so an outdated stand-in would otherwise fail only now and then.
+    """
+    used, bad_calls = set(), []
     submit = Runner.submit
 
-    def recording_submit(self, *arguments, **options):
+    def recording_submit(self, channel, work, *arguments, **options):
+        def watched(monitor):
+            try:
+                return work(monitor)
+            except TypeError as error:
+                bad_calls.append(str(error))
+                raise
+
         used.add(self)
-        submit(self, *arguments, **options)
+        submit(self, channel, watched, *arguments, **options)
 
     monkeypatch.setattr(Runner, "submit", recording_submit)
     gc.disable()
@@ -48,6 +58,7 @@ def no_thread_left(qapp, monkeypatch):
     gc.collect(1)
     gc.enable()
     assert not left, "the test left a thread running"
+    assert not bad_calls
 
 
 @pytest.fixture

@@ -20,7 +20,10 @@ class Driver:
         self.controls = self.side_bar.form.controls
 
     def wait_until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+        """Gives up at once after an error in the event loop, which fails the test anyway."""
+        errors = self.qtbot._request.node.qt_exception_capture_manager.exceptions
+        self.qtbot.waitUntil(lambda: bool(errors or condition()), timeout=PATIENCE_MS)
+        assert not errors
 
     def settle(self):
         """Waits for the results, and not for points that are still gliding to their places."""

@@ -35,14 +35,17 @@ def cells(table, title):
 
 @pytest.fixture
 def endless(monkeypatch):
-    """The assessment goes on until it is told to stop."""
+    """The assessment goes on until it is told to stop. The event tells that it has begun."""
+    has_begun = threading.Event()
 
-    def assess(dataset, settings, monitor, chosen):
+    def assess(dataset, settings, monitor, *_):
+        has_begun.set()
         while True:
             monitor.step("Cross-validating")
             threading.Event().wait(0.005)
 
     monkeypatch.setattr(core, "assess", assess)
+    return has_begun
 
 
 def test_without_test_rows_every_figure_is_cross_validated_and_the_view_stays(user, tmp_path):
@@ -90,7 +93,8 @@ def test_a_slow_one_waits_for_a_click_unless_the_verdict_needs_it(user, endless,
 
 def test_it_gives_way_to_a_fit_and_stays_stopped_until_asked(user, endless):
     assessing, runner = adopt(user, replace(fitted_on("linear"), seconds=0.1)), user.window.runner
-    user.wait_until(lambda: runner.is_busy(ASSESS))
+    user.wait_until(endless.is_set)
+    assert runner.is_busy(ASSESS)
     user.controller.fit()
     assert not runner.is_busy(ASSESS)
     user.wait_until(lambda: len(user.controller.runs) == 2)
