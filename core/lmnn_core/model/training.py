@@ -37,6 +37,7 @@ from lmnn_core.validation.splits import Fold, first_folds, k_fold
 _COPIES_OF_ROWS, _COPIES_OF_TARGETS, _MAPPED_COLUMNS = 4, 4, 40  # that a fit holds at the least
 _FOLDS, _FOLDS_IF_FEW, _FEW_ROWS = 3, 5, 1000  # for the calibration
 _ENOUGH_VALIDATED, _MOST_VALIDATED = 1000, 3000  # in all folds; in one
+_MAP_SHARE = 0.5  # of a time limit: the rest is for the metric, whose first scan can't be cut short
 _UNTUNED = Notice(
     "soft_untuned",
     "No row could be held out to tune the rule on, so its settings and a blend's weights are plain guesses.",
@@ -198,11 +199,12 @@ def learn_metric(
     check_training(training.features, labels)
     with Threads(solver.n_jobs, monitor) as threads:
         kind: type[FeatureMap] = MAPS[settings.feature_map].load()
-        hints, started = Hints(solver.max_time, training.preparation.axes is not None), time.perf_counter()
+        hints = Hints(solver.max_time and _MAP_SHARE * solver.max_time, training.preparation.axes is not None)
+        started = time.perf_counter()
         feature_map = kind.fit(training.features, labels, settings.split.seed, monitor, hints)
+        rows = feature_map.transform(training.features)
         if solver.max_time and is_mapped:  # with none left, the solver still gives its first metric
             solver = replace(solver, max_time=max(solver.max_time - (time.perf_counter() - started), 1e-9))
-        rows = feature_map.transform(training.features)
         if solver.n_components and is_mapped:  # nobody can know the map's width before
             solver = replace(solver, n_components=min(solver.n_components, rows.shape[1]))
         notices: list[Notice] = []

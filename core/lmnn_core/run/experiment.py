@@ -86,7 +86,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
 
     @cache
     def estimate() -> Scores:
-        return estimate_scores(data, voting, learned.euclidean_scale, monitor.finishing())
+        return estimate_scores(data, voting, learned.euclidean_scale, settings.rule, monitor.finishing())
 
     cost = (
         len(data.features) * cost_per_query(data, voting) * (1 if learned.euclidean_scale else _COST_OF_SCALE)

@@ -159,20 +159,24 @@ def _impostors(points: Floats, labels: Ints, targets: Ints, threads: Threads) ->
 
 
 _STEPS = 1e9  # for each search, which then takes about a twentieth of a second
+_WEIGHED_PAIRS = 15e6  # for a rule that weighs every training row, which then takes a fifth of a second
 _FEWEST_ROWS, _MOST_ROWS = 100, 2000
 _FEWEST_PCA_ROWS = 500
 
 
-def estimate_scores(data: PreparedData, model: Pipeline, scale: float | None, monitor: Monitor) -> Scores:
-    """Some test rows are judged. Without any, some training rows are, by all the rest."""
+def estimate_scores(
+    data: PreparedData, model: Pipeline, scale: float | None, rule: str, monitor: Monitor
+) -> Scores:
+    """Some test rows are judged, few enough for `rule` too. Without any, training rows are, by the rest."""
     settings, rows, labels, targets = (
         model.settings,
         model.training.features,
         model.target.labels,
         model.metric.targets,
     )
-    size = int(np.clip(_STEPS / cost_per_query(data, model), _FEWEST_ROWS, _MOST_ROWS))
     random, has_test = np.random.default_rng(settings.split.seed), len(data.test) > 0
+    weighed = _WEIGHED_PAIRS / len(data.train) if has_test and rule != "knn" else np.inf
+    size = int(np.clip(min(_STEPS / cost_per_query(data, model), weighed), _FEWEST_ROWS, _MOST_ROWS))
     pool = data.test if has_test else data.train
     places = np.sort(random.permutation(len(pool))[: size if has_test else min(size, len(pool) // 10 + 1)])
     some = replace(data, train=data.train if has_test else np.delete(pool, places), test=pool[places])

@@ -32,7 +32,8 @@ def k_fold(target: Target, count: int, random: np.random.Generator) -> list[Fold
     A row or group that is the whole of some class stays in training.
     """
     units, labels = target.units, target.strata
-    (unit, label), sizes = np.unique(np.stack([units, labels]), axis=1, return_counts=True)
+    keys, sizes = np.unique(units * (labels.max() + 1) + labels, return_counts=True)
+    unit, label = np.divmod(keys, labels.max() + 1)
     # Classes go by their first row, so that renaming them leaves the folds as they are.
     first_rows = np.full(labels.max() + 1, len(labels))
     np.minimum.at(first_rows, labels, np.arange(len(labels)))

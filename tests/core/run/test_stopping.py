@@ -65,6 +65,22 @@ def test_a_sample_gets_the_classes_that_all_rows_would(change):
     assert "30 test rows" in verdict_of(run).text
 
 
+@pytest.mark.parametrize(("rule", "rows"), [("knn", 30), ("soft", 20)])
+def test_a_rule_that_weighs_every_row_gets_a_smaller_sample(rule, rows, monkeypatch):
+    monkeypatch.setattr(scores, "_FEWEST_ROWS", 1)
+    monkeypatch.setattr(scores, "_WEIGHED_PAIRS", 20 * 124)
+    run = stopped_while_scoring(WINE, FitSettings().changed(rule=rule))
+    assert np.count_nonzero(run.plain_vote >= 0) == rows
+
+
+def test_stop_leaves_the_smoother_out_of_a_mix():
+    events = []
+    monitor = Monitor(events.append, lambda: Step("Fitting the smoother") in events)
+    request = FitRequest(WINE, FitSettings().changed(rule="mix"))
+    assert experiment.run_fit(request).model.rule.smoother
+    assert experiment.run_fit(request, monitor).model.rule.smoother is None
+
+
 def test_estimates_are_near_the_exact_figures():
     dataset, settings = blobs(12000), FitSettings().changed(feature_map="curves", tol=0.5)
     whole, run = experiment.run_fit(FitRequest(dataset, settings)), stopped_while_scoring(dataset, settings)

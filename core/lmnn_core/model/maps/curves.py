@@ -50,7 +50,7 @@ class Curves:
             monitor.step("Placing the curves' bends", feature / len(levels))
             knots = block_means(np.sort(rows[:, feature]), len(rows))[0][[0, -1]]
             if len(values) > 2:
-                tree = grow(ranks.codes[[feature]], everyone, truth, evenly, shape, random)
+                tree = grow(ranks.codes[[feature]], everyone, truth, evenly, shape, random, monitor)
                 knots = np.append(knots, ranks.value_at(feature, tree.threshold[~tree.is_leaf]))
             knots = np.unique(knots)
             found += [(feature, low, high) for low, high in pairwise(knots)]

@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.vectors import load4, lowest_bit, store, total, zeros4
 from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 Codes = NDArray[np.int32]  # (features, n): each cell's place among its feature's distinct values
 
 _LEAST_GAIN = 1e-12  # of a node's own score: less is rounding
+_CELLS_AT_ONCE = 20_000_000  # rows × outputs × features tried: bounds the wait after Stop
 
 
 class Shape(NamedTuple):
@@ -38,7 +40,13 @@ class Tree(NamedTuple):
 
 
 def grow(
-    codes: Codes, rows: Ints, wanted: Floats, weights: Floats, shape: Shape, random: np.random.Generator
+    codes: Codes,
+    rows: Ints,
+    wanted: Floats,
+    weights: Floats,
+    shape: Shape,
+    random: np.random.Generator,
+    monitor: Monitor = SILENT,
 ) -> Tree:
     """Grows a tree on the `rows` of `codes`. `wanted` (rows, classes) and `weights` are of those rows."""
     outputs = 1 if wanted.shape[1] == 2 else wanted.shape[1]  # of two classes, one mirrors the other
@@ -47,7 +55,16 @@ def grow(
     nodes = 2 * min(shape.most_leaves, max(len(rows) // shape.fewest_rows, 1)) - 1
     orders = random.permuted(np.tile(np.arange(len(codes)), (nodes, 1)), axis=1)
     tried = max(int(shape.features_tried * len(codes)), 1)
-    return Tree(*_grow(codes.take(rows, axis=1), sums, weights, orders, tried, shape.fewest_rows))
+    codes = codes.take(rows, axis=1)
+    table, levels = (codes, sums, weights, orders, tried, shape.fewest_rows), codes.max() + 1
+    tallies = np.zeros((levels, sums.shape[1])), np.zeros((levels, 2)), np.zeros(levels // 64 + 1, np.int64)
+    tree = Tree(np.zeros(nodes, np.int64), np.zeros(nodes), np.arange(nodes), np.arange(nodes))
+    members, spans, gains = np.arange(len(rows)), np.zeros((nodes, 2), np.int64), np.zeros(nodes)
+    spans[0, 1], count, is_grown = len(rows), 1, False
+    while not is_grown:
+        monitor.check()
+        count, is_grown = _grow(*table, *tree, members, spans, gains, tallies, count, _CELLS_AT_ONCE)
+    return Tree(tree.feature[:count], tree.threshold[:count], tree.left[:count], tree.right[:count])
 
 
 @kernel
@@ -66,20 +83,34 @@ def leaves_reached(
 
 @kernel
 def _grow(
-    codes: Codes, sums: Floats, weights: Floats, orders: Ints, tried: int, fewest: int
-) -> tuple[Ints, Floats, Ints, Ints]:
-    most, members, levels = len(orders), np.arange(len(sums)), codes.max() + 1
-    feature, threshold, gains = np.zeros(most, np.int64), np.zeros(most), np.zeros(most)
-    left, right, spans = np.arange(most), np.arange(most), np.zeros((most, 2), np.int64)
-    tallies = np.zeros((levels, sums.shape[1])), np.zeros((levels, 2)), np.zeros(levels // 64 + 1, np.int64)
-    spans[0, 1], count, judged = len(members), 1, 0
-    while count < most:
-        for node in range(judged, count):
+    codes: Codes,
+    sums: Floats,
+    weights: Floats,
+    orders: Ints,
+    tried: int,
+    fewest: int,
+    feature: Ints,
+    threshold: Floats,
+    left: Ints,
+    right: Ints,
+    members: Ints,
+    spans: Ints,
+    gains: Floats,
+    tallies: tuple[Floats, Floats, Ints],
+    count: int,
+    cells: int,
+) -> tuple[int, bool]:
+    """Adds to a tree of `count` nodes until it has read so many cells. Gives the count, and if it is done."""
+    while count < len(orders):
+        if cells <= 0:
+            return count, False
+        for node in range(max(count - 2, 0), count):
             inside = members[spans[node, 0] : spans[node, 1]]
             gains[node], feature[node], threshold[node] = _best_cut(
                 codes, sums, weights, inside, orders[node], tried, fewest, *tallies
             )
-        node, judged = int(np.argmax(gains)), count
+            cells -= len(inside) * sums.shape[1] * tried
+        node = int(np.argmax(gains))
         if gains[node] <= 0:
             break
         middle = spans[node, 0]
@@ -90,7 +121,7 @@ def _grow(
         spans[count, 0], spans[count, 1] = spans[node, 0], middle
         spans[count + 1, 0], spans[count + 1, 1] = middle, spans[node, 1]
         left[node], right[node], gains[node], count = count, count + 1, 0.0, count + 2
-    return feature[:count], threshold[:count], left[:count], right[:count]
+    return count, True
 
 
 @kernel

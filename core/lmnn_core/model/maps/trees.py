@@ -1,5 +1,6 @@
 """The maps that grow trees: a random forest, and boosting."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -11,7 +12,7 @@ from scipy.special import softmax
 from lmnn_core.model.maps.feature_map import NO_HINTS, Hints
 from lmnn_core.model.maps.tree_growing import Codes, Shape, Tree, grow, leaves_reached
 from lmnn_core.utils.arrays import Floats, Ints
-from lmnn_core.utils.monitor import SILENT, Monitor
+from lmnn_core.utils.monitor import Monitor
 
 _RECIPE = """
 def mapped(x, a):
@@ -127,12 +128,12 @@ class Trees:
 
 
 def _rounds(trees: int, monitor: Monitor, hints: Hints) -> Iterator[int]:
-    """Counts the trees to grow: one at least, and no more once the time is up."""
-    clock = SILENT.within(hints.max_time)
+    """Counts the trees to grow: one at least, and none that would end after the time is up."""
+    started = time.perf_counter()
     for number in range(trees):
         monitor.step("Growing trees", number / trees)
         yield number
-        if clock.should_stop():
+        if hints.max_time and (time.perf_counter() - started) * (number + 2) / (number + 1) > hints.max_time:
             return
 
 
@@ -154,9 +155,8 @@ class Forest(Trees):
         truth, trees, reached, nodes = indicators(labels), [], np.empty((n, _FOREST_TREES), np.int64), 0
         for number in _rounds(_FOREST_TREES, monitor, hints):
             drawn = random.permutation(n)[: min(int(_BAGGED * n) + 1, _MOST_BAGGED)]
-            trees.append(
-                tree := grow(ranks.codes, drawn, truth[drawn], np.ones(len(drawn)), _FOREST_SHAPE, random)
-            )
+            tree = grow(ranks.codes, drawn, truth[drawn], np.ones(len(drawn)), _FOREST_SHAPE, random, monitor)
+            trees.append(tree)
             reached[:, number], nodes = nodes + ranks.leaves(tree), nodes + len(tree.left)
         columns = min(_COLUMNS + _COLUMNS_PER_CLASS * truth.shape[1], _MOST_COLUMNS, n)
         axes = randomized_svd(
@@ -183,7 +183,7 @@ class Boosted(Trees):
         scores = np.tile(np.log(truth.mean(axis=0)), (len(rows), 1))
         trees, vectors = [], []
         for _ in _rounds(_BOOSTED_TREES, monitor, hints):
-            tree, steps, leaves = _next_tree(ranks, truth, scores, random)
+            tree, steps, leaves = _next_tree(ranks, truth, scores, random, monitor)
             scores += steps[leaves]
             trees.append(tree)
             vectors.append(steps)
@@ -197,10 +197,11 @@ def _in_fewest_columns(steps: Floats) -> Floats:
 
 
 def _next_tree(
-    ranks: Ranks, truth: Floats, scores: Floats, random: np.random.Generator
+    ranks: Ranks, truth: Floats, scores: Floats, random: np.random.Generator, monitor: Monitor
 ) -> tuple[Tree, Floats, Ints]:
     """Gives a tree, its nodes' steps and each row's leaf. Its sample favours rows with much to learn."""
     probabilities = softmax(scores, axis=1)
+    monitor.check()
     residuals, hessians = truth - probabilities, probabilities * (1 - probabilities)
     row_hessians = hessians.sum(axis=1) + 1e-6
     inclusion = np.sqrt(np.square(residuals).sum(axis=1) + 0.1 * row_hessians**2)
@@ -209,7 +210,7 @@ def _next_tree(
     drawn = np.flatnonzero(random.random(len(truth)) < inclusion / inclusion.max())
     weights = 1 / inclusion[drawn]
     wanted = (residuals[drawn] / row_hessians[drawn, None]).clip(-_LARGEST_STEP, _LARGEST_STEP)
-    tree = grow(ranks.codes, drawn, wanted, row_hessians[drawn] * weights, _BOOSTED_SHAPE, random)
+    tree = grow(ranks.codes, drawn, wanted, row_hessians[drawn] * weights, _BOOSTED_SHAPE, random, monitor)
     leaves, classes = ranks.leaves(tree), truth.shape[1]
     cells = (leaves[drawn, None] * classes + np.arange(classes)).ravel()
     residual, hessian = (
@@ -229,9 +230,8 @@ def boost_numbers(rows: Floats, outcomes: Floats, seed: int, monitor: Monitor) -
     shape = Shape(int(np.clip(len(rows) // 100, *_NUMBER_LEAVES)), fewest_rows=3, features_tried=0.3)
     trees, vectors, count = [], [], int(_NUMBER_DRAWN * len(rows)) + 1
     for _ in range(_NUMBER_TREES):
-        monitor.check()
         drawn = np.sort(random.permutation(len(rows))[:count])
-        tree = grow(ranks.codes, drawn, residuals[drawn, None], np.ones(count), shape, random)
+        tree = grow(ranks.codes, drawn, residuals[drawn, None], np.ones(count), shape, random, monitor)
         leaves, nodes = ranks.leaves(tree), len(tree.left)
         sums, sizes = (np.bincount(leaves[drawn], each, nodes) for each in (residuals[drawn], None))
         steps = _NUMBER_RATE * sums / (sizes + _NUMBER_LEAF_RIDGE)

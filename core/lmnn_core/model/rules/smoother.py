@@ -3,7 +3,7 @@
 A vote reads the nearest rows, and the smoother the trend of a whole neighbourhood.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from lmnn_core.model.probabilities import softmax, softmax_temperature, stacking
 from lmnn_core.model.rules.soft_vote import SoftVote
 from lmnn_core.model.temperature import FoldPoints
 from lmnn_core.utils.arrays import Floats, Ints
-from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.validation.cross_validation import FoldResult, OutOfFold
 from lmnn_core.validation.splits import Fold
@@ -90,7 +90,11 @@ class SmootherAndVote(Rule):
         vote = SoftVote.fit(model, folds, monitor).out_of_fold
         if not folds or len(model.target) * model.target.count > _MOST_CELLS or monitor.should_stop():
             return RuleFit(cls(), out_of_fold=vote)
-        smooth = Smoother.fit(model, folds, monitor)
+        try:  # the vote can do without it, so Stop need not wait
+            smooth = Smoother.fit(model, folds, replace(monitor, should_abandon=monitor.should_stop))
+        except Cancelled:
+            monitor.finishing().check()
+            return RuleFit(cls(), out_of_fold=vote)
         assert isinstance(smooth.rule, Smoother)
         both = np.array([smooth.out_of_fold, vote])
         weights = stacking_weights(both, folds.truth)

@@ -2,15 +2,18 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeRegressor
 
+from lmnn_core.model.maps import tree_growing
 from lmnn_core.model.maps.tree_growing import Shape, grow
 from lmnn_core.model.maps.trees import Ranks
+from lmnn_core.utils.errors import Cancelled
+from lmnn_core.utils.monitor import SILENT, Monitor
 
 
-def grown(X, wanted, shape, rows=None, weights=None):
+def grown(X, wanted, shape, rows=None, weights=None, monitor=SILENT):
     rows = np.arange(len(X)) if rows is None else rows
     weights = np.ones(len(rows)) if weights is None else weights
     ranks = Ranks.of(X)
-    tree = grow(ranks.codes, rows, wanted[rows], weights, shape, np.random.default_rng(0))
+    tree = grow(ranks.codes, rows, wanted[rows], weights, shape, np.random.default_rng(0), monitor)
     return tree, ranks.leaves(tree)
 
 
@@ -24,6 +27,15 @@ def test_the_leaves_are_those_of_scikit_learn(seed, outputs):
     tree = DecisionTreeRegressor(max_leaf_nodes=12, min_samples_leaf=7).fit(X[rows], wanted[rows], weights)
     ours, theirs = ours[rows], tree.apply(X[rows])
     assert len(set(ours)) == len(set(zip(ours, theirs, strict=True))) == len(set(theirs)) == 12
+
+
+def test_a_large_tree_is_grown_in_stages_between_which_stop_acts(monkeypatch):
+    X, wanted = np.random.default_rng(0).normal(size=(2, 200, 3))
+    at_once, _ = grown(X, wanted, Shape(12, 2))
+    monkeypatch.setattr(tree_growing, "_CELLS_AT_ONCE", 1)
+    np.testing.assert_array_equal(grown(X, wanted, Shape(12, 2))[0], at_once)
+    with pytest.raises(Cancelled):
+        grown(X, wanted, Shape(12, 2), monitor=Monitor(should_stop=iter([False] * 5 + [True]).__next__))
 
 
 def test_a_pure_node_is_left_whole():

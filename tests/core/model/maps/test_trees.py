@@ -1,4 +1,6 @@
 from dataclasses import replace
+from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -36,6 +38,12 @@ def test_a_damaged_tree_is_refused(field, value):
     trees, _ = one_tree(X, y)
     with pytest.raises(ValueError, match="in a circle, or to nothing"):
         replace(trees, **{field: np.full_like(getattr(trees, field), value)}).transform(X)
+
+
+@pytest.mark.parametrize(("limit", "trees"), [(0.5, 1), (1.9, 1), (3.9, 3)])
+def test_no_tree_is_begun_that_would_pass_the_time_limit(limit, trees, monkeypatch):
+    monkeypatch.setattr(tree_maps, "time", SimpleNamespace(perf_counter=count().__next__))  # a second a tree
+    assert len(Boosted.fit(*plain.blobs(0), 0, SILENT, Hints(max_time=limit)).roots) == trees
 
 
 def test_boosting_that_is_cut_short_gives_the_solver_no_more_columns_than_leaves(monkeypatch):
