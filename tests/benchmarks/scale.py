@@ -91,19 +91,23 @@ def measure(name, rows):
 
 
 def measure_stop(is_cue):
-    """Seconds from Stop, which comes half a second after the cue, to the result."""
+    """Seconds from Stop, which comes half a second after the cue, to the result, and processor seconds."""
     warm_up_the_rest()
     run_fit(request_for(SMALL_ROWS))
-    pressed = []
+    pressed, spent = [], []
 
     def listen(event):
         if is_cue(event) and not pressed:
             pressed.append(time.perf_counter() + 0.5)
 
-    monitor = Monitor(listen, lambda: bool(pressed) and time.perf_counter() > pressed[0])
-    run = run_fit(request_for(STOPPED_ROWS, n_neighbors=3, tol=0.3), monitor)
+    def should_stop():
+        if pressed and not spent and time.perf_counter() > pressed[0]:
+            spent.append(time.process_time())
+        return bool(spent)
+
+    run = run_fit(request_for(STOPPED_ROWS, n_neighbors=3, tol=0.3), Monitor(listen, should_stop))
     assert run.is_sampled
-    return time.perf_counter() - pressed[0]
+    return time.perf_counter() - pressed[0], time.process_time() - spent[0]
 
 
 def measure_fit(rows):
@@ -154,8 +158,8 @@ def main(names):
             sys.exit("Fit grows too fast")
     if "stop" in names:
         for when, is_cue in (("solving", is_solving), ("scoring", is_scoring)):
-            seconds = apart(measure_stop, is_cue)
-            print(f"Stop while {when}, on {STOPPED_ROWS:,} × {FEATURES}: {seconds:.2f} s")
+            seconds, spent = apart(measure_stop, is_cue)
+            print(f"Stop while {when}, on {STOPPED_ROWS:,} × {FEATURES}: {seconds:.2f} s, {spent:.2f} s busy")
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ wide:  sentence vectors, pixels and genes, against logistic regression.
 blend: --map blend on the tables, against a random forest of 300 trees.
 dirty: codes for missing values, and repeated rows, against clean tables.
 
-The two take turns, and each has every core. Each missed target is named, and the exit status is 1 if
-the manual does not list it.
+The two take turns, and each has every core, or one for −9999. Each missed target is named, and the exit
+status is 1 if the manual does not list it.
 """
 
 import sys
@@ -91,9 +91,9 @@ def dirty():
     random = np.random.default_rng(0)
     X, y = make_classification(8000, 25, n_informative=10, n_classes=3, random_state=0)
     coded = np.where(random.random(X.shape) < 0.005, -9999, X)
-    model, clean = LMNN(max_time=60), certified(X, y)
-    clean()
-    dirty_seconds, clean_seconds = median_seconds(lambda: model.fit(coded, y), clean, repeats=1)
+    model, clean = LMNN(max_time=60, n_jobs=1), certified(X, y, n_jobs=1)
+    clean(), model.fit(coded, y)  # kernels load
+    dirty_seconds, clean_seconds = median_seconds(lambda: model.fit(coded, y), clean, repeats=5)
     name = f"8,000 × 25 with −9999: {model.status_}, gap {model.gap_:.2%}"
     print_row(name, [dirty_seconds, clean_seconds, dirty_seconds / clean_seconds], "10")
     if model.status_ != "optimal":

@@ -8,7 +8,6 @@ PUBLISHED_MISSES = {
     "TREC against logistic regression",
     "Fashion-MNIST against logistic regression",
     "the blend against the forest",
-    "−9999 against the clean table",
     "repeated rows, one label each",
     "opening a file against pandas",
     "letters, energy",

@@ -116,6 +116,16 @@ def _scan_block(
     return ends[:-1], partners
 
 
+@kernel
+def pair_distances(points: Floats, start: int, offsets: Ints, partners: Partners) -> Floats:
+    """Return the squared distance of each of these `Pairs`."""
+    distances = np.empty(offsets[-1] - offsets[0])
+    for i in range(start, start + len(offsets) - 1):
+        for pair in range(offsets[i - start], offsets[i - start + 1]):
+            distances[pair - offsets[0]] = squared_distance(points, i, points, partners[pair])
+    return distances
+
+
 class PairSet:
     """A pair set holds the pairs that are inside a margin or near it.
 

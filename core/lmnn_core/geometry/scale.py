@@ -11,8 +11,8 @@ import numpy as np
 from lmnn_core.geometry.compute.kernel import kernel
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.distances import squared_distance
-from lmnn_core.geometry.impostors import PairSet, Partners, collect_pairs
-from lmnn_core.geometry.triplets import NO_TARGET, Triplets
+from lmnn_core.geometry.impostors import PairSet, Partners, collect_pairs, pair_distances
+from lmnn_core.geometry.triplets import NO_TARGET, Triplets, perimeters
 from lmnn_core.utils.arrays import Floats, Ints
 
 _BINS = 2048
@@ -37,7 +37,7 @@ def best_scale(points: Floats, triplets: Triplets, pull_over_mu: float, threads:
         # In these units the margin is 1, and the scan finds every separation below 1.
         scaled = points / np.sqrt(margin)
         pairs = collect_pairs(scaled, triplets, threads, reach=1 + 1e-9)
-        if found := _critical_separation(scaled, triplets, pairs, pull_over_mu / margin, threads):
+        if found := critical_separation(scaled, triplets, pairs, pull_over_mu / margin, threads):
             return BestScale(1 / (found[0] * margin), found[1], pairs)
         if margin >= diameter:
             return BestScale(0.0, triplets.count, pairs)
@@ -88,7 +88,7 @@ def _guess_separation(points: Floats, triplets: Triplets, pull_over_mu: float, t
     return float(separations[passed[0] if len(passed) else -1])
 
 
-def _critical_separation(
+def critical_separation(
     points: Floats, triplets: Triplets, pairs: PairSet, pull_over_mu: float, threads: Threads
 ) -> tuple[float, float] | None:
     """Find the separation and the hinge sum by narrowing a histogram, since the triplets may be too many."""
@@ -101,7 +101,7 @@ def _critical_separation(
         bins = np.zeros((_BINS + 2, 4))  # count, sum, least, greatest; the first bin is for all below `low`
         bins[:, 2] = np.inf
         for piece in pairs.shard(shard, shards, threads):
-            apart = cached[piece.start] if piece.start in cached else _pair_distances(points, *piece)
+            apart = cached[piece.start] if piece.start in cached else pair_distances(points, *piece)
             if pairs.size <= _MOST_CACHED_DISTANCES and len(apart):
                 cached[piece.start] = apart
             _add_to_histogram(apart, distances, triplets.multiplicity, *piece, low, high, bins)
@@ -131,15 +131,6 @@ def _distances_to_other_classes(points: Floats, class_ends: Ints, rows: Ints) ->
 
 
 @kernel
-def _pair_distances(points: Floats, start: int, offsets: Ints, partners: Partners) -> Floats:
-    distances = np.empty(offsets[-1] - offsets[0])
-    for i in range(start, start + len(offsets) - 1):
-        for pair in range(offsets[i - start], offsets[i - start + 1]):
-            distances[pair - offsets[0]] = squared_distance(points, i, points, partners[pair])
-    return distances
-
-
-@kernel
 def _add_to_histogram(
     distances: Floats,
     target_distances: Floats,
@@ -152,11 +143,13 @@ def _add_to_histogram(
     bins: Floats,
 ) -> None:
     density = _BINS / (high - low)
-    count_below, sum_below = 0.0, 0.0
+    count_below, sum_below, farthest = 0.0, 0.0, perimeters(target_distances)
     for i in range(start, start + len(offsets) - 1):
         for pair in range(offsets[i - start], offsets[i - start + 1]):
             other = partners[pair]
             distance, weight = distances[pair - offsets[0]], multiplicity[i] * multiplicity[other]
+            if distance - max(farthest[i], farthest[other]) > high:
+                continue
             for slot in range(target_distances.shape[1]):
                 for target in (target_distances[i, slot], target_distances[other, slot]):
                     separation = distance - target if target != NO_TARGET else np.inf

@@ -15,7 +15,7 @@ from lmnn_core.settings import SolverSettings
 from lmnn_core.solvers import reference
 from lmnn_core.solvers.best_so_far import BestSoFar
 from lmnn_core.solvers.native import tuning
-from lmnn_core.solvers.native.collapsed import CollapsedSolver, is_collapsed
+from lmnn_core.solvers.native.collapsed import CollapsedSolver, collapsed_scale, is_collapsed
 from lmnn_core.solvers.native.solver import NativeSolver
 from lmnn_core.solvers.native.working_set import reach_for
 from lmnn_core.solvers.problem import Problem, is_on_span
@@ -115,7 +115,9 @@ class _Pass:
         # Under a rank limit the fit of full rank is only a guide, which nobody sees.
         self._full = BestSoFar(problem, best.smoothing) if self._rank_limit else best
 
-        scaled = best_scale(problem.original, problem.triplets, problem.euclidean_pull / problem.mu, threads)
+        scaled = (collapsed_scale(problem, threads) if is_native else None) or best_scale(
+            problem.original, problem.triplets, problem.euclidean_pull / problem.mu, threads
+        )
         self._full.offer_euclidean(scaled.scale, scaled.violation)
         self.euclidean_scale, self._pairs, self._factor = scaled.scale, scaled.pairs, self._full.factor
         is_wide = len(problem.whitening) >= min(len(problem.points), tuning.MANY_FEATURES)
@@ -175,9 +177,11 @@ class _Pass:
             tol = max(tol, tuning.GAP_BEFORE_TRUNCATION)
         if is_collapsed(self._problem, self._pairs):
             del self._pairs
-            self._factor, self._pairs = CollapsedSolver(self._full, tol, threads).solve()
+            self._factor = CollapsedSolver(self._full, tol, threads).solve()
             if self._full.certificate.gap <= tol:
                 return Status.OPTIMAL
+            points = self._problem.embed(self._factor)
+            self._pairs = collect_pairs(points, self._problem.triplets, threads, tuning.NEAR_REACH)
         solver = NativeSolver(self._full, self._factor, self._pairs, tol, threads)
         del self._pairs  # so that its memory is freed when the solver replaces it
         return solver.solve()

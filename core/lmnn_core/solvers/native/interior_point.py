@@ -19,6 +19,7 @@ class Packing:
     def __init__(self, d: int) -> None:
         self.d, (self._rows, self._columns) = d, np.triu_indices(d)
         self._scales = np.where(self._rows == self._columns, 1, np.sqrt(2))
+        self.size = len(self._scales)
 
     def pack(self, matrix: Floats) -> Floats:
         """Pack the symmetric part of a matrix."""
@@ -39,11 +40,13 @@ class Packing:
         return packed.T
 
     def kronecker(self, left: Floats, right: Floats) -> Floats:
-        """Return the matrix that takes a packed X to the packed `left @ X @ right`."""
+        """Return the matrix that takes a packed X to the packed `left @ X @ right`. Both are symmetric."""
         a, b = self._rows, self._columns
-        crossed = left[a][:, b] * right[b][:, a]
-        straight = left[a][:, a] * right[b][:, b] + left[b][:, b] * right[a][:, a]
-        matrix: Floats = (straight + crossed + crossed.T) * np.outer(self._scales, self._scales / 4)
+        columns = np.stack([left[a], right[a], left[b], right[b]], axis=2)  # (entries, d, 4)
+        images = columns @ columns[:, :, ::-1].transpose(0, 2, 1).copy()  # of each entry's unit matrix
+        matrix: Floats = images.reshape(len(a), -1).take(a * self.d + b, axis=1)
+        matrix *= self._scales
+        matrix *= self._scales[:, None] / 4
         return matrix
 
 
@@ -95,7 +98,9 @@ def minimise(
             if point.gap <= gap and np.linalg.norm(newton.residual) <= gap / size:
                 break
             guess = newton.step(0, _Point(*map(np.zeros_like, point)))  # Mehrotra's predictor
-            aim = point.gap * (point.moved(guess, point.room_for(guess)).gap / point.gap) ** 3
+            room = point.room_for(guess)
+            aim = point.gap * (point.moved(guess, room).gap / point.gap) ** 3
+            guess = _Point(*(part * room**tuning.TRUST_IN_GUESS for part in guess))
             step = newton.step(max(aim, tuning.AIMED_GAP * gap), guess)
             moved = point.moved(step, point.room_for(step))
             np.linalg.cholesky(moved.metric)

@@ -139,6 +139,8 @@ TOL_OVER_NEGLIGIBLE = 10  # a change of the objective below tol / this is no cha
 # A collapsed metric: when it has a solver of its own
 COLLAPSED_SHARE = 0.25  # of all pairs are in the first working set, where most tables have a few percent
 COLLAPSED_PAIRS = 20_000  # with fewer, even thousands of passes are quick
+SLOW_SCALE_PAIRS = 1_000_000  # from here on, the start looks for far rows ...
+GLANCED_ROWS = 200  # ... first by the spreads of this many rows, which costs other tables next to nothing
 COLLAPSED_MOST_FEATURES = 50  # Newton's equations cost d⁶
 FAR_QUANTILE = 0.1  # a spread leaves out this share at each end, so that codes don't widen it
 FAR_SPREADS = 20  # a far cell is this many spreads from its column's median
@@ -146,23 +148,32 @@ MOST_FAR_SHARE = 0.6  # of the rows: the groups must not have to model everythin
 MOST_FAR_TRIPLETS = 150_000_000  # far rows × rows × k, at 4 bytes each once they are in a group
 KEPT_HIDDEN = 0.01  # of the loss that the groups hide is left for later, which spares most of the splits
 MOST_GROUPS = 10_000  # each is a row of Newton's equations
+KINDS = 50_021  # keys for triplets without a group: a prime, which leaves room for the groups in 16 bits
+
+# A collapsed metric: passes
+THINNING = 32  # one in this many of the far rows' pairs is searched first, for the identity's best multiple
+BLOCK_TRIPLETS = 3_000_000  # of far rows at once: bounds the memory, and the wait after Stop
+DENSE_ROWS = 16  # at once: their distances to all later rows stay in the cache
 
 # A collapsed metric: the model
 FIRST_PULL = 0.01  # of the objective: a start with most triplets still near the kink
 COLLAPSED_WIDTH = 3  # times √tol: the smoothing then makes about a seventh of the gap
 SAMPLED_PAIRS = 300_000  # a pass over them costs less than the model's solution
 MODEL_TRIPLETS = 15_000  # for its Hessian, whose error sets how much a round gains
-MODEL_HALF_WIDTH = 0.25  # a triplet this close to the kink is counted in it
+MODEL_HALF_WIDTH = 0.25  # a triplet this close to the kink is counted in it ...
+LEAST_NEAR_KINK = 0.01  # ... or further, to take in this share of all: a flat model would have no minimum
+PROBED_PAIRS = 3000  # are enough to count them
+HESSIAN_DRIFT = 0.01  # of the objective: the Hessian is kept while its term for the way since is smaller
 MODEL_SHARE = 0.3  # of tol: the model's own gap, which also keeps M's eigenvalues clear of 0 ...
 HIDDEN_SHARE = 0.03  # ... or this share of the loss that the groups hide, if that is more ...
 ROUGH_MODEL_GAP = 0.01  # ... up to this share of the objective
-FIRST_SCAN_GAP = 0.03  # on the sample, whose own error is then the larger
-MOST_MODELS = 40  # the usual solver takes over after this many rounds ...
-MOST_MODEL_SCANS = 8  # ... or scans ...
+SCAN_GAP = 0.04  # on the sample, times its last error: the error that is left is then the larger
+MOST_MODELS = 60  # the usual solver takes over after this many rounds ...
 MODEL_PATIENCE = 4  # ... or rounds without progress
 
 # A collapsed metric: the interior-point method
 CENTRING = 0.3  # of M's mean eigenvalue is added to each, since a start near the boundary is slow
 TO_THE_BOUNDARY = 0.98  # of the longest step that stays inside the cones
+TRUST_IN_GUESS = 1 / 3  # a power of the predictor's length: a short one overstates the second order
 AIMED_GAP = 0.7  # of the wanted one, and no less
 MOST_INTERIOR_STEPS = 80  # 10 to 40 are usual
