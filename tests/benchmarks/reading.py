@@ -34,10 +34,10 @@ def read_to_apply(path):
 
 
 def seconds(read, path):
-    """By the clock, and on the processors, which other programs disturb less."""
-    clock, processors = time.perf_counter(), time.process_time()
+    """On the processors, all threads together, which other programs disturb less than the clock."""
+    start = time.process_time()
     read(path)
-    return time.perf_counter() - clock, time.process_time() - processors
+    return time.process_time() - start
 
 
 def memory(read, path, warm_up):
@@ -63,9 +63,9 @@ def main():
         for rows, repeats in REPEATS.items():
             path = write_table(Path(folder, "table.csv"), rows, 50)
             runs = [(seconds(load_dataset, path), seconds(pd.read_csv, path)) for _ in range(repeats)]
-            (ours, work), (theirs, _) = np.min(runs, axis=0)
+            ours, theirs = np.min(runs, axis=0)
             before, peak = pool.apply(memory, (load_dataset, path, warm_up))
-            figures.append((work, peak - before, ours / theirs))
+            figures.append((ours, peak - before, ours / theirs))
             print(f"{rows:,} × 50: {ours:.2f} s, {ours / theirs:.1f} × pandas, {peak - before:.0f} MB")
         time_growth, memory_growth, _ = np.divide(figures[1], figures[0])
         print(f"Ten times the rows: {time_growth:.1f} × the processor time, {memory_growth:.1f} × the memory")

@@ -273,7 +273,8 @@ def test_every_number_survives_exactly(rows, dialect):
     body = [
         [f"{value:.17e}".replace(".", mark) for value in row] + ["xy"[i % 2]] for i, row in enumerate(rows)
     ]
-    dataset = load_dataset(Pasted(joined([["a", "b", "class"], *body], separator)))
+    as_written = ReadOptions(missing_codes=("none",))  # else 999999997 is a gap
+    dataset = load_dataset(Pasted(joined([["a", "b", "class"], *body], separator)), as_written)
     assert dataset.values.tolist() == rows
 
 

@@ -61,7 +61,8 @@ def find_grouping(
     grouping = _given(dataset, first)
     distinct = distinct_rows(first, labels)
     edges = [place for place in _edge_columns(dataset) if dataset.features[place].part_of is None]
-    subjects = [i for i in edges if _could_be_subjects(dataset.values[distinct, i], labels[distinct])]
+    once = distinct if len(distinct) < count else slice(None)  # which spares a copy of each column
+    subjects = [i for i in edges if _could_be_subjects(dataset.values[once, i], labels[once])]
     ids = [i for i in subjects if dataset.features[i].categories or could_be_numbering(dataset.values[:, i])]
     of_notes, batches = _note_candidates(dataset, traits)
     candidates = [*of_notes, *(_of_feature(dataset, i) for i in dict.fromkeys([*ids, *subjects]))]

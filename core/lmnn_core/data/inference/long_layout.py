@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -122,13 +123,14 @@ def ask_if_long(name: str, table: Table) -> None:
 
 def _find_layout(fields: Sequence[_Field]) -> tuple[_Field, _Field, _Field] | None:
     """Finds two columns that cross like the rows and columns of a table, and the column of its cells."""
-    numeric = [each for each in fields if each.is_numeric]
     # Without a telling name, only a lone column of measurements shows the layout.
-    is_plain = sum(each.has_fractions for each in numeric) <= _FEW_VALUES
+    is_plain = not any(islice((each for each in fields if each.has_fractions), _FEW_VALUES, None))
     features = [each for each in fields if _names_features(each) or (is_plain and not each.is_numeric)]
+    if not (features and (numeric := [each for each in fields if each.is_numeric])):
+        return None
     samples = [each for each in fields if not each.has_fractions and not _names_features(each)]
     found = []
-    for feature in features if numeric else ():
+    for feature in features:
         for sample in samples:
             if _may_cross(numeric, sample, feature) and (value := _value_field(fields, sample, feature)):
                 is_id = not sample.words.isdisjoint(known.SAMPLE_WORDS)
@@ -140,7 +142,7 @@ def _find_layout(fields: Sequence[_Field]) -> tuple[_Field, _Field, _Field] | No
 
 def _names_features(field: _Field) -> bool:
     return known.names_features(field.name) or (
-        not field.is_numeric and field.name.lower() in known.KEY_NAMES
+        field.name.lower() in known.KEY_NAMES and not field.is_numeric
     )
 
 

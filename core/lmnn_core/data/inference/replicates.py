@@ -19,7 +19,7 @@ _MARKS = r" -/:-@\[-`{-~"  # spaces and punctuation
 _PART = rf"[{_MARKS}]*(?:[0-9]+|[^0-9{_MARKS}]+)"  # a run of digits, or of letters in any script
 _MOST_PARTS, _SCREENED_ROWS = 6, 200
 FEWEST_GROUPS = 4
-_MANY_VALUES, _FEW_ROWS, _JUDGED_VALUES = 10, 50, 1000
+_MANY_VALUES, _FEW_ROWS, _JUDGED_VALUES = 10, 50, 100
 _MOSTLY_PURE, _PURE = 0.3, 0.1  # changes of class within a value, as a share of those that chance gives
 _ENOUGH_CHANGES = 12  # where chance gives so many, it gives at most one with probability 1e-4
 
@@ -62,18 +62,19 @@ def stem_groups(ids: Texts, labels: Ints) -> Iterator[Ints]:
 
 def could_name_subjects(column: Floats, labels: Ints) -> bool:
     """Whether a column has many values, each on a few rows that are mostly of one class."""
-    values, sizes = np.unique_counts(column[~np.isnan(column)])
+    # Sorting all rows would cost more than reading them, so a thirty-second of the values, by hash, go first.
+    tried = np.flatnonzero((column + np.pi).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15) < 2**59)
+    if np.count_nonzero(np.unique_counts(column[tried]).counts > 1) > _JUDGED_VALUES:
+        changes = _changes(column[tried], labels[tried])[0]
+        if changes.sum() > _ENOUGH_CHANGES + 2 * _MOSTLY_PURE * _gini(labels) * len(changes):
+            return False
+    sizes = np.unique_counts(column[~np.isnan(column)]).counts
     rows = sizes.sum()
     if 2 * rows < len(column) or not max(_MANY_VALUES, 1.5 * (labels.max() + 1)) <= len(sizes) <= 0.9 * rows:
         return False
     is_even = sizes.max() <= 3 * sizes.mean()
     if not is_even and (sizes.mean() > _FEW_ROWS or sizes.max() > 0.15 * rows):
         return False
-    if np.count_nonzero(sizes > 1) > 2 * _JUDGED_VALUES:  # sorting all rows would cost more than reading them
-        repeated = values[sizes > 1]
-        chosen = repeated[:: len(repeated) // _JUDGED_VALUES]
-        is_judged = np.asarray(pc.is_in(pa.array(column), pa.array(chosen)))
-        column, labels = column[is_judged], labels[is_judged]
     return bool(_changes(column, labels)[0].mean() <= _MOSTLY_PURE * _gini(labels))
 
 

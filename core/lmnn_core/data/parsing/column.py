@@ -140,8 +140,8 @@ class Column:
 
     @property
     def present(self) -> Floats:
-        values = self.numbers.values
-        return values[~np.isnan(values)]
+        is_gap = np.isnan(values := self.numbers.values)
+        return values[~is_gap] if is_gap.any() else values
 
     @cached_property
     def is_whole(self) -> bool:

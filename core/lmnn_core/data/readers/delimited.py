@@ -73,9 +73,9 @@ def read(file: TextFile) -> Table:
     with temporary_folder() as folder:
         path = Path(folder, "plain")
         is_raw = split.separator == "\t" and _has_bare_quotes(file.head)
-        quotes, ends_abruptly = _write_plain(name, file.text, path, split, is_raw, monitor)
+        quotes, has_breaks, ends_abruptly = _write_plain(name, file.text, path, split, is_raw, monitor)
         with pa.OSFile(str(path)) as content:
-            grid, widths = _parse(name, content, split, quotes > 0, monitor)
+            grid, widths = _parse(name, content, split, has_breaks, monitor)
     if quotes % 2 and "\n" in "".join(column[-1].as_py() or "" for column in grid.columns):
         raise InputError(f"In {name}, a quotation mark in row {len(grid)} is never closed.")
     table = find_table(name, grid, options, widths, ends_abruptly)
@@ -118,7 +118,9 @@ def _cells(line: str, separator: str) -> list[str]:
 def _split(lines: list[str], separator: str) -> _Split:
     if separator == " ":
         lines = [_single_spaced(line) for line in lines]
-    widths = Counter(len(_cells(line, separator)) for line in reversed(lines))
+    widths = Counter(
+        len(_cells(line, separator)) if '"' in line else line.count(separator) + 1 for line in reversed(lines)
+    )
     [(width, count)] = widths.most_common(1) or [(1, 0)]
     return _Split(separator, width, count / max(len(lines), 1))
 
@@ -154,37 +156,42 @@ def _sniffed_split(lines: list[str]) -> _Split:
     ):
         split = tabs  # the others are inside a list
     # Tabs that line columns up may come in runs, as spaces do.
-    spaces = _split(lines, " ")
-    return spaces if split.separator == "\t" and spaces.regularity > split.regularity else split
+    if split.separator == "\t" and (spaces := _split(lines, " ")).regularity > split.regularity:
+        return spaces
+    return split
 
 
 def _write_plain(
     name: str, text: TextIO, path: Path, split: _Split, is_raw: bool, monitor: Monitor
-) -> tuple[int, bool]:
-    """Writes UTF-8 for Arrow. Gives the count of quotation marks, and whether the last line has no end."""
-    lines, quotes, ends_abruptly = 0, 0, False
+) -> tuple[int, bool, bool]:
+    """Writes UTF-8 for Arrow, and counts the quotation marks.
+
+    Also tells whether a line ends between them, which slows Arrow, and whether the last line has no end.
+    """
+    lines, quotes, has_breaks, ends_abruptly = 0, 0, False, False
     spaced_cell = re.compile(rf"(?<![^{re.escape(split.separator)}\n]) ?({_ONE_QUOTED_CELL.pattern})")
     with path.open("wb") as plain:
         while block := text.read(2**18) + text.readline():
             monitor.check()
-            lines += block.count("\n")
-            check_size(name, lines - 1, split.width)
             ends_abruptly = not block.endswith("\n")
             if split.separator == " ":
                 block = "\n".join(map(_single_spaced, block.split("\n")))
             if is_raw:
                 block = _OPEN_QUOTE.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', block)
-            if '"' in block:
-                quotes += block.count('"')
-            if f'{split.separator} "' in block:
+            if '"' in block and f'{split.separator} "' in block:
                 block = spaced_cell.sub(r"\1", block)
-            plain.write(block.encode(errors="replace"))
+            content = block.encode(errors="replace")
+            ends, marks = (np.flatnonzero(np.frombuffer(content, np.uint8) == each) for each in b'\n"')
+            lines, quotes = lines + len(ends), quotes + len(marks)
+            has_breaks |= bool(quotes % 2 or (marks.searchsorted(ends) % 2).any())
+            check_size(name, lines - 1, split.width)
+            plain.write(content)
             if ends_abruptly:
                 plain.write(b"\n")
-    return quotes, ends_abruptly
+    return quotes, has_breaks, ends_abruptly
 
 
-def _parse(name: str, content: Any, split: _Split, has_quotes: bool, monitor: Monitor) -> tuple[Any, Ints]:
+def _parse(name: str, content: Any, split: _Split, has_breaks: bool, monitor: Monitor) -> tuple[Any, Ints]:
     """Parses every row as text, blank ones too, and counts the cells that each was written with."""
     uneven: dict[int, str] = {}
 
@@ -199,7 +206,7 @@ def _parse(name: str, content: Any, split: _Split, has_quotes: bool, monitor: Mo
     parsing = partial(
         pyarrow.csv.ParseOptions,
         delimiter=split.separator,
-        newlines_in_values=has_quotes,
+        newlines_in_values=has_breaks,
         ignore_empty_lines=False,
     )
     as_text = pyarrow.csv.ConvertOptions(column_types=schema, check_utf8=False)
