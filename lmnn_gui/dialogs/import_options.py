@@ -246,7 +246,9 @@ class ReadingChoices(QWidget):
     def _fill_labels(self) -> None:
         """List the places that labels can come from, each a file and a sheet."""
         preview, options = self._reading.preview, self._reading.options
-        choices: dict[tuple[str | None, str | None], str] = {(None, None): "This table"}
+        source = self._reading.source  # None would have a folder's own table found again
+        no_file = "" if isinstance(source, str) and Path(source).is_dir() else None
+        choices: dict[tuple[str | None, str | None], str] = {(no_file, None): "This table"}
         choices |= {(None, part): f"Sheet {part}" for part in preview.parts if part != preview.part}
         if path := options.labels_source:
             name = Path(path).name
@@ -255,8 +257,8 @@ class ReadingChoices(QWidget):
             else:
                 choices[path, None] = name
         self._label_choices = list(choices)
-        current = options.labels_source, preview.labels_part
-        current = current if current in choices else (options.labels_source, None)
+        current = path or no_file, preview.labels_part
+        current = current if current in choices else (path or no_file, None)
         _fill(self.labels, enumerate([*choices.values(), _ANOTHER_FILE]), self._label_choices.index(current))
 
     def _choose_labels(self, index: int) -> None:

@@ -57,7 +57,7 @@ class ReadOptions:
     no_groups: bool = False  # rows are split freely, whatever belongs together
     transpose: bool | None = None  # whether each sample is a column; False says that each is a row
     long: tuple[str, ...] = ()  # the columns of sample, feature and value, where each line is one measurement
-    labels_source: str | None = None
+    labels_source: str | None = None  # empty for none, although the folder holds a table of labels
     labels_part: str | None = None  # a sheet of that file, or else of the table's own
     encoding: str | None = None
     missing_codes: tuple[str, ...] = ()  # each a number, or COL=NUMBER
@@ -116,7 +116,8 @@ class Feature:
 
     def among(self, values: Floats) -> "Feature":
         """Records the sizes of the training values, and whether 0 is low among them, unlike logarithms."""
-        sizes = np.abs(values[np.abs(values) > 0])
+        sizes = np.abs(values)
+        sizes = sizes[sizes > 0]
         if not len(sizes):
             return self
         low, high = floor(100 * log10(sizes.min()) - 1e-9) / 100, ceil(100 * log10(sizes.max()) + 1e-9) / 100

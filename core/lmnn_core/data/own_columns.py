@@ -9,26 +9,28 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lmnn_core.data.dataset import Dataset, Feature
+from lmnn_core.data.parsing.column import Column
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.rows import Rows, row_keys
 from lmnn_core.data.source_cells import SourceCells
-from lmnn_core.data.table import Cells, Table
+from lmnn_core.data.table import Table
 from lmnn_core.utils.arrays import Floats, Ints
 
 _MOST_CELLS_KEPT_WHOLE = 1_000_000  # beyond this, the 0 of 1.50 is not worth holding a table twice
 
 
-def keep_cells(table: Table, origin: int, decimal: str, dataset: Dataset) -> SourceCells:
-    """Keeps the cells of a table that `dataset` was read from. `origin` is MAIN or TEST."""
+def keep_cells(table: Table, read: Sequence[Column], origin: int, dataset: Dataset) -> SourceCells:
+    """Keeps the cells of a table whose columns were `read` into `dataset`. `origin` is MAIN or TEST."""
     count = len(table.row_numbers)
     is_large = count * len(table.names) > _MOST_CELLS_KEPT_WHOLE
     has_all_rows = not (dataset.options.drop_duplicates or dataset.thumbnails)
     plain = _complete_numbers(dataset) if is_large and has_all_rows else set()
+    plain = {each.name for each in read if each.name in plain and not len(each.numbers.beyond)}  # as <0.05
     columns = {
-        name: None if name in plain and _lacks_limits(cells) else as_texts(cells)
+        name: None if name in plain else as_texts(cells)
         for name, cells in zip(table.names, table.columns, strict=True)
     }
-    return SourceCells.of(columns, row_keys(table.row_numbers, np.full(count, origin)), decimal)
+    return SourceCells.of(columns, row_keys(table.row_numbers, np.full(count, origin)), read[0].decimal)
 
 
 def _complete_numbers(dataset: Dataset) -> set[str]:
@@ -39,13 +41,8 @@ def _complete_numbers(dataset: Dataset) -> set[str]:
     return {
         feature.name
         for feature, has_gap in zip(dataset.features, has_gaps.tolist(), strict=True)
-        if feature.categories is None and not (has_gap or feature.unit)
+        if feature.categories is None and not (has_gap or feature.unit or feature.codes)
     }
-
-
-def _lacks_limits(cells: Cells) -> bool:
-    # <0.05, ≥9 and ND all sort after the digits.
-    return not pa.types.is_string(cells.type) or (pc.max(cells).as_py() or "") < ":"
 
 
 def own_columns(

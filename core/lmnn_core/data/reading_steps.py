@@ -21,10 +21,9 @@ from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.parsing.matching import match_columns
 from lmnn_core.data.readers.folders import CLASS
 from lmnn_core.data.readers.further_rows import read_further_spectra, read_further_table, read_pictures
-from lmnn_core.data.readers.labels_file import Labels, add_labels, read_labels
+from lmnn_core.data.readers.labels_file import Labels, add_labels, own_labels, read_labels
 from lmnn_core.data.readers.opening import read_table
 from lmnn_core.data.readers.refusals import WrongEncoding
-from lmnn_core.data.readers.spectra.labels import add_ids_as_in
 from lmnn_core.data.reading import Preview, Reading
 from lmnn_core.data.samples import PREFIX
 from lmnn_core.data.table import OTHER_COLUMNS, Table, locate
@@ -43,7 +42,9 @@ def read_in_steps(
         name, table = read_table(source, options, monitor)
     except WrongEncoding as error:
         return Reading(source, error.name, options, _preview_of_lines(error.lines), None, str(error), ())
-    labels = read_labels(source, options, monitor)
+    found = own_labels(name, table) if options.labels_source is None else None
+    settled = replace(options, labels_source=found or options.labels_source)
+    labels = read_labels(source, settled, monitor)
     monitor.step("Finding the samples")
     file_columns = tuple(table.names)
     if options.long:
@@ -54,10 +55,10 @@ def read_in_steps(
         if options.transpose is None and table.findings.question is None and not table.is_of_scans:
             ask_if_long(name, table)
     if labels is not None and table.findings.question is None:
-        _add_labels(name, table, labels)
+        add_labels(name, table, labels)
     elif table.is_of_scans and Role.CLASS not in table.declared.values():
         table.append(CLASS, pa.chunked_array([[""] * len(table.row_numbers)]), Role.CLASS)
-        table.problem = _lacking_classes(name, table)
+        table.problem = table.problem or _lacking_classes(name, table)
     columns = columns_of(table, options.decimal, below_limit=options.below_limit)
     if (
         len(columns) < 2
@@ -80,7 +81,7 @@ def read_in_steps(
 
     dataset, problem, download = None, table.problem, None
     if table.is_of_pictures and labels is None and len(set(table.columns[1].to_pylist()) - {""}) < 2:
-        problem = (
+        problem = problem or (
             f"{name} needs a sub-folder of pictures for each class, and two at least. "
             "Or give a file with the pictures' names and classes (--labels)."
         )
@@ -89,7 +90,7 @@ def read_in_steps(
         try:
             blocks = [Block(name, table, columns)]
             if options.test_source is not None:
-                blocks.append(_test_block(options.test_source, blocks[0], roles, labels, options, monitor))
+                blocks.append(_test_block(options.test_source, blocks[0], roles, labels, settled, monitor))
             encoding = partial(encode_columns, blocks, roles, options, monitor, may_download)
             dataset = assemble(blocks, roles, options, findings, encoding)
         except DownloadNeeded as needed:
@@ -102,7 +103,8 @@ def read_in_steps(
         dataset = checked(dataset, chosen_columns(name, table.names, wishes), traits, findings)
         roles = settled_roles(table.names, roles, dataset)
         path = "" if isinstance(source, Pasted) else source
-        files = (each for each in (path, *options.other_sources) if each and not str(each).startswith(PREFIX))
+        given = path, *options.other_sources, *(file for block in blocks for file in block.table.label_tables)
+        files = (each for each in given if each and not str(each).startswith(PREFIX))
         dataset = replace(
             dataset,
             source=path,
@@ -112,15 +114,14 @@ def read_in_steps(
                 *(InputFile(str(file.absolute())) for block in blocks for file in block.table.files),
             ),
             cells=tuple(
-                keep_cells(block.table, origin, block.columns[0].decimal, dataset)
-                for origin, block in enumerate(blocks)
+                keep_cells(block.table, block.columns, origin, dataset) for origin, block in enumerate(blocks)
             ),
         )
     preview = replace(_preview(table, roles, labels), file_columns=file_columns)
     return Reading(
         source,
         name,
-        options,
+        replace(options, labels_source=settled.labels_source),
         preview,
         dataset,
         problem,
@@ -129,12 +130,6 @@ def read_in_steps(
         download,
         findings.question,
     )
-
-
-def _add_labels(name: str, table: Table, labels: Labels, by_id_only: bool = False) -> None:
-    if table.files:
-        add_ids_as_in(labels.table, table)
-    add_labels(name, table, labels, by_id_only)
 
 
 def _lacking_classes(name: str, table: Table) -> str:
@@ -177,8 +172,11 @@ def _test_block(
         )
     if table.problem is not None:
         raise InputError(table.problem)
+    is_inside = main.table.folder in Path(options.labels_source or "").parents
+    if is_inside and {file.name for file in table.files} & {file.name for file in main.table.files}:
+        labels = None  # a folder's own labels are of its files, and not of their namesakes
     if None in locate(label, table.names) and labels is not None:
-        _add_labels(name, table, labels, by_id_only=True)
+        add_labels(name, table, labels, by_id_only=True)
     elif None in locate(label, table.names) and table.is_transposed:
         add_classes_from_names(table)
     columns = columns_of(table, options.decimal, main.columns[0].decimal, options.below_limit)

@@ -77,6 +77,7 @@ class Table:
     is_of_pictures: bool = False  # the listing of a folder
     is_of_scans: bool = False  # spectra from an instrument's files, which have no class column of their own
     files: tuple[Path, ...] = ()  # those of a folder that the spectra were read from
+    label_tables: "dict[Path, Table]" = field(default_factory=dict)  # those that lie among a folder's files
     corner: str = ""  # the title of the column that named the features, before transposing
 
     @property

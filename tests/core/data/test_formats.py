@@ -82,18 +82,36 @@ def test_far_off_cell_is_refused_before_the_sheet_is_loaded(tmp_path):
         load_dataset(tmp_path / "t.xlsx")
 
 
-def test_open_document(tmp_path):
+def write_ods(path, rows, above=""):
     def cell(value):
         if isinstance(value, float):
             return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
-        return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
+        if value is None:
+            return "<table:covered-table-cell/>"
+        text, span = value if isinstance(value, tuple) else (value, 1)
+        kind = f'office:value-type="string" table:number-rows-spanned="{span}"'
+        return f"<table:table-cell {kind}><text:p>{text}</text:p></table:table-cell>"
 
-    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in TYPED)
-    with zipfile.ZipFile(tmp_path / "t.ods", "w") as archive:
+    margin = '<table:table-cell table:number-columns-repeated="2"/>' * bool(above)
+    body = "".join(f"<table:table-row>{margin}{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    spaces = " ".join(
+        f'xmlns:{each}="urn:oasis:names:tc:opendocument:xmlns:{each}:1.0"'
+        for each in ("table", "office", "text")
+    )
+    with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="data">{rows}</table:table>')
-    assert_is_the_table(load_dataset(tmp_path / "t.ods"))
+        archive.writestr(
+            "content.xml", f'<table:table {spaces} table:name="data">{above}{body}</table:table>'
+        )
+    return path
+
+
+def test_open_document(tmp_path):
+    assert_is_the_table(load_dataset(write_ods(tmp_path / "t.ods", TYPED)))
+    rows = [["class", "x"], [("a", 3), 1.5], [None, 2.5], [None, 0.5], [("b", 2), 3.5], [None, 4.5]]
+    blank = '<table:table-row table:number-rows-repeated="3"><table:table-cell/></table:table-row>'
+    assert classes_of(load_dataset(write_ods(tmp_path / "t.ods", rows, blank))) == list("aaabb")
 
 
 def test_zipped_file(tmp_path):

@@ -219,3 +219,18 @@ def test_counts_of_a_rare_kind_do_not_pass_for_classes(read, corner):
     text = joined([[corner, *IDS], *([f"otu{i}x", *row] for i, row in enumerate(counts))])
     assert "add --transpose" in read(text).objection
     assert read(text, transpose=False).is_usable
+
+
+@pytest.mark.parametrize(
+    ("corner", "titles", "sizes", "is_asked"),
+    [
+        ("Probe", "Länge Breite Höhe Masse Dichte Ertrag", 1, False),
+        ("Compound", "x1 x2 x3 x4 x5 x6", 3.0 ** np.arange(6), False),
+        ("Probe", "GSM71 GSM72 GSM73 GSM74 GSM75 GSM76", 1, True),
+        ("Probe", "liver brain lung heart skin gut", np.arange(1, 21)[:, None], True),
+    ],
+)
+def test_the_cells_decide_whether_a_corner_names_features(read, corner, titles, sizes, is_asked):
+    rows = zip(GENES, (X.T[:, :6] * sizes).round(2), strict=True)
+    reading = read(joined([[corner, *titles.split()], *([name, *row] for name, row in rows)]))
+    assert (reading.question is not None, reading.preview.is_transposed) == (is_asked, False)

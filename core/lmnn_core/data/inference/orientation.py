@@ -11,6 +11,7 @@ from statistics import median
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -24,7 +25,7 @@ from lmnn_core.data.inference.id_links import (
     key_columns,
     keys_among,
 )
-from lmnn_core.data.inference.spectra import has_spectra_down, with_one_axis
+from lmnn_core.data.inference.spectra import find_spectrum, has_spectra_down, with_one_axis
 from lmnn_core.data.limits import check_size
 from lmnn_core.data.parsing.axis import intensity_in
 from lmnn_core.data.parsing.categories import tidy
@@ -103,6 +104,8 @@ def _has_samples_in_columns(name: str, table: Table, options: ReadOptions) -> bo
     has_class, is_class_named = _has_class_column(rows, (above or edges)[0][start:])
     if signs.are_plain and not has_class:
         return True
+    if signs.corner and not signs.has_class_row and above and _has_quantities_across(rows, above[-1]):
+        return False
     is_weak = not (signs.has_class_row or signs.corner)
     if (signs.class_title or not has_class) and not (is_weak and options.names_class):
         _doubt_orientation(name, signs, table.findings, must_ask=not (is_class_named or options.names_class))
@@ -135,6 +138,24 @@ def _is_bare_matrix(top: Row, edges: Sequence[Row], numeric: Sequence[int]) -> b
         return False
     is_sample = not (known.SAMPLE_WORDS - known.ID_WORDS).isdisjoint(known.words_of(top[0]))
     return not is_sample and all(re.search(r"\d", title) and not is_number(title) for title in top[1:])
+
+
+def _has_quantities_across(rows: Sequence[Row], header: Row) -> bool:
+    """Whether the columns are a spectrum, or quantities of different sizes. Samples would be alike."""
+    kept = [index for index, title in enumerate(header) if index and not known.describes_features(title)]
+    cells = pd.Series([row[index].replace(",", ".") for row in rows for index in kept], dtype=object)
+    values = pd.DataFrame(np.reshape(pd.to_numeric(cells, errors="coerce").to_numpy(), (len(rows), -1)))
+    if find_spectrum([header[index] for index in kept], values.to_numpy(float)):
+        return True
+    values = values.dropna(how="all").dropna(axis=1, how="all")
+    down, across = ((each - each.median()).abs().median().median() for each in (values, values.T))
+    # "Probe" is also German for a sample. Then words in the header, where arrays have codes, are a sign too.
+    is_worded = "probe" in known.words_of(header[0]) and 2 * sum(map(_has_digit, header)) < len(header)
+    return bool(across > (0.5 if is_worded else 2) * down > 0)
+
+
+def _has_digit(title: str) -> bool:
+    return any(map(str.isdigit, title))
 
 
 def _doubt_orientation(name: str, signs: _Signs, findings: Findings, *, must_ask: bool) -> None:

@@ -91,6 +91,11 @@ def _unwrapped(parents: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
     return parents
 
 
+def bare_name(path: PurePosixPath) -> str:
+    """Gives a file's name without its suffix, or both those of 'a.csv.gz'."""
+    return (path.with_suffix("") if path.suffix.lower() in (".gz", ".bz2", ".xz") else path).stem
+
+
 def classes_in_file_names(stems: Sequence[str]) -> list[str] | None:
     """Finds the part of the names that sorts them into classes. A name like no other gets none."""
     for pattern in _CLASS_IN_NAME:

@@ -5,6 +5,7 @@ They may be a table on any sheet and in either orientation, pictures, spectra, o
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import TypeGuard
 
@@ -19,7 +20,8 @@ from lmnn_core.data.parsing.interpolation import TrainingAxis
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.parsing.matching import locate_respelt
 from lmnn_core.data.readers.folders import CLASS, files_in
-from lmnn_core.data.readers.opening import read_table
+from lmnn_core.data.readers.labels_file import Labels, add_labels
+from lmnn_core.data.readers.opening import read_side_table, read_table
 from lmnn_core.data.readers.picture_folder import (
     PICTURE,
     is_picture,
@@ -31,6 +33,7 @@ from lmnn_core.data.table import Table, locate
 from lmnn_core.encoders.encoder import PICTURE_SUFFIXES
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
+from lmnn_core.utils.wording import listed
 
 _NO_SEPARATOR = "\x1f"
 
@@ -69,14 +72,27 @@ def read_further_spectra(
     name = path.absolute().name or source
     if path.is_dir():
         files = [file for file in files_in(name, path, options.files, monitor) if not is_picture(file)]
-        table = read_spectra(name, path, files, options, monitor, axis)
     elif holds_scans(path, options):
-        table = read_spectra(name, path.parent, [PurePosixPath(path.name)], options, monitor, axis)
+        path, files = path.parent, [PurePosixPath(path.name)]
     else:
         return None
-    table.names = [label_name if each == CLASS else each for each in table.names]
+    table = read_spectra(
+        name, path, files, options, monitor, partial(read_side_table, options, monitor), axis
+    )
     table.findings.drop("class_in_names")
+    answers = {file: each for file, each in table.label_tables.items() if _has_answers(each, label_name)}
+    if len(answers) == 1:
+        [(file, labels)] = answers.items()
+        add_labels(name, table, Labels(file.name, labels, ()), by_id_only=True)
+        return name, table
+    if others := [file.name for file in table.label_tables]:
+        table.findings.add("labels_in_folder", f"Passed over, as a table of labels: {listed(others)}.")
+    table.names = [label_name if each == CLASS else each for each in table.names]
     return name, table
+
+
+def _has_answers(labels: Table, label_name: str) -> bool:
+    return locate([label_name], labels.names) != [None] if labels.has_names else label_name == CLASS
 
 
 def read_lines(

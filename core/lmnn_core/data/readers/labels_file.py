@@ -13,7 +13,8 @@ from lmnn_core.data.inference.id_links import Link, best_link, id_key, key_colum
 from lmnn_core.data.inference.orientation import transposed
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.readers.opening import read_table
-from lmnn_core.data.table import Table, distinct_names, locate, numbered
+from lmnn_core.data.readers.spectra.labels import add_ids_as_in
+from lmnn_core.data.table import OTHER_COLUMNS, Cells, Table, distinct_names, locate, numbered, reread
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
 from lmnn_core.utils.wording import counted, listed, quoted
@@ -26,8 +27,41 @@ class Labels:
     others: tuple[Table, ...]  # further readings, for a file too plain to show its header or separator
 
 
+def own_labels(name: str, table: Table) -> str | None:
+    """Gives the path of the one table of labels in a folder, whose classes then replace the paths'."""
+    if not table.label_tables:
+        return None
+    last, (path, *rivals) = len(table.names) - 1, table.label_tables
+    has_column = table.declared.get(last) == Role.CLASS
+    classes = _spellings(table.columns[last]) if has_column else set()
+    if rivals:
+        names = listed((each.relative_to(table.folder or "").as_posix() for each in table.label_tables), 20)
+        text = (
+            f"{name} holds several tables of labels, so none is used: {names}. Name the right one (--labels)."
+        )
+        remedy = reread(f"Use {quoted(path.name, 24)}", labels_source=str(path), **OTHER_COLUMNS)
+        table.findings.add("labels_in_folder", text, remedy, doubt=True)
+        table.problem = None if classes else f"Choose the labels of {name}: {names} (--labels)."
+        return None
+    if has_column:
+        del table.names[last], table.columns[last], table.declared[last]
+        table.findings.drop("class_in_names")
+    text = f"{name} holds a table of labels, {path.name}, which is used."
+    if classes and not any(classes <= _spellings(cells) for cells in table.label_tables[path].columns):
+        text += f" The files' paths would give other classes: {listed(sorted(classes))}."
+        remedy = reread("Use those", labels_source="", **OTHER_COLUMNS)
+        table.findings.add("labels_in_folder", text, remedy, doubt=True)
+    else:
+        table.findings.add("labels_in_folder", text)
+    return str(path)
+
+
+def _spellings(cells: Cells) -> set[str]:
+    return {text.casefold() for text in pc.unique(as_texts(cells)).to_pylist() if text}
+
+
 def read_labels(source: str | Pasted, options: ReadOptions, monitor: Monitor) -> Labels | None:
-    if options.labels_source is None and options.labels_part is None:
+    if not options.labels_source and options.labels_part is None:
         return None
     origin = options.labels_source or source
     given = ReadOptions(part=options.labels_part, encoding=options.encoding)
@@ -56,6 +90,8 @@ def _as_one_column(table: Table) -> Table:
 def add_labels(name: str, table: Table, labels: Labels, by_id_only: bool = False) -> None:
     """Appends the labels' columns to a table. A row that they don't name gets empty cells."""
     source, findings = labels.table, table.findings
+    if table.files or table.is_of_pictures:
+        add_ids_as_in(source, table)
     link = best_link(table, source)
     if (link is None or link.is_counter) and (pair := unmatched_ids(table, source, link)):
         raise _no_id_in_both(name, table, labels, *pair)

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -20,6 +21,7 @@ from lmnn_core.data.readers.named_arrays import append_column, matrix_table
 from lmnn_core.data.readers.picture_folder import is_picture, read_picture_folder
 from lmnn_core.data.readers.refusals import WrongEncoding, explained, not_a_table, refuse_known_kind
 from lmnn_core.data.readers.spectra.files import holds_scans, read_spectra
+from lmnn_core.data.readers.spectra.labels import tables_of_labels
 from lmnn_core.data.readers.typed_columns import table_of_frame
 from lmnn_core.data.readers.unpacking import first_bytes, text_encoding, unpacked
 from lmnn_core.data.samples import PREFIX, load_sample
@@ -71,9 +73,18 @@ def _read_folder(name: str, folder: Path, options: ReadOptions, monitor: Monitor
     files = files_in(name, folder, options.files, monitor)
     others = [file for file in files if not is_picture(file)]
     tried = others[:: 1 + len(others) // _TRIED_FILES] if 3 * len(others) > len(files) else []
-    if len(others) < len(files) and not any(holds_scans(folder / file, options) for file in tried):
-        return read_picture_folder(name, folder, files)
-    return read_spectra(name, folder, others, options, monitor)
+    as_table = partial(read_side_table, options, monitor)
+    if len(others) == len(files) or any(holds_scans(folder / file, options) for file in tried):
+        return read_spectra(name, folder, others, options, monitor, as_table)
+    found = tables_of_labels(folder, files, list(map(str, others)), as_table)
+    table = read_picture_folder(name, folder, [file for file in files if folder / file not in found])
+    table.label_tables = found
+    return table
+
+
+def read_side_table(options: ReadOptions, monitor: Monitor, path: Path) -> Table:
+    """Reads a file of a folder as a table, to which only the folder's encoding applies."""
+    return read_table(str(path), ReadOptions(encoding=options.encoding), monitor)[1]
 
 
 def _read_file(name: str, path: Path, options: ReadOptions, monitor: Monitor) -> Table:

@@ -4,9 +4,11 @@ import io
 import re
 import shutil
 import zipfile
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
+from xml.etree import ElementTree
 
 import numpy as np
 import pyarrow as pa
@@ -31,6 +33,7 @@ from lmnn_core.utils.wording import listed, quoted
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<((?:\w+:)?c) [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</).*?</\1>', re.DOTALL)
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _HARMLESS_CELLS = 1_000_000
 _GAP = 500  # empty rows or columns in a run
 _FEW_CELLS = 100
@@ -63,7 +66,7 @@ def read(file: BinaryFile) -> Table:
         sheet = loaded[part]
         check_size(name, sheet.total_height, sheet.total_width)
         columns = [list(cells) for cells in zip(*sheet.to_python(skip_empty_area=False), strict=True)]
-        _fill_merged(columns, sheet)
+        _fill_merged(columns, sheet, path)
 
     texts = {}
     for index, cells in enumerate(columns):
@@ -125,12 +128,39 @@ def _restore_numbers(table: Table, sheet: list[list[Any]], decimal: str | None) 
         )
 
 
-def _fill_merged(columns: list[list[Any]], sheet: CalamineSheet) -> None:
+def _fill_merged(columns: list[list[Any]], sheet: CalamineSheet, path: Path) -> None:
     """Repeats a cell that is merged down over several rows, as a class often is."""
-    with suppress(MergedCellsNotSupported):
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges:
-            if left == right < len(columns) and top < len(cells := columns[left]):
-                cells[top : bottom + 1] = [cells[top]] * len(cells[top : bottom + 1])
+    try:
+        ranges = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        ranges = list(_merged_in_ods(path, sheet.name))
+    for (top, left), (bottom, right) in ranges:
+        if left == right < len(columns) and top < len(cells := columns[left]):
+            cells[top : bottom + 1] = [cells[top]] * len(cells[top : bottom + 1])
+
+
+def _merged_in_ods(path: Path, sheet: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """Yields the corners of an OpenDocument sheet's merged cells, which calamine does not give."""
+
+    def count(element: ElementTree.Element, what: str) -> int:
+        return int(element.get(f"{_ODS}number-{what}", 1))
+
+    with zipfile.ZipFile(path) as archive:
+        content = archive.read("content.xml")
+    if b"number-rows-spanned" not in content:
+        return
+    top, is_wanted = 0, False
+    for event, element in ElementTree.iterparse(io.BytesIO(content), ("start", "end")):
+        if element.tag == f"{_ODS}table":
+            top, is_wanted = 0, element.get(f"{_ODS}name") == sheet
+        elif (event, element.tag) == ("end", f"{_ODS}table-row"):
+            left = 0
+            for cell in element if is_wanted else ():
+                if (rows := count(cell, "rows-spanned")) > 1:
+                    yield (top, left), (top + rows - 1, left + count(cell, "columns-spanned") - 1)
+                left += count(cell, "columns-repeated")
+            top += count(element, "rows-repeated")
+            element.clear()
 
 
 def _without_far_cells(name: str, path: Path) -> tuple[BinaryIO, list[str]]:

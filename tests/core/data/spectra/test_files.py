@@ -139,6 +139,33 @@ def test_compressed_jcamp_with_long_runs(scans):
     assert scan.y.tolist() == [10, 10, 10, *range(11, 23), 20, 20, 23]
 
 
+NTUPLES = """##TITLE=a
+##NTUPLES=NMR SPECTRUM
+##SYMBOL= X, I, R, N
+##VAR_DIM= 13, 13, 13, 2
+##UNITS= PPM, ARBITRARY UNITS, ARBITRARY UNITS,
+##FIRST= 6, 1, 20, 1
+##LAST= 0, 1, 26, 2
+##FACTOR= 0.5, 1, 0.5, 1
+##PAGE= N=1
+##DATA TABLE= (X++(R..R)), XYDATA $$ real
+12D0JS2
+0E2
+##PAGE= N=2
+##DATA TABLE= (X++(I..I)), XYDATA
+12A%S2
+0A
+##END NTUPLES=NMR SPECTRUM
+##END=
+"""
+
+
+def test_of_ntuples_the_real_page_is_read(scans):
+    [scan] = scans(NTUPLES, "a.dx")  # whose 0E2 is the place 0 and the value 52
+    assert (scan.x.tolist(), scan.unit) == (np.linspace(6, 0, 13).tolist(), "ppm")
+    assert scan.y.tolist() == np.linspace(20, 26, 13).tolist()
+
+
 def test_the_spectra_of_one_file_are_rows_with_classes_from_their_titles(read):
     kinds = ["flax", "silk"] * 4
     rows = [spectrum(kind, seed) for seed, kind in enumerate(kinds)]
@@ -165,6 +192,7 @@ def test_the_spectra_of_one_file_take_labels_in_order(read, write):
         ("a.jdx", as_jcamp(AXIS, Y)[:900], "cut short"),
         ("a.jdx", jcamp_block(np.arange(1, 19), "1 A0UJS2k\n16 B1%L"), "fails the checks"),
         ("a.jdx", "##TITLE=a\n##PEAK TABLE=(XY..XY)\n1,2 3,4\n##END=\n", "only peaks"),
+        ("a.dx", NTUPLES.replace("SPECTRUM", "FID"), "an FID .* Export the processed spectrum"),
         ("a.spc", as_spc(AXIS, Y)[:700], "cut short"),
         ("a.0", as_opus(AXIS, Y)[:300], "damaged"),
         ("a.spc", b"\0M" + bytes(600), "SPC file of the old layout"),

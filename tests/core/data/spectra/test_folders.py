@@ -67,6 +67,50 @@ def test_labels_go_by_the_file_name_however_it_is_written(tmp_path, spelling):
     assert "unreadable_spectra" not in [each.code for each in dataset.notices]
 
 
+@pytest.mark.parametrize("spelling", ["{}", "{}.csv"])  # bare numbers pass for a spectrum's axis
+def test_a_folders_own_table_of_labels_is_used_and_is_no_spectrum(tmp_path, spelling):
+    for part, extra in (("known", 0.25), ("new", 0.75)):
+        values = fill_folder(tmp_path / part, "{serial}.csv")
+        lines = (f"{spelling.format(serial)},{serial + extra}\n" for serial in range(1, 13))
+        (tmp_path / part / "fat.csv").write_text("sample,fat\n" + "".join(lines))
+    reading = read_source(tmp_path / "known", ReadOptions(test_source=str(tmp_path / "new")))
+    dataset = reading.dataset
+    assert dataset.outcomes.tolist() == [serial + extra for extra in (0.25, 0.75) for serial in range(1, 13)]
+    assert "fat.csv" in notice(dataset, "labels_in_folder").text
+    assert not reading.needs_review
+    with pytest.raises(InputError, match="one of the inputs"):
+        check_not_input(tmp_path / "known" / "fat.csv", sources_of(dataset))
+    np.testing.assert_array_equal(read_new_rows(tmp_path / "new", dataset).values, values)
+    (tmp_path / "new" / "fat.csv").unlink()
+    assert "lacks the column 'fat'" in read_source(tmp_path / "known", dataset.options).problem
+
+
+def test_rival_labels_in_a_folder_are_named(tmp_path):
+    def write(name, cells):
+        lines = (f"{KINDS[row]} {row % 4 + 1},{cell}\n" for row, cell in enumerate(cells))
+        (tmp_path / name).write_text("file,class\n" + "".join(lines))
+
+    fill_folder(tmp_path)
+    write("log.csv", ["done"] * 12)
+    write("a.csv", KINDS)
+    assert not read_source(tmp_path).doubts
+    write("a.csv", ["old", "new"] * 6)
+    reading = read_source(tmp_path)
+    [doubt] = reading.doubts
+    assert classes_of(reading.dataset) == ["old", "new"] * 6
+    assert classes_of(load_dataset(tmp_path, ReadOptions(**doubt.remedy.changes))) == KINDS
+    write("b.csv", ["wet", "dry"] * 6)
+    reading = read_source(tmp_path)
+    assert classes_of(reading.dataset) == KINDS
+    assert "none is used: 'a.csv' and 'b.csv'" in reading.doubts[0].text
+
+
+def test_an_axis_that_meets_the_files_numbers_is_no_table_of_labels(tmp_path):
+    fill_folder(tmp_path, "{kind}/{serial}.csv")
+    (tmp_path / "flax" / "13.csv").write_text(as_text(np.arange(1, 101), spectrum()))
+    assert "'flax/13.csv'" in notice(load_dataset(tmp_path), "other_axis").text
+
+
 def test_replicates_that_share_a_label_are_held_together(tmp_path):
     fill_folder(tmp_path / "scans", "{kind}{number}.0", write=as_opus)
     fill_folder(tmp_path / "scans", "{kind}{number}.1", write=lambda x, y: as_opus(x, 1.5 * y[::-1]))

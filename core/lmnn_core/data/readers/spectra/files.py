@@ -1,6 +1,7 @@
 """Reads the spectra of a folder or of chosen files, with the classes that their paths give."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -12,7 +13,13 @@ from lmnn_core.data.dataset import GUESS, ReadOptions, Role
 from lmnn_core.data.inference.vocabulary import TEST_WORDS, TRAINING_WORDS
 from lmnn_core.data.limits import MAX_PICTURES, check_cells
 from lmnn_core.data.parsing.interpolation import TrainingAxis
-from lmnn_core.data.readers.folders import CLASS, classes_in_file_names, classes_in_folders, too_many_files
+from lmnn_core.data.readers.folders import (
+    CLASS,
+    bare_name,
+    classes_in_file_names,
+    classes_in_folders,
+    too_many_files,
+)
 from lmnn_core.data.readers.refusals import (
     OtherInstrument,
     WrongEncoding,
@@ -20,6 +27,7 @@ from lmnn_core.data.readers.refusals import (
     refuse_known_kind,
 )
 from lmnn_core.data.readers.spectra.instruments import reader_of
+from lmnn_core.data.readers.spectra.labels import tables_of_labels
 from lmnn_core.data.readers.spectra.scan import Scan
 from lmnn_core.data.readers.spectra.stacking import add_classes, stacked, stacked_onto
 from lmnn_core.data.readers.spectra.text import scans_in_text
@@ -83,9 +91,10 @@ def read_spectra(
     files: Sequence[PurePosixPath],
     options: ReadOptions,
     monitor: Monitor,
+    as_table: Callable[[Path], Table],
     onto: TrainingAxis | None = None,
 ) -> Table:
-    """Makes a row of each spectrum. A file that can't be read is named and passed over."""
+    """Makes a row of each spectrum. Any other file is a table of labels, or is named and passed over."""
     if len(files) > MAX_PICTURES:
         raise too_many_files(name)
     labels = options.labels_source and Path(options.labels_source).resolve()
@@ -103,16 +112,25 @@ def read_spectra(
         for scan in found:  # most share one axis, which is then held once
             is_same = scans and np.array_equal(scan.x, scans[-1].x)
             scans.append(replace(scan, file=str(file), x=scans[-1].x if is_same else scan.x))
+    label_tables = tables_of_labels(folder, files, [*faults, *_odd_files(scans)], as_table)
+    scans = [scan for scan in scans if folder / scan.file not in label_tables]
     if not scans:
         raise _nothing_read(name, list(faults.values()))
     table, scans = (
         (stacked_onto(name, scans, onto, monitor), scans) if onto else stacked(name, scans, monitor)
     )
     table.files = tuple(folder / file for file in dict.fromkeys(scan.file for scan in scans))
-    _report_files(table, scans, faults)
-    if options.labels_source is None:
-        _add_classes(table, [PurePosixPath(scan.file) for scan in scans])
+    table.folder, table.label_tables = folder, label_tables
+    _report_files(table, scans, {file: faults[file] for file in faults if folder / file not in label_tables})
+    _add_classes(table, [PurePosixPath(scan.file) for scan in scans], is_labelled=bool(labels))
     return table
+
+
+def _odd_files(scans: Sequence[Scan]) -> list[str]:
+    """Names the files with an unusual axis of whole numbers, which may be the numbers of samples."""
+    axes = {scan.file: (len(scan.x), scan.x[0], scan.x[-1]) for scan in scans if not (scan.x[:9] % 1).any()}
+    counts, total = Counter(axes.values()), len({scan.file for scan in scans})
+    return sorted((file for file in axes if 2 * counts[axes[file]] <= total), key=axes.__getitem__)
 
 
 def _nothing_read(name: str, faults: Sequence[InputError]) -> InputError:
@@ -147,18 +165,15 @@ def _report_files(table: Table, scans: Sequence[Scan], faults: dict[str, InputEr
             table.findings.add("several_spectra", text)
 
 
-def _add_classes(table: Table, paths: Sequence[PurePosixPath]) -> None:
+def _add_classes(table: Table, paths: Sequence[PurePosixPath], is_labelled: bool) -> None:
     classes, is_test = classes_in_folders(paths)
     names = set(map(str.lower, classes)) - {""}
     if names <= TRAINING_WORDS | TEST_WORDS and names & TEST_WORDS:
         is_test, names = [each.lower() in TEST_WORDS for each in classes], set()
     table.is_test = np.array(is_test) if any(is_test) and not all(is_test) else None
+    if is_labelled:
+        return
     if len(names) > 1:
         table.append(CLASS, pa.chunked_array([classes], pa.string()), Role.CLASS)
     elif in_names := classes_in_file_names([bare_name(path) for path in paths]):
         add_classes(table, in_names, "the files' names")
-
-
-def bare_name(path: PurePosixPath) -> str:
-    """Gives a file's name without its suffix, or both those of 'a.csv.gz'."""
-    return (path.with_suffix("") if path.suffix.lower() in (".gz", ".bz2", ".xz") else path).stem

@@ -4,8 +4,9 @@ import io
 import logging
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from lmnn_core.utils.errors import InputError
 
 _JCAMP = re.compile(rb"(?i)(\xef\xbb\xbf)?(\s*\$\$.*)*\s*## ?(TITLE|JCAMP.?DX)\s*=").match
 _REPEATED = re.compile(r"([@A-Ia-i%J-Rj-r][\d.]*)([S-Zs])(\d*)")
+_REAL_PAGE = re.compile(r"\(X\+\+\(([RY])\.\.[RY]\)\)").fullmatch
 _SPC_UNITS = {
     "XWAVEN": WAVENUMBERS,
     "XRAMANS": WAVENUMBERS,
@@ -82,12 +84,14 @@ def _jcamp(name: str, path: Path) -> list[Scan]:
     lines = [_plain_line(line) for line in path.read_bytes().decode("utf_8_sig", "replace").splitlines()]
     with redirect_stdout(io.StringIO()) as complaints:
         content = jcamp.read(lines)
+        blocks = [*content.get("children", [content]), *map(jcamp.read, _pages_as_blocks(lines))]
     if "Y-Check failed" in complaints.getvalue():
         raise InputError(f"{name} fails the checks of its own compression. It may be damaged. {_EXPORT}")
-    blocks = [block for block in content.get("children", [content]) if {"xydata", "xypoints"} & set(block)]
+    blocks = [block for block in blocks if {"xydata", "xypoints"} & set(block)]
     if not blocks:
         raise InputError(
-            f"{name} is JCAMP-DX with only peaks, a structure or the pages of NMR data (NTUPLES). {_EXPORT}"
+            f"{name} is JCAMP-DX with only peaks, a structure, an FID or two-dimensional data. "
+            "Export the processed spectrum, as JCAMP-DX or as CSV text with two columns."
         )
     scans = []
     for block in blocks:
@@ -96,8 +100,31 @@ def _jcamp(name: str, path: Path) -> list[Scan]:
     return scans
 
 
+def _pages_as_blocks(lines: list[str]) -> Iterator[list[str]]:
+    """Respells the pages of NTUPLES, which the library lacks. NMR's imaginary part is left out."""
+    said: dict[str, list[str]] = {}  # each label has a value for each variable
+    for place, line in enumerate(lines):
+        label, _, values = line.partition("=")
+        label = re.sub(r"[\W_]", "", label).upper() if line.startswith("##") else ""
+        said[label] = [value.strip() for value in values.split(",")]
+        page = _REAL_PAGE(said[label][0].replace(" ", "")) if label == "DATATABLE" else None
+        if page and "FID" not in said["NTUPLES"][0].upper():
+            x, y = map(said["SYMBOL"].index, ("X", page[1]))
+            yield [
+                f"##TITLE={', '.join(said.get('TITLE', ()))}",
+                f"##XUNITS={said['UNITS'][x]}",
+                f"##YUNITS={said['UNITS'][y]}",
+                f"##FIRSTX={said['FIRST'][x]}",
+                f"##LASTX={said['LAST'][x]}",
+                f"##NPOINTS={said['VARDIM'][x]}",
+                f"##YFACTOR={said['FACTOR'][y] if 'FACTOR' in said else 1}",
+                "##XYDATA=(X++(Y..Y))",
+                *takewhile(lambda each: not each.startswith("##"), lines[place + 1 :]),
+            ]
+
+
 def _plain_line(line: str) -> str:
-    """Spares the library what it misreads: comments, spaces in labels, and counts of repeats."""
+    """Spares the library what it misreads: comments, spaces in labels, counts of repeats, and the digit E."""
     line = line.partition("$$")[0].strip()
     if line.startswith("##"):
         label, _, value = line.partition("=")
@@ -105,6 +132,7 @@ def _plain_line(line: str) -> str:
         return f"{label}={value.replace(' ', '') if label.upper() in ('##XYDATA', '##XYPOINTS') else value}"
     if not re.fullmatch(r"[-+\d.][-+\d.,;\s@%A-Za-s]*", line):
         return ""  # a remark that runs on from the line before
+    line = re.sub(r"^([-+\d.]+)([Ee]\d+)$", r"\1 \2", line)  # a place and a value, and no power of ten
     return _REPEATED.sub(lambda run: run[1] * int(f"{'STUVWXYZs'.index(run[2]) + 1}{run[3][:4]}"), line)
 
 

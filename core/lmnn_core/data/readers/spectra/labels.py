@@ -1,24 +1,67 @@
-"""Finds spectra's files in a table of labels, which may name them with or without folder and suffix."""
+"""Finds a folder's tables of labels, and its files in them, named with or without folder and suffix."""
 
 import re
-from collections import defaultdict
-from pathlib import PurePosixPath
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
 import pyarrow as pa
 
 from lmnn_core.data.dataset import Role
+from lmnn_core.data.inference import vocabulary as known
+from lmnn_core.data.inference.column_types import guess_role
 from lmnn_core.data.inference.id_links import id_key, key_columns
+from lmnn_core.data.parsing.column import columns_of
 from lmnn_core.data.parsing.lists import as_texts
-from lmnn_core.data.readers.spectra.files import bare_name
+from lmnn_core.data.readers.folders import bare_name
+from lmnn_core.data.readers.formats import SUFFIXES
 from lmnn_core.data.readers.spectra.stacking import FILE
 from lmnn_core.data.table import Table
+from lmnn_core.utils.errors import InputError
+
+_MOST_TRIED, _LARGEST_TRIED = 20, 2**25  # files, and bytes
+_ID_TITLES = known.SAMPLE_WORDS | known.MAYBE_ID_WORDS | {"name", "probe"}
+
+
+def tables_of_labels(
+    folder: Path, files: Sequence[PurePosixPath], suspects: Sequence[str], as_table: Callable[[Path], Table]
+) -> dict[Path, Table]:
+    """Finds the `suspects` that name the other `files`, and give them classes or numbers."""
+    paths = [path for each in suspects if (path := folder / each).suffix.lower() in SUFFIXES]
+    kinds, found = Counter(path.suffix for path in paths), {}
+    forms = list(map(_forms, files)) if paths else []
+    # Where each spectrum has a file of remarks, the table is the odd one out.
+    for path in sorted(paths, key=lambda path: (kinds[path.suffix], len(path.parts)))[:_MOST_TRIED]:
+        with suppress(InputError, OSError):
+            if path.stat().st_size <= _LARGEST_TRIED and _labels_files(table := as_table(path), forms):
+                found[path] = table
+    return dict(sorted(found.items()))
+
+
+def _labels_files(table: Table, forms: Sequence[list[str]]) -> bool:
+    columns, others = columns_of(table, None), len(forms) - 1
+    for key in key_columns(table):
+        ids = columns[key].texts.to_pylist()
+        # An axis meets numbered files by chance, but has many more points and no such title.
+        may_be_axis = columns[key].is_numeric and _ID_TITLES.isdisjoint(known.words_of(table.names[key]))
+        needed = len(ids) if may_be_axis else min(len(ids), others)
+        if len(set(_spelt_as(forms, ids)) - {""}) >= max(needed / 2, min(2, others), 1):
+            return any(
+                guess_role(index, columns).role in (Role.NUMERIC, Role.CATEGORY)
+                and len(column.counts) >= min(2, len(ids))
+                for index, column in enumerate(columns)
+                if index != key
+            )
+    return False
 
 
 def add_ids_as_in(labels: Table, table: Table) -> None:
     """Adds a column that names each file as the labels do, unless its path does so already."""
-    paths = table.columns[table.names.index(FILE)].to_pylist()
+    paths = table.columns[0 if table.is_of_pictures else table.names.index(FILE)].to_pylist()
+    forms = [_forms(PurePosixPath(path)) for path in paths]
     spellings = {
-        index: _spelt_as(paths, as_texts(labels.columns[index]).to_pylist()) for index in key_columns(labels)
+        index: _spelt_as(forms, as_texts(labels.columns[index]).to_pylist()) for index in key_columns(labels)
     }
     best = max(spellings, key=lambda index: sum(map(bool, spellings[index])), default=None)
     if best is not None and any(
@@ -29,8 +72,8 @@ def add_ids_as_in(labels: Table, table: Table) -> None:
         table.append(title, pa.chunked_array([ids], pa.string()), Role.NOTE)
 
 
-def _spelt_as(paths: list[str], ids: list[str]) -> list[str]:
-    """Gives each path's id, or empty text. A shortened id counts only if no other shortens to the same."""
+def _spelt_as(forms: Sequence[list[str]], ids: list[str]) -> list[str]:
+    """Gives each file's id, or empty text. A shortened id counts only if no other shortens to the same."""
     whole, shortened = (
         {id_key(text.replace("\\", "/")): text for text in ids},
         defaultdict[str, set[str]](set),
@@ -39,10 +82,10 @@ def _spelt_as(paths: list[str], ids: list[str]) -> list[str]:
         parts = re.sub(r"\.[A-Za-z]{2,5}$", "", text).replace("\\", "/").split("/")
         for start in range(len(parts)):
             shortened[id_key("/".join(parts[start:]))].add(text)
-    known = {key: min(texts) for key, texts in shortened.items() if len(texts) == 1} | whole
+    spellings = {key: min(texts) for key, texts in shortened.items() if len(texts) == 1} | whole
+    return [next((spellings[form] for form in own if form in spellings), "") for own in forms]
 
-    def found(path: PurePosixPath) -> str:
-        forms = map(id_key, (str(path), str(path.parent / bare_name(path)), path.name, bare_name(path)))
-        return next((known[form] for form in forms if form in known), "")
 
-    return [found(PurePosixPath(path)) for path in paths]
+def _forms(path: PurePosixPath) -> list[str]:
+    """Gives the keys of a file's names, from the fullest to the barest."""
+    return list(map(id_key, (str(path), str(path.parent / bare_name(path)), path.name, bare_name(path))))
