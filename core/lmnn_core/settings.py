@@ -117,8 +117,19 @@ class PreparationSettings:
         is_rare=False,
         usual=("all",),
     )
+    best_columns: int | None = setting(
+        None,
+        COUNT,
+        "--best-columns",
+        "Best columns",
+        "Fit only this many columns, which the training rows choose. Each fold of the verdict chooses again.",
+        Dial(0, 100_000, unset="All"),
+    )
+    chosen_features: tuple[int, ...] | None = None  # of those columns, in a fitted model's own settings
 
     def __post_init__(self) -> None:
+        if self.best_columns is None:
+            object.__setattr__(self, "chosen_features", None)
         if isinstance(self.range, tuple | list):
             object.__setattr__(self, "range", ":".join(map(str, self.range)))
         check_declared(self)
@@ -166,6 +177,9 @@ class PreparationSettings:
                 f"The range must be two places on the axis, as in 1200:1800, not {self.range!r}."
             )
         return low, high
+
+
+WHOLE = PreparationSettings()  # which leaves out no feature
 
 
 @dataclass(frozen=True)
@@ -330,6 +344,8 @@ class FitSettings:
                     "A matrix from a file is taken as it is, so it can't go with another learner, a map "
                     "or per-class metrics."
                 )
+            if self.preparation.best_columns:
+                raise InputError("A matrix from a file needs all of its columns, so none can be left out.")
 
     @property
     def learner_title(self) -> str:
@@ -363,7 +379,8 @@ class FitSettings:
     @property
     def is_open(self) -> bool:
         """Whether the training rows have yet to decide some of these."""
-        return self.auto_budget is not None or self.auto_ridge or self.preparation.pretreat == "auto"
+        is_prepared_freely = self.preparation.pretreat == "auto" or self.preparation.best_columns is not None
+        return self.auto_budget is not None or self.auto_ridge or is_prepared_freely
 
     def changed(self, **changes: Any) -> Self:
         """Changes fields by their own names, whichever record they are in. A given ridge is not chosen."""
@@ -376,6 +393,10 @@ class FitSettings:
         return replace(
             self, **own, **{part: replace(getattr(self, part), **new) for part, new in by_part.items()}
         )
+
+    def on_features(self, chosen: tuple[int, ...] | None) -> Self:
+        """Fixes the features of the best columns. None opens that choice again."""
+        return replace(self, preparation=replace(self.preparation, chosen_features=chosen))
 
     def rough(self) -> Self:
         """Gives the settings for a fit in a fold, where a closer one would change few predictions."""

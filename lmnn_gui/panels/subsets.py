@@ -6,9 +6,8 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QSpinBox
 
-from lmnn_core.data.dataset import Role, source_columns
+from lmnn_core.data.dataset import source_columns
 from lmnn_core.evaluation.assessment.record import Subset
-from lmnn_core.preprocessing.columns import features_by_column
 from lmnn_core.utils.notices import Remedy
 from lmnn_core.utils.wording import counted, listed
 from lmnn_gui import theme
@@ -37,7 +36,7 @@ class SubsetsPanel(Panel):
         tip = "Any number. At first, the fewest whose error is within luck of the best."
         self.count.setToolTip(theme.tooltip(tip))
         self.count.valueChanged.connect(self._show)
-        tip = "Ignore the other columns, and fit again. This run stays listed."
+        tip = "Fit only these. For an honest verdict, each fold chooses its own. This run stays listed."
         self.keep = button("Keep these", tip, self._keep)
         tip = "Fit again and again with fewer columns, inside each fold."
         self.try_fewer = button("", tip, self._try_or_stop)
@@ -59,6 +58,10 @@ class SubsetsPanel(Panel):
     def _chosen(self) -> Subset | None:
         return next((each for each in self._subsets if len(each.columns) == self.count.value()), None)
 
+    @property
+    def _to_keep(self) -> int | None:
+        return None if self._chosen in self._subsets[-1:] else self.count.value()
+
     def _set_count(self) -> None:
         subsets = self._subsets
         if subsets and subsets is not self._counted:
@@ -78,7 +81,7 @@ class SubsetsPanel(Panel):
         state = progress or (run and assessing.problems.get(run))
         self.count.setVisible(bool(subsets))
         self.keep.setVisible(chosen is not None)
-        self.keep.setEnabled(chosen not in subsets[-1:])
+        self.keep.setEnabled(run is not None and self._to_keep != run.settings.preparation.best_columns)
         self.try_fewer.setVisible(run is not None and not is_alone and (chosen is None or bool(progress)))
         self.try_fewer.setText("Stop" if progress else "Try this many" if subsets else "Try fewer columns")
         self.chosen_columns.set_text(listed(chosen.columns, 50, show=str) if chosen else "")
@@ -115,12 +118,9 @@ class SubsetsPanel(Panel):
         self.scene.assessing.start_or_stop(with_subsets=True, counts=[self._asked] if self._asked else [])
 
     def _keep(self) -> None:
-        if self.scene.data and (chosen := self._chosen):
-            dataset, kept = self.scene.data.dataset, set(chosen.columns)
-            others = (places for name, places in features_by_column(dataset).items() if name not in kept)
-            roles = {dataset.features[place].column: Role.IGNORED for places in others for place in places}
-            changes = {"roles": {**dataset.options.roles, **roles}, "label": dataset.label_name}
-            self.scene.remedy_wanted.emit(Remedy(f"Keep {counted(len(kept), 'column')}", "reading", changes))
+        self.scene.remedy_wanted.emit(
+            Remedy(self.keep.text(), "preparation", {"best_columns": self._to_keep})
+        )
 
 
 class _CountScale(LogScale):

@@ -260,11 +260,18 @@ def _beginnings(names: Sequence[str], font: QFont, room: float) -> Sequence[str]
 
 
 def _ticks(axis: Floats | None, most: float) -> list[tuple[int, str]]:
-    """Find round places on an axis, each with its nearest point."""
+    """Find round places on an axis, each with its nearest point. None lies in a stretch that was cut out."""
     if axis is None:
         return []
     places = Scale().ticks(float(axis.min()), float(axis.max()), most)
-    return [(int(np.abs(axis - place).argmin()), f"{place:.10g}") for place in places]
+    ticks: list[tuple[int, str]] = []
+    for place in places:
+        index = int(np.abs(axis - place).argmin())
+        step = np.abs(np.diff(axis[max(index - 1, 0) : index + 2])).min(initial=np.inf)
+        has_room = not ticks or abs(index - ticks[-1][0]) >= 0.7 * len(axis) / most
+        if has_room and abs(axis[index] - place) <= step:
+            ticks.append((index, f"{place:.10g}"))
+    return ticks
 
 
 def _written(names: Sequence[str], axis: Floats | None) -> Sequence[str]:

@@ -12,7 +12,6 @@ from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.rows import Rows
 from lmnn_core.data.target import is_known
 from lmnn_core.model.metric import Part
-from lmnn_core.run.kept_columns import COLUMNS_CHOSEN
 from lmnn_core.run.result import FitResult, Impostors
 from lmnn_core.solvers.solution import Status
 from lmnn_core.utils import wording
@@ -40,7 +39,7 @@ def certificate_text(part: Part) -> str:
 
 def error_text(run: FitResult) -> str:
     """Word the verdict's error in a few words. A run that has none gives an empty text."""
-    if (tally := verdict_tally(run)) is None or any(each.code == COLUMNS_CHOSEN for each in run.notices):
+    if (tally := verdict_tally(run)) is None:
         return ""
     return outcome_view(run.data.dataset).error_phrase(tally.error) + (
         " per class" if run.settings.balance else ""

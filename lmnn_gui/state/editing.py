@@ -67,11 +67,14 @@ class Editing(QObject):
         self, source: str | Pasted, options: ReadOptions = GUESS, *, in_place_of_last: bool = False
     ) -> None:
         last, self.last_options = self._last_added if in_place_of_last else 0, options
-        limits = self._controller.settings.preparation.limits
+        run, asked = self._controller.result, self._controller.settings.preparation
 
         def change(dataset: Dataset, monitor: Monitor) -> tuple[Dataset, tuple[Notice, ...]]:
+            fitted = (
+                run.settings.preparation if run and run.data.dataset.features == dataset.features else asked
+            )
             return with_rows_from(
-                without_added_rows(dataset, last) if last else dataset, source, options, monitor, limits
+                without_added_rows(dataset, last) if last else dataset, source, options, monitor, fitted
             )
 
         self._change_new_rows(change, source, last)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from lmnn_core.analysis.unlabelled import has_added_rows
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.edits.edited_dataset import as_read, edits_of
-from lmnn_core.run.kept_columns import with_choice_noted
 from lmnn_core.run.result import FitResult
 from lmnn_core.utils.wording import counted
 
@@ -29,7 +28,7 @@ class RunList:
 
     def add(self, run: FitResult, dragged_field: str | None) -> FitResult:
         """List a run, and return it as it is listed."""
-        run = with_choice_noted(_sharing_features(run, self.runs), self.runs)
+        run = _sharing_features(run, self.runs)
         replaced = self.dragged[1] if self.dragged and self.dragged[0] == dragged_field else None
         self.runs = (*(other for other in self.runs if other is not replaced), run)
         self.dragged = (dragged_field, run) if dragged_field else None

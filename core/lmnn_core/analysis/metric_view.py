@@ -61,9 +61,11 @@ def view_metric(
         order = order[:: -(-len(points) // (most - len(others)))]
         mapped, axis = np.append(points[order], others), axis[order]
     eigenvalues = np.linalg.svd(factor, compute_uv=False) ** 2
+    by_column = np.zeros(len(preparation.columns))
+    by_column[preparation.input_columns] = weights
     return MetricView(
         names=preparation.input_names,
-        picture=None if layout is None else weights[np.searchsorted(preparation.input_columns, layout)],
+        picture=None if layout is None else by_column[layout],
         mapped=mapped,
         axis=axis,
         matrix=factor[:, mapped].T @ factor[:, mapped],
@@ -112,7 +114,7 @@ def view_mapped_metric(
         (column, curve)
         for part in curved
         for column in np.argsort(-steps, kind="stable").tolist()
-        if (curve := curve_of(data, part.transform, column))
+        if column in data.preparation.input_columns and (curve := curve_of(data, part.transform, column))
     )
     spreads = np.array([part.transform(data.features[data.train]).var(axis=0).sum() for part in metric.parts])
     by_part = [part.weight * np.linalg.svd(part.components, compute_uv=False) ** 2 for part in metric.parts]

@@ -12,10 +12,10 @@ from lmnn_core.data.dataset import GUESS, Dataset, Pasted, ReadOptions, source_c
 from lmnn_core.data.edits.edited_dataset import as_read, edits_of, with_edits, with_new_rows
 from lmnn_core.data.rows import NEW, origins_of
 from lmnn_core.data.source_cells import SourceCells
-from lmnn_core.data.spectrum import EVERYWHERE
 from lmnn_core.data.target import Numbers
 from lmnn_core.evaluation.scores import NumberScores
 from lmnn_core.run.result import FitResult
+from lmnn_core.settings import WHOLE, PreparationSettings
 from lmnn_core.utils.arrays import Floats, Ints, Outcomes, Texts
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice
@@ -99,12 +99,12 @@ def with_rows_from(
     source: str | Pasted,
     options: ReadOptions = GUESS,
     monitor: Monitor = SILENT,
-    limits: tuple[float, float] = EVERYWHERE,
+    fitted: PreparationSettings = WHOLE,
 ) -> tuple[Dataset, tuple[Notice, ...]]:
     from lmnn_core.data.new_rows import read_new_rows
     from lmnn_core.data.table import locate
 
-    new = read_new_rows(source, dataset, options, monitor, limits)
+    new = read_new_rows(source, dataset, options, monitor, fitted)
     places = zip(dataset.notes, locate(dataset.notes, list(new.cells)), strict=True)
     notes = {name: [*new.cells.values()][place].to_numpy() for name, place in places if place is not None}
     grown = with_new_rows(as_read(dataset), new.values, notes, thumbnails=new.thumbnails)
@@ -116,7 +116,11 @@ def with_rows_from(
             else (InputFile.of(source), *(InputFile(str(file)) for file in new.files))
         )
         grown = replace(grown, cells=(*grown.cells, cells), input_files=(*grown.input_files, *files))
-    return with_edits(grown, edits_of(dataset)), new.notices
+    notices = new.notices
+    if fitted.chosen_features and np.isnan(new.values[:, ~dataset.is_fitted(fitted)]).all(axis=0).any():
+        text = "The new rows lack columns that this run doesn't need. Other runs would take them as missing."
+        notices += (Notice("absent_columns", text),)
+    return with_edits(grown, edits_of(dataset)), notices
 
 
 def without_added_rows(dataset: Dataset, last: int | None = None) -> Dataset:

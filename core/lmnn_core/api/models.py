@@ -167,9 +167,7 @@ class Model:
 
     def _values(self, rows: Any) -> Floats:
         dataset = self._run.data.dataset
-        values, notices = values_from_rows(
-            rows, dataset.features, dataset, self._run.settings.preparation.limits
-        )
+        values, notices = values_from_rows(rows, dataset.features, dataset, self._run.settings.preparation)
         for notice in notices:
             if notice.code != "by_position":  # which is what an array asks for
                 warnings.warn(notice.text, stacklevel=3)

@@ -15,6 +15,7 @@ from lmnn_core.data.spectrum import Spectrum
 from lmnn_core.data.target import Classes, Numbers, Target, is_known
 from lmnn_core.data.target_words import Words
 from lmnn_core.encoders.encoder import Encoder
+from lmnn_core.settings import PreparationSettings
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes, Texts
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Notice
@@ -216,6 +217,14 @@ class Dataset:
     def labels_of(self, predictions: Outcomes) -> Ints:
         """Gives the index in `class_names` to draw each prediction by, or -1 where there is none."""
         return np.where(is_known(predictions), self.target.labels_of(predictions), -1)
+
+    def is_fitted(self, preparation: PreparationSettings) -> Bools:
+        """Marks the features that a spectrum's range and the choice of the best columns leave."""
+        chosen, places = preparation.chosen_features, np.arange(len(self.features))
+        is_fitted = np.isin(places, places if chosen is None else chosen)
+        if self.spectrum:
+            is_fitted[self.spectrum.columns] &= self.spectrum.is_within(preparation.limits)
+        return is_fitted
 
     def only(self, rows: Ints) -> "Dataset":
         """Gives what a fit needs of these rows, and nothing of any other."""

@@ -29,9 +29,9 @@ from lmnn_core.data.readers.further_rows import (
 from lmnn_core.data.readers.python_rows import table_of_rows
 from lmnn_core.data.readers.refusals import WrongEncoding
 from lmnn_core.data.schema import parse_rows, with_gaps
-from lmnn_core.data.spectrum import EVERYWHERE
 from lmnn_core.data.table import Cells, Table, locate, reread
 from lmnn_core.encoders.encoding import Encoded
+from lmnn_core.settings import WHOLE, PreparationSettings
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Texts
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
@@ -55,17 +55,17 @@ def read_new_rows(
     trained: Dataset,
     options: ReadOptions = GUESS,
     monitor: Monitor = SILENT,
-    limits: tuple[float, float] = EVERYWHERE,
+    fitted: PreparationSettings = WHOLE,
 ) -> NewRows:
     """Reads new rows by the training table's schema. `options` say how the file is laid out.
 
-    Spectra must cover the training axis between the `limits`.
+    They need only the columns, and the part of a spectrum, that `fitted` keeps.
     """
     features = with_gaps(trained.features, options.missing_codes)
     if options.below_limit != GUESS.below_limit:
         features = [replace(feature, limits=options.below_limit) for feature in features]
     source = source if isinstance(source, Pasted) else os.fspath(source)
-    axis = training_axis(trained, limits)
+    axis = training_axis(trained, trained.is_fitted(fitted))
     name, table = _read_decoded(source, trained, axis, options, monitor)
     if table.problem is not None:
         raise InputError(table.problem)
@@ -74,7 +74,7 @@ def read_new_rows(
     # An instrument's file has no columns of the user's own to give back.
     own = (column for column in found if not (table.is_of_scans and column.declared == Role.NUMERIC))
     cells = {column.name: column.texts for column in own}
-    values, encoded = _values(name, table, found, features, trained, axis, options, monitor)
+    values, encoded = _values(name, table, found, features, trained, fitted, options, monitor)
     kept = are_readable(encoded, len(values))
     if not kept.all():
         cells, values = {title: texts.filter(kept) for title, texts in cells.items()}, values[kept]
@@ -143,7 +143,7 @@ def values_from_rows(
     rows: Any,
     columns: Sequence[Feature],
     trained: Dataset | None = None,
-    limits: tuple[float, float] = EVERYWHERE,
+    fitted: PreparationSettings = WHOLE,
 ) -> tuple[Floats, tuple[Notice, ...]]:
     """Reads a script's rows, matching columns by name where they have names, and else by position.
 
@@ -154,8 +154,9 @@ def values_from_rows(
         columns = [
             Feature(each.name, each.categories, part_of=each.part_of, limits="missing") for each in columns
         ]
-    axis, found = training_axis(trained, limits) if trained else None, columns_of(table, None)
-    values, encoded = _values("The table", table, found, columns, trained, axis, GUESS, SILENT)
+    values, encoded = _values(
+        "The table", table, columns_of(table, None), columns, trained, fitted, GUESS, SILENT
+    )
     if not are_readable(encoded, len(values)).all():  # the caller counts on an answer for every row
         fault = next(each.text for each in table.findings.notices if each.code == "unreadable_pictures")
         raise InputError(f"Leave out the pictures that can't be read: {fault.partition(': ')[2]}")
@@ -168,7 +169,7 @@ def _values(
     found: Sequence[Column],
     features: Sequence[Feature],
     trained: Dataset | None,
-    axis: TrainingAxis | None,
+    fitted: PreparationSettings,
     options: ReadOptions,
     monitor: Monitor,
 ) -> tuple[Floats, dict[str, Encoded]]:
@@ -179,7 +180,9 @@ def _values(
     )
     if is_spread:  # each number of a list has a column of its own
         features = [replace(feature, part_of=None) if feature.part_of else feature for feature in features]
-    spare = set(compress(axis.names, ~axis.is_needed)) if axis else set()
+    is_fitted = trained.is_fitted(fitted) if trained else np.ones(len(features), bool)
+    axis = training_axis(trained, is_fitted) if trained else None
+    spare = set(source_columns(features)).difference(each.column for each in compress(features, is_fitted))
     matched = _matched(
         name, table, found, features, trained, None if options.absent else axis, spare, options.absent
     )
@@ -192,7 +195,7 @@ def _values(
     if trained is not None:
         empty_unmistakable(values, trained, (*trained.options.missing_codes, *options.missing_codes))
         doubt_heights(values, trained, table)
-    _report_gaps(values, features, encoded, spare, table)
+    _report_gaps(values, features, encoded, is_fitted, table)
     return values, encoded
 
 
@@ -208,7 +211,7 @@ def _matched(
 ) -> list[Column]:
     """Finds each source column. If the user says so, one of gaps or zeros stands in for an absent one.
 
-    The `spare` columns, which lie outside the range that is fitted, may be absent without a word.
+    The `spare` columns, which are not fitted, may be absent without a word.
     """
     wanted = source_columns(features)
     found = find_columns(name, table, columns, wanted, trained, axis)
@@ -236,9 +239,13 @@ def _matched(
 
 
 def _report_gaps(
-    values: Floats, features: Sequence[Feature], encoded: Mapping[str, Encoded], spare: set[str], table: Table
+    values: Floats,
+    features: Sequence[Feature],
+    encoded: Mapping[str, Encoded],
+    is_fitted: Bools,
+    table: Table,
 ) -> None:
-    is_missing = np.isnan(values) & np.array([each.name not in spare for each in features])
+    is_missing = np.isnan(values) & is_fitted
     is_missing[~are_readable(encoded, len(values))] = False  # such a picture has its own notice
     if not is_missing.any():
         return

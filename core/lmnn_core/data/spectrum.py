@@ -13,7 +13,6 @@ _QUANTITIES = {WAVENUMBERS: "Wavenumber", "nm": "Wavelength", "µm": "Wavelength
 _BANDS = 30
 LARGEST_FRACTION = 2.0  # a larger transmittance or reflectance is in percent
 LIGHT = ("transmittance", "reflectance")  # the intensities that are a share of the light
-EVERYWHERE = (-np.inf, np.inf)  # the limits of a range that keeps the whole axis
 
 
 class Band(NamedTuple):

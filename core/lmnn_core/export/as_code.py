@@ -7,7 +7,6 @@ from typing import Any
 from lmnn_core.data.edits.edited_dataset import edits_of
 from lmnn_core.data.rows import MAIN, NEW, origins_of
 from lmnn_core.project.project import absolute_source
-from lmnn_core.run.kept_columns import COLUMNS_CHOSEN
 from lmnn_core.run.options import FLAGS, keywords_to_repeat, option_words
 from lmnn_core.run.presets import classroom_request
 from lmnn_core.run.result import FitResult
@@ -62,8 +61,6 @@ def _remarks(run: FitResult) -> Iterator[str]:
         for each in edit.assignments
     ):
         yield "The script holds the cells of the rows that you added: pass it on as you would the table."
-    if any(notice.code == COLUMNS_CHOSEN for notice in run.notices):
-        yield "The columns were chosen on the rows that judge them. A repeat flatters too, and won't say so."
     if run.judged_settings.auto_budget is None:
         if run.trials:
             yield "These are the settings that Auto chose. The search is not repeated."

@@ -44,7 +44,7 @@ def apply_to_file(
 ) -> Applied:
     dataset, axes = run.data.dataset, coordinate_names(run)
     is_workbook = check_output(path, TABLE_SUFFIXES, [source, *sources_of(dataset)]) == ".xlsx"
-    new = read_new_rows(source, dataset, options, monitor, run.settings.preparation.limits)
+    new = read_new_rows(source, dataset, options, monitor, run.settings.preparation)
     check_not_input(path, new.files)
     pa.default_memory_pool().release_unused()  # what the reader is done with, before more is needed
     cells = dict(new.cells)

@@ -16,8 +16,8 @@ from scipy.sparse import csr_array
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.pipeline import Pipeline
-from lmnn_core.preprocessing.columns import features_by_column, features_from, input_owners
-from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.preprocessing.columns import features_by_column, features_from, fitted_columns, input_owners
+from lmnn_core.utils.arrays import Bools, Floats, Ints
 
 _MOST_STARTS = 1000  # training rows, over which the average prediction is taken
 _PAIRS, _FEWEST_STEPS, _MOST_STEPS = 5_000_000, 1500, 20_000  # for one row: steps × training rows, and steps
@@ -30,7 +30,8 @@ class Explainer:
     """The same row always gets the same contributions, whichever others are explained with it."""
 
     model: Pipeline
-    columns: dict[str, Ints]
+    columns: dict[str, Ints]  # that the model was fitted on
+    is_fitted: Bools  # over all columns
     starts: Floats  # (m, inputs) training rows
     predicted: Floats  # (m, classes) their probabilities, or their numbers in one column
 
@@ -41,7 +42,9 @@ class Explainer:
         rows = rows[_evenly(np.ones(len(rows)), min(len(rows), _MOST_STARTS))]
         starts = model.preparation.inputs(dataset.values[train[rows]])
         predicted = model.probabilities_of(model.training.features[rows], threads)
-        return cls(model, features_by_column(dataset), starts, predicted)
+        columns = fitted_columns(dataset, model.settings.preparation)
+        is_fitted = np.array([name in columns for name in features_by_column(dataset)])
+        return cls(model, columns, is_fitted, starts, predicted)
 
     @cached_property
     def average(self) -> Floats:
@@ -53,6 +56,11 @@ class Explainer:
 
         For a number, they add up to the prediction less the average one.
         """
+        found = np.zeros(len(self.is_fitted))
+        found[self.is_fitted] = self._of_fitted_columns(values, predicted, threads)
+        return found
+
+    def _of_fitted_columns(self, values: Floats, predicted: float, threads: Threads) -> Floats:
         label = int(predicted) if self.model.target.count > 1 else 0
         inputs, count = self.model.preparation.inputs(values[None])[0], len(self.columns)
         row = _Row(self, inputs, label, float(self.predict(inputs[None], threads)[0, label]), threads)

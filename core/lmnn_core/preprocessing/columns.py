@@ -11,6 +11,7 @@ import numpy as np
 
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.preprocessing.preparation import Preparation
+from lmnn_core.settings import PreparationSettings
 from lmnn_core.utils.arrays import Floats, Ints
 
 
@@ -25,11 +26,18 @@ def features_by_column(dataset: Dataset) -> dict[str, Ints]:
     return {name: np.array(places) for name, places in members.items()}
 
 
+def fitted_columns(dataset: Dataset, preparation: PreparationSettings) -> dict[str, Ints]:
+    """Gives the same, without the columns and the points that the settings leave out."""
+    is_fitted = dataset.is_fitted(preparation)
+    columns = features_by_column(dataset).items()
+    return {name: places[is_fitted[places]] for name, places in columns if is_fitted[places].any()}
+
+
 def input_owners(preparation: Preparation, columns: Collection[Ints]) -> Ints:
-    """Gives each input's place among the columns, which have every feature once."""
-    owners = np.repeat(np.arange(len(columns)), [len(places) for places in columns])
-    found: Ints = owners[np.argsort(np.concatenate(list(columns)))][preparation.input_columns]
-    return found
+    """Gives each input's place among the columns, which have every fitted feature once."""
+    owners = np.empty(len(preparation.columns), np.int64)
+    owners[np.concatenate(list(columns))] = np.repeat(np.arange(len(columns)), [*map(len, columns)])
+    return owners[preparation.input_columns]
 
 
 def features_from(preparation: Preparation, inputs: Floats) -> Floats:

@@ -11,7 +11,13 @@ from lmnn_core.choices import SCALES
 from lmnn_core.data.dataset import Dataset, Feature
 from lmnn_core.data.limits import MAX_FITTED_FEATURES, check_memory, check_size
 from lmnn_core.preprocessing.pca import pieces
-from lmnn_core.preprocessing.spectra import Pretreatment, fit_pretreatment, points_in_range, treatable
+from lmnn_core.preprocessing.spectra import (
+    FEWEST_POINTS,
+    Pretreatment,
+    fit_pretreatment,
+    points_in_range,
+    treatable,
+)
 from lmnn_core.preprocessing.steps import PCA, STEPS, Centre, Encode, Inputs, Standardise, Step
 from lmnn_core.settings import PreparationSettings
 from lmnn_core.utils.arrays import Floats, Ints
@@ -124,7 +130,9 @@ class Preparation:
     @property
     def instructions(self) -> list[str]:
         """What has to be done to a raw row before `affine` applies, in order."""
-        sentences = []
+        sentences, fitted = [], [self.columns[place] for place in np.unique(self.input_columns)]
+        if self.pretreatments and len(fitted) < len(self.columns):
+            sentences.append("Cut each spectrum down to the points that were fitted.")
         if self.encoding.had_missing:
             if len(points := self.encoding.points):
                 sentences.append("Bridge each gap in a spectrum by a straight line between its neighbours.")
@@ -134,7 +142,7 @@ class Preparation:
                 for column, fill in [(self.columns[place], self.encoding.fill[place])]
             )
             sentences += [f"Fill in missing cells: {fills}."] if fills else []
-        if coded := [column.name for column in self.columns if column.categories is not None]:
+        if coded := [column.name for column in fitted if column.categories is not None]:
             sentences.append(f"Replace each of these by one 0/1 column per category: {', '.join(coded)}.")
         return sentences + [
             step.instruction + (step.details and f" Here {step.details}.")
@@ -162,9 +170,8 @@ def fit_preparation(
     kinds = [STEPS[name] for name in SCALES[settings.scale].steps]
     if components and Standardise not in kinds:
         kinds.append(Centre)
-    pretreatments = settings.pretreatments if len(encoding.points) else {}
     fits: list[Callable[[Inputs], Step]] = [
-        partial(fit_pretreatment, *each) for each in pretreatments.items()
+        partial(fit_pretreatment, *each) for each in _pretreatments(settings, len(encoding.points)).items()
     ]
     fits += [kind.fit for kind in kinds]
 
@@ -180,13 +187,20 @@ def fit_preparation(
 
 
 def _encoding(dataset: Dataset, cells: Floats, settings: PreparationSettings) -> Encode:
-    if (spectrum := treatable(dataset.spectrum)) is None:
-        return Encode.of(dataset.features, cells)
-    kept = points_in_range(spectrum, settings)
-    encoding = Encode.of(dataset.features, cells, set(np.setdiff1d(spectrum.columns, kept).tolist()))
-    if not settings.pretreatments:
+    is_fitted, spectrum = dataset.is_fitted(settings), treatable(dataset.spectrum)
+    points = points_in_range(spectrum, settings) if spectrum else np.empty(0, np.int64)
+    encoding = Encode.of(dataset.features, cells, set(np.flatnonzero(~is_fitted).tolist()))
+    if not settings.pretreatments or is_fitted[points].sum() < FEWEST_POINTS:
         return encoding
-    return replace(encoding, points=np.searchsorted(encoding.input_columns, kept))
+    return replace(encoding, points=np.searchsorted(encoding.input_columns, points[is_fitted[points]]))
+
+
+def _pretreatments(settings: PreparationSettings, points: int) -> dict[str, int | None]:
+    """Narrows a filter's window to the points of the best bands, where only those are left."""
+    steps, widest = settings.pretreatments if points else {}, (points - 1) | 1  # odd
+    if settings.chosen_features is None:
+        return steps
+    return {name: window and min(window, widest) for name, window in steps.items()}
 
 
 def _needed_components(encoding: Encode, classes: int) -> int | None:

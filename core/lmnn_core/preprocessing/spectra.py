@@ -11,7 +11,7 @@ from lmnn_core.settings import PreparationSettings
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 from lmnn_core.utils.errors import InputError
 
-_FEWEST_POINTS = 5
+FEWEST_POINTS = 5
 _WINDOW, _ORDER = 11, 2  # of Savitzky and Golay's polynomials
 _FILTER = "Replace each spectrum s by SciPy's savgol_filter(s, window, order, deriv={})."
 _DARKEST = 1e-4  # of the brightest point: instruments measure no absorbance above about 4
@@ -205,15 +205,15 @@ def fit_pretreatment(name: str, window: int | None, inputs: Inputs) -> Step:
 def points_in_range(spectrum: Spectrum, settings: PreparationSettings) -> Ints:
     """Gives the columns of the spectrum that the settings keep."""
     columns = spectrum.columns[spectrum.is_within(settings.limits)]
-    if len(columns) < _FEWEST_POINTS:
+    if len(columns) < FEWEST_POINTS:
         whole = spectrum.span(spectrum.axis.min(), spectrum.axis.max())
         raise InputError(
             f"The range {settings.range} holds {len(columns)} of the spectrum's points, and a fit needs "
-            f"{_FEWEST_POINTS}. The axis is {whole}."
+            f"{FEWEST_POINTS}. The axis is {whole}."
         )
     return columns
 
 
 def treatable(spectrum: Spectrum | None) -> Spectrum | None:
     """Gives the spectrum if it has points enough, which a subset of the columns may not."""
-    return spectrum if spectrum and len(spectrum.columns) >= _FEWEST_POINTS else None
+    return spectrum if spectrum and len(spectrum.columns) >= FEWEST_POINTS else None

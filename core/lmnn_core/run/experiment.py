@@ -1,6 +1,7 @@
 """From a request to a result: the one path that the window and the command line share."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -11,6 +12,7 @@ from lmnn_core.model.loss_comparison import beside_optimum
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.rules.knn import MajorityVote
 from lmnn_core.model.training import Learned, learn, with_rule
+from lmnn_core.preprocessing.columns import fitted_columns
 from lmnn_core.preprocessing.prepared_data import prepare_in_time
 from lmnn_core.run.result import FitRequest, FitResult, Preview, deciding_score
 from lmnn_core.run.scores import Scores, cost_per_query, estimate_scores, measure_scores, with_rule_scores
@@ -19,9 +21,9 @@ from lmnn_core.run.verdict import with_verdict_notices
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import Cancelled, InputError
 from lmnn_core.utils.monitor import SILENT, Monitor
-from lmnn_core.utils.notices import Notice
+from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_core.utils.safe_writing import InputFile
-from lmnn_core.utils.wording import listed
+from lmnn_core.utils.wording import counted, listed
 from lmnn_core.validation.splits import split_rows
 
 # Arithmetic steps of one search of all rows. Scoring takes about half a second, and ten.
@@ -51,7 +53,7 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
         tuning = tune(request.dataset.only(train), request.settings, monitor)
         monitor, warm = after_tuning(monitor), None if is_auto else warm
     settings = tuning.settings
-    chosen = _what_was_chosen(request.settings, settings)
+    chosen = tuple(_what_was_chosen(request, settings))
 
     if warm and not _has_same_rows(warm, FitRequest(request.dataset, settings)):
         warm = None
@@ -126,15 +128,24 @@ def run_fit(request: FitRequest, monitor: Monitor = SILENT, warm: FitResult | No
     return with_own_threshold(assemble(model, learned, scores), monitor.finishing())
 
 
-def _what_was_chosen(asked: FitSettings, chosen: FitSettings) -> list[Notice]:
-    parts = []
+def _what_was_chosen(request: FitRequest, chosen: FitSettings) -> Iterator[Notice]:
+    asked, parts = request.settings, []
     if asked.preparation.pretreat == "auto" and chosen.preparation.pretreatments:
         parts.append(f"the pretreatment ({chosen.preparation.pretreatment_title})")
     if chosen.preparation.range != asked.preparation.range:
         parts.append("a range without noisy ends ({:g} to {:g})".format(*chosen.preparation.limits))
     if asked.auto_ridge and chosen.learner == "lmnn" and not chosen.metric:
         parts.append(f"the ridge ({chosen.solver.ridge:g})")
-    return [Notice("chosen", f"Folds of the training rows chose {listed(parts, show=str)}.")] if parts else []
+    if parts:
+        yield Notice("chosen", f"Folds of the training rows chose {listed(parts, show=str)}.")
+    if chosen.preparation.chosen_features is not None:
+        names = fitted_columns(request.dataset, chosen.preparation)
+        yield Notice(
+            "best_columns",
+            f"The training rows chose {counted(len(names), 'column')}: {listed(names, 12)}. "
+            "New rows need no others.",
+            Remedy("Fit all columns", "preparation", {"best_columns": None}),
+        )
 
 
 def _has_plain_scores(run: FitResult) -> bool:

@@ -36,7 +36,10 @@ class Ranges:
         """The ends are half a range beyond the training values, or more where those overshoot each other."""
         cells = data.dataset.values[data.train]
         counts, ends = np.sum(~np.isnan(cells), axis=0), np.full((2, cells.shape[1]), np.nan)
-        columns = np.flatnonzero([each.categories is None for each in data.dataset.features] & (counts >= 3))
+        encoding = data.preparation.encoding
+        columns = encoding.input_columns[
+            (encoding.input_categories < 0) & (counts[encoding.input_columns] >= 3)
+        ]
         places = np.array([0, 1, -2, -1])[:, None] % counts[columns]
         rows = np.take_along_axis(np.argsort(cells[:, columns], axis=0), places, axis=0)
         least, second, last_but_one, most = cells[rows, columns]

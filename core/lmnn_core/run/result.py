@@ -156,7 +156,7 @@ class FitResult:
 
     @property
     def refit_settings(self) -> FitSettings:
-        """What the next fit starts from: any choices of Auto's, but no pretreatment, range or ridge.
+        """What the next fit starts from: any choices of Auto's, but no pretreatment, range, ridge or columns.
 
         Fixed at what all rows chose, those would flatter the next verdict.
         """
@@ -166,7 +166,7 @@ class FitResult:
             pretreat=asked.preparation.pretreat,
             range=asked.preparation.range,
             auto_ridge=asked.auto_ridge,
-        )
+        ).on_features(None)
 
     @property
     def judged_settings(self) -> FitSettings:

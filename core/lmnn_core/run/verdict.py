@@ -15,7 +15,6 @@ from lmnn_core.evaluation.scores import NumberScores, error_interval
 from lmnn_core.evaluation.statistics import OVERLAP, SIGNIFICANCE, Interval, z_score
 from lmnn_core.evaluation.threshold import Counts, as_many
 from lmnn_core.model.pipeline import Threshold
-from lmnn_core.run.kept_columns import COLUMNS_CHOSEN
 from lmnn_core.run.result import THRESHOLD, FitResult
 from lmnn_core.settings import FitSettings, suitable_ridge
 from lmnn_core.utils.arrays import Floats, Outcomes
@@ -112,8 +111,6 @@ def verdict_of(run: FitResult, comparison: Comparison | None = None) -> Verdict:
     """This is quick enough for any thread. A `comparison` on the run's table is told of if it disagrees."""
     if (evidence := evidence_of(run)) is None:
         return replace(UNTESTED, cautions=tuple(each for each in run.notices if each.code == "unjudged"))
-    if chosen := next((each for each in run.notices if each.code == COLUMNS_CHOSEN), None):
-        return replace(UNTESTED, finding=chosen.text[0].lower() + chosen.text[1:])
     verdict = judge(evidence, run.data.dataset, run.other_errors)
     cautions = [
         *_wider_tests(run, verdict, comparison),

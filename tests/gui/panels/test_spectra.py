@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from lmnn_core.evaluation.assessment.record import Importance
 from lmnn_gui.panels.headline import headline_of
 from lmnn_gui.plots.band_curve import BandCurve
-from lmnn_gui.plots.heat_map import HeatMap
+from lmnn_gui.plots.heat_map import HeatMap, _ticks
 from spectra_files import AXIS, BANDS, as_text, fill_folder, spectrum
 
 
@@ -150,3 +150,10 @@ def test_several_copied_files_are_pasted_as_new_rows(user, plot, tmp_path):
     user.settle()
     assert len(user.controller.dataset.unlabelled) == 2
     assert user.window.edits.leave_out in user.window.workspace.panels["Two runs"].table.actions()
+
+
+def test_the_matrix_of_separate_bands_has_no_tick_between_them():
+    axis = np.r_[1000:1101:10, 1900:2001:10].astype(float)
+    ticks = _ticks(axis, 12)
+    assert len(ticks) > 2
+    assert all(axis[index] == float(text) for index, text in ticks)

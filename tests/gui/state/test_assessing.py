@@ -8,9 +8,9 @@ import pytest
 from sklearn.metrics import recall_score, roc_auc_score
 
 from fitted import busy_run, fitted_on
+from lmnn_core.preprocessing.columns import fitted_columns
 from lmnn_core.project.file import open_project
 from lmnn_core.run import assessing as core
-from lmnn_core.utils.wording import percent
 from lmnn_gui.state.assessing import ASSESS, is_quick
 from lmnn_gui.state.plot_style import Variable, VariableKind
 
@@ -118,18 +118,25 @@ def test_one_click_keeps_the_chosen_columns_and_the_edits(user):
     page.count.setValue(2)
     user.click(page.keep)
     user.settle()
-    dataset = user.controller.result.data.dataset
-    assert tuple(feature.name for feature in dataset.features) == run.assessment.subsets[1].columns
-    assert (dataset.edits, len(dataset.unlabelled)) == (run.data.dataset.edits, 2)
+    kept = user.controller.result
+    assert (
+        tuple(fitted_columns(kept.data.dataset, kept.settings.preparation))
+        == run.assessment.subsets[1].columns
+    )
+    assert kept.data.dataset is run.data.dataset
+    assert user.controller.settings.preparation == replace(run.settings.preparation, best_columns=2)
+    assert not user.controller.is_out_of_date
 
-    assert "chosen on" not in user.window.scene.verdict.text  # the test rows had no say
-    user.controller.edit(seed=1)
-    error = percent(run.assessment.subsets[1].error)
-    for _ in range(2):  # the second time, the run with the subsets is gone
-        user.fit()
-        assert f"chose its own, the error was {error}" in user.window.scene.verdict.finding
-        assert user.window.scene.verdict.error is None
-        user.controller.remove_run(user.controller.runs[0])
+
+def test_new_rows_need_only_the_columns_of_the_run_on_show(user, tmp_path):
+    user.open("sample:iris")
+    user.controller.edit(best_columns=1)
+    (name,) = user.fit().data.preparation.input_names
+    (tmp_path / "new.csv").write_text(f"id,{name}\na,0.2\nb,6.5\n")
+    user.window.editing.add_rows(str(tmp_path / "new.csv"))
+    user.settle()
+    values = user.controller.dataset.unlabelled.values
+    assert user.controller.result.model.predict(values).tolist() == [0, 2]
 
 
 @pytest.mark.parametrize(("action", "lines"), [("Sc&ores…", 150), ("&Edits…", 1)])

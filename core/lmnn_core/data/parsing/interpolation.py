@@ -7,7 +7,7 @@ import numpy as np
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.data.parsing.axis import Axis, intensity_unit, numbered_names
-from lmnn_core.data.spectrum import EVERYWHERE, Spectrum
+from lmnn_core.data.spectrum import Spectrum
 from lmnn_core.data.table import Findings, Table
 from lmnn_core.utils.arrays import Bools, Floats, Ints
 from lmnn_core.utils.errors import InputError
@@ -79,12 +79,12 @@ class TrainingAxis(NamedTuple):
     names: Sequence[str]  # of the points
     spectrum: Spectrum
     intensity: str  # as `intensity_unit` gives it
-    limits: tuple[float, float] = EVERYWHERE  # of the part that is fitted
+    is_fitted: Bools | None = None  # (points,), unless all are
     is_smooth: bool = True
 
     @property
     def is_needed(self) -> Bools:
-        return self.spectrum.is_within(self.limits)
+        return np.ones(len(self.names), bool) if self.is_fitted is None else self.is_fitted
 
     def is_among(self, points: Floats) -> bool:
         """Whether these points include all that are needed, so that nothing is interpolated."""
@@ -120,13 +120,15 @@ class TrainingAxis(NamedTuple):
         findings.add("interpolated", text, doubt=True)
 
 
-def training_axis(trained: Dataset, limits: tuple[float, float] = EVERYWHERE) -> TrainingAxis | None:
-    """Gives the axis of a table's spectrum, if it has one."""
+def training_axis(trained: Dataset, is_fitted: Bools) -> TrainingAxis | None:
+    """Gives the axis of a table's spectrum, if it has one. `is_fitted` marks the table's features."""
     if (spectrum := trained.spectrum) is None:
         return None
     names = [trained.features[column].name for column in spectrum.columns]
     rows = trained.values[:: 1 + len(trained.values) // _SAMPLED_ROWS, spectrum.columns]
-    return TrainingAxis(names, spectrum, intensity_unit(spectrum.intensity, rows), limits)
+    return TrainingAxis(
+        names, spectrum, intensity_unit(spectrum.intensity, rows), is_fitted[spectrum.columns]
+    )
 
 
 def heights(rows: Floats) -> Floats:

@@ -1,18 +1,18 @@
 """Which columns matter: what held-out rows lose when a column is shuffled."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
 
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.assessment.record import Importance
+from lmnn_core.evaluation.shuffling import falls_in_merit
 from lmnn_core.evaluation.statistics import Z_95, unit_sums
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.pipeline import Pipeline, reweighted
 from lmnn_core.model.rules.soft_vote import soft_vote
-from lmnn_core.preprocessing.columns import features_by_column, features_from, input_owners
+from lmnn_core.preprocessing.columns import features_by_column, fitted_columns
 from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.validation.splits import FOLDS, Fold
 
@@ -20,7 +20,6 @@ _TRIALS, _FEWEST_TRIALS, _MOST_REPEATS = 300, 20, 8  # shuffled rows for each co
 _MOST_VOTES = 10**8  # in one fold, unless the fewest trials need more
 _OVERLAP = 1 + FOLDS / (FOLDS - 1)  # of the variance, since the folds share training rows (Nadeau and Bengio)
 _CORRELATED, _CORRELATED_ROWS, _CORRELATED_BLOCK = 0.9, 2000, 500
-_BLOCK_ROWS = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +30,7 @@ class Losses:
 
 def measure_losses(model: Pipeline, dataset: Dataset, fold: Fold, threads: Threads) -> Losses:
     assert model.calibration
-    random, columns = np.random.default_rng(fold.seed), features_by_column(dataset).values()
+    random, columns = np.random.default_rng(fold.seed), fitted_columns(dataset, model.settings.preparation)
     count = len(columns)
     trials = int(np.clip(_MOST_VOTES // (count * len(fold.train)), _FEWEST_TRIALS, _TRIALS))
     weights = dataset.target.only(fold.validation).weights(model.settings.balance)
@@ -43,8 +42,13 @@ def measure_losses(model: Pipeline, dataset: Dataset, fold: Fold, threads: Threa
             soft_vote(points, model.points, model.target, temperature, threads), model.class_weights
         )
 
-    falls = falls_in_merit(model, dataset, columns, tried, random.choice(fold.train, len(tried)), vote)
-    return Losses(rows, falls.reshape(-1, len(rows), count).mean(axis=0))
+    found = falls_in_merit(
+        model, dataset, columns.values(), tried, random.choice(fold.train, len(tried)), vote
+    )
+    is_fitted = [name in columns for name in features_by_column(dataset)]
+    falls = np.zeros((len(rows), len(is_fitted)))
+    falls[:, is_fitted] = found.reshape(-1, len(rows), count).mean(axis=0)
+    return Losses(rows, falls)
 
 
 def importance_of(dataset: Dataset, folds: Sequence[Losses], is_balanced: bool) -> tuple[Importance, ...]:
@@ -83,42 +87,3 @@ def _stand_ins(dataset: Dataset) -> dict[str, str]:
         for row in np.flatnonzero(likeness.max(axis=1) >= _CORRELATED):
             found[features[places[start + row]].name] = features[places[likeness[row].argmax()]].name
     return found
-
-
-def falls_in_merit(
-    model: Pipeline,
-    dataset: Dataset,
-    columns: Collection[Ints],
-    rows: Ints,
-    donors: Ints,
-    vote: Callable[[Floats], Floats],
-) -> Floats:
-    """Gives what each row loses of its merit in `vote` when each column takes its values from `donors`."""
-    values, truth, own = dataset.values[rows], dataset.target.values[rows], []
-    moved = shuffled_coordinates(model, columns, values, dataset.values[donors])
-    variants = chain([model.transform(values)], moved)
-    while block := list(islice(variants, max(_BLOCK_ROWS // len(rows), 1))):
-        probabilities = vote(np.concatenate(block))
-        own.append(model.target.merits(probabilities, np.tile(truth, len(block))))
-    intact, *shuffled = np.concatenate(own).reshape(-1, len(rows))
-    falls: Floats = (intact - np.array(shuffled)).T
-    return falls
-
-
-def shuffled_coordinates(
-    model: Pipeline, columns: Collection[Ints], values: Floats, donors: Floats
-) -> Iterator[Floats]:
-    """Yields for each column in turn the coordinates of `values`, with that column from `donors`."""
-    preparation, components = model.preparation, model.metric.components
-    own, theirs = preparation.inputs(values), preparation.inputs(donors)
-    owners = input_owners(preparation, columns)
-    masks = (owners == column for column in range(len(columns)))
-    if components is None:
-        for is_swapped in masks:
-            yield model.metric.transform(features_from(preparation, np.where(is_swapped, theirs, own)))
-        return
-    # A linear metric needs only the column's own step, which spares a wide table O(columns²).
-    axes = components if preparation.axes is None else components @ preparation.axes
-    steps, points = (theirs - own) / preparation.scale, model.transform(values)
-    for inputs in map(np.flatnonzero, masks):
-        yield points + steps[:, inputs] @ axes[:, inputs].T

@@ -1,7 +1,7 @@
 """Auto: settings chosen by cross-validation inside the training rows, by a short fixed plan."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -16,6 +16,7 @@ from lmnn_core.evaluation.auto.candidates import (
     rounds_of_plan,
     start_of,
 )
+from lmnn_core.evaluation.auto.columns import with_best_columns
 from lmnn_core.evaluation.auto.spectra import with_pretreatment, with_ridge
 from lmnn_core.evaluation.auto.trials import (
     Fits,
@@ -58,6 +59,9 @@ def tune(dataset: Dataset, settings: FitSettings, monitor: Monitor = SILENT) -> 
     The plan is fixed, so the result depends neither on the cores nor on their speed, unless time runs out.
     Once Auto's trials have begun, Stop keeps the best so far.
     """
+    if count := settings.preparation.best_columns:  # even if they are fixed: other rows may have chosen them
+        tuning = tune(dataset, settings.changed(best_columns=None), monitor)
+        return replace(tuning, settings=with_best_columns(dataset, tuning.settings, count, monitor))
     settings = with_pretreatment(dataset, settings, monitor)
     if settings.feature_map == "auto" and settings.preparation.pretreatments:
         settings = settings.changed(feature_map="linear", rule="ensemble", auto_seconds=None, auto_ridge=True)

@@ -19,8 +19,8 @@ from lmnn_core.export.report.document import Block, Heading, Items, Text, joined
 from lmnn_core.export.report.model import has_bound
 from lmnn_core.export.report.names import Names
 from lmnn_core.export.report.references import DOME, References
+from lmnn_core.preprocessing.columns import fitted_columns
 from lmnn_core.preprocessing.steps import PCA, Standardise
-from lmnn_core.run.kept_columns import COLUMNS_CHOSEN
 from lmnn_core.run.result import THRESHOLD, FitResult
 from lmnn_core.run.verdict import Verdict
 from lmnn_core.settings import class_and_share
@@ -205,11 +205,6 @@ class Methods:
             dataset.leaks
             and f"{_columns_were(dataset.leaks)} excluded for restating the {dataset.words.noun}.",
             unused and f"{_columns_were(unused)} not used as input.",
-            *(
-                each.text.replace("These", "The remaining", 1)
-                for each in run.notices
-                if each.code == COLUMNS_CHOSEN
-            ),
         )
 
     def _edits(self) -> str:
@@ -218,7 +213,7 @@ class Methods:
         )
 
     def _preparation(self) -> str:
-        return joined(self._range(), self._steps())
+        return joined(self._range(), self._best_columns(), self._steps())
 
     def _range(self) -> str:
         asked, spectrum = self._settings.preparation, self._dataset.spectrum
@@ -227,6 +222,15 @@ class Methods:
         kept = spectrum.axis[spectrum.is_within(asked.limits)]
         span = spectrum.span(kept.min(), kept.max())
         return f"Of the spectrum, the {len(kept):,} points over {span} were kept."
+
+    def _best_columns(self) -> str:
+        if self._settings.preparation.chosen_features is None:
+            return ""
+        names = list(fitted_columns(self._dataset, self._settings.preparation))
+        return (
+            f"{_columns_were(names)} selected by backward elimination on permutation importance, which saw "
+            "only training rows and was repeated within any validation fold."
+        )
 
     def _steps(self) -> str:
         preparation = self._run.data.preparation

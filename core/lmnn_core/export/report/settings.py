@@ -84,6 +84,7 @@ def _settings(run: FitResult) -> dict[str, object]:
         "Seed": settings.split.seed,
         "Pretreatment": preparation.pretreatment_title if dataset.spectrum else None,
         "Range": preparation.range,
+        "Best columns": preparation.best_columns,
         "Scaling": "none" if preparation.scale == "none" else _chosen("scale", settings),
         "Missing cells": _chosen("missing", settings),
         "Principal components": None if run.data.preparation.axes is None else len(run.data.preparation.axes),

@@ -9,11 +9,11 @@ from fitted import sample
 from labelled import ONE_CORE, blobs, near_copies
 from lmnn_core.data.dataset import Feature, dataset_from_arrays
 from lmnn_core.evaluation.assessment.cross_fitting import assess
-from lmnn_core.evaluation.assessment.importance import shuffled_coordinates
 from lmnn_core.evaluation.assessment.record import find_suspects
 from lmnn_core.evaluation.assessment.subsets import try_subsets
 from lmnn_core.evaluation.auto.search import fit_roughly
 from lmnn_core.evaluation.scores import calibration_error
+from lmnn_core.evaluation.shuffling import shuffled_coordinates
 from lmnn_core.evaluation.statistics import wilson
 from lmnn_core.preprocessing.columns import features_by_column
 from lmnn_core.utils.errors import Cancelled, InputError
