@@ -118,7 +118,7 @@ class Monkey:
 
     def change_setting(self):
         field = self.random.choice(
-            ["scale", "test_share", "seed", "pca", "passes", "n_components", "diagonal"]
+            ["scale", "test_share", "seed", "pca", "passes", "n_components", "diagonal", "best_columns"]
         )
         box = self.user.controls[field].box
         if field == "scale":
@@ -222,7 +222,7 @@ def assert_nothing_stale(window):
         assert workspace.scene.result is controller.result
         assert window.side_bar.fit_button.text() != "Stop"
         if controller.result:
-            fitted = replace(controller.result.settings, auto_seconds=None)
+            fitted = replace(controller.result.settings, auto_seconds=None).on_features(None)
             assert controller.is_out_of_date == (fitted != controller.settings)
 
 

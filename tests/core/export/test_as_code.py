@@ -43,6 +43,7 @@ def test_every_choice_has_a_keyword_and_a_real_flag():
     assert {field.name for record in records for field in fields(record)} - set(SETTINGS) == {
         "split",
         "preparation",
+        "chosen_features",  # which nobody may give, since they would escape the folds
     }
     reading = {field.name for field in fields(ReadOptions)} - {"absent", "known_columns"}  # of new rows only
     assert len(FLAGS) == len([*SETTINGS, *reading, "preset"])

@@ -9,6 +9,7 @@ from data_tables import joined, notice
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.data.new_rows import read_new_rows
 from lmnn_core.data.parsing.interpolation import interpolated
+from lmnn_core.settings import PreparationSettings
 from lmnn_core.utils.errors import InputError
 from spectra_files import AXIS, as_jcamp, as_text, fill_folder, spectrum
 
@@ -69,7 +70,8 @@ def test_neither_a_hole_nor_far_coarser_steps_are_bridged(trained, write, axis):
 
 
 def test_only_the_range_that_is_fitted_must_be_covered(new):
-    rows, is_kept = new(np.arange(1100, 1700, 3.0), limits=(1200, 1600)), (AXIS >= 1200) & (AXIS <= 1600)
+    rows = new(np.arange(1100, 1700, 3.0), fitted=PreparationSettings(range="1200:1600"))
+    is_kept = (AXIS >= 1200) & (AXIS <= 1600)
     np.testing.assert_allclose(rows.values[0, is_kept], spectrum()[is_kept], atol=0.002)
     assert "missing_cells" not in [each.code for each in rows.notices]
 
