@@ -15,6 +15,7 @@ from lmnn_core.data.spectrum import Spectrum
 from lmnn_core.data.target import Classes, Numbers, Target, is_known
 from lmnn_core.data.target_words import Words
 from lmnn_core.encoders.encoder import Encoder
+from lmnn_core.settings import PreparationSettings
 from lmnn_core.utils.arrays import Bools, Floats, Ints, Outcomes, Texts
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.notices import Notice
@@ -57,7 +58,7 @@ class ReadOptions:
     no_groups: bool = False  # rows are split freely, whatever belongs together
     transpose: bool | None = None  # whether each sample is a column; False says that each is a row
     long: tuple[str, ...] = ()  # the columns of sample, feature and value, where each line is one measurement
-    labels_source: str | None = None
+    labels_source: str | None = None  # empty for none, although the folder holds a table of labels
     labels_part: str | None = None  # a sheet of that file, or else of the table's own
     encoding: str | None = None
     missing_codes: tuple[str, ...] = ()  # each a number, or COL=NUMBER
@@ -116,7 +117,8 @@ class Feature:
 
     def among(self, values: Floats) -> "Feature":
         """Records the sizes of the training values, and whether 0 is low among them, unlike logarithms."""
-        sizes = np.abs(values[np.abs(values) > 0])
+        sizes = np.abs(values)
+        sizes = sizes[sizes > 0]
         if not len(sizes):
             return self
         low, high = floor(100 * log10(sizes.min()) - 1e-9) / 100, ceil(100 * log10(sizes.max()) + 1e-9) / 100
@@ -216,6 +218,14 @@ class Dataset:
     def labels_of(self, predictions: Outcomes) -> Ints:
         """Gives the index in `class_names` to draw each prediction by, or -1 where there is none."""
         return np.where(is_known(predictions), self.target.labels_of(predictions), -1)
+
+    def is_fitted(self, preparation: PreparationSettings) -> Bools:
+        """Marks the features that a spectrum's range and the choice of the best columns leave."""
+        chosen, places = preparation.chosen_features, np.arange(len(self.features))
+        is_fitted = np.isin(places, places if chosen is None else chosen)
+        if self.spectrum:
+            is_fitted[self.spectrum.columns] &= self.spectrum.is_within(preparation.limits)
+        return is_fitted
 
     def only(self, rows: Ints) -> "Dataset":
         """Gives what a fit needs of these rows, and nothing of any other."""
