@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from lmnn_core.data.inference.id_links import Link, best_link, id_key, key_colum
 from lmnn_core.data.inference.orientation import transposed
 from lmnn_core.data.parsing.lists import as_texts
 from lmnn_core.data.readers.opening import read_table
-from lmnn_core.data.readers.spectra.labels import add_ids_as_in
+from lmnn_core.data.readers.spectra.labels import add_ids_as_in, ids_as_in, paths_of
 from lmnn_core.data.table import OTHER_COLUMNS, Cells, Table, distinct_names, locate, numbered, reread
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import Monitor
@@ -34,6 +35,15 @@ def own_labels(name: str, table: Table) -> str | None:
     last, (path, *rivals) = len(table.names) - 1, table.label_tables
     has_column = table.declared.get(last) == Role.CLASS
     classes = _spellings(table.columns[last]) if has_column else set()
+    if local := next((each for each in table.label_tables if _has_namesakes(each, table)), None):
+        text = (
+            f"{local.name} in {quoted(local.parent.name)} is not used, since files elsewhere in {name} have "
+            "the same names. Open that sub-folder, with any other as test rows (--test)."
+        )
+        table.findings.add("labels_in_folder", text, doubt=True)
+        # Two namesakes pass for a class of their own.
+        table.problem = None if 0 < 2 * len(classes) < len(table.row_numbers) else text
+        return None
     if rivals:
         names = listed((each.relative_to(table.folder or "").as_posix() for each in table.label_tables), 20)
         text = (
@@ -43,17 +53,42 @@ def own_labels(name: str, table: Table) -> str | None:
         table.findings.add("labels_in_folder", text, remedy, doubt=True)
         table.problem = None if classes else f"Choose the labels of {name}: {names} (--labels)."
         return None
+    moved = _contradicted(table, table.label_tables[path], classes) if classes else None
     if has_column:
         del table.names[last], table.columns[last], table.declared[last]
         table.findings.drop("class_in_names")
     text = f"{name} holds a table of labels, {path.name}, which is used."
-    if classes and not any(classes <= _spellings(cells) for cells in table.label_tables[path].columns):
-        text += f" The files' paths would give other classes: {listed(sorted(classes))}."
+    if classes and moved != []:
+        other = f" to {listed(moved)}" if moved else f": {listed(sorted(classes))}"
+        text += f" The files' paths would give other classes{other}."
         remedy = reread("Use those", labels_source="", **OTHER_COLUMNS)
         table.findings.add("labels_in_folder", text, remedy, doubt=True)
     else:
         table.findings.add("labels_in_folder", text)
     return str(path)
+
+
+def _has_namesakes(labels: Path, table: Table) -> bool:
+    """Whether a table in a sub-folder would also label files outside it that only share a name."""
+    files = [Path(table.folder or "", each) for each in paths_of(table)]
+    own = {file.name for file in files if labels.parent in file.parents}
+    return any(file.name in own for file in files if labels.parent not in file.parents)
+
+
+def _contradicted(table: Table, labels: Table, classes: set[str]) -> list[str] | None:
+    """Lists the files whose path and label name different `classes`. None if the labels lack those."""
+    if (found := ids_as_in(labels, table)) is None:
+        return None
+    ids, by_path = as_texts(labels.columns[found[0]]).to_pylist(), table.columns[-1].to_pylist()
+    files, lists = list(zip(paths_of(table), found[1], by_path, strict=True)), []
+    for cells in filter(lambda cells: classes <= _spellings(cells), labels.columns):
+        given = {
+            key: text.casefold() for key, text in zip(ids, as_texts(cells).to_pylist(), strict=True) if text
+        }
+        lists.append(
+            [path for path, key, own in files if key and own and given.get(key) not in (None, own.casefold())]
+        )
+    return min(lists, key=len, default=None)
 
 
 def _spellings(cells: Cells) -> set[str]:

@@ -105,6 +105,30 @@ def test_rival_labels_in_a_folder_are_named(tmp_path):
     assert "none is used: 'a.csv' and 'b.csv'" in reading.doubts[0].text
 
 
+def test_labels_that_contradict_a_files_sub_folder_are_doubted(tmp_path):
+    fill_folder(tmp_path, "{kind}/{serial}.csv")
+    lines = (f"{serial}.csv,{kind}\n" for serial, kind in enumerate([KINDS[-1], *KINDS[1:]], 1))
+    (tmp_path / "labels.csv").write_text("file,class\n" + "".join(lines))
+    [doubt] = read_source(tmp_path).doubts
+    assert doubt.text.endswith(f"other classes to '{KINDS[0]}/1.csv'.")
+
+
+def test_a_sub_folders_labels_are_not_given_to_namesakes_elsewhere(tmp_path):
+    for part in ("train", "test"):
+        fill_folder(tmp_path / part, "{serial}.csv")
+    lines = (f"{serial}.csv,{kind}\n" for serial, kind in enumerate(KINDS, 1))
+    (tmp_path / "train" / "labels.csv").write_text("file,class\n" + "".join(lines))
+    assert "labels.csv in 'train' is not used" in read_source(tmp_path).problem
+    assert classes_of(load_dataset(tmp_path / "train")) == KINDS
+
+
+def test_saved_predictions_are_no_labels(tmp_path):
+    fill_folder(tmp_path, "{serial}.csv")
+    lines = (f"{serial}.csv,{kind},0.5\n" for serial, kind in enumerate(KINDS, 1))
+    (tmp_path / "out.csv").write_text("file,predicted,z1\n" + "".join(lines))
+    assert read_source(tmp_path).dataset is None
+
+
 def test_an_axis_that_meets_the_files_numbers_is_no_table_of_labels(tmp_path):
     fill_folder(tmp_path, "{kind}/{serial}.csv")
     (tmp_path / "flax" / "13.csv").write_text(as_text(np.arange(1, 101), spectrum()))

@@ -40,6 +40,8 @@ def tables_of_labels(
 
 
 def _labels_files(table: Table, forms: Sequence[list[str]]) -> bool:
+    if {"predicted", "z1"} <= set(table.names):  # a model's own answers, saved beside the files, are no truth
+        return False
     columns, others = columns_of(table, None), len(forms) - 1
     for key in key_columns(table):
         ids = columns[key].texts.to_pylist()
@@ -56,18 +58,27 @@ def _labels_files(table: Table, forms: Sequence[list[str]]) -> bool:
     return False
 
 
-def add_ids_as_in(labels: Table, table: Table) -> None:
-    """Adds a column that names each file as the labels do, unless its path does so already."""
-    paths = table.columns[0 if table.is_of_pictures else table.names.index(FILE)].to_pylist()
-    forms = [_forms(PurePosixPath(path)) for path in paths]
+def paths_of(table: Table) -> list[str]:
+    """Gives each row's file, from the folder down."""
+    paths: list[str] = table.columns[0 if table.is_of_pictures else table.names.index(FILE)].to_pylist()
+    return paths
+
+
+def ids_as_in(labels: Table, table: Table) -> tuple[int, list[str]] | None:
+    """Gives the labels' column of ids, and each file's id in it, or empty text."""
+    forms = [_forms(PurePosixPath(path)) for path in paths_of(table)]
     spellings = {
         index: _spelt_as(forms, as_texts(labels.columns[index]).to_pylist()) for index in key_columns(labels)
     }
-    best = max(spellings, key=lambda index: sum(map(bool, spellings[index])), default=None)
-    if best is not None and any(
-        found not in ("", path) for found, path in zip(spellings[best], paths, strict=True)
-    ):
-        ids = [found or path for found, path in zip(spellings[best], paths, strict=True)]
+    return max(spellings.items(), key=lambda each: sum(map(bool, each[1])), default=None)
+
+
+def add_ids_as_in(labels: Table, table: Table) -> None:
+    """Adds a column that names each file as the labels do, unless its path does so already."""
+    if (found := ids_as_in(labels, table)) is None:
+        return
+    (best, spellings), paths = found, paths_of(table)
+    if (ids := [spelt or path for spelt, path in zip(spellings, paths, strict=True)]) != paths:
         title = labels.names[best] if labels.has_names and labels.names[best] not in table.names else "sample"
         table.append(title, pa.chunked_array([ids], pa.string()), Role.NOTE)
 
