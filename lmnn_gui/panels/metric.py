@@ -138,7 +138,7 @@ class LinearPage(Panel):
             signed_matrix(metric.matrix, names, names),
             signed_matrix(metric.components, axes, names),
         )
-        if spectrum := result.data.dataset.spectrum:
+        if (spectrum := result.data.dataset.spectrum) and len(metric.axis):
             matrix = replace(
                 matrix, row_axis=metric.axis, column_axis=metric.axis, column_title=spectrum.title
             )

@@ -55,7 +55,7 @@ def view_metric(
     weights = np.linalg.norm(factor, axis=0)
     mapped = np.sort(np.argsort(-weights, kind="stable")[:most])
     points, axis = kept_points(data)
-    if spectrum := data.dataset.spectrum:
+    if (spectrum := data.dataset.spectrum) and len(points):
         others = mapped[~np.isin(mapped, points)][: most // 2]
         order = np.argsort(-axis if spectrum.runs_downwards else axis)
         order = order[:: -(-len(points) // (most - len(others)))]

@@ -45,7 +45,9 @@ def kept_points(data: PreparedData) -> tuple[Ints, Floats]:
 def view_spectra(data: PreparedData, is_pretreated: bool, monitor: Monitor = SILENT) -> SpectraView:
     dataset, spectrum = data.dataset, data.dataset.spectrum
     assert spectrum is not None
-    points, axis = kept_points(data) if is_pretreated else (spectrum.columns, spectrum.axis)
+    points, axis = kept_points(data)
+    if not (is_pretreated := is_pretreated and len(points) > 0):  # the best columns may hold no band
+        points, axis = spectrum.columns, spectrum.axis
 
     def curves(values: Floats) -> Curves:
         result, count = np.empty((len(values), len(axis)), np.float32), 1 + _CELLS_AT_ONCE // len(axis)

@@ -178,9 +178,11 @@ def fit_preparation(
     steps: list[Step] = [encoding]
     is_filled, is_numeric = np.isnan(cells)[:, encoding.input_columns], encoding.input_categories < 0
     is_point = np.isin(np.arange(width), encoding.points)
+    places = np.flatnonzero(dataset.is_fitted(settings)[dataset.spectrum.columns] if dataset.spectrum else [])
+    joins = tuple((np.flatnonzero(np.diff(places) > 1) + 1).tolist())
     for fit in fits:
         cells = steps[-1].transform(cells)
-        steps.append(fit(Inputs(cells, is_filled, is_numeric, is_point)))
+        steps.append(fit(Inputs(cells, is_filled, is_numeric, is_point, joins)))
     if components:
         steps.append(PCA.of(steps[-1].transform(cells), components, monitor))
     return Preparation(dataset.features, tuple(steps))

@@ -1,6 +1,7 @@
 """The pretreatments of spectra. Each acts along a row, on those inputs that are the spectrum's points."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import ClassVar, Self
 
 import numpy as np
@@ -161,20 +162,34 @@ class Smooth(Pretreatment):
     derivative: ClassVar[int] = 0
 
     window: int  # points
+    joins: tuple[int, ...] = ()  # where separate bands meet: the step there would swamp their shapes
+
+    @property
+    def _stretches(self) -> list[tuple[int, int, int]]:
+        """The start, stop and window of each stretch that has points enough for a parabola."""
+        ends = pairwise((0, *self.joins, int(self.is_point.sum())))
+        return [(a, b, min(self.window, (b - a - 1) | 1)) for a, b in ends if b - a > _ORDER]
 
     def treat(self, s: Floats) -> Floats:
         from scipy.signal import savgol_filter
 
-        treated: Floats = savgol_filter(s, self.window, _ORDER, self.derivative) if len(s) else s
-        return treated
+        for start, stop, window in self._stretches if len(s) else ():
+            s[:, start:stop] = savgol_filter(s[:, start:stop], window, _ORDER, self.derivative)
+        return s
 
     def formula(self) -> str:
-        call = f"savgol_filter(s, {self.window}, {_ORDER}, deriv={self.derivative})"
-        return f"from scipy.signal import savgol_filter; s = {call}"
+        lines = (
+            f"s[:, {a}:{b}] = savgol_filter(s[:, {a}:{b}], {window}, {_ORDER}, deriv={self.derivative})"
+            for a, b, window in self._stretches
+        )
+        return "; ".join(["from scipy.signal import savgol_filter; s = np.array(s, float)", *lines])
 
     @property
     def details(self) -> str:
-        return f"window = {self.window} points, order = {_ORDER}"
+        if not self.joins:
+            return f"window = {self.window} points, order = {_ORDER}"
+        stretches = ", ".join(f"{a + 1}–{b} with window = {window}" for a, b, window in self._stretches)
+        return f"order = {_ORDER}, separately on the fitted points: {stretches or 'none'}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,7 +214,7 @@ def fit_pretreatment(name: str, window: int | None, inputs: Inputs) -> Step:
         return kind.fit(inputs)
     if window and window > points:
         raise InputError(f"The window of {name} is {window} points, and the spectrum has {points}.")
-    return kind(inputs.is_point, window or min(_WINDOW, points - 1 + points % 2))
+    return kind(inputs.is_point, window or min(_WINDOW, points - 1 + points % 2), inputs.joins)
 
 
 def points_in_range(spectrum: Spectrum, settings: PreparationSettings) -> Ints:

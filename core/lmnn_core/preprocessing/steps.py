@@ -31,6 +31,7 @@ class Inputs:
     is_filled: Bools  # (n, inputs) the cell was missing
     is_numeric: Bools  # (inputs,) and else the indicator of a category
     is_point: Bools  # (inputs,) of a spectrum that is pretreated
+    joins: tuple[int, ...] = ()  # the points before which a part of the spectrum is left out
 
     @property
     def observed(self) -> Floats:

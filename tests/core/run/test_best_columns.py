@@ -6,12 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import savgol_filter
 
-from lmnn_core import fit_file
+from lmnn_core import fit_file, load_model
+from lmnn_core.analysis.metric_view import view_metric
+from lmnn_core.analysis.spectra_view import view_spectra
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.evaluation.assessment.subsets import try_subsets
 from lmnn_core.export.as_code import reproduce
+from lmnn_core.export.report.plots import mean_spectra
 from lmnn_core.preprocessing.columns import fitted_columns
 from lmnn_core.run.assessing import fit_and_judge
 from lmnn_core.run.experiment import run_fit
@@ -81,6 +85,42 @@ def test_of_spectra_it_keeps_bands_and_narrows_the_filter_to_them():
     (band,) = (each for each in dataset.spectrum.bands() if (each.name,) == names(run))
     assert set(run.data.preparation.input_columns) <= set(band.columns)
     assert run.data.preparation.pretreatments[0].window <= len(band.columns) < 25
+
+
+def two_peaks():
+    """Four classes by two distant peaks, on baselines that slope differently in each row."""
+    random, axis, kinds = np.random.default_rng(0), np.arange(1000, 1600, 2), np.arange(60) % 4
+    peaks = np.exp(-(((axis - np.array([[1110], [1490], [1300]])) / 14) ** 2))
+    values = np.c_[0.3 * (kinds % 2), 0.3 * (kinds // 2), np.ones(60)] @ peaks + 1
+    values += random.normal(size=(60, 2)) @ [np.full(300, 0.2), (axis - 1300) / 2000]
+    table = pd.DataFrame(values + 0.003 * random.normal(size=values.shape), columns=map(str, axis))
+    return table.assign(y=np.array([*"pqrs"])[kinds])
+
+
+def test_a_derivative_never_crosses_from_one_band_to_a_distant_one(tmp_path):
+    table = two_peaks()
+    model = fit_file(table, label="y", best_columns=2, pretreat="d1", ridge=0.3, test_share=0.3, rule="knn")
+    model.save(tmp_path / "run.lmnn")
+    run = load_model(tmp_path / "run.lmnn")._run
+    preparation = run.data.preparation
+    bands = table[list(preparation.input_names)].to_numpy()
+    expected = np.hstack([savgol_filter(band, 9, 2, deriv=1) for band in np.hsplit(bands, 2)])
+    np.testing.assert_allclose(preparation.pretreated(run.data.dataset.values), expected)
+    by_recipe = {"np": np, "x": bands, "a": vars(preparation.pretreatments[0])}
+    exec(preparation.pretreatments[0].numpy_recipe, by_recipe)
+    np.testing.assert_allclose(by_recipe["x"], expected)
+    assert run.score.test_error < 0.1
+
+
+def test_a_fit_that_keeps_no_band_of_the_spectrum_can_be_shown():
+    table = two_peaks()
+    table["y"] = np.where(is_hot := np.arange(60) < 30, "hot", "cold")  # which the spectra don't show
+    table.insert(0, "heat", is_hot + np.random.default_rng(1).normal(0, 0.3, 60))
+    options = {"roles": {"heat": "numeric"}, "pretreat": "snv", "ridge": 0.3, "test_share": 0.3}
+    run = fit_file(table, label="y", best_columns=1, **options)._run
+    assert view_metric(run.data, run.metric.components, per_deviation=False).names == ("heat",)
+    assert view_spectra(run.data, True).rows.shape == (60, 300)
+    assert [chart.title for chart in mean_spectra(run)] == ["Mean spectra"]
 
 
 def test_a_matrix_from_a_file_is_refused():

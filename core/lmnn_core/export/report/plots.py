@@ -231,7 +231,7 @@ def mean_spectra(run: FitResult) -> list[Chart]:
     sizes = np.bincount(labels)
     drawn = sorted(int(each) for each in np.argsort(-sizes)[:_MOST_MEANS] if sizes[each] >= _FEWEST_IN_MEAN)
     ways = {"Mean spectra": (values, np.arange(values.shape[1]), spectrum.intensity or "intensity")}
-    if run.settings.preparation.pretreatments and len(drawn) > 1:
+    if preparation.pretreatments and len(drawn) > 1:
         ways[_DIFFERENCES] = preparation.inputs(values), preparation.input_columns, "difference"
     charts = []
     for title, (cells, columns, quantity) in ways.items() if len(drawn) else ():
