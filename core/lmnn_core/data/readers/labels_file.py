@@ -29,7 +29,7 @@ class Labels:
 
 
 def own_labels(name: str, table: Table) -> str | None:
-    """Gives the path of the one table of labels in a folder, whose classes then replace the paths'."""
+    """Gives the path of a folder's one table of labels, unless it lacks the sub-folders' classes."""
     if not table.label_tables:
         return None
     last, (path, *rivals) = len(table.names) - 1, table.label_tables
@@ -44,16 +44,20 @@ def own_labels(name: str, table: Table) -> str | None:
         # Two namesakes pass for a class of their own.
         table.problem = None if 0 < 2 * len(classes) < len(table.row_numbers) else text
         return None
+    use_it = reread(f"Use {quoted(path.name, 24)}", labels_source=str(path), **OTHER_COLUMNS)
     if rivals:
         names = listed((each.relative_to(table.folder or "").as_posix() for each in table.label_tables), 20)
         text = (
             f"{name} holds several tables of labels, so none is used: {names}. Name the right one (--labels)."
         )
-        remedy = reread(f"Use {quoted(path.name, 24)}", labels_source=str(path), **OTHER_COLUMNS)
-        table.findings.add("labels_in_folder", text, remedy, doubt=True)
+        table.findings.add("labels_in_folder", text, use_it, doubt=True)
         table.problem = None if classes else f"Choose the labels of {name}: {names} (--labels)."
         return None
     moved = _contradicted(table, table.label_tables[path], classes) if classes else None
+    if classes and moved is None and all(each.code != "class_in_names" for each in table.findings.notices):
+        text = f"The classes are the sub-folders. To predict a column of {path.name}, name it (--labels)."
+        table.findings.add("labels_in_folder", text, use_it, doubt=True)  # it may be only a log
+        return None
     if has_column:
         del table.names[last], table.columns[last], table.declared[last]
         table.findings.drop("class_in_names")

@@ -113,6 +113,16 @@ def test_labels_that_contradict_a_files_sub_folder_are_doubted(tmp_path):
     assert doubt.text.endswith(f"other classes to '{KINDS[0]}/1.csv'.")
 
 
+def test_a_log_of_the_files_does_not_replace_the_sub_folders_classes(tmp_path):
+    fill_folder(tmp_path, "{kind}/{serial}.csv")
+    lines = (f"{serial}.csv,{'AB'[serial % 2]}\n" for serial in range(1, 13))
+    (tmp_path / "log.csv").write_text("file,operator\n" + "".join(lines))
+    reading = read_source(tmp_path)
+    [doubt] = reading.doubts
+    assert classes_of(reading.dataset) == KINDS
+    assert load_dataset(tmp_path, ReadOptions(**doubt.remedy.changes)).class_names == ("A", "B")
+
+
 def test_a_sub_folders_labels_are_not_given_to_namesakes_elsewhere(tmp_path):
     for part in ("train", "test"):
         fill_folder(tmp_path / part, "{serial}.csv")
