@@ -125,11 +125,14 @@ class PreparationSettings:
         "Fit only this many columns, which the training rows choose. Each fold of the verdict chooses again.",
         Dial(0, 100_000, unset="All"),
     )
-    chosen_features: tuple[int, ...] | None = None  # of those columns, in a fitted model's own settings
+    # In a fitted model's own settings: the features of those columns, and what each fold of its rule chose.
+    chosen_features: tuple[int, ...] | None = None
+    fold_features: tuple[tuple[int, ...], ...] = ()
 
     def __post_init__(self) -> None:
         if self.best_columns is None:
             object.__setattr__(self, "chosen_features", None)
+            object.__setattr__(self, "fold_features", ())
         if isinstance(self.range, tuple | list):
             object.__setattr__(self, "range", ":".join(map(str, self.range)))
         check_declared(self)
@@ -394,9 +397,10 @@ class FitSettings:
             self, **own, **{part: replace(getattr(self, part), **new) for part, new in by_part.items()}
         )
 
-    def on_features(self, chosen: tuple[int, ...] | None) -> Self:
+    def on_features(self, chosen: tuple[int, ...] | None, *by_fold: tuple[int, ...]) -> Self:
         """Fixes the features of the best columns. None opens that choice again."""
-        return replace(self, preparation=replace(self.preparation, chosen_features=chosen))
+        preparation = replace(self.preparation, chosen_features=chosen, fold_features=by_fold)
+        return replace(self, preparation=preparation)
 
     def rough(self) -> Self:
         """Gives the settings for a fit in a fold, where a closer one would change few predictions."""

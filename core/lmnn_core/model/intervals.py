@@ -11,10 +11,11 @@ from typing import Self
 import numpy as np
 from scipy.optimize import nnls
 
-from lmnn_core.data.target import Target
 from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.geometry.neighbours import nearest, remoteness, spread
+from lmnn_core.model.temperature import FoldPoints
 from lmnn_core.utils.arrays import Floats, Ints
+from lmnn_core.validation.cross_validation import OutOfFold
 
 _NEAR_ROWS = 20
 _ALIKE_SHARE, _FEWEST_ALIKE, _MOST_ALIKE = 0.1, 15, 100  # rows with a similar prediction
@@ -32,19 +33,25 @@ class Intervals:
     scores: Floats  # sorted: each error over its difficulty
 
     @classmethod
-    def fit(
-        cls, target: Target, points: Floats, rows: Ints, predictions: Floats, remote: Floats, threads: Threads
-    ) -> Self:
-        """`remote` is the remoteness that each of the `rows` had in its fold, in spreads."""
-        errors = np.abs(target.outcomes[rows, 0] - predictions)
-        pieces, usual = target.only(rows).units % _PIECES, errors.mean()
+    def fit(cls, folds: OutOfFold[FoldPoints], predictions: Floats, remote: Floats, threads: Threads) -> Self:
+        """`remote` is the remoteness that each held-out row had in its fold, in spreads.
+
+        A row's neighbours are those under its fold's metric. One that saw the row puts it among rows of like
+        outcomes, and so of like errors, which would make the intervals too narrow.
+        """
+        rows, errors = folds.rows, np.abs(folds.truth.outcomes[:, 0] - predictions)
+        pieces, usual = folds.truth.units % _PIECES, errors.mean()
         if not (pieces.any() and usual > 0):
             return cls.constant(errors)
         signs = np.empty((len(rows), 4))
-        for piece in np.unique(pieces):
-            own, rest = pieces == piece, pieces != piece
-            others = points[rows[rest]], predictions[rest], errors[rest]
-            signs[own] = _signs(points[rows[own]], predictions[own], remote[own], *others, threads)
+        for fold, result in folds.finished:
+            is_held, (held, fitted) = np.isin(rows, fold.validation), result.kept.joined
+            points = np.empty((len(folds.target), held.shape[1]))
+            points[fold.validation], points[fold.train] = held, fitted
+            for piece in np.unique(pieces[is_held]):
+                own = is_held & (pieces == piece)
+                others = points[rows[~own]], predictions[~own], errors[~own]
+                signs[own] = _signs(points[rows[own]], predictions[own], remote[own], *others, threads)
         weights = usual * _weights(signs, errors / usual)
         return cls(rows, predictions, errors, weights, np.sort(errors / (signs @ weights)))
 

@@ -274,11 +274,12 @@ def _calibrate(
 
 
 def calibration_folds(target: Target, seed: int) -> list[Fold]:
+    """Gives folds whose seeds are their places."""
     random = np.random.default_rng(seed)
     folds = k_fold(target, _FOLDS_IF_FEW if len(target) < _FEW_ROWS else _FOLDS, random)
     return [
-        Fold(fold.train, np.sort(random.permutation(fold.validation)[:_MOST_VALIDATED]))
-        for fold in first_folds(folds, target, _ENOUGH_VALIDATED)
+        Fold(fold.train, np.sort(random.permutation(fold.validation)[:_MOST_VALIDATED]), place)
+        for place, fold in enumerate(first_folds(folds, target, _ENOUGH_VALIDATED))
     ]
 
 
@@ -295,7 +296,11 @@ def _learn_on_folds(
 
     def on_fold(name: str, training: Training, fold: Fold, monitor: Monitor) -> FoldResult[Learned]:
         chosen = replace(alone.rough() if len(fold.validation) else alone, feature_map=name)
-        return FoldResult(learn_metric(training.only(fold.train), chosen, monitor))
+        known = training.in_fold(fold, settings).only(fold.train)
+        is_own_width = known.features.shape[1] == training.features.shape[1]
+        return FoldResult(
+            learn_metric(known, chosen if is_own_width else within_width(chosen, known), monitor)
+        )
 
     methods, execute = (
         {name: partial(on_fold, name) for name in maps},
@@ -326,7 +331,7 @@ def _weigh(
     """Gives the parts' weights, which sum to 1 so that a blend keeps the margin's unit, and its folds."""
 
     def embed(fold: Fold, result: FoldResult[Metric]) -> FoldResult[FoldPoints]:
-        return FoldResult(FoldPoints.of(result.kept, training.features, fold))
+        return FoldResult(FoldPoints.of(result.kept, training.in_fold(fold, settings).features, fold))
 
     record = side_by_side([part.map(embed) for part in parts])
     if not record.results:
@@ -345,6 +350,13 @@ def _weigh(
             calibration, score_temperature=softmax_temperature(scores, record.truth, training.target)
         )
     return weights.tolist(), calibration, record
+
+
+def within_width(settings: FitSettings, training: Training) -> FitSettings:
+    """Lowers a rank limit to the features of a fold, which may lack a category or a component."""
+    if (limit := settings.solver.n_components) and settings.feature_map == "linear":
+        return settings.changed(n_components=min(limit, training.features.shape[1]))
+    return settings
 
 
 def _check_memory(training: Training, settings: FitSettings) -> None:

@@ -20,7 +20,7 @@ from lmnn_core.utils.errors import Cancelled, InputError, TooSlow
 from lmnn_core.utils.monitor import SILENT, Monitor
 from lmnn_core.utils.notices import Notice, Remedy
 from lmnn_core.utils.wording import counted, listed, quoted
-from lmnn_core.validation.splits import fitted_gaps, split_rows
+from lmnn_core.validation.splits import Fold, fitted_gaps, split_rows
 
 _CELLS_AT_ONCE = 2**20
 _VERY_DIFFERENT = 100  # ratio of two standard deviations
@@ -33,13 +33,26 @@ class Training:
     features: Floats  # (n, d) prepared
     target: Target
     preparation: Preparation = field(default_factory=Preparation)  # what made the features
+    source: tuple[Dataset, Ints] | None = None  # the table, and these rows' places in it
 
     @property
     def is_of_spectra(self) -> bool:
         return bool(self.preparation.pretreatments)
 
     def only(self, rows: Ints) -> Self:
-        return replace(self, features=self.features[rows], target=self.target.only(rows))
+        return replace(self, features=self.features[rows], target=self.target.only(rows), source=None)
+
+    def in_fold(self, fold: Fold, settings: FitSettings) -> Self:
+        """Gives all its rows on the columns that a calibration fold chose without its held-out rows.
+
+        On the model's own columns those rows would look easy, and its probabilities be too sure.
+        """
+        if not (by_fold := settings.preparation.fold_features) or not len(fold.validation):
+            return self
+        assert self.source
+        dataset, rows = self.source
+        preparation = fit_preparation(dataset, rows, settings.on_features(by_fold[fold.seed]).preparation)
+        return replace(self, features=preparation.transform(dataset.values[rows]), preparation=preparation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +81,8 @@ class PreparedData:
     @cached_property
     def training(self) -> Training:
         everything = Training(self.features, self.dataset.target, self.preparation)
-        return everything if len(self.train) == len(self.features) else everything.only(self.train)
+        own = everything if len(self.train) == len(self.features) else everything.only(self.train)
+        return replace(own, source=(self.dataset, self.train))
 
     @cached_property
     def input_deviations(self) -> Floats:

@@ -143,7 +143,7 @@ def _what_was_chosen(request: FitRequest, chosen: FitSettings) -> Iterator[Notic
         yield Notice(
             "best_columns",
             f"The training rows chose {counted(len(names), 'column')}: {listed(names, 12)}. "
-            "New rows need no others.",
+            "New rows may lack the others.",
             Remedy("Fit all columns", "preparation", {"best_columns": None}),
         )
 

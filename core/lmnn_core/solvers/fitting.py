@@ -234,7 +234,9 @@ def _check_rows(rows: Floats, labels: Ints, settings: SolverSettings) -> None:
     if n * settings.n_neighbors > MOST_TARGETS:
         raise InputError(f"k = {settings.n_neighbors:,} is too many neighbours for {n:,} rows. Try 3 to 15.")
     if (settings.n_components or 0) > features:
-        raise InputError(f"n_components = {settings.n_components} is more than the {features} features.")
+        raise InputError(
+            f"n_components = {settings.n_components} is more than the {features} fitted features."
+        )
     if (n - 1 if is_on_span(n, features, settings) else features) > MAX_FITTED_FEATURES:
         advice = "Reduce them with PCA first"
         if n - 1 <= MAX_FITTED_FEATURES and not settings.diagonal:

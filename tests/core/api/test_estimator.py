@@ -59,7 +59,7 @@ def test_an_unfinished_fit_says_so_and_reports_its_true_loss(limit, status):
         ({"mu": 1}, "mu must be above 0 and below 1, not 1"),
         ({"n_neighbors": 0}, "n_neighbors"),
         ({"solver": "sgd"}, "one of native, cvxpy"),
-        ({"n_components": 4}, "more than the 3 features"),
+        ({"n_components": 4}, "more than the 3 fitted features"),
     ],
 )
 def test_a_bad_parameter_is_named(parameters, cause):

@@ -44,6 +44,7 @@ def test_every_choice_has_a_keyword_and_a_real_flag():
         "split",
         "preparation",
         "chosen_features",  # which nobody may give, since they would escape the folds
+        "fold_features",
     }
     reading = {field.name for field in fields(ReadOptions)} - {"absent", "known_columns"}  # of new rows only
     assert len(FLAGS) == len([*SETTINGS, *reading, "preset"])

@@ -16,7 +16,9 @@ from lmnn_core.data.loading import load_dataset
 from lmnn_core.evaluation.assessment.subsets import try_subsets
 from lmnn_core.export.as_code import reproduce
 from lmnn_core.export.report.plots import mean_spectra
-from lmnn_core.preprocessing.columns import fitted_columns
+from lmnn_core.model.training import fit_pipeline
+from lmnn_core.preprocessing.columns import features_by_column, fitted_columns
+from lmnn_core.preprocessing.prepared_data import prepare_all
 from lmnn_core.run.assessing import fit_and_judge
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.presets import recommended
@@ -24,6 +26,7 @@ from lmnn_core.run.result import FitRequest
 from lmnn_core.run.verdict import Grade, verdict_of
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import InputError
+from lmnn_core.utils.monitor import SILENT
 
 
 def best(dataset, count, **changes):
@@ -35,8 +38,8 @@ def names(run):
 
 
 def test_the_luckiest_columns_of_noise_are_no_better_than_guessing():
-    values, labels = np.random.default_rng(0).normal(size=(60, 300)), np.arange(60) % 2
-    run = fit_and_judge(best(dataset_from_arrays(values, labels), 12))
+    values, labels = np.random.default_rng(0).normal(size=(60, 100)), np.arange(60) % 2
+    run = fit_and_judge(best(dataset_from_arrays(values, labels), 20))
     alone = dataset_from_arrays(values[:, run.settings.preparation.chosen_features], labels)
     flattered = fit_and_judge(best(alone, None))
     assert flattered.score.test_error < 0.4 < run.score.test_error
@@ -126,3 +129,29 @@ def test_a_fit_that_keeps_no_band_of_the_spectrum_can_be_shown():
 def test_a_matrix_from_a_file_is_refused():
     with pytest.raises(InputError, match="needs all of its columns"):
         FitSettings().changed(metric="M.csv", best_columns=2)
+
+
+def test_probabilities_on_the_luckiest_columns_of_noise_are_modest():
+    random = np.random.default_rng(1)
+    dataset = dataset_from_arrays(random.normal(size=(60, 200)), np.arange(60) % 2)
+    run = run_fit(FitRequest(dataset, recommended(dataset).changed(best_columns=8, test_share=0)))
+    fixed = run.settings.on_features(run.settings.preparation.chosen_features)
+    flattered, _ = fit_pipeline(run.model.training, fixed)
+    new = random.normal(size=(300, 200))
+    ours, theirs = (each.predict_proba(new).max(axis=1).mean() for each in (run.model, flattered))
+    assert ours < 0.65 < theirs
+
+
+@pytest.mark.parametrize(
+    ("source", "changes"), [("diabetes", {}), ("spectra", {"pretreat": "snv", "ridge": 1})]
+)
+def test_each_part_of_an_ensemble_takes_its_folds_columns(source, changes):
+    dataset = load_dataset(f"sample:{source}")
+    dataset = dataset.only(np.random.default_rng(0).permutation(len(dataset.labels))[:50])
+    settings = recommended(dataset).changed(best_columns=5, rule="ensemble", **changes)
+    columns = list(features_by_column(dataset).values())
+    chosen, *by_fold = (tuple(np.concatenate(columns[:count]).tolist()) for count in (5, 1, 2, 3, 4, 6))
+    settings = settings.on_features(chosen, *by_fold)
+    model, learned = fit_pipeline(prepare_all(dataset, settings, SILENT), settings)
+    assert learned.folds.finished[0][1].kept.train[0].shape[1] <= len(by_fold[0])
+    assert np.isfinite(model.predict_proba(dataset.values)).all()

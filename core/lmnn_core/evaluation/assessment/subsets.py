@@ -1,17 +1,18 @@
 """The error against the number of columns kept, which each fold chooses for itself."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
 from lmnn_core.evaluation.assessment.record import Subset
-from lmnn_core.evaluation.auto.columns import eliminate, sizes_to_try
+from lmnn_core.evaluation.auto.columns import at_each_size, sizes_to_try
 from lmnn_core.evaluation.auto.search import tune
 from lmnn_core.evaluation.scores import error_interval
 from lmnn_core.evaluation.statistics import OVERLAP
-from lmnn_core.model.pipeline import Pipeline
+from lmnn_core.model.training import fit_pipeline, within_width
 from lmnn_core.preprocessing.columns import fitted_columns
+from lmnn_core.preprocessing.prepared_data import prepare_all
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Outcomes
 from lmnn_core.utils.errors import InputError
@@ -38,22 +39,26 @@ def try_subsets(
     folds = k_fold_of_all_rows(usable.target, settings.split.seed)
     share = len(folds) / (len(folds) + 1)
 
-    def models(known: Dataset, monitor: Monitor) -> Iterator[Pipeline]:
-        return eliminate(known, sizes, tune(known, settings, monitor).settings, monitor)
+    def choose(known: Dataset, monitor: Monitor) -> list[FitSettings]:
+        return at_each_size(known, sizes, tune(known, settings, monitor).settings.rough(), monitor.quiet())
 
     def predict_at_each_size(table: Dataset, fold: Fold, monitor: Monitor) -> FoldResult[list[Outcomes]]:
-        values = table.values[fold.validation]
-        return FoldResult([each.predict(values, monitor) for each in models(table.only(fold.train), monitor)])
+        known, predictions = table.only(fold.train), []
+        for chosen in choose(known, monitor):
+            training = prepare_all(known, chosen, monitor)
+            model, _ = fit_pipeline(training, within_width(chosen, training), monitor.quiet())
+            predictions.append(model.predict(table.values[fold.validation], monitor))
+        return FoldResult(predictions)
 
     record = cross_validate(usable, predict_at_each_size, folds, monitor, "Trying fewer columns", share)
     monitor.step("Trying fewer columns: on the training rows", share)
     predictions = np.hstack([result.kept for _, result in record.finished])
     subsets = [
         Subset(
-            tuple(fitted_columns(dataset, model.settings.preparation)),
+            tuple(fitted_columns(dataset, chosen.preparation)),
             *error_interval(record.truth, found, settings.balance, OVERLAP),
         )
-        for model, found in zip(models(dataset.only(train), monitor.quiet()), predictions, strict=True)
+        for chosen, found in zip(choose(dataset.only(train), monitor.quiet()), predictions, strict=True)
     ]
     # A range that was chosen can leave fewer bands than several sizes ask for.
     return tuple({subset.columns: subset for subset in reversed(subsets)}.values())

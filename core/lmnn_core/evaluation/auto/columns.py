@@ -6,12 +6,11 @@ from functools import partial
 import numpy as np
 
 from lmnn_core.data.dataset import Dataset
-from lmnn_core.evaluation.auto.trials import within_width
 from lmnn_core.evaluation.shuffling import falls_in_merit
 from lmnn_core.geometry.neighbours import usual_remoteness
-from lmnn_core.model.pipeline import Pipeline
+from lmnn_core.model.pipeline import Pipeline, Rule
 from lmnn_core.model.rules.soft_vote import soft_vote
-from lmnn_core.model.training import fit_pipeline
+from lmnn_core.model.training import calibration_folds, learn, within_width
 from lmnn_core.preprocessing.columns import fitted_columns
 from lmnn_core.preprocessing.prepared_data import prepare_all
 from lmnn_core.settings import FitSettings
@@ -24,12 +23,9 @@ _SHUFFLED_ROWS, _MOST_VOTERS = 200, 1000
 
 def with_best_columns(known: Dataset, settings: FitSettings, count: int, monitor: Monitor) -> FitSettings:
     """Adds the choice of `count` columns to settings that are otherwise decided."""
-    sizes = [size for size in sizes_to_try(known, settings, [count]) if size >= count]
-    chosen = None
-    for step, model in enumerate(eliminate(known, sizes, settings, monitor.quiet()), 1):
-        monitor.step("Choosing the columns", step / len(sizes))
-        chosen = model.settings.preparation.chosen_features
-    return settings.changed(best_columns=count).on_features(chosen)
+    every, *fewer = sizes_to_try(known, settings, [count])
+    sizes = [every, *(size for size in fewer if size >= count)]
+    return at_each_size(known, sizes, settings, monitor)[-1].changed(best_columns=count)
 
 
 def sizes_to_try(dataset: Dataset, settings: FitSettings, counts: Iterable[int]) -> list[int]:
@@ -38,10 +34,26 @@ def sizes_to_try(dataset: Dataset, settings: FitSettings, counts: Iterable[int])
     return sorted({every, *(size for size in (*_SIZES, *counts) if size < every)}, reverse=True)
 
 
-def eliminate(
+def at_each_size(
     known: Dataset, sizes: list[int], settings: FitSettings, monitor: Monitor
-) -> Iterator[Pipeline]:
-    """Yields a rough model for each size.
+) -> list[FitSettings]:
+    """Gives the settings with the columns that all rows choose, and those of each calibration fold."""
+    folds = calibration_folds(known.target, settings.split.seed)
+    samples, choices = [np.arange(len(known.labels)), *(fold.train for fold in folds)], []
+    for done, rows in enumerate(samples):
+        monitor.step("Choosing the columns", done / len(samples))
+        choices.append(list(_eliminate(known.only(rows), sizes, settings, monitor.quiet())))
+    every = len(fitted_columns(known, settings.preparation))
+    return [
+        settings.changed(best_columns=size).on_features(*chosen) if size < every else settings
+        for size, *chosen in zip(sizes, *choices, strict=True)
+    ]
+
+
+def _eliminate(
+    known: Dataset, sizes: list[int], settings: FitSettings, monitor: Monitor
+) -> Iterator[tuple[int, ...]]:
+    """Yields for each size the features that are kept.
 
     Only the usual sizes rank the columns afresh, so that asking for another changes none of theirs.
     """
@@ -50,14 +62,13 @@ def eliminate(
     for size in sizes:
         names = tuple(filter(set(ranked[:size]).__contains__, columns))
         places = [columns[name] for name in names]
-        chosen = tuple(np.sort(np.concatenate(places)).tolist()) if size < len(columns) else None
-        narrowed = settings.rough().changed(best_columns=size).on_features(chosen)
-        training = prepare_all(known, narrowed, monitor)
-        model, _ = fit_pipeline(training, within_width(narrowed, training), monitor.quiet())
-        monitor.check()
-        yield model
+        yield (chosen := tuple(np.sort(np.concatenate(places)).tolist()))
         if size > sizes[-1] and (size >= len(columns) or size in _SIZES):
-            worths = _worth(model, known, places, random, monitor)
+            narrowed = settings.rough().changed(best_columns=size).on_features(chosen)
+            training = prepare_all(known, narrowed, monitor)
+            metric = learn(training, within_width(narrowed, training), monitor).metric
+            monitor.check()
+            worths = _worth(Pipeline(narrowed, training, metric, Rule()), known, places, random, monitor)
             ranked = [names[place] for place in np.argsort(-worths, kind="stable")]
 
 

@@ -23,11 +23,10 @@ from lmnn_core.evaluation.auto.trials import (
     auto_folds,
     fit_candidate,
     predict_out_of_fold,
-    within_width,
 )
 from lmnn_core.model.pipeline import Pipeline
 from lmnn_core.model.temperature import FoldPoints
-from lmnn_core.model.training import fit_pipeline
+from lmnn_core.model.training import fit_pipeline, within_width
 from lmnn_core.preprocessing.prepared_data import prepare_all
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.arrays import Floats

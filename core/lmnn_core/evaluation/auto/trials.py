@@ -14,7 +14,7 @@ from lmnn_core.geometry.compute.threads import Threads
 from lmnn_core.model.metric import Euclidean, Metric, Part
 from lmnn_core.model.pipeline import Calibration
 from lmnn_core.model.temperature import FoldPoints, learn_rates, side_by_side
-from lmnn_core.model.training import Learned, learn_metric, with_rule
+from lmnn_core.model.training import Learned, learn_metric, with_rule, within_width
 from lmnn_core.preprocessing.prepared_data import PreparedData, Training
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import InputError
@@ -89,10 +89,3 @@ def predict_out_of_fold(
         return FoldResult(calibration, predictions_of(probabilities), probabilities)
 
     return record.map(predict)
-
-
-def within_width(settings: FitSettings, training: Training) -> FitSettings:
-    """Lowers a rank limit to the features of a fold, which may lack a category or a component."""
-    if (limit := settings.solver.n_components) and settings.feature_map == "linear":
-        return settings.changed(n_components=min(limit, training.features.shape[1]))
-    return settings

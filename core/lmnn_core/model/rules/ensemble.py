@@ -1,6 +1,6 @@
 """Auto's rule: the model's own metric beside others on feature maps, with their predictions averaged."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from lmnn_core.geometry.compute.threads import Threads
-from lmnn_core.model.metric import Metric
+from lmnn_core.model.metric import Metric, Part
 from lmnn_core.model.pipeline import Calibration, Pipeline, Rule, RuleFit
 from lmnn_core.model.probabilities import PRIOR_ROWS, stacking_weights
 from lmnn_core.model.rules.smoother import SPECTRAL_GRID, Smoother, SmootherAndVote
@@ -110,10 +110,12 @@ def _spectral_members(
     """Gives a smoother on each metric that needs no labels, as far as there is time."""
     features, extras, fitted = model.training.features, monitor.for_extras().quiet(), []
 
-    def fit(name: str, metric: Metric) -> tuple[Member, Floats]:
+    def fit(name: str, make: Callable[[Floats], Part]) -> tuple[Member, Floats]:
         def embed(fold: Fold, _: FoldResult[FoldPoints]) -> FoldResult[FoldPoints]:
-            return FoldResult(FoldPoints.of(metric, features, fold))
+            own = model.training.in_fold(fold, model.settings).features
+            return FoldResult(FoldPoints.of(Metric((make(own),), model.metric.targets), own, fold))
 
+        metric = Metric((make(features),), model.metric.targets)
         smooth = Smoother.on_grid(
             replace(model, metric=metric), folds.map(embed), SPECTRAL_GRID, extras, True
         )
@@ -124,7 +126,7 @@ def _spectral_members(
     with suppress(Cancelled):
         for name, make in SPECTRAL_PARTS.items():
             extras.check()
-            fitted.append(fit(name, Metric((make(features),), model.metric.targets)))
+            fitted.append(fit(name, make))
     return fitted
 
 

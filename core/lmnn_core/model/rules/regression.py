@@ -28,6 +28,7 @@ from lmnn_core.utils.arrays import Floats, Ints
 from lmnn_core.utils.errors import Cancelled
 from lmnn_core.utils.monitor import Monitor, Step
 from lmnn_core.validation.cross_validation import FoldResult, OutOfFold
+from lmnn_core.validation.splits import Fold
 
 # By `is_matern`: the widths, in median distances, and for each the noises to try.
 _GRIDS = {
@@ -99,7 +100,7 @@ class Regression(Rule):
             if isinstance(model.metric, Euclidean):  # a rival, which nobody asks for intervals
                 conformal = Intervals.constant(np.abs(averaged - folds.truth.values))
             else:
-                conformal = Intervals.fit(folds.target, model.points, folds.rows, averaged, remote, threads)
+                conformal = Intervals.fit(folds, averaged, remote, threads)
         notices = (CUT_SHORT,) if len(extras) < len(recipes) else ()
         return RuleFit(cls(members, conformal), notices, averaged[:, None])
 
@@ -186,24 +187,22 @@ def _own_trials(model: Pipeline, folds: OutOfFold[FoldPoints], threads: Threads)
 def _extra_trial(name: str, model: Pipeline, folds: OutOfFold[FoldPoints], threads: Threads) -> _Trial:
     training, recipe = replace(model.training, target=folds.target), recipes_for(model.training)[name]
 
-    def learn(rows: Ints) -> Member:
-        own = training.only(rows)
+    def learn(fold: Fold) -> tuple[Member, Floats]:
+        prepared = training.in_fold(fold, model.settings)
+        own = prepared.only(fold.train)
         part = recipe.learn(own, model.settings.split.seed, threads.monitor.quiet())
-        if not recipe.is_score:
-            return Member(name, part=part)
-        return Member(name, part=part, offset=own.target.baseline - part.transform(own.features).mean(axis=0))
+        offset = own.target.baseline - part.transform(own.features).mean(axis=0) if recipe.is_score else None
+        return Member(name, part=part, offset=offset), prepared.features
 
-    everything = np.arange(len(training.target))
-    whole, *members = threads.map(learn, [everything, *(fold.train for fold, _ in folds.finished)])
-    pairs = list(zip(members, (fold for fold, _ in folds.finished), strict=True))
+    everything, held_out = np.arange(len(training.target)), [fold for fold, _ in folds.finished]
+    (whole, _), *learned = threads.map(learn, [Fold(everything, everything[:0]), *held_out])
+    pairs = list(zip(learned, held_out, strict=True))
     if recipe.is_score:
-        scores = [
-            member.predict(model, training.features[fold.validation], threads) for member, fold in pairs
-        ]
+        scores = [member.predict(model, rows[fold.validation], threads) for (member, rows), fold in pairs]
         return _Trial(np.vstack(scores), lambda _: whole)
     points = [
-        FoldResult(FoldPoints.of(Metric((member.part,), everything), training.features, fold))
-        for member, fold in pairs
+        FoldResult(FoldPoints.of(Metric((member.part,), everything), rows, fold))
+        for (member, rows), fold in pairs
         if member.part
     ]
     folds = replace(folds, results=dict(zip(sorted(folds.results), points, strict=True)))

@@ -93,6 +93,16 @@ def test_the_vote_is_the_mean_of_the_nearest():
     assert model.predict(X[50:]) == pytest.approx(peer.predict(model.transform(X[50:])))
 
 
+def test_intervals_hold_their_share_where_the_metric_overfits():
+    random, held = np.random.default_rng(0), []
+    for _ in range(10):
+        X = random.normal(size=(500, 150))
+        y = X[:, :3].sum(axis=1) + random.normal(size=500)
+        low, high = LMNNRegressor(ridge=3, n_jobs=1).fit(X[:100], y[:100]).predict_interval(X[100:]).T
+        held.append((low <= y[100:]) & (y[100:] <= high))
+    assert np.mean(held) == pytest.approx(0.9, abs=0.04)  # three standard errors
+
+
 def test_intervals_hold_their_share_and_are_wider_where_the_noise_is():
     random = np.random.default_rng(0)
     X = random.uniform(size=(3500, 2))
