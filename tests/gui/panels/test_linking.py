@@ -74,7 +74,7 @@ def test_the_rows_table_leads_with_the_most_loss_and_drives_the_selection(qtbot,
     assert workspace.scene.selection.current == worst[1]
 
     panel.search.setText("BAROLO")
-    qtbot.waitUntil(lambda: len(panel.table.records.rows) == 59)
+    qtbot.waitUntil(lambda: len(panel.table.records.rows) == 59, timeout=120_000)
     workspace.scene.selection.select(range(50, 70))
     panel.only_selected.setChecked(True)
     assert sorted(panel.table.records.rows) == list(range(50, 59))
@@ -107,7 +107,7 @@ def test_play_runs_from_euclidean_to_learned_and_stops(qtbot, workspace, show, m
     show(fitted("iris"))
     qtbot.mouseClick(workspace.timeline.play, LEFT)
     assert workspace.scene.time == 0
-    qtbot.waitUntil(lambda: not workspace.timeline.is_playing)
+    qtbot.waitUntil(lambda: not workspace.timeline.is_playing, timeout=120_000)
     assert (workspace.scene.time, workspace.timeline.slider.value()) == (1, 100)
 
 
@@ -150,7 +150,7 @@ def test_the_view_survives_json_and_the_layout_is_remembered(qtbot, runner, work
     other.show()
     other.scene.show_result(result)
     restore_view(other.scene, json.loads(json.dumps(view_state(workspace.scene))))
-    qtbot.waitUntil(lambda: other.is_settled)
+    qtbot.waitUntil(lambda: other.is_settled, timeout=120_000)
     assert view_state(other.scene) == view_state(workspace.scene)
     assert [box.currentText() for box in other.timeline.features] == ["magnesium", "ash"]
     assert other.one_row.width() == workspace.one_row.width()

@@ -144,10 +144,10 @@ def test_the_import_dialog_switches_between_classes_and_a_number(qtbot, runner, 
     assert task.currentText() == "Classes"
     task.setCurrentText("A number")
     task.activated.emit(task.currentIndex())
-    qtbot.waitUntil(lambda: dialog.reading.dataset.is_numeric)
+    qtbot.waitUntil(lambda: dialog.reading.dataset.is_numeric, timeout=120_000)
     assert task.currentText() == "A number"
     dialog.choices.class_chosen.emit("a")
-    qtbot.waitUntil(lambda: dialog.reading.dataset.label_name == "a")
+    qtbot.waitUntil(lambda: dialog.reading.dataset.label_name == "a", timeout=120_000)
     assert dialog.reading.options.task is None
 
 

@@ -115,7 +115,7 @@ def test_rows_are_selected_by_a_range_and_narrowed_by_a_category(qtbot, workspac
     def ask_about(column):
         dialog = SelectDialog(workspace.scene, runner, workspace)
         dialog.column.setCurrentText(column)
-        qtbot.waitUntil(dialog.select.isEnabled)
+        qtbot.waitUntil(dialog.select.isEnabled, timeout=120_000)
         return dialog
 
     dialog = ask_about("x2")

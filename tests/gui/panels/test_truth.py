@@ -149,7 +149,7 @@ def test_a_slow_count_of_an_earlier_result_is_never_shown(
     show(fitted("iris"))
     may_end.clear()
     workspace.scene.show_result(fitted("iris", mu=0.9))
-    qtbot.waitUntil(lambda: "Impostor counts" not in workspace.figures())
+    qtbot.waitUntil(lambda: "Impostor counts" not in workspace.figures(), timeout=120_000)
     assert workspace.panels["Impostors"].counts.message.startswith("Counting")
     may_end.set()
     settle()

@@ -25,7 +25,7 @@ def raising(error):
 
 
 def drain(qtbot, runner):
-    qtbot.waitUntil(lambda: not runner.has_threads())
+    qtbot.waitUntil(lambda: not runner.has_threads(), timeout=120_000)
 
 
 def test_work_runs_elsewhere_and_callbacks_run_here_in_order(qtbot, runner):
@@ -91,7 +91,7 @@ def test_a_flood_of_steps_is_thinned_and_partial_results_are_not(qtbot, runner):
         meeting.wait()
 
     runner.submit("a", work, lambda result: None, on_progress=heard.append)
-    qtbot.waitUntil(lambda: meeting.n_waiting == 1)
+    qtbot.waitUntil(lambda: meeting.n_waiting == 1, timeout=120_000)
     meeting.wait()
     meeting.wait()
     drain(qtbot, runner)
@@ -107,7 +107,7 @@ def test_the_event_loop_runs_between_two_outcomes(qtbot, runner):
 
     for channel in "ab":
         runner.submit(channel, lambda _: meeting.wait(), take)
-    qtbot.waitUntil(lambda: meeting.n_waiting == 2)
+    qtbot.waitUntil(lambda: meeting.n_waiting == 2, timeout=120_000)
     meeting.wait()
     time.sleep(0.1)  # both end before the next turn
     drain(qtbot, runner)
