@@ -14,19 +14,20 @@ from lmnn_core.analysis.spectra_view import view_spectra
 from lmnn_core.data.dataset import dataset_from_arrays
 from lmnn_core.data.loading import load_dataset
 from lmnn_core.evaluation.assessment.subsets import try_subsets
+from lmnn_core.evaluation.auto.search import tune
 from lmnn_core.export.as_code import reproduce
 from lmnn_core.export.report.plots import mean_spectra
-from lmnn_core.model.training import fit_pipeline
+from lmnn_core.model.training import calibration_folds, fit_pipeline
 from lmnn_core.preprocessing.columns import features_by_column, fitted_columns
 from lmnn_core.preprocessing.prepared_data import prepare_all
 from lmnn_core.run.assessing import fit_and_judge
 from lmnn_core.run.experiment import run_fit
 from lmnn_core.run.presets import recommended
 from lmnn_core.run.result import FitRequest
-from lmnn_core.run.verdict import Grade, verdict_of
 from lmnn_core.settings import FitSettings
 from lmnn_core.utils.errors import InputError
 from lmnn_core.utils.monitor import SILENT
+from lmnn_core.validation.splits import folds_of
 
 
 def best(dataset, count, **changes):
@@ -37,13 +38,39 @@ def names(run):
     return tuple(fitted_columns(run.data.dataset, run.settings.preparation))
 
 
-def test_the_luckiest_columns_of_noise_are_no_better_than_guessing():
-    values, labels = np.random.default_rng(0).normal(size=(60, 100)), np.arange(60) % 2
-    run = fit_and_judge(best(dataset_from_arrays(values, labels), 20))
-    alone = dataset_from_arrays(values[:, run.settings.preparation.chosen_features], labels)
-    flattered = fit_and_judge(best(alone, None))
-    assert flattered.score.test_error < 0.4 < run.score.test_error
-    assert verdict_of(run).grade is Grade.POOR
+def noise(columns, seed=0):
+    return dataset_from_arrays(np.random.default_rng(seed).normal(size=(60, columns)), np.arange(60) % 2)
+
+
+def with_classes_given_away(dataset, rows):
+    values = dataset.values.copy()
+    values[rows] += 5 * dataset.labels[rows, None] * (np.arange(values.shape[1]) % 3 == 0)
+    return replace(dataset, values=values)
+
+
+def test_a_fold_of_the_verdict_chooses_without_its_own_rows():
+    request = best(noise(12), 5)
+    other = with_classes_given_away(
+        request.dataset, folds_of(request.dataset, request.settings)[0].validation
+    )
+    runs = fit_and_judge(request), fit_and_judge(replace(request, dataset=other))
+    ours, theirs = (
+        [each.preparation.chosen_features for each in run.cross_validation.settings] for run in runs
+    )
+    assert ours[0] == theirs[0]
+    assert ours[1:] != theirs[1:]
+
+
+def test_so_does_a_fold_of_the_calibration():
+    request = best(noise(12), 5)
+    other = with_classes_given_away(
+        request.dataset, calibration_folds(request.dataset.target, 0)[0].validation
+    )
+    ours, theirs = (
+        tune(each, request.settings).settings.preparation.fold_features for each in (request.dataset, other)
+    )
+    assert ours[0] == theirs[0]
+    assert ours[1:] != theirs[1:]
 
 
 def test_the_verdict_and_the_columns_are_those_of_the_curve():
@@ -132,14 +159,21 @@ def test_a_matrix_from_a_file_is_refused():
 
 
 def test_probabilities_on_the_luckiest_columns_of_noise_are_modest():
-    random = np.random.default_rng(1)
-    dataset = dataset_from_arrays(random.normal(size=(60, 200)), np.arange(60) % 2)
-    run = run_fit(FitRequest(dataset, recommended(dataset).changed(best_columns=8, test_share=0)))
-    fixed = run.settings.on_features(run.settings.preparation.chosen_features)
-    flattered, _ = fit_pipeline(run.model.training, fixed)
-    new = random.normal(size=(300, 200))
-    ours, theirs = (each.predict_proba(new).max(axis=1).mean() for each in (run.model, flattered))
-    assert ours < 0.65 < theirs
+    dataset, new = noise(1000), noise(1000, seed=1).values
+
+    def luckiest(rows):
+        differences = (2 * dataset.labels[rows] - 1) @ dataset.values[rows]
+        return tuple(np.sort(np.argsort(-abs(differences))[:10]).tolist())
+
+    def confidence(*by_fold):
+        settings = (
+            recommended(dataset).changed(best_columns=10).on_features(luckiest(np.arange(60)), *by_fold)
+        )
+        model, _ = fit_pipeline(prepare_all(dataset, settings, SILENT), settings)
+        return model.predict_proba(new).max(axis=1).mean()
+
+    honest = confidence(*(luckiest(fold.train) for fold in calibration_folds(dataset.target, 0)))
+    assert honest < 0.7 < confidence()
 
 
 @pytest.mark.parametrize(
